@@ -1,0 +1,97 @@
+//! RSpec. Neither of its formats names the tests that passed in a way that can be told apart.
+
+use super::{Parser, counted};
+use crate::report::Outcome;
+use crate::report::book::Book;
+use crate::report::lines::Line;
+use crate::report::marks::Marks;
+use crate::report::results::{Counts, MAX_FAILING, Results, portable};
+
+const NAME: &str = "rspec";
+
+#[derive(Default)]
+pub(super) struct Rspec {
+    marks: Marks,
+    follows_time: bool,
+    has_failure_section: bool,
+    /// Failures as the documentation format shows them, for a run that is cut short.
+    failures: Results,
+    last_failure: u64,
+}
+
+impl Parser for Rspec {
+    fn read(&mut self, line: &Line, book: &mut Book) {
+        let text = line.text;
+        if std::mem::take(&mut self.follows_time)
+            && let Some((counts, errors)) = summary(text)
+        {
+            self.close(counts, errors, book);
+        } else if text.starts_with("Finished in ") {
+            self.follows_time = true;
+        } else if text == "Failures:" {
+            self.has_failure_section = true;
+            self.marks.begin(book);
+        } else if let Some(rerun) = text.strip_prefix("rspec ") {
+            if let Some((_place, name)) = rerun.split_once(" # ")
+                && let Some(report) = book.last_report(NAME)
+                && report.failing.len() < MAX_FAILING
+                && (report.failing.len() as u64) < report.failed
+            {
+                report.failing.push(portable(name));
+            }
+        } else if let Some(rest) = text.strip_suffix(')') {
+            let rest = rest.trim_end_matches(|c: char| c.is_ascii_digit());
+            if let Some(name) = rest.strip_suffix(" (FAILED - ") {
+                self.failures.add(name, Outcome::Failed);
+                self.last_failure = line.position;
+            }
+        } else if line.indent == 0 && text.bytes().all(|b| matches!(b, b'.' | b'*' | b'F')) {
+            for mark in text.bytes() {
+                let outcome = match mark {
+                    b'.' => Outcome::Passed,
+                    b'*' => Outcome::Skipped,
+                    _ => Outcome::Failed,
+                };
+                self.marks.add(None, outcome, book);
+            }
+        }
+    }
+
+    fn finish(&mut self, book: &mut Book) {
+        if self.failures.counts.failed > 0 {
+            let failures = std::mem::take(&mut self.failures);
+            book.unfinished(self.last_failure, failures.failures_only(NAME));
+        }
+    }
+}
+
+impl Rspec {
+    fn close(&mut self, counts: Counts, errors: u64, book: &mut Book) {
+        let is_confirmed = counts.failed > 0 && std::mem::take(&mut self.has_failure_section);
+        if counts.failed > 0 {
+            self.failures = Results::default();
+        }
+        let (start, mut report) = self.marks.close(NAME, counts, is_confirmed, book);
+        report.build_errors = errors;
+        book.finished(start, report);
+    }
+}
+
+/// The counts and the load errors in `3 examples, 1 failure, 1 pending`.
+fn summary(text: &str) -> Option<(Counts, u64)> {
+    let mut parts = text.split(", ").map(counted);
+    let (total, "example" | "examples") = parts.next()?? else {
+        return None;
+    };
+    let (mut counts, mut errors) = (Counts::default(), 0);
+    for part in parts {
+        match part? {
+            (count, "failure" | "failures") => counts.failed += count,
+            (count, "pending") => counts.skipped += count,
+            (count, what) if what.starts_with("error") => errors += count,
+            _ => {}
+        }
+    }
+    counts.passed = total.checked_sub(counts.failed + counts.skipped)?;
+    Some((counts, errors))
+}
