@@ -55,8 +55,8 @@ fn merge(console: TestReport, files: TestReport) -> TestReport {
         cached: console.cached,
         ..TestReport::default()
     };
-    // An unknown producer files a build error as a failed test.
-    if files.runners == [UNKNOWN_PRODUCER] && console.build_errors > 0 {
+    // Most producers file a build error as a failed test.
+    if files.build_errors == 0 && console.build_errors > 0 {
         let unexplained = files.failed.saturating_sub(console.build_errors);
         merged.failed = console.failed.max(unexplained);
     }

@@ -43,6 +43,11 @@ impl Splitter {
                 if matches!(first, b'\n' | b'\r') {
                     self.state = State::Text;
                 } else {
+                    // Moving up or back ends a line, as a carriage return does.
+                    if self.state == State::Control && matches!(first, b'A' | b'F' | b'D' | b'G') {
+                        self.flush(position, false, &mut each);
+                        self.redraws |= matches!(first, b'A' | b'F');
+                    }
                     self.follow_escape(first);
                     chunk = &chunk[1..];
                 }
@@ -95,12 +100,6 @@ impl Splitter {
             (State::Escape, b'[') => State::Control,
             (State::Escape, b']') => State::Command,
             (State::Escape, 0x20..=0x2f) | (State::Control, 0x20..=0x3f) => self.state,
-            // The cursor goes up or back, so the text so far is about to be overwritten.
-            (State::Control, b'A' | b'F' | b'D' | b'G') => {
-                self.redraws |= matches!(byte, b'A' | b'F');
-                self.partial.clear();
-                State::Text
-            }
             (State::Command, 0x07) => State::Text,
             (State::Command, _) => State::Command,
             _ => State::Text,

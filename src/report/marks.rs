@@ -12,6 +12,8 @@ use super::{Outcome, TestReport};
 #[derive(Default)]
 pub(super) struct Marks {
     pub results: Results,
+    /// Where each named mark was.
+    positions: Vec<u64>,
     start: Option<u64>,
     /// Includes the marks that an inner summary has claimed.
     seen: Counts,
@@ -33,6 +35,7 @@ impl Marks {
             Some(name) => self.results.add(name, outcome),
             None => self.results.add_unnamed(outcome),
         }
+        self.positions.resize(self.results.named.len(), book.now);
     }
 
     /// Notes that a run is in progress here.
@@ -46,6 +49,8 @@ impl Marks {
         if self.start.is_some_and(|start| book.covers(start)) {
             *self = Self::default();
         }
+        while self.positions.pop_if(|at| book.covers(*at)).is_some() {}
+        self.results.truncate(self.positions.len());
     }
 
     /// The start and the report of the run that a summary ends. `is_confirmed` says that there
@@ -89,7 +94,8 @@ impl Marks {
         if last.counts != counts || !self.results.is_fully_named() {
             return None;
         }
-        self.results = self.results.named[..first].iter().collect();
+        self.results.truncate(first);
+        self.positions.truncate(first);
         Some(last)
     }
 

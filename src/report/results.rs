@@ -83,6 +83,19 @@ impl Results {
         }
     }
 
+    /// Forgets the named results from this index on.
+    pub fn truncate(&mut self, length: usize) {
+        for (name, outcome) in self.named.drain(length.min(self.named.len())..) {
+            *self.counts.of(outcome) -= 1;
+            self.bytes -= weight(&name);
+            if outcome == Outcome::Failed
+                && let Some(index) = self.failing.iter().rposition(|failed| *failed == name)
+            {
+                self.failing.remove(index);
+            }
+        }
+    }
+
     pub fn is_fully_named(&self) -> bool {
         self.named.len() as u64 == self.counts.total()
     }
@@ -147,4 +160,16 @@ pub(super) fn portable(name: &str) -> String {
         name.shrink_to_fit();
     }
     name
+}
+
+/// JavaScript runners report a file with no tests, or one that does not load, as a test by this name.
+pub(super) fn is_test_file(name: &str) -> bool {
+    let is_script = matches!(
+        name.rsplit_once('.'),
+        Some((
+            _,
+            "js" | "cjs" | "mjs" | "ts" | "cts" | "mts" | "jsx" | "tsx"
+        ))
+    );
+    is_script && (name.starts_with('/') || !name.contains(' '))
 }

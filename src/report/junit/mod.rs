@@ -8,7 +8,7 @@ use std::io::{self, BufRead};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::results::{Results, number};
+use super::results::{Results, is_test_file, number};
 use super::{Outcome, TestReport};
 use decode::Utf8Reader;
 
@@ -135,6 +135,7 @@ enum Element {
         name: String,
         /// `None` for a module that could not be loaded, which is no test.
         outcome: Option<Outcome>,
+        is_file: bool,
     },
     Other,
 }
@@ -212,7 +213,12 @@ impl Document {
 
     fn close(&mut self) {
         match self.open.pop() {
-            Some(Element::Case { name, outcome }) => self.count(&name, outcome),
+            Some(Element::Case {
+                is_file: true,
+                outcome,
+                ..
+            }) => self.build_errors += u64::from(outcome == Some(Outcome::Failed)),
+            Some(Element::Case { name, outcome, .. }) => self.count(&name, outcome),
             Some(Element::Suite {
                 declared,
                 found_before,
@@ -264,6 +270,8 @@ fn case(tag: &Tag) -> Element {
     Element::Case {
         name,
         outcome: Some(outcome),
+        // Node's class is always "test".
+        is_file: tag.class == "test" && is_test_file(&tag.name),
     }
 }
 

@@ -104,7 +104,7 @@ impl Go {
         let mut package = take(&mut self.package);
         if let Some(&own) = package.running.values().max() {
             let mut outer = package.clone();
-            outer.results = package.results.named[..own].iter().collect();
+            outer.results.truncate(own);
             self.suspended = Some(outer);
         }
 

@@ -127,7 +127,8 @@ impl Run {
         let text = line.text;
         if text.starts_with("PASS ") || text.starts_with("FAIL ") {
             let is_script = |word: &str| word.ends_with(['s', 'x']) && word.contains('.');
-            if line.indent <= 1 && text.split(' ').any(is_script) {
+            let is_vitests = text.contains(" > ") || text.ends_with(" ]");
+            if line.indent <= 1 && !is_vitests && text.split(' ').any(is_script) {
                 self.forget_foreign(book);
                 self.start.get_or_insert(line.position);
                 self.files.failed += u64::from(text.starts_with('F'));

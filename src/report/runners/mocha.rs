@@ -9,6 +9,8 @@ use crate::report::marks::Marks;
 use crate::report::results::{Counts, number};
 
 const NAME: &str = "mocha";
+/// Any bulleted list looks like pending tests, and is not worth the memory.
+const MAX_PENDING_BEFORE_TICK: u64 = 1000;
 
 #[derive(Default)]
 pub(super) struct Mocha {
@@ -76,7 +78,8 @@ impl Mocha {
         let (start, report) = self.marks.close(NAME, counts, is_confirmed, book);
         book.finished(start, report);
         book.now = now;
-        if self.marks.results.counts.total() == 0 {
+        let left = self.marks.results.counts;
+        if left.total() == 0 || left != seen {
             self.sections = 1..counts.failed + 1;
             (self.tick_indent, self.failure_indent) = (None, None);
             self.has_sure_failure = false;
@@ -92,8 +95,11 @@ impl Mocha {
             self.marks.add(Some(name), Outcome::Passed, book);
         } else if let Some(name) = text.strip_prefix("- ") {
             // Diffs in the failure sections start with a dash too.
-            if self.sections.end <= 1 {
-                self.marks.add(Some(name), Outcome::Skipped, book);
+            if self.sections.end <= 1 || (self.sections.is_empty() && line.indent <= 4) {
+                let is_plain_list = self.tick_indent.is_none()
+                    && self.marks.results.counts.skipped > MAX_PENDING_BEFORE_TICK;
+                let name = (!is_plain_list).then_some(name);
+                self.marks.add(name, Outcome::Skipped, book);
             }
         } else if text.starts_with(|c: char| c.is_ascii_digit())
             && let Some((ordinal, name)) = text.split_once(") ")

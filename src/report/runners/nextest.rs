@@ -50,6 +50,7 @@ impl Parser for Nextest {
         let may_hold_event = self.run.is_some()
             || text.starts_with("Starting ") && text.contains(" across ")
             || text.starts_with("Summary [")
+            || text.starts_with("Nextest run ID ")
             || text.starts_with('─') && text.contains("  S");
         if !may_hold_event {
             return;

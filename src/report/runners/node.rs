@@ -4,11 +4,11 @@ use std::mem::take;
 
 use super::tap::test_point;
 use super::{Parser, before_duration};
-use crate::report::Outcome;
 use crate::report::book::Book;
 use crate::report::lines::Line;
 use crate::report::marks::Marks;
-use crate::report::results::{Counts, number};
+use crate::report::results::{Counts, is_test_file, number};
+use crate::report::{Outcome, TestReport};
 
 const NAME: &str = "node";
 
@@ -137,22 +137,36 @@ impl Node {
         if counts.failed == 0 && all.failed > 0 && leaves.total() == counts.total() {
             counts.failed = 1;
         }
-        let is_confirmed = run.has_subtest
-            || (all.total() == counts.total() + suites && (all.failed > 0) == (counts.failed > 0));
-        let marks = match suites {
-            0 => &mut run.with_parents,
-            _ => &mut run.leaves,
+        let (start, mut report) = match run.tap_header.filter(|_| run.has_subtest) {
+            Some(start) => {
+                let run = take(run);
+                let marks = if suites == 0 {
+                    run.with_parents
+                } else {
+                    run.leaves
+                };
+                (start, marks.results.report(NAME, counts))
+            }
+            None => run.close_spec(counts, suites, book),
         };
-        let (mut start, mut report) = marks.close(NAME, counts, is_confirmed, book);
         report.build_errors = files.failed;
-        if marks.results.counts.total() == 0 && (is_confirmed || all.total() > 0) {
-            start = take(run).tap_header.unwrap_or(start);
-        }
         book.finished(start, report);
     }
 }
 
 impl Run {
+    fn close_spec(&mut self, counts: Counts, suites: u64, book: &Book) -> (u64, TestReport) {
+        let all = self.with_parents.results.counts;
+        let is_confirmed =
+            all.total() == counts.total() + suites && (all.failed > 0) == (counts.failed > 0);
+        let with_parents = self.with_parents.close(NAME, counts, is_confirmed, book);
+        let leaves = self.leaves.close(NAME, counts, is_confirmed, book);
+        if is_confirmed || (all.total() > 0 && self.leaves.results.counts.total() == 0) {
+            *self = Self::default();
+        }
+        if suites == 0 { with_parents } else { leaves }
+    }
+
     fn add(&mut self, name: &str, outcome: Outcome, indent: usize, book: &Book) {
         let is_parent = indent < std::mem::replace(&mut self.previous_indent, indent);
         if indent == 0 && !is_parent && is_test_file(name) {
@@ -164,16 +178,4 @@ impl Run {
             self.leaves.add(Some(name), outcome, book);
         }
     }
-}
-
-/// Node 20 gives the absolute path, and later versions the path as it was found.
-fn is_test_file(name: &str) -> bool {
-    let is_script = matches!(
-        name.rsplit_once('.'),
-        Some((
-            _,
-            "js" | "cjs" | "mjs" | "ts" | "cts" | "mts" | "jsx" | "tsx"
-        ))
-    );
-    is_script && (name.starts_with('/') || !name.contains(' '))
 }

@@ -1,5 +1,7 @@
 //! RSpec. Neither of its formats names the tests that passed in a way that can be told apart.
 
+use std::mem::take;
+
 use super::{Parser, counted};
 use crate::report::Outcome;
 use crate::report::book::Book;
@@ -14,6 +16,7 @@ pub(super) struct Rspec {
     marks: Marks,
     follows_time: bool,
     has_failure_section: bool,
+    has_pending_section: bool,
     /// Failures as the documentation format shows them, for a run that is cut short.
     failures: Results,
     last_failure: u64,
@@ -22,7 +25,7 @@ pub(super) struct Rspec {
 impl Parser for Rspec {
     fn read(&mut self, line: &Line, book: &mut Book) {
         let text = line.text;
-        if std::mem::take(&mut self.follows_time)
+        if take(&mut self.follows_time)
             && let Some((counts, errors)) = summary(text)
         {
             self.close(counts, errors, book);
@@ -30,6 +33,9 @@ impl Parser for Rspec {
             self.follows_time = true;
         } else if text == "Failures:" {
             self.has_failure_section = true;
+            self.marks.begin(book);
+        } else if text.starts_with("Pending: (Failures listed here") {
+            self.has_pending_section = true;
             self.marks.begin(book);
         } else if let Some(rerun) = text.strip_prefix("rspec ") {
             if let Some((_place, name)) = rerun.split_once(" # ")
@@ -59,7 +65,7 @@ impl Parser for Rspec {
 
     fn finish(&mut self, book: &mut Book) {
         if self.failures.counts.failed > 0 {
-            let failures = std::mem::take(&mut self.failures);
+            let failures = take(&mut self.failures);
             book.unfinished(self.last_failure, failures.failures_only(NAME));
         }
     }
@@ -67,7 +73,8 @@ impl Parser for Rspec {
 
 impl Rspec {
     fn close(&mut self, counts: Counts, errors: u64, book: &mut Book) {
-        let is_confirmed = counts.failed > 0 && std::mem::take(&mut self.has_failure_section);
+        let is_confirmed = (counts.failed > 0 && take(&mut self.has_failure_section))
+            | (counts.skipped > 0 && take(&mut self.has_pending_section));
         if counts.failed > 0 {
             self.failures = Results::default();
         }
