@@ -59,10 +59,7 @@ impl Book {
     }
 
     pub fn build_error(&mut self, runner: &'static str) {
-        self.notice(TestReport {
-            build_errors: 1,
-            ..Results::default().report(runner, Counts::default())
-        });
+        self.notice(TestReport { build_errors: 1, ..Results::default().report(runner, Counts::default()) });
     }
 
     fn notice(&mut self, report: TestReport) {
@@ -114,9 +111,7 @@ impl Book {
         if self.names_bytes + names_bytes > MAX_NAMES_BYTES {
             report.outcomes = None;
             let has_room = self.names_bytes < MAX_NAMES_BYTES;
-            report
-                .failing
-                .truncate(if has_room { MAX_FAILING } else { 0 });
+            report.failing.truncate(if has_room { MAX_FAILING } else { 0 });
             names_bytes = report.failing.iter().map(|name| weight(name)).sum();
         }
         self.names_bytes += names_bytes;
@@ -126,13 +121,7 @@ impl Book {
                 last.report.add(report);
                 last.names_bytes += names_bytes;
             }
-            _ => self.runs.push(Run {
-                kind,
-                start,
-                end: self.now,
-                report,
-                names_bytes,
-            }),
+            _ => self.runs.push(Run { kind, start, end: self.now, report, names_bytes }),
         }
     }
 }

@@ -79,9 +79,7 @@ impl Marks {
         let marks = take(self);
         let is_safe = |start: &u64| book.has_only_since(runner, *start);
         let start = marks.start.filter(|start| adds_up || is_safe(start));
-        let earlier = marks
-            .bare_summary
-            .filter(|at| start.is_some() && is_safe(at));
+        let earlier = marks.bare_summary.filter(|at| start.is_some() && is_safe(at));
         let start = earlier.or(start).unwrap_or(book.now);
         (start, marks.results.report(runner, counts))
     }

@@ -25,10 +25,7 @@ struct Readers {
 
 impl Default for Readers {
     fn default() -> Self {
-        Self {
-            parsers: runners::all(),
-            book: Book::default(),
-        }
+        Self { parsers: runners::all(), book: Book::default() }
     }
 }
 
@@ -70,10 +67,7 @@ impl OutputScanner {
 
 impl Stream {
     fn finish(self, position: &mut u64) -> Vec<Run> {
-        let Self {
-            mut splitter,
-            mut readers,
-        } = self;
+        let Self { mut splitter, mut readers } = self;
         splitter.finish(position, |line| readers.read(line));
         let last_line = readers.book.now;
         for parser in &mut readers.parsers {
@@ -128,9 +122,8 @@ fn drop_printed(stdout: &mut Vec<Run>, stderr: &mut Vec<Run>) {
 fn settle_crashes(runs: &mut Vec<Run>) {
     let crashes: Vec<_> = runs.extract_if(.., |r| r.kind == Kind::Crash).collect();
     for crash in crashes {
-        let died = runs
-            .iter_mut()
-            .find(|run| run.kind == Kind::Uncounted && run.report.runners == crash.report.runners);
+        let died =
+            runs.iter_mut().find(|run| run.kind == Kind::Uncounted && run.report.runners == crash.report.runners);
         if let Some(run) = died {
             run.report.failed = run.report.failed.max(1);
         }

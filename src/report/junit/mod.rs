@@ -78,10 +78,7 @@ fn explain(error: quick_xml::Error, offset: u64) -> JunitError {
             io::ErrorKind::FileTooLarge => JunitError::TooLarge,
             kind => JunitError::Unreadable(io::Error::new(kind, error)),
         },
-        other => JunitError::Malformed {
-            offset,
-            cause: other.to_string(),
-        },
+        other => JunitError::Malformed { offset, cause: other.to_string() },
     }
 }
 
@@ -99,10 +96,7 @@ struct Tag {
 
 impl Tag {
     fn read(start: &BytesStart) -> quick_xml::Result<Self> {
-        let mut tag = Self {
-            element: start.local_name().into_inner().to_owned(),
-            ..Self::default()
-        };
+        let mut tag = Self { element: start.local_name().into_inner().to_owned(), ..Self::default() };
         for attribute in start.attributes().with_checks(false) {
             let attribute = attribute?;
             let value = || match attribute.normalized_value(XmlVersion::Implicit1_0) {
@@ -183,10 +177,7 @@ impl Document {
         if tag.element == "testsuite" {
             self.declared_tests += tag.tests;
         }
-        Element::Suite {
-            declared: tag.failures,
-            found_before: self.explained,
-        }
+        Element::Suite { declared: tag.failures, found_before: self.explained }
     }
 
     /// Maven's `flaky…` and `rerun…` elements are earlier attempts, and decide nothing.
@@ -213,16 +204,13 @@ impl Document {
 
     fn close(&mut self) {
         match self.open.pop() {
-            Some(Element::Case {
-                is_file: true,
-                outcome,
-                ..
-            }) => self.build_errors += u64::from(outcome == Some(Outcome::Failed)),
+            Some(Element::Case { is_file: true, outcome, .. }) => {
+                self.build_errors += u64::from(outcome == Some(Outcome::Failed))
+            }
             Some(Element::Case { name, outcome, .. }) => self.count(&name, outcome),
-            Some(Element::Suite {
-                declared,
-                found_before,
-            }) => self.has_hidden_failure |= declared > 0 && self.explained == found_before,
+            Some(Element::Suite { declared, found_before }) => {
+                self.has_hidden_failure |= declared > 0 && self.explained == found_before
+            }
             _ => {}
         }
     }

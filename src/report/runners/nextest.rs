@@ -82,11 +82,7 @@ impl Nextest {
         match &mut self.run {
             Some(run) => run.nested = run.nested.saturating_add(1),
             None => {
-                self.run = Some(Run {
-                    start: line.position,
-                    expected,
-                    ..Run::default()
-                });
+                self.run = Some(Run { start: line.position, expected, ..Run::default() });
             }
         }
     }

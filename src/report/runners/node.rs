@@ -140,11 +140,7 @@ impl Node {
         let (start, mut report) = match run.tap_header.filter(|_| run.has_subtest) {
             Some(start) => {
                 let run = take(run);
-                let marks = if suites == 0 {
-                    run.with_parents
-                } else {
-                    run.leaves
-                };
+                let marks = if suites == 0 { run.with_parents } else { run.leaves };
                 (start, marks.results.report(NAME, counts))
             }
             None => run.close_spec(counts, suites, book),
@@ -157,8 +153,7 @@ impl Node {
 impl Run {
     fn close_spec(&mut self, counts: Counts, suites: u64, book: &Book) -> (u64, TestReport) {
         let all = self.with_parents.results.counts;
-        let is_confirmed =
-            all.total() == counts.total() + suites && (all.failed > 0) == (counts.failed > 0);
+        let is_confirmed = all.total() == counts.total() + suites && (all.failed > 0) == (counts.failed > 0);
         let with_parents = self.with_parents.close(NAME, counts, is_confirmed, book);
         let leaves = self.leaves.close(NAME, counts, is_confirmed, book);
         if is_confirmed || (all.total() > 0 && self.leaves.results.counts.total() == 0) {

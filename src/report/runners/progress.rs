@@ -34,10 +34,7 @@ impl Parser for Progress {
         };
         let is_counted = book.runs.last().is_some_and(|run| run.report.failed > 0);
         if !is_counted {
-            let report = TestReport {
-                failed,
-                ..TestReport::default()
-            };
+            let report = TestReport { failed, ..TestReport::default() };
             book.unfinished(position, report);
         }
     }

@@ -96,10 +96,7 @@ impl Pytest {
 
     fn read_title(&mut self, title: &str, follows_marks: bool, book: &mut Book) {
         if title == "test session starts" {
-            let state = State {
-                has_header: true,
-                ..State::default()
-            };
+            let state = State { has_header: true, ..State::default() };
             return self.sessions.open(book.now, None, state);
         }
         if let Some(counts) = summary(title) {
@@ -223,12 +220,7 @@ fn verbose_result(row: &str) -> Option<(&str, Outcome)> {
 }
 
 fn are_marks(text: &str) -> bool {
-    let is_mark = |byte| {
-        matches!(
-            byte,
-            b'.' | b'F' | b'E' | b's' | b'x' | b'X' | b'R' | b'u' | b','
-        )
-    };
+    let is_mark = |byte| matches!(byte, b'.' | b'F' | b'E' | b's' | b'x' | b'X' | b'R' | b'u' | b',');
     !text.is_empty() && text.bytes().all(is_mark)
 }
 
@@ -239,16 +231,12 @@ fn before_percentage(text: &str) -> Option<&str> {
 /// The title in `=== title ===`.
 fn banner(text: &str, rule: char) -> Option<&str> {
     let inside = text.strip_prefix(rule)?.strip_suffix(rule)?;
-    inside
-        .trim_matches(rule)
-        .strip_prefix(' ')?
-        .strip_suffix(' ')
+    inside.trim_matches(rule).strip_prefix(' ')?.strip_suffix(' ')
 }
 
 /// The counts, and apart from them the errors, in `1 failed, 2 passed in 0.12s`.
 fn summary(text: &str) -> Option<(Counts, u64)> {
-    let may_be_one =
-        text.starts_with(|c: char| c.is_ascii_digit()) || text.starts_with("no tests ");
+    let may_be_one = text.starts_with(|c: char| c.is_ascii_digit()) || text.starts_with("no tests ");
     if !may_be_one || !text.ends_with(['s', ')']) {
         return None;
     }

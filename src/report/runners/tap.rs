@@ -72,10 +72,7 @@ impl Tap {
         let now = book.now;
         self.finish(book);
         book.now = now;
-        *self = Self {
-            start: Some(now),
-            ..Self::default()
-        };
+        *self = Self { start: Some(now), ..Self::default() };
     }
 }
 
@@ -95,11 +92,7 @@ pub(super) fn test_point(text: &str) -> Option<TestPoint> {
         return None;
     }
     let (rest, directive) = rest.split_once(" # ").unwrap_or((rest, ""));
-    let is = |word: &str| {
-        directive
-            .get(..4)
-            .is_some_and(|d| d.eq_ignore_ascii_case(word))
-    };
+    let is = |word: &str| directive.get(..4).is_some_and(|d| d.eq_ignore_ascii_case(word));
     if is("todo") || (is("skip") && outcome == Outcome::Passed) {
         outcome = Outcome::Skipped;
     }
@@ -108,9 +101,5 @@ pub(super) fn test_point(text: &str) -> Option<TestPoint> {
     let number = number(first);
     let name = if number.is_some() { after } else { rest };
     let name = name.strip_prefix("- ").unwrap_or(name);
-    Some(TestPoint {
-        number,
-        name: name.replace(r"\#", "#").replace(r"\\", r"\"),
-        outcome,
-    })
+    Some(TestPoint { number, name: name.replace(r"\#", "#").replace(r"\\", r"\"), outcome })
 }

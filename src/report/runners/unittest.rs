@@ -39,8 +39,7 @@ impl Parser for Unittest {
         let text = line.text;
         match take(&mut self.previous) {
             Previous::DoubleRule => {
-                if let Some(("FAIL" | "ERROR" | "UNEXPECTED SUCCESS", test)) = text.split_once(": ")
-                {
+                if let Some(("FAIL" | "ERROR" | "UNEXPECTED SUCCESS", test)) = text.split_once(": ") {
                     return self.read_heading(test, book);
                 }
             }
@@ -70,13 +69,7 @@ impl Parser for Unittest {
 
     fn finish(&mut self, book: &mut Book) {
         // Dots alone could be any program's; `progress` judges those.
-        if self
-            .marks
-            .results
-            .named
-            .iter()
-            .any(|r| r.1 == Outcome::Failed)
-        {
+        if self.marks.results.named.iter().any(|r| r.1 == Outcome::Failed) {
             self.marks.finish(NAME, book);
         }
     }

@@ -1,0 +1,160 @@
+use super::{Terminal, exit_code};
+use crate::config::{self, Authority};
+use crate::error::{During, Result};
+use crate::gate::{self, Decision, Judge, RefUpdate};
+use crate::git::{Oid, Repo};
+use crate::process::Sink;
+use crate::render::{self, BAD, DIM, PLAIN, Places};
+use crate::store::Store;
+use crate::sync::Remote;
+use crate::text;
+use crate::verdict::Verdict;
+use std::io::{IsTerminal, Read};
+use std::process::ExitCode;
+
+/// The most commits of one push that get their notes filled in.
+const MAX_ANNOTATED: &str = "--max-count=1000";
+
+/// What the installed hooks call
+#[derive(clap::Args)]
+#[command(after_help = "Example, in a pre-push hook of your own:\n  git receipt hook pre-push \"$@\"")]
+pub struct Args {
+    #[command(subcommand)]
+    hook: Hook,
+}
+
+#[derive(clap::Subcommand)]
+enum Hook {
+    /// Refuse an unproven tip of a protected branch, and otherwise send the receipts along
+    PrePush { remote: Option<String>, url: Option<String> },
+    /// On a server: enforce the default branch's policy, and refuse to lose receipts
+    PreReceive,
+}
+
+pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
+    let repo = &Repo::discover()?;
+    let mut input = Vec::new();
+    if !std::io::stdin().is_terminal() {
+        std::io::stdin().read_to_end(&mut input).during("read the hook's input")?;
+    }
+    let input = String::from_utf8_lossy(&input);
+    // Fields are counted from the end: a local ref may be any revision, spaces and all.
+    let lines =
+        input.lines().filter_map(|line| <[&str; 3]>::try_from(line.split(' ').rev().take(3).collect::<Vec<_>>()).ok());
+    let id = |hex: &str| repo.format().parse(hex).filter(|id| !id.is_null());
+    match &args.hook {
+        Hook::PreReceive => {
+            let updates: Vec<_> =
+                lines.map(|[name, new, old]| RefUpdate { name: name.to_owned(), old: id(old), new: id(new) }).collect();
+            pre_receive(repo, &updates, terminal)
+        }
+        Hook::PrePush { remote, .. } => {
+            let mut updates: Vec<_> =
+                lines.map(|[old, name, new]| RefUpdate { name: name.to_owned(), old: id(old), new: id(new) }).collect();
+            // The pre-commit framework reads the input itself, and passes on the first ref in variables.
+            let variable = |name: &str| std::env::var(format!("PRE_COMMIT_{name}")).ok();
+            if let Some(name) = variable("REMOTE_BRANCH").filter(|_| updates.is_empty()) {
+                let new = variable("TO_REF")
+                    .or_else(|| variable("LOCAL_BRANCH"))
+                    .and_then(|revision| repo.find_commit(&revision));
+                updates.push(RefUpdate { name, old: None, new });
+            }
+            pre_push(repo, &remote.clone().or_else(|| variable("REMOTE_NAME")).unwrap_or_default(), &updates, terminal)
+        }
+    }
+}
+
+fn pre_push(repo: &Repo, remote: &str, updates: &[RefUpdate], terminal: &Terminal) -> Result<ExitCode> {
+    let tips: Vec<(&str, Oid)> = updates.iter().filter_map(RefUpdate::branch_tip).collect();
+    if (tips.is_empty() && !updates.is_empty()) || gate::is_dry_run() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    if !tips.is_empty() {
+        let store = Store::open(repo)?;
+        let decisions = Authority::resolve(repo, None)
+            .and_then(|authority| gate::judge_push(&Judge::new(repo, &store, &authority), updates))?;
+        if let Some(refusal) = report(&decisions, "git push --no-verify skips this check", terminal) {
+            return Ok(refusal);
+        }
+    }
+    // A push that names the receipt refs itself, as --mirror does, would be overtaken by ours.
+    if config::receipt_remotes(repo).iter().any(|name| name == remote)
+        && !updates.iter().any(|update| update.name.starts_with("refs/receipts/"))
+    {
+        let mut range: Vec<String> = tips.iter().map(|(_, tip)| tip.to_string()).collect();
+        range.extend([MAX_ANNOTATED.to_owned(), "--not".to_owned(), format!("--remotes={remote}")]);
+        let commits = if tips.is_empty() { Vec::new() } else { repo.list_commits(&range).unwrap_or_default() };
+        match Remote::new(repo, remote).push_if_due(&commits) {
+            Ok(transfer) if transfer.receipts > 0 => {
+                terminal.tell(|page| page.line(format!("Sent {} to {}.", transfer.counted(), transfer.remote)))
+            }
+            Ok(_) => {}
+            Err(cause) => terminal.warn(&format!(
+                "{}; the receipts are kept, and `git receipt push` tries again",
+                text::clip(&cause.message, 400)
+            )),
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn pre_receive(repo: &Repo, updates: &[RefUpdate], terminal: &Terminal) -> Result<ExitCode> {
+    let removed: Vec<String> = gate::removed_receipts(repo, updates)?.iter().map(|id| id.short()).collect();
+    if !removed.is_empty() {
+        terminal.tell(|page| {
+            page.styled(&[
+                (BAD, "refused: "),
+                (
+                    PLAIN,
+                    &format!(
+                        "this push would remove {}: {}",
+                        text::count(removed.len(), "receipt"),
+                        text::list(&removed)
+                    ),
+                ),
+            ]);
+            page.labelled("next", "push without --mirror or --force; `git receipt push` only ever adds");
+        });
+        return Ok(exit_code(Verdict::Unproven));
+    }
+    if !updates.iter().any(|update| update.branch_tip().is_some()) {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let store = Store::with_pushed(repo, updates.iter().map(|update| (update.name.as_str(), update.new)));
+    let authority = Authority::of_server(repo)?;
+    let mut decisions = gate::judge_push(&Judge::new(repo, &store, &authority), updates)?;
+    decisions.retain(|decision| decision.protected);
+    Ok(report(&decisions, "if you have the receipts already, send them first: git receipt push", terminal)
+        .unwrap_or(ExitCode::SUCCESS))
+}
+
+/// Tells of every tip that is not PROVEN, and gives the exit code if the push is refused.
+fn report(decisions: &[Decision], way_out: &str, terminal: &Terminal) -> Option<ExitCode> {
+    for decision in decisions.iter().filter(|decision| decision.summary.overall.verdict != Verdict::Proven) {
+        let (branch, mut summary) = (&decision.branch, decision.summary.clone());
+        summary.checks.retain(|check| check.verdict != Verdict::Proven);
+        if decision.protected {
+            terminal.tell(|page| {
+                page.styled(&[
+                    (BAD, "refused: "),
+                    (PLAIN, &format!("{branch} is protected, and its new tip is {}", summary.overall.verdict.name())),
+                ]);
+                render::summary(page, &summary, &Places::default());
+                page.styled(&[(DIM, &format!("policy: {} · {way_out}", summary.policy))]);
+            });
+        } else {
+            let gaps = summary
+                .checks
+                .iter()
+                .filter_map(|check| Some(format!("{}: {}", check.label(), check.reasons.first()?.code.name())));
+            let gaps: Vec<String> =
+                gaps.chain(summary.general_reasons().iter().map(|reason| reason.code.name().to_owned())).collect();
+            terminal.warn(&format!(
+                "the tip of {branch} is {} ({})",
+                summary.overall.verdict.name(),
+                text::list(&gaps)
+            ));
+        }
+    }
+    decisions.iter().find(|decision| decision.refuses()).map(|decision| exit_code(decision.summary.overall.verdict))
+}

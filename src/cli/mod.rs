@@ -1,0 +1,144 @@
+//! Arguments in, text or JSON out: one file per command.
+
+mod accept;
+mod check;
+mod doctor;
+mod fetch;
+mod hook;
+mod init;
+mod key;
+mod log;
+mod purge;
+mod push;
+mod run;
+mod show;
+mod terminal;
+mod verify;
+
+use crate::error::{Error, Result};
+use crate::git::Repo;
+use crate::process::Sink;
+use crate::render::Places;
+use crate::store::Store;
+use crate::verdict::Verdict;
+use crate::workspace::Target;
+use clap::error::ErrorKind;
+use clap::{ColorChoice, Parser, Subcommand};
+use std::process::ExitCode;
+use terminal::Terminal;
+
+/// The tool could not do its job.
+const TROUBLE: u8 = 2;
+
+/// Signed, replayable evidence that a command ran on exactly these files
+#[derive(Parser)]
+#[command(name = "git-receipt", bin_name = "git receipt", version, max_term_width = 100)]
+#[command(after_help = "Exit codes: 0 PROVEN, 1 UNPROVEN, 3 PARTIAL, 4 UNAVAILABLE, 2 the tool could not do its job.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object, and nothing else, on standard output
+    #[arg(long, global = true, display_order = 900)]
+    json: bool,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 901)]
+    color: ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Args),
+    Run(run::Args),
+    Check(check::Args),
+    Verify(verify::Args),
+    Log(log::Args),
+    Show(show::Args),
+    Push(push::Args),
+    Fetch(fetch::Args),
+    Key(key::Args),
+    Accept(accept::Args),
+    Purge(purge::Args),
+    Doctor(doctor::Args),
+    Hook(hook::Args),
+    /// Replay what `verify --host` sends; SSH runs this on the host
+    Serve,
+}
+
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(cause) => return usage_error(&cause),
+    };
+    match cli.color {
+        ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+        ColorChoice::Auto => {}
+    }
+    let terminal = &Terminal::new(cli.json);
+    let outcome = match cli.command {
+        Command::Init(args) => init::run(&args, terminal),
+        Command::Run(args) => run::run(&args, terminal),
+        Command::Check(args) => check::run(&args, terminal),
+        Command::Verify(args) => verify::run(&args, terminal),
+        Command::Log(args) => log::run(&args, terminal),
+        Command::Show(args) => show::run(&args, terminal),
+        Command::Push(args) => push::run(&args, terminal),
+        Command::Fetch(args) => fetch::run(&args, terminal),
+        Command::Key(args) => key::run(&args, terminal),
+        Command::Accept(args) => accept::run(&args, terminal),
+        Command::Purge(args) => purge::run(&args, terminal),
+        Command::Doctor(args) => doctor::run(&args, terminal),
+        Command::Hook(args) => hook::run(&args, terminal),
+        Command::Serve => crate::replay::serve(std::io::stdout()).map(|()| ExitCode::SUCCESS),
+    };
+    outcome
+        .and_then(|code| terminal.ensure_written(false, "send it somewhere that can take it").map(|()| code))
+        .unwrap_or_else(|error| {
+            terminal.fail(&error);
+            ExitCode::from(TROUBLE)
+        })
+}
+
+fn usage_error(cause: &clap::Error) -> ExitCode {
+    let wants_json = std::env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json");
+    if !wants_json || matches!(cause.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
+        cause.exit();
+    }
+    let text = cause.to_string();
+    let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    Terminal::new(true)
+        .fail(&Error::usage(message.split_whitespace().collect::<Vec<_>>().join(" "), "see `git receipt -h`"));
+    ExitCode::from(TROUBLE)
+}
+
+fn exit_code(verdict: Verdict) -> ExitCode {
+    ExitCode::from(match verdict {
+        Verdict::Proven => 0,
+        Verdict::Unproven => 1,
+        Verdict::Partial => 3,
+        Verdict::Unavailable => 4,
+    })
+}
+
+fn places<'a>(repo: &Repo, targets: impl IntoIterator<Item = &'a Target>) -> Places {
+    let uncommitted =
+        |target: &Target| Some((target.tree.to_string(), target.fingerprint.as_ref()?.uncommitted(repo).ok()?.len()));
+    Places {
+        head: repo.tip("HEAD").map(|commit| commit.to_string()),
+        uncommitted: targets.into_iter().filter_map(uncommitted).collect(),
+    }
+}
+
+/// One line for whatever a reader had to skip; `audit` has the details.
+fn warn_of_skipped(store: &Store, terminal: &Terminal) {
+    if let Some(first) = store.take_problems().first() {
+        terminal.warn(&format!("part of the store was skipped ({first}); see `git receipt audit`"));
+    }
+}
+
+fn parse_duration(text: &str) -> Result<std::time::Duration, String> {
+    let seconds = text.parse().map(std::time::Duration::from_secs);
+    seconds
+        .or_else(|_| humantime::parse_duration(text))
+        .map_err(|_| "write a duration such as 90s, 10m or 2h".to_owned())
+}

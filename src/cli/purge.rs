@@ -1,0 +1,50 @@
+use super::Terminal;
+use crate::error::Result;
+use crate::evidence::Evidence;
+use crate::gate::find_receipt;
+use crate::git::Repo;
+use crate::receipt::{Digest, Signed};
+use crate::store::Store;
+use crate::sync::{self, Remote};
+use crate::text;
+use std::process::ExitCode;
+
+/// Remove logs and snapshots, here or on a remote; receipts stay
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  git receipt purge 7c1e09a4b2d3\n  git receipt purge --all --remote origin")]
+pub struct Args {
+    /// The receipts whose evidence is to go
+    #[arg(value_name = "RECEIPT", required_unless_present = "all")]
+    names: Vec<String>,
+    /// All evidence
+    #[arg(long, conflicts_with = "names")]
+    all: bool,
+    /// On this remote, and not here
+    #[arg(long)]
+    remote: Option<String>,
+}
+
+pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
+    let repo = &Repo::discover()?;
+    let store = Store::open(repo)?;
+    let receipts: Vec<Signed> =
+        args.names.iter().map(|name| find_receipt(repo, &store, Some(name))).collect::<Result<_>>()?;
+    let (removed, noun, place) = match args.remote.as_deref().map(|address| Remote::new(repo, address)) {
+        Some(remote) => {
+            let digests: Vec<Digest> = receipts.iter().filter_map(|signed| signed.receipt.evidence).collect();
+            (
+                sync::purge_remote_evidence(&remote, (!args.all).then_some(&digests))?,
+                "ref",
+                format!("from {}", remote.name()),
+            )
+        }
+        None if args.all => (Evidence::of(repo).purge_all()?, "file", "here".to_owned()),
+        None => {
+            (receipts.iter().map(|signed| Evidence::of(repo).purge(&signed.receipt)).sum(), "file", "here".to_owned())
+        }
+    };
+    terminal.report(&serde_json::json!({ "removed": removed }), |page| {
+        page.line(format!("Removed {} {place}. The receipts stay.", text::count(removed, &format!("evidence {noun}"))));
+    });
+    Ok(ExitCode::SUCCESS)
+}

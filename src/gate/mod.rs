@@ -1,0 +1,103 @@
+//! Judges receipts under a policy: for a person, a run that has just ended, a push or a server.
+
+mod history;
+mod near_miss;
+mod one_check;
+mod push;
+mod runner;
+
+pub use history::{Named, find_named, find_receipt, list_receipts};
+pub use push::{Decision, RefUpdate, is_dry_run, judge_push, removed_receipts};
+pub use runner::{Order, Runner};
+
+use crate::config::{Authority, Ruling, Trust};
+use crate::error::Result;
+use crate::git::{Oid, Repo};
+use crate::policy::Check;
+use crate::receipt::{Signed, Timestamp};
+use crate::store::Store;
+use crate::text;
+use crate::verdict::{CheckResult, Code, Judgement, Situation, Standing, Summary, Verdict, cure, judge_run};
+use crate::workspace::{Fingerprint, Target};
+use one_check::Inquiry;
+use std::cell::OnceCell;
+
+pub struct Judge<'r> {
+    repo: &'r Repo,
+    store: &'r Store<'r>,
+    pub authority: &'r Authority<'r>,
+    now: Timestamp,
+    /// Only taken when a cure has to be worded.
+    working_tree: OnceCell<Option<Oid>>,
+}
+
+impl<'r> Judge<'r> {
+    pub fn new(repo: &'r Repo, store: &'r Store<'r>, authority: &'r Authority<'r>) -> Self {
+        Self { repo, store, authority, now: Timestamp::now(), working_tree: OnceCell::new() }
+    }
+
+    /// The named checks, or the required ones, on every target.
+    pub fn judge(&self, targets: &[Target], names: &[String]) -> Result<Summary> {
+        let (mut checks, mut general) = (Vec::new(), Vec::new());
+        for target in targets {
+            match self.authority.over(target)? {
+                Ok(trust) => {
+                    let before = checks.len();
+                    for check in trust.policy.select(names)? {
+                        checks.extend(self.judge_check(target, &trust, check)?);
+                    }
+                    if checks.len() == before {
+                        general.push(Code::NoChecks.because("the policy has no required check"));
+                    }
+                }
+                Err(reason) => general.push(reason),
+            }
+        }
+        if targets.is_empty() {
+            general.push(Code::NoChecks.because("the range holds no commit"));
+        }
+        general.dedup();
+        Ok(Summary::of(self.authority.name.clone(), checks, &general))
+    }
+
+    /// Nothing if a human signer has agreed to the tree's dropping this check.
+    pub fn judge_check(&self, target: &Target, trust: &Trust, check: &Check) -> Result<Option<CheckResult>> {
+        let mut result = Inquiry { judge: self, target, trust, check }.decide()?;
+        if let Some(result) = result.as_mut().filter(|result| result.verdict != Verdict::Proven) {
+            result.cure = cure(&result.reasons, &self.situation(target, check));
+        }
+        Ok(result)
+    }
+
+    fn situation(&self, target: &Target, check: &Check) -> Situation {
+        let on_disk =
+            || *self.working_tree.get_or_init(|| Some(Fingerprint::take(self.repo).ok()?.tree)) == Some(target.tree);
+        let elsewhere = target.commit.filter(|_| target.fingerprint.is_none() && !on_disk());
+        let revision = elsewhere.map(|commit| text::short(&commit.to_string()).to_owned());
+        // `run` reads the definitions from the working tree, or with --rev from that revision.
+        let defined_alike = self
+            .authority
+            .proposed_by(target)
+            .is_some_and(|own| own.check(&check.name).is_some_and(|own| own.definition == check.definition));
+        Situation {
+            check: Some(check.name.clone()),
+            revision,
+            policy: self.authority.revision.clone().filter(|_| !defined_alike),
+            ..Situation::default()
+        }
+    }
+}
+
+/// What one receipt is worth by itself under a policy.
+pub fn judge_receipt(signed: &Signed, ruling: &Ruling, now: Timestamp) -> Judgement {
+    let refused = |reason| Judgement { reasons: vec![reason], limitations: signed.receipt.limitations.clone() };
+    let trust = match ruling {
+        Ok(trust) => trust,
+        Err(reason) => return refused(reason.clone()),
+    };
+    if let Standing::Refused(reason) = trust.standing(signed) {
+        return refused(reason);
+    }
+    let check = signed.receipt.definition.as_ref().and_then(|definition| trust.policy.check_defined_as(definition));
+    judge_run(signed, &check.map(|check| check.rules.clone()).unwrap_or_default(), now)
+}

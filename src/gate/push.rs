@@ -1,0 +1,87 @@
+//! The gate on a push, which is the same in the client's hook and in the server's.
+
+use super::Judge;
+use crate::error::Result;
+use crate::git::{Oid, Repo};
+use crate::platform;
+use crate::receipt::Digest;
+use crate::store::{Shelf, Store};
+use crate::verdict::{Summary, Verdict};
+use crate::workspace::Target;
+use std::collections::BTreeSet;
+
+/// One line of a hook's input. An absent id means that the ref is being created or deleted.
+#[derive(Clone, Debug)]
+pub struct RefUpdate {
+    pub name: String,
+    pub old: Option<Oid>,
+    pub new: Option<Oid>,
+}
+
+impl RefUpdate {
+    /// The branch and its new tip, unless this is a deletion or another kind of ref.
+    pub fn branch_tip(&self) -> Option<(&str, Oid)> {
+        self.name.strip_prefix("refs/heads/").zip(self.new)
+    }
+}
+
+pub struct Decision {
+    pub branch: String,
+    pub protected: bool,
+    pub summary: Summary,
+}
+
+impl Decision {
+    pub fn refuses(&self) -> bool {
+        self.protected && self.summary.overall.verdict != Verdict::Proven
+    }
+}
+
+/// Judges the tip of every branch in the push.
+pub fn judge_push(judge: &Judge, updates: &[RefUpdate]) -> Result<Vec<Decision>> {
+    let decide = |(branch, tip): (&str, Oid)| {
+        let target = Target::of_commit(judge.repo, tip)?;
+        let policy = judge.authority.over(&target)?.map(|trust| trust.policy.clone()).unwrap_or_default();
+        let protected = policy.protects(branch, judge.authority.default_branch.as_deref());
+        Ok(Decision { branch: branch.to_owned(), protected, summary: judge.judge(&[target], &[])? })
+    };
+    updates.iter().filter_map(RefUpdate::branch_tip).map(decide).collect()
+}
+
+/// The receipts that a server would lose by accepting `updates`.
+pub fn removed_receipts(repo: &Repo, updates: &[RefUpdate]) -> Result<BTreeSet<Digest>> {
+    match updates.iter().find(|update| update.name == Shelf::Store.local()) {
+        Some(update) => Store::at(repo, update.old).missing_from(&Store::at(repo, update.new)),
+        None => Ok(BTreeSet::new()),
+    }
+}
+
+/// Git tells pre-push nothing of `--dry-run`: it shows only in the arguments of the `git push` above us.
+pub fn is_dry_run() -> bool {
+    let ancestors = std::iter::successors(platform::process_info(platform::parent_id()), |(_, parent)| {
+        platform::process_info(*parent)
+    });
+    let push_arguments = ancestors.take(12).find_map(|(arguments, _)| {
+        let is_git = arguments.first()?.rsplit('/').next() == Some("git");
+        arguments
+            .iter()
+            .position(|word| word == "push")
+            .filter(|_| is_git)
+            .map(|position| arguments[position + 1..].to_vec())
+    });
+    let mut words = push_arguments.iter().flatten().map(String::as_str).take_while(|word| *word != "--");
+    let mut dry_run = false;
+    while let Some(word) = words.next() {
+        match word {
+            "-o" | "--push-option" | "--repo" | "--receive-pack" | "--exec" => drop(words.next()),
+            _ if word.starts_with("--no-dr") => dry_run = false,
+            _ if word.starts_with("--") => dry_run |= word.len() > 3 && "--dry-run".starts_with(word),
+            _ => {
+                dry_run |= word
+                    .strip_prefix('-')
+                    .is_some_and(|flags| flags.split('o').next().is_some_and(|flags| flags.contains('n')))
+            }
+        }
+    }
+    dry_run
+}

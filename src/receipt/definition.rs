@@ -1,0 +1,141 @@
+//! What is run and what must hold afterwards. Equal definitions are the same check.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::{Component, Path};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Definition {
+    pub command: Vec<String>,
+    /// Relative to the root; empty for the root itself.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub directory: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub setup: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub expect: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub junit: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub env: Vec<String>,
+    /// Keys from a later version. They make a definition differ from any that this one knows.
+    #[serde(flatten)]
+    pub unknown: BTreeMap<String, serde_json::Value>,
+}
+
+impl Definition {
+    pub fn expectations(&self) -> impl Iterator<Item = Expectation<'_>> {
+        self.expect.iter().filter_map(|text| Expectation::parse(text))
+    }
+
+    pub fn expects_change(&self) -> bool {
+        self.expectations().any(|expectation| matches!(expectation, Expectation::Change(_)))
+    }
+
+    pub fn runs_under_shell(&self) -> bool {
+        let program = self.command.first().and_then(|program| program.rsplit('/').next());
+        matches!(program, Some("sh" | "bash" | "dash" | "zsh" | "ksh"))
+    }
+
+    pub fn command_line(&self) -> String {
+        command_line(&self.command)
+    }
+
+    /// Everything that makes this definition what it is, on one line.
+    pub fn describe(&self) -> String {
+        let parts = [
+            ("directory", self.directory.clone()),
+            ("setup", command_line(&self.setup)),
+            ("expect", self.expect.join(", ")),
+            ("junit", self.junit.clone().unwrap_or_default()),
+            ("env", self.env.join(", ")),
+        ];
+        let given = parts.iter().filter(|(_, value)| !value.is_empty());
+        given.fold(format!("`{}`", self.command_line()), |line, (name, value)| format!("{line} [{name}: {value}]"))
+    }
+}
+
+pub fn shell_command(script: &str) -> Vec<String> {
+    ["sh", "-c", script].map(str::to_owned).into()
+}
+
+/// An argv as a person would type it.
+pub fn command_line(argv: &[String]) -> String {
+    match argv {
+        [shell, flag, script] if shell == "sh" && flag == "-c" => script.trim().to_owned(),
+        _ => shell_words::join(argv),
+    }
+}
+
+/// `path` without `.` and `..` parts, or nothing if it leaves the folder that it is relative to.
+pub fn contained(path: impl AsRef<Path>) -> Option<String> {
+    let mut parts = Vec::new();
+    for component in path.as_ref().components() {
+        match component {
+            Component::Normal(part) => parts.push(part.to_str()?),
+            Component::CurDir => {}
+            Component::ParentDir => drop(parts.pop()?),
+            Component::RootDir | Component::Prefix(_) => return None,
+        }
+    }
+    Some(parts.join("/"))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expectation<'a> {
+    Exit,
+    Tests,
+    Change(Option<&'a str>),
+    File(&'a str),
+    Output(&'a str),
+    Probe(&'a str),
+}
+
+impl<'a> Expectation<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        Some(match text.split_once(':') {
+            None if text == "exit" => Self::Exit,
+            None if text == "tests" => Self::Tests,
+            None if text == "change" => Self::Change(None),
+            None | Some((_, "")) => return None,
+            Some(("change", path)) => Self::Change(Some(path)),
+            Some(("file", glob)) => Self::File(glob),
+            Some(("output", pattern)) => Self::Output(pattern),
+            Some(("probe", script)) => Self::Probe(script),
+            Some(_) => return None,
+        })
+    }
+
+    /// Why `text` could never be evaluated by a command that runs in `directory`.
+    pub fn validate(text: &str, directory: &str) -> Result<(), String> {
+        match Expectation::parse(text) {
+            None => Err(format!(
+                "`{text}` is not an expectation; they are exit, tests, change[:PATH], file:GLOB, output:REGEX and probe:CMD"
+            )),
+            Some(Expectation::Change(Some(path))) => inside(path, directory),
+            Some(Expectation::File(pattern)) => validate_glob(pattern, directory),
+            Some(Expectation::Output(pattern)) => output_pattern(pattern).map(drop),
+            Some(_) => Ok(()),
+        }
+    }
+}
+
+fn inside(path: &str, directory: &str) -> Result<(), String> {
+    match contained(Path::new(directory).join(path)) {
+        Some(_) => Ok(()),
+        None => Err(format!("`{path}` must be a relative path inside the repository")),
+    }
+}
+
+pub fn validate_glob(pattern: &str, directory: &str) -> Result<(), String> {
+    inside(pattern, directory)?;
+    glob::Pattern::new(pattern).map(drop).map_err(|cause| format!("`{pattern}` is not a glob: {}", cause.msg))
+}
+
+pub fn output_pattern(pattern: &str) -> Result<regex::bytes::Regex, String> {
+    regex::bytes::RegexBuilder::new(pattern).multi_line(true).crlf(true).build().map_err(|cause| {
+        let cause = cause.to_string();
+        format!("`{pattern}` is not a regular expression ({})", cause.lines().last().unwrap_or_default())
+    })
+}

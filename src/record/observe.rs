@@ -1,0 +1,86 @@
+//! Checks what a definition expects, after its command has succeeded.
+
+use super::reports::matching;
+use crate::git::Change;
+use crate::process::{Context, Sink, supervise};
+use crate::receipt::{Definition, Digest, Expectation, contained, shell_command};
+use crate::text;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+
+/// Whether an expectation held, if that could be told, and what was seen.
+pub type Seen = (Option<bool>, String);
+
+pub struct Observer<'a> {
+    definition: &'a Definition,
+    context: &'a Context,
+    /// The files named by `change:PATH`, read directly, since a fingerprint leaves ignored ones out.
+    before: BTreeMap<&'a str, Option<Digest>>,
+    pub artifacts: BTreeMap<String, Digest>,
+}
+
+fn digest_of(path: &Path) -> Option<Digest> {
+    path.is_file().then(|| File::open(path).and_then(Digest::of_reader).ok())?
+}
+
+impl<'a> Observer<'a> {
+    pub fn before_run(definition: &'a Definition, context: &'a Context) -> Self {
+        let watched = definition.expectations().filter_map(|expectation| match expectation {
+            Expectation::Change(Some(path)) => Some((path, digest_of(&context.directory.join(path)))),
+            _ => None,
+        });
+        Self { definition, context, before: watched.collect(), artifacts: BTreeMap::new() }
+    }
+
+    pub fn change(&self, path: Option<&str>, changes: &[Change]) -> Seen {
+        let scope =
+            path.and_then(|path| contained(Path::new(&self.definition.directory).join(path))).unwrap_or_default();
+        let in_scope = |change: &&Change| crate::platform::path_from(&change.path).starts_with(&scope);
+        let new_bytes = |change: &&Change| change.before.map(|item| item.id) != change.after.map(|item| item.id);
+        let changed = changes.iter().filter(in_scope).filter(new_bytes).count();
+        match path {
+            Some(path)
+                if changed > 0 || self.before.get(path) != Some(&digest_of(&self.context.directory.join(path))) =>
+            {
+                (Some(true), format!("{path} changed"))
+            }
+            Some(path) => (Some(false), format!("no byte of {path} changed")),
+            None if changed > 0 => (Some(true), format!("{} changed", text::count(changed, "file"))),
+            None => (Some(false), "no byte of any file changed".to_owned()),
+        }
+    }
+
+    pub fn file(&mut self, pattern: &str) -> Seen {
+        let paths: Vec<_> =
+            matching(&self.context.directory, pattern).into_iter().filter(|path| path.exists()).collect();
+        for path in &paths {
+            let name = path.strip_prefix(&self.context.directory).unwrap_or(path).as_os_str().as_encoded_bytes();
+            self.artifacts.extend(digest_of(path).map(|digest| (text::path_name(name), digest)));
+        }
+        match paths.len() {
+            0 => (Some(false), format!("nothing matches {pattern}")),
+            found => (Some(true), format!("{pattern} matches {}", text::count(found, "path"))),
+        }
+    }
+
+    /// `mask` is applied to the probe's whole output before a line of it is quoted.
+    pub fn probe(&self, script: &str, sink: &dyn Sink, mask: &dyn Fn(&str) -> String) -> Seen {
+        sink.progress(&format!("probe: {}", mask(script)));
+        let mut output = Vec::new();
+        let context = Context { inherit_stdin: false, ..self.context.clone() };
+        let ending = supervise(&shell_command(script), &context, &mut |_, chunk| {
+            output.extend(chunk);
+            output.drain(..output.len().saturating_sub(256 << 10));
+        });
+        let said = super::last_lines(mask(&String::from_utf8_lossy(&output)).as_bytes(), 1).pop();
+        let said = said.map(|line| format!(": {line}")).unwrap_or_default();
+        match ending.exit_code.filter(|_| !ending.timed_out && !ending.interrupted) {
+            Some(code @ (126 | 127 | 129..=192)) => {
+                (None, format!("the probe could not do its work (exit {code}){said}"))
+            }
+            Some(code) => (Some(code == 0), format!("the probe exited with {code}{said}")),
+            None => (None, format!("the probe did not finish{said}")),
+        }
+    }
+}

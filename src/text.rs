@@ -1,0 +1,85 @@
+//! Small helpers for wording, shared by every layer.
+
+use std::borrow::Cow;
+
+/// `1 file`, `2 files`.
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    match number.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}
+
+/// The first few of `total` names, and how many more there are.
+pub fn some_of(names: &[impl AsRef<str>], total: usize) -> String {
+    const SHOWN: usize = 5;
+    let shown: Vec<&str> = names.iter().take(SHOWN).map(AsRef::as_ref).collect();
+    match total.saturating_sub(shown.len()) {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+pub fn list(names: &[impl AsRef<str>]) -> String {
+    some_of(names, names.len())
+}
+
+/// Makes someone else's text safe to show on one line: no escapes, no reordering.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if steers(c) {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
+    }
+    Cow::Owned(safe)
+}
+
+/// At most `limit` characters, with an ellipsis where something was cut.
+pub fn clip(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(word, candidate), candidate))
+        .filter(|(likeness, _)| *likeness > 0.75)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// A path as receipts hold it: itself if that is unambiguous, else in git's quoted form.
+pub fn path_name(path: &[u8]) -> String {
+    match std::str::from_utf8(path) {
+        Ok(text) if !text.starts_with('"') => text.to_owned(),
+        _ => {
+            let mut quoted = String::from('"');
+            for &byte in path {
+                match byte {
+                    b'"' | b'\\' => quoted.extend(['\\', byte as char]),
+                    b'\t' => quoted.push_str("\\t"),
+                    b'\n' => quoted.push_str("\\n"),
+                    b' '..=b'~' => quoted.push(byte as char),
+                    _ => quoted.push_str(&format!("\\{byte:03o}")),
+                }
+            }
+            quoted + "\""
+        }
+    }
+}
+
+/// The first digits of a git object id.
+pub fn short(hex: &str) -> &str {
+    hex.get(..7).unwrap_or(hex)
+}

@@ -1,0 +1,119 @@
+//! The next step that would turn a verdict into PROVEN.
+
+use super::{Code, Reason};
+use crate::receipt::Receipt;
+
+/// What a cure must know in order to be a command that works as it stands.
+#[derive(Clone, Debug, Default)]
+pub struct Situation {
+    /// None for an ad hoc command.
+    pub check: Option<String>,
+    /// What follows the flags for an ad hoc command, as shell words.
+    pub command: String,
+    /// The judged commit, where the working tree holds other files.
+    pub revision: Option<String>,
+    /// The policy's revision, where the tree defines the check otherwise.
+    pub policy: Option<String>,
+}
+
+impl Situation {
+    /// For doing again what `receipt` records.
+    pub fn repeating(receipt: &Receipt) -> Self {
+        let definition = receipt.definition.clone().unwrap_or_default();
+        let expect = definition.expect.iter().flat_map(|text| ["--expect", text]);
+        let junit = definition.junit.iter().flat_map(|pattern| ["--junit", pattern]);
+        let words = expect.chain(junit).chain(["--"]).chain(definition.command.iter().map(String::as_str));
+        Self { check: receipt.check.clone(), command: shell_words::join(words), ..Self::default() }
+    }
+
+    fn run(&self, flags: &[&str]) -> String {
+        let mut words = vec!["git", "receipt", "run"];
+        words.extend(flags);
+        words.extend(self.policy.iter().flat_map(|policy| ["--policy", policy]));
+        if let Some(revision) = &self.revision {
+            words.retain(|word| *word != "--clean");
+            words.extend(["--clean", "--rev", revision]);
+        }
+        match &self.check {
+            Some(check) => format!("{} {}", words.join(" "), shell_words::quote(check)),
+            None => format!("{} {}", words.join(" "), self.command),
+        }
+    }
+
+    /// `git receipt VERB [REV] --check NAME`.
+    fn about_check(&self, verb: &str) -> String {
+        let revision = self.revision.iter().map(|revision| format!(" {revision}"));
+        let check = self.check.iter().map(|check| format!(" --check {}", shell_words::quote(check)));
+        format!("git receipt {verb}{}", revision.chain(check).collect::<String>())
+    }
+}
+
+/// The cure for the weightiest of `reasons`.
+pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
+    let worst = super::Verdict::of(reasons);
+    let reason = reasons
+        .iter()
+        .find(|reason| reason.code.refutes())
+        .or(reasons.iter().find(|reason| reason.code.verdict() == worst))?;
+    let run = situation.run(&[]);
+    let then_run = |first: &str| format!("{first}, then: {run}");
+    let waive = format!("{} --waive {}", situation.about_check("accept"), reason.code.name());
+    let verify = situation.about_check("verify");
+    Some(match reason.code {
+        Code::NoReceipt
+        | Code::BadSignature
+        | Code::Expired
+        | Code::Interrupted
+        | Code::Killed
+        | Code::LeftFiles
+        | Code::SnapshotMissing => run,
+        Code::ExitOnly if situation.check.is_none() => {
+            format!("if the exit code is evidence enough: {}", situation.run(&["--expect", "exit"]))
+        }
+        Code::ExitOnly => {
+            then_run("give the check an `expect` (\"exit\" if the exit code is evidence enough) or a `junit` report")
+        }
+        Code::CachedResult => then_run("switch the runner's cache off (go test -count=1)"),
+        Code::TooFewTests | Code::TooManySkips => then_run("bring the missing tests back"),
+        Code::WorkspaceChanged => {
+            then_run("ignore the files that the command writes, leave the rest alone while it runs")
+        }
+        Code::ExtraFiles => format!("add those files to the commit, or: {run}"),
+        Code::FilesAbsent => {
+            then_run("check everything out (git sparse-checkout disable; git submodule update --init --recursive)")
+        }
+        Code::DirtySubmodule => then_run("commit or discard the edits in the submodule"),
+        Code::ForeignCode => {
+            then_run("make the command use the tree's own code (pip install -e .; relative paths only)")
+        }
+        Code::NotClean => situation.run(&["--clean"]),
+        Code::Flaky => {
+            format!("{} (or, if a clean run failed too, a human signer: {waive})", situation.run(&["--clean"]))
+        }
+        Code::CheckChanged => format!(
+            "{run}; or, to adopt the new definition, a human signer: {waive}; or, alone: git -c receipt.policy=HEAD push"
+        ),
+        Code::NeedsReplica => format!("{verify} --host HOST"),
+        Code::ReplayDiffers | Code::NotReproduced | Code::ReplayFailed => format!("{verify} --explain"),
+        Code::NoChecks => "git receipt init, then commit .receipts.toml with at least one required check".to_owned(),
+        Code::UntrustedSigner => format!(
+            "have that key added on the default branch (git receipt key trust NAME KEY), or, with a key that is there: {run}"
+        ),
+        Code::NoTests => then_run("make the command run at least one test and print its report"),
+        Code::ExitNonzero | Code::TestsFailed | Code::BuildFailed | Code::Crashed => {
+            format!("fix the failure, then: {}", Situation { revision: None, ..situation.clone() }.run(&[]))
+        }
+        Code::NoByteChange | Code::FileMissing | Code::OutputMismatch | Code::ProbeFailed => {
+            then_run("make the command do what is expected of it")
+        }
+        Code::Timeout => situation.run(&["--timeout", "DURATION"]),
+        Code::CommandNotFound => then_run("install the command or put it on PATH"),
+        Code::SetupFailed => then_run("mend the check's `setup`"),
+        Code::NotObserved => then_run("make the expectation possible to check"),
+        Code::ReportUnreadable => then_run("have the runner write well-formed JUnit XML"),
+        Code::HostUnreachable | Code::HostFailed => "git receipt doctor --host HOST".to_owned(),
+        Code::Redacted => "pass the secret in a variable, not as an argument, and record the command again".to_owned(),
+        Code::PolicyUnknown => "git receipt fetch".to_owned(),
+        Code::UnknownFormat => "upgrade git-receipt".to_owned(),
+    })
+}

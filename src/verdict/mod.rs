@@ -1,0 +1,15 @@
+//! What receipts entitle one to say. A pure function of receipts, policy and the time.
+
+mod compare;
+mod cure;
+mod reason;
+mod run;
+mod summary;
+mod tree;
+
+pub use compare::{Comparison, ReplayOutcome, compare};
+pub use cure::{Situation, cure};
+pub use reason::{Code, Judgement, Overall, Reason, Verdict};
+pub use run::{Rules, judge_run};
+pub use summary::{CheckResult, Diagnosis, ReplayResult, Summary};
+pub use tree::{Standing, judge_runs};

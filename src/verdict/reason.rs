@@ -1,0 +1,219 @@
+//! Verdicts, and the reasons that they follow from.
+
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Verdict {
+    Proven,
+    Partial,
+    Unproven,
+    Unavailable,
+}
+
+impl Verdict {
+    /// The verdict on one claim.
+    pub fn of(reasons: &[Reason]) -> Self {
+        let given = |verdict: &Self| reasons.iter().any(|reason| reason.code.verdict() == *verdict);
+        [Self::Unproven, Self::Unavailable, Self::Partial].into_iter().find(given).unwrap_or(Self::Proven)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Proven => "PROVEN",
+            Self::Partial => "PARTIAL",
+            Self::Unproven => "UNPROVEN",
+            Self::Unavailable => "UNAVAILABLE",
+        }
+    }
+}
+
+macro_rules! codes {
+    ($($verdict:ident, refutes: $refutes:literal { $($variant:ident $name:literal,)* })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Code { $($($variant,)*)* }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$($(Self::$variant,)*)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $($(Self::$variant => $name,)*)* }
+            }
+
+            pub fn verdict(self) -> Verdict {
+                match self { $($(Self::$variant)|* => Verdict::$verdict,)* }
+            }
+
+            /// Whether this is evidence against the claim, and not just a lack of evidence for it.
+            pub fn refutes(self) -> bool {
+                match self { $($(Self::$variant)|* => $refutes,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    Partial, refutes: false {
+        ExitOnly "exit-only",
+        CachedResult "cached-result",
+        TooFewTests "too-few-tests",
+        TooManySkips "too-many-skips",
+        WorkspaceChanged "workspace-changed",
+        ExtraFiles "extra-files",
+        LeftFiles "left-files",
+        FilesAbsent "files-absent",
+        DirtySubmodule "dirty-submodule",
+        ForeignCode "foreign-code",
+        NotClean "not-clean",
+        Flaky "flaky",
+        CheckChanged "check-changed",
+        Expired "expired",
+        NeedsReplica "needs-replica",
+        ReplayDiffers "replay-differs",
+        NotReproduced "not-reproduced",
+    }
+    Unproven, refutes: false {
+        NoChecks "no-checks",
+        NoReceipt "no-receipt",
+        UntrustedSigner "untrusted-signer",
+        BadSignature "bad-signature",
+        NoTests "no-tests",
+    }
+    Unproven, refutes: true {
+        ExitNonzero "exit-nonzero",
+        TestsFailed "tests-failed",
+        BuildFailed "build-failed",
+        Crashed "crashed",
+        NoByteChange "no-byte-change",
+        FileMissing "file-missing",
+        OutputMismatch "output-mismatch",
+        ProbeFailed "probe-failed",
+        ReplayFailed "replay-failed",
+    }
+    Unavailable, refutes: false {
+        Timeout "timeout",
+        Interrupted "interrupted",
+        Killed "killed",
+        CommandNotFound "command-not-found",
+        SetupFailed "setup-failed",
+        NotObserved "not-observed",
+        ReportUnreadable "report-unreadable",
+        HostUnreachable "host-unreachable",
+        HostFailed "host-failed",
+        SnapshotMissing "snapshot-missing",
+        Redacted "redacted",
+        PolicyUnknown "policy-unknown",
+        UnknownFormat "unknown-format",
+    }
+}
+
+impl Code {
+    /// The PARTIAL code of that name: only gaps can be tolerated or waived.
+    pub fn gap_named(name: &str) -> Result<Self, String> {
+        let gaps = || Self::ALL.iter().copied().filter(|code| code.verdict() == Verdict::Partial);
+        gaps().find(|code| code.name() == name).ok_or_else(|| {
+            let names: Vec<_> = gaps().map(Self::name).collect();
+            format!("`{name}` is not a PARTIAL reason; those are {}", names.join(", "))
+        })
+    }
+
+    pub fn because(self, detail: impl Into<String>) -> Reason {
+        Reason { code: self, detail: detail.into() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reason {
+    pub code: Code,
+    pub detail: String,
+}
+
+impl Serialize for Reason {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut reason = serializer.serialize_struct("Reason", 3)?;
+        reason.serialize_field("code", self.code.name())?;
+        reason.serialize_field("refutes", &self.code.refutes())?;
+        reason.serialize_field("detail", &self.detail)?;
+        reason.end()
+    }
+}
+
+/// What the evidence entitles one to say about one claim.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Judgement {
+    pub reasons: Vec<Reason>,
+    /// Printed with the verdict, and never lowering it.
+    pub limitations: Vec<String>,
+}
+
+impl Judgement {
+    pub fn verdict(&self) -> Verdict {
+        Verdict::of(&self.reasons)
+    }
+
+    pub fn refuted(&self) -> bool {
+        self.reasons.iter().any(|reason| reason.code.refutes())
+    }
+
+    pub fn has(&self, code: Code) -> bool {
+        self.reasons.iter().any(|reason| reason.code == code)
+    }
+
+    /// PROVEN, or short of it only by gaps.
+    pub fn supported(&self) -> bool {
+        matches!(self.verdict(), Verdict::Proven | Verdict::Partial)
+    }
+}
+
+impl From<Reason> for Judgement {
+    fn from(reason: Reason) -> Self {
+        Self { reasons: vec![reason], limitations: Vec::new() }
+    }
+}
+
+impl Serialize for Judgement {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut judgement = serializer.serialize_struct("Judgement", 3)?;
+        judgement.serialize_field("verdict", &self.verdict())?;
+        judgement.serialize_field("reasons", &self.reasons)?;
+        judgement.serialize_field("limitations", &self.limitations)?;
+        judgement.end()
+    }
+}
+
+/// The verdict on several claims together, with the reasons of them all.
+#[derive(Clone, Debug, Serialize)]
+pub struct Overall {
+    pub verdict: Verdict,
+    pub reasons: Vec<Reason>,
+}
+
+impl Overall {
+    pub fn of<'a>(parts: impl IntoIterator<Item = (Verdict, &'a [Reason])>) -> Self {
+        let (verdicts, reasons): (Vec<Verdict>, Vec<&[Reason]>) = parts.into_iter().unzip();
+        if verdicts.is_empty() {
+            return Code::NoChecks.because("the policy has no required check").into();
+        }
+        let reasons = reasons.concat();
+        let all = |wanted| verdicts.iter().all(|verdict| *verdict == wanted);
+        let verdict = if reasons.iter().any(|reason| reason.code.refutes()) {
+            Verdict::Unproven
+        } else if all(Verdict::Proven) {
+            Verdict::Proven
+        } else if verdicts.iter().any(|verdict| matches!(verdict, Verdict::Proven | Verdict::Partial)) {
+            Verdict::Partial
+        } else if all(Verdict::Unavailable) {
+            Verdict::Unavailable
+        } else {
+            Verdict::Unproven
+        };
+        Self { verdict, reasons }
+    }
+}
+
+impl From<Reason> for Overall {
+    fn from(reason: Reason) -> Self {
+        Self { verdict: reason.code.verdict(), reasons: vec![reason] }
+    }
+}
