@@ -66,7 +66,10 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
 
 fn pre_push(repo: &Repo, remote: &str, updates: &[RefUpdate], terminal: &Terminal) -> Result<ExitCode> {
     let tips: Vec<(&str, Oid)> = updates.iter().filter_map(RefUpdate::branch_tip).collect();
-    if (tips.is_empty() && !updates.is_empty()) || gate::is_dry_run() {
+    // A shared hooks folder also serves repositories that have nothing to do with receipts.
+    let is_bystander = repo.setting("receipt.remote").is_none()
+        && !repo.root().is_ok_and(|root| root.join(crate::policy::FILE_NAME).exists());
+    if is_bystander || (tips.is_empty() && !updates.is_empty()) || gate::is_dry_run() {
         return Ok(ExitCode::SUCCESS);
     }
     if !tips.is_empty() {

@@ -49,7 +49,9 @@ impl Repo {
         let here = std::env::current_dir().during("read the current directory")?;
         let options =
             gix::open::Options::default().bail_if_untrusted(true).cli_overrides(config::command_line_settings());
-        let gix = options.discover_with_environment_overrides(&here).map_err(|cause| {
+        // Git ignores a ceiling that is not above the current folder.
+        let search = gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() };
+        let gix = gix::discover_with_environment_overrides_opts(&here, search, options).map_err(|cause| {
             let cause = describe(&cause);
             if cause.contains("ould not find a git repository") || cause.contains("not appear to be a git repository") {
                 let message = format!("{} is not in a git repository", here.display());

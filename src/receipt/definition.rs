@@ -136,6 +136,6 @@ pub fn validate_glob(pattern: &str, directory: &str) -> Result<(), String> {
 pub fn output_pattern(pattern: &str) -> Result<regex::bytes::Regex, String> {
     regex::bytes::RegexBuilder::new(pattern).multi_line(true).crlf(true).build().map_err(|cause| {
         let cause = cause.to_string();
-        format!("`{pattern}` is not a regular expression ({})", cause.lines().last().unwrap_or_default())
+        format!("`{pattern}` is not a regular expression ({})", cause.rsplit("error: ").next().unwrap_or_default())
     })
 }

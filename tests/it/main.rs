@@ -2,4 +2,15 @@
 
 mod support;
 
+mod child_process;
+mod fingerprint;
+mod gates;
+mod hosts;
+mod judging;
+mod recording;
+mod replaying;
+mod runners;
+mod setup;
+mod sharing;
 mod story;
+mod trust;

@@ -1,0 +1,9 @@
+- id: git-receipt
+  name: git receipt
+  description: Refuse an unproven tip of a protected branch, and send the receipts along.
+  entry: git-receipt hook pre-push
+  language: system
+  stages: [pre-push]
+  pass_filenames: false
+  always_run: true
+  verbose: true

@@ -1,0 +1,211 @@
+//! The gates: the pre-push hook beside other hooks, and the server's pre-receive.
+
+use crate::support::{Place, SOURCE, World};
+
+fn commit_unproven(place: &Place) {
+    place.sh("echo more >> notes.txt; git add -A; git commit -qm More").ok();
+}
+
+/// An unproven tip is refused; a proven one goes through and takes its receipt along.
+#[track_caller]
+fn assert_gate_works(place: &Place) {
+    commit_unproven(place);
+    place.sh("git push").fails().says("main is protected");
+    place.receipt("run").ok().never_says("switched off");
+    place.git("push");
+    place.world.remote().verdict("check main", "PROVEN", &[]);
+}
+
+#[test]
+fn every_tip_is_judged_and_only_protected_ones_refuse() {
+    let world = World::new();
+    let place = world.published_project("first");
+    place.write(".receipts.toml", place.read(".receipts.toml") + "[push]\nprotect = ['main', 'release/*']\n");
+    place.sh("git commit -qam Protect; git receipt run; git push").ok();
+    commit_unproven(&place);
+    let refusal = place.sh("git push origin HEAD:topic HEAD:release/1 HEAD:main HEAD^:refs/heads/release/0").fails();
+    let refusal = refusal
+        .says("release/1 is protected")
+        .says("main is protected")
+        .says("the tip of topic is UNPROVEN (test: no-receipt)");
+    refusal.says("next: git receipt run test").never_says("release/0 is");
+    assert_eq!(world.remote().git("for-each-ref --format='%(refname)' refs/heads"), "refs/heads/main");
+    place.sh("git push origin HEAD:topic").ok().says("warning: the tip of topic");
+}
+
+#[test]
+fn tags_deletions_and_dry_runs_are_not_gated_and_send_nothing() {
+    let world = World::new();
+    let place = world.published_project("first");
+    place.sh("git push origin main:old; git receipt run").ok();
+    commit_unproven(&place);
+    for push in
+        ["tag v1 && git push origin v1", "push origin :old", "push --dry-run", "push -nv", "-c alias.try='push -n' try"]
+    {
+        place.sh(&format!("git {push}")).ok().never_says("refused");
+        assert_eq!(world.remote().receipt_ids().len(), 1, "{push}");
+    }
+    place.sh("git push -o n").fails();
+}
+
+#[test]
+fn notes_follow_an_amend_when_it_is_pushed() {
+    let world = World::new();
+    let place = world.published_project("first");
+    commit_unproven(&place);
+    place.sh("git receipt run && git commit -q --amend -m Reworded && git push").ok();
+    let other = world.clone_as("second");
+    other.sh("git receipt init >/dev/null && git log -1").ok().says("Reworded").says("test: sh test.sh · exit 0");
+}
+
+#[test]
+fn an_existing_hook_still_runs_with_its_input_and_its_name() {
+    let world = World::new();
+    world.published_project("first");
+    let place = world.clone_as("second");
+    let theirs = "echo \"$(basename \"$0\") $1 $(cat)\" > ~/seen; test ! -e ~/veto";
+    place.write_script(".git/hooks/pre-push", theirs);
+    place.receipt("init").ok().says("runs first");
+    place.receipt("init").ok();
+    commit_unproven(&place);
+    place.sh("git receipt run; touch ~/veto; git push").fails();
+    place.sh("rm ~/veto; git push").ok().says("Sent 1 new receipt");
+    assert!(
+        place
+            .read(place.home.join("seen"))
+            .starts_with(&format!("pre-push origin refs/heads/main {}", place.git("rev-parse HEAD")))
+    );
+    place.receipt("init --undo").ok();
+    assert!(place.read(".git/hooks/pre-push").contains(theirs));
+}
+
+#[test]
+fn a_shared_hooks_folder_is_written_only_when_asked() {
+    let place = World::new().published_project("first");
+    place.write_script(place.home.join("hooks/pre-push"), "touch ~/theirs-ran");
+    place.git("config --global core.hooksPath '~/hooks'");
+    place.receipt("run").ok().says("the pre-push hook is switched off").says("git receipt init --shared-hooks");
+    place.receipt("init").ok().says("no hook was installed");
+    assert_eq!(place.sh("ls ~/hooks").stdout, "pre-push\n");
+    place.receipt("init --shared-hooks").ok();
+    assert_gate_works(&place);
+    assert!(place.exists(place.home.join("theirs-ran")));
+
+    let unrelated = place.in_dir("../unrelated");
+    unrelated.write("file", "");
+    unrelated.sh("git init -q . && git init -q --bare ../bare && git add -A && git commit -qm Start && git push ../bare main").ok().never_says("receipt");
+}
+
+#[test]
+fn the_stub_says_when_the_binary_is_missing() {
+    let place = World::new().published_project("first");
+    commit_unproven(&place);
+    place.sh("mkdir ~/bin; for tool in git cat dirname sh; do ln -s \"$(command -v $tool)\" ~/bin; done; PATH=~/bin git push").fails().says("git-receipt is not on PATH");
+}
+
+#[test]
+fn it_lives_beside_husky() {
+    let place = World::new().published_project("first");
+    place.write("package.json", "{}");
+    place.write(".husky/pre-push", "cat > ~/seen\n");
+    place.sh("husky").ok();
+    place.receipt("run").ok().says("switched off");
+    place.receipt("init --shared-hooks").ok().says(".husky/pre-push");
+    assert_gate_works(&place);
+    assert!(place.read(place.home.join("seen")).starts_with("refs/heads/main "));
+    place.receipt("init --undo").ok();
+    assert_eq!(place.read(".husky/pre-push"), "cat > ~/seen\n");
+}
+
+#[test]
+fn it_lives_beside_lefthook() {
+    let place = World::new().published_project("first");
+    place.write("lefthook.yml", "pre-push:\n  jobs:\n    - run: touch ~/theirs-ran\n");
+    place.sh("lefthook install").ok();
+    place.receipt("run").ok().says("switched off");
+    place.receipt("init").ok();
+    assert_gate_works(&place);
+    assert!(place.exists(place.home.join("theirs-ran")));
+
+    place.write(
+        "lefthook.yml",
+        "pre-push:\n  jobs:\n    - run: git receipt hook pre-push {1} {2}\n      use_stdin: true\n",
+    );
+    place
+        .sh("git receipt init --undo && lefthook install -f && git receipt init")
+        .ok()
+        .never_says("installed the pre-push hook");
+    assert_gate_works(&place);
+}
+
+#[test]
+fn it_lives_beside_pre_commit_whichever_came_first() {
+    let place = World::new().published_project("first");
+    let theirs = "repos:\n- repo: local\n  hooks:\n  - {id: a, name: a, entry: sh -c 'touch ~/theirs-ran', language: system, stages: [pre-push]}\n";
+    place.write(".pre-commit-config.yaml", theirs);
+    place.sh("pre-commit install -t pre-push").ok();
+    assert_gate_works(&place);
+    place.sh("git receipt init --undo && rm ~/theirs-ran && git receipt init && pre-commit install -t pre-push").ok();
+    assert_gate_works(&place);
+    assert!(place.exists(place.home.join("theirs-ran")));
+}
+
+#[test]
+fn pre_commit_can_call_it_as_one_of_its_hooks() {
+    let world = World::new();
+    let (place, hooks) = (world.published_project("first"), world.repo("git-receipt"));
+    hooks.sh(&format!("cp {SOURCE}/.pre-commit-hooks.yaml .")).ok();
+    hooks.commit("Hooks");
+    let config = format!(
+        "repos:\n- repo: {}\n  rev: {}\n  hooks:\n  - id: git-receipt\n",
+        hooks.dir.display(),
+        hooks.git("rev-parse HEAD")
+    );
+    place.write(".pre-commit-config.yaml", config);
+    place.sh("pre-commit install -f -t pre-push").ok();
+    assert!(!place.exists(".git/hooks/pre-push.legacy"));
+    assert_gate_works(&place);
+}
+
+#[test]
+fn the_server_enforces_its_own_policy_where_no_verify_cannot_skip_it() {
+    let world = World::new();
+    let (owner, server) = (world.published_project("owner"), world.remote());
+    server.receipt("init").ok().says("installed the pre-receive hook");
+    commit_unproven(&owner);
+    owner.sh("git push --no-verify").fails().says("remote: refused: main is protected").says("no-receipt");
+    owner.sh("git push --no-verify origin HEAD:topic && git receipt run && git push").ok();
+
+    commit_unproven(&owner);
+    owner.sh("git receipt run && git push --no-verify origin main refs/receipts/store").ok();
+
+    let stranger = world.clone_as("stranger");
+    stranger.sh("git receipt init; git receipt key trust me; git commit -qam Me; git receipt run").ok();
+    stranger.sh("git -c receipt.policy=HEAD push").fails().says("untrusted-signer");
+    // The server account's own key counts for nothing either.
+    commit_unproven(&owner);
+    server.key();
+    owner
+        .with_env("GIT_RECEIPT_KEY", server.home.join(".config/git-receipt/key"))
+        .sh("git receipt run && git push")
+        .fails()
+        .says("remote: refused");
+}
+
+#[test]
+fn the_server_refuses_to_lose_receipts() {
+    let world = World::new();
+    let (owner, server) = (world.published_project("owner"), world.remote());
+    server.receipt("init").ok();
+    let genuine = owner.store_lines(&owner.head_tree())[0].clone();
+    owner.sh("git push --no-verify origin :refs/receipts/store").fails().says("would remove 1 receipt");
+    world.clone_as("second").sh("git push --mirror").fails().says("would remove 1 receipt");
+
+    owner.overwrite_note(&owner.head_tree(), "true");
+    owner.sh("git push --no-verify origin refs/receipts/store").fails().says("would remove 1 receipt");
+    let mut unsigned = genuine;
+    unsigned["signature"] = "x".repeat(200).into();
+    owner.plant(&owner.head_tree(), &unsigned.to_string());
+    owner.sh("git push --no-verify origin refs/receipts/store").fails().says("would remove 1 receipt");
+    server.verdict("check main", "PROVEN", &[]);
+}
