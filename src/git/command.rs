@@ -156,10 +156,21 @@ impl Git {
             return Ok(());
         }
         let said = String::from_utf8_lossy(&output.stderr);
-        let lines: Vec<&str> =
-            said.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("hint:")).collect();
+        let mut lines: Vec<&str> = Vec::new();
+        for line in said.lines() {
+            let line = ["remote: ", "error: ", "fatal: "]
+                .iter()
+                .fold(line, |line, label| line.trim_start_matches(label))
+                .trim();
+            let boilerplate =
+                ["hint:", "To ", "failed to push some", "Please make sure you", "and the repository exists"];
+            if !line.is_empty() && !lines.contains(&line) && !boilerplate.iter().any(|start| line.starts_with(start)) {
+                lines.push(line);
+            }
+        }
         let verb = self.verb.split(' ').find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
-        let cause = if lines.is_empty() { output.status.to_string() } else { crate::text::clip(&lines.join(" "), 600) };
+        let cause =
+            if lines.is_empty() { output.status.to_string() } else { crate::text::clip(&lines.join("; "), 300) };
         Err(Error::new(
             ErrorCode::GitFailed,
             format!("git {verb} failed: {cause}"),

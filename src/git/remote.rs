@@ -18,14 +18,11 @@ impl Repo {
 
     /// Pushes exactly `refspecs`, never by force. Safe to call from inside the pre-push hook.
     pub fn push(&self, remote: &str, refspecs: &[String]) -> Result<()> {
-        let git = self
-            .git_with_snapshots("--config-env")
-            .arg(format!("remote.{remote}.mirror=GIT_RECEIPT_FALSE"))
-            .env("GIT_RECEIPT_FALSE", "false");
-        let git = git.args(
-            "-c push.negotiate=false push --quiet --no-verify --no-follow-tags --no-signed --recurse-submodules=no --"
-                .split(' '),
-        );
+        // A mirror remote takes no refspecs.
+        let is_mirror = self.flag(&format!("remote.{remote}.mirror")) == Some(true);
+        let settings = if is_mirror { format!("-c remote.{remote}.mirror=false ") } else { String::new() };
+        let options = "--quiet --no-verify --no-follow-tags --no-signed --recurse-submodules=no";
+        let git = self.git_with_snapshots(&format!("{settings}-c push.negotiate=false push {options} --"));
         self.network(git).arg(remote).args(refspecs).run().map(drop)
     }
 

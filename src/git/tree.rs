@@ -76,6 +76,10 @@ pub(super) fn encode_entry(out: &mut Vec<u8>, name: &[u8], item: Item) {
     }
 }
 
+fn malformed(message: String) -> Error {
+    Error::new(ErrorCode::BadInput, message, "check the repository with `git fsck`")
+}
+
 fn join(folder: &BStr, name: &BStr) -> BString {
     if folder.is_empty() { name.into() } else { [folder.as_bytes(), b"/", name].concat().into() }
 }
@@ -201,13 +205,14 @@ impl Repo {
             return Ok(());
         }
         if depth > MAX_DEPTH {
-            let message = format!("a tree is nested more than {MAX_DEPTH} folders deep");
-            return Err(Error::new(ErrorCode::BadInput, message, "check the repository with `git fsck`"));
+            return Err(malformed(format!("a tree is nested more than {MAX_DEPTH} folders deep")));
         }
         let mut pairs: BTreeMap<BString, [Option<Item>; 2]> = BTreeMap::new();
         for (side, tree) in [before, after].into_iter().enumerate() {
             for (name, item) in self.entries(tree)? {
-                pairs.entry(name).or_default()[side] = Some(item);
+                if pairs.entry(name).or_default()[side].replace(item).is_some() {
+                    return Err(malformed(format!("tree {tree} has two entries of one name")));
+                }
             }
         }
         for (name, pair) in pairs.into_iter().filter(|(_, [before, after])| before != after) {

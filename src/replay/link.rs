@@ -18,12 +18,10 @@ pub struct Link {
 }
 
 fn lost(cause: io::Error) -> Error {
-    let message = if cause.kind() == io::ErrorKind::InvalidData {
-        cause.to_string()
-    } else {
-        "the connection was lost".to_owned()
-    };
-    Error::new(ErrorCode::SyncFailed, message, "try again")
+    match cause.kind() {
+        io::ErrorKind::InvalidData => Error { message: cause.to_string(), ..unexpected() },
+        _ => Error::new(ErrorCode::SyncFailed, "the connection was lost", "try again"),
+    }
 }
 
 pub fn unexpected() -> Error {

@@ -97,6 +97,15 @@ fn a_shared_hooks_folder_is_written_only_when_asked() {
 }
 
 #[test]
+fn large_files_are_pushed_although_git_lfs_came_second() {
+    let world = World::new();
+    let place = world.published_project("first");
+    place.sh("git lfs install --skip-repo && git lfs track '*.big' && echo content > a.big").ok();
+    assert_gate_works(&place);
+    world.remote().sh("cat lfs/objects/*/*/*").ok().says("content");
+}
+
+#[test]
 fn the_stub_says_when_the_binary_is_missing() {
     let place = World::new().published_project("first");
     commit_unproven(&place);

@@ -103,7 +103,7 @@ fn submodules_lfs_files_and_a_shallow_clone_reach_the_host() {
         "tests/whole.sh",
         "grep -q 42 lib/inner/answer.txt && grep -q committed a.big && grep -q fresh b.big && git log -1 >/dev/null\n",
     );
-    origin.sh("git lfs install && git lfs track '*.big' && echo committed > a.big").ok();
+    origin.sh("git lfs install --skip-repo && git lfs track '*.big' && echo committed > a.big").ok();
     origin.commit("More");
 
     let (place, host) = (world.person("first"), Sshd::start(&world, "ci-box"));

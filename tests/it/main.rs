@@ -7,6 +7,7 @@ mod fingerprint;
 mod gates;
 mod hosts;
 mod judging;
+mod manual;
 mod recording;
 mod replaying;
 mod runners;

@@ -92,7 +92,7 @@ fn a_server_that_refuses_receipts_still_gets_the_code() {
         .says("the receipts are kept");
     assert_eq!(push.stderr.matches("warning: ").count(), 1, "{push}");
     assert_eq!(world.remote().git("rev-parse main"), place.git("rev-parse HEAD"));
-    place.receipt("push").refuses("not here");
+    place.receipt("push").refuses("git push failed: not here");
     assert_eq!((ids(&place).len(), ids(&world.remote()).len()), (2, 1));
 }
 

@@ -1,0 +1,95 @@
+//! The transcripts in the README and the manual, typed in as a new user would.
+
+use crate::runners::sample;
+use crate::support::{Place, SOURCE, Sshd, World};
+use regex::Regex;
+
+fn page(name: &str) -> String {
+    std::fs::read_to_string(format!("{SOURCE}/{name}")).unwrap()
+}
+
+/// Runs each `who$ command` of the page's console blocks, and looks for the lines under it in what it printed.
+/// Ids and durations may differ, and `…` stands for anything.
+fn follow(name: &str, place_of: impl Fn(&str) -> Place) {
+    let varying = Regex::new(r"\b[0-9a-f]{7,}\b|[0-9.]+ m?s\b").unwrap();
+    let prompt = Regex::new(r"^([a-z]*)\$ (.*)").unwrap();
+    let (text, mut printed, mut commands) = (page(name), String::new(), 0);
+    for line in text.split("```console\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()) {
+        if let Some(typed) = prompt.captures(line) {
+            printed = place_of(&typed[1]).sh(&format!("exec 2>&1\n{}", &typed[2])).ok().stdout;
+            commands += 1;
+        } else {
+            let pattern = regex::escape(&varying.replace_all(line, "…")).replace('…', ".*");
+            assert!(
+                Regex::new(&format!("(?m)^{pattern}$")).unwrap().is_match(&printed),
+                "{name} shows\n{line}\nand it printed\n{printed}"
+            );
+        }
+    }
+    assert!(commands > 2, "{name} has no transcript");
+}
+
+#[test]
+fn the_readme() {
+    let world = World::new();
+    let (place, host) = (sample(&world, "cargo"), Sshd::start(&world, "ci-box"));
+    host.admit(&place);
+    world.remote().git("init -q --bare");
+    place.git(&format!("remote add origin {} && git push -qu origin main", world.remote().dir.display()));
+    follow("README.md", |_| place.clone());
+}
+
+#[test]
+fn the_team_guide() {
+    let world = World::new();
+    world.published_project("maintainer");
+    world.clone_as("newcomer");
+    follow("docs/teams.md", |who| {
+        if who == "contributor" && !world.path(who).exists() { world.clone_as(who) } else { world.person(who) }
+    });
+}
+
+#[test]
+fn the_threat_model() {
+    let place = World::new().published_project("maintainer");
+    follow("docs/threat-model.md", |_| place.clone());
+}
+
+fn pages() -> Vec<String> {
+    let docs = std::fs::read_dir(format!("{SOURCE}/docs"))
+        .unwrap()
+        .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
+    docs.filter(|name| name.ends_with(".md")).chain(["README.md".to_owned()]).collect()
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let link = Regex::new(r"\]\(([^):#]*)#?([^):]*)\)").unwrap();
+    for name in pages() {
+        for found in link.captures_iter(&page(&name)) {
+            let from = std::path::Path::new(SOURCE).join(&name);
+            let target = if found[1].is_empty() { from } else { from.with_file_name(&found[1]) };
+            assert!(target.exists(), "{name}: {}", &found[0]);
+            let slug = |line: &str| {
+                line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(['`', ',', '.', ':'], "")
+            };
+            let has_heading = || {
+                std::fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && slug(line) == found[2])
+            };
+            assert!(found[2].is_empty() || has_heading(), "{name}: {}", &found[0]);
+        }
+    }
+}
+
+#[test]
+fn every_reason_code_is_listed_with_its_cure() {
+    let (source, manual) = (page("src/verdict/reason.rs"), page("docs/reasons.md"));
+    let codes: Vec<_> = Regex::new(r#"(?m)^ +[A-Z]\w+ "([a-z-]+)",$"#).unwrap().captures_iter(&source).collect();
+    assert!(codes.len() > 40);
+    for code in codes {
+        assert!(manual.contains(&format!("\n| `{}` |", &code[1])), "docs/reasons.md lacks {}", &code[1]);
+    }
+}
