@@ -79,8 +79,14 @@ pub fn open_regular(path: &Path) -> io::Result<File> {
 
 /// Gives the child a session of its own: one process group to end, and no terminal to prompt on.
 pub fn detach(command: &mut Command) {
-    // SAFETY: setsid is async-signal-safe and touches no memory.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    let in_child = || {
+        // Whoever kills our own group would otherwise leave the child running.
+        #[cfg(target_os = "linux")]
+        rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+        Ok(rustix::process::setsid().map(drop)?)
+    };
+    // SAFETY: both system calls are async-signal-safe and touch no memory.
+    unsafe { command.pre_exec(in_child) };
 }
 
 /// The arguments and the parent of process `pid`.

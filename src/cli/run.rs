@@ -6,7 +6,7 @@ use crate::policy::{Check, FILE_NAME};
 use crate::process::{Sink, interrupt};
 use crate::receipt::{Actor, Definition, Expectation, Job, validate_glob};
 use crate::setup::hook;
-use crate::verdict::Summary;
+use crate::verdict::{Code, Summary};
 use crate::{config, render, text};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -79,7 +79,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         vec![Check { definition, rules, ..Check::default() }]
     };
 
-    let runner = Runner::new(repo, terminal);
+    let (runner, ordered) = (Runner::new(repo, terminal), checks.len());
     let (mut results, mut targets) = (Vec::new(), Vec::new());
     for mut check in checks.into_iter().take_while(|_| !interrupt::requested()) {
         check.rules.clean |= args.clean;
@@ -88,7 +88,10 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         targets.push(target);
     }
     let source = defined_by.map_or_else(|| format!("the working tree's {FILE_NAME}"), str::to_owned);
-    let summary = Summary::of(source, results, &[]);
+    let left_out = ordered - results.len();
+    let cut_short =
+        (left_out > 0).then(|| Code::Interrupted.because(format!("{} did not start", text::count(left_out, "check"))));
+    let summary = Summary::of(source, results, cut_short.as_slice());
     terminal.report(&summary, |page| render::summary(page, &summary, &places(repo, &targets)));
     hook::switched_off(repo).iter().for_each(|warning| terminal.warn(warning));
 

@@ -22,6 +22,8 @@ use crate::workspace::{Fingerprint, Target};
 use one_check::Inquiry;
 use std::cell::OnceCell;
 
+type Decide<'a> = dyn Fn(&Target, &Trust, &Check) -> Result<Option<CheckResult>> + 'a;
+
 pub struct Judge<'r> {
     repo: &'r Repo,
     store: &'r Store<'r>,
@@ -38,13 +40,22 @@ impl<'r> Judge<'r> {
 
     /// The named checks, or the required ones, on every target.
     pub fn judge(&self, targets: &[Target], names: &[String]) -> Result<Summary> {
+        self.summarise(targets, names, &|target, trust, check| self.judge_check(target, trust, check))
+    }
+
+    /// The same without cures, which can take a look at the working tree to word.
+    fn judge_briefly(&self, targets: &[Target]) -> Result<Summary> {
+        self.summarise(targets, &[], &|target, trust, check| Inquiry { judge: self, target, trust, check }.decide())
+    }
+
+    fn summarise(&self, targets: &[Target], names: &[String], decide: &Decide) -> Result<Summary> {
         let (mut checks, mut general) = (Vec::new(), Vec::new());
         for target in targets {
             match self.authority.over(target)? {
                 Ok(trust) => {
                     let before = checks.len();
                     for check in trust.policy.select(names)? {
-                        checks.extend(self.judge_check(target, &trust, check)?);
+                        checks.extend(decide(target, &trust, check)?);
                     }
                     if checks.len() == before {
                         general.push(Code::NoChecks.because("the policy has no required check"));

@@ -9,7 +9,7 @@ use crate::ledger::Ledger;
 use crate::policy::Check;
 use crate::receipt::{Definition, Kind, Signed};
 use crate::text;
-use crate::verdict::{CheckResult, Code, Judgement, Reason, ReplayResult, Rules, Standing, judge_runs};
+use crate::verdict::{CheckResult, Code, Judgement, Reason, ReplayResult, Rules, Standing, Verdict, judge_runs};
 use crate::workspace::Target;
 
 /// How far back the ledger is searched for this clone's last run of a check.
@@ -32,7 +32,19 @@ impl Inquiry<'_> {
     /// Nothing if a human signer has agreed to the tree's dropping this check.
     pub fn decide(&self) -> Result<Option<CheckResult>> {
         let rules = self.rules()?;
-        let exact = self.runs(self.target.tree, &self.check.definition, &rules)?;
+        let Some(result) = self.best_evidence(&rules)? else { return Ok(None) };
+        // Edits inside a submodule leave the tree as it was, so no receipt can speak for them.
+        let dirty = self.target.fingerprint.iter().flat_map(|files| &files.dirty_submodules);
+        let dirty: Vec<String> = dirty.map(|path| text::path_name(path)).collect();
+        if dirty.is_empty() || result.verdict != Verdict::Proven {
+            return Ok(Some(result));
+        }
+        let gap = Code::DirtySubmodule.because(format!("edits that no fingerprint covers, in: {}", text::list(&dirty)));
+        Ok(Self::with_gap(Evidence { result, established: true }, gap, &rules))
+    }
+
+    fn best_evidence(&self, rules: &Rules) -> Result<Option<CheckResult>> {
+        let exact = self.runs(self.target.tree, &self.check.definition, rules)?;
         if exact.as_ref().is_some_and(|evidence| evidence.established) {
             return Ok(exact.map(|evidence| evidence.result));
         }
@@ -43,8 +55,8 @@ impl Inquiry<'_> {
             return Ok(None);
         }
         if let Some(result) = self
-            .under_other_definition(redefined, &rules)?
-            .map_or_else(|| self.near_miss(&rules), |result| Ok(Some(result)))?
+            .under_other_definition(redefined, rules)?
+            .map_or_else(|| self.near_miss(rules), |result| Ok(Some(result)))?
         {
             return Ok(Some(result));
         }
@@ -101,8 +113,9 @@ impl Inquiry<'_> {
         };
         let mut result = self.result(finding.judgement);
         result.receipts = runs.iter().map(|signed| signed.id()).collect();
-        let replay = |(signed, outcome): &(&Signed, _)| {
-            ReplayResult::new(signed.receipt.environment.host.clone(), *outcome, Some(signed.id()))
+        let replay = |(signed, outcome): &(&Signed, _)| ReplayResult {
+            trusted: self.trust.standing(signed).trusted(),
+            ..ReplayResult::new(signed.receipt.environment.host.clone(), *outcome, Some(signed.id()))
         };
         result.replays = finding.replays.iter().map(replay).collect();
         if self.trust.standing(finding.decisive) == Standing::Own {

@@ -43,7 +43,8 @@ pub fn judge_push(judge: &Judge, updates: &[RefUpdate]) -> Result<Vec<Decision>>
         let target = Target::of_commit(judge.repo, tip)?;
         let policy = judge.authority.over(&target)?.map(|trust| trust.policy.clone()).unwrap_or_default();
         let protected = policy.protects(branch, judge.authority.default_branch.as_deref());
-        Ok(Decision { branch: branch.to_owned(), protected, summary: judge.judge(&[target], &[])? })
+        let summary = if protected { judge.judge(&[target], &[])? } else { judge.judge_briefly(&[target])? };
+        Ok(Decision { branch: branch.to_owned(), protected, summary })
     };
     updates.iter().filter_map(RefUpdate::branch_tip).map(decide).collect()
 }

@@ -99,6 +99,11 @@ pub(super) fn duration(text: String) -> Result<Duration, String> {
 
 fn argv(command: Command) -> Result<Vec<String>, String> {
     match command {
+        Command::Script(script)
+            if script.split_ascii_whitespace().next().is_some_and(|program| program.contains('\u{a0}')) =>
+        {
+            Err("the name of the command has a no-break space in it".to_owned())
+        }
         // A file saved with CRLF must define the same check as one saved with LF.
         Command::Script(script) if !script.trim().is_empty() => Ok(shell_command(&script.replace("\r\n", "\n"))),
         Command::Argv(argv) if !argv.is_empty() => Ok(argv),

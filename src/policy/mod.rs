@@ -3,6 +3,8 @@
 mod check;
 mod parse;
 mod signer;
+#[cfg(test)]
+mod tests;
 
 pub use check::Check;
 pub use parse::{Parsed, decode_text, parse};

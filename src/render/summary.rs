@@ -57,8 +57,10 @@ fn stored(page: &mut Page, check: &CheckResult, label: &str, places: &Places) {
         }
         None => page.verdict(check.verdict, label, &places.describe(check)),
     }
-    let replays: Vec<String> =
-        check.replays.iter().map(|replay| format!("{} on {}", replay.outcome.name(), replay.host)).collect();
+    let brief = |replay: &ReplayResult| {
+        format!("{} on {}{}", replay.outcome.name(), replay.host, if replay.trusted { "" } else { " (not trusted)" })
+    };
+    let replays: Vec<String> = check.replays.iter().map(brief).collect();
     if !replays.is_empty() {
         page.labelled("replays", text::list(&replays));
     }

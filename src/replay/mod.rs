@@ -94,11 +94,13 @@ fn conclude(result: &mut CheckResult, original: &Signed, trust: Option<&Trust>) 
     );
     (result.verdict, result.reasons) = (overall.verdict, overall.reasons);
     result.receipts = result.replays.iter().filter_map(|replay| replay.receipt).chain([original.id()]).collect();
-    for replay in &result.replays {
+    for replay in &mut result.replays {
+        replay.trusted =
+            trust.zip(replay.signed.as_ref()).is_some_and(|(trust, signed)| trust.standing(signed).trusted());
         let new = replay.judgement.limitations.iter().filter(|limitation| !result.limitations.contains(limitation));
         result.limitations.extend(new.cloned().collect::<Vec<_>>());
         let Some(signed) = replay.signed.as_ref().filter(|_| replay.outcome == ReplayOutcome::Match) else { continue };
-        if trust.is_some_and(|trust| !trust.standing(signed).trusted()) {
+        if !replay.trusted {
             let name = if replay.host == LOCAL { &signed.receipt.environment.host } else { &replay.host };
             let command = shell_words::join(["git", "receipt", "key", "trust", name, &signed.line.key]);
             result

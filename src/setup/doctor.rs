@@ -126,7 +126,9 @@ fn refspec(repo: &Repo) -> Examined {
     };
     match remotes.iter().find(lacks_refspec) {
         _ if repo.remotes().is_empty() => Ok("there is no remote to share receipts with".to_owned()),
-        _ if remotes.is_empty() => Err(Error::usage("receipts go to no remote", "git receipt init")),
+        _ if remotes.is_empty() => {
+            Err(Error::usage("git config receipt.remote names no remote that exists", "git receipt init"))
+        }
         Some(remote) => Err(Error::usage(format!("`git fetch` brings no receipts from {remote}"), "git receipt init")),
         None => Ok(format!("receipts travel to and from {}", text::list(&remotes))),
     }

@@ -36,7 +36,7 @@ impl Situation {
         }
         match &self.check {
             Some(check) => format!("{} {}", words.join(" "), shell_words::quote(check)),
-            None => format!("{} {}", words.join(" "), self.command),
+            None => format!("{} {}", words.join(" "), self.command).trim_end().to_owned(),
         }
     }
 

@@ -5,6 +5,8 @@ mod cure;
 mod reason;
 mod run;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub use compare::{Comparison, ReplayOutcome, compare};

@@ -41,6 +41,8 @@ pub struct ReplayResult {
     pub host: String,
     pub outcome: ReplayOutcome,
     pub receipt: Option<Digest>,
+    /// Whether the policy trusts its signer. If not, `check` ignores it.
+    pub trusted: bool,
     /// `names`, `counts` or `exit`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compared: Option<&'static str>,
@@ -99,6 +101,7 @@ impl ReplayResult {
             host,
             outcome,
             receipt,
+            trusted: false,
             compared: None,
             diagnosis: None,
             kept: None,

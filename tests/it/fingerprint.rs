@@ -207,7 +207,8 @@ fn submodules_and_nested_repositories() {
 
     place.write("lib/answer.txt", "edited");
     place.git("config submodule.lib.ignore all");
-    let dirty = place.verdict("run", "PARTIAL", &["dirty-submodule"]);
+    place.verdict("check", "PARTIAL", &["dirty-submodule"]);
+    let dirty = place.verdict("run --reuse", "PARTIAL", &["dirty-submodule"]);
     assert!(dirty["reasons"][0]["detail"].as_str().unwrap().ends_with("lib"));
 
     place.git("submodule deinit -f lib");
