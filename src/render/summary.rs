@@ -106,14 +106,14 @@ fn diagnosis(page: &mut Page, found: &Diagnosis, outcome: ReplayOutcome) {
         }
     };
     if outcome != ReplayOutcome::Diverged {
-        return log(page, "end of the replay's log", &found.replay_log);
+        return log(page, "the replay's log", &found.replay_log);
     }
     found.tests.iter().take(SHOWN_TESTS).for_each(|test| page.labelled("test", test));
     if found.tests.len() > SHOWN_TESTS {
         page.aside(format!("and {} more", found.tests.len() - SHOWN_TESTS));
     }
-    log(page, "end of the original's log", &found.original_log[found.original_log.len().saturating_sub(4)..]);
-    log(page, "end of the replay's log", &found.replay_log);
+    log(page, "the original's log", &found.original_log[found.original_log.len().saturating_sub(4)..]);
+    log(page, "the replay's log", &found.replay_log);
     let causes = [
         ("ignored files that only the original had", &found.ignored_files),
         ("lock files", &found.lock_files),

@@ -48,8 +48,8 @@ pub fn diagnose(
     let platforms = [ours, theirs].map(|environment| format!("{} {}", environment.os, environment.arch));
     Diagnosis {
         tests: differing_tests(before.and_then(Bundle::outcomes), after.outcomes(), replay),
-        original_log: last_lines(&log(before), LOG_LINES),
-        replay_log: last_lines(&replay_log, LOG_LINES),
+        original_log: relevant_end(&log(before), replay),
+        replay_log: relevant_end(&replay_log, replay),
         ignored_files,
         lock_files: ours.lock_files.iter().filter_map(lock_file).collect(),
         tools: ours.tools.iter().filter_map(tool).collect(),
@@ -58,6 +58,15 @@ pub fn diagnose(
             .then(|| format!("{} in the original, {} in the replay", platforms[0], platforms[1])),
         explanation: None,
     }
+}
+
+/// The lines that lead up to the last mention of a test that failed in the replay, or else the very end.
+fn relevant_end(log: &[u8], replay: &Receipt) -> Vec<String> {
+    const LINES_AFTER: usize = 2;
+    let failing = replay.tests.as_ref().and_then(|tests| tests.failing.first());
+    let mention = failing.and_then(|name| log.rfind(name.rsplit("::").next()?));
+    let end = mention.and_then(|start| Some(start + log[start..].find_iter("\n").nth(LINES_AFTER)?));
+    last_lines(&log[..end.unwrap_or(log.len())], LOG_LINES)
 }
 
 fn differing_tests(before: Option<Outcomes>, after: Option<Outcomes>, replay: &Receipt) -> Vec<String> {

@@ -7,6 +7,7 @@ mod fingerprint;
 mod gates;
 mod hosts;
 mod judging;
+mod layers;
 mod manual;
 mod recording;
 mod replaying;

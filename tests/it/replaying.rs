@@ -19,6 +19,7 @@ fn project_with_test(test: &str) -> Place {
 #[test]
 fn a_needed_ignored_file_diverges_and_is_named() {
     let place = project_with_test("cat settings.local\n");
+    place.write("tests/talkative.sh", "seq 100\n");
     place.sh("touch a.local b.local settings.local; git receipt run").ok();
     let found = replay(&place, "--local", "diverged", "UNPROVEN", &["replay-failed"])["diagnosis"].clone();
     assert_eq!(found["tests"], json!(["tests/special.sh: passed in the original, failed in the replay"]));
@@ -26,7 +27,7 @@ fn a_needed_ignored_file_diverges_and_is_named() {
     place
         .receipt("verify")
         .exits(1)
-        .says("cat: settings.local: No such file")
+        .says("│ cat: settings.local: No such file")
         .says("next: git receipt verify --check test --explain");
     place.verdict("check", "UNPROVEN", &["replay-failed"]);
 }
