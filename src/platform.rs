@@ -104,6 +104,15 @@ pub fn process_info(pid: u32) -> Option<(Vec<String>, u32)> {
     Some((words.map(str::to_owned).collect(), parent))
 }
 
+/// Whether this process was started with `signal` ignored.
+pub fn ignores(signal: i32) -> bool {
+    // SAFETY: all zeroes is a valid sigaction, and with no new action the call only fills it in.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 pub fn parent_id() -> u32 {
     std::os::unix::process::parent_id()
 }

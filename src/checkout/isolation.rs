@@ -81,8 +81,20 @@ fn is_kept(name: &OsStr, passed: &[String]) -> bool {
     wanted && !BUILD_DIRS.contains(&upper.as_str())
 }
 
-/// Our own environment, reduced. `passed` names the check's own variables.
-pub fn isolated_variables(passed: &[String], original: Option<&Path>) -> Variables {
+/// `value`, with each path into the original turned into the same path into the checkout.
+pub fn relocate(value: &OsStr, original: &Path, checkout: &Path) -> OsString {
+    let [original, checkout] = [original, checkout].map(|path| path.as_os_str().as_encoded_bytes());
+    let (mut rest, mut relocated) = (value.as_encoded_bytes(), Vec::new());
+    while let Some((before, after)) = rest.split_once_str(original) {
+        let ends_there = after.first().is_none_or(|next| b"/:?; ".contains(next));
+        relocated.extend([before, if ends_there { checkout } else { original }].concat());
+        rest = after;
+    }
+    crate::platform::path_from(&[&relocated, rest].concat()).into()
+}
+
+/// Our own environment, reduced, for a checkout at `root`. `passed` names the check's own variables.
+pub fn isolated_variables(passed: &[String], original: Option<&Path>, root: &Path) -> Variables {
     let is_tainted = |entry: &Path| {
         let real = entry.canonicalize().unwrap_or_else(|_| entry.to_owned());
         let in_virtualenv = || entry.ancestors().any(|folder| folder.join("pyvenv.cfg").exists());
@@ -91,6 +103,8 @@ pub fn isolated_variables(passed: &[String], original: Option<&Path>) -> Variabl
                 || in_virtualenv())
     };
     let filtered = |(name, value): (OsString, OsString)| {
+        let is_passed = passed.iter().any(|passed| name == passed.as_str()) && name != "PATH";
+        let value = original.filter(|_| is_passed).map_or(value.clone(), |original| relocate(&value, original, root));
         let entries: Vec<PathBuf> = std::env::split_paths(&value).collect();
         // A home folder that is itself the repository cannot be done without.
         if name == "HOME" || !entries.iter().any(|entry| is_tainted(entry)) {

@@ -4,7 +4,7 @@ mod contents;
 mod isolation;
 
 pub use contents::{Contents, large_file_path};
-pub use isolation::{dropped_variables, isolated_variables, private_build_dirs};
+pub use isolation::{dropped_variables, isolated_variables, private_build_dirs, relocate};
 
 use crate::error::{During, Error, ErrorCode, Result};
 use crate::git::{BString, Oid, Repo};

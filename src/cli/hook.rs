@@ -3,6 +3,7 @@ use crate::config::{self, Authority};
 use crate::error::{During, Result};
 use crate::gate::{self, Decision, Judge, RefUpdate};
 use crate::git::{Oid, Repo};
+use crate::policy::Policy;
 use crate::process::Sink;
 use crate::render::{self, BAD, DIM, PLAIN, Places};
 use crate::store::Store;
@@ -44,8 +45,9 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let id = |hex: &str| repo.format().parse(hex).filter(|id| !id.is_null());
     match &args.hook {
         Hook::PreReceive => {
-            let updates: Vec<_> =
-                lines.map(|[name, new, old]| RefUpdate { name: name.to_owned(), old: id(old), new: id(new) }).collect();
+            let updates: Vec<_> = lines
+                .map(|[name, new, old]| RefUpdate { name: repo.final_name(name), old: id(old), new: id(new) })
+                .collect();
             pre_receive(repo, &updates, terminal)
         }
         Hook::PrePush { remote, .. } => {
@@ -72,13 +74,11 @@ fn pre_push(repo: &Repo, remote: &str, updates: &[RefUpdate], terminal: &Termina
     if is_bystander || (tips.is_empty() && !updates.is_empty()) || gate::is_dry_run() {
         return Ok(ExitCode::SUCCESS);
     }
-    if !tips.is_empty() {
-        let store = Store::open(repo)?;
-        let decisions = Authority::resolve(repo, None)
-            .and_then(|authority| gate::judge_push(&Judge::new(repo, &store, &authority), updates))?;
-        if let Some(refusal) = report(&decisions, "git push --no-verify skips this check", terminal) {
-            return Ok(refusal);
-        }
+    if !tips.is_empty()
+        && let Some(refusal) =
+            report(&decide(repo, updates, terminal)?, "git push --no-verify skips this check", terminal)
+    {
+        return Ok(refusal);
     }
     // A push that names the receipt refs itself, as --mirror does, would be overtaken by ours.
     if config::receipt_remotes(repo).iter().any(|name| name == remote)
@@ -87,18 +87,45 @@ fn pre_push(repo: &Repo, remote: &str, updates: &[RefUpdate], terminal: &Termina
         let mut range: Vec<String> = tips.iter().map(|(_, tip)| tip.to_string()).collect();
         range.extend([MAX_ANNOTATED.to_owned(), "--not".to_owned(), format!("--remotes={remote}")]);
         let commits = if tips.is_empty() { Vec::new() } else { repo.list_commits(&range).unwrap_or_default() };
-        match Remote::new(repo, remote).push_if_due(&commits) {
-            Ok(transfer) if transfer.receipts > 0 => {
-                terminal.tell(|page| page.line(format!("Sent {} to {}.", transfer.counted(), transfer.remote)))
+        for destination in Remote::new(repo, remote).destinations() {
+            match destination.push_if_due(&commits) {
+                Ok(transfer) if transfer.receipts > 0 => {
+                    terminal.tell(|page| page.line(format!("Sent {} to {}.", transfer.counted(), transfer.remote)))
+                }
+                Ok(_) => {}
+                Err(cause) => {
+                    terminal.warn(&format!("{cause}; the receipts are kept, and `git receipt push` tries again"))
+                }
             }
-            Ok(_) => {}
-            Err(cause) => terminal.warn(&format!(
-                "{}; the receipts are kept, and `git receipt push` tries again",
-                text::clip(&cause.message, 400)
-            )),
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn decide(repo: &Repo, updates: &[RefUpdate], terminal: &Terminal) -> Result<Vec<Decision>> {
+    let default_branch = |remote: &String| config::default_branch(repo, remote).map(|(branch, _)| branch);
+    let remote = config::default_remote(repo);
+    let has_branches =
+        |remote: &&String| repo.refs_under(&format!("refs/remotes/{remote}/")).is_ok_and(|refs| !refs.is_empty());
+    if let Some(remote) = remote.as_ref().filter(|remote| default_branch(remote).is_none()).filter(has_branches) {
+        let _ = Remote::new(repo, remote).learn_default_branch();
+    }
+    let store = Store::open(repo)?;
+    let decisions = Authority::resolve(repo, None)
+        .and_then(|authority| gate::judge_push(&Judge::new(repo, &store, &authority), updates));
+    // Someone else's mistake in the policy must not stop work on other branches.
+    let default = remote.as_ref().and_then(default_branch);
+    let is_at_stake = updates
+        .iter()
+        .filter_map(RefUpdate::branch_tip)
+        .any(|(branch, _)| Policy::default().protects(branch, default.as_deref()));
+    decisions.or_else(|cause| {
+        if is_at_stake {
+            return Err(cause);
+        }
+        terminal.warn(&format!("this push was not checked: {cause}"));
+        Ok(Vec::new())
+    })
 }
 
 fn pre_receive(repo: &Repo, updates: &[RefUpdate], terminal: &Terminal) -> Result<ExitCode> {

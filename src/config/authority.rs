@@ -4,7 +4,7 @@ use super::{default_branch, default_remote, key_file, read_committed, read_worki
 use crate::error::Result;
 use crate::git::{Oid, Repo};
 use crate::policy::{FILE_NAME, Parsed, Policy};
-use crate::receipt::{Digest, Signed};
+use crate::receipt::{Digest, Kind, Signed};
 use crate::signing::{self, Signature};
 use crate::text;
 use crate::verdict::{Code, Reason, Standing};
@@ -43,7 +43,7 @@ impl<'r> Authority<'r> {
         let default = remote.as_ref().and_then(|remote| default_branch(repo, remote));
         let mut authority = Self::own_file(repo, own_key, default.as_ref().map(|(branch, _)| branch.clone()));
         if let Some(revision) = given.map(str::to_owned).or_else(|| repo.setting("receipt.policy")) {
-            if !authority.adopt(&revision, repo.resolve(&revision)?)? {
+            if !authority.adopt(&revision, repo.resolve_branch_first(&revision)?)? {
                 authority.name = format!("{revision}, which has no {FILE_NAME}");
                 authority.fixed = Some(authority.ruling(None));
             }
@@ -67,7 +67,7 @@ impl<'r> Authority<'r> {
         let head = repo.head();
         let mut authority = Self::own_file(repo, None, head.branch.clone());
         match repo.setting("receipt.policy") {
-            Some(revision) => drop(authority.adopt(&revision, repo.resolve(&revision)?)?),
+            Some(revision) => drop(authority.adopt(&revision, repo.resolve_branch_first(&revision)?)?),
             None => drop(
                 head.commit.map(|tip| authority.adopt(head.branch.as_deref().unwrap_or("HEAD"), tip)).transpose()?,
             ),
@@ -82,7 +82,11 @@ impl<'r> Authority<'r> {
     /// Takes the policy of `commit`, and says whether it has one.
     fn adopt(&mut self, revision: &str, commit: Oid) -> Result<bool> {
         let parsed = read_committed(self.repo, self.repo.commit(commit)?.tree, revision).map_err(|mut cause| {
-            cause.hint += "; until then, `git -c receipt.policy=HEAD …` judges by your own commit";
+            cause.hint += if self.repo.is_bare() {
+                "; until then, git config receipt.policy on the server can name an earlier commit"
+            } else {
+                "; until then, `git -c receipt.policy=HEAD …` judges by your own commit"
+            };
             cause
         })?;
         if parsed.is_some() {
@@ -130,6 +134,22 @@ impl<'r> Authority<'r> {
 }
 
 impl Trust {
+    /// The gaps that human signers have waived for `check` on `tree`, with who did.
+    pub fn waivers(&self, receipts: &[Signed], tree: Oid, check: &str) -> Vec<(Code, String)> {
+        let mut waivers = Vec::new();
+        for signed in receipts.iter().filter(|signed| signed.receipt.kind == Kind::Acceptance) {
+            if signed.receipt.covered_tree() == tree.to_string()
+                && signed.receipt.check.as_deref() == Some(check)
+                && signed.unknown_format().is_none()
+                && let Standing::Listed { name, human: true } = self.standing(signed)
+            {
+                let codes = signed.receipt.waives.iter().filter_map(|code| Code::gap_named(code).ok());
+                waivers.extend(codes.map(|code| (code, format!("waived by {name}"))));
+            }
+        }
+        waivers
+    }
+
     pub fn standing(&self, signed: &Signed) -> Standing {
         let line = &signed.line;
         let standing = self.policy.standing(&line.key, signed.receipt.finished_at, self.own_key.as_deref());

@@ -18,20 +18,27 @@ const MAX_POLICY_BYTES: u64 = 4 << 20;
 /// The remotes that receipts go to.
 pub fn receipt_remotes(repo: &Repo) -> Vec<String> {
     let existing = repo.remotes();
-    repo.settings("receipt.remote")
-        .into_iter()
-        .filter(|remote| existing.contains(remote) || remote.contains([':', '/']))
-        .collect()
+    let current_name = |name: String| {
+        // `git remote rename` leaves our refspec as it was, which tells what the remote used to be called.
+        let was_called = |remote: &&String| {
+            repo.settings(&format!("remote.{remote}.fetch"))
+                .iter()
+                .any(|refspec| refspec.ends_with(&format!("receipts-remote/{name}/*")))
+        };
+        if existing.contains(&name) || name.contains([':', '/']) {
+            Some(name)
+        } else {
+            existing.iter().find(was_called).cloned()
+        }
+    };
+    repo.settings("receipt.remote").into_iter().filter_map(current_name).collect()
 }
 
 /// The remote whose default branch holds the policy.
 pub fn default_remote(repo: &Repo) -> Option<String> {
     let existing = repo.remotes();
-    let preferred = repo
-        .settings("receipt.remote")
-        .into_iter()
-        .chain(repo.setting("clone.defaultRemoteName"))
-        .chain(["origin".to_owned()]);
+    let preferred =
+        receipt_remotes(repo).into_iter().chain(repo.setting("clone.defaultRemoteName")).chain(["origin".to_owned()]);
     preferred.into_iter().find(|remote| existing.contains(remote)).or(existing.into_iter().next())
 }
 
@@ -85,7 +92,7 @@ pub fn read_committed(repo: &Repo, tree: Oid, name: &str) -> Result<Option<Parse
 /// The definitions that `run` uses: those of `revision`, or of the working tree.
 pub fn definitions(repo: &Repo, revision: Option<&str>) -> Result<Option<Policy>> {
     let parsed = match revision {
-        Some(revision) => read_committed(repo, repo.tree_of(Some(repo.resolve(revision)?))?, revision)?,
+        Some(revision) => read_committed(repo, repo.tree_of(Some(repo.resolve_branch_first(revision)?))?, revision)?,
         None => read_working(repo)?,
     };
     parsed

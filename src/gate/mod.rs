@@ -65,7 +65,12 @@ impl<'r> Judge<'r> {
             }
         }
         if targets.is_empty() {
-            general.push(Code::NoChecks.because("the range holds no commit"));
+            let summary = Summary::of(
+                self.authority.name.clone(),
+                checks,
+                &[Code::NoChecks.because("the range holds no commit")],
+            );
+            return Ok(Summary { cure: Some("name a range with commits in it, as BASE..HEAD".to_owned()), ..summary });
         }
         general.dedup();
         Ok(Summary::of(self.authority.name.clone(), checks, &general))

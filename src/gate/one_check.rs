@@ -73,23 +73,8 @@ impl Inquiry<'_> {
         CheckResult::new(Some(self.check.name.clone()), commit, self.target.tree.to_string(), judgement)
     }
 
-    /// The gaps that human signers have waived for this check on this tree, with who did.
     fn waivers(&self) -> Result<Vec<(Code, String)>> {
-        let (filed, tree) = (self.judge.store.filed_under(self.target.tree)?, self.target.tree.to_string());
-        let mut waivers = Vec::new();
-        for signed in filed
-            .iter()
-            .filter(|signed| signed.receipt.kind == Kind::Acceptance && signed.receipt.covered_tree() == tree)
-        {
-            if signed.receipt.check.as_ref() == Some(&self.check.name)
-                && signed.unknown_format().is_none()
-                && let Standing::Listed { name, human: true } = self.trust.standing(signed)
-            {
-                let codes = signed.receipt.waives.iter().filter_map(|code| Code::gap_named(code).ok());
-                waivers.extend(codes.map(|code| (code, format!("waived by {name}"))));
-            }
-        }
-        Ok(waivers)
+        Ok(self.trust.waivers(&self.judge.store.filed_under(self.target.tree)?, self.target.tree, &self.check.name))
     }
 
     fn waived(&self, code: Code) -> Result<bool> {

@@ -79,7 +79,7 @@ impl Git {
         for variable in REPOSITORY_VARIABLES.iter().filter(|_| forget_repository) {
             command.env_remove(variable);
         }
-        command.args(verb.split(' '));
+        command.env("GIT_NO_REPLACE_OBJECTS", "1").args(verb.split(' '));
         Self { command, verb: verb.to_owned(), input: None }
     }
 

@@ -40,6 +40,15 @@ impl Repo {
         self.find_commit(revision).ok_or_else(|| unknown_revision(revision))
     }
 
+    /// The same, but a branch wins over a tag: a fetch from a fork can bring a tag named `origin/main`.
+    pub fn resolve_branch_first(&self, revision: &str) -> Result<Oid> {
+        let name = revision.split(['~', '^']).next().unwrap_or_default();
+        let prefix = ["refs/heads/", "refs/remotes/"]
+            .into_iter()
+            .find(|prefix| name != "HEAD" && self.tip(&format!("{prefix}{name}")).is_some());
+        self.resolve(&format!("{}{revision}", prefix.unwrap_or_default()))
+    }
+
     /// One commit, or every commit of a range such as `main..HEAD`, newest first.
     pub fn resolve_range(&self, spec: &str) -> Result<Vec<Oid>> {
         match spec.split_once("...").or(spec.split_once("..")) {

@@ -78,7 +78,9 @@ impl Repo {
         Ok(repo)
     }
 
-    fn over(gix: gix::Repository, ambient: bool) -> Result<Self> {
+    fn over(mut gix: gix::Repository, ambient: bool) -> Result<Self> {
+        // Anyone who can push can add a replace ref, and so show a proven commit in place of a broken one.
+        gix.objects.ignore_replacements = true;
         let resolve = |path: &Path| path.canonicalize().during(format_args!("resolve {}", path.display()));
         let common_dir = resolve(gix.common_dir())?;
         Ok(Self {

@@ -3,6 +3,7 @@
 use super::{ByteSlice, Oid, Repo, failed};
 use crate::error::Result;
 use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
+use std::io::{Read, Seek, SeekFrom};
 use std::time::{Duration, Instant};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,6 +23,18 @@ impl Repo {
         Head { commit: self.tip("HEAD"), branch }
     }
 
+    /// The commits that each checkout went from and to, in the part of HEAD's reflog after `offset` bytes.
+    pub fn checkouts_since(&self, offset: u64) -> Vec<(Oid, Oid)> {
+        let mut added = Vec::new();
+        let read = |mut log: std::fs::File| log.seek(SeekFrom::Start(offset)).and_then(|_| log.read_to_end(&mut added));
+        let _ = std::fs::File::open(self.git_dir.join("logs/HEAD")).and_then(read);
+        let lines = gix::refs::file::log::iter::forward(&added).flatten();
+        lines
+            .filter(|line| line.message.starts_with(b"checkout: "))
+            .map(|line| (line.previous_oid(), line.new_oid()))
+            .collect()
+    }
+
     /// What the ref with this full name points at.
     pub fn tip(&self, name: &str) -> Option<Oid> {
         if self.uses_reftable() {
@@ -29,6 +42,14 @@ impl Repo {
         }
         let mut reference = self.gix.try_find_reference(name).ok()??;
         (reference.name().as_bstr() == name).then(|| reference.follow_to_object().ok().map(gix::Id::detach))?
+    }
+
+    /// The ref that a write to `name` really moves.
+    pub fn final_name(&self, name: &str) -> String {
+        std::iter::successors(Some(name.to_owned()), |name| self.symbolic_target(name))
+            .take(6)
+            .last()
+            .unwrap_or_default()
     }
 
     pub fn symbolic_target(&self, name: &str) -> Option<String> {

@@ -10,7 +10,11 @@ static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 pub fn catch() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
+        // Under nohup, a logout must not end the run.
+        for signal in [SIGINT, SIGTERM, SIGHUP]
+            .into_iter()
+            .filter(|signal| *signal != SIGHUP || !crate::platform::ignores(SIGHUP))
+        {
             let _ = signal_hook::flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize);
         }
     });

@@ -9,6 +9,7 @@ use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 /// Between asking a command to stop and killing it.
@@ -109,29 +110,62 @@ fn watch(
     output: &mut dyn FnMut(usize, &[u8]),
 ) -> io::Result<Ending> {
     let group = Pid::from_child(&child);
-    let started = Instant::now();
     let (exit_notice, exit_sender) = io::pipe()?;
-    // The child is not reaped yet, so its group's id cannot be given to anyone else.
-    std::thread::spawn(move || {
-        let _ = rustix::io::retry_on_intr(|| {
-            rustix::process::waitid(WaitId::Pid(group), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)
+    let (running, exited) = mpsc::channel::<()>();
+    let mut ending = std::thread::scope(|scope| {
+        // The child is not reaped yet, so its group's id cannot be given to anyone else.
+        scope.spawn(move || {
+            let _ = rustix::io::retry_on_intr(|| {
+                rustix::process::waitid(WaitId::Pid(group), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)
+            });
+            drop((exit_sender, running));
         });
-        drop(exit_sender);
+        // On a thread of its own, since passing the output on can block for good.
+        let watchdog = scope.spawn(move || stop_when_due(group, context.timeout, &exited));
+        pass_on(sources, OwnedFd::from(exit_notice).into(), output);
+        watchdog.join().unwrap_or_default()
     });
-    const EXIT: usize = usize::MAX;
-    let mut open: Vec<(usize, File)> = sources.into_iter().enumerate().collect();
-    open.push((EXIT, OwnedFd::from(exit_notice).into()));
+    let status = child.wait()?;
+    (ending.exit_code, ending.signal) = (status.code(), status.signal());
+    // A command that ends normally may have meant to leave a server running.
+    if context.end_stragglers
+        || ending.timed_out
+        || ending.interrupted
+        || ending.exit_code.is_none_or(|code| code > 128)
+    {
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+    Ok(ending)
+}
 
-    let mut ending = Ending::default();
-    let (mut asked_to_stop, mut exited): (Option<Instant>, Option<Instant>) = (None, None);
-    let mut read_since_exit = 0;
+/// Returns when the command has exited, saying why it was made to, if it was.
+fn stop_when_due(group: Pid, timeout: Option<Duration>, exited: &mpsc::Receiver<()>) -> Ending {
+    let started = Instant::now();
+    let outlasts = |wait: Duration| exited.recv_timeout(wait) == Err(mpsc::RecvTimeoutError::Timeout);
+    while outlasts(Duration::from_millis(25)) {
+        let interrupted = interrupt::requested();
+        if interrupted || timeout.is_some_and(|limit| started.elapsed() > limit) {
+            let _ =
+                kill_process_group(group, interrupt::signal().and_then(Signal::from_named_raw).unwrap_or(Signal::TERM));
+            if outlasts(GRACE) {
+                let _ = kill_process_group(group, Signal::KILL);
+            }
+            return Ending { interrupted, timed_out: !interrupted, ..Ending::default() };
+        }
+    }
+    Ending::default()
+}
+
+/// Until the sources close, or until shortly after `exit_notice` does.
+fn pass_on(sources: Vec<File>, exit_notice: File, output: &mut dyn FnMut(usize, &[u8])) {
+    const EXIT: usize = usize::MAX;
+    let mut open: Vec<(usize, File)> = sources.into_iter().enumerate().chain([(EXIT, exit_notice)]).collect();
+    let (mut exited, mut read_since_exit): (Option<Instant>, usize) = (None, 0);
     let mut buffer = vec![0; 1 << 16];
     while !open.is_empty() {
         let overdue = exited.is_some_and(|at| at.elapsed() > LINGER);
         let ready = wait_for_input(&open, if overdue { 0 } else { 50 });
-        if overdue
-            && (ready.is_empty() || read_since_exit > BACKLOG || exited.is_some_and(|at| at.elapsed() > 10 * GRACE))
-        {
+        if overdue && (ready.is_empty() || read_since_exit > BACKLOG) {
             break;
         }
         for position in ready.into_iter().rev() {
@@ -146,31 +180,7 @@ fn watch(
                 _ => {}
             }
         }
-        match asked_to_stop {
-            _ if exited.is_some() => {}
-            Some(at) if at.elapsed() > GRACE => drop(kill_process_group(group, Signal::KILL)),
-            Some(_) => {}
-            None => {
-                ending.interrupted = interrupt::requested();
-                ending.timed_out =
-                    !ending.interrupted && context.timeout.is_some_and(|limit| started.elapsed() > limit);
-                if ending.interrupted || ending.timed_out {
-                    let _ = kill_process_group(
-                        group,
-                        interrupt::signal().and_then(Signal::from_named_raw).unwrap_or(Signal::TERM),
-                    );
-                    asked_to_stop = Some(Instant::now());
-                }
-            }
-        }
     }
-    let status = child.wait()?;
-    (ending.exit_code, ending.signal) = (status.code(), status.signal());
-    // A command that ends normally may have meant to leave a server running.
-    if context.end_stragglers || asked_to_stop.is_some() || ending.exit_code.is_none_or(|code| code > 128) {
-        let _ = kill_process_group(group, Signal::KILL);
-    }
-    Ok(ending)
 }
 
 /// The positions of the sources that can be read without waiting.

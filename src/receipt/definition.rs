@@ -33,9 +33,11 @@ impl Definition {
         self.expectations().any(|expectation| matches!(expectation, Expectation::Change(_)))
     }
 
+    /// Whether its exit code follows a shell's conventions for signals and missing commands.
     pub fn runs_under_shell(&self) -> bool {
+        const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh", "env", "npm", "npx", "pnpm", "yarn"];
         let program = self.command.first().and_then(|program| program.rsplit('/').next());
-        matches!(program, Some("sh" | "bash" | "dash" | "zsh" | "ksh"))
+        program.is_some_and(|program| SHELLS.contains(&program) || program.ends_with(".sh"))
     }
 
     pub fn command_line(&self) -> String {

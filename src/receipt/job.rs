@@ -46,7 +46,7 @@ impl Job {
             claim: self.claim.as_deref().map(&mask),
             limitations: mask_all(&self.limitations),
             task: self.task.as_deref().map(&mask),
-            actor: self.actor.clone(),
+            actor: Actor { agent: self.actor.agent.as_deref().map(&mask), ..self.actor.clone() },
             redacted: definition != self.definition,
             definition: Some(definition),
             ..Receipt::new(Kind::Run)

@@ -170,6 +170,9 @@ pub struct Tests {
     pub build_errors: u64,
     #[serde(skip_serializing_if = "is_default")]
     pub cached: bool,
+    /// A runner stopped before the end of its tests.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unfinished: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub outcomes_digest: Option<Digest>,
     #[serde(skip_serializing_if = "is_default")]
@@ -182,6 +185,10 @@ pub struct Tests {
 impl Tests {
     pub fn total(&self) -> u64 {
         self.passed.saturating_add(self.failed).saturating_add(self.skipped)
+    }
+
+    pub fn ran_nothing(&self) -> bool {
+        self.passed == 0 && self.failed == 0 && self.build_errors == 0
     }
 
     /// `212 passed, 3 skipped`.

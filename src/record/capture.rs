@@ -53,8 +53,8 @@ impl<'a> Capture<'a> {
     /// Output of the command itself, which is what reports and patterns are about.
     pub fn command(&mut self, stream: usize, chunk: &[u8]) {
         self.scanner.feed(stream, chunk);
+        self.kept.watch(chunk);
         self.aside(stream, chunk);
-        self.kept.watch(&self.masked);
     }
 
     /// Output of `setup`, which only goes into the log.
@@ -73,7 +73,6 @@ impl<'a> Capture<'a> {
                 self.sink.output(stream, &self.masked);
             }
             self.kept.push(&self.masked);
-            self.kept.watch(&self.masked);
         }
         let mut kept = self.kept;
         kept.try_patterns(kept.window.len());

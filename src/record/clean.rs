@@ -42,7 +42,7 @@ pub fn execute_clean(
 ) -> Result<Execution> {
     let root = checkout.repo.root()?;
     let repo = &Repo::open(root)?.wrapped_in(&isolation.wrapper);
-    let mut variables = checkout::isolated_variables(&job.definition.env, isolation.original.as_deref());
+    let mut variables = checkout::isolated_variables(&job.definition.env, isolation.original.as_deref(), root);
     variables.extend(checkout::private_build_dirs(&variables, root, checkout.scratch_dir()));
     variables.extend(isolation.extra_variables.clone());
     let mut site = Site::new(repo, job, variables, sink)?;
@@ -65,6 +65,12 @@ pub fn execute_clean(
         started_at: Some(Timestamp::now()),
         ..draft
     };
+
+    let is_unset = |name: &&String| !name.contains('=') && std::env::var_os(name).is_none();
+    let unset: Vec<&String> = job.definition.env.iter().filter(is_unset).collect();
+    if !unset.is_empty() {
+        receipt.limitations.push(format!("not set on {}: {}", receipt.environment.host, crate::text::list(&unset)));
+    }
 
     let mut capture = site.capture(job);
     if let Some(ending) = set_up(&site, virtualenv, job, &mut capture) {
@@ -89,7 +95,8 @@ pub fn execute_clean(
     execution.changes.splice(0..0, edited_by_setup);
     if execution.after.is_some() {
         receipt.workspace_changed = execution.changes.iter().any(|change| change.before.is_some());
-        receipt.touched = names(execution.changes.iter().map(|change| &change.path));
+        receipt.touched =
+            names(execution.changes.iter().map(|change| &change.path)).iter().map(|path| site.mask(path)).collect();
         let edits = execution.changes.iter().map(|change| (change.path.as_ref(), change.after));
         receipt.workspace_after = repo.edit_tree(checkout.tree, edits)?.to_string();
     }

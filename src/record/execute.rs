@@ -3,7 +3,7 @@
 use super::capture::{Capture, Captured, last_lines};
 use super::observe::Observer;
 use super::reports::ReportFiles;
-use super::{environment, foreign};
+use super::{bytecode, environment, foreign};
 use crate::error::Result;
 use crate::evidence::{self, Bundle};
 use crate::git::{BString, Change, Repo};
@@ -77,13 +77,21 @@ impl<'a> Site<'a> {
 
     /// For words that a tool printed: no secret, and no absolute path.
     fn scrub(&self, text: &str) -> String {
+        let mut text = self.mask(text);
+        let places = [(self.repo.root().ok().map(Path::to_owned), "."), (std::env::home_dir(), "~")];
+        for (path, stand_in) in places.iter().filter_map(|(path, stand_in)| Some((path.as_ref()?.to_str()?, stand_in)))
+        {
+            text = if path.len() > 1 { text.replace(path, stand_in) } else { text };
+        }
         let shorten = |word: &str| match word.split_once('/') {
-            Some((opening, path)) if opening.chars().all(|c| "'\"`(".contains(c)) && path.contains('/') => {
+            Some((opening, path))
+                if (opening.is_empty() || opening.ends_with(['\'', '"', '`', '(', '[', '='])) && path.contains('/') =>
+            {
                 format!("{opening}…/{}", path.rsplit('/').next().unwrap_or_default())
             }
             _ => word.to_owned(),
         };
-        self.mask(text).split_inclusive(char::is_whitespace).map(shorten).collect()
+        text.split_inclusive(char::is_whitespace).map(shorten).collect()
     }
 
     pub fn capture(&self, job: &Job) -> Capture<'_> {
@@ -106,7 +114,14 @@ impl<'a> Site<'a> {
         let mut context = self.context.clone();
         receipt.environment.tools = environment::tool_versions(&job.tools, &context, &|text| self.scrub(text));
         let report_files = ReportFiles::prepare(definition, &mut context, &self.scratch)?;
-        let mut observer = Observer::before_run(definition, &context);
+        let is_folder = |path: &str| {
+            path.is_empty()
+                || matches!(self.repo.item_at(before.tree, path), Ok(Some(item)) if item.as_tree().is_some())
+        };
+        let mut observer = Observer::before_run(definition, &context, is_folder);
+        if !receipt.clean {
+            bytecode::discard_doubtful(self.repo, before.tree, definition);
+        }
 
         let clock = Instant::now();
         receipt.started_at.get_or_insert_with(Timestamp::now);
@@ -144,6 +159,9 @@ impl<'a> Site<'a> {
         receipt.not_found = ending.not_started.or_else(missing).map(|why| self.scrub(&why));
         (receipt.exit_code, receipt.signal) = (ending.exit_code, ending.signal);
         (receipt.timed_out, receipt.interrupted) = (ending.timed_out, ending.interrupted);
+        for path in receipt.touched.iter_mut().chain(&mut receipt.untracked) {
+            *path = self.mask(path);
+        }
         receipt.finished_at = Some(Timestamp::now());
         receipt.output_digest = Some(Digest::of(&captured.log));
         (receipt.output_bytes, receipt.output_cut) = (captured.log.len() as u64, captured.cut);
@@ -170,7 +188,11 @@ impl<'a> Site<'a> {
         receipt.dirty_submodules.extend(names(after.dirty_submodules.iter().filter(is_new)));
 
         let mut restored = before.rewritten_until(&after);
+
+        restored.extend(before.switched_since(self.repo));
         restored.retain(|path| changes.binary_search_by(|change| change.path.cmp(path)).is_err());
+        restored.sort();
+        restored.dedup();
         if !restored.is_empty() && before.head_moved_until(&after) {
             // The branch was switched and switched back: the command saw other files for a while.
             receipt.workspace_changed = true;
@@ -193,9 +215,10 @@ impl<'a> Site<'a> {
             outcomes.sort();
             bundle.add_json(evidence::TESTS, &outcomes)
         });
-        let mut failing: Vec<String> = report.failing.iter().map(|name| portable(name)).collect();
+        let mut failing: Vec<String> =
+            report.failing.iter().filter(|name| !name.is_empty()).map(|name| portable(name)).collect();
         failing.sort();
-        let TestReport { passed, failed, skipped, build_errors, cached, .. } = report;
+        let TestReport { passed, failed, skipped, build_errors, cached, unfinished, .. } = report;
         Tests {
             runner: report.runners.join("+"),
             passed,
@@ -203,6 +226,7 @@ impl<'a> Site<'a> {
             skipped,
             build_errors,
             cached,
+            unfinished,
             outcomes_digest,
             failing,
             regressed: None,

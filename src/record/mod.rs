@@ -1,5 +1,6 @@
 //! Runs a command and signs a receipt that binds its result to the files that it ran on.
 
+mod bytecode;
 mod capture;
 mod clean;
 mod environment;
@@ -21,7 +22,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::evidence::{Bundle, Evidence};
 use crate::git::{Oid, Repo};
 use crate::process::{Sink, interrupt};
-use crate::receipt::{Definition, Digest, Job, Kind, Receipt, Signed, Snapshot, Timestamp};
+use crate::receipt::{Definition, Digest, Job, Kind, MAX_LINE_BYTES, Receipt, Signed, Snapshot, Timestamp};
 use crate::redact::Redactor;
 use crate::signing::Key;
 use crate::store::{Store, Writer};
@@ -153,6 +154,14 @@ pub fn keep_evidence(repo: &Repo, bundle: &Bundle, sink: &dyn Sink) {
 
 /// Notes the start in the ledger. From here on, Ctrl-C ends the command and still leaves a receipt.
 pub fn begin(repo: &Repo, draft: &mut Receipt, own_key: &str) -> Result<Digest> {
+    let own_words =
+        serde_json::to_vec(&(&draft.definition, &draft.claim, &draft.limitations, &draft.task, &draft.actor));
+    if own_words.is_ok_and(|bytes| bytes.len() > MAX_LINE_BYTES / 4) {
+        return Err(Error::usage(
+            "the command and its description are too long for a receipt, so nothing was run",
+            "put the command in a script",
+        ));
+    }
     interrupt::catch();
     if let Some((tree, definition)) = repo.format().parse(&draft.workspace_before).zip(draft.definition.as_ref()) {
         draft.after = known_runs(repo, tree, definition, own_key);

@@ -20,34 +20,52 @@ pub struct Observer<'a> {
     pub artifacts: BTreeMap<String, Digest>,
 }
 
+/// What `change:PATH` is about, from the root.
+fn scope(definition: &Definition, path: Option<&str>) -> String {
+    path.and_then(|path| contained(Path::new(&definition.directory).join(path))).unwrap_or_default()
+}
+
 fn digest_of(path: &Path) -> Option<Digest> {
     path.is_file().then(|| File::open(path).and_then(Digest::of_reader).ok())?
 }
 
+/// Of a file, or of all the names and bytes in a folder.
+fn content_of(path: &Path) -> Option<Digest> {
+    let mut files = BTreeMap::new();
+    crate::files::walk(path, &mut |file, _| files.extend([(file.to_owned(), digest_of(file))]));
+    digest_of(path).or_else(|| (!files.is_empty()).then(|| Digest::of(format!("{files:?}"))))
+}
+
 impl<'a> Observer<'a> {
-    pub fn before_run(definition: &'a Definition, context: &'a Context) -> Self {
+    /// `is_in_tree` says whether a path from the root is a folder of the tested tree, which the fingerprints watch.
+    pub fn before_run(definition: &'a Definition, context: &'a Context, is_in_tree: impl Fn(&str) -> bool) -> Self {
         let watched = definition.expectations().filter_map(|expectation| match expectation {
-            Expectation::Change(Some(path)) => Some((path, digest_of(&context.directory.join(path)))),
+            Expectation::Change(Some(path)) if !is_in_tree(&scope(definition, Some(path))) => {
+                Some((path, content_of(&context.directory.join(path))))
+            }
             _ => None,
         });
         Self { definition, context, before: watched.collect(), artifacts: BTreeMap::new() }
     }
 
     pub fn change(&self, path: Option<&str>, changes: &[Change]) -> Seen {
-        let scope =
-            path.and_then(|path| contained(Path::new(&self.definition.directory).join(path))).unwrap_or_default();
+        let scope = scope(self.definition, path);
         let in_scope = |change: &&Change| crate::platform::path_from(&change.path).starts_with(&scope);
         let new_bytes = |change: &&Change| change.before.map(|item| item.id) != change.after.map(|item| item.id);
         let changed = changes.iter().filter(in_scope).filter(new_bytes).count();
         match path {
             Some(path)
-                if changed > 0 || self.before.get(path) != Some(&digest_of(&self.context.directory.join(path))) =>
+                if changed > 0
+                    || self
+                        .before
+                        .get(path)
+                        .is_some_and(|before| *before != content_of(&self.context.directory.join(path))) =>
             {
                 (Some(true), format!("{path} changed"))
             }
             Some(path) => (Some(false), format!("no byte of {path} changed")),
             None if changed > 0 => (Some(true), format!("{} changed", text::count(changed, "file"))),
-            None => (Some(false), "no byte of any file changed".to_owned()),
+            None => (Some(false), "no byte changed, ignored files aside".to_owned()),
         }
     }
 

@@ -1,7 +1,7 @@
 //! JUnit files that a command wrote. One left from an earlier run is not evidence.
 
 use crate::error::{During, Result};
-use crate::platform::OnDisk;
+use crate::platform::{FileStat, OnDisk};
 use crate::process::Context;
 use crate::receipt::Definition;
 use crate::report::{self, TestReport};
@@ -14,13 +14,15 @@ pub struct ReportFiles {
     folder: tempfile::TempDir,
     directory: PathBuf,
     pattern: Option<String>,
-    before: BTreeMap<PathBuf, Option<OnDisk>>,
+    before: BTreeMap<PathBuf, Option<FileStat>>,
     names_pytest: bool,
 }
 
 /// The paths below `directory` that `pattern` matches.
 pub fn matching(directory: &Path, pattern: &str) -> Vec<PathBuf> {
-    let pattern = format!("{}/{pattern}", glob::Pattern::escape(&directory.to_string_lossy()));
+    // To the glob crate, a final `**` means folders only.
+    let files = if pattern.ends_with("**") { "/*" } else { "" };
+    let pattern = format!("{}/{pattern}{files}", glob::Pattern::escape(&directory.to_string_lossy()));
     glob::glob(&pattern).into_iter().flatten().flatten().collect()
 }
 
@@ -52,12 +54,11 @@ impl ReportFiles {
         Ok(files)
     }
 
-    fn declared(&self) -> BTreeMap<PathBuf, Option<OnDisk>> {
+    fn declared(&self) -> BTreeMap<PathBuf, Option<FileStat>> {
+        // The change time is left out: a chmod does not make an old report new.
+        let written = |path: &Path| Some(FileStat { changed: (0, 0), ..OnDisk::at(path).ok()??.stat });
         let paths = self.pattern.iter().flat_map(|pattern| matching(&self.directory, pattern));
-        paths
-            .filter_map(|path| path.canonicalize().ok())
-            .map(|path| (path.clone(), OnDisk::at(&path).ok().flatten()))
-            .collect()
+        paths.filter_map(|path| path.canonicalize().ok()).map(|path| (path.clone(), written(&path))).collect()
     }
 
     /// Everything that the run reported, and why a file could not be read if one could not.

@@ -1,7 +1,7 @@
 //! Finds by experiment which ignored files and dropped variables a run depends on. No experiment leaves a receipt.
 
 use super::plan::Replay;
-use crate::checkout::{Checkout, dropped_variables};
+use crate::checkout::{Checkout, dropped_variables, relocate};
 use crate::error::{During, Error, Result};
 use crate::git::{BString, ByteSlice, Repo};
 use crate::process::{Silent, Sink, Variables, interrupt};
@@ -69,7 +69,7 @@ impl Lab<'_> {
             };
             return Ok(format!(
                 "nothing explains it: it differs with every ignored file and variable too, and is not flaky \
-                 ({REPEATS} clean runs, none matching){untried}"
+                 ({REPEATS} clean runs, none matching). It may need git's history or tags, or line endings that only your workspace has{untried}"
             ));
         }
         let mut needed = self.minimise(&[], &suspects)?;
@@ -165,12 +165,7 @@ impl Lab<'_> {
                 Suspect::Path(path) => copy(from, to, platform::path_from(path.trim_end_with(|c| c == '/')))
                     .during("copy an ignored file")?,
                 Suspect::Variable(name) => {
-                    // A path into the original becomes the same path into the checkout.
-                    let [value, from, to] = [&*self.variables[name], from.as_os_str(), to.as_os_str()]
-                        .map(std::ffi::OsStr::as_encoded_bytes);
-                    isolation
-                        .extra_variables
-                        .insert(name.clone(), platform::path_from(&value.replace(from, to)).into());
+                    isolation.extra_variables.insert(name.clone(), relocate(&self.variables[name], from, to));
                 }
             }
         }

@@ -1,10 +1,10 @@
 //! The requester's side of a replay on another host.
 
 use super::link::{Link, unexpected};
-use super::perform::count_regressed;
+use super::perform::Regressed;
 use crate::checkout::Contents;
 use crate::error::{Error, ErrorCode, Result};
-use crate::evidence::{Bundle, MAX_PART_BYTES, Outcomes};
+use crate::evidence::{Bundle, MAX_PART_BYTES};
 use crate::git::{Oid, Repo};
 use crate::process::{Sink, Ssh, interrupt};
 use crate::protocol::{self, Frame, Hello, Message, Request};
@@ -105,13 +105,7 @@ impl Host {
         if let Message::Versions { tools } = self.link.message()? { Ok(tools) } else { Err(unexpected()) }
     }
 
-    pub fn replay(
-        &self,
-        repo: &Repo,
-        request: &Request,
-        original: Option<&Outcomes>,
-        sink: &dyn Sink,
-    ) -> Result<Answer> {
+    pub fn replay(&self, repo: &Repo, request: &Request, regressed: Regressed, sink: &dyn Sink) -> Result<Answer> {
         let parse = |hex: &str| repo.format().parse(hex);
         let contents = Contents::of(
             repo,
@@ -129,7 +123,7 @@ impl Host {
                 Frame::Message(Message::Progress { text }) => sink.progress(&text),
                 Frame::Message(Message::Want { large_files }) => self.send_large_files(&contents, &large_files)?,
                 Frame::Message(Message::Failing { tests }) => {
-                    sender.send(&Message::Regressed { count: count_regressed(original, &tests) })?
+                    sender.send(&Message::Regressed { count: regressed(&tests) })?
                 }
                 Frame::Message(Message::Part { name }) if bundle.parts.len() < MAX_PARTS => {
                     self.link

@@ -2,7 +2,7 @@
 
 use super::diagnose::diagnose;
 use super::host::{Answer, Host};
-use super::perform::{count_regressed, perform};
+use super::perform::{Regressed, count_regressed, perform};
 use super::plan::Replay;
 use crate::error::Result;
 use crate::evidence::{Bundle, Evidence};
@@ -15,6 +15,7 @@ use crate::record::{self, Isolation, Recorder};
 use crate::signing::Key;
 use crate::store::Writer;
 use crate::verdict::{Code, Reason, ReplayOutcome, ReplayResult, compare};
+use std::cell::LazyCell;
 
 pub const LOCAL: &str = "this machine";
 
@@ -44,16 +45,20 @@ pub struct Lane<'a> {
 impl Lane<'_> {
     pub fn replay(&mut self, replay: &Replay) -> Result<ReplayResult> {
         let original = &replay.original;
-        let before = Evidence::of(self.repo).bundle(&original.receipt);
+        // Fetched only if it turns out to be needed.
+        let repo = self.repo;
+        let before = LazyCell::new(|| {
+            Evidence::of(repo)
+                .bundle(&original.receipt)
+                .or_else(|| crate::sync::fetch_evidence(repo, &original.receipt))
+        });
+        let regressed =
+            |failing: &[String]| count_regressed(before.as_ref().and_then(Bundle::outcomes).as_ref(), failing);
         let mut result = ReplayResult::new(self.venue.name().to_owned(), ReplayOutcome::Unavailable, None);
-        match self.obtain(replay, before.as_ref())? {
+        match self.obtain(replay, &regressed)? {
             Err(reason) => result.judgement = reason.into(),
             Ok(Answer { signed, bundle, kept }) => {
                 let comparison = compare(original, &signed, &replay.rules, Timestamp::now());
-                let before = before.or_else(|| {
-                    (comparison.outcome == ReplayOutcome::Diverged)
-                        .then(|| crate::sync::fetch_evidence(self.repo, &original.receipt))?
-                });
                 if matches!(comparison.outcome, ReplayOutcome::Diverged | ReplayOutcome::Unavailable) {
                     result.diagnosis =
                         Some(diagnose(self.repo, (&original.receipt, before.as_ref()), (&signed.receipt, &bundle)));
@@ -67,18 +72,16 @@ impl Lane<'_> {
     }
 
     /// The replay's stored receipt, or why there is none.
-    fn obtain(&mut self, replay: &Replay, before: Option<&Bundle>) -> Result<Result<Answer, Reason>> {
+    fn obtain(&mut self, replay: &Replay, regressed: Regressed) -> Result<Result<Answer, Reason>> {
         if interrupt::requested() {
             return Ok(Err(Code::Interrupted.because("it was interrupted before it began")));
         }
-        let outcomes = before.and_then(Bundle::outcomes);
+
         let name = match self.venue {
             Venue::Host(name) => name,
             Venue::Local(key) => {
                 let (request, isolation) = (self.begin(replay, key.public())?, Isolation::from_workspace(self.repo)?);
-                let performed = perform(self.repo, &request, &isolation, self.sink, |failing| {
-                    Ok(count_regressed(outcomes.as_ref(), &failing))
-                })?;
+                let performed = perform(self.repo, &request, &isolation, self.sink, |failing| Ok(regressed(&failing)))?;
                 let signed = Recorder { repo: self.repo, key, sink: self.sink }
                     .issue(performed.receipt, performed.bundle.clone())?;
                 return Ok(Ok(Answer { signed, bundle: performed.bundle, kept: performed.kept }));
@@ -93,7 +96,7 @@ impl Lane<'_> {
             }
         };
         let request = self.begin(replay, &host.hello.key)?;
-        match host.replay(self.repo, &request, outcomes.as_ref(), self.sink) {
+        match host.replay(self.repo, &request, regressed, self.sink) {
             Ok(answer) => {
                 self.connection = Some(Ok(host));
                 record::keep_evidence(self.repo, &answer.bundle, self.sink);

@@ -15,6 +15,9 @@ use std::collections::HashSet;
 /// As many failing tests as the original is asked about.
 const MAX_ASKED: usize = 2000;
 
+/// Says how many of the given tests passed in the original, if that is known.
+pub type Regressed<'a> = &'a dyn Fn(&[String]) -> Option<u64>;
+
 pub struct Performed {
     pub receipt: Receipt,
     pub bundle: Bundle,

@@ -56,7 +56,20 @@ impl Planner<'_> {
         checks.map(|check| self.check(target, check, &trust)).collect::<Result<_>>().map(Ok)
     }
 
+    /// `check`, with the tree's own definition if a human signer has agreed to that.
+    fn in_force(&self, target: &Target, check: &Check, trust: &Trust) -> Result<Check> {
+        let waivers = trust.waivers(&self.store.filed_under(target.tree)?, target.tree, &check.name);
+        let proposed = waivers
+            .iter()
+            .any(|(code, _)| *code == Code::CheckChanged)
+            .then(|| self.authority.proposed_by(target))
+            .flatten();
+        let own = proposed.as_ref().and_then(|policy| policy.check(&check.name)).unwrap_or(check);
+        Ok(Check { definition: own.definition.clone(), ..check.clone() })
+    }
+
     fn check(&self, target: &Target, check: &Check, trust: &Trust) -> Result<Planned> {
+        let check = &self.in_force(target, check, trust)?;
         let (filed, tree) = (self.store.filed_under(target.tree)?, target.tree.to_string());
         let mut runs = runs_of(&filed, &tree, check);
         // The newest trusted run that came to a result, and failing that anything at all.
@@ -106,6 +119,7 @@ impl Planner<'_> {
             };
             let (filed, tree) = (self.store.filed_under(target.tree)?, target.tree.to_string());
             for check in trust.policy.select(names)?.into_iter().filter(|check| check.replay) {
+                let check = &self.in_force(&target, check, &trust)?;
                 let [a, b, c, d, ..] = Digest::of(format!("{tree} {}", check.name)).0;
                 if u32::from_be_bytes([a, b, c, d]) % shard.count + 1 != shard.number
                     || !seen.insert((target.tree, check.name.clone()))

@@ -74,7 +74,7 @@ fn answer_requests(link: &Link) -> Result<()> {
             (Message::Replay(request), Some(cache)) => replay(link, cache, &request, &key, &wrapper)?,
             (Message::Tools { commands }, _) => {
                 let folder = tempfile::tempdir().during("make a scratch folder")?;
-                let variables = crate::checkout::isolated_variables(&[], None);
+                let variables = crate::checkout::isolated_variables(&[], None, folder.path());
                 let context = Context {
                     directory: folder.path().to_owned(),
                     variables,

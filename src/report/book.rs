@@ -85,7 +85,7 @@ impl Book {
             (run.report.passed, run.report.skipped) = (0, 0);
             run.report.outcomes = None;
         }
-        self.unfinished(start, report);
+        self.unfinished(start, TestReport { unfinished: true, ..report });
     }
 
     /// Whether that line belongs to a run already recorded.

@@ -52,6 +52,7 @@ fn merge(console: TestReport, files: TestReport) -> TestReport {
         skipped: console.skipped.max(files.skipped),
         build_errors: console.build_errors.max(files.build_errors),
         cached: console.cached,
+        unfinished: console.unfinished,
         ..TestReport::default()
     };
     // Most producers file a build error as a failed test.

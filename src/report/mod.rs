@@ -43,6 +43,8 @@ pub struct TestReport {
     pub cached: bool,
     /// Compile, import and collection errors. They are not part of `failed`.
     pub build_errors: u64,
+    /// A runner that surely started never reached the end of its tests.
+    pub unfinished: bool,
 }
 
 impl TestReport {
@@ -75,6 +77,7 @@ impl TestReport {
         self.skipped += other.skipped;
         self.build_errors += other.build_errors;
         self.cached |= other.cached;
+        self.unfinished |= other.unfinished;
         self.failing.extend(other.failing);
         match (&mut self.outcomes, other.outcomes) {
             (Some(ours), Some(theirs)) => ours.extend(theirs),

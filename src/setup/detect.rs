@@ -108,6 +108,11 @@ impl Project<'_> {
                     || (text.contains("\ndef test") && !text.contains("unittest"))
                     || text.starts_with("def test")
             });
+        // unittest would silently pass over a folder of tests that is not a package.
+        let is_out_of_reach = |(path, _): &(String, String)| {
+            path.matches('/').count() > 1 && !self.root.join(path).with_file_name("__init__.py").exists()
+        };
+        let uses_pytest = uses_pytest || test_files.iter().any(is_out_of_reach);
         let folder = first
             .split_once('/')
             .map(|(folder, _)| folder)

@@ -6,6 +6,7 @@ mod notes;
 mod write;
 
 pub use catalog::Catalog;
+pub use notes::Walk;
 pub use write::Writer;
 
 use crate::error::Result;
@@ -147,7 +148,7 @@ impl<'r> Store<'r> {
     /// Visits the receipts in each note of `root` that differs from `old`, with the note's name.
     fn changed(&self, old: Option<Oid>, root: Oid, visit: &mut dyn FnMut(Oid, Signed)) -> Result<()> {
         let mut visited = HashSet::new();
-        self.notes.changed(old, root, &mut |name, blob| {
+        self.notes.changed(old, root, Walk::Quick, &mut |name, blob| {
             if visited.insert(blob) {
                 self.decode(name, [blob])?.into_iter().for_each(|signed| visit(name, signed));
             }
@@ -156,10 +157,10 @@ impl<'r> Store<'r> {
     }
 
     /// The receipts that `other` does not hold, as they stand and under the same trees.
-    pub fn missing_from(&self, other: &Store) -> Result<BTreeSet<Digest>> {
+    pub fn missing_from(&self, other: &Store, walk: Walk) -> Result<BTreeSet<Digest>> {
         let mut missing = BTreeSet::new();
         for root in &self.roots {
-            self.notes.changed(other.roots.first().copied(), *root, &mut |name, blob| {
+            self.notes.changed(other.roots.first().copied(), *root, walk, &mut |name, blob| {
                 let theirs = other.filed_under(name)?;
                 let theirs: HashMap<Digest, &Signed> = theirs.iter().map(|signed| (signed.id(), signed)).collect();
                 let lacks = |mine: &Signed| match theirs.get(&mine.id()) {

@@ -1,6 +1,6 @@
 //! Git notes trees whose notes are sets of lines. Whatever came from a remote is untrusted input.
 
-use crate::error::{During, Result};
+use crate::error::{During, Error, ErrorCode, Result};
 use crate::git::{BString, ByteSlice, Item, Oid, Place, Repo};
 use crate::receipt::{MAX_LINE_BYTES, Signed};
 use std::cell::RefCell;
@@ -14,6 +14,20 @@ const MAX_UNFILTERED_BYTES: u64 = 16 << 20;
 /// The most that is kept of one note, and the most that is read of it.
 const MAX_NOTE_BYTES: usize = 128 << 20;
 const MAX_STREAMED_BYTES: u64 = 4 << 30;
+
+/// The most hex digits of a note's name that folders may spell.
+const MAX_PREFIX: usize = 16;
+/// Far more entries than any honest push changes.
+const MAX_VISITS: usize = 2_000_000;
+
+/// A crafted tree can name one subtree billions of times.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Walk {
+    /// Looks at each subtree once, wherever else it stands.
+    Quick,
+    /// Looks at every path, or fails.
+    Exhaustive,
+}
 
 type Entries = BTreeMap<BString, Item>;
 
@@ -67,7 +81,9 @@ impl<'r> Notes<'r> {
     pub fn blobs(&self, root: Oid, name: Oid) -> Result<Vec<Oid>> {
         let hex = name.to_string();
         let (mut rest, mut tree, mut blobs) = (hex.as_bytes(), Some(root), Vec::new());
-        while let Some(entries) = tree.filter(|_| rest.len() > 2).map(|tree| self.entries(tree)).transpose()? {
+        while let Some(entries) =
+            tree.filter(|_| hex.len() - rest.len() <= MAX_PREFIX).map(|tree| self.entries(tree)).transpose()?
+        {
             blobs.extend(entries.get(rest.as_bstr()).and_then(|item| item.as_blob()));
             tree = entries.get(rest[..2].as_bstr()).and_then(|item| item.as_tree());
             rest = &rest[2..];
@@ -93,20 +109,33 @@ impl<'r> Notes<'r> {
     }
 
     /// Visits each note of `new` that `old` does not have as it stands. What is not a note is reported.
-    pub fn changed(&self, old: Option<Oid>, new: Oid, visit: &mut dyn FnMut(Oid, Oid) -> Result<()>) -> Result<()> {
+    pub fn changed(
+        &self,
+        old: Option<Oid>,
+        new: Oid,
+        walk: Walk,
+        visit: &mut dyn FnMut(Oid, Oid) -> Result<()>,
+    ) -> Result<()> {
         let mut pending = vec![(String::new(), old, new)];
-        // A crafted tree can name one subtree billions of times.
-        let mut visited = HashSet::new();
+        let (mut visited, mut visits) = (HashSet::new(), 0);
         while let Some((prefix, old, new)) = pending.pop() {
-            if old == Some(new) || !visited.insert(new) {
+            if old == Some(new) || (walk == Walk::Quick && !visited.insert(new)) {
                 continue;
+            }
+            visits += self.entries(new)?.len();
+            if walk == Walk::Exhaustive && visits > MAX_VISITS {
+                return Err(Error::new(
+                    ErrorCode::BadInput,
+                    "too much of the store changes to tell that no receipt is lost",
+                    "push with `git receipt push`, which only adds",
+                ));
             }
             let before = old.and_then(|old| self.entries(old).ok()).unwrap_or_default();
             for (name, item) in self.entries(new)?.iter().filter(|(name, item)| before.get(*name) != Some(item)) {
                 let hex = format!("{prefix}{name}");
                 match (self.repo.format().parse(&hex), item.as_blob(), item.as_tree()) {
                     (Some(name), Some(blob), _) => visit(name, blob)?,
-                    (None, _, Some(tree)) if name.len() == 2 && prefix.len() < 16 => {
+                    (None, _, Some(tree)) if name.len() == 2 && prefix.len() < MAX_PREFIX => {
                         pending.push((hex, before.get(name).and_then(|item| item.as_tree()), tree));
                     }
                     _ => self.report(format!("`{}` is not a note", crate::text::clip(&hex, 70))),

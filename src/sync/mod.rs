@@ -7,7 +7,7 @@ pub use evidence::{fetch_evidence, purge_remote_evidence, push_evidence};
 use crate::error::{Error, ErrorCode, Result};
 use crate::git::{Oid, Repo};
 use crate::receipt::Digest;
-use crate::store::{Shelf, Store, Writer, fetch_refspec};
+use crate::store::{Shelf, Store, Walk, Writer, fetch_refspec};
 use crate::{config, files, text};
 use serde::Serialize;
 use std::time::{Duration, Instant};
@@ -57,6 +57,14 @@ impl<'r> Remote<'r> {
         Self { repo, tracking: format!("url-{}", Digest::of(&address).short()), address }
     }
 
+    /// Where a push to this remote really goes. What is there need not be what a fetch sees.
+    pub fn destinations(self) -> Vec<Self> {
+        match self.repo.settings(&format!("remote.{}.pushurl", self.address)).as_slice() {
+            [] => vec![self],
+            addresses => addresses.iter().map(|address| Self::new(self.repo, address)).collect(),
+        }
+    }
+
     /// Fit to print: without a password.
     pub fn name(&self) -> String {
         crate::redact::Redactor::new([]).mask(&self.address).into_owned()
@@ -93,7 +101,7 @@ impl<'r> Remote<'r> {
         Writer::lock(self.repo)?.catch_up(&[])?;
         let before = Store::at(self.repo, self.repo.tip(Shelf::Store.local()));
         self.download().map_err(|cause| self.failed("fetch receipts from", &cause))?;
-        let receipts = Store::at(self.repo, self.tracking_tips()[0]).missing_from(&before)?.len();
+        let receipts = Store::at(self.repo, self.tracking_tips()[0]).missing_from(&before, Walk::Quick)?.len();
         Writer::lock(self.repo)?.catch_up(&[])?;
         Ok(Transfer { remote: self.name(), receipts })
     }
@@ -141,7 +149,11 @@ impl<'r> Remote<'r> {
             let ours = {
                 let writer = Writer::lock(self.repo)?;
                 writer.catch_up(commits)?;
-                [writer.outgoing(Shelf::Store, &self.tracking)?, writer.outgoing(Shelf::Notes, &self.tracking)?]
+                // Junk where the remote keeps its commit notes must not hold the receipts back.
+                [
+                    writer.outgoing(Shelf::Store, &self.tracking)?,
+                    writer.outgoing(Shelf::Notes, &self.tracking).unwrap_or_default(),
+                ]
             };
             let updates: Vec<(Shelf, Oid)> =
                 Shelf::ALL.into_iter().zip(ours).filter_map(|(shelf, tip)| Some((shelf, tip?))).collect();
@@ -151,7 +163,8 @@ impl<'r> Remote<'r> {
             let refspecs: Vec<String> = updates.iter().map(|(shelf, tip)| format!("{tip}:{}", shelf.local())).collect();
             let Err(cause) = self.repo.push(&self.address, &refspecs) else {
                 self.note_success(&updates)?;
-                let receipts = Store::at(self.repo, ours[0]).missing_from(&Store::at(self.repo, theirs[0]))?.len();
+                let receipts =
+                    Store::at(self.repo, ours[0]).missing_from(&Store::at(self.repo, theirs[0]), Walk::Quick)?.len();
                 return Ok(Transfer { remote: self.name(), receipts });
             };
             // Servers word a lost race in many ways. What tells it from a refusal is that the remote has moved.

@@ -14,6 +14,8 @@ pub struct Situation {
     pub revision: Option<String>,
     /// The policy's revision, where the tree defines the check otherwise.
     pub policy: Option<String>,
+    /// The run was in a fresh checkout.
+    pub clean: bool,
 }
 
 impl Situation {
@@ -23,17 +25,22 @@ impl Situation {
         let expect = definition.expect.iter().flat_map(|text| ["--expect", text]);
         let junit = definition.junit.iter().flat_map(|pattern| ["--junit", pattern]);
         let words = expect.chain(junit).chain(["--"]).chain(definition.command.iter().map(String::as_str));
-        Self { check: receipt.check.clone(), command: shell_words::join(words), ..Self::default() }
+        Self {
+            check: receipt.check.clone(),
+            command: shell_words::join(words),
+            clean: receipt.clean,
+            ..Self::default()
+        }
     }
 
     fn run(&self, flags: &[&str]) -> String {
         let mut words = vec!["git", "receipt", "run"];
         words.extend(flags);
         words.extend(self.policy.iter().flat_map(|policy| ["--policy", policy]));
-        if let Some(revision) = &self.revision {
-            words.retain(|word| *word != "--clean");
-            words.extend(["--clean", "--rev", revision]);
+        if (self.clean || self.revision.is_some()) && !flags.contains(&"--clean") {
+            words.push("--clean");
         }
+        words.extend(self.revision.iter().flat_map(|revision| ["--rev", revision]));
         match &self.check {
             Some(check) => format!("{} {}", words.join(" "), shell_words::quote(check)),
             None => format!("{} {}", words.join(" "), self.command).trim_end().to_owned(),
@@ -65,7 +72,6 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         | Code::Expired
         | Code::Interrupted
         | Code::Killed
-        | Code::LeftFiles
         | Code::SnapshotMissing => run,
         Code::ExitOnly if situation.check.is_none() => {
             format!("if the exit code is evidence enough: {}", situation.run(&["--expect", "exit"]))
@@ -74,10 +80,12 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
             then_run("give the check an `expect` (\"exit\" if the exit code is evidence enough) or a `junit` report")
         }
         Code::CachedResult => then_run("switch the runner's cache off (go test -count=1)"),
+        Code::Unfinished => then_run("find the test that ends its runner early"),
         Code::TooFewTests | Code::TooManySkips => then_run("bring the missing tests back"),
         Code::WorkspaceChanged => {
             then_run("ignore the files that the command writes, leave the rest alone while it runs")
         }
+        Code::LeftFiles => format!("add those files to .gitignore, or: {run}"),
         Code::ExtraFiles => format!("add those files to the commit, or: {run}"),
         Code::FilesAbsent => {
             then_run("check everything out (git sparse-checkout disable; git submodule update --init --recursive)")
@@ -99,6 +107,7 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         Code::UntrustedSigner => format!(
             "have that key added on the default branch (git receipt key trust NAME KEY), or, with a key that is there: {run}"
         ),
+        Code::BadPolicy => "mend .receipts.toml; `git receipt doctor` says how".to_owned(),
         Code::NoTests => then_run("make the command run at least one test and print its report"),
         Code::ExitNonzero | Code::TestsFailed | Code::BuildFailed | Code::Crashed => {
             format!("fix the failure, then: {}", Situation { revision: None, ..situation.clone() }.run(&[]))
@@ -107,7 +116,7 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
             then_run("make the command do what is expected of it")
         }
         Code::Timeout => situation.run(&["--timeout", "DURATION"]),
-        Code::CommandNotFound => then_run("install the command or put it on PATH"),
+        Code::CommandNotFound => then_run("install what is missing, or put it on PATH"),
         Code::SetupFailed => then_run("mend the check's `setup`"),
         Code::NotObserved => then_run("make the expectation possible to check"),
         Code::ReportUnreadable => then_run("have the runner write well-formed JUnit XML"),

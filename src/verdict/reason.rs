@@ -57,6 +57,7 @@ codes! {
     Partial, refutes: false {
         ExitOnly "exit-only",
         CachedResult "cached-result",
+        Unfinished "unfinished",
         TooFewTests "too-few-tests",
         TooManySkips "too-many-skips",
         WorkspaceChanged "workspace-changed",
@@ -79,6 +80,7 @@ codes! {
         UntrustedSigner "untrusted-signer",
         BadSignature "bad-signature",
         NoTests "no-tests",
+        BadPolicy "bad-policy",
     }
     Unproven, refutes: true {
         ExitNonzero "exit-nonzero",
@@ -158,6 +160,13 @@ impl Judgement {
 
     pub fn has(&self, code: Code) -> bool {
         self.reasons.iter().any(|reason| reason.code == code)
+    }
+
+    /// Whether the command saw files other than the tree's. Then its failure is not the tree's.
+    pub fn is_about_other_files(&self) -> bool {
+        [Code::WorkspaceChanged, Code::FilesAbsent, Code::DirtySubmodule, Code::ForeignCode]
+            .into_iter()
+            .any(|code| self.has(code))
     }
 
     /// PROVEN, or short of it only by gaps.

@@ -53,11 +53,28 @@ pub fn judge_run(signed: &Signed, rules: &Rules, now: Timestamp) -> Judgement {
             rules.add(&mut judgement, gap);
         }
     }
-    if receipt.workspace_changed && !definition.expects_change() {
-        let detail = format!("files changed while the command ran: {}", receipt.some_of("touched", &receipt.touched));
-        rules.add(&mut judgement, Code::WorkspaceChanged.because(detail));
+    for gap in other_files(receipt, definition) {
+        rules.add(&mut judgement, gap);
     }
     judgement
+}
+
+/// The ways in which the command saw files other than the tree's, whether it passed or not.
+fn other_files(receipt: &Receipt, definition: &Definition) -> Vec<Reason> {
+    let mut gaps = Vec::new();
+    let lists = [
+        (Code::FilesAbsent, "absent", &receipt.absent, "not on disk during the run"),
+        (Code::DirtySubmodule, "dirty_submodules", &receipt.dirty_submodules, "edits that no fingerprint covers, in"),
+        (Code::ForeignCode, "foreign_code", &receipt.foreign_code, "code came from outside the tree"),
+    ];
+    for (code, field, names, what) in lists.into_iter().filter(|list| !list.2.is_empty()) {
+        gaps.push(code.because(format!("{what}: {}", receipt.some_of(field, names))));
+    }
+    if receipt.workspace_changed && !definition.expects_change() {
+        let detail = format!("files changed while the command ran: {}", receipt.some_of("touched", &receipt.touched));
+        gaps.push(Code::WorkspaceChanged.because(detail));
+    }
+    gaps
 }
 
 /// Everything that stops this run from being a pass.
@@ -75,7 +92,7 @@ fn result(receipt: &Receipt, definition: &Definition) -> Vec<Reason> {
         return reasons;
     }
     match (&receipt.tests, receipt.exit_code) {
-        (Some(tests), _) if tests.passed == 0 && tests.failed == 0 && tests.build_errors == 0 => {
+        (Some(tests), code) if tests.ran_nothing() && (code == Some(0) || !tests.unfinished) => {
             reasons.push(Code::NoTests.because(format!("{} ran no test ({})", tests.runner, tests.counts())));
         }
         (_, None) => reasons.push(Code::NotObserved.because("the receipt does not say how the command ended")),
@@ -163,6 +180,9 @@ fn gaps(receipt: &Receipt, definition: &Definition, rules: &Rules, now: Timestam
     if tests.is_some_and(|tests| tests.cached) {
         gaps.push(Code::CachedResult.because("the runner reported results from its cache"));
     }
+    if tests.is_some_and(|tests| tests.unfinished) {
+        gaps.push(Code::Unfinished.because("a test runner stopped before the end of its tests"));
+    }
     let (passed, skipped) = tests.map_or((0, 0), |tests| (tests.passed, tests.skipped));
     if let Some(least) = rules.min_tests.filter(|least| passed < *least) {
         gaps.push(Code::TooFewTests.because(format!("{passed} passed, and min_tests is {least}")));
@@ -172,14 +192,6 @@ fn gaps(receipt: &Receipt, definition: &Definition, rules: &Rules, now: Timestam
     }
     if rules.clean && !receipt.clean {
         gaps.push(Code::NotClean.because("the policy asks for a run in a fresh checkout"));
-    }
-    let lists = [
-        (Code::FilesAbsent, "absent", &receipt.absent, "not on disk during the run"),
-        (Code::DirtySubmodule, "dirty_submodules", &receipt.dirty_submodules, "edits that no fingerprint covers, in"),
-        (Code::ForeignCode, "foreign_code", &receipt.foreign_code, "code came from outside the tree"),
-    ];
-    for (code, field, names, what) in lists.into_iter().filter(|list| !list.2.is_empty()) {
-        gaps.push(code.because(format!("{what}: {}", receipt.some_of(field, names))));
     }
     if let Some(limit) = rules.max_age {
         // A date far ahead is as doubtful as one far behind, and would never expire.

@@ -44,12 +44,8 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// A run on shifting files counts neither for nor against the tree.
-    fn counts(&self) -> bool {
-        !self.judgement.has(Code::WorkspaceChanged)
-    }
-
     fn passed(&self) -> bool {
-        self.counts() && self.judgement.supported()
+        self.judgement.supported() && !self.judgement.has(Code::WorkspaceChanged)
     }
 
     /// The verdict on it as a replay, where its original passed.
@@ -59,7 +55,8 @@ impl Run<'_> {
     }
 
     fn refutation(&self) -> Option<&Judgement> {
-        Some(self.divergence().unwrap_or(&self.judgement)).filter(|judgement| self.counts() && judgement.refuted())
+        Some(self.divergence().unwrap_or(&self.judgement))
+            .filter(|judgement| judgement.refuted() && !self.judgement.is_about_other_files())
     }
 
     fn failed_a_test(&self) -> bool {
@@ -182,7 +179,7 @@ impl<'a> Runs<'a, '_> {
         let independent = |a: &Signed, b: &Signed| {
             a.line.key != b.line.key && !a.receipt.environment.same_machine(&b.receipt.environment)
         };
-        let mut replicas: Vec<&Signed> = Vec::new();
+        let mut sound: Vec<(&Signed, &Signed)> = Vec::new();
         let mut discounted = Vec::new();
         for run in self.runs.iter().filter(|run| matched(run)) {
             let Some((original, _)) = run.comparison else { continue };
@@ -194,13 +191,24 @@ impl<'a> Runs<'a, '_> {
                 discounted.push(format!("the replay on {host} is an echo: the same key or machine as the original"));
             } else if run.judgement.verdict() != Verdict::Proven {
                 discounted.push(format!("the replay on {host} has gaps of its own"));
-            } else if replicas.iter().all(|replica| independent(run.signed, replica)) {
-                replicas.push(run.signed);
+            } else {
+                sound.push((original, run.signed));
             }
         }
+        // Counted from one original at a time, or two parties could vouch for each other and count as two.
+        let counted_from = |original: &Signed| {
+            let mut parties = vec![original];
+            for (_, replay) in &sound {
+                if parties.iter().all(|party| independent(replay, party)) {
+                    parties.push(replay);
+                }
+            }
+            parties.len() - 1
+        };
+        let replicas = sound.iter().map(|(original, _)| counted_from(original)).max().unwrap_or(0);
         discounted.dedup();
-        discounted.insert(0, format!("{} of {}", replicas.len(), text::count(wanted, "replica")));
-        (replicas.len() < wanted).then(|| Code::NeedsReplica.because(discounted.join("; ")))
+        discounted.insert(0, format!("{} of {}", replicas, text::count(wanted, "replica")));
+        (replicas < wanted).then(|| Code::NeedsReplica.because(discounted.join("; ")))
     }
 
     /// No trusted run passed or failed: say what the nearest thing to evidence is.
@@ -212,7 +220,7 @@ impl<'a> Runs<'a, '_> {
                 judgement.reasons.retain(|reason| !reason.code.refutes());
                 judgement
                     .reasons
-                    .insert(0, Code::NoReceipt.because("the only run failed while its files were changing"));
+                    .insert(0, Code::NoReceipt.because("the only run failed, on files that were not quite these"));
             }
             return Some(finding(run, judgement, false));
         }

@@ -93,6 +93,13 @@ impl Fingerprint {
         rewritten.map(|(entry, _)| entry.path.to_owned()).collect()
     }
 
+    /// The files that checkouts have added, changed or removed since this fingerprint was taken.
+    pub fn switched_since(&self, repo: &Repo) -> Vec<BString> {
+        let switches = repo.checkouts_since(self.head_files[1].map_or(0, |log| log.size));
+        let changes = |(from, to)| repo.diff(repo.tree_of(Some(from)).ok()?, repo.tree_of(Some(to)).ok()?).ok();
+        switches.into_iter().filter_map(changes).flatten().map(|change| change.path).collect()
+    }
+
     /// Whether a checkout, reset or stash happened in between, even one that was undone.
     pub fn head_moved_until(&self, later: &Self) -> bool {
         self.head != later.head || self.head_files != later.head_files

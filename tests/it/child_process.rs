@@ -157,3 +157,25 @@ fn a_full_disk_is_an_error_and_leaves_the_store_sound() {
     let ran = place.sh(&format!("bwrap --dev-bind / / --size 2000000 --tmpfs /mnt sh -c '{script}'"));
     ran.ok().says("exit 2").says("free some disk space").says("sound");
 }
+
+#[test]
+fn under_nohup_a_hang_up_ends_nothing() {
+    let place = World::new().project("first");
+    place.sh("nohup git-receipt run --expect exit -- sh -c 'kill -HUP $PPID; sleep 0.3'").ok();
+}
+
+#[test]
+fn a_time_out_holds_while_nobody_reads_the_output() {
+    let place = World::new().project("first");
+    let command = "git receipt run --timeout 1s -- sh -c 'echo $$ > pid.local; exec yes'";
+    let reader =
+        "until [ -s pid.local ] && ! ps -o stat= -p $(cat pid.local) | grep -qv Z; do sleep 0.1; done; tail -4";
+    place.sh(&format!("{command} | timeout 60 sh -c '{reader}'")).ok().says("timeout: ");
+}
+
+#[test]
+fn a_command_too_long_for_a_receipt_is_not_run() {
+    let place = World::new().project("first");
+    place.receipt("run -- touch ran $(seq -f 'some/long/path/%g' 7000)").refuses("nothing was run");
+    assert!(!place.exists("ran"));
+}

@@ -218,3 +218,55 @@ fn the_server_refuses_to_lose_receipts() {
     owner.sh("git push --no-verify origin refs/receipts/store").fails().says("would remove 1 receipt");
     server.verdict("check main", "PROVEN", &[]);
 }
+
+#[test]
+fn replace_refs_aliases_and_a_broken_policy_do_not_get_past_the_server() {
+    let world = World::new();
+    let (owner, server) = (world.published_project("owner"), world.remote());
+    server.sh("git receipt init && git symbolic-ref refs/heads/master refs/heads/main").ok();
+    commit_unproven(&owner);
+    owner.sh("git replace HEAD HEAD^ && git push origin 'refs/replace/*'").ok();
+    owner.verdict("check HEAD", "UNPROVEN", &["no-receipt"]);
+    for branch in ["main", "master"] {
+        owner.sh(&format!("git push --no-verify origin HEAD:{branch}")).fails().says("main is protected");
+    }
+    for edit in ["echo bogus = 1 >> .receipts.toml", "rm .receipts.toml"] {
+        owner
+            .sh(&format!("{edit}; git commit -qam Policy && git receipt run --policy origin/main && git receipt push"))
+            .ok();
+        owner.sh("git push --no-verify").fails().says("bad-policy");
+    }
+}
+
+#[test]
+fn a_subtree_that_stands_twice_hides_no_removal_from_the_server() {
+    let world = World::new();
+    let owner = world.published_project("owner");
+    world.remote().receipt("init").ok();
+    let real = owner.head_tree()[..2].to_owned();
+    let push = |entries: &str| {
+        let commit = format!(
+            "git commit-tree -m Edit -p refs/receipts-remote/origin/store $(printf \"{entries}\" | git mktree)"
+        );
+        owner.sh(&format!("subtree=$(git rev-parse refs/receipts/store:{real}); git push --no-verify origin $({commit}):refs/receipts/store"))
+    };
+    let entry = |name: &str| format!("040000 tree $subtree\\t{name}\\n");
+    push(&[entry("+a"), entry(&real), entry("zy")].concat()).ok();
+    push(&entry("zz")).fails().says("would remove 1 receipt");
+}
+
+#[test]
+fn a_broken_policy_stops_only_the_default_branch_and_an_unknown_one_is_asked_for() {
+    let world = World::new();
+    let place = world.published_project("first");
+    place.sh("git push -q origin main:trunk").ok();
+    world.remote().git("symbolic-ref HEAD refs/heads/trunk && git update-ref -d refs/heads/main");
+    place.sh("git fetch -q --prune; git remote set-head origin -d").ok();
+    commit_unproven(&place);
+    place.sh("git push origin HEAD:trunk").fails().says("trunk is protected");
+
+    place.sh("echo bogus = 1 >> .receipts.toml; git commit -qam Typo; git push --no-verify origin HEAD:trunk").ok();
+    commit_unproven(&place);
+    place.sh("git push origin HEAD:topic").ok().says("was not checked");
+    place.sh("git push origin HEAD:trunk").fails().says("unknown key `bogus`");
+}

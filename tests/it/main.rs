@@ -3,6 +3,7 @@
 mod support;
 
 mod child_process;
+mod compatibility;
 mod fingerprint;
 mod gates;
 mod hosts;

@@ -61,6 +61,12 @@ fn a_change_must_change_bytes() {
     place.verdict("run --expect change -- chmod +x a.txt", "UNPROVEN", &["no-byte-change"]);
     place.verdict("run --expect change:a.txt -- sh -c 'echo other > b.txt'", "UNPROVEN", &["no-byte-change"]);
     place.verdict("run --expect change:state.local -- sh -c 'echo new > state.local'", "PROVEN", &[]);
+    place.verdict("run --expect change:dist.local -- mkdir dist.local", "UNPROVEN", &["no-byte-change"]);
+    place.verdict(
+        "run --expect change:dist.local --expect 'file:dist.local/**' -- touch dist.local/app",
+        "PROVEN",
+        &[],
+    );
     place.in_dir("tests").verdict("run --expect change:. -- touch new.txt", "PROVEN", &[]);
 
     let changed = place.verdict("run --expect change:a.txt -- cp b.txt a.txt", "PROVEN", &[]);
@@ -112,6 +118,17 @@ fn a_workspace_that_changes_under_the_run_is_partial() {
         assert!(result["reasons"][0]["detail"].as_str().unwrap().contains("answer.txt"));
         place.git("checkout -qf main");
     }
+    place.sh("git checkout -qb adds && touch fix && git add fix && git commit -qm Adds && git checkout -q main").ok();
+    place.verdict(
+        "run --expect exit -- sh -c 'git checkout -q adds; git checkout -q main'",
+        "PARTIAL",
+        &["workspace-changed"],
+    );
+    place.verdict(
+        "run --expect exit -- sh -c 'git checkout -qb same; git commit -q --allow-empty -m Meanwhile'",
+        "PROVEN",
+        &[],
+    );
     place.verdict(
         "run --expect exit -- sh -c 'rm answer.txt; false'",
         "UNPROVEN",
@@ -260,7 +277,7 @@ fn a_secret_reaches_no_receipt_log_ledger_or_ref() {
     );
     place.write("leak.local", script);
     place.receipt(&format!("run --claim {token} --expect probe:'echo {token}' -- sh leak.local {token}")).exits(1);
-    place.receipt(&format!("run --expect probe:'echo {token}' -- true {token}")).ok();
+    place.receipt(&format!("run --agent {token} --expect probe:'echo {token}' --expect output:{token} -- sh -c 'touch $0.log; echo $0' {token}")).ok();
     let ids = place.receipt_ids();
     let everything = format!(
         "cat .git/receipts/ledger.jsonl; git log -p refs/receipts/store refs/receipts/notes; git receipt log --all --json; git receipt show --output {}",

@@ -287,3 +287,12 @@ fn toolchain_proxy_and_ca_variables_get_through_and_lock_files_are_compared() {
         .says("Cargo.lock is ignored, and was resolved differently")
         .says("1.0 in the original, 2.0 in the replay");
 }
+
+#[test]
+fn privately_ignored_leftovers_and_passed_paths_do_not_diverge() {
+    let place = project_with_test("date > out.log; test \"$DATABASE\" = \"sqlite://$PWD/t.db\"\n");
+    place.configure("env = ['DATABASE', 'NEVER_SET']");
+    let place = place.with_env("DATABASE", format!("sqlite://{}/t.db", place.dir.display()));
+    place.sh("echo out.log >> .git/info/exclude; git receipt run").ok();
+    place.receipt("verify").ok().says(": NEVER_SET");
+}

@@ -103,7 +103,7 @@ fn a_junit_file_is_evidence_only_if_this_run_wrote_it() {
         "PROVEN",
         &[],
     );
-    place.verdict("run --junit 'reports/**/*.xml' -- true", "PARTIAL", &["exit-only"]);
+    place.verdict("run --junit 'reports/**/*.xml' -- chmod -R g+w reports", "PARTIAL", &["exit-only"]);
     place.verdict("run --junit 'reports/**/*.xml' -- cp source.log reports/a/one.xml", "PROVEN", &[]);
     let tests = run(&place, "", "sh -c 'cp source.log \"$RECEIPT_JUNIT\"'", "PROVEN", &[]);
     assert_eq!((&tests["passed"], &tests["skipped"]), (&json!(1), &json!(1)));
@@ -126,4 +126,31 @@ fn a_stale_installed_copy_is_foreign_code() {
     place.write("src/adder/__init__.py", "def add(a, b): return a - b - 1\n");
     place.verdict(command, "PARTIAL", &["foreign-code"]);
     place.with_env("PYTHONPATH", "src").verdict(command, "UNPROVEN", &["tests-failed", "exit-nonzero"]);
+}
+
+#[test]
+fn a_suite_that_stops_early_is_not_proven_by_the_tests_before_it() {
+    let place = sample(&World::new(), "pytest");
+    for stop in ["os._exit(0)", "pytest.exit('no database')", "raise KeyboardInterrupt"] {
+        place.write(
+            "early.py",
+            format!("import os, pytest\ndef test_a(): pass\ndef test_b(): {stop}\ndef test_c(): assert 0\n"),
+        );
+        run(&place, "pass", "sh -c 'pytest; pytest early.py | cat'", "PARTIAL", &["unfinished"]);
+    }
+}
+
+#[test]
+fn stale_bytecode_proves_nothing() {
+    let place = sample(&World::new(), "unittest");
+    place.write("value.py", "X = 1\n");
+    place.write(
+        "test_value.py",
+        "import unittest, value\nclass T(unittest.TestCase):\n    def test(self): assert value.X == 1\n",
+    );
+    run(&place, "pass", "python3 -m unittest test_value", "PROVEN", &[]);
+    place
+        .sh("cp -p value.py ~/old; echo 'X = 2' > value.py; touch -r ~/old value.py; python3 -m unittest test_value")
+        .ok();
+    run(&place, "pass", "python3 -m unittest test_value", "UNPROVEN", &["tests-failed", "exit-nonzero"]);
 }

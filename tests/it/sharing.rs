@@ -316,3 +316,27 @@ fn a_crafted_notes_tree_is_skipped_quickly() {
     first.sh("echo more > more; git receipt run && git receipt push").ok();
     assert_eq!(ids(&remote).len(), 2);
 }
+
+#[test]
+fn a_renamed_remote_a_push_url_and_junk_notes_do_not_stop_receipts() {
+    let world = World::new();
+    let (place, fork) = (world.published_project("first"), world.person("fork"));
+    let round = || {
+        place
+            .sh("date +%N > notes; git add -A; git commit -qm More; git receipt run && git push && git fetch")
+            .ok()
+            .says("new receipt")
+    };
+    place.git("remote rename origin upstream");
+    round();
+    world.remote().git("update-ref refs/receipts/notes $(echo junk | git hash-object -w --stdin)");
+    place.git("fetch");
+    round();
+    assert_eq!(ids(&world.remote()).len(), 3);
+
+    fork.git("init -q --bare");
+    place.git(&format!("remote set-url --push upstream {}", fork.dir.display()));
+    round();
+    round();
+    assert_eq!(ids(&fork).len(), 5);
+}

@@ -60,6 +60,7 @@ fn a_changed_check_gets_through_alone_or_by_a_human_of_the_base_policy() {
     reviewer.sh("git receipt accept origin/topic --waive check-changed && git receipt push").ok();
     owner.git("fetch");
     owner.receipt("check --policy origin/main").ok().says("check-changed (waived by reviewer)");
+    owner.verdict("verify", "PROVEN", &[]);
     owner.git("push");
 
     owner.sh("sed -i 's/sh -eu/sh/' .receipts.toml; git commit -qam Third; git receipt run").ok();
@@ -200,4 +201,13 @@ fn a_protected_ssh_key_works_through_the_agent_and_never_hangs_without() {
     agent.wait().unwrap();
     outcome.unwrap();
     place.receipt("key trust leak ~/id").refuses("never a secret key");
+}
+
+#[test]
+fn a_tag_cannot_pose_as_the_policys_branch() {
+    let world = World::new();
+    let (owner, other) = (world.published_project("owner"), world.clone_as("other"));
+    other.sh("git receipt key trust me && git commit -qam Me && git receipt run && git tag origin/main").ok();
+    owner.sh("git fetch ../../other/project main:contribution && git receipt fetch ../../other/project && git show-ref --tags").ok();
+    owner.verdict("check contribution --policy origin/main", "UNPROVEN", &["untrusted-signer"]);
 }

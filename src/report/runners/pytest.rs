@@ -135,7 +135,7 @@ impl Pytest {
             (counts.passed, counts.skipped) = (0, 0);
         }
         let mut report = session.results.report(NAME, counts);
-        report.build_errors = build_errors;
+        (report.build_errors, report.unfinished) = (build_errors, session.state.was_interrupted);
         match session.state.was_interrupted {
             true => book.record(Kind::Uncounted, session.start, report),
             false => book.finished(session.start, report),
@@ -146,7 +146,7 @@ impl Pytest {
 fn read_in_session(session: &mut Session<State>, text: &str) {
     let state = &mut session.state;
     if let Some(title) = banner(text, '!') {
-        state.was_interrupted |= title == "KeyboardInterrupt";
+        state.was_interrupted |= title.starts_with("KeyboardInterrupt") || title.contains("outcomes.Exit");
     } else if state.section == Section::Progress {
         read_progress(session, text);
     } else if let Some(title) = banner(text, '_') {

@@ -14,6 +14,14 @@ fn replays_are_compared_at_the_finest_shared_level() {
         (plain.clone(), json!({ "tests": null }), "match exit exit-only"),
         (plain.clone(), failing(json!({})), "diverged counts replay-failed"),
         (plain.clone(), failing(json!({ "tests": { "regressed": 0 } })), "diverged counts not-reproduced"),
+        (plain.clone(), failing(json!({ "absent": ["a"] })), "diverged counts not-reproduced"),
+        (json!({ "tests": { "passed": 1, "skipped": 1 } }), failing(json!({})), "diverged counts not-reproduced"),
+        (json!({ "tests": { "passed": 1 } }), failing(json!({})), "diverged counts not-reproduced"),
+        (
+            json!({ "tests": { "passed": 1 } }),
+            failing(json!({ "tests": { "regressed": 1 } })),
+            "diverged counts replay-failed",
+        ),
         (plain.clone(), unnamed.clone(), "diverged counts not-reproduced"),
         (plain.clone(), json!({ "timed_out": true }), "unavailable counts timeout"),
         (plain.clone(), json!({ "foreign_code": ["x"] }), "unavailable counts foreign-code"),
@@ -35,7 +43,7 @@ fn replays_are_compared_at_the_finest_shared_level() {
             json!({ "workspace_changed": true, "workspace_after": "a" }),
             "diverged counts workspace-changed replay-differs",
         ),
-        (plain.clone(), json!({ "touched": ["new"], "workspace_after": "a" }), "diverged counts replay-differs"),
+        (plain.clone(), json!({ "touched": ["new"], "workspace_after": "a" }), "match counts "),
         (
             json!({ "touched": ["run-1.log"] }),
             json!({ "touched": ["run-2.log"], "workspace_after": "a" }),
@@ -60,8 +68,9 @@ fn replays_are_compared_at_the_finest_shared_level() {
 fn a_difference_is_named() {
     let (original, rules) =
         (receipt(json!({ "artifacts": { "same": Digest::of("") } })), Rules { reproducible: true, ..Rules::default() });
-    let replay =
-        receipt(json!({ "touched": ["left.txt"], "artifacts": { "same": Digest::of(""), "app": Digest::of("") } }));
-    let detail = &super::super::compare(&original, &replay, &rules, now()).judgement.reasons[0].detail;
-    assert!(detail.ends_with("did not (left.txt); artifacts differ (app)"), "{detail}");
+    let replay = receipt(
+        json!({ "touched": ["edited.txt"], "workspace_changed": true, "workspace_after": "a", "artifacts": { "same": Digest::of(""), "app": Digest::of("") } }),
+    );
+    let detail = &super::super::compare(&original, &replay, &rules, now()).judgement.reasons[1].detail;
+    assert!(detail.ends_with("differently (edited.txt); artifacts differ (app)"), "{detail}");
 }

@@ -101,7 +101,7 @@ fn the_cure_is_for_the_weightiest_reason_and_works_as_it_stands() {
         cured(&[Code::Flaky, Code::NoReceipt], &old).unwrap(),
         "git receipt run --policy origin/main --clean --rev abc1234 'a b'"
     );
-    assert_eq!(cured(&[Code::NotClean], &old), cured(&[Code::NoReceipt], &old));
+    assert_eq!(cured(&[Code::NotClean], &old).unwrap().matches("--clean").count(), 1);
     assert_eq!(cured(&[Code::NeedsReplica], &old).unwrap(), "git receipt verify abc1234 --check 'a b' --host HOST");
     assert_eq!(
         cured(&[Code::NoTests, Code::Crashed], &old).unwrap(),

@@ -47,7 +47,11 @@ fn each_ending_has_its_reasons() {
             json!({ "absent": ["a"], "dirty_submodules": ["b"], "foreign_code": ["c"] }),
             "files-absent dirty-submodule foreign-code",
         ),
-        (failing(json!({ "absent": ["a"] })), "tests-failed exit-nonzero"),
+        (failing(json!({ "absent": ["a"] })), "tests-failed exit-nonzero files-absent"),
+        (json!({ "tests": { "unfinished": true } }), "unfinished"),
+        (json!({ "tests": { "unfinished": true, "passed": 0 } }), "no-tests"),
+        (json!({ "tests": { "unfinished": true, "passed": 0 }, "exit_code": 1 }), "exit-nonzero"),
+        (json!({ "tests": null, "exit_code": 127, "definition": { "command": ["npm", "test"] } }), "command-not-found"),
     ];
     for (changes, expected) in cases {
         assert_eq!(

@@ -53,6 +53,8 @@ fn weaker_evidence_speaks_only_where_there_is_no_other() {
         (failing(json!({ "workspace_changed": true })), "no-receipt workspace-changed"),
         (json!({ "workspace_changed": true }), "workspace-changed"),
         (json!({ "timed_out": true }), "timeout"),
+        (failing(json!({ "dirty_submodules": ["lib"] })), "no-receipt dirty-submodule"),
+        (failing(json!({ "absent": ["a"] })), "no-receipt files-absent"),
         (json!({ "tests": { "cached": true } }), "cached-result"),
     ];
     for (changes, alone) in cases {
@@ -107,6 +109,7 @@ fn replicas_need_a_key_and_a_machine_of_their_own() {
     assert_eq!(counted(&[replay(&original, "b", "b", json!({ "absent": ["a"] }))]), 0);
     assert_eq!(counted(&[replay(&original, "b", "first", json!({ "environment": { "machine": "another" } }))]), 1);
     assert_eq!(counted(&[of("b", "b"), of("b", "c")]), 1);
+    assert_eq!(counted(&[of("b", "b"), replay(&of("b", "b"), "first", "first", json!({}))]), 1);
     assert_eq!(counted(&[of("b", "b"), of("c", "b")]), 1);
     assert_eq!(counted(&[of("b", "b"), of("c", "c")]), 2);
 }
