@@ -7,7 +7,11 @@ mod cli;
 mod render;
 
 // Use cases
+mod activity;
+mod audit;
 mod gate;
+mod ladder;
+mod lesson;
 mod record;
 mod replay;
 mod setup;

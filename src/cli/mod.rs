@@ -1,17 +1,21 @@
 //! Arguments in, text or JSON out: one file per command.
 
 mod accept;
+mod audit;
 mod check;
 mod doctor;
 mod fetch;
 mod hook;
 mod init;
 mod key;
+mod ledger;
+mod lesson;
 mod log;
 mod purge;
 mod push;
 mod run;
 mod show;
+mod status;
 mod terminal;
 mod verify;
 
@@ -51,12 +55,16 @@ enum Command {
     Run(run::Args),
     Check(check::Args),
     Verify(verify::Args),
+    Status(status::Args),
     Log(log::Args),
     Show(show::Args),
+    Ledger(ledger::Args),
+    Audit(audit::Args),
     Push(push::Args),
     Fetch(fetch::Args),
     Key(key::Args),
     Accept(accept::Args),
+    Lesson(lesson::Args),
     Purge(purge::Args),
     Doctor(doctor::Args),
     Hook(hook::Args),
@@ -80,12 +88,16 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(&args, terminal),
         Command::Check(args) => check::run(&args, terminal),
         Command::Verify(args) => verify::run(&args, terminal),
+        Command::Status(args) => status::run(&args, terminal),
         Command::Log(args) => log::run(&args, terminal),
         Command::Show(args) => show::run(&args, terminal),
+        Command::Ledger(args) => ledger::run(&args, terminal),
+        Command::Audit(args) => audit::run(&args, terminal),
         Command::Push(args) => push::run(&args, terminal),
         Command::Fetch(args) => fetch::run(&args, terminal),
         Command::Key(args) => key::run(&args, terminal),
         Command::Accept(args) => accept::run(&args, terminal),
+        Command::Lesson(args) => lesson::run(&args, terminal),
         Command::Purge(args) => purge::run(&args, terminal),
         Command::Doctor(args) => doctor::run(&args, terminal),
         Command::Hook(args) => hook::run(&args, terminal),

@@ -2,9 +2,11 @@
 
 mod authority;
 mod edit;
+mod signers;
 
 pub use authority::{Authority, Ruling, Trust};
 pub use edit::PolicyFile;
+pub use signers::Signers;
 
 use crate::error::{Error, ErrorCode, Result};
 use crate::files;

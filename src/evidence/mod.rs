@@ -1,6 +1,7 @@
 //! Logs, reports and snapshots: by digest, compressed, under a size cap, and private unless shared.
 
 mod bundle;
+mod integrity;
 
 pub use bundle::{Bundle, LISTS, LOG, MAX_PART_BYTES, Manifest, Outcomes, SNAPSHOT, TESTS};
 

@@ -4,6 +4,8 @@ mod command;
 mod config;
 mod history;
 mod index;
+mod integrity;
+mod lineage;
 mod objects;
 mod pack;
 mod path_rules;

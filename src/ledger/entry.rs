@@ -23,6 +23,11 @@ pub enum Event {
         start: Digest,
         reason: String,
     },
+    /// `audit --repair` ran. What it set aside is still reported, and no longer counted.
+    Repair {
+        restored: usize,
+        set_aside: Vec<Digest>,
+    },
     /// From a later version.
     #[serde(other)]
     Unknown,
@@ -48,6 +53,9 @@ pub struct Finish {
     /// Signed elsewhere, so no part of this clone's chain of `previous`.
     #[serde(default)]
     pub received: bool,
+    /// HEAD afterwards: a command that only commits leaves the tree as it was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub head: Option<String>,
     #[serde(flatten)]
     pub line: StoreLine,
 }
@@ -74,6 +82,12 @@ struct Envelope<'a> {
     entry: &'a RawValue,
 }
 
+#[derive(Deserialize)]
+struct Link {
+    previous: Option<Digest>,
+    at: Timestamp,
+}
+
 impl Entry {
     /// The line, with its line break, and the entry's digest.
     pub(super) fn encode(&self) -> serde_json::Result<(Vec<u8>, Digest)> {
@@ -87,6 +101,10 @@ impl Entry {
     /// Nothing if the line is torn or was altered.
     pub(super) fn decode(line: &[u8]) -> Option<(Digest, Self)> {
         let Envelope { digest, entry } = serde_json::from_slice(line).ok()?;
-        Some((digest, serde_json::from_str(entry.get()).ok().filter(|_| Digest::of(entry.get()) == digest)?))
+        let entry = Some(entry.get()).filter(|entry| Digest::of(entry) == digest)?;
+        // A later version may give an event another shape. It is still a link of the chain.
+        let link =
+            |_| serde_json::from_str(entry).map(|Link { previous, at }| Self { previous, at, event: Event::Unknown });
+        Some((digest, serde_json::from_str(entry).or_else(link).ok()?))
     }
 }

@@ -1,8 +1,12 @@
 //! This clone's append-only hash chain: a start entry before each command, a finish entry after it.
 
 mod entry;
+mod head;
+mod scan;
 
 pub use entry::{Entry, Event, Finish, Start};
+pub use head::Head;
+pub use scan::{Content, Position};
 
 use crate::error::{During, Result};
 use crate::files;
@@ -49,9 +53,11 @@ impl Locked {
     /// Returns once the entry is on disk.
     pub fn append(&self, event: Event) -> Result<Digest> {
         let path = &self.ledger.path;
-        let previous = self.ledger.newest_first().next().map(|(digest, _)| digest);
+        if !path.exists() {
+            self.forget_head();
+        }
+        let head = self.ledger.head();
         let write = || {
-            let (mut line, digest) = Entry { previous, at: Timestamp::now(), event }.encode()?;
             let mut file = File::options().create(true).read(true).append(true).open(path)?;
             let length = file.metadata()?.len();
             let mut last = [b'\n'];
@@ -59,6 +65,12 @@ impl Locked {
                 file.seek(SeekFrom::End(-1))?;
                 file.read_exact(&mut last)?;
             }
+            // Linking to the head keeps the gap in sight where the last lines were dropped or altered.
+            let previous = match head.filter(|head| head.length >= length && last == [b'\n']) {
+                Some(head) => Some(head.digest),
+                None => self.ledger.newest_first().next().map(|(digest, _)| digest),
+            };
+            let (mut line, digest) = Entry { previous, at: Timestamp::now(), event }.encode()?;
             // A crash can leave half a line. It stays, as evidence, on a line of its own.
             if last != [b'\n'] {
                 line.insert(0, b'\n');
@@ -68,6 +80,8 @@ impl Locked {
             if length == 0 {
                 File::open(path.with_file_name("."))?.sync_all()?;
             }
+            let stored = head.map_or(0, |head| head.stored.min(length));
+            self.set_head(Head { digest, length: length + line.len() as u64, stored });
             Ok(digest)
         };
         write().during(format_args!("write {}", path.display()))

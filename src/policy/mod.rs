@@ -6,7 +6,7 @@ mod signer;
 #[cfg(test)]
 mod tests;
 
-pub use check::Check;
+pub use check::{Check, Rung};
 pub use parse::{Parsed, decode_text, parse};
 pub use signer::{Signer, normalise_key};
 

@@ -3,12 +3,14 @@
 mod definition;
 mod digest;
 mod job;
+mod lesson;
 mod signed;
 mod timestamp;
 
 pub use definition::{Definition, Expectation, command_line, contained, output_pattern, shell_command, validate_glob};
 pub use digest::Digest;
 pub use job::Job;
+pub use lesson::{Lesson, Scope};
 pub use signed::{MAX_LINE_BYTES, Signed, StoreLine};
 pub use timestamp::Timestamp;
 
@@ -149,6 +151,8 @@ pub struct Receipt {
     /// The reason codes that an acceptance excuses for `check`.
     #[serde(skip_serializing_if = "is_default")]
     pub waives: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub lesson: Option<Lesson>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,5 +1,9 @@
 //! Text for people. Every line goes through `Page`, which shows other people's text as text.
 
+pub mod activity;
+pub mod audit;
+pub mod ladder;
+pub mod lesson;
 mod receipt;
 mod summary;
 

@@ -59,7 +59,7 @@ impl Progress {
 }
 
 /// Facts only: a verdict depends on the policy and the time, so it is never stored.
-fn line(signed: &Signed) -> String {
+pub fn line(signed: &Signed) -> String {
     let receipt = &signed.receipt;
     let mut line = format!("receipt {} {}", signed.id().short(), text::clip(receipt.label(), 40));
     if let Some(definition) = receipt.executed() {

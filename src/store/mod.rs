@@ -2,10 +2,15 @@
 
 mod catalog;
 mod commit_notes;
+mod inspect;
 mod notes;
+mod restore;
 mod write;
 
 pub use catalog::Catalog;
+pub use commit_notes::line as commit_note;
+pub use inspect::{Inspection, Note, Trouble};
+pub use restore::Restorer;
 pub use write::Writer;
 
 use crate::error::Result;

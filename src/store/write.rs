@@ -48,7 +48,8 @@ impl<'r> Writer<'r> {
     }
 
     fn finish(&self, signed: &Signed, start: Option<Digest>, received: bool) -> Result<()> {
-        self.note(Event::Finish(Finish { start, received, line: signed.line.clone() }))?;
+        let head = self.repo.tip("HEAD").map(|commit| commit.to_string());
+        self.note(Event::Finish(Finish { start, received, head, line: signed.line.clone() }))?;
         self.catch_up(&[]).map_err(|mut cause| {
             cause.hint +=
                 &format!("; receipt {} is safe in the ledger, and the next write will store it", signed.id().short());
@@ -63,6 +64,7 @@ impl<'r> Writer<'r> {
             fresh = self.unstored(root)?;
             Ok(self.filing(fresh.iter().map(|signed| (None, signed))))
         })?;
+        self.locked.mark_stored();
         let store = Store::open(self.repo)?;
         let progress = commit_notes::Progress::load(self.repo);
         self.update(Shelf::Notes, |_| progress.additions(&store, &fresh, commits))?;

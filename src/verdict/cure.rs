@@ -113,6 +113,17 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         Code::ReportUnreadable => then_run("have the runner write well-formed JUnit XML"),
         Code::HostUnreachable | Code::HostFailed => "git receipt doctor --host HOST".to_owned(),
         Code::Redacted => "pass the secret in a variable, not as an argument, and record the command again".to_owned(),
+        Code::NoTask | Code::UnknownTask => {
+            "name the task in a `Task: ID` commit trailer, or: git receipt status --task ID".to_owned()
+        }
+        Code::NoChange => "make the change, or name where it began: git receipt status --base REV".to_owned(),
+        Code::Uncommitted => "git add -A && git commit".to_owned(),
+        Code::NotPushed => "git push".to_owned(),
+        Code::OtherRevision => then_run("deploy this commit"),
+        Code::NotAccepted => {
+            format!("a human signer: {}", Situation { check: None, ..situation.clone() }.about_check("accept"))
+        }
+        Code::NotFetched => "git fetch".to_owned(),
         Code::PolicyUnknown => "git receipt fetch".to_owned(),
         Code::UnknownFormat => "upgrade git-receipt".to_owned(),
     })

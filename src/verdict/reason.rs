@@ -79,6 +79,13 @@ codes! {
         UntrustedSigner "untrusted-signer",
         BadSignature "bad-signature",
         NoTests "no-tests",
+        NoTask "no-task",
+        UnknownTask "unknown-task",
+        NoChange "no-change",
+        Uncommitted "uncommitted",
+        NotPushed "not-pushed",
+        OtherRevision "other-revision",
+        NotAccepted "not-accepted",
     }
     Unproven, refutes: true {
         ExitNonzero "exit-nonzero",
@@ -103,6 +110,7 @@ codes! {
         HostFailed "host-failed",
         SnapshotMissing "snapshot-missing",
         Redacted "redacted",
+        NotFetched "not-fetched",
         PolicyUnknown "policy-unknown",
         UnknownFormat "unknown-format",
     }

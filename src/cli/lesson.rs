@@ -1,0 +1,154 @@
+use super::{Terminal, exit_code, places};
+use crate::error::{Error, Result};
+use crate::gate::{Runner, find_receipt};
+use crate::git::Repo;
+use crate::lesson::{self, Draft, Listed, Shelf, State};
+use crate::policy::FILE_NAME;
+use crate::process::interrupt;
+use crate::receipt::{Digest, contained};
+use crate::render;
+use crate::store::Store;
+use crate::verdict::{Overall, Summary, Verdict};
+use serde::Serialize;
+use serde_json::json;
+use std::process::ExitCode;
+
+/// Sign what was learnt, and see whether it still holds
+///
+/// A lesson goes stale when the files or tools in its scope change. It never affects a verdict.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  git receipt lesson add 'Dates must be UTC' --path src/time.rs --check test\n  git receipt lesson list src\n  git receipt lesson recheck"
+)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Sign a lesson
+    Add(Add),
+    /// List lessons, each as current or in need of a recheck
+    List {
+        /// Only those that bear on this file or folder
+        path: Option<String>,
+    },
+    /// Run the checks of lessons, and sign whether they held
+    Recheck {
+        /// Ids or their starts [default: all that need it and name a check]
+        #[arg(value_name = "LESSON")]
+        lessons: Vec<String>,
+    },
+}
+
+#[derive(clap::Args)]
+struct Add {
+    /// What was learnt
+    text: String,
+    /// The situation in which it applies
+    #[arg(long, value_name = "TEXT")]
+    trigger: Option<String>,
+    /// A file or folder that it depends on
+    #[arg(long)]
+    path: Vec<String>,
+    /// A command that prints a version that it depends on; those of its check are added
+    #[arg(long, value_name = "COMMAND")]
+    tool: Vec<String>,
+    /// A receipt that supports it
+    #[arg(long)]
+    receipt: Vec<String>,
+    /// The check that revalidates it
+    #[arg(long, value_name = "NAME")]
+    check: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Rechecked {
+    #[serde(flatten)]
+    summary: Summary,
+    lessons: Vec<Listed>,
+}
+
+pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
+    let repo = &Repo::discover()?;
+    match &args.action {
+        Action::Add(args) => add(repo, args, terminal)?,
+        Action::List { path } => list(repo, path.as_deref(), terminal)?,
+        Action::Recheck { lessons } => return recheck(repo, lessons, terminal),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn add(repo: &Repo, args: &Add, terminal: &Terminal) -> Result<()> {
+    let store = Store::open(repo)?;
+    let draft = Draft {
+        text: args.text.clone(),
+        trigger: args.trigger.clone(),
+        paths: args.path.iter().map(|path| from_root(repo, path)).collect::<Result<_>>()?,
+        tools: args.tool.clone(),
+        supported_by: args
+            .receipt
+            .iter()
+            .map(|name| Ok(find_receipt(repo, &store, Some(name))?.id()))
+            .collect::<Result<_>>()?,
+        check: args.check.clone(),
+    };
+    let id = lesson::add(repo, &Runner::new(repo, terminal), draft)?.id();
+    terminal.report(&json!({ "id": id }), |page| page.line(format!("Signed lesson {}.", id.short())));
+    Ok(())
+}
+
+fn list(repo: &Repo, path: Option<&str>, terminal: &Terminal) -> Result<()> {
+    let path = path.map(|path| from_root(repo, path)).transpose()?;
+    let lessons = Shelf::read(repo)?.list(path.as_deref())?;
+    terminal.report_paged(&json!({ "lessons": lessons }), |page| {
+        lessons.iter().for_each(|lesson| render::lesson::entry(page, lesson));
+        if lessons.is_empty() {
+            page.line("No lessons here. `git receipt lesson add` signs one.");
+        }
+    });
+    Ok(())
+}
+
+fn recheck(repo: &Repo, names: &[String], terminal: &Terminal) -> Result<ExitCode> {
+    let shelf = Shelf::read(repo)?;
+    let named: Vec<Digest> = names.iter().map(|name| shelf.find(name)).collect::<Result<_>>()?;
+    let mut due = shelf.list(None)?;
+    due.retain(|lesson| match named.as_slice() {
+        [] => lesson.state == State::NeedsRecheck && lesson.check.is_some(),
+        named => named.contains(&lesson.id),
+    });
+    let (runner, mut ran) = (Runner::new(repo, terminal), Vec::new());
+    for lesson in due.iter().take_while(|_| !interrupt::requested()) {
+        lesson::recheck(repo, &runner, lesson, &mut ran)?;
+    }
+    let (results, targets): (Vec<_>, Vec<_>) = ran.into_iter().unzip();
+    let mut summary = Summary::of(format!("the working tree's {FILE_NAME}"), results, &[]);
+    let mut lessons = Vec::new();
+    if due.is_empty() {
+        (summary.overall, summary.cure) = (Overall { verdict: Verdict::Proven, reasons: Vec::new() }, None);
+    } else {
+        lessons = Shelf::read(repo)?.list(None)?;
+        lessons.retain(|lesson| due.iter().any(|due| due.id == lesson.id));
+    }
+    let rechecked = Rechecked { summary, lessons };
+    terminal.report(&rechecked, |page| {
+        render::summary(page, &rechecked.summary, &places(repo, &targets));
+        rechecked.lessons.iter().for_each(|lesson| render::lesson::entry(page, lesson));
+        if due.is_empty() {
+            page.line("No lesson that names a check needs a recheck.");
+        }
+    });
+    Ok(exit_code(rechecked.summary.overall.verdict))
+}
+
+/// A path as typed here, as the repository names it.
+fn from_root(repo: &Repo, path: &str) -> Result<String> {
+    let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
+    match here.join(path).strip_prefix(repo.root()?).ok().and_then(contained) {
+        Some(path) if path.is_empty() => Ok(".".to_owned()),
+        Some(path) => Ok(path),
+        None => Err(Error::usage(format!("`{path}` is outside the repository"), "name a file or folder inside it")),
+    }
+}

@@ -1,0 +1,77 @@
+//! Pushed: a branch of a remote holds the commit, as last fetched or as the remote says now.
+
+use super::Rung;
+use crate::config;
+use crate::error::Result;
+use crate::git::{Oid, Repo};
+use crate::redact::Redactor;
+use crate::text::{self, short};
+use crate::verdict::Code;
+use crate::workspace::Target;
+
+const NAME: &str = "pushed";
+
+pub fn pushed(repo: &Repo, target: &Target, ask_remote: bool) -> Result<Rung> {
+    let Some(commit) = target.commit else {
+        let reason = Code::NotPushed.because("these files are in no commit");
+        return Ok(Rung::missed(NAME, reason).with_cure("commit them, then: git push"));
+    };
+    let Some(remote) = push_remote(repo) else {
+        let reason = Code::NotPushed.because("this repository has no remote");
+        return Ok(Rung::missed(NAME, reason).with_cure("git remote add origin URL && git push -u origin HEAD"));
+    };
+    let fetched = repo.remote_branches_with(commit)?;
+    Ok(match fetched.as_slice() {
+        _ if ask_remote => ask(repo, &remote, commit, &fetched)?,
+        [] => {
+            let detail = format!("no remote branch had {} when last fetched", short(&commit.to_string()));
+            Rung::missed(NAME, Code::NotPushed.because(detail))
+        }
+        branches => Rung::reached(NAME, format!("on {}, as last fetched", text::list(branches))),
+    })
+}
+
+/// Where `git push` would go.
+fn push_remote(repo: &Repo) -> Option<String> {
+    let of_branch = |key: &str| repo.setting(&format!("branch.{}.{key}", repo.head().branch?));
+    let chosen = of_branch("pushRemote").or_else(|| repo.setting("remote.pushDefault")).or_else(|| of_branch("remote"));
+    chosen.filter(|remote| remote != ".").or_else(|| config::default_remote(repo))
+}
+
+fn ask(repo: &Repo, remote: &str, commit: Oid, fetched: &[String]) -> Result<Rung> {
+    let mask = |text: &str| Redactor::new([]).mask(text).into_owned();
+    let (name, hex) = (mask(remote), commit.to_string());
+    let tips = match repo.remote_refs(remote, &["refs/heads/*"]) {
+        Ok(tips) => tips,
+        Err(cause) => {
+            let reason = Code::HostUnreachable.because(mask(&format!("could not ask {remote}: {cause}")));
+            return Ok(
+                Rung::missed(NAME, reason).with_cure(format!("mend your access, as tried by: git ls-remote {name}"))
+            );
+        }
+    };
+    let (mut holding, mut moved) = (Vec::new(), Vec::new());
+    for (full_name, tip) in tips {
+        let branch = full_name.strip_prefix("refs/heads/").unwrap_or(&full_name);
+        let tracked = format!("{name}/{branch}");
+        let holds = if repo.tip(&format!("refs/remotes/{tracked}")) == Some(tip) {
+            Some(fetched.contains(&tracked))
+        } else {
+            repo.has(tip).then(|| repo.merge_base(commit, tip) == Some(commit))
+        };
+        match holds {
+            Some(true) => holding.push(tracked),
+            Some(false) => {}
+            None => moved.push(tracked),
+        }
+    }
+    Ok(match (holding.as_slice(), moved.as_slice()) {
+        ([], []) => Rung::missed(NAME, Code::NotPushed.because(format!("no branch of {name} has {} now", short(&hex)))),
+        ([], moved) => {
+            let detail =
+                format!("{} can only be under commits that were not fetched, on {}", short(&hex), text::list(moved));
+            Rung::missed(NAME, Code::NotFetched.because(detail)).with_cure(format!("git fetch {name}"))
+        }
+        (holding, _) => Rung::reached(NAME, format!("on {}, asked just now", text::list(holding))),
+    })
+}
