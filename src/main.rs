@@ -34,6 +34,8 @@ mod signing;
 
 // Pure
 mod error;
+#[cfg(test)]
+mod mutation;
 mod policy;
 mod protocol;
 mod receipt;

@@ -74,3 +74,67 @@ impl Ledger {
         read().during(format_args!("read {}", self.path.display()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ledger::{Event, Start};
+    use crate::mutation::{mutate, rounds};
+    use crate::receipt::Timestamp;
+
+    fn sample() -> (Vec<u8>, Digest) {
+        let start = Start { command: vec!["écho".into(), "\"\n".into()], tree: "12".repeat(20), ..Start::default() };
+        let at = Timestamp::parse("2026-01-31").unwrap();
+        let (mut line, digest) =
+            Entry { previous: Some(Digest::of("")), at, event: Event::Start(start) }.encode().unwrap();
+        line.pop();
+        (line, digest)
+    }
+
+    fn enveloped(entry: &str) -> Vec<u8> {
+        format!(r#"{{"digest":"{}","entry":{entry}}}"#, Digest::of(entry)).into_bytes()
+    }
+
+    #[test]
+    fn a_line_that_is_cut_anywhere_is_a_fragment() {
+        let (line, _) = sample();
+        assert!(matches!(Content::of(&line), Content::Sound(..)));
+        (0..line.len()).for_each(|end| assert!(matches!(Content::of(&line[..end]), Content::Fragment), "{end}"));
+    }
+
+    #[test]
+    fn no_changed_byte_goes_unnoticed() {
+        let (line, _) = sample();
+        for (at, byte) in (0..line.len()).flat_map(|at| b" \"}0a\xff".map(|byte| (at, byte))) {
+            let mut changed = line.clone();
+            changed[at] = byte;
+            assert_eq!(matches!(Content::of(&changed), Content::Sound(..)), changed == line, "{at} {byte}");
+        }
+    }
+
+    #[test]
+    fn events_of_a_later_version_are_links_whatever_their_shape() {
+        for event in [r#""event":"decision","blocked":[1]"#, r#""event":"finish","receipts":7"#, r#""event":{}"#] {
+            let line = enveloped(&format!(r#"{{"previous":null,"at":"2026-01-31",{event}}}"#));
+            assert!(matches!(Content::of(&line), Content::Sound(_, entry) if matches!(entry.event, Event::Unknown)));
+        }
+    }
+
+    #[test]
+    fn mutated_lines_are_sound_only_with_the_digest_of_their_own_entry() {
+        let ((line, original), mut random, rounds) = (sample(), fastrand::Rng::with_seed(8), rounds(10_000));
+        let (entry, mut resealed) = (&line[memchr::memmem::find(&line, b"{\"previous").unwrap()..line.len() - 1], 0);
+        assert_eq!(Digest::of(entry), original);
+        for _ in 0..rounds {
+            if let Content::Sound(digest, _) = Content::of(&mutate(&mut random, &line)) {
+                assert_eq!(digest, original);
+            }
+            let changed = String::from_utf8_lossy(&mutate(&mut random, entry)).into_owned();
+            if let Content::Sound(digest, _) = Content::of(&enveloped(&changed)) {
+                assert_eq!(digest, Digest::of(&changed));
+                resealed += 1;
+            }
+        }
+        assert!(resealed > rounds / 100 && resealed < rounds, "{resealed} of {rounds}");
+    }
+}

@@ -2,14 +2,20 @@
 
 mod support;
 
+mod activity;
+mod auditing;
 mod child_process;
+mod crashes;
 mod fingerprint;
 mod gates;
 mod hosts;
 mod judging;
+mod ladder;
 mod layers;
+mod lessons;
 mod manual;
 mod recording;
+mod repairing;
 mod replaying;
 mod runners;
 mod setup;

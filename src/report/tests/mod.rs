@@ -1,6 +1,7 @@
 mod captured;
 mod junit;
 mod mixed;
+mod mutated;
 
 use std::path::PathBuf;
 
