@@ -76,3 +76,13 @@ fn a_line_with_any_one_byte_changed_still_says_which_receipt_it_was() {
         assert!(in_id || claimed_ids(&bytes).contains(&original.id()), "byte {at}");
     }
 }
+
+#[test]
+fn a_signature_that_is_cut_short_is_bad_and_does_not_panic() {
+    let mut signed = sample();
+    let whole = signed.line.signature.trim_end().to_owned();
+    for end in 0..whole.len() {
+        whole[..end].clone_into(&mut signed.line.signature);
+        assert_eq!(signing::verify(&signed), Signature::Bad, "{end}");
+    }
+}

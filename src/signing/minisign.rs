@@ -75,5 +75,7 @@ pub fn verify(key: &str, signature: &str, bytes: &[u8]) -> bool {
             false,
         )
     };
-    check().is_ok()
+    // The crate indexes the comment's signature without looking at its length.
+    let of_comment = signature.lines().nth(3).and_then(|line| BASE64_STANDARD.decode(line.trim()).ok());
+    of_comment.is_some_and(|bytes| bytes.len() == 64) && check().is_ok()
 }
