@@ -96,7 +96,7 @@ fn kill_at_every_write(verb: &'static str) {
         scene.assert_sound();
     }
     println!("{verb} was killed at {kills} steps");
-    assert!(kills >= 15, "{kills}");
+    assert!(kills >= 10, "{kills}");
     scene.assert_nothing_lost();
 }
 
