@@ -5,10 +5,10 @@ mod batches;
 mod chain;
 mod copies;
 mod findings;
-#[cfg(test)]
-mod fuzz;
 mod repair;
 mod shelves;
+#[cfg(test)]
+mod tests;
 
 pub use batches::in_batches;
 pub use findings::{Finding, Kind, Outcome};
