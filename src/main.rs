@@ -28,14 +28,14 @@ mod workspace;
 // Edges
 mod files;
 mod git;
+#[cfg(test)]
+mod mutation;
 mod platform;
 mod process;
 mod signing;
 
 // Pure
 mod error;
-#[cfg(test)]
-mod mutation;
 mod policy;
 mod protocol;
 mod receipt;
