@@ -7,7 +7,11 @@ mod cli;
 mod render;
 
 // Use cases
+mod activity;
+mod audit;
 mod gate;
+mod ladder;
+mod lesson;
 mod record;
 mod replay;
 mod setup;
@@ -24,6 +28,8 @@ mod workspace;
 // Edges
 mod files;
 mod git;
+#[cfg(test)]
+mod mutation;
 mod platform;
 mod process;
 mod signing;

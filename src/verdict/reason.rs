@@ -81,6 +81,13 @@ codes! {
         BadSignature "bad-signature",
         NoTests "no-tests",
         BadPolicy "bad-policy",
+        NoTask "no-task",
+        UnknownTask "unknown-task",
+        NoChange "no-change",
+        Uncommitted "uncommitted",
+        NotPushed "not-pushed",
+        OtherRevision "other-revision",
+        NotAccepted "not-accepted",
     }
     Unproven, refutes: true {
         ExitNonzero "exit-nonzero",
@@ -105,6 +112,7 @@ codes! {
         HostFailed "host-failed",
         SnapshotMissing "snapshot-missing",
         Redacted "redacted",
+        NotFetched "not-fetched",
         PolicyUnknown "policy-unknown",
         UnknownFormat "unknown-format",
     }

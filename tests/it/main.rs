@@ -2,15 +2,21 @@
 
 mod support;
 
+mod activity;
+mod auditing;
 mod child_process;
 mod compatibility;
+mod crashes;
 mod fingerprint;
 mod gates;
 mod hosts;
 mod judging;
+mod ladder;
 mod layers;
+mod lessons;
 mod manual;
 mod recording;
+mod repairing;
 mod replaying;
 mod runners;
 mod setup;
