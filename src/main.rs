@@ -9,6 +9,7 @@ mod render;
 // Use cases
 mod activity;
 mod audit;
+mod export;
 mod gate;
 mod ladder;
 mod lesson;

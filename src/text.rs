@@ -41,6 +41,12 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(safe)
 }
 
+/// The same for HTML or XML, in an element or in a quoted attribute.
+pub fn markup(text: &str) -> String {
+    // XML has no way to write these two.
+    quick_xml::escape::escape(printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).into_owned()
+}
+
 /// At most `limit` characters, with an ellipsis where something was cut.
 pub fn clip(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {

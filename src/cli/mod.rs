@@ -4,8 +4,10 @@ mod accept;
 mod audit;
 mod check;
 mod doctor;
+mod export;
 mod fetch;
 mod hook;
+mod import;
 mod init;
 mod key;
 mod ledger;
@@ -65,6 +67,8 @@ enum Command {
     Key(key::Args),
     Accept(accept::Args),
     Lesson(lesson::Args),
+    Export(export::Args),
+    Import(import::Args),
     Purge(purge::Args),
     Doctor(doctor::Args),
     Hook(hook::Args),
@@ -98,6 +102,8 @@ pub fn main() -> ExitCode {
         Command::Key(args) => key::run(&args, terminal),
         Command::Accept(args) => accept::run(&args, terminal),
         Command::Lesson(args) => lesson::run(&args, terminal),
+        Command::Export(args) => export::run(&args, terminal),
+        Command::Import(args) => import::run(&args, terminal),
         Command::Purge(args) => purge::run(&args, terminal),
         Command::Doctor(args) => doctor::run(&args, terminal),
         Command::Hook(args) => hook::run(&args, terminal),

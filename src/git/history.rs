@@ -19,6 +19,13 @@ impl Repo {
         })
     }
 
+    /// The first line of a commit's message.
+    pub fn title(&self, id: Oid) -> String {
+        let bytes = self.read(id, Kind::Commit).unwrap_or_default();
+        let message = CommitRefIter::from_bytes(&bytes, id.kind()).message().map(ToString::to_string);
+        message.unwrap_or_default().lines().next().unwrap_or_default().to_owned()
+    }
+
     /// The tree of `commit`, or the empty tree if there is none.
     pub fn tree_of(&self, commit: Option<Oid>) -> Result<Oid> {
         commit.map_or(Ok(self.format().empty_tree()), |commit| Ok(self.commit(commit)?.tree))

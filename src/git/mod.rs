@@ -1,5 +1,6 @@
 //! The only code that touches gix or runs `git`.
 
+mod apply;
 mod command;
 mod config;
 mod history;

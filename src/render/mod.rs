@@ -4,9 +4,11 @@ pub mod activity;
 pub mod audit;
 pub mod ladder;
 pub mod lesson;
+mod markdown;
 mod receipt;
 mod summary;
 
+pub use markdown::markdown;
 pub use receipt::{log_entry, receipt_details};
 pub use summary::{Places, host_table, summary};
 

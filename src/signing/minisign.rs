@@ -64,6 +64,13 @@ pub fn sign(secret: &SecretKey, bytes: &[u8]) -> Result<String> {
         .map_err(|cause| Error::new(ErrorCode::BadKey, format!("could not sign: {cause}"), CHOOSE_ANOTHER))
 }
 
+/// The minisign crate only signs digests, so the key pair is taken out of its encoding.
+pub fn sign_ed25519(secret: &SecretKey, bytes: &[u8]) -> Option<([u8; 32], [u8; 64])> {
+    const KEY_PAIR: std::ops::Range<usize> = 62..126;
+    let secret = ed25519_compact::SecretKey::from_slice(secret.to_bytes().get(KEY_PAIR)?).ok()?;
+    Some((*secret.public_key(), *secret.sign(bytes, None)))
+}
+
 pub fn verify(key: &str, signature: &str, bytes: &[u8]) -> bool {
     let check = || {
         minisign::verify(

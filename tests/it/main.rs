@@ -6,6 +6,7 @@ mod activity;
 mod auditing;
 mod child_process;
 mod crashes;
+mod export;
 mod fingerprint;
 mod gates;
 mod hosts;

@@ -1,0 +1,99 @@
+use super::{Terminal, warn_of_skipped};
+use crate::config::{self, Authority};
+use crate::error::Result;
+use crate::export::{self, Dossier, Scope};
+use crate::gate::find_receipt;
+use crate::git::Repo;
+use crate::store::Store;
+use crate::{files, render, text};
+use clap::{ValueEnum, ValueHint};
+use serde::Serialize;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// Write receipts out as a folder, a report or a standard format
+///
+/// It exits 0 whatever the verdict is; `check` is the gate.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  git receipt export 7c1e09a4b2d3 -o ../evidence\n  git receipt export origin/main..HEAD --format markdown"
+)]
+pub struct Args {
+    /// [default: HEAD; for a folder, the newest receipt on this branch]
+    #[arg(value_name = "RECEIPT|REV|RANGE")]
+    name: Option<String>,
+    /// What to write
+    #[arg(long, default_value = "dir")]
+    format: Format,
+    /// Where to write it [default: standard output; for a folder, a new one here]
+    #[arg(short, long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    output: Option<PathBuf>,
+    /// Judge by this revision's checks and signers, and do not trust your own key
+    #[arg(long, value_name = "REV")]
+    policy: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+enum Format {
+    /// A folder that `import` reads and stock tools can check
+    Dir,
+    /// A summary for a pull request or a CI job
+    Markdown,
+    /// JUnit XML
+    Junit,
+    /// A signed in-toto attestation of the test result
+    InToto,
+}
+
+pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
+    let repo = &Repo::discover()?;
+    let (store, authority) = (Store::open(repo)?, Authority::resolve(repo, args.policy.as_deref())?);
+    let scope = match &args.name {
+        None if args.format == Format::Dir => Scope::Receipt(Box::new(find_receipt(repo, &store, None)?)),
+        name => Scope::named(repo, &store, name.as_deref().unwrap_or("HEAD"))?,
+    };
+    let dossier = Dossier::gather(repo, &store, &authority, scope)?;
+    warn_of_skipped(&store, terminal);
+    let content = match args.format {
+        Format::Dir => return folder(repo, &dossier, args.output.as_deref(), terminal),
+        Format::Markdown => render::markdown(&dossier),
+        Format::Junit => export::junit(repo, &dossier)?,
+        Format::InToto => export::in_toto(repo, &dossier, &config::key_file(Some(repo))?)?,
+    };
+    match args.output.as_deref().filter(|path| *path != Path::new("-")) {
+        Some(path) => {
+            write_file(path, &content)?;
+            let path = path.display().to_string();
+            terminal
+                .report(&json!({ "format": args.format, "path": path }), |page| page.line(format!("Wrote {path}.")));
+        }
+        None if terminal.json => terminal.report(&json!({ "format": args.format, "content": content }), |_| ()),
+        None => terminal.write(content.as_bytes()),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A device or a pipe is written to, where a file would be replaced.
+fn write_file(path: &Path, content: &str) -> Result<()> {
+    use crate::error::During;
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return std::fs::write(path, content).during(format_args!("write {}", path.display()));
+    }
+    files::replace(&Path::new(".").join(path), content.as_bytes())
+}
+
+fn folder(repo: &Repo, dossier: &Dossier, output: Option<&Path>, terminal: &Terminal) -> Result<ExitCode> {
+    let default = || match dossier.exhibits().next().filter(|_| dossier.of_one_receipt) {
+        Some(exhibit) => format!("receipt-{}", exhibit.signed.id().short()),
+        None => format!("receipts-{}", dossier.subjects.first().map_or("", |subject| text::short(&subject.tree))),
+    };
+    let path = output.map_or_else(|| default().into(), Path::to_owned);
+    let ids = export::write_folder(repo, dossier, &path, terminal)?;
+    let path = path.display().to_string();
+    terminal.report(&json!({ "format": Format::Dir, "path": path, "receipts": ids }), |page| {
+        page.line(format!("Exported {} to {path}.", text::count(ids.len(), "receipt")));
+    });
+    Ok(ExitCode::SUCCESS)
+}
