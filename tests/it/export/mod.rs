@@ -1,5 +1,6 @@
 //! Exports, imports, the CI recipes, completions and manual pages.
 
+mod ci;
 mod countersign;
 mod folder;
 mod formats;
