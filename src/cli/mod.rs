@@ -3,6 +3,7 @@
 mod accept;
 mod audit;
 mod check;
+mod completions;
 mod doctor;
 mod export;
 mod fetch;
@@ -13,6 +14,7 @@ mod key;
 mod ledger;
 mod lesson;
 mod log;
+mod man;
 mod purge;
 mod push;
 mod run;
@@ -71,6 +73,8 @@ enum Command {
     Import(import::Args),
     Purge(purge::Args),
     Doctor(doctor::Args),
+    Completions(completions::Args),
+    Man(man::Args),
     Hook(hook::Args),
     /// Replay what `verify --host` sends; SSH runs this on the host
     Serve,
@@ -106,6 +110,8 @@ pub fn main() -> ExitCode {
         Command::Import(args) => import::run(&args, terminal),
         Command::Purge(args) => purge::run(&args, terminal),
         Command::Doctor(args) => doctor::run(&args, terminal),
+        Command::Completions(args) => Ok(completions::run(&args, terminal)),
+        Command::Man(args) => man::run(&args, terminal),
         Command::Hook(args) => hook::run(&args, terminal),
         Command::Serve => crate::replay::serve(std::io::stdout()).map(|()| ExitCode::SUCCESS),
     };

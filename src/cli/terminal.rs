@@ -55,7 +55,16 @@ impl Terminal {
         self.write(self.compose(value, render).as_bytes());
     }
 
-    /// The same, for what can be longer than the screen.
+    /// A file's content as it is, or as the value of `key` under `--json`.
+    pub fn document(&self, key: &str, content: &[u8]) {
+        if self.json {
+            self.report(&serde_json::json!({ key: String::from_utf8_lossy(content) }), |_| ());
+        } else {
+            self.write(content);
+        }
+    }
+
+    /// The same as `report`, for what can be longer than the screen.
     pub fn report_paged(&self, value: &impl Serialize, render: impl FnOnce(&mut Page)) {
         self.write_paged(self.compose(value, render).as_bytes());
     }
