@@ -18,6 +18,8 @@ use std::rc::Rc;
 
 /// How far ahead of ours the job's clock may be.
 const MAX_SKEW: time::Duration = time::Duration::minutes(10);
+/// Fields that belong to other kinds of receipt.
+const NO_PART_OF_A_RUN: [&str; 4] = ["waives", "session", "lesson", "countersigns"];
 
 pub struct Countersigner<'r> {
     recorder: Recorder<'r>,
@@ -96,7 +98,8 @@ impl<'r> Countersigner<'r> {
         if let Some(unknown) = signed.unknown_format() {
             return Err(format!("it has {unknown}"));
         }
-        let definition = receipt.executed().filter(|_| receipt.waives.is_empty() && receipt.countersigns.is_none());
+        let is_plain = signed.fields().keys().all(|field| !NO_PART_OF_A_RUN.contains(&field.as_str()));
+        let definition = receipt.executed().filter(|_| is_plain);
         let definition = definition.ok_or("it is neither a run nor a replay")?;
         if self.is_listed(&signed.line.key) {
             return Err("the policy lists its key, so it speaks for itself".to_owned());

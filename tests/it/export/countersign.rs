@@ -99,6 +99,7 @@ fn the_job_gets_no_signature_on_anything_else() {
         (json!({ "kind": "acceptance" }), "neither a run nor a replay"),
         (json!({ "kind": "session" }), "neither a run nor a replay"),
         (json!({ "kind": "lesson" }), "neither a run nor a replay"),
+        (json!({ "session": {} }), "neither a run nor a replay"),
         (json!({ "waives": ["flaky"] }), "neither a run nor a replay"),
         (json!({ "replay_of": run["ledger"] }), "neither a run nor a replay"),
         (json!({ "kind": "replay", "replay_of": run["ledger"] }), "the run that it replays is not here"),
