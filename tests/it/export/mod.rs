@@ -4,6 +4,7 @@ mod ci;
 mod countersign;
 mod folder;
 mod formats;
+mod schemas;
 mod shells;
 
 use crate::support::{Place, World};

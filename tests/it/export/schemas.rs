@@ -1,0 +1,117 @@
+//! The published schemas, held against real receipts and against the config parser.
+
+use crate::support::{Place, Ran, SOURCE, World};
+use serde_json::Value;
+
+fn validate(place: &Place, schema: &str, file: &str) -> Ran {
+    place.sh(&format!(
+        "python3 {SOURCE}/tests/fixtures/export/validate.py {SOURCE}/docs/schemas/{schema}.schema.json {file}"
+    ))
+}
+
+const EVERY_KEY: &str = r#"version = 1
+[check.test]
+run = "sh test.sh"
+setup = ["true"]
+directory = "."
+expect = ["tests", "file:answer.*", "output:ok", "probe:true"]
+junit = "*.xml"
+env = ["TZ=UTC", "DB_URL"]
+required = true
+claim = "it works"
+limitations = ["unit tests only"]
+tools = ["git --version"]
+timeout = "10m"
+min_tests = 1
+max_skipped = 0
+max_age = "7d"
+tolerate = ["flaky"]
+clean = false
+replicas = 0
+replay = true
+reproducible = true
+rung = "validated"
+[push]
+protect = ["main"]
+[[signer]]
+name = "first"
+key = "KEY"
+roles = ["human"]
+valid_from = 2020-01-01
+valid_until = "2999-01-01T00:00:00Z"
+revoked = false
+"#;
+
+#[test]
+fn real_receipts_fit_the_receipt_schema() {
+    let project = World::new().repo("first");
+    project.add_project();
+    project.receipt("run").ok();
+    project.write(".receipts.toml", EVERY_KEY.replace("KEY", &project.key()));
+    project.write("Cargo.lock", "");
+    project.write(".gitignore", "Cargo.lock\n");
+    project.commit("Start");
+    let job = project.with_env("HOME", project.world.person("job").home);
+    job.sh("git clone -q . ~/clone && cd ~/clone && git receipt run && git receipt export -o ~/out").ok();
+    let commands = [
+        "import ../../job/home/out --sign --rev HEAD",
+        "run --task T-1 --trigger scheduled --agent bot",
+        "verify --local",
+        "accept --claim fine",
+        "accept --check test --waive flaky",
+        "run --expect change -- sh -c 'for i in $(seq 30); do echo > $i.txt; done; echo 41 > answer.txt'",
+        "run --expect 'file:*.txt' -- true",
+        "run",
+        "run -- no-such-program",
+        "run -- sh -c 'kill -9 $$'",
+    ];
+    commands.iter().for_each(|command| assert_ne!(project.receipt(command).code, Some(2), "{command}"));
+
+    let log = project.receipt("log --all --json").ok().json();
+    let receipts: Vec<String> =
+        log["receipts"].as_array().unwrap().iter().map(|it| it["receipt"].to_string()).collect();
+    project.write("../receipts.jsonl", receipts.join("\n"));
+    validate(&project, "receipt", "../receipts.jsonl").ok().says(&format!("{} checked", commands.len() + 1));
+
+    project.write("../receipts.jsonl", receipts[0].replace("sha256:", "md5:").replace("\"signer\"", "\"signee\""));
+    validate(&project, "receipt", "../receipts.jsonl").exits(1).says("$.evidence").says("'signer' is a required");
+}
+
+#[test]
+fn the_config_schema_and_the_parser_agree() {
+    let project = World::new().project("first");
+    validate(&project, "config", ".receipts.toml").ok();
+    let whole = EVERY_KEY.replace("KEY", &project.key());
+    project.write(".receipts.toml", &whole);
+    validate(&project, "config", ".receipts.toml").ok();
+    project.verdict("check", "UNPROVEN", &["no-receipt"]);
+
+    let mistakes = [
+        ("min_tests", "min_test"),
+        ("run = \"sh test.sh\"", ""),
+        ("[\"true\"]", "[]"),
+        ("\"tests\", ", "\"test\", "),
+        ("\"flaky\"", "\"tests-failed\""),
+        ("replicas = 0", "replicas = -1"),
+        ("\"10m\"", "\"soon\""),
+        ("\"human\"", "\"robot\""),
+        ("DB_URL", "DB URL"),
+    ];
+    for (right, wrong) in mistakes {
+        project.write(".receipts.toml", whole.replace(right, wrong));
+        validate(&project, "config", ".receipts.toml").exits(1).says("1 checked");
+        project.receipt("check").refuses(".receipts.toml");
+    }
+}
+
+#[test]
+fn the_config_schema_has_every_gap_that_can_be_tolerated() {
+    let project = World::new().project("first");
+    let schema: Value =
+        serde_json::from_str(&project.read(format!("{SOURCE}/docs/schemas/config.schema.json"))).unwrap();
+    let listed = schema["$defs"]["check"]["properties"]["tolerate"]["items"]["enum"].as_array().unwrap();
+    let refusal = project.receipt("accept --waive nothing").exits(2).stderr;
+    for code in refusal.split_once("those are ").unwrap().1.lines().next().unwrap().split(", ") {
+        assert!(listed.contains(&code.into()), "{code}");
+    }
+}
