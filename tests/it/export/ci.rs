@@ -83,7 +83,7 @@ struct GitHub;
 
 impl GitHub {
     fn workflow(team: &Team, event: &Event, file: &str, jobs: &[&str]) -> bool {
-        let workflow = team.recipe(&format!("github/{file}"));
+        let workflow = team.recipe(file);
         assert_eq!(workflow["jobs"].as_object().unwrap().len(), jobs.len());
         assert_eq!(workflow["permissions"], serde_json::json!({ "contents": "read" }));
         let job = |passed: bool, name: &&str| {
@@ -145,15 +145,15 @@ impl GitHub {
 
 impl Service for GitHub {
     fn check(team: &Team, event: &Event) -> bool {
-        Self::workflow(team, event, "receipts-check.yml", &["check"])
+        Self::workflow(team, event, "github-check.yml", &["check"])
     }
 
     fn replay(team: &Team, event: &Event) -> bool {
-        Self::workflow(team, event, "receipts-replay.yml", &["replay", "sign"])
+        Self::workflow(team, event, "github-replay.yml", &["replay", "sign"])
     }
 
     fn record(team: &Team, event: &Event) -> bool {
-        Self::workflow(team, event, "receipts-main.yml", &["record", "sign"])
+        Self::workflow(team, event, "github-main.yml", &["record", "sign"])
     }
 }
 
@@ -161,7 +161,7 @@ struct GitLab;
 
 impl GitLab {
     fn job(team: &Team, name: &str, commit: &str, variables: &[(&str, &str)]) -> bool {
-        let recipe = team.recipe("gitlab/receipts.yml");
+        let recipe = team.recipe("gitlab.yml");
         let lineage = || std::iter::successors(Some(&recipe[name]), |job| recipe.get(job["extends"].as_str()?));
         let key = |key: &str| lineage().find_map(|job| job.get(key)).unwrap_or(&Value::Null);
         let lines =
