@@ -116,19 +116,19 @@ impl<'r> Countersigner<'r> {
         if receipt.workspace_before != self.tree || receipt.covered_tree() != self.tree || names_other_files {
             return Err(format!("it is about other files than those of commit {}", short(&self.commit.to_string())));
         }
-        let original = match (receipt.kind, receipt.replay_of) {
-            (Kind::Run, None) => None,
-            (Kind::Replay, Some(id)) => {
-                let mut known = self.filed.iter().chain(parcels.iter().map(|parcel| &parcel.signed));
-                let original = known.find(|signed| signed.id() == id).map(|signed| &signed.receipt);
-                let alike = original.filter(|it| it.executed() == Some(definition) && it.covered_tree() == self.tree);
-                Some(alike.ok_or("the run that it replays is not here (`git receipt fetch` may bring it)")?)
+        let mut known = self.filed.iter().chain(parcels.iter().map(|parcel| &parcel.signed));
+        let is_alike =
+            |it: &Signed| it.receipt.executed() == Some(definition) && it.receipt.covered_tree() == self.tree;
+        match (receipt.kind, receipt.replay_of) {
+            (Kind::Run, None) => {}
+            (Kind::Replay, Some(id)) if known.any(|original| original.id() == id && is_alike(original)) => {}
+            (Kind::Replay, _) => {
+                return Err("the run that it replays is not here (`git receipt fetch` may bring it)".to_owned());
             }
             _ => return Err("it is neither a run nor a replay".to_owned()),
-        };
-        if receipt.revision != Some(self.commit.to_string())
-            && original.is_none_or(|it| it.revision != receipt.revision)
-        {
+        }
+        // The same files under another commit matter to a deployment's probe.
+        if receipt.revision != Some(self.commit.to_string()) {
             return Err(format!("it was not made on commit {}", short(&self.commit.to_string())));
         }
         if receipt.finished_at.is_none_or(|finished| finished.0 > Timestamp::now().0 + MAX_SKEW) {

@@ -47,6 +47,7 @@ fn a_countersigned_run_repeats_the_facts_and_runs_nothing() {
     let own = json!({ "signer": signer.key(), "countersigns": job.receipt_ids()[0], "ledger": repeated["ledger"] });
     assert_eq!(repeated, with(&original, own));
     signer.verdict("check HEAD --policy origin/main", "PROVEN", &[]);
+    signer.receipt("audit").ok().says("failed 0");
     signer.receipt("show --output").ok().says("ok 1 - tests/always.sh");
 
     signer.receipt(SIGN).ok().says("Countersigned 0 new receipts; 1 already here.");
@@ -60,6 +61,11 @@ fn a_countersigned_replay_is_a_replica() {
     let original = pass_on_a_laptop(&project);
     project.receipt("push").ok();
     project.verdict("check HEAD", "PARTIAL", &["needs-replica"]);
+    // The replay is of the same files under another commit than the original's.
+    project.commit("Reword");
+    project.git("push --no-verify");
+    signer.git("pull -q");
+    job.git("pull -q");
     job.sh("git receipt fetch && git receipt verify HEAD --local && git receipt export HEAD -o ../../out").ok();
 
     signer.receipt(SIGN).refuses("nothing was signed");
@@ -134,6 +140,7 @@ fn files_left_behind_and_unknown_fields_are_not_signed_for() {
     signer.receipt(SIGN).ok();
     assert_eq!(signer.last_receipt().get("future"), None);
     signer.verdict("check HEAD", "PROVEN", &[]);
+    signer.receipt("audit").ok().says("failed 0");
     signer.verdict("check HEAD~", "UNPROVEN", &["no-receipt"]);
 }
 
