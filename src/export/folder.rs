@@ -44,7 +44,15 @@ pub fn write_folder(repo: &Repo, dossier: &Dossier, folder: &Path, sink: &dyn Si
     let covers = |exhibit: &&Exhibit| {
         dossier.subjects.iter().any(|subject| subject.tree == exhibit.signed.receipt.covered_tree())
     };
-    let exhibits: Vec<&Exhibit> = dossier.exhibits().filter(covers).collect();
+    // `import` takes all or nothing, so one forged line in the store must not spoil a commit's folder.
+    let importable = |Exhibit { signed, .. }: &&Exhibit| {
+        let importable = dossier.of_one_receipt || signing::verify(signed) == signing::Signature::Good;
+        if !importable {
+            sink.warn(&format!("receipt {} is left out: its signature does not verify", signed.id().short()));
+        }
+        importable
+    };
+    let exhibits: Vec<&Exhibit> = dossier.exhibits().filter(covers).filter(importable).collect();
     if exhibits.is_empty() {
         let names: Vec<String> = dossier.subjects.iter().map(super::Subject::name).collect();
         return Err(Error::new(

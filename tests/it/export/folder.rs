@@ -48,6 +48,7 @@ fn an_imported_run_on_uncommitted_files_can_be_replayed() {
     assert_eq!(second.receipt("import ../../out --json").ok().json()["receipts"][0]["outcome"], "known");
     second.verdict(&format!("verify {id} --local"), "PROVEN", &[]);
     second.git("fsck --strict");
+    second.receipt("audit").ok().says("failed 0");
 }
 
 #[test]
@@ -106,6 +107,19 @@ fn an_export_overwrites_nothing_and_leaves_the_fingerprint_alone() {
         assert!(project.exists(format!("{}/{}/receipt.json", exported["path"].as_str().unwrap(), &id[7..19])));
     }
     project.verdict("check", "PROVEN", &[]);
+}
+
+#[test]
+fn a_forged_receipt_in_the_store_does_not_spoil_the_folder() {
+    let world = World::new();
+    let project = world.published_project("first");
+    let mut receipt = project.last_receipt();
+    receipt["claim"] = "forged".into();
+    let mut line: serde_json::Value = serde_json::from_str(&project.sign_by_hand(receipt)).unwrap();
+    line["signature"] = project.store_lines(&project.head_tree())[0]["signature"].clone();
+    project.plant(&project.head_tree(), &line.to_string());
+    project.receipt("export HEAD -o ../../out").ok().says("is left out").says("Exported 1 receipt");
+    world.clone_as("second").receipt("import ../../out").ok().says("Imported 1 new receipt.");
 }
 
 #[test]
