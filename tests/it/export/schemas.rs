@@ -58,6 +58,7 @@ fn real_receipts_fit_the_receipt_schema() {
         "run --task T-1 --trigger scheduled --agent bot",
         "verify --local",
         "accept --claim fine",
+        "lesson add Mind --trigger always --path test.sh --check test",
         "accept --check test --waive flaky",
         "run --expect change -- sh -c 'for i in $(seq 30); do echo > $i.txt; done; echo 41 > answer.txt'",
         "run --expect 'file:*.txt' -- true",
