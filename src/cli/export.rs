@@ -1,7 +1,7 @@
 use super::{Terminal, warn_of_skipped};
 use crate::config::{self, Authority};
-use crate::error::Result;
-use crate::export::{self, Dossier, Scope};
+use crate::error::{During, Result};
+use crate::export::{self, Dossier, Scope, Surroundings};
 use crate::gate::find_receipt;
 use crate::git::Repo;
 use crate::store::Store;
@@ -41,6 +41,8 @@ enum Format {
     Dir,
     /// A summary for a pull request or a CI job
     Markdown,
+    /// One self-contained page
+    Html,
     /// JUnit XML
     Junit,
     /// A signed in-toto attestation of the test result
@@ -59,6 +61,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let content = match args.format {
         Format::Dir => return folder(repo, &dossier, args.output.as_deref(), terminal),
         Format::Markdown => render::markdown(&dossier),
+        Format::Html => render::html(&dossier, &Surroundings::gather(repo, &store, &dossier)?),
         Format::Junit => export::junit(repo, &dossier)?,
         Format::InToto => export::in_toto(repo, &dossier, &config::key_file(Some(repo))?)?,
     };
@@ -77,7 +80,6 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
 
 /// A device or a pipe is written to, where a file would be replaced.
 fn write_file(path: &Path, content: &str) -> Result<()> {
-    use crate::error::During;
     if path.metadata().is_ok_and(|existing| !existing.is_file()) {
         return std::fs::write(path, content).during(format_args!("write {}", path.display()));
     }

@@ -121,7 +121,8 @@ impl Subject {
     fn of_receipt(repo: &Repo, authority: &Authority, signed: Signed) -> Result<Self> {
         let tree = signed.receipt.covered_tree().to_owned();
         let revision = signed.receipt.revision.as_deref().and_then(|hex| repo.format().parse(hex));
-        let commit = revision.filter(|id| repo.commit(*id).is_ok_and(|commit| commit.tree.to_string() == tree));
+        let commit =
+            revision.filter(|id| repo.commit(*id).is_ok_and(|commit| Some(commit.tree) == repo.format().parse(&tree)));
         let exhibit = Exhibit::judged(signed, &authority.current()?);
         Ok(Self {
             commit,

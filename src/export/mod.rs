@@ -6,6 +6,7 @@ mod folder;
 mod import;
 mod in_toto;
 mod junit;
+mod surroundings;
 mod unpack;
 
 pub use countersign::Countersigner;
@@ -14,4 +15,5 @@ pub use folder::write_folder;
 pub use import::{Imported, Intake, import};
 pub use in_toto::in_toto;
 pub use junit::junit;
+pub use surroundings::Surroundings;
 pub use unpack::unpack;

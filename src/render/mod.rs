@@ -2,12 +2,14 @@
 
 pub mod activity;
 pub mod audit;
+mod html;
 pub mod ladder;
 pub mod lesson;
 mod markdown;
 mod receipt;
 mod summary;
 
+pub use html::html;
 pub use markdown::markdown;
 pub use receipt::{log_entry, receipt_details};
 pub use summary::{Places, host_table, summary};

@@ -47,7 +47,13 @@ pub fn receipt_details(page: &mut Page, signed: &Signed, judgement: &Judgement, 
     page.verdict(judgement.verdict(), receipt.label(), &headline(receipt));
     page.grounds(&judgement.reasons, &judgement.limitations);
     page.line("");
+    let row = |(label, value): (&str, String)| vec![(DIM, label.to_owned()), (PLAIN, value)];
+    page.table(&facts(signed, standing).into_iter().map(row).collect::<Vec<_>>());
+}
 
+/// What a receipt says, as labels and values.
+pub fn facts(signed: &Signed, standing: Option<&Standing>) -> Vec<(&'static str, String)> {
+    let receipt = &signed.receipt;
     let mut rows: Vec<(&str, String)> = vec![("receipt", signed.id().to_string())];
     let mut add =
         |label, value: Option<String>| rows.extend(value.filter(|value| !value.is_empty()).map(|value| (label, value)));
@@ -83,7 +89,5 @@ pub fn receipt_details(page: &mut Page, signed: &Signed, judgement: &Judgement, 
     };
     let how = format!("{}{cut} · git receipt show --output {}", size(receipt.output_bytes), signed.id().short());
     add("output", Some(how).filter(|_| receipt.output_bytes > 0));
-    page.table(
-        &rows.into_iter().map(|(label, value)| vec![(DIM, label.to_owned()), (PLAIN, value)]).collect::<Vec<_>>(),
-    );
+    rows
 }

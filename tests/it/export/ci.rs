@@ -86,11 +86,13 @@ impl GitHub {
         let workflow = team.recipe(file);
         assert_eq!(workflow["jobs"].as_object().unwrap().len(), jobs.len());
         assert_eq!(workflow["permissions"], serde_json::json!({ "contents": "read" }));
-        let job = |passed: bool, name: &&str| {
-            let job = &workflow["jobs"][name];
-            (passed || job["if"] == "${{ !cancelled() }}") && Self::job(team, event, &workflow, job) && passed
-        };
-        jobs.iter().fold(true, job)
+        let mut passed = true;
+        for job in jobs.iter().map(|name| &workflow["jobs"][name]) {
+            if passed || job["if"] == "${{ !cancelled() }}" {
+                passed &= Self::job(team, event, &workflow, job);
+            }
+        }
+        passed
     }
 
     fn job(team: &Team, event: &Event, workflow: &Value, job: &Value) -> bool {

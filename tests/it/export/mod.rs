@@ -4,6 +4,7 @@ mod ci;
 mod countersign;
 mod folder;
 mod formats;
+mod html;
 mod schemas;
 mod shells;
 

@@ -62,7 +62,7 @@ fn one_step_makes_git_receipt_help_work() {
     let place = World::new().person("first");
     let bin = place.home.join(".cargo/bin");
     place.sh(&format!("mkdir -p {0} && ln -s {BINARY} {0}", bin.display())).ok();
-    let place = place.with_env("PATH", format!("{}:/usr/bin:/bin", bin.display()));
+    let place = place.with_env("PATH", format!("{}:/usr/bin:/bin", bin.display())).with_env("MANOPT", "--nj --nh");
     place.receipt("--help").fails();
     place.receipt("man --install").ok().says(".cargo/share/man/man1");
     place.receipt("--help").ok().says("Signed, replayable evidence").says("git-receipt-export(1)").says("Exit codes");

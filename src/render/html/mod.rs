@@ -1,0 +1,114 @@
+//! One self-contained page. Other people's text goes through `markup`, and the page may load and run nothing.
+
+mod ledger;
+mod verdicts;
+
+use super::receipt::{facts, headline};
+use crate::export::{Dossier, Exhibit, Surroundings};
+use crate::text::{self, markup};
+use crate::verdict::{Reason, Verdict};
+
+const STYLE: &str = include_str!("style.css");
+
+pub fn html(dossier: &Dossier, around: &Surroundings) -> String {
+    let scope = match dossier.subjects.as_slice() {
+        [only] => only.name(),
+        several => text::count(several.len(), "commit"),
+    };
+    let receipts: String = dossier.exhibits().map(|exhibit| receipt(exhibit, around)).collect();
+    let sections = [
+        section("checks", "Checks", &verdicts::matrix(dossier)),
+        section("findings", "Gaps, failures and limitations", &verdicts::findings(dossier)),
+        section(
+            "ladder",
+            "How far the newest commit has come",
+            &around.ladder.as_ref().map(verdicts::ladder).unwrap_or_default(),
+        ),
+        section("receipts", "Receipts", &receipts),
+        section("ledger", "Runs in this clone", &ledger::chart(around)),
+    ];
+    format!(
+        r#"<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{verdict}: receipts for {scope}</title>
+<style>
+{STYLE}</style>
+</head>
+<body>
+<header>
+<h1>{badge} Receipts for {scope}</h1>
+<p class="dim">Policy: {policy} · exported {now}</p>
+</header>
+<main>
+{sections}</main>
+<footer class="dim">This page is not signed. <code>git receipt check</code> judges the receipts themselves.</footer>
+</body>
+</html>
+"#,
+        verdict = dossier.overall.verdict.name(),
+        scope = markup(&scope),
+        badge = badge(dossier.overall.verdict),
+        policy = markup(&dossier.policy),
+        now = around.now.brief(),
+        sections = sections.concat(),
+    )
+}
+
+fn section(id: &str, title: &str, body: &str) -> String {
+    if body.is_empty() { String::new() } else { format!("<section id=\"{id}\">\n<h2>{title}</h2>\n{body}</section>\n") }
+}
+
+fn class(verdict: Verdict) -> String {
+    verdict.name().to_lowercase()
+}
+
+fn badge(verdict: Verdict) -> String {
+    format!(r#"<span class="badge {}">{}</span>"#, class(verdict), verdict.name())
+}
+
+/// Labels and their values.
+fn list<'a>(rows: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let rows: String = rows
+        .into_iter()
+        .map(|(label, value)| format!("<dt>{}</dt><dd>{}</dd>\n", markup(label), markup(value)))
+        .collect();
+    if rows.is_empty() { rows } else { format!("<dl>\n{rows}</dl>\n") }
+}
+
+/// What stands under every verdict.
+fn grounds<'a>(reasons: &'a [Reason], limitations: &'a [String]) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let reasons = reasons.iter().map(|reason| (reason.code.name(), reason.detail.as_str()));
+    reasons.chain(limitations.iter().map(|limitation| ("limitation", limitation.as_str())))
+}
+
+fn receipt(Exhibit { signed, judgement, standing }: &Exhibit, around: &Surroundings) -> String {
+    let (receipt, facts) = (&signed.receipt, facts(signed, standing.as_ref()));
+    let facts = facts.iter().map(|(label, value)| (*label, value.as_str()));
+    let log = match around.logs.get(&signed.id()) {
+        Some(lines) if lines.is_empty() => String::new(),
+        Some(lines) => {
+            let lines: String = lines.iter().map(|line| markup(&line.replace('\t', "    ")) + "\n").collect();
+            format!("<h3>End of the log</h3>\n<pre tabindex=\"0\">{lines}</pre>\n")
+        }
+        None if receipt.output_bytes > 0 => "<p class=\"dim\">The log is not in this clone.</p>\n".to_owned(),
+        None => String::new(),
+    };
+    let host = &receipt.environment.host;
+    // A link to something inside `details` opens it.
+    format!(
+        "<details>\n<summary>{} <b>{}</b> {} <span class=\"dim\">{} · tree {} · {}</span></summary>\n\
+         <div id=\"r-{}\">\n{}{log}</div>\n</details>\n",
+        badge(judgement.verdict()),
+        markup(receipt.label()),
+        markup(&headline(receipt)),
+        signed.id().short(),
+        markup(text::short(receipt.covered_tree())),
+        markup(&receipt.replay_of.map_or_else(|| host.clone(), |_| format!("replayed on {host}"))),
+        signed.id().hex(),
+        list(grounds(&judgement.reasons, &judgement.limitations).chain(facts)),
+    )
+}
