@@ -3,14 +3,18 @@
 mod accept;
 mod audit;
 mod check;
+mod completions;
 mod doctor;
+mod export;
 mod fetch;
 mod hook;
+mod import;
 mod init;
 mod key;
 mod ledger;
 mod lesson;
 mod log;
+mod man;
 mod purge;
 mod push;
 mod run;
@@ -65,8 +69,12 @@ enum Command {
     Key(key::Args),
     Accept(accept::Args),
     Lesson(lesson::Args),
+    Export(export::Args),
+    Import(import::Args),
     Purge(purge::Args),
     Doctor(doctor::Args),
+    Completions(completions::Args),
+    Man(man::Args),
     Hook(hook::Args),
     /// Replay what `verify --host` sends; SSH runs this on the host
     Serve,
@@ -98,8 +106,12 @@ pub fn main() -> ExitCode {
         Command::Key(args) => key::run(&args, terminal),
         Command::Accept(args) => accept::run(&args, terminal),
         Command::Lesson(args) => lesson::run(&args, terminal),
+        Command::Export(args) => export::run(&args, terminal),
+        Command::Import(args) => import::run(&args, terminal),
         Command::Purge(args) => purge::run(&args, terminal),
         Command::Doctor(args) => doctor::run(&args, terminal),
+        Command::Completions(args) => Ok(completions::run(&args, terminal)),
+        Command::Man(args) => man::run(&args, terminal),
         Command::Hook(args) => hook::run(&args, terminal),
         Command::Serve => crate::replay::serve(std::io::stdout()).map(|()| ExitCode::SUCCESS),
     };

@@ -7,6 +7,7 @@ mod auditing;
 mod child_process;
 mod compatibility;
 mod crashes;
+mod export;
 mod fingerprint;
 mod gates;
 mod hosts;
