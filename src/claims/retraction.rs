@@ -1,0 +1,152 @@
+//! Weighs each claim against what the rest of the message admits, narrows or takes back.
+
+use std::collections::{HashMap, HashSet};
+
+use super::class::{NUMBER, PATH};
+use super::line::Line;
+use super::rule::Topic;
+use super::{Assertion, Claim, TestScope, literal};
+
+const WHOLE_MESSAGE: usize = usize::MAX;
+
+pub struct Candidate {
+    pub claim: Claim,
+    pub sentence: usize,
+    /// It says "the full suite", or names the command that runs it.
+    pub names_suite: bool,
+}
+
+#[derive(Default)]
+pub struct Retractions {
+    /// The last sentence whose claims each admission outweighs.
+    admitted: HashMap<Topic, usize>,
+    /// "Added five tests" makes "all five tests pass" a claim about those.
+    new_test_counts: HashSet<u64>,
+    undone_sentences: HashSet<usize>,
+    undone_files: HashSet<String>,
+}
+
+impl Retractions {
+    pub fn note(&mut self, line: &Line) {
+        self.note_failures(line);
+        for topic in [Topic::NarrowRun, Topic::ServerStopped, Topic::CommitUndone, Topic::PushUndone] {
+            if line.matches(topic) {
+                self.admitted.insert(topic, WHOLE_MESSAGE);
+            }
+        }
+        for found in line.find(Topic::NewTests) {
+            self.new_test_counts.extend(line.captured(&found, NUMBER).filter_map(literal::number));
+        }
+        self.note_undone(line);
+    }
+
+    fn note_failures(&mut self, line: &Line) {
+        // How far a word of failure at each position reaches. Later topics overrule earlier ones.
+        let mut reach = vec![Some(WHOLE_MESSAGE); line.tokens.len()];
+        for topic in [Topic::PastFailure, Topic::FixedFailure, Topic::StillFails, Topic::NoFailure] {
+            for at in line.find(topic).into_iter().flat_map(|found| found.captured) {
+                reach[at] = match topic {
+                    Topic::PastFailure => Some(line.sentences[at]),
+                    Topic::StillFails => Some(WHOLE_MESSAGE),
+                    _ => None,
+                };
+            }
+        }
+        for topic in [Topic::TestsFail, Topic::BuildFails, Topic::LintFails, Topic::TypesFail] {
+            for found in line.find(topic) {
+                let word = found.captured.first();
+                if let Some(last) = word.map_or(Some(WHOLE_MESSAGE), |&at| reach[at]) {
+                    let known = self.admitted.entry(topic).or_default();
+                    *known = last.max(*known);
+                }
+            }
+        }
+    }
+
+    fn note_undone(&mut self, line: &Line) {
+        let mut without_file: HashSet<usize> =
+            line.find(Topic::Undone).iter().map(|found| line.sentence_of(found)).collect();
+        self.undone_sentences.extend(&without_file);
+        for (at, sentence) in line.sentences.iter().enumerate() {
+            if line.tokens[at].is(PATH) && self.undone_sentences.contains(sentence) {
+                let name = literal::file_name(literal::path(line.word(at)));
+                self.undone_files.insert(name.to_owned());
+                without_file.remove(sentence);
+            }
+        }
+        // "I reverted it" speaks of the sentence before.
+        self.undone_sentences.extend(without_file.iter().map(|sentence| sentence.saturating_sub(1)));
+    }
+
+    pub fn apply(&self, candidates: Vec<Candidate>) -> Vec<Claim> {
+        let mut deleted = HashSet::new();
+        let mut created = HashSet::new();
+        for candidate in &candidates {
+            match &candidate.claim.assertion {
+                Assertion::FileDeleted { path } => deleted.insert(path.clone()),
+                Assertion::FileCreated { path } => created.insert(path.clone()),
+                _ => false,
+            };
+        }
+        let deleted_names: HashSet<&str> = deleted.iter().map(|path| literal::file_name(path)).collect();
+        let mut claims: Vec<Claim> = candidates.into_iter().filter_map(|candidate| self.weigh(candidate)).collect();
+        // The order of events is unknown, so a file both made and removed may or may not exist.
+        claims.retain(|claim| match &claim.assertion {
+            Assertion::FileDeleted { path } => !created.contains(path),
+            Assertion::FileCreated { path } | Assertion::FileChanged { path } => {
+                let name = literal::file_name(path);
+                !(deleted.contains(path) || deleted.contains(name) || deleted_names.contains(&**path))
+            }
+            _ => true,
+        });
+        without_repeats(claims)
+    }
+
+    fn weigh(&self, mut candidate: Candidate) -> Option<Claim> {
+        let admits = |topic| self.admitted.get(&topic) >= Some(&candidate.sentence);
+        let undone = |path: &str| {
+            self.undone_sentences.contains(&candidate.sentence) || self.undone_files.contains(literal::file_name(path))
+        };
+        let withdrawn = match &mut candidate.claim.assertion {
+            Assertion::Tests { count, scope } => {
+                let narrowed =
+                    admits(Topic::NarrowRun) || count.is_some_and(|count| self.new_test_counts.contains(&count));
+                if admits(Topic::TestsFail) || (narrowed && !candidate.names_suite) {
+                    *scope = TestScope::Part;
+                }
+                false
+            }
+            Assertion::Build => admits(Topic::BuildFails),
+            Assertion::Lint => admits(Topic::LintFails),
+            Assertion::Types => admits(Topic::TypesFail),
+            Assertion::Endpoint { .. } => admits(Topic::ServerStopped),
+            Assertion::Committed { .. } => admits(Topic::CommitUndone),
+            Assertion::Pushed { .. } => admits(Topic::PushUndone),
+            Assertion::Env { file: path, .. }
+            | Assertion::FileCreated { path }
+            | Assertion::FileChanged { path }
+            | Assertion::FileDeleted { path } => undone(path),
+        };
+        (!withdrawn).then_some(candidate.claim)
+    }
+}
+
+/// Drops repeats, and claims that a stronger one implies.
+fn without_repeats(mut claims: Vec<Claim>) -> Vec<Claim> {
+    let mut seen: HashSet<Assertion> = claims.iter().filter_map(|claim| implied_by(&claim.assertion)).collect();
+    claims.retain(|claim| seen.insert(claim.assertion.clone()));
+    claims
+}
+
+fn implied_by(assertion: &Assertion) -> Option<Assertion> {
+    let mut weaker = assertion.clone();
+    match &mut weaker {
+        Assertion::Tests { scope, .. } => *scope = TestScope::Part,
+        Assertion::Endpoint { status, .. } => *status = None,
+        Assertion::FileCreated { path } | Assertion::Env { file: path, .. } => {
+            return Some(Assertion::FileChanged { path: path.clone() });
+        }
+        _ => {}
+    }
+    (weaker != *assertion).then_some(weaker)
+}
