@@ -7,6 +7,7 @@ mod cli;
 mod render;
 
 // Use cases
+mod agent;
 mod gate;
 mod record;
 mod replay;
@@ -29,6 +30,7 @@ mod process;
 mod signing;
 
 // Pure
+mod claims;
 mod error;
 mod policy;
 mod protocol;

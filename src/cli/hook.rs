@@ -29,28 +29,24 @@ enum Hook {
     PrePush { remote: Option<String>, url: Option<String> },
     /// On a server: enforce the default branch's policy, and refuse to lose receipts
     PreReceive,
+    /// For Claude Code and Codex: check the claims of the agent's last message, and send a false one back
+    Agent {
+        /// The agent's name, for the receipts
+        #[arg(long, value_name = "NAME")]
+        agent: Option<String>,
+    },
 }
 
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let mut input = Vec::new();
-    if !std::io::stdin().is_terminal() {
-        std::io::stdin().read_to_end(&mut input).during("read the hook's input")?;
-    }
-    let input = String::from_utf8_lossy(&input);
-    // Fields are counted from the end: a local ref may be any revision, spaces and all.
-    let lines =
-        input.lines().filter_map(|line| <[&str; 3]>::try_from(line.split(' ').rev().take(3).collect::<Vec<_>>()).ok());
-    let id = |hex: &str| repo.format().parse(hex).filter(|id| !id.is_null());
     match &args.hook {
+        Hook::Agent { agent } => Ok(super::hook_agent::run(agent.clone(), terminal)),
         Hook::PreReceive => {
-            let updates: Vec<_> =
-                lines.map(|[name, new, old]| RefUpdate { name: name.to_owned(), old: id(old), new: id(new) }).collect();
-            pre_receive(repo, &updates, terminal)
+            let repo = &Repo::discover()?;
+            pre_receive(repo, &read_updates(repo, |[name, new, old]| [name, old, new])?, terminal)
         }
         Hook::PrePush { remote, .. } => {
-            let mut updates: Vec<_> =
-                lines.map(|[old, name, new]| RefUpdate { name: name.to_owned(), old: id(old), new: id(new) }).collect();
+            let repo = &Repo::discover()?;
+            let mut updates = read_updates(repo, |[old, name, new]| [name, old, new])?;
             // The pre-commit framework reads the input itself, and passes on the first ref in variables.
             let variable = |name: &str| std::env::var(format!("PRE_COMMIT_{name}")).ok();
             if let Some(name) = variable("REMOTE_BRANCH").filter(|_| updates.is_empty()) {
@@ -62,6 +58,25 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
             pre_push(repo, &remote.clone().or_else(|| variable("REMOTE_NAME")).unwrap_or_default(), &updates, terminal)
         }
     }
+}
+
+pub fn read_input() -> Result<Vec<u8>> {
+    let mut input = Vec::new();
+    if !std::io::stdin().is_terminal() {
+        std::io::stdin().read_to_end(&mut input).during("read the hook's input")?;
+    }
+    Ok(input)
+}
+
+/// `arrange` turns a line's last three fields, last first, into the name, the old tip and the new one.
+fn read_updates(repo: &Repo, arrange: fn([&str; 3]) -> [&str; 3]) -> Result<Vec<RefUpdate>> {
+    let id = |hex: &str| repo.format().parse(hex).filter(|id| !id.is_null());
+    // Fields are counted from the end: a local ref may be any revision, spaces and all.
+    let update = |line: &str| {
+        let [name, old, new] = arrange(line.split(' ').rev().take(3).collect::<Vec<_>>().try_into().ok()?);
+        Some(RefUpdate { name: name.to_owned(), old: id(old), new: id(new) })
+    };
+    Ok(String::from_utf8_lossy(&read_input()?).lines().filter_map(update).collect())
 }
 
 fn pre_push(repo: &Repo, remote: &str, updates: &[RefUpdate], terminal: &Terminal) -> Result<ExitCode> {

@@ -2,14 +2,15 @@ use super::Terminal;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::render::{DOUBTFUL, GOOD, PLAIN};
-use crate::setup;
+use crate::setup::agent::Agent;
+use crate::setup::{self, Outcome};
 use std::process::ExitCode;
 
 /// Set up a key, .receipts.toml, the pre-push hook and the fetch refspec
 ///
 /// It is safe to repeat, and keeps a .receipts.toml that exists. In a bare repository it installs the pre-receive hook.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  git receipt init")]
+#[command(after_help = "Examples:\n  git receipt init\n  git receipt init --agent claude")]
 pub struct Args {
     /// Remove the hook and the git config again; every receipt stays
     #[arg(long)]
@@ -17,11 +18,14 @@ pub struct Args {
     /// Install the hook even where core.hooksPath shares the folder, as husky does
     #[arg(long, conflicts_with = "undo")]
     shared_hooks: bool,
+    /// Also have this coding agent's "done" checked; with --undo, remove only that
+    #[arg(long, value_name = "NAME")]
+    agent: Vec<Agent>,
 }
 
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
-    let outcome = if args.undo { setup::undo(repo)? } else { setup::init(repo, args.shared_hooks)? };
+    let outcome = if args.undo { undo(repo, &args.agent)? } else { init(repo, args)? };
     terminal.report(&outcome, |page| {
         outcome.done.iter().for_each(|step| page.styled(&[(GOOD, "✓ "), (PLAIN, step)]));
         if outcome.done.is_empty() {
@@ -33,4 +37,21 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         }
     });
     Ok(ExitCode::SUCCESS)
+}
+
+fn init(repo: &Repo, args: &Args) -> Result<Outcome> {
+    let mut outcome = setup::init(repo, args.shared_hooks)?;
+    args.agent.iter().try_for_each(|agent| setup::agent::install(repo, *agent, &mut outcome))?;
+    Ok(outcome)
+}
+
+fn undo(repo: &Repo, only: &[Agent]) -> Result<Outcome> {
+    let mut outcome = if only.is_empty() { setup::undo(repo)? } else { Outcome::default() };
+    for agent in Agent::ALL.into_iter().filter(|agent| !repo.is_bare() && (only.is_empty() || only.contains(agent))) {
+        match setup::agent::remove(repo, agent, &mut outcome) {
+            Err(cause) if only.is_empty() => outcome.advice.push(cause.message),
+            other => other?,
+        }
+    }
+    Ok(outcome)
 }

@@ -2,9 +2,11 @@
 
 mod accept;
 mod check;
+mod claims;
 mod doctor;
 mod fetch;
 mod hook;
+mod hook_agent;
 mod init;
 mod key;
 mod log;
@@ -51,6 +53,7 @@ enum Command {
     Run(run::Args),
     Check(check::Args),
     Verify(verify::Args),
+    Claims(claims::Args),
     Log(log::Args),
     Show(show::Args),
     Push(push::Args),
@@ -80,6 +83,7 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(&args, terminal),
         Command::Check(args) => check::run(&args, terminal),
         Command::Verify(args) => verify::run(&args, terminal),
+        Command::Claims(args) => claims::run(&args, terminal),
         Command::Log(args) => log::run(&args, terminal),
         Command::Show(args) => show::run(&args, terminal),
         Command::Push(args) => push::run(&args, terminal),
@@ -95,11 +99,15 @@ pub fn main() -> ExitCode {
         .and_then(|code| terminal.ensure_written(false, "send it somewhere that can take it").map(|()| code))
         .unwrap_or_else(|error| {
             terminal.fail(&error);
-            ExitCode::from(TROUBLE)
+            if hook_agent::is_running() { ExitCode::FAILURE } else { ExitCode::from(TROUBLE) }
         })
 }
 
 fn usage_error(cause: &clap::Error) -> ExitCode {
+    if hook_agent::is_running() && cause.use_stderr() {
+        let _ = cause.print();
+        return ExitCode::FAILURE;
+    }
     let wants_json = std::env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json");
     if !wants_json || matches!(cause.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
         cause.exit();

@@ -23,6 +23,7 @@ pub enum Event {
         start: Digest,
         reason: String,
     },
+    Stop(super::Stop),
     /// From a later version.
     #[serde(other)]
     Unknown,

@@ -1,8 +1,10 @@
 //! This clone's append-only hash chain: a start entry before each command, a finish entry after it.
 
 mod entry;
+mod stop;
 
 pub use entry::{Entry, Event, Finish, Start};
+pub use stop::{ClaimNote, Decision, Stop};
 
 use crate::error::{During, Result};
 use crate::files;

@@ -1,12 +1,14 @@
 //! `.receipts.toml`: the checks, what is asked of them, and who may sign.
 
+mod agent;
 mod check;
 mod parse;
 mod signer;
 #[cfg(test)]
 mod tests;
 
-pub use check::Check;
+pub use agent::{AgentRules, Reuse};
+pub use check::{Check, Rung};
 pub use parse::{Parsed, decode_text, parse};
 pub use signer::{Signer, normalise_key};
 
@@ -24,6 +26,7 @@ pub struct Policy {
     /// Branch names or globs; none means the remote's default branch.
     pub protect: Option<Vec<glob::Pattern>>,
     pub signers: Vec<Signer>,
+    pub agent: AgentRules,
 }
 
 impl Policy {

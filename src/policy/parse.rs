@@ -1,5 +1,6 @@
 //! Reads a policy file in the forms that editors save it in.
 
+use super::agent::AgentTable;
 use super::check::{CheckTable, Invalid, each};
 use super::signer::SignerTable;
 use super::{FILE_NAME, Policy, VERSION};
@@ -37,6 +38,8 @@ struct File {
     push: PushTable,
     #[serde(default)]
     signer: Vec<SignerTable>,
+    #[serde(default)]
+    agent: AgentTable,
 }
 
 #[derive(Default, Deserialize)]
@@ -84,6 +87,7 @@ impl File {
             checks: tables.into_iter().map(|(name, table)| table.into_check(name)).collect::<Result<_, _>>()?,
             protect: self.push.protect.map(|names| each(names, branches)).transpose()?,
             signers: self.signer.into_iter().map(SignerTable::into_signer).collect::<Result<_, _>>()?,
+            agent: self.agent.into_rules()?,
         })
     }
 }

@@ -1,8 +1,10 @@
 //! Text for people. Every line goes through `Page`, which shows other people's text as text.
 
+mod claims;
 mod receipt;
 mod summary;
 
+pub use claims::{claims, stop_reply};
 pub use receipt::{log_entry, receipt_details};
 pub use summary::{Places, host_table, summary};
 

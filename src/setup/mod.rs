@@ -1,8 +1,10 @@
 //! `init`: the key, the policy file, the hook and the git config, and the way to undo them.
 
-mod detect;
+pub mod agent;
+pub mod detect;
 pub mod doctor;
 pub mod hook;
+mod ordered_json;
 
 use crate::config::{self, PolicyFile};
 use crate::error::Result;

@@ -106,6 +106,18 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         Code::NoByteChange | Code::FileMissing | Code::OutputMismatch | Code::ProbeFailed => {
             then_run("make the command do what is expected of it")
         }
+        Code::TestsWeakened => "review those edits to the tests".to_owned(),
+        Code::SomeTests | Code::OtherFailure => format!("for the whole picture: {run}"),
+        Code::BaseUnknown => "name the commit that the work began from: git receipt claims --since REV".to_owned(),
+        Code::WorkLeft => "see `git status`, and commit or push what belongs to the work".to_owned(),
+        Code::DetailDiffers | Code::CountOverstated => "correct the message".to_owned(),
+        Code::NoClaims => "say what was done, as in \"All tests pass.\"".to_owned(),
+        Code::FileRemains => "delete the file, or correct the message".to_owned(),
+        Code::VariableUnset => "set the variable, or correct the message".to_owned(),
+        Code::EndpointFailed => "make the server answer so, or correct the message".to_owned(),
+        Code::NotCommitted => "commit the work if you were asked to, or correct the message".to_owned(),
+        Code::NotPushed => "push the work if you were asked to, or correct the message".to_owned(),
+        Code::NotCheckable => "check it by hand, or declare a check for it in .receipts.toml".to_owned(),
         Code::Timeout => situation.run(&["--timeout", "DURATION"]),
         Code::CommandNotFound => then_run("install the command or put it on PATH"),
         Code::SetupFailed => then_run("mend the check's `setup`"),

@@ -72,6 +72,12 @@ codes! {
         NeedsReplica "needs-replica",
         ReplayDiffers "replay-differs",
         NotReproduced "not-reproduced",
+        TestsWeakened "tests-weakened",
+        SomeTests "some-tests",
+        OtherFailure "other-failure",
+        BaseUnknown "base-unknown",
+        WorkLeft "work-left",
+        DetailDiffers "detail-differs",
     }
     Unproven, refutes: false {
         NoChecks "no-checks",
@@ -79,6 +85,7 @@ codes! {
         UntrustedSigner "untrusted-signer",
         BadSignature "bad-signature",
         NoTests "no-tests",
+        NoClaims "no-claims",
     }
     Unproven, refutes: true {
         ExitNonzero "exit-nonzero",
@@ -90,6 +97,12 @@ codes! {
         OutputMismatch "output-mismatch",
         ProbeFailed "probe-failed",
         ReplayFailed "replay-failed",
+        CountOverstated "count-overstated",
+        FileRemains "file-remains",
+        VariableUnset "variable-unset",
+        EndpointFailed "endpoint-failed",
+        NotCommitted "not-committed",
+        NotPushed "not-pushed",
     }
     Unavailable, refutes: false {
         Timeout "timeout",
@@ -98,6 +111,7 @@ codes! {
         CommandNotFound "command-not-found",
         SetupFailed "setup-failed",
         NotObserved "not-observed",
+        NotCheckable "not-checkable",
         ReportUnreadable "report-unreadable",
         HostUnreachable "host-unreachable",
         HostFailed "host-failed",

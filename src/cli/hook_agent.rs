@@ -1,0 +1,48 @@
+//! `hook agent` speaks its caller's protocol: a JSON object or nothing on standard output, and never exit 2.
+
+use super::Terminal;
+use super::claims::Hushed;
+use crate::agent::{self, Input, Stop};
+use crate::error::{During, ErrorCode, Result};
+use crate::git::Repo;
+use crate::ledger::Decision;
+use crate::{render, text};
+use serde_json::{Value, json};
+use std::process::ExitCode;
+
+/// Whether this process is `hook agent`, however wrong its other arguments are. Its callers take exit 2 for a block.
+pub fn is_running() -> bool {
+    std::env::args_os().take_while(|word| word != "--").skip_while(|word| word != "hook").any(|word| word == "agent")
+}
+
+pub fn run(agent: Option<String>, terminal: &Terminal) -> ExitCode {
+    let reply = match handle(agent, terminal) {
+        Ok(stop) => stop.and_then(|stop| reply(&stop)),
+        // A hook in the user's own settings also fires outside repositories.
+        Err(cause) if cause.code == ErrorCode::NotARepository && cause.message.ends_with("not in a git repository") => {
+            None
+        }
+        Err(cause) => {
+            let message = format!("git-receipt checked nothing: {}; {}", cause.message, cause.hint);
+            Some(json!({ "systemMessage": text::printable(&text::clip(&message, 2000)) }))
+        }
+    };
+    reply.iter().for_each(|reply| terminal.write(format!("{reply}\n").as_bytes()));
+    ExitCode::SUCCESS
+}
+
+fn handle(agent: Option<String>, terminal: &Terminal) -> Result<Option<Stop>> {
+    let input = Input::parse(&super::hook::read_input()?, agent)?;
+    if let Some(folder) = input.cwd.as_ref().filter(|folder| !folder.as_os_str().is_empty()) {
+        std::env::set_current_dir(folder).during(format_args!("enter {}", folder.display()))?;
+    }
+    agent::handle(&Repo::discover()?, &input, &Hushed(terminal))
+}
+
+fn reply(stop: &Stop) -> Option<Value> {
+    match stop.decision {
+        Decision::Block => Some(json!({ "decision": "block", "reason": render::stop_reply(stop) })),
+        _ if stop.findings.claims.is_empty() => None,
+        _ => Some(json!({ "systemMessage": render::stop_reply(stop) })),
+    }
+}
