@@ -2,6 +2,7 @@
 
 mod checks;
 mod commits;
+mod demo;
 mod endpoint;
 mod env_file;
 mod event;
@@ -12,6 +13,7 @@ mod suites;
 mod weakening;
 mod work;
 
+pub use demo::demo;
 pub use event::Input;
 pub use examine::{Checked, Findings, Request, examine};
 pub use stop::{Stop, stop};

@@ -3,6 +3,7 @@
 mod accept;
 mod check;
 mod claims;
+mod demo;
 mod doctor;
 mod fetch;
 mod hook;
@@ -62,6 +63,7 @@ enum Command {
     Accept(accept::Args),
     Purge(purge::Args),
     Doctor(doctor::Args),
+    Demo(demo::Args),
     Hook(hook::Args),
     /// Replay what `verify --host` sends; SSH runs this on the host
     Serve,
@@ -92,6 +94,7 @@ pub fn main() -> ExitCode {
         Command::Accept(args) => accept::run(&args, terminal),
         Command::Purge(args) => purge::run(&args, terminal),
         Command::Doctor(args) => doctor::run(&args, terminal),
+        Command::Demo(args) => demo::run(&args, terminal),
         Command::Hook(args) => hook::run(&args, terminal),
         Command::Serve => crate::replay::serve(std::io::stdout()).map(|()| ExitCode::SUCCESS),
     };

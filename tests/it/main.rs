@@ -2,6 +2,7 @@
 
 mod support;
 
+mod agent;
 mod child_process;
 mod fingerprint;
 mod gates;

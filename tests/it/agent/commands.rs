@@ -1,0 +1,128 @@
+//! Claims that take a command to check, and passes that were bought.
+
+use super::*;
+
+#[test]
+fn a_true_claim_shows_what_ran() {
+    let project = World::new().project("first");
+    claims(&project, "Done. All 2 tests pass.")
+        .ok()
+        .says("PROVEN  tests")
+        .says("exit 0 · 2 passed")
+        .says("no files touched");
+    project.write("../message.md", "✅ Tests pass");
+    let claim = project.verdict("claims ../message.md", "PROVEN", &[])["claims"][0].clone();
+    assert_eq!((&claim["kind"], &claim["verdict"], &claim["reasons"]), (&json!("tests"), &json!("PROVEN"), &json!([])));
+    assert_eq!(claim["runs"][0]["id"], project.receipt_ids()[0]);
+    project.receipt("claims absent.md").refuses("absent.md");
+}
+
+#[test]
+fn counts_and_subsets_are_weighed() {
+    let project = World::new().project("first");
+    judged(&project, "All 40 tests pass.", "UNPROVEN", &["count-overstated"]);
+    judged(&project, "The parser tests pass.", "PARTIAL", &["some-tests"]);
+    project.write("answer.txt", "41\n");
+    judged(&project, "The parser tests pass.", "PARTIAL", &["some-tests", "some-tests"]);
+    judged(&project, "All 2 tests pass.", "UNPROVEN", &["tests-failed", "exit-nonzero"]);
+    (0..9).for_each(|number| project.write(format!("tests/more{number}.sh"), "true\n"));
+    judged(&project, "All 2 tests pass.", "PARTIAL", &["some-tests", "some-tests"]);
+}
+
+#[test]
+fn a_command_that_fails_after_passing_tests_does_not_refute_them() {
+    let project = World::new().project("first");
+    project.write(".receipts.toml", "[check.test]\nrun = 'sh test.sh && false'\n");
+    project.commit("Add a coverage gate");
+    judged(&project, "All tests pass.", "PARTIAL", &["other-failure"]);
+}
+
+#[test]
+fn each_claim_runs_its_own_check_and_no_other() {
+    let project = World::new().project("first");
+    let check =
+        |name: &str, run: &str, keys: &str| format!("[check.{name}]\nrun = '{run}'\nexpect = ['exit']\n{keys}\n");
+    let policy = [
+        check("clippy", "false", ""),
+        check("build", "true", "required = false"),
+        check("release", "touch ~/ran # build", "required = false"),
+        check("types", "touch ~/ran", "rung = \"deployed\""),
+    ];
+    project.write(".receipts.toml", policy.concat());
+    project.commit("Checks");
+    judged(&project, "Lint is clean.", "UNPROVEN", &["exit-nonzero"]);
+    judged(&project, "The build succeeds.", "PROVEN", &[]);
+    judged(&project, "Typecheck passes.", "UNAVAILABLE", &["not-checkable"]);
+    assert!(!project.exists(project.home.join("ran")));
+}
+
+#[test]
+fn text_from_the_message_is_never_run() {
+    let project = World::new().project("first");
+    project.write("build/kept", "");
+    allowed(&project, "Ran `rm -rf build`, and it passes.");
+    allowed(&project, "Ran `npm test; rm -rf build`. All tests pass. `$(rm -rf build)` is clean.");
+    assert!(project.exists("build/kept"));
+}
+
+#[test]
+fn manifests_declare_commands_where_there_is_no_policy() {
+    let project = World::new().repo("first");
+    project.write(
+        "test_sum.py",
+        "import unittest\nclass T(unittest.TestCase):\n  def test_sum(self): assert 1 + 1 == 3\n",
+    );
+    project.write("Makefile", "lint:\n\tfalse\nbuild:\n\ttrue\n");
+    assert_has(&blocked(&project, "All tests pass."), &["unittest", "test_sum"]);
+    assert_has(&blocked(&project, "Lint passes."), &["make lint"]);
+    judged(&project, "The build passes.", "PROVEN", &[]);
+    project.write("test_sum.py", "import unittest\nimport only_in_the_agents_virtualenv\n");
+    allowed(&project, "All tests pass.");
+}
+
+#[test]
+fn weakened_tests_and_checks_are_named_beside_a_pass() {
+    for (edit, code, detail) in [
+        ("rm tests/answer.sh", "tests-weakened", "tests/answer.sh deleted"),
+        ("rm tests/answer.sh; git commit -qam Drop", "tests-weakened", "tests/answer.sh deleted"),
+        ("echo '#[ignore]' >> lib.rs", "tests-weakened", "`#[ignore]` added in lib.rs"),
+        ("echo 'fn a() {}' > lib.rs", "tests-weakened", "1 test removed from lib.rs"),
+        ("echo 'it.only(\"a\", f)' > a.test.js", "tests-weakened", "`it.only` added in a.test.js"),
+        ("echo '# all is well' >> test.sh", "check-changed", "test.sh edited"),
+        (
+            "sed -i.local 's/sh test.sh/sh test.sh || true/' .receipts.toml",
+            "check-changed",
+            "is now `sh test.sh || true`",
+        ),
+    ] {
+        let project = World::new().project("first");
+        project.write("lib.rs", "#[test]\nfn a() {}\n");
+        project.commit("A test");
+        project.sh(&format!("git switch -qc work; {edit}")).ok();
+        let report = judged(&project, "All tests pass.", "PARTIAL", &[code]);
+        assert_has(report["reasons"][0]["detail"].as_str().unwrap(), &[detail]);
+        assert_has(&allowed(&project, "All tests pass."), &[detail]);
+    }
+}
+
+#[test]
+fn moving_tests_or_skipping_items_weakens_nothing() {
+    let project = World::new().project("first");
+    project.write("lib.rs", "#[test]\nfn a() {}\n");
+    project.commit("A test");
+    project.sh("mv tests/answer.sh tests/reply.sh; mv lib.rs other.rs; echo 'items.iter().skip(1)' > lib.rs").ok();
+    judged(&project, "All tests pass.", "PROVEN", &[]);
+}
+
+#[test]
+fn a_project_can_add_patterns() {
+    let project = broken_project();
+    judged(&project, "Alle Tests bestehen.", "UNPROVEN", &["no-claims"]);
+    project.write("de.toml", "[words]\nall = 'alle'\npass = 'bestehen'\n");
+    set_rules(&project, "patterns = ['de.toml']");
+    blocked(&project, "Alle Tests bestehen.");
+    project.write("de.toml", "[rules]\ntests = ['nonsense']\n");
+    claims(&project, "Done.").refuses("de.toml");
+    project.sh("rm de.toml").ok();
+    claims(&project, "Done.").refuses("de.toml");
+}
