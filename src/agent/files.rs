@@ -155,8 +155,16 @@ pub fn created(work: &Work, file: &Named) -> Result<Observed> {
             format!("{} exists, and nothing shows that it is new", path_name(path)),
         ),
         (None, Some(_)) => Observed::unchecked(format!("{} was added, and is not among these files", file.path)),
+        (None, None) if is_scratch(file) => {
+            Observed::unchecked(format!("{} is gone, as a scratch file would be", file.path))
+        }
         (None, None) => missing(file),
     })
+}
+
+fn is_scratch(file: &Named) -> bool {
+    let mut words = file.path.split(|c: char| !c.is_ascii_alphabetic());
+    words.any(|word| matches!(word, "tmp" | "temp" | "scratch" | "repro" | "debug"))
 }
 
 pub fn changed(work: &Work, file: &Named) -> Result<Observed> {

@@ -119,7 +119,8 @@ fn sole_origin<'a>(lines: impl Iterator<Item = &'a Line<'a>>) -> Option<String> 
 
 fn candidates_in(line: &Line, section: Section, origin: Option<&str>) -> Vec<Candidate> {
     let details = Details::of(line, origin);
-    let local: HashSet<usize> = line.find(Topic::Local).iter().map(|found| line.sentence_of(found)).collect();
+    let sentences_with = |topic| line.find(topic).iter().map(|found| line.sentence_of(found)).collect::<HashSet<_>>();
+    let (local, disowned) = (sentences_with(Topic::Local), sentences_with(Topic::Disowned));
     let mut matches = Vec::new();
     for topic in STATES.into_iter().chain(ACTIONS) {
         matches.extend(line.find(topic).into_iter().map(|found| (topic, found)));
@@ -139,10 +140,10 @@ fn candidates_in(line: &Line, section: Section, origin: Option<&str>) -> Vec<Can
         let is_state = STATES.contains(&topic);
         let moods = &line.moods[found.tokens.clone()];
         let asserted = |mood: &Mood| !mood.unreal && !if is_state { mood.qualified } else { mood.habitual };
-        if !moods.iter().all(asserted) {
+        let sentence = line.sentence_of(&found);
+        if !moods.iter().all(asserted) || disowned.contains(&sentence) {
             continue;
         }
-        let sentence = line.sentence_of(&found);
         let topic = match (topic, section.local || local.contains(&sentence)) {
             (Topic::Tests, true) => Topic::SomeTests,
             (Topic::Build | Topic::Lint | Topic::Types | Topic::Endpoint, true) => continue,

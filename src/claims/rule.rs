@@ -49,6 +49,7 @@ pub enum Topic {
     FixedFailure,
     StillFails,
     NoFailure,
+    Disowned,
     Local,
     NarrowRun,
     NewTests,

@@ -1,5 +1,5 @@
 use super::{Patterns, summary};
-use crate::claims::PatternError;
+use crate::claims::patterns::PatternError;
 
 fn load(text: &str) -> Result<Patterns, PatternError> {
     Patterns::with_files([("de.toml".to_owned(), text.to_owned())])

@@ -2,6 +2,7 @@ mod english;
 mod languages;
 mod loading;
 mod robustness;
+mod wordings;
 
 use super::{Assertion, Patterns, TestScope};
 
