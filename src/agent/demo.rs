@@ -82,7 +82,7 @@ fn variables(home: &Path, colour: bool) -> Result<Variables> {
     let link = || {
         std::fs::create_dir(&bin)?;
         std::fs::create_dir(home.join("tmp"))?;
-        platform::symlink(&std::env::current_exe()?, &bin.join("git-receipt"))
+        platform::symlink(std::env::current_exe()?, bin.join("git-receipt"))
     };
     link().during("set up the temp folder")?;
     let mut path = bin.into_os_string();

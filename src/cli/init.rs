@@ -23,6 +23,19 @@ pub struct Args {
     agent: Vec<Agent>,
 }
 
+impl clap::ValueEnum for Agent {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        Some(clap::builder::PossibleValue::new(match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+        }))
+    }
+}
+
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
     let outcome = if args.undo { undo(repo, &args.agent)? } else { init(repo, args)? };

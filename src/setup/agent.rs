@@ -10,7 +10,7 @@ use serde_json::json;
 /// Seconds that the agent waits for the hook, beyond the gate's own budget.
 const MARGIN: u64 = 300;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Agent {
     Claude,
     Codex,

@@ -171,7 +171,7 @@ fn endpoints_variables_and_git() {
             "It is running at http://localhost:1. `GET /up` returns 200.",
             "endpoint GET http://localhost:1, endpoint GET http://localhost:1/up 200",
         ),
-        ("Set `API_KEY=abc` in `.env.local`.", "env API_KEY .env.local"),
+        ("I set `API_KEY=abc` in `.env.local`.", "env API_KEY .env.local"),
         ("Added the `DB_URL` variable to your `.env` file.", "env DB_URL .env"),
         ("Committed as `9f3a51c`.", "committed 9f3a51c"),
         ("Committed and pushed to `origin/fix/a`.", "committed, pushed remote=origin fix/a"),

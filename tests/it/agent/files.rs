@@ -76,7 +76,7 @@ fn an_old_commit_is_not_the_agents() {
 fn a_variable_is_looked_up_and_its_value_never_shown() {
     let project = World::new().project("first");
     project.write(".env.local", "export DB_NAME = plum-orchard\n# OLD_NAME=1\nPORT_RANGE=1\n");
-    let message = "Set `DB_NAME=plum-orchard` in `.env.local`, and all tests pass.";
+    let message = "I set `DB_NAME=plum-orchard` in `.env.local`, and all tests pass.";
     claims(&project, message).ok().says(".env.local sets DB_NAME").never_says("plum");
     assert!(
         !allowed(&project, message).contains("plum") && !project.read(".git/receipts/ledger.jsonl").contains("plum")
