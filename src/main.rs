@@ -11,6 +11,7 @@ mod agent;
 mod gate;
 mod record;
 mod replay;
+mod session;
 mod setup;
 mod sync;
 

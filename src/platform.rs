@@ -62,6 +62,16 @@ pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     std::fs::set_permissions(path, std::fs::Permissions::from_mode(mode))
 }
 
+pub fn umask() -> u32 {
+    static UMASK: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| {
+        // It can be read only by setting it.
+        let mask = rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
+        rustix::process::umask(mask);
+        mask.as_raw_mode() as _
+    });
+    *UMASK
+}
+
 pub fn mode_of(path: &Path) -> io::Result<u32> {
     Ok(path.metadata()?.mode() & 0o7777)
 }
@@ -117,6 +127,12 @@ pub struct FileStat {
     pub size: u32,
 }
 
+impl FileStat {
+    pub fn changed_millis(self) -> i64 {
+        i64::from(self.changed.0) * 1000 + i64::from(self.changed.1 / 1_000_000)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
     File { executable: bool },
@@ -130,6 +146,7 @@ pub enum FileKind {
 pub struct OnDisk {
     pub kind: FileKind,
     pub size: u64,
+    pub permissions: u32,
     pub stat: FileStat,
 }
 
@@ -155,7 +172,13 @@ impl OnDisk {
             inode: stat.st_ino as u32,
             size: stat.st_size as u32,
         };
-        Ok(Some(Self { kind, size: stat.st_size as u64, stat: summary }))
+        Ok(Some(Self { kind, size: stat.st_size as u64, permissions: (stat.st_mode & 0o7777) as _, stat: summary }))
+    }
+
+    /// Whether it is a file that git would have given other permissions.
+    pub fn has_unusual_permissions(&self) -> bool {
+        let FileKind::File { executable } = self.kind else { return false };
+        self.permissions != if executable { 0o777 } else { 0o666 } & !umask()
     }
 }
 

@@ -1,12 +1,14 @@
 //! What Claude Code and Codex send to a hook.
 
+use super::plain_event::{PlainEvent, Trigger};
 use crate::error::{Error, ErrorCode, Result};
-use crate::receipt::{Actor, Timestamp};
+use crate::receipt::{Actor, Timestamp, json_name};
+use crate::session::Happening;
 use crate::text;
 use serde::Deserialize;
 use std::path::PathBuf;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub struct Input {
     pub hook_event_name: String,
     pub session_id: Option<String>,
@@ -19,24 +21,43 @@ pub struct Input {
     /// From `--agent`.
     #[serde(skip)]
     pub agent: Option<String>,
+    #[serde(skip)]
+    pub trigger: Option<Trigger>,
+    /// The agent says that it gave up.
+    #[serde(skip)]
+    pub failed: bool,
+    /// What a start or a tool event adds to the session.
+    #[serde(skip)]
+    pub happening: Option<Happening>,
 }
 
 impl Input {
     pub fn parse(bytes: &[u8], agent: Option<String>) -> Result<Self> {
-        let input: Self =
-            serde_json::from_str(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}')).map_err(|cause| {
+        let read = |json: serde_json::Value| match json.get("hook_event_name").is_none() && json.get("event").is_some()
+        {
+            true => Ok((PlainEvent::deserialize(&json)?.into(), json)),
+            false => Ok((Self::deserialize(&json)?, json)),
+        };
+        let json = serde_json::from_str(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'));
+        let (input, json): (Self, _) = json.and_then(read).map_err(|cause| {
                 Error::new(
                     ErrorCode::BadInput,
                     format!("the input is not a hook event: {}", text::clip(&cause.to_string(), 200)),
-                    "send one JSON object with `hook_event_name`; to check a plain message, use `git receipt claims`",
+                    "send one JSON object with `hook_event_name` or `event`; to check a plain message, use `git receipt claims`",
                 )
             })?;
-        Ok(Self { agent, ..input })
+        let happening = if input.hook_event_name == "Stop" { None } else { Happening::read(&json)? };
+        Ok(Self { agent: input.agent.map(|name| text::clip(&name, 200)).or(agent), happening, ..input })
+    }
+
+    /// Whether there is nothing to do, as for a tool that only reads a file.
+    pub fn is_idle(&self) -> bool {
+        self.happening.is_none() && !matches!(self.hook_event_name.as_str(), "Stop" | "SessionEnd" | "StopFailure")
     }
 
     pub fn actor(&self) -> Actor {
         let session = self.session_id.as_deref().map(|id| text::clip(id, 200));
-        Actor { agent: self.agent.clone(), session, trigger: Some("hook".to_owned()) }
+        Actor { agent: self.agent.clone(), session, trigger: Some(json_name(self.trigger.unwrap_or(Trigger::Hook))) }
     }
 
     /// When the session began, if its transcript's file tells.

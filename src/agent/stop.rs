@@ -3,9 +3,10 @@
 use super::{Checked, Findings, Input, Request, examine};
 use crate::config;
 use crate::error::Result;
-use crate::git::Repo;
+use crate::git::{Oid, Repo};
 use crate::ledger::{self, ClaimNote, Decision, Event, Ledger};
 use crate::process::{Sink, interrupt};
+use crate::receipt::Signed;
 use crate::store::Writer;
 use std::cell::LazyCell;
 
@@ -18,16 +19,18 @@ pub struct Stop {
     /// How many stops in a row were sent back before this one.
     pub bounces: usize,
     pub max_bounces: usize,
+    /// The session receipt, once there has been a try at signing it.
+    pub session: Option<Result<Signed>>,
 }
 
-pub fn stop(repo: &Repo, input: &Input, sink: &dyn Sink) -> Result<Stop> {
+pub fn stop(repo: &Repo, input: &Input, earlier_trees: Vec<Oid>, sink: &dyn Sink) -> Result<Stop> {
     let (policy, actor) = (config::definitions(repo, None)?.unwrap_or_default(), input.actor());
     let request = Request {
         message: input.last_assistant_message.as_deref().unwrap_or_default(),
         actor: actor.clone(),
         since: None,
         started: input.started(),
-        earlier_trees: Vec::new(),
+        earlier_trees,
         strict: policy.agent.strict,
     };
     let findings = examine(repo, &policy, &request, sink)?;
@@ -54,7 +57,7 @@ pub fn stop(repo: &Repo, input: &Input, sink: &dyn Sink) -> Result<Stop> {
             receipts: findings.fresh.clone(),
         }))?;
     }
-    Ok(Stop { decision, findings, bounces, max_bounces: policy.agent.bounces })
+    Ok(Stop { decision, findings, bounces, max_bounces: policy.agent.bounces, session: None })
 }
 
 /// The gate's decisions in this clone, newest first.

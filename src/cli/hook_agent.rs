@@ -33,6 +33,9 @@ pub fn run(agent: Option<String>, terminal: &Terminal) -> ExitCode {
 
 fn handle(agent: Option<String>, terminal: &Terminal) -> Result<Option<Stop>> {
     let input = Input::parse(&super::hook::read_input()?, agent)?;
+    if input.is_idle() {
+        return Ok(None);
+    }
     if let Some(folder) = input.cwd.as_ref().filter(|folder| !folder.as_os_str().is_empty()) {
         std::env::set_current_dir(folder).during(format_args!("enter {}", folder.display()))?;
     }
@@ -42,7 +45,11 @@ fn handle(agent: Option<String>, terminal: &Terminal) -> Result<Option<Stop>> {
 fn reply(stop: &Stop) -> Option<Value> {
     match stop.decision {
         Decision::Block => Some(json!({ "decision": "block", "reason": render::stop_reply(stop) })),
-        _ if stop.findings.claims.is_empty() => None,
-        _ => Some(json!({ "systemMessage": render::stop_reply(stop) })),
+        _ => {
+            let claims = (!stop.findings.claims.is_empty()).then(|| render::stop_reply(stop));
+            let parts =
+                Vec::from_iter(claims.into_iter().chain(stop.session.as_ref().and_then(render::session_notice)));
+            (!parts.is_empty()).then(|| json!({ "systemMessage": parts.join("\n") }))
+        }
     }
 }

@@ -6,6 +6,7 @@ mod claims;
 mod demo;
 mod doctor;
 mod fetch;
+mod guard;
 mod hook;
 mod hook_agent;
 mod init;
@@ -13,6 +14,7 @@ mod key;
 mod log;
 mod purge;
 mod push;
+mod rollback;
 mod run;
 mod show;
 mod terminal;
@@ -57,6 +59,8 @@ enum Command {
     Claims(claims::Args),
     Log(log::Args),
     Show(show::Args),
+    Guard(guard::Args),
+    Rollback(rollback::Args),
     Push(push::Args),
     Fetch(fetch::Args),
     Key(key::Args),
@@ -88,6 +92,8 @@ pub fn main() -> ExitCode {
         Command::Claims(args) => claims::run(&args, terminal),
         Command::Log(args) => log::run(&args, terminal),
         Command::Show(args) => show::run(&args, terminal),
+        Command::Guard(args) => guard::run(&args, terminal),
+        Command::Rollback(args) => rollback::run(&args, terminal),
         Command::Push(args) => push::run(&args, terminal),
         Command::Fetch(args) => fetch::run(&args, terminal),
         Command::Key(args) => key::run(&args, terminal),

@@ -4,6 +4,7 @@ use crate::evidence::Evidence;
 use crate::gate::find_receipt;
 use crate::git::Repo;
 use crate::receipt::{Digest, Signed};
+use crate::session::History;
 use crate::store::Store;
 use crate::sync::{self, Remote};
 use crate::text;
@@ -40,7 +41,9 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         }
         None if args.all => (Evidence::of(repo).purge_all()?, "file", "here".to_owned()),
         None => {
-            (receipts.iter().map(|signed| Evidence::of(repo).purge(&signed.receipt)).sum(), "file", "here".to_owned())
+            let edited = |signed: &Signed| History::of(repo, &signed.receipt).map_or(0, |history| history.purge(repo));
+            let purge = |signed| edited(signed) + Evidence::of(repo).purge(&signed.receipt);
+            (receipts.iter().map(purge).sum(), "file", "here".to_owned())
         }
     };
     terminal.report(&serde_json::json!({ "removed": removed }), |page| {

@@ -5,6 +5,7 @@ use crate::evidence::{Evidence, LOG};
 use crate::gate::{find_receipt, judge_receipt};
 use crate::git::Repo;
 use crate::receipt::{Signed, Timestamp};
+use crate::session::History;
 use crate::store::Store;
 use crate::verdict::{Judgement, Standing};
 use crate::{render, sync};
@@ -13,9 +14,11 @@ use serde_json::json;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-/// Show one receipt, or the output that it recorded
+/// Show one receipt, the output that it recorded, or what it changed
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git receipt show\n  git receipt show 7c1e09a4b2d3 --output")]
+#[command(
+    after_help = "Examples:\n  git receipt show\n  git receipt show 7c1e09a4b2d3 --output\n  git receipt show --diff"
+)]
 pub struct Args {
     /// An id or its start, or a commit for its newest receipt [default: the newest on this branch]
     #[arg(value_name = "RECEIPT|REV")]
@@ -23,6 +26,9 @@ pub struct Args {
     /// Print the stored log, fetching it if it was shared
     #[arg(long)]
     output: bool,
+    /// Print what the session or the run changed, as a patch
+    #[arg(long, conflicts_with = "output")]
+    diff: bool,
 }
 
 /// A receipt with its verdict, as `show` and `log` give it.
@@ -54,16 +60,40 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     warn_of_skipped(&store, terminal);
     if args.output {
         print_log(repo, &signed, terminal)?;
+    } else if args.diff {
+        print_bytes(&signed, "diff", &History::patch(repo, &signed)?, terminal);
     } else {
-        let shown = Shown::judged(signed, &Authority::resolve(repo, None)?.current()?);
-        terminal.report_paged(&shown, |page| {
-            render::receipt_details(page, &shown.signed, &shown.judgement, shown.standing.as_ref())
-        });
+        print_details(repo, &Shown::judged(signed, &Authority::resolve(repo, None)?.current()?), terminal);
     }
     Ok(ExitCode::SUCCESS)
 }
 
+fn print_details(repo: &Repo, shown: &Shown, terminal: &Terminal) {
+    let (receipt, mut report) = (&shown.signed.receipt, json!(shown));
+    let shared = || sync::fetch_evidence(repo, receipt).map(|bundle| History::in_bundle(&bundle));
+    let history = receipt.session.as_ref().and_then(|_| History::of(repo, receipt).or_else(shared));
+    if receipt.session.is_some() {
+        report["actions"] = json!(history.as_ref().map(|history| &history.actions));
+        report["unaccounted"] = json!(history.as_ref().map(|history| &history.changes.edits));
+    }
+    let rollbacks = History::rollbacks(repo, &shown.signed);
+    if !rollbacks.is_empty() {
+        report["rollbacks"] = json!(rollbacks);
+    }
+    terminal.report_paged(&report, |page| {
+        render::receipt_details(page, &shown.signed, &shown.judgement, shown.standing.as_ref());
+        render::timeline(page, &shown.signed, history.as_ref());
+        rollbacks
+            .iter()
+            .for_each(|id| page.line(format!("Rolled back, in whole or in part, by receipt {}.", id.short())));
+    });
+}
+
 fn print_log(repo: &Repo, signed: &Signed, terminal: &Terminal) -> Result<()> {
+    if signed.receipt.session.is_some() {
+        let message = format!("receipt {} is of a session, which has no output", signed.id().short());
+        return Err(Error::usage(message, "--diff prints what it changed; `git receipt log` lists the runs"));
+    }
     let bundle = Evidence::of(repo).bundle(&signed.receipt).or_else(|| sync::fetch_evidence(repo, &signed.receipt));
     let log = bundle.and_then(|mut bundle| bundle.parts.remove(LOG)).ok_or_else(|| {
         let message = format!("the log of receipt {} is not here, and was not shared", signed.id().short());
@@ -73,13 +103,18 @@ fn print_log(repo: &Repo, signed: &Signed, terminal: &Terminal) -> Result<()> {
             "logs stay in the clone that made them; there, `git receipt push --evidence` shares them",
         )
     })?;
-    if terminal.json {
-        terminal.report(&json!({ "id": signed.id(), "output": String::from_utf8_lossy(&log) }), |_| ());
-    } else if std::io::stdout().is_terminal() {
-        // The log may be someone else's, and must not steer this terminal.
-        terminal.write_paged(&anstream::adapter::strip_bytes(&log).into_vec());
-    } else {
-        terminal.write(&log);
-    }
+    print_bytes(signed, "output", &log, terminal);
     Ok(())
+}
+
+/// `key` holds them under `--json`.
+fn print_bytes(signed: &Signed, key: &str, bytes: &[u8], terminal: &Terminal) {
+    if terminal.json {
+        terminal.report(&json!({ "id": signed.id(), key: String::from_utf8_lossy(bytes) }), |_| ());
+    } else if std::io::stdout().is_terminal() {
+        // They may be someone else's, and must not steer this terminal.
+        terminal.write_paged(&anstream::adapter::strip_bytes(bytes).into_vec());
+    } else {
+        terminal.write(bytes);
+    }
 }

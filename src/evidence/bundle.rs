@@ -13,6 +13,12 @@ pub const TESTS: &str = "tests.json";
 pub const LISTS: &str = "lists.json";
 /// The id of the uncommitted tree, so that runs on other files never share a manifest.
 pub const SNAPSHOT: &str = "snapshot.txt";
+/// What an agent did, in order.
+pub const ACTIONS: &str = "actions.json";
+/// What a run changed, or what changed in a session with no action to account for it.
+pub const CHANGES: &str = "changes.json";
+/// Every claim and anomaly of a session, where its receipt had to cap them.
+pub const SESSION: &str = "session.json";
 /// No part that is read from elsewhere may be larger.
 pub const MAX_PART_BYTES: u64 = 128 << 20;
 
@@ -46,7 +52,11 @@ impl Bundle {
     }
 
     pub fn outcomes(&self) -> Option<Outcomes> {
-        serde_json::from_slice(self.parts.get(TESTS)?).ok()
+        self.json(TESTS)
+    }
+
+    pub fn json<T: serde::de::DeserializeOwned>(&self, name: &str) -> Option<T> {
+        serde_json::from_slice(self.parts.get(name)?).ok()
     }
 }
 

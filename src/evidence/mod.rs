@@ -2,7 +2,7 @@
 
 mod bundle;
 
-pub use bundle::{Bundle, LISTS, LOG, MAX_PART_BYTES, Manifest, Outcomes, SNAPSHOT, TESTS};
+pub use bundle::{ACTIONS, Bundle, CHANGES, LISTS, LOG, MAX_PART_BYTES, Manifest, Outcomes, SESSION, SNAPSHOT, TESTS};
 
 use crate::error::{During, Result};
 use crate::git::Repo;

@@ -2,6 +2,7 @@
 
 mod command;
 mod config;
+mod conversion;
 mod history;
 mod index;
 mod objects;

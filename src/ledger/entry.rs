@@ -1,6 +1,6 @@
 //! One line of the ledger: an entry, and the digest of its exact bytes.
 
-use crate::receipt::{Actor, Digest, Receipt, StoreLine, Timestamp};
+use crate::receipt::{Action, Actor, Digest, Receipt, StoreLine, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -24,6 +24,17 @@ pub enum Event {
         reason: String,
     },
     Stop(super::Stop),
+    /// An agent begins a turn, on these files if they were looked at.
+    Turn {
+        actor: Actor,
+        tree: Option<String>,
+    },
+    /// Something that an agent did, in the turn that began with the entry `turn`.
+    Action {
+        turn: Digest,
+        actor: Actor,
+        action: Action,
+    },
     /// From a later version.
     #[serde(other)]
     Unknown,

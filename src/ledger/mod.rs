@@ -50,6 +50,15 @@ impl Ledger {
 impl Locked {
     /// Returns once the entry is on disk.
     pub fn append(&self, event: Event) -> Result<Digest> {
+        self.write(event, true)
+    }
+
+    /// The entry outlives this process at once, and a power cut from the next `append` on.
+    pub fn append_unflushed(&self, event: Event) -> Result<Digest> {
+        self.write(event, false)
+    }
+
+    fn write(&self, event: Event, flush: bool) -> Result<Digest> {
         let path = &self.ledger.path;
         let previous = self.ledger.newest_first().next().map(|(digest, _)| digest);
         let write = || {
@@ -66,7 +75,9 @@ impl Locked {
                 line.insert(0, b'\n');
             }
             file.write_all(&line).inspect_err(|_| drop(file.set_len(length)))?;
-            file.sync_data()?;
+            if flush {
+                file.sync_data()?;
+            }
             if length == 0 {
                 File::open(path.with_file_name("."))?.sync_all()?;
             }

@@ -1,5 +1,6 @@
 //! The `[agent]` table.
 
+use super::agent_lists::{name_pattern, path_pattern};
 use super::check::{Invalid, duration, each, optional};
 use crate::receipt::contained;
 use serde::Deserialize;
@@ -17,6 +18,9 @@ pub struct AgentRules {
     pub strict: bool,
     /// The project's own claim patterns, as paths from the root.
     pub patterns: Vec<String>,
+    /// None means the default list, for both.
+    pub(super) tools: Option<Vec<glob::Pattern>>,
+    pub(super) sensitive: Option<Vec<glob::Pattern>>,
 }
 
 /// Whose passing receipt spares the gate a run.
@@ -29,7 +33,15 @@ pub enum Reuse {
 
 impl Default for AgentRules {
     fn default() -> Self {
-        Self { bounces: 3, budget: Duration::from_secs(300), reuse: Reuse::Own, strict: false, patterns: Vec::new() }
+        Self {
+            bounces: 3,
+            budget: Duration::from_secs(300),
+            reuse: Reuse::Own,
+            strict: false,
+            patterns: Vec::new(),
+            tools: None,
+            sensitive: None,
+        }
     }
 }
 
@@ -41,6 +53,8 @@ pub(super) struct AgentTable {
     reuse: Option<Reuse>,
     strict: bool,
     patterns: Vec<Spanned<String>>,
+    tools: Option<Vec<Spanned<String>>>,
+    sensitive: Option<Vec<Spanned<String>>>,
 }
 
 impl AgentTable {
@@ -54,6 +68,8 @@ impl AgentTable {
             reuse: self.reuse.unwrap_or(default.reuse),
             strict: self.strict,
             patterns: each(self.patterns, inside)?,
+            tools: self.tools.map(|names| each(names, name_pattern)).transpose()?,
+            sensitive: self.sensitive.map(|paths| each(paths, path_pattern)).transpose()?,
         })
     }
 }

@@ -1,6 +1,7 @@
 //! `.receipts.toml`: the checks, what is asked of them, and who may sign.
 
 mod agent;
+mod agent_lists;
 mod check;
 mod parse;
 mod signer;

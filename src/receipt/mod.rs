@@ -2,13 +2,19 @@
 
 mod definition;
 mod digest;
+mod edit;
 mod job;
+mod session;
 mod signed;
 mod timestamp;
 
 pub use definition::{Definition, Expectation, command_line, contained, output_pattern, shell_command, validate_glob};
 pub use digest::Digest;
+pub use edit::{Bytes, Changes, Edit, FileState};
 pub use job::Job;
+pub use session::{
+    Action, ActionStatus, ActionType, Anomaly, ClaimReason, JudgedClaim, Session, SessionStatus, json_name,
+};
 pub use signed::{MAX_LINE_BYTES, Signed, StoreLine};
 pub use timestamp::Timestamp;
 
@@ -130,6 +136,8 @@ pub struct Receipt {
     pub environment: Environment,
     #[serde(skip_serializing_if = "is_default")]
     pub actor: Actor,
+    #[serde(skip_serializing_if = "is_default")]
+    pub session: Option<Session>,
 
     pub signer: String,
     pub previous: Option<Digest>,

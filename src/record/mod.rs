@@ -1,6 +1,7 @@
 //! Runs a command and signs a receipt that binds its result to the files that it ran on.
 
 mod capture;
+mod changes;
 mod clean;
 mod environment;
 mod execute;
@@ -10,6 +11,7 @@ mod observe;
 mod reports;
 
 pub use capture::last_lines;
+pub use changes::keep_exact;
 pub use clean::{Isolation, execute_clean};
 pub use environment::{UNAVAILABLE_TOOL, this_machine, tool_versions};
 pub use execute::Execution;
@@ -61,11 +63,15 @@ impl Recorder<'_> {
         let mut draft = job.draft(|text| site.mask(text));
         self.describe_workspace(&mut draft, &before)?;
         (draft.absent, draft.dirty_submodules) = (names(&before.absent), names(&before.dirty_submodules));
+        let exact = keep_exact(self.repo, &before);
         begin(self.repo, &mut draft, self.key.public())?;
 
-        let execution = site.execute(job, draft, &before, site.capture(job))?;
+        let mut execution = site.execute(job, draft, &before, site.capture(job))?;
         if let Some(after) = execution.after.as_ref().filter(|after| after.tree != before.tree) {
             keep_snapshot(self.repo, after, self.sink);
+        }
+        if let Err(cause) = exact.and_then(|exact| changes::note(self.repo, exact, &mut execution)) {
+            self.sink.warn(&format!("this run cannot be rolled back: {cause}"));
         }
         let signed = self.issue(execution.receipt, execution.bundle)?;
         let left = execution.after.map(|after| Target::of_fingerprint(self.repo, after)).transpose()?;

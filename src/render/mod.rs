@@ -2,10 +2,12 @@
 
 mod claims;
 mod receipt;
+mod session;
 mod summary;
 
 pub use claims::{claims, stop_reply};
 pub use receipt::{log_entry, receipt_details};
+pub use session::{rollback, session_notice, timeline};
 pub use summary::{Places, host_table, summary};
 
 use crate::text::printable;

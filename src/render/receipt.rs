@@ -7,6 +7,9 @@ use crate::verdict::{Judgement, Standing};
 
 /// `cargo test · exit 0 · 212 passed, 3 skipped · 14 s · no files touched`.
 pub fn headline(receipt: &Receipt) -> String {
+    if let Some(session) = &receipt.session {
+        return super::session::headline(receipt, session);
+    }
     let Some(definition) = receipt.executed() else {
         return match receipt.waives.as_slice() {
             [] => receipt.claim.clone().unwrap_or_else(|| format!("a receipt of kind {}", receipt.label())),
@@ -53,6 +56,8 @@ pub fn receipt_details(page: &mut Page, signed: &Signed, judgement: &Judgement, 
         |label, value: Option<String>| rows.extend(value.filter(|value| !value.is_empty()).map(|value| (label, value)));
     add("replay of", receipt.replay_of.map(|id| id.to_string()));
     add("countersigns", receipt.countersigns.map(|id| id.to_string()));
+    add("follows", receipt.session.as_ref().and_then(|session| session.follows).map(|id| id.to_string()));
+    add("rollback of", receipt.session.as_ref().and_then(|session| session.rollback_of).map(|id| id.to_string()));
     add("claim", receipt.claim.clone());
     add("task", receipt.task.clone());
     add("command", receipt.definition.as_ref().map(|definition| definition.describe()));

@@ -22,8 +22,16 @@ impl Agent {
     /// The hook events that are registered.
     fn events(self) -> &'static [&'static str] {
         match self {
-            Self::Claude => &["Stop"],
-            Self::Codex => &["Stop"],
+            Self::Claude => &[
+                "Stop",
+                "SessionStart",
+                "UserPromptSubmit",
+                "PreToolUse",
+                "PostToolUse",
+                "PostToolUseFailure",
+                "SessionEnd",
+            ],
+            Self::Codex => &["Stop", "SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"],
         }
     }
 

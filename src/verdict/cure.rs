@@ -125,7 +125,20 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         Code::ReportUnreadable => then_run("have the runner write well-formed JUnit XML"),
         Code::HostUnreachable | Code::HostFailed => "git receipt doctor --host HOST".to_owned(),
         Code::Redacted => "pass the secret in a variable, not as an argument, and record the command again".to_owned(),
+        Code::NameNotAllowlisted => "use an allowed tool, or add this one to `tools` under [agent]".to_owned(),
+        Code::PathEscapesRoot => "name a file inside the repository".to_owned(),
+        Code::ChangedSince => "roll back the later receipts first, or move your own edits out of the way".to_owned(),
+        Code::PlanOnly => "if `git receipt log` has no later receipt of it, run the rollback again".to_owned(),
         Code::PolicyUnknown => "git receipt fetch".to_owned(),
         Code::UnknownFormat => "upgrade git-receipt".to_owned(),
     })
+}
+
+/// The way on when the rollback of receipt `id` is refused.
+pub fn rollback_cure(reasons: &[Reason], id: &str) -> Option<String> {
+    let first = match reasons.first()?.code {
+        Code::SnapshotMissing => "restore those files from a commit or a backup".to_owned(),
+        _ => cure(&reasons[..1], &Situation::default())?,
+    };
+    Some(format!("{first}; or undo what can be, one action at a time: git receipt rollback {id} --action N"))
 }

@@ -4,13 +4,14 @@ mod compare;
 mod cure;
 mod reason;
 mod run;
+mod session;
 mod summary;
 #[cfg(test)]
 mod tests;
 mod tree;
 
 pub use compare::{Comparison, ReplayOutcome, compare};
-pub use cure::{Situation, cure};
+pub use cure::{Situation, cure, rollback_cure};
 pub use reason::{Code, Judgement, Overall, Reason, Verdict};
 pub use run::{Rules, judge_run};
 pub use summary::{CheckResult, Diagnosis, ReplayResult, Summary};

@@ -44,6 +44,8 @@ pub fn judge_run(signed: &Signed, rules: &Rules, now: Timestamp) -> Judgement {
     let Some(definition) = receipt.executed() else {
         if matches!(receipt.kind, crate::receipt::Kind::Run | crate::receipt::Kind::Replay) {
             judgement.reasons.push(Code::NotObserved.because("the receipt does not say what ran"));
+        } else if receipt.kind == crate::receipt::Kind::Session {
+            judgement.reasons = super::session::reasons(receipt);
         }
         return judgement;
     };

@@ -14,8 +14,8 @@ pub struct Candidate<'a> {
     pub entry: Option<&'a IndexEntry<'a>>,
 }
 
-/// One id for each candidate; none for a file that has just gone.
-pub fn blob_ids(repo: &Repo, rules: &mut PathRules, candidates: &[Candidate]) -> Result<Vec<Option<Oid>>> {
+/// For each candidate, its id and the id of its raw bytes; none for a file that has just gone.
+pub fn blob_ids(repo: &Repo, rules: &mut PathRules, candidates: &[Candidate]) -> Result<Vec<Option<(Oid, Oid)>>> {
     if candidates.is_empty() {
         return Ok(Vec::new());
     }
@@ -33,7 +33,7 @@ pub fn blob_ids(repo: &Repo, rules: &mut PathRules, candidates: &[Candidate]) ->
     let mut ids = Vec::with_capacity(candidates.len());
     let mut converted = Vec::new();
     for (position, (candidate, hashed)) in candidates.iter().zip(raw).enumerate() {
-        ids.push(hashed.map(|hashed| hashed.id));
+        ids.push(hashed.map(|hashed| (hashed.id, hashed.id)));
         let Some(hashed) = hashed else { continue };
         cache.put(&candidate.file, hashed);
         if candidate.file.kind == FileKind::Symlink || candidate.entry.is_some_and(|entry| entry.item.id == hashed.id) {
@@ -53,13 +53,13 @@ pub fn blob_ids(repo: &Repo, rules: &mut PathRules, candidates: &[Candidate]) ->
         };
         let cleaned = repo.clean(&converted.iter().map(with_index_item).collect::<Vec<_>>())?;
         for position in converted {
-            ids[position] = cleaned.get(&candidates[position].path).copied();
+            ids[position] = cleaned.get(&candidates[position].path).copied().zip(ids[position].map(|(_, raw)| raw));
         }
     }
     Ok(ids)
 }
 
-fn hash_file(format: ObjectFormat, path: &Path, kind: FileKind) -> io::Result<Option<Hashed>> {
+pub fn hash_file(format: ObjectFormat, path: &Path, kind: FileKind) -> io::Result<Option<Hashed>> {
     let attempt = || {
         if kind == FileKind::Symlink {
             let target = path.read_link()?.into_os_string().into_encoded_bytes();

@@ -2,13 +2,16 @@
 
 mod clutter;
 mod content;
+mod exact;
 mod hash_cache;
+pub mod raw;
 mod scan;
 mod snapshot;
 mod survey;
 mod target;
 
 pub use clutter::{clutter, is_clutter};
+pub use exact::{Exact, item_of};
 pub use snapshot::keep_snapshot;
 pub use target::Target;
 
@@ -24,6 +27,7 @@ pub struct Fingerprint {
     /// Counted as in the index, although a sparse checkout or an uninitialised submodule leaves them out.
     pub absent: Vec<BString>,
     pub dirty_submodules: Vec<BString>,
+    sightings: exact::Sightings,
     index: Rc<Index>,
     /// Tells whether the index file is still the one that was read.
     index_file: Option<OnDisk>,
@@ -63,6 +67,7 @@ impl Fingerprint {
             untracked: survey.untracked,
             absent: survey.absent,
             dirty_submodules: survey.dirty_submodules,
+            sightings: exact::Sightings { permissions: scan.permissions, ..survey.sightings },
             changed_at: scan.changed_at,
             index: Rc::clone(&index),
             index_file,

@@ -13,6 +13,8 @@ pub struct Scan<'a> {
     pub suspects: Vec<(&'a IndexEntry<'a>, Option<OnDisk>)>,
     /// Names in tracked folders that the index does not have; ignored ones too.
     pub strangers: Vec<BString>,
+    /// Files that the index vouches for, and whose permissions a tree would not bring back.
+    pub permissions: Vec<(BString, u32)>,
     /// When each entry's file last changed, in the order of the index; zero if it is not there.
     pub changed_at: Vec<(u32, u32)>,
 }
@@ -27,6 +29,7 @@ impl Scan<'_> {
     fn merge(mut self, other: Self) -> Self {
         self.suspects.extend(other.suspects);
         self.strangers.extend(other.strangers);
+        self.permissions.extend(other.permissions);
         self
     }
 }
@@ -50,7 +53,7 @@ fn scan_folder<'a>(
     let Some(folder) = Folder::open(&path).map_err(located)? else {
         let replaced = OnDisk::at(&path)?.map(|_| prefix[..prefix.len().saturating_sub(1)].into());
         let suspects = entries.iter().map(|entry| (entry, None)).collect();
-        return Ok(Scan { suspects, strangers: replaced.into_iter().collect(), changed_at: Vec::new() });
+        return Ok(Scan { suspects, strangers: replaced.into_iter().collect(), ..Scan::default() });
     };
     let tasks = split(prefix, entries, changed_at);
     let name = |entry: &'a IndexEntry| &entry.path.as_bytes()[prefix.len()..];
@@ -71,6 +74,8 @@ fn scan_folder<'a>(
             *changed_at = on_disk.map_or((0, 0), |file| file.stat.changed);
             if !on_disk.is_some_and(|file| vouches(entry, file)) {
                 found.suspects.push((entry, on_disk));
+            } else if let Some(file) = on_disk.filter(OnDisk::has_unusual_permissions) {
+                found.permissions.push((entry.path.to_owned(), file.permissions));
             }
         }
         Ok(found)

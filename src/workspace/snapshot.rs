@@ -14,9 +14,13 @@ pub struct Kept {
     pub bytes_written: u64,
 }
 
+pub fn limit(repo: &Repo) -> Result<u64> {
+    Ok(repo.size_setting("receipt.snapshotLimit")?.unwrap_or(DEFAULT_LIMIT))
+}
+
 /// Call it before the files can change. Trees are always kept: they say which files differ.
 pub fn keep_snapshot(repo: &Repo, fingerprint: &Fingerprint) -> Result<Kept> {
-    let limit = repo.size_setting("receipt.snapshotLimit")?.unwrap_or(DEFAULT_LIMIT);
+    let limit = limit(repo)?;
     let mut kept = Kept { whole: true, bytes_written: repo.write_tree(fingerprint.tree, Place::Snapshots)? };
     let mut wanted = Vec::new();
     let mut size = 0;

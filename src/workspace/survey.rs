@@ -2,6 +2,7 @@
 
 use super::Fingerprint;
 use super::content::{Candidate, blob_ids};
+use super::exact::Sightings;
 use super::scan::Scan;
 use crate::error::{During, Result};
 use crate::git::{BString, ByteSlice, Index, IndexEntry, Item, Mode, PathRules, Repo, TreeEntry};
@@ -14,6 +15,7 @@ pub struct Survey {
     pub untracked: Vec<TreeEntry>,
     pub absent: Vec<BString>,
     pub dirty_submodules: Vec<BString>,
+    pub sightings: Sightings,
 }
 
 struct Surveyor<'a> {
@@ -36,6 +38,9 @@ pub fn survey<'a>(repo: &'a Repo, index: &Index, scan: &Scan<'a>) -> Result<Surv
     }
     // Where names on disk can differ from the index's by case or Unicode form, only git can match them.
     if repo.flag("core.ignoreCase") == Some(true) || repo.flag("core.precomposeUnicode") == Some(true) {
+        strangers
+            .retain(|path| !index.tracks(path.as_ref()) && surveyor.rules.ignores(path.as_ref(), true).unwrap_or(true));
+        surveyor.found.sightings.ignored = strangers;
         strangers = repo.untracked_by_git()?.iter().map(|path| path.trim_end_with(|c| c == '/').into()).collect();
     }
     strangers.sort_by(|a, b| b.cmp(a));
@@ -77,6 +82,7 @@ impl<'a> Surveyor<'a> {
         let action = format!("read {}", location.display());
         let Some(file) = OnDisk::at(&location).during(&action)? else { return Ok(()) };
         if file.kind == FileKind::Other || self.rules.ignores(path.as_ref(), file.kind == FileKind::Folder)? {
+            self.found.sightings.ignored.push(path);
             return Ok(());
         }
         if file.kind != FileKind::Folder {
@@ -87,6 +93,7 @@ impl<'a> Surveyor<'a> {
             // With no commit, git cannot add it at all.
             self.found.dirty_submodules.push(path);
         } else {
+            self.found.sightings.untracked_folders.push(path.clone());
             match Folder::open(&location) {
                 Ok(Some(folder)) => {
                     folder.list(|name| pending.push([&path[..], b"/", name].concat().into())).during(&action)?
@@ -123,7 +130,9 @@ impl<'a> Surveyor<'a> {
                 (FileKind::File { executable: true }, _) if file_mode => Mode::Executable,
                 _ => Mode::File,
             };
-            let item = id.map(|id| Item { mode, id });
+            let item = id.map(|(id, _)| Item { mode, id });
+            let seen = item.zip(id).map(|(item, (_, raw))| (candidate.path.clone(), candidate.file, item, raw));
+            self.found.sightings.hashed.extend(seen);
             match candidate.entry {
                 Some(entry) if entry.staged && item == Some(entry.item) => {}
                 Some(_) => self.found.edits.push((candidate.path, item)),

@@ -1,0 +1,80 @@
+use super::{Terminal, exit_code};
+use crate::config::Authority;
+use crate::error::{Error, Result};
+use crate::gate::{Named, Runner, find_named};
+use crate::git::Repo;
+use crate::receipt::Signed;
+use crate::render;
+use crate::session::{Plan, Scope};
+use crate::store::Store;
+use crate::verdict::{Standing, Verdict};
+use serde_json::json;
+use std::process::ExitCode;
+
+/// Put files back as they were before an agent's actions, or before a run
+///
+/// It changes all of the files or none, leaves the index and the commits alone, and can itself be rolled back.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  git receipt rollback 7c1e09a4b2d3 --dry-run\n  git receipt rollback 7c1e09a4b2d3 --action 4"
+)]
+pub struct Args {
+    /// The id of a session, a run or a rollback, or its start
+    #[arg(value_name = "RECEIPT")]
+    name: String,
+    /// Only this action, as `git receipt show` numbers them
+    #[arg(long, value_name = "N")]
+    action: Option<u64>,
+    /// Also undo the changes that no action accounts for
+    #[arg(long, conflicts_with = "action")]
+    all: bool,
+    /// Say what would be done, and change nothing
+    #[arg(short = 'n', long)]
+    dry_run: bool,
+}
+
+pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
+    let repo = &Repo::discover()?;
+    let Named::Receipt(signed) = find_named(repo, &Store::open(repo)?, &args.name)? else {
+        let message = format!("`{}` is a commit, and rollback takes a receipt", args.name);
+        return Err(Error::usage(message, "see `git receipt log`; `git revert` undoes a commit"));
+    };
+    ensure_trusted(repo, &signed)?;
+    let scope = args.action.map_or(if args.all { Scope::All } else { Scope::Actions }, Scope::Action);
+    let mut plan = Plan::make(repo, &signed, scope, terminal)?;
+    let is_due = plan.refusals.is_empty() && !plan.steps.is_empty() && !args.dry_run;
+    let receipt = is_due.then(|| plan.apply(&Runner::new(repo, terminal).recorder()?)).transpose()?;
+
+    let verdict = Verdict::of(&plan.refusals);
+    let steps = plan.steps.iter().filter(|_| plan.refusals.is_empty());
+    let files: Vec<_> = steps
+        .map(|step| json!({ "path": step.path, "change": if step.after.is_some() { "restore" } else { "remove" } }))
+        .collect();
+    let report = json!({
+        "verdict": verdict,
+        "reasons": plan.refusals,
+        "rollback_of": plan.of,
+        "dry_run": args.dry_run,
+        "files": files,
+        "not_undone": plan.lasting,
+        "receipt": receipt.as_ref().map(Signed::id),
+    });
+    terminal.report(&report, |page| render::rollback(page, &plan, receipt.as_ref()));
+    Ok(exit_code(verdict))
+}
+
+/// A receipt says which bytes to write where, so not just anyone's will do.
+fn ensure_trusted(repo: &Repo, signed: &Signed) -> Result<()> {
+    // One's own receipts need no policy: breaking that file may be the very thing to undo.
+    let is_own = crate::config::key_file(Some(repo))?.public().is_some_and(|key| key == signed.line.key);
+    let doubt = match signed.unknown_format() {
+        Some(unknown) => format!("it has {unknown}, which needs a newer git-receipt"),
+        None if is_own && crate::signing::verify(signed) == crate::signing::Signature::Good => return Ok(()),
+        None => match Authority::resolve(repo, None)?.current()?.map(|trust| trust.standing(signed)) {
+            Ok(Standing::Refused(reason)) | Err(reason) => reason.detail,
+            Ok(_) => return Ok(()),
+        },
+    };
+    let message = format!("receipt {} cannot be relied on: {doubt}", signed.id().short());
+    Err(Error::usage(message, "roll it back where it was made, or trust its key with `git receipt key trust`"))
+}

@@ -1,0 +1,18 @@
+//! What an agent did, in what order, and how to undo it. See docs/sessions.md.
+
+mod board;
+mod close;
+mod event;
+mod guard;
+mod history;
+mod location;
+mod rollback;
+mod tools;
+mod track;
+
+pub use close::{Ending, Stopped};
+pub use event::Happening;
+pub use guard::guard;
+pub use history::History;
+pub use rollback::{Plan, Scope};
+pub use track::track;

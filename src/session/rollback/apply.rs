@@ -1,0 +1,148 @@
+//! Carries out a rollback. A receipt of the plan is signed first, so a crash leaves nothing that cannot be undone.
+
+use super::{Plan, disk};
+use crate::error::{During, Result};
+use crate::git::{ByteSlice, Repo};
+use crate::receipt::{
+    Action, ActionStatus, ActionType, Actor, Bytes, Changes, Edit, Kind, Receipt, Session, SessionStatus, Signed,
+    Timestamp,
+};
+use crate::record::{self, Recorder};
+use crate::session::History;
+use crate::text::{self, path_bytes};
+use crate::workspace::{Fingerprint, Target, raw::Keeper};
+use crate::{evidence::Evidence, files};
+use std::io;
+use std::path::PathBuf;
+
+impl Plan<'_> {
+    /// Only for a plan with no refusal.
+    pub fn apply(&mut self, recorder: &Recorder) -> Result<Signed> {
+        let repo = self.held.repo;
+        let started = Timestamp::now();
+        let before = Target::working(repo)?;
+        let lost = self.keep_present(&before)?;
+        let drafts = repo.git_dir().join("receipts/rollback");
+        files::remove_folder(&drafts);
+        let outcome = self.stage(&drafts).and_then(|staged| {
+            let begun = self.sign(recorder, &before, None, started, &lost)?;
+            self.replace_files(staged).map_err(|mut cause| {
+                let id = begun.id().short();
+                cause.hint += &format!("; some files are restored, and `git receipt rollback {id}` undoes that");
+                cause
+            })
+        });
+        files::remove_folder(&drafts);
+        outcome?;
+        let after = Fingerprint::take(repo)?;
+        record::keep_snapshot(repo, &after, recorder.sink);
+        self.sign(recorder, &before, Some(&after), started, &lost)
+    }
+
+    /// Keeps the files that are about to go. Gives those that are too large for that.
+    fn keep_present(&self, present: &Target) -> Result<Vec<String>> {
+        let (repo, mut lost) = (self.held.repo, Vec::new());
+        if let Some(fingerprint) = &present.fingerprint {
+            record::keep_snapshot(repo, fingerprint, self.held.sink);
+        }
+        let mut keeper = Keeper::new(repo)?;
+        for (step, state) in self.steps.iter().filter_map(|step| Some((step, step.before.as_ref()?))) {
+            let location = repo.path_of(path_bytes(&step.path).as_bstr())?;
+            let is_kept = match &state.bytes {
+                Bytes::Blob(raw) => {
+                    repo.format().parse(raw).is_some_and(|raw| keeper.keep(&location, raw) && flush(repo, raw))
+                }
+                _ => disk::content(repo, state).is_some(),
+            };
+            lost.extend((!is_kept).then(|| step.path.clone()));
+        }
+        Evidence::of(repo).account(keeper.written).map(|()| lost)
+    }
+
+    /// Writes every file that is to come back, out of the way, so that a full disk stops it before any change.
+    fn stage(&self, folder: &std::path::Path) -> Result<Vec<Option<PathBuf>>> {
+        std::fs::create_dir_all(folder).during(format_args!("make {}", folder.display()))?;
+        let stage = |(number, step): (usize, &Edit)| {
+            let Some(state) = &step.after else { return Ok(None) };
+            let draft = folder.join(number.to_string());
+            let content = disk::content(self.held.repo, state).ok_or_else(|| io::Error::other("its bytes have gone"));
+            let staged = content.and_then(|content| disk::stage(&draft, state, content));
+            staged.during(format_args!("prepare {}", step.path)).map(|()| Some(draft))
+        };
+        self.steps.iter().enumerate().map(stage).collect()
+    }
+
+    fn replace_files(&self, staged: Vec<Option<PathBuf>>) -> Result<()> {
+        let repo = self.held.repo;
+        let mut steps: Vec<_> = self.steps.iter().zip(staged).collect();
+        // What goes makes room for what comes back.
+        steps.sort_by_key(|(_, draft)| draft.is_some());
+        for (step, draft) in steps {
+            let (root, path) = (repo.root()?, path_bytes(&step.path));
+            let found = disk::current(repo, &path)?;
+            match draft {
+                _ if !disk::is(&repo.path_of(path.as_bstr())?, found.as_ref(), step.before.as_ref()) => {
+                    Err(io::Error::other("it has just changed"))
+                }
+                Some(draft) => disk::install(root, &path, &draft),
+                None => disk::remove(root, &path, &self.folders),
+            }
+            .during(format_args!("restore {}", step.path))?;
+        }
+        Ok(())
+    }
+
+    /// The receipt of the plan, or, given the files `after` it, of the deed.
+    fn sign(
+        &self,
+        recorder: &Recorder,
+        before: &Target,
+        after: Option<&Fingerprint>,
+        started: Timestamp,
+        lost: &[String],
+    ) -> Result<Signed> {
+        let (done, now) = (after.is_some(), Timestamp::now());
+        let action = |(step, sequence): (&Edit, u64)| Action {
+            sequence,
+            r#type: if step.after.is_some() { ActionType::FileWrite } else { ActionType::FileDelete },
+            target: step.path.clone(),
+            summary: "rollback".to_owned(),
+            status: if done { ActionStatus::Success } else { ActionStatus::Unfinished },
+            duration_ms: None,
+            at: now,
+            measured: done,
+            reversible: !lost.contains(&step.path),
+            overlapped: false,
+            paths: Vec::new(),
+            unmeasured: Vec::new(),
+            unchanged: Vec::new(),
+            edits: vec![Edit { order: sequence, ..step.clone() }],
+        };
+        let actions = self.steps.iter().zip(1..).map(action).collect();
+        let history =
+            History { actions, changes: Changes { edits: Vec::new(), folders: self.folders.clone() }, whole: None };
+        let mut receipt = Receipt {
+            actor: Actor { trigger: Some("manual".to_owned()), ..Actor::default() },
+            started_at: Some(started),
+            duration_ms: (now.unix_millis() - started.unix_millis()).max(0) as u64,
+            ..recorder.statement(Kind::Session, before)
+        };
+        receipt.workspace_after = after.map_or(before.tree, |after| after.tree).to_string();
+        if !lost.is_empty() {
+            receipt.limitations.push(format!("too large to keep, so this cannot be undone for: {}", text::list(lost)));
+        }
+        let status = if done { SessionStatus::RolledBack } else { SessionStatus::Partial };
+        let mut session = Session { status, rollback_of: Some(self.of), ..Session::default() };
+        let bundle = history.seal(&mut receipt, &mut session);
+        // Without its evidence the receipt could not be rolled back, so here that trouble is an error.
+        Evidence::of(recorder.repo).put(&bundle)?;
+        recorder.issue(Receipt { session: Some(session), ..receipt }, bundle)
+    }
+}
+
+/// Has a snapshot reach the disk before the file that it is the only copy of goes.
+fn flush(repo: &Repo, id: crate::git::Oid) -> bool {
+    let hex = id.to_string();
+    let object = std::fs::File::open(repo.snapshot_dir().join(&hex[..2]).join(&hex[2..]));
+    object.map_or(true, |object| object.sync_data().is_ok())
+}

@@ -1,0 +1,205 @@
+//! Works out what undoing a receipt takes, and whether all of it can be done. It changes nothing.
+
+mod apply;
+mod disk;
+
+use super::board::Held;
+use super::history::History;
+use super::location::is_plain;
+use crate::error::{Error, ErrorCode, Result};
+use crate::git::{ByteSlice, Repo};
+use crate::process::Sink;
+use crate::receipt::{Action, ActionStatus, ActionType, Digest, Edit, FileState, Signed, json_name};
+use crate::text::{self, path_bytes, path_name};
+use crate::verdict::{Code, Reason};
+use serde::Serialize;
+use std::collections::{BTreeSet, HashSet};
+
+#[derive(Clone, Copy)]
+pub enum Scope {
+    Actions,
+    Action(u64),
+    /// The changes that no action accounts for too.
+    All,
+}
+
+/// Something that stays as it is.
+#[derive(Serialize)]
+pub struct Lasting {
+    pub action: Option<u64>,
+    pub target: String,
+    pub why: String,
+}
+
+pub struct Plan<'r> {
+    pub of: Digest,
+    /// From each file as it is to what it was, the last edited first.
+    pub steps: Vec<Edit>,
+    /// If there is one, nothing may be changed.
+    pub refusals: Vec<Reason>,
+    pub lasting: Vec<Lasting>,
+    folders: BTreeSet<String>,
+    /// No agent's look falls in the middle of a rollback.
+    held: Held<'r>,
+}
+
+impl<'r> Plan<'r> {
+    pub fn make(repo: &'r Repo, signed: &Signed, scope: Scope, sink: &'r dyn Sink) -> Result<Self> {
+        let (receipt, id) = (&signed.receipt, signed.id().short());
+        let is_run = receipt.session.is_none();
+        if is_run && (receipt.executed().is_none() || receipt.clean) {
+            let message = format!("receipt {id} is not of a session, or of a run in this working tree");
+            return Err(Error::usage(message, "see `git receipt log` for the receipt that touched the files"));
+        }
+        let held = Held::take(repo, sink)?;
+        let mut plan = Self {
+            of: signed.id(),
+            steps: Vec::new(),
+            refusals: Vec::new(),
+            lasting: Vec::new(),
+            folders: BTreeSet::new(),
+            held,
+        };
+        let is_whole = |history: &History| !is_run || receipt.touched.is_empty() || history.edits().next().is_some();
+        let Some(history) = History::of(repo, receipt).filter(is_whole).or_else(|| {
+            (receipt.touched.is_empty() && receipt.session.as_ref().is_none_or(|it| it.actions == 0))
+                .then(History::default)
+        }) else {
+            let files = receipt.some_of("touched", &receipt.touched);
+            let detail =
+                format!("the record of what receipt {id} did was purged, or is in another clone; it touched: {files}");
+            plan.refusals.push(Code::SnapshotMissing.because(detail));
+            return Ok(plan);
+        };
+        let actions = select(&history, scope, &id)?;
+        actions.iter().rev().for_each(|action| plan.note_lasting(action));
+        let mut edits: Vec<&Edit> = actions.iter().flat_map(|action| &action.edits).collect();
+        match scope {
+            Scope::Action(_) => {}
+            Scope::Actions if !is_run => {
+                for path in Edit::by_path(&history.changes.edits).into_keys() {
+                    plan.leave(
+                        None,
+                        path,
+                        "no action accounts for this change, so it may be yours; --all undoes it too",
+                    );
+                }
+            }
+            _ => edits.extend(&history.changes.edits),
+        }
+        if let Some(definition) = receipt.executed() {
+            plan.leave(None, &definition.command_line(), COMMAND);
+        }
+        for (name, edits) in Edit::by_path(edits) {
+            plan.undo(name, &edits)?;
+        }
+        plan.steps.sort_by_key(|step| std::cmp::Reverse(step.order));
+        plan.find_obstacles()?;
+        plan.folders = history.changes.folders;
+        Ok(plan)
+    }
+
+    fn leave(&mut self, action: Option<u64>, target: &str, why: &str) {
+        self.lasting.push(Lasting { action, target: target.to_owned(), why: why.to_owned() });
+    }
+
+    fn note_lasting(&mut self, action: &Action) {
+        let sequence = Some(action.sequence);
+        let why = match action.r#type {
+            ActionType::ShellExec => COMMAND,
+            ActionType::FileWrite | ActionType::FileDelete => {
+                for path in &action.unmeasured {
+                    self.leave(sequence, path, "it is ignored, in a submodule or outside the repository");
+                }
+                if action.measured || !action.unmeasured.is_empty() || action.status != ActionStatus::Success {
+                    return;
+                }
+                "the files were not seen before this action"
+            }
+            other => &format!("{} cannot be taken back", json_name(other)),
+        };
+        self.leave(sequence, &action.target, why);
+    }
+
+    /// `edits` are all of one file, oldest first.
+    fn undo(&mut self, name: &str, edits: &[&Edit]) -> Result<()> {
+        let (repo, path) = (self.held.repo, path_bytes(name));
+        let (Some(first), Some(last)) = (edits.first(), edits.last()) else { return Ok(()) };
+        if !is_plain(&path) {
+            self.refusals.push(Code::PathEscapesRoot.because(format!("{name} is not a path in the working tree")));
+        } else if edits.iter().any(|edit| edit.is_submodule()) {
+            self.leave(None, name, "it is a submodule or another repository");
+        } else if first.was_ignored {
+            self.leave(None, name, "it was ignored, so what it held before is not known");
+        } else {
+            let (location, found) = (repo.path_of(path.as_bstr())?, disk::current(repo, &path)?);
+            let is = |state: &Option<FileState>| disk::is(&location, found.as_ref(), state.as_ref());
+            if is(&first.before) {
+                return Ok(());
+            }
+            // It may stand after any of the edits: the later ones may have been undone one by one.
+            let standing = edits.iter().rposition(|edit| is(&edit.after));
+            let follows = |pair: &[&Edit]| FileState::same_on_disk(pair[0].after.as_ref(), pair[1].before.as_ref());
+            let refusal = match standing {
+                None => Code::ChangedSince.because(format!("{name} has changed since")),
+                Some(position) if !edits[..=position].windows(2).all(follows) => {
+                    Code::ChangedSince.because(format!("{name} was changed by something else between two actions"))
+                }
+                Some(_) if first.before.as_ref().is_some_and(|state| disk::content(repo, state).is_none()) => {
+                    Code::SnapshotMissing.because(format!("the earlier bytes of {name} were not kept"))
+                }
+                Some(position) => {
+                    let (before, after) = (edits[position].after.clone(), first.before.clone());
+                    self.steps.push(Edit {
+                        path: name.to_owned(),
+                        order: last.order,
+                        before,
+                        after,
+                        was_ignored: false,
+                    });
+                    return Ok(());
+                }
+            };
+            self.refusals.push(refusal);
+        }
+        Ok(())
+    }
+
+    /// Refuses where a file that stays is in the way of one that is to come back.
+    fn find_obstacles(&mut self) -> Result<()> {
+        let root = self.held.repo.root()?;
+        let (going, coming): (Vec<&Edit>, Vec<&Edit>) = self.steps.iter().partition(|step| step.after.is_none());
+        let going: HashSet<Vec<u8>> = going.iter().map(|step| path_bytes(&step.path)).collect();
+        for step in coming {
+            let path = path_bytes(&step.path);
+            let in_the_way = match disk::obstacle(root, &path) {
+                Some(folder) => vec![folder.to_vec()],
+                None => disk::files_below(&root.join(crate::platform::path_from(&path)), &path),
+            };
+            if let Some(file) = in_the_way.iter().find(|file| !going.contains(*file)) {
+                let detail = format!("{} is in the way of {}", path_name(file), step.path);
+                self.refusals.push(Code::ChangedSince.because(detail));
+            }
+        }
+        Ok(())
+    }
+}
+
+const COMMAND: &str = "whatever else this command did, to ignored files too";
+
+fn select<'h>(history: &'h History, scope: Scope, id: &str) -> Result<Vec<&'h Action>> {
+    let Scope::Action(sequence) = scope else { return Ok(history.actions.iter().collect()) };
+    let found = history.actions.iter().find(|action| action.sequence == sequence);
+    found.map(|action| vec![action]).ok_or_else(|| {
+        let hint = match history.actions.first().zip(history.actions.last()) {
+            Some((first, last)) => format!(
+                "it has {}, numbered {} to {}; see `git receipt show {id}`",
+                text::count(history.actions.len(), "action"),
+                first.sequence,
+                last.sequence
+            ),
+            None => "it has no actions; leave --action out".to_owned(),
+        };
+        Error::new(ErrorCode::Usage, format!("receipt {id} has no action {sequence}"), hint)
+    })
+}

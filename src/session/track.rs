@@ -1,0 +1,272 @@
+//! Turns an agent's events into actions in the ledger.
+
+use super::board::{Baseline, Held, Running, Tracked, Turn};
+use super::event::{Call, Happening, Reach};
+use super::location::{is_plain, is_under, within};
+use crate::error::Result;
+use crate::git::Repo;
+use crate::ledger::{Event, Ledger};
+use crate::platform::OnDisk;
+use crate::process::Sink;
+use crate::receipt::{Action, ActionStatus, ActionType, Actor, Bytes, Digest, Edit, Timestamp};
+use crate::{record, text};
+use std::path::Path;
+
+const MAX_TEXT: usize = 1000;
+/// How long after a call's end its event may arrive.
+const HOOK_DELAY_MS: u64 = 2000;
+
+/// One session's hold on the board.
+pub struct Tracker<'r> {
+    pub held: Held<'r>,
+    pub key: String,
+    actor: Actor,
+    /// When the event came, before any wait for the board.
+    arrived: Timestamp,
+}
+
+/// Records a start or a tool event. Relative paths are taken from `directory`.
+pub fn track(repo: &Repo, actor: &Actor, happening: Happening, directory: &Path, sink: &dyn Sink) -> Result<()> {
+    let mut tracker = Tracker::open(repo, actor, sink)?;
+    match happening {
+        Happening::Start => tracker.start()?,
+        Happening::Before(call) if call.reach == Reach::None => {}
+        Happening::Before(call) => {
+            tracker.look_or_warn();
+            tracker.turn()?;
+            let running = tracker.running(call, directory)?;
+            tracker.held.board.running.push(running);
+        }
+        Happening::After { call, status, duration_ms } => {
+            let running = tracker.running(call, directory)?;
+            tracker.after(running, status, duration_ms)?;
+        }
+    }
+    tracker.held.save()
+}
+
+impl<'r> Tracker<'r> {
+    pub fn open(repo: &'r Repo, actor: &Actor, sink: &'r dyn Sink) -> Result<Self> {
+        // A session's id is its own; an agent that gives none has one session.
+        let key = actor.session.clone().or_else(|| actor.agent.clone()).unwrap_or_default();
+        let mut tracker = Self { arrived: Timestamp::now(), held: Held::take(repo, sink)?, key, actor: actor.clone() };
+        let tracked = tracker.tracked();
+        tracked.heard = Timestamp::now();
+        tracked.actor.agent = actor.agent.clone().or(tracked.actor.agent.take());
+        // `hook` is only what an event that names no trigger gets.
+        tracked.actor.trigger = actor.trigger.clone().filter(|name| name != "hook").or(tracked.actor.trigger.take());
+        Ok(tracker)
+    }
+
+    pub fn tracked(&mut self) -> &mut Tracked {
+        self.held.board.sessions.entry(self.key.clone()).or_insert_with(|| Tracked {
+            actor: self.actor.clone(),
+            heard: Timestamp::now(),
+            sequence: 0,
+            watched: false,
+            turn: None,
+            last_receipt: None,
+        })
+    }
+
+    fn note(&self, event: Event) -> Result<Digest> {
+        Ledger::of(self.held.repo).lock()?.append_unflushed(event)
+    }
+
+    /// An action is recorded even if the files cannot be read, as one that was only reported.
+    fn look_or_warn(&mut self) -> bool {
+        let was_watched = self.tracked().watched;
+        let looked = self.held.look().inspect_err(|cause| self.held.sink.warn(&cause.message)).is_ok();
+        let measured = looked && was_watched && self.tracked().watched;
+        self.tracked().watched = looked;
+        measured
+    }
+
+    /// The turn that is under way. A new one starts from the last look.
+    fn turn(&mut self) -> Result<&mut Turn> {
+        let Tracked { watched, turn, actor, .. } = self.tracked();
+        let (watched, turn, actor) = (*watched, turn.take(), actor.clone());
+        let (repo, board) = (self.held.repo, &self.held.board);
+        let baseline = || {
+            let last = board.last.as_ref().filter(|_| watched)?;
+            let revision = repo.tip("HEAD").map(|commit| commit.to_string());
+            Some(Baseline { order: board.order, tree: last.tree.clone(), revision, folders: last.folders.clone() })
+        };
+        let turn = match turn {
+            Some(turn) => Turn { baseline: turn.baseline.or_else(baseline), ..turn },
+            None => {
+                let baseline = baseline();
+                let entry = self.note(Event::Turn { actor, tree: baseline.as_ref().map(|it| it.tree.clone()) })?;
+                Turn { entry, started: Timestamp::now(), actions: 0, baseline, excused: Vec::new() }
+            }
+        };
+        Ok(self.tracked().turn.insert(turn))
+    }
+
+    fn start(&mut self) -> Result<()> {
+        let was_cut_short = self.abandon_calls()?;
+        self.look_or_warn();
+        // A turn that the person interrupted had no stop, so it goes on, and the next receipt covers it.
+        self.tracked().turn.take_if(|turn| turn.actions == 0);
+        let order = self.held.board.order;
+        self.turn()?.excused.extend((!was_cut_short).then_some(order));
+        Ok(())
+    }
+
+    /// Records this session's calls that never reported their end. Says whether there were any.
+    pub fn abandon_calls(&mut self) -> Result<bool> {
+        let key = &self.key;
+        let calls: Vec<Running> = self.held.board.running.extract_if(.., |running| running.session == *key).collect();
+        let any = !calls.is_empty();
+        for mut running in calls {
+            // The person may have refused the command, and then these edits are not its own.
+            if running.call.reach == Reach::Any {
+                self.held.board.unclaimed.append(&mut running.edits);
+            }
+            let action = self.action(running, ActionStatus::Unfinished, None, false);
+            self.record(action)?;
+        }
+        Ok(any)
+    }
+
+    /// `call` with its secrets masked and its files located.
+    fn running(&self, mut call: Call, directory: &Path) -> Result<Running> {
+        let (root, mask) = (self.held.repo.root()?, record::masker());
+        let (mut paths, mut outside) = (Vec::new(), Vec::new());
+        if let Reach::Files(named) = &mut call.reach {
+            let mut shown = Vec::new();
+            for name in named.drain(..) {
+                // A write may go through a symlink, or replace it.
+                let [link, file] = [false, true].map(|follow| within(root, &directory.join(&name), follow));
+                let leaves = file.is_none() && (link.is_none() || call.r#type == ActionType::FileWrite);
+                let found: Vec<String> = link.iter().chain(&file).map(|path| text::path_name(path)).collect();
+                shown.push(found.first().unwrap_or(&name).clone());
+                outside.extend(leaves.then(|| mask(&name)));
+                paths.extend(found);
+            }
+            paths.dedup();
+            call.target = shown.join(", ");
+        }
+        call.target = text::clip(&mask(&call.target), MAX_TEXT);
+        call.summary = text::clip(&mask(&call.summary), MAX_TEXT);
+        let (session, since) = (self.key.clone(), self.arrived);
+        Ok(Running { session, call, since, paths, outside, edits: Vec::new(), overlapped: false, shared: Vec::new() })
+    }
+
+    fn after(&mut self, ended: Running, status: ActionStatus, duration_ms: Option<u64>) -> Result<()> {
+        self.turn()?;
+        if ended.call.reach == Reach::None {
+            let action = self.action(ended, status, duration_ms, false);
+            return self.record(action);
+        }
+        let is_same = |running: &Running| {
+            (&running.session, &running.call.id) == (&ended.session, &ended.call.id)
+                && (ended.call.id.is_some() || running.call.target == ended.call.target)
+        };
+        let board = &mut self.held.board;
+        let announced = board.running.iter().position(is_same).map(|position| board.running.remove(position));
+        let elapsed =
+            announced.as_ref().map(|running| (ended.since.unix_millis() - running.since.unix_millis()).max(0) as u64);
+        let (since, presumed) = (ended.since, board.presumed.clone());
+        let mut running = Running { since, ..announced.unwrap_or(ended) };
+
+        // With no earlier look, the files may hold the person's own edits, which must not pass for this call's.
+        let measured = if self.tracked().watched {
+            self.held.board.running.push(running);
+            let measured = self.look_or_warn();
+            let Some(ended) = self.held.board.running.pop() else { return Ok(()) };
+            running = ended;
+            measured
+        } else {
+            self.look_or_warn()
+        };
+        if measured && elapsed.is_none() {
+            self.claim_seen_edits(&mut running, &presumed)?;
+        }
+        if let Some((elapsed, ran)) = elapsed.zip(duration_ms).filter(|_| running.call.reach == Reach::Any) {
+            self.disown_edits_while_waiting(&mut running, elapsed, ran);
+        }
+        let action = self.action(running, status, duration_ms.or(elapsed), measured);
+        self.record(action)
+    }
+
+    /// A command can wait for permission long after it was announced. What was written meanwhile is not its work.
+    fn disown_edits_while_waiting(&mut self, running: &mut Running, elapsed_ms: u64, ran_ms: u64) {
+        let ago = |millis: u64| running.since.unix_millis().saturating_sub_unsigned(millis);
+        let (waiting, repo) = (ago(elapsed_ms)..ago(ran_ms.saturating_add(HOOK_DELAY_MS)), self.held.repo);
+        let is_early = |edit: &mut Edit| {
+            let location = repo.path_of(text::path_bytes(&edit.path).as_slice().into()).ok();
+            let file = location.and_then(|location| OnDisk::at(&location).ok()?);
+            file.is_some_and(|file| waiting.contains(&file.stat.changed_millis()))
+        };
+        if !waiting.is_empty() {
+            self.held.board.unclaimed.extend(running.edits.extract_if(.., is_early));
+        }
+    }
+
+    /// A call that was not announced may have done its work before the look that ended another one.
+    fn claim_seen_edits(&mut self, running: &mut Running, presumed: &[String]) -> Result<()> {
+        let Turn { baseline, excused, .. } = self.turn()?.clone();
+        let is_of_turn =
+            |edit: &Edit| baseline.as_ref().is_some_and(|it| edit.order > it.order) && !excused.contains(&edit.order);
+        let unclaimed = &mut self.held.board.unclaimed;
+        for path in &running.paths {
+            if !running.edits.iter().any(|edit| is_under(&edit.path, path)) {
+                let seen = unclaimed.iter().rposition(|edit| edit.path == *path && is_of_turn(edit));
+                running.edits.extend(seen.map(|position| unclaimed.remove(position)));
+                running.shared.extend(presumed.contains(path).then(|| path.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    fn action(&self, running: Running, status: ActionStatus, duration_ms: Option<u64>, looked: bool) -> Action {
+        let Running { call, paths, outside, edits, overlapped, shared, .. } = running;
+        let (repo, last) = (self.held.repo, self.held.board.last.as_ref());
+        let is_covered = |path: &&String| {
+            let path = text::path_bytes(path);
+            is_plain(&path) && last.is_some_and(|last| last.covers(repo, &path))
+        };
+        let changed =
+            |named: &&String| edits.iter().map(|edit| &edit.path).chain(&shared).any(|path| is_under(path, named));
+        let is_link = |path: &&String| repo.root().is_ok_and(|root| root.join(path).is_symlink());
+        let mut unmeasured: Vec<String> = paths.iter().filter(|path| !is_covered(path)).cloned().collect();
+        unmeasured.extend(outside);
+        let judged = paths.iter().filter(is_covered).filter(|path| looked && !is_link(path));
+        let unchanged: Vec<String> = judged.filter(|path| !changed(path)).cloned().collect();
+        let measured = !edits.is_empty() || looked && (unmeasured.is_empty() || !unchanged.is_empty());
+        let can_undo = |edit: &Edit| {
+            let is_known = edit.before.as_ref().is_none_or(|state| {
+                let is_kept = repo.format().parse(&state.id).is_some_and(|id| repo.has(id));
+                is_kept && state.bytes != Bytes::Unknown
+            });
+            is_known && !edit.was_ignored && !edit.is_submodule()
+        };
+        Action {
+            sequence: 0,
+            r#type: call.r#type,
+            target: call.target,
+            summary: call.summary,
+            status,
+            duration_ms,
+            at: Timestamp::now(),
+            measured,
+            reversible: measured && call.r#type.is_file() && unmeasured.is_empty() && edits.iter().all(can_undo),
+            overlapped,
+            paths,
+            unmeasured,
+            unchanged,
+            edits,
+        }
+    }
+
+    fn record(&mut self, action: Action) -> Result<()> {
+        let turn = self.turn()?;
+        turn.actions += 1;
+        let turn = turn.entry;
+        let tracked = self.tracked();
+        tracked.sequence += 1;
+        let (actor, action) = (tracked.actor.clone(), Action { sequence: tracked.sequence, ..action });
+        self.note(Event::Action { turn, actor, action }).map(drop)
+    }
+}
