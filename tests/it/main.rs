@@ -13,6 +13,7 @@ mod manual;
 mod recording;
 mod replaying;
 mod runners;
+mod session;
 mod setup;
 mod sharing;
 mod story;

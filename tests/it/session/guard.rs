@@ -1,0 +1,64 @@
+//! `guard`: one tool's claim against the bytes.
+
+use super::Bot;
+use crate::support::{Place, World};
+use serde_json::json;
+
+#[track_caller]
+fn guard(place: &Place, flags: &str, [name, path]: [&str; 2], verdict: &str, codes: &[&str]) {
+    let claim = json!({ "name": name, "path": path }).to_string();
+    place.receipt_with_input(&format!("guard --json {flags}"), claim).verdict(verdict, codes);
+}
+
+#[test]
+fn a_claim_holds_only_for_an_allowed_tool_and_changed_bytes() {
+    let place = World::new().project("dev");
+    place.sh("touch answer.txt; chmod +x test.sh; echo x > x.local").ok();
+    for path in ["answer.txt", "test.sh", "absent.txt"] {
+        guard(&place, "", ["write_file", path], "UNPROVEN", &["no-byte-change"]);
+    }
+    guard(&place, "", ["write_file", "x.local"], "UNAVAILABLE", &["not-observed"]);
+    place.sh("echo 43 > answer.txt; echo new > tests/new.sh; rm tests/always.sh").ok();
+    let before = (super::files(&place), std::fs::read(place.dir.join(".git/index")).unwrap());
+    for path in
+        ["answer.txt", "tests/../tests/new.sh", "tests/always.sh", place.dir.join("answer.txt").to_str().unwrap()]
+    {
+        guard(&place, "", ["write_file", path], "PROVEN", &[]);
+    }
+    guard(&place.in_dir("tests"), "", ["Edit", "new.sh"], "PROVEN", &[]);
+    guard(&place, "", ["write_files", "answer.txt"], "UNPROVEN", &["name-not-allowlisted"]);
+    assert_eq!(before, (super::files(&place), std::fs::read(place.dir.join(".git/index")).unwrap()));
+
+    place.sh("printf '\\n[agent]\\ntools = [\"mcp__fs__*\"]\\n' >> .receipts.toml").ok();
+    guard(&place, "", ["mcp__fs__save", "answer.txt"], "PROVEN", &[]);
+    guard(&place, "", ["write_file", "answer.txt"], "UNPROVEN", &["name-not-allowlisted"]);
+    place.receipt_with_input("guard", r#"{"name": "write_file"}"#).refuses("missing field `path`");
+}
+
+#[test]
+fn a_path_that_leaves_the_working_tree_is_refused() {
+    let place = World::new().project("dev");
+    place.sh("mkdir ../project2; ln -s ../project2 out; ln -s ../gone dangling; ln -s loop loop").ok();
+    let sibling = place.dir.with_file_name("project2").join("a");
+    for path in
+        ["../a", "tests/../../a", "out/a", "out/../a", "dangling", "loop", ".git/config", "", sibling.to_str().unwrap()]
+    {
+        guard(&place, "", ["write_file", path], "UNPROVEN", &["path-escapes-root"]);
+    }
+}
+
+#[test]
+fn the_bytes_are_held_against_the_last_recorded_state_a_receipt_or_a_revision() {
+    let place = World::new().project("dev");
+    let claim = ["write_file", "answer.txt"];
+    place.write("answer.txt", "the person's edit\n");
+    let bot = Bot::start(&place, "s");
+    guard(&place, "", claim, "UNPROVEN", &["no-byte-change"]);
+    guard(&place, "--since HEAD", claim, "PROVEN", &[]);
+    let since = format!("--since {}", bot.stop());
+    guard(&place, &since, claim, "UNPROVEN", &["no-byte-change"]);
+    place.write("answer.txt", "42\n");
+    guard(&place, "", claim, "PROVEN", &[]);
+    guard(&place, &since, claim, "PROVEN", &[]);
+    guard(&place, "--since HEAD", claim, "UNPROVEN", &["no-byte-change"]);
+}
