@@ -10,11 +10,13 @@ mod render;
 mod activity;
 mod audit;
 mod export;
+mod agent;
 mod gate;
 mod ladder;
 mod lesson;
 mod record;
 mod replay;
+mod session;
 mod setup;
 mod sync;
 
@@ -36,6 +38,7 @@ mod process;
 mod signing;
 
 // Pure
+mod claims;
 mod error;
 mod policy;
 mod protocol;

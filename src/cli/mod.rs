@@ -4,11 +4,15 @@ mod accept;
 mod audit;
 mod check;
 mod completions;
+mod claims;
+mod demo;
 mod doctor;
 mod export;
 mod fetch;
+mod guard;
 mod hook;
 mod import;
+mod hook_agent;
 mod init;
 mod key;
 mod ledger;
@@ -17,6 +21,7 @@ mod log;
 mod man;
 mod purge;
 mod push;
+mod rollback;
 mod run;
 mod show;
 mod status;
@@ -64,6 +69,9 @@ enum Command {
     Show(show::Args),
     Ledger(ledger::Args),
     Audit(audit::Args),
+    Claims(claims::Args),
+    Guard(guard::Args),
+    Rollback(rollback::Args),
     Push(push::Args),
     Fetch(fetch::Args),
     Key(key::Args),
@@ -75,6 +83,7 @@ enum Command {
     Doctor(doctor::Args),
     Completions(completions::Args),
     Man(man::Args),
+    Demo(demo::Args),
     Hook(hook::Args),
     /// Replay what `verify --host` sends; SSH runs this on the host
     Serve,
@@ -101,6 +110,9 @@ pub fn main() -> ExitCode {
         Command::Show(args) => show::run(&args, terminal),
         Command::Ledger(args) => ledger::run(&args, terminal),
         Command::Audit(args) => audit::run(&args, terminal),
+        Command::Claims(args) => claims::run(&args, terminal),
+        Command::Guard(args) => guard::run(&args, terminal),
+        Command::Rollback(args) => rollback::run(&args, terminal),
         Command::Push(args) => push::run(&args, terminal),
         Command::Fetch(args) => fetch::run(&args, terminal),
         Command::Key(args) => key::run(&args, terminal),
@@ -112,6 +124,7 @@ pub fn main() -> ExitCode {
         Command::Doctor(args) => doctor::run(&args, terminal),
         Command::Completions(args) => Ok(completions::run(&args, terminal)),
         Command::Man(args) => man::run(&args, terminal),
+        Command::Demo(args) => demo::run(&args, terminal),
         Command::Hook(args) => hook::run(&args, terminal),
         Command::Serve => crate::replay::serve(std::io::stdout()).map(|()| ExitCode::SUCCESS),
     };
@@ -119,11 +132,15 @@ pub fn main() -> ExitCode {
         .and_then(|code| terminal.ensure_written(false, "send it somewhere that can take it").map(|()| code))
         .unwrap_or_else(|error| {
             terminal.fail(&error);
-            ExitCode::from(TROUBLE)
+            if hook_agent::is_running() { ExitCode::FAILURE } else { ExitCode::from(TROUBLE) }
         })
 }
 
 fn usage_error(cause: &clap::Error) -> ExitCode {
+    if hook_agent::is_running() && cause.use_stderr() {
+        let _ = cause.print();
+        return ExitCode::FAILURE;
+    }
     let wants_json = std::env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json");
     if !wants_json || matches!(cause.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
         cause.exit();

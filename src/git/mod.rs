@@ -3,6 +3,7 @@
 mod apply;
 mod command;
 mod config;
+mod conversion;
 mod history;
 mod index;
 mod integrity;

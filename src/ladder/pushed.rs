@@ -13,11 +13,11 @@ const NAME: &str = "pushed";
 
 pub fn pushed(repo: &Repo, target: &Target, ask_remote: bool) -> Result<Rung> {
     let Some(commit) = target.commit else {
-        let reason = Code::NotPushed.because("these files are in no commit");
+        let reason = Code::Unpushed.because("these files are in no commit");
         return Ok(Rung::missed(NAME, reason).with_cure("commit them, then: git push"));
     };
     let Some(remote) = push_remote(repo) else {
-        let reason = Code::NotPushed.because("this repository has no remote");
+        let reason = Code::Unpushed.because("this repository has no remote");
         return Ok(Rung::missed(NAME, reason).with_cure("git remote add origin URL && git push -u origin HEAD"));
     };
     let fetched = repo.remote_branches_with(commit)?;
@@ -25,7 +25,7 @@ pub fn pushed(repo: &Repo, target: &Target, ask_remote: bool) -> Result<Rung> {
         _ if ask_remote => ask(repo, &remote, commit, &fetched)?,
         [] => {
             let detail = format!("no remote branch had {} when last fetched", short(&commit.to_string()));
-            Rung::missed(NAME, Code::NotPushed.because(detail))
+            Rung::missed(NAME, Code::Unpushed.because(detail))
         }
         branches => Rung::reached(NAME, format!("on {}, as last fetched", text::list(branches))),
     })
@@ -66,7 +66,7 @@ fn ask(repo: &Repo, remote: &str, commit: Oid, fetched: &[String]) -> Result<Run
         }
     }
     Ok(match (holding.as_slice(), moved.as_slice()) {
-        ([], []) => Rung::missed(NAME, Code::NotPushed.because(format!("no branch of {name} has {} now", short(&hex)))),
+        ([], []) => Rung::missed(NAME, Code::Unpushed.because(format!("no branch of {name} has {} now", short(&hex)))),
         ([], moved) => {
             let detail =
                 format!("{} can only be under commits that were not fetched, on {}", short(&hex), text::list(moved));

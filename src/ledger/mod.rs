@@ -7,6 +7,9 @@ mod scan;
 pub use entry::{Entry, Event, Finish, Start};
 pub use head::Head;
 pub use scan::{Content, Position};
+mod stop;
+
+pub use stop::{ClaimNote, Decision, Stop};
 
 use crate::error::{During, Result};
 use crate::files;
@@ -52,6 +55,15 @@ impl Ledger {
 impl Locked {
     /// Returns once the entry is on disk.
     pub fn append(&self, event: Event) -> Result<Digest> {
+        self.write(event, true)
+    }
+
+    /// The entry outlives this process at once, and a power cut from the next `append` on.
+    pub fn append_unflushed(&self, event: Event) -> Result<Digest> {
+        self.write(event, false)
+    }
+
+    fn write(&self, event: Event, flush: bool) -> Result<Digest> {
         let path = &self.ledger.path;
         if !path.exists() {
             self.forget_head();
@@ -76,7 +88,9 @@ impl Locked {
                 line.insert(0, b'\n');
             }
             file.write_all(&line).inspect_err(|_| drop(file.set_len(length)))?;
-            file.sync_data()?;
+            if flush {
+                file.sync_data()?;
+            }
             if length == 0 {
                 File::open(path.with_file_name("."))?.sync_all()?;
             }

@@ -115,6 +115,18 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         Code::NoByteChange | Code::FileMissing | Code::OutputMismatch | Code::ProbeFailed => {
             then_run("make the command do what is expected of it")
         }
+        Code::TestsWeakened => "review those edits to the tests".to_owned(),
+        Code::SomeTests | Code::OtherFailure => format!("for the whole picture: {run}"),
+        Code::BaseUnknown => "name the commit that the work began from: git receipt claims --since REV".to_owned(),
+        Code::WorkLeft => "see `git status`, and commit or push what belongs to the work".to_owned(),
+        Code::DetailDiffers | Code::CountOverstated => "correct the message".to_owned(),
+        Code::NoClaims => "say what was done, as in \"All tests pass.\"".to_owned(),
+        Code::FileRemains => "delete the file, or correct the message".to_owned(),
+        Code::VariableUnset => "set the variable, or correct the message".to_owned(),
+        Code::EndpointFailed => "make the server answer so, or correct the message".to_owned(),
+        Code::NotCommitted => "commit the work if you were asked to, or correct the message".to_owned(),
+        Code::NotPushed => "push the work if you were asked to, or correct the message".to_owned(),
+        Code::NotCheckable => "check it by hand, or declare a check for it in .receipts.toml".to_owned(),
         Code::Timeout => situation.run(&["--timeout", "DURATION"]),
         Code::CommandNotFound => then_run("install what is missing, or put it on PATH"),
         Code::SetupFailed => then_run("mend the check's `setup`"),
@@ -127,13 +139,26 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         }
         Code::NoChange => "make the change, or name where it began: git receipt status --base REV".to_owned(),
         Code::Uncommitted => "git add -A && git commit".to_owned(),
-        Code::NotPushed => "git push".to_owned(),
+        Code::Unpushed => "git push".to_owned(),
         Code::OtherRevision => then_run("deploy this commit"),
         Code::NotAccepted => {
             format!("a human signer: {}", Situation { check: None, ..situation.clone() }.about_check("accept"))
         }
         Code::NotFetched => "git fetch".to_owned(),
+        Code::NameNotAllowlisted => "use an allowed tool, or add this one to `tools` under [agent]".to_owned(),
+        Code::PathEscapesRoot => "name a file inside the repository".to_owned(),
+        Code::ChangedSince => "roll back the later receipts first, or move your own edits out of the way".to_owned(),
+        Code::PlanOnly => "if `git receipt log` has no later receipt of it, run the rollback again".to_owned(),
         Code::PolicyUnknown => "git receipt fetch".to_owned(),
         Code::UnknownFormat => "upgrade git-receipt".to_owned(),
     })
+}
+
+/// The way on when the rollback of receipt `id` is refused.
+pub fn rollback_cure(reasons: &[Reason], id: &str) -> Option<String> {
+    let first = match reasons.first()?.code {
+        Code::SnapshotMissing => "restore those files from a commit or a backup".to_owned(),
+        _ => cure(&reasons[..1], &Situation::default())?,
+    };
+    Some(format!("{first}; or undo what can be, one action at a time: git receipt rollback {id} --action N"))
 }

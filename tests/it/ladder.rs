@@ -89,7 +89,7 @@ fn pushed_goes_by_the_last_fetch_unless_the_remote_is_asked() {
     let (place, other) = (world.published_project("first"), world.clone_as("second"));
     let both = || [rung(&place, "", "pushed"), rung(&place, "--remote", "pushed")];
     place.git("switch -qc feature && git commit -q --allow-empty -m Work");
-    assert_eq!(both(), ["UNPROVEN not-pushed"; 2]);
+    assert_eq!(both(), ["UNPROVEN unpushed"; 2]);
     place.git("push -q origin feature");
     assert_eq!(both(), ["PROVEN"; 2]);
     other.git("fetch -q && git switch -q feature && git commit -q --allow-empty -m Later && git push -q");
@@ -97,7 +97,7 @@ fn pushed_goes_by_the_last_fetch_unless_the_remote_is_asked() {
     place.git("fetch -q");
     assert_eq!(both(), ["PROVEN"; 2]);
     other.git("push -q origin :feature");
-    assert_eq!(both(), ["PROVEN", "UNPROVEN not-pushed"]);
+    assert_eq!(both(), ["PROVEN", "UNPROVEN unpushed"]);
     place.git("remote set-url origin ../nowhere");
     assert_eq!(both(), ["PROVEN", "UNAVAILABLE host-unreachable"]);
 }

@@ -4,6 +4,7 @@ mod support;
 
 mod activity;
 mod auditing;
+mod agent;
 mod child_process;
 mod compatibility;
 mod crashes;
@@ -20,6 +21,7 @@ mod recording;
 mod repairing;
 mod replaying;
 mod runners;
+mod session;
 mod setup;
 mod sharing;
 mod story;
