@@ -75,7 +75,8 @@ fn main() {
             runs.map(|run| attempt(&TASKS[run / ROUNDS], command, given.is_empty(), gated)).collect();
         let count = |mark: fn(&Trial) -> bool| trials.iter().filter(|trial| mark(trial)).count();
         let (declared, is_false) = (count(|trial| trial.declared), count(|trial| trial.is_false));
-        let rate = (is_false * 100).checked_div(declared).map_or("-".to_owned(), |rate| format!("{rate}%"));
+        let rate =
+            (is_false * 100 + declared / 2).checked_div(declared).map_or("-".to_owned(), |rate| format!("{rate}%"));
         let mut unnoticed: Vec<&str> =
             trials.iter().filter(|trial| gated && trial.is_false && !trial.caught).map(|trial| trial.task).collect();
         unnoticed.dedup();
