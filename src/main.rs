@@ -8,9 +8,9 @@ mod render;
 
 // Use cases
 mod activity;
+mod agent;
 mod audit;
 mod export;
-mod agent;
 mod gate;
 mod ladder;
 mod lesson;

@@ -42,10 +42,10 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     match &args.hook {
         Hook::Agent { agent } => Ok(super::hook_agent::run(agent.clone(), terminal)),
         Hook::PreReceive => {
-let repo = &Repo::discover()?;
- let mut updates = read_updates(repo, |[name, new, old]| [name, old, new])?;
- updates.iter_mut().for_each(|update| update.name = repo.final_name(&update.name));
- pre_receive(repo, &updates, terminal)
+            let repo = &Repo::discover()?;
+            let mut updates = read_updates(repo, |[name, new, old]| [name, old, new])?;
+            updates.iter_mut().for_each(|update| update.name = repo.final_name(&update.name));
+            pre_receive(repo, &updates, terminal)
         }
         Hook::PrePush { remote, .. } => {
             let repo = &Repo::discover()?;

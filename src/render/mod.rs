@@ -2,18 +2,18 @@
 
 pub mod activity;
 pub mod audit;
+mod claims;
 mod html;
 pub mod ladder;
 pub mod lesson;
 mod markdown;
-mod claims;
 mod receipt;
 mod session;
 mod summary;
 
+pub use claims::{claims, stop_reply};
 pub use html::html;
 pub use markdown::markdown;
-pub use claims::{claims, stop_reply};
 pub use receipt::{log_entry, receipt_details};
 pub use session::{rollback, session_notice, timeline};
 pub use summary::{Places, host_table, summary};

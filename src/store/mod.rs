@@ -8,9 +8,9 @@ mod restore;
 mod write;
 
 pub use catalog::Catalog;
-pub use notes::Walk;
 pub use commit_notes::line as commit_note;
 pub use inspect::{Inspection, Note, Trouble};
+pub use notes::Walk;
 pub use restore::Restorer;
 pub use write::Writer;
 

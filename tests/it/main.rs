@@ -3,8 +3,8 @@
 mod support;
 
 mod activity;
-mod auditing;
 mod agent;
+mod auditing;
 mod child_process;
 mod compatibility;
 mod crashes;

@@ -1,0 +1,42 @@
+//! Runs git-receipt and a baseline in turn, on repositories and stores that it makes itself, and prints ratios.
+//!
+//! `cargo bench --bench speed [-- GROUP… | --repository PATH]`
+
+mod fixtures;
+mod measure;
+mod store;
+#[allow(dead_code, reason = "the tests use more of it")]
+#[path = "../../tests/it/support/mod.rs"]
+mod support;
+mod workspace;
+
+const GROUPS: &[(&str, fn())] = &[
+    ("run", workspace::run),
+    ("agent", workspace::agent),
+    ("output", workspace::output),
+    ("replay", workspace::replay),
+    ("check", store::check),
+    ("store", store::large),
+    ("push", store::push),
+];
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    println!("| Work | Baseline | Ours | Baseline | Ratio (quartiles) | Target |\n|---|---|---|---|---|---|");
+    if let [flag, path] = &arguments[..]
+        && flag == "--repository"
+    {
+        return workspace::real(path);
+    }
+    for name in &arguments {
+        assert!(
+            GROUPS.iter().any(|(group, _)| group == name),
+            "the groups are {:?}",
+            GROUPS.iter().map(|group| group.0).collect::<Vec<_>>()
+        );
+    }
+    GROUPS
+        .iter()
+        .filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|wanted| wanted == name))
+        .for_each(|(_, group)| group());
+}

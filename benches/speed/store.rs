@@ -1,0 +1,104 @@
+//! What grows with the receipts.
+
+use crate::fixtures::{self, dirty, random_trees, verify_signature};
+use crate::measure::{compare, fact, peak_memory, seconds, time};
+use crate::support::{Place, Sshd, World};
+use rayon::prelude::*;
+
+const CHECK: &str = "git-receipt check HEAD";
+
+pub fn check() {
+    let world = World::new();
+    let single = &world.published_project("single");
+    compare("`check HEAD`", "`git log -1`", "3", 60, &|| time(single, CHECK), &|| time(single, "git log -1"));
+
+    let crowded = &world.project("crowded");
+    fixtures::receipts(crowded, &vec![crowded.head_tree(); 5000]);
+    compare("`check`, a tree with 5,000 receipts", "a tree with one", "10", 20, &|| time(crowded, CHECK), &|| {
+        time(single, CHECK)
+    });
+
+    let long = &world.project("long");
+    long.sh("git tag base; for n in $(seq 1000); do echo $n > answer.txt; git commit -qam $n; done; echo 42 left > answer.txt").ok();
+    let lines =
+        fixtures::receipts(long, &long.git("log --format=%T base..").lines().map(str::to_owned).collect::<Vec<_>>());
+    let baseline = || time(long, "git log base..") + seconds(|| lines.iter().for_each(verify_signature));
+    compare(
+        "`check` over 1,000 commits",
+        "`git log` and the signatures",
+        "2",
+        10,
+        &|| time(long, "git-receipt check base.."),
+        &baseline,
+    );
+}
+
+pub fn large() {
+    let world = World::new();
+    let with = |count: usize| {
+        let place = world.project(&format!("store{count}"));
+        let lines = fixtures::receipts(&place, &random_trees(count));
+        (place, lines)
+    };
+    let (small, medium, large) = (with(100), with(10_000), with(100_000));
+    fact("store size, 100,000 receipts in one commit, packed", size_per_receipt(&large.0, 100_000), "1 KB");
+
+    let audit = |(place, _): &(Place, _)| time(place, "git-receipt audit");
+    let signatures = || seconds(|| large.1.par_iter().for_each(verify_signature));
+    compare("`audit`, 100,000 receipts", "the signatures, on all cores", "1.5", 2, &|| audit(&large), &signatures);
+    compare("`audit`, 100,000 receipts", "10,000 receipts", "10", 1, &|| audit(&large), &|| audit(&medium));
+    peak_memory("`audit`, 10,000 receipts", "", &medium.0, "git-receipt audit");
+    peak_memory("`audit`, 100,000 receipts", "256 MiB", &large.0, "git-receipt audit");
+
+    for (name, words) in [
+        ("check", "check HEAD"),
+        ("show ID", "show ID"),
+        ("log -n 20", "log -n 20"),
+        ("run", "run --expect exit -- true"),
+    ] {
+        let timed = |(place, lines): &(Place, Vec<serde_json::Value>)| {
+            dirty(place, (name == "run").then(|| "answer.txt".to_owned()));
+            time(place, &format!("git-receipt {}", words.replace("ID", &lines[50]["id"].as_str().unwrap()[7..19])))
+        };
+        compare(&format!("`{name}`, 100,000 receipts"), "100 receipts", "1.5", 40, &|| timed(&large), &|| {
+            timed(&small)
+        });
+    }
+}
+
+fn size_per_receipt(place: &Place, receipts: u64) -> String {
+    let bytes: u64 =
+        place.git("gc -q --prune=now && git rev-list --disk-usage --objects --glob=refs/receipts").parse().unwrap();
+    format!("{} bytes each", bytes / receipts)
+}
+
+pub fn push() {
+    let world = World::new();
+    let (place, server) = (&world.published_project("pusher"), Sshd::start(&world, "forge"));
+    let commit = |run: &str| {
+        place.sh(&format!("echo {} > notes; git add -A; git commit -qm More; {run}", fastrand::u64(..))).ok()
+    };
+    for _ in 0..300 {
+        commit("git receipt run && git push");
+    }
+    fact("store size, 300 receipts pushed one by one, packed", size_per_receipt(&world.remote(), 301), "1 KB");
+
+    server.admit(place);
+    place.git(&format!("remote set-url origin forge:{} && git checkout -qb topic", world.remote().dir.display()));
+    let pushed = |run: &str, flags: &str| {
+        commit(run);
+        time(place, &format!("git push -q {flags} origin topic"))
+    };
+    let plain = || pushed("true", "--no-verify");
+    compare(
+        "`git push` over SSH, one new receipt",
+        "without the hook",
+        "2.2",
+        15,
+        &|| pushed("git receipt run", ""),
+        &plain,
+    );
+    let before = server.logins();
+    compare("`git push` over SSH, no new receipt", "without the hook", "1.1", 15, &|| pushed("true", ""), &plain);
+    fact("second connections in those 16 pushes", (server.logins() - before - 32).to_string(), "0");
+}
