@@ -37,7 +37,8 @@ impl<'r> Evidence<'r> {
         let mut written = 0;
         for bytes in bundle.parts.values().chain([&manifest]) {
             let path = self.path(Digest::of(bytes));
-            if platform::touch(&path).is_err() {
+            // One that is there is read back, so that a damaged copy is mended.
+            if platform::touch(&path).is_err() || self.get(Digest::of(bytes)).is_none() {
                 let compressed = zstd::bulk::compress(bytes, 1).during("compress evidence")?;
                 files::replace(&path, &compressed)?;
                 written += (compressed.len() as u64).max(BLOCK);

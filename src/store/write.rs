@@ -75,9 +75,12 @@ impl<'r> Writer<'r> {
     /// The ledger's last receipts, back to the first that `root` has. Writes are in order, so it has the rest.
     fn unstored(&self, root: Oid) -> Result<Vec<Signed>> {
         let mut unstored = Vec::new();
-        for signed in self.locked.ledger.finishes().filter_map(|finish| Signed::open(finish.line).ok()) {
+        for finish in self.locked.ledger.finishes() {
+            // One that has just been received may have come by a fetch too, and then says nothing of those before it.
+            let tells = !(finish.received && unstored.is_empty());
+            let Ok(signed) = Signed::open(finish.line) else { continue };
             let line = signed.encode();
-            for blob in self.notes.blobs(root, self.names(&signed, None)[0])? {
+            for blob in self.notes.blobs(root, self.names(&signed, None)[0])?.into_iter().filter(|_| tells) {
                 if memchr::memmem::find(&self.notes.text(blob)?, &line).is_some() {
                     return Ok(unstored);
                 }
