@@ -1,6 +1,6 @@
 use super::{Terminal, warn_of_skipped};
 use crate::config::{self, Authority};
-use crate::error::{During, Result};
+use crate::error::{During, Error, Result};
 use crate::export::{self, Dossier, Scope, Surroundings};
 use crate::gate::find_receipt;
 use crate::git::Repo;
@@ -87,6 +87,9 @@ fn write_file(path: &Path, content: &str) -> Result<()> {
 }
 
 fn folder(repo: &Repo, dossier: &Dossier, output: Option<&Path>, terminal: &Terminal) -> Result<ExitCode> {
+    if output == Some(Path::new("-")) {
+        return Err(Error::usage("a folder cannot go to standard output", "give -o a path, or choose a --format"));
+    }
     let default = || match dossier.exhibits().next().filter(|_| dossier.of_one_receipt) {
         Some(exhibit) => format!("receipt-{}", exhibit.signed.id().short()),
         None => format!("receipts-{}", dossier.subjects.first().map_or("", |subject| text::short(&subject.tree))),

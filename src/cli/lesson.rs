@@ -1,14 +1,15 @@
 use super::{Terminal, exit_code, places};
+use crate::config;
 use crate::error::{Error, Result};
 use crate::gate::{Runner, find_receipt};
 use crate::git::Repo;
 use crate::lesson::{self, Draft, Listed, Shelf, State};
 use crate::policy::FILE_NAME;
-use crate::process::interrupt;
+use crate::process::{Sink, interrupt};
 use crate::receipt::{Digest, contained};
 use crate::render;
 use crate::store::Store;
-use crate::verdict::{Overall, Summary, Verdict};
+use crate::verdict::Summary;
 use serde::Serialize;
 use serde_json::json;
 use std::process::ExitCode;
@@ -119,26 +120,37 @@ fn recheck(repo: &Repo, names: &[String], terminal: &Terminal) -> Result<ExitCod
         [] => lesson.state == State::NeedsRecheck && lesson.check.is_some(),
         named => named.contains(&lesson.id),
     });
+    // A lesson outlives its check, and must not keep the others from being rechecked.
+    if named.is_empty() && !due.is_empty() {
+        let policy = config::definitions(repo, None)?.unwrap_or_default();
+        due.retain(|lesson| {
+            let gone = lesson.check.as_deref().filter(|name| policy.check(name).is_none());
+            if let Some(name) = gone {
+                let id = lesson.id.short();
+                terminal
+                    .warn(&format!("lesson {id} is skipped: its check `{name}` is gone; add it again with another"));
+            }
+            gone.is_none()
+        });
+    }
+    if due.is_empty() {
+        // Nothing ran, so there is no verdict.
+        let nothing = json!({ "checks": [], "lessons": [] });
+        terminal.report(&nothing, |page| page.line("No lesson that names a check needs a recheck."));
+        return Ok(ExitCode::SUCCESS);
+    }
     let (runner, mut ran) = (Runner::new(repo, terminal), Vec::new());
     for lesson in due.iter().take_while(|_| !interrupt::requested()) {
         lesson::recheck(repo, &runner, lesson, &mut ran)?;
     }
     let (results, targets): (Vec<_>, Vec<_>) = ran.into_iter().unzip();
-    let mut summary = Summary::of(format!("the working tree's {FILE_NAME}"), results, &[]);
-    let mut lessons = Vec::new();
-    if due.is_empty() {
-        (summary.overall, summary.cure) = (Overall { verdict: Verdict::Proven, reasons: Vec::new() }, None);
-    } else {
-        lessons = Shelf::read(repo)?.list(None)?;
-        lessons.retain(|lesson| due.iter().any(|due| due.id == lesson.id));
-    }
+    let summary = Summary::of(format!("the working tree's {FILE_NAME}"), results, &[]);
+    let mut lessons = Shelf::read(repo)?.list(None)?;
+    lessons.retain(|lesson| due.iter().any(|due| due.id == lesson.id));
     let rechecked = Rechecked { summary, lessons };
     terminal.report(&rechecked, |page| {
         render::summary(page, &rechecked.summary, &places(repo, &targets));
         rechecked.lessons.iter().for_each(|lesson| render::lesson::entry(page, lesson));
-        if due.is_empty() {
-            page.line("No lesson that names a check needs a recheck.");
-        }
     });
     Ok(exit_code(rechecked.summary.overall.verdict))
 }

@@ -4,7 +4,7 @@ use super::{Dossier, Exhibit, junit};
 use crate::error::{During, Error, ErrorCode, Result};
 use crate::git::{Oid, Repo};
 use crate::process::Sink;
-use crate::receipt::{Digest, Receipt};
+use crate::receipt::{Digest, Kind, Receipt};
 use crate::text::{self, printable};
 use crate::verdict::Standing;
 use crate::{files, signing};
@@ -72,7 +72,7 @@ pub fn write_folder(repo: &Repo, dossier: &Dossier, folder: &Path, sink: &dyn Si
     }
     for exhibit in &exhibits {
         let place = if dossier.of_one_receipt { folder.to_owned() } else { folder.join(exhibit.signed.id().short()) };
-        let files = files_of(repo, exhibit, &dossier.policy, sink);
+        let files = files_of(repo, exhibit, dossier, sink);
         files.iter().try_for_each(|(name, bytes)| files::replace(&place.join(name), bytes))?;
         let sums: String = files.iter().map(|(name, bytes)| format!("{}  {name}\n", Digest::of(bytes).hex())).collect();
         files::replace(&place.join(MANIFEST), sums.as_bytes())?;
@@ -80,7 +80,7 @@ pub fn write_folder(repo: &Repo, dossier: &Dossier, folder: &Path, sink: &dyn Si
     Ok(exhibits.iter().map(|exhibit| exhibit.signed.id()).collect())
 }
 
-fn files_of(repo: &Repo, exhibit: &Exhibit, policy: &str, sink: &dyn Sink) -> Files {
+fn files_of(repo: &Repo, exhibit: &Exhibit, dossier: &Dossier, sink: &dyn Sink) -> Files {
     let (line, receipt) = (&exhibit.signed.line, &exhibit.signed.receipt);
     let lacks = |what: &str| sink.warn(&format!("receipt {} is exported without {what}", line.id.short()));
     let mut files = Files::new();
@@ -99,6 +99,12 @@ fn files_of(repo: &Repo, exhibit: &Exhibit, policy: &str, sink: &dyn Sink) -> Fi
     add(PUBLIC_KEY, signing::public_key_file(&line.key).as_bytes());
     add(IDENTITY, identity(exhibit).as_bytes());
 
+    // A session that ends on a commit's files may start from ones that were thrown away, as a rollback does.
+    // Whoever exports the commit does not mean to publish those.
+    if receipt.kind == Kind::Session && !dossier.of_one_receipt {
+        add(STATUS, status(repo, exhibit, &dossier.policy, None).as_bytes());
+        return files;
+    }
     let (before, after) =
         (repo.format().parse(&receipt.workspace_before), repo.format().parse(&receipt.workspace_after));
     let edits = base_tree(repo, receipt).zip(before);
@@ -109,7 +115,7 @@ fn files_of(repo: &Repo, exhibit: &Exhibit, policy: &str, sink: &dyn Sink) -> Fi
     if let Some(patch) = before.zip(after).filter(|(a, b)| a != b).and_then(|(a, b)| repo.patch(a, b).ok()) {
         add(CHANGES_DIFF, &patch);
     }
-    add(STATUS, status(repo, exhibit, policy, edits).as_bytes());
+    add(STATUS, status(repo, exhibit, &dossier.policy, edits).as_bytes());
     if receipt.executed().is_some() {
         add(JUNIT, junit::of_exhibit(repo, exhibit).as_bytes());
     }
@@ -142,6 +148,11 @@ fn identity(Exhibit { signed, standing, .. }: &Exhibit) -> String {
         ("revision", receipt.revision.clone().unwrap_or_default()),
         ("branch", receipt.branch.clone().unwrap_or_default()),
         ("tree", receipt.workspace_before.clone()),
+        (
+            "tree after",
+            Some(&receipt.workspace_after).filter(|it| **it != receipt.workspace_before).cloned().unwrap_or_default(),
+        ),
+        ("agent", receipt.actor.agent.clone().unwrap_or_default()),
         ("host", receipt.environment.host.clone()),
         ("finished", receipt.finished_at.map(String::from).unwrap_or_default()),
         ("signer", signer),

@@ -27,12 +27,15 @@ pub fn in_toto(repo: &Repo, dossier: &Dossier, key: &KeyFile) -> Result<String> 
 fn result(subject: &Subject) -> Result<&'static str> {
     let overall = &subject.summary.overall;
     let ran = |check: &CheckResult| matches!(check.verdict, Verdict::Proven | Verdict::Partial);
+    // A run on files that were changing counts neither for nor against the tree.
+    let is_about_tree = subject.exhibits.iter().any(|exhibit| !exhibit.judgement.is_about_other_files());
     match overall.verdict {
         Verdict::Proven => Ok("PASSED"),
-        _ if overall.reasons.iter().any(|reason| reason.code.refutes()) => Ok("FAILED"),
+        _ if is_about_tree && overall.reasons.iter().any(|reason| reason.code.refutes()) => Ok("FAILED"),
         Verdict::Partial if subject.summary.checks.iter().all(ran) => Ok("WARNED"),
         _ => {
-            let lack = overall.reasons.iter().find(|reason| reason.code.verdict() != Verdict::Partial);
+            let gaps = overall.reasons.iter().filter(|reason| !reason.code.refutes());
+            let lack = gaps.min_by_key(|reason| reason.code.verdict() == Verdict::Partial);
             let why = lack.map(|reason| format!(" ({}: {})", reason.code.name(), reason.detail)).unwrap_or_default();
             Err(Error::new(
                 ErrorCode::EvidenceMissing,

@@ -1,4 +1,4 @@
-//! Where the ledger ended at the last write. A chain cannot show that its own end was cut off; this can.
+//! Where the ledger ended at the last flush. A chain cannot show that its own end was cut off; this can.
 
 use super::{Ledger, Locked};
 use crate::receipt::Digest;

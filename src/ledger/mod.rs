@@ -3,12 +3,11 @@
 mod entry;
 mod head;
 mod scan;
+mod stop;
 
 pub use entry::{Entry, Event, Finish, Start};
 pub use head::Head;
 pub use scan::{Content, Position};
-mod stop;
-
 pub use stop::{ClaimNote, Decision, Stop};
 
 use crate::error::{During, Result};
@@ -94,8 +93,11 @@ impl Locked {
             if length == 0 {
                 File::open(path.with_file_name("."))?.sync_all()?;
             }
-            let stored = head.map_or(0, |head| head.stored.min(length));
-            self.set_head(Head { digest, length: length + line.len() as u64, stored });
+            // A head that reached the disk before its entry would make a power cut look like a dropped line.
+            if flush || head.is_some_and(|head| head.length > length) {
+                let stored = head.map_or(0, |head| head.stored.min(length));
+                self.set_head(Head { digest, length: length + line.len() as u64, stored });
+            }
             Ok(digest)
         };
         write().during(format_args!("write {}", path.display()))

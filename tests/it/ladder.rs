@@ -167,3 +167,24 @@ fn accepted_takes_a_human_key_and_these_very_files() {
     place.write("answer.txt", "42, changed since\n");
     assert_eq!([rung(&place, "", "accepted"), rung(&place, "HEAD", "accepted")], ["UNPROVEN not-accepted", "PROVEN"]);
 }
+
+#[test]
+fn a_failed_probe_stands_until_that_very_commit_passes_again() {
+    let place = World::new().project("first");
+    let check =
+        "[check.live]\nrung = 'deployed'\nrun = 'true'\nexpect = ['probe:grep -x $RECEIPT_COMMIT live.local']\n";
+    place.write(".receipts.toml", place.read(".receipts.toml") + check);
+    place.commit("Probe the site");
+    let deploy = "git rev-parse HEAD > live.local && git receipt run live";
+    place.sh(deploy).ok();
+    place.sh("echo down > live.local && git receipt run live").exits(1);
+    place.git("commit -q --allow-empty -m 'The same files'");
+    place.sh(deploy).ok();
+    assert_eq!(
+        [rung(&place, "HEAD~", "deployed"), rung(&place, "HEAD", "deployed")],
+        ["UNPROVEN probe-failed", "PROVEN"]
+    );
+    place.git("switch -q --detach HEAD~");
+    place.sh(deploy).ok();
+    assert_eq!(rung(&place, "", "deployed"), "PROVEN");
+}

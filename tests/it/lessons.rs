@@ -97,3 +97,16 @@ fn bad_input_signs_nothing() {
     }
     assert!(place.receipt_ids().is_empty());
 }
+
+#[test]
+fn a_lesson_whose_check_is_gone_holds_up_no_other_and_proves_nothing() {
+    let place = World::new().project("first");
+    let policy = place.read(".receipts.toml");
+    place.write(".receipts.toml", format!("{policy}[check.old]\nrun = 'true'\n"));
+    place.receipt("lesson add Kept --path answer.txt --check test").ok();
+    place.receipt("lesson add Orphan --path answer.txt --check old").ok();
+    place.write(".receipts.toml", policy);
+    place.write("answer.txt", "42 still\n");
+    place.receipt("lesson recheck").ok().says("current  Kept").says("its check `old` is gone");
+    assert_eq!(place.receipt("lesson recheck --json").ok().json(), json!({ "checks": [], "lessons": [] }));
+}

@@ -86,7 +86,11 @@ fn grounds<'a>(reasons: &'a [Reason], limitations: &'a [String]) -> impl Iterato
 }
 
 fn receipt(Exhibit { signed, judgement, standing }: &Exhibit, around: &Surroundings) -> String {
-    let (receipt, facts) = (&signed.receipt, facts(signed, standing.as_ref()));
+    let (receipt, mut facts) = (&signed.receipt, facts(signed, standing.as_ref()));
+    if let Some(session) = &receipt.session {
+        facts.extend(session.claims.iter().map(|it| ("claimed", format!("“{}” · {}", it.text, it.verdict))));
+        facts.extend(session.anomalies.iter().map(|it| ("anomaly", format!("{}: {}", it.code, it.describe()))));
+    }
     let facts = facts.iter().map(|(label, value)| (*label, value.as_str()));
     let log = match around.logs.get(&signed.id()) {
         Some(lines) if lines.is_empty() => String::new(),

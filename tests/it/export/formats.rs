@@ -125,3 +125,18 @@ fn a_report_goes_to_standard_output_or_a_file() {
     project.receipt("export --format markdown -o tests").refuses("could not write tests");
     project.receipt("export nowhere --format markdown").refuses("neither a receipt nor a commit");
 }
+
+#[test]
+fn a_failure_on_changing_files_is_not_attested_against_the_tree() {
+    let project = World::new().project("first");
+    project.receipt("run -- sh -c 'echo 41 > answer.txt; sh test.sh'").exits(1);
+    project.receipt(&format!("export {} --format in-toto", project.receipt_ids()[0])).refuses("workspace-changed");
+}
+
+#[test]
+fn a_folder_cannot_go_to_standard_output() {
+    let project = World::new().project("first");
+    project.receipt("run").ok();
+    project.receipt("export -o -").refuses("standard output");
+    assert!(!project.exists("-"));
+}

@@ -6,6 +6,7 @@ mod folder;
 mod formats;
 mod html;
 mod schemas;
+mod sessions;
 mod shells;
 
 use crate::support::{Place, World};

@@ -25,7 +25,7 @@ timeout = "10m"
 min_tests = 1
 max_skipped = 0
 max_age = "7d"
-tolerate = ["flaky"]
+tolerate = ["flaky", "unfinished"]
 clean = false
 replicas = 0
 replay = true
@@ -33,6 +33,14 @@ reproducible = true
 rung = "validated"
 [push]
 protect = ["main"]
+[agent]
+bounces = 2
+budget = "5m"
+reuse = "any"
+strict = true
+patterns = ["claims.toml"]
+tools = ["write_file", "mcp__files__*"]
+sensitive = [".env*", "deploy/"]
 [[signer]]
 name = "first"
 key = "KEY"
@@ -79,6 +87,26 @@ fn real_receipts_fit_the_receipt_schema() {
 }
 
 #[test]
+fn receipts_of_sessions_rollbacks_and_unfinished_runners_fit_it_too() {
+    let project = World::new().project("first");
+    super::sessions::turn(&project, "true", "Done.");
+    let turn = super::sessions::turn(&project, "echo x > .env", "Created `.env`. All tests pass.");
+    project.receipt(&format!("rollback {turn}")).ok();
+    project.write("../cut.txt", "running 1 test\ntest a ... ok\n\ntest result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s\n\nrunning 2 tests\ntest b ... ok\n");
+    project.verdict("run -- cat ../cut.txt", "PARTIAL", &["unfinished"]);
+
+    let log = project.receipt("log --all --json").ok().json();
+    let receipts: Vec<String> =
+        log["receipts"].as_array().unwrap().iter().map(|it| it["receipt"].to_string()).collect();
+    let all = receipts.join("\n");
+    for held in [r#""unfinished":true"#, r#""follows":"#, r#""rollback_of":"#, "sensitive-path", "All tests pass"] {
+        assert!(all.contains(held), "{held}: {all}");
+    }
+    project.write("../receipts.jsonl", all);
+    validate(&project, "receipt", "../receipts.jsonl").ok().says(&format!("{} checked", receipts.len()));
+}
+
+#[test]
 fn the_config_schema_and_the_parser_agree() {
     let project = World::new().project("first");
     validate(&project, "config", ".receipts.toml").ok();
@@ -97,6 +125,9 @@ fn the_config_schema_and_the_parser_agree() {
         ("\"10m\"", "\"soon\""),
         ("\"human\"", "\"robot\""),
         ("DB_URL", "DB URL"),
+        ("bounces = 2", "bounces = -2"),
+        ("\"any\"", "\"all\""),
+        ("strict", "stern"),
     ];
     for (right, wrong) in mistakes {
         project.write(".receipts.toml", whole.replace(right, wrong));
