@@ -33,7 +33,7 @@ pub struct Edit {
     pub order: u64,
     pub before: Option<FileState>,
     pub after: Option<FileState>,
-    /// Git ignored this path until now, so `before` says nothing.
+    /// The file was ignored, or elsewhere out of git's sight, so `before` says nothing.
     #[serde(skip_serializing_if = "is_default")]
     pub was_ignored: bool,
 }

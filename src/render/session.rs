@@ -117,7 +117,7 @@ pub fn rollback(page: &mut Page, plan: &Plan, receipt: Option<&Signed>) {
         return;
     }
     page.line(match receipt {
-        _ if plan.steps.is_empty() => format!("Nothing to roll back: no file differs from before receipt {of}."),
+        _ if plan.steps.is_empty() => format!("Nothing to roll back in receipt {of}."),
         Some(_) => format!("Rolled back {files} of receipt {of}."),
         None => format!("Would roll back {files} of receipt {of}."),
     });
@@ -132,7 +132,6 @@ pub fn rollback(page: &mut Page, plan: &Plan, receipt: Option<&Signed>) {
         page.labelled(&format!("{action}{}", text::clip(&lasting.target, 100)), &lasting.why);
     }
     if let Some(signed) = receipt {
-        page.grounds(&[], &signed.receipt.limitations);
         page.styled(&[(DIM, &format!("to take this back: git receipt rollback {}", signed.id().short()))]);
     }
 }

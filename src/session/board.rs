@@ -127,9 +127,12 @@ impl<'r> Held<'r> {
 
     /// Takes a fingerprint, keeps the files, and shares out the edits since the last look.
     pub fn look(&mut self) -> Result<Fingerprint> {
+        let began = Timestamp::now();
         let fingerprint = Fingerprint::take(self.repo)?;
         record::keep_snapshot(self.repo, &fingerprint, self.sink);
-        let exact = record::keep_exact(self.repo, &fingerprint)?;
+        let mut exact = record::keep_exact(self.repo, &fingerprint)?;
+        // Another call may have written since the scan passed.
+        exact.taken = began;
         let board = &mut self.board;
         let edits = match board.last.as_ref().map(|last| last.edits_until(self.repo, &exact, &fingerprint)) {
             Some(Ok(edits)) => edits,

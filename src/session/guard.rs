@@ -52,20 +52,23 @@ pub fn guard(
         Some(file) if reasons.is_empty() => {
             let (now, shown) = (Fingerprint::take(repo)?, text::path_name(file));
             let id = |tree: Oid, path: &[u8]| repo.item_at(tree, path).map(|item| item.map(|item| item.id));
+            let (exact, _) = Exact::keep(repo, &now)?;
+            // A change of the ignore rules moves a file into a tree or out of it, and changes no byte.
+            let is_seen = |path: &[u8]| exact.covers(repo, path) && !recorded.iter().any(|last| last.ignores(path));
             let mut differs = false;
-            for path in link.iter().chain([file]) {
+            for path in link.iter().chain([file]).filter(|path| is_seen(path)) {
                 differs |= id(tree, path)? != id(now.tree, path)?;
             }
-            let (exact, _) = Exact::keep(repo, &now)?;
             // Other line endings are other bytes, even where git stores the same.
-            let edits = recorded.filter(|_| !differs).and_then(|last| last.edits_until(repo, &exact, &now).ok());
+            let edits =
+                recorded.as_ref().filter(|_| !differs).and_then(|last| last.edits_until(repo, &exact, &now).ok());
             differs |= edits
                 .into_iter()
                 .flatten()
                 .filter(|edit| edit.path == shown)
                 .any(|edit| edit.before.zip(edit.after).is_some_and(|(before, after)| before.bytes != after.bytes));
-            if !differs && !exact.covers(repo, file) {
-                let detail = format!("{shown} is ignored or in a submodule, so its earlier bytes are not known");
+            if !differs && !is_seen(file) {
+                let detail = format!("{shown} is or was ignored or in a submodule, so its bytes cannot be compared");
                 reasons.push(Code::NotObserved.because(detail));
             } else if !differs {
                 let state =

@@ -9,7 +9,11 @@ use crate::receipt::{Bytes, Edit, FileState, Timestamp};
 use crate::text::{folders_of, path_bytes, path_name};
 use serde::{Deserialize, Serialize};
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// File times come from a clock that can lag this much.
+const TICK_MS: i64 = 20;
 
 /// What taking a fingerprint sees on the way.
 #[derive(Default)]
@@ -27,12 +31,16 @@ pub struct Sightings {
 pub struct Exact {
     pub tree: String,
     pub folders: BTreeSet<String>,
-    taken: Timestamp,
+    /// A file that was last changed before this is one that the fingerprint saw, or could not see.
+    pub taken: Timestamp,
     hashed: BTreeMap<String, FileState>,
     umask: u32,
     permissions: BTreeMap<String, u32>,
     /// The outermost ignored paths.
     pub ignored: BTreeSet<String>,
+    /// Repositories inside this one that have uncommitted files. With no commit, the tree has no trace of them.
+    #[serde(default)]
+    repositories: BTreeSet<String>,
     /// None where git converts nothing.
     census: Option<String>,
 }
@@ -73,6 +81,7 @@ impl Exact {
             umask: platform::umask(),
             permissions: seen.permissions.iter().map(|(path, permissions)| (path_name(path), *permissions)).collect(),
             ignored: names(&seen.ignored),
+            repositories: names(&fingerprint.dirty_submodules),
             census: census.map(|id| id.to_string()),
         };
         Ok((exact, keeper.written))
@@ -136,6 +145,11 @@ impl Exact {
             items.insert(name.clone(), [hashed.or_else(|| Some(entry(&path_bytes(name))?.item)); 2]);
         }
 
+        let was_submodule = |[old, _]: &[Option<Item>; 2]| old.is_some_and(|item| item.mode == Mode::Submodule);
+        let mut repositories = self.repositories.clone();
+        repositories.extend(items.iter().filter(|(_, sides)| was_submodule(sides)).map(|(name, _)| name.clone()));
+        let was_in_repository = |path: &[u8]| folders_of(path).any(|folder| repositories.contains(&path_name(folder)));
+
         let mut edits = Vec::new();
         for (name, [old, new]) in items {
             let path = path_bytes(&name);
@@ -155,19 +169,40 @@ impl Exact {
             if after.is_none() && later.ignores(&path) {
                 after = raw::state_on_disk(repo, path.as_bstr());
             }
-            let was_ignored = before.is_none() && self.ignores(&path);
+            let was_ignored = before.is_none() && (self.ignores(&path) || was_in_repository(&path));
             let untouched = was_ignored && self.is_newer_than(&repo.path_of(path.as_bstr())?);
             if !untouched && !FileState::same_on_disk(before.as_ref(), after.as_ref()) {
                 edits.push(Edit { path: name, order: 0, before, after, was_ignored });
             }
         }
+        self.mark_arrivals(repo, &mut edits);
         Ok(edits)
+    }
+
+    /// A file that seems new may have been moved here from where git does not look, and be the only copy.
+    fn mark_arrivals(&self, repo: &Repo, edits: &mut [Edit]) {
+        let names = |state: &FileState| match &state.bytes {
+            Bytes::Blob(raw) => [state.id.clone(), raw.clone()],
+            _ => [state.id.clone(), state.id.clone()],
+        };
+        let sources: HashSet<String> = edits.iter().filter_map(|edit| edit.before.as_ref()).flat_map(names).collect();
+        let is_earlier = |time: std::io::Result<SystemTime>| {
+            let since_epoch = time.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+            since_epoch.is_some_and(|time| time.as_millis() as i64 + TICK_MS < self.taken.unix_millis())
+        };
+        for edit in edits.iter_mut().filter(|edit| edit.before.is_none()) {
+            let location = repo.path_of(path_bytes(&edit.path).as_bstr()).ok();
+            let Some(file) = location.and_then(|location| location.symlink_metadata().ok()) else { continue };
+            let may_be_renamed = match is_earlier(file.modified()) {
+                true => edit.after.iter().flat_map(names).any(|name| sources.contains(&name)),
+                false => !sources.is_empty(),
+            };
+            edit.was_ignored |= is_earlier(file.created()) && !may_be_renamed;
+        }
     }
 
     /// Whether the file at `path` was last changed before this was taken.
     fn is_newer_than(&self, path: &std::path::Path) -> bool {
-        /// File times come from a clock that can lag this much.
-        const TICK_MS: i64 = 20;
         let file = OnDisk::at(path).ok().flatten();
         file.is_some_and(|file| file.stat.changed_millis() + TICK_MS < self.taken.unix_millis())
     }

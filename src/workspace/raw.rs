@@ -26,12 +26,17 @@ impl<'r> Keeper<'r> {
         Ok(Self { repo, limit: super::snapshot::limit(repo)?, written: 0 })
     }
 
+    /// How many more bytes it will copy.
+    pub fn room(&self) -> u64 {
+        self.limit.saturating_sub(self.written)
+    }
+
     /// Says whether the blob `raw`, which the file at `path` should be, can be had later.
     pub fn keep(&mut self, path: &Path, raw: Oid) -> bool {
         if self.repo.refresh_snapshot_object(raw) || self.repo.has(raw) {
             return true;
         }
-        let room = self.limit.saturating_sub(self.written);
+        let room = self.room();
         let link = path.read_link().ok().map(|target| target.into_os_string().into_encoded_bytes());
         let content = link.or_else(|| {
             let (file, mut bytes) = (platform::open_regular(path).ok()?, Vec::new());

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::git::{Mode, Place, Repo};
 use crate::platform::{self, OnDisk};
 use std::io::Read;
+use std::path::Path;
 
 const DEFAULT_LIMIT: u64 = 256 << 20;
 
@@ -18,24 +19,39 @@ pub fn limit(repo: &Repo) -> Result<u64> {
     Ok(repo.size_setting("receipt.snapshotLimit")?.unwrap_or(DEFAULT_LIMIT))
 }
 
+fn size_at(path: &Path) -> u64 {
+    OnDisk::at(path).ok().flatten().map_or(0, |file| file.size)
+}
+
 /// Call it before the files can change. Trees are always kept: they say which files differ.
 pub fn keep_snapshot(repo: &Repo, fingerprint: &Fingerprint) -> Result<Kept> {
     let limit = limit(repo)?;
     let mut kept = Kept { whole: true, bytes_written: repo.write_tree(fingerprint.tree, Place::Snapshots)? };
-    let mut wanted = Vec::new();
-    let mut size = 0;
+    let (mut held, mut wanted) = (Vec::new(), Vec::new());
     for change in fingerprint.uncommitted(repo)? {
         let Some(item) = change.after.filter(|item| item.as_blob().is_some()) else { continue };
-        if !repo.refresh_snapshot_object(item.id) && !repo.has(item.id) {
+        if repo.refresh_snapshot_object(item.id) {
+            held.push(change.path);
+        } else if !repo.has(item.id) {
             let path = repo.path_of(change.path.as_ref())?;
-            size += OnDisk::at(&path).ok().flatten().map_or(0, |file| file.size);
-            wanted.push((path, item));
+            wanted.push((size_at(&path), path, item));
         }
     }
-    if size > limit {
-        return Ok(Kept { whole: false, ..kept });
+    if wanted.iter().map(|(size, ..)| size).sum::<u64>() > limit {
+        // The smallest are kept. Those held already count too, or every call would copy another limit's worth.
+        let held = held.iter().filter_map(|path| repo.path_of(path.as_ref()).ok());
+        let mut sizes: Vec<(u64, bool)> = held.map(|path| (size_at(&path), false)).collect();
+        sizes.extend(wanted.iter().map(|(size, ..)| (*size, true)));
+        sizes.sort();
+        let fitting = sizes.into_iter().scan(limit, |room, (size, is_wanted)| {
+            *room = room.checked_sub(size)?;
+            Some(is_wanted)
+        });
+        wanted.sort_by_key(|(size, ..)| *size);
+        wanted.truncate(fitting.filter(|is_wanted| *is_wanted).count());
+        kept.whole = false;
     }
-    for (path, item) in wanted {
+    for (_, path, item) in wanted {
         let link = (item.mode == Mode::Symlink).then(|| path.read_link().ok()).flatten();
         let content = link.map(|target| target.into_os_string().into_encoded_bytes()).or_else(|| {
             let mut bytes = Vec::new();

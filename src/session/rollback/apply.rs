@@ -1,15 +1,14 @@
 //! Carries out a rollback. A receipt of the plan is signed first, so a crash leaves nothing that cannot be undone.
 
-use super::{Plan, disk};
+use super::{Plan, disk, refuse_to_lose};
 use crate::error::{During, Result};
 use crate::git::{ByteSlice, Repo};
 use crate::receipt::{
-    Action, ActionStatus, ActionType, Actor, Bytes, Changes, Edit, Kind, Receipt, Session, SessionStatus, Signed,
-    Timestamp,
+    Action, ActionStatus, ActionType, Actor, Changes, Edit, Kind, Receipt, Session, SessionStatus, Signed, Timestamp,
 };
 use crate::record::{self, Recorder};
 use crate::session::History;
-use crate::text::{self, path_bytes};
+use crate::text::path_bytes;
 use crate::workspace::{Fingerprint, Target, raw::Keeper};
 use crate::{evidence::Evidence, files};
 use std::io;
@@ -21,11 +20,13 @@ impl Plan<'_> {
         let repo = self.held.repo;
         let started = Timestamp::now();
         let before = Target::working(repo)?;
-        let lost = self.keep_present(&before)?;
+        self.keep_present(&before)?;
         let drafts = repo.git_dir().join("receipts/rollback");
         files::remove_folder(&drafts);
         let outcome = self.stage(&drafts).and_then(|staged| {
-            let begun = self.sign(recorder, &before, None, started, &lost)?;
+            let begun = self.sign(recorder, &before, None, started)?;
+            // Storing that receipt's evidence may have evicted a copy.
+            self.ensure_kept()?;
             self.replace_files(staged).map_err(|mut cause| {
                 let id = begun.id().short();
                 cause.hint += &format!("; some files are restored, and `git receipt rollback {id}` undoes that");
@@ -36,27 +37,27 @@ impl Plan<'_> {
         outcome?;
         let after = Fingerprint::take(repo)?;
         record::keep_snapshot(repo, &after, recorder.sink);
-        self.sign(recorder, &before, Some(&after), started, &lost)
+        self.sign(recorder, &before, Some(&after), started)
     }
 
-    /// Keeps the files that are about to go. Gives those that are too large for that.
-    fn keep_present(&self, present: &Target) -> Result<Vec<String>> {
+    /// Keeps the files that are about to go.
+    fn keep_present(&self, present: &Target) -> Result<()> {
         let (repo, mut lost) = (self.held.repo, Vec::new());
         if let Some(fingerprint) = &present.fingerprint {
             record::keep_snapshot(repo, fingerprint, self.held.sink);
         }
         let mut keeper = Keeper::new(repo)?;
-        for (step, state) in self.steps.iter().filter_map(|step| Some((step, step.before.as_ref()?))) {
-            let location = repo.path_of(path_bytes(&step.path).as_bstr())?;
-            let is_kept = match &state.bytes {
-                Bytes::Blob(raw) => {
-                    repo.format().parse(raw).is_some_and(|raw| keeper.keep(&location, raw) && flush(repo, raw))
-                }
-                _ => disk::content(repo, state).is_some(),
-            };
-            lost.extend((!is_kept).then(|| step.path.clone()));
+        for (name, raw) in self.present() {
+            let is_kept = keeper.keep(&repo.path_of(path_bytes(name).as_bstr())?, raw) && flush(repo, raw);
+            lost.extend((!is_kept).then(|| name.to_owned()));
         }
-        Evidence::of(repo).account(keeper.written).map(|()| lost)
+        Evidence::of(repo).account(keeper.written)?;
+        refuse_to_lose(&lost).and_then(|()| self.ensure_kept())
+    }
+
+    fn ensure_kept(&self) -> Result<()> {
+        let evicted = self.present().filter(|(_, raw)| !self.held.repo.has(*raw));
+        refuse_to_lose(&Vec::from_iter(evicted.map(|(name, _)| name.to_owned())))
     }
 
     /// Writes every file that is to come back, out of the way, so that a full disk stops it before any change.
@@ -99,7 +100,6 @@ impl Plan<'_> {
         before: &Target,
         after: Option<&Fingerprint>,
         started: Timestamp,
-        lost: &[String],
     ) -> Result<Signed> {
         let (done, now) = (after.is_some(), Timestamp::now());
         let action = |(step, sequence): (&Edit, u64)| Action {
@@ -111,7 +111,7 @@ impl Plan<'_> {
             duration_ms: None,
             at: now,
             measured: done,
-            reversible: !lost.contains(&step.path),
+            reversible: true,
             overlapped: false,
             paths: Vec::new(),
             unmeasured: Vec::new(),
@@ -128,9 +128,6 @@ impl Plan<'_> {
             ..recorder.statement(Kind::Session, before)
         };
         receipt.workspace_after = after.map_or(before.tree, |after| after.tree).to_string();
-        if !lost.is_empty() {
-            receipt.limitations.push(format!("too large to keep, so this cannot be undone for: {}", text::list(lost)));
-        }
         let status = if done { SessionStatus::RolledBack } else { SessionStatus::Partial };
         let mut session = Session { status, rollback_of: Some(self.of), ..Session::default() };
         let bundle = history.seal(&mut receipt, &mut session);

@@ -7,11 +7,12 @@ use super::board::Held;
 use super::history::History;
 use super::location::is_plain;
 use crate::error::{Error, ErrorCode, Result};
-use crate::git::{ByteSlice, Repo};
+use crate::git::{ByteSlice, Oid, Repo};
 use crate::process::Sink;
-use crate::receipt::{Action, ActionStatus, ActionType, Digest, Edit, FileState, Signed, json_name};
+use crate::receipt::{Action, ActionStatus, ActionType, Bytes, Digest, Edit, FileState, Signed, json_name};
 use crate::text::{self, path_bytes, path_name};
 use crate::verdict::{Code, Reason};
+use crate::workspace::raw::Keeper;
 use serde::Serialize;
 use std::collections::{BTreeSet, HashSet};
 
@@ -95,6 +96,9 @@ impl<'r> Plan<'r> {
         }
         plan.steps.sort_by_key(|step| std::cmp::Reverse(step.order));
         plan.find_obstacles()?;
+        if plan.refusals.is_empty() {
+            plan.ensure_room()?;
+        }
         plan.folders = history.changes.folders;
         Ok(plan)
     }
@@ -130,7 +134,7 @@ impl<'r> Plan<'r> {
         } else if edits.iter().any(|edit| edit.is_submodule()) {
             self.leave(None, name, "it is a submodule or another repository");
         } else if first.was_ignored {
-            self.leave(None, name, "it was ignored, so what it held before is not known");
+            self.leave(None, name, "it was ignored or otherwise out of git's sight, so its earlier state is not known");
         } else {
             let (location, found) = (repo.path_of(path.as_bstr())?, disk::current(repo, &path)?);
             let is = |state: &Option<FileState>| disk::is(&location, found.as_ref(), state.as_ref());
@@ -149,7 +153,14 @@ impl<'r> Plan<'r> {
                     Code::SnapshotMissing.because(format!("the earlier bytes of {name} were not kept"))
                 }
                 Some(position) => {
-                    let (before, after) = (edits[position].after.clone(), first.before.clone());
+                    let (mut before, after) = (edits[position].after.clone(), first.before.clone());
+                    // What git-lfs no longer holds must be kept like any other file.
+                    if let Some((state, found)) = before.as_mut().zip(found)
+                        && matches!(state.bytes, Bytes::Lfs(_))
+                        && disk::content(repo, state).is_none()
+                    {
+                        state.bytes = found.bytes;
+                    }
                     self.steps.push(Edit {
                         path: name.to_owned(),
                         order: last.order,
@@ -163,6 +174,28 @@ impl<'r> Plan<'r> {
             self.refusals.push(refusal);
         }
         Ok(())
+    }
+
+    /// The files that are about to go, with the ids of their bytes, but for those that git-lfs holds.
+    fn present(&self) -> impl Iterator<Item = (&str, Oid)> {
+        self.steps.iter().filter_map(|step| match &step.before.as_ref()?.bytes {
+            Bytes::Blob(raw) => Some((step.path.as_str(), self.held.repo.format().parse(raw)?)),
+            _ => None,
+        })
+    }
+
+    /// A rollback destroys nothing of which it cannot keep a copy.
+    fn ensure_room(&self) -> Result<()> {
+        let repo = self.held.repo;
+        let (mut room, mut too_large) = (Keeper::new(repo)?.room(), Vec::new());
+        for (name, _) in self.present().filter(|(_, raw)| !repo.has(*raw)) {
+            let size = repo.path_of(path_bytes(name).as_bstr())?.symlink_metadata().map_or(0, |file| file.len());
+            match room.checked_sub(size) {
+                Some(rest) => room = rest,
+                None => too_large.push(name.to_owned()),
+            }
+        }
+        refuse_to_lose(&too_large)
     }
 
     /// Refuses where a file that stays is in the way of one that is to come back.
@@ -183,6 +216,15 @@ impl<'r> Plan<'r> {
         }
         Ok(())
     }
+}
+
+fn refuse_to_lose(files: &[String]) -> Result<()> {
+    if files.is_empty() {
+        return Ok(());
+    }
+    let message = format!("nothing was changed, since there is no room to keep a copy of {}", text::list(files));
+    let hint = "raise git config receipt.snapshotLimit and receipt.evidenceLimit, or undo those files by hand first";
+    Err(Error::new(ErrorCode::EvidenceMissing, message, hint))
 }
 
 const COMMAND: &str = "whatever else this command did, to ignored files too";

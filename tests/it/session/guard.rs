@@ -36,6 +36,17 @@ fn a_claim_holds_only_for_an_allowed_tool_and_changed_bytes() {
 }
 
 #[test]
+fn a_change_of_the_ignore_rules_is_no_change_of_a_file() {
+    let place = World::new().project("dev");
+    place.sh("echo a > notes.txt; echo b > b.local").ok();
+    Bot::start(&place, "s");
+    place.write(".gitignore", "notes.txt\n");
+    for path in ["notes.txt", "b.local"] {
+        guard(&place, "", ["write_file", path], "UNAVAILABLE", &["not-observed"]);
+    }
+}
+
+#[test]
 fn a_path_that_leaves_the_working_tree_is_refused() {
     let place = World::new().project("dev");
     place.sh("mkdir ../project2; ln -s ../project2 out; ln -s ../gone dangling; ln -s loop loop").ok();

@@ -117,6 +117,67 @@ fn bytes_that_were_not_kept_stop_everything() {
 }
 
 #[test]
+fn a_huge_file_does_not_cost_the_small_ones_their_copies() {
+    let place = World::new().project("dev");
+    place.sh("git config receipt.snapshotLimit 1k; seq 2000 > big.txt; echo mine > notes.txt").ok();
+    round_trip(&place, "echo theirs > notes.txt");
+
+    place.sh("for n in 1 2 3 4; do seq $n 150 > part$n; done").ok();
+    run(&place, "true");
+    run(&place, "true");
+    let id = run(&place, "rm part?");
+    place.receipt(&format!("rollback {id}")).exits(4).says("bytes of part1 were not").never_says("bytes of part4");
+}
+
+#[test]
+fn nothing_goes_without_a_copy() {
+    let place = World::new().project("dev");
+    place.git("config receipt.snapshotLimit 1k");
+    let start = files(&place);
+    let id = run(&place, "echo 1 > answer.txt; seq 20000 > big.txt");
+    let after = files(&place);
+    for flags in ["--dry-run", ""] {
+        place.receipt(&format!("rollback {id} {flags}")).refuses("no room to keep a copy of big.txt");
+    }
+    assert_eq!((files(&place), place.receipt_ids().len()), (after.clone(), 1));
+    place.git("config receipt.snapshotLimit 1m");
+    let undo = roll_back(&place, &id);
+    assert_eq!(files(&place), start);
+    roll_back(&place, &undo);
+    assert_eq!(files(&place), after);
+
+    let id = run(&place, "seq 300000 > evicted.txt");
+    place.sh("git config receipt.snapshotLimit 9m; git config receipt.evidenceLimit 64k").ok();
+    place.receipt(&format!("rollback {id}")).refuses("no room to keep a copy of evicted.txt");
+    assert!(place.exists("evicted.txt"));
+}
+
+#[test]
+fn a_file_that_only_came_into_sight_is_not_removed() {
+    let place = World::new().project("dev");
+    let nested = "git init -q new; git init -q old; echo mine | tee new/a old/a old/b a.local";
+    place.sh(&format!("{nested}; git -C old add .; git -C old commit -qm Work; sleep 0.1")).ok();
+    let script = "rm -rf new/.git old/.git; echo more | tee -a new/a old/a; mv a.local a.txt; mv answer.txt moved
+        cp -p a.txt copy";
+    place.receipt(&format!("rollback {}", run(&place, script))).ok().says("a.txt: it was ignored");
+    let found = ["new/a", "old/a", "old/b", "a.txt", "answer.txt"].map(|path| place.read(path));
+    assert_eq!(found, ["mine\nmore\n", "mine\nmore\n", "mine\n", "mine\n", "42\n"]);
+    assert!(!place.exists("moved") && !place.exists("copy"));
+}
+
+#[test]
+fn sessions_add_no_line_to_the_log() {
+    let place = World::new().project("dev");
+    let bot = Bot::start(&place, "s");
+    bot.write("answer.txt", "1\n");
+    roll_back(&place, &bot.stop());
+    run(&place, "true");
+    let log = place.sh("git -c notes.displayRef=refs/receipts/notes log -1");
+    log.ok().says("ad hoc").never_says("session");
+    place.receipt("audit").ok();
+}
+
+#[test]
 fn one_action_can_be_undone_and_a_dry_run_changes_nothing() {
     let place = World::new().project("dev");
     let (start, bot) = (files(&place), Bot::start(&place, "s"));
