@@ -1,10 +1,10 @@
 use super::Terminal;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gate::find_receipt;
 use crate::git::Repo;
 use crate::ledger::Ledger;
-use crate::receipt::{Receipt, Signed};
-use crate::store::Store;
+use crate::receipt::{Digest, Receipt, Signed};
+use crate::store::{Catalog, Store};
 use crate::{sync, text};
 use serde_json::json;
 use std::process::ExitCode;
@@ -29,6 +29,14 @@ pub struct Args {
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
     let store = Store::open(repo)?;
+    // Git would take `sha256:…` for an SSH address.
+    if let Some(name) =
+        args.remote.as_ref().filter(|name| Digest::typed_prefix(name).is_some() && !repo.remotes().contains(name))
+        && Catalog::open(&store)?.find(name)?.is_some()
+    {
+        let hint = format!("`git receipt push` sends all receipts; add `--evidence --only {name}` for its evidence");
+        return Err(Error::usage(format!("`{name}` is a receipt, not a remote"), hint));
+    }
     let mut shared: Vec<Receipt> =
         args.only.iter().map(|name| Ok(find_receipt(repo, &store, Some(name))?.receipt)).collect::<Result<_>>()?;
     if args.evidence && shared.is_empty() {

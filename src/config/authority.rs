@@ -138,7 +138,7 @@ impl Trust {
     pub fn waivers(&self, receipts: &[Signed], tree: Oid, check: &str) -> Vec<(Code, String)> {
         let mut waivers = Vec::new();
         for signed in receipts.iter().filter(|signed| signed.receipt.kind == Kind::Acceptance) {
-            if signed.receipt.covered_tree() == tree.to_string()
+            if tree == signed.receipt.covered_tree()
                 && signed.receipt.check.as_deref() == Some(check)
                 && signed.unknown_format().is_none()
                 && let Standing::Listed { name, human: true } = self.standing(signed)

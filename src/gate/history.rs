@@ -78,11 +78,7 @@ pub fn list_receipts(
         let mut receipts = Vec::new();
         for tree in trees {
             receipts.extend(
-                store
-                    .filed_under(tree)?
-                    .iter()
-                    .filter(|signed| signed.receipt.covered_tree() == tree.to_string())
-                    .cloned(),
+                store.filed_under(tree)?.iter().filter(|signed| tree == signed.receipt.covered_tree()).cloned(),
             );
         }
         receipts.sort_by(Signed::newest_first);

@@ -75,6 +75,6 @@ fn forgotten_files(repo: &Repo, tree: Oid, receipt: &Receipt) -> Option<String> 
     }
     let restored =
         repo.edit_tree(tree, missing.iter().map(|(path, item)| (path.as_bytes().as_bstr(), Some(*item)))).ok()?;
-    (restored.to_string() == receipt.workspace_before)
+    (restored == receipt.workspace_before)
         .then(|| text::list(&missing.iter().map(|(path, _)| path).collect::<Vec<_>>()))
 }

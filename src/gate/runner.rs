@@ -95,10 +95,7 @@ impl<'r> Runner<'r> {
 
     fn judge(&self, order: &Order, Recorded { signed, target, .. }: &Recorded) -> CheckResult {
         let (receipt, judgement) = (&signed.receipt, judge_run(signed, &order.check.rules, Timestamp::now()));
-        let commit = target
-            .commit
-            .filter(|_| target.tree.to_string() == receipt.covered_tree())
-            .map(|commit| commit.to_string());
+        let commit = target.commit.filter(|_| target.tree == receipt.covered_tree()).map(|commit| commit.to_string());
         let mut result = CheckResult::new(receipt.check.clone(), commit, receipt.covered_tree().to_owned(), judgement);
         let revision = order.revision.map(|commit| text::short(&commit.to_string()).to_owned());
         result.cure = cure(&result.reasons, &Situation { revision, ..Situation::repeating(receipt) });
@@ -144,7 +141,7 @@ impl<'r> Runner<'r> {
         let tree = self.repo.tree_of(Some(parent)).ok()?;
         let filed = store.filed_under(tree).ok()?;
         let comparable = |earlier: &&Signed| {
-            earlier.receipt.covered_tree() == tree.to_string()
+            tree == earlier.receipt.covered_tree()
                 && earlier.receipt.executed() == signed.receipt.executed()
                 && judge_receipt(earlier, &Ok(trust.clone()), Timestamp::now()).supported()
         };

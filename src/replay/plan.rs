@@ -101,9 +101,8 @@ impl Planner<'_> {
             self.prepare(original, check, trust.standing(original), None)
         });
         let revision = receipt.revision.as_deref().and_then(|hex| self.repo.format().parse(hex));
-        let commit = revision.filter(|commit| {
-            self.repo.tree_of(Some(*commit)).is_ok_and(|tree| tree.to_string() == receipt.covered_tree())
-        });
+        let commit =
+            revision.filter(|commit| self.repo.tree_of(Some(*commit)).is_ok_and(|tree| tree == receipt.covered_tree()));
         Ok(Planned { name: receipt.check.clone(), commit, tree: receipt.covered_tree().to_owned(), replay })
     }
 
@@ -186,7 +185,7 @@ impl Planner<'_> {
             );
         }
         let revision = receipt.revision.as_deref().and_then(|hex| self.repo.format().parse(hex));
-        let target = target.filter(|target| target.tree.to_string() == receipt.workspace_before);
+        let target = target.filter(|target| target.tree == receipt.workspace_before);
         if !self.gather_files(original, target) {
             return Err(Code::SnapshotMissing.because(
                 "the uncommitted files that it ran on are not here; `git receipt push --evidence` shares them",

@@ -42,7 +42,7 @@ pub fn compare(original: &Signed, replay: &Signed, rules: &Rules, now: Timestamp
 
     // A pass with the original's code says nothing about the tree.
     let outcome =
-        if judgement.verdict() == Verdict::Unavailable || (judgement.supported() && judgement.has(Code::ForeignCode)) {
+        if judgement.verdict() == Verdict::Unavailable || (judgement.supported() && judgement.has(Code::Foreign)) {
             ReplayOutcome::Unavailable
         } else if before.supported() && failed(&judgement) {
             let reason = failure_after_pass(&original.receipt, &replay.receipt, &judgement);

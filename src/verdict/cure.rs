@@ -91,9 +91,7 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
             then_run("check everything out (git sparse-checkout disable; git submodule update --init --recursive)")
         }
         Code::DirtySubmodule => then_run("commit or discard the edits in the submodule"),
-        Code::ForeignCode => {
-            then_run("make the command use the tree's own code (pip install -e .; relative paths only)")
-        }
+        Code::Foreign => then_run("make the command use the tree's own code (pip install -e .; relative paths only)"),
         Code::NotClean => situation.run(&["--clean"]),
         Code::Flaky => {
             format!("{} (or, if a clean run failed too, a human signer: {waive})", situation.run(&["--clean"]))

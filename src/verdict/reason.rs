@@ -65,7 +65,7 @@ codes! {
         LeftFiles "left-files",
         FilesAbsent "files-absent",
         DirtySubmodule "dirty-submodule",
-        ForeignCode "foreign-code",
+        Foreign "foreign-code",
         NotClean "not-clean",
         PlanOnly "plan-only",
         Flaky "flaky",
@@ -190,7 +190,7 @@ impl Judgement {
 
     /// Whether the command saw files other than the tree's. Then its failure is not the tree's.
     pub fn is_about_other_files(&self) -> bool {
-        [Code::WorkspaceChanged, Code::FilesAbsent, Code::DirtySubmodule, Code::ForeignCode]
+        [Code::WorkspaceChanged, Code::FilesAbsent, Code::DirtySubmodule, Code::Foreign]
             .into_iter()
             .any(|code| self.has(code))
     }

@@ -67,7 +67,7 @@ fn other_files(receipt: &Receipt, definition: &Definition) -> Vec<Reason> {
     let lists = [
         (Code::FilesAbsent, "absent", &receipt.absent, "not on disk during the run"),
         (Code::DirtySubmodule, "dirty_submodules", &receipt.dirty_submodules, "edits that no fingerprint covers, in"),
-        (Code::ForeignCode, "foreign_code", &receipt.foreign_code, "code came from outside the tree"),
+        (Code::Foreign, "foreign_code", &receipt.foreign_code, "code came from outside the tree"),
     ];
     for (code, field, names, what) in lists.into_iter().filter(|list| !list.2.is_empty()) {
         gaps.push(code.because(format!("{what}: {}", receipt.some_of(field, names))));

@@ -14,7 +14,7 @@ fn ledger(place: &Place, words: &str) -> Value {
 }
 
 /// Dates each start as `when` says, given how many came before it.
-fn backdate(place: &Place, when: impl Fn(usize) -> String) {
+pub fn backdate(place: &Place, when: impl Fn(usize) -> String) {
     let mut entries = ledger_entries(place);
     for (index, (_, entry)) in entries.iter_mut().filter(|(_, entry)| entry["event"] == "start").enumerate() {
         entry["at"] = when(index).into();

@@ -85,6 +85,7 @@ fn each_outside_thing_has_one_owner() {
         (r"\b(rustix::|std::os::)", &["platform", "process"]),
         (r"\be?print(ln)?!|\bclap::", &["cli"]),
     ];
+    let input_or_output = Regex::new(r"\bstd::(fs|env|net|process)\b").unwrap();
     for (module, layer) in layers() {
         for (path, code) in code_of(&module) {
             for (pattern, allowed) in owners {
@@ -94,11 +95,7 @@ fn each_outside_thing_has_one_owner() {
                     path.display()
                 );
             }
-            assert!(
-                layer < 4 || !Regex::new(r"\bstd::(fs|env|net|process)\b").unwrap().is_match(&code),
-                "{} is not pure",
-                path.display()
-            );
+            assert!(layer < 4 || !input_or_output.is_match(&code), "{} is not pure", path.display());
         }
     }
 }

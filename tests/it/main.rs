@@ -12,6 +12,7 @@ mod export;
 mod fingerprint;
 mod gates;
 mod hosts;
+mod interface;
 mod judging;
 mod ladder;
 mod layers;

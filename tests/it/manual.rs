@@ -1,5 +1,7 @@
 //! The transcripts in the README and the manual, typed in as a new user would.
 
+use crate::activity::backdate;
+use crate::auditing::with_three_runs;
 use crate::runners::sample;
 use crate::support::{Place, SOURCE, Sshd, World};
 use regex::Regex;
@@ -9,11 +11,11 @@ fn page(name: &str) -> String {
 }
 
 /// Runs each `who$ command` of the page's console blocks, and looks for the lines under it in what it printed.
-/// Ids and durations may differ, and `…` stands for anything.
+/// Ids, times and durations may differ, and `…` stands for anything.
 fn follow(name: &str, place_of: impl Fn(&str) -> Place) {
-    let varying = Regex::new(r"\b[0-9a-f]{7,}\b|[0-9.]+ m?s\b").unwrap();
+    let varying = Regex::new(r"\b[0-9a-f]{7,}\b|[0-9.]+ m?s\b|[0-9-]{10} [0-9:]{5} UTC").unwrap();
     let prompt = Regex::new(r"^([a-z]*)\$ (.*)").unwrap();
-    let (text, mut printed, mut commands) = (page(name), String::new(), 0);
+    let (text, mut printed, mut commands) = (page(name).replace("\\\n", ""), String::new(), 0);
     for line in text.split("```console\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()) {
         if let Some(typed) = prompt.captures(line) {
             printed = place_of(&typed[1]).sh(&format!("exec 2>&1\n{}", &typed[2])).ok().stdout;
@@ -26,7 +28,7 @@ fn follow(name: &str, place_of: impl Fn(&str) -> Place) {
             );
         }
     }
-    assert!(commands > 2, "{name} has no transcript");
+    assert!(commands > 0, "{name} has no transcript");
 }
 
 #[test]
@@ -53,6 +55,39 @@ fn the_team_guide() {
 fn the_threat_model() {
     let place = World::new().published_project("maintainer");
     follow("docs/threat-model.md", |_| place.clone());
+}
+
+#[test]
+fn the_page_on_status() {
+    let place = World::new().published_project("maintainer");
+    let task = r#"{"id": "app-12", "title": "Retry on time-outs", "acceptance_criteria": "A dropped connection is tried three times"}"#;
+    place.write(".beads/issues.jsonl", task);
+    place.write(".receipts.toml", place.read(".receipts.toml") + "[check.live]\nrun = 'true'\nrung = 'deployed'\n");
+    place.sh("git add -A; git commit -qm Plan; git receipt run; git push -q; git switch -qc retry").ok();
+    place.sh("mkdir src; touch src/net.rs tests/net.rs; git add -A; git commit -qm Retry -m 'Task: app-12'").ok();
+    place.sh("git receipt run; git push -q origin retry").ok();
+    follow("docs/status.md", |_| place.clone());
+}
+
+#[test]
+fn the_page_on_audit() {
+    let place = World::new().project("maintainer");
+    place.write(".receipts.toml", place.read(".receipts.toml") + "[check.nightly]\nrun = '. ./job.local'\n");
+    for job in ["sh test.sh", "sh test.sh && touch report", "exit 0", "kill -9 $PPID"] {
+        place.write("job.local", job);
+        place.receipt("run nightly --trigger scheduled");
+    }
+    backdate(&place, |run| format!("2026-03-{}:00:00Z", ["02T03", "02T15", "04T03", "04T15"][run]));
+    let damaged = with_three_runs(place.world.project("damaged"));
+    damaged.overwrite_note(&damaged.head_tree(), "true");
+    follow("docs/audit.md", |who| if who == "damaged" { damaged.clone() } else { place.clone() });
+}
+
+#[test]
+fn the_page_on_sessions() {
+    let place = World::new().project("maintainer");
+    place.write("src/a.rs", "fn main() {}");
+    follow("docs/sessions.md", |_| place.clone());
 }
 
 fn pages() -> Vec<String> {

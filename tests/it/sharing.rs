@@ -252,6 +252,7 @@ fn evidence_is_private_until_shared_and_can_be_purged() {
     second.receipt(&format!("show --output {id}")).refuses("push --evidence");
     second.verdict(&format!("verify {id}"), "UNAVAILABLE", &["snapshot-missing"]);
 
+    first.receipt(&format!("push --evidence {id}")).refuses("is a receipt, not a remote");
     first.receipt(&format!("push --evidence --only {id}")).ok().says("the evidence of 1 run");
     world.remote().sh(&format!("git fsck --strict && git cat-file -e {}", first.git("rev-parse HEAD"))).exits(1);
     second.verdict(&format!("verify {id}"), "PROVEN", &[]);
