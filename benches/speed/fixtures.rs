@@ -8,6 +8,16 @@ use std::fmt::Write;
 
 pub const TRIVIAL: &str = "git-receipt run --expect exit -- true";
 
+/// With `KEEP` set it is left behind, to profile in.
+pub fn world() -> World {
+    let world = World::new();
+    if std::env::var_os("KEEP").is_some() {
+        eprintln!("keeping {}", world.path("").display());
+        std::mem::forget(world.clone());
+    }
+    world
+}
+
 /// A committed project with `count` files of 1 KB, twenty to a folder.
 pub fn files(world: &World, name: &str, count: usize) -> Place {
     let place = world.project(name);

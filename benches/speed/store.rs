@@ -2,13 +2,13 @@
 
 use crate::fixtures::{self, dirty, random_trees, verify_signature};
 use crate::measure::{compare, fact, peak_memory, seconds, time};
-use crate::support::{Place, Sshd, World};
+use crate::support::{Place, Sshd};
 use rayon::prelude::*;
 
 const CHECK: &str = "git-receipt check HEAD";
 
 pub fn check() {
-    let world = World::new();
+    let world = fixtures::world();
     let single = &world.published_project("single");
     compare("`check HEAD`", "`git log -1`", "3", 60, &|| time(single, CHECK), &|| time(single, "git log -1"));
 
@@ -34,7 +34,7 @@ pub fn check() {
 }
 
 pub fn large() {
-    let world = World::new();
+    let world = fixtures::world();
     let with = |count: usize| {
         let place = world.project(&format!("store{count}"));
         let lines = fixtures::receipts(&place, &random_trees(count));
@@ -73,7 +73,7 @@ fn size_per_receipt(place: &Place, receipts: u64) -> String {
 }
 
 pub fn push() {
-    let world = World::new();
+    let world = fixtures::world();
     let (place, server) = (&world.published_project("pusher"), Sshd::start(&world, "forge"));
     let commit = |run: &str| {
         place.sh(&format!("echo {} > notes; git add -A; git commit -qm More; {run}", fastrand::u64(..))).ok()

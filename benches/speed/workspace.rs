@@ -2,7 +2,7 @@
 
 use crate::fixtures::{self, TRIVIAL, dirty, file_name};
 use crate::measure::{compare, fact, peak_memory, time, time_with_input};
-use crate::support::{Place, Sshd, World};
+use crate::support::{Place, Sshd};
 use serde_json::json;
 
 const STATUS: &str = "git status";
@@ -13,7 +13,7 @@ fn dirty_run(place: &Place) -> f64 {
 }
 
 pub fn run() {
-    let world = World::new();
+    let world = fixtures::world();
     let place = &fixtures::files(&world, "small", 10_000);
     compare("`run`, 10,000 files, 3 edited", "`git status`", "3", 30, &|| dirty_run(place), &|| time(place, STATUS));
     peak_memory("`run`, 10,000 files", "", place, TRIVIAL);
@@ -40,7 +40,7 @@ pub fn run() {
 
 /// A clone of any repository, with three of its files edited.
 pub fn real(path: &str) {
-    let place = &World::new().person("real");
+    let place = &fixtures::world().person("real");
     place.git(&format!("clone -q {} .", shell_words::quote(path)));
     fixtures::settle(place);
     let files = place.git("ls-files -z");
@@ -60,7 +60,7 @@ pub fn real(path: &str) {
 }
 
 pub fn agent() {
-    let place = &fixtures::files(&World::new(), "agent", 10_000);
+    let place = &fixtures::files(&fixtures::world(), "agent", 10_000);
     let event = |name: &str, tool: &str, message: &str| {
         let event = json!({
             "hook_event_name": name, "session_id": "one", "cwd": place.dir, "last_assistant_message": message, "stop_hook_active": false,
@@ -95,7 +95,7 @@ pub fn agent() {
 }
 
 pub fn output() {
-    let place = &World::new().project("output");
+    let place = &fixtures::world().project("output");
     let line = |number: u32| {
         format!(
             "2026-01-31 12:00:{:02} INFO worker {}: finished item {number} of the batch in {} ms\n",
@@ -119,7 +119,7 @@ pub fn output() {
 }
 
 pub fn replay() {
-    let world = World::new();
+    let world = fixtures::world();
     let place = &fixtures::files(&world, "replay", 10_000);
     place.write(".receipts.toml", "[check.test]\nrun = ['true']\nexpect = ['exit']\n");
     place.sh("git commit -qam True && git receipt run").ok();

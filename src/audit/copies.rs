@@ -27,6 +27,7 @@ pub struct Record {
     /// The ledger entry that it answers.
     pub start: Option<Digest>,
     pub evidence: Option<Digest>,
+    /// The commit that it was made on, if it should have a line there.
     pub revision: Option<Oid>,
     /// Of its line on commits. None for a format that this version cannot word or file.
     pub note: Option<Digest>,
@@ -130,7 +131,11 @@ impl Copies {
             previous: receipt.previous,
             start: receipt.ledger.filter(|_| receipt.countersigns.is_none()),
             evidence: receipt.evidence,
-            revision: receipt.revision.as_deref().and_then(|hex| self.format.parse(hex)),
+            revision: receipt
+                .revision
+                .as_deref()
+                .filter(|_| receipt.gets_a_commit_note())
+                .and_then(|hex| self.format.parse(hex)),
             note: unknown.is_none().then(|| Digest::of(commit_note(&signed))),
             noted: false,
         }))

@@ -287,6 +287,11 @@ impl Receipt {
         [Some(self.covered_tree()), self.tree_with_leftovers(), self.workspace_tracked.as_deref()].into_iter().flatten()
     }
 
+    /// An agent stops many times on one commit, and a session proves nothing about it.
+    pub fn gets_a_commit_note(&self) -> bool {
+        self.kind != Kind::Session
+    }
+
     /// The true length of the list `name`, of which this receipt holds `listed`.
     pub fn total(&self, name: &str, listed: &[String]) -> usize {
         self.totals.get(name).copied().unwrap_or(listed.len())

@@ -56,8 +56,10 @@ impl OutputScanner {
         settle_crashes(&mut runs);
 
         let has_uncounted = runs.iter().any(|run| run.kind == Kind::Uncounted);
+        let unfinished = runs.iter().any(|run| run.report.unfinished);
         runs.retain(|run| run.kind != Kind::Uncounted || refutes(&run.report));
         let mut report = TestReport::sum(runs.into_iter().map(|run| run.report))?;
+        report.unfinished = unfinished;
         if has_uncounted {
             report.outcomes = None;
         }

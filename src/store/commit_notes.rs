@@ -33,10 +33,9 @@ impl Progress {
             .take(MAX_NEW_COMMITS);
         let mut additions = Additions::new();
         let mut annotate = |commit: Oid, tree: Oid, receipts: &[Signed]| {
-            let tree = tree.to_string();
-            // An agent stops many times on one commit, and a session proves nothing about it.
-            let worth_noting = receipts.iter().filter(|signed| signed.receipt.kind != Kind::Session);
-            for signed in worth_noting.filter(|signed| signed.receipt.covered_tree() == tree) {
+            for signed in
+                receipts.iter().filter(|it| it.receipt.gets_a_commit_note() && tree == it.receipt.covered_tree())
+            {
                 additions.entry(commit).or_default().push(line(signed).into_bytes());
             }
         };

@@ -228,8 +228,12 @@ fn replace_refs_aliases_and_a_broken_policy_do_not_get_past_the_server() {
     owner.sh("git replace HEAD HEAD^ && git push origin 'refs/replace/*'").ok();
     owner.verdict("check HEAD", "UNPROVEN", &["no-receipt"]);
     for branch in ["main", "master"] {
-        owner.sh(&format!("git push --no-verify origin HEAD:{branch}")).fails().says("main is protected");
+        owner
+            .sh(&format!("git --no-replace-objects push --no-verify origin HEAD:{branch}"))
+            .fails()
+            .says("main is protected");
     }
+    owner.git("replace -d HEAD");
     for edit in ["echo bogus = 1 >> .receipts.toml", "rm .receipts.toml"] {
         owner
             .sh(&format!("{edit}; git commit -qam Policy && git receipt run --policy origin/main && git receipt push"))

@@ -31,7 +31,7 @@ fn sessions_and_rollbacks_are_audited_and_count_for_no_check() {
     let ledger = place.receipt("ledger --json").ok().json();
     assert_eq!([&ledger["started"], &ledger["proven"], &ledger["unreadable_lines"]], [1, 1, 0]);
     place.receipt("log HEAD").ok().says("rolled back");
-    assert_eq!(place.receipt("status --json").ok().json()["rungs"][2]["verdict"], "UNPROVEN");
+    assert_eq!(place.receipt("status --json").ok().json()["rungs"][2]["reasons"][0]["code"], "extra-files");
     place.receipt("export --format junit").ok().says(r#"errors="1""#);
     place.receipt("export --format in-toto").refuses("no test result");
     place
@@ -46,13 +46,13 @@ fn the_folder_of_a_commit_leaves_out_what_was_rolled_back() {
     let world = World::new();
     let place = world.published_project("first");
     let id = turn(&place, "echo thrown-away > draft.txt", "Done.");
-    place.receipt(&format!("rollback {id} && git receipt export HEAD -o ../commit")).ok().says("Exported 1 receipt");
+    place.receipt(&format!("rollback {id} && git receipt export HEAD -o ../commit")).ok().says("Exported 2 receipts");
     place.sh("grep -r thrown-away ../commit").exits(1);
     place.receipt(&format!("export {id} -o ../turn")).ok();
     assert!(place.read("../turn/changes.diff").contains("+thrown-away"));
 
     let second = world.clone_as("second");
-    second.receipt(&format!("import {}/../commit", place.dir.display())).ok().says("Imported 1 new receipt");
+    second.receipt(&format!("import {}/../commit", place.dir.display())).ok().says("Imported 2 new receipts");
     audit(&second, 0, &[]);
 }
 
