@@ -67,6 +67,9 @@ pub fn remove_folder(folder: &Path) {
             .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
             .for_each(|entry| unlock(&entry.path()));
     }
+    if let Ok(Some(opened)) = platform::Folder::open(folder) {
+        opened.thin_out(16);
+    }
     if fs::remove_dir_all(folder).is_err() {
         unlock(folder);
         let _ = fs::remove_dir_all(folder);

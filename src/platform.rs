@@ -1,6 +1,7 @@
 //! Everything that depends on the operating system. Linux and macOS share all but a few lines.
 
 use crate::receipt::Digest;
+use rayon::prelude::*;
 use rustix::fs::{AtFlags, CWD, FileType, OFlags};
 use std::ffi::{CStr, OsStr};
 use std::fs::File;
@@ -206,8 +207,25 @@ pub struct Folder(OwnedFd);
 impl Folder {
     /// Nothing if `path` is not a real folder.
     pub fn open(path: &Path) -> io::Result<Option<Self>> {
+        Self::relative(CWD, path)
+    }
+
+    fn relative(folder: impl AsFd, path: &Path) -> io::Result<Option<Self>> {
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        Ok(unless_missing(rustix::fs::open(path, flags, rustix::fs::Mode::empty()))?.map(Self))
+        Ok(unless_missing(rustix::fs::openat(folder, path, flags, rustix::fs::Mode::empty()))?.map(Self))
+    }
+
+    /// Removes what it can of the first `levels` below, on all cores. A symlink swapped in meanwhile is not followed.
+    pub fn thin_out(&self, levels: u32) {
+        let mut names = Vec::new();
+        let _ = self.list(|name| names.push(path_from(name).to_owned()));
+        names.retain(|name| rustix::fs::unlinkat(&self.0, name, AtFlags::empty()).is_err() && levels > 1);
+        names.par_iter().for_each(|name| {
+            if let Ok(Some(inner)) = Self::relative(&self.0, name) {
+                inner.thin_out(levels - 1);
+                let _ = rustix::fs::unlinkat(&self.0, name, AtFlags::REMOVEDIR);
+            }
+        });
     }
 
     pub fn inspect(&self, name: &[u8]) -> io::Result<Option<OnDisk>> {
@@ -215,7 +233,7 @@ impl Folder {
     }
 
     /// Calls `visit` with each name but `.`, `..` and `.git`.
-    pub fn list(self, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+    pub fn list(&self, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
         let mut offer = |name: &CStr| match name.to_bytes() {
             b"." | b".." | b".git" => {}
             name => visit(name),
@@ -223,13 +241,13 @@ impl Folder {
         #[cfg(target_os = "linux")]
         {
             let mut buffer = [std::mem::MaybeUninit::uninit(); 1 << 15];
-            let mut entries = rustix::fs::RawDir::new(self.0, &mut buffer);
+            let mut entries = rustix::fs::RawDir::new(&self.0, &mut buffer);
             while let Some(entry) = entries.next() {
                 offer(entry?.file_name());
             }
         }
         #[cfg(not(target_os = "linux"))]
-        for entry in rustix::fs::Dir::new(self.0)? {
+        for entry in rustix::fs::Dir::read_from(&self.0)? {
             offer(entry?.file_name());
         }
         Ok(())

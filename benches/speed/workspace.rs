@@ -35,6 +35,10 @@ pub fn run() {
     let large = &fixtures::files(&world, "large", 100_000);
     compare("`run`, 100,000 files, 3 edited", "`git status`", "2.2", 15, &|| dirty_run(large), &|| time(large, STATUS));
     compare("`run`, 100,000 files", "10,000 files", "10", 10, &|| dirty_run(large), &|| dirty_run(place));
+    large.git("config core.untrackedCache true");
+    compare("`run`, 100,000 files", "`git status` with its untracked cache", "", 10, &|| dirty_run(large), &|| {
+        time(large, STATUS)
+    });
     peak_memory("`run`, 100,000 files", "", large, TRIVIAL);
 }
 

@@ -69,7 +69,8 @@ impl Survey {
     }
 
     pub fn read_store(&mut self, inspection: &Inspection, refs: &[(String, Oid)], progress: Progress) {
-        let notes = self.current_notes(inspection, refs);
+        let mut notes = self.current_notes(inspection, refs);
+        inspection.repo.sort_as_packed(&mut notes, |shelved| shelved.note.blob);
         let mut junk: BTreeMap<(Note, Kind), Junk> = BTreeMap::new();
         let unreadable = each_line(inspection, &notes, progress, |batch| {
             let parsed = parse(&batch);

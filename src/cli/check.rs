@@ -46,5 +46,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
             }
         }
     });
+    // Freeing thousands of receipts one by one would take a tenth of the time.
+    std::mem::forget(store);
     Ok(exit_code(summary.overall.verdict))
 }

@@ -38,10 +38,13 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         return Err(Error::usage(format!("`{name}` is a receipt, not a remote"), hint));
     }
     let mut shared: Vec<Receipt> =
-        args.only.iter().map(|name| Ok(find_receipt(repo, &store, Some(name))?.receipt)).collect::<Result<_>>()?;
+        args.only.iter().map(|name| Ok(*find_receipt(repo, &store, Some(name))?.receipt)).collect::<Result<_>>()?;
     if args.evidence && shared.is_empty() {
         shared.extend(
-            Ledger::of(repo).finishes().take(RECENT).filter_map(|finish| Some(Signed::open(finish.line).ok()?.receipt)),
+            Ledger::of(repo)
+                .finishes()
+                .take(RECENT)
+                .filter_map(|finish| Some(*Signed::open(finish.line).ok()?.receipt)),
         );
     }
     let mut sent = Vec::new();

@@ -146,7 +146,7 @@ impl<'r> Countersigner<'r> {
             countersigns: Some(parcel.signed.id()),
             after: original.after.iter().filter_map(in_store).collect(),
             replay_of: original.replay_of.as_ref().and_then(in_store),
-            ..original.clone()
+            ..*original.clone()
         };
         // The tree "with what the run left" could be any tree at all. `touched` still names the files.
         if receipt.tree_with_leftovers().is_some() {

@@ -31,6 +31,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+const DELTA_CACHE_BYTES: usize = 8 << 20;
+
 pub struct Repo {
     gix: gix::Repository,
     root: Option<PathBuf>,
@@ -85,6 +87,9 @@ impl Repo {
     fn over(mut gix: gix::Repository, ambient: bool) -> Result<Self> {
         // Anyone who can push can add a replace ref, and so show a proven commit in place of a broken one.
         gix.objects.ignore_replacements = true;
+        // Packed notes are long chains of deltas, and each would be rebuilt from its root.
+        gix.objects
+            .set_pack_cache(|| Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES)));
         let resolve = |path: &Path| path.canonicalize().during(format_args!("resolve {}", path.display()));
         let common_dir = resolve(gix.common_dir())?;
         Ok(Self {

@@ -133,6 +133,18 @@ impl Repo {
         Some((kind, bytes))
     }
 
+    /// Puts `items` in the order in which their objects are packed. Then a delta's base has just been read.
+    pub fn sort_as_packed<T>(&self, items: &mut [T], id: impl Fn(&T) -> Oid) {
+        let files = std::fs::read_dir(self.objects_dir().join("pack")).into_iter().flatten().flatten();
+        let indexes = files.map(|file| file.path()).filter(|path| path.extension().is_some_and(|it| it == "idx"));
+        let packs: Vec<_> =
+            indexes.filter_map(|path| gix::odb::pack::index::File::at(path, self.gix.object_hash()).ok()).collect();
+        items.sort_by_cached_key(|item| {
+            let mut packs = packs.iter().enumerate();
+            packs.find_map(|(number, pack)| Some((number, pack.pack_offset_at_index(pack.lookup(id(item))?))))
+        });
+    }
+
     /// In a partial clone, has git download a missing object; gix cannot.
     fn fetch_promised(&self, id: Oid) -> bool {
         let promises = |remote: &String| self.flag(&format!("remote.{remote}.promisor")) == Some(true);

@@ -6,6 +6,16 @@ use std::borrow::Cow;
 use std::{fmt, io};
 
 const PREFIX: &str = "sha256:";
+const DIGITS: &[u8; 16] = b"0123456789abcdef";
+/// Each digit's value. A table, since no branch can predict random digits.
+const NIBBLES: [u8; 256] = {
+    let (mut table, mut value) = ([u8::MAX; 256], 0);
+    while value < DIGITS.len() {
+        table[DIGITS[value] as usize] = value as u8;
+        value += 1;
+    }
+    table
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest(pub [u8; 32]);
@@ -27,19 +37,14 @@ impl Digest {
     }
 
     pub fn from_hex(hex: &str) -> Option<Self> {
-        let (pairs, []) = hex.as_bytes().as_chunks::<2>() else { return None };
-        let mut bytes = [0; 32];
-        if pairs.len() != bytes.len() {
-            return None;
-        }
-        for (byte, [high, low]) in bytes.iter_mut().zip(pairs) {
-            *byte = nibble(*high)? << 4 | nibble(*low)?;
-        }
-        Some(Self(bytes))
+        let pairs: &[[u8; 2]; 32] = hex.as_bytes().as_chunks().0.try_into().ok().filter(|_| hex.len() == 64)?;
+        let nibbles = pairs.map(|pair| pair.map(|digit| NIBBLES[usize::from(digit)]));
+        let is_hex = nibbles.as_flattened().iter().fold(0, |bits, nibble| bits | nibble) < 16;
+        is_hex.then(|| Self(nibbles.map(|[high, low]| high << 4 | low)))
     }
 
     pub fn hex(&self) -> String {
-        let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
+        let digit = |nibble: u8| char::from(DIGITS[usize::from(nibble)]);
         self.0.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
     }
 
@@ -50,15 +55,7 @@ impl Digest {
     /// The hex digits of a name that a user typed, if it could be the start of a digest.
     pub fn typed_prefix(name: &str) -> Option<String> {
         let hex = name.strip_prefix(PREFIX).unwrap_or(name).to_ascii_lowercase();
-        ((4..=64).contains(&hex.len()) && hex.bytes().all(|digit| nibble(digit).is_some())).then_some(hex)
-    }
-}
-
-fn nibble(digit: u8) -> Option<u8> {
-    match digit {
-        b'0'..=b'9' => Some(digit - b'0'),
-        b'a'..=b'f' => Some(digit - b'a' + 10),
-        _ => None,
+        ((4..=64).contains(&hex.len()) && hex.bytes().all(|digit| DIGITS.contains(&digit))).then_some(hex)
     }
 }
 

@@ -21,7 +21,8 @@ pub struct StoreLine {
 #[derive(Clone, Debug)]
 pub struct Signed {
     pub line: StoreLine,
-    pub receipt: Receipt,
+    /// Boxed, since thousands may be sorted.
+    pub receipt: Box<Receipt>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -46,7 +47,7 @@ impl Signed {
         let bytes = serde_json_canonicalizer::to_string(&receipt).map_err(|cause| unfit(cause.to_string()))?;
         let signature = sign(bytes.as_bytes())?;
         let line = StoreLine { id: Digest::of(&bytes), key: key.to_owned(), receipt: bytes, signature };
-        let signed = Self { line, receipt };
+        let signed = Self { line, receipt: Box::new(receipt) };
         if signed.encode().len() > MAX_LINE_BYTES {
             return Err(unfit(format!("it is over {} KiB", MAX_LINE_BYTES >> 10)));
         }
@@ -67,7 +68,7 @@ impl Signed {
         if receipt.r#type != TYPE {
             return Err(not_a_receipt(format!("its type is not `{TYPE}`")));
         }
-        Ok(Self { line, receipt })
+        Ok(Self { line, receipt: Box::new(receipt) })
     }
 
     pub fn encode(&self) -> Vec<u8> {

@@ -50,8 +50,8 @@ pub fn execute_clean(
     (site.scratch, site.original) = (checkout.scratch_dir().to_owned(), isolation.original.clone());
     let virtualenv = plan_virtualenv(&mut site, job);
 
-    let built = Fingerprint::take(&checkout.repo)?;
-    let mut wrong = checkout.repo.diff(checkout.tree, built.tree)?;
+    let built = Fingerprint::take(repo)?;
+    let mut wrong = repo.diff(checkout.tree, built.tree)?;
     wrong.retain(|change| !checkout.large_files.contains(&change.path));
     // What was added on purpose is not missing.
     wrong.retain(|change| change.before.is_some());
@@ -79,10 +79,9 @@ pub fn execute_clean(
         site.conclude(&mut receipt, ending, capture.finish(), &mut bundle);
         return Ok(Execution { receipt, bundle, after: None, changes: Vec::new() });
     }
-    // The earlier look left its trees with the other handle, so this one takes its own.
-    let before = Fingerprint::take(repo)?;
-    checkout.repo.write_tree(built.tree, crate::git::Place::Snapshots)?;
-    let mut edited_by_setup = repo.diff(built.tree, before.tree)?;
+    let built_tree = built.tree;
+    let before = if job.definition.setup.is_empty() { built } else { built.retake(repo)? };
+    let mut edited_by_setup = repo.diff(built_tree, before.tree)?;
     edited_by_setup.retain(|change| change.before.is_some());
     receipt.workspace_changed = !edited_by_setup.is_empty();
 

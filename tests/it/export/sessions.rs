@@ -33,7 +33,7 @@ fn sessions_and_rollbacks_are_audited_and_count_for_no_check() {
     place.receipt("log HEAD").ok().says("rolled back");
     assert_eq!(place.receipt("status --json").ok().json()["rungs"][2]["reasons"][0]["code"], "extra-files");
     place.receipt("export --format junit").ok().says(r#"errors="1""#);
-    place.receipt("export --format in-toto").refuses("no test result");
+    place.receipt(&format!("export {id} --format in-toto")).refuses("no test result");
     place
         .receipt(&format!("export {id} --format html"))
         .ok()
