@@ -2,6 +2,8 @@
 
 mod minisign;
 mod ssh;
+#[cfg(test)]
+mod tests;
 
 use crate::error::{During, Error, ErrorCode, Result};
 use crate::policy::normalise_key;
