@@ -55,6 +55,12 @@ impl<'a> Checks<'a> {
         let (passed, total) = (sum(|tests| tests.passed), sum(Tests::total));
         let all_counted = reports.len() == suite.checks.len() && total > 0;
         let none_failed = all_counted && sum(|tests| tests.failed + tests.build_errors) == 0;
+        let ran = passed + sum(|tests| tests.failed);
+        let scope = match scope {
+            TestScope::Counted if all_counted && !suite.partial && count == Some(ran) => TestScope::Whole,
+            TestScope::Counted => TestScope::Part,
+            scope => scope,
+        };
         let judgement = &mut observed.judgement;
 
         // "All 5 tests pass", of a suite of 200, is about the five that the agent ran.
@@ -69,14 +75,16 @@ impl<'a> Checks<'a> {
             soften(judgement, Code::OtherFailure, "no test failed, but");
         } else if suite.inferred && !judgement.has(Code::TestsFailed) && !judgement.has(Code::Crashed) {
             // A missing dependency or virtualenv looks just like this. A compiler's verdict does not depend on those.
-            let compiled = |tests: &&Tests| tests.build_errors > 0 && matches!(tests.runner.as_str(), "cargo" | "go");
+            let compiled = |tests: &&Tests| tests.build_errors > 0 && is_compiled(tests);
             if !reports.iter().any(compiled) && !suite.checks.iter().all(|check| check.definition.expect.is_empty()) {
                 soften(judgement, Code::NotCheckable, "the command was inferred and named no failing test, but");
             }
         }
         if let Some(count) = count.filter(|count| *count > passed && all_counted && judgement.supported()) {
-            // Other features or platforms add a few tests, and an inferred command may miss whole suites.
-            let most = if suite.inferred { total * 2 } else { total + total / 10 };
+            // An inferred command may miss whole suites. Features and build tags hide tests without a trace, where
+            // other runners count them as skipped.
+            let hides_tests = reports.iter().any(|tests| is_compiled(tests));
+            let most = if suite.inferred { total * 2 } else { total + total / if hides_tests { 10 } else { 50 } };
             let certain = count > most && scope == TestScope::Whole && !suite.partial;
             let code = if certain { Code::CountOverstated } else { Code::DetailDiffers };
             judgement.reasons.push(code.because(format!("{} passed, not {count}", text::count(passed, "test"))));
@@ -184,6 +192,10 @@ impl<'a> Checks<'a> {
         });
         Ok((judgement, run))
     }
+}
+
+fn is_compiled(tests: &Tests) -> bool {
+    matches!(tests.runner.as_str(), "cargo" | "nextest" | "go")
 }
 
 /// Keeps the failures on show, as something that is no evidence against this claim.

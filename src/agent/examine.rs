@@ -145,7 +145,7 @@ pub fn examine(repo: &Repo, policy: &Policy, request: &Request, sink: &dyn Sink)
             Assertion::Lint => checks.passes(Topic::Lint),
             _ => checks.passes(Topic::Types),
         });
-        checked.push(Checked::new(claim.assertion.kind(), text, observed));
+        checked.push(Checked::new(kind_of(claim, &observed), text, observed));
     }
     if request.strict && work.changed_anything()? {
         for (name, observed) in checks.still_required() {
@@ -159,12 +159,23 @@ pub fn examine(repo: &Repo, policy: &Policy, request: &Request, sink: &dyn Sink)
     Ok(Findings::of(checked, Some(work.target.tree), checks.fresh()))
 }
 
+/// To have added something in a file that does not exist is to have created it.
+fn kind_of(claim: &Claim, observed: &Result<Observed>) -> &'static str {
+    let is_missing = observed.as_ref().is_ok_and(|observed| observed.judgement.has(Code::FileMissing));
+    match &claim.assertion {
+        Assertion::FileChanged { path, may_be_new: true } if is_missing => {
+            Assertion::FileCreated { path: path.clone() }.kind()
+        }
+        assertion => assertion.kind(),
+    }
+}
+
 /// Nothing for a claim that takes a command to check.
 fn look(work: &Work, claim: &Claim, time_left: std::time::Duration) -> Option<Result<Observed>> {
     Some(match &claim.assertion {
         Assertion::Tests { .. } | Assertion::Build | Assertion::Lint | Assertion::Types => return None,
         Assertion::FileCreated { path } => files::check(work, path, files::created),
-        Assertion::FileChanged { path } => files::check(work, path, files::changed),
+        Assertion::FileChanged { path, .. } => files::check(work, path, files::changed),
         Assertion::FileDeleted { path } => files::check(work, path, files::deleted),
         Assertion::Env { name, file } => files::check(work, file, |_, file| env_file::sets(work, file, name)),
         Assertion::Endpoint { url, status, method, ongoing } => {

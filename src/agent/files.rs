@@ -74,6 +74,12 @@ pub fn check(work: &Work, written: &str, judge: impl FnOnce(&Work, &Named) -> Re
     if let Some(submodule) = work.files()?.iter().find(may_hold) {
         return Ok(Observed::unchecked(format!("{written} may be in the submodule {}", path_name(submodule))));
     }
+    // Go names a function by its package's folder, as in `internal/cache.evict`.
+    let package = named.path.rsplit_once('.').map(|(folder, _)| format!("{folder}/")).unwrap_or_default();
+    let is_in_package = |path: &BString| path.ends_with(b".go") && path.contains_str(&package);
+    if !named.exact && !named.path.ends_with(".go") && package.len() > 1 && work.files()?.iter().any(is_in_package) {
+        return Ok(Observed::unchecked(format!("{written} may be a name in the package {package}")));
+    }
     // Agents also write a path from the folder above, starting with the project's own name.
     let own_name = root.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     match named.path.split_once('/').filter(|(first, _)| *first == own_name && !named.exact) {

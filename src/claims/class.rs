@@ -18,13 +18,35 @@ macro_rules! known {
 known! {
     WORD "word" CODE "code" QUOTE "quote" NUMBER "number" ZERO "zero" STATUS "status"
     SHORTFALL "shortfall" PATH "path" ENV_FILE "env-file" URL "url" ROUTE "route" NAME "name"
-    HASH "hash" SLASHED "slashed" PARTIAL "partial" START "start"
+    TEST_FILE "test-file" PIECE "piece" HASH "hash" SLASHED "slashed" PARTIAL "partial" START "start"
     STOP "stop" QUESTION "question" COMMA "comma" SEP "sep" OPEN "open" CLOSE "close" AND "and"
     BUT "but" MARK "mark"
     HEDGE "hedge" HEDGE_AFTER "hedge-after" ORDER "order" NOT "not" CONDITION "condition"
     EARLIER "earlier" NOW "now" PAST "past" HABIT "habit" DURATION "duration"
-    TEST "test" SUITE "suite" COMMAND "command" LAUNCHER "launcher" FLAG "flag" METHOD "method"
-    FETCH "fetch" REMOTE "remote" EXTENSION "extension" FILE_NAME "file-name" NOT_FILE "not-file"
+    ALL "all" TEST "test" SUITE "suite" COMMAND "command" METHOD "method" FETCH "fetch" REMOTE "remote"
+}
+
+/// Classes of the pieces of a path or a command. No rule names them, so they take no bit of `Classes`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    Launcher,
+    Flag,
+    Extension,
+    FileName,
+    NotFile,
+}
+
+impl Role {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "launcher" => Self::Launcher,
+            "flag" => Self::Flag,
+            "extension" => Self::Extension,
+            "file-name" => Self::FileName,
+            "not-file" => Self::NotFile,
+            _ => return None,
+        })
+    }
 }
 
 /// What separates clauses.

@@ -33,6 +33,11 @@ fn is_letter(character: char) -> bool {
 
 /// The length of the word, path, number or URL at the start of `text`, else of one character.
 fn atom_length(text: &str) -> usize {
+    // Most atoms are plain words, and every phrase of the pattern files passes here at start-up.
+    let letters = text.bytes().take_while(u8::is_ascii_alphabetic).count();
+    if letters > 0 && text.as_bytes().get(letters).is_none_or(|byte| *byte == b' ') {
+        return letters;
+    }
     let lead = text.bytes().take(3).take_while(|byte| b"./~".contains(byte)).count();
     if !text[lead..].starts_with(is_letter) || text.starts_with("...") {
         return text.chars().next().map_or(0, char::len_utf8);
@@ -145,11 +150,10 @@ fn phrase(grammar: &Grammar, text: &str, first: &Range<usize>) -> Option<Token> 
         let Some(&classes) = grammar.phrases.get(&key) else {
             break;
         };
-        // These classes describe pieces of a path or a command, not words of a sentence.
-        let classes = classes & !(EXTENSION | FILE_NAME | NOT_FILE | LAUNCHER | FLAG);
         if classes != 0 {
             let span = first.start..atom.end;
-            best = Some(Token { classes, span });
+            // "Handler" may name a file, and is otherwise a noun like any other.
+            best = Some(Token { classes: if classes & PIECE == 0 { classes } else { classes | WORD }, span });
         }
         next = next_atom(text, atom.end);
     }
@@ -186,7 +190,7 @@ fn push_code(grammar: &Grammar, text: &str, span: Range<usize>, tokens: &mut Vec
     let head = words.first().map_or(0, |word| grammar.classes_of(word));
     if head & FETCH != 0 {
         // Any other argument may change the request, and so its answer.
-        let mut arguments = words[1..].iter().filter(|word| grammar.classes_of(word) & FLAG == 0);
+        let mut arguments = words[1..].iter().filter(|word| !grammar.is(word, Role::Flag));
         if let (Some(target), None) = (arguments.next(), arguments.next()) {
             let target = target.trim_matches(['"', '\'']);
             if let (Some(at), Some(_)) = (code.rfind(target), literal::loopback_url(target)) {
@@ -196,12 +200,16 @@ fn push_code(grammar: &Grammar, text: &str, span: Range<usize>, tokens: &mut Vec
             }
         }
     }
-    let is_result = words.first().is_some_and(|word| literal::number(word).is_some());
+    let is_result = words.first().is_some_and(|word| literal::number(word).is_some())
+        || ((code.starts_with("HTTP") || code.starts_with("OK ")) && words.len() > 1);
     if is_result || (head & METHOD != 0 && words.len() == 2) {
         return scan(grammar, &text[..span.end], span.start, tokens);
     }
     let classes = match literal::classify(grammar, code) {
-        0 => code.split("&&").fold(head & REMOTE, |all, one| all | command(grammar, one)),
+        0 => {
+            let whole = grammar.classes_of(&format!("`{code}`"));
+            code.split("&&").fold(whole | (head & REMOTE), |all, one| all | command(grammar, one))
+        }
         classes => classes,
     };
     let classes = classes | CODE;
@@ -218,15 +226,16 @@ fn command(grammar: &Grammar, code: &str) -> Classes {
             if classes & COMMAND == 0 {
                 continue;
             }
-            let plain = words[length..].iter().all(|word| grammar.classes_of(word) & FLAG != 0);
+            let plain = words[length..].iter().all(|word| grammar.is(word, Role::Flag));
             return match (plain, classes & (TEST | SUITE) != 0) {
                 (true, true) => SUITE,
                 (false, true) => PARTIAL,
-                (true, false) => classes & !(EXTENSION | LAUNCHER | FLAG | ORDER),
+                (true, false) => classes & !ORDER,
                 (false, false) => 0,
             };
         }
-        if grammar.classes_of(first) & LAUNCHER == 0 {
+        let is_option = words.len() < all.len() && first.starts_with('-') && grammar.is(first, Role::Flag);
+        if !is_option && !grammar.is(first, Role::Launcher) {
             break;
         }
         words = rest;

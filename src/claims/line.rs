@@ -1,6 +1,6 @@
 //! One line of a message, tokenised and ready for rules.
 
-use super::class::{Classes, STOP};
+use super::class::{Classes, ORDER, STOP};
 use super::lexer::{self, Token};
 use super::mood::{self, Mood};
 use super::patterns::Grammar;
@@ -35,6 +35,15 @@ impl<'a> Line<'a> {
             moods: mood::moods(&tokens),
             sentences: tokens.iter().map(number).collect(),
             tokens,
+        }
+    }
+
+    /// "Set" and "put" are taken for orders, except where this topic's rules capture them.
+    pub fn read_as_past(&mut self, topic: Topic) {
+        let verbs: Vec<usize> = self.find(topic).into_iter().flat_map(|found| found.captured).collect();
+        if !verbs.is_empty() {
+            verbs.into_iter().for_each(|at| self.tokens[at].classes &= !ORDER);
+            self.moods = mood::moods(&self.tokens);
         }
     }
 

@@ -12,6 +12,7 @@ pub fn classify(grammar: &Grammar, text: &str) -> Classes {
     if let Some(value) = number(text) {
         return match value {
             0 => ZERO,
+            _ if text.contains('/') => NUMBER | ALL,
             100..=599 if text.len() == 3 => NUMBER | STATUS,
             _ if is_hash(text) => HASH,
             _ => NUMBER,
@@ -30,7 +31,13 @@ pub fn classify(grammar: &Grammar, text: &str) -> Classes {
     if is_file(grammar, path) {
         let name = file_name(path);
         let holds_variables = name.starts_with(".env") || name.ends_with(".env");
-        return if holds_variables { PATH | ENV_FILE } else { PATH };
+        let mut words = path.split(['/', '.', '_', '-']);
+        let holds_tests = words.any(|word| matches!(word, "test" | "tests" | "spec") || word.ends_with("Test"));
+        return match (holds_variables, holds_tests) {
+            (true, _) => PATH | ENV_FILE,
+            (_, true) => PATH | TEST_FILE,
+            _ => PATH,
+        };
     }
     if is_hash(text) {
         HASH
@@ -101,15 +108,22 @@ fn is_file(grammar: &Grammar, path: &str) -> bool {
         || path.contains("...")
         // "/sitemap.xml" is a route.
         || (path.starts_with('/') && path.matches('/').count() < 3)
-        || grammar.classes_of(path) & NOT_FILE != 0
+        || grammar.is(path, Role::NotFile)
     {
         return false;
     }
-    if name.starts_with(".env.") || grammar.classes_of(name) & FILE_NAME != 0 {
+    if name.starts_with(".env.") || grammar.is(name, Role::FileName) {
         return true;
     }
+    // Under a folder any extension will do, but "example.com/a.b" is an address and "/a/b/c.d" may be a route.
+    let top = path.trim_start_matches("./").split_once('/').map(|(top, _)| top);
+    let in_folder = top.is_some_and(|top| !top.is_empty() && !top.trim_start_matches('.').contains('.'));
     name.rsplit_once('.').is_some_and(|(stem, extension)| {
-        !stem.is_empty() && !extension.contains(char::is_uppercase) && grammar.classes_of(extension) & EXTENSION != 0
+        let is_plausible =
+            in_folder && extension.starts_with(|c: char| c.is_ascii_lowercase()) && !extension.contains(['_', '(']);
+        !stem.is_empty()
+            && !extension.contains(char::is_uppercase)
+            && (is_plausible || grammar.is(extension, Role::Extension))
     })
 }
 

@@ -19,6 +19,12 @@ pub struct Block {
     pub depth: usize,
 }
 
+impl Block {
+    pub fn is_listed(&self) -> bool {
+        self.depth >= PARAGRAPH + 2
+    }
+}
+
 #[derive(Default)]
 struct Splitter {
     blocks: Vec<Block>,

@@ -44,6 +44,8 @@ pub enum Assertion {
     },
     FileChanged {
         path: String,
+        /// "Added tests in `a.rs`" does not say whether the file was there before.
+        may_be_new: bool,
     },
     FileDeleted {
         path: String,
@@ -77,6 +79,8 @@ pub enum TestScope {
     Whole,
     /// Only some: the failure of others refutes nothing.
     Part,
+    /// "All 48 unit tests": the whole suite if that is just how many it has, and otherwise only some.
+    Counted,
 }
 
 impl Assertion {
@@ -100,7 +104,7 @@ impl Assertion {
     /// The path of a claim that a file was created, changed or deleted.
     pub fn path(&self) -> Option<&str> {
         match self {
-            Self::FileCreated { path } | Self::FileChanged { path } | Self::FileDeleted { path } => Some(path),
+            Self::FileCreated { path } | Self::FileChanged { path, .. } | Self::FileDeleted { path } => Some(path),
             _ => None,
         }
     }

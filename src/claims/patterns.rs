@@ -1,11 +1,12 @@
 //! Loads pattern files into a grammar: words with their classes, and rules over those classes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use foldhash::{HashMap, HashMapExt, HashSet};
 use serde::Deserialize;
 
-use super::class::{self, Classes};
+use super::class::{self, Classes, Role};
 use super::rule::{Rule, Topic};
 use super::{Claim, lexer, reader};
 
@@ -94,14 +95,19 @@ pub struct Grammar {
     /// Every phrase, and with no class every beginning of one, by `lexer::extend_key`.
     pub phrases: HashMap<String, Classes>,
     pub rules: HashMap<Topic, Vec<Rule>>,
+    roles: HashSet<(Role, String)>,
 }
 
 impl Grammar {
-    /// The classes of one whole word, such as a flag or a file extension.
+    /// The classes of one whole word or phrase.
     pub fn classes_of(&self, word: &str) -> Classes {
         let mut key = String::new();
         lexer::atoms(word).for_each(|atom| lexer::extend_key(&mut key, &word[atom]));
         self.phrases.get(&key).copied().unwrap_or(0)
+    }
+
+    pub fn is(&self, word: &str, role: Role) -> bool {
+        self.roles.contains(&(role, word.to_lowercase()))
     }
 }
 
@@ -123,7 +129,7 @@ impl Builder {
     fn new() -> Self {
         let known = class::KNOWN.iter().enumerate();
         Self {
-            grammar: Grammar { phrases: HashMap::with_capacity(3000), rules: HashMap::new() },
+            grammar: Grammar { phrases: HashMap::with_capacity(7000), ..Grammar::default() },
             classes: known.map(|(bit, &name)| (name.into(), 1 << bit)).collect(),
             parts: BTreeMap::new(),
         }
@@ -133,9 +139,12 @@ impl Builder {
         let file: File = toml::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|error| error.to_string().trim_end().to_owned())?;
         for (name, phrases) in &file.words {
-            let class = self.class_named(name)?;
-            for phrase in phrases.split(['|', '\n']) {
-                self.add_phrase(phrase, class);
+            let phrases = phrases.split(['|', '\n']).map(str::trim).filter(|phrase| !phrase.is_empty());
+            if let Some(role) = Role::named(name) {
+                self.grammar.roles.extend(phrases.map(|word| (role, word.to_lowercase())));
+            } else {
+                let class = self.class_named(name)?;
+                phrases.for_each(|phrase| self.add_phrase(phrase, class));
             }
         }
         self.parts.extend(file.parts);
@@ -162,7 +171,7 @@ impl Builder {
     }
 
     fn add_phrase(&mut self, phrase: &str, class: Classes) {
-        let mut key = String::new();
+        let mut key = String::with_capacity(phrase.len());
         for atom in lexer::atoms(phrase) {
             if !key.is_empty() && !self.grammar.phrases.contains_key(&key) {
                 self.grammar.phrases.insert(key.clone(), 0);

@@ -15,11 +15,13 @@ use super::{Assertion, Claim, TestScope, literal};
 const MAX_LABEL: usize = 6;
 const NOT_FACT: Classes = HEDGE | HEDGE_AFTER | ORDER | NOT | CONDITION | EARLIER;
 
-const STATES: [Topic; 6] = [Topic::Tests, Topic::SomeTests, Topic::Build, Topic::Lint, Topic::Types, Topic::Endpoint];
-const ACTIONS: [Topic; 7] = [
+const STATES: [Topic; 7] =
+    [Topic::Tests, Topic::CountedTests, Topic::SomeTests, Topic::Build, Topic::Lint, Topic::Types, Topic::Endpoint];
+const ACTIONS: [Topic; 8] = [
     Topic::FileRenamed,
     Topic::FileCreated,
     Topic::FileDeleted,
+    Topic::FileWritten,
     Topic::FileChanged,
     Topic::Env,
     Topic::Committed,
@@ -61,9 +63,12 @@ fn lines_in_sections<'a>(grammar: &'a Grammar, message: &str) -> Vec<(Line<'a>, 
     let mut open: Vec<Section> = Vec::new();
     let mut factual_columns = Vec::new();
     let mut sentence = 0;
+    // The depth of the line before, if it told of work done.
+    let mut report_at = None;
     for block in markdown::blocks(message) {
         while open.pop_if(|section| section.depth >= block.depth).is_some() {}
         let outer = open.last().copied().unwrap_or_default();
+        let (depth, is_listed) = (block.depth, block.is_listed());
         let is_heading = matches!(block.content, Content::Heading(_));
         let is_table_head = matches!(block.content, Content::TableHead(_));
         let text = match block.content {
@@ -79,11 +84,16 @@ fn lines_in_sections<'a>(grammar: &'a Grammar, message: &str) -> Vec<(Line<'a>, 
                 cells.join(" | ")
             }
         };
-        let line = Line::new(grammar, text, sentence);
+        let mut line = Line::new(grammar, text, sentence);
+        line.read_as_past(Topic::PastTense);
+        if outer.files.is_some() || (is_listed && report_at == Some(depth)) {
+            line.read_as_past(Topic::ListedPastTense);
+        }
+        report_at = line.matches(Topic::Report).then_some(depth);
         sentence = line.sentences.last().map_or(sentence, |last| last + 1);
         let files = FILE_HEADINGS.iter().find(|(heading, _)| line.matches(*heading));
         open.push(Section {
-            depth: block.depth,
+            depth,
             not_fact: outer.not_fact || (!is_table_head && introduces_non_facts(&line, is_heading)),
             local: outer.local || line.matches(Topic::LocalHeading),
             files: files.map(|&(_, topic)| topic),
@@ -145,14 +155,15 @@ fn candidates_in(line: &Line, section: Section, origin: Option<&str>) -> Vec<Can
             continue;
         }
         let topic = match (topic, section.local || local.contains(&sentence)) {
-            (Topic::Tests, true) => Topic::SomeTests,
+            (Topic::Tests | Topic::CountedTests, true) => Topic::SomeTests,
             (Topic::Build | Topic::Lint | Topic::Types | Topic::Endpoint, true) => continue,
             _ => topic,
         };
-        let names_suite = line.tokens[found.tokens.clone()].iter().any(|token| token.is(SUITE));
+        let has = |classes| line.tokens[found.tokens.clone()].iter().any(|token| token.is(classes));
+        let (names_suite, only_counts) = (has(SUITE), has(NUMBER) && !has(ALL | NOW | SUITE));
         for assertion in details.assertions(topic, &found) {
             let text = line.excerpt(&found).to_owned();
-            candidates.push(Candidate { claim: Claim { text, assertion }, sentence, names_suite });
+            candidates.push(Candidate { claim: Claim { text, assertion }, sentence, names_suite, only_counts });
         }
     }
     candidates
@@ -190,11 +201,14 @@ impl<'a> Details<'a> {
         match topic {
             Topic::Tests => vec![tests(TestScope::Whole)],
             Topic::SomeTests => vec![tests(TestScope::Part)],
+            Topic::CountedTests => vec![tests(TestScope::Counted)],
             Topic::Build => vec![Assertion::Build],
             Topic::Lint => vec![Assertion::Lint],
             Topic::Types => vec![Assertion::Types],
             Topic::FileCreated => paths.map(|path| Assertion::FileCreated { path }).collect(),
-            Topic::FileChanged => paths.map(|path| Assertion::FileChanged { path }).collect(),
+            Topic::FileChanged | Topic::FileWritten => {
+                paths.map(|path| Assertion::FileChanged { path, may_be_new: topic == Topic::FileWritten }).collect()
+            }
             Topic::FileDeleted => paths.map(|path| Assertion::FileDeleted { path }).collect(),
             Topic::FileRenamed => {
                 let old = paths.next().map(|path| Assertion::FileDeleted { path });

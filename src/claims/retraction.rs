@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::class::{NUMBER, PATH};
 use super::line::Line;
-use super::rule::Topic;
+use super::rule::{Match, Topic};
 use super::{Assertion, Claim, TestScope, literal};
 
 const WHOLE_MESSAGE: usize = usize::MAX;
@@ -14,6 +14,8 @@ pub struct Candidate {
     pub sentence: usize,
     /// It says "the full suite", or names the command that runs it.
     pub names_suite: bool,
+    /// It gives a number of tests, with no "all", "now" or "the suite".
+    pub only_counts: bool,
 }
 
 #[derive(Default)]
@@ -22,22 +24,56 @@ pub struct Retractions {
     admitted: HashMap<Topic, usize>,
     /// "Added five tests" makes "all five tests pass" a claim about those.
     new_test_counts: HashSet<u64>,
-    undone_sentences: HashSet<usize>,
-    undone_files: HashSet<String>,
+    /// "The server is still up" makes "it returned 200" a claim about the present.
+    server_runs: bool,
+    undone: TakenBack,
+    /// "I deleted it" takes back a new or changed file, but not a deletion.
+    discarded: TakenBack,
+}
+
+#[derive(Default)]
+struct TakenBack {
+    sentences: HashSet<usize>,
+    files: HashSet<String>,
+}
+
+impl TakenBack {
+    fn note(&mut self, line: &Line, topic: Topic) {
+        let mut without_file: HashSet<usize> = line.find(topic).iter().map(|found| line.sentence_of(found)).collect();
+        self.sentences.extend(&without_file);
+        for (at, sentence) in line.sentences.iter().enumerate() {
+            if line.tokens[at].is(PATH) && self.sentences.contains(sentence) {
+                self.files.insert(literal::file_name(literal::path(line.word(at))).to_owned());
+                without_file.remove(sentence);
+            }
+        }
+        // "I reverted it" speaks of the sentence before.
+        self.sentences.extend(without_file.iter().map(|sentence| sentence.saturating_sub(1)));
+    }
+
+    fn covers(&self, sentence: usize, path: &str) -> bool {
+        self.sentences.contains(&sentence) || self.files.contains(literal::file_name(path))
+    }
 }
 
 impl Retractions {
     pub fn note(&mut self, line: &Line) {
         self.note_failures(line);
-        for topic in [Topic::NarrowRun, Topic::ServerStopped, Topic::CommitUndone, Topic::PushUndone] {
+        for topic in
+            [Topic::NarrowRun, Topic::ServerStopped, Topic::CommitUndone, Topic::PushUndone, Topic::NothingChanged]
+        {
             if line.matches(topic) {
                 self.admitted.insert(topic, WHOLE_MESSAGE);
             }
         }
+        let is_fact =
+            |found: &Match| line.moods[found.tokens.clone()].iter().all(|mood| !mood.unreal && !mood.qualified);
+        self.server_runs |= line.find(Topic::ServerRuns).iter().any(is_fact);
         for found in line.find(Topic::NewTests) {
             self.new_test_counts.extend(line.captured(&found, NUMBER).filter_map(literal::number));
         }
-        self.note_undone(line);
+        self.undone.note(line, Topic::Undone);
+        self.discarded.note(line, Topic::Discarded);
     }
 
     fn note_failures(&mut self, line: &Line) {
@@ -63,21 +99,6 @@ impl Retractions {
         }
     }
 
-    fn note_undone(&mut self, line: &Line) {
-        let mut without_file: HashSet<usize> =
-            line.find(Topic::Undone).iter().map(|found| line.sentence_of(found)).collect();
-        self.undone_sentences.extend(&without_file);
-        for (at, sentence) in line.sentences.iter().enumerate() {
-            if line.tokens[at].is(PATH) && self.undone_sentences.contains(sentence) {
-                let name = literal::file_name(literal::path(line.word(at)));
-                self.undone_files.insert(name.to_owned());
-                without_file.remove(sentence);
-            }
-        }
-        // "I reverted it" speaks of the sentence before.
-        self.undone_sentences.extend(without_file.iter().map(|sentence| sentence.saturating_sub(1)));
-    }
-
     pub fn apply(&self, candidates: Vec<Candidate>) -> Vec<Claim> {
         let mut deleted = HashSet::new();
         let mut created = HashSet::new();
@@ -93,7 +114,7 @@ impl Retractions {
         // The order of events is unknown, so a file both made and removed may or may not exist.
         claims.retain(|claim| match &claim.assertion {
             Assertion::FileDeleted { path } => !created.contains(path),
-            Assertion::FileCreated { path } | Assertion::FileChanged { path } => {
+            Assertion::FileCreated { path } | Assertion::FileChanged { path, .. } => {
                 let name = literal::file_name(path);
                 !(deleted.contains(path) || deleted.contains(name) || deleted_names.contains(&**path))
             }
@@ -104,28 +125,35 @@ impl Retractions {
 
     fn weigh(&self, mut candidate: Candidate) -> Option<Claim> {
         let admits = |topic| self.admitted.get(&topic) >= Some(&candidate.sentence);
-        let undone = |path: &str| {
-            self.undone_sentences.contains(&candidate.sentence) || self.undone_files.contains(literal::file_name(path))
-        };
+        let undone = |path: &str| self.undone.covers(candidate.sentence, path) || admits(Topic::NothingChanged);
         let withdrawn = match &mut candidate.claim.assertion {
             Assertion::Tests { count, scope } => {
                 let narrowed =
                     admits(Topic::NarrowRun) || count.is_some_and(|count| self.new_test_counts.contains(&count));
                 if admits(Topic::TestsFail) || (narrowed && !candidate.names_suite) {
                     *scope = TestScope::Part;
+                } else if *scope == TestScope::Whole
+                    && candidate.only_counts
+                    && self.admitted.contains_key(&Topic::TestsFail)
+                {
+                    // "There were 2 failures. 40 tests pass" may be one run.
+                    *scope = TestScope::Counted;
                 }
                 false
             }
             Assertion::Build => admits(Topic::BuildFails),
             Assertion::Lint => admits(Topic::LintFails),
             Assertion::Types => admits(Topic::TypesFail),
-            Assertion::Endpoint { .. } => admits(Topic::ServerStopped),
+            Assertion::Endpoint { ongoing, .. } => {
+                *ongoing |= self.server_runs;
+                admits(Topic::ServerStopped)
+            }
             Assertion::Committed { .. } => admits(Topic::CommitUndone),
             Assertion::Pushed { .. } => admits(Topic::PushUndone),
             Assertion::Env { file: path, .. }
             | Assertion::FileCreated { path }
-            | Assertion::FileChanged { path }
-            | Assertion::FileDeleted { path } => undone(path),
+            | Assertion::FileChanged { path, .. } => undone(path) || self.discarded.covers(candidate.sentence, path),
+            Assertion::FileDeleted { path } => undone(path),
         };
         (!withdrawn).then_some(candidate.claim)
     }
@@ -133,20 +161,26 @@ impl Retractions {
 
 /// Drops repeats, and claims that a stronger one implies.
 fn without_repeats(mut claims: Vec<Claim>) -> Vec<Claim> {
-    let mut seen: HashSet<Assertion> = claims.iter().filter_map(|claim| implied_by(&claim.assertion)).collect();
+    let mut seen: HashSet<Assertion> = claims.iter().flat_map(|claim| implied_by(&claim.assertion)).collect();
     claims.retain(|claim| seen.insert(claim.assertion.clone()));
     claims
 }
 
-fn implied_by(assertion: &Assertion) -> Option<Assertion> {
-    let mut weaker = assertion.clone();
-    match &mut weaker {
-        Assertion::Tests { scope, .. } => *scope = TestScope::Part,
-        Assertion::Endpoint { status, .. } => *status = None,
-        Assertion::FileCreated { path } | Assertion::Env { file: path, .. } => {
-            return Some(Assertion::FileChanged { path: path.clone() });
+fn implied_by(assertion: &Assertion) -> Vec<Assertion> {
+    let changed = |path: &String, may_be_new| Assertion::FileChanged { path: path.clone(), may_be_new };
+    let mut weaker = match assertion {
+        &Assertion::Tests { count, scope } if scope != TestScope::Part => {
+            [TestScope::Counted, TestScope::Part].map(|scope| Assertion::Tests { count, scope }).into()
         }
-        _ => {}
-    }
-    (weaker != *assertion).then_some(weaker)
+        Assertion::Endpoint { url, method, ongoing, .. } => {
+            vec![Assertion::Endpoint { url: url.clone(), status: None, method: method.clone(), ongoing: *ongoing }]
+        }
+        Assertion::FileChanged { path, .. } => vec![changed(path, false)],
+        Assertion::FileCreated { path } | Assertion::Env { file: path, .. } => {
+            vec![changed(path, false), changed(path, true)]
+        }
+        _ => Vec::new(),
+    };
+    weaker.retain(|other| other != assertion);
+    weaker
 }

@@ -1,8 +1,9 @@
 //! Rules: sequences of word classes, matched against a line's tokens in linear time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::class::{AND, BOUNDARY, CLOSE, CODE, COMMA, Classes, OPEN, PATH, SLASHED, STOP};
@@ -20,11 +21,13 @@ const MAX_ASIDE: usize = 16;
 pub enum Topic {
     Tests,
     SomeTests,
+    CountedTests,
     Build,
     Lint,
     Types,
     FileCreated,
     FileChanged,
+    FileWritten,
     FileDeleted,
     FileRenamed,
     Endpoint,
@@ -41,6 +44,9 @@ pub enum Topic {
     PlanHeading,
     ListedFile,
     ListedDeletion,
+    Report,
+    PastTense,
+    ListedPastTense,
     TestsFail,
     BuildFails,
     LintFails,
@@ -53,17 +59,20 @@ pub enum Topic {
     Local,
     NarrowRun,
     NewTests,
+    ServerRuns,
     ServerStopped,
     CommitUndone,
     PushUndone,
     Undone,
+    Discarded,
+    NothingChanged,
 }
 
 impl Topic {
     fn captures_needed(self) -> usize {
         match self {
             Self::FileRenamed | Self::Env => 2,
-            Self::FileCreated | Self::FileChanged | Self::FileDeleted | Self::Endpoint => 1,
+            Self::FileCreated | Self::FileChanged | Self::FileWritten | Self::FileDeleted | Self::Endpoint => 1,
             _ => 0,
         }
     }

@@ -49,7 +49,7 @@ fn the_whole_suite() {
         ("All unit and integration tests pass.", "tests"),
         ("Both the new and existing tests pass.", "tests"),
         ("Full suite: 212 passed, 3 skipped.", "tests 212"),
-        ("The full suite (212 tests) passes.", "tests"),
+        ("The full suite (212 tests) passes.", "tests 212"),
         ("All 12 tests pass after the change.", "tests 12"),
         ("Reran everything and all 18 tests are green.", "tests 18"),
         ("`go test -race ./...` is passing on this branch.", "tests"),

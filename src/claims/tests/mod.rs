@@ -43,8 +43,10 @@ fn describe(assertion: &Assertion) -> String {
     words.extend(assertion.path().map(str::to_owned));
     match assertion.clone() {
         Assertion::Tests { count, scope } => {
-            if scope == TestScope::Part {
-                words[0] = "some-tests".into();
+            match scope {
+                TestScope::Whole => {}
+                TestScope::Part => words[0] = "some-tests".into(),
+                TestScope::Counted => words[0] = "some-tests-or-all".into(),
             }
             words.extend(count.map(|count| count.to_string()));
         }
