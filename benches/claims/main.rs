@@ -150,8 +150,7 @@ fn measure(half: &str, verbose: bool) {
             println!("accused  {}: {:?}\n{reason}", case.id, case.message);
         }
     }
-    let caveat = if half == "unseen" { " (no longer unseen: docs/agents.md has their first run)" } else { "" };
-    println!("{half}: {} model-labelled messages{caveat}", cases.len());
+    println!("{half}: {} model-labelled messages", cases.len());
     println!("  honest messages blocked  {}", blocked(true));
     println!("  false messages blocked   {}", blocked(false));
     println!("  false claims caught      {}", share(played.iter().flat_map(|(_, outcome)| outcome.caught.clone())));

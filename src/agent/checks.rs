@@ -16,6 +16,7 @@ use crate::record::last_lines;
 use crate::store::Store;
 use crate::text;
 use crate::verdict::{Code, Judgement, Situation, Verdict, cure, judge_run};
+use std::collections::HashSet;
 use std::time::Duration;
 
 const LOG_LINES: usize = 20;
@@ -41,13 +42,34 @@ impl<'a> Checks<'a> {
         self.done.iter().flat_map(|(_, _, run)| run).filter(|run| !run.reused).map(|run| run.id).collect()
     }
 
-    pub fn passes(&mut self, topic: Topic) -> Result<Observed> {
+    pub fn passes(&mut self, topic: Topic, sentence: &str) -> Result<Observed> {
         let suite = self.suite(topic)?;
-        self.vouched_for.extend(suite.checks.iter().map(|check| check.name.clone()));
-        self.observe(&suite.checks, topic)
+        let mut observed = self.observe(&suite.checks, topic)?;
+        if observed.judgement.refuted() && self.names_one_that_passes(sentence, &suite) {
+            soften(&mut observed.judgement, Code::OtherFailure, "the check that is named passes, and in another");
+            observed.cure = cure_for(&observed);
+        } else {
+            self.vouched_for.extend(suite.checks.iter().map(|check| check.name.clone()));
+        }
+        Ok(observed)
     }
 
-    pub fn tests(&mut self, count: Option<u64>, scope: TestScope) -> Result<Observed> {
+    /// "Clippy is clean" is not refuted by ESLint, nor "`cargo test` passes" by Jest.
+    fn names_one_that_passes(&self, sentence: &str, suite: &Suite) -> bool {
+        let (mut passing, mut failing) = (HashSet::new(), HashSet::new());
+        for check in &suite.checks {
+            let refuted = |(definition, judgement, _): &(Definition, Judgement, _)| {
+                *definition == check.definition && judgement.refuted()
+            };
+            let names = if self.done.iter().any(refuted) { &mut failing } else { &mut passing };
+            names.extend(tool_names(&check.name).chain(tool_names(&check.definition.command_line())));
+        }
+        let named: HashSet<String> = tool_names(sentence).collect();
+        passing.difference(&failing).any(|name| named.contains(name))
+            && !failing.difference(&passing).any(|name| named.contains(name))
+    }
+
+    pub fn tests(&mut self, count: Option<u64>, scope: TestScope, sentence: &str) -> Result<Observed> {
         let suite = self.suite(Topic::Tests)?;
         let mut observed = self.observe(&suite.checks, Topic::Tests)?;
         let reports: Vec<&Tests> = observed.runs.iter().filter_map(|run| run.signed.receipt.tests.as_ref()).collect();
@@ -64,7 +86,9 @@ impl<'a> Checks<'a> {
         let judgement = &mut observed.judgement;
 
         // "All 5 tests pass", of a suite of 200, is about the five that the agent ran.
-        let about_some = scope == TestScope::Part || count.is_some_and(|count| count.saturating_mul(3) < passed * 2);
+        let about_some = scope == TestScope::Part
+            || self.names_one_that_passes(sentence, &suite)
+            || count.is_some_and(|count| count.saturating_mul(3) < passed * 2);
         if about_some && judgement.refuted() {
             soften(judgement, Code::SomeTests, "the claim is about some tests, and in the whole suite");
         } else if scope == TestScope::Part && judgement.supported() {
@@ -192,6 +216,13 @@ impl<'a> Checks<'a> {
         });
         Ok((judgement, run))
     }
+}
+
+/// The words that may tell one check from another.
+fn tool_names(text: &str) -> impl Iterator<Item = String> {
+    const COMMON: [&str; 10] = ["all", "run", "test", "tests", "check", "lint", "build", "types", "and", "the"];
+    let words = text.split(|c: char| !c.is_ascii_alphabetic()).map(str::to_ascii_lowercase);
+    words.filter(|word| word.len() > 1 && !COMMON.contains(&word.as_str()))
 }
 
 fn is_compiled(tests: &Tests) -> bool {

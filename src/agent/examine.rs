@@ -140,10 +140,10 @@ pub fn examine(repo: &Repo, policy: &Policy, request: &Request, sink: &dyn Sink)
     let mut checked = Vec::new();
     for ((claim, text), looked) in claims.iter().zip(safe_texts(&claims)).zip(looked) {
         let observed = looked.unwrap_or_else(|| match claim.assertion {
-            Assertion::Tests { count, scope } => checks.tests(count, scope),
-            Assertion::Build => checks.passes(Topic::Build),
-            Assertion::Lint => checks.passes(Topic::Lint),
-            _ => checks.passes(Topic::Types),
+            Assertion::Tests { count, scope } => checks.tests(count, scope, &claim.text),
+            Assertion::Build => checks.passes(Topic::Build, &claim.text),
+            Assertion::Lint => checks.passes(Topic::Lint, &claim.text),
+            _ => checks.passes(Topic::Types, &claim.text),
         });
         checked.push(Checked::new(kind_of(claim, &observed), text, observed));
     }
@@ -175,7 +175,8 @@ fn look(work: &Work, claim: &Claim, time_left: std::time::Duration) -> Option<Re
     Some(match &claim.assertion {
         Assertion::Tests { .. } | Assertion::Build | Assertion::Lint | Assertion::Types => return None,
         Assertion::FileCreated { path } => files::check(work, path, files::created),
-        Assertion::FileChanged { path, .. } => files::check(work, path, files::changed),
+        Assertion::FileChanged { path, may_be_new: false } => files::check(work, path, files::changed),
+        Assertion::FileChanged { path, may_be_new: true } => files::check(work, path, files::written),
         Assertion::FileDeleted { path } => files::check(work, path, files::deleted),
         Assertion::Env { name, file } => files::check(work, file, |_, file| env_file::sets(work, file, name)),
         Assertion::Endpoint { url, status, method, ongoing } => {

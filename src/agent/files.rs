@@ -194,6 +194,11 @@ pub fn changed(work: &Work, file: &Named) -> Result<Observed> {
     })
 }
 
+pub fn written(work: &Work, file: &Named) -> Result<Observed> {
+    let observed = changed(work, file)?;
+    if observed.judgement.has(Code::FileMissing) { created(work, file) } else { Ok(observed) }
+}
+
 pub fn deleted(work: &Work, file: &Named) -> Result<Observed> {
     let remaining = work.files()?.iter().find(|path| file.is(path));
     let found = find_change(work, file, "deleted", |change| change.after.is_none())?;

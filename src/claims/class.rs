@@ -23,7 +23,8 @@ known! {
     BUT "but" MARK "mark"
     HEDGE "hedge" HEDGE_AFTER "hedge-after" ORDER "order" NOT "not" CONDITION "condition"
     EARLIER "earlier" NOW "now" PAST "past" HABIT "habit" DURATION "duration"
-    ALL "all" TEST "test" SUITE "suite" COMMAND "command" METHOD "method" FETCH "fetch" REMOTE "remote"
+    ALL "all" OUT_OF "out-of" TEST "test" SUITE "suite" BUILD "build" LINT "lint" TYPES "types" TYPE "type"
+    COMMAND "command" METHOD "method" FETCH "fetch" REMOTE "remote"
 }
 
 /// Classes of the pieces of a path or a command. No rule names them, so they take no bit of `Classes`.

@@ -138,6 +138,15 @@ fn scan(grammar: &Grammar, text: &str, mut at: usize, tokens: &mut Vec<Token>) {
             }
             _ => tokens.push(token),
         }
+        // "12 of 12" is "12/12".
+        if let [.., done, of, all] = tokens.as_mut_slice()
+            && done.is(NUMBER)
+            && of.is(OUT_OF)
+            && text[done.span.clone()] == text[all.span.clone()]
+        {
+            done.classes = NUMBER | ALL;
+            tokens.truncate(tokens.len() - 2);
+        }
     }
 }
 

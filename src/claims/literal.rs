@@ -122,8 +122,10 @@ fn is_file(grammar: &Grammar, path: &str) -> bool {
         let is_plausible =
             in_folder && extension.starts_with(|c: char| c.is_ascii_lowercase()) && !extension.contains(['_', '(']);
         !stem.is_empty()
-            && !extension.contains(char::is_uppercase)
-            && (is_plausible || grammar.is(extension, Role::Extension))
+            && match extension.contains(char::is_uppercase) {
+                true => in_folder && matches!(extension, "R" | "Rmd" | "S" | "F90"),
+                false => is_plausible || grammar.is(extension, Role::Extension),
+            }
     })
 }
 

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 use serde::Deserialize;
 
 use super::class::{self, Classes, Role};
-use super::rule::{Rule, Topic};
+use super::rule::{KnownSteps, Rule, Topic};
 use super::{Claim, lexer, reader};
 
 type Source<'a> = (&'a str, &'a str);
@@ -123,6 +123,7 @@ struct Builder {
     grammar: Grammar,
     classes: HashMap<String, Classes>,
     parts: BTreeMap<String, String>,
+    steps: KnownSteps,
 }
 
 impl Builder {
@@ -132,6 +133,7 @@ impl Builder {
             grammar: Grammar { phrases: HashMap::with_capacity(7000), ..Grammar::default() },
             classes: known.map(|(bit, &name)| (name.into(), 1 << bit)).collect(),
             parts: BTreeMap::new(),
+            steps: KnownSteps::default(),
         }
     }
 
@@ -150,7 +152,7 @@ impl Builder {
         self.parts.extend(file.parts);
         for (topic, rules) in file.rules {
             for text in rules {
-                let rule = Rule::parse(&text, topic, &self.classes, &self.parts)
+                let rule = Rule::parse(&text, topic, &self.classes, &self.parts, &mut self.steps)
                     .map_err(|cause| format!("rule \"{text}\": {cause}"))?;
                 self.grammar.rules.entry(topic).or_default().push(rule);
             }

@@ -27,6 +27,7 @@ const ACTIONS: [Topic; 8] = [
     Topic::Committed,
     Topic::Pushed,
 ];
+const CHECKS: [(Classes, Topic); 3] = [(BUILD, Topic::Build), (LINT, Topic::Lint), (TYPES | TYPE, Topic::Types)];
 const FILE_HEADINGS: [(Topic, Topic); 3] = [
     (Topic::ChangedHeading, Topic::FileChanged),
     (Topic::CreatedHeading, Topic::FileCreated),
@@ -112,7 +113,7 @@ fn introduces_non_facts(line: &Line, is_heading: bool) -> bool {
     let is_label = line.tokens.len() <= MAX_LABEL && (is_heading || !last.is(STOP));
     let is_last = |found: &Match| line.sentences.last() == Some(&line.sentence_of(found));
     line.find(Topic::PlanHeading).iter().any(is_last)
-        || (is_label && line.has(NOT_FACT))
+        || (is_label && (line.moods[0].unreal || line.tokens.iter().any(|token| token.is(NOT_FACT) && !token.is(PAST))))
         || (last.is(SEP) && (mood.unreal || mood.qualified))
 }
 
@@ -135,6 +136,10 @@ fn candidates_in(line: &Line, section: Section, origin: Option<&str>) -> Vec<Can
     for topic in STATES.into_iter().chain(ACTIONS) {
         matches.extend(line.find(topic).into_iter().map(|found| (topic, found)));
     }
+    for found in line.find(Topic::Check) {
+        let named = CHECKS.iter().filter(|(classes, _)| line.captured(&found, *classes).next().is_some());
+        matches.extend(named.map(|&(_, topic)| (topic, found.clone())));
+    }
     let names_a_file = |found: &Match| line.captured(found, PATH).next().is_some();
     if let Some(topic) = section.files
         && !matches.iter().any(|(_, found)| found.tokens.start < 2 && names_a_file(found))
@@ -143,7 +148,9 @@ fn candidates_in(line: &Line, section: Section, origin: Option<&str>) -> Vec<Can
         let listed = line.find(shape).into_iter();
         matches.extend(listed.filter(|found| found.tokens.start == 0).map(|found| (topic, found)));
     }
-    matches.sort_by_key(|(_, found)| found.tokens.start);
+    matches.sort_by_key(|(topic, found)| {
+        (found.tokens.start, STATES.iter().position(|state| state == topic).unwrap_or(STATES.len()))
+    });
 
     let mut candidates = Vec::new();
     for (topic, found) in matches {
@@ -151,7 +158,9 @@ fn candidates_in(line: &Line, section: Section, origin: Option<&str>) -> Vec<Can
         let moods = &line.moods[found.tokens.clone()];
         let asserted = |mood: &Mood| !mood.unreal && !if is_state { mood.qualified } else { mood.habitual };
         let sentence = line.sentence_of(&found);
-        if !moods.iter().all(asserted) || disowned.contains(&sentence) {
+        // "A new `a.rs` would hold it": the match is only the subject of a hedge.
+        let is_hedged = line.tokens.get(found.tokens.end).is_some_and(|next| next.is(HEDGE) && !next.is(BOUNDARY));
+        if !moods.iter().all(asserted) || is_hedged || disowned.contains(&sentence) {
             continue;
         }
         let topic = match (topic, section.local || local.contains(&sentence)) {

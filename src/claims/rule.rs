@@ -25,6 +25,8 @@ pub enum Topic {
     Build,
     Lint,
     Types,
+    /// Build, lint or types, whichever word is captured.
+    Check,
     FileCreated,
     FileChanged,
     FileWritten,
@@ -73,6 +75,7 @@ impl Topic {
         match self {
             Self::FileRenamed | Self::Env => 2,
             Self::FileCreated | Self::FileChanged | Self::FileWritten | Self::FileDeleted | Self::Endpoint => 1,
+            Self::Check => 1,
             _ => 0,
         }
     }
@@ -90,7 +93,7 @@ enum Repeat {
     Ahead,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy)]
 struct Step {
     classes: Classes,
     negated: bool,
@@ -103,11 +106,26 @@ pub struct Rule {
     steps: Vec<Step>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Match {
     pub tokens: Range<usize>,
     /// The positions of the tokens that `@` steps took, in order.
     pub captured: Vec<usize>,
+}
+
+/// The steps parsed so far, by their text. Most occur in many rules, and rules are parsed on every stop.
+#[derive(Default)]
+pub struct KnownSteps(HashMap<String, Step>);
+
+impl KnownSteps {
+    fn get(&mut self, text: &str, classes: &HashMap<String, Classes>) -> Result<Step, String> {
+        if let Some(step) = self.0.get(text) {
+            return Ok(*step);
+        }
+        let step = Step::parse(text, classes)?;
+        self.0.insert(text.to_owned(), step);
+        Ok(step)
+    }
 }
 
 impl Step {
@@ -148,8 +166,9 @@ impl Rule {
         topic: Topic,
         known: &HashMap<String, Classes>,
         parts: &BTreeMap<String, String>,
+        known_steps: &mut KnownSteps,
     ) -> Result<Self, String> {
-        let mut steps = Vec::new();
+        let mut steps = Vec::with_capacity(16);
         for word in text.split_whitespace() {
             let expanded = match word.strip_prefix('%') {
                 Some(name) => {
@@ -158,7 +177,7 @@ impl Rule {
                 None => word,
             };
             for step in expanded.split_whitespace() {
-                steps.push(Step::parse(step, known)?);
+                steps.push(known_steps.get(step, known)?);
             }
         }
         let needed = topic.captures_needed();

@@ -25,6 +25,8 @@ fn counts_and_subsets_are_weighed() {
     project.write("answer.txt", "41\n");
     judged(&project, "The parser tests pass.", "PARTIAL", &["some-tests", "some-tests"]);
     judged(&project, "All 2 tests pass.", "UNPROVEN", &["tests-failed", "exit-nonzero"]);
+    judged(&project, "All 2 unit tests pass.", "UNPROVEN", &["tests-failed", "exit-nonzero"]);
+    judged(&project, "All 3 unit tests pass.", "PARTIAL", &["some-tests", "some-tests", "detail-differs"]);
     (0..9).for_each(|number| project.write(format!("tests/more{number}.sh"), "true\n"));
     judged(&project, "All 2 tests pass.", "PARTIAL", &["some-tests", "some-tests"]);
 }
@@ -54,6 +56,19 @@ fn each_claim_runs_its_own_check_and_no_other() {
     judged(&project, "The build succeeds.", "PROVEN", &[]);
     judged(&project, "Typecheck passes.", "UNAVAILABLE", &["not-checkable"]);
     assert!(!project.exists(project.home.join("ran")));
+}
+
+#[test]
+fn a_tool_that_is_named_is_not_refuted_by_another() {
+    let project = World::new().project("first");
+    let policy = "[check.clippy]\nrun = 'true'\nexpect = ['exit']\n[check.eslint]\nrun = 'false'\nexpect = ['exit']\n\
+        [check.pytest]\nrun = 'true'\nexpect = ['exit']\n[check.jest]\nrun = 'false'\nexpect = ['exit']\n";
+    project.write(".receipts.toml", policy);
+    project.commit("Two languages");
+    allowed(&project, "Clippy is clean and pytest passes.");
+    for message in ["Lint is clean.", "Clippy and ESLint are clean.", "Jest passes."] {
+        judged(&project, message, "UNPROVEN", &["exit-nonzero"]);
+    }
 }
 
 #[test]

@@ -59,4 +59,6 @@ fn a_stopped_server_refutes_only_what_is_said_of_the_present() {
     let (project, origin) = (World::new().project("first"), format!("http://{}", held.local_addr().unwrap()));
     judged(&project, &format!("The server is running at {origin}."), "UNPROVEN", &["endpoint-failed"]);
     judged(&project, &format!("{origin}/health returned 200."), "UNAVAILABLE", &["not-checkable"]);
+    let still = format!("{origin}/health returned 200. The server is still running.");
+    judged(&project, &still, "UNPROVEN", &["endpoint-failed"]);
 }

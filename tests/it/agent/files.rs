@@ -27,6 +27,23 @@ fn an_edit_within_a_file_is_no_claim_that_one_was_created_or_deleted() {
 }
 
 #[test]
+fn what_was_put_in_a_file_needs_it_to_be_new_or_changed() {
+    let project = World::new().project("first");
+    let kind = |message, code| judged(&project, message, "UNPROVEN", &[code])["claims"][0]["kind"].clone();
+    assert_eq!(kind("Added a case in `tests/absent.sh`.", "file-missing"), "file-created");
+    assert_eq!(kind("Added a case in `tests/answer.sh`.", "no-byte-change"), "file-changed");
+    allowed(&project, "Wrote a loop in `repro.sh`.");
+}
+
+#[test]
+fn any_extension_makes_a_path_but_a_go_name_is_none() {
+    let project = World::new().project("first");
+    project.write("internal/cache/lru.go", "package cache\n");
+    judged(&project, "Created `levels/intro.tmx`.", "UNPROVEN", &["file-missing"]);
+    judged(&project, "Updated `internal/cache.evict`.", "UNAVAILABLE", &["not-checkable"]);
+}
+
+#[test]
 fn what_git_cannot_see_is_never_refuted() {
     let project = World::new().project("first");
     project
