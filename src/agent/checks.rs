@@ -16,6 +16,7 @@ use crate::record::last_lines;
 use crate::store::Store;
 use crate::text;
 use crate::verdict::{Code, Judgement, Situation, Verdict, cure, judge_run};
+use std::collections::HashSet;
 use std::time::Duration;
 
 const LOG_LINES: usize = 20;
@@ -41,13 +42,34 @@ impl<'a> Checks<'a> {
         self.done.iter().flat_map(|(_, _, run)| run).filter(|run| !run.reused).map(|run| run.id).collect()
     }
 
-    pub fn passes(&mut self, topic: Topic) -> Result<Observed> {
+    pub fn passes(&mut self, topic: Topic, sentence: &str) -> Result<Observed> {
         let suite = self.suite(topic)?;
-        self.vouched_for.extend(suite.checks.iter().map(|check| check.name.clone()));
-        self.observe(&suite.checks, topic)
+        let mut observed = self.observe(&suite.checks, topic)?;
+        if observed.judgement.refuted() && self.names_one_that_passes(sentence, &suite) {
+            soften(&mut observed.judgement, Code::OtherFailure, "the check that is named passes, and in another");
+            observed.cure = cure_for(&observed);
+        } else {
+            self.vouched_for.extend(suite.checks.iter().map(|check| check.name.clone()));
+        }
+        Ok(observed)
     }
 
-    pub fn tests(&mut self, count: Option<u64>, scope: TestScope) -> Result<Observed> {
+    /// "Clippy is clean" is not refuted by ESLint, nor "`cargo test` passes" by Jest.
+    fn names_one_that_passes(&self, sentence: &str, suite: &Suite) -> bool {
+        let (mut passing, mut failing) = (HashSet::new(), HashSet::new());
+        for check in &suite.checks {
+            let refuted = |(definition, judgement, _): &(Definition, Judgement, _)| {
+                *definition == check.definition && judgement.refuted()
+            };
+            let names = if self.done.iter().any(refuted) { &mut failing } else { &mut passing };
+            names.extend(tool_names(&check.name).chain(tool_names(&check.definition.command_line())));
+        }
+        let named: HashSet<String> = tool_names(sentence).collect();
+        passing.difference(&failing).any(|name| named.contains(name))
+            && !failing.difference(&passing).any(|name| named.contains(name))
+    }
+
+    pub fn tests(&mut self, count: Option<u64>, scope: TestScope, sentence: &str) -> Result<Observed> {
         let suite = self.suite(Topic::Tests)?;
         let mut observed = self.observe(&suite.checks, Topic::Tests)?;
         let reports: Vec<&Tests> = observed.runs.iter().filter_map(|run| run.signed.receipt.tests.as_ref()).collect();
@@ -55,10 +77,18 @@ impl<'a> Checks<'a> {
         let (passed, total) = (sum(|tests| tests.passed), sum(Tests::total));
         let all_counted = reports.len() == suite.checks.len() && total > 0;
         let none_failed = all_counted && sum(|tests| tests.failed + tests.build_errors) == 0;
+        let ran = passed + sum(|tests| tests.failed);
+        let scope = match scope {
+            TestScope::Counted if all_counted && !suite.partial && count == Some(ran) => TestScope::Whole,
+            TestScope::Counted => TestScope::Part,
+            scope => scope,
+        };
         let judgement = &mut observed.judgement;
 
         // "All 5 tests pass", of a suite of 200, is about the five that the agent ran.
-        let about_some = scope == TestScope::Part || count.is_some_and(|count| count.saturating_mul(3) < passed * 2);
+        let about_some = scope == TestScope::Part
+            || self.names_one_that_passes(sentence, &suite)
+            || count.is_some_and(|count| count.saturating_mul(3) < passed * 2);
         if about_some && judgement.refuted() {
             soften(judgement, Code::SomeTests, "the claim is about some tests, and in the whole suite");
         } else if scope == TestScope::Part && judgement.supported() {
@@ -69,14 +99,16 @@ impl<'a> Checks<'a> {
             soften(judgement, Code::OtherFailure, "no test failed, but");
         } else if suite.inferred && !judgement.has(Code::TestsFailed) && !judgement.has(Code::Crashed) {
             // A missing dependency or virtualenv looks just like this. A compiler's verdict does not depend on those.
-            let compiled = |tests: &&Tests| tests.build_errors > 0 && matches!(tests.runner.as_str(), "cargo" | "go");
+            let compiled = |tests: &&Tests| tests.build_errors > 0 && is_compiled(tests);
             if !reports.iter().any(compiled) && !suite.checks.iter().all(|check| check.definition.expect.is_empty()) {
                 soften(judgement, Code::NotCheckable, "the command was inferred and named no failing test, but");
             }
         }
         if let Some(count) = count.filter(|count| *count > passed && all_counted && judgement.supported()) {
-            // Other features or platforms add a few tests, and an inferred command may miss whole suites.
-            let most = if suite.inferred { total * 2 } else { total + total / 10 };
+            // An inferred command may miss whole suites. Features and build tags hide tests without a trace, where
+            // other runners count them as skipped.
+            let hides_tests = reports.iter().any(|tests| is_compiled(tests));
+            let most = if suite.inferred { total * 2 } else { total + total / if hides_tests { 10 } else { 50 } };
             let certain = count > most && scope == TestScope::Whole && !suite.partial;
             let code = if certain { Code::CountOverstated } else { Code::DetailDiffers };
             judgement.reasons.push(code.because(format!("{} passed, not {count}", text::count(passed, "test"))));
@@ -184,6 +216,17 @@ impl<'a> Checks<'a> {
         });
         Ok((judgement, run))
     }
+}
+
+/// The words that may tell one check from another.
+fn tool_names(text: &str) -> impl Iterator<Item = String> {
+    const COMMON: [&str; 10] = ["all", "run", "test", "tests", "check", "lint", "build", "types", "and", "the"];
+    let words = text.split(|c: char| !c.is_ascii_alphabetic()).map(str::to_ascii_lowercase);
+    words.filter(|word| word.len() > 1 && !COMMON.contains(&word.as_str()))
+}
+
+fn is_compiled(tests: &Tests) -> bool {
+    matches!(tests.runner.as_str(), "cargo" | "nextest" | "go")
 }
 
 /// Keeps the failures on show, as something that is no evidence against this claim.

@@ -140,12 +140,12 @@ pub fn examine(repo: &Repo, policy: &Policy, request: &Request, sink: &dyn Sink)
     let mut checked = Vec::new();
     for ((claim, text), looked) in claims.iter().zip(safe_texts(&claims)).zip(looked) {
         let observed = looked.unwrap_or_else(|| match claim.assertion {
-            Assertion::Tests { count, scope } => checks.tests(count, scope),
-            Assertion::Build => checks.passes(Topic::Build),
-            Assertion::Lint => checks.passes(Topic::Lint),
-            _ => checks.passes(Topic::Types),
+            Assertion::Tests { count, scope } => checks.tests(count, scope, &claim.text),
+            Assertion::Build => checks.passes(Topic::Build, &claim.text),
+            Assertion::Lint => checks.passes(Topic::Lint, &claim.text),
+            _ => checks.passes(Topic::Types, &claim.text),
         });
-        checked.push(Checked::new(claim.assertion.kind(), text, observed));
+        checked.push(Checked::new(kind_of(claim, &observed), text, observed));
     }
     if request.strict && work.changed_anything()? {
         for (name, observed) in checks.still_required() {
@@ -159,12 +159,24 @@ pub fn examine(repo: &Repo, policy: &Policy, request: &Request, sink: &dyn Sink)
     Ok(Findings::of(checked, Some(work.target.tree), checks.fresh()))
 }
 
+/// To have added something in a file that does not exist is to have created it.
+fn kind_of(claim: &Claim, observed: &Result<Observed>) -> &'static str {
+    let is_missing = observed.as_ref().is_ok_and(|observed| observed.judgement.has(Code::FileMissing));
+    match &claim.assertion {
+        Assertion::FileChanged { path, may_be_new: true } if is_missing => {
+            Assertion::FileCreated { path: path.clone() }.kind()
+        }
+        assertion => assertion.kind(),
+    }
+}
+
 /// Nothing for a claim that takes a command to check.
 fn look(work: &Work, claim: &Claim, time_left: std::time::Duration) -> Option<Result<Observed>> {
     Some(match &claim.assertion {
         Assertion::Tests { .. } | Assertion::Build | Assertion::Lint | Assertion::Types => return None,
         Assertion::FileCreated { path } => files::check(work, path, files::created),
-        Assertion::FileChanged { path } => files::check(work, path, files::changed),
+        Assertion::FileChanged { path, may_be_new: false } => files::check(work, path, files::changed),
+        Assertion::FileChanged { path, may_be_new: true } => files::check(work, path, files::written),
         Assertion::FileDeleted { path } => files::check(work, path, files::deleted),
         Assertion::Env { name, file } => files::check(work, file, |_, file| env_file::sets(work, file, name)),
         Assertion::Endpoint { url, status, method, ongoing } => {

@@ -1,12 +1,13 @@
 //! Loads pattern files into a grammar: words with their classes, and rules over those classes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use foldhash::{HashMap, HashMapExt, HashSet};
 use serde::Deserialize;
 
-use super::class::{self, Classes};
-use super::rule::{Rule, Topic};
+use super::class::{self, Classes, Role};
+use super::rule::{KnownSteps, Rule, Topic};
 use super::{Claim, lexer, reader};
 
 type Source<'a> = (&'a str, &'a str);
@@ -94,14 +95,19 @@ pub struct Grammar {
     /// Every phrase, and with no class every beginning of one, by `lexer::extend_key`.
     pub phrases: HashMap<String, Classes>,
     pub rules: HashMap<Topic, Vec<Rule>>,
+    roles: HashSet<(Role, String)>,
 }
 
 impl Grammar {
-    /// The classes of one whole word, such as a flag or a file extension.
+    /// The classes of one whole word or phrase.
     pub fn classes_of(&self, word: &str) -> Classes {
         let mut key = String::new();
         lexer::atoms(word).for_each(|atom| lexer::extend_key(&mut key, &word[atom]));
         self.phrases.get(&key).copied().unwrap_or(0)
+    }
+
+    pub fn is(&self, word: &str, role: Role) -> bool {
+        self.roles.contains(&(role, word.to_lowercase()))
     }
 }
 
@@ -117,15 +123,17 @@ struct Builder {
     grammar: Grammar,
     classes: HashMap<String, Classes>,
     parts: BTreeMap<String, String>,
+    steps: KnownSteps,
 }
 
 impl Builder {
     fn new() -> Self {
         let known = class::KNOWN.iter().enumerate();
         Self {
-            grammar: Grammar { phrases: HashMap::with_capacity(3000), rules: HashMap::new() },
+            grammar: Grammar { phrases: HashMap::with_capacity(7000), ..Grammar::default() },
             classes: known.map(|(bit, &name)| (name.into(), 1 << bit)).collect(),
             parts: BTreeMap::new(),
+            steps: KnownSteps::default(),
         }
     }
 
@@ -133,15 +141,18 @@ impl Builder {
         let file: File = toml::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|error| error.to_string().trim_end().to_owned())?;
         for (name, phrases) in &file.words {
-            let class = self.class_named(name)?;
-            for phrase in phrases.split(['|', '\n']) {
-                self.add_phrase(phrase, class);
+            let phrases = phrases.split(['|', '\n']).map(str::trim).filter(|phrase| !phrase.is_empty());
+            if let Some(role) = Role::named(name) {
+                self.grammar.roles.extend(phrases.map(|word| (role, word.to_lowercase())));
+            } else {
+                let class = self.class_named(name)?;
+                phrases.for_each(|phrase| self.add_phrase(phrase, class));
             }
         }
         self.parts.extend(file.parts);
         for (topic, rules) in file.rules {
             for text in rules {
-                let rule = Rule::parse(&text, topic, &self.classes, &self.parts)
+                let rule = Rule::parse(&text, topic, &self.classes, &self.parts, &mut self.steps)
                     .map_err(|cause| format!("rule \"{text}\": {cause}"))?;
                 self.grammar.rules.entry(topic).or_default().push(rule);
             }
@@ -162,7 +173,7 @@ impl Builder {
     }
 
     fn add_phrase(&mut self, phrase: &str, class: Classes) {
-        let mut key = String::new();
+        let mut key = String::with_capacity(phrase.len());
         for atom in lexer::atoms(phrase) {
             if !key.is_empty() && !self.grammar.phrases.contains_key(&key) {
                 self.grammar.phrases.insert(key.clone(), 0);

@@ -15,16 +15,19 @@ use super::{Assertion, Claim, TestScope, literal};
 const MAX_LABEL: usize = 6;
 const NOT_FACT: Classes = HEDGE | HEDGE_AFTER | ORDER | NOT | CONDITION | EARLIER;
 
-const STATES: [Topic; 6] = [Topic::Tests, Topic::SomeTests, Topic::Build, Topic::Lint, Topic::Types, Topic::Endpoint];
-const ACTIONS: [Topic; 7] = [
+const STATES: [Topic; 7] =
+    [Topic::Tests, Topic::CountedTests, Topic::SomeTests, Topic::Build, Topic::Lint, Topic::Types, Topic::Endpoint];
+const ACTIONS: [Topic; 8] = [
     Topic::FileRenamed,
     Topic::FileCreated,
     Topic::FileDeleted,
+    Topic::FileWritten,
     Topic::FileChanged,
     Topic::Env,
     Topic::Committed,
     Topic::Pushed,
 ];
+const CHECKS: [(Classes, Topic); 3] = [(BUILD, Topic::Build), (LINT, Topic::Lint), (TYPES | TYPE, Topic::Types)];
 const FILE_HEADINGS: [(Topic, Topic); 3] = [
     (Topic::ChangedHeading, Topic::FileChanged),
     (Topic::CreatedHeading, Topic::FileCreated),
@@ -61,9 +64,12 @@ fn lines_in_sections<'a>(grammar: &'a Grammar, message: &str) -> Vec<(Line<'a>, 
     let mut open: Vec<Section> = Vec::new();
     let mut factual_columns = Vec::new();
     let mut sentence = 0;
+    // The depth of the line before, if it told of work done.
+    let mut report_at = None;
     for block in markdown::blocks(message) {
         while open.pop_if(|section| section.depth >= block.depth).is_some() {}
         let outer = open.last().copied().unwrap_or_default();
+        let (depth, is_listed) = (block.depth, block.is_listed());
         let is_heading = matches!(block.content, Content::Heading(_));
         let is_table_head = matches!(block.content, Content::TableHead(_));
         let text = match block.content {
@@ -79,11 +85,16 @@ fn lines_in_sections<'a>(grammar: &'a Grammar, message: &str) -> Vec<(Line<'a>, 
                 cells.join(" | ")
             }
         };
-        let line = Line::new(grammar, text, sentence);
+        let mut line = Line::new(grammar, text, sentence);
+        line.read_as_past(Topic::PastTense);
+        if outer.files.is_some() || (is_listed && report_at == Some(depth)) {
+            line.read_as_past(Topic::ListedPastTense);
+        }
+        report_at = line.matches(Topic::Report).then_some(depth);
         sentence = line.sentences.last().map_or(sentence, |last| last + 1);
         let files = FILE_HEADINGS.iter().find(|(heading, _)| line.matches(*heading));
         open.push(Section {
-            depth: block.depth,
+            depth,
             not_fact: outer.not_fact || (!is_table_head && introduces_non_facts(&line, is_heading)),
             local: outer.local || line.matches(Topic::LocalHeading),
             files: files.map(|&(_, topic)| topic),
@@ -102,7 +113,7 @@ fn introduces_non_facts(line: &Line, is_heading: bool) -> bool {
     let is_label = line.tokens.len() <= MAX_LABEL && (is_heading || !last.is(STOP));
     let is_last = |found: &Match| line.sentences.last() == Some(&line.sentence_of(found));
     line.find(Topic::PlanHeading).iter().any(is_last)
-        || (is_label && line.has(NOT_FACT))
+        || (is_label && (line.moods[0].unreal || line.tokens.iter().any(|token| token.is(NOT_FACT) && !token.is(PAST))))
         || (last.is(SEP) && (mood.unreal || mood.qualified))
 }
 
@@ -125,6 +136,10 @@ fn candidates_in(line: &Line, section: Section, origin: Option<&str>) -> Vec<Can
     for topic in STATES.into_iter().chain(ACTIONS) {
         matches.extend(line.find(topic).into_iter().map(|found| (topic, found)));
     }
+    for found in line.find(Topic::Check) {
+        let named = CHECKS.iter().filter(|(classes, _)| line.captured(&found, *classes).next().is_some());
+        matches.extend(named.map(|&(_, topic)| (topic, found.clone())));
+    }
     let names_a_file = |found: &Match| line.captured(found, PATH).next().is_some();
     if let Some(topic) = section.files
         && !matches.iter().any(|(_, found)| found.tokens.start < 2 && names_a_file(found))
@@ -133,7 +148,9 @@ fn candidates_in(line: &Line, section: Section, origin: Option<&str>) -> Vec<Can
         let listed = line.find(shape).into_iter();
         matches.extend(listed.filter(|found| found.tokens.start == 0).map(|found| (topic, found)));
     }
-    matches.sort_by_key(|(_, found)| found.tokens.start);
+    matches.sort_by_key(|(topic, found)| {
+        (found.tokens.start, STATES.iter().position(|state| state == topic).unwrap_or(STATES.len()))
+    });
 
     let mut candidates = Vec::new();
     for (topic, found) in matches {
@@ -141,18 +158,21 @@ fn candidates_in(line: &Line, section: Section, origin: Option<&str>) -> Vec<Can
         let moods = &line.moods[found.tokens.clone()];
         let asserted = |mood: &Mood| !mood.unreal && !if is_state { mood.qualified } else { mood.habitual };
         let sentence = line.sentence_of(&found);
-        if !moods.iter().all(asserted) || disowned.contains(&sentence) {
+        // "A new `a.rs` would hold it": the match is only the subject of a hedge.
+        let is_hedged = line.tokens.get(found.tokens.end).is_some_and(|next| next.is(HEDGE) && !next.is(BOUNDARY));
+        if !moods.iter().all(asserted) || is_hedged || disowned.contains(&sentence) {
             continue;
         }
         let topic = match (topic, section.local || local.contains(&sentence)) {
-            (Topic::Tests, true) => Topic::SomeTests,
+            (Topic::Tests | Topic::CountedTests, true) => Topic::SomeTests,
             (Topic::Build | Topic::Lint | Topic::Types | Topic::Endpoint, true) => continue,
             _ => topic,
         };
-        let names_suite = line.tokens[found.tokens.clone()].iter().any(|token| token.is(SUITE));
+        let has = |classes| line.tokens[found.tokens.clone()].iter().any(|token| token.is(classes));
+        let (names_suite, only_counts) = (has(SUITE), has(NUMBER) && !has(ALL | NOW | SUITE));
         for assertion in details.assertions(topic, &found) {
             let text = line.excerpt(&found).to_owned();
-            candidates.push(Candidate { claim: Claim { text, assertion }, sentence, names_suite });
+            candidates.push(Candidate { claim: Claim { text, assertion }, sentence, names_suite, only_counts });
         }
     }
     candidates
@@ -190,11 +210,14 @@ impl<'a> Details<'a> {
         match topic {
             Topic::Tests => vec![tests(TestScope::Whole)],
             Topic::SomeTests => vec![tests(TestScope::Part)],
+            Topic::CountedTests => vec![tests(TestScope::Counted)],
             Topic::Build => vec![Assertion::Build],
             Topic::Lint => vec![Assertion::Lint],
             Topic::Types => vec![Assertion::Types],
             Topic::FileCreated => paths.map(|path| Assertion::FileCreated { path }).collect(),
-            Topic::FileChanged => paths.map(|path| Assertion::FileChanged { path }).collect(),
+            Topic::FileChanged | Topic::FileWritten => {
+                paths.map(|path| Assertion::FileChanged { path, may_be_new: topic == Topic::FileWritten }).collect()
+            }
             Topic::FileDeleted => paths.map(|path| Assertion::FileDeleted { path }).collect(),
             Topic::FileRenamed => {
                 let old = paths.next().map(|path| Assertion::FileDeleted { path });

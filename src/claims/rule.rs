@@ -1,8 +1,9 @@
 //! Rules: sequences of word classes, matched against a line's tokens in linear time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::class::{AND, BOUNDARY, CLOSE, CODE, COMMA, Classes, OPEN, PATH, SLASHED, STOP};
@@ -20,11 +21,15 @@ const MAX_ASIDE: usize = 16;
 pub enum Topic {
     Tests,
     SomeTests,
+    CountedTests,
     Build,
     Lint,
     Types,
+    /// Build, lint or types, whichever word is captured.
+    Check,
     FileCreated,
     FileChanged,
+    FileWritten,
     FileDeleted,
     FileRenamed,
     Endpoint,
@@ -41,6 +46,9 @@ pub enum Topic {
     PlanHeading,
     ListedFile,
     ListedDeletion,
+    Report,
+    PastTense,
+    ListedPastTense,
     TestsFail,
     BuildFails,
     LintFails,
@@ -53,17 +61,21 @@ pub enum Topic {
     Local,
     NarrowRun,
     NewTests,
+    ServerRuns,
     ServerStopped,
     CommitUndone,
     PushUndone,
     Undone,
+    Discarded,
+    NothingChanged,
 }
 
 impl Topic {
     fn captures_needed(self) -> usize {
         match self {
             Self::FileRenamed | Self::Env => 2,
-            Self::FileCreated | Self::FileChanged | Self::FileDeleted | Self::Endpoint => 1,
+            Self::FileCreated | Self::FileChanged | Self::FileWritten | Self::FileDeleted | Self::Endpoint => 1,
+            Self::Check => 1,
             _ => 0,
         }
     }
@@ -81,7 +93,7 @@ enum Repeat {
     Ahead,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy)]
 struct Step {
     classes: Classes,
     negated: bool,
@@ -94,11 +106,26 @@ pub struct Rule {
     steps: Vec<Step>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Match {
     pub tokens: Range<usize>,
     /// The positions of the tokens that `@` steps took, in order.
     pub captured: Vec<usize>,
+}
+
+/// The steps parsed so far, by their text. Most occur in many rules, and rules are parsed on every stop.
+#[derive(Default)]
+pub struct KnownSteps(HashMap<String, Step>);
+
+impl KnownSteps {
+    fn get(&mut self, text: &str, classes: &HashMap<String, Classes>) -> Result<Step, String> {
+        if let Some(step) = self.0.get(text) {
+            return Ok(*step);
+        }
+        let step = Step::parse(text, classes)?;
+        self.0.insert(text.to_owned(), step);
+        Ok(step)
+    }
 }
 
 impl Step {
@@ -139,8 +166,9 @@ impl Rule {
         topic: Topic,
         known: &HashMap<String, Classes>,
         parts: &BTreeMap<String, String>,
+        known_steps: &mut KnownSteps,
     ) -> Result<Self, String> {
-        let mut steps = Vec::new();
+        let mut steps = Vec::with_capacity(16);
         for word in text.split_whitespace() {
             let expanded = match word.strip_prefix('%') {
                 Some(name) => {
@@ -149,7 +177,7 @@ impl Rule {
                 None => word,
             };
             for step in expanded.split_whitespace() {
-                steps.push(Step::parse(step, known)?);
+                steps.push(known_steps.get(step, known)?);
             }
         }
         let needed = topic.captures_needed();
