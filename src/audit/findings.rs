@@ -42,7 +42,7 @@ macro_rules! kinds {
 const REPAIR: Option<&str> = Some("git receipt audit --repair");
 const FETCH_AND_REPAIR: Option<&str> = Some("git receipt fetch && git receipt audit --repair");
 const NEW_LEDGER: Option<&str> = Some(
-    "restore the ledger from a backup; or run `git receipt audit --repair`, then move it aside to start a new one",
+    "restore ledger.jsonl and ledger.head from a backup; or run `git receipt audit --repair`, then move it aside to start a new one",
 );
 
 kinds! {

@@ -28,7 +28,7 @@ pub struct Args {
     /// The check that the waiver is for [default: each that has that reason]
     #[arg(long, value_name = "NAME", requires = "waive")]
     check: Vec<String>,
-    /// Why
+    /// What you accept, or why the gap is excused
     #[arg(long, value_name = "TEXT")]
     claim: Option<String>,
 }

@@ -1,4 +1,4 @@
-use super::{Terminal, exit_code, places, warn_of_skipped};
+use super::{Terminal, exit_code, places, warn_of_gaps};
 use crate::config::Authority;
 use crate::error::Result;
 use crate::gate::Judge;
@@ -35,7 +35,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     };
     let (store, authority) = (Store::open(repo)?, Authority::resolve(repo, args.policy.as_deref())?);
     let summary = Judge::new(repo, &store, &authority).judge(&targets, &args.check)?;
-    warn_of_skipped(&store, terminal);
+    warn_of_gaps(&store, terminal);
     terminal.report(&summary, |page| {
         render::summary(page, &summary, &places(repo, &targets));
         let (verdict, policy) = (summary.overall.verdict, format!("policy: {}", summary.policy));

@@ -1,9 +1,10 @@
-use super::{Terminal, warn_of_skipped};
+use super::{Terminal, warn_of_gaps};
 use crate::config::{self, Authority};
 use crate::error::{During, Error, Result};
 use crate::export::{self, Dossier, Scope, Surroundings};
 use crate::gate::find_receipt;
 use crate::git::Repo;
+use crate::process::Sink;
 use crate::store::Store;
 use crate::{files, render, text};
 use clap::{ValueEnum, ValueHint};
@@ -57,7 +58,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         name => Scope::named(repo, &store, name.as_deref().unwrap_or("HEAD"))?,
     };
     let dossier = Dossier::gather(repo, &store, &authority, scope)?;
-    warn_of_skipped(&store, terminal);
+    warn_of_gaps(&store, terminal);
     let content = match args.format {
         Format::Dir => return folder(repo, &dossier, args.output.as_deref(), terminal),
         Format::Markdown => render::markdown(&dossier),
@@ -68,6 +69,9 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     match args.output.as_deref().filter(|path| *path != Path::new("-")) {
         Some(path) => {
             write_file(path, &content)?;
+            if is_fingerprinted(repo, path) == Some(true) {
+                terminal.warn("that file is now part of the working tree, which no receipt covers; move or ignore it");
+            }
             let path = path.display().to_string();
             terminal
                 .report(&json!({ "format": args.format, "path": path }), |page| page.line(format!("Wrote {path}.")));
@@ -76,6 +80,12 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         None => terminal.write(content.as_bytes()),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn is_fingerprinted(repo: &Repo, path: &Path) -> Option<bool> {
+    let path = path.canonicalize().ok().filter(|path| !path.starts_with(repo.git_dir()))?;
+    let name = path.strip_prefix(repo.root().ok()?).ok()?.as_os_str().as_encoded_bytes();
+    Some(!repo.path_rules(&repo.index().ok()?).ok()?.ignores(name.into(), false).ok()?)
 }
 
 /// A device or a pipe is written to, where a file would be replaced.
@@ -89,6 +99,14 @@ fn write_file(path: &Path, content: &str) -> Result<()> {
 fn folder(repo: &Repo, dossier: &Dossier, output: Option<&Path>, terminal: &Terminal) -> Result<ExitCode> {
     if output == Some(Path::new("-")) {
         return Err(Error::usage("a folder cannot go to standard output", "give -o a path, or choose a --format"));
+    }
+    if let Some(path) = output.filter(|path| {
+        path.extension().is_some_and(|it| ["html", "md", "xml", "json"].iter().any(|known| it == *known))
+    }) {
+        return Err(Error::usage(
+            format!("{} looks like a file, and the default format is a folder", path.display()),
+            "choose a --format",
+        ));
     }
     let default = || match dossier.exhibits().next().filter(|_| dossier.of_one_receipt) {
         Some(exhibit) => format!("receipt-{}", exhibit.signed.id().short()),

@@ -1,20 +1,15 @@
 use super::{Terminal, exit_code};
-use crate::config::{self, Authority};
+use crate::config::Authority;
 use crate::error::{During, Result};
 use crate::gate::{self, Decision, Judge, RefUpdate};
-use crate::git::{Oid, Repo};
-use crate::policy::Policy;
+use crate::git::Repo;
 use crate::process::Sink;
 use crate::render::{self, BAD, DIM, PLAIN, Places};
 use crate::store::Store;
-use crate::sync::Remote;
 use crate::text;
 use crate::verdict::Verdict;
 use std::io::{IsTerminal, Read};
 use std::process::ExitCode;
-
-/// The most commits of one push that get their notes filled in.
-const MAX_ANNOTATED: &str = "--max-count=1000";
 
 /// What the installed hooks call
 #[derive(clap::Args)]
@@ -83,65 +78,25 @@ fn read_updates(repo: &Repo, arrange: fn([&str; 3]) -> [&str; 3]) -> Result<Vec<
 }
 
 fn pre_push(repo: &Repo, remote: &str, updates: &[RefUpdate], terminal: &Terminal) -> Result<ExitCode> {
-    let tips: Vec<(&str, Oid)> = updates.iter().filter_map(RefUpdate::branch_tip).collect();
-    // A shared hooks folder also serves repositories that have nothing to do with receipts.
-    let is_bystander = repo.setting("receipt.remote").is_none()
-        && !repo.root().is_ok_and(|root| root.join(crate::policy::FILE_NAME).exists());
-    if is_bystander || (tips.is_empty() && !updates.is_empty()) || gate::is_dry_run() {
+    if !gate::concerns_us(repo, updates) {
         return Ok(ExitCode::SUCCESS);
     }
-    if !tips.is_empty()
-        && let Some(refusal) =
-            report(&decide(repo, updates, terminal)?, "git push --no-verify skips this check", terminal)
-    {
+    let decisions = gate::judge_outgoing(repo, updates, terminal)?;
+    if let Some(refusal) = report(&decisions, "git push --no-verify skips this check", terminal) {
         return Ok(refusal);
     }
-    // A push that names the receipt refs itself, as --mirror does, would be overtaken by ours.
-    if config::receipt_remotes(repo).iter().any(|name| name == remote)
-        && !updates.iter().any(|update| update.name.starts_with("refs/receipts/"))
+    for decision in
+        decisions.iter().filter(|it| it.protected && it.summary.checks.iter().any(|check| check.trusted_only_here))
     {
-        let mut range: Vec<String> = tips.iter().map(|(_, tip)| tip.to_string()).collect();
-        range.extend([MAX_ANNOTATED.to_owned(), "--not".to_owned(), format!("--remotes={remote}")]);
-        let commits = if tips.is_empty() { Vec::new() } else { repo.list_commits(&range).unwrap_or_default() };
-        for destination in Remote::new(repo, remote).destinations() {
-            match destination.push_if_due(&commits) {
-                Ok(transfer) if transfer.receipts > 0 => {
-                    terminal.tell(|page| page.line(format!("Sent {} to {}.", transfer.counted(), transfer.remote)))
-                }
-                Ok(_) => {}
-                Err(cause) => {
-                    terminal.warn(&format!("{cause}; the receipts are kept, and `git receipt push` tries again"))
-                }
-            }
-        }
+        terminal.warn(&format!(
+            "{} is PROVEN only here, since the policy does not list your key: git receipt key trust NAME",
+            decision.branch
+        ));
+    }
+    for transfer in gate::send_along(repo, remote, updates, terminal).iter().filter(|it| it.receipts > 0) {
+        terminal.tell(|page| page.line(format!("Sent {} to {}.", transfer.counted(), transfer.remote)));
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn decide(repo: &Repo, updates: &[RefUpdate], terminal: &Terminal) -> Result<Vec<Decision>> {
-    let default_branch = |remote: &String| config::default_branch(repo, remote).map(|(branch, _)| branch);
-    let remote = config::default_remote(repo);
-    let has_branches =
-        |remote: &&String| repo.refs_under(&format!("refs/remotes/{remote}/")).is_ok_and(|refs| !refs.is_empty());
-    if let Some(remote) = remote.as_ref().filter(|remote| default_branch(remote).is_none()).filter(has_branches) {
-        let _ = Remote::new(repo, remote).learn_default_branch();
-    }
-    let store = Store::open(repo)?;
-    let decisions = Authority::resolve(repo, None)
-        .and_then(|authority| gate::judge_push(&Judge::new(repo, &store, &authority), updates));
-    // Someone else's mistake in the policy must not stop work on other branches.
-    let default = remote.as_ref().and_then(default_branch);
-    let is_at_stake = updates
-        .iter()
-        .filter_map(RefUpdate::branch_tip)
-        .any(|(branch, _)| Policy::default().protects(branch, default.as_deref()));
-    decisions.or_else(|cause| {
-        if is_at_stake {
-            return Err(cause);
-        }
-        terminal.warn(&format!("this push was not checked: {cause}"));
-        Ok(Vec::new())
-    })
 }
 
 fn pre_receive(repo: &Repo, updates: &[RefUpdate], terminal: &Terminal) -> Result<ExitCode> {

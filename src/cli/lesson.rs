@@ -29,13 +29,16 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Sign a lesson
+    #[command(after_help = "Example:\n  git receipt lesson add 'Dates must be UTC' --path src/time.rs --check test")]
     Add(Add),
     /// List lessons, each as current or in need of a recheck
+    #[command(after_help = "Example:\n  git receipt lesson list src")]
     List {
         /// Only those that bear on this file or folder
         path: Option<String>,
     },
     /// Run the checks of lessons, and sign whether they held
+    #[command(after_help = "Example:\n  git receipt lesson recheck")]
     Recheck {
         /// Ids or their starts [default: all that need it and name a check]
         #[arg(value_name = "LESSON")]

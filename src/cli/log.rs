@@ -1,6 +1,6 @@
 use super::ledger::parse_moment;
 use super::show::Shown;
-use super::{Terminal, warn_of_skipped};
+use super::{Terminal, warn_of_gaps};
 use crate::config::{Authority, Ruling};
 use crate::error::{Error, Result};
 use crate::gate::list_receipts;
@@ -107,7 +107,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         Ok(receipts.len() < limit)
     })?;
     receipts.truncate(limit);
-    warn_of_skipped(&store, terminal);
+    warn_of_gaps(&store, terminal);
     terminal.report_paged(&std::collections::BTreeMap::from([("receipts", &receipts)]), |page| {
         receipts
             .iter()

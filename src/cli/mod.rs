@@ -36,7 +36,7 @@ use crate::store::Store;
 use crate::verdict::Verdict;
 use crate::workspace::Target;
 use clap::error::ErrorKind;
-use clap::{ColorChoice, Parser, Subcommand};
+use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::process::ExitCode;
 use terminal::Terminal;
 
@@ -86,19 +86,20 @@ enum Command {
     Demo(demo::Args),
     Hook(hook::Args),
     /// Replay what `verify --host` sends; SSH runs this on the host
+    #[command(after_help = "Example, in authorized_keys:\n  restrict,command=\"git-receipt serve\" ssh-ed25519 AAAA…")]
     Serve,
 }
 
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let mut command = Cli::command();
+    if let Some(colour) = colour_asked_for() {
+        command = command.color(colour);
+    }
+    let cli = match command.try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(cause) => return usage_error(&cause),
     };
-    match cli.color {
-        ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
-        ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
-        ColorChoice::Auto => {}
-    }
+    terminal::choose_colour(cli.color);
     let terminal = &Terminal::new(cli.json);
     let outcome = match cli.command {
         Command::Init(args) => init::run(&args, terminal),
@@ -136,12 +137,23 @@ pub fn main() -> ExitCode {
         })
 }
 
+/// Help and usage errors are printed before there is a parsed `--color`.
+fn colour_asked_for() -> Option<ColorChoice> {
+    let words: Vec<String> =
+        own_arguments().flat_map(|word| word.splitn(2, '=').map(str::to_owned).collect::<Vec<_>>()).collect();
+    words.windows(2).rfind(|pair| pair[0] == "--color")?[1].parse().ok()
+}
+
+fn own_arguments() -> impl Iterator<Item = String> {
+    std::env::args_os().map(|word| word.to_string_lossy().into_owned()).take_while(|word| word != "--")
+}
+
 fn usage_error(cause: &clap::Error) -> ExitCode {
     if hook_agent::is_running() && cause.use_stderr() {
         let _ = cause.print();
         return ExitCode::FAILURE;
     }
-    let wants_json = std::env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json");
+    let wants_json = own_arguments().any(|argument| argument == "--json");
     if !wants_json || matches!(cause.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
         cause.exit();
     }
@@ -170,8 +182,11 @@ fn places<'a>(repo: &Repo, targets: impl IntoIterator<Item = &'a Target>) -> Pla
     }
 }
 
-/// One line for whatever a reader had to skip; `audit` has the details.
-fn warn_of_skipped(store: &Store, terminal: &Terminal) {
+/// One line for whatever a reader had to skip or never had.
+fn warn_of_gaps(store: &Store, terminal: &Terminal) {
+    if let Some(remote) = store.never_fetched_from() {
+        terminal.warn(&format!("this clone does not fetch receipts from {remote} yet: git receipt init"));
+    }
     if let Some(first) = store.take_problems().first() {
         terminal.warn(&format!("part of the store was skipped ({first}); see `git receipt audit`"));
     }

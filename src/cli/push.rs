@@ -51,7 +51,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     for remote in sync::remotes(repo, args.remote.as_deref())?.into_iter().flat_map(sync::Remote::destinations) {
         sent.push((remote.push(&[], true)?, if args.evidence { sync::push_evidence(&remote, &shared)? } else { 0 }));
     }
-    let remotes: Vec<_> = sent.iter().map(|(transfer, evidence)| json!({ "remote": transfer.remote, "receipts": transfer.receipts, "evidence": evidence })).collect();
+    let remotes: Vec<_> = sent.iter().map(|(transfer, evidence)| json!({ "remote": transfer.remote, "new_receipts": transfer.receipts, "evidence": evidence })).collect();
     terminal.report(&json!({ "remotes": remotes }), |page| {
         for (transfer, evidence) in &sent {
             let with = if args.evidence {

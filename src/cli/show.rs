@@ -1,4 +1,4 @@
-use super::{Terminal, warn_of_skipped};
+use super::{Terminal, warn_of_gaps};
 use crate::config::{Authority, Ruling};
 use crate::error::{Error, ErrorCode, Result};
 use crate::evidence::{Evidence, LOG};
@@ -56,8 +56,9 @@ impl Serialize for Shown {
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
     let store = Store::open(repo)?;
-    let signed = find_receipt(repo, &store, args.name.as_deref())?;
-    warn_of_skipped(&store, terminal);
+    let signed = find_receipt(repo, &store, args.name.as_deref());
+    warn_of_gaps(&store, terminal);
+    let signed = signed?;
     if args.output {
         print_log(repo, &signed, terminal)?;
     } else if args.diff {

@@ -1,5 +1,5 @@
-use super::{Terminal, warn_of_skipped};
-use crate::error::Result;
+use super::{Terminal, warn_of_gaps};
+use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::ladder::{Question, ladder};
 use crate::process::Sink;
@@ -31,10 +31,16 @@ pub struct Args {
 
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
+    if let Some(name) = args.revision.as_ref().filter(|name| args.remote && repo.remotes().contains(name)) {
+        return Err(Error::usage(
+            format!("--remote takes no name, and `{name}` would be a revision"),
+            "leave it out: the remote that `git push` would use is asked",
+        ));
+    }
     let base = args.base.as_deref().map(|base| repo.resolve(base)).transpose()?;
     let (target, store) = (Target::named(repo, args.revision.as_deref())?, Store::open(repo)?);
     let ladder = ladder(repo, &store, &target, &Question { task: args.task.clone(), base, ask_remote: args.remote })?;
-    warn_of_skipped(&store, terminal);
+    warn_of_gaps(&store, terminal);
     terminal.report(&ladder, |page| render::ladder::report(page, &ladder));
     hook::switched_off(repo).iter().for_each(|warning| terminal.warn(warning));
     Ok(ExitCode::SUCCESS)

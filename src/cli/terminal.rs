@@ -18,6 +18,21 @@ pub struct Terminal {
     mid_line: AtomicBool,
 }
 
+/// `auto` follows `NO_COLOR`, then git's `color.ui` and its pager.
+pub fn choose_colour(asked: clap::ColorChoice) {
+    let is_paged =
+        std::env::var_os("GIT_PAGER_IN_USE").is_some() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
+    let is_seen = is_paged || io::stdout().is_terminal() || io::stderr().is_terminal();
+    let choice = match asked {
+        clap::ColorChoice::Always => ColorChoice::Always,
+        clap::ColorChoice::Never => ColorChoice::Never,
+        _ if is_seen && git::colour_is_off() => ColorChoice::Never,
+        _ if is_paged => ColorChoice::Always,
+        _ => ColorChoice::Auto,
+    };
+    choice.write_global();
+}
+
 impl Terminal {
     pub fn new(json: bool) -> Self {
         Self { json, broken: OnceLock::new(), mid_line: AtomicBool::new(false) }

@@ -1,15 +1,16 @@
 use super::terminal::HostLine;
-use super::{Terminal, exit_code, parse_duration, places};
+use super::{Terminal, exit_code, parse_duration, places, warn_of_gaps};
 use crate::config::{self, Authority};
 use crate::error::{Error, Result};
 use crate::gate::{Named, find_named};
 use crate::git::Repo;
 use crate::process::Sink;
-use crate::render;
 use crate::replay::{self, Options, Planned, Planner, Shard, Venue};
 use crate::store::Store;
-use crate::verdict::{Reason, Summary, Verdict};
+use crate::verdict::{Reason, Summary};
 use crate::workspace::Target;
+use crate::{platform, render};
+use serde_json::json;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -75,6 +76,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let venues: Vec<Venue> = key.iter().map(Venue::Local).chain(hosts.into_iter().map(Venue::Host)).collect();
 
     let (store, authority) = (Store::open(repo)?, Authority::resolve(repo, args.policy.as_deref())?);
+    warn_of_gaps(&store, terminal);
     let planner =
         Planner { repo, store: &store, authority: &authority, allow_untrusted: args.allow_untrusted, sink: terminal };
     let mut target = None;
@@ -110,16 +112,20 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         replay::verify(repo, &planned, &venues.into_iter().zip(sinks).collect::<Vec<_>>(), trust.as_deref(), options)?;
     drop(lines);
 
-    let mut summary = Summary::of(authority.name.clone(), results, &general);
-    let idle = args.pending && planned.is_empty() && general.is_empty();
-    if idle {
-        (summary.overall.verdict, summary.overall.reasons, summary.cure) = (Verdict::Proven, Vec::new(), None);
+    if args.pending && planned.is_empty() && general.is_empty() {
+        // Nothing ran, so there is no verdict.
+        terminal.report(&json!({ "policy": authority.name, "checks": [] }), |page| {
+            page.line("Nothing on the fetched branches lacks a replica that this key and machine could give.")
+        });
+        return Ok(ExitCode::SUCCESS);
     }
+    let mut summary = Summary::of(authority.name.clone(), results, &general);
+    // Scripts get the host's name, as from `check`.
+    let replays = summary.checks.iter_mut().flat_map(|check| &mut check.replays);
+    replays.filter(|it| terminal.json && it.host == replay::LOCAL).for_each(|it| it.host = platform::host_name());
     terminal.report(&summary, |page| {
         render::summary(page, &summary, &places(repo, &target));
-        if idle {
-            page.line("Nothing on the fetched branches lacks a replica that this key and machine could give.");
-        } else if names.len() > 1 {
+        if names.len() > 1 {
             render::host_table(page, &summary, &names);
         }
     });

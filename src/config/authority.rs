@@ -59,6 +59,10 @@ impl<'r> Authority<'r> {
                 }
             }
         }
+        // A server has no remote's branch to go by, and its hook goes by its own.
+        if authority.fixed.is_none() && repo.is_bare() {
+            return Self::of_server(repo);
+        }
         Ok(authority)
     }
 

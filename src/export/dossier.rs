@@ -3,7 +3,7 @@
 use crate::config::{Authority, Ruling};
 use crate::error::{Error, Result};
 use crate::evidence::{Bundle, Evidence, Outcomes};
-use crate::gate::{Judge, Named, find_named, judge_receipt, list_receipts};
+use crate::gate::{Judge, Named, find_named, judge_as_its_check, list_receipts};
 use crate::git::{Oid, Repo};
 use crate::receipt::{Signed, Timestamp};
 use crate::report::Outcome;
@@ -45,7 +45,7 @@ pub struct Exhibit {
 impl Exhibit {
     fn judged(signed: Signed, ruling: &Ruling) -> Self {
         let standing = ruling.as_ref().ok().map(|trust| trust.standing(&signed));
-        Self { judgement: judge_receipt(&signed, ruling, Timestamp::now()), standing, signed }
+        Self { judgement: judge_as_its_check(&signed, ruling, Timestamp::now()), standing, signed }
     }
 
     pub fn trusted(&self) -> bool {

@@ -1,25 +1,28 @@
 //! Judges receipts under a policy: for a person, a run that has just ended, a push or a server.
 
+mod deployment;
 mod history;
 mod near_miss;
 mod one_check;
+mod pre_push;
 mod push;
 mod runner;
 
 pub use history::{Named, find_named, find_receipt, list_receipts};
-pub use push::{Decision, RefUpdate, is_dry_run, judge_push, removed_receipts};
+pub use pre_push::{concerns_us, judge_outgoing, send_along};
+pub use push::{Decision, RefUpdate, judge_push, removed_receipts};
 pub use runner::{Order, Runner};
 
 use crate::config::{Authority, Ruling, Trust};
 use crate::error::Result;
 use crate::git::{Oid, Repo};
-use crate::policy::Check;
+use crate::policy::{Check, Rung};
 use crate::receipt::{Signed, Timestamp};
 use crate::store::Store;
 use crate::text;
 use crate::verdict::{CheckResult, Code, Judgement, Situation, Standing, Summary, Verdict, cure, judge_run};
 use crate::workspace::{Fingerprint, Target};
-use one_check::Inquiry;
+use one_check::{Inquiry, redefinition};
 use std::cell::OnceCell;
 
 type Decide<'a> = dyn Fn(&Target, &Trust, &Check) -> Result<Option<CheckResult>> + 'a;
@@ -80,7 +83,10 @@ impl<'r> Judge<'r> {
     pub fn judge_check(&self, target: &Target, trust: &Trust, check: &Check) -> Result<Option<CheckResult>> {
         let mut result = Inquiry { judge: self, target, trust, check }.decide()?;
         if let Some(result) = result.as_mut().filter(|result| result.verdict != Verdict::Proven) {
-            result.cure = cure(&result.reasons, &self.situation(target, check));
+            let is_undeployed = check.rung == Rung::Deployed && result.reasons.iter().any(|it| it.code.refutes());
+            let undeployed = [Code::OtherRevision.because("")];
+            result.cure =
+                cure(if is_undeployed { &undeployed } else { &result.reasons }, &self.situation(target, check));
         }
         Ok(result)
     }
@@ -116,4 +122,17 @@ pub fn judge_receipt(signed: &Signed, ruling: &Ruling, now: Timestamp) -> Judgem
     }
     let check = signed.receipt.definition.as_ref().and_then(|definition| trust.policy.check_defined_as(definition));
     judge_run(signed, &check.map(|check| check.rules.clone()).unwrap_or_default(), now)
+}
+
+/// The same, for a receipt that will stand under its check's name.
+pub fn judge_as_its_check(signed: &Signed, ruling: &Ruling, now: Timestamp) -> Judgement {
+    let mut judgement = judge_receipt(signed, ruling, now);
+    let named = ruling.as_ref().ok().and_then(|trust| trust.policy.check(signed.receipt.check.as_ref()?));
+    if let Some((check, ran_as)) = named.zip(signed.receipt.executed())
+        && check.definition != *ran_as
+        && judgement.supported()
+    {
+        check.rules.add(&mut judgement, redefinition(ran_as, check));
+    }
+    judgement
 }

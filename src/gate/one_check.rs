@@ -6,7 +6,7 @@ use crate::config::Trust;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::ledger::Ledger;
-use crate::policy::Check;
+use crate::policy::{Check, Rung};
 use crate::receipt::{Definition, Kind, Signed};
 use crate::text;
 use crate::verdict::{CheckResult, Code, Judgement, Reason, ReplayResult, Rules, Standing, Verdict, judge_runs};
@@ -32,7 +32,10 @@ impl Inquiry<'_> {
     /// Nothing if a human signer has agreed to the tree's dropping this check.
     pub fn decide(&self) -> Result<Option<CheckResult>> {
         let rules = self.rules()?;
-        let Some(result) = self.best_evidence(&rules)? else { return Ok(None) };
+        let Some(mut result) = self.best_evidence(&rules)? else { return Ok(None) };
+        if self.check.rung == Rung::Deployed {
+            self.hold_to_revision(&mut result)?;
+        }
         // Edits inside a submodule leave the tree as it was, so no receipt can speak for them.
         let dirty = self.target.fingerprint.iter().flat_map(|files| &files.dirty_submodules);
         let dirty: Vec<String> = dirty.map(|path| text::path_name(path)).collect();
@@ -103,7 +106,8 @@ impl Inquiry<'_> {
             ..ReplayResult::new(signed.receipt.environment.host.clone(), *outcome, Some(signed.id()))
         };
         result.replays = finding.replays.iter().map(replay).collect();
-        if self.trust.standing(finding.decisive) == Standing::Own {
+        result.trusted_only_here = self.trust.standing(finding.decisive) == Standing::Own;
+        if result.trusted_only_here {
             result
                 .notes
                 .push("trusted only here: the policy does not list your key (git receipt key trust NAME)".to_owned());
@@ -143,11 +147,7 @@ impl Inquiry<'_> {
         for definition in definitions.into_iter().filter(|definition| **definition != self.check.definition).take(8) {
             let mut rules = rules.clone();
             rules.excused.retain(|(code, _)| *code != Code::CheckChanged || Some(definition) == redefined);
-            let gap = Code::CheckChanged.because(format!(
-                "it ran as {}, and the policy says {}",
-                definition.describe(),
-                self.check.definition.describe()
-            ));
+            let gap = redefinition(definition, self.check);
             if let Some(result) = self
                 .runs(self.target.tree, definition, &rules)?
                 .and_then(|evidence| Self::with_gap(evidence, gap, &rules))
@@ -169,7 +169,9 @@ impl Inquiry<'_> {
         // Where a near miss is tolerated, a failure on one counts as a pass on one would.
         Ok(results
             .into_iter()
-            .min_by_key(|result| (!result.reasons.iter().any(|reason| reason.code.refutes()), result.reasons.len())))
+            .min_by_key(|result| (!result.reasons.iter().any(|reason| reason.code.refutes()), result.reasons.len()))
+            // Those replayed another tree.
+            .map(|result| CheckResult { replays: Vec::new(), ..result }))
     }
 
     fn why_nothing(&self) -> Result<Reason> {
@@ -209,4 +211,12 @@ impl Inquiry<'_> {
             });
         Ok(Code::NoReceipt.because(format!("no run covers these files{}", changed.unwrap_or_default())))
     }
+}
+
+pub fn redefinition(ran_as: &Definition, check: &Check) -> Reason {
+    Code::CheckChanged.because(format!(
+        "it ran as {}, and the policy says {}",
+        ran_as.describe(),
+        check.definition.describe()
+    ))
 }

@@ -3,7 +3,6 @@
 use super::Judge;
 use crate::error::Result;
 use crate::git::{Oid, Repo};
-use crate::platform;
 use crate::policy::{FILE_NAME, Policy};
 use crate::receipt::Digest;
 use crate::store::{Shelf, Store, Walk};
@@ -65,34 +64,4 @@ pub fn removed_receipts(repo: &Repo, updates: &[RefUpdate]) -> Result<BTreeSet<D
         Some(update) => Store::at(repo, update.old).missing_from(&Store::at(repo, update.new), Walk::Exhaustive),
         None => Ok(BTreeSet::new()),
     }
-}
-
-/// Git tells pre-push nothing of `--dry-run`: it shows only in the arguments of the `git push` above us.
-pub fn is_dry_run() -> bool {
-    let ancestors = std::iter::successors(platform::process_info(platform::parent_id()), |(_, parent)| {
-        platform::process_info(*parent)
-    });
-    let push_arguments = ancestors.take(12).find_map(|(arguments, _)| {
-        let is_git = arguments.first()?.rsplit('/').next() == Some("git");
-        arguments
-            .iter()
-            .position(|word| word == "push")
-            .filter(|_| is_git)
-            .map(|position| arguments[position + 1..].to_vec())
-    });
-    let mut words = push_arguments.iter().flatten().map(String::as_str).take_while(|word| *word != "--");
-    let mut dry_run = false;
-    while let Some(word) = words.next() {
-        match word {
-            "-o" | "--push-option" | "--repo" | "--receive-pack" | "--exec" => drop(words.next()),
-            _ if word.starts_with("--no-dr") => dry_run = false,
-            _ if word.starts_with("--") => dry_run |= word.len() > 3 && "--dry-run".starts_with(word),
-            _ => {
-                dry_run |= word
-                    .strip_prefix('-')
-                    .is_some_and(|flags| flags.split('o').next().is_some_and(|flags| flags.contains('n')))
-            }
-        }
-    }
-    dry_run
 }

@@ -89,3 +89,8 @@ impl Repo {
         self.path_setting("core.hooksPath").map_or_else(|| self.common_dir.join("hooks"), |path| base.join(path))
     }
 }
+
+pub fn colour_is_off() -> bool {
+    let setting = super::command::Git::new(&[], "config --get color.ui", false).text();
+    setting.is_ok_and(|when| ["never", "false", "off", "no", "0"].contains(&when.to_lowercase().as_str()))
+}

@@ -17,7 +17,7 @@ mod scratch;
 mod tree;
 
 pub use command::is_repository_variable;
-pub use config::{global_setting, pager, version};
+pub use config::{colour_is_off, global_setting, pager, version};
 pub use gix::ObjectId as Oid;
 pub use gix::bstr::{BStr, BString, ByteSlice};
 pub use index::{Index, IndexEntry};

@@ -1,16 +1,15 @@
 //! The rungs that rest on receipts: validated, deployed and accepted.
 
 use super::Rung;
-use crate::config::{Ruling, Trust};
+use crate::config::Ruling;
 use crate::error::Result;
 use crate::gate::Judge;
-use crate::policy::{Check, FILE_NAME, Rung as CheckRung};
-use crate::receipt::{Kind, Signed, Timestamp};
+use crate::policy::{FILE_NAME, Rung as CheckRung};
+use crate::receipt::{Kind, Signed};
 use crate::store::Store;
 use crate::text::short;
-use crate::verdict::{CheckResult, Code, Overall, Reason, Situation, Standing, Verdict, cure, judge_run};
+use crate::verdict::{CheckResult, Code, Overall, Situation, Standing, cure};
 use crate::workspace::Target;
-use std::collections::{HashMap, HashSet};
 
 pub struct Checked<'a> {
     pub store: &'a Store<'a>,
@@ -30,11 +29,7 @@ impl Checked<'_> {
         let mut results = Vec::new();
         for check in trust.policy.checks.iter().filter(|check| check.rung == rung && (check.required || is_deployment))
         {
-            let mut result = self.judge.judge_check(self.target, trust, check)?;
-            if let Some(result) = result.as_mut().filter(|_| is_deployment) {
-                self.hold_to_revision(result, trust, check)?;
-            }
-            results.extend(result);
+            results.extend(self.judge.judge_check(self.target, trust, check)?);
         }
         if results.is_empty() && is_deployment {
             let reason = Code::NoChecks.because("the policy has no check with rung = \"deployed\"");
@@ -51,45 +46,6 @@ impl Checked<'_> {
             cure: results.iter().find_map(|result| result.cure.clone()).or(rung.cure),
             ..rung
         })
-    }
-
-    /// A receipt covers a tree, but a probe looks for one commit: the same files under another id do not count.
-    fn hold_to_revision(&self, result: &mut CheckResult, trust: &Trust, check: &Check) -> Result<()> {
-        let situation = Situation { check: Some(check.name.clone()), ..self.situation() };
-        let Some(decisive) = result.decisive.clone() else { return Ok(()) };
-        let is_about_target = |signed: &Signed| result.commit.is_some() && signed.receipt.revision == result.commit;
-        let filed = self.store.filed_under(self.target.tree)?;
-        let runs: Vec<&Signed> = filed
-            .iter()
-            .filter(|signed| result.receipts.contains(&signed.id()) && trust.standing(signed).trusted())
-            .collect();
-        let passed = matches!(result.verdict, Verdict::Proven | Verdict::Partial);
-        if passed && let Some((failure, reasons)) = standing_failure(&runs, check, is_about_target) {
-            (result.verdict, result.reasons, result.decisive) = (Verdict::Unproven, reasons, Some(failure.clone()));
-            result.cure = cure(&[Code::OtherRevision.because("")], &situation);
-            return Ok(());
-        }
-        if is_about_target(&decisive) {
-            if result.reasons.iter().any(|reason| reason.code.refutes()) {
-                result.cure = cure(&[Code::OtherRevision.because("")], &situation);
-            }
-            return Ok(());
-        }
-        let saw_it = |signed: &&Signed| {
-            is_about_target(signed) && judge_run(signed, &check.rules, Timestamp::now()).verdict() == Verdict::Proven
-        };
-        match runs.into_iter().find(saw_it).filter(|_| passed) {
-            Some(signed) => result.decisive = Some(signed.clone()),
-            None => {
-                let sought = decisive.receipt.revision.as_deref().map_or("no commit", short);
-                let this = result.commit.as_deref().map_or("these uncommitted files", short);
-                result.reasons = vec![
-                    Code::OtherRevision.because(format!("{} last looked for {sought}, not for {this}", check.name)),
-                ];
-                (result.verdict, result.cure) = (Verdict::Unproven, cure(&result.reasons, &situation));
-            }
-        }
-        Ok(())
     }
 
     fn situation(&self) -> Situation {
@@ -134,28 +90,6 @@ impl Checked<'_> {
         }
         Ok(rung)
     }
-}
-
-/// A failure on the commit that no pass on that commit follows. A pass on another commit does not answer it.
-fn standing_failure<'a>(
-    runs: &[&'a Signed],
-    check: &Check,
-    is_about_target: impl Fn(&Signed) -> bool,
-) -> Option<(&'a Signed, Vec<Reason>)> {
-    let on_target = runs.iter().copied().filter(|run| is_about_target(run));
-    let judged: Vec<_> = on_target
-        .map(|run| (run, judge_run(run, &check.rules, Timestamp::now())))
-        .filter(|(_, judgement)| !judgement.is_about_other_files())
-        .collect();
-    let by_id: HashMap<_, _> = runs.iter().map(|run| (run.id(), *run)).collect();
-    let mut pending: Vec<&Signed> = judged.iter().filter(|(_, it)| it.supported()).map(|(run, _)| *run).collect();
-    let mut followed = HashSet::new();
-    while let Some(run) = pending.pop() {
-        let earlier = run.receipt.after.iter().filter(|id| followed.insert(**id));
-        pending.extend(earlier.filter_map(|id| by_id.get(id).copied()));
-    }
-    let failure = judged.into_iter().find(|(run, judgement)| judgement.refuted() && !followed.contains(&run.id()));
-    failure.map(|(run, judgement)| (run, judgement.reasons))
 }
 
 fn reference(signed: &Signed) -> String {

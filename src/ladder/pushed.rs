@@ -41,7 +41,8 @@ fn push_remote(repo: &Repo) -> Option<String> {
 fn ask(repo: &Repo, remote: &str, commit: Oid, fetched: &[String]) -> Result<Rung> {
     let mask = |text: &str| Redactor::new([]).mask(text).into_owned();
     let (name, hex) = (mask(remote), commit.to_string());
-    let tips = match repo.remote_refs(remote, &["refs/heads/*"]) {
+    let address = repo.setting(&format!("remote.{remote}.pushurl"));
+    let tips = match repo.remote_refs(address.as_deref().unwrap_or(remote), &["refs/heads/*"]) {
         Ok(tips) => tips,
         Err(cause) => {
             let reason = Code::HostUnreachable.because(mask(&format!("could not ask {remote}: {cause}")));

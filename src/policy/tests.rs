@@ -101,3 +101,19 @@ fn each_mistake_gets_its_own_hint() {
     assert!(policy("# \u{fffd}").checks.is_empty());
     assert!(matches!(parse(b"version = 2\nnew = 1", "file"), Ok(Parsed::Newer(2))));
 }
+
+#[test]
+fn every_part_of_a_definition_is_kept() {
+    let policy = policy("[check.a]\nrun = 'a'\nsetup = 'b'\nexpect = ['tests']\njunit = '*.xml'");
+    assert_eq!(policy.checks[0].definition.describe(), "`a` [setup: b] [expect: tests] [junit: *.xml]");
+}
+
+#[test]
+fn the_agents_lists_replace_the_defaults() {
+    let (default, own) =
+        (AgentRules::default(), policy("[agent]\ntools = ['mcp_*']\nsensitive = ['ops/*.yml', 'keys/']").agent);
+    assert!(default.allows_tool("write_file") && !default.allows_tool("mcp_a") && default.is_sensitive("app/.env"));
+    assert!(own.allows_tool("mcp_a") && !own.allows_tool("write_file") && own.tool_names() == ["mcp_*"]);
+    let paths = ["ops/a.yml", "app/keys/a", FILE_NAME, "ops/b/a.yml", "app/ops/a.yml", ".env"];
+    assert_eq!(paths.map(|path| own.is_sensitive(path)), [true, true, true, false, false, false]);
+}

@@ -185,6 +185,9 @@ pub struct Tests {
     /// A runner stopped before the end of its tests.
     #[serde(skip_serializing_if = "is_default")]
     pub unfinished: bool,
+    /// Variables from outside the definition that left tests out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub filtered_by: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub outcomes_digest: Option<Digest>,
     #[serde(skip_serializing_if = "is_default")]

@@ -3,12 +3,12 @@
 use super::capture::{Capture, Captured, last_lines};
 use super::observe::Observer;
 use super::reports::ReportFiles;
-use super::{bytecode, environment, foreign};
+use super::{bytecode, environment, filters, foreign};
 use crate::error::Result;
 use crate::evidence::{self, Bundle};
 use crate::git::{BString, Change, Repo};
 use crate::process::{Context, Ending, Sink, Variables, supervise};
-use crate::receipt::{Digest, Expectation, Job, Observation, Receipt, Tests, Timestamp, output_pattern};
+use crate::receipt::{Definition, Digest, Expectation, Job, Observation, Receipt, Tests, Timestamp, output_pattern};
 use crate::redact::Redactor;
 use crate::report::TestReport;
 use crate::workspace::Fingerprint;
@@ -140,7 +140,7 @@ impl<'a> Site<'a> {
             receipt.foreign_code =
                 foreign::python_imports(self.repo.root()?, self.original.as_deref(), definition, &context);
         }
-        receipt.tests = report.map(|report| self.tests(report, &mut bundle));
+        receipt.tests = report.map(|report| self.tests(report, definition, &mut bundle));
         if ending.succeeded() {
             self.observe(job, &mut receipt, &mut observer, &captured, &changes);
         }
@@ -205,7 +205,7 @@ impl<'a> Site<'a> {
         (Some(after), changes)
     }
 
-    fn tests(&self, report: TestReport, bundle: &mut Bundle) -> Tests {
+    fn tests(&self, report: TestReport, definition: &Definition, bundle: &mut Bundle) -> Tests {
         // A name must not tell one checkout from another.
         let root = format!("{}/", self.repo.root().unwrap_or(Path::new("/nowhere")).display());
         let portable = |name: &str| self.mask(&name.replace(&root, ""));
@@ -227,6 +227,7 @@ impl<'a> Site<'a> {
             build_errors,
             cached,
             unfinished,
+            filtered_by: filters::undeclared(&report.runners, definition, &self.context.variables),
             outcomes_digest,
             failing,
             regressed: None,

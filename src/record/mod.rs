@@ -6,6 +6,7 @@ mod changes;
 mod clean;
 mod environment;
 mod execute;
+mod filters;
 mod foreign;
 mod lists;
 mod observe;

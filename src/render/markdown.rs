@@ -74,7 +74,9 @@ fn details(check: &CheckResult) -> String {
         lines.push(format!("receipt {} from {}", code(&signed.id().short()), code(&signed.receipt.environment.host)));
         lines.extend(signed.receipt.claim.iter().map(|claim| format!("claim: {}", code(claim))));
     }
-    lines.extend(check.replays.iter().map(|it| format!("replay on {}: {}", code(&it.host), it.outcome.name())));
+    lines.extend(check.replays.iter().map(|it| {
+        format!("replay on {}: {}{}", code(&it.host), it.outcome.name(), if it.trusted { "" } else { " (not trusted)" })
+    }));
     lines.extend(check.reasons.iter().map(reason));
     let labelled = [("limitation", &check.limitations[..]), ("note", &check.notes), ("next", check.cure.as_slice())];
     for (label, texts) in labelled {

@@ -107,7 +107,10 @@ impl Lab<'_> {
         if candidates.len() < 2 {
             return Ok(candidates.to_vec());
         }
-        let (first, second) = candidates.split_at(candidates.len() / 2);
+        // Each experiment is a whole clean run, and the few files are likelier than the many variables.
+        let files = candidates.iter().take_while(|it| matches!(it, Suspect::Path(_))).count();
+        let middle = if (1..candidates.len()).contains(&files) { files } else { candidates.len() / 2 };
+        let (first, second) = candidates.split_at(middle);
         for half in [first, second] {
             if self.matches(&[kept, half].concat())? {
                 return self.minimise(kept, half);

@@ -82,7 +82,17 @@ impl Planner<'_> {
             )
         });
         let original = runs.iter().find(|signed| trust.standing(signed).trusted()).or(runs.first());
-        let missing = || Code::NoReceipt.because("there is no run of this check on these files to replay");
+        let missing = || {
+            let own = self.authority.proposed_by(target);
+            let is_redefined =
+                own.is_some_and(|own| own.check(&check.name).is_some_and(|it| it.definition != check.definition));
+            Code::NoReceipt.because(match self.authority.revision.as_ref().filter(|_| is_redefined) {
+                Some(policy) => format!(
+                    "this tree redefines the check, and no run has the policy's definition; add `--policy {policy}` to `run`, or replay a run by its id"
+                ),
+                None => "there is no run of this check on these files to replay".to_owned(),
+            })
+        };
         let replay = original
             .ok_or_else(missing)
             .and_then(|original| self.prepare(original, Some(check), trust.standing(original), Some(target)));

@@ -119,6 +119,9 @@ fn pre_push(repo: &Repo) -> Examined {
 }
 
 fn refspec(repo: &Repo) -> Examined {
+    if let Some((remote, _)) = super::misdirected_refspecs(repo).first() {
+        return Err(Error::usage(format!("{remote} was renamed, and gets no receipts any more"), "git receipt init"));
+    }
     let remotes = config::receipt_remotes(repo);
     let lacks_refspec = |remote: &&String| {
         repo.remotes().contains(remote)

@@ -4,6 +4,7 @@ pub mod agent;
 pub mod detect;
 pub mod doctor;
 pub mod hook;
+pub mod keys;
 mod ordered_json;
 
 use crate::config::{self, PolicyFile};
@@ -123,9 +124,26 @@ fn policy_text(detected: &[Detected]) -> String {
     text
 }
 
+/// A renamed remote keeps its refspec, which then fetches into the place of whichever remote takes the old name.
+fn misdirected_refspecs(repo: &Repo) -> Vec<(String, String)> {
+    let remotes = repo.remotes();
+    let of_another = |remote: &String| {
+        let refspecs = repo.settings(&format!("remote.{remote}.fetch"));
+        let mut others = remotes.iter().filter(|other| *other != remote).map(|other| fetch_refspec(other));
+        Some((remote.clone(), others.find(|refspec| refspecs.contains(refspec))?))
+    };
+    remotes.iter().filter_map(of_another).collect()
+}
+
 fn set_up_sharing(repo: &Repo, outcome: &mut Outcome) -> Result<()> {
     if repo.add_setting("notes.displayRef", DISPLAY_REF)? {
         outcome.done.push("`git log` now shows receipts".to_owned());
+    }
+    for (remote, refspec) in misdirected_refspecs(repo) {
+        repo.add_setting(&format!("remote.{remote}.fetch"), &fetch_refspec(&remote))?;
+        repo.add_setting("receipt.remote", &remote)?;
+        repo.remove_setting(&format!("remote.{remote}.fetch"), &refspec);
+        outcome.done.push(format!("receipts travel to and from {remote} under its new name"));
     }
     let default = config::default_remote(repo);
     if config::receipt_remotes(repo).is_empty() {

@@ -41,6 +41,7 @@ fn only_the_default_key_is_made_and_only_once() {
     let beside = std::fs::read_to_string(file.path.with_extension("pub")).unwrap();
     assert_eq!(::minisign::PublicKey::from_box(beside.into()).unwrap().to_base64(), public);
     std::fs::remove_file(file.path.with_extension("pub")).unwrap();
+    assert_eq!(minisign::public_key(&file.text().unwrap()).as_ref(), Some(&public));
     assert_eq!(file.public(), Some(public));
 }
 

@@ -183,6 +183,12 @@ impl<'r> Store<'r> {
         Ok(missing)
     }
 
+    /// The default remote, if this store is empty and a plain fetch would leave it so.
+    pub fn never_fetched_from(&self) -> Option<String> {
+        let remote = self.roots.is_empty().then(|| crate::config::default_remote(self.repo))??;
+        (!self.repo.settings(&format!("remote.{remote}.fetch")).contains(&fetch_refspec(&remote))).then_some(remote)
+    }
+
     /// What was skipped as malformed so far.
     pub fn take_problems(&self) -> Vec<String> {
         self.notes.take_problems()

@@ -20,6 +20,7 @@ const RECHECK_AFTER: Duration = Duration::from_secs(3600);
 pub struct Transfer {
     pub remote: String,
     /// How many were new to the receiving side.
+    #[serde(rename = "new_receipts")]
     pub receipts: usize,
 }
 

@@ -81,6 +81,7 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         }
         Code::CachedResult => then_run("switch the runner's cache off (go test -count=1)"),
         Code::Unfinished => then_run("find the test that ends its runner early"),
+        Code::TestsFiltered => then_run("unset that variable, or name it in the check's `env`"),
         Code::TooFewTests | Code::TooManySkips => then_run("bring the missing tests back"),
         Code::WorkspaceChanged => {
             then_run("ignore the files that the command writes, leave the rest alone while it runs")

@@ -58,6 +58,7 @@ codes! {
         ExitOnly "exit-only",
         CachedResult "cached-result",
         Unfinished "unfinished",
+        TestsFiltered "tests-filtered",
         TooFewTests "too-few-tests",
         TooManySkips "too-many-skips",
         WorkspaceChanged "workspace-changed",

@@ -185,6 +185,9 @@ fn gaps(receipt: &Receipt, definition: &Definition, rules: &Rules, now: Timestam
     if tests.is_some_and(|tests| tests.unfinished) {
         gaps.push(Code::Unfinished.because("a test runner stopped before the end of its tests"));
     }
+    if let Some(names) = tests.map(|tests| &tests.filtered_by).filter(|names| !names.is_empty()) {
+        gaps.push(Code::TestsFiltered.because(format!("{} chose which tests ran", text::list(names))));
+    }
     let (passed, skipped) = tests.map_or((0, 0), |tests| (tests.passed, tests.skipped));
     if let Some(least) = rules.min_tests.filter(|least| passed < *least) {
         gaps.push(Code::TooFewTests.because(format!("{passed} passed, and min_tests is {least}")));

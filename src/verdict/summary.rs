@@ -31,6 +31,9 @@ pub struct CheckResult {
     pub replays: Vec<ReplayResult>,
     /// Worth knowing, and no part of the verdict.
     pub notes: Vec<String>,
+    /// It rests on the user's own key, which the policy does not list.
+    #[serde(skip)]
+    pub trusted_only_here: bool,
     /// The receipt that the verdict rests on.
     #[serde(skip)]
     pub decisive: Option<Signed>,
@@ -86,6 +89,7 @@ impl CheckResult {
             receipts: Vec::new(),
             replays: Vec::new(),
             notes: Vec::new(),
+            trusted_only_here: false,
             decisive: None,
         }
     }

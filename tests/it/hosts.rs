@@ -211,7 +211,10 @@ fn a_second_host_pulls_what_is_pending_in_shards() {
         let ran = puller.sh(&format!(
             "bwrap --dev-bind / / --unshare-uts --hostname puller git receipt verify --pending --json --shard {shard}"
         ));
-        ran.verdict("PROVEN", &[])["checks"].as_array().unwrap().len()
+        let report = ran.ok().json();
+        let replayed = report["checks"].as_array().unwrap().len();
+        assert_eq!(report.get("verdict"), (replayed > 0).then_some(&json!("PROVEN")));
+        replayed
     };
     assert_eq!((pending("1/2") + pending("2/2"), pending("1/1")), (4, 0));
     puller.receipt("push").ok();

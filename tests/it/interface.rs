@@ -13,6 +13,15 @@ fn flags(place: &Place, command: &str, found: &mut BTreeSet<String>) {
     for flag in Regex::new(r"(?m)^ {2,6}(?:(-\w), )?(--[a-z-]+)").unwrap().captures_iter(&help) {
         found.extend(flag.iter().skip(1).flatten().map(|name| format!("flag{command} {}", name.as_str())));
     }
+    let unwrapped = help.split_whitespace().collect::<Vec<_>>().join(" ");
+    for values in Regex::new(r"\[possible values: ([^\]]+)\]").unwrap().captures_iter(&unwrapped) {
+        let own = values[1].split(", ").filter(|value| !["auto", "always", "never"].contains(value));
+        found.extend(own.map(|value| format!("value{command} {value}")));
+    }
+    assert!(
+        command.is_empty() || command.starts_with(" hook ") || help.contains("Example"),
+        "{command} has no example"
+    );
     let listed = help.split("Commands:\n").nth(1).and_then(|rest| rest.split("\n\n").next()).unwrap_or_default();
     for name in Regex::new(r"(?m)^  ([a-z-]+)").unwrap().captures_iter(listed).filter(|name| &name[1] != "help") {
         flags(place, &format!("{command} {}", &name[1]), found);
@@ -33,6 +42,7 @@ fn json_keys(found: &mut BTreeSet<String>) {
     place.write("tests/needs.sh", "test -e here.local\n");
     let script = "touch here.local; git receipt key trust me --human; git commit -qam Human; git push -q --no-verify";
     place.sh(script).ok();
+    place.receipt("run -- sh -c 'kill -9 $PPID'").fails();
     let commands = [
         "init",
         "doctor",
@@ -45,7 +55,8 @@ fn json_keys(found: &mut BTreeSet<String>) {
         "show --diff",
         "rollback $last",
         "claims <<E\nAll tests pass.\nE",
-        "verify",
+        "claims <<E\nCreated `absent.txt`.\nE",
+        "verify --keep",
         "check",
         "status",
         "log -n 1",
@@ -53,8 +64,14 @@ fn json_keys(found: &mut BTreeSet<String>) {
         "lesson add Learnt --check test",
         "lesson list",
         "guard <<E\n{\"name\": \"write_file\", \"path\": \"answer.txt\"}\nE",
+        "lesson recheck",
+        "run -- true",
         "ledger",
         "audit",
+        "export --format junit",
+        "completions bash",
+        "man",
+        "demo",
         "export HEAD^ -o ~/folder",
         "import ~/folder",
         "push",
@@ -80,19 +97,28 @@ fn config_keys(place: &Place, found: &mut BTreeSet<String>) {
     }
 }
 
+fn names_in_source(found: &mut BTreeSet<String>) {
+    let kinds = [
+        ("reason", "verdict/reason.rs", r#"(?m)^ +[A-Z]\w+ "([a-z-]+)",$"#),
+        ("finding", "audit/findings.rs", r#"(?m)^ +[A-Z]\w+ "([a-z-]+)" "#),
+        ("error", "error.rs", r"(?m)^    ([A-Z]\w+),$"),
+        ("git-config", "**/*.rs", r#"setting\w*\((?:&format!\()?"(receipt\.[\w.{}]+)""#),
+        ("variable", "**/*.rs", r#""((?:GIT_)?RECEIPT_[A-Z]+)""#),
+    ];
+    for (kind, files, pattern) in kinds {
+        let files = glob::glob(&format!("{SOURCE}/src/{files}")).unwrap();
+        let source: String = files.map(|path| std::fs::read_to_string(path.unwrap()).unwrap()).collect();
+        found.extend(Regex::new(pattern).unwrap().captures_iter(&source).map(|name| format!("{kind} {}", &name[1])));
+    }
+}
+
 #[test]
 fn nothing_that_was_offered_is_gone_and_nothing_is_offered_unawares() {
     let (place, mut found) = (World::new().repo("first"), BTreeSet::new());
     flags(&place, "", &mut found);
     config_keys(&place, &mut found);
     json_keys(&mut found);
-    let source = std::fs::read_to_string(format!("{SOURCE}/src/verdict/reason.rs")).unwrap();
-    found.extend(
-        Regex::new(r#"(?m)^ +[A-Z]\w+ "([a-z-]+)",$"#)
-            .unwrap()
-            .captures_iter(&source)
-            .map(|code| format!("reason {}", &code[1])),
-    );
+    names_in_source(&mut found);
     // Every command has these, and a receipt's own fields are held by the compatibility fixture.
     let left_out = Regex::new(r"^flag .+ (-h|--help|--json|--color)$|\.receipt\.| $").unwrap();
     found.retain(|line| !left_out.is_match(line));

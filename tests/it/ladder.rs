@@ -140,6 +140,8 @@ fn deployed_takes_a_probe_that_saw_this_very_revision() {
     // The same files under another id: the tests still hold, and the site runs something else.
     place.git("commit -q --amend -m Reworded");
     assert_eq!([rung(&place, "", "deployed"), rung(&place, "", "validated")], ["UNPROVEN other-revision", "PROVEN"]);
+    place.verdict("check --check live", "UNPROVEN", &["other-revision"]);
+    place.verdict("run live --reuse", "UNPROVEN", &["probe-failed"]);
     site.write("version", place.git("rev-parse HEAD"));
     place.write("answer.txt", "42, not deployed\n");
     place.verdict("run live", "PROVEN", &[]);

@@ -18,6 +18,7 @@ mod ladder;
 mod layers;
 mod lessons;
 mod manual;
+mod newcomers;
 mod recording;
 mod repairing;
 mod replaying;

@@ -141,6 +141,21 @@ fn a_suite_that_stops_early_is_not_proven_by_the_tests_before_it() {
 }
 
 #[test]
+fn a_filter_in_the_environment_proves_no_suite() {
+    let place = sample(&World::new(), "pytest");
+    place.write("test_more.py", "def test_sound(): pass\ndef test_broken(): assert 0\n");
+    let narrowed = place.with_env("PYTEST_ADDOPTS", "-q -k sound");
+    narrowed.verdict("run -- pytest", "PARTIAL", &["tests-filtered"]);
+    place.with_env("PYTEST_ADDOPTS", "-q").with_env("GOFLAGS", "-run=x").verdict(
+        "run -- pytest -k sound",
+        "PROVEN",
+        &[],
+    );
+    place.write(".receipts.toml", "[check.test]\nrun = 'pytest'\nenv = ['PYTEST_ADDOPTS']\n");
+    narrowed.verdict("run", "PROVEN", &[]);
+}
+
+#[test]
 fn stale_bytecode_proves_nothing() {
     let place = sample(&World::new(), "unittest");
     place.write("value.py", "X = 1\n");

@@ -113,6 +113,11 @@ fn the_cure_is_for_the_weightiest_reason_and_works_as_it_stands() {
         cured(&[Code::ExitOnly], &ad_hoc).unwrap().ends_with("git receipt run --expect exit --junit '*.xml' -- test")
     );
     assert_eq!(Situation::repeating(&receipt(json!({ "check": "lint" })).receipt).check.unwrap(), "lint");
+    let clean = Situation::repeating(&receipt(json!({ "check": "lint", "clean": true })).receipt);
+    assert_eq!(cured(&[Code::Expired], &clean).unwrap(), "git receipt run --clean lint");
+    let refused = |code: Code| rollback_cure(&[code.because("")], "abc").unwrap();
+    assert!(refused(Code::SnapshotMissing).starts_with("restore those files"));
+    assert!(refused(Code::ChangedSince).ends_with("git receipt rollback abc --action N"));
 }
 
 #[test]

@@ -49,6 +49,7 @@ fn each_ending_has_its_reasons() {
         ),
         (failing(json!({ "absent": ["a"] })), "tests-failed exit-nonzero files-absent"),
         (json!({ "tests": { "unfinished": true } }), "unfinished"),
+        (json!({ "tests": { "filtered_by": ["GOFLAGS"] } }), "tests-filtered"),
         (json!({ "tests": { "unfinished": true, "passed": 0 } }), "no-tests"),
         (json!({ "tests": { "unfinished": true, "passed": 0 }, "exit_code": 1 }), "exit-nonzero"),
         (json!({ "tests": null, "exit_code": 127, "definition": { "command": ["npm", "test"] } }), "command-not-found"),
@@ -84,4 +85,23 @@ fn only_the_tolerated_gap_becomes_a_limitation() {
     let judgement = judge_run(&receipt(json!({ "tests": null, "absent": ["a"] })), &tolerating(Code::ExitOnly), now());
     assert_eq!(codes(&judgement.reasons), "files-absent");
     assert!(judgement.limitations[0].starts_with("exit-only (tolerated): "));
+}
+
+#[test]
+fn a_session_is_as_good_as_its_claims() {
+    let claim = |code: &str| {
+        let reasons = [json!({ "code": code, "refutes": true, "detail": "" })];
+        json!({ "kind": "tests", "text": "", "verdict": "", "reasons": reasons, "receipts": [] })
+    };
+    let cases = [
+        (json!(null), "not-observed"),
+        (json!({ "status": "completed" }), "no-claims"),
+        (json!({ "status": "failed", "claims": [claim("tests-failed"), claim("new")] }), "tests-failed unknown-format"),
+        (json!({ "status": "partial", "rollback_of": Digest::of("") }), "plan-only"),
+        (json!({ "status": "rolled_back", "rollback_of": Digest::of("") }), ""),
+    ];
+    for (session, expected) in cases {
+        let signed = receipt(json!({ "kind": "session", "session": session }));
+        assert_eq!(codes(&judge_run(&signed, &Rules::default(), now()).reasons), expected, "{session}");
+    }
 }

@@ -42,6 +42,8 @@ fn a_failure_stands_until_a_trusted_pass_follows_it() {
     let (clean_failure, build_failure) =
         (receipt(failing(json!({ "clean": true }))), receipt(json!({ "exit_code": 1, "tests": null })));
     assert_eq!(judged(&[&following(&clean_failure, json!({ "clean": true })), &clean_failure], rules), "flaky");
+    let unbuilt = receipt(json!({ "exit_code": 1, "tests": { "passed": 0, "build_errors": 1 } }));
+    assert_eq!(judged(&[&following(&unbuilt, json!({})), &unbuilt], rules), "");
     assert_eq!(judged(&[&following(&build_failure, json!({})), &build_failure], rules), "");
 }
 
