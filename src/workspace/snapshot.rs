@@ -8,6 +8,8 @@ use std::io::Read;
 use std::path::Path;
 
 const DEFAULT_LIMIT: u64 = 256 << 20;
+/// More staged files than this are the work of a merge or an import, and too many to copy.
+const MAX_STAGED: usize = 500;
 
 pub struct Kept {
     /// Whether every file can be had again.
@@ -27,12 +29,14 @@ fn size_at(path: &Path) -> u64 {
 pub fn keep_snapshot(repo: &Repo, fingerprint: &Fingerprint) -> Result<Kept> {
     let limit = limit(repo)?;
     let mut kept = Kept { whole: true, bytes_written: repo.write_tree(fingerprint.tree, Place::Snapshots)? };
-    let (mut held, mut wanted) = (Vec::new(), Vec::new());
+    let (mut held, mut wanted, mut staged) = (Vec::new(), Vec::new(), Vec::new());
     for change in fingerprint.uncommitted(repo)? {
         let Some(item) = change.after.filter(|item| item.as_blob().is_some()) else { continue };
         if repo.refresh_snapshot_object(item.id) {
             held.push(change.path);
-        } else if !repo.has(item.id) {
+        } else if repo.has(item.id) {
+            staged.push(item.id);
+        } else {
             let path = repo.path_of(change.path.as_ref())?;
             wanted.push((size_at(&path), path, item));
         }
@@ -63,6 +67,18 @@ pub fn keep_snapshot(repo: &Repo, fingerprint: &Fingerprint) -> Result<Kept> {
                 kept.bytes_written += bytes.len() as u64;
             }
             None => kept.whole = false,
+        }
+    }
+    // Git prunes a staged blob once the index lets go of it. These get the room that is left.
+    if (1..=MAX_STAGED).contains(&staged.len()) {
+        let held = held.iter().filter_map(|path| repo.path_of(path.as_ref()).ok());
+        let mut room = limit.saturating_sub(kept.bytes_written + held.map(|path| size_at(&path)).sum::<u64>());
+        for id in staged {
+            let fits = repo.size_of(id).is_some_and(|size| size <= room);
+            let Some(bytes) = fits.then(|| repo.blob(id).ok()).flatten() else { continue };
+            repo.write_blob(&bytes, Place::Snapshots)?;
+            room -= bytes.len() as u64;
+            kept.bytes_written += bytes.len() as u64;
         }
     }
     Ok(kept)
