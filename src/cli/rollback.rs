@@ -3,9 +3,10 @@ use crate::config::Authority;
 use crate::error::{Error, Result};
 use crate::gate::{Named, Runner, find_named};
 use crate::git::Repo;
-use crate::receipt::Signed;
+use crate::process::Sink;
+use crate::receipt::{SessionStatus, Signed};
 use crate::render;
-use crate::session::{Plan, Scope};
+use crate::session::{self, Ending, Plan, Scope, Stopped};
 use crate::store::Store;
 use crate::verdict::{Standing, Verdict};
 use serde_json::json;
@@ -21,7 +22,10 @@ use std::process::ExitCode;
 pub struct Args {
     /// The id of a session, a run or a rollback, or its start
     #[arg(value_name = "RECEIPT")]
-    name: String,
+    name: Option<String>,
+    /// Sign the turn of an agent that was interrupted, and undo that
+    #[arg(long, value_name = "SESSION", num_args = 0..=1, default_missing_value = "", conflicts_with = "name")]
+    open: Option<String>,
     /// Only this action, as `git receipt show` numbers them
     #[arg(long, value_name = "N")]
     action: Option<u64>,
@@ -35,9 +39,12 @@ pub struct Args {
 
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
-    let Named::Receipt(signed) = find_named(repo, &Store::open(repo)?, &args.name)? else {
-        let message = format!("`{}` is a commit, and rollback takes a receipt", args.name);
-        return Err(Error::usage(message, "see `git receipt log`; `git revert` undoes a commit"));
+    let signed = match &args.open {
+        Some(session) => sign_open_turn(repo, session, args.dry_run, terminal)?,
+        None => {
+            session::open_turn_notice(repo).iter().for_each(|notice| terminal.warn(notice));
+            named(repo, args.name.as_deref())?
+        }
     };
     ensure_trusted(repo, &signed)?;
     let scope = args.action.map_or(if args.all { Scope::All } else { Scope::Actions }, Scope::Action);
@@ -61,6 +68,23 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     });
     terminal.report(&report, |page| render::rollback(page, &plan, receipt.as_ref()));
     Ok(exit_code(verdict))
+}
+
+fn named(repo: &Repo, name: Option<&str>) -> Result<Signed> {
+    let name = name.ok_or_else(|| Error::usage("rollback needs a RECEIPT, or --open", "see `git receipt log`"))?;
+    let Named::Receipt(signed) = find_named(repo, &Store::open(repo)?, name)? else {
+        let message = format!("`{name}` is a commit, and rollback takes a receipt");
+        return Err(Error::usage(message, "see `git receipt log`; `git revert` undoes a commit"));
+    };
+    Ok(Signed::clone(&signed))
+}
+
+fn sign_open_turn(repo: &Repo, session: &str, dry_run: bool, terminal: &Terminal) -> Result<Signed> {
+    let (actor, runner) = (session::open_turn(repo, session)?, Runner::new(repo, terminal));
+    let rules = crate::config::definitions(repo, None).ok().flatten().unwrap_or_default().agent;
+    let ending = Ending { reported: Some(SessionStatus::Partial), continues: dry_run, ..Ending::default() };
+    let recorder = runner.recorder()?;
+    Stopped::measure(repo, &actor, &rules, terminal)?.sign(&recorder, &rules, ending)
 }
 
 /// A receipt says which bytes to write where, so not just anyone's will do.

@@ -16,6 +16,9 @@ pub struct Session {
     pub follows: Option<Digest>,
     #[serde(skip_serializing_if = "is_default")]
     pub rollback_of: Option<Digest>,
+    /// The name of the linked worktree; none for the main one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub worktree: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -64,7 +64,7 @@ pub(super) fn secret_values(environment: impl IntoIterator<Item = (OsString, OsS
     forms
 }
 
-fn is_secret_name(name: &str) -> bool {
+pub(super) fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let words = || name.split(|c: char| !c.is_ascii_alphabetic());
     let is_secret_word =
@@ -78,7 +78,7 @@ fn is_secret_name(name: &str) -> bool {
         && !HARMLESS_KEYS.iter().any(|key| name.contains(key))
 }
 
-fn is_path(value: &[u8]) -> bool {
+pub(super) fn is_path(value: &[u8]) -> bool {
     match value {
         [b'.' | b'~', b'/', ..] | [b'.', b'.', b'/', ..] => true,
         // One base64 key in 64 starts with a slash.
@@ -91,7 +91,7 @@ fn is_path(value: &[u8]) -> bool {
     }
 }
 
-fn is_trivial(value: &[u8]) -> bool {
+pub(super) fn is_trivial(value: &[u8]) -> bool {
     value.len() < MIN_VALUE_BYTES
         || value.iter().all(|&byte| byte == value[0])
         || (TRIVIAL_VALUES.iter()).any(|word| word.as_bytes().eq_ignore_ascii_case(value))

@@ -1,5 +1,6 @@
 //! Masks secrets in text and in streams. `docs/secrets.md` says what is caught and what is not.
 
+mod arguments;
 mod environment;
 mod shapes;
 #[cfg(test)]
@@ -12,6 +13,7 @@ use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
+pub use arguments::mask_arguments;
 use shapes::{Finding, SHAPES};
 
 const MASK: &[u8] = b"[redacted]";

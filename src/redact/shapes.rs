@@ -182,7 +182,7 @@ pub(super) fn url_password(text: &[u8]) -> Option<&[u8]> {
 }
 
 /// `$PASSWORD`, `${password}` or `***`: a command that holds one has no secret in it.
-fn is_placeholder(password: &[u8]) -> bool {
+pub(super) fn is_placeholder(password: &[u8]) -> bool {
     match password {
         [b'$', b'{' | b'(', ..] | [b'{', .., b'}'] => true,
         [b'$', name @ ..] => name.iter().all(|&b| is_upper_or_digit(b) || b == b'_'),

@@ -114,6 +114,10 @@ pub fn rollback(page: &mut Page, plan: &Plan, receipt: Option<&Signed>) {
         ]);
         page.grounds(&plan.refusals, &[]);
         crate::verdict::rollback_cure(&plan.refusals, &of).iter().for_each(|cure| page.labelled("next", cure));
+        if plan.needs_all {
+            let why = "if the changes that no action accounts for are a formatter's and not yours";
+            page.labelled("or", format!("{why}: git receipt rollback {of} --all"));
+        }
         return;
     }
     page.line(match receipt {

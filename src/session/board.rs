@@ -5,10 +5,11 @@
 use super::event::{Call, Reach};
 use super::location::is_under;
 use crate::error::Result;
+use crate::evidence::Evidence;
 use crate::git::Repo;
 use crate::process::Sink;
 use crate::receipt::{Actor, Digest, Edit, Timestamp};
-use crate::workspace::{Exact, Fingerprint};
+use crate::workspace::{Exact, Fingerprint, Hidden};
 use crate::{files, record};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,6 +23,10 @@ const SESSION_MS: i64 = 7 * 24 * CALL_MS;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Board {
     pub last: Option<Exact>,
+    /// HEAD at the last look.
+    pub revision: Option<String>,
+    #[serde(default)]
+    hidden: Hidden,
     /// How many looks there have been.
     pub order: u64,
     pub sessions: BTreeMap<String, Tracked>,
@@ -41,6 +46,9 @@ pub struct Tracked {
     pub watched: bool,
     pub turn: Option<Turn>,
     pub last_receipt: Option<Digest>,
+    /// The latest calls that a stop or a prompt overtook. Their end may still be reported.
+    #[serde(default)]
+    pub abandoned: Vec<Running>,
 }
 
 /// From a prompt to the stop that answers it.
@@ -50,8 +58,11 @@ pub struct Turn {
     pub entry: Digest,
     pub started: Timestamp,
     pub actions: usize,
+    /// How many of them a receipt covers already.
+    #[serde(default)]
+    pub signed: usize,
     pub baseline: Option<Baseline>,
-    /// Looks that found the person's own edits, or those of the gate's checks.
+    /// Looks that found the person's own edits, or those of the gate's checks or of a rollback.
     pub excused: Vec<u64>,
 }
 
@@ -63,11 +74,17 @@ pub struct Baseline {
     pub folders: BTreeSet<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Running {
     pub session: String,
     pub call: Call,
     pub since: Timestamp,
+    /// The last look at which it is known to have been under way.
+    #[serde(default)]
+    pub order: u64,
+    /// When each look that gave it an edit was taken.
+    #[serde(default)]
+    pub looks: BTreeMap<u64, i64>,
     /// The files of `call` that are in the repository, and those that are not.
     pub paths: Vec<String>,
     pub outside: Vec<String>,
@@ -100,6 +117,13 @@ impl Board {
         let mut live: Vec<&mut Running> =
             self.running.iter_mut().filter(|running| now - running.since.unix_millis() < CALL_MS).collect();
         live.retain(|running| running.call.reach == Reach::Any || running.names(&edit.path));
+        // A call that the agent has since followed with a command was probably refused.
+        let commands = live.iter().filter(|running| running.call.reach == Reach::Any);
+        let commands: Vec<(String, u64)> = commands.map(|it| (it.session.clone(), it.order)).collect();
+        let is_stale = |running: &mut &mut Running| {
+            running.names(&edit.path) && commands.iter().any(|it| it.0 == running.session && it.1 > running.order)
+        };
+        live.extract_if(.., is_stale).for_each(|stale| stale.shared.push(edit.path.clone()));
         live.sort_by_key(|running| running.names(&edit.path));
         let Some(owner) = live.pop() else { return self.unclaimed.push(edit) };
         let is_named = owner.names(&edit.path);
@@ -108,11 +132,33 @@ impl Board {
             rival.shared.extend(is_named.then(|| edit.path.clone()));
         }
         self.presumed.extend((!is_named).then(|| edit.path.clone()));
+        owner.looks.insert(edit.order, now);
         owner.edits.push(edit);
+    }
+
+    /// The sessions that have done something which no receipt covers, the latest first.
+    pub fn unsigned(&self) -> Vec<(&String, &Tracked)> {
+        let is_open = |(key, tracked): &(&String, &Tracked)| {
+            tracked.turn.as_ref().is_some_and(|turn| turn.actions > turn.signed)
+                || self.running.iter().any(|running| running.session == **key)
+        };
+        let mut open: Vec<_> = self.sessions.iter().filter(is_open).collect();
+        open.sort_by_key(|(_, tracked)| std::cmp::Reverse(tracked.heard.unix_millis()));
+        open
     }
 }
 
+/// A session's id is its own; an agent that gives none has one session.
+pub fn key_of(actor: &Actor) -> String {
+    actor.session.clone().or_else(|| actor.agent.clone()).unwrap_or_default()
+}
+
 impl Running {
+    pub fn is_same_call(&self, other: &Self) -> bool {
+        (&self.session, &self.call.id) == (&other.session, &other.call.id)
+            && (self.call.id.is_some() || self.call.target == other.call.target)
+    }
+
     fn names(&self, path: &str) -> bool {
         self.paths.iter().any(|named| is_under(path, named))
     }
@@ -134,7 +180,7 @@ impl<'r> Held<'r> {
         // Another call may have written since the scan passed.
         exact.taken = began;
         let board = &mut self.board;
-        let edits = match board.last.as_ref().map(|last| last.edits_until(self.repo, &exact, &fingerprint)) {
+        let mut edits = match board.last.as_ref().map(|last| last.edits_until(self.repo, &exact, &fingerprint)) {
             Some(Ok(edits)) => edits,
             None => Vec::new(),
             // The last snapshot was purged. What happened since then cannot be measured.
@@ -143,7 +189,14 @@ impl<'r> Held<'r> {
                 Vec::new()
             }
         };
+        if let Some(last) = &board.last {
+            let written = board.hidden.follow(self.repo, [last, &exact], board.order + 1, &mut edits)?;
+            if written > 0 {
+                Evidence::of(self.repo).account(written)?;
+            }
+        }
         (board.last, board.order) = (Some(exact), board.order + 1);
+        board.revision = fingerprint.head.commit.map(|commit| commit.to_string());
         if !edits.is_empty() {
             board.presumed.clear();
         }
@@ -152,13 +205,26 @@ impl<'r> Held<'r> {
         Ok(fingerprint)
     }
 
+    /// Looks, if a turn is under way. No turn has to account for the edits of an `excused` look.
+    pub fn look_for_open_turns(&mut self, excused: bool) -> Result<()> {
+        if self.board.sessions.values().all(|tracked| tracked.turn.is_none()) {
+            return Ok(());
+        }
+        self.look()?;
+        let turns = self.board.sessions.values_mut().filter_map(|tracked| tracked.turn.as_mut());
+        turns.for_each(|turn| turn.excused.extend(excused.then_some(self.board.order)));
+        self.save()
+    }
+
     pub fn save(&mut self) -> Result<()> {
-        let (Board { sessions, running, unclaimed, .. }, now) = (&mut self.board, Timestamp::now().unix_millis());
+        let (Board { sessions, running, unclaimed, hidden, .. }, now) =
+            (&mut self.board, Timestamp::now().unix_millis());
         sessions.retain(|_, tracked| now - tracked.heard.unix_millis() < SESSION_MS);
         running.retain(|running| sessions.contains_key(&running.session));
         let baselines = sessions.values().filter_map(|tracked| tracked.turn.as_ref()?.baseline.as_ref());
         let oldest = baselines.map(|baseline| baseline.order).min().unwrap_or(u64::MAX);
         unclaimed.retain(|edit| edit.order > oldest);
+        hidden.forget_until(oldest);
         files::replace(&path(self.repo), &serde_json::to_vec(&self.board).unwrap_or_default())
     }
 }

@@ -24,7 +24,7 @@ pub struct Stopped {
     actor: Actor,
     turn: Option<Turn>,
     history: History,
-    /// Ignored files that were written during the turn.
+    /// Ignored files and git's hooks that were written during the turn.
     ignored: Vec<String>,
 }
 
@@ -32,7 +32,7 @@ pub struct Stopped {
 #[derive(Default)]
 pub struct Ending {
     pub claims: Vec<JudgedClaim>,
-    /// The agent was sent back, so its turn goes on.
+    /// The agent was sent back, or this is a dry run, so its turn goes on.
     pub continues: bool,
     /// The agent itself gave up, or went away with no last message.
     pub reported: Option<SessionStatus>,
@@ -72,6 +72,7 @@ impl Stopped {
             };
             let sensitive = board.last.iter().flat_map(|last| &last.ignored).filter(|path| rules.is_sensitive(path));
             ignored = sensitive.filter(is_fresh).cloned().collect();
+            ignored.extend(hooks_changed(repo, turn));
         }
         Ok(Self { target: Target::of_fingerprint(repo, looked?)?, actor, turn, history, ignored })
     }
@@ -104,7 +105,7 @@ impl Stopped {
         for (name, total) in [("claims", session.claims.len()), ("anomalies", session.anomalies.len())] {
             receipt.totals.extend((total > MAX_LISTED).then(|| (name.to_owned(), total)));
         }
-        let mut bundle = self.history.seal(&mut receipt, &mut session);
+        let mut bundle = self.history.seal(recorder.repo, &mut receipt, &mut session);
         if session.claims.len().max(session.anomalies.len()) > MAX_LISTED {
             bundle.add_json(crate::evidence::SESSION, &session);
             session.claims.truncate(MAX_LISTED);
@@ -116,9 +117,11 @@ impl Stopped {
             let order = tracker.held.board.order;
             tracker.tracked().turn.iter_mut().for_each(|turn| turn.excused.push(order));
         }
+        let tracked = tracker.tracked();
         if !ending.continues {
-            let tracked = tracker.tracked();
             (tracked.turn, tracked.last_receipt) = (None, Some(signed.id()));
+        } else if let Some(turn) = tracked.turn.as_mut().filter(|_| ending.reported != Some(SessionStatus::Partial)) {
+            turn.signed = self.history.actions.len();
         }
         tracker.held.save().map(|()| signed)
     }
@@ -142,6 +145,19 @@ impl Stopped {
         touched.retain(|(path, _)| rules.is_sensitive(path) && seen.insert(*path));
         touched.into_iter().map(|(path, action)| anomaly(Anomaly::SENSITIVE, path, action)).chain(others).collect()
     }
+}
+
+/// The hooks that were written during `turn`; their folder, if one was only removed.
+fn hooks_changed(repo: &Repo, turn: &Turn) -> Vec<String> {
+    let folder = repo.common_dir().join("hooks");
+    let is_fresh = |path: &std::path::Path| {
+        OnDisk::at(path).ok().flatten().is_some_and(|file| file.stat.changed_millis() > turn.started.unix_millis())
+    };
+    let fresh = std::fs::read_dir(&folder).into_iter().flatten().flatten().filter(|hook| is_fresh(&hook.path()));
+    let mut names: Vec<String> = fresh.map(|hook| format!(".git/hooks/{}", hook.file_name().display())).collect();
+    names.extend((names.is_empty() && is_fresh(&folder)).then(|| ".git/hooks".to_owned()));
+    names.sort();
+    names
 }
 
 fn actions_of(repo: &Repo, of: &Turn) -> Vec<Action> {

@@ -34,6 +34,8 @@ pub enum Happening {
         call: Call,
         status: ActionStatus,
         duration_ms: Option<u64>,
+        /// The text that a file tool says it found in its file.
+        found: Option<String>,
     },
 }
 
@@ -71,13 +73,19 @@ impl Happening {
             let id = input["tool_use_id"].as_str().map(str::to_owned);
             Some(Call { id, ..tools::classify(input["tool_name"].as_str()?, &input["tool_input"])? })
         };
-        let after = |status| Some(Self::After { call: call()?, status, duration_ms: input["duration_ms"].as_u64() });
+        let (response, is_codex) = (&input["tool_response"], input.get("turn_id").is_some());
+        let after = |status| {
+            let duration_ms =
+                input["duration_ms"].as_u64().or_else(|| tools::wall_time_ms(response).filter(|_| is_codex));
+            let found = response["originalFile"].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+            Some(Self::After { call: call()?, status, duration_ms, found })
+        };
         match name {
             // The context can be compacted in the middle of a turn.
             "SessionStart" if input["source"] == "compact" => None,
             "SessionStart" | "UserPromptSubmit" => Some(Self::Start),
             "PreToolUse" => call().filter(|call| call.reach != Reach::None).map(Self::Before),
-            "PostToolUse" => after(tools::status(&input["tool_response"], input.get("turn_id").is_some())),
+            "PostToolUse" => after(tools::status(response, is_codex)),
             "PostToolUseFailure" if input["is_interrupt"] == true => after(ActionStatus::Unfinished),
             "PostToolUseFailure" => after(ActionStatus::Failed),
             _ => None,
@@ -104,6 +112,6 @@ impl Happening {
             Some(other) => return Err(malformed(format_args!("`status` is success or failed, not `{other}`"))),
         };
         let call = Call { id, r#type, target, summary, reach };
-        Ok(if announced { Self::Before(call) } else { Self::After { call, status, duration_ms } })
+        Ok(if announced { Self::Before(call) } else { Self::After { call, status, duration_ms, found: None } })
     }
 }

@@ -1,5 +1,6 @@
 //! The evidence of what was done to the files, in a session or by a run.
 
+use super::location::worktree_name;
 use crate::error::{Error, ErrorCode, Result};
 use crate::evidence::{ACTIONS, Bundle, CHANGES, Evidence, SESSION};
 use crate::git::{ByteSlice, Oid, Place, Repo};
@@ -50,9 +51,9 @@ impl History {
     }
 
     /// Sums itself up in the receipt, and gives the evidence to go with it.
-    pub(super) fn seal(&self, receipt: &mut Receipt, session: &mut Session) -> Bundle {
+    pub(super) fn seal(&self, repo: &Repo, receipt: &mut Receipt, session: &mut Session) -> Bundle {
         receipt.touched = Edit::by_path(self.edits()).into_keys().map(str::to_owned).collect();
-        session.actions = self.actions.len();
+        (session.actions, session.worktree) = (self.actions.len(), worktree_name(repo));
         let mut bundle = Bundle::default();
         if !self.actions.is_empty() || !self.changes.edits.is_empty() {
             bundle.add_json(ACTIONS, &self.actions);

@@ -1,5 +1,6 @@
 //! Where a path that an agent names really leads.
 
+use crate::git::Repo;
 use std::path::{Component, Path, PathBuf};
 
 const MAX_LINKS: usize = 40;
@@ -40,6 +41,12 @@ pub fn is_plain(path: &[u8]) -> bool {
 /// Whether `path` is `named`, or lies in it.
 pub fn is_under(path: &str, named: &str) -> bool {
     path.strip_prefix(named).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// None for the main working tree.
+pub fn worktree_name(repo: &Repo) -> Option<String> {
+    let name = repo.git_dir().file_name().filter(|_| repo.git_dir() != repo.common_dir())?;
+    Some(name.to_string_lossy().into_owned())
 }
 
 #[cfg(test)]

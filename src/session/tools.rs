@@ -108,16 +108,24 @@ fn patched_files(patch: &str) -> (ActionType, Vec<String>) {
     (if only_deletes { ActionType::FileDelete } else { ActionType::FileWrite }, files)
 }
 
+/// What Codex puts before a command's own output.
+fn header(response: &Value) -> std::str::Lines<'_> {
+    response.as_str().and_then(|text| text.split_once("utput:\n")).map_or("", |(header, _)| header).lines()
+}
+
+pub fn wall_time_ms(response: &Value) -> Option<u64> {
+    let seconds = header(response).find_map(|line| line.strip_prefix("Wall time: ")?.strip_suffix(" seconds"))?;
+    Some(std::time::Duration::try_from_secs_f64(seconds.parse().ok()?).ok()?.as_millis() as u64)
+}
+
 /// How a call ended. Claude Code reports a failure as another event; Codex may not say at all.
 pub fn status(response: &Value, is_codex: bool) -> ActionStatus {
     let text = response.as_str().unwrap_or_default();
-    // Only the header counts: what follows is the command's own output.
-    let header = text.split_once("utput:\n").map_or("", |(header, _)| header);
     let in_header = |line: &str| {
         ["Exit code: ", "Process exited with code "].iter().find_map(|label| line.strip_prefix(label)?.parse().ok())
     };
     let code: Option<i64> =
-        response["exit_code"].as_i64().or_else(|| header.lines().find_map(in_header).filter(|_| is_codex));
+        response["exit_code"].as_i64().or_else(|| header(response).find_map(in_header).filter(|_| is_codex));
     match code {
         _ if response["interrupted"] == true => ActionStatus::Unfinished,
         _ if response["isError"] == true || response["success"] == false => ActionStatus::Failed,

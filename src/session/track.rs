@@ -1,6 +1,6 @@
 //! Turns an agent's events into actions in the ledger.
 
-use super::board::{Baseline, Held, Running, Tracked, Turn};
+use super::board::{Baseline, Held, Running, Tracked, Turn, key_of};
 use super::event::{Call, Happening, Reach};
 use super::location::{is_plain, is_under, within};
 use crate::error::Result;
@@ -8,11 +8,13 @@ use crate::git::Repo;
 use crate::ledger::{Event, Ledger};
 use crate::platform::OnDisk;
 use crate::process::Sink;
-use crate::receipt::{Action, ActionStatus, ActionType, Actor, Bytes, Digest, Edit, Timestamp};
-use crate::{record, text};
+use crate::receipt::{Action, ActionStatus, ActionType, Actor, Bytes, Digest, Edit, FileState, Timestamp};
+use crate::workspace::raw;
+use crate::{record, redact, text};
 use std::path::Path;
 
 const MAX_TEXT: usize = 1000;
+const MAX_ABANDONED: usize = 16;
 /// How long after a call's end its event may arrive.
 const HOOK_DELAY_MS: u64 = 2000;
 
@@ -35,11 +37,11 @@ pub fn track(repo: &Repo, actor: &Actor, happening: Happening, directory: &Path,
             tracker.look_or_warn();
             tracker.turn()?;
             let running = tracker.running(call, directory)?;
-            tracker.held.board.running.push(running);
+            tracker.held.board.running.push(Running { order: tracker.held.board.order, ..running });
         }
-        Happening::After { call, status, duration_ms } => {
+        Happening::After { call, status, duration_ms, found } => {
             let running = tracker.running(call, directory)?;
-            tracker.after(running, status, duration_ms)?;
+            tracker.after(running, status, duration_ms, found)?;
         }
     }
     tracker.held.save()
@@ -47,8 +49,7 @@ pub fn track(repo: &Repo, actor: &Actor, happening: Happening, directory: &Path,
 
 impl<'r> Tracker<'r> {
     pub fn open(repo: &'r Repo, actor: &Actor, sink: &'r dyn Sink) -> Result<Self> {
-        // A session's id is its own; an agent that gives none has one session.
-        let key = actor.session.clone().or_else(|| actor.agent.clone()).unwrap_or_default();
+        let key = key_of(actor);
         let mut tracker = Self { arrived: Timestamp::now(), held: Held::take(repo, sink)?, key, actor: actor.clone() };
         let tracked = tracker.tracked();
         tracked.heard = Timestamp::now();
@@ -66,6 +67,7 @@ impl<'r> Tracker<'r> {
             watched: false,
             turn: None,
             last_receipt: None,
+            abandoned: Vec::new(),
         })
     }
 
@@ -97,7 +99,7 @@ impl<'r> Tracker<'r> {
             None => {
                 let baseline = baseline();
                 let entry = self.note(Event::Turn { actor, tree: baseline.as_ref().map(|it| it.tree.clone()) })?;
-                Turn { entry, started: Timestamp::now(), actions: 0, baseline, excused: Vec::new() }
+                Turn { entry, started: Timestamp::now(), actions: 0, signed: 0, baseline, excused: Vec::new() }
             }
         };
         Ok(self.tracked().turn.insert(turn))
@@ -119,10 +121,11 @@ impl<'r> Tracker<'r> {
         let calls: Vec<Running> = self.held.board.running.extract_if(.., |running| running.session == *key).collect();
         let any = !calls.is_empty();
         for mut running in calls {
-            // The person may have refused the command, and then these edits are not its own.
-            if running.call.reach == Reach::Any {
-                self.held.board.unclaimed.append(&mut running.edits);
-            }
+            // The person may have refused the call, and then these edits are not its own.
+            self.held.board.unclaimed.append(&mut running.edits);
+            let abandoned = &mut self.tracked().abandoned;
+            abandoned.insert(0, running.clone());
+            abandoned.truncate(MAX_ABANDONED);
             let action = self.action(running, ActionStatus::Unfinished, None, false);
             self.record(action)?;
         }
@@ -147,31 +150,55 @@ impl<'r> Tracker<'r> {
             paths.dedup();
             call.target = shown.join(", ");
         }
-        call.target = text::clip(&mask(&call.target), MAX_TEXT);
-        call.summary = text::clip(&mask(&call.summary), MAX_TEXT);
-        let (session, since) = (self.key.clone(), self.arrived);
-        Ok(Running { session, call, since, paths, outside, edits: Vec::new(), overlapped: false, shared: Vec::new() })
+        for typed in [&mut call.target, &mut call.summary] {
+            *typed = text::clip(&redact::mask_arguments(&mask(typed)), MAX_TEXT);
+        }
+        Ok(Running {
+            session: self.key.clone(),
+            call,
+            since: self.arrived,
+            order: 0,
+            looks: Default::default(),
+            paths,
+            outside,
+            edits: Vec::new(),
+            overlapped: false,
+            shared: Vec::new(),
+        })
     }
 
-    fn after(&mut self, ended: Running, status: ActionStatus, duration_ms: Option<u64>) -> Result<()> {
+    fn after(
+        &mut self,
+        ended: Running,
+        status: ActionStatus,
+        duration_ms: Option<u64>,
+        found: Option<String>,
+    ) -> Result<()> {
         self.turn()?;
         if ended.call.reach == Reach::None {
             let action = self.action(ended, status, duration_ms, false);
             return self.record(action);
         }
-        let is_same = |running: &Running| {
-            (&running.session, &running.call.id) == (&ended.session, &ended.call.id)
-                && (ended.call.id.is_some() || running.call.target == ended.call.target)
+        let take = |calls: &mut Vec<Running>| {
+            calls.iter().position(|running| running.is_same_call(&ended)).map(|position| calls.remove(position))
         };
-        let board = &mut self.held.board;
-        let announced = board.running.iter().position(is_same).map(|position| board.running.remove(position));
+        let (announced, late) = (take(&mut self.held.board.running), take(&mut self.tracked().abandoned));
+        let (is_announced, is_late) = (announced.is_some(), announced.is_none() && late.is_some());
+        // Without an id, an abandoned call may be an earlier try at the same thing.
+        let earlier = announced.or(late.filter(|_| ended.call.id.is_some()));
         let elapsed =
-            announced.as_ref().map(|running| (ended.since.unix_millis() - running.since.unix_millis()).max(0) as u64);
-        let (since, presumed) = (ended.since, board.presumed.clone());
-        let mut running = Running { since, ..announced.unwrap_or(ended) };
+            earlier.as_ref().map(|running| (ended.since.unix_millis() - running.since.unix_millis()).max(0) as u64);
+        let (since, presumed) = (ended.since, self.held.board.presumed.clone());
+        let mut running = Running { since, ..earlier.unwrap_or(ended) };
+        let is_file_tool = running.call.reach != Reach::Any;
+        if is_file_tool {
+            running.order = self.held.board.order;
+        }
+        // A file tool often fails because somebody else has changed its file.
+        let did_nothing = is_file_tool && matches!(status, ActionStatus::Failed | ActionStatus::Unfinished);
 
         // With no earlier look, the files may hold the person's own edits, which must not pass for this call's.
-        let measured = if self.tracked().watched {
+        let mut measured = if self.tracked().watched && !did_nothing {
             self.held.board.running.push(running);
             let measured = self.look_or_warn();
             let Some(ended) = self.held.board.running.pop() else { return Ok(()) };
@@ -180,28 +207,53 @@ impl<'r> Tracker<'r> {
         } else {
             self.look_or_warn()
         };
-        if measured && elapsed.is_none() {
+        if measured && !is_announced && !did_nothing {
             self.claim_seen_edits(&mut running, &presumed)?;
         }
-        if let Some((elapsed, ran)) = elapsed.zip(duration_ms).filter(|_| running.call.reach == Reach::Any) {
-            self.disown_edits_while_waiting(&mut running, elapsed, ran);
+        let foreign = match found.filter(|_| is_file_tool) {
+            _ if did_nothing => running.edits.len(),
+            Some(found) => self.edits_before(&running, &found),
+            None => 0,
+        };
+        let mut disowned: Vec<Edit> = running.edits.drain(..foreign).collect();
+        if let Some((elapsed, ran)) = elapsed.zip(duration_ms) {
+            disowned.extend(self.take_edits_while_waiting(&mut running, elapsed, ran));
         }
+        running.shared.extend(disowned.iter().filter(|_| is_file_tool).map(|edit| edit.path.clone()));
+        self.held.board.unclaimed.append(&mut disowned);
+        // Its work may lie before the look of the stop or the prompt that overtook it.
+        measured &= !is_late;
         let action = self.action(running, status, duration_ms.or(elapsed), measured);
         self.record(action)
     }
 
-    /// A command can wait for permission long after it was announced. What was written meanwhile is not its work.
-    fn disown_edits_while_waiting(&mut self, running: &mut Running, elapsed_ms: u64, ran_ms: u64) {
+    /// How many of a file tool's edits start from other text than it `found`, and so hold somebody else's work.
+    fn edits_before(&self, running: &Running, found: &str) -> usize {
+        let plain = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let may_be_own = |edit: &Edit| match &edit.before {
+            Some(FileState { bytes: Bytes::Blob(bytes), id, permissions: Some(_), .. }) => {
+                let text = raw::recover(self.held.repo, bytes, id).and_then(|bytes| String::from_utf8(bytes).ok());
+                text.is_none_or(|text| plain(&text) == plain(found))
+            }
+            before => before.is_some(),
+        };
+        running.edits.iter().position(may_be_own).unwrap_or(running.edits.len())
+    }
+
+    /// A call can wait for permission long after it was announced. What was written meanwhile is not its work.
+    fn take_edits_while_waiting(&self, running: &mut Running, elapsed_ms: u64, ran_ms: u64) -> Vec<Edit> {
         let ago = |millis: u64| running.since.unix_millis().saturating_sub_unsigned(millis);
         let (waiting, repo) = (ago(elapsed_ms)..ago(ran_ms.saturating_add(HOOK_DELAY_MS)), self.held.repo);
+        if waiting.is_empty() {
+            return Vec::new();
+        }
         let is_early = |edit: &mut Edit| {
             let location = repo.path_of(text::path_bytes(&edit.path).as_slice().into()).ok();
             let file = location.and_then(|location| OnDisk::at(&location).ok()?);
             file.is_some_and(|file| waiting.contains(&file.stat.changed_millis()))
+                || running.looks.get(&edit.order).is_some_and(|seen| waiting.contains(seen))
         };
-        if !waiting.is_empty() {
-            self.held.board.unclaimed.extend(running.edits.extract_if(.., is_early));
-        }
+        running.edits.extract_if(.., is_early).collect()
     }
 
     /// A call that was not announced may have done its work before the look that ended another one.

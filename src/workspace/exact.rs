@@ -87,7 +87,7 @@ impl Exact {
         Ok((exact, keeper.written))
     }
 
-    fn tree(&self, repo: &Repo) -> Oid {
+    pub(super) fn tree(&self, repo: &Repo) -> Oid {
         repo.format().parse(&self.tree).unwrap_or(repo.format().empty_tree())
     }
 

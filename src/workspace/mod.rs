@@ -4,6 +4,7 @@ mod clutter;
 mod content;
 mod exact;
 mod hash_cache;
+mod hidden;
 pub mod raw;
 mod scan;
 mod snapshot;
@@ -12,6 +13,7 @@ mod target;
 
 pub use clutter::{clutter, is_clutter};
 pub use exact::{Exact, item_of};
+pub use hidden::Hidden;
 pub use snapshot::keep_snapshot;
 pub use target::Target;
 

@@ -17,6 +17,13 @@ use std::path::PathBuf;
 impl Plan<'_> {
     /// Only for a plan with no refusal.
     pub fn apply(&mut self, recorder: &Recorder) -> Result<Signed> {
+        self.held.look_for_open_turns(false)?;
+        let outcome = self.carry_out(recorder);
+        self.held.look_for_open_turns(true).unwrap_or_else(|cause| recorder.sink.warn(&cause.message));
+        outcome
+    }
+
+    fn carry_out(&self, recorder: &Recorder) -> Result<Signed> {
         let repo = self.held.repo;
         let started = Timestamp::now();
         let before = Target::working(repo)?;
@@ -130,7 +137,7 @@ impl Plan<'_> {
         receipt.workspace_after = after.map_or(before.tree, |after| after.tree).to_string();
         let status = if done { SessionStatus::RolledBack } else { SessionStatus::Partial };
         let mut session = Session { status, rollback_of: Some(self.of), ..Session::default() };
-        let bundle = history.seal(&mut receipt, &mut session);
+        let bundle = history.seal(recorder.repo, &mut receipt, &mut session);
         // Without its evidence the receipt could not be rolled back, so here that trouble is an error.
         Evidence::of(recorder.repo).put(&bundle)?;
         recorder.issue(Receipt { session: Some(session), ..receipt }, bundle)

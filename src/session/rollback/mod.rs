@@ -5,7 +5,7 @@ mod disk;
 
 use super::board::Held;
 use super::history::History;
-use super::location::is_plain;
+use super::location::{is_plain, worktree_name};
 use crate::error::{Error, ErrorCode, Result};
 use crate::git::{ByteSlice, Oid, Repo};
 use crate::process::Sink;
@@ -39,6 +39,8 @@ pub struct Plan<'r> {
     /// If there is one, nothing may be changed.
     pub refusals: Vec<Reason>,
     pub lasting: Vec<Lasting>,
+    /// A refused file also has changes that no action accounts for, and that were left out.
+    pub needs_all: bool,
     folders: BTreeSet<String>,
     /// No agent's look falls in the middle of a rollback.
     held: Held<'r>,
@@ -58,6 +60,7 @@ impl<'r> Plan<'r> {
             steps: Vec::new(),
             refusals: Vec::new(),
             lasting: Vec::new(),
+            needs_all: false,
             folders: BTreeSet::new(),
             held,
         };
@@ -92,7 +95,20 @@ impl<'r> Plan<'r> {
             plan.leave(None, &definition.command_line(), COMMAND);
         }
         for (name, edits) in Edit::by_path(edits) {
+            let refused = plan.refusals.len();
             plan.undo(name, &edits)?;
+            plan.needs_all |= plan.refusals[refused..].iter().any(|reason| reason.code == Code::ChangedSince)
+                && matches!(scope, Scope::Actions)
+                && !is_run
+                && history.changes.edits.iter().any(|edit| edit.path == name);
+        }
+        // Work that was merged from another worktree can be undone here too.
+        let is_here = plan.refusals.is_empty() && (!plan.steps.is_empty() || receipt.touched.is_empty());
+        if let Some(session) = receipt.session.as_ref().filter(|it| !is_here && it.worktree != worktree_name(repo)) {
+            let place =
+                session.worktree.as_ref().map_or("the main worktree".to_owned(), |it| format!("the worktree `{it}`"));
+            let message = format!("receipt {id} was made in {place}, and its changes are not in this one");
+            return Err(Error::usage(message, "roll it back there; see `git worktree list`"));
         }
         plan.steps.sort_by_key(|step| std::cmp::Reverse(step.order));
         plan.find_obstacles()?;
@@ -144,9 +160,15 @@ impl<'r> Plan<'r> {
             // It may stand after any of the edits: the later ones may have been undone one by one.
             let standing = edits.iter().rposition(|edit| is(&edit.after));
             let follows = |pair: &[&Edit]| FileState::same_on_disk(pair[0].after.as_ref(), pair[1].before.as_ref());
+            // What came before a return to the first state, as by a rollback, is undone already.
+            let is_anew = |edit: &&Edit| {
+                !edit.was_ignored && FileState::same_on_disk(edit.before.as_ref(), first.before.as_ref())
+            };
+            let is_unbroken =
+                |edits: &[&Edit]| edits[edits.iter().rposition(is_anew).unwrap_or(0)..].windows(2).all(follows);
             let refusal = match standing {
                 None => Code::ChangedSince.because(format!("{name} has changed since")),
-                Some(position) if !edits[..=position].windows(2).all(follows) => {
+                Some(position) if !is_unbroken(&edits[..=position]) => {
                     Code::ChangedSince.because(format!("{name} was changed by something else between two actions"))
                 }
                 Some(_) if first.before.as_ref().is_some_and(|state| disk::content(repo, state).is_none()) => {

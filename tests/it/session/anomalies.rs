@@ -122,3 +122,13 @@ fn the_persons_edits_are_not_put_down_to_a_command_that_was_waiting_or_refused()
         "{shown}"
     );
 }
+
+#[test]
+fn a_hook_that_is_written_or_removed_is_a_sensitive_path() {
+    let place = World::new().project("dev");
+    for (script, path) in [("echo 'exit 0' >", ".git/hooks/pre-push"), ("rm", ".git/hooks")] {
+        let bot = Bot::start(&place, "s");
+        bot.shell(&format!("sleep 0.03; {script} .git/hooks/pre-push"));
+        assert_eq!(anomalies(&shown(&place, &bot.stop())), [format!("sensitive-path {path}")]);
+    }
+}

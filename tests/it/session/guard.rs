@@ -20,9 +20,7 @@ fn a_claim_holds_only_for_an_allowed_tool_and_changed_bytes() {
     guard(&place, "", ["write_file", "x.local"], "UNAVAILABLE", &["not-observed"]);
     place.sh("echo 43 > answer.txt; echo new > tests/new.sh; rm tests/always.sh").ok();
     let before = (super::files(&place), std::fs::read(place.dir.join(".git/index")).unwrap());
-    for path in
-        ["answer.txt", "tests/../tests/new.sh", "tests/always.sh", place.dir.join("answer.txt").to_str().unwrap()]
-    {
+    for path in ["answer.txt", "tests/../tests/new.sh", "tests", place.dir.join("answer.txt").to_str().unwrap()] {
         guard(&place, "", ["write_file", path], "PROVEN", &[]);
     }
     guard(&place.in_dir("tests"), "", ["Edit", "new.sh"], "PROVEN", &[]);
@@ -72,4 +70,32 @@ fn the_bytes_are_held_against_the_last_recorded_state_a_receipt_or_a_revision() 
     guard(&place, "", claim, "PROVEN", &[]);
     guard(&place, &since, claim, "PROVEN", &[]);
     guard(&place, "--since HEAD", claim, "UNPROVEN", &["no-byte-change"]);
+}
+
+#[test]
+fn a_checkout_a_mode_or_the_opposite_deed_proves_nothing() {
+    let place = World::new().project("dev");
+    place.write("answer.txt", "43\n");
+    place.commit("Next");
+    Bot::start(&place, "s").stop();
+    place.sh("git checkout -q HEAD^; chmod +x tests/answer.sh").ok();
+    for path in ["answer.txt", "tests"] {
+        guard(&place, "", ["write_file", path], "UNPROVEN", &["no-byte-change"]);
+    }
+    place.sh("rm answer.txt; echo more >> test.sh").ok();
+    guard(&place, "", ["write_file", "answer.txt"], "UNPROVEN", &["file-missing"]);
+    guard(&place, "", ["delete_file", "test.sh"], "UNPROVEN", &["file-remains"]);
+    for tool in ["delete_file", "apply_patch"] {
+        guard(&place, "", [tool, "answer.txt"], "PROVEN", &[]);
+    }
+}
+
+#[test]
+fn a_file_that_a_revision_ignored_is_not_observed() {
+    let place = World::new().project("dev");
+    place.sh("echo a | tee a.local tests/b.local new.txt; : > .gitignore").ok();
+    for path in ["a.local", "tests/b.local", "tests"] {
+        guard(&place, "--since HEAD", ["write_file", path], "UNAVAILABLE", &["not-observed"]);
+    }
+    guard(&place, "--since HEAD", ["write_file", "new.txt"], "PROVEN", &[]);
 }

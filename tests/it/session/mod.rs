@@ -2,6 +2,7 @@
 
 mod anomalies;
 mod guard;
+mod interleaving;
 mod protocols;
 mod random;
 mod rollback;

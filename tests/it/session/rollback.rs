@@ -268,3 +268,38 @@ fn a_strangers_receipt_writes_nothing() {
     owner.receipt(&format!("rollback {id}")).refuses("cannot be relied on");
     assert!(!owner.exists("answer.txt"));
 }
+
+#[test]
+fn staged_bytes_come_back_after_git_has_pruned_them() {
+    let place = World::new().project("dev");
+    place.sh("echo mine >> answer.txt; git add answer.txt").ok();
+    round_trip(&place, "echo bad > answer.txt; git add -A; git gc -q --prune=now");
+}
+
+#[test]
+fn files_that_are_first_ignored_and_then_destroyed_come_back() {
+    let place = World::new().project("dev");
+    place.sh("mkdir notes; echo mine | tee notes/a b c").ok();
+    let (start, bot) = (files(&place), Bot::start(&place, "s"));
+    bot.shell(r"printf 'notes\nb\nc\n' >> .gitignore");
+    bot.shell("echo theirs > b");
+    bot.shell("echo theirs > c; sed -i '$d' .gitignore");
+    bot.shell("git clean -fdXq");
+    roll_back(&place, &bot.stop());
+    assert_eq!(files(&place), start);
+}
+
+#[test]
+fn a_refusal_points_to_all_after_a_formatter_and_to_the_right_worktree() {
+    let place = World::new().project("dev");
+    place.git("worktree add -q ../linked");
+    let linked = place.in_dir("../linked");
+    let bot = Bot::start(&linked, "s");
+    bot.write("a.js", "a=1");
+    linked.write("a.js", "a = 1;\n");
+    let id = bot.stop();
+    place.receipt(&format!("rollback {id}")).refuses("was made in the worktree `linked`");
+    linked.receipt(&format!("rollback {id}")).exits(1).says(" --all");
+    roll_back(&linked, &format!("{id} --all"));
+    assert!(!linked.exists("a.js"));
+}
