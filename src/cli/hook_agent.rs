@@ -6,7 +6,7 @@ use crate::agent::{self, Input, Stop};
 use crate::error::{During, ErrorCode, Result};
 use crate::git::Repo;
 use crate::ledger::Decision;
-use crate::{render, text};
+use crate::{render, session, text};
 use serde_json::{Value, json};
 use std::process::ExitCode;
 
@@ -39,7 +39,16 @@ fn handle(agent: Option<String>, terminal: &Terminal) -> Result<Option<Stop>> {
     if let Some(folder) = input.cwd.as_ref().filter(|folder| !folder.as_os_str().is_empty()) {
         std::env::set_current_dir(folder).during(format_args!("enter {}", folder.display()))?;
     }
-    agent::handle(&Repo::discover()?, &input, &Hushed(terminal))
+    let here = Repo::discover()?;
+    agent::handle(&enclosing_project(&here, &input).unwrap_or(here), &input, &Hushed(terminal))
+}
+
+/// The repository in which the session began, if the agent has since gone into one inside it.
+fn enclosing_project(here: &Repo, input: &Input) -> Option<Repo> {
+    let above = here.root().ok()?.ancestors().skip(1).filter(|folder| folder.join(".git").exists());
+    // An agent that moves to a linked worktree does its work there.
+    let is_project = |repo: &Repo| repo.common_dir() != here.common_dir() && session::is_followed(repo, &input.actor());
+    above.filter_map(|folder| Repo::open(folder).ok()).find(is_project)
 }
 
 fn reply(stop: &Stop) -> Option<Value> {

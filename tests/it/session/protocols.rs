@@ -254,3 +254,45 @@ fn parallel_calls_of_two_agents_each_keep_their_own_edits() {
     place.receipt(&format!("rollback {}", ids[0])).ok();
     assert!(!place.exists("one") && place.dir.join("two").read_dir().unwrap().count() == 6);
 }
+
+#[test]
+fn secrets_that_are_typed_into_a_command_are_masked() {
+    let place = World::new().project("dev");
+    let bot = Bot::start(&place, "s");
+    let secret = [
+        r#"curl -H "Authorization: Bearer @" x"#,
+        "curl -H 'authorization: Basic @' -H 'X-Api-Key: @' 'https://x/?token=@&a=b'",
+        "PGPASSWORD=@ psql; export API_KEY=\"@\" é",
+        "curl -u bob:@ x",
+        "tool --password @ --token=@",
+        r#"curl -d '{"password": "@"}' -d "{\"api_key\":\"@\"}""#,
+    ];
+    let plain = [
+        "docker login --password-stdin registry.example.com; docker run -u 1000:1000 x; date -u +%H:%M",
+        r#"TOKEN=$TOKEN KEY_FILE=keys/deploy.pem sort --key=2; grep "PASSWORD=" a "b"; cargo test auth::login_works"#,
+        "git commit -m 'auth: something about Bearer authentication'",
+    ];
+    for command in secret.iter().chain(&plain).map(|command| command.replace('@', "s3cr3tPw99x")) {
+        bot.tell(json!({ "event": "action", "type": "shell:exec", "target": command, "summary": command }));
+    }
+    let targets = texts(&shown(&place, &bot.stop())["actions"], |action| text(&action["target"]).to_owned());
+    assert_eq!(targets, Vec::from_iter(secret.iter().chain(&plain).map(|it| it.replace('@', "[redacted]"))));
+    place.sh("grep -r s3cr3t .git/receipts").exits(1);
+}
+
+#[test]
+fn a_session_stays_with_its_project_when_the_agent_enters_a_nested_repository() {
+    let place = World::new().project("dev");
+    place.sh("git init -q vendor; git -C vendor commit -q --allow-empty -m x").ok();
+    Bot::start(&place, "s");
+    let vendor = place.in_dir("vendor");
+    let bot = Bot { place: &vendor, session: "s" };
+    bot.write("../answer.txt", "42!\n");
+    bot.write("made.js", "a\n");
+    bot.send(json!({ "event": "stop", "message": "Created `made.js`. All tests pass." })).never_says("block");
+    assert_eq!(outline(&shown(&place, "")), ["file:write success answer.txt", "file:write success"]);
+    assert!(!vendor.exists(".git/receipts/ledger.jsonl"));
+
+    Bot::start(&vendor, "another");
+    assert!(vendor.exists(".git/receipts/ledger.jsonl"));
+}
