@@ -6,11 +6,12 @@ use crate::error::{Error, Result};
 use crate::gate::list_receipts;
 use crate::git::Repo;
 use crate::policy::normalise_key;
+use crate::process::Sink;
 use crate::receipt::{Signed, Timestamp};
-use crate::render;
 use crate::store::Store;
 use crate::text;
 use crate::verdict::Verdict;
+use crate::{render, session};
 use std::process::ExitCode;
 
 /// List receipts, newest first
@@ -108,6 +109,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     })?;
     receipts.truncate(limit);
     warn_of_gaps(&store, terminal);
+    session::open_turn_notice(repo).iter().for_each(|notice| terminal.warn(notice));
     terminal.report_paged(&std::collections::BTreeMap::from([("receipts", &receipts)]), |page| {
         receipts
             .iter()

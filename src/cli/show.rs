@@ -4,8 +4,9 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::evidence::{Evidence, LOG};
 use crate::gate::{find_receipt, judge_receipt};
 use crate::git::Repo;
+use crate::process::Sink;
 use crate::receipt::{Signed, Timestamp};
-use crate::session::History;
+use crate::session::{self, History};
 use crate::store::Store;
 use crate::verdict::{Judgement, Standing};
 use crate::{render, sync};
@@ -58,6 +59,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let store = Store::open(repo)?;
     let signed = find_receipt(repo, &store, args.name.as_deref());
     warn_of_gaps(&store, terminal);
+    session::open_turn_notice(repo).iter().for_each(|notice| terminal.warn(notice));
     let signed = signed?;
     if args.output {
         print_log(repo, &signed, terminal)?;

@@ -9,6 +9,7 @@ use crate::signing::{self, Signature};
 use crate::text;
 use crate::verdict::{Code, Reason, Standing};
 use crate::workspace::Target;
+use rayon::prelude::*;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -27,12 +28,20 @@ pub struct Authority<'r> {
     pub default_branch: Option<String>,
     /// The revision to pass to `run --policy`.
     pub revision: Option<String>,
+    signatures: Rc<Signatures>,
+}
+
+/// What was checked already, by `signature_id`.
+type Signatures = RefCell<HashMap<(Digest, Digest), Signature>>;
+
+fn signature_id(Signed { line, .. }: &Signed) -> (Digest, Digest) {
+    (line.id, Digest::of([line.key.as_str(), &line.signature].join("\n")))
 }
 
 pub struct Trust {
     pub policy: Policy,
     own_key: Option<String>,
-    signatures: RefCell<HashMap<(Digest, Digest), Signature>>,
+    signatures: Rc<Signatures>,
 }
 
 impl<'r> Authority<'r> {
@@ -80,7 +89,15 @@ impl<'r> Authority<'r> {
     }
 
     fn own_file(repo: &'r Repo, own_key: Option<String>, default_branch: Option<String>) -> Self {
-        Self { repo, fixed: None, own_key, name: format!("the tree's own {FILE_NAME}"), default_branch, revision: None }
+        Self {
+            repo,
+            fixed: None,
+            own_key,
+            name: format!("the tree's own {FILE_NAME}"),
+            default_branch,
+            revision: None,
+            signatures: Rc::default(),
+        }
     }
 
     /// Takes the policy of `commit`, and says whether it has one.
@@ -103,7 +120,13 @@ impl<'r> Authority<'r> {
 
     fn ruling(&self, parsed: Option<Parsed>) -> Ruling {
         let policy = parsed.map_or(Ok(Policy::default()), Parsed::understood)?;
-        Ok(Rc::new(Trust { policy, own_key: self.own_key.clone(), signatures: RefCell::default() }))
+        Ok(Rc::new(Trust { policy, own_key: self.own_key.clone(), signatures: Rc::clone(&self.signatures) }))
+    }
+
+    /// Checks on all cores the signatures that are about to be asked for one by one.
+    pub fn check_ahead(&self, receipts: &[&Signed]) {
+        let checked: Vec<_> = receipts.par_iter().map(|it| (signature_id(it), signing::verify(it))).collect();
+        self.signatures.borrow_mut().extend(checked);
     }
 
     pub fn over(&self, target: &Target) -> Result<Ruling> {
@@ -160,8 +183,8 @@ impl Trust {
         if !standing.trusted() {
             return standing;
         }
-        let checked = (line.id, Digest::of([line.key.as_str(), &line.signature].join("\n")));
-        match *self.signatures.borrow_mut().entry(checked).or_insert_with(|| signing::verify(signed)) {
+
+        match *self.signatures.borrow_mut().entry(signature_id(signed)).or_insert_with(|| signing::verify(signed)) {
             Signature::Good => standing,
             Signature::Bad => Standing::Refused(
                 Code::BadSignature.because(format!("the signature on receipt {} is wrong", line.id.short())),

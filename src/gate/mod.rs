@@ -53,7 +53,12 @@ impl<'r> Judge<'r> {
 
     fn summarise(&self, targets: &[Target], names: &[String], decide: &Decide) -> Result<Summary> {
         let (mut checks, mut general) = (Vec::new(), Vec::new());
-        for target in targets {
+        for (position, target) in targets.iter().enumerate() {
+            if targets.len() > 1 && position % Store::REMEMBERED_NOTES == 0 {
+                let ahead = targets[position..].iter().take(Store::REMEMBERED_NOTES);
+                let notes = self.store.read_ahead(ahead.map(|target| target.tree))?;
+                self.authority.check_ahead(&Vec::from_iter(notes.iter().filter_map(|filed| filed.first())));
+            }
             match self.authority.over(target)? {
                 Ok(trust) => {
                     let before = checks.len();

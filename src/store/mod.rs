@@ -74,6 +74,9 @@ pub struct Store<'r> {
 }
 
 impl<'r> Store<'r> {
+    /// How many notes stay decoded.
+    pub const REMEMBERED_NOTES: usize = 64;
+
     pub fn open(repo: &'r Repo) -> Result<Self> {
         Ok(Self::at(repo, repo.tip(Shelf::Store.local()).into_iter().chain(Shelf::Store.fetched(repo)?)))
     }
@@ -118,11 +121,17 @@ impl<'r> Store<'r> {
         });
         let receipts: Rc<[Signed]> = receipts.into();
         let mut last_read = self.last_read.borrow_mut();
-        if last_read.len() > 64 {
+        if last_read.len() > Self::REMEMBERED_NOTES {
             last_read.clear();
         }
         last_read.insert(tree, Rc::clone(&receipts));
         Ok(receipts)
+    }
+
+    /// The notes on these trees, which are about to be asked for again.
+    pub fn read_ahead(&self, trees: impl Iterator<Item = Oid>) -> Result<Vec<Rc<[Signed]>>> {
+        self.last_read.borrow_mut().clear();
+        trees.map(|tree| self.filed_under(tree)).collect()
     }
 
     fn decode(&self, name: Oid, blobs: impl IntoIterator<Item = Oid>) -> Result<Vec<Signed>> {

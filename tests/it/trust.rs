@@ -187,7 +187,8 @@ fn a_protected_ssh_key_works_through_the_agent_and_never_hangs_without() {
     let world = World::new();
     let place = world.project("first").with_env("SSH_AUTH_SOCK", world.path("agent"));
     place.sh("ssh-keygen -q -t ed25519 -N sesame -f ~/id && git config receipt.key ~/id.pub").ok();
-    place.with_env("GIT_RECEIPT_KEY", place.home.join("id")).receipt("run").refuses("ssh-add");
+    place.with_env("GIT_RECEIPT_KEY", place.home.join("id")).receipt("run -- touch ran").refuses("ssh-add");
+    assert!(!place.exists("ran"));
 
     let mut agent =
         place.command("ssh-agent").args(["-D", "-a"]).arg(world.path("agent")).stdout(Stdio::null()).spawn().unwrap();

@@ -92,6 +92,7 @@ fn an_interrupted_turn_is_named_and_can_be_signed_and_undone() {
     place.receipt("rollback --open").refuses("no such open turn");
     bot.shell("rm -r tests; echo bad > answer.txt");
     place.receipt(&format!("rollback -n {earlier}")).ok().says("bot has an open turn of 1 action");
+    ["show", "log"].iter().for_each(|command| drop(place.receipt(command).ok().says("bot has an open turn")));
     place.receipt("rollback").exits(2).says("git receipt rollback --open");
     place.receipt("rollback --open -n").ok().says("Would roll back 3 files");
 
