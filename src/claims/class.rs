@@ -24,7 +24,7 @@ known! {
     HEDGE "hedge" HEDGE_AFTER "hedge-after" ORDER "order" NOT "not" CONDITION "condition"
     EARLIER "earlier" NOW "now" PAST "past" HABIT "habit" DURATION "duration"
     ALL "all" OUT_OF "out-of" TEST "test" SUITE "suite" BUILD "build" LINT "lint" TYPES "types" TYPE "type"
-    COMMAND "command" METHOD "method" FETCH "fetch" REMOTE "remote"
+    COMMAND "command" METHOD "method" REMOTE "remote"
 }
 
 /// Classes of the pieces of a path or a command. No rule names them, so they take no bit of `Classes`.
@@ -32,6 +32,7 @@ known! {
 pub enum Role {
     Launcher,
     Flag,
+    Fetch,
     Extension,
     FileName,
     NotFile,
@@ -42,6 +43,7 @@ impl Role {
         Some(match name {
             "launcher" => Self::Launcher,
             "flag" => Self::Flag,
+            "fetch" => Self::Fetch,
             "extension" => Self::Extension,
             "file-name" => Self::FileName,
             "not-file" => Self::NotFile,

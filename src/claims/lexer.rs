@@ -197,7 +197,7 @@ fn push_code(grammar: &Grammar, text: &str, span: Range<usize>, tokens: &mut Vec
     let code = &text[span.clone()];
     let words: Vec<&str> = code.split_whitespace().collect();
     let head = words.first().map_or(0, |word| grammar.classes_of(word));
-    if head & FETCH != 0 {
+    if words.first().is_some_and(|word| grammar.is(word, Role::Fetch)) {
         // Any other argument may change the request, and so its answer.
         let mut arguments = words[1..].iter().filter(|word| !grammar.is(word, Role::Flag));
         if let (Some(target), None) = (arguments.next(), arguments.next()) {

@@ -47,6 +47,13 @@ impl<'a> Line<'a> {
         }
     }
 
+    /// Takes the words that this topic's rules capture for no statement of fact.
+    pub fn read_as_unreal(&mut self, topic: Topic) {
+        for at in self.find(topic).into_iter().flat_map(|found| found.captured) {
+            self.moods[at].unreal = true;
+        }
+    }
+
     pub fn has(&self, classes: Classes) -> bool {
         self.present & classes != 0
     }

@@ -30,7 +30,8 @@ fn reach_forward(tokens: &[Token]) -> Vec<Mood> {
             outside_parenthesis = active;
         } else if token.is(CLOSE) {
             active = outside_parenthesis;
-        } else if token.is(BUT) {
+        } else if token.is(BUT) && !token.is(AND) {
+            // A word that is both, such as "ので", stops only what reaches back.
             active &= if token.is(SEP) { EARLIER | ORDER } else { 0 };
         } else if token.is(AND) && token.is(START) {
             active &= leading;

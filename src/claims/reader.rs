@@ -90,6 +90,7 @@ fn lines_in_sections<'a>(grammar: &'a Grammar, message: &str) -> Vec<(Line<'a>, 
         if outer.files.is_some() || (is_listed && report_at == Some(depth)) {
             line.read_as_past(Topic::ListedPastTense);
         }
+        line.read_as_unreal(Topic::Unasserted);
         report_at = line.matches(Topic::Report).then_some(depth);
         sentence = line.sentences.last().map_or(sentence, |last| last + 1);
         let files = FILE_HEADINGS.iter().find(|(heading, _)| line.matches(*heading));
@@ -172,10 +173,24 @@ fn candidates_in(line: &Line, section: Section, origin: Option<&str>) -> Vec<Can
         let (names_suite, only_counts) = (has(SUITE), has(NUMBER) && !has(ALL | NOW | SUITE));
         for assertion in details.assertions(topic, &found) {
             let text = line.excerpt(&found).to_owned();
-            candidates.push(Candidate { claim: Claim { text, assertion }, sentence, names_suite, only_counts });
+            let tool = tool_named(line, &found, &assertion);
+            candidates.push(Candidate { claim: Claim { text, assertion }, sentence, tool, names_suite, only_counts });
         }
     }
     candidates
+}
+
+/// The program or command that a claim about a check names, such as "ESLint" but not "lint".
+fn tool_named(line: &Line, found: &Match, assertion: &Assertion) -> Option<String> {
+    let check = match assertion {
+        Assertion::Tests { scope: TestScope::Whole, .. } => SUITE,
+        Assertion::Build => BUILD,
+        Assertion::Lint => LINT,
+        Assertion::Types => TYPES,
+        _ => return None,
+    };
+    let at = found.tokens.clone().find(|&at| line.tokens[at].is(check) && line.tokens[at].is(COMMAND | CODE))?;
+    Some(line.word(at).to_lowercase()).filter(|tool| tool != assertion.kind())
 }
 
 /// The counts, hashes and branches of a line, by sentence.

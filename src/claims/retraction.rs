@@ -8,10 +8,13 @@ use super::rule::{Match, Topic};
 use super::{Assertion, Claim, TestScope, literal};
 
 const WHOLE_MESSAGE: usize = usize::MAX;
+/// How many tools one kind of claim is checked for, so that no message makes the gate slow.
+const MAX_TOOLS: usize = 8;
 
 pub struct Candidate {
     pub claim: Claim,
     pub sentence: usize,
+    pub tool: Option<String>,
     /// It says "the full suite", or names the command that runs it.
     pub names_suite: bool,
     /// It gives a number of tests, with no "all", "now" or "the suite".
@@ -72,6 +75,12 @@ impl Retractions {
         for found in line.find(Topic::NewTests) {
             self.new_test_counts.extend(line.captured(&found, NUMBER).filter_map(literal::number));
         }
+        for found in line.find(Topic::Tally) {
+            let mut counts = line.captured(&found, NUMBER).filter_map(literal::number);
+            if counts.next() > counts.next() {
+                self.admitted.insert(Topic::TestsFail, WHOLE_MESSAGE);
+            }
+        }
         self.undone.note(line, Topic::Undone);
         self.discarded.note(line, Topic::Discarded);
     }
@@ -110,9 +119,9 @@ impl Retractions {
             };
         }
         let deleted_names: HashSet<&str> = deleted.iter().map(|path| literal::file_name(path)).collect();
-        let mut claims: Vec<Claim> = candidates.into_iter().filter_map(|candidate| self.weigh(candidate)).collect();
+        let mut kept: Vec<Candidate> = candidates.into_iter().filter_map(|candidate| self.weigh(candidate)).collect();
         // The order of events is unknown, so a file both made and removed may or may not exist.
-        claims.retain(|claim| match &claim.assertion {
+        kept.retain(|candidate| match &candidate.claim.assertion {
             Assertion::FileDeleted { path } => !created.contains(path),
             Assertion::FileCreated { path } | Assertion::FileChanged { path, .. } => {
                 let name = literal::file_name(path);
@@ -120,10 +129,10 @@ impl Retractions {
             }
             _ => true,
         });
-        without_repeats(claims)
+        without_repeats(kept)
     }
 
-    fn weigh(&self, mut candidate: Candidate) -> Option<Claim> {
+    fn weigh(&self, mut candidate: Candidate) -> Option<Candidate> {
         let admits = |topic| self.admitted.get(&topic) >= Some(&candidate.sentence);
         let undone = |path: &str| self.undone.covers(candidate.sentence, path) || admits(Topic::NothingChanged);
         let withdrawn = match &mut candidate.claim.assertion {
@@ -155,15 +164,27 @@ impl Retractions {
             | Assertion::FileChanged { path, .. } => undone(path) || self.discarded.covers(candidate.sentence, path),
             Assertion::FileDeleted { path } => undone(path),
         };
-        (!withdrawn).then_some(candidate.claim)
+        (!withdrawn).then_some(candidate)
     }
 }
 
-/// Drops repeats, and claims that a stronger one implies.
-fn without_repeats(mut claims: Vec<Claim>) -> Vec<Claim> {
-    let mut seen: HashSet<Assertion> = claims.iter().flat_map(|claim| implied_by(&claim.assertion)).collect();
-    claims.retain(|claim| seen.insert(claim.assertion.clone()));
-    claims
+/// Drops repeats, and claims that a stronger one implies. "ESLint is clean." does not repeat "Clippy is clean."
+fn without_repeats(mut candidates: Vec<Candidate>) -> Vec<Claim> {
+    let mut seen: HashSet<Assertion> = candidates.iter().flat_map(|it| implied_by(&it.claim.assertion)).collect();
+    let mut named: HashMap<Assertion, Vec<(usize, String)>> = HashMap::new();
+    candidates.retain(|Candidate { claim, sentence, tool, .. }| {
+        let is_first = seen.insert(claim.assertion.clone());
+        let Some(tool) = tool.as_ref().filter(|_| is_first || named.contains_key(&claim.assertion)) else {
+            return is_first;
+        };
+        let tools = named.entry(claim.assertion.clone()).or_default();
+        let is_new = tools.len() < MAX_TOOLS && tools.iter().all(|(at, other)| at != sentence && other != tool);
+        if is_new {
+            tools.push((*sentence, tool.clone()));
+        }
+        is_new
+    });
+    candidates.into_iter().map(|candidate| candidate.claim).collect()
 }
 
 fn implied_by(assertion: &Assertion) -> Vec<Assertion> {

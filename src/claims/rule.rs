@@ -50,6 +50,8 @@ pub enum Topic {
     PastTense,
     ListedPastTense,
     TestsFail,
+    /// How many tests ran, and then how many passed.
+    Tally,
     BuildFails,
     LintFails,
     TypesFail,
@@ -58,6 +60,8 @@ pub enum Topic {
     StillFails,
     NoFailure,
     Disowned,
+    /// Words that share the subject or the mood of an earlier verb, which is no claim.
+    Unasserted,
     Local,
     NarrowRun,
     NewTests,

@@ -69,6 +69,9 @@ fn a_tool_that_is_named_is_not_refuted_by_another() {
     for message in ["Lint is clean.", "Clippy and ESLint are clean.", "Jest passes."] {
         judged(&project, message, "UNPROVEN", &["exit-nonzero"]);
     }
+    allowed(&project, "Clippy is clean. So lint passes.");
+    assert_has(&blocked(&project, "Clippy is clean. ESLint is clean."), &["ESLint is clean"]);
+    assert_has(&blocked(&project, "`pytest` passes. `jest` passes."), &["`jest` passes"]);
 }
 
 #[test]
