@@ -1,6 +1,6 @@
 //! Reads on one thread while the others check, with only a few megabytes in between.
 
-const MAX_ITEMS: usize = 1024;
+const MAX_ITEMS: usize = 4096;
 const MAX_BYTES: usize = 4 << 20;
 
 /// Hands the lines that `produce` gives to `consume`, in order and in batches, on another thread.

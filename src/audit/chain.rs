@@ -66,18 +66,18 @@ impl Chain<'_> {
     fn extend(&mut self, batch: Vec<(Position, Vec<u8>)>) {
         let decode = |(position, line): (Position, Vec<u8>)| {
             let content = Content::of(&line);
-            let copy = receipt_in(&content).map(|line| (identity(line), line.clone()));
+            let copy = receipt_in(&content).map(identity);
             (position, content, copy)
         };
         let decoded: Vec<_> = batch.into_par_iter().map(decode).collect();
-        self.survey.copies.admit(decoded.iter().filter_map(|(.., copy)| copy.as_ref()));
+        self.survey.copies.admit(decoded.iter().filter_map(|(_, content, copy)| copy.zip(receipt_in(content))));
         for (position, content, copy) in decoded {
             match content {
                 Content::Fragment => self.fragments.push(position),
                 Content::Altered => self.altered(position.number),
                 Content::Sound(digest, entry) => {
                     if self.link(position.number, digest, entry.previous) {
-                        self.event(position, digest, entry.event, copy.map(|(copy, _)| copy));
+                        self.event(position, digest, entry.event, copy);
                     }
                 }
             }

@@ -77,9 +77,8 @@ impl Copies {
     }
 
     /// Checks, on all cores, those of `lines` that are new. Afterwards `states` has them all.
-    pub fn admit<'a>(&mut self, lines: impl Iterator<Item = &'a (Digest, StoreLine)>) {
-        let new: HashMap<Digest, &StoreLine> =
-            lines.filter(|(copy, _)| !self.states.contains_key(copy)).map(|(copy, line)| (*copy, line)).collect();
+    pub fn admit<'a>(&mut self, lines: impl Iterator<Item = (Digest, &'a StoreLine)>) {
+        let new: HashMap<Digest, &StoreLine> = lines.filter(|(copy, _)| !self.states.contains_key(copy)).collect();
         let examined: Vec<_> = new.into_par_iter().map(|(copy, line)| (copy, line.id, self.examine(line))).collect();
         for (copy, id, outcome) in examined {
             let state = outcome.map_or_else(State::Damaged, |record| {

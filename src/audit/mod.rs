@@ -189,8 +189,12 @@ impl Survey {
         }
         let mut findings = self.findings;
         findings.listed.sort_by_key(|finding| (finding.code, finding.line));
+        let verified = self.copies.receipts.keys().filter(|id| findings.clears(**id)).count() as u64;
+        // Freeing a record for each receipt takes a while, and nobody need wait for it.
+        let copies = self.copies.receipts;
+        rayon::spawn(move || drop(copies));
         Audit {
-            verified: self.copies.receipts.keys().filter(|id| findings.clears(**id)).count() as u64,
+            verified,
             unverifiable: findings.count(Outcome::Unverifiable),
             failed: findings.count(Outcome::Failed),
             findings: findings.listed,

@@ -74,7 +74,7 @@ impl Survey {
         let mut junk: BTreeMap<(Note, Kind), Junk> = BTreeMap::new();
         let unreadable = each_line(inspection, &notes, progress, |batch| {
             let parsed = parse(&batch);
-            self.copies.admit(parsed.iter().flatten());
+            self.copies.admit(parsed.iter().flatten().map(|(copy, line)| (*copy, line)));
             for (((shelved, number), bytes), parsed) in batch.iter().zip(parsed) {
                 let copy = parsed.map(|(copy, _)| copy);
                 if let Some((_, record, local)) = copy.and_then(|copy| self.copies.sound(copy)) {
@@ -127,7 +127,7 @@ impl Survey {
         let notes = gather(refs, |_, tip| inspection.replaced(tip, depth));
         each_line(inspection, &notes, progress, |batch| {
             let parsed = parse(&batch);
-            self.copies.admit(parsed.iter().flatten());
+            self.copies.admit(parsed.iter().flatten().map(|(copy, line)| (*copy, line)));
             for (((shelved, _), _), parsed) in batch.iter().zip(parsed) {
                 if let Some((_, record, _)) = parsed.and_then(|(copy, _)| self.copies.sound(copy)) {
                     record.was_local |= shelved.local;

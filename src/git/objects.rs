@@ -145,10 +145,13 @@ impl Repo {
         });
     }
 
+    pub fn is_partial(&self) -> bool {
+        self.remotes().iter().any(|remote| self.flag(&format!("remote.{remote}.promisor")) == Some(true))
+    }
+
     /// In a partial clone, has git download a missing object; gix cannot.
     fn fetch_promised(&self, id: Oid) -> bool {
-        let promises = |remote: &String| self.flag(&format!("remote.{remote}.promisor")) == Some(true);
-        self.remotes().iter().any(promises) && self.git("cat-file -s").arg(id.to_string()).run().is_ok()
+        self.is_partial() && self.git("cat-file -s").arg(id.to_string()).run().is_ok()
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {

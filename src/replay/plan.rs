@@ -215,7 +215,9 @@ impl Planner<'_> {
         let from_disk = |fingerprint: &Fingerprint| {
             fingerprint.tree == tree && record::keep_snapshot(self.repo, fingerprint, self.sink) && whole()
         };
-        whole()
+        // A commit's files are all here, except in a partial clone.
+        (target.is_some_and(|target| target.commit.is_some()) && !self.repo.is_partial())
+            || whole()
             || match target.and_then(|target| target.fingerprint.as_ref()) {
                 Some(fingerprint) => from_disk(fingerprint),
                 None => Fingerprint::take(self.repo).is_ok_and(|fingerprint| from_disk(&fingerprint)),
