@@ -22,7 +22,7 @@ known! {
     STOP "stop" QUESTION "question" COMMA "comma" SEP "sep" OPEN "open" CLOSE "close" AND "and"
     BUT "but" MARK "mark"
     HEDGE "hedge" HEDGE_AFTER "hedge-after" ORDER "order" NOT "not" CONDITION "condition"
-    EARLIER "earlier" NOW "now" PAST "past" HABIT "habit" DURATION "duration"
+    EARLIER "earlier" NOW "now" BE "be" PAST "past" HABIT "habit" DURATION "duration"
     ALL "all" OUT_OF "out-of" TEST "test" SUITE "suite" BUILD "build" LINT "lint" TYPES "types" TYPE "type"
     COMMAND "command" METHOD "method" REMOTE "remote"
 }

@@ -1,6 +1,6 @@
 //! One line of a message, tokenised and ready for rules.
 
-use super::class::{Classes, ORDER, STOP};
+use super::class::{COMMA, Classes, ORDER, STOP};
 use super::lexer::{self, Token};
 use super::mood::{self, Mood};
 use super::patterns::Grammar;
@@ -44,6 +44,14 @@ impl<'a> Line<'a> {
         if !verbs.is_empty() {
             verbs.into_iter().for_each(|at| self.tokens[at].classes &= !ORDER);
             self.moods = mood::moods(&self.tokens);
+        }
+    }
+
+    /// Lets a clause begin after each word that this topic's rules capture. Moods still reach across.
+    pub fn read_as_comma(&mut self, topic: Topic) {
+        for at in self.find(topic).into_iter().flat_map(|found| found.captured) {
+            self.tokens[at].classes |= COMMA;
+            self.present |= COMMA;
         }
     }
 

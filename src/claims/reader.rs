@@ -90,6 +90,7 @@ fn lines_in_sections<'a>(grammar: &'a Grammar, message: &str) -> Vec<(Line<'a>, 
         if outer.files.is_some() || (is_listed && report_at == Some(depth)) {
             line.read_as_past(Topic::ListedPastTense);
         }
+        line.read_as_comma(Topic::Opening);
         line.read_as_unreal(Topic::Unasserted);
         report_at = line.matches(Topic::Report).then_some(depth);
         sentence = line.sentences.last().map_or(sentence, |last| last + 1);
@@ -240,10 +241,13 @@ impl<'a> Details<'a> {
                 old.into_iter().chain(new).collect()
             }
             Topic::Endpoint => self.endpoint(found).into_iter().collect(),
-            Topic::Env => paths.next().map_or_else(Vec::new, |file| {
-                let set = |name| Assertion::Env { name: literal::variable(name).to_owned(), file: file.clone() };
-                self.line.captured(found, NAME).map(set).collect()
-            }),
+            Topic::Env => {
+                let set_in = |file: String| {
+                    let names = self.line.captured(found, NAME).map(literal::variable);
+                    names.map(move |name| Assertion::Env { name: name.to_owned(), file: file.clone() })
+                };
+                paths.flat_map(set_in).collect()
+            }
             Topic::Committed => {
                 vec![Assertion::Committed { hash: self.get(Topic::CommitHash, found).map(str::to_owned) }]
             }

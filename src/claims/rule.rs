@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use super::class::{AND, BOUNDARY, CLOSE, CODE, COMMA, Classes, OPEN, PATH, SLASHED, STOP};
+use super::class::{AND, BE, BOUNDARY, CLOSE, CODE, COMMA, Classes, HEDGE, NOT, NOW, OPEN, PATH, SLASHED, STOP};
 use super::lexer::Token;
 
 /// The limits bound the work done at each token, and the depth of recursion.
@@ -47,6 +47,8 @@ pub enum Topic {
     ListedFile,
     ListedDeletion,
     Report,
+    /// The last word of an opening phrase that has no comma after it.
+    Opening,
     PastTense,
     ListedPastTense,
     TestsFail,
@@ -269,8 +271,16 @@ impl Search<'_> {
         let (step, tokens) = (&self.steps[index], self.tokens);
         let is_member = |token: &Token| step.fits(token) || token.is(CODE | PATH | SLASHED);
         let is_joiner = |token: &&Token| token.is(COMMA | AND);
+        // In "a, and b now …", b is the subject of a new clause. In "a, b, and c are …" it is not.
+        let is_subject = |at: usize| match &tokens[..at] {
+            [.., earlier, joiner, _, _, _] if is_member(earlier) && joiner.is(COMMA) => false,
+            [.., comma, and] if comma.is(COMMA) && and.is(AND) => {
+                tokens.get(at + 1).is_some_and(|verb| verb.is(NOW | BE | NOT | HEDGE))
+            }
+            _ => false,
+        };
         let joiners = tokens[..start].iter().rev().take(2).take_while(is_joiner).count();
-        if joiners > 0 && tokens[..start - joiners].last().is_some_and(is_member) {
+        if joiners > 0 && tokens[..start - joiners].last().is_some_and(is_member) && !is_subject(start) {
             return None;
         }
         let (mut members, mut at, mut end) = (Vec::new(), start, start);
@@ -281,7 +291,8 @@ impl Search<'_> {
             members.extend(step.fits(token).then_some(at));
             end = after_aside(tokens, at + 1);
             at = end + tokens[end..].iter().take(2).take_while(is_joiner).count();
-            if at == end {
+            if at == end || is_subject(at) {
+                at = end;
                 break;
             }
         }
