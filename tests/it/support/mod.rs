@@ -12,6 +12,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, LazyLock};
@@ -216,7 +217,17 @@ impl Place {
 
     /// The binary itself, in the background, so that it can be sent a signal.
     pub fn spawn(&self, words: &str) -> Child {
-        self.command(BINARY).args(shell_words::split(words).unwrap()).spawn().unwrap()
+        let mut command = self.command(BINARY);
+        // Under `nohup` or `&` it would inherit them as ignored, and rightly leave them so.
+        // SAFETY: `signal` is async-signal-safe.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                Ok(())
+            })
+        };
+        command.args(shell_words::split(words).unwrap()).spawn().unwrap()
     }
 
     /// Runs `git receipt --json …`, and asserts its verdict, its reason codes and the exit code that goes with it.
