@@ -45,8 +45,8 @@ pub fn large() {
 
     let audit = |(place, _): &(Place, _)| time(place, "git-receipt audit");
     let signatures = || seconds(|| large.1.par_iter().for_each(verify_signature));
-    compare("`audit`, 100,000 receipts", "the signatures, on all cores", "1.5", 2, &|| audit(&large), &signatures);
-    compare("`audit`, 100,000 receipts", "10,000 receipts", "10", 1, &|| audit(&large), &|| audit(&medium));
+    compare("`audit`, 100,000 receipts", "the signatures, on all cores", "1.5", 5, &|| audit(&large), &signatures);
+    compare("`audit`, 100,000 receipts", "10,000 receipts", "10", 5, &|| audit(&large), &|| audit(&medium));
     peak_memory("`audit`, 10,000 receipts", "", &medium.0, "git-receipt audit");
     peak_memory("`audit`, 100,000 receipts", "256 MiB", &large.0, "git-receipt audit");
 

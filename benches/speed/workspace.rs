@@ -114,10 +114,10 @@ pub fn output() {
     };
     let ours = |megabytes: usize| format!("git-receipt run --expect exit -- {}", print(megabytes));
     let baseline = format!("sh -c '{} | tee ~/copy | sha256sum'", print(1000));
-    compare("1 GB of output", "`tee FILE \\| sha256sum`", "1.5", 3, &|| time(place, &ours(1000)), &|| {
+    compare("1 GB of output", "`tee FILE \\| sha256sum`", "1.5", 5, &|| time(place, &ours(1000)), &|| {
         time(place, &baseline)
     });
-    compare("1 GB of output", "100 MB", "10", 3, &|| time(place, &ours(1000)), &|| time(place, &ours(100)));
+    compare("1 GB of output", "100 MB", "10", 5, &|| time(place, &ours(1000)), &|| time(place, &ours(100)));
     peak_memory("100 MB of output", "", place, &ours(100));
     peak_memory("1 GB of output", "64 MiB", place, &ours(1000));
 }
