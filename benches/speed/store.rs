@@ -1,7 +1,7 @@
 //! What grows with the receipts.
 
 use crate::fixtures::{self, dirty, random_trees, verify_signature};
-use crate::measure::{compare, fact, peak_memory, seconds, time};
+use crate::measure::{Timed, compare, fact, peak_memory, seconds, time};
 use crate::support::{Place, Sshd};
 use rayon::prelude::*;
 
@@ -9,28 +9,32 @@ const CHECK: &str = "git-receipt check HEAD";
 
 pub fn check() {
     let world = fixtures::world();
-    let single = &world.published_project("single");
-    compare("`check HEAD`", "`git log -1`", "3", 60, &|| time(single, CHECK), &|| time(single, "git log -1"));
+    let cloned = &world.published_project("cloned");
+    compare("`check HEAD`", "`git log -1`", "3", 60, &|| time(cloned, CHECK), &|| time(cloned, "git log -1"));
 
-    let crowded = &world.project("crowded");
-    fixtures::receipts(crowded, &vec![crowded.head_tree(); 5000]);
-    compare("`check`, a tree with 5,000 receipts", "a tree with one", "10", 20, &|| time(crowded, CHECK), &|| {
-        time(single, CHECK)
+    let [single, busy, crowded] = &[1, 500, 5000].map(|count| {
+        let place = world.project(&format!("tree{count}"));
+        fixtures::receipts(&place, &vec![place.head_tree(); count - 1]);
+        place
     });
+    for (baseline, other) in [("a tree with one", single), ("a tree with 500", busy)] {
+        let work = "`check`, a tree with 5,000 receipts";
+        compare(work, baseline, "10", 40, &|| time(crowded, CHECK), &|| time(other, CHECK));
+    }
 
     let long = &world.project("long");
     long.sh("git tag base; for n in $(seq 1000); do echo $n > answer.txt; git commit -qam $n; done; echo 42 left > answer.txt").ok();
     let lines =
         fixtures::receipts(long, &long.git("log --format=%T base..").lines().map(str::to_owned).collect::<Vec<_>>());
-    let baseline = || time(long, "git log base..") + seconds(|| lines.iter().for_each(verify_signature));
-    compare(
-        "`check` over 1,000 commits",
-        "`git log` and the signatures",
-        "2",
-        10,
-        &|| time(long, "git-receipt check base.."),
-        &baseline,
-    );
+    let range = |baseline: &str, target: &str, theirs: Timed| {
+        compare("`check` over 1,000 commits", baseline, target, 30, &|| time(long, "git-receipt check base.."), theirs);
+    };
+    let log = || time(long, "git log base..");
+    range("`git log`, and the signatures on one core", "2", &|| {
+        log() + seconds(|| lines.iter().for_each(verify_signature))
+    });
+    range("the same, on all cores", "", &|| log() + seconds(|| lines.par_iter().for_each(verify_signature)));
+    range("100 commits", "10", &|| time(long, "git-receipt check HEAD~100.."));
 }
 
 pub fn large() {

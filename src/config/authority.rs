@@ -125,7 +125,9 @@ impl<'r> Authority<'r> {
 
     /// Checks on all cores the signatures that are about to be asked for one by one.
     pub fn check_ahead(&self, receipts: &[&Signed]) {
-        let checked: Vec<_> = receipts.par_iter().map(|it| (signature_id(it), signing::verify(it))).collect();
+        // An SSH signature costs a process, and its key may not even be trusted.
+        let cheap = receipts.par_iter().filter(|it| !signing::is_ssh(&it.line.key));
+        let checked: Vec<_> = cheap.map(|it| (signature_id(it), signing::verify(it))).collect();
         self.signatures.borrow_mut().extend(checked);
     }
 

@@ -70,7 +70,11 @@ impl Scene {
         let everywhere = fresh.receipt_ids();
         assert_eq!(everywhere, self.victim.receipt_ids());
         assert!(!self.reported.is_empty() && self.reported.iter().all(|id| everywhere.contains(id)));
-        let finishes = self.victim.read(crate::auditing::LEDGER).matches(r#""event":"finish""#).count();
+        // A kill can cut a write short. That receipt was never reported, and its torn line holds none.
+        let ledger = String::from_utf8_lossy(&std::fs::read(self.victim.dir.join(crate::auditing::LEDGER)).unwrap())
+            .into_owned();
+        let whole = ledger.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+        let finishes = whole.filter(|line| line["entry"]["event"] == "finish").count();
         assert!(everywhere.len() >= finishes);
     }
 }

@@ -232,10 +232,8 @@ fn parallel_calls_of_two_agents_each_keep_their_own_edits() {
                 if number % 2 == 0 {
                     bot.event("before", "file:write", &path);
                 }
-                // In one step, so that no look finds half of the write.
-                bot.place
-                    .sh(&format!("mkdir -p {0}; echo {path} > ~/{0}{number}; mv ~/{0}{number} {path}", bot.session))
-                    .ok();
+                // Empty, so that no look finds half of it. One moved in from outside might be spared as the only copy.
+                bot.place.sh(&format!("mkdir -p {}; : > {path}", bot.session)).ok();
                 bot.event("action", "file:write", &path);
             });
         }
