@@ -26,5 +26,6 @@ mod runners;
 mod session;
 mod setup;
 mod sharing;
+mod snapshots;
 mod story;
 mod trust;
