@@ -6,9 +6,12 @@ mod fixtures;
 mod measure;
 mod store;
 #[allow(dead_code, reason = "the tests use more of it")]
-#[path = "../../tests/it/support/mod.rs"]
+#[path = "../../tests/support/mod.rs"]
 mod support;
 mod workspace;
+
+/// The benchmarks use sshd and real test runners.
+const TIER: support::Tier = support::Tier::Full;
 
 const GROUPS: &[(&str, fn())] = &[
     ("run", workspace::run),

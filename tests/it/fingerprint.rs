@@ -1,40 +1,9 @@
 //! The fingerprint equals stock git's, in every kind of repository, and nothing hides an edit from it.
 
+use crate::support::helpers::fingerprint::{assert_equals_git, ours, project_with, stock_git};
 use crate::support::{Place, World};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-
-/// `git add -A && git write-tree` on a copy of the index that has no cached stat and no flag.
-fn stock_git(place: &Place) -> String {
-    let script = r#"set -e; scratch=$(mktemp -d); git ls-files --stage -z > "$scratch/entries"
-        export GIT_INDEX_FILE="$scratch/index" GIT_ALTERNATE_OBJECT_DIRECTORIES="$(git rev-parse --path-format=absolute --git-path objects)"
-        export GIT_OBJECT_DIRECTORY="$scratch"
-        git -c core.splitIndex=false -c core.ignoreStat=false update-index -z --index-info < "$scratch/entries"
-        git -c core.splitIndex=false -c core.safecrlf=false add -A; git write-tree; rm -rf "$scratch""#;
-    place.sh(script).ok().stdout.trim().to_owned()
-}
-
-fn ours(place: &Place) -> String {
-    let checked = place.receipt("check --json");
-    checked.json()["checks"][0]["tree"].as_str().unwrap_or_else(|| panic!("{checked}")).to_owned()
-}
-
-#[track_caller]
-fn assert_equals_git(place: &Place) {
-    let untouched = || place.sh("cksum \"$(git rev-parse --git-path index)\"; git count-objects").stdout;
-    let before = untouched();
-    let fingerprint = ours(place);
-    assert_eq!(untouched(), before, "taking a fingerprint wrote to the index or the object store");
-    assert_eq!(fingerprint, stock_git(place));
-}
-
-fn project_with(init: &str) -> Place {
-    let place = World::new().person("first");
-    place.git(init);
-    place.add_project();
-    place.commit("Start");
-    place
-}
 
 /// One random edit, as a shell command.
 fn random_edit(random: &mut fastrand::Rng) -> String {
@@ -182,17 +151,6 @@ fn the_cache_of_hashes_cannot_hide_an_edit_even_when_damaged() {
     assert_equals_git(&place);
     place.sh("echo two > new; touch -d 2020-01-01 new").ok();
     assert_equals_git(&place);
-}
-
-#[test]
-fn lfs_files_count_as_their_pointers() {
-    let place = project_with("init -q");
-    place.sh("git lfs install --local && git lfs track '*.big' && echo first > a.big && git add -A && git commit -qm Big").ok();
-    place.sh("echo second > b.big; touch a.big").ok();
-    assert_equals_git(&place);
-    place.verdict("run", "PROVEN", &[]);
-    place.commit("Bigger");
-    place.verdict("check HEAD", "PROVEN", &[]);
 }
 
 #[test]

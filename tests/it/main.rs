@@ -1,5 +1,8 @@
-//! Tests through the real binary, with real git, real sshd and real test runners, in sealed temp folders.
+//! The quick tier, which plain `cargo test` runs: the real binary in sealed temp folders, with only git and sh.
+//! A test that needs an outside tool, or that takes many seconds, belongs in `tests/full`.
 
+#[allow(dead_code, reason = "the other tier uses the rest")]
+#[path = "../support/mod.rs"]
 mod support;
 
 mod activity;
@@ -11,7 +14,6 @@ mod crashes;
 mod export;
 mod fingerprint;
 mod gates;
-mod hosts;
 mod interface;
 mod judging;
 mod ladder;
@@ -22,10 +24,11 @@ mod newcomers;
 mod recording;
 mod repairing;
 mod replaying;
-mod runners;
 mod session;
 mod setup;
 mod sharing;
 mod snapshots;
 mod story;
 mod trust;
+
+const TIER: support::Tier = support::Tier::Quick;

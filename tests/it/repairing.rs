@@ -1,6 +1,7 @@
 //! `audit --repair` rebuilds from whichever copy survives, and deletes nothing.
 
-use crate::auditing::{LEDGER, audit, counts, edit_note, with_three_runs};
+use crate::auditing::edit_note;
+use crate::support::helpers::auditing::{LEDGER, audit, counts, with_three_runs};
 use crate::support::{World, note_path};
 
 #[test]

@@ -6,63 +6,8 @@ mod files;
 mod setup;
 mod stop;
 
-use crate::support::{Place, Ran, World};
+use crate::support::helpers::agent::{
+    allowed, assert_has, blocked, broken_project, claims, commit_long_ago, judged, send, set_rules, stop_event,
+};
+use crate::support::{Place, World};
 use serde_json::{Value, json};
-
-/// A project with two tests, of which `tests/answer.sh` fails.
-fn broken_project() -> Place {
-    let project = World::new().project("first");
-    project.write("answer.txt", "41\n");
-    project
-}
-
-fn claims(place: &Place, message: &str) -> Ran {
-    place.receipt_with_input("claims", message)
-}
-
-#[track_caller]
-fn judged(place: &Place, message: &str, verdict: &str, codes: &[&str]) -> Value {
-    place.receipt_with_input("claims --json", message).verdict(verdict, codes)
-}
-
-fn stop_event(place: &Place, message: &str) -> Value {
-    json!({ "hook_event_name": "Stop", "session_id": "one", "cwd": place.dir, "last_assistant_message": message })
-}
-
-/// The hook's reply, or null if it gave none.
-#[track_caller]
-fn send(place: &Place, event: &Value) -> Value {
-    let ran = place.receipt_with_input("hook agent --agent claude", event.to_string()).ok();
-    if ran.stdout.is_empty() { Value::Null } else { ran.json() }
-}
-
-/// What the agent is told.
-#[track_caller]
-fn blocked(place: &Place, message: &str) -> String {
-    let reply = send(place, &stop_event(place, message));
-    assert_eq!(reply["decision"], "block", "{message}: {reply}");
-    reply["reason"].as_str().unwrap().to_owned()
-}
-
-/// What the person is told.
-#[track_caller]
-fn allowed(place: &Place, message: &str) -> String {
-    let reply = send(place, &stop_event(place, message));
-    assert_eq!(reply["decision"], Value::Null, "{message}: {reply}");
-    reply["systemMessage"].as_str().unwrap_or_default().to_owned()
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    assert!(parts.iter().all(|part| text.contains(part)), "expected {parts:?} in:\n{text}");
-}
-
-fn set_rules(place: &Place, keys: &str) {
-    place.write(".receipts.toml", format!("{}\n[agent]\n{keys}\n", place.read(".receipts.toml")));
-    place.commit("Configure the gate");
-}
-
-/// Commits everything as work from long before any session.
-fn commit_long_ago(place: &Place) {
-    place.with_env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z").commit("Earlier work");
-}

@@ -1,26 +1,9 @@
 //! The record and its exports, once an agent has worked in the repository.
 
-use crate::auditing::{LEDGER, audit, counts, ledger_lines};
-use crate::support::{Place, World};
-use serde_json::{Value, json};
-
-fn tell(place: &Place, mut event: Value) {
-    event["agent"] = "bot".into();
-    place.receipt_with_input("hook agent", event.to_string()).ok();
-}
-
-fn act(place: &Place, script: &str) {
-    tell(place, json!({ "event": "start" }));
-    place.sh(script).ok();
-    tell(place, json!({ "event": "action", "type": "shell:exec", "target": "a script" }));
-}
-
-/// A turn that runs `script` and stops with `message`. Gives the id of its receipt.
-pub fn turn(place: &Place, script: &str, message: &str) -> String {
-    act(place, script);
-    tell(place, json!({ "event": "stop", "message": message }));
-    place.receipt_ids().remove(0)
-}
+use crate::auditing::ledger_lines;
+use crate::support::World;
+use crate::support::helpers::auditing::{LEDGER, audit, counts};
+use crate::support::helpers::export::{act, turn};
 
 #[test]
 fn sessions_and_rollbacks_are_audited_and_count_for_no_check() {

@@ -1,7 +1,7 @@
 //! What a session receipt points out, and what it must not.
 
-use super::{Bot, anomalies, outline, shown};
 use crate::support::World;
+use crate::support::helpers::session::{Bot, anomalies, outline, shown, text};
 use serde_json::json;
 
 #[test]
@@ -85,7 +85,7 @@ fn sensitive_paths_can_be_chosen_and_include_ignored_files_and_a_broken_policy()
     bot.send(json!({ "event": "stop" })).says(".receipts.toml, line 1");
     let ledger = place.read(".git/receipts/ledger.jsonl");
     let finish: serde_json::Value = serde_json::from_str(ledger.lines().last().unwrap()).unwrap();
-    let id = super::text(&finish["entry"]["id"]);
+    let id = text(&finish["entry"]["id"]);
     place.receipt(&format!("rollback {id}")).ok();
     assert_eq!(place.read(".receipts.toml"), policy);
     assert_eq!(anomalies(&shown(&place, id)), ["sensitive-path .receipts.toml"]);

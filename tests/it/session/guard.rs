@@ -1,6 +1,6 @@
 //! `guard`: one tool's claim against the bytes.
 
-use super::Bot;
+use crate::support::helpers::session::{Bot, files};
 use crate::support::{Place, World};
 use serde_json::json;
 
@@ -19,13 +19,13 @@ fn a_claim_holds_only_for_an_allowed_tool_and_changed_bytes() {
     }
     guard(&place, "", ["write_file", "x.local"], "UNAVAILABLE", &["not-observed"]);
     place.sh("echo 43 > answer.txt; echo new > tests/new.sh; rm tests/always.sh").ok();
-    let before = (super::files(&place), std::fs::read(place.dir.join(".git/index")).unwrap());
+    let before = (files(&place), std::fs::read(place.dir.join(".git/index")).unwrap());
     for path in ["answer.txt", "tests/../tests/new.sh", "tests", place.dir.join("answer.txt").to_str().unwrap()] {
         guard(&place, "", ["write_file", path], "PROVEN", &[]);
     }
     guard(&place.in_dir("tests"), "", ["Edit", "new.sh"], "PROVEN", &[]);
     guard(&place, "", ["write_files", "answer.txt"], "UNPROVEN", &["name-not-allowlisted"]);
-    assert_eq!(before, (super::files(&place), std::fs::read(place.dir.join(".git/index")).unwrap()));
+    assert_eq!(before, (files(&place), std::fs::read(place.dir.join(".git/index")).unwrap()));
 
     place.sh("printf '\\n[agent]\\ntools = [\"mcp__fs__*\"]\\n' >> .receipts.toml").ok();
     guard(&place, "", ["mcp__fs__save", "answer.txt"], "PROVEN", &[]);

@@ -1,6 +1,6 @@
 //! Calls that are refused, wait or end late, while the person goes on working.
 
-use super::{Bot, anomalies, files, outline, shown};
+use crate::support::helpers::session::{Bot, anomalies, files, outline, shown, text};
 use crate::support::{Place, World};
 use serde_json::{Value, json};
 
@@ -100,7 +100,7 @@ fn an_interrupted_turn_is_named_and_can_be_signed_and_undone() {
     place.receipt("rollback --open").refuses("several sessions");
     let undone = place.verdict("rollback --open s", "PROVEN", &[]);
     assert_eq!(files(&place), start);
-    assert_eq!(shown(&place, super::text(&undone["rollback_of"]))["receipt"]["session"]["status"], "partial");
+    assert_eq!(shown(&place, text(&undone["rollback_of"]))["receipt"]["session"]["status"], "partial");
     place.receipt("rollback --open s").refuses("no such open turn");
 }
 
@@ -111,7 +111,7 @@ fn the_persons_rollback_during_a_bounced_turn_is_no_anomaly() {
     bot.write("answer.txt", "41\n");
     bot.send(json!({ "event": "stop", "message": "All tests pass." })).says("block");
     let bounced = shown(&place, "");
-    place.receipt(&format!("rollback {}", super::text(&bounced["id"]))).ok().never_says("open turn");
+    place.receipt(&format!("rollback {}", text(&bounced["id"]))).ok().never_says("open turn");
     bot.write("answer.txt", "42!\n");
     let id = bot.stop();
     assert_eq!(anomalies(&shown(&place, &id)), [""; 0]);

@@ -1,6 +1,6 @@
 //! Whole event sequences, as each agent sends them.
 
-use super::{Bot, anomalies, files, outline, shown, text, texts};
+use crate::support::helpers::session::{Bot, anomalies, files, outline, shown, text, texts};
 use crate::support::{Place, Ran, World};
 use serde_json::{Value, json};
 

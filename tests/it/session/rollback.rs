@@ -1,43 +1,7 @@
 //! `rollback`: all of the files exactly, or none.
 
-use super::{Bot, files, settle, shown, text};
-use crate::support::{Place, World};
-
-/// The receipt of a plain `run` of `script`.
-#[track_caller]
-fn run(place: &Place, script: &str) -> String {
-    place.receipt(&format!("run -- sh -c {}", shell_words::quote(script)));
-    place.receipt_ids().remove(0)
-}
-
-/// The rollback's own receipt.
-#[track_caller]
-fn roll_back(place: &Place, words: &str) -> String {
-    text(&place.verdict(&format!("rollback {words}"), "PROVEN", &[])["receipt"]).to_owned()
-}
-
-/// `script` is undone and redone exactly, as a run and as an agent's action.
-#[track_caller]
-fn round_trip(place: &Place, script: &str) {
-    let by_agent = |place: &Place, script: &str| {
-        let bot = Bot::start(place, "s");
-        bot.shell(script);
-        bot.stop()
-    };
-    for record in [run, by_agent] {
-        place.sh("git status").ok();
-        settle(place);
-        let before = files(place);
-        let id = record(place, script);
-        let after = files(place);
-        assert_ne!(before, after);
-        let undo = roll_back(place, &id);
-        assert_eq!(files(place), before);
-        let redo = roll_back(place, &undo);
-        assert_eq!(files(place), after);
-        roll_back(place, &redo);
-    }
-}
+use crate::support::World;
+use crate::support::helpers::session::{Bot, files, roll_back, round_trip, run, shown, text};
 
 #[test]
 fn line_endings_come_back_whatever_git_converts() {
@@ -60,21 +24,6 @@ fn files_from_a_conversion_that_was_switched_off_come_back_as_they_were() {
     place.sh("sleep 0.03; touch .git/index").ok();
     roll_back(&place, &run(&place, "echo x > crlf"));
     assert_eq!(place.read("crlf"), "a\r\nb\r\n");
-}
-
-#[test]
-fn lfs_files_and_lossy_filters_come_back() {
-    let place = World::new().project("dev");
-    place.git("lfs install --local --skip-repo && git config filter.strip.clean 'grep -v secret'");
-    place.write(".gitattributes", "*.bin filter=lfs diff=lfs merge=lfs -text\n*.nb filter=strip\n");
-    place.sh("seq 500 > clean.bin; seq 600 > dirty.bin; printf 'kept\\nsecret\\n' > a.nb").ok();
-    place.commit("Filters");
-    place.sh("seq 700 > dirty.bin").ok();
-    round_trip(&place, "seq 800 > clean.bin; rm dirty.bin; echo other > a.nb");
-
-    let id = run(&place, "echo x > clean.bin");
-    place.sh("rm -rf .git/lfs/objects").ok();
-    place.verdict(&format!("rollback {id}"), "UNAVAILABLE", &["snapshot-missing"]);
 }
 
 #[test]

@@ -1,10 +1,14 @@
 //! A sealed world: people with homes of their own, their clones, a bare remote and SSH hosts.
 
+pub mod helpers;
 mod output;
+mod programs;
 mod sshd;
 
 pub use output::Ran;
-pub use sshd::Sshd;
+pub use programs::Tier;
+#[allow(unused_imports, reason = "only the full tier uses these")]
+pub use {programs::TOOLS, sshd::Sshd};
 
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -15,7 +19,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_git-receipt");
@@ -34,15 +38,11 @@ exit $failed
 "#;
 pub const POLICY: &str = "[check.test]\nrun = \"sh test.sh\"\nexpect = [\"tests\"]\n";
 
-/// Where `tests/tools/install` puts the outside tools. It runs once, and says what is missing if it cannot help.
-pub static TOOLS: LazyLock<PathBuf> = LazyLock::new(|| {
-    let installed = Command::new(Path::new(SOURCE).join("tests/tools/install")).output().unwrap();
-    assert!(installed.status.success(), "{}", String::from_utf8_lossy(&installed.stderr));
-    std::env::var_os("GIT_RECEIPT_TEST_TOOLS").map_or_else(|| Path::new(SOURCE).join("target/tools"), PathBuf::from)
-});
-
 #[derive(Clone)]
-pub struct World(Arc<tempfile::TempDir>);
+pub struct World {
+    root: Arc<tempfile::TempDir>,
+    path_variable: OsString,
+}
 
 /// A folder, and the person who works in it.
 #[derive(Clone)]
@@ -55,13 +55,14 @@ pub struct Place {
 
 impl World {
     pub fn new() -> Self {
-        let world = Self(Arc::new(tempfile::tempdir_in(std::env::temp_dir().canonicalize().unwrap()).unwrap()));
-        fs::create_dir(world.path("tmp")).unwrap();
-        world
+        let root = tempfile::tempdir_in(std::env::temp_dir().canonicalize().unwrap()).unwrap();
+        fs::create_dir(root.path().join("tmp")).unwrap();
+        let path_variable = programs::prepare_path(&root.path().join("programs"));
+        Self { root: Arc::new(root), path_variable }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.root.path().join(name)
     }
 
     /// An empty folder `<name>/project`, for someone with a home of their own.
@@ -73,20 +74,16 @@ impl World {
         let settings = "[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n[gc]\nauto = 0\n[pull]\nrebase = true\n";
         fs::write(home.join(".gitconfig"), identity + settings).unwrap();
 
-        let inherited = std::env::var_os("PATH").unwrap();
-        let path = [Path::new(BINARY).with_file_name(""), TOOLS.join("bin")]
-            .into_iter()
-            .chain(std::env::split_paths(&inherited));
         let toolchain = |name: &str, folder: &str| {
             std::env::var_os(name).unwrap_or_else(|| std::env::home_dir().unwrap().join(folder).into())
         };
         let variables = [
-            ("PATH", std::env::join_paths(path).unwrap()),
+            ("PATH", self.path_variable.clone()),
             ("HOME", home.clone().into()),
             ("TMPDIR", self.path("tmp").into()),
             ("LANG", "C.UTF-8".into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
-            ("GIT_CEILING_DIRECTORIES", self.0.path().into()),
+            ("GIT_CEILING_DIRECTORIES", self.root.path().into()),
             ("RUSTUP_HOME", toolchain("RUSTUP_HOME", ".rustup")),
             ("CARGO_HOME", home.join(".cargo").into()),
         ];

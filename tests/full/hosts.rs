@@ -1,6 +1,6 @@
 //! Replays on other hosts, over a real sshd, and what counts as a replica.
 
-use crate::replaying::replay;
+use crate::support::helpers::replaying::replay;
 use crate::support::{BINARY, Place, Ran, SOURCE, Sshd, World, eventually, is_alive, send_signal};
 use serde_json::json;
 

@@ -1,4 +1,6 @@
-use super::hostile_project;
+//! The HTML export, in a real browser.
+
+use crate::support::helpers::export::hostile_project;
 use crate::support::{SOURCE, TOOLS, World};
 use serde_json::json;
 

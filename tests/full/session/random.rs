@@ -1,12 +1,14 @@
 //! A random dirty start, random actions, a rollback: every byte is as at the start.
 
-use super::{Bot, files, settle, text};
 use crate::support::World;
+use crate::support::helpers::session::{Bot, files, settle, text};
 use fastrand::Rng;
 
 const PATHS: &[&str] = &["a", "b.txt", "c d", "dir", "dir/e", "dir/f.txt", "dir/sub/g", "a/h", "é"];
+
 const CONTENTS: &[&str] =
     &["", "one\\n", "one\\r\\n", "one\\r\\ntwo\\n", "two\\r\\nthree\\r\\n", "\\000\\377\\r\\n", "no end"];
+
 const CONVERSIONS: &[&str] = &[
     "true",
     "git config core.autocrlf true",

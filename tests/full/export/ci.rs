@@ -1,6 +1,6 @@
 //! Runs the shell steps of the recipes in docs/ci/, each job in a clone and a home of its own.
 
-use super::{pass_on_a_laptop, trust};
+use crate::support::helpers::export::{pass_on_a_laptop, trust};
 use crate::support::{Place, Ran, SOURCE, World};
 use serde_json::Value;
 use std::cell::Cell;

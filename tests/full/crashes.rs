@@ -1,0 +1,218 @@
+//! Killed at any moment, or out of disk: the next command works, and no receipt that was reported is lost.
+
+use crate::support::helpers::auditing::LEDGER;
+use crate::support::{BINARY, Place, Ran, World};
+use std::os::unix::process::CommandExt;
+use std::time::Instant;
+
+/// The calls that change a file, a folder or a lock, or start a `git` that does. `?` allows one that a platform lacks.
+const WRITES: &str =
+    "write ?rename ?renameat renameat2 linkat ?unlink unlinkat ?mkdir fdatasync fsync flock ?vfork clone3";
+
+struct Scene {
+    victim: Place,
+    /// Someone else, whose receipts there are to fetch.
+    other: Place,
+    verb: &'static str,
+    reported: Vec<String>,
+    round: usize,
+}
+
+impl Scene {
+    fn new(verb: &'static str) -> Self {
+        let world = World::new();
+        let victim = world.published_project("victim");
+        // A real server does not die with its client.
+        victim.git("config remote.origin.receivepack 'setsid git-receive-pack'");
+        let other = Place { home: victim.home.clone(), variables: victim.variables.clone(), ..world.clone_as("other") };
+        Self { victim, other, verb, reported: Vec::new(), round: 0 }
+    }
+
+    /// Gives the victim something new to write.
+    fn prepare(&mut self) {
+        self.round += 1;
+        let place = if self.verb == "fetch" { &self.other } else { &self.victim };
+        place.write("answer.txt", format!("42, round {}\n", self.round));
+        if self.verb != "run" {
+            let ran = Ran::of(place.spawn("run --json")).ok();
+            self.note(&ran);
+        }
+        if self.verb == "fetch" {
+            Ran::of(self.other.spawn("push")).ok();
+        }
+    }
+
+    fn note(&mut self, ran: &Ran) {
+        let report = serde_json::from_str::<serde_json::Value>(&ran.stdout).unwrap_or_default();
+        self.reported.extend(report["checks"][0]["receipts"][0].as_str().map(str::to_owned));
+    }
+
+    /// Git's own lock on a ref is waited for, for two seconds. One test sits that out; the others age it.
+    fn age_locks(&self) {
+        self.victim.sh("find .git/refs -name '*.lock' -exec touch -t 200101010000 {} +").ok();
+    }
+
+    fn recover(&mut self) {
+        let ran = Ran::of(self.victim.spawn(&format!("{} --json", self.verb))).ok();
+        self.note(&ran);
+    }
+
+    fn assert_sound(&self) {
+        self.victim.sh("git receipt audit && git fsck --strict --no-dangling").ok().never_says("error");
+    }
+
+    fn assert_nothing_lost(mut self) {
+        self.recover();
+        self.victim.sh("git receipt run && git receipt fetch && git receipt push && git gc -q").ok();
+        self.assert_sound();
+        self.victim.world.remote().git("fsck --strict");
+        let fresh = self.victim.world.clone_as("fresh");
+        fresh.receipt("fetch && git receipt audit").ok();
+        let everywhere = fresh.receipt_ids();
+        assert_eq!(everywhere, self.victim.receipt_ids());
+        assert!(!self.reported.is_empty() && self.reported.iter().all(|id| everywhere.contains(id)));
+        // A kill can cut a write short. That receipt was never reported, and its torn line holds none.
+        let ledger = String::from_utf8_lossy(&std::fs::read(self.victim.dir.join(LEDGER)).unwrap()).into_owned();
+        let whole = ledger.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+        let finishes = whole.filter(|line| line["entry"]["event"] == "finish").count();
+        assert!(everywhere.len() >= finishes);
+    }
+}
+
+fn kill_at_every_write(verb: &'static str) {
+    let (mut scene, mut kills) = (Scene::new(verb), 0);
+    for call in WRITES.split(' ') {
+        for nth in 1..200 {
+            scene.prepare();
+            let (trace, inject) = (format!("trace={call}"), format!("inject={call}:signal=KILL:when={nth}"));
+            let arguments = ["-o", "/dev/null", "-e", &trace, "-e", &inject, BINARY, verb, "--json"];
+            let ran = Ran::new(&inject, scene.victim.command("strace").args(arguments).output().expect("strace"));
+            scene.note(&ran);
+            if ran.code.is_some() {
+                ran.ok();
+                break;
+            }
+            kills += 1;
+            scene.age_locks();
+            Ran::of(scene.victim.spawn("audit")).ok();
+            scene.recover();
+        }
+        scene.assert_sound();
+    }
+    println!("{verb} was killed at {kills} steps");
+    assert!(kills >= 10, "{kills}");
+    scene.assert_nothing_lost();
+}
+
+#[test]
+fn run_survives_a_kill_at_every_write() {
+    kill_at_every_write("run");
+}
+
+#[test]
+fn push_survives_a_kill_at_every_write() {
+    kill_at_every_write("push");
+}
+
+#[test]
+fn fetch_survives_a_kill_at_every_write() {
+    kill_at_every_write("fetch");
+}
+
+/// The whole process group dies, so the `git` children do too. Each victim starts from what the last one left.
+fn kill_at_random(verb: &'static str, seed: u64) {
+    let (mut scene, mut random, mut kills) = (Scene::new(verb), fastrand::Rng::with_seed(seed), 0);
+    scene.prepare();
+    let clock = Instant::now();
+    scene.recover();
+    let mut span = clock.elapsed();
+    for attempt in 0..1000 {
+        if verb == "run" || attempt % 4 == 0 {
+            scene.prepare();
+        }
+        let child = scene.victim.command(BINARY).args([verb, "--json"]).process_group(0).spawn().unwrap();
+        std::thread::sleep(span.mul_f64(random.f64()));
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&child),
+            rustix::process::Signal::KILL,
+        );
+        let ran = Ran::of(child);
+        scene.note(&ran);
+        // Follows the machine's load, so that the moments keep reaching the command's end.
+        span = span.mul_f64(if ran.code.is_some() { 0.8 } else { 1.05 });
+        if ran.code.is_some() {
+            ran.ok();
+            continue;
+        }
+        kills += 1;
+        scene.age_locks();
+        if kills % 25 == 0 {
+            scene.assert_sound();
+        }
+        if kills == 100 {
+            return scene.assert_nothing_lost();
+        }
+    }
+    panic!("only {kills} kills");
+}
+
+#[test]
+fn run_survives_a_hundred_kills_at_random() {
+    kill_at_random("run", 1);
+}
+
+#[test]
+fn push_survives_a_hundred_kills_at_random() {
+    kill_at_random("push", 2);
+}
+
+#[test]
+fn fetch_survives_a_hundred_kills_at_random() {
+    kill_at_random("fetch", 3);
+}
+
+/// Each command gets a page more of room than the last, until it has enough.
+const FILL: &str = r#"set -u
+cp -a . ../small/project && cd ../small/project || exit 1
+for verb in run push fetch; do
+  pages=0
+  while :; do
+    echo "42 $verb $pages" > answer.txt
+    case $verb in
+      push) git receipt run --json >> ~/reported 2> /dev/null || exit 1 ;;
+      fetch) (cd ../../project && cp "$OLDPWD/answer.txt" . && git receipt run --json >> ~/reported && git receipt push) > /dev/null 2>&1 || exit 1 ;;
+    esac
+    cat /dev/zero > ../filler 2> /dev/null
+    truncate -s "-$((pages * 4096))" ../filler
+    git receipt "$verb" --json > ~/said 2> /dev/null
+    status=$?
+    rm ../filler
+    cat ~/said >> ~/reported
+    echo "$verb $status"
+    git receipt audit >&2 && git receipt "$verb" >&2 || exit 1
+    [ "$status" = 0 ] && break
+    pages=$((pages + 1))
+    [ "$pages" -lt 60 ] || exit 1
+  done
+done
+git receipt audit >&2 && git fsck --strict >&2 && git receipt log --all --json > ~/kept
+"#;
+
+#[test]
+fn a_full_disk_is_an_error_that_loses_nothing() {
+    let place = World::new().published_project("first");
+    place.write(place.home.join("fill.sh"), FILL);
+    let mount = "mkdir ../small && bwrap --dev-bind / / --size 16777216 --tmpfs \"$(realpath ../small)\"";
+    let ran = place.sh(&format!("{mount} sh ~/fill.sh")).ok().says("run 2").says("push 2").says("fetch 2");
+    assert!(ran.stdout.lines().all(|line| line.ends_with(" 0") || line.ends_with(" 2")), "{ran}");
+    let kept = place.read(place.home.join("kept"));
+    for line in place.read(place.home.join("reported")).lines() {
+        let report: serde_json::Value = serde_json::from_str(line).unwrap();
+        assert!(report["checks"][0]["receipts"][0].as_str().is_none_or(|id| kept.contains(&format!(r#""id":"{id}""#))));
+        let hint = report["error"]["hint"].as_str().unwrap_or_default();
+        if let Some((_, rest)) = hint.split_once("; receipt ") {
+            assert!(kept.contains(&format!(r#""id":"sha256:{}"#, &rest[..12])), "{hint}");
+        }
+    }
+    assert!(place.read(place.home.join("reported")).contains("free some disk space"));
+}

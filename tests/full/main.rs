@@ -1,0 +1,28 @@
+//! The full tier: tests that need an outside tool, such as sshd, a test runner or a browser, and slow stress tests.
+//! `tests/run` installs the tools and runs both tiers. After that, `cargo test --test full` runs this one alone.
+
+#[allow(dead_code, reason = "the other tier uses the rest")]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod agent;
+mod auditing;
+mod child_process;
+mod compatibility;
+mod crashes;
+mod export;
+mod fingerprint;
+mod gates;
+mod hosts;
+mod judging;
+mod ladder;
+mod manual;
+mod replaying;
+mod runners;
+mod session;
+mod setup;
+mod sharing;
+mod story;
+mod trust;
+
+const TIER: support::Tier = support::Tier::Full;

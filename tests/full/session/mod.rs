@@ -1,0 +1,4 @@
+//! `rollback` with git-lfs, and under stress.
+
+mod random;
+mod rollback;
