@@ -1,42 +1,23 @@
 //! Arguments in, text or JSON out: one file per command.
 
-mod accept;
-mod audit;
-mod check;
-mod claims;
-mod completions;
-mod demo;
-mod doctor;
-mod export;
-mod fetch;
-mod guard;
-mod hook;
-mod hook_agent;
-mod import;
-mod init;
-mod key;
-mod ledger;
-mod lesson;
-mod log;
-mod man;
-mod purge;
-mod push;
-mod rollback;
-mod run;
-mod show;
-mod status;
+mod commands;
+mod demo_script;
+mod render;
 mod terminal;
-mod verify;
 
-use crate::error::{Error, Result};
-use crate::git::Repo;
-use crate::process::Sink;
-use crate::render::Places;
-use crate::store::Store;
-use crate::verdict::Verdict;
-use crate::workspace::Target;
+use crate::model::error::{Error, Result};
+use crate::model::verdict::Verdict;
+use crate::storage::receipts::Store;
+use crate::sys::git::Repo;
+use crate::sys::process::Sink;
+use crate::worktree::Target;
 use clap::error::ErrorKind;
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+use commands::{
+    accept, audit, check, claims, completions, demo, doctor, export, fetch, guard, hook, hook_agent, import, init, key,
+    ledger, lesson, log, man, purge, push, rollback, run, show, status, verify,
+};
+use render::Places;
 use std::process::ExitCode;
 use terminal::Terminal;
 
@@ -127,7 +108,7 @@ pub fn main() -> ExitCode {
         Command::Man(args) => man::run(&args, terminal),
         Command::Demo(args) => demo::run(&args, terminal),
         Command::Hook(args) => hook::run(&args, terminal),
-        Command::Serve => crate::replay::serve(std::io::stdout()).map(|()| ExitCode::SUCCESS),
+        Command::Serve => crate::ops::verify::serve(std::io::stdout()).map(|()| ExitCode::SUCCESS),
     };
     outcome
         .and_then(|code| terminal.ensure_written(false, "send it somewhere that can take it").map(|()| code))

@@ -1,9 +1,9 @@
 //! Standard output and standard error. With `--json`, the first holds one object and nothing else.
 
-use crate::error::{Error, ErrorCode, Result};
-use crate::process::{Sink, Streams};
-use crate::render::{self, Page};
-use crate::{git, platform, process};
+use crate::cli::render::{self, Page};
+use crate::model::error::{Error, ErrorCode, Result};
+use crate::sys::process::{self, Sink, Streams};
+use crate::sys::{git, platform};
 use anstream::{AutoStream, ColorChoice};
 use serde::Serialize;
 use std::io::{self, IsTerminal, Write};
@@ -170,7 +170,7 @@ impl HostLine {
 
 impl Sink for HostLine {
     fn progress(&self, text: &str) {
-        let text = crate::text::printable(text).into_owned();
+        let text = crate::model::text::printable(text).into_owned();
         if self.bar.is_hidden() {
             let _ = io::stderr().write_all(format!("{}: {text}\n", self.bar.prefix()).as_bytes());
         }

@@ -86,7 +86,7 @@ fn every_link_leads_somewhere() {
 
 #[test]
 fn every_reason_code_is_listed_with_its_cure() {
-    let (source, manual) = (page("src/verdict/reason.rs"), page("docs/reasons.md"));
+    let (source, manual) = (page("src/model/verdict/reason.rs"), page("docs/reasons.md"));
     let codes: Vec<_> = Regex::new(r#"(?m)^ +[A-Z]\w+ "([a-z-]+)",$"#).unwrap().captures_iter(&source).collect();
     assert!(codes.len() > 40);
     for code in codes {

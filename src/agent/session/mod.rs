@@ -1,0 +1,10 @@
+//! What an agent did, in what order, and how to undo it. See docs/sessions.md.
+
+mod close;
+mod open;
+pub mod state;
+mod track;
+
+pub use close::{Stopped, TurnEnd};
+pub use open::{is_followed, open_turn, open_turn_notice};
+pub use track::track;

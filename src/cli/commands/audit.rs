@@ -1,0 +1,44 @@
+use crate::cli::{Terminal, render};
+use crate::model::error::Result;
+use crate::ops::audit::{audit, repair};
+use crate::sys::git::Repo;
+use indicatif::{ProgressBar, ProgressStyle};
+use std::cell::Cell;
+use std::process::ExitCode;
+
+/// Recheck every id, signature, chain link, note and piece of evidence, offline
+///
+/// Exits 1 if anything failed, 3 if something is only unverifiable, and 0 otherwise.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  git receipt audit\n  git receipt audit --repair")]
+pub struct Args {
+    /// First rebuild the refs and notes from whichever copy survives; nothing is deleted
+    #[arg(long)]
+    repair: bool,
+    /// Trust this revision's signers, and not your own key
+    #[arg(long, value_name = "REV")]
+    policy: Option<String>,
+}
+
+pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
+    let repo = &Repo::discover()?;
+    let style = ProgressStyle::with_template("{msg:8} {wide_bar} {percent:>3}%");
+    let (bar, shown) =
+        (ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())), Cell::new(""));
+    let progress = |stage, done, total| {
+        if shown.replace(stage) != stage || done == 0 {
+            bar.set_length(total);
+            bar.set_message(stage);
+        }
+        bar.set_position(done);
+    };
+    let audit = if args.repair { repair } else { audit }(repo, args.policy.as_deref(), &progress);
+    bar.finish_and_clear();
+    let audit = audit?;
+    terminal.report(&audit, |page| render::audit::report(page, &audit));
+    Ok(ExitCode::from(match (audit.failed, audit.unverifiable) {
+        (1.., _) => 1,
+        (_, 1..) => 3,
+        _ => 0,
+    }))
+}

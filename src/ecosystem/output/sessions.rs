@@ -1,0 +1,71 @@
+//! Pairs summaries with headers, for runners that announce a run before it starts.
+
+use super::found_runs::FoundRuns;
+use super::results::{Counts, Results};
+
+const MAX_DEPTH: usize = 16;
+
+#[derive(Clone, Default)]
+pub(super) struct Session<S> {
+    pub start: u64,
+    /// How many tests the header promised.
+    pub expected: Option<u64>,
+    pub results: Results,
+    pub state: S,
+    /// It had a summary that a test may have printed, so another can still replace it.
+    pub is_closed: bool,
+}
+
+/// The runs in progress, innermost last.
+#[derive(Default)]
+pub(super) struct Sessions<S>(Vec<Session<S>>);
+
+impl<S: Clone + Default> Sessions<S> {
+    pub fn open(&mut self, start: u64, expected: Option<u64>, state: S) {
+        if self.0.len() == MAX_DEPTH {
+            let closed = self.0.iter().position(|session| session.is_closed);
+            self.0.remove(closed.unwrap_or(1));
+        }
+        self.0.push(Session { start, expected, state, ..Session::default() });
+    }
+
+    /// The innermost open session, or else the last that was closed in doubt.
+    pub fn current(&mut self) -> Option<&mut Session<S>> {
+        let open = self.0.iter().rposition(|session| !session.is_closed);
+        let index = open.or(self.0.len().checked_sub(1))?;
+        self.0.get_mut(index)
+    }
+
+    /// Ends the session that a summary belongs to, among those that `fits` allows. It can be
+    /// ended again if its results differ from the summary or if `is_doubtful` says so.
+    pub fn close(
+        &mut self,
+        counts: Counts,
+        fits: impl Fn(&Session<S>) -> bool,
+        is_doubtful: impl Fn(&Session<S>) -> bool,
+    ) -> Option<Session<S>> {
+        let fitting = (self.0.iter().enumerate()).filter(|(_, session)| fits(session));
+        let (index, session) = fitting.max_by_key(|(_, session)| {
+            let is_open = !session.is_closed;
+            (is_open, is_open && session.expected == Some(counts.total()))
+        })?;
+        let may_go_on = session.results.counts != counts || is_doubtful(session);
+        self.0.truncate(index + 1);
+        if may_go_on {
+            self.0[index].is_closed = true;
+            self.0.last().cloned()
+        } else {
+            self.0.pop()
+        }
+    }
+
+    pub fn unfinished(&mut self) -> impl Iterator<Item = Session<S>> {
+        self.0.drain(..).filter(|session| !session.is_closed)
+    }
+
+    pub fn abandon(&mut self, runner: &'static str, runs_found: &mut FoundRuns) {
+        for session in self.unfinished() {
+            runs_found.abandoned(session.start, session.results.failures_only(runner));
+        }
+    }
+}

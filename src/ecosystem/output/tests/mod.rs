@@ -1,0 +1,64 @@
+mod captured;
+mod junit;
+mod mixed;
+mod mutated;
+
+use super::{OutputScanner, TestReport, read_junit};
+use std::path::PathBuf;
+
+fn reports() -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/reports")
+}
+
+/// One captured stream. Empty ones are not stored, but every scenario has some file.
+fn captured(scenario: &str, extension: &str) -> Vec<u8> {
+    let path = |extension: &str| reports().join(scenario).with_extension(extension);
+    let exists = ["pty", "xml"].iter().any(|other| path(other).exists());
+    assert!(exists, "{scenario} was never captured");
+    std::fs::read(path(extension)).unwrap_or_default()
+}
+
+fn scan(streams: &[&[u8]]) -> Option<TestReport> {
+    let mut scanner = OutputScanner::default();
+    for (stream, output) in streams.iter().enumerate() {
+        scanner.feed(stream, output);
+    }
+    scanner.finish()
+}
+
+/// The scenarios as one command would print them, one after another.
+fn joined(scenarios: &[&str], extension: &str) -> Vec<u8> {
+    let outputs = scenarios.iter().map(|name| captured(name, extension));
+    outputs.collect::<Vec<_>>().concat()
+}
+
+fn piped(scenarios: &[&str]) -> Option<TestReport> {
+    scan(&[&joined(scenarios, "stdout"), &joined(scenarios, "stderr")])
+}
+
+fn on_terminal(scenarios: &[&str]) -> Option<TestReport> {
+    scan(&[&joined(scenarios, "pty")])
+}
+
+fn filed(scenario: &str) -> TestReport {
+    read_junit(&captured(scenario, "xml")[..]).unwrap()
+}
+
+/// `runners passed/failed/skipped`, then whatever else the report holds but its outcomes.
+fn brief(report: &Option<TestReport>) -> String {
+    let Some(report) = report else {
+        return "unrecognised".into();
+    };
+    let runners = report.runners.join("+");
+    let mut words = vec![format!("{runners} {}/{}/{}", report.passed, report.failed, report.skipped)];
+    words.extend((report.build_errors > 0).then(|| format!("broken {}", report.build_errors)));
+    words.extend(report.cached.then(|| "cached".into()));
+    words.extend(report.failing.iter().map(|name| format!("[{name}]")));
+    words.join(" ").trim().into()
+}
+
+fn names(report: &Option<TestReport>) -> Option<String> {
+    let outcomes = report.as_ref()?.outcomes.as_ref()?.iter();
+    let named = outcomes.map(|(name, outcome)| format!("{name} {outcome:?}"));
+    Some(named.collect::<Vec<_>>().join(", "))
+}

@@ -1,0 +1,11 @@
+//! Types and rules that do no input or output.
+
+pub mod error;
+#[cfg(test)]
+pub mod mutation;
+pub mod policy;
+pub mod protocol;
+pub mod receipt;
+pub mod redact;
+pub mod text;
+pub mod verdict;

@@ -1,0 +1,328 @@
+//! The receipt: what ran, on which files, and what came of it. See docs/format.md.
+
+mod definition;
+mod digest;
+mod edit;
+mod job;
+mod lesson;
+mod session;
+mod signed;
+mod timestamp;
+
+pub use definition::{Definition, Expectation, command_line, contained, output_pattern, shell_command, validate_glob};
+pub use digest::Digest;
+pub use edit::{Bytes, Changes, Edit, FileState};
+pub use job::Job;
+pub use lesson::{Lesson, Scope};
+pub use session::{
+    Action, ActionStatus, ActionType, Anomaly, ClaimReason, JudgedClaim, Session, SessionStatus, json_name,
+};
+pub use signed::{MAX_LINE_BYTES, Signed, StoreLine};
+pub use timestamp::Timestamp;
+
+use crate::model::text;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+pub const TYPE: &str = "git-receipt";
+pub const FORMAT: u64 = 1;
+/// How many names a list in a receipt holds; the whole list is in its evidence.
+pub const MAX_LISTED: usize = 20;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Run,
+    Replay,
+    Session,
+    Acceptance,
+    Lesson,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+/// An absent field is unknown, never wrong, so every field has a default.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Receipt {
+    pub r#type: String,
+    pub format: u64,
+    pub kind: Kind,
+    #[serde(skip_serializing_if = "is_default")]
+    pub critical: Vec<String>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub claim: Option<String>,
+    pub limitations: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub task: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub check: Option<String>,
+
+    pub revision: Option<String>,
+    pub branch: Option<String>,
+    pub workspace_before: String,
+    pub workspace_after: String,
+    /// `workspace_before` less every untracked file.
+    #[serde(skip_serializing_if = "is_default")]
+    pub workspace_tracked: Option<String>,
+    /// Files of the tested tree were modified or deleted while the command ran.
+    #[serde(skip_serializing_if = "is_default")]
+    pub workspace_changed: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub snapshot: Option<Snapshot>,
+
+    pub touched: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub untracked: Vec<String>,
+    /// `<mode> <object id>` for each of `untracked`, so that any clone can recognise a forgotten file.
+    #[serde(skip_serializing_if = "is_default")]
+    pub untracked_entries: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub absent: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub dirty_submodules: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub foreign_code: Vec<String>,
+    /// The true length of each list that was capped.
+    #[serde(skip_serializing_if = "is_default")]
+    pub totals: BTreeMap<String, usize>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub definition: Option<Definition>,
+    pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
+    pub timed_out: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub interrupted: bool,
+    /// What could not be found or started.
+    #[serde(skip_serializing_if = "is_default")]
+    pub not_found: Option<String>,
+    /// The ending is that of `setup`; the command never ran.
+    #[serde(skip_serializing_if = "is_default")]
+    pub setup_failed: bool,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub started_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub finished_at: Option<Timestamp>,
+    pub duration_ms: u64,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub output_digest: Option<Digest>,
+    pub output_bytes: u64,
+    /// Bytes left out of the middle of the stored log.
+    #[serde(skip_serializing_if = "is_default")]
+    pub output_cut: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub evidence: Option<Digest>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub tests: Option<Tests>,
+    /// Why a JUnit file that the run wrote could not be read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub report_error: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub artifacts: BTreeMap<String, Digest>,
+    /// Covers every artifact, where `artifacts` was capped.
+    #[serde(skip_serializing_if = "is_default")]
+    pub artifacts_digest: Option<Digest>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub observations: Vec<Observation>,
+
+    pub environment: Environment,
+    #[serde(skip_serializing_if = "is_default")]
+    pub actor: Actor,
+    #[serde(skip_serializing_if = "is_default")]
+    pub session: Option<Session>,
+
+    pub signer: String,
+    pub previous: Option<Digest>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub ledger: Option<Digest>,
+    pub after: Vec<Digest>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub replay_of: Option<Digest>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub clean: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub redacted: bool,
+    /// The receipt that this one repeats under another key.
+    #[serde(skip_serializing_if = "is_default")]
+    pub countersigns: Option<Digest>,
+    /// The reason codes that an acceptance excuses for `check`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub waives: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub lesson: Option<Lesson>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Snapshot {
+    Kept,
+    #[serde(other)]
+    NotKept,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tests {
+    pub runner: String,
+    pub passed: u64,
+    pub failed: u64,
+    pub skipped: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub build_errors: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cached: bool,
+    /// A runner stopped before the end of its tests.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unfinished: bool,
+    /// Variables from outside the definition that left tests out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub filtered_by: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub outcomes_digest: Option<Digest>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub failing: Vec<String>,
+    /// In a replay: how many of the failing tests had passed in the original, where that is known.
+    #[serde(skip_serializing_if = "is_default")]
+    pub regressed: Option<u64>,
+}
+
+impl Tests {
+    pub fn total(&self) -> u64 {
+        self.passed.saturating_add(self.failed).saturating_add(self.skipped)
+    }
+
+    pub fn ran_nothing(&self) -> bool {
+        self.passed == 0 && self.failed == 0 && self.build_errors == 0
+    }
+
+    /// `212 passed, 3 skipped`.
+    pub fn counts(&self) -> String {
+        let mut counts = format!("{} passed", self.passed);
+        for (number, word) in [(self.failed, "failed"), (self.skipped, "skipped")] {
+            if number > 0 {
+                counts += &format!(", {number} {word}");
+            }
+        }
+        if self.build_errors > 0 {
+            counts += &format!(", {}", text::count(self.build_errors, "build error"));
+        }
+        counts
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Observation {
+    pub expect: String,
+    /// Null where it could not be checked.
+    pub held: Option<bool>,
+    pub detail: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Environment {
+    pub host: String,
+    pub machine: String,
+    pub os: String,
+    pub arch: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tools: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub lock_files: BTreeMap<String, Digest>,
+}
+
+impl Environment {
+    pub fn same_machine(&self, other: &Self) -> bool {
+        self.host == other.host && self.machine == other.machine
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Actor {
+    #[serde(skip_serializing_if = "is_default")]
+    pub agent: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub session: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub trigger: Option<String>,
+}
+
+impl Receipt {
+    pub fn new(kind: Kind) -> Self {
+        Self { r#type: TYPE.to_owned(), format: FORMAT, kind, ..Self::default() }
+    }
+
+    /// The definition, if this receipt records a command that was executed.
+    pub fn executed(&self) -> Option<&Definition> {
+        self.definition.as_ref().filter(|_| matches!(self.kind, Kind::Run | Kind::Replay))
+    }
+
+    pub fn expects_change(&self) -> bool {
+        self.definition.as_ref().is_some_and(Definition::expects_change)
+    }
+
+    /// The tree that this receipt is evidence about.
+    pub fn covered_tree(&self) -> &str {
+        if self.kind == Kind::Session || self.expects_change() { &self.workspace_after } else { &self.workspace_before }
+    }
+
+    /// The tested tree plus what the run left behind, if it changed nothing else.
+    pub fn tree_with_leftovers(&self) -> Option<&str> {
+        let only_added = self.executed().is_some() && !self.workspace_changed;
+        (only_added && self.workspace_after != self.covered_tree()).then_some(&self.workspace_after)
+    }
+
+    /// The trees whose notes hold this receipt: the one that it covers, and its near misses.
+    pub fn filed_under(&self) -> impl Iterator<Item = &str> {
+        [Some(self.covered_tree()), self.tree_with_leftovers(), self.workspace_tracked.as_deref()].into_iter().flatten()
+    }
+
+    /// An agent stops many times on one commit, and a session proves nothing about it.
+    pub fn gets_a_commit_note(&self) -> bool {
+        self.kind != Kind::Session
+    }
+
+    /// The true length of the list `name`, of which this receipt holds `listed`.
+    pub fn total(&self, name: &str, listed: &[String]) -> usize {
+        self.totals.get(name).copied().unwrap_or(listed.len())
+    }
+
+    pub fn some_of(&self, name: &str, listed: &[String]) -> String {
+        text::some_of(listed, self.total(name, listed))
+    }
+
+    /// `exit 0`, `signal 9`, `timed out`.
+    pub fn ending(&self) -> String {
+        match (self.exit_code, self.signal) {
+            _ if self.timed_out => "timed out".to_owned(),
+            _ if self.interrupted => "interrupted".to_owned(),
+            (Some(code), _) => format!("exit {code}"),
+            (None, Some(signal)) => format!("signal {signal}"),
+            (None, None) => "did not start".to_owned(),
+        }
+    }
+
+    /// The check's name, or what stands for it.
+    pub fn label(&self) -> &str {
+        self.check.as_deref().unwrap_or(match self.kind {
+            Kind::Run | Kind::Replay => "ad hoc",
+            Kind::Session => "session",
+            Kind::Acceptance => "acceptance",
+            Kind::Lesson => "lesson",
+            Kind::Unknown => "unknown",
+        })
+    }
+}

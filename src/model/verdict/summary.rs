@@ -1,0 +1,134 @@
+//! What `run`, `check` and `verify` report.
+
+use super::{Judgement, Overall, Reason, ReplayOutcome, Verdict};
+use crate::model::receipt::{Digest, Signed};
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub overall: Overall,
+    pub policy: String,
+    pub checks: Vec<CheckResult>,
+    /// For reasons that belong to no one check.
+    pub cure: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct CheckResult {
+    /// Null for an ad hoc command.
+    pub name: Option<String>,
+    /// Null for uncommitted files.
+    pub commit: Option<String>,
+    pub tree: String,
+    pub verdict: Verdict,
+    pub reasons: Vec<Reason>,
+    pub limitations: Vec<String>,
+    /// What to do next, unless it is PROVEN.
+    pub cure: Option<String>,
+    /// Newest first.
+    pub receipts: Vec<Digest>,
+    pub replays: Vec<ReplayResult>,
+    /// Worth knowing, and no part of the verdict.
+    pub notes: Vec<String>,
+    /// It rests on the user's own key, which the policy does not list.
+    #[serde(skip)]
+    pub trusted_only_here: bool,
+    /// The receipt that the verdict rests on.
+    #[serde(skip)]
+    pub decisive: Option<Signed>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ReplayResult {
+    pub host: String,
+    pub outcome: ReplayOutcome,
+    pub receipt: Option<Digest>,
+    /// Whether the policy trusts its signer. If not, `check` ignores it.
+    pub trusted: bool,
+    /// `names`, `counts` or `exit`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compared: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
+    /// Where `--keep` left the checkout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept: Option<String>,
+    /// For a replay that was just seen.
+    #[serde(skip)]
+    pub judgement: Judgement,
+    #[serde(skip)]
+    pub signed: Option<Signed>,
+}
+
+/// What differs between a replay and its original, then the likely causes. It holds no variable's value.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Diagnosis {
+    pub tests: Vec<String>,
+    pub original_log: Vec<String>,
+    pub replay_log: Vec<String>,
+    pub ignored_files: Vec<String>,
+    pub lock_files: Vec<String>,
+    pub tools: Vec<String>,
+    pub dropped_variables: Vec<String>,
+    pub platform: Option<String>,
+    /// What `--explain` found by experiment.
+    pub explanation: Option<String>,
+}
+
+impl CheckResult {
+    pub fn new(name: Option<String>, commit: Option<String>, tree: String, judgement: Judgement) -> Self {
+        Self {
+            name,
+            commit,
+            tree,
+            verdict: judgement.verdict(),
+            reasons: judgement.reasons,
+            limitations: judgement.limitations,
+            cure: None,
+            receipts: Vec::new(),
+            replays: Vec::new(),
+            notes: Vec::new(),
+            trusted_only_here: false,
+            decisive: None,
+        }
+    }
+
+    pub fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or("ad hoc")
+    }
+}
+
+impl ReplayResult {
+    pub fn new(host: String, outcome: ReplayOutcome, receipt: Option<Digest>) -> Self {
+        Self {
+            host,
+            outcome,
+            receipt,
+            trusted: false,
+            compared: None,
+            diagnosis: None,
+            kept: None,
+            judgement: Judgement::default(),
+            signed: None,
+        }
+    }
+}
+
+impl Summary {
+    /// `general` holds what kept a whole tree from being judged.
+    pub fn of(policy: String, checks: Vec<CheckResult>, general: &[Reason]) -> Self {
+        let parts = checks.iter().map(|check| (check.verdict, check.reasons.as_slice()));
+        let overall = Overall::of(
+            parts.chain(general.iter().map(|reason| (reason.code.verdict(), std::slice::from_ref(reason)))),
+        );
+        let unattached = if checks.is_empty() { &overall.reasons } else { general };
+        let cure = super::cure(unattached, &super::Situation::default());
+        Self { overall, policy, checks, cure }
+    }
+
+    /// The reasons that belong to no one check.
+    pub fn general_reasons(&self) -> &[Reason] {
+        &self.overall.reasons[self.checks.iter().map(|check| check.reasons.len()).sum()..]
+    }
+}

@@ -1,0 +1,67 @@
+//! The gate on a push, which is the same in the client's hook and in the server's.
+
+use crate::model::error::Result;
+use crate::model::policy::{FILE_NAME, Policy};
+use crate::model::receipt::Digest;
+use crate::model::verdict::{Code, Summary, Verdict};
+use crate::ops::check::Judge;
+use crate::storage::receipts::{NotesRef, Store, Walk};
+use crate::sys::git::{ObjectId, Repo};
+use crate::worktree::Target;
+use std::collections::BTreeSet;
+
+/// One line of a hook's input. An absent id means that the ref is being created or deleted.
+#[derive(Clone, Debug)]
+pub struct RefUpdate {
+    pub name: String,
+    pub old: Option<ObjectId>,
+    pub new: Option<ObjectId>,
+}
+
+impl RefUpdate {
+    /// The branch and its new tip, unless this is a deletion or another kind of ref.
+    pub fn branch_tip(&self) -> Option<(&str, ObjectId)> {
+        self.name.strip_prefix("refs/heads/").zip(self.new)
+    }
+}
+
+pub struct Decision {
+    pub branch: String,
+    pub protected: bool,
+    pub summary: Summary,
+}
+
+impl Decision {
+    pub fn refuses(&self) -> bool {
+        self.protected && self.summary.overall.verdict != Verdict::Proven
+    }
+}
+
+/// Judges the tip of every branch in the push.
+pub fn judge_push(judge: &Judge, updates: &[RefUpdate]) -> Result<Vec<Decision>> {
+    let authority = judge.authority;
+    let decide = |(branch, tip): (&str, ObjectId)| {
+        let (targets, default) = ([Target::of_commit(judge.repo, tip)?], authority.default_branch.as_deref());
+        let protected = match authority.over(&targets[0])? {
+            Ok(trust) => trust.policy.protects(branch, default),
+            // A server that cannot read its policy cannot know what is protected, and is the last gate.
+            Err(_) => judge.repo.is_bare() || Policy::default().protects(branch, default),
+        };
+        let mut summary = if protected { judge.judge(&targets, &[])? } else { judge.judge_briefly(&targets)? };
+        // This file would become the policy, and then nothing could be pushed to mend it.
+        if default == Some(branch) && authority.revision.is_some() && authority.proposed_by(&targets[0]).is_none() {
+            let reason = Code::BadPolicy.because(format!("its {FILE_NAME} is missing or cannot be read"));
+            summary = Summary::of(summary.policy, summary.checks, &[reason]);
+        }
+        Ok(Decision { branch: branch.to_owned(), protected, summary })
+    };
+    updates.iter().filter_map(RefUpdate::branch_tip).map(decide).collect()
+}
+
+/// The receipts that a server would lose by accepting `updates`.
+pub fn removed_receipts(repo: &Repo, updates: &[RefUpdate]) -> Result<BTreeSet<Digest>> {
+    match updates.iter().find(|update| update.name == NotesRef::Store.local()) {
+        Some(update) => Store::at(repo, update.old).missing_from(&Store::at(repo, update.new), Walk::Exhaustive),
+        None => Ok(BTreeSet::new()),
+    }
+}

@@ -1,0 +1,5 @@
+//! What is kept in a repository: receipts, the ledger and evidence.
+
+pub mod evidence;
+pub mod ledger;
+pub mod receipts;

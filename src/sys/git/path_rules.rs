@@ -1,0 +1,64 @@
+//! What `.gitignore` and `.gitattributes` say about a path.
+
+use super::{BStr, Index, Repo, failed};
+use crate::model::error::Result;
+use gix::index::entry::Mode;
+use gix::worktree::stack::state::{attributes, ignore};
+
+/// What `git add` might do to a file's bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conversion {
+    None,
+    LineEndings,
+    Any,
+}
+
+pub struct PathRules<'r> {
+    stack: gix::AttributeStack<'r>,
+    attributes: gix::attrs::search::Outcome,
+    autocrlf: bool,
+}
+
+impl Repo {
+    pub fn path_rules(&self, index: &Index) -> Result<PathRules<'_>> {
+        let (attributes, ignore) =
+            (attributes::Source::WorktreeThenIdMapping, ignore::Source::WorktreeThenIdMappingIfNotSkipped);
+        let stack =
+            self.gix.attributes(&index.state, attributes, ignore, None).map_err(failed("read the ignore rules"))?;
+        Ok(PathRules {
+            attributes: stack.selected_attribute_matches([
+                "filter",
+                "ident",
+                "working-tree-encoding",
+                "text",
+                "eol",
+                "crlf",
+            ]),
+            stack,
+            autocrlf: self.flag("core.autocrlf").unwrap_or_else(|| self.setting("core.autocrlf").is_some()),
+        })
+    }
+}
+
+impl PathRules<'_> {
+    pub fn ignores(&mut self, path: &BStr, is_folder: bool) -> Result<bool> {
+        let mode = if is_folder { Mode::DIR } else { Mode::FILE };
+        Ok(self.stack.at_entry(path, Some(mode)).map_err(failed("read the ignore rules"))?.is_excluded())
+    }
+
+    pub fn conversion(&mut self, path: &BStr) -> Result<Conversion> {
+        self.stack
+            .at_entry(path, Some(Mode::FILE))
+            .map_err(failed("read the attributes"))?
+            .matching_attributes(&mut self.attributes);
+        let first_set = self.attributes.iter_selected().position(|found| {
+            let state = found.assignment.state;
+            !state.is_unspecified() && !state.is_unset()
+        });
+        Ok(match first_set {
+            Some(0..3) => Conversion::Any,
+            None if !self.autocrlf => Conversion::None,
+            _ => Conversion::LineEndings,
+        })
+    }
+}

@@ -1,0 +1,188 @@
+//! Runs one command in a process group of its own, and passes on its output as it comes.
+
+use super::{Launch, interrupt};
+use crate::sys::platform;
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group};
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+/// Between asking a command to stop and killing it.
+const GRACE: Duration = Duration::from_secs(2);
+/// How long a background child may hold the output open after the command has ended.
+const LINGER: Duration = Duration::from_millis(200);
+/// More than a pipe holds, so that nothing that the command itself wrote is lost.
+const BACKLOG: usize = 2 << 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Streams {
+    /// One pipe for both, which keeps their order.
+    #[default]
+    Merged,
+    Separate,
+    /// A pseudo-terminal, so that the command shows colour and progress.
+    Terminal,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Ending {
+    pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
+    pub timed_out: bool,
+    pub interrupted: bool,
+    /// Why it could not be started.
+    pub not_started: Option<String>,
+}
+
+impl Ending {
+    pub fn succeeded(&self) -> bool {
+        self.exit_code == Some(0) && !self.timed_out && !self.interrupted
+    }
+}
+
+/// `output` gets each chunk with its stream: 0, or 1 for a separate standard error.
+pub fn supervise(argv: &[String], launch: &Launch, output: &mut dyn FnMut(usize, &[u8])) -> Ending {
+    if interrupt::requested() {
+        return Ending { interrupted: true, ..Ending::default() };
+    }
+    let argv = [&launch.wrapper[..], argv].concat();
+    let program = argv.first().map_or("", String::as_str);
+    spawn(&argv, launch).and_then(|(child, sources)| watch(child, sources, launch, output)).unwrap_or_else(|cause| {
+        let why = match cause.kind() {
+            io::ErrorKind::NotFound if !launch.directory.is_dir() => "the check's directory does not exist".to_owned(),
+            io::ErrorKind::NotFound => format!("`{program}` was not found"),
+            _ => format!("`{program}` could not be started: {cause}"),
+        };
+        Ending { not_started: Some(why), ..Ending::default() }
+    })
+}
+
+fn spawn(argv: &[String], launch: &Launch) -> io::Result<(Child, Vec<File>)> {
+    let pipe = || io::pipe().map(|(reader, writer)| (OwnedFd::from(reader), OwnedFd::from(writer)));
+    let (reader, stdout) = if launch.streams == Streams::Terminal { terminal().or_else(|_| pipe())? } else { pipe()? };
+    let mut sources = vec![File::from(reader)];
+    let stderr = if launch.streams == Streams::Separate {
+        let (reader, writer) = pipe()?;
+        sources.push(reader.into());
+        writer
+    } else {
+        stdout.try_clone()?
+    };
+    let (program, arguments) = argv.split_first().ok_or(io::ErrorKind::NotFound)?;
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(&launch.directory).env_clear().envs(&launch.variables);
+    command.stdin(if launch.inherit_stdin { Stdio::inherit() } else { Stdio::null() }).stdout(stdout).stderr(stderr);
+    platform::detach(&mut command);
+    Ok((command.spawn()?, sources))
+}
+
+/// A pseudo-terminal of the same size as ours, which passes bytes on unchanged.
+fn terminal() -> io::Result<(OwnedFd, OwnedFd)> {
+    use rustix::fs::{Mode, OFlags};
+    use rustix::{pty, termios};
+    let ours = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY)?;
+    rustix::io::fcntl_setfd(&ours, rustix::io::FdFlags::CLOEXEC)?;
+    pty::grantpt(&ours)?;
+    pty::unlockpt(&ours)?;
+    let theirs = rustix::fs::open(
+        pty::ptsname(&ours, Vec::new())?,
+        OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
+        Mode::empty(),
+    )?;
+    let mut settings = termios::tcgetattr(&theirs)?;
+    settings.output_modes.remove(termios::OutputModes::OPOST);
+    termios::tcsetattr(&theirs, termios::OptionalActions::Now, &settings)?;
+    if let Ok(size) = termios::tcgetwinsize(io::stdout()) {
+        termios::tcsetwinsize(&theirs, size)?;
+    }
+    Ok((ours, theirs))
+}
+
+fn watch(
+    mut child: Child,
+    sources: Vec<File>,
+    launch: &Launch,
+    output: &mut dyn FnMut(usize, &[u8]),
+) -> io::Result<Ending> {
+    let group = Pid::from_child(&child);
+    let (exit_notice, exit_sender) = io::pipe()?;
+    let (running, exited) = mpsc::channel::<()>();
+    let mut ending = std::thread::scope(|scope| {
+        // The child is not reaped yet, so its group's id cannot be given to anyone else.
+        scope.spawn(move || {
+            let _ = rustix::io::retry_on_intr(|| {
+                rustix::process::waitid(WaitId::Pid(group), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)
+            });
+            drop((exit_sender, running));
+        });
+        // On a thread of its own, since passing the output on can block for good.
+        let watchdog = scope.spawn(move || stop_when_due(group, launch.timeout, &exited));
+        pass_on(sources, OwnedFd::from(exit_notice).into(), output);
+        watchdog.join().unwrap_or_default()
+    });
+    let status = child.wait()?;
+    (ending.exit_code, ending.signal) = (status.code(), status.signal());
+    // A command that ends normally may have meant to leave a server running.
+    if launch.end_stragglers || ending.timed_out || ending.interrupted || ending.exit_code.is_none_or(|code| code > 128)
+    {
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+    Ok(ending)
+}
+
+/// Returns when the command has exited, saying why it was made to, if it was.
+fn stop_when_due(group: Pid, timeout: Option<Duration>, exited: &mpsc::Receiver<()>) -> Ending {
+    let started = Instant::now();
+    let outlasts = |wait: Duration| exited.recv_timeout(wait) == Err(mpsc::RecvTimeoutError::Timeout);
+    while outlasts(Duration::from_millis(25)) {
+        let interrupted = interrupt::requested();
+        if interrupted || timeout.is_some_and(|limit| started.elapsed() > limit) {
+            let _ =
+                kill_process_group(group, interrupt::signal().and_then(Signal::from_named_raw).unwrap_or(Signal::TERM));
+            if outlasts(GRACE) {
+                let _ = kill_process_group(group, Signal::KILL);
+            }
+            return Ending { interrupted, timed_out: !interrupted, ..Ending::default() };
+        }
+    }
+    Ending::default()
+}
+
+/// Until the sources close, or until shortly after `exit_notice` does.
+fn pass_on(sources: Vec<File>, exit_notice: File, output: &mut dyn FnMut(usize, &[u8])) {
+    const EXIT: usize = usize::MAX;
+    let mut open: Vec<(usize, File)> = sources.into_iter().enumerate().chain([(EXIT, exit_notice)]).collect();
+    let (mut exited, mut read_since_exit): (Option<Instant>, usize) = (None, 0);
+    let mut buffer = vec![0; 1 << 16];
+    while !open.is_empty() {
+        let overdue = exited.is_some_and(|at| at.elapsed() > LINGER);
+        let ready = wait_for_input(&open, if overdue { 0 } else { 50 });
+        if overdue && (ready.is_empty() || read_since_exit > BACKLOG) {
+            break;
+        }
+        for position in ready.into_iter().rev() {
+            let (stream, source) = &mut open[position];
+            match source.read(&mut buffer) {
+                Ok(length @ 1..) => {
+                    output(*stream, &buffer[..length]);
+                    read_since_exit += if exited.is_some() { length } else { 0 };
+                }
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                _ if open.remove(position).0 == EXIT => exited = Some(Instant::now()),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The positions of the sources that can be read without waiting.
+fn wait_for_input(open: &[(usize, File)], millis: i64) -> Vec<usize> {
+    let mut polled: Vec<PollFd> = open.iter().map(|(_, source)| PollFd::new(source, PollFlags::IN)).collect();
+    let _ = rustix::event::poll(&mut polled, Some(&Timespec { tv_sec: 0, tv_nsec: millis * 1_000_000 }));
+    (0..polled.len()).filter(|position| !polled[*position].revents().is_empty()).collect()
+}
