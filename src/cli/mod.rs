@@ -1,6 +1,7 @@
 //! Arguments in, text or JSON out: one file per command.
 
 mod commands;
+mod debug_log;
 mod demo_script;
 mod render;
 mod terminal;
@@ -72,6 +73,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    debug_log::start();
     let mut command = Cli::command();
     if let Some(colour) = colour_asked_for() {
         command = command.color(colour);

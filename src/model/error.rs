@@ -59,3 +59,21 @@ impl<T> During<T> for std::io::Result<T> {
         })
     }
 }
+
+/// For a failure that the caller can do without, and that someone who is debugging wants to see.
+pub trait OrLog<T> {
+    /// Like `ok()`, but it writes the error to the debug log. A file that does not exist is not logged.
+    fn or_log(self, action: impl Display) -> Option<T>;
+}
+
+impl<T, E: std::error::Error + 'static> OrLog<T> for Result<T, E> {
+    fn or_log(self, action: impl Display) -> Option<T> {
+        if let Err(cause) = &self {
+            let io_error = (cause as &dyn std::error::Error).downcast_ref::<std::io::Error>();
+            if io_error.is_none_or(|cause| cause.kind() != std::io::ErrorKind::NotFound) {
+                log::debug!("could not {action}: {cause}");
+            }
+        }
+        self.ok()
+    }
+}

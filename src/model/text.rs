@@ -110,3 +110,9 @@ pub fn folders_of(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
 pub fn short(hex: &str) -> &str {
     hex.get(..7).unwrap_or(hex)
 }
+
+/// The text of a file or an input as people save it: UTF-8, or whatever its byte order mark says.
+/// A malformed byte becomes U+FFFD.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}

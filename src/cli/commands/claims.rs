@@ -47,7 +47,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         }
         None => _ = std::io::stdin().read_to_end(&mut bytes).during("read the message")?,
     }
-    let message = &encoding_rs::UTF_8.decode(&bytes).0;
+    let message = &crate::model::text::decode(&bytes);
     let policy = config::definitions(repo, None)?.unwrap_or_default();
     let findings = crate::agent::claims::verify::examine(
         repo,

@@ -29,7 +29,7 @@ struct Claim {
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
     let input = super::hook::read_input()?;
-    let claim = serde_json::from_str::<Claim>(&encoding_rs::UTF_8.decode(&input).0).map_err(|cause| {
+    let claim = serde_json::from_str::<Claim>(&text::decode(&input)).map_err(|cause| {
         let message = format!("the input is not a tool's claim: {}", text::clip(&cause.to_string(), 200));
         Error::new(
             ErrorCode::BadInput,

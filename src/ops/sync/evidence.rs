@@ -1,7 +1,7 @@
 //! Logs and snapshots on a remote: shared only when asked, and fetched only when needed.
 
 use super::Remote;
-use crate::model::error::Result;
+use crate::model::error::{OrLog, Result};
 use crate::model::receipt::{Digest, Receipt, Snapshot};
 use crate::storage::evidence::{Bundle, Evidence, MAX_PART_BYTES};
 use crate::sys::git::{Item, ObjectId, Place, Repo};
@@ -93,7 +93,7 @@ pub fn fetch_evidence(repo: &Repo, receipt: &Receipt) -> Option<Bundle> {
     let mut remotes = crate::trust::config::receipt_remotes(repo);
     remotes.extend(crate::trust::config::default_remote(repo).filter(|_| remotes.is_empty()));
     let bundle = remotes.iter().find_map(from)?;
-    let _ = Evidence::of(repo).put(&bundle);
+    Evidence::of(repo).put(&bundle).or_log("keep fetched evidence");
     Some(bundle)
 }
 

@@ -140,6 +140,8 @@ impl Git {
     }
 
     fn spawn(&mut self, with_input: bool) -> Result<Child> {
+        let arguments = self.command.get_args().map(OsStr::to_string_lossy);
+        log::debug!("running {} {}", self.command.get_program().display(), shell_words::join(arguments));
         let stdin = if with_input { Stdio::piped() } else { Stdio::null() };
         self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(|cause| {
             let program = self.command.get_program().display();
