@@ -3,9 +3,10 @@
 //! Such a run is the marks (dots or ticks) that add up to its summary. A summary that they do not
 //! add up to is recorded all the same, and is struck out if a later one accounts for those marks.
 
+use super::TestReport;
 use super::found_runs::FoundRuns;
 use super::results::{Counts, Results};
-use super::{Outcome, TestReport};
+use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
 #[derive(Default)]
@@ -24,10 +25,10 @@ pub(super) struct Marks {
 }
 
 impl Marks {
-    pub fn add(&mut self, name: Option<&str>, outcome: Outcome, runs_found: &FoundRuns) {
+    pub fn add(&mut self, name: Option<&str>, outcome: TestOutcome, runs_found: &FoundRuns) {
         self.begin(runs_found);
         *self.seen.of(outcome) += 1;
-        if outcome == Outcome::Failed {
+        if outcome == TestOutcome::Failed {
             self.last_failure = runs_found.now;
         }
         match name {

@@ -13,19 +13,11 @@ mod sessions;
 #[cfg(test)]
 mod tests;
 
-use serde::{Deserialize, Serialize};
+use crate::model::receipt::TestOutcome;
 
 pub use combine::combine;
 pub use junit::read_junit;
 pub use scanner::OutputScanner;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Outcome {
-    Passed,
-    Failed,
-    Skipped,
-}
 
 /// All counts at zero means that the runner said there was nothing to run.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,7 +28,7 @@ pub struct TestReport {
     pub failed: u64,
     pub skipped: u64,
     /// Sorted, with duplicates kept. Present only when every test is named.
-    pub outcomes: Option<Vec<(String, Outcome)>>,
+    pub outcomes: Option<Vec<(String, TestOutcome)>>,
     /// The failed tests whose names are known, sorted.
     pub failing: Vec<String>,
     /// Some result came from the runner's cache.

@@ -1,6 +1,7 @@
 //! Counts, and bounded lists of named results.
 
-use super::{Outcome, TestReport};
+use super::TestReport;
+use crate::model::receipt::TestOutcome;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -25,11 +26,11 @@ impl Counts {
         self.passed + self.failed + self.skipped
     }
 
-    pub fn of(&mut self, outcome: Outcome) -> &mut u64 {
+    pub fn of(&mut self, outcome: TestOutcome) -> &mut u64 {
         match outcome {
-            Outcome::Passed => &mut self.passed,
-            Outcome::Failed => &mut self.failed,
-            Outcome::Skipped => &mut self.skipped,
+            TestOutcome::Passed => &mut self.passed,
+            TestOutcome::Failed => &mut self.failed,
+            TestOutcome::Skipped => &mut self.skipped,
         }
     }
 }
@@ -49,15 +50,15 @@ pub(super) fn weight(name: &str) -> usize {
 pub(super) struct Results {
     pub counts: Counts,
     /// Shorter than `counts` says if some had no name or no room.
-    pub named: Vec<(String, Outcome)>,
+    pub named: Vec<(String, TestOutcome)>,
     pub failing: Vec<String>,
     bytes: usize,
 }
 
 impl Results {
-    pub fn add(&mut self, name: &str, outcome: Outcome) {
+    pub fn add(&mut self, name: &str, outcome: TestOutcome) {
         self.add_unnamed(outcome);
-        if outcome == Outcome::Failed {
+        if outcome == TestOutcome::Failed {
             self.name_failure(name);
         }
         if self.bytes < MAX_NAMES_BYTES {
@@ -67,7 +68,7 @@ impl Results {
         }
     }
 
-    pub fn add_unnamed(&mut self, outcome: Outcome) {
+    pub fn add_unnamed(&mut self, outcome: TestOutcome) {
         *self.counts.of(outcome) += 1;
     }
 
@@ -82,7 +83,7 @@ impl Results {
         for (name, outcome) in self.named.drain(length.min(self.named.len())..) {
             *self.counts.of(outcome) -= 1;
             self.bytes -= weight(&name);
-            if outcome == Outcome::Failed
+            if outcome == TestOutcome::Failed
                 && let Some(index) = self.failing.iter().rposition(|failed| *failed == name)
             {
                 self.failing.remove(index);
@@ -122,8 +123,8 @@ impl Results {
     }
 }
 
-impl<'n> FromIterator<&'n (String, Outcome)> for Results {
-    fn from_iter<I: IntoIterator<Item = &'n (String, Outcome)>>(named: I) -> Self {
+impl<'n> FromIterator<&'n (String, TestOutcome)> for Results {
+    fn from_iter<I: IntoIterator<Item = &'n (String, TestOutcome)>>(named: I) -> Self {
         let mut results = Self::default();
         for (name, outcome) in named {
             results.add(name, *outcome);

@@ -1,7 +1,7 @@
 //! Gathers what an export is about: trees, the verdicts on them, and their receipts.
 
-use crate::ecosystem::output::Outcome;
 use crate::model::error::{Error, Result};
+use crate::model::receipt::TestOutcome;
 use crate::model::receipt::{Signed, Timestamp};
 use crate::model::verdict::{CheckResult, Judgement, Overall, Standing, Summary};
 use crate::ops::check::{Judge, judge_as_its_check};
@@ -62,7 +62,7 @@ impl JudgedReceipt {
     pub fn outcomes(&self, repo: &Repo) -> Outcomes {
         let Some(tests) = self.signed.receipt.tests.as_ref().filter(|_| self.trusted()) else { return Vec::new() };
         let named = tests.outcomes_digest.and_then(|_| self.evidence(repo)?.outcomes());
-        named.unwrap_or_else(|| tests.failing.iter().map(|name| (name.clone(), Outcome::Failed)).collect())
+        named.unwrap_or_else(|| tests.failing.iter().map(|name| (name.clone(), TestOutcome::Failed)).collect())
     }
 
     /// The receipt as if it were a check of its own.

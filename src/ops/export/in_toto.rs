@@ -1,9 +1,9 @@
 //! A DSSE envelope for each tree, holding an in-toto Statement with the test-result predicate.
 
 use super::{ExportSet, Subject};
-use crate::ecosystem::output::Outcome;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::receipt::Digest;
+use crate::model::receipt::TestOutcome;
 use crate::model::verdict::{CheckResult, Verdict};
 use crate::sys::git::Repo;
 use crate::trust::signing::{Key, KeyFile};
@@ -57,12 +57,12 @@ fn statement(repo: &Repo, subject: &Subject, policy: &str) -> Result<Value> {
         // Where no test is named, the check stands for its tests.
         let or_check = |wanted| named(wanted).chain(named(wanted).next().is_none().then_some(name)).map(str::to_owned);
         if check.verdict == Verdict::Proven {
-            passed.extend(or_check(Outcome::Passed));
+            passed.extend(or_check(TestOutcome::Passed));
         } else if check.verdict == Verdict::Partial {
-            warned.extend(or_check(Outcome::Passed));
+            warned.extend(or_check(TestOutcome::Passed));
         } else if check.reasons.iter().any(|reason| reason.code.refutes()) {
-            passed.extend(named(Outcome::Passed).map(str::to_owned));
-            failed.extend(or_check(Outcome::Failed));
+            passed.extend(named(TestOutcome::Passed).map(str::to_owned));
+            failed.extend(or_check(TestOutcome::Failed));
         }
         configuration.push(json!({
             "name": name,

@@ -1,8 +1,8 @@
 //! JUnit XML: a suite for each check. It is green only where the verdict is PROVEN.
 
 use super::{ExportSet, JudgedReceipt};
-use crate::ecosystem::output::Outcome;
 use crate::model::error::Result;
+use crate::model::receipt::TestOutcome;
 use crate::model::text::markup;
 use crate::model::verdict::{CheckResult, Reason, Verdict};
 use crate::sys::git::Repo;
@@ -80,9 +80,9 @@ impl Suite {
     fn of(repo: &Repo, check: &CheckResult, decisive: Option<&JudgedReceipt>) -> Self {
         let case = |(name, outcome)| {
             let mark = match outcome {
-                Outcome::Passed => Mark::Passed,
-                Outcome::Failed => Mark::Failure,
-                Outcome::Skipped => Mark::Skipped,
+                TestOutcome::Passed => Mark::Passed,
+                TestOutcome::Failed => Mark::Failure,
+                TestOutcome::Skipped => Mark::Skipped,
             };
             Case { name, mark, message: "the runner reported a failure".to_owned() }
         };

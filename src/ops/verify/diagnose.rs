@@ -1,8 +1,8 @@
 //! Says what differs between a replay and its original, and what is likely to have caused it.
 
 use crate::ecosystem::isolation::dropped_variables;
-use crate::ecosystem::output::Outcome;
 use crate::model::receipt::Receipt;
+use crate::model::receipt::TestOutcome;
 use crate::model::text;
 use crate::model::verdict::Diagnosis;
 use crate::ops::record::last_lines;
@@ -80,16 +80,16 @@ fn differing_tests(before: Option<Outcomes>, after: Option<Outcomes>, replay: &R
             .map(|name| format!("{name}: failed in the replay"))
             .collect();
     };
-    let mut by_name: BTreeMap<&String, [BTreeSet<Outcome>; 2]> = BTreeMap::new();
+    let mut by_name: BTreeMap<&String, [BTreeSet<TestOutcome>; 2]> = BTreeMap::new();
     for (side, outcomes) in [&before, &after].into_iter().enumerate() {
         for (name, outcome) in outcomes {
             by_name.entry(name).or_default()[side].insert(*outcome);
         }
     }
-    let word = |outcomes: &BTreeSet<Outcome>| match outcomes.first() {
+    let word = |outcomes: &BTreeSet<TestOutcome>| match outcomes.first() {
         None => "not run",
-        Some(_) if outcomes.contains(&Outcome::Failed) => "failed",
-        Some(Outcome::Passed) => "passed",
+        Some(_) if outcomes.contains(&TestOutcome::Failed) => "failed",
+        Some(TestOutcome::Passed) => "passed",
         Some(_) => "skipped",
     };
     let mut differing: Vec<_> = by_name

@@ -1,9 +1,9 @@
 //! The replay itself, which is the same here and on a host.
 
 use super::connection::unexpected;
-use crate::ecosystem::output::Outcome;
 use crate::model::error::Result;
 use crate::model::protocol::Request;
+use crate::model::receipt::TestOutcome;
 use crate::model::receipt::{Kind, Receipt};
 use crate::ops::record::{self, Execution, Isolation};
 use crate::storage::evidence::{Bundle, Outcomes};
@@ -56,6 +56,6 @@ pub fn perform(
 
 pub fn count_regressed(original: Option<&Outcomes>, failing: &[String]) -> Option<u64> {
     let passed: HashSet<&String> =
-        original?.iter().filter(|(_, outcome)| *outcome == Outcome::Passed).map(|(name, _)| name).collect();
+        original?.iter().filter(|(_, outcome)| *outcome == TestOutcome::Passed).map(|(name, _)| name).collect();
     Some(failing.iter().filter(|name| passed.contains(name)).count() as u64)
 }

@@ -1,7 +1,7 @@
 //! All the evidence of one receipt, and the manifest whose digest the receipt signs.
 
-use crate::ecosystem::output::Outcome;
 use crate::model::receipt::Digest;
+use crate::model::receipt::TestOutcome;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -22,7 +22,7 @@ pub const SESSION: &str = "session.json";
 /// No part that is read from elsewhere may be larger.
 pub const MAX_PART_BYTES: u64 = 128 << 20;
 
-pub type Outcomes = Vec<(String, Outcome)>;
+pub type Outcomes = Vec<(String, TestOutcome)>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bundle {

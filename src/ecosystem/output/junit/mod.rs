@@ -2,8 +2,9 @@
 
 mod decode;
 
+use super::TestReport;
 use super::results::{Results, is_test_file, number};
-use super::{Outcome, TestReport};
+use crate::model::receipt::TestOutcome;
 use decode::Utf8Reader;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
@@ -126,7 +127,7 @@ enum Element {
     Case {
         name: String,
         /// `None` for a module that could not be loaded, which is no test.
-        outcome: Option<Outcome>,
+        outcome: Option<TestOutcome>,
         is_file: bool,
     },
     Other,
@@ -185,14 +186,14 @@ impl Document {
         self.explained += u64::from(is_failure || is_attempt);
         match self.open.last_mut() {
             Some(Element::Case { outcome, .. }) if is_failure => {
-                *outcome = (tag.message != "collection failure").then_some(Outcome::Failed);
+                *outcome = (tag.message != "collection failure").then_some(TestOutcome::Failed);
             }
             Some(Element::Case { outcome, .. }) if tag.element == "skipped" => {
                 // ctest files a test whose program is missing as skipped, and fails the run.
                 if tag.message == "Unable to find executable" {
                     *outcome = None;
-                } else if *outcome == Some(Outcome::Passed) {
-                    *outcome = Some(Outcome::Skipped);
+                } else if *outcome == Some(TestOutcome::Passed) {
+                    *outcome = Some(TestOutcome::Skipped);
                 }
             }
             Some(Element::Suite { .. }) if is_failure => self.has_hidden_failure = true,
@@ -203,7 +204,7 @@ impl Document {
     fn close(&mut self) {
         match self.open.pop() {
             Some(Element::Case { is_file: true, outcome, .. }) => {
-                self.build_errors += u64::from(outcome == Some(Outcome::Failed))
+                self.build_errors += u64::from(outcome == Some(TestOutcome::Failed))
             }
             Some(Element::Case { name, outcome, .. }) => self.count(&name, outcome),
             Some(Element::Suite { declared, found_before }) => {
@@ -213,11 +214,11 @@ impl Document {
         }
     }
 
-    fn count(&mut self, name: &str, outcome: Option<Outcome>) {
-        self.explained += u64::from(outcome.is_none_or(|outcome| outcome == Outcome::Failed));
+    fn count(&mut self, name: &str, outcome: Option<TestOutcome>) {
+        self.explained += u64::from(outcome.is_none_or(|outcome| outcome == TestOutcome::Failed));
         match outcome {
             // pytest leaves a nameless case for the test that was interrupted.
-            Some(Outcome::Passed) if name.is_empty() && self.producer == Some("pytest") => {}
+            Some(TestOutcome::Passed) if name.is_empty() && self.producer == Some("pytest") => {}
             Some(outcome) => self.results.add(name, outcome),
             None => self.build_errors += 1,
         }
@@ -249,9 +250,9 @@ fn case(tag: &Tag) -> Element {
         format!("{}::{}", tag.class, tag.name)
     };
     let outcome = match tag.status.as_str() {
-        "fail" | "failed" | "failure" | "error" => Outcome::Failed,
-        "notrun" | "disabled" | "skipped" | "suppressed" | "ignored" => Outcome::Skipped,
-        _ => Outcome::Passed,
+        "fail" | "failed" | "failure" | "error" => TestOutcome::Failed,
+        "notrun" | "disabled" | "skipped" | "suppressed" | "ignored" => TestOutcome::Skipped,
+        _ => TestOutcome::Passed,
     };
     Element::Case {
         name,
@@ -262,11 +263,11 @@ fn case(tag: &Tag) -> Element {
 }
 
 /// pytest files each attempt that was rerun as one more case, which looks like a pass.
-fn without_reruns(named: Vec<(String, Outcome)>) -> Results {
+fn without_reruns(named: Vec<(String, TestOutcome)>) -> Results {
     let mut tests = BTreeMap::new();
     for (name, outcome) in named {
         let kept = tests.entry(name).or_insert(outcome);
-        if *kept == Outcome::Passed || outcome == Outcome::Failed {
+        if *kept == TestOutcome::Passed || outcome == TestOutcome::Failed {
             *kept = outcome;
         }
     }

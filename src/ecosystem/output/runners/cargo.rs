@@ -1,11 +1,11 @@
 //! `cargo test`, and anything else that prints like libtest.
 
 use super::{Parser, counted};
-use crate::ecosystem::output::Outcome;
 use crate::ecosystem::output::found_runs::{FoundRuns, Kind};
 use crate::ecosystem::output::lines::Line;
 use crate::ecosystem::output::results::{Counts, Results};
 use crate::ecosystem::output::sessions::{Session, Sessions};
+use crate::model::receipt::TestOutcome;
 
 const NAME: &str = "cargo";
 
@@ -90,7 +90,7 @@ fn read_result(session: &mut Session<State>, line: &Line) {
                     None => state.waiting = Some(name.to_owned()),
                 }
             } else if let Some(name) = text.strip_suffix(" --- FAILED") {
-                results.add(name, Outcome::Failed);
+                results.add(name, TestOutcome::Failed);
             } else if let Some(outcome) = outcome(text)
                 && let Some(name) = state.waiting.take()
             {
@@ -102,13 +102,13 @@ fn read_result(session: &mut Session<State>, line: &Line) {
     }
 }
 
-fn outcome(text: &str) -> Option<Outcome> {
+fn outcome(text: &str) -> Option<TestOutcome> {
     match text.split_once(" <").map_or(text, |(word, _time)| word) {
-        "ok" => Some(Outcome::Passed),
-        "FAILED" | "FAILED (time limit exceeded)" => Some(Outcome::Failed),
-        "ignored" => Some(Outcome::Skipped),
-        _ if text.starts_with("ignored, ") => Some(Outcome::Skipped),
-        _ if text.starts_with("bench:") => Some(Outcome::Passed),
+        "ok" => Some(TestOutcome::Passed),
+        "FAILED" | "FAILED (time limit exceeded)" => Some(TestOutcome::Failed),
+        "ignored" => Some(TestOutcome::Skipped),
+        _ if text.starts_with("ignored, ") => Some(TestOutcome::Skipped),
+        _ if text.starts_with("bench:") => Some(TestOutcome::Passed),
         _ => None,
     }
 }
@@ -119,8 +119,8 @@ fn terse_marks(text: &str, results: &mut Results) {
     if rest.is_empty() || (rest.starts_with(' ') && rest.contains('/')) {
         for mark in text[..text.len() - rest.len()].bytes() {
             results.add_unnamed(match mark {
-                b'.' => Outcome::Passed,
-                _ => Outcome::Skipped,
+                b'.' => TestOutcome::Passed,
+                _ => TestOutcome::Skipped,
             });
         }
     }

@@ -1,10 +1,11 @@
 //! `go test`. Without `-v` it prints `ok` even if every test was skipped, so that proves nothing.
 
 use super::{Parser, before_duration, is_duration};
+use crate::ecosystem::output::TestReport;
 use crate::ecosystem::output::found_runs::{FoundRuns, Kind};
 use crate::ecosystem::output::lines::Line;
 use crate::ecosystem::output::results::{Counts, Results};
-use crate::ecosystem::output::{Outcome, TestReport};
+use crate::model::receipt::TestOutcome;
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
@@ -71,9 +72,9 @@ impl Go {
     fn read_result(&mut self, line: &Line) -> Option<()> {
         let (front, name) = before_duration(line.text)?.rsplit_once(": ")?;
         let outcome = match front.rsplit_once("--- ")?.1 {
-            "PASS" => Outcome::Passed,
-            "FAIL" => Outcome::Failed,
-            "SKIP" => Outcome::Skipped,
+            "PASS" => TestOutcome::Passed,
+            "FAIL" => TestOutcome::Failed,
+            "SKIP" => TestOutcome::Skipped,
             _ => return None,
         };
         if !self.package.running.contains_key(name)
@@ -118,7 +119,7 @@ impl Go {
         } else {
             if !is_ok && package.results.counts.failed == 0 && package.running.len() == 1 {
                 for name in package.running.keys() {
-                    package.results.add(name, Outcome::Failed);
+                    package.results.add(name, TestOutcome::Failed);
                 }
             }
             let mut report = package_report(path, &package.results, is_ok);
@@ -138,7 +139,7 @@ pub(super) fn package_report(path: &str, tests: &Results, is_ok: bool) -> TestRe
     for (name, outcome) in &tests.named {
         for (slash, _) in name.match_indices('/') {
             parents.insert(&name[..slash]);
-            if *outcome == Outcome::Passed {
+            if *outcome == TestOutcome::Passed {
                 parents_of_passes.insert(&name[..slash]);
             }
         }
@@ -147,9 +148,9 @@ pub(super) fn package_report(path: &str, tests: &Results, is_ok: bool) -> TestRe
     let mut results = Results::default();
     for (name, outcome) in &tests.named {
         let is_hollow = parents.contains(&**name) && !parents_of_passes.contains(&**name);
-        if is_hollow && *outcome == Outcome::Passed {
+        if is_hollow && *outcome == TestOutcome::Passed {
             counts = Counts::new(counts.passed - 1, counts.failed, counts.skipped + 1);
-            results.add(&format!("{path}::{name}"), Outcome::Skipped);
+            results.add(&format!("{path}::{name}"), TestOutcome::Skipped);
         } else {
             results.add(&format!("{path}::{name}"), *outcome);
         }

@@ -2,10 +2,10 @@
 
 use super::Parser;
 use super::go::{NAME, package_report};
-use crate::ecosystem::output::Outcome;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::Line;
 use crate::ecosystem::output::results::Results;
+use crate::model::receipt::TestOutcome;
 use std::collections::BTreeMap;
 
 const MAX_OPEN_PACKAGES: usize = 256;
@@ -46,9 +46,9 @@ impl GoJson {
         let package = self.packages.entry(path.to_owned()).or_default();
         package.last_event = runs_found.now;
         match (action, field(event, r#""Test":""#)) {
-            ("pass", Some(test)) => package.results.add(test, Outcome::Passed),
-            ("fail", Some(test)) => package.results.add(test, Outcome::Failed),
-            ("skip", Some(test)) => package.results.add(test, Outcome::Skipped),
+            ("pass", Some(test)) => package.results.add(test, TestOutcome::Passed),
+            ("fail", Some(test)) => package.results.add(test, TestOutcome::Failed),
+            ("skip", Some(test)) => package.results.add(test, TestOutcome::Skipped),
             ("output", None) => package.cached |= event.contains(r"\t(cached)"),
             ("pass" | "fail" | "skip", None) => {
                 let package = self.packages.remove(path)?;

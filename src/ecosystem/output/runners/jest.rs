@@ -1,10 +1,10 @@
 //! Jest. It names every test only for a single file or with `--verbose`.
 
 use super::{Parser, before_duration, counted};
-use crate::ecosystem::output::Outcome;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::Line;
 use crate::ecosystem::output::results::{Counts, Results};
+use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
 const NAME: &str = "jest";
@@ -134,15 +134,15 @@ impl JestRun {
         {
             let name = before_duration(rest).unwrap_or(rest);
             match symbol {
-                "✓" => self.results.add(name, Outcome::Passed),
-                "✕" => self.results.add(name, Outcome::Failed),
+                "✓" => self.results.add(name, TestOutcome::Passed),
+                "✕" => self.results.add(name, TestOutcome::Failed),
                 "○" | "✎" => {
                     let name = name.split_once(' ').map_or(name, |(_why, name)| name);
-                    self.results.add(name, Outcome::Skipped);
+                    self.results.add(name, TestOutcome::Skipped);
                 }
                 "●" if line.indent != 2 || self.files.failed == 0 || rest == "Console" => {}
                 "●" if rest == "Test suite failed to run" => self.build_errors += 1,
-                "●" => self.failures.add(rest, Outcome::Failed),
+                "●" => self.failures.add(rest, TestOutcome::Failed),
                 _ => {}
             }
         }

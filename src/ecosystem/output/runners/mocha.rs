@@ -2,11 +2,11 @@
 //! cannot be told from a line that a test printed.
 
 use super::{Parser, before_duration, counted, is_duration};
-use crate::ecosystem::output::Outcome;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::Line;
 use crate::ecosystem::output::marks::Marks;
 use crate::ecosystem::output::results::{Counts, number};
+use crate::model::receipt::TestOutcome;
 
 const NAME: &str = "mocha";
 /// Any bulleted list looks like pending tests, and is not worth the memory.
@@ -92,14 +92,14 @@ impl Mocha {
             self.sections = 0..0;
             self.tick_indent = Some(line.indent);
             let name = before_duration(rest).unwrap_or(rest);
-            self.marks.add(Some(name), Outcome::Passed, runs_found);
+            self.marks.add(Some(name), TestOutcome::Passed, runs_found);
         } else if let Some(name) = text.strip_prefix("- ") {
             // Diffs in the failure sections start with a dash too.
             if self.sections.end <= 1 || (self.sections.is_empty() && line.indent <= 4) {
                 let is_plain_list =
                     self.tick_indent.is_none() && self.marks.results.counts.skipped > MAX_PENDING_BEFORE_TICK;
                 let name = (!is_plain_list).then_some(name);
-                self.marks.add(name, Outcome::Skipped, runs_found);
+                self.marks.add(name, TestOutcome::Skipped, runs_found);
             }
         } else if text.starts_with(|c: char| c.is_ascii_digit())
             && let Some((ordinal, name)) = text.split_once(") ")
@@ -109,14 +109,14 @@ impl Mocha {
                 self.sections.start += 1;
             } else if ordinal == self.marks.results.counts.failed + 1 {
                 self.failure_indent = Some(line.indent);
-                self.marks.add(Some(name), Outcome::Failed, runs_found);
+                self.marks.add(Some(name), TestOutcome::Failed, runs_found);
             }
         } else if text.chars().all(|c| matches!(c, '.' | '․' | ',' | '!')) {
             for mark in text.chars() {
                 let outcome = match mark {
-                    ',' => Outcome::Skipped,
-                    '!' => Outcome::Failed,
-                    _ => Outcome::Passed,
+                    ',' => TestOutcome::Skipped,
+                    '!' => TestOutcome::Failed,
+                    _ => TestOutcome::Passed,
                 };
                 self.marks.add(None, outcome, runs_found);
             }

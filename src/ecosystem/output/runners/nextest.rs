@@ -1,10 +1,10 @@
 //! `cargo nextest run`.
 
 use super::{Parser, counted};
-use crate::ecosystem::output::Outcome;
 use crate::ecosystem::output::found_runs::{FoundRuns, Kind};
 use crate::ecosystem::output::lines::Line;
 use crate::ecosystem::output::results::{Counts, MAX_FAILING, Results, number};
+use crate::model::receipt::TestOutcome;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -106,7 +106,7 @@ impl Nextest {
             runs_found.record(Kind::Uncounted, run.start, run.results.failures_only(NAME));
         } else {
             for name in &run.retrying {
-                run.results.add(name, Outcome::Failed);
+                run.results.add(name, TestOutcome::Failed);
             }
             let kind = match run.relays_output {
                 true => Kind::Relaying,
@@ -122,14 +122,14 @@ impl NextestRun {
         let outcome = match status {
             _ if self.was_stopped => return,
             "START" => return self.relays_output = true,
-            "PASS" | "LEAK" | "TIMEOUT-PASS" => Outcome::Passed,
-            "SKIP" => Outcome::Skipped,
-            "ABORT" | "XFAIL" | "TIMEOUT" | "TMT" | "SEGV" | "ABRT" => Outcome::Failed,
-            _ if status.starts_with("SIG") || status.contains("FAIL") => Outcome::Failed,
+            "PASS" | "LEAK" | "TIMEOUT-PASS" => TestOutcome::Passed,
+            "SKIP" => TestOutcome::Skipped,
+            "ABORT" | "XFAIL" | "TIMEOUT" | "TMT" | "SEGV" | "ABRT" => TestOutcome::Failed,
+            _ if status.starts_with("SIG") || status.contains("FAIL") => TestOutcome::Failed,
             _ => return,
         };
         self.retrying.retain(|other| other != name);
-        if !is_retry || outcome != Outcome::Failed {
+        if !is_retry || outcome != TestOutcome::Failed {
             self.results.add(name, outcome);
         } else if self.retrying.len() < MAX_FAILING {
             self.retrying.push(name.to_owned());

@@ -2,11 +2,12 @@
 
 use super::tap::test_point;
 use super::{Parser, before_duration};
+use crate::ecosystem::output::TestReport;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::Line;
 use crate::ecosystem::output::marks::Marks;
 use crate::ecosystem::output::results::{Counts, is_test_file, number};
-use crate::ecosystem::output::{Outcome, TestReport};
+use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
 const NAME: &str = "node";
@@ -88,14 +89,14 @@ impl Node {
     fn read_spec(&mut self, line: &Line, runs_found: &FoundRuns) -> Option<()> {
         let (symbol, rest) = line.text.split_once(' ')?;
         let outcome = match symbol {
-            "✔" | "▶" => Outcome::Passed,
-            "✖" => Outcome::Failed,
-            "﹣" | "⚠" => Outcome::Skipped,
+            "✔" | "▶" => TestOutcome::Passed,
+            "✖" => TestOutcome::Failed,
+            "﹣" | "⚠" => TestOutcome::Skipped,
             _ => return None,
         };
         self.in_recap = rest == "failing tests:" || (self.in_recap && symbol == "✖");
         let (name, outcome) = match rest.rfind("ms) # ") {
-            Some(end) => (before_duration(&rest[..end + 3])?, Outcome::Skipped),
+            Some(end) => (before_duration(&rest[..end + 3])?, TestOutcome::Skipped),
             None => (before_duration(rest)?, outcome),
         };
         // Other tools print ticks and crosses too, with times in whole milliseconds.
@@ -161,7 +162,7 @@ impl NodeRun {
         if suites == 0 { with_parents } else { leaves }
     }
 
-    fn add(&mut self, name: &str, outcome: Outcome, indent: usize, runs_found: &FoundRuns) {
+    fn add(&mut self, name: &str, outcome: TestOutcome, indent: usize, runs_found: &FoundRuns) {
         let is_parent = indent < std::mem::replace(&mut self.previous_indent, indent);
         if indent == 0 && !is_parent && is_test_file(name) {
             *self.files.of(outcome) += 1;

@@ -1,11 +1,11 @@
 //! pytest. Names come from `-v`; otherwise its JUnit file supplies them.
 
 use super::{Parser, counted, is_duration};
-use crate::ecosystem::output::Outcome;
 use crate::ecosystem::output::found_runs::{FoundRuns, Kind};
 use crate::ecosystem::output::lines::Line;
 use crate::ecosystem::output::results::{Counts, Results};
 use crate::ecosystem::output::sessions::{Session, Sessions};
+use crate::model::receipt::TestOutcome;
 
 const NAME: &str = "pytest";
 
@@ -184,9 +184,9 @@ fn read_progress(session: &mut Session<State>, text: &str) {
     } else if are_marks(marks) {
         for mark in marks.bytes() {
             match mark {
-                b'.' | b'X' => session.results.add_unnamed(Outcome::Passed),
-                b'F' | b'E' => session.results.add_unnamed(Outcome::Failed),
-                b's' | b'x' => session.results.add_unnamed(Outcome::Skipped),
+                b'.' | b'X' => session.results.add_unnamed(TestOutcome::Passed),
+                b'F' | b'E' => session.results.add_unnamed(TestOutcome::Failed),
+                b's' | b'x' => session.results.add_unnamed(TestOutcome::Skipped),
                 _ => {}
             }
         }
@@ -197,7 +197,7 @@ fn read_progress(session: &mut Session<State>, text: &str) {
 }
 
 /// `a.py::test PASSED`, or with xdist `[gw0] [ 50%] PASSED a.py::test`.
-fn verbose_result(row: &str) -> Option<(&str, Outcome)> {
+fn verbose_result(row: &str) -> Option<(&str, TestOutcome)> {
     let (name, word) = if row.starts_with("[gw") {
         let (word, name) = row.split_once("%] ")?.1.split_once(' ')?;
         (name, word)
@@ -211,9 +211,9 @@ fn verbose_result(row: &str) -> Option<(&str, Outcome)> {
         return None;
     };
     let outcome = match word {
-        "PASSED" | "XPASS" => Outcome::Passed,
-        "FAILED" | "ERROR" => Outcome::Failed,
-        "SKIPPED" | "XFAIL" => Outcome::Skipped,
+        "PASSED" | "XPASS" => TestOutcome::Passed,
+        "FAILED" | "ERROR" => TestOutcome::Failed,
+        "SKIPPED" | "XFAIL" => TestOutcome::Skipped,
         _ => return None,
     };
     Some((name.split(" <- ").next()?, outcome))

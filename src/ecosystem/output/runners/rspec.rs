@@ -1,11 +1,11 @@
 //! RSpec. Neither of its formats names the tests that passed in a way that can be told apart.
 
 use super::{Parser, counted};
-use crate::ecosystem::output::Outcome;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::Line;
 use crate::ecosystem::output::marks::Marks;
 use crate::ecosystem::output::results::{Counts, MAX_FAILING, Results, portable};
+use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
 const NAME: &str = "rspec";
@@ -47,15 +47,15 @@ impl Parser for Rspec {
         } else if let Some(rest) = text.strip_suffix(')') {
             let rest = rest.trim_end_matches(|c: char| c.is_ascii_digit());
             if let Some(name) = rest.strip_suffix(" (FAILED - ") {
-                self.failures.add(name, Outcome::Failed);
+                self.failures.add(name, TestOutcome::Failed);
                 self.last_failure = line.position;
             }
         } else if line.indent == 0 && text.bytes().all(|b| matches!(b, b'.' | b'*' | b'F')) {
             for mark in text.bytes() {
                 let outcome = match mark {
-                    b'.' => Outcome::Passed,
-                    b'*' => Outcome::Skipped,
-                    _ => Outcome::Failed,
+                    b'.' => TestOutcome::Passed,
+                    b'*' => TestOutcome::Skipped,
+                    _ => TestOutcome::Failed,
                 };
                 self.marks.add(None, outcome, runs_found);
             }

@@ -1,10 +1,10 @@
 //! The Test Anything Protocol, from any producer. Subtests count as their parent alone.
 
 use super::Parser;
-use crate::ecosystem::output::Outcome;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::Line;
 use crate::ecosystem::output::results::{Results, number};
+use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
 const NAME: &str = "tap";
@@ -48,7 +48,7 @@ impl Parser for Tap {
                 self.results.add(&point.name, point.outcome);
             }
         } else if text.starts_with("Bail out!") && self.start.is_some() {
-            self.results.add_unnamed(Outcome::Failed);
+            self.results.add_unnamed(TestOutcome::Failed);
             self.plan = Some(self.results.counts.total());
         }
         if self.plan == Some(self.results.counts.total()) {
@@ -78,22 +78,22 @@ impl Tap {
 pub(super) struct TestPoint {
     number: Option<u64>,
     pub name: String,
-    pub outcome: Outcome,
+    pub outcome: TestOutcome,
 }
 
 /// `not ok 3 - name # TODO why`
 pub(super) fn test_point(text: &str) -> Option<TestPoint> {
     let (mut outcome, rest) = match text.strip_prefix("not ok") {
-        Some(rest) => (Outcome::Failed, rest),
-        None => (Outcome::Passed, text.strip_prefix("ok")?),
+        Some(rest) => (TestOutcome::Failed, rest),
+        None => (TestOutcome::Passed, text.strip_prefix("ok")?),
     };
     if !rest.is_empty() && !rest.starts_with(' ') || rest.contains('\t') {
         return None;
     }
     let (rest, directive) = rest.split_once(" # ").unwrap_or((rest, ""));
     let is = |word: &str| directive.get(..4).is_some_and(|d| d.eq_ignore_ascii_case(word));
-    if is("todo") || (is("skip") && outcome == Outcome::Passed) {
-        outcome = Outcome::Skipped;
+    if is("todo") || (is("skip") && outcome == TestOutcome::Passed) {
+        outcome = TestOutcome::Skipped;
     }
     let rest = rest.trim_start();
     let (first, after) = rest.split_once(' ').unwrap_or((rest, ""));

@@ -1,11 +1,11 @@
 //! Python's unittest, and Django's runner, which is built on it.
 
 use super::{Parser, counted};
-use crate::ecosystem::output::Outcome;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::Line;
 use crate::ecosystem::output::marks::Marks;
 use crate::ecosystem::output::results::{Counts, Results, number};
+use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
 const NAME: &str = "unittest";
@@ -68,7 +68,7 @@ impl Parser for Unittest {
 
     fn finish(&mut self, runs_found: &mut FoundRuns) {
         // Dots alone could be any program's; `progress` judges those.
-        if self.marks.results.named.iter().any(|r| r.1 == Outcome::Failed) {
+        if self.marks.results.named.iter().any(|r| r.1 == TestOutcome::Failed) {
             self.marks.finish(NAME, runs_found);
         }
     }
@@ -77,14 +77,14 @@ impl Parser for Unittest {
 impl Unittest {
     fn read_heading(&mut self, test: &str, runs_found: &FoundRuns) {
         let Some(name) = test_name(test) else {
-            return self.failures.add_unnamed(Outcome::Failed);
+            return self.failures.add_unnamed(TestOutcome::Failed);
         };
         self.marks.begin(runs_found);
         if name.starts_with(IMPORT_FAILURE) {
             self.import_errors += 1;
-            self.failures.add_unnamed(Outcome::Failed);
+            self.failures.add_unnamed(TestOutcome::Failed);
         } else {
-            self.failures.add(&name, Outcome::Failed);
+            self.failures.add(&name, TestOutcome::Failed);
         }
     }
 
@@ -97,10 +97,10 @@ impl Unittest {
         if self.waiting.is_some() {
             let word = text.rsplit_once(" ... ").map_or(text, |(_, word)| word);
             let outcome = match word {
-                "ok" => Outcome::Passed,
-                "FAIL" | "ERROR" | "unexpected success" => Outcome::Failed,
-                "expected failure" => Outcome::Skipped,
-                _ if word.starts_with("skipped ") => Outcome::Skipped,
+                "ok" => TestOutcome::Passed,
+                "FAIL" | "ERROR" | "unexpected success" => TestOutcome::Failed,
+                "expected failure" => TestOutcome::Skipped,
+                _ if word.starts_with("skipped ") => TestOutcome::Skipped,
                 _ => return self.marks.begin(runs_found),
             };
             return (self.marks).add(self.waiting.take().as_deref(), outcome, runs_found);
@@ -114,9 +114,9 @@ impl Unittest {
         };
         for mark in marks.bytes() {
             let outcome = match mark {
-                b'.' => Outcome::Passed,
-                b's' | b'x' => Outcome::Skipped,
-                _ => Outcome::Failed,
+                b'.' => TestOutcome::Passed,
+                b's' | b'x' => TestOutcome::Skipped,
+                _ => TestOutcome::Failed,
             };
             self.marks.add(None, outcome, runs_found);
         }

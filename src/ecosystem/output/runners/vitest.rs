@@ -1,11 +1,11 @@
 //! Vitest. It names every test only with `--reporter=verbose`.
 
 use super::{Parser, counted, is_duration};
-use crate::ecosystem::output::Outcome;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::Line;
 use crate::ecosystem::output::results::{Counts, Results};
 use crate::ecosystem::output::sessions::{Session, Sessions};
+use crate::model::receipt::TestOutcome;
 
 const NAME: &str = "vitest";
 
@@ -87,11 +87,11 @@ fn read_result(session: &mut Session<State>, line: &Line) -> Option<()> {
     // Other reporters list some of the tests, and which ones depends on the terminal.
     let is_verbose = line.indent == 1 && name.contains(" > ");
     match symbol {
-        "✓" if is_verbose => session.results.add(name, Outcome::Passed),
-        "↓" | "□" if is_verbose => session.results.add(name, Outcome::Skipped),
-        "×" if is_verbose => session.results.add(name, Outcome::Failed),
+        "✓" if is_verbose => session.results.add(name, TestOutcome::Passed),
+        "↓" | "□" if is_verbose => session.results.add(name, TestOutcome::Skipped),
+        "×" if is_verbose => session.results.add(name, TestOutcome::Failed),
         "×" => {
-            session.results.add_unnamed(Outcome::Failed);
+            session.results.add_unnamed(TestOutcome::Failed);
             session.results.name_failure(name);
         }
         "❯" if name.ends_with(" (0 test)") => session.state.unloadable_files += 1,
