@@ -2,7 +2,8 @@
 
 use super::Exact;
 use super::raw::{self, Keeper};
-use crate::ecosystem::clutter::is_clutter;
+use crate::sys::git::BStr;
+
 use crate::model::error::Result;
 use crate::model::receipt::{Edit, FileState};
 use crate::model::text::{path_bytes, path_name};
@@ -31,7 +32,15 @@ fn stamp(repo: &Repo, path: &[u8]) -> Option<((u32, u32), u64)> {
 
 impl Hidden {
     /// Adds its files' edits to those that look number `order` has found. Gives the bytes that it copied.
-    pub fn follow(&mut self, repo: &Repo, [last, now]: [&Exact; 2], order: u64, edits: &mut Vec<Edit>) -> Result<u64> {
+    /// Build products are not watched.
+    pub fn follow(
+        &mut self,
+        repo: &Repo,
+        [last, now]: [&Exact; 2],
+        order: u64,
+        edits: &mut Vec<Edit>,
+        is_build_product: fn(&BStr) -> bool,
+    ) -> Result<u64> {
         // Those that are back in sight.
         edits.retain_mut(|edit| {
             let Some(watched) = self.0.remove(&edit.path).filter(|_| edit.before.is_none()) else { return true };
@@ -54,7 +63,7 @@ impl Hidden {
         if !now.ignored.is_subset(&last.ignored) {
             let changes = repo.diff(last.tree(repo), now.tree(repo)).unwrap_or_default();
             let gone = changes.into_iter().filter(|change| change.after.is_none()).map(|change| change.path);
-            let hidden = gone.filter(|path| now.ignores(path) && !is_clutter(path.as_ref()));
+            let hidden = gone.filter(|path| now.ignores(path) && !is_build_product(path.as_ref()));
             for path in hidden.take(MAX_FILES.saturating_sub(self.0.len())) {
                 let (stamp, state) = (stamp(repo, &path), raw::state_on_disk(repo, path.as_ref()));
                 changed.push(path_name(&path));

@@ -99,9 +99,9 @@ fn config_keys(place: &Place, found: &mut BTreeSet<String>) {
 
 fn names_in_source(found: &mut BTreeSet<String>) {
     let kinds = [
-        ("reason", "verdict/reason.rs", r#"(?m)^ +[A-Z]\w+ "([a-z-]+)",$"#),
-        ("finding", "audit/findings.rs", r#"(?m)^ +[A-Z]\w+ "([a-z-]+)" "#),
-        ("error", "error.rs", r"(?m)^    ([A-Z]\w+),$"),
+        ("reason", "model/verdict/reason.rs", r#"(?m)^ +[A-Z]\w+ "([a-z-]+)",$"#),
+        ("finding", "ops/audit/findings.rs", r#"(?m)^ +[A-Z]\w+ "([a-z-]+)" "#),
+        ("error", "model/error.rs", r"(?m)^    ([A-Z]\w+),$"),
         ("git-config", "**/*.rs", r#"setting\w*\((?:&format!\()?"(receipt\.[\w.{}]+)""#),
         ("variable", "**/*.rs", r#""((?:GIT_)?RECEIPT_[A-Z]+)""#),
     ];

@@ -3,6 +3,7 @@
 //! Looks are taken under one lock, so they have one order, and each edit is found exactly once.
 
 use crate::agent::protocols::event::{Call, Reach};
+use crate::ecosystem::clutter::is_clutter;
 use crate::model::error::Result;
 use crate::model::receipt::{Actor, Digest, Edit, Timestamp};
 use crate::ops::record;
@@ -191,7 +192,7 @@ impl<'r> LockedState<'r> {
             }
         };
         if let Some(last) = &state.last {
-            let written = state.hidden.follow(self.repo, [last, &exact], state.order + 1, &mut edits)?;
+            let written = state.hidden.follow(self.repo, [last, &exact], state.order + 1, &mut edits, is_clutter)?;
             if written > 0 {
                 Evidence::of(self.repo).account(written)?;
             }

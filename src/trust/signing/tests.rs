@@ -46,6 +46,7 @@ fn only_the_default_key_is_made_and_only_once() {
 }
 
 #[test]
+#[ignore = "needs ssh-keygen, so only tests/run runs it"]
 fn a_signature_holds_only_for_its_bytes_and_its_key() {
     let folder = tempfile::tempdir().unwrap();
     let pairs = [
@@ -70,6 +71,7 @@ fn a_signature_holds_only_for_its_bytes_and_its_key() {
 }
 
 #[test]
+#[ignore = "needs ssh-keygen, so only tests/run runs it"]
 fn a_key_with_words_around_it_is_not_the_key() {
     let folder = tempfile::tempdir().unwrap();
     let key = ssh_key(folder.path(), "key", &["-t", "ed25519"]).open().unwrap();
@@ -79,6 +81,7 @@ fn a_key_with_words_around_it_is_not_the_key() {
 }
 
 #[test]
+#[ignore = "needs ssh-keygen, so only tests/run runs it"]
 fn an_ssh_key_gives_its_public_half_in_either_format() {
     let folder = tempfile::tempdir().unwrap();
     let (own, pem) = (
