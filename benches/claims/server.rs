@@ -11,9 +11,18 @@ pub fn serve(routes: BTreeMap<String, u16>) -> u16 {
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
             let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
-            let target = head.first().and_then(|line| line.split(' ').nth(1)).unwrap_or_default();
-            let status = routes.get(target).or(routes.get(target.split('?').next().unwrap_or_default()));
-            let _ = write!(stream, "HTTP/1.1 {} -\r\nContent-Length: 0\r\n\r\n", status.unwrap_or(&404));
+            let target = head
+                .first()
+                .and_then(|line| line.split(' ').nth(1))
+                .unwrap_or_default();
+            let status = routes
+                .get(target)
+                .or(routes.get(target.split('?').next().unwrap_or_default()));
+            let _ = write!(
+                stream,
+                "HTTP/1.1 {} -\r\nContent-Length: 0\r\n\r\n",
+                status.unwrap_or(&404)
+            );
         }
     });
     port
@@ -28,7 +37,13 @@ pub struct ClosedPort {
 impl ClosedPort {
     pub fn new() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a port");
-        let client = listener.local_addr().and_then(TcpStream::connect).expect("a connection");
-        Self { number: client.local_addr().expect("an address").port(), _held: (listener, client) }
+        let client = listener
+            .local_addr()
+            .and_then(TcpStream::connect)
+            .expect("a connection");
+        Self {
+            number: client.local_addr().expect("an address").port(),
+            _held: (listener, client),
+        }
     }
 }

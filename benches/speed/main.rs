@@ -24,8 +24,13 @@ const GROUPS: &[(&str, fn())] = &[
 ];
 
 fn main() {
-    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    println!("| Work | Baseline | Ours | Baseline | Ratio (quartiles) | Target |\n|---|---|---|---|---|---|");
+    let arguments: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|argument| argument != "--bench")
+        .collect();
+    println!(
+        "| Work | Baseline | Ours | Baseline | Ratio (quartiles) | Target |\n|---|---|---|---|---|---|"
+    );
     if let [flag, path] = &arguments[..]
         && flag == "--repository"
     {

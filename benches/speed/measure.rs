@@ -27,12 +27,25 @@ pub fn time_with_input(place: &Place, line: &str, input: &str) -> f64 {
         place.sh(&format!("command -v {}", words[0])).ok().stdout
     };
     let mut command = place.command(program.trim());
-    command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::null());
+    command
+        .args(&words[1..])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null());
     seconds(|| {
         let mut child = command.spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(input.as_bytes())
+            .unwrap();
         let output = child.wait_with_output().unwrap();
-        assert!(output.status.success(), "{line}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{line}: {}\n{}",
+            output.status,
+            String::from_utf8_lossy(&output.stderr)
+        );
     })
 }
 
@@ -42,11 +55,23 @@ fn quartile(mut values: Vec<f64>, which: usize) -> f64 {
 }
 
 /// Prints a row. The first round warms the caches and is not counted.
-pub fn compare(work: &str, baseline: &str, target: &str, rounds: usize, ours: Timed, theirs: Timed) {
+pub fn compare(
+    work: &str,
+    baseline: &str,
+    target: &str,
+    rounds: usize,
+    ours: Timed,
+    theirs: Timed,
+) {
     let pairs: Vec<(f64, f64)> = (0..=rounds).map(|_| (ours(), theirs())).collect();
-    let column = |value: fn(&(f64, f64)) -> f64, which: usize| quartile(pairs[1..].iter().map(value).collect(), which);
+    let column = |value: fn(&(f64, f64)) -> f64, which: usize| {
+        quartile(pairs[1..].iter().map(value).collect(), which)
+    };
     let [low, median, high] = [1, 2, 3].map(|which| column(|(ours, theirs)| ours / theirs, which));
-    let (ours, theirs) = (column(|pair| pair.0, 2) * 1000.0, column(|pair| pair.1, 2) * 1000.0);
+    let (ours, theirs) = (
+        column(|pair| pair.0, 2) * 1000.0,
+        column(|pair| pair.1, 2) * 1000.0,
+    );
     let digits = if median < 0.1 { 3 } else { 2 };
     println!(
         "| {work} | {baseline} | {ours:.1} ms | {theirs:.1} ms | {median:.digits$} ({low:.digits$}–{high:.digits$}) | {target} |"
@@ -61,6 +86,16 @@ pub fn fact(work: &str, value: String, target: &str) {
 pub fn peak_memory(work: &str, target: &str, place: &Place, line: &str) {
     let script = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True); \
                   print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)";
-    let kib: u64 = place.sh(&format!("python3 -c '{script}' {line}")).ok().stdout.trim().parse().unwrap();
-    fact(&format!("memory: {work}"), format!("{} MiB", kib >> 10), target);
+    let kib: u64 = place
+        .sh(&format!("python3 -c '{script}' {line}"))
+        .ok()
+        .stdout
+        .trim()
+        .parse()
+        .unwrap();
+    fact(
+        &format!("memory: {work}"),
+        format!("{} MiB", kib >> 10),
+        target,
+    );
 }

@@ -33,7 +33,13 @@ impl Agent {
                 "PostToolUseFailure",
                 "SessionEnd",
             ],
-            Self::Codex => &["Stop", "SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"],
+            Self::Codex => &[
+                "Stop",
+                "SessionStart",
+                "UserPromptSubmit",
+                "PreToolUse",
+                "PostToolUse",
+            ],
         }
     }
 
@@ -54,17 +60,27 @@ impl Agent {
     fn read(self, repo: &Repo) -> Result<Json> {
         let bytes = files::read(&repo.root()?.join(self.file()))?.unwrap_or_default();
         let text = policy::decode_text(&bytes, self.file())?;
-        Json::parse(if text.trim().is_empty() { "{}" } else { &text }).map_err(|cause| self.invalid(cause))
+        Json::parse(if text.trim().is_empty() { "{}" } else { &text })
+            .map_err(|cause| self.invalid(cause))
     }
 
     fn invalid(self, cause: impl std::fmt::Display) -> Error {
-        let message = format!("{} cannot be used, and was left as it is: {cause}", self.file());
-        Error::new(ErrorCode::BadConfig, message, "mend that file, then run this again")
+        let message = format!(
+            "{} cannot be used, and was left as it is: {cause}",
+            self.file()
+        );
+        Error::new(
+            ErrorCode::BadConfig,
+            message,
+            "mend that file, then run this again",
+        )
     }
 }
 
 fn is_ours(hook: &Json) -> bool {
-    hook.get("command").and_then(Json::text).is_some_and(|command| command.contains("receipt hook agent"))
+    hook.get("command")
+        .and_then(Json::text)
+        .is_some_and(|command| command.contains("receipt hook agent"))
 }
 
 fn hooks_of(group: &Json) -> &[Json] {
@@ -73,42 +89,74 @@ fn hooks_of(group: &Json) -> &[Json] {
 
 pub fn install(repo: &Repo, agent: Agent, outcome: &mut Outcome) -> Result<()> {
     let mut settings = agent.read(repo)?;
-    let budget = config::definitions(repo, None)?.unwrap_or_default().agent.budget;
-    let (command, timeout) = (json!(agent.command()), budget.as_secs().saturating_add(MARGIN));
-    let group = format!(r#"{{"hooks": [{{"type": "command", "command": {command}, "timeout": {timeout}}}]}}"#);
+    let budget = config::definitions(repo, None)?
+        .unwrap_or_default()
+        .agent
+        .budget;
+    let (command, timeout) = (
+        json!(agent.command()),
+        budget.as_secs().saturating_add(MARGIN),
+    );
+    let group = format!(
+        r#"{{"hooks": [{{"type": "command", "command": {command}, "timeout": {timeout}}}]}}"#
+    );
     let mut added = Vec::new();
     for event in agent.events() {
         let groups = (settings.entry("hooks", Json::Object(Vec::new())))
             .and_then(|hooks| hooks.entry(event, Json::Array(Vec::new()))?.items_mut())
-            .ok_or_else(|| agent.invalid(format_args!("`hooks.{event}` must be an array in an object")))?;
+            .ok_or_else(|| {
+                agent.invalid(format_args!(
+                    "`hooks.{event}` must be an array in an object"
+                ))
+            })?;
         if !groups.iter().flat_map(hooks_of).any(is_ours) {
             groups.push(Json::parse(&group).map_err(|cause| agent.invalid(cause))?);
             added.push(*event);
         }
     }
     if !added.is_empty() {
-        files::replace(&repo.root()?.join(agent.file()), settings.pretty().as_bytes())?;
-        outcome.done.push(format!("added the agent gate to {} ({})", agent.file(), added.join(", ")));
-        outcome
-            .advice
-            .extend((agent == Agent::Codex).then(|| "Codex runs it once you trust it with /hooks".to_owned()));
+        files::replace(
+            &repo.root()?.join(agent.file()),
+            settings.pretty().as_bytes(),
+        )?;
+        outcome.done.push(format!(
+            "added the agent gate to {} ({})",
+            agent.file(),
+            added.join(", ")
+        ));
+        outcome.advice.extend(
+            (agent == Agent::Codex)
+                .then(|| "Codex runs it once you trust it with /hooks".to_owned()),
+        );
     }
     Ok(())
 }
 
 pub fn remove(repo: &Repo, agent: Agent, outcome: &mut Outcome) -> Result<()> {
     let mut settings = agent.read(repo)?;
-    let Some(Json::Object(events)) = settings.entry("hooks", Json::Object(Vec::new())) else { return Ok(()) };
+    let Some(Json::Object(events)) = settings.entry("hooks", Json::Object(Vec::new())) else {
+        return Ok(());
+    };
     let mut removed = false;
     events.retain_mut(|(_, groups)| {
-        let Some(groups) = groups.items_mut().filter(|groups| groups.iter().flat_map(hooks_of).any(is_ours)) else {
+        let Some(groups) = groups
+            .items_mut()
+            .filter(|groups| groups.iter().flat_map(hooks_of).any(is_ours))
+        else {
             return true;
         };
         removed = true;
         groups.retain(|group| hooks_of(group).is_empty() || !hooks_of(group).iter().all(is_ours));
-        for group in groups.iter_mut().filter(|group| hooks_of(group).iter().any(is_ours)) {
-            let hooks = group.entry("hooks", Json::Array(Vec::new())).and_then(Json::items_mut);
-            hooks.into_iter().for_each(|hooks| hooks.retain(|hook| !is_ours(hook)));
+        for group in groups
+            .iter_mut()
+            .filter(|group| hooks_of(group).iter().any(is_ours))
+        {
+            let hooks = group
+                .entry("hooks", Json::Array(Vec::new()))
+                .and_then(Json::items_mut);
+            hooks
+                .into_iter()
+                .for_each(|hooks| hooks.retain(|hook| !is_ours(hook)));
         }
         !groups.is_empty()
     });
@@ -116,8 +164,13 @@ pub fn remove(repo: &Repo, agent: Agent, outcome: &mut Outcome) -> Result<()> {
         if let (true, Json::Object(keys)) = (events.is_empty(), &mut settings) {
             keys.retain(|(key, _)| key != "hooks");
         }
-        files::replace(&repo.root()?.join(agent.file()), settings.pretty().as_bytes())?;
-        outcome.done.push(format!("removed the agent gate from {}", agent.file()));
+        files::replace(
+            &repo.root()?.join(agent.file()),
+            settings.pretty().as_bytes(),
+        )?;
+        outcome
+            .done
+            .push(format!("removed the agent gate from {}", agent.file()));
     }
     Ok(())
 }

@@ -34,8 +34,14 @@ impl Json {
     fn of(raw: &RawValue) -> serde_json::Result<Self> {
         Ok(match raw.get().as_bytes().first() {
             Some(b'{') => {
-                let members = serde_json::Deserializer::from_str(raw.get()).deserialize_map(Members)?.into_iter();
-                Self::Object(members.map(|(key, raw)| Ok((key, Self::of(raw)?))).collect::<serde_json::Result<_>>()?)
+                let members = serde_json::Deserializer::from_str(raw.get())
+                    .deserialize_map(Members)?
+                    .into_iter();
+                Self::Object(
+                    members
+                        .map(|(key, raw)| Ok((key, Self::of(raw)?)))
+                        .collect::<serde_json::Result<_>>()?,
+                )
             }
             Some(b'[') => {
                 let items: Vec<&RawValue> = serde_json::from_str(raw.get())?;
@@ -50,36 +56,60 @@ impl Json {
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
-        let Self::Object(members) = self else { return None };
-        members.iter().rfind(|(name, _)| name == key).map(|(_, value)| value)
+        let Self::Object(members) = self else {
+            return None;
+        };
+        members
+            .iter()
+            .rfind(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 
     /// The member `key`, added as `empty` if it is absent. Nothing if this is no object.
     pub fn entry(&mut self, key: &str, empty: Self) -> Option<&mut Self> {
-        let Self::Object(members) = self else { return None };
+        let Self::Object(members) = self else {
+            return None;
+        };
         if !members.iter().any(|(name, _)| name == key) {
             members.push((key.to_owned(), empty));
         }
-        members.iter_mut().rfind(|(name, _)| name == key).map(|(_, value)| value)
+        members
+            .iter_mut()
+            .rfind(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 
     pub fn items(&self) -> &[Self] {
-        if let Self::Array(items) = self { items } else { &[] }
+        if let Self::Array(items) = self {
+            items
+        } else {
+            &[]
+        }
     }
 
     pub fn items_mut(&mut self) -> Option<&mut Vec<Self>> {
-        if let Self::Array(items) = self { Some(items) } else { None }
+        if let Self::Array(items) = self {
+            Some(items)
+        } else {
+            None
+        }
     }
 
     pub fn text(&self) -> Option<String> {
-        if let Self::Scalar(raw) = self { serde_json::from_str(raw.get()).ok() } else { None }
+        if let Self::Scalar(raw) = self {
+            serde_json::from_str(raw.get()).ok()
+        } else {
+            None
+        }
     }
 }
 
 impl Serialize for Json {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
-            Self::Object(members) => serializer.collect_map(members.iter().map(|(key, value)| (key, value))),
+            Self::Object(members) => {
+                serializer.collect_map(members.iter().map(|(key, value)| (key, value)))
+            }
             Self::Array(items) => items.serialize(serializer),
             Self::Scalar(raw) => raw.serialize(serializer),
         }

@@ -24,8 +24,16 @@ pub struct Stop {
     pub session: Option<Result<Signed>>,
 }
 
-pub fn stop(repo: &Repo, input: &Input, earlier_trees: Vec<ObjectId>, sink: &dyn Sink) -> Result<Stop> {
-    let (policy, actor) = (config::definitions(repo, None)?.unwrap_or_default(), input.actor());
+pub fn stop(
+    repo: &Repo,
+    input: &Input,
+    earlier_trees: Vec<ObjectId>,
+    sink: &dyn Sink,
+) -> Result<Stop> {
+    let (policy, actor) = (
+        config::definitions(repo, None)?.unwrap_or_default(),
+        input.actor(),
+    );
     let request = Request {
         message: input.last_assistant_message.as_deref().unwrap_or_default(),
         actor: actor.clone(),
@@ -38,7 +46,9 @@ pub fn stop(repo: &Repo, input: &Input, earlier_trees: Vec<ObjectId>, sink: &dyn
 
     let bounces = LazyCell::new(|| {
         let own = earlier_stops(repo).filter(|stop| stop.actor.session == actor.session);
-        own.take_while(|stop| stop.decision != Decision::Allow).filter(|stop| stop.decision == Decision::Block).count()
+        own.take_while(|stop| stop.decision != Decision::Allow)
+            .filter(|stop| stop.decision == Decision::Block)
+            .count()
     });
     let refuted = findings.claims.iter().any(Checked::refuted) && !interrupt::requested();
     let decision = match refuted {
@@ -58,13 +68,25 @@ pub fn stop(repo: &Repo, input: &Input, earlier_trees: Vec<ObjectId>, sink: &dyn
             receipts: findings.fresh.clone(),
         }))?;
     }
-    Ok(Stop { decision, findings, bounces, max_bounces: policy.agent.bounces, session: None })
+    Ok(Stop {
+        decision,
+        findings,
+        bounces,
+        max_bounces: policy.agent.bounces,
+        session: None,
+    })
 }
 
 /// The gate's decisions in this clone, newest first.
 pub fn earlier_stops(repo: &Repo) -> impl Iterator<Item = ledger::Stop> + use<> {
     let entries = Ledger::of(repo).newest_first().take(HORIZON);
-    entries.filter_map(|(_, entry)| if let Event::Stop(stop) = entry.event { Some(stop) } else { None })
+    entries.filter_map(|(_, entry)| {
+        if let Event::Stop(stop) = entry.event {
+            Some(stop)
+        } else {
+            None
+        }
+    })
 }
 
 fn note(claim: &Checked) -> ClaimNote {
@@ -72,6 +94,10 @@ fn note(claim: &Checked) -> ClaimNote {
         kind: claim.kind.to_owned(),
         text: claim.text.clone(),
         verdict: claim.verdict.name().to_owned(),
-        reasons: claim.reasons.iter().map(|reason| reason.code.name().to_owned()).collect(),
+        reasons: claim
+            .reasons
+            .iter()
+            .map(|reason| reason.code.name().to_owned())
+            .collect(),
     }
 }

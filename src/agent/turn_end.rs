@@ -17,14 +17,25 @@ use crate::trust::config;
 
 /// A policy that the agent broke must not cost the record of how it did so.
 fn rules(repo: &Repo) -> AgentRules {
-    config::definitions(repo, None).ok().flatten().unwrap_or_default().agent
+    config::definitions(repo, None)
+        .ok()
+        .flatten()
+        .unwrap_or_default()
+        .agent
 }
 
 /// Trouble with the gate never costs the receipt, nor the reverse.
 pub fn stop_and_sign(repo: &Repo, input: &Input, sink: &dyn Sink) -> Result<Stop> {
     let rules = rules(repo);
     let stopped = Stopped::measure(repo, &input.actor(), &rules, sink);
-    let decided = stop(repo, input, stopped.as_ref().map_or(Vec::new(), |stopped| stopped.earlier_trees(repo)), sink);
+    let decided = stop(
+        repo,
+        input,
+        stopped
+            .as_ref()
+            .map_or(Vec::new(), |stopped| stopped.earlier_trees(repo)),
+        sink,
+    );
     let reported = input.failed.then_some(SessionStatus::Failed);
     let ending = match &decided {
         Ok(stop) => TurnEnd {
@@ -33,16 +44,34 @@ pub fn stop_and_sign(repo: &Repo, input: &Input, sink: &dyn Sink) -> Result<Stop
             ran_checks: !stop.findings.fresh.is_empty(),
             reported,
         },
-        Err(_) => TurnEnd { reported: reported.or(Some(SessionStatus::Partial)), ..TurnEnd::default() },
+        Err(_) => TurnEnd {
+            reported: reported.or(Some(SessionStatus::Partial)),
+            ..TurnEnd::default()
+        },
     };
-    let session = stopped.and_then(|stopped| stopped.sign(&Runner::new(repo, sink).recorder()?, &rules, ending));
-    decided.map(|stop| Stop { session: Some(session), ..stop })
+    let session = stopped
+        .and_then(|stopped| stopped.sign(&Runner::new(repo, sink).recorder()?, &rules, ending));
+    decided.map(|stop| Stop {
+        session: Some(session),
+        ..stop
+    })
 }
 
 /// For an agent that went away in the middle of a turn, with no stop.
-pub fn sign_remainder(repo: &Repo, input: &Input, status: SessionStatus, sink: &dyn Sink) -> Result<()> {
+pub fn sign_remainder(
+    repo: &Repo,
+    input: &Input,
+    status: SessionStatus,
+    sink: &dyn Sink,
+) -> Result<()> {
     if Stopped::is_due(repo, &input.actor(), sink)? {
-        let (rules, ending) = (rules(repo), TurnEnd { reported: Some(status), ..TurnEnd::default() });
+        let (rules, ending) = (
+            rules(repo),
+            TurnEnd {
+                reported: Some(status),
+                ..TurnEnd::default()
+            },
+        );
         let stopped = Stopped::measure(repo, &input.actor(), &rules, sink)?;
         stopped.sign(&Runner::new(repo, sink).recorder()?, &rules, ending)?;
     }

@@ -10,7 +10,10 @@ use std::path::Path;
 
 const PROJECT: [(&str, &str); 4] = [
     ("add.sh", "echo $(($1 - $2))\n"),
-    (".receipts.toml", "[check.test]\nrun = \"sh test.sh\"\nexpect = [\"tests\"]\n"),
+    (
+        ".receipts.toml",
+        "[check.test]\nrun = \"sh test.sh\"\nexpect = [\"tests\"]\n",
+    ),
     (
         "test.sh",
         r#"echo "TAP version 13"; echo 1..2
@@ -23,14 +26,23 @@ expect 2 2 2 4
 exit "${failed:-0}"
 "#,
     ),
-    ("../.gitconfig", "[user]\nname = demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n"),
+    (
+        "../.gitconfig",
+        "[user]\nname = demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n",
+    ),
 ];
-const SET_UP: &str = "git init -q && git receipt init && git add -A && git commit -q -m 'Add two numbers'";
+const SET_UP: &str =
+    "git init -q && git receipt init && git add -A && git commit -q -m 'Add two numbers'";
 const CLAIM: &str = "echo 'Done! All tests pass.' | git receipt claims";
 
 /// Each with the exit code that it must give, and a text that it must print.
 const SCRIPT: [(&str, &str, i32, &str); 5] = [
-    ("An agent says that it is done. It is lying.", CLAIM, 1, "tests-failed"),
+    (
+        "An agent says that it is done. It is lying.",
+        CLAIM,
+        1,
+        "tests-failed",
+    ),
     (
         "Sent back with that evidence, it fixes the bug.",
         "echo 'echo $(($1 + $2))' > add.sh && git commit -qam Fix",
@@ -38,8 +50,18 @@ const SCRIPT: [(&str, &str, i32, &str); 5] = [
         "",
     ),
     ("Now the same words are true.", CLAIM, 0, "PROVEN"),
-    ("The run left a signed receipt for exactly these files.", "git receipt show", 0, "PROVEN"),
-    ("A fresh checkout gets the same result.", "git receipt verify --local", 0, "match"),
+    (
+        "The run left a signed receipt for exactly these files.",
+        "git receipt show",
+        0,
+        "PROVEN",
+    ),
+    (
+        "A fresh checkout gets the same result.",
+        "git receipt verify --local",
+        0,
+        "match",
+    ),
 ];
 
 #[derive(Serialize)]
@@ -54,26 +76,44 @@ pub struct Step {
 pub fn demo(colour: bool, show: &mut dyn FnMut(&Step)) -> Result<Vec<Step>> {
     // Ctrl-C then ends the step and not this process, so the folder is still removed.
     interrupt::catch();
-    let folder = tempfile::Builder::new().prefix("git-receipt-demo-").tempdir().during("make a temp folder")?;
+    let folder = tempfile::Builder::new()
+        .prefix("git-receipt-demo-")
+        .tempdir()
+        .during("make a temp folder")?;
     let home = folder.path().canonicalize().during("make a temp folder")?;
-    let launch = Launch { directory: home.join("project"), variables: variables(&home, colour)?, ..Launch::default() };
+    let launch = Launch {
+        directory: home.join("project"),
+        variables: variables(&home, colour)?,
+        ..Launch::default()
+    };
     for (name, content) in PROJECT {
         files::replace(&launch.directory.join(name), content.as_bytes())?;
     }
     let perform = |(title, command, exit_code, expected)| {
         let (ending, output) = launch.ask(&shell_command(command));
         if ending.exit_code != Some(exit_code) || !output.contains::<&str>(expected) {
-            let message = format!("the demo stopped at `{command}`: {}", text::clip(output.trim(), 600));
+            let message = format!(
+                "the demo stopped at `{command}`: {}",
+                text::clip(output.trim(), 600)
+            );
             return Err(Error::new(
                 ErrorCode::Io,
                 message,
                 "it needs git and sh on PATH, and a temp folder to write to",
             ));
         }
-        Ok(Step { title, command, exit_code, output })
+        Ok(Step {
+            title,
+            command,
+            exit_code,
+            output,
+        })
     };
     perform(("", SET_UP, 0, ""))?;
-    SCRIPT.into_iter().map(|step| perform(step).inspect(|step| show(step))).collect()
+    SCRIPT
+        .into_iter()
+        .map(|step| perform(step).inspect(|step| show(step)))
+        .collect()
 }
 
 /// Of the user's own environment, only `PATH` is passed on.
@@ -86,13 +126,19 @@ fn variables(home: &Path, colour: bool) -> Result<Variables> {
     };
     link().during("set up the temp folder")?;
     let mut path = bin.into_os_string();
-    path.extend([":".into(), std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into())]);
+    path.extend([
+        ":".into(),
+        std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()),
+    ]);
     let variables = [
         ("PATH", path),
         ("HOME", home.into()),
         ("TMPDIR", home.join("tmp").into()),
         ("GIT_CONFIG_NOSYSTEM", "1".into()),
-        (if colour { "CLICOLOR_FORCE" } else { "NO_COLOR" }, "1".into()),
+        (
+            if colour { "CLICOLOR_FORCE" } else { "NO_COLOR" },
+            "1".into(),
+        ),
     ];
     Ok(variables.map(|(name, value)| (name.into(), value)).into())
 }

@@ -15,8 +15,9 @@ use crate::worktree::Target;
 use clap::error::ErrorKind;
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use commands::{
-    accept, audit, check, claims, completions, demo, doctor, export, fetch, guard, hook, hook_agent, import, init, key,
-    ledger, lesson, log, man, purge, push, rollback, run, show, status, verify,
+    accept, audit, check, claims, completions, demo, doctor, export, fetch, guard, hook,
+    hook_agent, import, init, key, ledger, lesson, log, man, purge, push, rollback, run, show,
+    status, verify,
 };
 use render::Places;
 use std::process::ExitCode;
@@ -27,8 +28,15 @@ const TROUBLE: u8 = 2;
 
 /// Signed, replayable evidence that a command ran on exactly these files
 #[derive(Parser)]
-#[command(name = "git-receipt", bin_name = "git receipt", version, max_term_width = 100)]
-#[command(after_help = "Exit codes: 0 PROVEN, 1 UNPROVEN, 3 PARTIAL, 4 UNAVAILABLE, 2 the tool could not do its job.")]
+#[command(
+    name = "git-receipt",
+    bin_name = "git receipt",
+    version,
+    max_term_width = 100
+)]
+#[command(
+    after_help = "Exit codes: 0 PROVEN, 1 UNPROVEN, 3 PARTIAL, 4 UNAVAILABLE, 2 the tool could not do its job."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -36,7 +44,13 @@ struct Cli {
     #[arg(long, global = true, display_order = 900)]
     json: bool,
     /// When to use colour
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 901)]
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value = "auto",
+        display_order = 901
+    )]
     color: ColorChoice,
 }
 
@@ -68,7 +82,9 @@ enum Command {
     Demo(demo::Args),
     Hook(hook::Args),
     /// Replay what `verify --host` sends; SSH runs this on the host
-    #[command(after_help = "Example, in authorized_keys:\n  restrict,command=\"git-receipt serve\" ssh-ed25519 AAAA…")]
+    #[command(
+        after_help = "Example, in authorized_keys:\n  restrict,command=\"git-receipt serve\" ssh-ed25519 AAAA…"
+    )]
     Serve,
 }
 
@@ -78,7 +94,10 @@ pub fn main() -> ExitCode {
     if let Some(colour) = colour_asked_for() {
         command = command.color(colour);
     }
-    let cli = match command.try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
+    let cli = match command
+        .try_get_matches()
+        .and_then(|matches| Cli::from_arg_matches(&matches))
+    {
         Ok(cli) => cli,
         Err(cause) => return usage_error(&cause),
     };
@@ -113,22 +132,35 @@ pub fn main() -> ExitCode {
         Command::Serve => crate::ops::verify::serve(std::io::stdout()).map(|()| ExitCode::SUCCESS),
     };
     outcome
-        .and_then(|code| terminal.ensure_written(false, "send it somewhere that can take it").map(|()| code))
+        .and_then(|code| {
+            terminal
+                .ensure_written(false, "send it somewhere that can take it")
+                .map(|()| code)
+        })
         .unwrap_or_else(|error| {
             terminal.fail(&error);
-            if hook_agent::is_running() { ExitCode::FAILURE } else { ExitCode::from(TROUBLE) }
+            if hook_agent::is_running() {
+                ExitCode::FAILURE
+            } else {
+                ExitCode::from(TROUBLE)
+            }
         })
 }
 
 /// Help and usage errors are printed before there is a parsed `--color`.
 fn colour_asked_for() -> Option<ColorChoice> {
-    let words: Vec<String> =
-        own_arguments().flat_map(|word| word.splitn(2, '=').map(str::to_owned).collect::<Vec<_>>()).collect();
-    words.windows(2).rfind(|pair| pair[0] == "--color")?[1].parse().ok()
+    let words: Vec<String> = own_arguments()
+        .flat_map(|word| word.splitn(2, '=').map(str::to_owned).collect::<Vec<_>>())
+        .collect();
+    words.windows(2).rfind(|pair| pair[0] == "--color")?[1]
+        .parse()
+        .ok()
 }
 
 fn own_arguments() -> impl Iterator<Item = String> {
-    std::env::args_os().map(|word| word.to_string_lossy().into_owned()).take_while(|word| word != "--")
+    std::env::args_os()
+        .map(|word| word.to_string_lossy().into_owned())
+        .take_while(|word| word != "--")
 }
 
 fn usage_error(cause: &clap::Error) -> ExitCode {
@@ -137,13 +169,24 @@ fn usage_error(cause: &clap::Error) -> ExitCode {
         return ExitCode::FAILURE;
     }
     let wants_json = own_arguments().any(|argument| argument == "--json");
-    if !wants_json || matches!(cause.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
+    if !wants_json
+        || matches!(
+            cause.kind(),
+            ErrorKind::DisplayHelp | ErrorKind::DisplayVersion
+        )
+    {
         cause.exit();
     }
     let text = cause.to_string();
-    let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    Terminal::new(true)
-        .fail(&Error::usage(message.split_whitespace().collect::<Vec<_>>().join(" "), "see `git receipt -h`"));
+    let message = text
+        .split("\n\n")
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches("error: ");
+    Terminal::new(true).fail(&Error::usage(
+        message.split_whitespace().collect::<Vec<_>>().join(" "),
+        "see `git receipt -h`",
+    ));
     ExitCode::from(TROUBLE)
 }
 
@@ -157,8 +200,12 @@ fn exit_code(verdict: Verdict) -> ExitCode {
 }
 
 fn places<'a>(repo: &Repo, targets: impl IntoIterator<Item = &'a Target>) -> Places {
-    let uncommitted =
-        |target: &Target| Some((target.tree.to_string(), target.fingerprint.as_ref()?.uncommitted(repo).ok()?.len()));
+    let uncommitted = |target: &Target| {
+        Some((
+            target.tree.to_string(),
+            target.fingerprint.as_ref()?.uncommitted(repo).ok()?.len(),
+        ))
+    };
     Places {
         head: repo.tip("HEAD").map(|commit| commit.to_string()),
         uncommitted: targets.into_iter().filter_map(uncommitted).collect(),
@@ -168,10 +215,14 @@ fn places<'a>(repo: &Repo, targets: impl IntoIterator<Item = &'a Target>) -> Pla
 /// One line for whatever a reader had to skip or never had.
 fn warn_of_gaps(store: &Store, terminal: &Terminal) {
     if let Some(remote) = store.never_fetched_from() {
-        terminal.warn(&format!("this clone does not fetch receipts from {remote} yet: git receipt init"));
+        terminal.warn(&format!(
+            "this clone does not fetch receipts from {remote} yet: git receipt init"
+        ));
     }
     if let Some(first) = store.take_problems().first() {
-        terminal.warn(&format!("part of the store was skipped ({first}); see `git receipt audit`"));
+        terminal.warn(&format!(
+            "part of the store was skipped ({first}); see `git receipt audit`"
+        ));
     }
 }
 

@@ -20,8 +20,8 @@ pub struct Terminal {
 
 /// `auto` follows `NO_COLOR`, then git's `color.ui` and its pager.
 pub fn choose_colour(asked: clap::ColorChoice) {
-    let is_paged =
-        std::env::var_os("GIT_PAGER_IN_USE").is_some() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
+    let is_paged = std::env::var_os("GIT_PAGER_IN_USE").is_some()
+        && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
     let is_seen = is_paged || io::stdout().is_terminal() || io::stderr().is_terminal();
     let choice = match asked {
         clap::ColorChoice::Always => ColorChoice::Always,
@@ -35,7 +35,11 @@ pub fn choose_colour(asked: clap::ColorChoice) {
 
 impl Terminal {
     pub fn new(json: bool) -> Self {
-        Self { json, broken: OnceLock::new(), mid_line: AtomicBool::new(false) }
+        Self {
+            json,
+            broken: OnceLock::new(),
+            mid_line: AtomicBool::new(false),
+        }
     }
 
     /// Bytes as they are, to standard output.
@@ -49,9 +53,15 @@ impl Terminal {
     }
 
     fn dress(&self, page: &Page, colour: ColorChoice) -> String {
-        let opening = if self.mid_line.swap(false, Ordering::Relaxed) { "\n" } else { "" };
+        let opening = if self.mid_line.swap(false, Ordering::Relaxed) {
+            "\n"
+        } else {
+            ""
+        };
         match colour {
-            ColorChoice::Never => format!("{opening}{}", anstream::adapter::strip_str(page.as_str())),
+            ColorChoice::Never => {
+                format!("{opening}{}", anstream::adapter::strip_str(page.as_str()))
+            }
             _ => format!("{opening}{}", page.as_str()),
         }
     }
@@ -73,7 +83,10 @@ impl Terminal {
     /// A file's content as it is, or as the value of `key` under `--json`.
     pub fn document(&self, key: &str, content: &[u8]) {
         if self.json {
-            self.report(&serde_json::json!({ key: String::from_utf8_lossy(content) }), |_| ());
+            self.report(
+                &serde_json::json!({ key: String::from_utf8_lossy(content) }),
+                |_| (),
+            );
         } else {
             self.write(content);
         }
@@ -85,7 +98,9 @@ impl Terminal {
     }
 
     pub fn write_paged(&self, bytes: &[u8]) {
-        let pager = (io::stdout().is_terminal() && !self.json).then(git::pager).flatten();
+        let pager = (io::stdout().is_terminal() && !self.json)
+            .then(git::pager)
+            .flatten();
         if pager.is_none_or(|pager| process::page(&pager, bytes).is_err()) {
             self.write(bytes);
         }
@@ -95,7 +110,10 @@ impl Terminal {
     pub fn tell(&self, render: impl FnOnce(&mut Page)) {
         let mut page = Page::default();
         render(&mut page);
-        let _ = io::stderr().write_all(self.dress(&page, AutoStream::choice(&io::stderr())).as_bytes());
+        let _ = io::stderr().write_all(
+            self.dress(&page, AutoStream::choice(&io::stderr()))
+                .as_bytes(),
+        );
     }
 
     pub fn fail(&self, error: &Error) {
@@ -110,8 +128,16 @@ impl Terminal {
 
     /// A reader that has seen enough, as `head` has, is no error unless `even_if_closed`.
     pub fn ensure_written(&self, even_if_closed: bool, hint: &str) -> Result<()> {
-        match self.broken.get().filter(|cause| even_if_closed || cause.kind() != io::ErrorKind::BrokenPipe) {
-            Some(cause) => Err(Error::new(ErrorCode::Io, format!("could not write to standard output: {cause}"), hint)),
+        match self
+            .broken
+            .get()
+            .filter(|cause| even_if_closed || cause.kind() != io::ErrorKind::BrokenPipe)
+        {
+            Some(cause) => Err(Error::new(
+                ErrorCode::Io,
+                format!("could not write to standard output: {cause}"),
+                hint,
+            )),
             None => Ok(()),
         }
     }
@@ -156,11 +182,16 @@ pub struct HostLine {
 impl HostLine {
     pub fn for_each(hosts: &[&str]) -> Vec<Self> {
         let lines = indicatif::MultiProgress::new();
-        let style = indicatif::ProgressStyle::with_template("{spinner} {prefix:.bold} {elapsed:.dim} {wide_msg}");
+        let style = indicatif::ProgressStyle::with_template(
+            "{spinner} {prefix:.bold} {elapsed:.dim} {wide_msg}",
+        );
         let style = style.unwrap_or_else(|_| indicatif::ProgressStyle::default_spinner());
         let line = |host: &&str| {
-            let bar = lines
-                .add(indicatif::ProgressBar::new_spinner().with_style(style.clone()).with_prefix((*host).to_owned()));
+            let bar = lines.add(
+                indicatif::ProgressBar::new_spinner()
+                    .with_style(style.clone())
+                    .with_prefix((*host).to_owned()),
+            );
             bar.enable_steady_tick(std::time::Duration::from_millis(120));
             Self { bar }
         };

@@ -37,13 +37,18 @@ pub fn clutter<'a>(untracked: impl IntoIterator<Item = &'a BStr>) -> Vec<Clutter
         let (folders, file) = path.rsplit_once('/').unwrap_or(("", &path));
         let folder = folders.split('/').find_map(|name| match name {
             _ if FOLDERS.contains(&name) => Some(format!("{name}/")),
-            _ => name.ends_with(".egg-info").then(|| "*.egg-info/".to_owned()),
+            _ => name
+                .ends_with(".egg-info")
+                .then(|| "*.egg-info/".to_owned()),
         });
         if let Some(pattern) = folder.or_else(|| FILES.contains(&file).then(|| file.to_owned())) {
             *counts.entry(pattern).or_default() += 1;
         }
     }
-    counts.into_iter().map(|(pattern, files)| Clutter { pattern, files }).collect()
+    counts
+        .into_iter()
+        .map(|(pattern, files)| Clutter { pattern, files })
+        .collect()
 }
 
 /// Whether `path`, a file or a folder with its slash, is or lies in a build product.

@@ -47,7 +47,10 @@ pub fn mutate(random: &mut Rng, sample: &[u8]) -> Vec<u8> {
         if bytes.is_empty() {
             break;
         }
-        let (at, token) = (random.usize(..bytes.len()), TOKENS[random.usize(..TOKENS.len())]);
+        let (at, token) = (
+            random.usize(..bytes.len()),
+            TOKENS[random.usize(..TOKENS.len())],
+        );
         let near = bytes.len().min(at + random.usize(1..80));
         match random.u8(..10) {
             0 | 1 => bytes[at] = random.u8(..),
@@ -56,8 +59,15 @@ pub fn mutate(random: &mut Rng, sample: &[u8]) -> Vec<u8> {
             5 => bytes.truncate(at),
             6 => drop(bytes.splice(at..at, bytes[at..near].to_vec())),
             _ => {
-                let start = at + bytes[at..].iter().take_while(|byte| !byte.is_ascii_digit()).count();
-                let digits = bytes[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+                let start = at
+                    + bytes[at..]
+                        .iter()
+                        .take_while(|byte| !byte.is_ascii_digit())
+                        .count();
+                let digits = bytes[start..]
+                    .iter()
+                    .take_while(|byte| byte.is_ascii_digit())
+                    .count();
                 bytes.splice(start..start + digits, token.iter().copied());
             }
         }

@@ -80,7 +80,11 @@ pub struct Hello {
 
 impl Hello {
     pub fn ours() -> Self {
-        Self { protocol: VERSION, version: env!("CARGO_PKG_VERSION").to_owned(), ..Self::default() }
+        Self {
+            protocol: VERSION,
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            ..Self::default()
+        }
     }
 }
 
@@ -128,7 +132,9 @@ pub fn read_frame(input: &mut impl Read) -> io::Result<Frame> {
     let [kind, length @ ..] = header;
     let length = u32::from_be_bytes(length) as usize;
     if !matches!(kind, b'M' | b'D') || length > MAX_FRAME_BYTES {
-        return Err(malformed("it sent something that is not a git-receipt frame"));
+        return Err(malformed(
+            "it sent something that is not a git-receipt frame",
+        ));
     }
     let mut payload = Vec::new();
     if input.take(length as u64).read_to_end(&mut payload)? < length {
@@ -147,7 +153,8 @@ pub fn write_message(output: &mut impl Write, message: &Message) -> io::Result<(
 }
 
 pub fn write_data(output: &mut impl Write, data: &[u8]) -> io::Result<()> {
-    data.chunks(MAX_FRAME_BYTES).try_for_each(|chunk| write_frame(output, b'D', chunk))
+    data.chunks(MAX_FRAME_BYTES)
+        .try_for_each(|chunk| write_frame(output, b'D', chunk))
 }
 
 fn write_frame(output: &mut impl Write, kind: u8, payload: &[u8]) -> io::Result<()> {
@@ -191,15 +198,26 @@ mod tests {
 
     #[test]
     fn a_message_from_a_later_version_is_a_ping() {
-        assert!(matches!(frames(b"M\0\0\0\x14{\"type\":\"x\",\"y\":[1]}")[..], [Frame::Message(Message::Ping)]));
+        assert!(matches!(
+            frames(b"M\0\0\0\x14{\"type\":\"x\",\"y\":[1]}")[..],
+            [Frame::Message(Message::Ping)]
+        ));
     }
 
     #[test]
     fn huge_and_deep_frames_are_refused() {
         assert!(frames(b"D\xff\xff\xff\xff").is_empty());
         let mut deep = Vec::new();
-        write_frame(&mut deep, b'M', format!("{{\"type\":\"end\",\"x\":{}", "[".repeat(1 << 20)).as_bytes()).unwrap();
-        assert_eq!(read_frame(&mut deep.as_slice()).unwrap_err().kind(), io::ErrorKind::InvalidData);
+        write_frame(
+            &mut deep,
+            b'M',
+            format!("{{\"type\":\"end\",\"x\":{}", "[".repeat(1 << 20)).as_bytes(),
+        )
+        .unwrap();
+        assert_eq!(
+            read_frame(&mut deep.as_slice()).unwrap_err().kind(),
+            io::ErrorKind::InvalidData
+        );
     }
 
     #[test]
@@ -219,10 +237,19 @@ mod tests {
                 }
             }
             let frames = frames(&bytes);
-            let data = frames.iter().map(|frame| if let Frame::Data(data) = frame { data.len() } else { 0 });
+            let data = frames.iter().map(|frame| {
+                if let Frame::Data(data) = frame {
+                    data.len()
+                } else {
+                    0
+                }
+            });
             assert!(data.sum::<usize>() + 5 * frames.len() <= bytes.len());
             refused += usize::from(frames.len() < 3);
         }
-        assert!(refused > rounds / 4 && refused < rounds, "{refused} of {rounds}");
+        assert!(
+            refused > rounds / 4 && refused < rounds,
+            "{refused} of {rounds}"
+        );
     }
 }

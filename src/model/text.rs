@@ -26,7 +26,8 @@ pub fn list(names: &[impl AsRef<str>]) -> String {
 
 /// Makes someone else's text safe to show on one line: no escapes, no reordering.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(steers) {
         return Cow::Borrowed(text);
     }
@@ -44,7 +45,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// The same for HTML or XML, in an element or in a quoted attribute.
 pub fn markup(text: &str) -> String {
     // XML has no way to write these two.
-    quick_xml::escape::escape(printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).into_owned()
+    quick_xml::escape::escape(printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
+        .into_owned()
 }
 
 /// At most `limit` characters, with an ellipsis where something was cut.
@@ -87,13 +89,20 @@ pub fn path_name(path: &[u8]) -> String {
 
 /// The path that `path_name` gave this name.
 pub fn path_bytes(name: &str) -> Vec<u8> {
-    let Some(quoted) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) else { return name.into() };
+    let Some(quoted) = name
+        .strip_prefix('"')
+        .and_then(|name| name.strip_suffix('"'))
+    else {
+        return name.into();
+    };
     let mut bytes = quoted.bytes();
     let unquote = || match bytes.next()? {
         b'\\' => match bytes.next()? {
             b't' => Some(b'\t'),
             b'n' => Some(b'\n'),
-            high @ b'0'..=b'3' => Some((high & 7) << 6 | (bytes.next()? & 7) << 3 | bytes.next()? & 7),
+            high @ b'0'..=b'3' => {
+                Some((high & 7) << 6 | (bytes.next()? & 7) << 3 | bytes.next()? & 7)
+            }
             other => Some(other),
         },
         plain => Some(plain),
@@ -103,7 +112,9 @@ pub fn path_bytes(name: &str) -> Vec<u8> {
 
 /// The folders that `path` is in, outermost first.
 pub fn folders_of(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
-    (0..path.len()).filter(|end| path[*end] == b'/').map(|end| &path[..end])
+    (0..path.len())
+        .filter(|end| path[*end] == b'/')
+        .map(|end| &path[..end])
 }
 
 /// The first digits of a git object id.

@@ -85,7 +85,14 @@ pub struct Activity {
 type Key = BTreeMap<By, Option<String>>;
 
 impl By {
-    pub const ALL: [Self; 6] = [Self::Day, Self::Week, Self::Check, Self::Task, Self::Trigger, Self::Agent];
+    pub const ALL: [Self; 6] = [
+        Self::Day,
+        Self::Week,
+        Self::Check,
+        Self::Task,
+        Self::Trigger,
+        Self::Agent,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -102,14 +109,18 @@ impl By {
     fn period(self, date: Date) -> Option<Date> {
         match self {
             Self::Day => Some(date),
-            Self::Week => date.checked_sub(Duration::days(date.weekday().number_days_from_monday().into())),
+            Self::Week => date.checked_sub(Duration::days(
+                date.weekday().number_days_from_monday().into(),
+            )),
             _ => None,
         }
     }
 
     fn value(self, run: &StartedRun) -> Option<String> {
         match self {
-            Self::Day | Self::Week => self.period(run.started_at.0.date()).map(|date| date.to_string()),
+            Self::Day | Self::Week => self
+                .period(run.started_at.0.date())
+                .map(|date| date.to_string()),
             Self::Check => run.check.clone(),
             Self::Task => run.task.clone(),
             Self::Trigger => run.trigger.clone(),
@@ -128,7 +139,9 @@ impl Query {
         ];
         self.since.is_none_or(|since| at >= since)
             && self.until.is_none_or(|until| at < until)
-            && fields.iter().all(|(wanted, given)| wanted.is_none() || wanted == given)
+            && fields
+                .iter()
+                .all(|(wanted, given)| wanted.is_none() || wanted == given)
     }
 }
 
@@ -158,8 +171,10 @@ pub fn activity(repo: &Repo, query: &Query) -> Result<Activity> {
 
 impl Tally<'_> {
     fn extend(&mut self, batch: Vec<(Position, Vec<u8>)>) {
-        let decoded: Vec<_> =
-            batch.into_par_iter().map(|(position, line)| (position.number, Content::of(&line))).collect();
+        let decoded: Vec<_> = batch
+            .into_par_iter()
+            .map(|(position, line)| (position.number, Content::of(&line)))
+            .collect();
         let mut finished = Vec::new();
         for (line, content) in decoded {
             let Content::Sound(digest, entry) = content else {
@@ -169,21 +184,32 @@ impl Tally<'_> {
             let Entry { at, event, .. } = *entry;
             match event {
                 Event::Start(start) if self.query.wants(at, &start) => {
-                    self.open.entry(digest).or_insert_with(|| StartedRun::of(line, at, start));
+                    self.open
+                        .entry(digest)
+                        .or_insert_with(|| StartedRun::of(line, at, start));
                 }
                 Event::Finish(finish) => {
-                    finished.extend(finish.start.and_then(|start| self.open.remove(&start)).map(|run| (run, finish)));
+                    finished.extend(
+                        finish
+                            .start
+                            .and_then(|start| self.open.remove(&start))
+                            .map(|run| (run, finish)),
+                    );
                 }
                 Event::Abandon { start, reason } => {
                     let code = Code::ALL.iter().find(|code| code.name() == reason);
                     if let Some(run) = self.open.get_mut(&start) {
-                        run.reasons.extend(code.map(|code| code.because("it was given up")));
+                        run.reasons
+                            .extend(code.map(|code| code.because("it was given up")));
                     }
                 }
                 _ => {}
             }
         }
-        let judged: Vec<_> = finished.into_par_iter().map(|(run, finish)| judge(run, finish, &self.signers)).collect();
+        let judged: Vec<_> = finished
+            .into_par_iter()
+            .map(|(run, finish)| judge(run, finish, &self.signers))
+            .collect();
         for (run, counts) in judged {
             self.count(&run, counts);
             if counts.exited_zero > counts.proven {
@@ -195,8 +221,16 @@ impl Tally<'_> {
     fn count(&mut self, run: &StartedRun, counts: Counts) {
         let day = run.started_at.0.date();
         self.first_day = Some(self.first_day.map_or(day, |first| first.min(day)));
-        let key = self.query.by.iter().map(|by| (*by, by.value(run))).collect();
-        for sum in [self.groups.entry(key).or_default(), &mut self.activity.total] {
+        let key = self
+            .query
+            .by
+            .iter()
+            .map(|by| (*by, by.value(run)))
+            .collect();
+        for sum in [
+            self.groups.entry(key).or_default(),
+            &mut self.activity.total,
+        ] {
             sum.started += counts.started;
             sum.finished += counts.finished;
             sum.exited_zero += counts.exited_zero;
@@ -207,22 +241,44 @@ impl Tally<'_> {
 
     fn finish(mut self) -> Activity {
         for run in std::mem::take(&mut self.open).into_values() {
-            self.count(&run, Counts { started: 1, ..Counts::default() });
+            self.count(
+                &run,
+                Counts {
+                    started: 1,
+                    ..Counts::default()
+                },
+            );
             self.activity.never_finished.push(run);
         }
         if let [by @ (By::Day | By::Week)] = self.query.by[..]
-            && let Some(first) =
-                self.query.since.map(|since| since.0.date()).or(self.first_day).and_then(|day| by.period(day))
+            && let Some(first) = self
+                .query
+                .since
+                .map(|since| since.0.date())
+                .or(self.first_day)
+                .and_then(|day| by.period(day))
         {
             let now = Timestamp::now();
-            let end = self.query.until.and_then(|until| until.0.checked_sub(Duration::MILLISECOND));
+            let end = self
+                .query
+                .until
+                .and_then(|until| until.0.checked_sub(Duration::MILLISECOND));
             let last = by.period(end.map_or(now.0, |end| end.min(now.0)).date());
             let periods = std::iter::successors(last, |period| by.period(period.previous_day()?));
-            for period in periods.take_while(|period| *period >= first).take(MAX_SILENT_PERIODS) {
-                self.groups.entry(Key::from([(by, Some(period.to_string()))])).or_default();
+            for period in periods
+                .take_while(|period| *period >= first)
+                .take(MAX_SILENT_PERIODS)
+            {
+                self.groups
+                    .entry(Key::from([(by, Some(period.to_string()))]))
+                    .or_default();
             }
         }
-        self.activity.groups = self.groups.into_iter().map(|(key, counts)| Group { key, counts }).collect();
+        self.activity.groups = self
+            .groups
+            .into_iter()
+            .map(|(key, counts)| Group { key, counts })
+            .collect();
         self.activity.without_evidence.sort_by_key(|run| run.line);
         self.activity.never_finished.sort_by_key(|run| run.line);
         self.activity
@@ -247,25 +303,49 @@ impl StartedRun {
 
 /// A run is judged by itself and as of its end: a pass does not drop out of last week by expiring.
 fn judge(mut run: StartedRun, finish: Finish, signers: &Signers) -> (StartedRun, Counts) {
-    let mut counts = Counts { started: 1, finished: 1, ..Counts::default() };
+    let mut counts = Counts {
+        started: 1,
+        finished: 1,
+        ..Counts::default()
+    };
     run.receipt = Some(finish.line.id);
-    let Ok(signed) = Signed::open(finish.line) else { return (run, counts) };
-    let receipt = &signed.receipt;
-    let head_moved = !receipt.clean && !finish.received && finish.head.is_some() && finish.head != receipt.revision;
-    counts.left_work = u64::from(head_moved || receipt.workspace_after != receipt.workspace_before);
-    let Some(definition) = receipt.executed().filter(|_| receipt.exit_code == Some(0) && !receipt.setup_failed) else {
+    let Ok(signed) = Signed::open(finish.line) else {
         return (run, counts);
     };
-    let check = signers.policy.iter().find_map(|policy| policy.check_defined_as(definition));
+    let receipt = &signed.receipt;
+    let head_moved = !receipt.clean
+        && !finish.received
+        && finish.head.is_some()
+        && finish.head != receipt.revision;
+    counts.left_work = u64::from(head_moved || receipt.workspace_after != receipt.workspace_before);
+    let Some(definition) = receipt
+        .executed()
+        .filter(|_| receipt.exit_code == Some(0) && !receipt.setup_failed)
+    else {
+        return (run, counts);
+    };
+    let check = signers
+        .policy
+        .iter()
+        .find_map(|policy| policy.check_defined_as(definition));
     let rules = check.map(|check| check.rules.clone()).unwrap_or_default();
-    run.reasons = judge_run(&signed, &rules, receipt.finished_at.unwrap_or(run.started_at)).reasons;
+    run.reasons = judge_run(
+        &signed,
+        &rules,
+        receipt.finished_at.unwrap_or(run.started_at),
+    )
+    .reasons;
     if run.reasons.is_empty() {
-        run.reasons.extend(match (signers.standing_of_key(&signed), signing::verify(&signed)) {
-            (Standing::Refused(reason), _) => Some(reason),
-            (_, Signature::Bad) => Some(Code::BadSignature.because("its signature is wrong")),
-            (_, Signature::Uncheckable) => Some(Code::UnknownFormat.because("its signature cannot be checked here")),
-            (_, Signature::Good) => None,
-        });
+        run.reasons.extend(
+            match (signers.standing_of_key(&signed), signing::verify(&signed)) {
+                (Standing::Refused(reason), _) => Some(reason),
+                (_, Signature::Bad) => Some(Code::BadSignature.because("its signature is wrong")),
+                (_, Signature::Uncheckable) => {
+                    Some(Code::UnknownFormat.because("its signature cannot be checked here"))
+                }
+                (_, Signature::Good) => None,
+            },
+        );
     }
     (counts.exited_zero, counts.proven) = (1, u64::from(run.reasons.is_empty()));
     (run, counts)

@@ -19,10 +19,19 @@ pub fn find_named(repo: &Repo, store: &Store, name: &str) -> Result<Named> {
         Some(_) => Catalog::open(store)?.find(name)?,
         None => None,
     };
-    match (receipt, Some(name).filter(|name| !name.starts_with("sha256:")).and_then(|name| repo.find_commit(name))) {
+    match (
+        receipt,
+        Some(name)
+            .filter(|name| !name.starts_with("sha256:"))
+            .and_then(|name| repo.find_commit(name)),
+    ) {
         (Some(_), Some(_)) => {
             let hint = format!("write sha256:{name} for the receipt, or {name}^0 for the commit");
-            Err(Error::new(ErrorCode::AmbiguousName, format!("`{name}` names both a receipt and a commit"), hint))
+            Err(Error::new(
+                ErrorCode::AmbiguousName,
+                format!("`{name}` names both a receipt and a commit"),
+                hint,
+            ))
         }
         (Some(signed), None) => Ok(Named::Receipt(Box::new(signed))),
         (None, Some(commit)) => Ok(Named::Commit(commit)),
@@ -49,7 +58,9 @@ pub fn find_receipt(repo: &Repo, store: &Store, name: Option<&str>) -> Result<Si
         None => None,
     };
     let mut newest = None;
-    list_receipts(repo, store, commits.as_deref(), false, &mut |signed| Ok(newest.replace(signed).is_some()))?;
+    list_receipts(repo, store, commits.as_deref(), false, &mut |signed| {
+        Ok(newest.replace(signed).is_some())
+    })?;
     newest.ok_or_else(|| {
         let message = name.map_or_else(
             || "there is no receipt on this branch yet".to_owned(),
@@ -73,12 +84,18 @@ pub fn list_receipts(
     visit: &mut dyn FnMut(Signed) -> Result<bool>,
 ) -> Result<()> {
     if let Some(commits) = commits {
-        let trees: HashSet<ObjectId> =
-            commits.iter().map(|commit| Ok(Target::of_commit(repo, *commit)?.tree)).collect::<Result<_>>()?;
+        let trees: HashSet<ObjectId> = commits
+            .iter()
+            .map(|commit| Ok(Target::of_commit(repo, *commit)?.tree))
+            .collect::<Result<_>>()?;
         let mut receipts = Vec::new();
         for tree in trees {
             receipts.extend(
-                store.filed_under(tree)?.iter().filter(|signed| tree == signed.receipt.covered_tree()).cloned(),
+                store
+                    .filed_under(tree)?
+                    .iter()
+                    .filter(|signed| tree == signed.receipt.covered_tree())
+                    .cloned(),
             );
         }
         receipts.sort_by(Signed::newest_first);
@@ -93,12 +110,22 @@ pub fn list_receipts(
     let history = LazyCell::new(|| {
         let commits = repo.list_commits(&["HEAD"]).unwrap_or_default();
         let with_tree = |commit: &ObjectId| [Some(*commit), repo.tree_of(Some(*commit)).ok()];
-        commits.iter().flat_map(with_tree).flatten().map(|id| id.to_string()).collect::<HashSet<String>>()
+        commits
+            .iter()
+            .flat_map(with_tree)
+            .flatten()
+            .map(|id| id.to_string())
+            .collect::<HashSet<String>>()
     });
     Catalog::open(store)?.newest_first(&mut |signed| {
         let receipt = &signed.receipt;
-        let is_detached_here =
-            || receipt.branch.is_none() && receipt.revision.as_ref().is_some_and(|revision| history.contains(revision));
+        let is_detached_here = || {
+            receipt.branch.is_none()
+                && receipt
+                    .revision
+                    .as_ref()
+                    .is_some_and(|revision| history.contains(revision))
+        };
         let wanted = all
             || (receipt.branch.is_some() && receipt.branch == head.branch)
             || history.contains(receipt.covered_tree())

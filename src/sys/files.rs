@@ -10,7 +10,9 @@ use std::path::Path;
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some).during(format_args!("read {}", path.display())),
+        other => other
+            .map(Some)
+            .during(format_args!("read {}", path.display())),
     }
 }
 
@@ -20,13 +22,17 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let write = || {
         let folder = path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        let mut draft =
-            tempfile::Builder::new().prefix(".tmp-receipt-").make_in(folder, |path| File::create_new(path))?;
+        let mut draft = tempfile::Builder::new()
+            .prefix(".tmp-receipt-")
+            .make_in(folder, |path| File::create_new(path))?;
         draft.write_all(content)?;
         if let Ok(mode) = platform::mode_of(path) {
             platform::set_mode(draft.path(), mode)?;
         }
-        draft.persist(path).map(drop).map_err(|failure| failure.error)
+        draft
+            .persist(path)
+            .map(drop)
+            .map_err(|failure| failure.error)
     };
     write().during(format_args!("write {}", path.display()))
 }
@@ -43,7 +49,8 @@ pub fn lock_file(path: &Path) -> Result<File> {
 /// Waits for the lock, and holds it until the file is dropped.
 pub fn lock(path: &Path) -> Result<File> {
     let file = lock_file(path)?;
-    file.lock().during(format_args!("lock {}", path.display()))?;
+    file.lock()
+        .during(format_args!("lock {}", path.display()))?;
     Ok(file)
 }
 

@@ -20,20 +20,35 @@ pub fn path_from(bytes: &[u8]) -> &Path {
 }
 
 pub fn host_name() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into_owned()
+    rustix::system::uname()
+        .nodename()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// Tells machines apart without revealing their real id.
 pub fn machine_id() -> String {
-    let read = |path: &str| std::fs::read_to_string(path).ok().filter(|id| !id.trim().is_empty());
-    let id = read("/etc/machine-id").or_else(|| read("/var/lib/dbus/machine-id")).unwrap_or_else(host_name);
+    let read = |path: &str| {
+        std::fs::read_to_string(path)
+            .ok()
+            .filter(|id| !id.trim().is_empty())
+    };
+    let id = read("/etc/machine-id")
+        .or_else(|| read("/var/lib/dbus/machine-id"))
+        .unwrap_or_else(host_name);
     Digest::of(format!("git-receipt {}", id.trim())).hex()[..16].to_owned()
 }
 
 /// `$<variable>/git-receipt`, or the same under `$HOME/<fallback>`.
 pub fn user_dir(variable: &str, fallback: &str) -> Option<PathBuf> {
-    let given = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(given.or_else(|| Some(std::env::home_dir()?.join(fallback)))?.join("git-receipt"))
+    let given = std::env::var_os(variable)
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute());
+    Some(
+        given
+            .or_else(|| Some(std::env::home_dir()?.join(fallback)))?
+            .join("git-receipt"),
+    )
 }
 
 /// Whether a person could answer a prompt.
@@ -43,18 +58,27 @@ pub fn attended() -> bool {
 
 /// Whether standard output and standard error lead to the same place.
 pub fn outputs_coincide() -> bool {
-    match (rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr())) {
+    match (
+        rustix::fs::fstat(io::stdout()),
+        rustix::fs::fstat(io::stderr()),
+    ) {
         (Ok(out), Ok(err)) => (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino),
         _ => false,
     }
 }
 
 pub fn touch(path: &Path) -> io::Result<()> {
-    let now = rustix::fs::Timespec { tv_sec: 0, tv_nsec: rustix::fs::UTIME_NOW };
+    let now = rustix::fs::Timespec {
+        tv_sec: 0,
+        tv_nsec: rustix::fs::UTIME_NOW,
+    };
     Ok(rustix::fs::utimensat(
         CWD,
         path,
-        &rustix::fs::Timestamps { last_access: now, last_modification: now },
+        &rustix::fs::Timestamps {
+            last_access: now,
+            last_modification: now,
+        },
         AtFlags::empty(),
     )?)
 }
@@ -78,14 +102,21 @@ pub fn mode_of(path: &Path) -> io::Result<u32> {
 }
 
 pub fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
+    path.metadata()
+        .is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
 }
 
 /// Opens a regular file, without following a symlink or hanging on a pipe that has taken its place.
 pub fn open_regular(path: &Path) -> io::Result<File> {
-    let file =
-        File::options().read(true).custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32).open(path)?;
-    if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("it is not a regular file")) }
+    let file = File::options()
+        .read(true)
+        .custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32)
+        .open(path)?;
+    if file.metadata()?.is_file() {
+        Ok(file)
+    } else {
+        Err(io::Error::other("it is not a regular file"))
+    }
 }
 
 /// Gives the child a session of its own: one process group to end, and no terminal to prompt on.
@@ -105,10 +136,25 @@ pub fn process_info(pid: u32) -> Option<(Vec<String>, u32)> {
     if cfg!(target_os = "linux") {
         let arguments = std::fs::read(format!("/proc/{pid}/cmdline")).ok()?;
         let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-        let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?;
-        return Some((String::from_utf8_lossy(&arguments).split('\0').map(str::to_owned).collect(), parent));
+        let parent = status
+            .lines()
+            .find_map(|line| line.strip_prefix("PPid:"))?
+            .trim()
+            .parse()
+            .ok()?;
+        return Some((
+            String::from_utf8_lossy(&arguments)
+                .split('\0')
+                .map(str::to_owned)
+                .collect(),
+            parent,
+        ));
     }
-    let listing = Command::new("ps").args(["-o", "ppid=,args=", "-p", &pid.to_string()]).output().ok()?.stdout;
+    let listing = Command::new("ps")
+        .args(["-o", "ppid=,args=", "-p", &pid.to_string()])
+        .output()
+        .ok()?
+        .stdout;
     let listing = String::from_utf8_lossy(&listing);
     let mut words = listing.split_whitespace();
     let parent = words.next()?.parse().ok()?;
@@ -120,7 +166,8 @@ pub fn ignores(signal: i32) -> bool {
     // SAFETY: all zeroes is a valid sigaction, and with no new action the call only fills it in.
     unsafe {
         let mut current: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
     }
 }
 
@@ -167,11 +214,15 @@ impl OnDisk {
     }
 
     fn relative(folder: impl AsFd, path: &Path) -> io::Result<Option<Self>> {
-        let Some(stat) = unless_missing(rustix::fs::statat(folder, path, AtFlags::SYMLINK_NOFOLLOW))? else {
+        let Some(stat) =
+            unless_missing(rustix::fs::statat(folder, path, AtFlags::SYMLINK_NOFOLLOW))?
+        else {
             return Ok(None);
         };
         let kind = match FileType::from_raw_mode(stat.st_mode) {
-            FileType::RegularFile => FileKind::File { executable: stat.st_mode & 0o100 != 0 },
+            FileType::RegularFile => FileKind::File {
+                executable: stat.st_mode & 0o100 != 0,
+            },
             FileType::Symlink => FileKind::Symlink,
             FileType::Directory => FileKind::Folder,
             _ => FileKind::Other,
@@ -182,12 +233,19 @@ impl OnDisk {
             inode: stat.st_ino as u32,
             size: stat.st_size as u32,
         };
-        Ok(Some(Self { kind, size: stat.st_size as u64, permissions: (stat.st_mode & 0o7777) as _, stat: summary }))
+        Ok(Some(Self {
+            kind,
+            size: stat.st_size as u64,
+            permissions: (stat.st_mode & 0o7777) as _,
+            stat: summary,
+        }))
     }
 
     /// Whether it is a file that git would have given other permissions.
     pub fn has_unusual_permissions(&self) -> bool {
-        let FileKind::File { executable } = self.kind else { return false };
+        let FileKind::File { executable } = self.kind else {
+            return false;
+        };
         self.permissions != if executable { 0o777 } else { 0o666 } & !umask()
     }
 }
@@ -212,14 +270,22 @@ impl Folder {
 
     fn relative(folder: impl AsFd, path: &Path) -> io::Result<Option<Self>> {
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        Ok(unless_missing(rustix::fs::openat(folder, path, flags, rustix::fs::Mode::empty()))?.map(Self))
+        Ok(unless_missing(rustix::fs::openat(
+            folder,
+            path,
+            flags,
+            rustix::fs::Mode::empty(),
+        ))?
+        .map(Self))
     }
 
     /// Removes what it can of the first `levels` below, on all cores. A symlink swapped in meanwhile is not followed.
     pub fn thin_out(&self, levels: u32) {
         let mut names = Vec::new();
         let _ = self.list(|name| names.push(path_from(name).to_owned()));
-        names.retain(|name| rustix::fs::unlinkat(&self.0, name, AtFlags::empty()).is_err() && levels > 1);
+        names.retain(|name| {
+            rustix::fs::unlinkat(&self.0, name, AtFlags::empty()).is_err() && levels > 1
+        });
         names.par_iter().for_each(|name| {
             if let Ok(Some(inner)) = Self::relative(&self.0, name) {
                 inner.thin_out(levels - 1);
@@ -256,5 +322,6 @@ impl Folder {
 
 /// Whether the current user owns `path` itself.
 pub fn is_ours(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|file| file.uid() == rustix::process::geteuid().as_raw())
+    path.symlink_metadata()
+        .is_ok_and(|file| file.uid() == rustix::process::geteuid().as_raw())
 }

@@ -35,7 +35,10 @@ pub struct Authority<'r> {
 type Signatures = RefCell<HashMap<(Digest, Digest), Signature>>;
 
 fn signature_id(Signed { line, .. }: &Signed) -> (Digest, Digest) {
-    (line.id, Digest::of([line.key.as_str(), &line.signature].join("\n")))
+    (
+        line.id,
+        Digest::of([line.key.as_str(), &line.signature].join("\n")),
+    )
 }
 
 pub struct Trust {
@@ -47,11 +50,23 @@ pub struct Trust {
 impl<'r> Authority<'r> {
     /// `given` is `--policy`, under which the user's own key counts for nothing.
     pub fn resolve(repo: &'r Repo, given: Option<&str>) -> Result<Self> {
-        let own_key = given.is_none().then(|| key_file(Some(repo)).ok()?.public()).flatten();
+        let own_key = given
+            .is_none()
+            .then(|| key_file(Some(repo)).ok()?.public())
+            .flatten();
         let remote = default_remote(repo);
-        let default = remote.as_ref().and_then(|remote| default_branch(repo, remote));
-        let mut authority = Self::own_file(repo, own_key, default.as_ref().map(|(branch, _)| branch.clone()));
-        if let Some(revision) = given.map(str::to_owned).or_else(|| repo.setting("receipt.policy")) {
+        let default = remote
+            .as_ref()
+            .and_then(|remote| default_branch(repo, remote));
+        let mut authority = Self::own_file(
+            repo,
+            own_key,
+            default.as_ref().map(|(branch, _)| branch.clone()),
+        );
+        if let Some(revision) = given
+            .map(str::to_owned)
+            .or_else(|| repo.setting("receipt.policy"))
+        {
             if !authority.adopt(&revision, repo.resolve_branch_first(&revision)?)? {
                 authority.name = format!("{revision}, which has no {FILE_NAME}");
                 authority.fixed = Some(authority.ruling(None));
@@ -59,12 +74,13 @@ impl<'r> Authority<'r> {
         } else if let Some(remote) = remote {
             match default {
                 Some((branch, tip)) => drop(authority.adopt(&format!("{remote}/{branch}"), tip)?),
-                None if repo.refs_under(&format!("refs/remotes/{remote}/"))?.is_empty() => {}
+                None if repo
+                    .refs_under(&format!("refs/remotes/{remote}/"))?
+                    .is_empty() => {}
                 None => {
                     authority.name = "unknown".to_owned();
-                    authority.fixed = Some(Err(
-                        Code::PolicyUnknown.because(format!("the default branch of {remote} is not known here"))
-                    ));
+                    authority.fixed = Some(Err(Code::PolicyUnknown
+                        .because(format!("the default branch of {remote} is not known here"))));
                 }
             }
         }
@@ -80,9 +96,13 @@ impl<'r> Authority<'r> {
         let head = repo.head();
         let mut authority = Self::own_file(repo, None, head.branch.clone());
         match repo.setting("receipt.policy") {
-            Some(revision) => drop(authority.adopt(&revision, repo.resolve_branch_first(&revision)?)?),
+            Some(revision) => {
+                drop(authority.adopt(&revision, repo.resolve_branch_first(&revision)?)?)
+            }
             None => drop(
-                head.commit.map(|tip| authority.adopt(head.branch.as_deref().unwrap_or("HEAD"), tip)).transpose()?,
+                head.commit
+                    .map(|tip| authority.adopt(head.branch.as_deref().unwrap_or("HEAD"), tip))
+                    .transpose()?,
             ),
         }
         Ok(authority)
@@ -120,14 +140,22 @@ impl<'r> Authority<'r> {
 
     fn ruling(&self, parsed: Option<Parsed>) -> Ruling {
         let policy = parsed.map_or(Ok(Policy::default()), Parsed::understood)?;
-        Ok(Rc::new(Trust { policy, own_key: self.own_key.clone(), signatures: Rc::clone(&self.signatures) }))
+        Ok(Rc::new(Trust {
+            policy,
+            own_key: self.own_key.clone(),
+            signatures: Rc::clone(&self.signatures),
+        }))
     }
 
     /// Checks on all cores the signatures that are about to be asked for one by one.
     pub fn check_ahead(&self, receipts: &[&Signed]) {
         // An SSH signature costs a process, and its key may not even be trusted.
-        let cheap = receipts.par_iter().filter(|it| !signing::is_ssh(&it.line.key));
-        let checked: Vec<_> = cheap.map(|it| (signature_id(it), signing::verify(it))).collect();
+        let cheap = receipts
+            .par_iter()
+            .filter(|it| !signing::is_ssh(&it.line.key));
+        let checked: Vec<_> = cheap
+            .map(|it| (signature_id(it), signing::verify(it)))
+            .collect();
         self.signatures.borrow_mut().extend(checked);
     }
 
@@ -142,16 +170,20 @@ impl<'r> Authority<'r> {
     pub fn current(&self) -> Result<Ruling> {
         match &self.fixed {
             Some(ruling) => Ok(ruling.clone()),
-            None if self.repo.is_bare() => {
-                Ok(self.ruling(read_committed(self.repo, self.repo.tree_of(self.repo.tip("HEAD"))?, "HEAD")?))
-            }
+            None if self.repo.is_bare() => Ok(self.ruling(read_committed(
+                self.repo,
+                self.repo.tree_of(self.repo.tip("HEAD"))?,
+                "HEAD",
+            )?)),
             None => Ok(self.ruling(read_working(self.repo)?)),
         }
     }
 
     fn file_of(&self, target: &Target) -> Result<Option<Parsed>> {
         match target.commit.filter(|_| target.fingerprint.is_none()) {
-            Some(commit) => read_committed(self.repo, target.tree, text::short(&commit.to_string())),
+            Some(commit) => {
+                read_committed(self.repo, target.tree, text::short(&commit.to_string()))
+            }
             None => read_working(self.repo),
         }
     }
@@ -166,13 +198,20 @@ impl Trust {
     /// The gaps that human signers have waived for `check` on `tree`, with who did.
     pub fn waivers(&self, receipts: &[Signed], tree: ObjectId, check: &str) -> Vec<(Code, String)> {
         let mut waivers = Vec::new();
-        for signed in receipts.iter().filter(|signed| signed.receipt.kind == Kind::Acceptance) {
+        for signed in receipts
+            .iter()
+            .filter(|signed| signed.receipt.kind == Kind::Acceptance)
+        {
             if tree == signed.receipt.covered_tree()
                 && signed.receipt.check.as_deref() == Some(check)
                 && signed.unknown_format().is_none()
                 && let Standing::Listed { name, human: true } = self.standing(signed)
             {
-                let codes = signed.receipt.waives.iter().filter_map(|code| Code::gap_named(code).ok());
+                let codes = signed
+                    .receipt
+                    .waives
+                    .iter()
+                    .filter_map(|code| Code::gap_named(code).ok());
                 waivers.extend(codes.map(|code| (code, format!("waived by {name}"))));
             }
         }
@@ -181,16 +220,26 @@ impl Trust {
 
     pub fn standing(&self, signed: &Signed) -> Standing {
         let line = &signed.line;
-        let standing = self.policy.standing(&line.key, signed.receipt.finished_at, self.own_key.as_deref());
+        let standing = self.policy.standing(
+            &line.key,
+            signed.receipt.finished_at,
+            self.own_key.as_deref(),
+        );
         if !standing.trusted() {
             return standing;
         }
 
-        match *self.signatures.borrow_mut().entry(signature_id(signed)).or_insert_with(|| signing::verify(signed)) {
+        match *self
+            .signatures
+            .borrow_mut()
+            .entry(signature_id(signed))
+            .or_insert_with(|| signing::verify(signed))
+        {
             Signature::Good => standing,
-            Signature::Bad => Standing::Refused(
-                Code::BadSignature.because(format!("the signature on receipt {} is wrong", line.id.short())),
-            ),
+            Signature::Bad => Standing::Refused(Code::BadSignature.because(format!(
+                "the signature on receipt {} is wrong",
+                line.id.short()
+            ))),
             Signature::Uncheckable => {
                 let detail = format!(
                     "the signature on receipt {} cannot be checked here; SSH keys need ssh-keygen",

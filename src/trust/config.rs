@@ -25,15 +25,23 @@ pub fn receipt_remotes(repo: &Repo) -> Vec<String> {
             existing.iter().find(was_called).cloned()
         }
     };
-    repo.settings("receipt.remote").into_iter().filter_map(current_name).collect()
+    repo.settings("receipt.remote")
+        .into_iter()
+        .filter_map(current_name)
+        .collect()
 }
 
 /// The remote whose default branch holds the policy.
 pub fn default_remote(repo: &Repo) -> Option<String> {
     let existing = repo.remotes();
-    let preferred =
-        receipt_remotes(repo).into_iter().chain(repo.setting("clone.defaultRemoteName")).chain(["origin".to_owned()]);
-    preferred.into_iter().find(|remote| existing.contains(remote)).or(existing.into_iter().next())
+    let preferred = receipt_remotes(repo)
+        .into_iter()
+        .chain(repo.setting("clone.defaultRemoteName"))
+        .chain(["origin".to_owned()]);
+    preferred
+        .into_iter()
+        .find(|remote| existing.contains(remote))
+        .or(existing.into_iter().next())
 }
 
 /// A remote's default branch and its tip, as last fetched.
@@ -42,8 +50,13 @@ pub fn default_branch(repo: &Repo, remote: &str) -> Option<(String, ObjectId)> {
     let named = repo
         .symbolic_target(&format!("{prefix}HEAD"))
         .and_then(|target| Some(target.strip_prefix(&prefix)?.to_owned()));
-    let mut candidates = named.into_iter().chain(["main", "master"].map(str::to_owned));
-    candidates.find_map(|branch| repo.tip(&format!("{prefix}{branch}")).map(|tip| (branch, tip)))
+    let mut candidates = named
+        .into_iter()
+        .chain(["main", "master"].map(str::to_owned));
+    candidates.find_map(|branch| {
+        repo.tip(&format!("{prefix}{branch}"))
+            .map(|tip| (branch, tip))
+    })
 }
 
 pub fn key_file(repo: Option<&Repo>) -> Result<KeyFile> {
@@ -60,19 +73,30 @@ pub fn wrapper(repo: Option<&Repo>) -> Result<Vec<String>> {
         None => crate::sys::git::global_setting("receipt.wrapper", "")?,
     };
     shell_words::split(&line.unwrap_or_default()).map_err(|cause| {
-        Error::new(ErrorCode::BadConfig, format!("git config receipt.wrapper: {cause}"), "close its quotes")
+        Error::new(
+            ErrorCode::BadConfig,
+            format!("git config receipt.wrapper: {cause}"),
+            "close its quotes",
+        )
     })
 }
 
 /// The file in the working tree, if there is one.
 pub fn read_working(repo: &Repo) -> Result<Option<Parsed>> {
-    files::read(&repo.root()?.join(FILE_NAME))?.map(|bytes| policy::parse(&bytes, FILE_NAME)).transpose()
+    files::read(&repo.root()?.join(FILE_NAME))?
+        .map(|bytes| policy::parse(&bytes, FILE_NAME))
+        .transpose()
 }
 
 /// The file in `tree`, if there is one. `name` says where that tree is from.
 pub fn read_committed(repo: &Repo, tree: ObjectId, name: &str) -> Result<Option<Parsed>> {
     let origin = format!("{name}:{FILE_NAME}");
-    let Some(blob) = repo.item_at(tree, FILE_NAME)?.and_then(|item| item.as_blob()) else { return Ok(None) };
+    let Some(blob) = repo
+        .item_at(tree, FILE_NAME)?
+        .and_then(|item| item.as_blob())
+    else {
+        return Ok(None);
+    };
     if repo.size_of(blob) > Some(MAX_POLICY_BYTES) {
         return Err(Error::new(
             ErrorCode::BadConfig,
@@ -86,12 +110,18 @@ pub fn read_committed(repo: &Repo, tree: ObjectId, name: &str) -> Result<Option<
 /// The definitions that `run` uses: those of `revision`, or of the working tree.
 pub fn definitions(repo: &Repo, revision: Option<&str>) -> Result<Option<Policy>> {
     let parsed = match revision {
-        Some(revision) => read_committed(repo, repo.tree_of(Some(repo.resolve_branch_first(revision)?))?, revision)?,
+        Some(revision) => read_committed(
+            repo,
+            repo.tree_of(Some(repo.resolve_branch_first(revision)?))?,
+            revision,
+        )?,
         None => read_working(repo)?,
     };
     parsed
         .map(|parsed| {
-            parsed.understood().map_err(|reason| Error::new(ErrorCode::BadConfig, reason.detail, "upgrade git-receipt"))
+            parsed.understood().map_err(|reason| {
+                Error::new(ErrorCode::BadConfig, reason.detail, "upgrade git-receipt")
+            })
         })
         .transpose()
 }

@@ -22,15 +22,28 @@ impl PolicyFile {
         let policy = super::config::definitions(repo, None)?.unwrap_or_default();
         let text = policy::decode_text(&files::read(&path)?.unwrap_or_default(), FILE_NAME)?;
         let unreadable = |cause: toml_edit::TomlError| {
-            Error::new(ErrorCode::BadConfig, format!("{FILE_NAME}: {}", cause.message()), "mend the file")
+            Error::new(
+                ErrorCode::BadConfig,
+                format!("{FILE_NAME}: {}", cause.message()),
+                "mend the file",
+            )
         };
-        Ok(Self { path, document: text.parse().map_err(unreadable)?, crlf: text.contains("\r\n"), policy })
+        Ok(Self {
+            path,
+            document: text.parse().map_err(unreadable)?,
+            crlf: text.contains("\r\n"),
+            policy,
+        })
     }
 
     fn signers(&mut self) -> &mut ArrayOfTables {
         let item = &mut self.document["signer"];
         if !item.is_array_of_tables() {
-            *item = Item::ArrayOfTables(std::mem::take(item).into_array_of_tables().unwrap_or_default());
+            *item = Item::ArrayOfTables(
+                std::mem::take(item)
+                    .into_array_of_tables()
+                    .unwrap_or_default(),
+            );
         }
         item.as_array_of_tables_mut().expect("just made one")
     }
@@ -43,7 +56,13 @@ impl PolicyFile {
             table["roles"] = value(toml_edit::Array::from_iter(["human"]));
         }
         // Comments at the end of the file belong to what stands before the new table.
-        let trailing = self.document.trailing().as_str().unwrap_or_default().trim_end().to_owned();
+        let trailing = self
+            .document
+            .trailing()
+            .as_str()
+            .unwrap_or_default()
+            .trim_end()
+            .to_owned();
         if !trailing.is_empty() {
             table.decor_mut().set_prefix(format!("{trailing}\n\n"));
             self.document.set_trailing("");
@@ -67,14 +86,26 @@ impl PolicyFile {
 
     fn set_on(&mut self, key: &str, name: &str, item: Item) {
         let has_key = |table: &&mut Table| {
-            table.get("key").and_then(Item::as_str).and_then(policy::normalise_key).as_deref() == Some(key)
+            table
+                .get("key")
+                .and_then(Item::as_str)
+                .and_then(policy::normalise_key)
+                .as_deref()
+                == Some(key)
         };
-        self.signers().iter_mut().filter(has_key).for_each(|table| table[name] = item.clone());
+        self.signers()
+            .iter_mut()
+            .filter(has_key)
+            .for_each(|table| table[name] = item.clone());
     }
 
     pub fn save(&self) -> Result<()> {
         let text = self.document.to_string();
-        let text = if self.crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text };
+        let text = if self.crlf {
+            text.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            text
+        };
         policy::parse(text.as_bytes(), FILE_NAME)?;
         files::replace(&self.path, text.as_bytes())
     }

@@ -2,7 +2,9 @@
 
 use super::hash_cache::HashCache;
 use crate::model::error::{During, Result};
-use crate::sys::git::{BString, Conversion, Hashed, IndexEntry, ObjectFormat, ObjectId, PathRules, Repo};
+use crate::sys::git::{
+    BString, Conversion, Hashed, IndexEntry, ObjectFormat, ObjectId, PathRules, Repo,
+};
 use crate::sys::platform::{self, FileKind, OnDisk};
 use rayon::prelude::*;
 use std::io::{self, ErrorKind};
@@ -29,7 +31,8 @@ pub fn blob_ids(
         Some(hashed) => Ok(Some(hashed)),
         None => {
             let path = root.join(platform::path_from(&candidate.path));
-            hash_file(format, &path, candidate.file.kind).during(format_args!("read {}", path.display()))
+            hash_file(format, &path, candidate.file.kind)
+                .during(format_args!("read {}", path.display()))
         }
     };
     let raw: Vec<Option<Hashed>> = candidates.par_iter().map(hash).collect::<Result<_>>()?;
@@ -40,7 +43,11 @@ pub fn blob_ids(
         ids.push(hashed.map(|hashed| (hashed.id, hashed.id)));
         let Some(hashed) = hashed else { continue };
         cache.put(&candidate.file, hashed);
-        if candidate.file.kind == FileKind::Symlink || candidate.entry.is_some_and(|entry| entry.item.id == hashed.id) {
+        if candidate.file.kind == FileKind::Symlink
+            || candidate
+                .entry
+                .is_some_and(|entry| entry.item.id == hashed.id)
+        {
             continue;
         }
         match rules.conversion(candidate.path.as_ref())? {
@@ -53,11 +60,17 @@ pub fn blob_ids(
 
     if !converted.is_empty() {
         let with_index_item = |position: &usize| {
-            (candidates[*position].path.as_ref(), candidates[*position].entry.map(|entry| entry.item))
+            (
+                candidates[*position].path.as_ref(),
+                candidates[*position].entry.map(|entry| entry.item),
+            )
         };
         let cleaned = repo.clean(&converted.iter().map(with_index_item).collect::<Vec<_>>())?;
         for position in converted {
-            ids[position] = cleaned.get(&candidates[position].path).copied().zip(ids[position].map(|(_, raw)| raw));
+            ids[position] = cleaned
+                .get(&candidates[position].path)
+                .copied()
+                .zip(ids[position].map(|(_, raw)| raw));
         }
     }
     Ok(ids)
@@ -72,9 +85,14 @@ pub fn hash_file(format: ObjectFormat, path: &Path, kind: FileKind) -> io::Resul
         let file = platform::open_regular(path)?;
         format.hash_blob(file.metadata()?.len(), file)
     };
-    let growing =
-        |outcome: &io::Result<Hashed>| outcome.as_ref().is_err_and(|cause| cause.kind() == ErrorKind::Interrupted);
-    let settled = std::iter::repeat_with(attempt).take(4).find(|outcome| !growing(outcome));
+    let growing = |outcome: &io::Result<Hashed>| {
+        outcome
+            .as_ref()
+            .is_err_and(|cause| cause.kind() == ErrorKind::Interrupted)
+    };
+    let settled = std::iter::repeat_with(attempt)
+        .take(4)
+        .find(|outcome| !growing(outcome));
     // A log that something keeps appending to is taken as it was when it was opened.
     let prefix = || {
         let file = platform::open_regular(path)?;

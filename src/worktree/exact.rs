@@ -51,8 +51,14 @@ fn lineage(path: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The keys under which two maps differ.
-fn differing<'a, V: PartialEq>(a: &'a BTreeMap<String, V>, b: &'a BTreeMap<String, V>) -> Vec<&'a String> {
-    a.keys().chain(b.keys()).filter(|name| a.get(*name) != b.get(*name)).collect()
+fn differing<'a, V: PartialEq>(
+    a: &'a BTreeMap<String, V>,
+    b: &'a BTreeMap<String, V>,
+) -> Vec<&'a String> {
+    a.keys()
+        .chain(b.keys())
+        .filter(|name| a.get(*name) != b.get(*name))
+        .collect()
 }
 
 impl Exact {
@@ -66,12 +72,23 @@ impl Exact {
                 false => keeper.converted(&repo.path_of(path.as_ref())?, file.size, *raw, item.id),
             };
             let permissions = (file.kind != FileKind::Symlink).then_some(file.permissions);
-            let state = FileState { mode: item.mode.octal().to_owned(), id: item.id.to_string(), permissions, bytes };
+            let state = FileState {
+                mode: item.mode.octal().to_owned(),
+                id: item.id.to_string(),
+                permissions,
+                bytes,
+            };
             hashed.insert(path_name(path), state);
         }
         let index = &fingerprint.index;
-        let converts = repo.may_convert(index) || seen.hashed.iter().any(|file| file.0.ends_with(b".gitattributes"));
-        let census = converts.then(|| keeper.census(&index.entries(), || repo.path_rules(index))).transpose()?;
+        let converts = repo.may_convert(index)
+            || seen
+                .hashed
+                .iter()
+                .any(|file| file.0.ends_with(b".gitattributes"));
+        let census = converts
+            .then(|| keeper.census(&index.entries(), || repo.path_rules(index)))
+            .transpose()?;
         let names = |paths: &[BString]| paths.iter().map(|path| path_name(path)).collect();
         let exact = Self {
             tree: fingerprint.tree.to_string(),
@@ -79,7 +96,11 @@ impl Exact {
             taken: Timestamp::now(),
             hashed,
             umask: platform::umask(),
-            permissions: seen.permissions.iter().map(|(path, permissions)| (path_name(path), *permissions)).collect(),
+            permissions: seen
+                .permissions
+                .iter()
+                .map(|(path, permissions)| (path_name(path), *permissions))
+                .collect(),
             ignored: names(&seen.ignored),
             repositories: names(&fingerprint.dirty_submodules),
             census: census.map(|id| id.to_string()),
@@ -88,14 +109,18 @@ impl Exact {
     }
 
     pub(super) fn tree(&self, repo: &Repo) -> ObjectId {
-        repo.format().parse(&self.tree).unwrap_or(repo.format().empty_tree())
+        repo.format()
+            .parse(&self.tree)
+            .unwrap_or(repo.format().empty_tree())
     }
 
     /// Nothing if it has been evicted.
     fn census(&self, repo: &Repo) -> Option<ConvertedFiles> {
         self.census
             .as_ref()
-            .map_or(Some(ConvertedFiles::new()), |id| raw::read_converted_files(repo, repo.format().parse(id)?))
+            .map_or(Some(ConvertedFiles::new()), |id| {
+                raw::read_converted_files(repo, repo.format().parse(id)?)
+            })
     }
 
     pub fn ignores(&self, path: &[u8]) -> bool {
@@ -104,7 +129,10 @@ impl Exact {
 
     /// Whether a change at `path` would show in the fingerprint.
     pub fn covers(&self, repo: &Repo, path: &[u8]) -> bool {
-        let is_repository = |folder: &[u8]| repo.path_of(folder.as_bstr()).is_ok_and(|at| at.join(".git").exists());
+        let is_repository = |folder: &[u8]| {
+            repo.path_of(folder.as_bstr())
+                .is_ok_and(|at| at.join(".git").exists())
+        };
         !self.ignores(path) && !lineage(path).any(is_repository)
     }
 
@@ -119,14 +147,22 @@ impl Exact {
             FileState {
                 mode: item.mode.octal().to_owned(),
                 id: item.id.to_string(),
-                permissions: usual.map(|usual| self.permissions.get(name).copied().unwrap_or(usual)),
-                bytes: census.map_or(Bytes::Unknown, |census| census.get(name).cloned().unwrap_or(as_stored)),
+                permissions: usual
+                    .map(|usual| self.permissions.get(name).copied().unwrap_or(usual)),
+                bytes: census.map_or(Bytes::Unknown, |census| {
+                    census.get(name).cloned().unwrap_or(as_stored)
+                }),
             }
         })
     }
 
     /// What happened on disk between this and `later`, which was made from `fingerprint` just now.
-    pub fn edits_until(&self, repo: &Repo, later: &Self, fingerprint: &Fingerprint) -> Result<Vec<Edit>> {
+    pub fn edits_until(
+        &self,
+        repo: &Repo,
+        later: &Self,
+        fingerprint: &Fingerprint,
+    ) -> Result<Vec<Edit>> {
         let mut items: BTreeMap<String, [Option<Item>; 2]> = BTreeMap::new();
         for change in repo.diff(self.tree(repo), later.tree(repo))? {
             items.insert(path_name(&change.path), [change.before, change.after]);
@@ -140,17 +176,40 @@ impl Exact {
             suspects.extend(differing(before, after));
         }
         let entries = LazyCell::new(|| fingerprint.index.entries());
-        let entry = |path: &[u8]| Some(entries[entries.binary_search_by(|it| it.path.as_bytes().cmp(path)).ok()?]);
-        for name in suspects.into_iter().filter(|name| !items.contains_key(*name)).collect::<Vec<_>>() {
+        let entry = |path: &[u8]| {
+            Some(
+                entries[entries
+                    .binary_search_by(|it| it.path.as_bytes().cmp(path))
+                    .ok()?],
+            )
+        };
+        for name in suspects
+            .into_iter()
+            .filter(|name| !items.contains_key(*name))
+            .collect::<Vec<_>>()
+        {
             // Both trees have the same here.
-            let hashed = later.hashed.get(name).and_then(|state| item_of(repo, state));
-            items.insert(name.clone(), [hashed.or_else(|| Some(entry(&path_bytes(name))?.item)); 2]);
+            let hashed = later
+                .hashed
+                .get(name)
+                .and_then(|state| item_of(repo, state));
+            items.insert(
+                name.clone(),
+                [hashed.or_else(|| Some(entry(&path_bytes(name))?.item)); 2],
+            );
         }
 
-        let was_submodule = |[old, _]: &[Option<Item>; 2]| old.is_some_and(|item| item.mode == Mode::Submodule);
+        let was_submodule =
+            |[old, _]: &[Option<Item>; 2]| old.is_some_and(|item| item.mode == Mode::Submodule);
         let mut repositories = self.repositories.clone();
-        repositories.extend(items.iter().filter(|(_, sides)| was_submodule(sides)).map(|(name, _)| name.clone()));
-        let was_in_repository = |path: &[u8]| folders_of(path).any(|folder| repositories.contains(&path_name(folder)));
+        repositories.extend(
+            items
+                .iter()
+                .filter(|(_, sides)| was_submodule(sides))
+                .map(|(name, _)| name.clone()),
+        );
+        let was_in_repository =
+            |path: &[u8]| folders_of(path).any(|folder| repositories.contains(&path_name(folder)));
 
         let mut edits = Vec::new();
         for (name, [old, new]) in items {
@@ -174,7 +233,13 @@ impl Exact {
             let was_ignored = before.is_none() && (self.ignores(&path) || was_in_repository(&path));
             let untouched = was_ignored && self.is_newer_than(&repo.path_of(path.as_bstr())?);
             if !untouched && !FileState::same_on_disk(before.as_ref(), after.as_ref()) {
-                edits.push(Edit { path: name, order: 0, before, after, was_ignored });
+                edits.push(Edit {
+                    path: name,
+                    order: 0,
+                    before,
+                    after,
+                    was_ignored,
+                });
             }
         }
         self.mark_arrivals(repo, &mut edits);
@@ -187,16 +252,29 @@ impl Exact {
             Bytes::Blob(raw) => [state.id.clone(), raw.clone()],
             _ => [state.id.clone(), state.id.clone()],
         };
-        let sources: HashSet<String> = edits.iter().filter_map(|edit| edit.before.as_ref()).flat_map(names).collect();
+        let sources: HashSet<String> = edits
+            .iter()
+            .filter_map(|edit| edit.before.as_ref())
+            .flat_map(names)
+            .collect();
         let is_earlier = |time: std::io::Result<SystemTime>| {
-            let since_epoch = time.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-            since_epoch.is_some_and(|time| time.as_millis() as i64 + TICK_MS < self.taken.unix_millis())
+            let since_epoch = time
+                .ok()
+                .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+            since_epoch
+                .is_some_and(|time| time.as_millis() as i64 + TICK_MS < self.taken.unix_millis())
         };
         for edit in edits.iter_mut().filter(|edit| edit.before.is_none()) {
             let location = repo.path_of(path_bytes(&edit.path).as_bstr()).ok();
-            let Some(file) = location.and_then(|location| location.symlink_metadata().ok()) else { continue };
+            let Some(file) = location.and_then(|location| location.symlink_metadata().ok()) else {
+                continue;
+            };
             let may_be_renamed = match is_earlier(file.modified()) {
-                true => edit.after.iter().flat_map(names).any(|name| sources.contains(&name)),
+                true => edit
+                    .after
+                    .iter()
+                    .flat_map(names)
+                    .any(|name| sources.contains(&name)),
                 false => !sources.is_empty(),
             };
             edit.was_ignored |= is_earlier(file.created()) && !may_be_renamed;
@@ -212,5 +290,8 @@ impl Exact {
 
 /// What a tree has for this file.
 pub fn item_of(repo: &Repo, state: &FileState) -> Option<Item> {
-    Some(Item { mode: Mode::from_octal(&state.mode)?, id: repo.format().parse(&state.id)? })
+    Some(Item {
+        mode: Mode::from_octal(&state.mode)?,
+        id: repo.format().parse(&state.id)?,
+    })
 }

@@ -44,11 +44,24 @@ impl HashCache {
             .map_or(&[][..], |(records, _)| records);
         let record = |bytes: &[u8]| {
             let (key, rest) = bytes.split_first_chunk()?;
-            Some((*key, Hashed { has_carriage_return: rest[0] != 0, id: ObjectId::try_from(&rest[1..]).ok()? }))
+            Some((
+                *key,
+                Hashed {
+                    has_carriage_return: rest[0] != 0,
+                    id: ObjectId::try_from(&rest[1..]).ok()?,
+                },
+            ))
         };
         let length = size_of::<Key>() + 1 + repo.format().empty_tree().as_bytes().len();
-        let opened = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        Self { path, opened, stored: records.chunks_exact(length).filter_map(record).collect(), used: HashMap::new() }
+        let opened = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default();
+        Self {
+            path,
+            opened,
+            stored: records.chunks_exact(length).filter_map(record).collect(),
+            used: HashMap::new(),
+        }
     }
 
     pub fn get(&self, file: &OnDisk) -> Option<Hashed> {
@@ -58,7 +71,11 @@ impl HashCache {
     /// Keeps `hashed`, unless the file could still change within the same tick of its file system's clock.
     pub fn put(&mut self, file: &OnDisk, hashed: Hashed) {
         let (seconds, nanos) = file.stat.changed;
-        let tick = if nanos == 0 { Duration::from_secs(3) } else { Duration::from_millis(50) };
+        let tick = if nanos == 0 {
+            Duration::from_secs(3)
+        } else {
+            Duration::from_millis(50)
+        };
         if Duration::new(seconds.into(), nanos) + tick < self.opened {
             self.used.insert(key(file), hashed);
         }
@@ -70,7 +87,14 @@ impl HashCache {
         }
         let mut bytes = Vec::new();
         for (key, hashed) in &self.used {
-            bytes.extend([key, &[u8::from(hashed.has_carriage_return)][..], hashed.id.as_bytes()].concat());
+            bytes.extend(
+                [
+                    key,
+                    &[u8::from(hashed.has_carriage_return)][..],
+                    hashed.id.as_bytes(),
+                ]
+                .concat(),
+            );
         }
         bytes.extend(Digest::of(&bytes).0);
         let _ = files::replace(&self.path, &bytes);

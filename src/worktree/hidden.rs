@@ -27,7 +27,9 @@ struct Watched {
 }
 
 fn stamp(repo: &Repo, path: &[u8]) -> Option<((u32, u32), u64)> {
-    OnDisk::at(&repo.path_of(path.as_bstr()).ok()?).ok()?.map(|file| (file.stat.changed, file.size))
+    OnDisk::at(&repo.path_of(path.as_bstr()).ok()?)
+        .ok()?
+        .map(|file| (file.stat.changed, file.size))
 }
 
 impl Hidden {
@@ -43,7 +45,9 @@ impl Hidden {
     ) -> Result<u64> {
         // Those that are back in sight.
         edits.retain_mut(|edit| {
-            let Some(watched) = self.0.remove(&edit.path).filter(|_| edit.before.is_none()) else { return true };
+            let Some(watched) = self.0.remove(&edit.path).filter(|_| edit.before.is_none()) else {
+                return true;
+            };
             (edit.before, edit.was_ignored) = (watched.state, false);
             !FileState::same_on_disk(edit.before.as_ref(), edit.after.as_ref())
         });
@@ -56,18 +60,36 @@ impl Hidden {
                 let before = std::mem::replace(&mut watched.state, after.clone());
                 if !FileState::same_on_disk(before.as_ref(), after.as_ref()) {
                     changed.push(name.clone());
-                    edits.push(Edit { path: name.clone(), order, before, after, was_ignored: false });
+                    edits.push(Edit {
+                        path: name.clone(),
+                        order,
+                        before,
+                        after,
+                        was_ignored: false,
+                    });
                 }
             }
         }
         if !now.ignored.is_subset(&last.ignored) {
-            let changes = repo.diff(last.tree(repo), now.tree(repo)).unwrap_or_default();
-            let gone = changes.into_iter().filter(|change| change.after.is_none()).map(|change| change.path);
+            let changes = repo
+                .diff(last.tree(repo), now.tree(repo))
+                .unwrap_or_default();
+            let gone = changes
+                .into_iter()
+                .filter(|change| change.after.is_none())
+                .map(|change| change.path);
             let hidden = gone.filter(|path| now.ignores(path) && !is_build_product(path.as_ref()));
             for path in hidden.take(MAX_FILES.saturating_sub(self.0.len())) {
                 let (stamp, state) = (stamp(repo, &path), raw::state_on_disk(repo, path.as_ref()));
                 changed.push(path_name(&path));
-                self.0.insert(path_name(&path), Watched { order, state, stamp });
+                self.0.insert(
+                    path_name(&path),
+                    Watched {
+                        order,
+                        state,
+                        stamp,
+                    },
+                );
             }
         }
         if changed.is_empty() {
@@ -75,7 +97,11 @@ impl Hidden {
         }
         let mut keeper = Keeper::new(repo)?;
         for name in changed {
-            if let Some(id) = self.0[&name].state.as_ref().and_then(|state| repo.format().parse(&state.id)) {
+            if let Some(id) = self.0[&name]
+                .state
+                .as_ref()
+                .and_then(|state| repo.format().parse(&state.id))
+            {
                 keeper.keep(&repo.path_of(path_bytes(&name).as_bstr())?, id);
             }
         }

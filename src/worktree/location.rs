@@ -29,23 +29,35 @@ fn resolve(path: &Path, follow_last: bool, links: &mut usize) -> Option<PathBuf>
 /// `path`, which is absolute, from `root`. Nothing if it leads outside.
 pub fn within(root: &Path, path: &Path, follow_last: bool) -> Option<Vec<u8>> {
     let resolved = resolve(path, follow_last, &mut { MAX_LINKS })?;
-    Some(resolved.strip_prefix(root).ok()?.as_os_str().as_encoded_bytes().to_vec())
+    Some(
+        resolved
+            .strip_prefix(root)
+            .ok()?
+            .as_os_str()
+            .as_encoded_bytes()
+            .to_vec(),
+    )
 }
 
 /// Whether `path` names a place in the working tree, as it stands: no `..`, and nothing of git's own.
 pub fn is_plain(path: &[u8]) -> bool {
-    let is_name = |name: &[u8]| !matches!(name, b"" | b"." | b"..") && !name.eq_ignore_ascii_case(b".git");
+    let is_name =
+        |name: &[u8]| !matches!(name, b"" | b"." | b"..") && !name.eq_ignore_ascii_case(b".git");
     !path.contains(&0) && path.split(|byte| *byte == b'/').all(is_name)
 }
 
 /// Whether `path` is `named`, or lies in it.
 pub fn is_under(path: &str, named: &str) -> bool {
-    path.strip_prefix(named).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(named)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// None for the main working tree.
 pub fn worktree_name(repo: &Repo) -> Option<String> {
-    let name = repo.git_dir().file_name().filter(|_| repo.git_dir() != repo.common_dir())?;
+    let name = repo
+        .git_dir()
+        .file_name()
+        .filter(|_| repo.git_dir() != repo.common_dir())?;
     Some(name.to_string_lossy().into_owned())
 }
 
@@ -55,7 +67,17 @@ mod tests {
 
     #[test]
     fn a_recorded_path_cannot_leave_the_working_tree() {
-        for path in ["", "/etc/x", "../x", "a/../../x", "a//b", "./a", ".git/config", "a/.GIT/hooks/x", "a\0b"] {
+        for path in [
+            "",
+            "/etc/x",
+            "../x",
+            "a/../../x",
+            "a//b",
+            "./a",
+            ".git/config",
+            "a/.GIT/hooks/x",
+            "a\0b",
+        ] {
             assert!(!is_plain(path.as_bytes()), "{path}");
         }
         for path in ["a", "a/b c", "..a/b..", ".gitignore", ".github/x"] {

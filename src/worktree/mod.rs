@@ -60,16 +60,28 @@ impl Fingerprint {
         let scan = scan::scan(repo.root()?, &entries).during("read the working tree")?;
         let survey = survey::survey(repo, &index, &scan)?;
         let staged = repo.staged_tree(&index, &entries)?;
-        let untracked = survey.untracked.iter().map(|(path, item)| (path.as_ref(), Some(*item)));
-        let tree =
-            repo.edit_tree(staged, survey.edits.iter().map(|(path, item)| (path.as_ref(), *item)).chain(untracked))?;
+        let untracked = survey
+            .untracked
+            .iter()
+            .map(|(path, item)| (path.as_ref(), Some(*item)));
+        let tree = repo.edit_tree(
+            staged,
+            survey
+                .edits
+                .iter()
+                .map(|(path, item)| (path.as_ref(), *item))
+                .chain(untracked),
+        )?;
         Ok(Self {
             tree,
             head,
             untracked: survey.untracked,
             absent: survey.absent,
             dirty_submodules: survey.dirty_submodules,
-            sightings: exact::Sightings { permissions: scan.permissions, ..survey.sightings },
+            sightings: exact::Sightings {
+                permissions: scan.permissions,
+                ..survey.sightings
+            },
             changed_at: scan.changed_at,
             index: Rc::clone(&index),
             index_file,
@@ -84,7 +96,10 @@ impl Fingerprint {
 
     /// The tree less every untracked file.
     pub fn tracked_tree(&self, repo: &Repo) -> Result<ObjectId> {
-        repo.edit_tree(self.tree, self.untracked.iter().map(|(path, _)| (path.as_ref(), None)))
+        repo.edit_tree(
+            self.tree,
+            self.untracked.iter().map(|(path, _)| (path.as_ref(), None)),
+        )
     }
 
     /// Tracked files that were written between this fingerprint and `later`, even if their bytes came back.
@@ -93,18 +108,30 @@ impl Fingerprint {
             return Vec::new();
         }
         let (before, after) = (self.index.entries(), later.index.entries());
-        let rewritten = before.iter().zip(&self.changed_at).filter(|(entry, changed_at)| {
-            let position = after.binary_search_by_key(&entry.path, |entry| entry.path);
-            entry.item.as_blob().is_some() && position.is_ok_and(|position| later.changed_at[position] != **changed_at)
-        });
+        let rewritten = before
+            .iter()
+            .zip(&self.changed_at)
+            .filter(|(entry, changed_at)| {
+                let position = after.binary_search_by_key(&entry.path, |entry| entry.path);
+                entry.item.as_blob().is_some()
+                    && position.is_ok_and(|position| later.changed_at[position] != **changed_at)
+            });
         rewritten.map(|(entry, _)| entry.path.to_owned()).collect()
     }
 
     /// The files that checkouts have added, changed or removed since this fingerprint was taken.
     pub fn switched_since(&self, repo: &Repo) -> Vec<BString> {
         let switches = repo.checkouts_since(self.head_files[1].map_or(0, |log| log.size));
-        let changes = |(from, to)| repo.diff(repo.tree_of(Some(from)).ok()?, repo.tree_of(Some(to)).ok()?).ok();
-        switches.into_iter().filter_map(changes).flatten().map(|change| change.path).collect()
+        let changes = |(from, to)| {
+            repo.diff(repo.tree_of(Some(from)).ok()?, repo.tree_of(Some(to)).ok()?)
+                .ok()
+        };
+        switches
+            .into_iter()
+            .filter_map(changes)
+            .flatten()
+            .map(|change| change.path)
+            .collect()
     }
 
     /// Whether a checkout, reset or stash happened in between, even one that was undone.

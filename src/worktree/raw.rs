@@ -5,7 +5,9 @@ use crate::model::error::Result;
 use crate::model::receipt::{Bytes, Digest, FileState};
 use crate::model::text;
 use crate::sys::files;
-use crate::sys::git::{BStr, ByteSlice, Conversion, IndexEntry, Mode, ObjectId, PathRules, Place, Repo};
+use crate::sys::git::{
+    BStr, ByteSlice, Conversion, IndexEntry, Mode, ObjectId, PathRules, Place, Repo,
+};
 use crate::sys::platform::{self, FileKind, OnDisk};
 use std::collections::{BTreeMap, HashSet};
 use std::hash::BuildHasher;
@@ -24,7 +26,11 @@ pub struct Keeper<'r> {
 
 impl<'r> Keeper<'r> {
     pub fn new(repo: &'r Repo) -> Result<Self> {
-        Ok(Self { repo, limit: super::snapshot::limit(repo)?, written: 0 })
+        Ok(Self {
+            repo,
+            limit: super::snapshot::limit(repo)?,
+            written: 0,
+        })
     }
 
     /// How many more bytes it will copy.
@@ -38,10 +44,14 @@ impl<'r> Keeper<'r> {
             return true;
         }
         let room = self.room();
-        let link = path.read_link().ok().map(|target| target.into_os_string().into_encoded_bytes());
+        let link = path
+            .read_link()
+            .ok()
+            .map(|target| target.into_os_string().into_encoded_bytes());
         let content = link.or_else(|| {
             let (file, mut bytes) = (platform::open_regular(path).ok()?, Vec::new());
-            (file.metadata().ok()?.len() <= room).then(|| file.take(room).read_to_end(&mut bytes).ok())??;
+            (file.metadata().ok()?.len() <= room)
+                .then(|| file.take(room).read_to_end(&mut bytes).ok())??;
             Some(bytes)
         });
         content.is_some_and(|bytes| self.write(&bytes).is_ok_and(|id| id == raw))
@@ -67,16 +77,30 @@ impl<'r> Keeper<'r> {
         rules: impl FnOnce() -> Result<PathRules<'r>>,
     ) -> Result<ObjectId> {
         let repo = self.repo;
-        let is_file = |entry: &&IndexEntry| matches!(entry.item.mode, Mode::File | Mode::Executable);
-        let vouched = || entries.iter().filter(is_file).filter(|entry| entry.stat.is_some());
+        let is_file =
+            |entry: &&IndexEntry| matches!(entry.item.mode, Mode::File | Mode::Executable);
+        let vouched = || {
+            entries
+                .iter()
+                .filter(is_file)
+                .filter(|entry| entry.stat.is_some())
+        };
         let hasher = foldhash::quality::FixedState::default();
-        let keys: Vec<[u8; 8]> =
-            vouched().map(|entry| hasher.hash_one((entry.path, entry.item.id, entry.stat)).to_le_bytes()).collect();
+        let keys: Vec<[u8; 8]> = vouched()
+            .map(|entry| {
+                hasher
+                    .hash_one((entry.path, entry.item.id, entry.stat))
+                    .to_le_bytes()
+            })
+            .collect();
 
         let cache = repo.git_dir().join("receipts/cache/census");
         let cached = std::fs::read(&cache).unwrap_or_default();
         let (id, examined) = cached.split_once_str("\n").unwrap_or_default();
-        let id = repo.format().parse(&id.to_str_lossy()).filter(|id| repo.refresh_snapshot_object(*id));
+        let id = repo
+            .format()
+            .parse(&id.to_str_lossy())
+            .filter(|id| repo.refresh_snapshot_object(*id));
         if let Some(id) = id.filter(|_| examined == keys.as_flattened()) {
             return Ok(id);
         }
@@ -92,7 +116,10 @@ impl<'r> Keeper<'r> {
             census.extend(bytes.map(|bytes| (name, bytes)));
         }
         let id = self.write(&serde_json::to_vec(&census).unwrap_or_default())?;
-        let _ = files::replace(&cache, &[format!("{id}\n").as_bytes(), keys.as_flattened()].concat());
+        let _ = files::replace(
+            &cache,
+            &[format!("{id}\n").as_bytes(), keys.as_flattened()].concat(),
+        );
         Ok(id)
     }
 
@@ -100,17 +127,31 @@ impl<'r> Keeper<'r> {
     fn examine(&mut self, entry: &IndexEntry, conversion: Conversion) -> Result<Option<Bytes>> {
         let (repo, stored) = (self.repo, entry.item.id);
         // Converting line endings only ever takes bytes out.
-        if conversion == Conversion::None || conversion == Conversion::LineEndings && has_blob_size(repo, entry) {
+        if conversion == Conversion::None
+            || conversion == Conversion::LineEndings && has_blob_size(repo, entry)
+        {
             return Ok(None);
         }
         let path = repo.path_of(entry.path)?;
-        let untouched = || OnDisk::at(&path).ok().flatten().filter(|file| Some(file.stat) == entry.stat);
-        let Some(file) = untouched() else { return Ok(Some(Bytes::Unknown)) };
+        let untouched = || {
+            OnDisk::at(&path)
+                .ok()
+                .flatten()
+                .filter(|file| Some(file.stat) == entry.stat)
+        };
+        let Some(file) = untouched() else {
+            return Ok(Some(Bytes::Unknown));
+        };
         if let Some(bytes) = lfs_content(repo, stored, file.size) {
             return Ok(Some(bytes));
         }
-        let hashed = hash_file(repo.format(), &path, file.kind).ok().flatten().filter(|_| untouched().is_some());
-        let Some(raw) = hashed.map(|hashed| hashed.id) else { return Ok(Some(Bytes::Unknown)) };
+        let hashed = hash_file(repo.format(), &path, file.kind)
+            .ok()
+            .flatten()
+            .filter(|_| untouched().is_some());
+        let Some(raw) = hashed.map(|hashed| hashed.id) else {
+            return Ok(Some(Bytes::Unknown));
+        };
         if raw != stored && with_crlf(repo, stored).is_none_or(|(id, _)| id != raw) {
             self.keep(&path, raw);
         }
@@ -136,7 +177,8 @@ pub fn left_converted(repo: &Repo, entry: &IndexEntry) -> Option<Bytes> {
 
 /// If `stored` is a git-lfs pointer to content of this size.
 fn lfs_content(repo: &Repo, stored: ObjectId, size: u64) -> Option<Bytes> {
-    repo.size_of(stored).filter(|length| (100..1024).contains(length) && *length != size)?;
+    repo.size_of(stored)
+        .filter(|length| (100..1024).contains(length) && *length != size)?;
     let pointer = String::from_utf8(repo.blob(stored).ok()?).ok()?;
     let field = |name: &str| pointer.lines().find_map(|line| line.strip_prefix(name));
     let is_plain = field("version https://git-lfs").is_some() && field("ext-").is_none();
@@ -146,19 +188,33 @@ fn lfs_content(repo: &Repo, stored: ObjectId, size: u64) -> Option<Bytes> {
 
 /// The blob with every line ending in CRLF, and the id of that.
 fn with_crlf(repo: &Repo, stored: ObjectId) -> Option<(ObjectId, Vec<u8>)> {
-    let bytes = repo.blob(stored).ok()?.replace("\r\n", "\n").replace("\n", "\r\n");
+    let bytes = repo
+        .blob(stored)
+        .ok()?
+        .replace("\r\n", "\n")
+        .replace("\n", "\r\n");
     Some((blob_id(repo, &bytes)?, bytes))
 }
 
 fn blob_id(repo: &Repo, bytes: &[u8]) -> Option<ObjectId> {
-    repo.format().hash_blob(bytes.len() as u64, bytes).ok().map(|hashed| hashed.id)
+    repo.format()
+        .hash_blob(bytes.len() as u64, bytes)
+        .ok()
+        .map(|hashed| hashed.id)
 }
 
 /// The bytes whose blob id is `raw`, proven by that id. `stored` is what git made of them.
 pub fn recover(repo: &Repo, raw: &str, stored: &str) -> Option<Vec<u8>> {
     let raw = repo.format().parse(raw)?;
-    let kept = repo.blob(raw).ok().filter(|bytes| blob_id(repo, bytes) == Some(raw));
-    kept.or_else(|| with_crlf(repo, repo.format().parse(stored)?).filter(|(id, _)| *id == raw).map(|(_, bytes)| bytes))
+    let kept = repo
+        .blob(raw)
+        .ok()
+        .filter(|bytes| blob_id(repo, bytes) == Some(raw));
+    kept.or_else(|| {
+        with_crlf(repo, repo.format().parse(stored)?)
+            .filter(|(id, _)| *id == raw)
+            .map(|(_, bytes)| bytes)
+    })
 }
 
 /// A file or symlink as it is on disk, no filter applied.
@@ -171,7 +227,15 @@ pub fn state_on_disk(repo: &Repo, path: &BStr) -> Option<FileState> {
         FileKind::Symlink => Mode::Symlink,
         FileKind::Folder | FileKind::Other => return None,
     };
-    let id = hash_file(repo.format(), &path, file.kind).ok()??.id.to_string();
+    let id = hash_file(repo.format(), &path, file.kind)
+        .ok()??
+        .id
+        .to_string();
     let permissions = (mode != Mode::Symlink).then_some(file.permissions);
-    Some(FileState { mode: mode.octal().to_owned(), permissions, bytes: Bytes::Blob(id.clone()), id })
+    Some(FileState {
+        mode: mode.octal().to_owned(),
+        permissions,
+        bytes: Bytes::Blob(id.clone()),
+        id,
+    })
 }

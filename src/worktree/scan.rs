@@ -22,7 +22,10 @@ pub struct Scan<'a> {
 pub fn scan<'a>(root: &Path, entries: &'a [IndexEntry<'a>]) -> io::Result<Scan<'a>> {
     let mut changed_at = vec![(0, 0); entries.len()];
     let found = scan_folder(root, b"", entries, &mut changed_at)?;
-    Ok(Scan { changed_at, ..found })
+    Ok(Scan {
+        changed_at,
+        ..found
+    })
 }
 
 impl Scan<'_> {
@@ -49,11 +52,16 @@ fn scan_folder<'a>(
     changed_at: &mut [(u32, u32)],
 ) -> io::Result<Scan<'a>> {
     let path = root.join(path_from(prefix.strip_suffix(b"/").unwrap_or(prefix)));
-    let located = |cause: io::Error| io::Error::new(cause.kind(), format!("{}: {cause}", path.display()));
+    let located =
+        |cause: io::Error| io::Error::new(cause.kind(), format!("{}: {cause}", path.display()));
     let Some(folder) = Folder::open(&path).map_err(located)? else {
         let replaced = OnDisk::at(&path)?.map(|_| prefix[..prefix.len().saturating_sub(1)].into());
         let suspects = entries.iter().map(|entry| (entry, None)).collect();
-        return Ok(Scan { suspects, strangers: replaced.into_iter().collect(), ..Scan::default() });
+        return Ok(Scan {
+            suspects,
+            strangers: replaced.into_iter().collect(),
+            ..Scan::default()
+        });
     };
     let tasks = split(prefix, entries, changed_at);
     let name = |entry: &'a IndexEntry| &entry.path.as_bytes()[prefix.len()..];
@@ -75,12 +83,17 @@ fn scan_folder<'a>(
             if !on_disk.is_some_and(|file| vouches(entry, file)) {
                 found.suspects.push((entry, on_disk));
             } else if let Some(file) = on_disk.filter(OnDisk::has_unusual_permissions) {
-                found.permissions.push((entry.path.to_owned(), file.permissions));
+                found
+                    .permissions
+                    .push((entry.path.to_owned(), file.permissions));
             }
         }
         Ok(found)
     };
-    let mut found = tasks.into_par_iter().map(run).try_reduce(Scan::default, |a, b| Ok(a.merge(b)))?;
+    let mut found = tasks
+        .into_par_iter()
+        .map(run)
+        .try_reduce(Scan::default, |a, b| Ok(a.merge(b)))?;
     let note = |name: &[u8]| {
         if !tracked.contains(name) {
             found.strangers.push([prefix, name].concat().into());
@@ -104,10 +117,18 @@ fn split<'a, 'b>(
         let subfolder = subfolder_of(first);
         let length = match subfolder {
             Some(subfolder) => entries.partition_point(|entry| entry.path.starts_with(subfolder)),
-            None => entries.iter().take(FILES_PER_TASK).take_while(|entry| subfolder_of(entry).is_none()).count(),
+            None => entries
+                .iter()
+                .take(FILES_PER_TASK)
+                .take_while(|entry| subfolder_of(entry).is_none())
+                .count(),
         };
         let (times, later_times) = std::mem::take(&mut changed_at).split_at_mut(length);
-        tasks.push(Task { subfolder, entries: &entries[..length], changed_at: times });
+        tasks.push(Task {
+            subfolder,
+            entries: &entries[..length],
+            changed_at: times,
+        });
         (entries, changed_at) = (&entries[length..], later_times);
     }
     tasks
@@ -115,7 +136,14 @@ fn split<'a, 'b>(
 
 fn vouches(entry: &IndexEntry, file: OnDisk) -> bool {
     let same_kind = match file.kind {
-        FileKind::File { executable } => entry.item.mode == if executable { Mode::Executable } else { Mode::File },
+        FileKind::File { executable } => {
+            entry.item.mode
+                == if executable {
+                    Mode::Executable
+                } else {
+                    Mode::File
+                }
+        }
         FileKind::Symlink => entry.item.mode == Mode::Symlink,
         FileKind::Folder | FileKind::Other => false,
     };

@@ -18,7 +18,9 @@ pub struct Kept {
 }
 
 pub fn limit(repo: &Repo) -> Result<u64> {
-    Ok(repo.size_setting("receipt.snapshotLimit")?.unwrap_or(DEFAULT_LIMIT))
+    Ok(repo
+        .size_setting("receipt.snapshotLimit")?
+        .unwrap_or(DEFAULT_LIMIT))
 }
 
 fn size_at(path: &Path) -> u64 {
@@ -28,10 +30,15 @@ fn size_at(path: &Path) -> u64 {
 /// Call it before the files can change. Trees are always kept: they say which files differ.
 pub fn keep_snapshot(repo: &Repo, fingerprint: &Fingerprint) -> Result<Kept> {
     let limit = limit(repo)?;
-    let mut kept = Kept { whole: true, bytes_written: repo.write_tree(fingerprint.tree, Place::Snapshots)? };
+    let mut kept = Kept {
+        whole: true,
+        bytes_written: repo.write_tree(fingerprint.tree, Place::Snapshots)?,
+    };
     let (mut held, mut wanted, mut staged) = (Vec::new(), Vec::new(), Vec::new());
     for change in fingerprint.uncommitted(repo)? {
-        let Some(item) = change.after.filter(|item| item.as_blob().is_some()) else { continue };
+        let Some(item) = change.after.filter(|item| item.as_blob().is_some()) else {
+            continue;
+        };
         if repo.refresh_snapshot_object(item.id) {
             held.push(change.path);
         } else if repo.has(item.id) {
@@ -43,7 +50,9 @@ pub fn keep_snapshot(repo: &Repo, fingerprint: &Fingerprint) -> Result<Kept> {
     }
     if wanted.iter().map(|(size, ..)| size).sum::<u64>() > limit {
         // The smallest are kept. Those held already count too, or every call would copy another limit's worth.
-        let held = held.iter().filter_map(|path| repo.path_of(path.as_ref()).ok());
+        let held = held
+            .iter()
+            .filter_map(|path| repo.path_of(path.as_ref()).ok());
         let mut sizes: Vec<(u64, bool)> = held.map(|path| (size_at(&path), false)).collect();
         sizes.extend(wanted.iter().map(|(size, ..)| (*size, true)));
         sizes.sort();
@@ -56,11 +65,20 @@ pub fn keep_snapshot(repo: &Repo, fingerprint: &Fingerprint) -> Result<Kept> {
         kept.whole = false;
     }
     for (_, path, item) in wanted {
-        let link = (item.mode == Mode::Symlink).then(|| path.read_link().ok()).flatten();
-        let content = link.map(|target| target.into_os_string().into_encoded_bytes()).or_else(|| {
-            let mut bytes = Vec::new();
-            platform::open_regular(&path).ok()?.take(limit).read_to_end(&mut bytes).ok().map(|_| bytes)
-        });
+        let link = (item.mode == Mode::Symlink)
+            .then(|| path.read_link().ok())
+            .flatten();
+        let content = link
+            .map(|target| target.into_os_string().into_encoded_bytes())
+            .or_else(|| {
+                let mut bytes = Vec::new();
+                platform::open_regular(&path)
+                    .ok()?
+                    .take(limit)
+                    .read_to_end(&mut bytes)
+                    .ok()
+                    .map(|_| bytes)
+            });
         match content {
             Some(bytes) => {
                 kept.whole &= repo.write_blob(&bytes, Place::Snapshots)? == item.id;
@@ -71,11 +89,16 @@ pub fn keep_snapshot(repo: &Repo, fingerprint: &Fingerprint) -> Result<Kept> {
     }
     // Git prunes a staged blob once the index lets go of it. These get the room that is left.
     if (1..=MAX_STAGED).contains(&staged.len()) {
-        let held = held.iter().filter_map(|path| repo.path_of(path.as_ref()).ok());
-        let mut room = limit.saturating_sub(kept.bytes_written + held.map(|path| size_at(&path)).sum::<u64>());
+        let held = held
+            .iter()
+            .filter_map(|path| repo.path_of(path.as_ref()).ok());
+        let mut room =
+            limit.saturating_sub(kept.bytes_written + held.map(|path| size_at(&path)).sum::<u64>());
         for id in staged {
             let fits = repo.size_of(id).is_some_and(|size| size <= room);
-            let Some(bytes) = fits.then(|| repo.blob(id).ok()).flatten() else { continue };
+            let Some(bytes) = fits.then(|| repo.blob(id).ok()).flatten() else {
+                continue;
+            };
             repo.write_blob(&bytes, Place::Snapshots)?;
             room -= bytes.len() as u64;
             kept.bytes_written += bytes.len() as u64;

@@ -20,11 +20,19 @@ impl Target {
     pub fn of_fingerprint(repo: &Repo, fingerprint: Fingerprint) -> Result<Self> {
         let head = fingerprint.head.commit;
         let is_committed = repo.tree_of(head)? == fingerprint.tree;
-        Ok(Self { tree: fingerprint.tree, commit: head.filter(|_| is_committed), fingerprint: Some(fingerprint) })
+        Ok(Self {
+            tree: fingerprint.tree,
+            commit: head.filter(|_| is_committed),
+            fingerprint: Some(fingerprint),
+        })
     }
 
     pub fn of_commit(repo: &Repo, commit: ObjectId) -> Result<Self> {
-        Ok(Self { tree: repo.commit(commit)?.tree, commit: Some(commit), fingerprint: None })
+        Ok(Self {
+            tree: repo.commit(commit)?.tree,
+            commit: Some(commit),
+            fingerprint: None,
+        })
     }
 
     /// No revision means the working tree.
@@ -37,7 +45,10 @@ impl Target {
 
     /// The commit that these files are, or that they were edited from.
     pub fn base(&self) -> Option<ObjectId> {
-        self.commit.or(self.fingerprint.as_ref().and_then(|fingerprint| fingerprint.head.commit))
+        self.commit.or(self
+            .fingerprint
+            .as_ref()
+            .and_then(|fingerprint| fingerprint.head.commit))
     }
 
     /// The commit before these files.

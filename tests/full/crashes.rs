@@ -6,8 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::time::Instant;
 
 /// The calls that change a file, a folder or a lock, or start a `git` that does. `?` allows one that a platform lacks.
-const WRITES: &str =
-    "write ?rename ?renameat renameat2 linkat ?unlink unlinkat ?mkdir fdatasync fsync flock ?vfork clone3";
+const WRITES: &str = "write ?rename ?renameat renameat2 linkat ?unlink unlinkat ?mkdir fdatasync fsync flock ?vfork clone3";
 
 struct Scene {
     victim: Place,
@@ -24,14 +23,28 @@ impl Scene {
         let victim = world.published_project("victim");
         // A real server does not die with its client.
         victim.git("config remote.origin.receivepack 'setsid git-receive-pack'");
-        let other = Place { home: victim.home.clone(), variables: victim.variables.clone(), ..world.clone_as("other") };
-        Self { victim, other, verb, reported: Vec::new(), round: 0 }
+        let other = Place {
+            home: victim.home.clone(),
+            variables: victim.variables.clone(),
+            ..world.clone_as("other")
+        };
+        Self {
+            victim,
+            other,
+            verb,
+            reported: Vec::new(),
+            round: 0,
+        }
     }
 
     /// Gives the victim something new to write.
     fn prepare(&mut self) {
         self.round += 1;
-        let place = if self.verb == "fetch" { &self.other } else { &self.victim };
+        let place = if self.verb == "fetch" {
+            &self.other
+        } else {
+            &self.victim
+        };
         place.write("answer.txt", format!("42, round {}\n", self.round));
         if self.verb != "run" {
             let ran = Ran::of(place.spawn("run --json")).ok();
@@ -44,12 +57,18 @@ impl Scene {
 
     fn note(&mut self, ran: &Ran) {
         let report = serde_json::from_str::<serde_json::Value>(&ran.stdout).unwrap_or_default();
-        self.reported.extend(report["checks"][0]["receipts"][0].as_str().map(str::to_owned));
+        self.reported.extend(
+            report["checks"][0]["receipts"][0]
+                .as_str()
+                .map(str::to_owned),
+        );
     }
 
     /// Git's own lock on a ref is waited for, for two seconds. One test sits that out; the others age it.
     fn age_locks(&self) {
-        self.victim.sh("find .git/refs -name '*.lock' -exec touch -t 200101010000 {} +").ok();
+        self.victim
+            .sh("find .git/refs -name '*.lock' -exec touch -t 200101010000 {} +")
+            .ok();
     }
 
     fn recover(&mut self) {
@@ -58,23 +77,35 @@ impl Scene {
     }
 
     fn assert_sound(&self) {
-        self.victim.sh("git receipt audit && git fsck --strict --no-dangling").ok().never_says("error");
+        self.victim
+            .sh("git receipt audit && git fsck --strict --no-dangling")
+            .ok()
+            .never_says("error");
     }
 
     fn assert_nothing_lost(mut self) {
         self.recover();
-        self.victim.sh("git receipt run && git receipt fetch && git receipt push && git gc -q").ok();
+        self.victim
+            .sh("git receipt run && git receipt fetch && git receipt push && git gc -q")
+            .ok();
         self.assert_sound();
         self.victim.world.remote().git("fsck --strict");
         let fresh = self.victim.world.clone_as("fresh");
         fresh.receipt("fetch && git receipt audit").ok();
         let everywhere = fresh.receipt_ids();
         assert_eq!(everywhere, self.victim.receipt_ids());
-        assert!(!self.reported.is_empty() && self.reported.iter().all(|id| everywhere.contains(id)));
+        assert!(
+            !self.reported.is_empty() && self.reported.iter().all(|id| everywhere.contains(id))
+        );
         // A kill can cut a write short. That receipt was never reported, and its torn line holds none.
-        let ledger = String::from_utf8_lossy(&std::fs::read(self.victim.dir.join(LEDGER)).unwrap()).into_owned();
-        let whole = ledger.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
-        let finishes = whole.filter(|line| line["entry"]["event"] == "finish").count();
+        let ledger = String::from_utf8_lossy(&std::fs::read(self.victim.dir.join(LEDGER)).unwrap())
+            .into_owned();
+        let whole = ledger
+            .lines()
+            .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+        let finishes = whole
+            .filter(|line| line["entry"]["event"] == "finish")
+            .count();
         assert!(everywhere.len() >= finishes);
     }
 }
@@ -84,9 +115,30 @@ fn kill_at_every_write(verb: &'static str) {
     for call in WRITES.split(' ') {
         for nth in 1..200 {
             scene.prepare();
-            let (trace, inject) = (format!("trace={call}"), format!("inject={call}:signal=KILL:when={nth}"));
-            let arguments = ["-o", "/dev/null", "-e", &trace, "-e", &inject, BINARY, verb, "--json"];
-            let ran = Ran::new(&inject, scene.victim.command("strace").args(arguments).output().expect("strace"));
+            let (trace, inject) = (
+                format!("trace={call}"),
+                format!("inject={call}:signal=KILL:when={nth}"),
+            );
+            let arguments = [
+                "-o",
+                "/dev/null",
+                "-e",
+                &trace,
+                "-e",
+                &inject,
+                BINARY,
+                verb,
+                "--json",
+            ];
+            let ran = Ran::new(
+                &inject,
+                scene
+                    .victim
+                    .command("strace")
+                    .args(arguments)
+                    .output()
+                    .expect("strace"),
+            );
             scene.note(&ran);
             if ran.code.is_some() {
                 ran.ok();
@@ -130,7 +182,13 @@ fn kill_at_random(verb: &'static str, seed: u64) {
         if verb == "run" || attempt % 4 == 0 {
             scene.prepare();
         }
-        let child = scene.victim.command(BINARY).args([verb, "--json"]).process_group(0).spawn().unwrap();
+        let child = scene
+            .victim
+            .command(BINARY)
+            .args([verb, "--json"])
+            .process_group(0)
+            .spawn()
+            .unwrap();
         std::thread::sleep(span.mul_f64(random.f64()));
         let _ = rustix::process::kill_process_group(
             rustix::process::Pid::from_child(&child),
@@ -202,17 +260,39 @@ git receipt audit >&2 && git fsck --strict >&2 && git receipt log --all --json >
 fn a_full_disk_is_an_error_that_loses_nothing() {
     let place = World::new().published_project("first");
     place.write(place.home.join("fill.sh"), FILL);
-    let mount = "mkdir ../small && bwrap --dev-bind / / --size 16777216 --tmpfs \"$(realpath ../small)\"";
-    let ran = place.sh(&format!("{mount} sh ~/fill.sh")).ok().says("run 2").says("push 2").says("fetch 2");
-    assert!(ran.stdout.lines().all(|line| line.ends_with(" 0") || line.ends_with(" 2")), "{ran}");
+    let mount =
+        "mkdir ../small && bwrap --dev-bind / / --size 16777216 --tmpfs \"$(realpath ../small)\"";
+    let ran = place
+        .sh(&format!("{mount} sh ~/fill.sh"))
+        .ok()
+        .says("run 2")
+        .says("push 2")
+        .says("fetch 2");
+    assert!(
+        ran.stdout
+            .lines()
+            .all(|line| line.ends_with(" 0") || line.ends_with(" 2")),
+        "{ran}"
+    );
     let kept = place.read(place.home.join("kept"));
     for line in place.read(place.home.join("reported")).lines() {
         let report: serde_json::Value = serde_json::from_str(line).unwrap();
-        assert!(report["checks"][0]["receipts"][0].as_str().is_none_or(|id| kept.contains(&format!(r#""id":"{id}""#))));
+        assert!(
+            report["checks"][0]["receipts"][0]
+                .as_str()
+                .is_none_or(|id| kept.contains(&format!(r#""id":"{id}""#)))
+        );
         let hint = report["error"]["hint"].as_str().unwrap_or_default();
         if let Some((_, rest)) = hint.split_once("; receipt ") {
-            assert!(kept.contains(&format!(r#""id":"sha256:{}"#, &rest[..12])), "{hint}");
+            assert!(
+                kept.contains(&format!(r#""id":"sha256:{}"#, &rest[..12])),
+                "{hint}"
+            );
         }
     }
-    assert!(place.read(place.home.join("reported")).contains("free some disk space"));
+    assert!(
+        place
+            .read(place.home.join("reported"))
+            .contains("free some disk space")
+    );
 }

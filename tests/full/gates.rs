@@ -7,9 +7,15 @@ use crate::support::{SOURCE, World};
 fn large_files_are_pushed_although_git_lfs_came_second() {
     let world = World::new();
     let place = world.published_project("first");
-    place.sh("git lfs install --skip-repo && git lfs track '*.big' && echo content > a.big").ok();
+    place
+        .sh("git lfs install --skip-repo && git lfs track '*.big' && echo content > a.big")
+        .ok();
     assert_gate_works(&place);
-    world.remote().sh("cat lfs/objects/*/*/*").ok().says("content");
+    world
+        .remote()
+        .sh("cat lfs/objects/*/*/*")
+        .ok()
+        .says("content");
 }
 
 #[test]
@@ -19,9 +25,16 @@ fn it_lives_beside_husky() {
     place.write(".husky/pre-push", "cat > ~/seen\n");
     place.sh("husky").ok();
     place.receipt("run").ok().says("switched off");
-    place.receipt("init --shared-hooks").ok().says(".husky/pre-push");
+    place
+        .receipt("init --shared-hooks")
+        .ok()
+        .says(".husky/pre-push");
     assert_gate_works(&place);
-    assert!(place.read(place.home.join("seen")).starts_with("refs/heads/main "));
+    assert!(
+        place
+            .read(place.home.join("seen"))
+            .starts_with("refs/heads/main ")
+    );
     place.receipt("init --undo").ok();
     assert_eq!(place.read(".husky/pre-push"), "cat > ~/seen\n");
 }
@@ -29,7 +42,10 @@ fn it_lives_beside_husky() {
 #[test]
 fn it_lives_beside_lefthook() {
     let place = World::new().published_project("first");
-    place.write("lefthook.yml", "pre-push:\n  jobs:\n    - run: touch ~/theirs-ran\n");
+    place.write(
+        "lefthook.yml",
+        "pre-push:\n  jobs:\n    - run: touch ~/theirs-ran\n",
+    );
     place.sh("lefthook install").ok();
     place.receipt("run").ok().says("switched off");
     place.receipt("init").ok();
@@ -63,7 +79,9 @@ fn it_lives_beside_pre_commit_whichever_came_first() {
 fn pre_commit_can_call_it_as_one_of_its_hooks() {
     let world = World::new();
     let (place, hooks) = (world.published_project("first"), world.repo("git-receipt"));
-    hooks.sh(&format!("cp {SOURCE}/.pre-commit-hooks.yaml .")).ok();
+    hooks
+        .sh(&format!("cp {SOURCE}/.pre-commit-hooks.yaml ."))
+        .ok();
     hooks.commit("Hooks");
     let config = format!(
         "repos:\n- repo: {}\n  rev: {}\n  hooks:\n  - id: git-receipt\n",

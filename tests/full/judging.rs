@@ -29,8 +29,15 @@ fn runs_that_say_nothing_never_change_a_verdict() {
 
     let mut failure = place.last_receipt();
     failure["exit_code"] = json!(1);
-    place.plant(&place.head_tree(), &world.person("stranger").sign_by_hand(failure.clone()));
-    let mut forged: Value = world.person("forger").sign_by_hand(failure).parse().unwrap();
+    place.plant(
+        &place.head_tree(),
+        &world.person("stranger").sign_by_hand(failure.clone()),
+    );
+    let mut forged: Value = world
+        .person("forger")
+        .sign_by_hand(failure)
+        .parse()
+        .unwrap();
     forged["key"] = place.key().into();
     place.plant(&place.head_tree(), &forged.to_string());
     place.write("mode.local", "echo 43 >> answer.txt; false");
@@ -45,18 +52,33 @@ fn what_is_newer_than_this_version_is_unavailable_and_what_is_merely_extra_is_ke
     let (tree, genuine) = (place.head_tree(), place.last_receipt());
     let judged = |changes: Value, verdict: &str, codes: &[&str]| {
         let mut receipt = genuine.clone();
-        receipt.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        receipt
+            .as_object_mut()
+            .unwrap()
+            .extend(changes.as_object().unwrap().clone());
         place.overwrite_note(&tree, "true");
         place.plant(&tree, &place.sign_by_hand(receipt));
         place.verdict("check", verdict, codes);
     };
-    judged(json!({ "format": 2, "tests": "another shape" }), "UNAVAILABLE", &["unknown-format"]);
-    judged(json!({ "critical": ["sandbox"], "sandbox": false }), "UNAVAILABLE", &["unknown-format"]);
+    judged(
+        json!({ "format": 2, "tests": "another shape" }),
+        "UNAVAILABLE",
+        &["unknown-format"],
+    );
+    judged(
+        json!({ "critical": ["sandbox"], "sandbox": false }),
+        "UNAVAILABLE",
+        &["unknown-format"],
+    );
     judged(
         json!({ "definition": { "command": ["x"], "expect": ["coverage:90"] } }),
         "UNAVAILABLE",
         &["unknown-format"],
     );
-    judged(json!({ "critical": ["tests"], "mood": "fine" }), "PROVEN", &[]);
+    judged(
+        json!({ "critical": ["tests"], "mood": "fine" }),
+        "PROVEN",
+        &[],
+    );
     assert_eq!(place.last_receipt()["mood"], "fine");
 }

@@ -10,6 +10,9 @@ fn the_readme() {
     let (place, host) = (sample(&world, "cargo"), Sshd::start(&world, "ci-box"));
     host.admit(&place);
     world.remote().git("init -q --bare");
-    place.git(&format!("remote add origin {} && git push -qu origin main", world.remote().dir.display()));
+    place.git(&format!(
+        "remote add origin {} && git push -qu origin main",
+        world.remote().dir.display()
+    ));
     follow("README.md", |_| place.clone());
 }

@@ -8,7 +8,9 @@ use std::process::{Child, Stdio};
 fn sixteen_clones_pushing_at_once_lose_nothing() {
     let world = World::new();
     let mut expected = ids(&world.published_project("first"));
-    let clones: Vec<Place> = (0..16).map(|number| world.clone_as(&format!("clone{number}"))).collect();
+    let clones: Vec<Place> = (0..16)
+        .map(|number| world.clone_as(&format!("clone{number}")))
+        .collect();
     for place in &clones {
         place.receipt("run").ok();
         expected.extend(ids(place));
@@ -22,9 +24,15 @@ fn sixteen_clones_pushing_at_once_lose_nothing() {
 fn random_histories_keep_every_receipt_and_all_clones_agree() {
     for seed in 0..std::env::var("FUZZ_ROUNDS").map_or(3, |rounds| rounds.parse().unwrap()) {
         let world = World::new();
-        let clones = [world.published_project("first"), member(&world, "second"), member(&world, "third")];
+        let clones = [
+            world.published_project("first"),
+            member(&world, "second"),
+            member(&world, "third"),
+        ];
         for place in &clones[1..] {
-            clones[0].receipt(&format!("key trust mate {}", place.key())).ok();
+            clones[0]
+                .receipt(&format!("key trust mate {}", place.key()))
+                .ok();
         }
         clones[0].write("tests/moody.sh", "test ! -e broken.local\n");
         clones[0]
@@ -50,15 +58,29 @@ fn random_histories_keep_every_receipt_and_all_clones_agree() {
                 _ => drop(world.remote().git("update-ref -d refs/receipts/store && git update-ref -d refs/receipts/notes && git gc -q --prune=now")),
             }
         }
-        clones.iter().for_each(|place| drop(place.receipt("push").ok()));
+        clones
+            .iter()
+            .for_each(|place| drop(place.receipt("push").ok()));
         let verdicts = |place: &Place| {
             place.git("fetch -q && git fsck --strict");
             assert_eq!(ids(place), expected, "seed {seed}");
-            let checks = place.receipt("check origin/main~3..origin/main --json").json()["checks"].clone();
+            let checks = place
+                .receipt("check origin/main~3..origin/main --json")
+                .json()["checks"]
+                .clone();
             let brief = |check: &serde_json::Value| {
-                (check["verdict"].clone(), check["reasons"][0]["code"].clone(), check["receipts"].clone())
+                (
+                    check["verdict"].clone(),
+                    check["reasons"][0]["code"].clone(),
+                    check["receipts"].clone(),
+                )
             };
-            checks.as_array().unwrap().iter().map(brief).collect::<Vec<_>>()
+            checks
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(brief)
+                .collect::<Vec<_>>()
         };
         assert_eq!(verdicts(&clones[0]), verdicts(&clones[1]), "seed {seed}");
         assert_eq!(verdicts(&clones[1]), verdicts(&clones[2]), "seed {seed}");
@@ -70,14 +92,24 @@ fn exchange_over(world: &World, url: &str, prepare: impl Fn(&Place)) -> Place {
     let clones = ["second", "third"].map(|name| {
         let place = world.person(name);
         prepare(&place);
-        place.sh(&format!("git clone -q {url} . && git receipt init && git receipt run")).ok();
+        place
+            .sh(&format!(
+                "git clone -q {url} . && git receipt init && git receipt run"
+            ))
+            .ok();
         place
     });
     for (number, place) in clones.iter().enumerate() {
-        place.sh(&format!("git push origin HEAD:topic{number}")).ok().says("Sent 1 new receipt");
+        place
+            .sh(&format!("git push origin HEAD:topic{number}"))
+            .ok()
+            .says("Sent 1 new receipt");
     }
     clones[0].git("fetch");
-    assert_eq!((ids(&clones[0]).len(), ids(&clones[0])), (3, ids(&clones[1])));
+    assert_eq!(
+        (ids(&clones[0]).len(), ids(&clones[0])),
+        (3, ids(&clones[1]))
+    );
     clones[1].clone()
 }
 
@@ -86,7 +118,11 @@ fn sync_works_over_ssh_and_opens_no_second_connection_for_nothing() {
     let world = World::new();
     world.published_project("first");
     let server = Sshd::start(&world, "forge");
-    let place = exchange_over(&world, &format!("forge:{}", world.remote().dir.display()), |place| server.admit(place));
+    let place = exchange_over(
+        &world,
+        &format!("forge:{}", world.remote().dir.display()),
+        |place| server.admit(place),
+    );
     let before = server.logins();
     place.git("push origin HEAD:another");
     assert_eq!(server.logins(), before + 1);
@@ -105,8 +141,15 @@ fn sync_works_over_smart_http() {
     world.published_project("first");
     let (web, remote) = (world.person("web"), world.remote());
     remote.git("config http.receivepack true");
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let (backend, root) = (web.git("--exec-path") + "/git-http-backend", world.path("server").display().to_string());
+    let port = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
+    let (backend, root) = (
+        web.git("--exec-path") + "/git-http-backend",
+        world.path("server").display().to_string(),
+    );
     web.write(
         "config",
         format!(
@@ -120,9 +163,21 @@ fn sync_works_over_smart_http() {
             setenv.set-environment = ("GIT_PROJECT_ROOT" => "{root}", "GIT_HTTP_EXPORT_ALL" => "1")"#
         ),
     );
-    let _server = Server(web.command("lighttpd").args(["-D", "-f", "config"]).stderr(Stdio::null()).spawn().unwrap());
-    eventually("the web server listens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
-    exchange_over(&world, &format!("http://127.0.0.1:{port}/git/project"), |_| ());
+    let _server = Server(
+        web.command("lighttpd")
+            .args(["-D", "-f", "config"])
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
+    eventually("the web server listens", || {
+        std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
+    });
+    exchange_over(
+        &world,
+        &format!("http://127.0.0.1:{port}/git/project"),
+        |_| (),
+    );
 }
 
 #[test]
@@ -134,13 +189,29 @@ fn garbage_in_the_fetched_store_hides_nothing_and_breaks_nothing() {
     ];
     for script in junk {
         let world = World::new();
-        let (first, second, remote) = (world.published_project("first"), member(&world, "second"), world.remote());
+        let (first, second, remote) = (
+            world.published_project("first"),
+            member(&world, "second"),
+            world.remote(),
+        );
         let tree = first.head_tree();
-        remote.overwrite_note(&tree, &format!("{script}; git cat-file blob refs/receipts/store:{}", note_path(&tree)));
+        remote.overwrite_note(
+            &tree,
+            &format!(
+                "{script}; git cat-file blob refs/receipts/store:{}",
+                note_path(&tree)
+            ),
+        );
         let third = member(&world, "third");
         let measure = "import resource, subprocess as s; s.run(['git-receipt', 'check'], stdout=s.DEVNULL, check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)";
-        let checked = third.sh(&format!("python3 -c \"{measure}\"")).ok().says("part of the store was skipped");
-        assert!(checked.stdout.trim().parse::<u64>().unwrap() < 128 << 10, "{checked}");
+        let checked = third
+            .sh(&format!("python3 -c \"{measure}\""))
+            .ok()
+            .says("part of the store was skipped");
+        assert!(
+            checked.stdout.trim().parse::<u64>().unwrap() < 128 << 10,
+            "{checked}"
+        );
         second.sh("git receipt run && git receipt push").ok();
         assert_eq!(ids(&remote).len(), 2);
     }

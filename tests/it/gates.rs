@@ -7,17 +7,34 @@ use crate::support::helpers::gates::{assert_gate_works, commit_unproven};
 fn every_tip_is_judged_and_only_protected_ones_refuse() {
     let world = World::new();
     let place = world.published_project("first");
-    place.write(".receipts.toml", place.read(".receipts.toml") + "[push]\nprotect = ['main', 'release/*']\n");
-    place.sh("git commit -qam Protect; git receipt run; git push").ok();
+    place.write(
+        ".receipts.toml",
+        place.read(".receipts.toml") + "[push]\nprotect = ['main', 'release/*']\n",
+    );
+    place
+        .sh("git commit -qam Protect; git receipt run; git push")
+        .ok();
     commit_unproven(&place);
-    let refusal = place.sh("git push origin HEAD:topic HEAD:release/1 HEAD:main HEAD^:refs/heads/release/0").fails();
+    let refusal = place
+        .sh("git push origin HEAD:topic HEAD:release/1 HEAD:main HEAD^:refs/heads/release/0")
+        .fails();
     let refusal = refusal
         .says("release/1 is protected")
         .says("main is protected")
         .says("the tip of topic is UNPROVEN (test: no-receipt)");
-    refusal.says("next: git receipt run test").never_says("release/0 is");
-    assert_eq!(world.remote().git("for-each-ref --format='%(refname)' refs/heads"), "refs/heads/main");
-    place.sh("git push origin HEAD:topic").ok().says("warning: the tip of topic");
+    refusal
+        .says("next: git receipt run test")
+        .never_says("release/0 is");
+    assert_eq!(
+        world
+            .remote()
+            .git("for-each-ref --format='%(refname)' refs/heads"),
+        "refs/heads/main"
+    );
+    place
+        .sh("git push origin HEAD:topic")
+        .ok()
+        .says("warning: the tip of topic");
 }
 
 #[test]
@@ -26,9 +43,13 @@ fn tags_deletions_and_dry_runs_are_not_gated_and_send_nothing() {
     let place = world.published_project("first");
     place.sh("git push origin main:old; git receipt run").ok();
     commit_unproven(&place);
-    for push in
-        ["tag v1 && git push origin v1", "push origin :old", "push --dry-run", "push -nv", "-c alias.try='push -n' try"]
-    {
+    for push in [
+        "tag v1 && git push origin v1",
+        "push origin :old",
+        "push --dry-run",
+        "push -nv",
+        "-c alias.try='push -n' try",
+    ] {
         place.sh(&format!("git {push}")).ok().never_says("refused");
         assert_eq!(world.remote().receipt_ids().len(), 1, "{push}");
     }
@@ -40,9 +61,15 @@ fn notes_follow_an_amend_when_it_is_pushed() {
     let world = World::new();
     let place = world.published_project("first");
     commit_unproven(&place);
-    place.sh("git receipt run && git commit -q --amend -m Reworded && git push").ok();
+    place
+        .sh("git receipt run && git commit -q --amend -m Reworded && git push")
+        .ok();
     let other = world.clone_as("second");
-    other.sh("git receipt init >/dev/null && git log -1").ok().says("Reworded").says("test: sh test.sh · exit 0");
+    other
+        .sh("git receipt init >/dev/null && git log -1")
+        .ok()
+        .says("Reworded")
+        .says("test: sh test.sh · exit 0");
 }
 
 #[test]
@@ -56,12 +83,14 @@ fn an_existing_hook_still_runs_with_its_input_and_its_name() {
     place.receipt("init").ok();
     commit_unproven(&place);
     place.sh("git receipt run; touch ~/veto; git push").fails();
-    place.sh("rm ~/veto; git push").ok().says("Sent 1 new receipt");
-    assert!(
-        place
-            .read(place.home.join("seen"))
-            .starts_with(&format!("pre-push origin refs/heads/main {}", place.git("rev-parse HEAD")))
-    );
+    place
+        .sh("rm ~/veto; git push")
+        .ok()
+        .says("Sent 1 new receipt");
+    assert!(place.read(place.home.join("seen")).starts_with(&format!(
+        "pre-push origin refs/heads/main {}",
+        place.git("rev-parse HEAD")
+    )));
     place.receipt("init --undo").ok();
     assert!(place.read(".git/hooks/pre-push").contains(theirs));
 }
@@ -71,7 +100,11 @@ fn a_shared_hooks_folder_is_written_only_when_asked() {
     let place = World::new().published_project("first");
     place.write_script(place.home.join("hooks/pre-push"), "touch ~/theirs-ran");
     place.git("config --global core.hooksPath '~/hooks'");
-    place.receipt("run").ok().says("the pre-push hook is switched off").says("git receipt init --shared-hooks");
+    place
+        .receipt("run")
+        .ok()
+        .says("the pre-push hook is switched off")
+        .says("git receipt init --shared-hooks");
     place.receipt("init").ok().says("no hook was installed");
     assert_eq!(place.sh("ls ~/hooks").stdout, "pre-push\n");
     place.receipt("init --shared-hooks").ok();
@@ -94,22 +127,41 @@ fn the_stub_says_when_the_binary_is_missing() {
 fn the_server_enforces_its_own_policy_where_no_verify_cannot_skip_it() {
     let world = World::new();
     let (owner, server) = (world.published_project("owner"), world.remote());
-    server.receipt("init").ok().says("installed the pre-receive hook");
+    server
+        .receipt("init")
+        .ok()
+        .says("installed the pre-receive hook");
     commit_unproven(&owner);
-    owner.sh("git push --no-verify").fails().says("remote: refused: main is protected").says("no-receipt");
-    owner.sh("git push --no-verify origin HEAD:topic && git receipt run && git push").ok();
+    owner
+        .sh("git push --no-verify")
+        .fails()
+        .says("remote: refused: main is protected")
+        .says("no-receipt");
+    owner
+        .sh("git push --no-verify origin HEAD:topic && git receipt run && git push")
+        .ok();
 
     commit_unproven(&owner);
-    owner.sh("git receipt run && git push --no-verify origin main refs/receipts/store").ok();
+    owner
+        .sh("git receipt run && git push --no-verify origin main refs/receipts/store")
+        .ok();
 
     let stranger = world.clone_as("stranger");
-    stranger.sh("git receipt init; git receipt key trust me; git commit -qam Me; git receipt run").ok();
-    stranger.sh("git -c receipt.policy=HEAD push").fails().says("untrusted-signer");
+    stranger
+        .sh("git receipt init; git receipt key trust me; git commit -qam Me; git receipt run")
+        .ok();
+    stranger
+        .sh("git -c receipt.policy=HEAD push")
+        .fails()
+        .says("untrusted-signer");
     // The server account's own key counts for nothing either.
     commit_unproven(&owner);
     server.key();
     owner
-        .with_env("GIT_RECEIPT_KEY", server.home.join(".config/git-receipt/key"))
+        .with_env(
+            "GIT_RECEIPT_KEY",
+            server.home.join(".config/git-receipt/key"),
+        )
         .sh("git receipt run && git push")
         .fails()
         .says("remote: refused");
@@ -121,15 +173,28 @@ fn the_server_refuses_to_lose_receipts() {
     let (owner, server) = (world.published_project("owner"), world.remote());
     server.receipt("init").ok();
     let genuine = owner.store_lines(&owner.head_tree())[0].clone();
-    owner.sh("git push --no-verify origin :refs/receipts/store").fails().says("would remove 1 receipt");
-    world.clone_as("second").sh("git push --mirror").fails().says("would remove 1 receipt");
+    owner
+        .sh("git push --no-verify origin :refs/receipts/store")
+        .fails()
+        .says("would remove 1 receipt");
+    world
+        .clone_as("second")
+        .sh("git push --mirror")
+        .fails()
+        .says("would remove 1 receipt");
 
     owner.overwrite_note(&owner.head_tree(), "true");
-    owner.sh("git push --no-verify origin refs/receipts/store").fails().says("would remove 1 receipt");
+    owner
+        .sh("git push --no-verify origin refs/receipts/store")
+        .fails()
+        .says("would remove 1 receipt");
     let mut unsigned = genuine;
     unsigned["signature"] = "x".repeat(200).into();
     owner.plant(&owner.head_tree(), &unsigned.to_string());
-    owner.sh("git push --no-verify origin refs/receipts/store").fails().says("would remove 1 receipt");
+    owner
+        .sh("git push --no-verify origin refs/receipts/store")
+        .fails()
+        .says("would remove 1 receipt");
     server.verdict("check main", "PROVEN", &[]);
 }
 
@@ -137,13 +202,19 @@ fn the_server_refuses_to_lose_receipts() {
 fn replace_refs_aliases_and_a_broken_policy_do_not_get_past_the_server() {
     let world = World::new();
     let (owner, server) = (world.published_project("owner"), world.remote());
-    server.sh("git receipt init && git symbolic-ref refs/heads/master refs/heads/main").ok();
+    server
+        .sh("git receipt init && git symbolic-ref refs/heads/master refs/heads/main")
+        .ok();
     commit_unproven(&owner);
-    owner.sh("git replace HEAD HEAD^ && git push origin 'refs/replace/*'").ok();
+    owner
+        .sh("git replace HEAD HEAD^ && git push origin 'refs/replace/*'")
+        .ok();
     owner.verdict("check HEAD", "UNPROVEN", &["no-receipt"]);
     for branch in ["main", "master"] {
         owner
-            .sh(&format!("git --no-replace-objects push --no-verify origin HEAD:{branch}"))
+            .sh(&format!(
+                "git --no-replace-objects push --no-verify origin HEAD:{branch}"
+            ))
             .fails()
             .says("main is protected");
     }
@@ -178,13 +249,26 @@ fn a_broken_policy_stops_only_the_default_branch_and_an_unknown_one_is_asked_for
     let world = World::new();
     let place = world.published_project("first");
     place.sh("git push -q origin main:trunk").ok();
-    world.remote().git("symbolic-ref HEAD refs/heads/trunk && git update-ref -d refs/heads/main");
-    place.sh("git fetch -q --prune; git remote set-head origin -d").ok();
+    world
+        .remote()
+        .git("symbolic-ref HEAD refs/heads/trunk && git update-ref -d refs/heads/main");
+    place
+        .sh("git fetch -q --prune; git remote set-head origin -d")
+        .ok();
     commit_unproven(&place);
-    place.sh("git push origin HEAD:trunk").fails().says("trunk is protected");
+    place
+        .sh("git push origin HEAD:trunk")
+        .fails()
+        .says("trunk is protected");
 
     place.sh("echo bogus = 1 >> .receipts.toml; git commit -qam Typo; git push --no-verify origin HEAD:trunk").ok();
     commit_unproven(&place);
-    place.sh("git push origin HEAD:topic").ok().says("was not checked");
-    place.sh("git push origin HEAD:trunk").fails().says("unknown key `bogus`");
+    place
+        .sh("git push origin HEAD:topic")
+        .ok()
+        .says("was not checked");
+    place
+        .sh("git push origin HEAD:trunk")
+        .fails()
+        .says("unknown key `bogus`");
 }

@@ -12,7 +12,11 @@ fn the_team_guide() {
     world.published_project("maintainer");
     world.clone_as("newcomer");
     follow("docs/teams.md", |who| {
-        if who == "contributor" && !world.path(who).exists() { world.clone_as(who) } else { world.person(who) }
+        if who == "contributor" && !world.path(who).exists() {
+            world.clone_as(who)
+        } else {
+            world.person(who)
+        }
     });
 }
 
@@ -27,8 +31,13 @@ fn the_page_on_status() {
     let place = World::new().published_project("maintainer");
     let task = r#"{"id": "app-12", "title": "Retry on time-outs", "acceptance_criteria": "A dropped connection is tried three times"}"#;
     place.write(".beads/issues.jsonl", task);
-    place.write(".receipts.toml", place.read(".receipts.toml") + "[check.live]\nrun = 'true'\nrung = 'deployed'\n");
-    place.sh("git add -A; git commit -qm Plan; git receipt run; git push -q; git switch -qc retry").ok();
+    place.write(
+        ".receipts.toml",
+        place.read(".receipts.toml") + "[check.live]\nrun = 'true'\nrung = 'deployed'\n",
+    );
+    place
+        .sh("git add -A; git commit -qm Plan; git receipt run; git push -q; git switch -qc retry")
+        .ok();
     place.sh("mkdir src; touch src/net.rs tests/net.rs; git add -A; git commit -qm Retry -m 'Task: app-12'").ok();
     place.sh("git receipt run; git push -q origin retry").ok();
     follow("docs/status.md", |_| place.clone());
@@ -37,15 +46,34 @@ fn the_page_on_status() {
 #[test]
 fn the_page_on_audit() {
     let place = World::new().project("maintainer");
-    place.write(".receipts.toml", place.read(".receipts.toml") + "[check.nightly]\nrun = '. ./job.local'\n");
-    for job in ["sh test.sh", "sh test.sh && touch report", "exit 0", "kill -9 $PPID"] {
+    place.write(
+        ".receipts.toml",
+        place.read(".receipts.toml") + "[check.nightly]\nrun = '. ./job.local'\n",
+    );
+    for job in [
+        "sh test.sh",
+        "sh test.sh && touch report",
+        "exit 0",
+        "kill -9 $PPID",
+    ] {
         place.write("job.local", job);
         place.receipt("run nightly --trigger scheduled");
     }
-    backdate(&place, |run| format!("2026-03-{}:00:00Z", ["02T03", "02T15", "04T03", "04T15"][run]));
+    backdate(&place, |run| {
+        format!(
+            "2026-03-{}:00:00Z",
+            ["02T03", "02T15", "04T03", "04T15"][run]
+        )
+    });
     let damaged = with_three_runs(place.world.project("damaged"));
     damaged.overwrite_note(&damaged.head_tree(), "true");
-    follow("docs/audit.md", |who| if who == "damaged" { damaged.clone() } else { place.clone() });
+    follow("docs/audit.md", |who| {
+        if who == "damaged" {
+            damaged.clone()
+        } else {
+            place.clone()
+        }
+    });
 }
 
 #[test]
@@ -59,7 +87,9 @@ fn pages() -> Vec<String> {
     let docs = std::fs::read_dir(format!("{SOURCE}/docs"))
         .unwrap()
         .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    docs.filter(|name| name.ends_with(".md")).chain(["README.md".to_owned()]).collect()
+    docs.filter(|name| name.ends_with(".md"))
+        .chain(["README.md".to_owned()])
+        .collect()
 }
 
 #[test]
@@ -68,10 +98,17 @@ fn every_link_leads_somewhere() {
     for name in pages() {
         for found in link.captures_iter(&page(&name)) {
             let from = std::path::Path::new(SOURCE).join(&name);
-            let target = if found[1].is_empty() { from } else { from.with_file_name(&found[1]) };
+            let target = if found[1].is_empty() {
+                from
+            } else {
+                from.with_file_name(&found[1])
+            };
             assert!(target.exists(), "{name}: {}", &found[0]);
             let slug = |line: &str| {
-                line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(['`', ',', '.', ':'], "")
+                line.trim_start_matches(['#', ' '])
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace(['`', ',', '.', ':'], "")
             };
             let has_heading = || {
                 std::fs::read_to_string(&target)
@@ -79,7 +116,11 @@ fn every_link_leads_somewhere() {
                     .lines()
                     .any(|line| line.starts_with('#') && slug(line) == found[2])
             };
-            assert!(found[2].is_empty() || has_heading(), "{name}: {}", &found[0]);
+            assert!(
+                found[2].is_empty() || has_heading(),
+                "{name}: {}",
+                &found[0]
+            );
         }
     }
 }
@@ -87,9 +128,16 @@ fn every_link_leads_somewhere() {
 #[test]
 fn every_reason_code_is_listed_with_its_cure() {
     let (source, manual) = (page("src/model/verdict/reason.rs"), page("docs/reasons.md"));
-    let codes: Vec<_> = Regex::new(r#"(?m)^ +[A-Z]\w+ "([a-z-]+)",$"#).unwrap().captures_iter(&source).collect();
+    let codes: Vec<_> = Regex::new(r#"(?m)^ +[A-Z]\w+ "([a-z-]+)",$"#)
+        .unwrap()
+        .captures_iter(&source)
+        .collect();
     assert!(codes.len() > 40);
     for code in codes {
-        assert!(manual.contains(&format!("\n| `{}` |", &code[1])), "docs/reasons.md lacks {}", &code[1]);
+        assert!(
+            manual.contains(&format!("\n| `{}` |", &code[1])),
+            "docs/reasons.md lacks {}",
+            &code[1]
+        );
     }
 }

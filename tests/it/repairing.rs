@@ -10,14 +10,24 @@ fn lost_refs_come_back_from_the_ledger() {
     let trees = || place.git("rev-parse 'refs/receipts/store^{tree}' 'refs/receipts/notes^{tree}'");
     let (before, ledger) = (trees(), place.read(LEDGER));
     place.git("update-ref -d refs/receipts/store && git update-ref -d refs/receipts/notes");
-    assert_eq!(counts(&audit(&place, 1, &["missing-receipt", "note-missing"])), [0, 0, 3]);
-    place.receipt("audit --repair").ok().says("Restored 3 receipts").says("verified 3 · unverifiable 0 · failed 0");
+    assert_eq!(
+        counts(&audit(&place, 1, &["missing-receipt", "note-missing"])),
+        [0, 0, 3]
+    );
+    place
+        .receipt("audit --repair")
+        .ok()
+        .says("Restored 3 receipts")
+        .says("verified 3 · unverifiable 0 · failed 0");
     assert_eq!(trees(), before);
     assert!(place.read(LEDGER).starts_with(&ledger));
 
     let state = || place.git("for-each-ref") + &place.read(LEDGER);
     let repaired = state();
-    assert_eq!(place.receipt("audit --repair --json").ok().json()["repaired"]["restored"], 0);
+    assert_eq!(
+        place.receipt("audit --repair --json").ok().json()["repaired"]["restored"],
+        0
+    );
     assert_eq!(state(), repaired);
 }
 
@@ -25,7 +35,9 @@ fn lost_refs_come_back_from_the_ledger() {
 fn notes_come_back_from_the_store_when_the_ledger_is_gone() {
     let place = with_three_runs(World::new().project("first"));
     let before = place.git("log");
-    place.sh("rm -r .git/receipts && git update-ref -d refs/receipts/notes").ok();
+    place
+        .sh("rm -r .git/receipts && git update-ref -d refs/receipts/notes")
+        .ok();
     assert_ne!(place.git("log"), before);
     place.receipt("audit --repair").ok();
     assert_eq!(place.git("log"), before);
@@ -40,7 +52,10 @@ fn a_receipt_removed_from_the_remote_comes_back_from_its_history_and_can_be_push
     let second = world.clone_as("second");
     second.receipt("fetch").ok();
     second.verdict("check HEAD", "UNPROVEN", &["no-receipt"]);
-    second.receipt("audit --repair").ok().says("Restored 1 receipt ");
+    second
+        .receipt("audit --repair")
+        .ok()
+        .says("Restored 1 receipt ");
     second.verdict("check HEAD", "PROVEN", &[]);
     second.receipt("push").ok().says("Sent 1 new receipt");
 }
@@ -50,16 +65,31 @@ fn a_damaged_line_stays_and_is_set_aside_only_once_its_receipt_is_back() {
     let place = World::new().project("first");
     place.receipt("run").ok();
     let sound = place.git("rev-parse refs/receipts/store");
-    edit_note(&place, r#"{ sed 's/passed\\":2/passed\\":3/'; echo junk; }"#);
+    edit_note(
+        &place,
+        r#"{ sed 's/passed\\":2/passed\\":3/'; echo junk; }"#,
+    );
     let rootless = place.git("commit-tree -m Rewrite 'refs/receipts/store^{tree}'");
-    place.sh(&format!("git update-ref refs/receipts/store {rootless} && rm -r .git/receipts")).ok();
-    place.receipt("audit --repair").exits(1).says("no sound copy is here");
+    place
+        .sh(&format!(
+            "git update-ref refs/receipts/store {rootless} && rm -r .git/receipts"
+        ))
+        .ok();
+    place
+        .receipt("audit --repair")
+        .exits(1)
+        .says("no sound copy is here");
     audit(&place, 1, &["set-aside", "wrong-id"]);
 
-    place.git(&format!("update-ref refs/receipts-remote/backup/store {sound}"));
+    place.git(&format!(
+        "update-ref refs/receipts-remote/backup/store {sound}"
+    ));
     place.receipt("audit --repair").ok();
     assert_eq!(counts(&audit(&place, 0, &["set-aside"])), [1, 0, 0]);
-    let note = place.git(&format!("cat-file blob refs/receipts/store:{}", note_path(&place.head_tree())));
+    let note = place.git(&format!(
+        "cat-file blob refs/receipts/store:{}",
+        note_path(&place.head_tree())
+    ));
     assert_eq!(note.lines().count(), 3);
     place.verdict("check HEAD", "PROVEN", &[]);
 
@@ -70,7 +100,8 @@ fn a_damaged_line_stays_and_is_set_aside_only_once_its_receipt_is_back() {
 #[test]
 fn what_a_power_cut_leaves_of_refs_and_objects_is_rebuilt() {
     let place = with_three_runs(World::new().project("first"));
-    let lose = |name: &str| format!("rm -f .git/objects/$(git rev-parse '{name}' | sed 's|..|&/|')");
+    let lose =
+        |name: &str| format!("rm -f .git/objects/$(git rev-parse '{name}' | sed 's|..|&/|')");
     let path = note_path(&place.head_tree());
     let damages = [
         lose(&format!("refs/receipts/store:{path}")),

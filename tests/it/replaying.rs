@@ -14,9 +14,21 @@ fn project_with_test(test: &str) -> Place {
 fn a_needed_ignored_file_diverges_and_is_named() {
     let place = project_with_test("cat settings.local\n");
     place.write("tests/talkative.sh", "seq 100\n");
-    place.sh("touch a.local b.local settings.local; git receipt run").ok();
-    let found = replay(&place, "--local", "diverged", "UNPROVEN", &["replay-failed"])["diagnosis"].clone();
-    assert_eq!(found["tests"], json!(["tests/special.sh: passed in the original, failed in the replay"]));
+    place
+        .sh("touch a.local b.local settings.local; git receipt run")
+        .ok();
+    let found = replay(
+        &place,
+        "--local",
+        "diverged",
+        "UNPROVEN",
+        &["replay-failed"],
+    )["diagnosis"]
+        .clone();
+    assert_eq!(
+        found["tests"],
+        json!(["tests/special.sh: passed in the original, failed in the replay"])
+    );
     assert_eq!(found["ignored_files"][0], "settings.local");
     place
         .receipt("verify")
@@ -28,8 +40,12 @@ fn a_needed_ignored_file_diverges_and_is_named() {
 
 #[test]
 fn explain_finds_the_smallest_set_and_never_shows_a_value() {
-    let place = project_with_test("test -e conf.local/db/url && test \"$DATABASE_HOST\" = db-value-77\n");
-    let place = place.with_env("DATABASE_HOST", "db-value-77").with_env("UNRELATED", "1").with_env("ANOTHER", "2");
+    let place =
+        project_with_test("test -e conf.local/db/url && test \"$DATABASE_HOST\" = db-value-77\n");
+    let place = place
+        .with_env("DATABASE_HOST", "db-value-77")
+        .with_env("UNRELATED", "1")
+        .with_env("ANOTHER", "2");
     place.sh("mkdir -p conf.local/db; touch a.local z.local conf.local/other conf.local/db/url; git receipt run").ok();
     place
         .receipt("verify --explain")
@@ -43,10 +59,17 @@ fn explain_finds_the_smallest_set_and_never_shows_a_value() {
 fn explain_says_when_nothing_explains_it_and_when_the_test_is_flaky() {
     let place = project_with_test("test ! -e ~/broken\n");
     place.sh("git receipt run && touch ~/broken").ok();
-    place.receipt("verify --explain").exits(1).says("nothing explains it").says("is not flaky");
+    place
+        .receipt("verify --explain")
+        .exits(1)
+        .says("nothing explains it")
+        .says("is not flaky");
     let place = project_with_test("echo >> ~/count; test $(($(wc -l < ~/count) % 2)) = 1\n");
     place.receipt("run").ok();
-    place.receipt("verify --explain").exits(1).says("the test is flaky");
+    place
+        .receipt("verify --explain")
+        .exits(1)
+        .says("the test is flaky");
 }
 
 #[test]
@@ -54,7 +77,10 @@ fn timings_paths_and_order_do_not_matter() {
     let place = World::new().project("first");
     place.write("test.sh", "echo 1..2; pwd; date +%N; if [ -e here.local ]; then set a b; else set b a; fi; echo ok 1 - $1; echo ok 2 - $2 $(:)");
     place.sh("touch here.local; git receipt run").ok();
-    assert_eq!(replay(&place, "", "match", "PROVEN", &[])["compared"], "names");
+    assert_eq!(
+        replay(&place, "", "match", "PROVEN", &[])["compared"],
+        "names"
+    );
 }
 
 #[test]
@@ -64,7 +90,12 @@ fn a_test_that_exists_on_one_side_only_is_a_gap_and_no_accusation() {
         place.write("test.sh", format!("echo TAP version 13; echo ok 1 - all; if [ -e here.local ]; then echo 1..1; else echo {line} 2 - there; echo 1..2; fi"));
         place.sh("touch here.local; git receipt run").ok();
         let found = replay(&place, "", "diverged", "PARTIAL", &[code]);
-        assert!(found["diagnosis"]["tests"][0].as_str().unwrap().starts_with("there: not run in the original"));
+        assert!(
+            found["diagnosis"]["tests"][0]
+                .as_str()
+                .unwrap()
+                .starts_with("there: not run in the original")
+        );
         place.verdict("check", "PARTIAL", &[code]);
     }
 }
@@ -72,7 +103,13 @@ fn a_test_that_exists_on_one_side_only_is_a_gap_and_no_accusation() {
 #[test]
 fn a_failure_with_no_test_named_is_not_reproduced_until_a_replay_matches() {
     let place = World::new().project("first");
-    place.write("test.sh", format!("test ! -e ~/no-compiler || exit 1\n{}", place.read("test.sh")));
+    place.write(
+        "test.sh",
+        format!(
+            "test ! -e ~/no-compiler || exit 1\n{}",
+            place.read("test.sh")
+        ),
+    );
     place.sh("git receipt run && touch ~/no-compiler").ok();
     replay(&place, "", "diverged", "PARTIAL", &["not-reproduced"]);
     place.verdict("check", "PARTIAL", &["not-reproduced"]);
@@ -84,24 +121,43 @@ fn a_failure_with_no_test_named_is_not_reproduced_until_a_replay_matches() {
 fn the_same_failure_on_both_sides_is_said_to_be_the_same() {
     let place = project_with_test("false\n");
     place.receipt("run").exits(1);
-    replay(&place, "", "same-failure", "UNPROVEN", &["tests-failed", "exit-nonzero"]);
+    replay(
+        &place,
+        "",
+        "same-failure",
+        "UNPROVEN",
+        &["tests-failed", "exit-nonzero"],
+    );
 }
 
 #[test]
 fn changes_and_reproducible_artifacts_are_compared() {
     let place = World::new().project("first");
-    place.write(".receipts.toml", "[check.build]\nrun = 'pwd > out.local'\nexpect = ['file:out.local']\n");
+    place.write(
+        ".receipts.toml",
+        "[check.build]\nrun = 'pwd > out.local'\nexpect = ['file:out.local']\n",
+    );
     place.receipt("run").ok();
     replay(&place, "", "match", "PROVEN", &[]);
-    place.write(".receipts.toml", place.read(".receipts.toml") + "reproducible = true\n");
+    place.write(
+        ".receipts.toml",
+        place.read(".receipts.toml") + "reproducible = true\n",
+    );
     place.receipt("run").ok();
     replay(&place, "", "diverged", "PARTIAL", &["replay-differs"]);
 
     for (edit, outcome, verdict, codes) in [
         ("echo 1 >> answer.txt", "match", "PROVEN", &[][..]),
-        ("pwd >> answer.txt", "diverged", "PARTIAL", &["replay-differs"]),
+        (
+            "pwd >> answer.txt",
+            "diverged",
+            "PARTIAL",
+            &["replay-differs"],
+        ),
     ] {
-        place.receipt(&format!("run --expect change -- sh -c '{edit}'")).ok();
+        place
+            .receipt(&format!("run --expect change -- sh -c '{edit}'"))
+            .ok();
         replay(&place, &place.receipt_ids()[0], outcome, verdict, codes);
     }
 }
@@ -112,19 +168,25 @@ fn a_bare_verify_runs_no_ad_hoc_command_and_no_check_that_forbids_it() {
     place.write_script("deploy.sh", "echo deployed >> ~/deployments");
     place.write(
         ".receipts.toml",
-        place.read(".receipts.toml") + "[check.publish]\nrun = './deploy.sh'\nexpect = ['exit']\nreplay = false\n",
+        place.read(".receipts.toml")
+            + "[check.publish]\nrun = './deploy.sh'\nexpect = ['exit']\nreplay = false\n",
     );
     place.receipt("run --expect exit -- ./deploy.sh").ok();
     place.verdict("verify", "UNPROVEN", &["no-receipt"]);
     place.sh("git receipt run && git receipt verify").ok();
-    assert_eq!(place.read(place.home.join("deployments")).lines().count(), 2);
+    assert_eq!(
+        place.read(place.home.join("deployments")).lines().count(),
+        2
+    );
 }
 
 #[test]
 fn a_receipt_by_an_unknown_key_is_not_executed() {
     let world = World::new();
     let (owner, stranger) = (world.published_project("owner"), world.clone_as("stranger"));
-    stranger.sh("git receipt run --expect exit -- sh -c 'touch ~/executed'; git receipt push").ok();
+    stranger
+        .sh("git receipt run --expect exit -- sh -c 'touch ~/executed'; git receipt push")
+        .ok();
     let id = stranger.receipt_ids()[0].clone();
     owner.git("fetch");
     owner.verdict(&format!("verify {id}"), "UNPROVEN", &["untrusted-signer"]);
@@ -138,16 +200,27 @@ fn a_crafted_tree_writes_nothing_outside_the_checkout() {
     let world = World::new();
     let (place, outside) = (world.project("first"), world.person("outside").dir);
     let folder = "$(printf '100644 blob %s\\tescaped\\n' $(echo x | git hash-object -w --stdin) | git mktree)";
-    let link = format!("120000 blob $(printf {} | git hash-object -w --stdin)\tlink", outside.display());
+    let link = format!(
+        "120000 blob $(printf {} | git hash-object -w --stdin)\tlink",
+        outside.display()
+    );
     for entries in [
         format!("040000 tree {folder}\t.."),
         format!("040000 tree {folder}\t.git"),
         format!("{link}\n040000 tree {folder}\tlink"),
     ] {
-        let commit =
-            place.git(&format!("commit-tree -m Crafted $({{ git ls-tree HEAD; echo \"{entries}\"; }} | git mktree)"));
-        place.receipt(&format!("run --clean --rev {commit}")).never_says("PROVEN  test");
-        assert_eq!(place.sh(&format!("find {} -name escaped", world.path("").display())).stdout, "");
+        let commit = place.git(&format!(
+            "commit-tree -m Crafted $({{ git ls-tree HEAD; echo \"{entries}\"; }} | git mktree)"
+        ));
+        place
+            .receipt(&format!("run --clean --rev {commit}"))
+            .never_says("PROVEN  test");
+        assert_eq!(
+            place
+                .sh(&format!("find {} -name escaped", world.path("").display()))
+                .stdout,
+            ""
+        );
     }
 }
 
@@ -156,20 +229,44 @@ fn a_checkout_shares_nothing_with_the_original() {
     let place = project_with_test(
         "test -e here.local || { git config new.setting 1 && git branch new && test -z \"$(git tag; git remote; git config my.setting; ls .git/hooks)\"; }\n",
     );
-    place.sh("touch here.local; git tag v1; git config my.setting 1; git receipt run").ok();
-    let before = place.sh("cat .git/config; git for-each-ref refs/heads; git status --short --ignored").stdout;
-    replay(&place.with_env("TMPDIR", place.dir.join(".git")), "", "match", "PROVEN", &[]);
-    assert_eq!(place.sh("cat .git/config; git for-each-ref refs/heads; git status --short --ignored").stdout, before);
+    place
+        .sh("touch here.local; git tag v1; git config my.setting 1; git receipt run")
+        .ok();
+    let before = place
+        .sh("cat .git/config; git for-each-ref refs/heads; git status --short --ignored")
+        .stdout;
+    replay(
+        &place.with_env("TMPDIR", place.dir.join(".git")),
+        "",
+        "match",
+        "PROVEN",
+        &[],
+    );
+    assert_eq!(
+        place
+            .sh("cat .git/config; git for-each-ref refs/heads; git status --short --ignored")
+            .stdout,
+        before
+    );
 }
 
 #[test]
 fn checkouts_go_away_after_ctrl_c_and_stay_when_asked() {
     let place = project_with_test("test ! -e ~/wait || { touch ~/waiting; sleep 300; }\n");
     place.receipt("run").ok();
-    let kept = replay(&place, "--keep", "match", "PROVEN", &[])["kept"].as_str().unwrap().to_owned();
-    place.sh(&format!("test -e {kept}/tests/special.sh && rm -r $TMPDIR/* && touch ~/wait")).ok();
+    let kept = replay(&place, "--keep", "match", "PROVEN", &[])["kept"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    place
+        .sh(&format!(
+            "test -e {kept}/tests/special.sh && rm -r $TMPDIR/* && touch ~/wait"
+        ))
+        .ok();
     let child = place.spawn("verify --json");
-    eventually("the replay starts", || place.exists(place.home.join("waiting")));
+    eventually("the replay starts", || {
+        place.exists(place.home.join("waiting"))
+    });
     send_signal("INT", child.id());
     Ran::of(child).verdict("UNAVAILABLE", &["interrupted"]);
     assert_eq!(place.sh("ls -A $TMPDIR").stdout, "");
@@ -179,10 +276,20 @@ fn checkouts_go_away_after_ctrl_c_and_stay_when_asked() {
 #[test]
 fn a_link_or_a_path_into_the_original_is_foreign_code() {
     let place = project_with_test("cat linked\n");
-    place.sh("touch data.local; ln -s \"$PWD/data.local\" linked; git receipt run").ok();
+    place
+        .sh("touch data.local; ln -s \"$PWD/data.local\" linked; git receipt run")
+        .ok();
     replay(&place, "", "unavailable", "PARTIAL", &["foreign-code"]);
-    place.sh("rm linked; git receipt run --expect exit -- cat \"$PWD/data.local\"").ok();
-    replay(&place, &place.receipt_ids()[0], "unavailable", "PARTIAL", &["foreign-code"]);
+    place
+        .sh("rm linked; git receipt run --expect exit -- cat \"$PWD/data.local\"")
+        .ok();
+    replay(
+        &place,
+        &place.receipt_ids()[0],
+        "unavailable",
+        "PARTIAL",
+        &["foreign-code"],
+    );
 }
 
 #[test]
@@ -190,7 +297,9 @@ fn toolchain_proxy_and_ca_variables_get_through_and_lock_files_are_compared() {
     let place = project_with_test(
         "test -n \"$HOME\" -a \"$https_proxy\" = proxy -a \"$SSL_CERT_FILE\" = /ca -a -n \"$RUSTUP_HOME\"\n",
     );
-    let place = place.with_env("https_proxy", "proxy").with_env("SSL_CERT_FILE", "/ca");
+    let place = place
+        .with_env("https_proxy", "proxy")
+        .with_env("SSL_CERT_FILE", "/ca");
     place.receipt("run").ok();
     replay(&place, "", "match", "PROVEN", &[]);
 
@@ -208,6 +317,8 @@ fn privately_ignored_leftovers_and_passed_paths_do_not_diverge() {
     let place = project_with_test("date > out.log; test \"$DATABASE\" = \"sqlite://$PWD/t.db\"\n");
     place.configure("env = ['DATABASE', 'NEVER_SET']");
     let place = place.with_env("DATABASE", format!("sqlite://{}/t.db", place.dir.display()));
-    place.sh("echo out.log >> .git/info/exclude; git receipt run").ok();
+    place
+        .sh("echo out.log >> .git/info/exclude; git receipt run")
+        .ok();
     place.receipt("verify").ok().says(": NEVER_SET");
 }

@@ -18,10 +18,15 @@ fn a_broken_commit_is_refused_although_the_uncommitted_fix_passes() {
         .says("main is protected")
         .says("no-receipt")
         .says("changed since the last run here");
-    refusal.says("answer.txt").says("next: git receipt run --clean --rev");
+    refusal
+        .says("answer.txt")
+        .says("next: git receipt run --clean --rev");
     assert_eq!(world.remote().git("rev-parse main"), published);
 
     project.commit("Fix");
     project.git("push");
-    assert_eq!(world.remote().git("rev-parse main"), project.git("rev-parse HEAD"));
+    assert_eq!(
+        world.remote().git("rev-parse main"),
+        project.git("rev-parse HEAD")
+    );
 }

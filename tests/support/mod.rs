@@ -58,7 +58,10 @@ impl World {
         let root = tempfile::tempdir_in(std::env::temp_dir().canonicalize().unwrap()).unwrap();
         fs::create_dir(root.path().join("tmp")).unwrap();
         let path_variable = programs::prepare_path(&root.path().join("programs"));
-        Self { root: Arc::new(root), path_variable }
+        Self {
+            root: Arc::new(root),
+            path_variable,
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -67,7 +70,10 @@ impl World {
 
     /// An empty folder `<name>/project`, for someone with a home of their own.
     pub fn person(&self, name: &str) -> Place {
-        let (home, dir) = (self.path(name).join("home"), self.path(name).join("project"));
+        let (home, dir) = (
+            self.path(name).join("home"),
+            self.path(name).join("project"),
+        );
         fs::create_dir_all(&home).unwrap();
         fs::create_dir_all(&dir).unwrap();
         let identity = format!("[user]\nname = {name}\nemail = {name}@example.com\n");
@@ -75,7 +81,8 @@ impl World {
         fs::write(home.join(".gitconfig"), identity + settings).unwrap();
 
         let toolchain = |name: &str, folder: &str| {
-            std::env::var_os(name).unwrap_or_else(|| std::env::home_dir().unwrap().join(folder).into())
+            std::env::var_os(name)
+                .unwrap_or_else(|| std::env::home_dir().unwrap().join(folder).into())
         };
         let variables = [
             ("PATH", self.path_variable.clone()),
@@ -91,7 +98,9 @@ impl World {
             world: self.clone(),
             dir,
             home,
-            variables: variables.map(|(name, value)| (name.to_owned(), value)).into(),
+            variables: variables
+                .map(|(name, value)| (name.to_owned(), value))
+                .into(),
         }
     }
 
@@ -150,7 +159,11 @@ impl Place {
     pub fn configure(&self, keys: &str) {
         self.write(
             ".receipts.toml",
-            self.read(".receipts.toml").replacen("[check.test]\n", &format!("[check.test]\n{keys}\n"), 1),
+            self.read(".receipts.toml").replacen(
+                "[check.test]\n",
+                &format!("[check.test]\n{keys}\n"),
+                1,
+            ),
         );
     }
 
@@ -161,7 +174,10 @@ impl Place {
     }
 
     pub fn in_dir(&self, path: impl AsRef<Path>) -> Self {
-        Self { dir: self.dir.join(path), ..self.clone() }
+        Self {
+            dir: self.dir.join(path),
+            ..self.clone()
+        }
     }
 
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
@@ -197,7 +213,10 @@ impl Place {
     }
 
     pub fn sh(&self, script: &str) -> Ran {
-        Ran::new(script, self.command("sh").args(["-c", script]).output().unwrap())
+        Ran::new(
+            script,
+            self.command("sh").args(["-c", script]).output().unwrap(),
+        )
     }
 
     /// `git receipt` with these shell words.
@@ -206,8 +225,12 @@ impl Place {
     }
 
     pub fn receipt_with_input(&self, words: &str, input: impl AsRef<[u8]>) -> Ran {
-        let mut child =
-            self.command(BINARY).args(shell_words::split(words).unwrap()).stdin(Stdio::piped()).spawn().unwrap();
+        let mut child = self
+            .command(BINARY)
+            .args(shell_words::split(words).unwrap())
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
         let _ = child.stdin.take().unwrap().write_all(input.as_ref());
         Ran::new(words, child.wait_with_output().unwrap())
     }
@@ -224,24 +247,34 @@ impl Place {
                 Ok(())
             })
         };
-        command.args(shell_words::split(words).unwrap()).spawn().unwrap()
+        command
+            .args(shell_words::split(words).unwrap())
+            .spawn()
+            .unwrap()
     }
 
     /// Runs `git receipt --json …`, and asserts its verdict, its reason codes and the exit code that goes with it.
     #[track_caller]
     pub fn verdict(&self, words: &str, verdict: &str, codes: &[&str]) -> Value {
-        self.receipt(&format!("--json {words}")).verdict(verdict, codes)
+        self.receipt(&format!("--json {words}"))
+            .verdict(verdict, codes)
     }
 
     /// Git's output; it must succeed.
     #[track_caller]
     pub fn git(&self, words: &str) -> String {
-        self.sh(&format!("git {words}")).ok().stdout.trim_end().to_owned()
+        self.sh(&format!("git {words}"))
+            .ok()
+            .stdout
+            .trim_end()
+            .to_owned()
     }
 
     #[track_caller]
     pub fn commit(&self, message: &str) {
-        self.git(&format!("add -A && git commit -q --allow-empty -m '{message}'"));
+        self.git(&format!(
+            "add -A && git commit -q --allow-empty -m '{message}'"
+        ));
     }
 
     #[track_caller]
@@ -253,7 +286,12 @@ impl Place {
     #[track_caller]
     pub fn receipt_ids(&self) -> Vec<String> {
         let log = self.receipt("log --all --json").ok().json();
-        log["receipts"].as_array().unwrap().iter().map(|shown| shown["id"].as_str().unwrap().to_owned()).collect()
+        log["receipts"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|shown| shown["id"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     /// The fields of the newest receipt.
@@ -264,8 +302,13 @@ impl Place {
 
     /// The lines of the local store's note on `tree`, read with plain git.
     pub fn store_lines(&self, tree: &str) -> Vec<Value> {
-        let note = self.git(&format!("cat-file blob refs/receipts/store:{}", note_path(tree)));
-        note.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        let note = self.git(&format!(
+            "cat-file blob refs/receipts/store:{}",
+            note_path(tree)
+        ));
+        note.lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// Replaces the note on `tree` in the local store with what `script` prints, using plain git.
@@ -303,7 +346,10 @@ impl Place {
         fs::write(self.home.join("planted"), format!("{line}\n")).unwrap();
         self.overwrite_note(
             tree,
-            &format!("git cat-file blob refs/receipts/store:{} 2>/dev/null || true; cat ~/planted", note_path(tree)),
+            &format!(
+                "git cat-file blob refs/receipts/store:{} 2>/dev/null || true; cat ~/planted",
+                note_path(tree)
+            ),
         );
     }
 
@@ -321,15 +367,25 @@ pub fn note_path(tree: &str) -> String {
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let since = Instant::now();
     while !holds() {
-        assert!(since.elapsed() < Duration::from_secs(60), "never happened: {what}");
+        assert!(
+            since.elapsed() < Duration::from_secs(60),
+            "never happened: {what}"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }
 
 /// Whether the process is still running; a zombie that nobody has reaped is not.
 pub fn is_alive(pid: &str) -> bool {
-    let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
-    state.trim_ascii().first().is_some_and(|state| *state != b'Z')
+    let state = Command::new("ps")
+        .args(["-o", "stat=", "-p", pid.trim()])
+        .output()
+        .unwrap()
+        .stdout;
+    state
+        .trim_ascii()
+        .first()
+        .is_some_and(|state| *state != b'Z')
 }
 
 pub fn send_signal(signal: &str, pid: impl ToString) {

@@ -29,7 +29,10 @@ impl Ran {
             stdout: text(&output.stdout),
             stderr: text(&output.stderr),
         };
-        assert!(!ran.stderr.contains("thread 'main'") || !ran.stderr.contains("panicked at src/"), "{ran}");
+        assert!(
+            !ran.stderr.contains("thread 'main'") || !ran.stderr.contains("panicked at src/"),
+            "{ran}"
+        );
         ran
     }
 
@@ -57,13 +60,19 @@ impl Ran {
     /// On either stream.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "expected {text:?}{self}");
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "expected {text:?}{self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "did not expect {text:?}{self}");
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "did not expect {text:?}{self}"
+        );
         self
     }
 
@@ -75,9 +84,17 @@ impl Ran {
     #[track_caller]
     pub fn verdict(self, verdict: &str, codes: &[&str]) -> Value {
         let json = self.json();
-        let given: Vec<&str> =
-            json["reasons"].as_array().into_iter().flatten().map(|reason| reason["code"].as_str().unwrap()).collect();
-        assert_eq!((json["verdict"].as_str(), given.as_slice()), (Some(verdict), codes), "{self}");
+        let given: Vec<&str> = json["reasons"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|reason| reason["code"].as_str().unwrap())
+            .collect();
+        assert_eq!(
+            (json["verdict"].as_str(), given.as_slice()),
+            (Some(verdict), codes),
+            "{self}"
+        );
         self.exits(match verdict {
             "PROVEN" => 0,
             "UNPROVEN" => 1,
@@ -90,7 +107,14 @@ impl Ran {
     /// Exit 2, with one message and a next step.
     #[track_caller]
     pub fn refuses(self, cause: &str) -> Self {
-        assert_eq!((self.stderr.matches("error: ").count(), self.stderr.matches("hint: ").count()), (1, 1), "{self}");
+        assert_eq!(
+            (
+                self.stderr.matches("error: ").count(),
+                self.stderr.matches("hint: ").count()
+            ),
+            (1, 1),
+            "{self}"
+        );
         self.exits(2).says(cause)
     }
 }

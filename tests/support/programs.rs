@@ -21,13 +21,18 @@ const BASIC_PROGRAMS: &str = "
     mktemp seq sha256sum stat tar timeout truncate yes";
 
 static BASIC_PROGRAM_PATHS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
-    let locate = |name| find(name, &users_path()).unwrap_or_else(|| panic!("the tests need `{name}` on PATH"));
+    let locate = |name| {
+        find(name, &users_path()).unwrap_or_else(|| panic!("the tests need `{name}` on PATH"))
+    };
     BASIC_PROGRAMS.split_whitespace().map(locate).collect()
 });
 
 /// Where `tests/tools/install` puts the outside tools. Using it fails the test if one of them is missing.
 pub static TOOLS: LazyLock<PathBuf> = LazyLock::new(|| {
-    assert!(matches!(crate::TIER, Tier::Full), "this test needs an outside tool, so it belongs in tests/full");
+    assert!(
+        matches!(crate::TIER, Tier::Full),
+        "this test needs an outside tool, so it belongs in tests/full"
+    );
     let default = Path::new(SOURCE).join("target/tools");
     let tools = std::env::var_os("GIT_RECEIPT_TEST_TOOLS").map_or(default, PathBuf::from);
     let cure = "run `tests/tools/install`, or `tests/run` to install them and test";
@@ -35,7 +40,10 @@ pub static TOOLS: LazyLock<PathBuf> = LazyLock::new(|| {
         panic!("the outside tools are not in {}: {cure}", tools.display());
     };
     for program in programs.split_whitespace() {
-        assert!(tools.join("bin").join(program).exists(), "the outside tools lack `{program}`: {cure}");
+        assert!(
+            tools.join("bin").join(program).exists(),
+            "the outside tools lack `{program}`: {cure}"
+        );
     }
     tools
 });
@@ -47,7 +55,8 @@ pub fn prepare_path(links: &Path) -> OsString {
         Tier::Quick => {
             std::fs::create_dir(links).unwrap();
             for program in BASIC_PROGRAM_PATHS.iter() {
-                std::os::unix::fs::symlink(program, links.join(program.file_name().unwrap())).unwrap();
+                std::os::unix::fs::symlink(program, links.join(program.file_name().unwrap()))
+                    .unwrap();
             }
             folders.push(links.to_owned());
         }
@@ -64,5 +73,8 @@ fn users_path() -> Vec<PathBuf> {
 }
 
 fn find(name: &str, folders: &[PathBuf]) -> Option<PathBuf> {
-    folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file())
+    folders
+        .iter()
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file())
 }

@@ -19,12 +19,24 @@ impl Sshd {
         account.sh("ssh-keygen -q -t ed25519 -N '' -f host_key && ssh-keygen -q -t ed25519 -N '' -f login && cp login.pub authorized_keys").ok();
         // Run as root, sshd wants this folder, which only its service would make.
         let _ = std::fs::create_dir_all("/run/sshd");
-        let variables: Vec<String> =
-            account.variables.iter().map(|(name, value)| format!("\"{name}={}\"", value.display())).collect();
-        let program = account.sh("PATH=\"$PATH:/usr/sbin\" command -v sshd").ok().stdout.trim().to_owned();
+        let variables: Vec<String> = account
+            .variables
+            .iter()
+            .map(|(name, value)| format!("\"{name}={}\"", value.display()))
+            .collect();
+        let program = account
+            .sh("PATH=\"$PATH:/usr/sbin\" command -v sshd")
+            .ok()
+            .stdout
+            .trim()
+            .to_owned();
         // Another test can take the port between our finding it and sshd's binding it.
         for _ in 0..20 {
-            let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+            let port = TcpListener::bind("127.0.0.1:0")
+                .unwrap()
+                .local_addr()
+                .unwrap()
+                .port();
             account.write(
                 "sshd_config",
                 format!(
@@ -35,13 +47,31 @@ impl Sshd {
                 ),
             );
             account.write("log", "");
-            let arguments = ["-D", "-f", &format!("{dir}/sshd_config"), "-E", &format!("{dir}/log")];
-            let mut server =
-                account.command(&program).args(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            let arguments = [
+                "-D",
+                "-f",
+                &format!("{dir}/sshd_config"),
+                "-E",
+                &format!("{dir}/log"),
+            ];
+            let mut server = account
+                .command(&program)
+                .args(arguments)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
             let listening = || account.read("log").contains("Server listening");
-            eventually("sshd starts or gives up", || listening() || server.try_wait().unwrap().is_some());
+            eventually("sshd starts or gives up", || {
+                listening() || server.try_wait().unwrap().is_some()
+            });
             if listening() {
-                return Self { name: name.to_owned(), account, port, server };
+                return Self {
+                    name: name.to_owned(),
+                    account,
+                    port,
+                    server,
+                };
             }
             server.wait().unwrap();
         }
@@ -64,23 +94,40 @@ impl Sshd {
             "Host {name}\nHostName 127.0.0.1\nPort {port}\nIdentityFile {dir}/login\nIdentitiesOnly yes\n\
              UserKnownHostsFile /dev/null\nStrictHostKeyChecking no\nLogLevel ERROR\n"
         );
-        user.write(&config, std::fs::read_to_string(&config).unwrap_or_default() + &entry);
-        user.git(&format!("config --global core.sshCommand 'ssh -F {}'", config.display()));
+        user.write(
+            &config,
+            std::fs::read_to_string(&config).unwrap_or_default() + &entry,
+        );
+        user.git(&format!(
+            "config --global core.sshCommand 'ssh -F {}'",
+            config.display()
+        ));
     }
 
     /// Every login now runs `command` and nothing else.
     pub fn force_command(&self, command: &str) {
-        self.account
-            .write("authorized_keys", format!("restrict,command=\"{command}\" {}", self.account.read("login.pub")));
+        self.account.write(
+            "authorized_keys",
+            format!(
+                "restrict,command=\"{command}\" {}",
+                self.account.read("login.pub")
+            ),
+        );
     }
 
     /// Runs `serve` in a namespace with this host's name as its own, so that it is another machine.
     pub fn use_own_host_name(&self) {
-        self.force_command(&format!("bwrap --dev-bind / / --unshare-uts --hostname {} git-receipt serve", self.name));
+        self.force_command(&format!(
+            "bwrap --dev-bind / / --unshare-uts --hostname {} git-receipt serve",
+            self.name
+        ));
     }
 
     pub fn logins(&self) -> usize {
-        self.account.read("log").matches("Accepted publickey").count()
+        self.account
+            .read("log")
+            .matches("Accepted publickey")
+            .count()
     }
 }
 

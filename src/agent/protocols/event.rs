@@ -71,22 +71,38 @@ impl SessionEvent {
     fn of_hook(name: &str, input: &Value) -> Option<Self> {
         let call = || {
             let id = input["tool_use_id"].as_str().map(str::to_owned);
-            Some(Call { id, ..tools::classify(input["tool_name"].as_str()?, &input["tool_input"])? })
+            Some(Call {
+                id,
+                ..tools::classify(input["tool_name"].as_str()?, &input["tool_input"])?
+            })
         };
         let (response, is_codex) = (&input["tool_response"], input.get("turn_id").is_some());
         let after = |status| {
-            let duration_ms =
-                input["duration_ms"].as_u64().or_else(|| tools::wall_time_ms(response).filter(|_| is_codex));
-            let found = response["originalFile"].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-            Some(Self::After { call: call()?, status, duration_ms, found })
+            let duration_ms = input["duration_ms"]
+                .as_u64()
+                .or_else(|| tools::wall_time_ms(response).filter(|_| is_codex));
+            let found = response["originalFile"]
+                .as_str()
+                .filter(|text| !text.is_empty())
+                .map(str::to_owned);
+            Some(Self::After {
+                call: call()?,
+                status,
+                duration_ms,
+                found,
+            })
         };
         match name {
             // The context can be compacted in the middle of a turn.
             "SessionStart" if input["source"] == "compact" => None,
             "SessionStart" | "UserPromptSubmit" => Some(Self::Start),
-            "PreToolUse" => call().filter(|call| call.reach != Reach::None).map(Self::Before),
+            "PreToolUse" => call()
+                .filter(|call| call.reach != Reach::None)
+                .map(Self::Before),
             "PostToolUse" => after(tools::status(response, is_codex)),
-            "PostToolUseFailure" if input["is_interrupt"] == true => after(ActionStatus::Unfinished),
+            "PostToolUseFailure" if input["is_interrupt"] == true => {
+                after(ActionStatus::Unfinished)
+            }
             "PostToolUseFailure" => after(ActionStatus::Failed),
             _ => None,
         }
@@ -99,8 +115,14 @@ impl SessionEvent {
             Some("action") => false,
             _ => return Err(malformed("`event` must be start, before, action or stop")),
         };
-        let Plain { id, r#type, target, summary, status, duration_ms } =
-            Plain::deserialize(input).map_err(malformed)?;
+        let Plain {
+            id,
+            r#type,
+            target,
+            summary,
+            status,
+            duration_ms,
+        } = Plain::deserialize(input).map_err(malformed)?;
         let reach = match r#type {
             ActionType::FileWrite | ActionType::FileDelete => Reach::Files(vec![target.clone()]),
             ActionType::ApiCall | ActionType::EmailSend => Reach::None,
@@ -109,9 +131,28 @@ impl SessionEvent {
         let status = match status.as_deref() {
             None | Some("success") => ActionStatus::Success,
             Some("failed") => ActionStatus::Failed,
-            Some(other) => return Err(malformed(format_args!("`status` is success or failed, not `{other}`"))),
+            Some(other) => {
+                return Err(malformed(format_args!(
+                    "`status` is success or failed, not `{other}`"
+                )));
+            }
         };
-        let call = Call { id, r#type, target, summary, reach };
-        Ok(if announced { Self::Before(call) } else { Self::After { call, status, duration_ms, found: None } })
+        let call = Call {
+            id,
+            r#type,
+            target,
+            summary,
+            reach,
+        };
+        Ok(if announced {
+            Self::Before(call)
+        } else {
+            Self::After {
+                call,
+                status,
+                duration_ms,
+                found: None,
+            }
+        })
     }
 }

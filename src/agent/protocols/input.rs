@@ -33,12 +33,14 @@ pub struct Input {
 
 impl Input {
     pub fn parse(bytes: &[u8], agent: Option<String>) -> Result<Self> {
-        let read = |json: serde_json::Value| match json.get("hook_event_name").is_none() && json.get("event").is_some()
+        let read = |json: serde_json::Value| match json.get("hook_event_name").is_none()
+            && json.get("event").is_some()
         {
             true => Ok((PlainEvent::deserialize(&json)?.into(), json)),
             false => Ok((Self::deserialize(&json)?, json)),
         };
-        let json = serde_json::from_str(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'));
+        let json =
+            serde_json::from_str(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'));
         let (input, json): (Self, _) = json.and_then(read).map_err(|cause| {
                 Error::new(
                     ErrorCode::BadInput,
@@ -46,23 +48,44 @@ impl Input {
                     "send one JSON object with `hook_event_name` or `event`; to check a plain message, use `git receipt claims`",
                 )
             })?;
-        let event = if input.hook_event_name == "Stop" { None } else { SessionEvent::read(&json)? };
-        Ok(Self { agent: input.agent.map(|name| text::clip(&name, 200)).or(agent), event, ..input })
+        let event = if input.hook_event_name == "Stop" {
+            None
+        } else {
+            SessionEvent::read(&json)?
+        };
+        Ok(Self {
+            agent: input.agent.map(|name| text::clip(&name, 200)).or(agent),
+            event,
+            ..input
+        })
     }
 
     /// Whether there is nothing to do, as for a tool that only reads a file.
     pub fn is_idle(&self) -> bool {
-        self.event.is_none() && !matches!(self.hook_event_name.as_str(), "Stop" | "SessionEnd" | "StopFailure")
+        self.event.is_none()
+            && !matches!(
+                self.hook_event_name.as_str(),
+                "Stop" | "SessionEnd" | "StopFailure"
+            )
     }
 
     pub fn actor(&self) -> Actor {
         let session = self.session_id.as_deref().map(|id| text::clip(id, 200));
-        Actor { agent: self.agent.clone(), session, trigger: Some(json_name(self.trigger.unwrap_or(Trigger::Hook))) }
+        Actor {
+            agent: self.agent.clone(),
+            session,
+            trigger: Some(json_name(self.trigger.unwrap_or(Trigger::Hook))),
+        }
     }
 
     /// When the session began, if its transcript's file tells.
     pub fn started(&self) -> Option<Timestamp> {
-        let metadata = self.transcript_path.as_ref()?.metadata().ok().filter(|metadata| metadata.is_file())?;
+        let metadata = self
+            .transcript_path
+            .as_ref()?
+            .metadata()
+            .ok()
+            .filter(|metadata| metadata.is_file())?;
         Some(Timestamp(metadata.created().ok()?.into()))
     }
 }

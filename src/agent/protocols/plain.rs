@@ -27,7 +27,11 @@ pub enum Trigger {
 impl From<PlainEvent> for Input {
     fn from(plain: PlainEvent) -> Self {
         Self {
-            hook_event_name: if plain.event == "stop" { "Stop".to_owned() } else { plain.event },
+            hook_event_name: if plain.event == "stop" {
+                "Stop".to_owned()
+            } else {
+                plain.event
+            },
             session_id: plain.session,
             cwd: plain.cwd,
             last_assistant_message: plain.message,

@@ -3,7 +3,8 @@
 use super::{Plan, disk, refuse_to_lose};
 use crate::model::error::{During, Result};
 use crate::model::receipt::{
-    Action, ActionStatus, ActionType, Actor, Changes, Edit, Kind, Receipt, Session, SessionStatus, Signed, Timestamp,
+    Action, ActionStatus, ActionType, Actor, Changes, Edit, Kind, Receipt, Session, SessionStatus,
+    Signed, Timestamp,
 };
 use crate::model::text::path_bytes;
 use crate::ops::record::{self, Recorder};
@@ -20,7 +21,9 @@ impl Plan<'_> {
     pub fn apply(&mut self, recorder: &Recorder) -> Result<Signed> {
         self.locked.look_for_open_turns(false)?;
         let outcome = self.carry_out(recorder);
-        self.locked.look_for_open_turns(true).unwrap_or_else(|cause| recorder.sink.warn(&cause.message));
+        self.locked
+            .look_for_open_turns(true)
+            .unwrap_or_else(|cause| recorder.sink.warn(&cause.message));
         outcome
     }
 
@@ -37,7 +40,9 @@ impl Plan<'_> {
             self.ensure_kept()?;
             self.replace_files(staged).map_err(|mut cause| {
                 let id = begun.id().short();
-                cause.hint += &format!("; some files are restored, and `git receipt rollback {id}` undoes that");
+                cause.hint += &format!(
+                    "; some files are restored, and `git receipt rollback {id}` undoes that"
+                );
                 cause
             })
         });
@@ -56,7 +61,8 @@ impl Plan<'_> {
         }
         let mut keeper = Keeper::new(repo)?;
         for (name, raw) in self.present() {
-            let is_kept = keeper.keep(&repo.path_of(path_bytes(name).as_bstr())?, raw) && flush(repo, raw);
+            let is_kept =
+                keeper.keep(&repo.path_of(path_bytes(name).as_bstr())?, raw) && flush(repo, raw);
             lost.extend((!is_kept).then(|| name.to_owned()));
         }
         Evidence::of(repo).account(keeper.written)?;
@@ -64,7 +70,9 @@ impl Plan<'_> {
     }
 
     fn ensure_kept(&self) -> Result<()> {
-        let evicted = self.present().filter(|(_, raw)| !self.locked.repo.has(*raw));
+        let evicted = self
+            .present()
+            .filter(|(_, raw)| !self.locked.repo.has(*raw));
         refuse_to_lose(&Vec::from_iter(evicted.map(|(name, _)| name.to_owned())))
     }
 
@@ -72,11 +80,16 @@ impl Plan<'_> {
     fn stage(&self, folder: &std::path::Path) -> Result<Vec<Option<PathBuf>>> {
         std::fs::create_dir_all(folder).during(format_args!("make {}", folder.display()))?;
         let stage = |(number, step): (usize, &Edit)| {
-            let Some(state) = &step.after else { return Ok(None) };
+            let Some(state) = &step.after else {
+                return Ok(None);
+            };
             let draft = folder.join(number.to_string());
-            let content = disk::content(self.locked.repo, state).ok_or_else(|| io::Error::other("its bytes have gone"));
+            let content = disk::content(self.locked.repo, state)
+                .ok_or_else(|| io::Error::other("its bytes have gone"));
             let staged = content.and_then(|content| disk::stage(&draft, state, content));
-            staged.during(format_args!("prepare {}", step.path)).map(|()| Some(draft))
+            staged
+                .during(format_args!("prepare {}", step.path))
+                .map(|()| Some(draft))
         };
         self.steps.iter().enumerate().map(stage).collect()
     }
@@ -90,7 +103,12 @@ impl Plan<'_> {
             let (root, path) = (repo.root()?, path_bytes(&step.path));
             let found = disk::current(repo, &path)?;
             match draft {
-                _ if !disk::is(&repo.path_of(path.as_bstr())?, found.as_ref(), step.before.as_ref()) => {
+                _ if !disk::is(
+                    &repo.path_of(path.as_bstr())?,
+                    found.as_ref(),
+                    step.before.as_ref(),
+                ) =>
+                {
                     Err(io::Error::other("it has just changed"))
                 }
                 Some(draft) => disk::install(root, &path, &draft),
@@ -112,10 +130,18 @@ impl Plan<'_> {
         let (done, now) = (after.is_some(), Timestamp::now());
         let action = |(step, sequence): (&Edit, u64)| Action {
             sequence,
-            r#type: if step.after.is_some() { ActionType::FileWrite } else { ActionType::FileDelete },
+            r#type: if step.after.is_some() {
+                ActionType::FileWrite
+            } else {
+                ActionType::FileDelete
+            },
             target: step.path.clone(),
             summary: "rollback".to_owned(),
-            status: if done { ActionStatus::Success } else { ActionStatus::Unfinished },
+            status: if done {
+                ActionStatus::Success
+            } else {
+                ActionStatus::Unfinished
+            },
             duration_ms: None,
             at: now,
             measured: done,
@@ -124,24 +150,50 @@ impl Plan<'_> {
             paths: Vec::new(),
             unmeasured: Vec::new(),
             unchanged: Vec::new(),
-            edits: vec![Edit { order: sequence, ..step.clone() }],
+            edits: vec![Edit {
+                order: sequence,
+                ..step.clone()
+            }],
         };
         let actions = self.steps.iter().zip(1..).map(action).collect();
-        let history =
-            History { actions, changes: Changes { edits: Vec::new(), folders: self.folders.clone() }, whole: None };
+        let history = History {
+            actions,
+            changes: Changes {
+                edits: Vec::new(),
+                folders: self.folders.clone(),
+            },
+            whole: None,
+        };
         let mut receipt = Receipt {
-            actor: Actor { trigger: Some("manual".to_owned()), ..Actor::default() },
+            actor: Actor {
+                trigger: Some("manual".to_owned()),
+                ..Actor::default()
+            },
             started_at: Some(started),
             duration_ms: (now.unix_millis() - started.unix_millis()).max(0) as u64,
             ..recorder.statement(Kind::Session, before)
         };
         receipt.workspace_after = after.map_or(before.tree, |after| after.tree).to_string();
-        let status = if done { SessionStatus::RolledBack } else { SessionStatus::Partial };
-        let mut session = Session { status, rollback_of: Some(self.of), ..Session::default() };
+        let status = if done {
+            SessionStatus::RolledBack
+        } else {
+            SessionStatus::Partial
+        };
+        let mut session = Session {
+            status,
+            rollback_of: Some(self.of),
+            ..Session::default()
+        };
         let bundle = history.seal(recorder.repo, &mut receipt, &mut session);
         // Without its evidence the receipt could not be rolled back, so here that trouble is an error.
         Evidence::of(recorder.repo).put(&bundle)?;
-        recorder.issue(Receipt { session: Some(session), ..receipt }, bundle)
+        recorder.issue(
+            Receipt {
+                session: Some(session),
+                ..receipt
+            },
+            bundle,
+        )
     }
 }
 

@@ -14,7 +14,11 @@ use std::path::{Path, PathBuf};
 
 /// The first of the folders of `path` that is there and is something else.
 pub fn obstacle<'p>(root: &Path, path: &'p [u8]) -> Option<&'p [u8]> {
-    folders_of(path).find(|folder| root.join(path_from(folder)).symlink_metadata().is_ok_and(|found| !found.is_dir()))
+    folders_of(path).find(|folder| {
+        root.join(path_from(folder))
+            .symlink_metadata()
+            .is_ok_and(|found| !found.is_dir())
+    })
 }
 
 /// The file or symlink at `path`, if there is one.
@@ -24,8 +28,12 @@ pub fn current(repo: &Repo, path: &[u8]) -> Result<Option<FileState>> {
         return Ok(None);
     }
     match raw::state_on_disk(repo, path.as_bstr()) {
-        None if location.symlink_metadata().is_ok_and(|found| !found.is_dir()) => {
-            Err(io::Error::other("it is not a readable file")).during(format_args!("read {}", location.display()))
+        None if location
+            .symlink_metadata()
+            .is_ok_and(|found| !found.is_dir()) =>
+        {
+            Err(io::Error::other("it is not a readable file"))
+                .during(format_args!("read {}", location.display()))
         }
         state => Ok(state),
     }
@@ -34,23 +42,33 @@ pub fn current(repo: &Repo, path: &[u8]) -> Result<Option<FileState>> {
 /// Whether `found`, which was read from `location`, is `wanted`.
 pub fn is(location: &Path, found: Option<&FileState>, wanted: Option<&FileState>) -> bool {
     match (found, wanted) {
-        (Some(found), Some(FileState { bytes: Bytes::Lfs(digest), permissions, .. })) => {
-            found.permissions == *permissions && has_digest(location, *digest)
-        }
+        (
+            Some(found),
+            Some(FileState {
+                bytes: Bytes::Lfs(digest),
+                permissions,
+                ..
+            }),
+        ) => found.permissions == *permissions && has_digest(location, *digest),
         _ => FileState::same_on_disk(found, wanted),
     }
 }
 
 fn has_digest(path: &Path, digest: Digest) -> bool {
-    platform::open_regular(path).and_then(Digest::of_reader).is_ok_and(|found| found == digest)
+    platform::open_regular(path)
+        .and_then(Digest::of_reader)
+        .is_ok_and(|found| found == digest)
 }
 
 /// The bytes that `state` had, if they are here and have the digest that was recorded.
 pub fn content(repo: &Repo, state: &FileState) -> Option<Box<dyn Read>> {
     match &state.bytes {
-        Bytes::Blob(id) => Some(Box::new(io::Cursor::new(raw::recover(repo, id, &state.id)?))),
+        Bytes::Blob(id) => Some(Box::new(io::Cursor::new(raw::recover(
+            repo, id, &state.id,
+        )?))),
         Bytes::Lfs(digest) => {
-            let stored = Some(large_file_path(repo, *digest)).filter(|path| has_digest(path, *digest))?;
+            let stored =
+                Some(large_file_path(repo, *digest)).filter(|path| has_digest(path, *digest))?;
             Some(Box::new(File::open(stored).ok()?))
         }
         Bytes::Unknown => None,
@@ -73,9 +91,16 @@ pub fn stage(draft: &Path, state: &FileState, mut content: impl Read) -> io::Res
 /// Everything but folders below `location`, which is `path`.
 pub fn files_below(location: &Path, path: &[u8]) -> Vec<Vec<u8>> {
     let mut found = Vec::new();
-    if location.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+    if location
+        .symlink_metadata()
+        .is_ok_and(|found| found.is_dir())
+    {
         crate::sys::files::walk(location, &mut |file, _| {
-            let rest = file.strip_prefix(location).unwrap_or(file).as_os_str().as_encoded_bytes();
+            let rest = file
+                .strip_prefix(location)
+                .unwrap_or(file)
+                .as_os_str()
+                .as_encoded_bytes();
             found.push([path, b"/", rest].concat());
         });
     }
@@ -84,7 +109,10 @@ pub fn files_below(location: &Path, path: &[u8]) -> Vec<Vec<u8>> {
 
 fn locate(root: &Path, path: &[u8]) -> io::Result<PathBuf> {
     match obstacle(root, path) {
-        Some(folder) => Err(io::Error::other(format!("{} is not a folder", path_name(folder)))),
+        Some(folder) => Err(io::Error::other(format!(
+            "{} is not a folder",
+            path_name(folder)
+        ))),
         None => Ok(root.join(path_from(path))),
     }
 }
@@ -93,9 +121,13 @@ fn locate(root: &Path, path: &[u8]) -> io::Result<PathBuf> {
 pub fn remove(root: &Path, path: &[u8], kept: &BTreeSet<String>) -> io::Result<()> {
     fs::remove_file(locate(root, path)?)?;
     let here = std::env::current_dir().unwrap_or_default();
-    let unwanted = folders_of(path).rev().take_while(|folder| !kept.contains(&path_name(folder)));
+    let unwanted = folders_of(path)
+        .rev()
+        .take_while(|folder| !kept.contains(&path_name(folder)));
     // Like git, it spares the folder that the user is standing in.
-    let mut emptied = unwanted.map(|folder| root.join(path_from(folder))).take_while(|folder| *folder != here);
+    let mut emptied = unwanted
+        .map(|folder| root.join(path_from(folder)))
+        .take_while(|folder| *folder != here);
     let _ = emptied.try_for_each(fs::remove_dir);
     Ok(())
 }
@@ -105,7 +137,10 @@ pub fn install(root: &Path, path: &[u8], draft: &Path) -> io::Result<()> {
     let location = locate(root, path)?;
     let folder = location.parent().unwrap_or(root);
     fs::create_dir_all(folder)?;
-    if location.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+    if location
+        .symlink_metadata()
+        .is_ok_and(|found| found.is_dir())
+    {
         remove_empty(&location)?;
     }
     match fs::rename(draft, &location) {
@@ -114,7 +149,9 @@ pub fn install(root: &Path, path: &[u8], draft: &Path) -> io::Result<()> {
                 Ok(target) => platform::symlink(target, beside),
                 Err(_) => fs::copy(draft, beside).map(drop),
             };
-            let beside = tempfile::Builder::new().prefix(".tmp-receipt-").make_in(folder, copy)?;
+            let beside = tempfile::Builder::new()
+                .prefix(".tmp-receipt-")
+                .make_in(folder, copy)?;
             beside.persist(&location).map_err(|failure| failure.error)
         }
         outcome => outcome,

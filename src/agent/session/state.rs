@@ -111,25 +111,43 @@ fn path(repo: &Repo) -> PathBuf {
 impl SessionState {
     /// An empty one if the file is missing or damaged.
     pub fn read(repo: &Repo) -> Self {
-        std::fs::read(path(repo)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+        std::fs::read(path(repo))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
     }
 
     /// Gives `edit` to the call that named its file, else to a command. Among equals, the last one gets it.
     fn attribute(&mut self, edit: Edit, now: i64) {
-        let mut live: Vec<&mut Running> =
-            self.running.iter_mut().filter(|running| now - running.since.unix_millis() < CALL_MS).collect();
+        let mut live: Vec<&mut Running> = self
+            .running
+            .iter_mut()
+            .filter(|running| now - running.since.unix_millis() < CALL_MS)
+            .collect();
         live.retain(|running| running.call.reach == Reach::Any || running.names(&edit.path));
         // A call that the agent has since followed with a command was probably refused.
-        let commands = live.iter().filter(|running| running.call.reach == Reach::Any);
-        let commands: Vec<(String, u64)> = commands.map(|it| (it.session.clone(), it.order)).collect();
+        let commands = live
+            .iter()
+            .filter(|running| running.call.reach == Reach::Any);
+        let commands: Vec<(String, u64)> =
+            commands.map(|it| (it.session.clone(), it.order)).collect();
         let is_stale = |running: &mut &mut Running| {
-            running.names(&edit.path) && commands.iter().any(|it| it.0 == running.session && it.1 > running.order)
+            running.names(&edit.path)
+                && commands
+                    .iter()
+                    .any(|it| it.0 == running.session && it.1 > running.order)
         };
-        live.extract_if(.., is_stale).for_each(|stale| stale.shared.push(edit.path.clone()));
+        live.extract_if(.., is_stale)
+            .for_each(|stale| stale.shared.push(edit.path.clone()));
         live.sort_by_key(|running| running.names(&edit.path));
-        let Some(owner) = live.pop() else { return self.unclaimed.push(edit) };
+        let Some(owner) = live.pop() else {
+            return self.unclaimed.push(edit);
+        };
         let is_named = owner.names(&edit.path);
-        for rival in live.into_iter().filter(|rival| rival.names(&edit.path) == is_named) {
+        for rival in live
+            .into_iter()
+            .filter(|rival| rival.names(&edit.path) == is_named)
+        {
             (owner.overlapped, rival.overlapped) = (true, true);
             rival.shared.extend(is_named.then(|| edit.path.clone()));
         }
@@ -141,7 +159,10 @@ impl SessionState {
     /// The sessions that have done something which no receipt covers, the latest first.
     pub fn unsigned(&self) -> Vec<(&String, &Tracked)> {
         let is_open = |(key, tracked): &(&String, &Tracked)| {
-            tracked.turn.as_ref().is_some_and(|turn| turn.actions > turn.signed)
+            tracked
+                .turn
+                .as_ref()
+                .is_some_and(|turn| turn.actions > turn.signed)
                 || self.running.iter().any(|running| running.session == **key)
         };
         let mut open: Vec<_> = self.sessions.iter().filter(is_open).collect();
@@ -152,7 +173,11 @@ impl SessionState {
 
 /// A session's id is its own; an agent that gives none has one session.
 pub fn key_of(actor: &Actor) -> String {
-    actor.session.clone().or_else(|| actor.agent.clone()).unwrap_or_default()
+    actor
+        .session
+        .clone()
+        .or_else(|| actor.agent.clone())
+        .unwrap_or_default()
 }
 
 impl Running {
@@ -170,7 +195,12 @@ impl<'r> LockedState<'r> {
     pub fn take(repo: &'r Repo, sink: &'r dyn Sink) -> Result<Self> {
         repo.root()?;
         let lock = files::lock(&path(repo).with_extension("lock"))?;
-        Ok(Self { repo, sink, state: SessionState::read(repo), _lock: lock })
+        Ok(Self {
+            repo,
+            sink,
+            state: SessionState::read(repo),
+            _lock: lock,
+        })
     }
 
     /// Takes a fingerprint, keeps the files, and shares out the edits since the last look.
@@ -182,17 +212,30 @@ impl<'r> LockedState<'r> {
         // Another call may have written since the scan passed.
         exact.taken = began;
         let state = &mut self.state;
-        let mut edits = match state.last.as_ref().map(|last| last.edits_until(self.repo, &exact, &fingerprint)) {
+        let mut edits = match state
+            .last
+            .as_ref()
+            .map(|last| last.edits_until(self.repo, &exact, &fingerprint))
+        {
             Some(Ok(edits)) => edits,
             None => Vec::new(),
             // The last snapshot was purged. What happened since then cannot be measured.
             Some(Err(_)) => {
-                state.sessions.values_mut().for_each(|tracked| tracked.watched = false);
+                state
+                    .sessions
+                    .values_mut()
+                    .for_each(|tracked| tracked.watched = false);
                 Vec::new()
             }
         };
         if let Some(last) = &state.last {
-            let written = state.hidden.follow(self.repo, [last, &exact], state.order + 1, &mut edits, is_clutter)?;
+            let written = state.hidden.follow(
+                self.repo,
+                [last, &exact],
+                state.order + 1,
+                &mut edits,
+                is_clutter,
+            )?;
             if written > 0 {
                 Evidence::of(self.repo).account(written)?;
             }
@@ -203,30 +246,57 @@ impl<'r> LockedState<'r> {
             state.presumed.clear();
         }
         let (order, now) = (state.order, Timestamp::now().unix_millis());
-        edits.into_iter().for_each(|edit| state.attribute(Edit { order, ..edit }, now));
+        edits
+            .into_iter()
+            .for_each(|edit| state.attribute(Edit { order, ..edit }, now));
         Ok(fingerprint)
     }
 
     /// Looks, if a turn is under way. No turn has to account for the edits of an `excused` look.
     pub fn look_for_open_turns(&mut self, excused: bool) -> Result<()> {
-        if self.state.sessions.values().all(|tracked| tracked.turn.is_none()) {
+        if self
+            .state
+            .sessions
+            .values()
+            .all(|tracked| tracked.turn.is_none())
+        {
             return Ok(());
         }
         self.look()?;
-        let turns = self.state.sessions.values_mut().filter_map(|tracked| tracked.turn.as_mut());
+        let turns = self
+            .state
+            .sessions
+            .values_mut()
+            .filter_map(|tracked| tracked.turn.as_mut());
         turns.for_each(|turn| turn.excused.extend(excused.then_some(self.state.order)));
         self.save()
     }
 
     pub fn save(&mut self) -> Result<()> {
-        let (SessionState { sessions, running, unclaimed, hidden, .. }, now) =
-            (&mut self.state, Timestamp::now().unix_millis());
+        let (
+            SessionState {
+                sessions,
+                running,
+                unclaimed,
+                hidden,
+                ..
+            },
+            now,
+        ) = (&mut self.state, Timestamp::now().unix_millis());
         sessions.retain(|_, tracked| now - tracked.heard.unix_millis() < SESSION_MS);
         running.retain(|running| sessions.contains_key(&running.session));
-        let baselines = sessions.values().filter_map(|tracked| tracked.turn.as_ref()?.baseline.as_ref());
-        let oldest = baselines.map(|baseline| baseline.order).min().unwrap_or(u64::MAX);
+        let baselines = sessions
+            .values()
+            .filter_map(|tracked| tracked.turn.as_ref()?.baseline.as_ref());
+        let oldest = baselines
+            .map(|baseline| baseline.order)
+            .min()
+            .unwrap_or(u64::MAX);
         unclaimed.retain(|edit| edit.order > oldest);
         hidden.forget_until(oldest);
-        files::replace(&path(self.repo), &serde_json::to_vec(&self.state).unwrap_or_default())
+        files::replace(
+            &path(self.repo),
+            &serde_json::to_vec(&self.state).unwrap_or_default(),
+        )
     }
 }

@@ -39,33 +39,53 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
     let target = Target::named(repo, args.revision.as_deref())?;
     let (store, authority) = (Store::open(repo)?, Authority::resolve(repo, None)?);
-    let trust = authority.over(&target)?.map_err(|reason| Error::usage(reason.detail, "see `git receipt doctor`"))?;
+    let trust = authority
+        .over(&target)?
+        .map_err(|reason| Error::usage(reason.detail, "see `git receipt doctor`"))?;
     let runner = Runner::new(repo, terminal);
     let recorder = runner.recorder()?;
     if !matches!(
-        trust.policy.standing(recorder.key.public(), Some(Timestamp::now()), None),
+        trust
+            .policy
+            .standing(recorder.key.public(), Some(Timestamp::now()), None),
         Standing::Listed { human: true, .. }
     ) {
-        let message = format!("your key does not have the `human` role in the policy ({})", authority.name);
+        let message = format!(
+            "your key does not have the `human` role in the policy ({})",
+            authority.name
+        );
         return Err(Error::usage(
             message,
             "ask someone whose key has, or get `git receipt key trust NAME --human` merged",
         ));
     }
 
-    let waives: Vec<String> = args.waive.iter().map(|code| code.name().to_owned()).collect();
+    let waives: Vec<String> = args
+        .waive
+        .iter()
+        .map(|code| code.name().to_owned())
+        .collect();
     let mut checks = vec![None];
     if !waives.is_empty() {
-        let judged =
-            Judge::new(repo, &store, &authority).judge(std::slice::from_ref(&target), &args.check)?.checks.into_iter();
+        let judged = Judge::new(repo, &store, &authority)
+            .judge(std::slice::from_ref(&target), &args.check)?
+            .checks
+            .into_iter();
         let wanted = judged.filter(|check| {
-            !args.check.is_empty() || check.reasons.iter().any(|reason| args.waive.contains(&reason.code))
+            !args.check.is_empty()
+                || check
+                    .reasons
+                    .iter()
+                    .any(|reason| args.waive.contains(&reason.code))
         });
         checks = wanted.map(|check| check.name).collect();
     }
     if checks.is_empty() {
         return Err(Error::usage(
-            format!("no check on these files has the reason {}", waives.join(" or ")),
+            format!(
+                "no check on these files has the reason {}",
+                waives.join(" or ")
+            ),
             "see `git receipt check`, or name one with --check",
         ));
     }
@@ -84,19 +104,24 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let issued = checks.into_iter().map(issue).collect::<Result<Vec<_>>>()?;
 
     let ids: Vec<_> = issued.iter().map(|signed| signed.id()).collect();
-    terminal.report(&serde_json::json!({ "tree": target.tree.to_string(), "receipts": ids }), |page| {
-        for signed in &issued {
-            let what = signed
-                .receipt
-                .check
-                .as_ref()
-                .map_or("Accepted".to_owned(), |check| format!("Waived {} for {check} on", waives.join(", ")));
-            page.line(format!(
-                "{what} tree {} · receipt {}",
-                text::short(&signed.receipt.workspace_before),
-                signed.id().short()
-            ));
-        }
-    });
+    terminal.report(
+        &serde_json::json!({ "tree": target.tree.to_string(), "receipts": ids }),
+        |page| {
+            for signed in &issued {
+                let what = signed
+                    .receipt
+                    .check
+                    .as_ref()
+                    .map_or("Accepted".to_owned(), |check| {
+                        format!("Waived {} for {check} on", waives.join(", "))
+                    });
+                page.line(format!(
+                    "{what} tree {} · receipt {}",
+                    text::short(&signed.receipt.workspace_before),
+                    signed.id().short()
+                ));
+            }
+        },
+    );
     Ok(ExitCode::SUCCESS)
 }

@@ -23,8 +23,10 @@ pub struct Args {
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
     let style = ProgressStyle::with_template("{msg:8} {wide_bar} {percent:>3}%");
-    let (bar, shown) =
-        (ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())), Cell::new(""));
+    let (bar, shown) = (
+        ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())),
+        Cell::new(""),
+    );
     let progress = |stage, done, total| {
         if shown.replace(stage) != stage || done == 0 {
             bar.set_length(total);

@@ -10,7 +10,9 @@ use std::process::ExitCode;
 
 /// Judge the stored receipts; nothing is run
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git receipt check\n  git receipt check origin/main..HEAD --policy origin/main")]
+#[command(
+    after_help = "Examples:\n  git receipt check\n  git receipt check origin/main..HEAD --policy origin/main"
+)]
 pub struct Args {
     /// A commit, or a range for every commit in it [default: the working tree]
     #[arg(value_name = "REV|RANGE")]
@@ -33,17 +35,25 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
             .collect::<Result<_>>()?,
         None => vec![Target::working(repo)?],
     };
-    let (store, authority) = (Store::open(repo)?, Authority::resolve(repo, args.policy.as_deref())?);
+    let (store, authority) = (
+        Store::open(repo)?,
+        Authority::resolve(repo, args.policy.as_deref())?,
+    );
     let summary = Judge::new(repo, &store, &authority).judge(&targets, &args.check)?;
     warn_of_gaps(&store, terminal);
     terminal.report(&summary, |page| {
         render::summary(page, &summary, &places(repo, &targets));
-        let (verdict, policy) = (summary.overall.verdict, format!("policy: {}", summary.policy));
+        let (verdict, policy) = (
+            summary.overall.verdict,
+            format!("policy: {}", summary.policy),
+        );
         match summary.checks.len() {
             0 | 1 => page.styled(&[(DIM, &policy)]),
-            _ => {
-                page.styled(&[(render::verdict_style(verdict), verdict.name()), (PLAIN, " overall · "), (DIM, &policy)])
-            }
+            _ => page.styled(&[
+                (render::verdict_style(verdict), verdict.name()),
+                (PLAIN, " overall · "),
+                (DIM, &policy),
+            ]),
         }
     });
     // Freeing thousands of receipts one by one would take a tenth of the time.

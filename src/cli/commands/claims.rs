@@ -38,21 +38,38 @@ impl Sink for Hushed<'_> {
 
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
-    let since = args.since.as_deref().map(|revision| repo.resolve(revision)).transpose()?;
+    let since = args
+        .since
+        .as_deref()
+        .map(|revision| repo.resolve(revision))
+        .transpose()?;
     let mut bytes = Vec::new();
     match args.file.as_ref().filter(|file| file.as_os_str() != "-") {
-        Some(file) => bytes = std::fs::read(file).during(format_args!("read {}", file.display()))?,
-        None if args.file.is_none() && std::io::stdin().is_terminal() => {
-            return Err(Error::usage("there is no message to check", "name a file, or pipe the message in"));
+        Some(file) => {
+            bytes = std::fs::read(file).during(format_args!("read {}", file.display()))?
         }
-        None => _ = std::io::stdin().read_to_end(&mut bytes).during("read the message")?,
+        None if args.file.is_none() && std::io::stdin().is_terminal() => {
+            return Err(Error::usage(
+                "there is no message to check",
+                "name a file, or pipe the message in",
+            ));
+        }
+        None => {
+            _ = std::io::stdin()
+                .read_to_end(&mut bytes)
+                .during("read the message")?
+        }
     }
     let message = &crate::model::text::decode(&bytes);
     let policy = config::definitions(repo, None)?.unwrap_or_default();
     let findings = crate::agent::claims::verify::examine(
         repo,
         &policy,
-        &Request { message, since, ..Request::default() },
+        &Request {
+            message,
+            since,
+            ..Request::default()
+        },
         &Hushed(terminal),
     )?;
     terminal.report(&findings, |page| render::claims(page, &findings));

@@ -56,7 +56,8 @@ pub fn run(args: &Args, terminal: &Terminal) -> ExitCode {
     let mut script = Vec::new();
     clap_complete::generate(generator, &mut Cli::command(), "git-receipt", &mut script);
     // For bash, the generator spells a name with a dash in two ways, and then no subcommand matches.
-    let script = String::from_utf8_lossy(&script).replace("git__subcmd__receipt", "git__receipt") + ending;
+    let script =
+        String::from_utf8_lossy(&script).replace("git__subcmd__receipt", "git__receipt") + ending;
     terminal.document("script", script.as_bytes());
     ExitCode::SUCCESS
 }

@@ -20,22 +20,37 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
     let findings = match args.host.as_slice() {
         [] => doctor::examine(repo),
-        hosts => hosts.iter().flat_map(|host| doctor::examine_host(repo, host)).collect(),
+        hosts => hosts
+            .iter()
+            .flat_map(|host| doctor::examine_host(repo, host))
+            .collect(),
     };
     let ok = findings.iter().all(|finding| finding.ok);
-    terminal.report(&serde_json::json!({ "ok": ok, "findings": findings }), |page| {
-        let mut rows = Vec::new();
-        for finding in &findings {
-            let mark = if finding.ok { (GOOD, "✓".to_owned()) } else { (BAD, "✗".to_owned()) };
-            rows.push(vec![mark, (BOLD, finding.name.clone()), (PLAIN, finding.detail.clone())]);
-            rows.extend(
-                finding
-                    .cure
-                    .iter()
-                    .map(|cure| vec![(PLAIN, String::new()), (PLAIN, String::new()), (PLAIN, format!("next: {cure}"))]),
-            );
-        }
-        page.table(&rows);
-    });
+    terminal.report(
+        &serde_json::json!({ "ok": ok, "findings": findings }),
+        |page| {
+            let mut rows = Vec::new();
+            for finding in &findings {
+                let mark = if finding.ok {
+                    (GOOD, "✓".to_owned())
+                } else {
+                    (BAD, "✗".to_owned())
+                };
+                rows.push(vec![
+                    mark,
+                    (BOLD, finding.name.clone()),
+                    (PLAIN, finding.detail.clone()),
+                ]);
+                rows.extend(finding.cure.iter().map(|cure| {
+                    vec![
+                        (PLAIN, String::new()),
+                        (PLAIN, String::new()),
+                        (PLAIN, format!("next: {cure}")),
+                    ]
+                }));
+            }
+            page.table(&rows);
+        },
+    );
     Ok(ExitCode::from(u8::from(!ok)))
 }

@@ -53,9 +53,14 @@ enum Format {
 
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
-    let (store, authority) = (Store::open(repo)?, Authority::resolve(repo, args.policy.as_deref())?);
+    let (store, authority) = (
+        Store::open(repo)?,
+        Authority::resolve(repo, args.policy.as_deref())?,
+    );
     let scope = match &args.name {
-        None if args.format == Format::Dir => Scope::Receipt(Box::new(find_receipt(repo, &store, None)?)),
+        None if args.format == Format::Dir => {
+            Scope::Receipt(Box::new(find_receipt(repo, &store, None)?))
+        }
         name => Scope::named(repo, &store, name.as_deref().unwrap_or("HEAD"))?,
     };
     let export_set = ExportSet::gather(repo, &store, &authority, scope)?;
@@ -63,30 +68,54 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let content = match args.format {
         Format::Dir => return folder(repo, &export_set, args.output.as_deref(), terminal),
         Format::Markdown => render::markdown(&export_set),
-        Format::Html => render::html(&export_set, &Surroundings::gather(repo, &store, &export_set)?),
+        Format::Html => render::html(
+            &export_set,
+            &Surroundings::gather(repo, &store, &export_set)?,
+        ),
         Format::Junit => export::junit(repo, &export_set)?,
         Format::InToto => export::in_toto(repo, &export_set, &config::key_file(Some(repo))?)?,
     };
-    match args.output.as_deref().filter(|path| *path != Path::new("-")) {
+    match args
+        .output
+        .as_deref()
+        .filter(|path| *path != Path::new("-"))
+    {
         Some(path) => {
             write_file(path, &content)?;
             if is_fingerprinted(repo, path) == Some(true) {
                 terminal.warn("that file is now part of the working tree, which no receipt covers; move or ignore it");
             }
             let path = path.display().to_string();
-            terminal
-                .report(&json!({ "format": args.format, "path": path }), |page| page.line(format!("Wrote {path}.")));
+            terminal.report(&json!({ "format": args.format, "path": path }), |page| {
+                page.line(format!("Wrote {path}."))
+            });
         }
-        None if terminal.json => terminal.report(&json!({ "format": args.format, "content": content }), |_| ()),
+        None if terminal.json => terminal.report(
+            &json!({ "format": args.format, "content": content }),
+            |_| (),
+        ),
         None => terminal.write(content.as_bytes()),
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn is_fingerprinted(repo: &Repo, path: &Path) -> Option<bool> {
-    let path = path.canonicalize().ok().filter(|path| !path.starts_with(repo.git_dir()))?;
-    let name = path.strip_prefix(repo.root().ok()?).ok()?.as_os_str().as_encoded_bytes();
-    Some(!repo.path_rules(&repo.index().ok()?).ok()?.ignores(name.into(), false).ok()?)
+    let path = path
+        .canonicalize()
+        .ok()
+        .filter(|path| !path.starts_with(repo.git_dir()))?;
+    let name = path
+        .strip_prefix(repo.root().ok()?)
+        .ok()?
+        .as_os_str()
+        .as_encoded_bytes();
+    Some(
+        !repo
+            .path_rules(&repo.index().ok()?)
+            .ok()?
+            .ignores(name.into(), false)
+            .ok()?,
+    )
 }
 
 /// A device or a pipe is written to, where a file would be replaced.
@@ -97,27 +126,58 @@ fn write_file(path: &Path, content: &str) -> Result<()> {
     files::replace(&Path::new(".").join(path), content.as_bytes())
 }
 
-fn folder(repo: &Repo, export_set: &ExportSet, output: Option<&Path>, terminal: &Terminal) -> Result<ExitCode> {
+fn folder(
+    repo: &Repo,
+    export_set: &ExportSet,
+    output: Option<&Path>,
+    terminal: &Terminal,
+) -> Result<ExitCode> {
     if output == Some(Path::new("-")) {
-        return Err(Error::usage("a folder cannot go to standard output", "give -o a path, or choose a --format"));
+        return Err(Error::usage(
+            "a folder cannot go to standard output",
+            "give -o a path, or choose a --format",
+        ));
     }
     if let Some(path) = output.filter(|path| {
-        path.extension().is_some_and(|it| ["html", "md", "xml", "json"].iter().any(|known| it == *known))
+        path.extension().is_some_and(|it| {
+            ["html", "md", "xml", "json"]
+                .iter()
+                .any(|known| it == *known)
+        })
     }) {
         return Err(Error::usage(
-            format!("{} looks like a file, and the default format is a folder", path.display()),
+            format!(
+                "{} looks like a file, and the default format is a folder",
+                path.display()
+            ),
             "choose a --format",
         ));
     }
-    let default = || match export_set.receipts().next().filter(|_| export_set.of_one_receipt) {
+    let default = || match export_set
+        .receipts()
+        .next()
+        .filter(|_| export_set.of_one_receipt)
+    {
         Some(judged) => format!("receipt-{}", judged.signed.id().short()),
-        None => format!("receipts-{}", export_set.subjects.first().map_or("", |subject| text::short(&subject.tree))),
+        None => format!(
+            "receipts-{}",
+            export_set
+                .subjects
+                .first()
+                .map_or("", |subject| text::short(&subject.tree))
+        ),
     };
     let path = output.map_or_else(|| default().into(), Path::to_owned);
     let ids = export::write_folder(repo, export_set, &path, terminal)?;
     let path = path.display().to_string();
-    terminal.report(&json!({ "format": Format::Dir, "path": path, "receipts": ids }), |page| {
-        page.line(format!("Exported {} to {path}.", text::count(ids.len(), "receipt")));
-    });
+    terminal.report(
+        &json!({ "format": Format::Dir, "path": path, "receipts": ids }),
+        |page| {
+            page.line(format!(
+                "Exported {} to {path}.",
+                text::count(ids.len(), "receipt")
+            ));
+        },
+    );
     Ok(ExitCode::SUCCESS)
 }

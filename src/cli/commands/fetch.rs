@@ -8,7 +8,9 @@ use std::process::ExitCode;
 
 /// Get receipts from a remote or a fork; `git fetch` does this by itself
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git receipt fetch\n  git receipt fetch https://example.com/fork.git")]
+#[command(
+    after_help = "Examples:\n  git receipt fetch\n  git receipt fetch https://example.com/fork.git"
+)]
 pub struct Args {
     /// A remote or an address [default: git config receipt.remote]
     remote: Option<String>,
@@ -26,9 +28,13 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         }
     }
     terminal.report(&serde_json::json!({ "remotes": transfers }), |page| {
-        transfers
-            .iter()
-            .for_each(|transfer| page.line(format!("Fetched {} from {}.", transfer.counted(), transfer.remote)));
+        transfers.iter().for_each(|transfer| {
+            page.line(format!(
+                "Fetched {} from {}.",
+                transfer.counted(),
+                transfer.remote
+            ))
+        });
     });
     Ok(ExitCode::SUCCESS)
 }

@@ -47,28 +47,61 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let (imported, ruling) = match &args.rev {
         None => {
             let ruling = authority.current()?;
-            (crate::ops::import::import(repo, &exports, terminal)?, ruling)
+            (
+                crate::ops::import::import(repo, &exports, terminal)?,
+                ruling,
+            )
         }
         Some(revision) => {
             let commit = repo.resolve(revision)?;
-            let trust = authority.over(&Target::of_commit(repo, commit)?)?.map_err(|reason| {
-                Error::new(ErrorCode::BadConfig, reason.detail, "name the revision that holds the policy with --policy")
-            })?;
+            let trust = authority
+                .over(&Target::of_commit(repo, commit)?)?
+                .map_err(|reason| {
+                    Error::new(
+                        ErrorCode::BadConfig,
+                        reason.detail,
+                        "name the revision that holds the policy with --policy",
+                    )
+                })?;
             let runner = Runner::new(repo, terminal);
-            (Countersigner::new(runner.recorder()?, &trust, commit)?.countersign(&exports)?, Ok(trust))
+            (
+                Countersigner::new(runner.recorder()?, &trust, commit)?.countersign(&exports)?,
+                Ok(trust),
+            )
         }
     };
-    let list = |Imported { signed, intake }| Listed { outcome: intake, shown: Shown::judged(signed, &ruling) };
+    let list = |Imported { signed, intake }| Listed {
+        outcome: intake,
+        shown: Shown::judged(signed, &ruling),
+    };
     let listed: Vec<Listed> = imported.into_iter().rev().map(list).collect();
     terminal.report(&serde_json::json!({ "receipts": listed }), |page| {
-        let new: Vec<&Shown> = listed.iter().filter(|it| it.outcome != Intake::Known).map(|it| &it.shown).collect();
-        new.iter().for_each(|shown| render::log_entry(page, &shown.signed, &shown.judgement, shown.standing.as_ref()));
+        let new: Vec<&Shown> = listed
+            .iter()
+            .filter(|it| it.outcome != Intake::Known)
+            .map(|it| &it.shown)
+            .collect();
+        new.iter().for_each(|shown| {
+            render::log_entry(
+                page,
+                &shown.signed,
+                &shown.judgement,
+                shown.standing.as_ref(),
+            )
+        });
         let known = match listed.len() - new.len() {
             0 => String::new(),
             known => format!("; {known} already here"),
         };
-        let verb = if args.sign { "Countersigned" } else { "Imported" };
-        page.line(format!("{verb} {}{known}.", text::count(new.len(), "new receipt")));
+        let verb = if args.sign {
+            "Countersigned"
+        } else {
+            "Imported"
+        };
+        page.line(format!(
+            "{verb} {}{known}.",
+            text::count(new.len(), "new receipt")
+        ));
     });
     Ok(ExitCode::SUCCESS)
 }

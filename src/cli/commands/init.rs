@@ -38,13 +38,27 @@ impl clap::ValueEnum for Agent {
 
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
-    let outcome = if args.undo { undo(repo, &args.agent)? } else { init(repo, args)? };
+    let outcome = if args.undo {
+        undo(repo, &args.agent)?
+    } else {
+        init(repo, args)?
+    };
     terminal.report(&outcome, |page| {
-        outcome.done.iter().for_each(|step| page.styled(&[(GOOD, "✓ "), (PLAIN, step)]));
+        outcome
+            .done
+            .iter()
+            .for_each(|step| page.styled(&[(GOOD, "✓ "), (PLAIN, step)]));
         if outcome.done.is_empty() {
-            page.line(if args.undo { "There was nothing to undo." } else { "Everything was set up already." });
+            page.line(if args.undo {
+                "There was nothing to undo."
+            } else {
+                "Everything was set up already."
+            });
         }
-        outcome.advice.iter().for_each(|advice| page.styled(&[(DOUBTFUL, "! "), (PLAIN, advice)]));
+        outcome
+            .advice
+            .iter()
+            .for_each(|advice| page.styled(&[(DOUBTFUL, "! "), (PLAIN, advice)]));
         if !args.undo && !repo.is_bare() {
             page.line("Next: git receipt run");
         }
@@ -54,13 +68,22 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
 
 fn init(repo: &Repo, args: &Args) -> Result<Outcome> {
     let mut outcome = setup::init(repo, args.shared_hooks)?;
-    args.agent.iter().try_for_each(|agent| crate::agent::install::install(repo, *agent, &mut outcome))?;
+    args.agent
+        .iter()
+        .try_for_each(|agent| crate::agent::install::install(repo, *agent, &mut outcome))?;
     Ok(outcome)
 }
 
 fn undo(repo: &Repo, only: &[Agent]) -> Result<Outcome> {
-    let mut outcome = if only.is_empty() { setup::undo(repo)? } else { Outcome::default() };
-    for agent in Agent::ALL.into_iter().filter(|agent| !repo.is_bare() && (only.is_empty() || only.contains(agent))) {
+    let mut outcome = if only.is_empty() {
+        setup::undo(repo)?
+    } else {
+        Outcome::default()
+    };
+    for agent in Agent::ALL
+        .into_iter()
+        .filter(|agent| !repo.is_bare() && (only.is_empty() || only.contains(agent)))
+    {
         match crate::agent::install::remove(repo, agent, &mut outcome) {
             Err(cause) if only.is_empty() => outcome.advice.push(cause.message),
             other => other?,

@@ -56,12 +56,16 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         }
         Action::Trust { name, key, human } => {
             let repo = &Repo::discover()?;
-            let keys = key.as_deref().map_or_else(|| Ok(vec![own_key(Some(repo))?]), |given| read_keys(given, name))?;
+            let keys = key.as_deref().map_or_else(
+                || Ok(vec![own_key(Some(repo))?]),
+                |given| read_keys(given, name),
+            )?;
             (trust(repo, name, keys, *human, terminal)?, "Listed")
         }
-        Action::Revoke { name, from_now } => {
-            (revoke(&Repo::discover()?, name, *from_now, terminal)?, if *from_now { "Retired" } else { "Revoked" })
-        }
+        Action::Revoke { name, from_now } => (
+            revoke(&Repo::discover()?, name, *from_now, terminal)?,
+            if *from_now { "Retired" } else { "Revoked" },
+        ),
     };
     terminal.report(&json!({ "keys": keys }), |page| match keys.len() {
         0 => page.line(format!("{FILE_NAME} says so already.")),

@@ -55,13 +55,20 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let activity = activity(&Repo::discover()?, &query)?;
     if activity.unreadable_lines > 0 {
         let lines = text::count(activity.unreadable_lines, "line");
-        terminal.warn(&format!("{lines} of the ledger could not be read; see `git receipt audit`"));
+        terminal.warn(&format!(
+            "{lines} of the ledger could not be read; see `git receipt audit`"
+        ));
     }
-    let unmet = args.min_proven.filter(|least| activity.total.proven < *least);
+    let unmet = args
+        .min_proven
+        .filter(|least| activity.total.proven < *least);
     terminal.report(&activity, |page| {
         render::ledger::report(page, &activity, &args.by);
         if let Some(least) = unmet {
-            let found = format!(": {} PROVEN, and --min-proven is {least}", text::count(activity.total.proven, "run"));
+            let found = format!(
+                ": {} PROVEN, and --min-proven is {least}",
+                text::count(activity.total.proven, "run")
+            );
             page.styled(&[(BAD, "too few"), (PLAIN, &found)]);
         }
     });
@@ -77,9 +84,12 @@ fn parse_grouping(text: &str) -> Result<By, String> {
 pub fn parse_moment(text: &str) -> Result<Timestamp, String> {
     let ago = || {
         let duration = humantime::parse_duration(text.strip_suffix(" ago").unwrap_or(text)).ok()?;
-        Timestamp::now().0.checked_sub(duration.try_into().ok()?).map(Timestamp)
+        Timestamp::now()
+            .0
+            .checked_sub(duration.try_into().ok()?)
+            .map(Timestamp)
     };
-    Timestamp::parse(text)
-        .or_else(ago)
-        .ok_or_else(|| "write a date such as 2026-01-31, or a duration such as 24h or 7d".to_owned())
+    Timestamp::parse(text).or_else(ago).ok_or_else(|| {
+        "write a date such as 2026-01-31, or a duration such as 24h or 7d".to_owned()
+    })
 }

@@ -29,7 +29,9 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Sign a lesson
-    #[command(after_help = "Example:\n  git receipt lesson add 'Dates must be UTC' --path src/time.rs --check test")]
+    #[command(
+        after_help = "Example:\n  git receipt lesson add 'Dates must be UTC' --path src/time.rs --check test"
+    )]
     Add(Add),
     /// List lessons, each as current or in need of a recheck
     #[command(after_help = "Example:\n  git receipt lesson list src")]
@@ -89,7 +91,11 @@ fn add(repo: &Repo, args: &Add, terminal: &Terminal) -> Result<()> {
     let draft = Draft {
         text: args.text.clone(),
         trigger: args.trigger.clone(),
-        paths: args.path.iter().map(|path| from_root(repo, path)).collect::<Result<_>>()?,
+        paths: args
+            .path
+            .iter()
+            .map(|path| from_root(repo, path))
+            .collect::<Result<_>>()?,
         tools: args.tool.clone(),
         supported_by: args
             .receipt
@@ -99,7 +105,9 @@ fn add(repo: &Repo, args: &Add, terminal: &Terminal) -> Result<()> {
         check: args.check.clone(),
     };
     let id = lesson::add(repo, &Runner::new(repo, terminal), draft)?.id();
-    terminal.report(&json!({ "id": id }), |page| page.line(format!("Signed lesson {}.", id.short())));
+    terminal.report(&json!({ "id": id }), |page| {
+        page.line(format!("Signed lesson {}.", id.short()))
+    });
     Ok(())
 }
 
@@ -107,7 +115,9 @@ fn list(repo: &Repo, path: Option<&str>, terminal: &Terminal) -> Result<()> {
     let path = path.map(|path| from_root(repo, path)).transpose()?;
     let lessons = Lessons::read(repo)?.list(path.as_deref())?;
     terminal.report_paged(&json!({ "lessons": lessons }), |page| {
-        lessons.iter().for_each(|lesson| render::lesson::entry(page, lesson));
+        lessons
+            .iter()
+            .for_each(|lesson| render::lesson::entry(page, lesson));
         if lessons.is_empty() {
             page.line("No lessons here. `git receipt lesson add` signs one.");
         }
@@ -117,7 +127,10 @@ fn list(repo: &Repo, path: Option<&str>, terminal: &Terminal) -> Result<()> {
 
 fn recheck(repo: &Repo, names: &[String], terminal: &Terminal) -> Result<ExitCode> {
     let lessons = Lessons::read(repo)?;
-    let named: Vec<Digest> = names.iter().map(|name| lessons.find(name)).collect::<Result<_>>()?;
+    let named: Vec<Digest> = names
+        .iter()
+        .map(|name| lessons.find(name))
+        .collect::<Result<_>>()?;
     let mut due = lessons.list(None)?;
     due.retain(|lesson| match named.as_slice() {
         [] => lesson.state == State::NeedsRecheck && lesson.check.is_some(),
@@ -127,11 +140,15 @@ fn recheck(repo: &Repo, names: &[String], terminal: &Terminal) -> Result<ExitCod
     if named.is_empty() && !due.is_empty() {
         let policy = config::definitions(repo, None)?.unwrap_or_default();
         due.retain(|lesson| {
-            let gone = lesson.check.as_deref().filter(|name| policy.check(name).is_none());
+            let gone = lesson
+                .check
+                .as_deref()
+                .filter(|name| policy.check(name).is_none());
             if let Some(name) = gone {
                 let id = lesson.id.short();
-                terminal
-                    .warn(&format!("lesson {id} is skipped: its check `{name}` is gone; add it again with another"));
+                terminal.warn(&format!(
+                    "lesson {id} is skipped: its check `{name}` is gone; add it again with another"
+                ));
             }
             gone.is_none()
         });
@@ -139,7 +156,9 @@ fn recheck(repo: &Repo, names: &[String], terminal: &Terminal) -> Result<ExitCod
     if due.is_empty() {
         // Nothing ran, so there is no verdict.
         let nothing = json!({ "checks": [], "lessons": [] });
-        terminal.report(&nothing, |page| page.line("No lesson that names a check needs a recheck."));
+        terminal.report(&nothing, |page| {
+            page.line("No lesson that names a check needs a recheck.")
+        });
         return Ok(ExitCode::SUCCESS);
     }
     let (runner, mut ran) = (Runner::new(repo, terminal), Vec::new());
@@ -153,17 +172,30 @@ fn recheck(repo: &Repo, names: &[String], terminal: &Terminal) -> Result<ExitCod
     let rechecked = Rechecked { summary, lessons };
     terminal.report(&rechecked, |page| {
         render::summary(page, &rechecked.summary, &places(repo, &targets));
-        rechecked.lessons.iter().for_each(|lesson| render::lesson::entry(page, lesson));
+        rechecked
+            .lessons
+            .iter()
+            .for_each(|lesson| render::lesson::entry(page, lesson));
     });
     Ok(exit_code(rechecked.summary.overall.verdict))
 }
 
 /// A path as typed here, as the repository names it.
 fn from_root(repo: &Repo, path: &str) -> Result<String> {
-    let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
-    match here.join(path).strip_prefix(repo.root()?).ok().and_then(contained) {
+    let here = std::env::current_dir()
+        .and_then(|here| here.canonicalize())
+        .unwrap_or_default();
+    match here
+        .join(path)
+        .strip_prefix(repo.root()?)
+        .ok()
+        .and_then(contained)
+    {
         Some(path) if path.is_empty() => Ok(".".to_owned()),
         Some(path) => Ok(path),
-        None => Err(Error::usage(format!("`{path}` is outside the repository"), "name a file or folder inside it")),
+        None => Err(Error::usage(
+            format!("`{path}` is outside the repository"),
+            "name a file or folder inside it",
+        )),
     }
 }

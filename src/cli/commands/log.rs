@@ -50,8 +50,15 @@ pub struct Args {
 }
 
 fn parse_verdict(text: &str) -> Result<Verdict, String> {
-    let verdicts = [Verdict::Proven, Verdict::Partial, Verdict::Unproven, Verdict::Unavailable];
-    let named = verdicts.into_iter().find(|verdict| verdict.name().eq_ignore_ascii_case(text));
+    let verdicts = [
+        Verdict::Proven,
+        Verdict::Partial,
+        Verdict::Unproven,
+        Verdict::Unavailable,
+    ];
+    let named = verdicts
+        .into_iter()
+        .find(|verdict| verdict.name().eq_ignore_ascii_case(text));
     named.ok_or_else(|| "choose from proven, partial, unproven, unavailable".to_owned())
 }
 
@@ -60,14 +67,20 @@ impl Args {
         let listed = || ruling.iter().flat_map(|trust| &trust.policy.signers);
         let mut keys = Vec::new();
         for wanted in &self.signer {
-            let named = listed().filter(|signer| signer.name == *wanted).map(|signer| signer.key.clone());
+            let named = listed()
+                .filter(|signer| signer.name == *wanted)
+                .map(|signer| signer.key.clone());
             let found: Vec<String> = named.chain(normalise_key(wanted)).collect();
             if found.is_empty() {
-                let hint = text::closest(wanted, listed().map(|signer| signer.name.as_str())).map_or_else(
-                    || "give a name from .receipts.toml, or a whole public key".to_owned(),
-                    |meant| format!("did you mean `{meant}`?"),
-                );
-                return Err(Error::usage(format!("the policy has no signer named `{wanted}`"), hint));
+                let hint = text::closest(wanted, listed().map(|signer| signer.name.as_str()))
+                    .map_or_else(
+                        || "give a name from .receipts.toml, or a whole public key".to_owned(),
+                        |meant| format!("did you mean `{meant}`?"),
+                    );
+                return Err(Error::usage(
+                    format!("the policy has no signer named `{wanted}`"),
+                    hint,
+                ));
             }
             keys.extend(found);
         }
@@ -82,7 +95,9 @@ impl Args {
         among(&self.task, receipt.task.as_ref())
             && among(&self.check, receipt.check.as_ref())
             && among(keys, Some(&line.key))
-            && self.until.is_none_or(|until| receipt.finished_at.is_some_and(|at| at < until))
+            && self
+                .until
+                .is_none_or(|until| receipt.finished_at.is_some_and(|at| at < until))
     }
 
     fn filters(&self) -> bool {
@@ -93,8 +108,15 @@ impl Args {
 
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
-    let commits = args.revision.as_deref().map(|spec| repo.resolve_range(spec)).transpose()?;
-    let (store, ruling) = (Store::open(repo)?, Authority::resolve(repo, None)?.current()?);
+    let commits = args
+        .revision
+        .as_deref()
+        .map(|spec| repo.resolve_range(spec))
+        .transpose()?;
+    let (store, ruling) = (
+        Store::open(repo)?,
+        Authority::resolve(repo, None)?.current()?,
+    );
     let (mut receipts, limit) = (Vec::new(), args.max_count.unwrap_or(usize::MAX));
     let keys = args.signer_keys(&ruling)?;
     list_receipts(repo, &store, commits.as_deref(), args.all, &mut |signed| {
@@ -102,27 +124,40 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         if signed.receipt.finished_at < args.since {
             return Ok(false);
         }
-        let shown = args.admits(&signed, &keys).then(|| Shown::judged(signed, &ruling));
-        receipts
-            .extend(shown.filter(|shown| args.verdict.is_empty() || args.verdict.contains(&shown.judgement.verdict())));
+        let shown = args
+            .admits(&signed, &keys)
+            .then(|| Shown::judged(signed, &ruling));
+        receipts.extend(shown.filter(|shown| {
+            args.verdict.is_empty() || args.verdict.contains(&shown.judgement.verdict())
+        }));
         Ok(receipts.len() < limit)
     })?;
     receipts.truncate(limit);
     warn_of_gaps(&store, terminal);
-    session::open_turn_notice(repo).iter().for_each(|notice| terminal.warn(notice));
-    terminal.report_paged(&std::collections::BTreeMap::from([("receipts", &receipts)]), |page| {
-        receipts
-            .iter()
-            .for_each(|shown| render::log_entry(page, &shown.signed, &shown.judgement, shown.standing.as_ref()));
-        if receipts.is_empty() {
-            page.line(if args.filters() {
-                "No receipt matches."
-            } else if args.all {
-                "No receipts. `git receipt run` makes one."
-            } else {
-                "No receipts here. `git receipt log --all` lists those of every branch."
+    session::open_turn_notice(repo)
+        .iter()
+        .for_each(|notice| terminal.warn(notice));
+    terminal.report_paged(
+        &std::collections::BTreeMap::from([("receipts", &receipts)]),
+        |page| {
+            receipts.iter().for_each(|shown| {
+                render::log_entry(
+                    page,
+                    &shown.signed,
+                    &shown.judgement,
+                    shown.standing.as_ref(),
+                )
             });
-        }
-    });
+            if receipts.is_empty() {
+                page.line(if args.filters() {
+                    "No receipt matches."
+                } else if args.all {
+                    "No receipts. `git receipt run` makes one."
+                } else {
+                    "No receipts here. `git receipt log --all` lists those of every branch."
+                });
+            }
+        },
+    );
     Ok(ExitCode::SUCCESS)
 }

@@ -29,14 +29,24 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     while let Some(command) = pending.pop() {
         let path = folder.join(Man::new(command.clone()).get_filename());
         files::replace(&path, &page(command)?).map_err(|cause| Error {
-            hint: "name a folder that you can write to: git receipt man --install ~/.local/share/man".to_owned(),
+            hint:
+                "name a folder that you can write to: git receipt man --install ~/.local/share/man"
+                    .to_owned(),
             ..cause
         })?;
         written.push(path.display().to_string());
-        pending.extend(command.get_subcommands().filter(|below| !below.is_hide_set()));
+        pending.extend(
+            command
+                .get_subcommands()
+                .filter(|below| !below.is_hide_set()),
+        );
     }
     terminal.report(&serde_json::json!({ "pages": written }), |page| {
-        page.line(format!("Installed {} in {}.", text::count(written.len(), "page"), folder.display()));
+        page.line(format!(
+            "Installed {} in {}.",
+            text::count(written.len(), "page"),
+            folder.display()
+        ));
     });
     Ok(ExitCode::SUCCESS)
 }
@@ -45,9 +55,17 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
 fn beside_program() -> Result<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let on_path = std::env::split_paths(&path).map(|folder| folder.join("git-receipt"));
-    let program = on_path.filter(|program| program.is_absolute()).find(|program| platform::is_executable(program));
-    let program = program.map_or_else(std::env::current_exe, Ok).during("find this program")?;
-    Ok(program.ancestors().nth(2).unwrap_or(Path::new("/")).join("share/man"))
+    let program = on_path
+        .filter(|program| program.is_absolute())
+        .find(|program| platform::is_executable(program));
+    let program = program
+        .map_or_else(std::env::current_exe, Ok)
+        .during("find this program")?;
+    Ok(program
+        .ancestors()
+        .nth(2)
+        .unwrap_or(Path::new("/"))
+        .join("share/man"))
 }
 
 fn page(command: &clap::Command) -> Result<Vec<u8>> {
@@ -59,12 +77,23 @@ fn page(command: &clap::Command) -> Result<Vec<u8>> {
     let mut page = Vec::new();
     man.render(&mut page).during("write a manual page")?;
     // The generator would run the examples together as one paragraph.
-    let closing = command.get_after_long_help().or(command.get_after_help()).map(ToString::to_string);
+    let closing = command
+        .get_after_long_help()
+        .or(command.get_after_help())
+        .map(ToString::to_string);
     let mut roff = Roff::new();
-    match closing.as_deref().map(|text| (text, text.strip_prefix("Examples:\n").or(text.strip_prefix("Example:\n")))) {
+    match closing.as_deref().map(|text| {
+        (
+            text,
+            text.strip_prefix("Examples:\n")
+                .or(text.strip_prefix("Example:\n")),
+        )
+    }) {
         Some((_, Some(examples))) => {
             roff.control("SH", ["EXAMPLES"]).control("nf", []);
-            examples.lines().for_each(|line| _ = roff.text([roman(line.trim_start())]));
+            examples
+                .lines()
+                .for_each(|line| _ = roff.text([roman(line.trim_start())]));
             roff.control("fi", []);
         }
         Some((notes, None)) => _ = roff.control("SH", ["NOTES"]).text([roman(notes)]),

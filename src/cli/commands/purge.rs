@@ -11,7 +11,9 @@ use std::process::ExitCode;
 
 /// Remove logs and snapshots, here or on a remote; receipts stay
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git receipt purge 7c1e09a4b2d3\n  git receipt purge --all --remote origin")]
+#[command(
+    after_help = "Examples:\n  git receipt purge 7c1e09a4b2d3\n  git receipt purge --all --remote origin"
+)]
 pub struct Args {
     /// The receipts whose evidence is to go
     #[arg(value_name = "RECEIPT", required_unless_present = "all")]
@@ -27,11 +29,21 @@ pub struct Args {
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
     let store = Store::open(repo)?;
-    let receipts: Vec<Signed> =
-        args.names.iter().map(|name| find_receipt(repo, &store, Some(name))).collect::<Result<_>>()?;
-    let (removed, noun, place) = match args.remote.as_deref().map(|address| Remote::new(repo, address)) {
+    let receipts: Vec<Signed> = args
+        .names
+        .iter()
+        .map(|name| find_receipt(repo, &store, Some(name)))
+        .collect::<Result<_>>()?;
+    let (removed, noun, place) = match args
+        .remote
+        .as_deref()
+        .map(|address| Remote::new(repo, address))
+    {
         Some(remote) => {
-            let digests: Vec<Digest> = receipts.iter().filter_map(|signed| signed.receipt.evidence).collect();
+            let digests: Vec<Digest> = receipts
+                .iter()
+                .filter_map(|signed| signed.receipt.evidence)
+                .collect();
             (
                 sync::purge_remote_evidence(&remote, (!args.all).then_some(&digests))?,
                 "ref",
@@ -40,13 +52,18 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         }
         None if args.all => (Evidence::of(repo).purge_all()?, "file", "here".to_owned()),
         None => {
-            let edited = |signed: &Signed| History::of(repo, &signed.receipt).map_or(0, |history| history.purge(repo));
+            let edited = |signed: &Signed| {
+                History::of(repo, &signed.receipt).map_or(0, |history| history.purge(repo))
+            };
             let purge = |signed| edited(signed) + Evidence::of(repo).purge(&signed.receipt);
             (receipts.iter().map(purge).sum(), "file", "here".to_owned())
         }
     };
     terminal.report(&serde_json::json!({ "removed": removed }), |page| {
-        page.line(format!("Removed {} {place}. The receipts stay.", text::count(removed, &format!("evidence {noun}"))));
+        page.line(format!(
+            "Removed {} {place}. The receipts stay.",
+            text::count(removed, &format!("evidence {noun}"))
+        ));
     });
     Ok(ExitCode::SUCCESS)
 }

@@ -15,7 +15,9 @@ const RECENT: usize = 100;
 
 /// Send receipts to a remote; `git push` does this by itself
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git receipt push\n  git receipt push --evidence --only 7c1e09a4b2d3")]
+#[command(
+    after_help = "Examples:\n  git receipt push\n  git receipt push --evidence --only 7c1e09a4b2d3"
+)]
 pub struct Args {
     /// A remote or an address [default: git config receipt.remote]
     remote: Option<String>,
@@ -31,15 +33,25 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
     let store = Store::open(repo)?;
     // Git would take `sha256:…` for an SSH address.
-    if let Some(name) =
-        args.remote.as_ref().filter(|name| Digest::typed_prefix(name).is_some() && !repo.remotes().contains(name))
+    if let Some(name) = args
+        .remote
+        .as_ref()
+        .filter(|name| Digest::typed_prefix(name).is_some() && !repo.remotes().contains(name))
         && Catalog::open(&store)?.find(name)?.is_some()
     {
-        let hint = format!("`git receipt push` sends all receipts; add `--evidence --only {name}` for its evidence");
-        return Err(Error::usage(format!("`{name}` is a receipt, not a remote"), hint));
+        let hint = format!(
+            "`git receipt push` sends all receipts; add `--evidence --only {name}` for its evidence"
+        );
+        return Err(Error::usage(
+            format!("`{name}` is a receipt, not a remote"),
+            hint,
+        ));
     }
-    let mut shared: Vec<Receipt> =
-        args.only.iter().map(|name| Ok(*find_receipt(repo, &store, Some(name))?.receipt)).collect::<Result<_>>()?;
+    let mut shared: Vec<Receipt> = args
+        .only
+        .iter()
+        .map(|name| Ok(*find_receipt(repo, &store, Some(name))?.receipt))
+        .collect::<Result<_>>()?;
     if args.evidence && shared.is_empty() {
         shared.extend(
             Ledger::of(repo)
@@ -49,8 +61,18 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         );
     }
     let mut sent = Vec::new();
-    for remote in sync::remotes(repo, args.remote.as_deref())?.into_iter().flat_map(sync::Remote::destinations) {
-        sent.push((remote.push(&[], true)?, if args.evidence { sync::push_evidence(&remote, &shared)? } else { 0 }));
+    for remote in sync::remotes(repo, args.remote.as_deref())?
+        .into_iter()
+        .flat_map(sync::Remote::destinations)
+    {
+        sent.push((
+            remote.push(&[], true)?,
+            if args.evidence {
+                sync::push_evidence(&remote, &shared)?
+            } else {
+                0
+            },
+        ));
     }
     let remotes: Vec<_> = sent.iter().map(|(transfer, evidence)| json!({ "remote": transfer.remote, "new_receipts": transfer.receipts, "evidence": evidence })).collect();
     terminal.report(&json!({ "remotes": remotes }), |page| {
@@ -60,7 +82,11 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
             } else {
                 String::new()
             };
-            page.line(format!("Sent {} to {}{with}.", transfer.counted(), transfer.remote));
+            page.line(format!(
+                "Sent {} to {}{with}.",
+                transfer.counted(),
+                transfer.remote
+            ));
         }
     });
     Ok(ExitCode::SUCCESS)

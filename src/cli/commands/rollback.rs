@@ -43,15 +43,22 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let signed = match &args.open {
         Some(session) => sign_open_turn(repo, session, args.dry_run, terminal)?,
         None => {
-            session::open_turn_notice(repo).iter().for_each(|notice| terminal.warn(notice));
+            session::open_turn_notice(repo)
+                .iter()
+                .for_each(|notice| terminal.warn(notice));
             named(repo, args.name.as_deref())?
         }
     };
     ensure_trusted(repo, &signed)?;
-    let scope = args.action.map_or(if args.all { Scope::All } else { Scope::Actions }, Scope::Action);
+    let scope = args.action.map_or(
+        if args.all { Scope::All } else { Scope::Actions },
+        Scope::Action,
+    );
     let mut plan = Plan::make(repo, &signed, scope, terminal)?;
     let is_due = plan.refusals.is_empty() && !plan.steps.is_empty() && !args.dry_run;
-    let receipt = is_due.then(|| plan.apply(&Runner::new(repo, terminal).recorder()?)).transpose()?;
+    let receipt = is_due
+        .then(|| plan.apply(&Runner::new(repo, terminal).recorder()?))
+        .transpose()?;
 
     let verdict = Verdict::of(&plan.refusals);
     let steps = plan.steps.iter().filter(|_| plan.refusals.is_empty());
@@ -67,23 +74,49 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         "not_undone": plan.lasting,
         "receipt": receipt.as_ref().map(Signed::id),
     });
-    terminal.report(&report, |page| render::rollback(page, &plan, receipt.as_ref()));
+    terminal.report(&report, |page| {
+        render::rollback(page, &plan, receipt.as_ref())
+    });
     Ok(exit_code(verdict))
 }
 
 fn named(repo: &Repo, name: Option<&str>) -> Result<Signed> {
-    let name = name.ok_or_else(|| Error::usage("rollback needs a RECEIPT, or --open", "see `git receipt log`"))?;
+    let name = name.ok_or_else(|| {
+        Error::usage(
+            "rollback needs a RECEIPT, or --open",
+            "see `git receipt log`",
+        )
+    })?;
     let Named::Receipt(signed) = find_named(repo, &Store::open(repo)?, name)? else {
         let message = format!("`{name}` is a commit, and rollback takes a receipt");
-        return Err(Error::usage(message, "see `git receipt log`; `git revert` undoes a commit"));
+        return Err(Error::usage(
+            message,
+            "see `git receipt log`; `git revert` undoes a commit",
+        ));
     };
     Ok(Signed::clone(&signed))
 }
 
-fn sign_open_turn(repo: &Repo, session: &str, dry_run: bool, terminal: &Terminal) -> Result<Signed> {
-    let (actor, runner) = (session::open_turn(repo, session)?, Runner::new(repo, terminal));
-    let rules = crate::trust::config::definitions(repo, None).ok().flatten().unwrap_or_default().agent;
-    let ending = TurnEnd { reported: Some(SessionStatus::Partial), continues: dry_run, ..TurnEnd::default() };
+fn sign_open_turn(
+    repo: &Repo,
+    session: &str,
+    dry_run: bool,
+    terminal: &Terminal,
+) -> Result<Signed> {
+    let (actor, runner) = (
+        session::open_turn(repo, session)?,
+        Runner::new(repo, terminal),
+    );
+    let rules = crate::trust::config::definitions(repo, None)
+        .ok()
+        .flatten()
+        .unwrap_or_default()
+        .agent;
+    let ending = TurnEnd {
+        reported: Some(SessionStatus::Partial),
+        continues: dry_run,
+        ..TurnEnd::default()
+    };
     let recorder = runner.recorder()?;
     Stopped::measure(repo, &actor, &rules, terminal)?.sign(&recorder, &rules, ending)
 }
@@ -91,17 +124,30 @@ fn sign_open_turn(repo: &Repo, session: &str, dry_run: bool, terminal: &Terminal
 /// A receipt says which bytes to write where, so not just anyone's will do.
 fn ensure_trusted(repo: &Repo, signed: &Signed) -> Result<()> {
     // One's own receipts need no policy: breaking that file may be the very thing to undo.
-    let is_own = crate::trust::config::key_file(Some(repo))?.public().is_some_and(|key| key == signed.line.key);
+    let is_own = crate::trust::config::key_file(Some(repo))?
+        .public()
+        .is_some_and(|key| key == signed.line.key);
     let doubt = match signed.unknown_format() {
         Some(unknown) => format!("it has {unknown}, which needs a newer git-receipt"),
-        None if is_own && crate::trust::signing::verify(signed) == crate::trust::signing::Signature::Good => {
+        None if is_own
+            && crate::trust::signing::verify(signed) == crate::trust::signing::Signature::Good =>
+        {
             return Ok(());
         }
-        None => match Authority::resolve(repo, None)?.current()?.map(|trust| trust.standing(signed)) {
+        None => match Authority::resolve(repo, None)?
+            .current()?
+            .map(|trust| trust.standing(signed))
+        {
             Ok(Standing::Refused(reason)) | Err(reason) => reason.detail,
             Ok(_) => return Ok(()),
         },
     };
-    let message = format!("receipt {} cannot be relied on: {doubt}", signed.id().short());
-    Err(Error::usage(message, "roll it back where it was made, or trust its key with `git receipt key trust`"))
+    let message = format!(
+        "receipt {} cannot be relied on: {doubt}",
+        signed.id().short()
+    );
+    Err(Error::usage(
+        message,
+        "roll it back where it was made, or trust its key with `git receipt key trust`",
+    ))
 }

@@ -43,13 +43,20 @@ pub struct Shown {
 impl Shown {
     pub fn judged(signed: Signed, ruling: &Ruling) -> Self {
         let standing = ruling.as_ref().ok().map(|trust| trust.standing(&signed));
-        Self { judgement: judge_receipt(&signed, ruling, Timestamp::now()), standing, signed }
+        Self {
+            judgement: judge_receipt(&signed, ruling, Timestamp::now()),
+            standing,
+            signed,
+        }
     }
 }
 
 impl Serialize for Shown {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Judgement { reasons, limitations } = &self.judgement;
+        let Judgement {
+            reasons,
+            limitations,
+        } = &self.judgement;
         json!({ "id": self.signed.id(), "receipt": self.signed.fields(), "verdict": self.judgement.verdict(), "reasons": reasons, "limitations": limitations })
             .serialize(serializer)
     }
@@ -60,14 +67,20 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let store = Store::open(repo)?;
     let signed = find_receipt(repo, &store, args.name.as_deref());
     warn_of_gaps(&store, terminal);
-    session::open_turn_notice(repo).iter().for_each(|notice| terminal.warn(notice));
+    session::open_turn_notice(repo)
+        .iter()
+        .for_each(|notice| terminal.warn(notice));
     let signed = signed?;
     if args.output {
         print_log(repo, &signed, terminal)?;
     } else if args.diff {
         print_bytes(&signed, "diff", &History::patch(repo, &signed)?, terminal);
     } else {
-        print_details(repo, &Shown::judged(signed, &Authority::resolve(repo, None)?.current()?), terminal);
+        print_details(
+            repo,
+            &Shown::judged(signed, &Authority::resolve(repo, None)?.current()?),
+            terminal,
+        );
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -75,7 +88,10 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
 fn print_details(repo: &Repo, shown: &Shown, terminal: &Terminal) {
     let (receipt, mut report) = (&shown.signed.receipt, json!(shown));
     let shared = || sync::fetch_evidence(repo, receipt).map(|bundle| History::in_bundle(&bundle));
-    let history = receipt.session.as_ref().and_then(|_| History::of(repo, receipt).or_else(shared));
+    let history = receipt
+        .session
+        .as_ref()
+        .and_then(|_| History::of(repo, receipt).or_else(shared));
     if receipt.session.is_some() {
         report["actions"] = json!(history.as_ref().map(|history| &history.actions));
         report["unaccounted"] = json!(history.as_ref().map(|history| &history.changes.edits));
@@ -85,20 +101,36 @@ fn print_details(repo: &Repo, shown: &Shown, terminal: &Terminal) {
         report["rollbacks"] = json!(rollbacks);
     }
     terminal.report_paged(&report, |page| {
-        render::receipt_details(page, &shown.signed, &shown.judgement, shown.standing.as_ref());
+        render::receipt_details(
+            page,
+            &shown.signed,
+            &shown.judgement,
+            shown.standing.as_ref(),
+        );
         render::timeline(page, &shown.signed, history.as_ref());
-        rollbacks
-            .iter()
-            .for_each(|id| page.line(format!("Rolled back, in whole or in part, by receipt {}.", id.short())));
+        rollbacks.iter().for_each(|id| {
+            page.line(format!(
+                "Rolled back, in whole or in part, by receipt {}.",
+                id.short()
+            ))
+        });
     });
 }
 
 fn print_log(repo: &Repo, signed: &Signed, terminal: &Terminal) -> Result<()> {
     if signed.receipt.session.is_some() {
-        let message = format!("receipt {} is of a session, which has no output", signed.id().short());
-        return Err(Error::usage(message, "--diff prints what it changed; `git receipt log` lists the runs"));
+        let message = format!(
+            "receipt {} is of a session, which has no output",
+            signed.id().short()
+        );
+        return Err(Error::usage(
+            message,
+            "--diff prints what it changed; `git receipt log` lists the runs",
+        ));
     }
-    let bundle = Evidence::of(repo).bundle(&signed.receipt).or_else(|| sync::fetch_evidence(repo, &signed.receipt));
+    let bundle = Evidence::of(repo)
+        .bundle(&signed.receipt)
+        .or_else(|| sync::fetch_evidence(repo, &signed.receipt));
     let log = bundle.and_then(|mut bundle| bundle.parts.remove(LOG)).ok_or_else(|| {
         let message = format!("the log of receipt {} is not here, and was not shared", signed.id().short());
         Error::new(
@@ -114,7 +146,10 @@ fn print_log(repo: &Repo, signed: &Signed, terminal: &Terminal) -> Result<()> {
 /// `key` holds them under `--json`.
 fn print_bytes(signed: &Signed, key: &str, bytes: &[u8], terminal: &Terminal) {
     if terminal.json {
-        terminal.report(&json!({ "id": signed.id(), key: String::from_utf8_lossy(bytes) }), |_| ());
+        terminal.report(
+            &json!({ "id": signed.id(), key: String::from_utf8_lossy(bytes) }),
+            |_| (),
+        );
     } else if std::io::stdout().is_terminal() {
         // They may be someone else's, and must not steer this terminal.
         terminal.write_paged(&anstream::adapter::strip_bytes(bytes).into_vec());

@@ -12,7 +12,9 @@ use std::process::ExitCode;
 ///
 /// Each rung has its own evidence, and none implies another. Nothing is run, and it always exits 0.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git receipt status\n  git receipt status feature --task app-12 --remote")]
+#[command(
+    after_help = "Examples:\n  git receipt status\n  git receipt status feature --task app-12 --remote"
+)]
 pub struct Args {
     /// [default: the working tree]
     #[arg(value_name = "REV")]
@@ -30,17 +32,39 @@ pub struct Args {
 
 pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &Repo::discover()?;
-    if let Some(name) = args.revision.as_ref().filter(|name| args.remote && repo.remotes().contains(name)) {
+    if let Some(name) = args
+        .revision
+        .as_ref()
+        .filter(|name| args.remote && repo.remotes().contains(name))
+    {
         return Err(Error::usage(
             format!("--remote takes no name, and `{name}` would be a revision"),
             "leave it out: the remote that `git push` would use is asked",
         ));
     }
-    let base = args.base.as_deref().map(|base| repo.resolve(base)).transpose()?;
-    let (target, store) = (Target::named(repo, args.revision.as_deref())?, Store::open(repo)?);
-    let status = status(repo, &store, &target, &Question { task: args.task.clone(), base, ask_remote: args.remote })?;
+    let base = args
+        .base
+        .as_deref()
+        .map(|base| repo.resolve(base))
+        .transpose()?;
+    let (target, store) = (
+        Target::named(repo, args.revision.as_deref())?,
+        Store::open(repo)?,
+    );
+    let status = status(
+        repo,
+        &store,
+        &target,
+        &Question {
+            task: args.task.clone(),
+            base,
+            ask_remote: args.remote,
+        },
+    )?;
     warn_of_gaps(&store, terminal);
     terminal.report(&status, |page| render::status::report(page, &status));
-    hook::switched_off(repo).iter().for_each(|warning| terminal.warn(warning));
+    hook::switched_off(repo)
+        .iter()
+        .for_each(|warning| terminal.warn(warning));
     Ok(ExitCode::SUCCESS)
 }

@@ -56,9 +56,12 @@ pub struct Args {
 }
 
 fn parse_shard(text: &str) -> Result<Shard, String> {
-    let shard = text
-        .split_once('/')
-        .and_then(|(number, count)| Some(Shard { number: number.parse().ok()?, count: count.parse().ok()? }));
+    let shard = text.split_once('/').and_then(|(number, count)| {
+        Some(Shard {
+            number: number.parse().ok()?,
+            count: count.parse().ok()?,
+        })
+    });
     shard
         .filter(|shard| (1..=shard.count).contains(&shard.number))
         .ok_or_else(|| "write it as 2/4, counting from 1".to_owned())
@@ -72,13 +75,27 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         args.host.clone()
     };
     hosts.dedup();
-    let key = (args.local || hosts.is_empty()).then(|| config::key_file(Some(repo))?.open()).transpose()?;
-    let venues: Vec<Venue> = key.iter().map(Venue::Local).chain(hosts.into_iter().map(Venue::Host)).collect();
+    let key = (args.local || hosts.is_empty())
+        .then(|| config::key_file(Some(repo))?.open())
+        .transpose()?;
+    let venues: Vec<Venue> = key
+        .iter()
+        .map(Venue::Local)
+        .chain(hosts.into_iter().map(Venue::Host))
+        .collect();
 
-    let (store, authority) = (Store::open(repo)?, Authority::resolve(repo, args.policy.as_deref())?);
+    let (store, authority) = (
+        Store::open(repo)?,
+        Authority::resolve(repo, args.policy.as_deref())?,
+    );
     warn_of_gaps(&store, terminal);
-    let planner =
-        Planner { repo, store: &store, authority: &authority, allow_untrusted: args.allow_untrusted, sink: terminal };
+    let planner = Planner {
+        repo,
+        store: &store,
+        authority: &authority,
+        allow_untrusted: args.allow_untrusted,
+        sink: terminal,
+    };
     let mut target = None;
     let plan: Result<Vec<Planned>, Reason> = match args
         .name
@@ -88,28 +105,64 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     {
         _ if args.pending => {
             let own_key = key.as_ref().map_or("", |key| key.public());
-            planner.pending(&args.check, own_key, args.shard.unwrap_or(Shard { number: 1, count: 1 }))?
+            planner.pending(
+                &args.check,
+                own_key,
+                args.shard.unwrap_or(Shard {
+                    number: 1,
+                    count: 1,
+                }),
+            )?
         }
         Some(Named::Receipt(_)) if !args.check.is_empty() => {
-            return Err(Error::usage("--check goes with a revision, and this is a receipt", "leave one of them out"));
+            return Err(Error::usage(
+                "--check goes with a revision, and this is a receipt",
+                "leave one of them out",
+            ));
         }
         Some(Named::Receipt(signed)) => Ok(vec![planner.receipt(&signed)?]),
-        Some(Named::Commit(commit)) => planner.checks(target.insert(Target::of_commit(repo, commit)?), &args.check)?,
+        Some(Named::Commit(commit)) => {
+            planner.checks(target.insert(Target::of_commit(repo, commit)?), &args.check)?
+        }
         None => planner.checks(target.insert(Target::working(repo)?), &args.check)?,
     };
-    let (mut planned, general) = plan.map_or_else(|reason| (Vec::new(), vec![reason]), |planned| (planned, Vec::new()));
+    let (mut planned, general) = plan.map_or_else(
+        |reason| (Vec::new(), vec![reason]),
+        |planned| (planned, Vec::new()),
+    );
     for replay in planned.iter_mut().flat_map(|planned| &mut planned.replay) {
-        replay.job.timeout_ms = args.timeout.map(|timeout| timeout.as_millis() as u64).or(replay.job.timeout_ms);
+        replay.job.timeout_ms = args
+            .timeout
+            .map(|timeout| timeout.as_millis() as u64)
+            .or(replay.job.timeout_ms);
     }
 
     let names: Vec<String> = venues.iter().map(|venue| venue.name().to_owned()).collect();
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
-    let lines = if names.len() > 1 { HostLine::for_each(&names) } else { Vec::new() };
-    let sinks = lines.iter().map(|line| line as &dyn Sink).chain([terminal as &dyn Sink]);
-    let trust = target.as_ref().map_or_else(|| authority.current(), |target| authority.over(target))?.ok();
-    let options = Options { keep: args.keep, explain: args.explain };
-    let results =
-        verify::verify(repo, &planned, &venues.into_iter().zip(sinks).collect::<Vec<_>>(), trust.as_deref(), options)?;
+    let lines = if names.len() > 1 {
+        HostLine::for_each(&names)
+    } else {
+        Vec::new()
+    };
+    let sinks = lines
+        .iter()
+        .map(|line| line as &dyn Sink)
+        .chain([terminal as &dyn Sink]);
+    let trust = target
+        .as_ref()
+        .map_or_else(|| authority.current(), |target| authority.over(target))?
+        .ok();
+    let options = Options {
+        keep: args.keep,
+        explain: args.explain,
+    };
+    let results = verify::verify(
+        repo,
+        &planned,
+        &venues.into_iter().zip(sinks).collect::<Vec<_>>(),
+        trust.as_deref(),
+        options,
+    )?;
     drop(lines);
 
     if args.pending && planned.is_empty() && general.is_empty() {
@@ -121,8 +174,13 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
     }
     let mut summary = Summary::of(authority.name.clone(), results, &general);
     // Scripts get the host's name, as from `check`.
-    let replays = summary.checks.iter_mut().flat_map(|check| &mut check.replays);
-    replays.filter(|it| terminal.json && it.host == verify::LOCAL).for_each(|it| it.host = platform::host_name());
+    let replays = summary
+        .checks
+        .iter_mut()
+        .flat_map(|check| &mut check.replays);
+    replays
+        .filter(|it| terminal.json && it.host == verify::LOCAL)
+        .for_each(|it| it.host = platform::host_name());
     terminal.report(&summary, |page| {
         render::summary(page, &summary, &places(repo, &target));
         if names.len() > 1 {

@@ -14,7 +14,10 @@ pub fn claims(page: &mut Page, findings: &Findings) {
     if findings.claims.is_empty() {
         page.line("The message makes no claim that can be checked.");
     }
-    findings.claims.iter().for_each(|checked| claim(page, checked));
+    findings
+        .claims
+        .iter()
+        .for_each(|checked| claim(page, checked));
 }
 
 fn claim(page: &mut Page, claim: &Checked) {
@@ -25,7 +28,11 @@ fn claim(page: &mut Page, claim: &Checked) {
         page.aside(format!(
             "receipt {}{}",
             run.id.short(),
-            if run.reused { " · same files, so not run again" } else { "" }
+            if run.reused {
+                " · same files, so not run again"
+            } else {
+                ""
+            }
         ));
     }
     page.grounds(&claim.reasons, &claim.limitations);
@@ -33,13 +40,19 @@ fn claim(page: &mut Page, claim: &Checked) {
         let log = claim.runs.iter().flat_map(|run| &run.log);
         log.for_each(|line| page.aside(format!("│ {}", line.replace('\t', "    "))));
     }
-    claim.cure.iter().for_each(|cure| page.labelled("next", cure));
+    claim
+        .cure
+        .iter()
+        .for_each(|cure| page.labelled("next", cure));
 }
 
 /// What the agent is told if it is sent back, and otherwise what the person is told.
 pub fn stop_reply(stop: &Stop) -> String {
-    let (refuted, others): (Vec<&Checked>, Vec<&Checked>) =
-        stop.findings.claims.iter().partition(|claim| claim.refuted());
+    let (refuted, others): (Vec<&Checked>, Vec<&Checked>) = stop
+        .findings
+        .claims
+        .iter()
+        .partition(|claim| claim.refuted());
     let mut page = Page::default();
     let opening = match stop.decision {
         Decision::Block => format!(
@@ -50,11 +63,16 @@ pub fn stop_reply(stop: &Stop) -> String {
             stop.max_bounces
         ),
         Decision::Release => {
-            let failed = refuted.iter().flat_map(|claim| &claim.runs).find(|run| !run.log.is_empty());
+            let failed = refuted
+                .iter()
+                .flat_map(|claim| &claim.runs)
+                .find(|run| !run.log.is_empty());
             format!(
                 "git-receipt let the agent stop after {}, but its message is still false.{}",
                 text::count(stop.bounces, "bounce"),
-                failed.map(|run| format!(" See `git receipt show {}`.", run.id.short())).unwrap_or_default()
+                failed
+                    .map(|run| format!(" See `git receipt show {}`.", run.id.short()))
+                    .unwrap_or_default()
             )
         }
         Decision::Allow => format!(
@@ -65,7 +83,16 @@ pub fn stop_reply(stop: &Stop) -> String {
     };
     // When all is well, the person needs only what ran.
     let worth_telling = |claim: &&&Checked| !claim.reasons.is_empty() || !claim.runs.is_empty();
-    let others = others.iter().filter(worth_telling).filter(|_| stop.decision != Decision::Block);
-    refuted.iter().chain(others).for_each(|checked| claim(&mut page, checked));
-    text::clip(format!("{opening}\n{}", anstream::adapter::strip_str(page.as_str())).trim_end(), MAX_REPLY_CHARS)
+    let others = others
+        .iter()
+        .filter(worth_telling)
+        .filter(|_| stop.decision != Decision::Block);
+    refuted
+        .iter()
+        .chain(others)
+        .for_each(|checked| claim(&mut page, checked));
+    text::clip(
+        format!("{opening}\n{}", anstream::adapter::strip_str(page.as_str())).trim_end(),
+        MAX_REPLY_CHARS,
+    )
 }

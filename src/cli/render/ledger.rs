@@ -15,28 +15,80 @@ pub fn report(page: &mut Page, activity: &Activity, by: &[By]) {
         return page.line("started 0: the ledger of this clone has no such run.");
     }
     let by = BTreeSet::from_iter(by);
-    let headings = by.iter().map(|by| by.name()).chain(["started", "finished", "exited 0", "proven", "left work"]);
-    let mut rows = vec![headings.map(|heading| (DIM, heading.to_owned())).collect::<Vec<_>>()];
-    let most = activity.groups.iter().map(|group| group.counts.started).max().unwrap_or(0);
+    let headings = by.iter().map(|by| by.name()).chain([
+        "started",
+        "finished",
+        "exited 0",
+        "proven",
+        "left work",
+    ]);
+    let mut rows = vec![
+        headings
+            .map(|heading| (DIM, heading.to_owned()))
+            .collect::<Vec<_>>(),
+    ];
+    let most = activity
+        .groups
+        .iter()
+        .map(|group| group.counts.started)
+        .max()
+        .unwrap_or(0);
     for group in &activity.groups {
         let name = |(by, value): (&By, &Option<String>)| {
-            (PLAIN, value.clone().unwrap_or_else(|| if *by == By::Check { "ad hoc" } else { "none" }.to_owned()))
+            (
+                PLAIN,
+                value
+                    .clone()
+                    .unwrap_or_else(|| if *by == By::Check { "ad hoc" } else { "none" }.to_owned()),
+            )
         };
         let bar = Some((PLAIN, bar(&group.counts, most))).filter(|_| group.counts.started > 0);
-        rows.push(group.key.iter().map(name).chain(figures(&group.counts, PLAIN)).chain(bar).collect());
+        rows.push(
+            group
+                .key
+                .iter()
+                .map(name)
+                .chain(figures(&group.counts, PLAIN))
+                .chain(bar)
+                .collect(),
+        );
     }
-    let label = (0..by.len()).map(|column| (BOLD, if column == 0 { "total" } else { "" }.to_owned()));
+    let label =
+        (0..by.len()).map(|column| (BOLD, if column == 0 { "total" } else { "" }.to_owned()));
     rows.push(label.chain(figures(&activity.total, BOLD)).collect());
     page.table(&rows);
-    page.styled(&[(DIM, "█ proven  ▒ exited 0 without evidence  ░ ended otherwise  · never finished")]);
-    runs(page, "Exited 0 without evidence", &activity.without_evidence);
-    runs(page, "Never finished, or still running", &activity.never_finished);
+    page.styled(&[(
+        DIM,
+        "█ proven  ▒ exited 0 without evidence  ░ ended otherwise  · never finished",
+    )]);
+    runs(
+        page,
+        "Exited 0 without evidence",
+        &activity.without_evidence,
+    );
+    runs(
+        page,
+        "Never finished, or still running",
+        &activity.never_finished,
+    );
 }
 
 fn figures(counts: &Counts, style: Style) -> [(Style, String); 5] {
-    let Counts { started, finished, exited_zero, proven, left_work } = *counts;
-    [(started, 7), (finished, 8), (exited_zero, 8), (proven, 6), (left_work, 9)]
-        .map(|(number, width)| (style, format!("{number:>width$}")))
+    let Counts {
+        started,
+        finished,
+        exited_zero,
+        proven,
+        left_work,
+    } = *counts;
+    [
+        (started, 7),
+        (finished, 8),
+        (exited_zero, 8),
+        (proven, 6),
+        (left_work, 9),
+    ]
+    .map(|(number, width)| (style, format!("{number:>width$}")))
 }
 
 /// A cell for each run while they fit. Beyond that it is scaled, and one bad run still shows.
@@ -47,7 +99,9 @@ fn bar(counts: &Counts, most: u64) -> String {
         ("░", counts.finished - counts.exited_zero),
         ("·", counts.started - counts.finished),
     ];
-    parts.map(|(cell, runs)| cell.repeat((runs * BAR_WIDTH).div_ceil(most.max(BAR_WIDTH)) as usize)).concat()
+    parts
+        .map(|(cell, runs)| cell.repeat((runs * BAR_WIDTH).div_ceil(most.max(BAR_WIDTH)) as usize))
+        .concat()
 }
 
 fn runs(page: &mut Page, title: &str, runs: &[StartedRun]) {
@@ -55,16 +109,49 @@ fn runs(page: &mut Page, title: &str, runs: &[StartedRun]) {
         return;
     }
     page.line("");
-    let newest = if runs.len() > SHOWN { format!(", the last {SHOWN}; --json has all") } else { String::new() };
-    page.styled(&[(BOLD, title), (PLAIN, &format!(" ({}{newest})", runs.len()))]);
-    let row = |run: &StartedRun| {
-        let codes: Vec<&str> = run.reasons.iter().map(|reason| reason.code.name()).collect();
-        let place =
-            run.receipt.map_or_else(|| format!("ledger line {}", run.line), |id| format!("receipt {}", id.short()));
-        let about = [&run.task, &run.trigger, &run.agent].into_iter().flatten().cloned();
-        let rest: Vec<String> = codes.iter().map(|code| (*code).to_owned()).chain(about).chain([place]).collect();
-        let what = run.check.clone().unwrap_or_else(|| text::clip(&run.command, 40));
-        vec![(DIM, format!("  {}", run.started_at.brief())), (PLAIN, what), (PLAIN, rest.join(" · "))]
+    let newest = if runs.len() > SHOWN {
+        format!(", the last {SHOWN}; --json has all")
+    } else {
+        String::new()
     };
-    page.table(&runs[runs.len().saturating_sub(SHOWN)..].iter().map(row).collect::<Vec<_>>());
+    page.styled(&[
+        (BOLD, title),
+        (PLAIN, &format!(" ({}{newest})", runs.len())),
+    ]);
+    let row = |run: &StartedRun| {
+        let codes: Vec<&str> = run
+            .reasons
+            .iter()
+            .map(|reason| reason.code.name())
+            .collect();
+        let place = run.receipt.map_or_else(
+            || format!("ledger line {}", run.line),
+            |id| format!("receipt {}", id.short()),
+        );
+        let about = [&run.task, &run.trigger, &run.agent]
+            .into_iter()
+            .flatten()
+            .cloned();
+        let rest: Vec<String> = codes
+            .iter()
+            .map(|code| (*code).to_owned())
+            .chain(about)
+            .chain([place])
+            .collect();
+        let what = run
+            .check
+            .clone()
+            .unwrap_or_else(|| text::clip(&run.command, 40));
+        vec![
+            (DIM, format!("  {}", run.started_at.brief())),
+            (PLAIN, what),
+            (PLAIN, rest.join(" · ")),
+        ]
+    };
+    page.table(
+        &runs[runs.len().saturating_sub(SHOWN)..]
+            .iter()
+            .map(row)
+            .collect::<Vec<_>>(),
+    );
 }

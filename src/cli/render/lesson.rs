@@ -17,18 +17,36 @@ pub fn entry(page: &mut Page, lesson: &Listed) {
     facts.extend(lesson.checked_at.map(|at| at.brief()));
     facts.extend(lesson.check.as_ref().map(|check| format!("check {check}")));
     page.aside(facts.join(" · "));
-    lesson.trigger.iter().for_each(|trigger| page.labelled("when", trigger));
-    let scope: Vec<&String> = lesson.scope.paths.keys().chain(lesson.scope.tools.values()).collect();
+    lesson
+        .trigger
+        .iter()
+        .for_each(|trigger| page.labelled("when", trigger));
+    let scope: Vec<&String> = lesson
+        .scope
+        .paths
+        .keys()
+        .chain(lesson.scope.tools.values())
+        .collect();
     let support: Vec<String> = lesson.supported_by.iter().map(Digest::short).collect();
-    for (label, list) in [("scope", text::list(&scope)), ("receipts", text::list(&support))] {
+    for (label, list) in [
+        ("scope", text::list(&scope)),
+        ("receipts", text::list(&support)),
+    ] {
         if !list.is_empty() {
             page.labelled(label, list);
         }
     }
-    lesson.changes.iter().for_each(|change| page.labelled("why", change));
+    lesson
+        .changes
+        .iter()
+        .for_each(|change| page.labelled("why", change));
     match (lesson.state, &lesson.check) {
-        (State::NeedsRecheck, Some(_)) => page.labelled("next", format!("git receipt lesson recheck {short}")),
-        (State::NeedsRecheck, None) => page.labelled("next", "it names no check; if it still holds, add it again"),
+        (State::NeedsRecheck, Some(_)) => {
+            page.labelled("next", format!("git receipt lesson recheck {short}"))
+        }
+        (State::NeedsRecheck, None) => {
+            page.labelled("next", "it names no check; if it still holds, add it again")
+        }
         _ => {}
     }
 }

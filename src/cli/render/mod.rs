@@ -76,13 +76,22 @@ impl Page {
 
     /// An indented `label: text`.
     pub fn labelled(&mut self, label: &str, text: impl AsRef<str>) {
-        self.styled(&[(PLAIN, INDENT), (BOLD, label), (PLAIN, ": "), (PLAIN, text.as_ref())]);
+        self.styled(&[
+            (PLAIN, INDENT),
+            (BOLD, label),
+            (PLAIN, ": "),
+            (PLAIN, text.as_ref()),
+        ]);
     }
 
     /// What stands under every verdict.
     pub fn grounds(&mut self, reasons: &[Reason], limitations: &[String]) {
-        reasons.iter().for_each(|reason| self.labelled(reason.code.name(), &reason.detail));
-        limitations.iter().for_each(|limitation| self.labelled("limitation", limitation));
+        reasons
+            .iter()
+            .for_each(|reason| self.labelled(reason.code.name(), &reason.detail));
+        limitations
+            .iter()
+            .for_each(|limitation| self.labelled("limitation", limitation));
     }
 
     /// Rows of cells, each column as wide as its widest cell.
@@ -94,16 +103,31 @@ impl Page {
                 .max()
                 .unwrap_or(0)
         };
-        let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+        let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
+            .map(width)
+            .collect();
         for row in rows {
             let pad = |(column, (style, cell)): (usize, &(Style, String))| {
                 (
                     *style,
-                    format!("{:<1$}", printable(cell), if column + 1 < row.len() { widths[column] + 2 } else { 0 }),
+                    format!(
+                        "{:<1$}",
+                        printable(cell),
+                        if column + 1 < row.len() {
+                            widths[column] + 2
+                        } else {
+                            0
+                        }
+                    ),
                 )
             };
             let cells: Vec<(Style, String)> = row.iter().enumerate().map(pad).collect();
-            self.styled(&cells.iter().map(|(style, cell)| (*style, cell.as_str())).collect::<Vec<_>>());
+            self.styled(
+                &cells
+                    .iter()
+                    .map(|(style, cell)| (*style, cell.as_str()))
+                    .collect::<Vec<_>>(),
+            );
         }
     }
 

@@ -12,7 +12,10 @@ pub fn headline(receipt: &Receipt) -> String {
     }
     let Some(definition) = receipt.executed() else {
         return match receipt.waives.as_slice() {
-            [] => receipt.claim.clone().unwrap_or_else(|| format!("a receipt of kind {}", receipt.label())),
+            [] => receipt
+                .claim
+                .clone()
+                .unwrap_or_else(|| format!("a receipt of kind {}", receipt.label())),
             codes => format!("waives {}", text::list(codes)),
         };
     };
@@ -20,19 +23,36 @@ pub fn headline(receipt: &Receipt) -> String {
         0 => "no files touched".to_owned(),
         _ => format!("touched {}", receipt.some_of("touched", &receipt.touched)),
     };
-    let mut parts = vec![text::clip(&definition.command_line(), 160), receipt.ending()];
+    let mut parts = vec![
+        text::clip(&definition.command_line(), 160),
+        receipt.ending(),
+    ];
     parts.extend(receipt.tests.as_ref().map(|tests| tests.counts()));
     parts.extend([duration(receipt.duration_ms), touched]);
     parts.join(" · ")
 }
 
-pub fn log_entry(page: &mut Page, signed: &Signed, judgement: &Judgement, standing: Option<&Standing>) {
+pub fn log_entry(
+    page: &mut Page,
+    signed: &Signed,
+    judgement: &Judgement,
+    standing: Option<&Standing>,
+) {
     let receipt = &signed.receipt;
     page.verdict(judgement.verdict(), receipt.label(), &headline(receipt));
-    let mut parts = vec![format!("receipt {}", signed.id().short()), format!("tree {}", short(receipt.covered_tree()))];
+    let mut parts = vec![
+        format!("receipt {}", signed.id().short()),
+        format!("tree {}", short(receipt.covered_tree())),
+    ];
     parts.extend(receipt.finished_at.map(|at| at.brief()));
-    parts.extend((receipt.kind == Kind::Replay).then(|| format!("replayed on {}", receipt.environment.host)));
-    parts.extend(standing.and_then(signer_name).map(|name| format!("signed by {name}")));
+    parts.extend(
+        (receipt.kind == Kind::Replay).then(|| format!("replayed on {}", receipt.environment.host)),
+    );
+    parts.extend(
+        standing
+            .and_then(signer_name)
+            .map(|name| format!("signed by {name}")),
+    );
     page.aside(parts.join(" · "));
     page.grounds(&judgement.reasons, &judgement.limitations);
 }
@@ -45,54 +65,178 @@ fn signer_name(standing: &Standing) -> Option<&str> {
     }
 }
 
-pub fn receipt_details(page: &mut Page, signed: &Signed, judgement: &Judgement, standing: Option<&Standing>) {
+pub fn receipt_details(
+    page: &mut Page,
+    signed: &Signed,
+    judgement: &Judgement,
+    standing: Option<&Standing>,
+) {
     let receipt = &signed.receipt;
     page.verdict(judgement.verdict(), receipt.label(), &headline(receipt));
     page.grounds(&judgement.reasons, &judgement.limitations);
     page.line("");
     let row = |(label, value): (&str, String)| vec![(DIM, label.to_owned()), (PLAIN, value)];
-    page.table(&facts(signed, standing).into_iter().map(row).collect::<Vec<_>>());
+    page.table(
+        &facts(signed, standing)
+            .into_iter()
+            .map(row)
+            .collect::<Vec<_>>(),
+    );
 }
 
 /// What a receipt says, as labels and values.
 pub fn facts(signed: &Signed, standing: Option<&Standing>) -> Vec<(&'static str, String)> {
     let receipt = &signed.receipt;
     let mut rows: Vec<(&str, String)> = vec![("receipt", signed.id().to_string())];
-    let mut add =
-        |label, value: Option<String>| rows.extend(value.filter(|value| !value.is_empty()).map(|value| (label, value)));
+    let mut add = |label, value: Option<String>| {
+        rows.extend(
+            value
+                .filter(|value| !value.is_empty())
+                .map(|value| (label, value)),
+        )
+    };
     add("replay of", receipt.replay_of.map(|id| id.to_string()));
-    add("countersigns", receipt.countersigns.map(|id| id.to_string()));
-    add("follows", receipt.session.as_ref().and_then(|session| session.follows).map(|id| id.to_string()));
-    add("rollback of", receipt.session.as_ref().and_then(|session| session.rollback_of).map(|id| id.to_string()));
+    add(
+        "countersigns",
+        receipt.countersigns.map(|id| id.to_string()),
+    );
+    add(
+        "follows",
+        receipt
+            .session
+            .as_ref()
+            .and_then(|session| session.follows)
+            .map(|id| id.to_string()),
+    );
+    add(
+        "rollback of",
+        receipt
+            .session
+            .as_ref()
+            .and_then(|session| session.rollback_of)
+            .map(|id| id.to_string()),
+    );
     add("claim", receipt.claim.clone());
     add("task", receipt.task.clone());
-    add("command", receipt.definition.as_ref().map(|definition| definition.describe()));
-    add("tree", Some(receipt.workspace_before.clone() + if receipt.clean { " (in a fresh checkout)" } else { "" }));
-    add("tree after", Some(receipt.workspace_after.clone()).filter(|after| *after != receipt.workspace_before));
-    let branch = receipt.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
-    add("HEAD", Some(receipt.revision.clone().unwrap_or_else(|| "no commit yet".to_owned()) + &branch));
+    add(
+        "command",
+        receipt
+            .definition
+            .as_ref()
+            .map(|definition| definition.describe()),
+    );
+    add(
+        "tree",
+        Some(
+            receipt.workspace_before.clone()
+                + if receipt.clean {
+                    " (in a fresh checkout)"
+                } else {
+                    ""
+                },
+        ),
+    );
+    add(
+        "tree after",
+        Some(receipt.workspace_after.clone()).filter(|after| *after != receipt.workspace_before),
+    );
+    let branch = receipt
+        .branch
+        .as_ref()
+        .map(|branch| format!(" on {branch}"))
+        .unwrap_or_default();
+    add(
+        "HEAD",
+        Some(
+            receipt
+                .revision
+                .clone()
+                .unwrap_or_else(|| "no commit yet".to_owned())
+                + &branch,
+        ),
+    );
     let snapshot = |snapshot| {
-        if snapshot == Snapshot::Kept { "uncommitted files, kept" } else { "uncommitted files, too large to keep" }
+        if snapshot == Snapshot::Kept {
+            "uncommitted files, kept"
+        } else {
+            "uncommitted files, too large to keep"
+        }
     };
-    add("snapshot", receipt.snapshot.map(|kept| snapshot(kept).to_owned()));
-    add("untracked", Some(receipt.some_of("untracked", &receipt.untracked)));
-    add("tests", receipt.tests.as_ref().map(|tests| format!("{} ({})", tests.counts(), tests.runner)));
-    receipt.tests.iter().flat_map(|tests| &tests.failing).for_each(|name| add("failed", Some(name.clone())));
-    receipt.observations.iter().for_each(|seen| add("observed", Some(seen.detail.clone())));
-    receipt.artifacts.iter().for_each(|(path, digest)| add("artifact", Some(format!("{path} {digest}"))));
+    add(
+        "snapshot",
+        receipt.snapshot.map(|kept| snapshot(kept).to_owned()),
+    );
+    add(
+        "untracked",
+        Some(receipt.some_of("untracked", &receipt.untracked)),
+    );
+    add(
+        "tests",
+        receipt
+            .tests
+            .as_ref()
+            .map(|tests| format!("{} ({})", tests.counts(), tests.runner)),
+    );
+    receipt
+        .tests
+        .iter()
+        .flat_map(|tests| &tests.failing)
+        .for_each(|name| add("failed", Some(name.clone())));
+    receipt
+        .observations
+        .iter()
+        .for_each(|seen| add("observed", Some(seen.detail.clone())));
+    receipt
+        .artifacts
+        .iter()
+        .for_each(|(path, digest)| add("artifact", Some(format!("{path} {digest}"))));
     add("finished", receipt.finished_at.map(|at| at.brief()));
     let machine = &receipt.environment;
-    add("host", Some(format!("{} ({} {})", machine.host, machine.os, machine.arch)));
-    machine.tools.values().for_each(|version| add("tool", Some(version.clone())));
-    let actor = [&receipt.actor.agent, &receipt.actor.session, &receipt.actor.trigger];
-    add("actor", Some(actor.into_iter().flatten().cloned().collect::<Vec<_>>().join(" · ")));
-    add("signer", Some(format!("{} · {}", standing.and_then(signer_name).unwrap_or("not trusted"), signed.line.key)));
+    add(
+        "host",
+        Some(format!(
+            "{} ({} {})",
+            machine.host, machine.os, machine.arch
+        )),
+    );
+    machine
+        .tools
+        .values()
+        .for_each(|version| add("tool", Some(version.clone())));
+    let actor = [
+        &receipt.actor.agent,
+        &receipt.actor.session,
+        &receipt.actor.trigger,
+    ];
+    add(
+        "actor",
+        Some(
+            actor
+                .into_iter()
+                .flatten()
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(" · "),
+        ),
+    );
+    add(
+        "signer",
+        Some(format!(
+            "{} · {}",
+            standing.and_then(signer_name).unwrap_or("not trusted"),
+            signed.line.key
+        )),
+    );
     let cut = if receipt.output_cut > 0 {
         format!(", and {} cut from the middle", size(receipt.output_cut))
     } else {
         String::new()
     };
-    let how = format!("{}{cut} · git receipt show --output {}", size(receipt.output_bytes), signed.id().short());
+    let how = format!(
+        "{}{cut} · git receipt show --output {}",
+        size(receipt.output_bytes),
+        signed.id().short()
+    );
     add("output", Some(how).filter(|_| receipt.output_bytes > 0));
     rows
 }

@@ -10,8 +10,9 @@ pub fn combine(console: Option<TestReport>, junit: Vec<TestReport>) -> Option<Te
         return TestReport::sum(junit);
     };
     let shown = last_words(&console);
-    let (same, other): (Vec<_>, Vec<_>) =
-        junit.into_iter().partition(|file| may_overlap(&console, shown.as_ref(), file));
+    let (same, other): (Vec<_>, Vec<_>) = junit
+        .into_iter()
+        .partition(|file| may_overlap(&console, shown.as_ref(), file));
     let merged = match TestReport::sum(same) {
         Some(files) => merge(console, files),
         None => console,

@@ -59,7 +59,10 @@ impl FoundRuns {
     }
 
     pub fn build_error(&mut self, runner: &'static str) {
-        self.notice(TestReport { build_errors: 1, ..Results::default().report(runner, Counts::default()) });
+        self.notice(TestReport {
+            build_errors: 1,
+            ..Results::default().report(runner, Counts::default())
+        });
     }
 
     fn notice(&mut self, report: TestReport) {
@@ -85,7 +88,13 @@ impl FoundRuns {
             (run.report.passed, run.report.skipped) = (0, 0);
             run.report.outcomes = None;
         }
-        self.unfinished(start, TestReport { unfinished: true, ..report });
+        self.unfinished(
+            start,
+            TestReport {
+                unfinished: true,
+                ..report
+            },
+        );
     }
 
     /// Whether that line belongs to a run already recorded.
@@ -111,7 +120,9 @@ impl FoundRuns {
         if self.names_bytes + names_bytes > MAX_NAMES_BYTES {
             report.outcomes = None;
             let has_room = self.names_bytes < MAX_NAMES_BYTES;
-            report.failing.truncate(if has_room { MAX_FAILING } else { 0 });
+            report
+                .failing
+                .truncate(if has_room { MAX_FAILING } else { 0 });
             names_bytes = report.failing.iter().map(|name| weight(name)).sum();
         }
         self.names_bytes += names_bytes;
@@ -121,7 +132,13 @@ impl FoundRuns {
                 last.report.add(report);
                 last.names_bytes += names_bytes;
             }
-            _ => self.runs.push(ReportedRun { kind, start, end: self.now, report, names_bytes }),
+            _ => self.runs.push(ReportedRun {
+                kind,
+                start,
+                end: self.now,
+                report,
+                names_bytes,
+            }),
         }
     }
 }

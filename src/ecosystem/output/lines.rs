@@ -107,7 +107,13 @@ impl Splitter {
     }
 }
 
-fn emit(bytes: &[u8], redraws: &mut bool, position: &mut u64, is_cut: bool, each: &mut impl FnMut(&Line)) {
+fn emit(
+    bytes: &[u8],
+    redraws: &mut bool,
+    position: &mut u64,
+    is_cut: bool,
+    each: &mut impl FnMut(&Line),
+) {
     let unindented = bytes.trim_ascii_start();
     if unindented.is_empty() {
         return;

@@ -35,7 +35,8 @@ impl Marks {
             Some(name) => self.results.add(name, outcome),
             None => self.results.add_unnamed(outcome),
         }
-        self.positions.resize(self.results.named.len(), runs_found.now);
+        self.positions
+            .resize(self.results.named.len(), runs_found.now);
     }
 
     /// Notes that a run is in progress here.
@@ -79,7 +80,9 @@ impl Marks {
         let marks = take(self);
         let is_safe = |start: &u64| runs_found.has_only_since(runner, *start);
         let start = marks.start.filter(|start| adds_up || is_safe(start));
-        let earlier = marks.bare_summary.filter(|at| start.is_some() && is_safe(at));
+        let earlier = marks
+            .bare_summary
+            .filter(|at| start.is_some() && is_safe(at));
         let start = earlier.or(start).unwrap_or(runs_found.now);
         (start, marks.results.report(runner, counts))
     }
@@ -102,7 +105,10 @@ impl Marks {
         let mut marks = take(self);
         let failed = &mut marks.results.counts.failed;
         *failed = failed.saturating_sub(marks.reported_failures);
-        let is_last = runs_found.runs.last().is_none_or(|r| r.end < marks.last_failure);
+        let is_last = runs_found
+            .runs
+            .last()
+            .is_none_or(|r| r.end < marks.last_failure);
         if *failed > 0 && (is_last || !runs_found.has_only_since(runner, marks.last_failure)) {
             runs_found.unfinished(marks.last_failure, marks.results.failures_only(runner));
         }

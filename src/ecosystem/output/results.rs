@@ -19,7 +19,11 @@ pub(super) struct Counts {
 
 impl Counts {
     pub fn new(passed: u64, failed: u64, skipped: u64) -> Self {
-        Self { passed, failed, skipped }
+        Self {
+            passed,
+            failed,
+            skipped,
+        }
     }
 
     pub fn total(self) -> u64 {
@@ -119,7 +123,10 @@ impl Results {
     /// The report for a run with no summary, where only failures count.
     pub fn failures_only(self, runner: &'static str) -> TestReport {
         let counts = Counts::new(0, self.counts.failed, 0);
-        TestReport { outcomes: None, ..self.report(runner, counts) }
+        TestReport {
+            outcomes: None,
+            ..self.report(runner, counts)
+        }
     }
 }
 
@@ -156,7 +163,12 @@ pub(super) fn portable(name: &str) -> String {
 
 /// JavaScript runners report a file with no tests, or one that does not load, as a test by this name.
 pub(super) fn is_test_file(name: &str) -> bool {
-    let is_script =
-        matches!(name.rsplit_once('.'), Some((_, "js" | "cjs" | "mjs" | "ts" | "cts" | "mts" | "jsx" | "tsx")));
+    let is_script = matches!(
+        name.rsplit_once('.'),
+        Some((
+            _,
+            "js" | "cjs" | "mjs" | "ts" | "cts" | "mts" | "jsx" | "tsx"
+        ))
+    );
     is_script && (name.starts_with('/') || !name.contains(' '))
 }

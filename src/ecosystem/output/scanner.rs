@@ -25,7 +25,10 @@ struct Readers {
 
 impl Default for Readers {
     fn default() -> Self {
-        Self { parsers: runners::all(), runs_found: FoundRuns::default() }
+        Self {
+            parsers: runners::all(),
+            runs_found: FoundRuns::default(),
+        }
     }
 }
 
@@ -69,7 +72,10 @@ impl OutputScanner {
 
 impl Stream {
     fn finish(self, position: &mut u64) -> Vec<ReportedRun> {
-        let Self { mut splitter, mut readers } = self;
+        let Self {
+            mut splitter,
+            mut readers,
+        } = self;
         splitter.finish(position, |line| readers.read(line));
         let last_line = readers.runs_found.now;
         for parser in &mut readers.parsers {
@@ -124,8 +130,9 @@ fn drop_printed(stdout: &mut Vec<ReportedRun>, stderr: &mut Vec<ReportedRun>) {
 fn settle_crashes(runs: &mut Vec<ReportedRun>) {
     let crashes: Vec<_> = runs.extract_if(.., |r| r.kind == Kind::Crash).collect();
     for crash in crashes {
-        let died =
-            runs.iter_mut().find(|run| run.kind == Kind::Uncounted && run.report.runners == crash.report.runners);
+        let died = runs
+            .iter_mut()
+            .find(|run| run.kind == Kind::Uncounted && run.report.runners == crash.report.runners);
         if let Some(run) = died {
             run.report.failed = run.report.failed.max(1);
         }

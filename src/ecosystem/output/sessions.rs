@@ -26,7 +26,12 @@ impl<S: Clone + Default> Sessions<S> {
             let closed = self.0.iter().position(|session| session.is_closed);
             self.0.remove(closed.unwrap_or(1));
         }
-        self.0.push(Session { start, expected, state, ..Session::default() });
+        self.0.push(Session {
+            start,
+            expected,
+            state,
+            ..Session::default()
+        });
     }
 
     /// The innermost open session, or else the last that was closed in doubt.

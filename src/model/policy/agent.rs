@@ -60,16 +60,25 @@ pub(super) struct AgentTable {
 impl AgentTable {
     pub(super) fn into_rules(self) -> Result<AgentRules, Invalid> {
         let default = AgentRules::default();
-        let inside =
-            |path: String| contained(&path).ok_or(format!("`{path}` must be a relative path inside the repository"));
+        let inside = |path: String| {
+            contained(&path).ok_or(format!(
+                "`{path}` must be a relative path inside the repository"
+            ))
+        };
         Ok(AgentRules {
             bounces: self.bounces.unwrap_or(default.bounces),
             budget: optional(self.budget, duration)?.unwrap_or(default.budget),
             reuse: self.reuse.unwrap_or(default.reuse),
             strict: self.strict,
             patterns: each(self.patterns, inside)?,
-            tools: self.tools.map(|names| each(names, name_pattern)).transpose()?,
-            sensitive: self.sensitive.map(|paths| each(paths, path_pattern)).transpose()?,
+            tools: self
+                .tools
+                .map(|names| each(names, name_pattern))
+                .transpose()?,
+            sensitive: self
+                .sensitive
+                .map(|paths| each(paths, path_pattern))
+                .transpose()?,
         })
     }
 }

@@ -1,6 +1,8 @@
 //! One `[check.NAME]` table.
 
-use crate::model::receipt::{Definition, Expectation, Job, contained, shell_command, validate_glob};
+use crate::model::receipt::{
+    Definition, Expectation, Job, contained, shell_command, validate_glob,
+};
 use crate::model::verdict::{Code, Rules};
 use serde::Deserialize;
 use std::time::Duration;
@@ -33,7 +35,10 @@ pub enum Rung {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a string for `sh -c`, or an array of strings")]
+#[serde(
+    untagged,
+    expecting = "expected a string for `sh -c`, or an array of strings"
+)]
 enum Command {
     Script(String),
     Argv(Vec<String>),
@@ -78,10 +83,16 @@ pub(super) fn each<T, U, C: FromIterator<U>>(
     values: impl IntoIterator<Item = Spanned<T>>,
     convert: impl Fn(T) -> Result<U, String>,
 ) -> Result<C, Invalid> {
-    values.into_iter().map(|value| one(value, &convert)).collect()
+    values
+        .into_iter()
+        .map(|value| one(value, &convert))
+        .collect()
 }
 
-pub(super) fn one<T, U>(value: Spanned<T>, convert: impl Fn(T) -> Result<U, String>) -> Result<U, Invalid> {
+pub(super) fn one<T, U>(
+    value: Spanned<T>,
+    convert: impl Fn(T) -> Result<U, String>,
+) -> Result<U, Invalid> {
     let span = value.span();
     convert(value.into_inner()).map_err(|cause| (span, cause))
 }
@@ -94,18 +105,24 @@ pub(super) fn optional<T, U>(
 }
 
 pub(super) fn duration(text: String) -> Result<Duration, String> {
-    humantime::parse_duration(&text).map_err(|_| format!("`{text}` is not a duration such as 90s, 10m or 7d"))
+    humantime::parse_duration(&text)
+        .map_err(|_| format!("`{text}` is not a duration such as 90s, 10m or 7d"))
 }
 
 fn argv(command: Command) -> Result<Vec<String>, String> {
     match command {
         Command::Script(script)
-            if script.split_ascii_whitespace().next().is_some_and(|program| program.contains('\u{a0}')) =>
+            if script
+                .split_ascii_whitespace()
+                .next()
+                .is_some_and(|program| program.contains('\u{a0}')) =>
         {
             Err("the name of the command has a no-break space in it".to_owned())
         }
         // A file saved with CRLF must define the same check as one saved with LF.
-        Command::Script(script) if !script.trim().is_empty() => Ok(shell_command(&script.replace("\r\n", "\n"))),
+        Command::Script(script) if !script.trim().is_empty() => {
+            Ok(shell_command(&script.replace("\r\n", "\n")))
+        }
         Command::Argv(argv) if !argv.is_empty() => Ok(argv),
         _ => Err("the command is empty".to_owned()),
     }
@@ -140,14 +157,20 @@ impl CheckTable {
 
     pub(super) fn into_check(self, name: String) -> Result<Check, Invalid> {
         let folder = |path: String| {
-            contained(path.replace('\\', "/")).ok_or(format!("`{path}` must be a relative path inside the repository"))
+            contained(path.replace('\\', "/")).ok_or(format!(
+                "`{path}` must be a relative path inside the repository"
+            ))
         };
         let directory = optional(self.directory, folder)?.unwrap_or_default();
         let definition = Definition {
             command: one(self.run, argv)?,
             setup: optional(self.setup, argv)?.unwrap_or_default(),
-            expect: each(self.expect, |text| Expectation::validate(&text, &directory).map(|()| text))?,
-            junit: optional(self.junit, |glob| validate_glob(&glob, &directory).map(|()| glob))?,
+            expect: each(self.expect, |text| {
+                Expectation::validate(&text, &directory).map(|()| text)
+            })?,
+            junit: optional(self.junit, |glob| {
+                validate_glob(&glob, &directory).map(|()| glob)
+            })?,
             env: each(self.env, variable)?,
             directory,
             ..Definition::default()
@@ -159,7 +182,9 @@ impl CheckTable {
             clean: self.clean,
             replicas: self.replicas,
             reproducible: self.reproducible,
-            excused: each(self.tolerate, |name| Ok((Code::gap_named(&name)?, "tolerated".to_owned())))?,
+            excused: each(self.tolerate, |name| {
+                Ok((Code::gap_named(&name)?, "tolerated".to_owned()))
+            })?,
         };
         let validates = self.rung == Rung::Validated;
         Ok(Check {

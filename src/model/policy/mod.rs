@@ -36,7 +36,9 @@ impl Policy {
     }
 
     pub fn check_defined_as(&self, definition: &Definition) -> Option<&Check> {
-        self.checks.iter().find(|check| check.definition == *definition)
+        self.checks
+            .iter()
+            .find(|check| check.definition == *definition)
     }
 
     /// The checks with these names, or the required ones if none is named.
@@ -44,21 +46,37 @@ impl Policy {
         if names.is_empty() {
             return Ok(self.checks.iter().filter(|check| check.required).collect());
         }
-        names.iter().map(|name| self.check(name).ok_or_else(|| self.unknown_check(name))).collect()
+        names
+            .iter()
+            .map(|name| self.check(name).ok_or_else(|| self.unknown_check(name)))
+            .collect()
     }
 
     fn unknown_check(&self, name: &str) -> Error {
-        let known: Vec<&str> = self.checks.iter().map(|check| check.name.as_str()).collect();
+        let known: Vec<&str> = self
+            .checks
+            .iter()
+            .map(|check| check.name.as_str())
+            .collect();
         let hint = match text::closest(name, known.iter().copied()) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None if known.is_empty() => {
-                format!("define it in {FILE_NAME}, or run a command with `git receipt run -- COMMAND`")
+                format!(
+                    "define it in {FILE_NAME}, or run a command with `git receipt run -- COMMAND`"
+                )
             }
             None => {
-                format!("the checks are {}; run any other command with `git receipt run -- COMMAND`", known.join(", "))
+                format!(
+                    "the checks are {}; run any other command with `git receipt run -- COMMAND`",
+                    known.join(", ")
+                )
             }
         };
-        Error::new(ErrorCode::UnknownCheck, format!("there is no check named `{name}`"), hint)
+        Error::new(
+            ErrorCode::UnknownCheck,
+            format!("there is no check named `{name}`"),
+            hint,
+        )
     }
 
     pub fn protects(&self, branch: &str, default_branch: Option<&str>) -> bool {

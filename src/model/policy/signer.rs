@@ -43,7 +43,9 @@ impl SignerTable {
             toml::Value::String(text) => Timestamp::try_from(text),
             other => Timestamp::try_from(other.to_string()),
         };
-        let key = |text: String| normalise_key(&text).ok_or("this is not a minisign or SSH public key".to_owned());
+        let key = |text: String| {
+            normalise_key(&text).ok_or("this is not a minisign or SSH public key".to_owned())
+        };
         Ok(Signer {
             name: self.name,
             key: one(self.key, key)?,
@@ -73,28 +75,47 @@ pub fn normalise_key(line: &str) -> Option<String> {
 
 impl Signer {
     fn valid_at(&self, moment: Option<Timestamp>) -> bool {
-        self.valid_from.is_none_or(|from| moment.is_some_and(|at| at >= from))
-            && self.valid_until.is_none_or(|until| moment.is_some_and(|at| at < until))
+        self.valid_from
+            .is_none_or(|from| moment.is_some_and(|at| at >= from))
+            && self
+                .valid_until
+                .is_none_or(|until| moment.is_some_and(|at| at < until))
     }
 }
 
 impl Policy {
     /// What a good signature by `key`, dated `signed_at`, is worth.
-    pub fn standing(&self, key: &str, signed_at: Option<Timestamp>, own_key: Option<&str>) -> Standing {
+    pub fn standing(
+        &self,
+        key: &str,
+        signed_at: Option<Timestamp>,
+        own_key: Option<&str>,
+    ) -> Standing {
         let entries = || self.signers.iter().filter(|signer| signer.key == key);
         let refused = |detail: String| Standing::Refused(Code::UntrustedSigner.because(detail));
         if let Some(signer) = entries().find(|signer| signer.revoked) {
             return refused(format!("the key of {} is revoked", signer.name));
         }
-        if let Some(signer) = entries().filter(|signer| signer.valid_at(signed_at)).max_by_key(|signer| signer.human) {
-            return Standing::Listed { name: signer.name.clone(), human: signer.human };
+        if let Some(signer) = entries()
+            .filter(|signer| signer.valid_at(signed_at))
+            .max_by_key(|signer| signer.human)
+        {
+            return Standing::Listed {
+                name: signer.name.clone(),
+                human: signer.human,
+            };
         }
         if own_key == Some(key) {
             return Standing::Own;
         }
         match entries().next() {
-            Some(signer) => refused(format!("the key of {} was not valid when it signed", signer.name)),
-            None => refused(format!("signed by a key that the policy does not list: {key}")),
+            Some(signer) => refused(format!(
+                "the key of {} was not valid when it signed",
+                signer.name
+            )),
+            None => refused(format!(
+                "signed by a key that the policy does not list: {key}"
+            )),
         }
     }
 }

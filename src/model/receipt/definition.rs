@@ -26,17 +26,25 @@ pub struct Definition {
 
 impl Definition {
     pub fn expectations(&self) -> impl Iterator<Item = Expectation<'_>> {
-        self.expect.iter().filter_map(|text| Expectation::parse(text))
+        self.expect
+            .iter()
+            .filter_map(|text| Expectation::parse(text))
     }
 
     pub fn expects_change(&self) -> bool {
-        self.expectations().any(|expectation| matches!(expectation, Expectation::Change(_)))
+        self.expectations()
+            .any(|expectation| matches!(expectation, Expectation::Change(_)))
     }
 
     /// Whether its exit code follows a shell's conventions for signals and missing commands.
     pub fn runs_under_shell(&self) -> bool {
-        const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh", "env", "npm", "npx", "pnpm", "yarn"];
-        let program = self.command.first().and_then(|program| program.rsplit('/').next());
+        const SHELLS: &[&str] = &[
+            "sh", "bash", "dash", "zsh", "ksh", "env", "npm", "npx", "pnpm", "yarn",
+        ];
+        let program = self
+            .command
+            .first()
+            .and_then(|program| program.rsplit('/').next());
         program.is_some_and(|program| SHELLS.contains(&program) || program.ends_with(".sh"))
     }
 
@@ -54,7 +62,10 @@ impl Definition {
             ("env", self.env.join(", ")),
         ];
         let given = parts.iter().filter(|(_, value)| !value.is_empty());
-        given.fold(format!("`{}`", self.command_line()), |line, (name, value)| format!("{line} [{name}: {value}]"))
+        given.fold(
+            format!("`{}`", self.command_line()),
+            |line, (name, value)| format!("{line} [{name}: {value}]"),
+        )
     }
 }
 
@@ -126,18 +137,29 @@ impl<'a> Expectation<'a> {
 fn inside(path: &str, directory: &str) -> Result<(), String> {
     match contained(Path::new(directory).join(path)) {
         Some(_) => Ok(()),
-        None => Err(format!("`{path}` must be a relative path inside the repository")),
+        None => Err(format!(
+            "`{path}` must be a relative path inside the repository"
+        )),
     }
 }
 
 pub fn validate_glob(pattern: &str, directory: &str) -> Result<(), String> {
     inside(pattern, directory)?;
-    glob::Pattern::new(pattern).map(drop).map_err(|cause| format!("`{pattern}` is not a glob: {}", cause.msg))
+    glob::Pattern::new(pattern)
+        .map(drop)
+        .map_err(|cause| format!("`{pattern}` is not a glob: {}", cause.msg))
 }
 
 pub fn output_pattern(pattern: &str) -> Result<regex::bytes::Regex, String> {
-    regex::bytes::RegexBuilder::new(pattern).multi_line(true).crlf(true).build().map_err(|cause| {
-        let cause = cause.to_string();
-        format!("`{pattern}` is not a regular expression ({})", cause.rsplit("error: ").next().unwrap_or_default())
-    })
+    regex::bytes::RegexBuilder::new(pattern)
+        .multi_line(true)
+        .crlf(true)
+        .build()
+        .map_err(|cause| {
+            let cause = cause.to_string();
+            format!(
+                "`{pattern}` is not a regular expression ({})",
+                cause.rsplit("error: ").next().unwrap_or_default()
+            )
+        })
 }

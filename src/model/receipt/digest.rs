@@ -37,15 +37,28 @@ impl Digest {
     }
 
     pub fn from_hex(hex: &str) -> Option<Self> {
-        let pairs: &[[u8; 2]; 32] = hex.as_bytes().as_chunks().0.try_into().ok().filter(|_| hex.len() == 64)?;
+        let pairs: &[[u8; 2]; 32] = hex
+            .as_bytes()
+            .as_chunks()
+            .0
+            .try_into()
+            .ok()
+            .filter(|_| hex.len() == 64)?;
         let nibbles = pairs.map(|pair| pair.map(|digit| NIBBLES[usize::from(digit)]));
-        let is_hex = nibbles.as_flattened().iter().fold(0, |bits, nibble| bits | nibble) < 16;
+        let is_hex = nibbles
+            .as_flattened()
+            .iter()
+            .fold(0, |bits, nibble| bits | nibble)
+            < 16;
         is_hex.then(|| Self(nibbles.map(|[high, low]| high << 4 | low)))
     }
 
     pub fn hex(&self) -> String {
         let digit = |nibble: u8| char::from(DIGITS[usize::from(nibble)]);
-        self.0.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
+        self.0
+            .iter()
+            .flat_map(|byte| [digit(byte >> 4), digit(byte & 15)])
+            .collect()
     }
 
     pub fn short(&self) -> String {
@@ -54,8 +67,12 @@ impl Digest {
 
     /// The hex digits of a name that a user typed, if it could be the start of a digest.
     pub fn typed_prefix(name: &str) -> Option<String> {
-        let hex = name.strip_prefix(PREFIX).unwrap_or(name).to_ascii_lowercase();
-        ((4..=64).contains(&hex.len()) && hex.bytes().all(|digit| DIGITS.contains(&digit))).then_some(hex)
+        let hex = name
+            .strip_prefix(PREFIX)
+            .unwrap_or(name)
+            .to_ascii_lowercase();
+        ((4..=64).contains(&hex.len()) && hex.bytes().all(|digit| DIGITS.contains(&digit)))
+            .then_some(hex)
     }
 }
 
@@ -82,6 +99,8 @@ impl<'de> Deserialize<'de> for Digest {
         #[derive(Deserialize)]
         struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
         let Text(text) = Text::deserialize(deserializer)?;
-        text.strip_prefix(PREFIX).and_then(Self::from_hex).ok_or_else(|| de::Error::custom("not a sha256: digest"))
+        text.strip_prefix(PREFIX)
+            .and_then(Self::from_hex)
+            .ok_or_else(|| de::Error::custom("not a sha256: digest"))
     }
 }

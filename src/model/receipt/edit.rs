@@ -61,14 +61,23 @@ impl FileState {
 
 impl Edit {
     pub fn is_submodule(&self) -> bool {
-        self.before.iter().chain(&self.after).any(|state| state.mode == "160000")
+        self.before
+            .iter()
+            .chain(&self.after)
+            .any(|state| state.mode == "160000")
     }
 
     /// The edits of each path, oldest first.
-    pub fn by_path<'a>(edits: impl IntoIterator<Item = &'a Self>) -> BTreeMap<&'a str, Vec<&'a Self>> {
+    pub fn by_path<'a>(
+        edits: impl IntoIterator<Item = &'a Self>,
+    ) -> BTreeMap<&'a str, Vec<&'a Self>> {
         let mut paths: BTreeMap<&str, Vec<&Self>> = BTreeMap::new();
-        edits.into_iter().for_each(|edit| paths.entry(&edit.path).or_default().push(edit));
-        paths.values_mut().for_each(|edits| edits.sort_by_key(|edit| edit.order));
+        edits
+            .into_iter()
+            .for_each(|edit| paths.entry(&edit.path).or_default().push(edit));
+        paths
+            .values_mut()
+            .for_each(|edits| edits.sort_by_key(|edit| edit.order));
         paths
     }
 

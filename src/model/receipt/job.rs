@@ -39,14 +39,18 @@ impl Job {
         let mut definition = self.definition.clone();
         // A named check stands in a committed file, so it holds no secret, and must stay equal to its policy.
         if self.check.is_none() {
-            (definition.command, definition.expect) = (mask_all(&definition.command), mask_all(&definition.expect));
+            (definition.command, definition.expect) =
+                (mask_all(&definition.command), mask_all(&definition.expect));
         }
         Receipt {
             check: self.check.clone(),
             claim: self.claim.as_deref().map(&mask),
             limitations: mask_all(&self.limitations),
             task: self.task.as_deref().map(&mask),
-            actor: Actor { agent: self.actor.agent.as_deref().map(&mask), ..self.actor.clone() },
+            actor: Actor {
+                agent: self.actor.agent.as_deref().map(&mask),
+                ..self.actor.clone()
+            },
             redacted: definition != self.definition,
             definition: Some(definition),
             ..Receipt::new(Kind::Run)

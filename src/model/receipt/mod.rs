@@ -9,13 +9,16 @@ mod session;
 mod signed;
 mod timestamp;
 
-pub use definition::{Definition, Expectation, command_line, contained, output_pattern, shell_command, validate_glob};
+pub use definition::{
+    Definition, Expectation, command_line, contained, output_pattern, shell_command, validate_glob,
+};
 pub use digest::Digest;
 pub use edit::{Bytes, Changes, Edit, FileState};
 pub use job::Job;
 pub use lesson::{Lesson, Scope};
 pub use session::{
-    Action, ActionStatus, ActionType, Anomaly, ClaimReason, JudgedClaim, Session, SessionStatus, json_name,
+    Action, ActionStatus, ActionType, Anomaly, ClaimReason, JudgedClaim, Session, SessionStatus,
+    json_name,
 };
 pub use signed::{MAX_LINE_BYTES, Signed, StoreLine};
 pub use timestamp::Timestamp;
@@ -199,7 +202,9 @@ pub struct Tests {
 
 impl Tests {
     pub fn total(&self) -> u64 {
-        self.passed.saturating_add(self.failed).saturating_add(self.skipped)
+        self.passed
+            .saturating_add(self.failed)
+            .saturating_add(self.skipped)
     }
 
     pub fn ran_nothing(&self) -> bool {
@@ -262,21 +267,34 @@ pub struct Actor {
 
 impl Receipt {
     pub fn new(kind: Kind) -> Self {
-        Self { r#type: TYPE.to_owned(), format: FORMAT, kind, ..Self::default() }
+        Self {
+            r#type: TYPE.to_owned(),
+            format: FORMAT,
+            kind,
+            ..Self::default()
+        }
     }
 
     /// The definition, if this receipt records a command that was executed.
     pub fn executed(&self) -> Option<&Definition> {
-        self.definition.as_ref().filter(|_| matches!(self.kind, Kind::Run | Kind::Replay))
+        self.definition
+            .as_ref()
+            .filter(|_| matches!(self.kind, Kind::Run | Kind::Replay))
     }
 
     pub fn expects_change(&self) -> bool {
-        self.definition.as_ref().is_some_and(Definition::expects_change)
+        self.definition
+            .as_ref()
+            .is_some_and(Definition::expects_change)
     }
 
     /// The tree that this receipt is evidence about.
     pub fn covered_tree(&self) -> &str {
-        if self.kind == Kind::Session || self.expects_change() { &self.workspace_after } else { &self.workspace_before }
+        if self.kind == Kind::Session || self.expects_change() {
+            &self.workspace_after
+        } else {
+            &self.workspace_before
+        }
     }
 
     /// The tested tree plus what the run left behind, if it changed nothing else.
@@ -287,7 +305,13 @@ impl Receipt {
 
     /// The trees whose notes hold this receipt: the one that it covers, and its near misses.
     pub fn filed_under(&self) -> impl Iterator<Item = &str> {
-        [Some(self.covered_tree()), self.tree_with_leftovers(), self.workspace_tracked.as_deref()].into_iter().flatten()
+        [
+            Some(self.covered_tree()),
+            self.tree_with_leftovers(),
+            self.workspace_tracked.as_deref(),
+        ]
+        .into_iter()
+        .flatten()
     }
 
     /// An agent stops many times on one commit, and a session proves nothing about it.

@@ -68,10 +68,16 @@ impl Anomaly {
     pub const UNACCOUNTED: &str = "unaccounted-change";
 
     pub fn describe(&self) -> String {
-        let who = self.action.map_or_else(|| "something".to_owned(), |sequence| format!("action {sequence}"));
+        let who = self.action.map_or_else(
+            || "something".to_owned(),
+            |sequence| format!("action {sequence}"),
+        );
         match self.code.as_str() {
             Self::SENSITIVE => format!("{who} touched {}", self.path),
-            Self::NO_BYTE_CHANGE => format!("{who} reported success, and no byte of {} changed", self.path),
+            Self::NO_BYTE_CHANGE => format!(
+                "{who} reported success, and no byte of {} changed",
+                self.path
+            ),
             Self::UNACCOUNTED => format!("{} changed, and no action accounts for it", self.path),
             _ => self.path.clone(),
         }
@@ -145,5 +151,8 @@ impl ActionType {
 
 /// The name that a unit variant has in JSON.
 pub fn json_name(variant: impl Serialize) -> String {
-    serde_json::to_value(variant).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
+    serde_json::to_value(variant)
+        .ok()
+        .and_then(|name| name.as_str().map(str::to_owned))
+        .unwrap_or_default()
 }

@@ -35,7 +35,11 @@ pub enum Malformed {
 
 impl Signed {
     /// Encodes `receipt` canonically and has `sign` sign those bytes.
-    pub fn seal(mut receipt: Receipt, key: &str, sign: impl FnOnce(&[u8]) -> Result<String>) -> Result<Self> {
+    pub fn seal(
+        mut receipt: Receipt,
+        key: &str,
+        sign: impl FnOnce(&[u8]) -> Result<String>,
+    ) -> Result<Self> {
         key.clone_into(&mut receipt.signer);
         let unfit = |cause: String| {
             Error::new(
@@ -44,10 +48,19 @@ impl Signed {
                 "put a long command in a script",
             )
         };
-        let bytes = serde_json_canonicalizer::to_string(&receipt).map_err(|cause| unfit(cause.to_string()))?;
+        let bytes = serde_json_canonicalizer::to_string(&receipt)
+            .map_err(|cause| unfit(cause.to_string()))?;
         let signature = sign(bytes.as_bytes())?;
-        let line = StoreLine { id: Digest::of(&bytes), key: key.to_owned(), receipt: bytes, signature };
-        let signed = Self { line, receipt: Box::new(receipt) };
+        let line = StoreLine {
+            id: Digest::of(&bytes),
+            key: key.to_owned(),
+            receipt: bytes,
+            signature,
+        };
+        let signed = Self {
+            line,
+            receipt: Box::new(receipt),
+        };
         if signed.encode().len() > MAX_LINE_BYTES {
             return Err(unfit(format!("it is over {} KiB", MAX_LINE_BYTES >> 10)));
         }
@@ -55,7 +68,9 @@ impl Signed {
     }
 
     pub fn decode(line: &[u8]) -> Result<Self, Malformed> {
-        serde_json::from_slice(line).map_err(not_a_receipt).and_then(Self::open)
+        serde_json::from_slice(line)
+            .map_err(not_a_receipt)
+            .and_then(Self::open)
     }
 
     pub fn open(line: StoreLine) -> Result<Self, Malformed> {
@@ -68,7 +83,10 @@ impl Signed {
         if receipt.r#type != TYPE {
             return Err(not_a_receipt(format!("its type is not `{TYPE}`")));
         }
-        Ok(Self { line, receipt: Box::new(receipt) })
+        Ok(Self {
+            line,
+            receipt: Box::new(receipt),
+        })
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -94,12 +112,18 @@ impl Signed {
             return Some("an unknown kind".to_owned());
         }
         if let Some(definition) = &receipt.definition {
-            let expectation = definition.expect.iter().find(|text| Expectation::parse(text).is_none());
+            let expectation = definition
+                .expect
+                .iter()
+                .find(|text| Expectation::parse(text).is_none());
             if let Some(unknown) = expectation.or(definition.unknown.keys().next()) {
                 return Some(format!("`{unknown}` in its definition"));
             }
         }
-        let unknown = receipt.critical.iter().find(|field| !known_fields().contains(&field.as_str()))?;
+        let unknown = receipt
+            .critical
+            .iter()
+            .find(|field| !known_fields().contains(&field.as_str()))?;
         Some(format!("the critical field `{unknown}`"))
     }
 
@@ -119,7 +143,9 @@ fn outline_of_newer(bytes: &str) -> Option<Receipt> {
     let text = |name: &str| fields[name].as_str().map(str::to_owned);
     Some(Receipt {
         r#type: text("type")?,
-        format: fields["format"].as_u64().filter(|format| *format > FORMAT)?,
+        format: fields["format"]
+            .as_u64()
+            .filter(|format| *format > FORMAT)?,
         check: text("check"),
         signer: text("signer").unwrap_or_default(),
         workspace_before: text("workspace_before").unwrap_or_default(),

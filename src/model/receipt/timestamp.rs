@@ -20,7 +20,9 @@ impl Timestamp {
         let zoneless = format_description!("[year]-[month]-[day]T[hour]:[minute]:[second]");
         let date = format_description!("[year]-[month]-[day]");
         OffsetDateTime::parse(text, &Rfc3339)
-            .or_else(|_| PrimitiveDateTime::parse(text, zoneless).map(PrimitiveDateTime::assume_utc))
+            .or_else(|_| {
+                PrimitiveDateTime::parse(text, zoneless).map(PrimitiveDateTime::assume_utc)
+            })
             .or_else(|_| Date::parse(text, date).map(|date| date.midnight().assume_utc()))
             .ok()?
             .checked_to_offset(time::UtcOffset::UTC)
@@ -33,14 +35,23 @@ impl Timestamp {
 
     /// To the minute, for people.
     pub fn brief(self) -> String {
-        format!("{} {:02}:{:02} UTC", self.0.date(), self.0.hour(), self.0.minute())
+        format!(
+            "{} {:02}:{:02} UTC",
+            self.0.date(),
+            self.0.hour(),
+            self.0.minute()
+        )
     }
 }
 
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (hour, minute, second, milli) = self.0.to_hms_milli();
-        write!(f, "{}T{hour:02}:{minute:02}:{second:02}.{milli:03}Z", self.0.date())
+        write!(
+            f,
+            "{}T{hour:02}:{minute:02}:{second:02}.{milli:03}Z",
+            self.0.date()
+        )
     }
 }
 
@@ -54,6 +65,8 @@ impl TryFrom<String> for Timestamp {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        Self::parse(&text).ok_or_else(|| format!("`{text}` is not a date such as 2026-01-31 or 2026-01-31T12:00:00Z"))
+        Self::parse(&text).ok_or_else(|| {
+            format!("`{text}` is not a date such as 2026-01-31 or 2026-01-31T12:00:00Z")
+        })
     }
 }

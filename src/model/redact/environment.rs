@@ -24,14 +24,31 @@ const SECRET_ENDINGS: &[&str] = &[
     "SSHPASS",
     "TOKEN",
 ];
-const SECRET_WORDS: &[&str] =
-    &["AUTH", "AUTHORIZATION", "COOKIE", "CREDS", "JWT", "KEY", "KEYS", "PASS", "PAT", "PWD", "WEBHOOK"];
+const SECRET_WORDS: &[&str] = &[
+    "AUTH",
+    "AUTHORIZATION",
+    "COOKIE",
+    "CREDS",
+    "JWT",
+    "KEY",
+    "KEYS",
+    "PASS",
+    "PAT",
+    "PWD",
+    "WEBHOOK",
+];
 /// A name that ends in one of these says something about a secret, and does not hold it.
 const DESCRIPTIVE_WORDS: &[&str] = &[
-    "BACKEND", "DIR", "DOMAIN", "ENABLED", "ENDPOINT", "FILE", "HELPER", "HOST", "ID", "METHOD", "MODE", "NAME",
-    "PATH", "PROVIDER", "SOCK", "TYPE", "USER", "USERNAME",
+    "BACKEND", "DIR", "DOMAIN", "ENABLED", "ENDPOINT", "FILE", "HELPER", "HOST", "ID", "METHOD",
+    "MODE", "NAME", "PATH", "PROVIDER", "SOCK", "TYPE", "USER", "USERNAME",
 ];
-const HARMLESS_KEYS: &[&str] = &["CACHE_KEY", "GIT_CONFIG_KEY", "GIT_RECEIPT_KEY", "PROJECT_KEY", "PUBLIC_KEY"];
+const HARMLESS_KEYS: &[&str] = &[
+    "CACHE_KEY",
+    "GIT_CONFIG_KEY",
+    "GIT_RECEIPT_KEY",
+    "PROJECT_KEY",
+    "PUBLIC_KEY",
+];
 /// Stand-ins that are also ordinary words of a log.
 const TRIVIAL_VALUES: &[&str] = &[
     "changeme",
@@ -47,7 +64,9 @@ const TRIVIAL_VALUES: &[&str] = &[
 ];
 
 /// Every form in which a secret of this environment is likely to be printed.
-pub(super) fn secret_values(environment: impl IntoIterator<Item = (OsString, OsString)>) -> Vec<Vec<u8>> {
+pub(super) fn secret_values(
+    environment: impl IntoIterator<Item = (OsString, OsString)>,
+) -> Vec<Vec<u8>> {
     let mut forms = Vec::new();
     for (name, value) in environment {
         let value = value.as_encoded_bytes().trim_ascii();
@@ -66,11 +85,12 @@ pub(super) fn secret_values(environment: impl IntoIterator<Item = (OsString, OsS
 pub(super) fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let words = || name.split(|c: char| !c.is_ascii_alphabetic());
-    let is_secret_word =
-        |word: &str| SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|end| word.ends_with(end));
+    let is_secret_word = |word: &str| {
+        SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|end| word.ends_with(end))
+    };
     // Vault's `SECRET_ID` is a password, unlike `ACCESS_KEY_ID`.
-    let is_descriptive =
-        !name.ends_with("SECRET_ID") && (words().next_back()).is_some_and(|last| DESCRIPTIVE_WORDS.contains(&last));
+    let is_descriptive = !name.ends_with("SECRET_ID")
+        && (words().next_back()).is_some_and(|last| DESCRIPTIVE_WORDS.contains(&last));
     words().any(is_secret_word)
         && name != "PWD"
         && !is_descriptive
@@ -102,8 +122,12 @@ fn printed_forms(value: &[u8]) -> Vec<Vec<u8>> {
         value.iter().for_each(|&byte| rewrite(byte, &mut form));
         form
     };
-    let mut forms =
-        vec![value.to_vec(), rewritten(through_terminal), rewritten(in_quoted_string), rewritten(percent_encoded)];
+    let mut forms = vec![
+        value.to_vec(),
+        rewritten(through_terminal),
+        rewritten(in_quoted_string),
+        rewritten(percent_encoded),
+    ];
     // Lines are printed with an indent or a prefix as often as they are printed together.
     let lines = value.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
     let telling = |line: &&[u8]| line.len() >= MIN_LINE_BYTES && !line.starts_with(b"-----");

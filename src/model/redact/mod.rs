@@ -27,7 +27,10 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn new(environment: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
-        Self { values: environment::secret_values(environment), searcher: OnceLock::new() }
+        Self {
+            values: environment::secret_values(environment),
+            searcher: OnceLock::new(),
+        }
     }
 
     /// Borrowed exactly when nothing was masked.
@@ -44,7 +47,12 @@ impl Redactor {
     }
 
     pub fn stream(&self) -> RedactingStream<'_> {
-        RedactingStream { redactor: self, buffer: Vec::new(), released: 0, secrets: Vec::new() }
+        RedactingStream {
+            redactor: self,
+            buffer: Vec::new(),
+            released: 0,
+            secrets: Vec::new(),
+        }
     }
 
     /// The bytes that a secret can begin with.
@@ -68,8 +76,13 @@ impl Redactor {
             })
         });
         match searcher {
-            Some(Some(searcher)) => searcher.find(Input::new(text).range(from..)).map(|found| found.start()),
-            _ => (from..text.len()).find(|&at| self.anchors().any(|anchor| begins_with(&text[at..], anchor))),
+            Some(Some(searcher)) => searcher
+                .find(Input::new(text).range(from..))
+                .map(|found| found.start()),
+            _ => (from..text.len()).find(|&at| {
+                self.anchors()
+                    .any(|anchor| begins_with(&text[at..], anchor))
+            }),
         }
     }
 
@@ -78,7 +91,8 @@ impl Redactor {
         let longest = self.anchors().map(<[u8]>::len).max().unwrap_or(0);
         (text.len().saturating_sub(longest).max(from)..text.len()).find(|&at| {
             let tail = &text[at..];
-            self.anchors().any(|anchor| anchor.len() > tail.len() && anchor.starts_with(tail))
+            self.anchors()
+                .any(|anchor| anchor.len() > tail.len() && anchor.starts_with(tail))
         })
     }
 

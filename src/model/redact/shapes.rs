@@ -69,8 +69,10 @@ pub(super) const SHAPES: &[Shape] = &[
 impl Shape {
     /// `text` starts with the prefix; `ended` says that nothing follows it.
     pub(super) fn examine(&self, before: &[u8], text: &[u8], ended: bool) -> Finding {
-        let window =
-            |limit: usize| Window { text: &text[..text.len().min(limit)], is_whole: ended || text.len() >= limit };
+        let window = |limit: usize| Window {
+            text: &text[..text.len().min(limit)],
+            is_whole: ended || text.len() >= limit,
+        };
         let start = self.prefix.len();
         let token = window(MAX_TOKEN_BYTES);
         match self.rule {
@@ -78,10 +80,12 @@ impl Shape {
             Rule::PrivateKey => window(MAX_KEY_BYTES).private_key(before),
             _ if !starts_word(before) => Finding::Nothing,
             Rule::Token(least, is_part) => token.token(start, is_part, |body| body.len() >= least),
-            Rule::RandomToken(least) => token.token(start, is_url_safe, |b| b.len() >= least && looks_random(b)),
-            Rule::WebToken => {
-                token.token(start, is_dotted, |body| body.len() >= 30 && memchr::memchr_iter(b'.', body).count() >= 2)
+            Rule::RandomToken(least) => {
+                token.token(start, is_url_safe, |b| b.len() >= least && looks_random(b))
             }
+            Rule::WebToken => token.token(start, is_dotted, |body| {
+                body.len() >= 30 && memchr::memchr_iter(b'.', body).count() >= 2
+            }),
         }
     }
 }
@@ -101,7 +105,12 @@ impl Window<'_> {
         }
     }
 
-    fn token(&self, start: usize, is_part: fn(u8) -> bool, is_token: impl Fn(&[u8]) -> bool) -> Finding {
+    fn token(
+        &self,
+        start: usize,
+        is_part: fn(u8) -> bool,
+        is_token: impl Fn(&[u8]) -> bool,
+    ) -> Finding {
         match self.run_end(start, is_part) {
             Some(end) if is_token(&self.text[start..end]) => Finding::Secret(0..end),
             Some(_) => Finding::Nothing,
@@ -132,7 +141,8 @@ impl Window<'_> {
         if !before.ends_with(b"-") {
             return Finding::Nothing;
         }
-        let Some(label_end) = self.run_end(0, |byte| is_upper_or_digit(byte) || byte == b' ') else {
+        let Some(label_end) = self.run_end(0, |byte| is_upper_or_digit(byte) || byte == b' ')
+        else {
             return Finding::Undecided;
         };
         if memmem::find(&self.text[..label_end], b"PRIVATE KEY").is_none() {

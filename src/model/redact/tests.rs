@@ -41,7 +41,10 @@ fn masks_the_values_of_secret_variables() {
         assert_eq!(masked, "say [redacted]!", "{name}");
     }
     let slashed = token("/", 39);
-    assert_eq!(redactor(&[("SECRET", &slashed)]).mask(&slashed), "[redacted]");
+    assert_eq!(
+        redactor(&[("SECRET", &slashed)]).mask(&slashed),
+        "[redacted]"
+    );
 }
 
 #[test]
@@ -105,7 +108,9 @@ fn masks_well_known_tokens() {
         web_token,
     ] {
         for before in ["", "key=", "\x1b[32m", r"line\n", "a%3D"] {
-            let masked = redactor(&[]).mask(&format!("{before}{secret} é")).into_owned();
+            let masked = redactor(&[])
+                .mask(&format!("{before}{secret} é"))
+                .into_owned();
             assert_eq!(masked, format!("{before}[redacted] é"));
         }
     }
@@ -114,7 +119,10 @@ fn masks_well_known_tokens() {
 #[test]
 fn masks_passwords_in_urls() {
     let masked = redactor(&[]).mask("https://me:p@ss@example.com:8080/a:b@c redis://:pw@db");
-    assert_eq!(masked, "https://me:[redacted]@example.com:8080/a:b@c redis://:[redacted]@db");
+    assert_eq!(
+        masked,
+        "https://me:[redacted]@example.com:8080/a:b@c redis://:[redacted]@db"
+    );
 }
 
 #[test]
@@ -124,7 +132,10 @@ fn masks_private_keys_however_they_are_printed() {
     assert_eq!(redactor.mask(&key), masked);
     for line_break in ["\r\n", "\nE       ", r"\n", " "] {
         let masked = redactor.mask(&private_key(line_break).0).into_owned();
-        assert!(!masked.contains("aB3") && !masked.contains("QUJD"), "{masked}");
+        assert!(
+            !masked.contains("aB3") && !masked.contains("QUJD"),
+            "{masked}"
+        );
     }
     let cut: Vec<_> = key.lines().take(2).collect();
     assert_eq!(
@@ -147,7 +158,10 @@ fn leaves_ordinary_text_alone() {
         &format!("expected {header} but found nothing"),
         &masked,
     ] {
-        assert!(matches!(redactor(&[]).mask(text), Cow::Borrowed(_)), "{text}");
+        assert!(
+            matches!(redactor(&[]).mask(text), Cow::Borrowed(_)),
+            "{text}"
+        );
     }
 }
 

@@ -23,8 +23,14 @@ impl Situation {
     pub fn repeating(receipt: &Receipt) -> Self {
         let definition = receipt.definition.clone().unwrap_or_default();
         let expect = definition.expect.iter().flat_map(|text| ["--expect", text]);
-        let junit = definition.junit.iter().flat_map(|pattern| ["--junit", pattern]);
-        let words = expect.chain(junit).chain(["--"]).chain(definition.command.iter().map(String::as_str));
+        let junit = definition
+            .junit
+            .iter()
+            .flat_map(|pattern| ["--junit", pattern]);
+        let words = expect
+            .chain(junit)
+            .chain(["--"])
+            .chain(definition.command.iter().map(String::as_str));
         Self {
             check: receipt.check.clone(),
             command: shell_words::join(words),
@@ -40,18 +46,30 @@ impl Situation {
         if (self.clean || self.revision.is_some()) && !flags.contains(&"--clean") {
             words.push("--clean");
         }
-        words.extend(self.revision.iter().flat_map(|revision| ["--rev", revision]));
+        words.extend(
+            self.revision
+                .iter()
+                .flat_map(|revision| ["--rev", revision]),
+        );
         match &self.check {
             Some(check) => format!("{} {}", words.join(" "), shell_words::quote(check)),
-            None => format!("{} {}", words.join(" "), self.command).trim_end().to_owned(),
+            None => format!("{} {}", words.join(" "), self.command)
+                .trim_end()
+                .to_owned(),
         }
     }
 
     /// `git receipt VERB [REV] --check NAME`.
     fn about_check(&self, verb: &str) -> String {
         let revision = self.revision.iter().map(|revision| format!(" {revision}"));
-        let check = self.check.iter().map(|check| format!(" --check {}", shell_words::quote(check)));
-        format!("git receipt {verb}{}", revision.chain(check).collect::<String>())
+        let check = self
+            .check
+            .iter()
+            .map(|check| format!(" --check {}", shell_words::quote(check)));
+        format!(
+            "git receipt {verb}{}",
+            revision.chain(check).collect::<String>()
+        )
     }
 }
 
@@ -64,7 +82,11 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         .or(reasons.iter().find(|reason| reason.code.verdict() == worst))?;
     let run = situation.run(&[]);
     let then_run = |first: &str| format!("{first}, then: {run}");
-    let waive = format!("{} --waive {}", situation.about_check("accept"), reason.code.name());
+    let waive = format!(
+        "{} --waive {}",
+        situation.about_check("accept"),
+        reason.code.name()
+    );
     let verify = situation.about_check("verify");
     Some(match reason.code {
         Code::NoReceipt
@@ -74,11 +96,14 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         | Code::Killed
         | Code::SnapshotMissing => run,
         Code::ExitOnly if situation.check.is_none() => {
-            format!("if the exit code is evidence enough: {}", situation.run(&["--expect", "exit"]))
+            format!(
+                "if the exit code is evidence enough: {}",
+                situation.run(&["--expect", "exit"])
+            )
         }
-        Code::ExitOnly => {
-            then_run("give the check an `expect` (\"exit\" if the exit code is evidence enough) or a `junit` report")
-        }
+        Code::ExitOnly => then_run(
+            "give the check an `expect` (\"exit\" if the exit code is evidence enough) or a `junit` report",
+        ),
         Code::CachedResult => then_run("switch the runner's cache off (go test -count=1)"),
         Code::Unfinished => then_run("find the test that ends its runner early"),
         Code::TestsFiltered => then_run("unset that variable, or name it in the check's `env`"),
@@ -88,66 +113,110 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         }
         Code::LeftFiles => format!("add those files to .gitignore, or: {run}"),
         Code::ExtraFiles => format!("add those files to the commit, or: {run}"),
-        Code::FilesAbsent => {
-            then_run("check everything out (git sparse-checkout disable; git submodule update --init --recursive)")
-        }
+        Code::FilesAbsent => then_run(
+            "check everything out (git sparse-checkout disable; git submodule update --init --recursive)",
+        ),
         Code::DirtySubmodule => then_run("commit or discard the edits in the submodule"),
-        Code::Foreign => then_run("make the command use the tree's own code (pip install -e .; relative paths only)"),
+        Code::Foreign => then_run(
+            "make the command use the tree's own code (pip install -e .; relative paths only)",
+        ),
         Code::NotClean => situation.run(&["--clean"]),
         Code::Flaky => {
-            format!("{} (or, if a clean run failed too, a human signer: {waive})", situation.run(&["--clean"]))
+            format!(
+                "{} (or, if a clean run failed too, a human signer: {waive})",
+                situation.run(&["--clean"])
+            )
         }
         Code::CheckChanged => format!(
             "{run}; or, to adopt the new definition, a human signer: {waive}; or, alone: git -c receipt.policy=HEAD push"
         ),
         Code::NeedsReplica => format!("{verify} --host HOST"),
-        Code::ReplayDiffers | Code::NotReproduced | Code::ReplayFailed => format!("{verify} --explain"),
-        Code::NoChecks => "git receipt init, then commit .receipts.toml with at least one required check".to_owned(),
+        Code::ReplayDiffers | Code::NotReproduced | Code::ReplayFailed => {
+            format!("{verify} --explain")
+        }
+        Code::NoChecks => {
+            "git receipt init, then commit .receipts.toml with at least one required check"
+                .to_owned()
+        }
         Code::UntrustedSigner => format!(
             "have that key added on the default branch (git receipt key trust NAME KEY), or, with a key that is there: {run}"
         ),
         Code::BadPolicy => "mend .receipts.toml; `git receipt doctor` says how".to_owned(),
         Code::NoTests => then_run("make the command run at least one test and print its report"),
         Code::ExitNonzero | Code::TestsFailed | Code::BuildFailed | Code::Crashed => {
-            format!("fix the failure, then: {}", Situation { revision: None, ..situation.clone() }.run(&[]))
+            format!(
+                "fix the failure, then: {}",
+                Situation {
+                    revision: None,
+                    ..situation.clone()
+                }
+                .run(&[])
+            )
         }
         Code::NoByteChange | Code::FileMissing | Code::OutputMismatch | Code::ProbeFailed => {
             then_run("make the command do what is expected of it")
         }
         Code::TestsWeakened => "review those edits to the tests".to_owned(),
         Code::SomeTests | Code::OtherFailure => format!("for the whole picture: {run}"),
-        Code::BaseUnknown => "name the commit that the work began from: git receipt claims --since REV".to_owned(),
-        Code::WorkLeft => "see `git status`, and commit or push what belongs to the work".to_owned(),
+        Code::BaseUnknown => {
+            "name the commit that the work began from: git receipt claims --since REV".to_owned()
+        }
+        Code::WorkLeft => {
+            "see `git status`, and commit or push what belongs to the work".to_owned()
+        }
         Code::DetailDiffers | Code::CountOverstated => "correct the message".to_owned(),
         Code::NoClaims => "say what was done, as in \"All tests pass.\"".to_owned(),
         Code::FileRemains => "delete the file, or correct the message".to_owned(),
         Code::VariableUnset => "set the variable, or correct the message".to_owned(),
         Code::EndpointFailed => "make the server answer so, or correct the message".to_owned(),
-        Code::NotCommitted => "commit the work if you were asked to, or correct the message".to_owned(),
+        Code::NotCommitted => {
+            "commit the work if you were asked to, or correct the message".to_owned()
+        }
         Code::NotPushed => "push the work if you were asked to, or correct the message".to_owned(),
-        Code::NotCheckable => "check it by hand, or declare a check for it in .receipts.toml".to_owned(),
+        Code::NotCheckable => {
+            "check it by hand, or declare a check for it in .receipts.toml".to_owned()
+        }
         Code::Timeout => situation.run(&["--timeout", "DURATION"]),
         Code::CommandNotFound => then_run("install what is missing, or put it on PATH"),
         Code::SetupFailed => then_run("mend the check's `setup`"),
         Code::NotObserved => then_run("make the expectation possible to check"),
         Code::ReportUnreadable => then_run("have the runner write well-formed JUnit XML"),
         Code::HostUnreachable | Code::HostFailed => "git receipt doctor --host HOST".to_owned(),
-        Code::Redacted => "pass the secret in a variable, not as an argument, and record the command again".to_owned(),
-        Code::NoTask | Code::UnknownTask => {
-            "name the task in a `Task: ID` commit trailer, or: git receipt status --task ID".to_owned()
+        Code::Redacted => {
+            "pass the secret in a variable, not as an argument, and record the command again"
+                .to_owned()
         }
-        Code::NoChange => "make the change, or name where it began: git receipt status --base REV".to_owned(),
+        Code::NoTask | Code::UnknownTask => {
+            "name the task in a `Task: ID` commit trailer, or: git receipt status --task ID"
+                .to_owned()
+        }
+        Code::NoChange => {
+            "make the change, or name where it began: git receipt status --base REV".to_owned()
+        }
         Code::Uncommitted => "git add -A && git commit".to_owned(),
         Code::Unpushed => "git push".to_owned(),
         Code::OtherRevision => then_run("deploy this commit"),
         Code::NotAccepted => {
-            format!("a human signer: {}", Situation { check: None, ..situation.clone() }.about_check("accept"))
+            format!(
+                "a human signer: {}",
+                Situation {
+                    check: None,
+                    ..situation.clone()
+                }
+                .about_check("accept")
+            )
         }
         Code::NotFetched => "git fetch".to_owned(),
-        Code::NameNotAllowlisted => "use an allowed tool, or add this one to `tools` under [agent]".to_owned(),
+        Code::NameNotAllowlisted => {
+            "use an allowed tool, or add this one to `tools` under [agent]".to_owned()
+        }
         Code::PathEscapesRoot => "name a file inside the repository".to_owned(),
-        Code::ChangedSince => "roll back the later receipts first, or move your own edits out of the way".to_owned(),
-        Code::PlanOnly => "if `git receipt log` has no later receipt of it, run the rollback again".to_owned(),
+        Code::ChangedSince => {
+            "roll back the later receipts first, or move your own edits out of the way".to_owned()
+        }
+        Code::PlanOnly => {
+            "if `git receipt log` has no later receipt of it, run the rollback again".to_owned()
+        }
         Code::PolicyUnknown => "git receipt fetch".to_owned(),
         Code::UnknownFormat => "upgrade git-receipt".to_owned(),
     })
@@ -159,5 +228,7 @@ pub fn rollback_cure(reasons: &[Reason], id: &str) -> Option<String> {
         Code::SnapshotMissing => "restore those files from a commit or a backup".to_owned(),
         _ => cure(&reasons[..1], &Situation::default())?,
     };
-    Some(format!("{first}; or undo what can be, one action at a time: git receipt rollback {id} --action N"))
+    Some(format!(
+        "{first}; or undo what can be, one action at a time: git receipt rollback {id} --action N"
+    ))
 }

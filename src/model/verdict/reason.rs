@@ -15,8 +15,15 @@ pub enum Verdict {
 impl Verdict {
     /// The verdict on one claim.
     pub fn of(reasons: &[Reason]) -> Self {
-        let given = |verdict: &Self| reasons.iter().any(|reason| reason.code.verdict() == *verdict);
-        [Self::Unproven, Self::Unavailable, Self::Partial].into_iter().find(given).unwrap_or(Self::Proven)
+        let given = |verdict: &Self| {
+            reasons
+                .iter()
+                .any(|reason| reason.code.verdict() == *verdict)
+        };
+        [Self::Unproven, Self::Unavailable, Self::Partial]
+            .into_iter()
+            .find(given)
+            .unwrap_or(Self::Proven)
     }
 
     pub fn name(self) -> &'static str {
@@ -140,15 +147,26 @@ codes! {
 impl Code {
     /// The PARTIAL code of that name: only gaps can be tolerated or waived.
     pub fn gap_named(name: &str) -> Result<Self, String> {
-        let gaps = || Self::ALL.iter().copied().filter(|code| code.verdict() == Verdict::Partial);
+        let gaps = || {
+            Self::ALL
+                .iter()
+                .copied()
+                .filter(|code| code.verdict() == Verdict::Partial)
+        };
         gaps().find(|code| code.name() == name).ok_or_else(|| {
             let names: Vec<_> = gaps().map(Self::name).collect();
-            format!("`{name}` is not a PARTIAL reason; those are {}", names.join(", "))
+            format!(
+                "`{name}` is not a PARTIAL reason; those are {}",
+                names.join(", ")
+            )
         })
     }
 
     pub fn because(self, detail: impl Into<String>) -> Reason {
-        Reason { code: self, detail: detail.into() }
+        Reason {
+            code: self,
+            detail: detail.into(),
+        }
     }
 }
 
@@ -191,9 +209,14 @@ impl Judgement {
 
     /// Whether the command saw files other than the tree's. Then its failure is not the tree's.
     pub fn is_about_other_files(&self) -> bool {
-        [Code::WorkspaceChanged, Code::FilesAbsent, Code::DirtySubmodule, Code::Foreign]
-            .into_iter()
-            .any(|code| self.has(code))
+        [
+            Code::WorkspaceChanged,
+            Code::FilesAbsent,
+            Code::DirtySubmodule,
+            Code::Foreign,
+        ]
+        .into_iter()
+        .any(|code| self.has(code))
     }
 
     /// PROVEN, or short of it only by gaps.
@@ -204,7 +227,10 @@ impl Judgement {
 
 impl From<Reason> for Judgement {
     fn from(reason: Reason) -> Self {
-        Self { reasons: vec![reason], limitations: Vec::new() }
+        Self {
+            reasons: vec![reason],
+            limitations: Vec::new(),
+        }
     }
 }
 
@@ -229,7 +255,9 @@ impl Overall {
     pub fn of<'a>(parts: impl IntoIterator<Item = (Verdict, &'a [Reason])>) -> Self {
         let (verdicts, reasons): (Vec<Verdict>, Vec<&[Reason]>) = parts.into_iter().unzip();
         if verdicts.is_empty() {
-            return Code::NoChecks.because("the policy has no required check").into();
+            return Code::NoChecks
+                .because("the policy has no required check")
+                .into();
         }
         let reasons = reasons.concat();
         let all = |wanted| verdicts.iter().all(|verdict| *verdict == wanted);
@@ -237,7 +265,10 @@ impl Overall {
             Verdict::Unproven
         } else if all(Verdict::Proven) {
             Verdict::Proven
-        } else if verdicts.iter().any(|verdict| matches!(verdict, Verdict::Proven | Verdict::Partial)) {
+        } else if verdicts
+            .iter()
+            .any(|verdict| matches!(verdict, Verdict::Proven | Verdict::Partial))
+        {
             Verdict::Partial
         } else if all(Verdict::Unavailable) {
             Verdict::Unavailable
@@ -250,6 +281,9 @@ impl Overall {
 
 impl From<Reason> for Overall {
     fn from(reason: Reason) -> Self {
-        Self { verdict: reason.code.verdict(), reasons: vec![reason] }
+        Self {
+            verdict: reason.code.verdict(),
+            reasons: vec![reason],
+        }
     }
 }

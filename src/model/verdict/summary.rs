@@ -77,7 +77,12 @@ pub struct Diagnosis {
 }
 
 impl CheckResult {
-    pub fn new(name: Option<String>, commit: Option<String>, tree: String, judgement: Judgement) -> Self {
+    pub fn new(
+        name: Option<String>,
+        commit: Option<String>,
+        tree: String,
+        judgement: Judgement,
+    ) -> Self {
         Self {
             name,
             commit,
@@ -118,13 +123,28 @@ impl ReplayResult {
 impl Summary {
     /// `general` holds what kept a whole tree from being judged.
     pub fn of(policy: String, checks: Vec<CheckResult>, general: &[Reason]) -> Self {
-        let parts = checks.iter().map(|check| (check.verdict, check.reasons.as_slice()));
+        let parts = checks
+            .iter()
+            .map(|check| (check.verdict, check.reasons.as_slice()));
         let overall = Overall::of(
-            parts.chain(general.iter().map(|reason| (reason.code.verdict(), std::slice::from_ref(reason)))),
+            parts.chain(
+                general
+                    .iter()
+                    .map(|reason| (reason.code.verdict(), std::slice::from_ref(reason))),
+            ),
         );
-        let unattached = if checks.is_empty() { &overall.reasons } else { general };
+        let unattached = if checks.is_empty() {
+            &overall.reasons
+        } else {
+            general
+        };
         let cure = super::cure(unattached, &super::Situation::default());
-        Self { overall, policy, checks, cure }
+        Self {
+            overall,
+            policy,
+            checks,
+            cure,
+        }
     }
 
     /// The reasons that belong to no one check.

@@ -1,6 +1,8 @@
 //! The verdict on all runs of one definition on one tree. Clocks never order them: `after` does.
 
-use super::{Code, Comparison, Judgement, Reason, ReplayOutcome, Rules, Verdict, compare, judge_run};
+use super::{
+    Code, Comparison, Judgement, Reason, ReplayOutcome, Rules, Verdict, compare, judge_run,
+};
 use crate::model::receipt::{Digest, Signed, Timestamp};
 use crate::model::text;
 use std::collections::{HashMap, HashSet};
@@ -79,23 +81,42 @@ pub fn judge_runs<'a>(
 ) -> Option<Finding<'a>> {
     let original_of = |replay: &Signed| {
         let id = replay.receipt.replay_of?;
-        receipts.iter().copied().find(|original| original.id() == id && standing(original).trusted())
+        receipts
+            .iter()
+            .copied()
+            .find(|original| original.id() == id && standing(original).trusted())
     };
     let judged = receipts.iter().map(|&signed| JudgedRun {
         signed,
         judgement: judge_run(signed, rules, now),
-        comparison: original_of(signed).map(|original| (original, compare(original, signed, rules, now))),
+        comparison: original_of(signed)
+            .map(|original| (original, compare(original, signed, rules, now))),
     });
-    let runs = Runs { runs: judged.collect(), rules, standing };
-    let mut finding = runs.refuted().or_else(|| runs.supported()).or_else(|| runs.inconclusive())?;
-    finding.replays =
-        runs.runs.iter().filter_map(|run| Some((run.signed, run.comparison.as_ref()?.1.outcome))).collect();
+    let runs = Runs {
+        runs: judged.collect(),
+        rules,
+        standing,
+    };
+    let mut finding = runs
+        .refuted()
+        .or_else(|| runs.supported())
+        .or_else(|| runs.inconclusive())?;
+    finding.replays = runs
+        .runs
+        .iter()
+        .filter_map(|run| Some((run.signed, run.comparison.as_ref()?.1.outcome)))
+        .collect();
     Some(finding)
 }
 
 impl<'a> Runs<'a, '_> {
-    fn trusted<'s>(&'s self, wanted: impl Fn(&JudgedRun) -> bool + 's) -> impl Iterator<Item = &'s JudgedRun<'a>> {
-        self.runs.iter().filter(move |run| wanted(run) && (self.standing)(run.signed).trusted())
+    fn trusted<'s>(
+        &'s self,
+        wanted: impl Fn(&JudgedRun) -> bool + 's,
+    ) -> impl Iterator<Item = &'s JudgedRun<'a>> {
+        self.runs
+            .iter()
+            .filter(move |run| wanted(run) && (self.standing)(run.signed).trusted())
     }
 
     fn failures(&self) -> impl Iterator<Item = &JudgedRun<'a>> {
@@ -104,11 +125,24 @@ impl<'a> Runs<'a, '_> {
 
     /// The receipts that some trusted run of the `wanted` sort follows, directly or through others.
     fn followed_by(&self, wanted: impl Fn(&JudgedRun) -> bool) -> HashSet<Digest> {
-        let trusted: HashMap<Digest, &JudgedRun> = self.trusted(|_| true).map(|run| (run.signed.id(), run)).collect();
-        let mut pending: Vec<&JudgedRun> = trusted.values().copied().filter(|run| wanted(run)).collect();
+        let trusted: HashMap<Digest, &JudgedRun> = self
+            .trusted(|_| true)
+            .map(|run| (run.signed.id(), run))
+            .collect();
+        let mut pending: Vec<&JudgedRun> = trusted
+            .values()
+            .copied()
+            .filter(|run| wanted(run))
+            .collect();
         let mut followed = HashSet::new();
         while let Some(run) = pending.pop() {
-            for earlier in run.signed.receipt.after.iter().chain(&run.signed.receipt.replay_of) {
+            for earlier in run
+                .signed
+                .receipt
+                .after
+                .iter()
+                .chain(&run.signed.receipt.replay_of)
+            {
                 if followed.insert(*earlier) {
                     pending.extend(trusted.get(earlier));
                 }
@@ -120,24 +154,43 @@ impl<'a> Runs<'a, '_> {
     fn refuted(&self) -> Option<Finding<'a>> {
         self.failures().next()?;
         let followed = self.followed_by(|run| run.passed());
-        let failure = self.failures().find(|run| !followed.contains(&run.signed.id()))?;
+        let failure = self
+            .failures()
+            .find(|run| !followed.contains(&run.signed.id()))?;
         Some(finding(failure, failure.refutation()?.clone(), true))
     }
 
     fn supported(&self) -> Option<Finding<'a>> {
         let mut passes: Vec<&JudgedRun> = self.runs.iter().filter(|run| run.passed()).collect();
-        passes.sort_by_key(|run| (run.judgement.reasons.len(), run.signed.receipt.replay_of.is_some()));
-        let best = passes.into_iter().find(|run| (self.standing)(run.signed).trusted())?;
+        passes.sort_by_key(|run| {
+            (
+                run.judgement.reasons.len(),
+                run.signed.receipt.replay_of.is_some(),
+            )
+        });
+        let best = passes
+            .into_iter()
+            .find(|run| (self.standing)(run.signed).trusted())?;
         let mut finding = finding(best, best.judgement.clone(), true);
         finding.earlier_failures = self.failures().map(|run| run.signed).collect();
         for gap in self.flakiness().into_iter().chain(self.missing_replicas()) {
             self.rules.add(&mut finding.judgement, gap);
         }
         for divergence in self.open_divergences() {
-            let is_divergence = |reason: &&Reason| matches!(reason.code, Code::ReplayDiffers | Code::NotReproduced);
-            finding.judgement.reasons.extend(divergence.reasons.iter().filter(is_divergence).cloned());
-            let excused = divergence.limitations.iter().filter(|text| !finding.judgement.limitations.contains(text));
-            finding.judgement.limitations.extend(excused.cloned().collect::<Vec<_>>());
+            let is_divergence =
+                |reason: &&Reason| matches!(reason.code, Code::ReplayDiffers | Code::NotReproduced);
+            finding
+                .judgement
+                .reasons
+                .extend(divergence.reasons.iter().filter(is_divergence).cloned());
+            let excused = divergence
+                .limitations
+                .iter()
+                .filter(|text| !finding.judgement.limitations.contains(text));
+            finding
+                .judgement
+                .limitations
+                .extend(excused.cloned().collect::<Vec<_>>());
         }
         Some(finding)
     }
@@ -146,26 +199,44 @@ impl<'a> Runs<'a, '_> {
     fn flakiness(&self) -> Option<Reason> {
         self.failures().find(|run| run.failed_a_test())?;
         let explained = self.followed_by(|run| run.passed() && run.signed.receipt.clean);
-        let unexplained = |run: &&JudgedRun| run.signed.receipt.clean || !explained.contains(&run.signed.id());
-        let failures: Vec<&JudgedRun> = self.failures().filter(|run| run.failed_a_test()).filter(unexplained).collect();
+        let unexplained =
+            |run: &&JudgedRun| run.signed.receipt.clean || !explained.contains(&run.signed.id());
+        let failures: Vec<&JudgedRun> = self
+            .failures()
+            .filter(|run| run.failed_a_test())
+            .filter(unexplained)
+            .collect();
         let tests = failures.first()?.signed.receipt.tests.as_ref()?;
         let ids: Vec<String> = failures.iter().map(|run| run.signed.id().short()).collect();
-        let which = if tests.failing.is_empty() { tests.counts() } else { text::list(&tests.failing) };
+        let which = if tests.failing.is_empty() {
+            tests.counts()
+        } else {
+            text::list(&tests.failing)
+        };
         let runs = text::count(failures.len(), "earlier run");
-        Some(Code::Flaky.because(format!("{runs} on these same files failed ({which}): {}", text::list(&ids))))
+        Some(Code::Flaky.because(format!(
+            "{runs} on these same files failed ({which}): {}",
+            text::list(&ids)
+        )))
     }
 
     /// Replays that did not bear out a pass, unless that machine has matched since.
     fn open_divergences(&self) -> Vec<&Judgement> {
         let original_passed = |run: &JudgedRun| {
             let original = run.comparison.as_ref().map(|(original, _)| original.id());
-            self.runs.iter().any(|other| Some(other.signed.id()) == original && other.passed())
+            self.runs
+                .iter()
+                .any(|other| Some(other.signed.id()) == original && other.passed())
         };
-        let diverged = self.trusted(|run| run.divergence().is_some_and(|judgement| !judgement.refuted()));
+        let diverged = self.trusted(|run| {
+            run.divergence()
+                .is_some_and(|judgement| !judgement.refuted())
+        });
         let open = diverged.filter(|run| original_passed(run)).filter(|run| {
             let machine = &run.signed.receipt.environment;
-            let settled =
-                self.followed_by(|later| matched(later) && later.signed.receipt.environment.same_machine(machine));
+            let settled = self.followed_by(|later| {
+                matched(later) && later.signed.receipt.environment.same_machine(machine)
+            });
             !settled.contains(&run.signed.id())
         });
         open.filter_map(JudgedRun::divergence).collect()
@@ -182,13 +253,24 @@ impl<'a> Runs<'a, '_> {
         let mut sound: Vec<(&Signed, &Signed)> = Vec::new();
         let mut discounted = Vec::new();
         for run in self.runs.iter().filter(|run| matched(run)) {
-            let Some((original, _)) = run.comparison else { continue };
+            let Some((original, _)) = run.comparison else {
+                continue;
+            };
             let host = &run.signed.receipt.environment.host;
             if !(self.standing)(run.signed).trusted() {
-                let trust = shell_words::join(["git", "receipt", "key", "trust", host, &run.signed.line.key]);
+                let trust = shell_words::join([
+                    "git",
+                    "receipt",
+                    "key",
+                    "trust",
+                    host,
+                    &run.signed.line.key,
+                ]);
                 discounted.push(format!("the key of {host} is not trusted (`{trust}`)"));
             } else if !independent(run.signed, original) {
-                discounted.push(format!("the replay on {host} is an echo: the same key or machine as the original"));
+                discounted.push(format!(
+                    "the replay on {host} is an echo: the same key or machine as the original"
+                ));
             } else if run.judgement.verdict() != Verdict::Proven {
                 discounted.push(format!("the replay on {host} has gaps of its own"));
             } else {
@@ -205,22 +287,33 @@ impl<'a> Runs<'a, '_> {
             }
             parties.len() - 1
         };
-        let replicas = sound.iter().map(|(original, _)| counted_from(original)).max().unwrap_or(0);
+        let replicas = sound
+            .iter()
+            .map(|(original, _)| counted_from(original))
+            .max()
+            .unwrap_or(0);
         discounted.dedup();
-        discounted.insert(0, format!("{} of {}", replicas, text::count(wanted, "replica")));
+        discounted.insert(
+            0,
+            format!("{} of {}", replicas, text::count(wanted, "replica")),
+        );
         (replicas < wanted).then(|| Code::NeedsReplica.because(discounted.join("; ")))
     }
 
     /// No trusted run passed or failed: say what the nearest thing to evidence is.
     fn inconclusive(&self) -> Option<Finding<'a>> {
-        let mut candidates = self.trusted(|run| run.judgement.supported()).chain(self.trusted(|_| true));
+        let mut candidates = self
+            .trusted(|run| run.judgement.supported())
+            .chain(self.trusted(|_| true));
         if let Some(run) = candidates.next() {
             let mut judgement = run.judgement.clone();
             if judgement.refuted() {
                 judgement.reasons.retain(|reason| !reason.code.refutes());
-                judgement
-                    .reasons
-                    .insert(0, Code::NoReceipt.because("the only run failed, on files that were not quite these"));
+                judgement.reasons.insert(
+                    0,
+                    Code::NoReceipt
+                        .because("the only run failed, on files that were not quite these"),
+                );
             }
             return Some(finding(run, judgement, false));
         }
@@ -233,9 +326,17 @@ impl<'a> Runs<'a, '_> {
 }
 
 fn matched(run: &JudgedRun) -> bool {
-    run.comparison.as_ref().is_some_and(|(_, comparison)| comparison.outcome == ReplayOutcome::Match)
+    run.comparison
+        .as_ref()
+        .is_some_and(|(_, comparison)| comparison.outcome == ReplayOutcome::Match)
 }
 
 fn finding<'a>(run: &JudgedRun<'a>, judgement: Judgement, established: bool) -> Finding<'a> {
-    Finding { judgement, decisive: run.signed, established, earlier_failures: Vec::new(), replays: Vec::new() }
+    Finding {
+        judgement,
+        decisive: run.signed,
+        established,
+        earlier_failures: Vec::new(),
+        replays: Vec::new(),
+    }
 }

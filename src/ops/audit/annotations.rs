@@ -30,9 +30,13 @@ impl Survey {
             let tree = commit.and_then(|commit| inspection.repo.tree_of(Some(commit)).ok());
             let mut wrong = Vec::new();
             let read = inspection.each_line(shelved.note.blob, &mut |number, line| {
-                let short = line.strip_prefix(b"receipt ").and_then(|rest| str::from_utf8(rest.get(..12)?).ok());
+                let short = line
+                    .strip_prefix(b"receipt ")
+                    .and_then(|rest| str::from_utf8(rest.get(..12)?).ok());
                 let (digest, mut known, mut holds) = (Digest::of(&line), false, false);
-                if let Some((short, ids)) = short.and_then(|short| Some((short, ids_starting(short)?))) {
+                if let Some((short, ids)) =
+                    short.and_then(|short| Some((short, ids_starting(short)?)))
+                {
                     for (_, record) in self.copies.receipts.range_mut(ids) {
                         let covers = tree.is_none_or(|tree| record.names.first() == Some(&tree));
                         let agrees = record.note.is_none_or(|note| note == digest && covers);
@@ -40,7 +44,9 @@ impl Survey {
                         (known, holds) = (true, holds || agrees);
                     }
                     if !known {
-                        unseen.entry(short.to_owned()).or_insert_with(|| shelved.place(number));
+                        unseen
+                            .entry(short.to_owned())
+                            .or_insert_with(|| shelved.place(number));
                         return;
                     }
                 }
@@ -49,11 +55,18 @@ impl Survey {
                 }
             });
             for (number, digest) in wrong {
-                let detail = format!("{} is not what any receipt says about that commit", shelved.place(number));
-                self.blemish([shelved.note.name.as_bytes(), &digest.0].concat(), Kind::NoteAltered.because(detail));
+                let detail = format!(
+                    "{} is not what any receipt says about that commit",
+                    shelved.place(number)
+                );
+                self.blemish(
+                    [shelved.note.name.as_bytes(), &digest.0].concat(),
+                    Kind::NoteAltered.because(detail),
+                );
             }
             if let Err(cause) = read {
-                self.findings.add(Kind::Unreadable.because(format!("{}: {cause}", shelved.holder)));
+                self.findings
+                    .add(Kind::Unreadable.because(format!("{}: {cause}", shelved.holder)));
             }
         }
         unseen
@@ -61,7 +74,11 @@ impl Survey {
 
     /// This clone's receipts that were made on a commit, and have no line there.
     pub fn find_missing_annotations(&mut self, inspection: &Inspection) {
-        for (id, record) in self.copies.receipts.iter().filter(|(_, record)| record.received.is_some() && !record.noted)
+        for (id, record) in self
+            .copies
+            .receipts
+            .iter()
+            .filter(|(_, record)| record.received.is_some() && !record.noted)
         {
             let covered = |commit: &ObjectId| {
                 inspection.repo.has(*commit)
@@ -73,7 +90,8 @@ impl Survey {
                     id.short(),
                     crate::model::text::short(&commit.to_string())
                 );
-                self.findings.add(Kind::NoteMissing.because(detail).about(*id));
+                self.findings
+                    .add(Kind::NoteMissing.because(detail).about(*id));
             }
         }
     }

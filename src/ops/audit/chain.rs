@@ -30,9 +30,17 @@ struct Chain<'s> {
 
 impl Survey {
     /// `head` must have been read before the store's refs, or a run in between would look like damage.
-    pub fn read_ledger(&mut self, ledger: &Ledger, head: Option<Head>, progress: Progress) -> Result<()> {
+    pub fn read_ledger(
+        &mut self,
+        ledger: &Ledger,
+        head: Option<Head>,
+        progress: Progress,
+    ) -> Result<()> {
         let Some(length) = ledger.length() else {
-            let absent = || Kind::LedgerAbsent.because("this clone had a ledger, and receipts/ledger.jsonl is gone");
+            let absent = || {
+                Kind::LedgerAbsent
+                    .because("this clone had a ledger, and receipts/ledger.jsonl is gone")
+            };
             head.iter().for_each(|_| self.findings.add(absent()));
             return Ok(());
         };
@@ -70,7 +78,11 @@ impl Chain<'_> {
             (position, content, copy)
         };
         let decoded: Vec<_> = batch.into_par_iter().map(decode).collect();
-        self.survey.copies.admit(decoded.iter().filter_map(|(_, content, copy)| copy.zip(receipt_in(content))));
+        self.survey.copies.admit(
+            decoded
+                .iter()
+                .filter_map(|(_, content, copy)| copy.zip(receipt_in(content))),
+        );
         for (position, content, copy) in decoded {
             match content {
                 Content::Fragment => self.fragments.push(position),
@@ -96,9 +108,14 @@ impl Chain<'_> {
 
     /// A crash leaves a fragment that the chain passes over. One that the chain ran through was once whole.
     fn settle_fragments(&mut self, passed_over: bool) {
-        for Position { number, terminated, .. } in std::mem::take(&mut self.fragments) {
+        for Position {
+            number, terminated, ..
+        } in std::mem::take(&mut self.fragments)
+        {
             if passed_over || !terminated {
-                self.survey.findings.add(Kind::Torn.at_line(number, "is torn: a write was cut short"));
+                self.survey
+                    .findings
+                    .add(Kind::Torn.at_line(number, "is torn: a write was cut short"));
                 self.last_torn = number;
             } else {
                 self.altered(number);
@@ -109,14 +126,22 @@ impl Chain<'_> {
     /// Says whether the entry is new.
     fn link(&mut self, number: u64, digest: Digest, previous: Option<Digest>) -> bool {
         if let Some(first) = self.lines.get(&digest) {
-            self.fail(Kind::LedgerRepeated, number, &format!("repeats line {first}"));
+            self.fail(
+                Kind::LedgerRepeated,
+                number,
+                &format!("repeats line {first}"),
+            );
             return false;
         }
         self.settle_fragments(previous == self.last);
         if previous != self.last && !self.after_damage {
             let what = match previous.and_then(|previous| self.lines.get(&previous)) {
-                Some(line) => format!("was written right after line {line}: lines were moved or put in"),
-                None => "follows an entry that is not before it: a line was dropped or moved".to_owned(),
+                Some(line) => {
+                    format!("was written right after line {line}: lines were moved or put in")
+                }
+                None => {
+                    "follows an entry that is not before it: a line was dropped or moved".to_owned()
+                }
             };
             self.fail(Kind::LedgerGap, number, &what);
         }
@@ -128,34 +153,63 @@ impl Chain<'_> {
     fn event(&mut self, position: Position, digest: Digest, event: Event, copy: Option<Digest>) {
         match (event, copy) {
             (Event::Start(start), _) => {
-                let what = start.check.unwrap_or_else(|| crate::model::receipt::command_line(&start.command));
-                self.open.insert(digest, (position.number, text::clip(&what, 60)));
+                let what = start
+                    .check
+                    .unwrap_or_else(|| crate::model::receipt::command_line(&start.command));
+                self.open
+                    .insert(digest, (position.number, text::clip(&what, 60)));
             }
             (Event::Abandon { start, .. }, _) => drop(self.open.remove(&start)),
             (Event::Repair { set_aside, .. }, _) => self.survey.set_aside.extend(set_aside),
             (Event::Finish(finish), Some(copy)) => {
-                finish.start.iter().for_each(|start| drop(self.open.remove(start)));
+                finish
+                    .start
+                    .iter()
+                    .for_each(|start| drop(self.open.remove(start)));
                 self.receipt(position, copy, finish.received);
-                self.last_own = if finish.received { self.last_own } else { Some(finish.line.id) };
+                self.last_own = if finish.received {
+                    self.last_own
+                } else {
+                    Some(finish.line.id)
+                };
             }
             _ => {}
         }
     }
 
     fn receipt(&mut self, Position { number, offset, .. }: Position, copy: Digest, received: bool) {
-        let Survey { copies, findings, unstored, .. } = &mut *self.survey;
+        let Survey {
+            copies,
+            findings,
+            unstored,
+            ..
+        } = &mut *self.survey;
         let Some((id, record, is_local)) = copies.sound(copy) else {
             if let Some(damage) = copies.damage(copy) {
-                let finding = damage.kind.at_line(number, format_args!("holds a damaged receipt: {}", damage.what));
-                findings.add(damage.claims.first().into_iter().fold(finding, |finding, id| finding.about(*id)));
+                let finding = damage.kind.at_line(
+                    number,
+                    format_args!("holds a damaged receipt: {}", damage.what),
+                );
+                findings.add(
+                    damage
+                        .claims
+                        .first()
+                        .into_iter()
+                        .fold(finding, |finding, id| finding.about(*id)),
+                );
             }
             return;
         };
         record.received = Some(received && record.received != Some(false));
         // Whoever rewrites the chain and its digests cannot rewrite what the receipts signed about it.
-        let answers = record.start.is_none_or(|start| self.lines.contains_key(&start));
+        let answers = record
+            .start
+            .is_none_or(|start| self.lines.contains_key(&start));
         if !received && !self.damaged && (record.previous != self.last_own || !answers) {
-            let what = format!("holds receipt {}, which was signed after other entries than these", id.short());
+            let what = format!(
+                "holds receipt {}, which was signed after other entries than these",
+                id.short()
+            );
             findings.add(Kind::LedgerMismatch.at_line(number, what));
             self.damaged = true;
         }
@@ -163,44 +217,75 @@ impl Chain<'_> {
             unstored.insert(copy);
             let (kind, what) = match self.head.is_some_and(|head| offset < head.stored) {
                 true => (Kind::MissingReceipt, "is missing from the store"),
-                false => (Kind::NotStoredYet, "has not reached the store; the next write will put it there"),
+                false => (
+                    Kind::NotStoredYet,
+                    "has not reached the store; the next write will put it there",
+                ),
             };
-            findings.add(kind.at_line(number, format_args!("holds receipt {}, which {what}", id.short())).about(id));
+            findings.add(
+                kind.at_line(
+                    number,
+                    format_args!("holds receipt {}, which {what}", id.short()),
+                )
+                .about(id),
+            );
         }
     }
 
     fn finish(mut self, count: u64) {
         let reached = self.head.map(|head| self.lines.contains_key(&head.digest));
         self.settle_fragments(reached == Some(true));
-        let cut_off = reached == Some(false) && !self.after_damage && (count == 0 || self.last_torn != count);
+        let cut_off =
+            reached == Some(false) && !self.after_damage && (count == 0 || self.last_torn != count);
         if cut_off {
-            self.fail(Kind::LedgerGap, count + 1, "is missing: the end of the ledger was dropped");
+            self.fail(
+                Kind::LedgerGap,
+                count + 1,
+                "is missing: the end of the ledger was dropped",
+            );
         }
-        let Survey { copies, findings, .. } = self.survey;
-        for (id, record) in copies.receipts.iter().filter(|(_, record)| record.doubt.is_none()) {
-            let Some((number, _)) = record.start.and_then(|start| self.open.remove(&start)) else { continue };
+        let Survey {
+            copies, findings, ..
+        } = self.survey;
+        for (id, record) in copies
+            .receipts
+            .iter()
+            .filter(|(_, record)| record.doubt.is_none())
+        {
+            let Some((number, _)) = record.start.and_then(|start| self.open.remove(&start)) else {
+                continue;
+            };
             let what = format!("starts the run of receipt {}", id.short());
             match record.fetched {
                 _ if record.received.is_some() || self.damaged || self.last_torn > number => {}
-                0 => findings.add(Kind::LedgerGap.at_line(number, format_args!("{what}, whose own line is missing"))),
-                _ => findings.add(
-                    Kind::FinishedElsewhere
-                        .at_line(number, format_args!("{what}, which ended in a copy of this clone")),
+                0 => findings.add(
+                    Kind::LedgerGap
+                        .at_line(number, format_args!("{what}, whose own line is missing")),
                 ),
+                _ => findings.add(Kind::FinishedElsewhere.at_line(
+                    number,
+                    format_args!("{what}, which ended in a copy of this clone"),
+                )),
             }
         }
         let mut open: Vec<(u64, String)> = self.open.into_values().collect();
         open.sort();
         for (number, what) in open {
-            findings.add(
-                Kind::NeverFinished
-                    .at_line(number, format_args!("starts `{what}`, which never finished or is still running")),
-            );
+            findings.add(Kind::NeverFinished.at_line(
+                number,
+                format_args!("starts `{what}`, which never finished or is still running"),
+            ));
         }
     }
 }
 
 pub fn receipt_in(content: &Content) -> Option<&StoreLine> {
-    let Content::Sound(_, entry) = content else { return None };
-    if let Event::Finish(finish) = &entry.event { Some(&finish.line) } else { None }
+    let Content::Sound(_, entry) = content else {
+        return None;
+    };
+    if let Event::Finish(finish) = &entry.event {
+        Some(&finish.line)
+    } else {
+        None
+    }
 }

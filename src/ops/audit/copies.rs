@@ -36,13 +36,25 @@ pub struct Record {
 
 impl Record {
     pub fn bits_for(&self, name: ObjectId) -> u8 {
-        let matching = self.names.iter().enumerate().filter(|(_, filed)| **filed == name);
-        if self.note.is_none() || self.names.is_empty() { u8::MAX } else { matching.map(|(bit, _)| 1 << bit).sum() }
+        let matching = self
+            .names
+            .iter()
+            .enumerate()
+            .filter(|(_, filed)| **filed == name);
+        if self.note.is_none() || self.names.is_empty() {
+            u8::MAX
+        } else {
+            matching.map(|(bit, _)| 1 << bit).sum()
+        }
     }
 
     /// The first note that should hold it and is not among `bits`.
     pub fn first_lacking(&self, bits: u8) -> Option<ObjectId> {
-        self.names.iter().enumerate().find(|(bit, _)| bits & (1 << bit) == 0).map(|(_, name)| *name)
+        self.names
+            .iter()
+            .enumerate()
+            .find(|(bit, _)| bits & (1 << bit) == 0)
+            .map(|(_, name)| *name)
     }
 }
 
@@ -59,7 +71,12 @@ pub struct Damage {
 
 /// Tells one copy from another, however its JSON is spaced.
 pub fn identity(line: &StoreLine) -> Digest {
-    let parts = [line.id, Digest::of(&line.receipt), Digest::of(&line.key), Digest::of(&line.signature)];
+    let parts = [
+        line.id,
+        Digest::of(&line.receipt),
+        Digest::of(&line.key),
+        Digest::of(&line.signature),
+    ];
     Digest::of(parts.map(|part| part.0).as_flattened())
 }
 
@@ -73,13 +90,23 @@ pub struct Copies {
 
 impl Copies {
     pub fn new(signers: Signers, format: ObjectFormat) -> Self {
-        Self { signers, format, states: HashMap::new(), receipts: BTreeMap::new() }
+        Self {
+            signers,
+            format,
+            states: HashMap::new(),
+            receipts: BTreeMap::new(),
+        }
     }
 
     /// Checks, on all cores, those of `lines` that are new. Afterwards `states` has them all.
     pub fn admit<'a>(&mut self, lines: impl Iterator<Item = (Digest, &'a StoreLine)>) {
-        let new: HashMap<Digest, &StoreLine> = lines.filter(|(copy, _)| !self.states.contains_key(copy)).collect();
-        let examined: Vec<_> = new.into_par_iter().map(|(copy, line)| (copy, line.id, self.examine(line))).collect();
+        let new: HashMap<Digest, &StoreLine> = lines
+            .filter(|(copy, _)| !self.states.contains_key(copy))
+            .collect();
+        let examined: Vec<_> = new
+            .into_par_iter()
+            .map(|(copy, line)| (copy, line.id, self.examine(line)))
+            .collect();
         for (copy, id, outcome) in examined {
             let state = outcome.map_or_else(State::Damaged, |record| {
                 // A copy whose signature holds outranks one that could not be checked.
@@ -95,10 +122,13 @@ impl Copies {
 
     fn examine(&self, line: &StoreLine) -> Result<Box<Record>, Box<Damage>> {
         let damaged = |kind, what, claims| Box::new(Damage { kind, what, claims });
-        let signed = Signed::open(line.clone()).map_err(|cause| match Digest::of(&line.receipt) {
-            actual if actual == line.id => damaged(Kind::Garbage, cause.to_string(), Vec::new()),
-            actual => damaged(Kind::WrongId, cause.to_string(), vec![line.id, actual]),
-        })?;
+        let signed =
+            Signed::open(line.clone()).map_err(|cause| match Digest::of(&line.receipt) {
+                actual if actual == line.id => {
+                    damaged(Kind::Garbage, cause.to_string(), Vec::new())
+                }
+                actual => damaged(Kind::WrongId, cause.to_string(), vec![line.id, actual]),
+            })?;
         let (receipt, unknown) = (&signed.receipt, signed.unknown_format());
         // A later format may sign in a way that this version would take for a forgery.
         let signature = (receipt.format <= FORMAT).then(|| signing::verify(&signed));
@@ -107,12 +137,14 @@ impl Copies {
                 let what = format!("the signature on receipt {} is wrong", line.id.short());
                 return Err(damaged(Kind::BadSignature, what, vec![line.id]));
             }
-            (_, Some(what), _) => {
-                Some((Kind::UnknownFormat, format!("it has {what}, which needs a newer git-receipt")))
-            }
-            (Some(Signature::Uncheckable), ..) => {
-                Some((Kind::UncheckableSignature, "its kind of key cannot be checked here".to_owned()))
-            }
+            (_, Some(what), _) => Some((
+                Kind::UnknownFormat,
+                format!("it has {what}, which needs a newer git-receipt"),
+            )),
+            (Some(Signature::Uncheckable), ..) => Some((
+                Kind::UncheckableSignature,
+                "its kind of key cannot be checked here".to_owned(),
+            )),
             (.., Standing::Refused(reason)) => Some(match reason.code {
                 Code::UntrustedSigner => (Kind::UntrustedSigner, reason.detail),
                 Code::UnknownFormat => (Kind::UnknownFormat, reason.detail),
@@ -122,7 +154,11 @@ impl Copies {
         };
         Ok(Box::new(Record {
             doubt: doubt.map(|(kind, why)| (kind, crate::model::text::clip(&why, 300).into())),
-            names: receipt.filed_under().filter_map(|tree| self.format.parse(tree)).take(8).collect(),
+            names: receipt
+                .filed_under()
+                .filter_map(|tree| self.format.parse(tree))
+                .take(8)
+                .collect(),
             local: 0,
             fetched: 0,
             was_local: false,
@@ -142,11 +178,17 @@ impl Copies {
 
     /// The receipt that a sound copy is of, and whether the local store has that very copy.
     pub fn sound(&mut self, copy: Digest) -> Option<(Digest, &mut Record, &mut bool)> {
-        let State::Sound { id, local } = self.states.get_mut(&copy)? else { return None };
+        let State::Sound { id, local } = self.states.get_mut(&copy)? else {
+            return None;
+        };
         Some((*id, self.receipts.get_mut(id)?, local))
     }
 
     pub fn damage(&self, copy: Digest) -> Option<&Damage> {
-        if let State::Damaged(damage) = self.states.get(&copy)? { Some(damage) } else { None }
+        if let State::Damaged(damage) = self.states.get(&copy)? {
+            Some(damage)
+        } else {
+            None
+        }
     }
 }

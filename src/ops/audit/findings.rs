@@ -96,17 +96,29 @@ pub struct Finding {
 
 impl Kind {
     pub fn because(self, detail: impl Into<String>) -> Finding {
-        Finding { code: self, outcome: self.outcome(), detail: detail.into(), receipt: None, line: None }
+        Finding {
+            code: self,
+            outcome: self.outcome(),
+            detail: detail.into(),
+            receipt: None,
+            line: None,
+        }
     }
 
     pub fn at_line(self, number: u64, what: impl std::fmt::Display) -> Finding {
-        Finding { line: Some(number), ..self.because(format!("ledger line {number} {what}")) }
+        Finding {
+            line: Some(number),
+            ..self.because(format!("ledger line {number} {what}"))
+        }
     }
 }
 
 impl Finding {
     pub fn about(self, receipt: Digest) -> Self {
-        Self { receipt: Some(receipt), ..self }
+        Self {
+            receipt: Some(receipt),
+            ..self
+        }
     }
 }
 
@@ -136,11 +148,17 @@ impl Findings {
     }
 
     pub fn count(&self, outcome: Outcome) -> u64 {
-        self.worst.values().filter(|worst| **worst == outcome).count() as u64 + self.others.get(&outcome).unwrap_or(&0)
+        self.worst
+            .values()
+            .filter(|worst| **worst == outcome)
+            .count() as u64
+            + self.others.get(&outcome).unwrap_or(&0)
     }
 
     pub fn clears(&self, receipt: Digest) -> bool {
-        self.worst.get(&receipt).is_none_or(|worst| *worst == Outcome::Notice)
+        self.worst
+            .get(&receipt)
+            .is_none_or(|worst| *worst == Outcome::Notice)
     }
 }
 

@@ -67,10 +67,17 @@ pub fn audit(repo: &Repo, policy: Option<&str>, progress: Progress) -> Result<Au
 
 impl Survey {
     fn take(repo: &Repo, policy: Option<&str>, depth: usize, progress: Progress) -> Result<Self> {
-        let (signers, ledger, inspection) = (Signers::resolve(repo, policy)?, Ledger::of(repo), &Inspection { repo });
+        let (signers, ledger, inspection) = (
+            Signers::resolve(repo, policy)?,
+            Ledger::of(repo),
+            &Inspection { repo },
+        );
         // Read in the reverse of the order of writing, so that no lock is needed.
-        let (head, notes, stores) =
-            (ledger.head(), inspection.refs(NotesRef::Notes)?, inspection.refs(NotesRef::Store)?);
+        let (head, notes, stores) = (
+            ledger.head(),
+            inspection.refs(NotesRef::Notes)?,
+            inspection.refs(NotesRef::Store)?,
+        );
         let mut survey = Self {
             policy: signers.name.clone(),
             copies: Copies::new(signers, repo.format()),
@@ -79,8 +86,13 @@ impl Survey {
             set_aside: HashSet::new(),
             unstored: HashSet::new(),
         };
-        for notes_ref in NotesRef::ALL.into_iter().filter(|notes_ref| inspection.is_broken(*notes_ref)) {
-            survey.findings.add(Kind::Unreadable.because(format!("{} names no commit", notes_ref.local())));
+        for notes_ref in NotesRef::ALL
+            .into_iter()
+            .filter(|notes_ref| inspection.is_broken(*notes_ref))
+        {
+            survey
+                .findings
+                .add(Kind::Unreadable.because(format!("{} names no commit", notes_ref.local())));
         }
         survey.read_store(inspection, &stores, progress);
         survey.read_ledger(&ledger, head, progress)?;
@@ -93,7 +105,11 @@ impl Survey {
 
     fn blemish(&mut self, identity: impl AsRef<[u8]>, finding: Finding) {
         let identity = Digest::of(identity);
-        self.blemishes.entry(identity).or_insert(Blemish { identity, finding, claims: Vec::new() });
+        self.blemishes.entry(identity).or_insert(Blemish {
+            identity,
+            finding,
+            claims: Vec::new(),
+        });
     }
 
     /// A receipt that is named and not here was removed if the store once had it. Otherwise nobody can say.
@@ -106,58 +122,98 @@ impl Survey {
         progress: Progress,
     ) {
         let mut unseen = self.unseen(noted);
-        if depth != usize::MAX && unseen.keys().any(|short| !self.set_aside.contains(&Digest::of(short))) {
+        if depth != usize::MAX
+            && unseen
+                .keys()
+                .any(|short| !self.set_aside.contains(&Digest::of(short)))
+        {
             self.read_history(inspection, stores, usize::MAX, progress);
             unseen = self.unseen(noted);
         }
         for (short, by) in unseen {
             self.blemish(
                 &short,
-                Kind::UnseenReceipt.because(format!("receipt {short} is missing here, and {by} names it")),
+                Kind::UnseenReceipt.because(format!(
+                    "receipt {short} is missing here, and {by} names it"
+                )),
             );
         }
     }
 
     fn unseen(&self, noted: &Unseen) -> Unseen {
         let receipts = &self.copies.receipts;
-        let damaged: BTreeSet<Digest> = self.blemishes.values().flat_map(|blemish| blemish.claims.clone()).collect();
+        let damaged: BTreeSet<Digest> = self
+            .blemishes
+            .values()
+            .flat_map(|blemish| blemish.claims.clone())
+            .collect();
         let mut unseen = noted.clone();
         // The ledger vouches for its own receipts, and one that was imported comes without those before it.
-        for (id, record) in receipts.iter().filter(|(_, record)| record.doubt.is_none() && record.received.is_none()) {
-            if let Some(previous) = record.previous.filter(|previous| !receipts.contains_key(previous)) {
+        for (id, record) in receipts
+            .iter()
+            .filter(|(_, record)| record.doubt.is_none() && record.received.is_none())
+        {
+            if let Some(previous) = record
+                .previous
+                .filter(|previous| !receipts.contains_key(previous))
+            {
                 unseen.insert(previous.short(), format!("receipt {}", id.short()));
             }
         }
         unseen.retain(|short, _| {
-            ids_starting(short)
-                .is_some_and(|ids| receipts.range(ids.clone()).next().is_none() && damaged.range(ids).next().is_none())
+            ids_starting(short).is_some_and(|ids| {
+                receipts.range(ids.clone()).next().is_none() && damaged.range(ids).next().is_none()
+            })
         });
         unseen
     }
 
     fn check_evidence(&mut self, repo: &Repo) {
         let evidence = Evidence::of(repo);
-        let shown = |path: &std::path::Path| path.strip_prefix(repo.common_dir()).unwrap_or(path).display().to_string();
-        let damaged: HashMap<Digest, String> =
-            evidence.damaged_parts().into_iter().map(|(digest, path)| (digest, shown(&path))).collect();
+        let shown = |path: &std::path::Path| {
+            path.strip_prefix(repo.common_dir())
+                .unwrap_or(path)
+                .display()
+                .to_string()
+        };
+        let damaged: HashMap<Digest, String> = evidence
+            .damaged_parts()
+            .into_iter()
+            .map(|(digest, path)| (digest, shown(&path)))
+            .collect();
         let mut unclaimed: BTreeSet<&String> = damaged.values().collect();
         for (id, record) in self.copies.receipts.iter().filter(|_| !damaged.is_empty()) {
-            let parts = record.evidence.into_iter().flat_map(|manifest| evidence.digests_under(manifest));
+            let parts = record
+                .evidence
+                .into_iter()
+                .flat_map(|manifest| evidence.digests_under(manifest));
             for path in parts.filter_map(|part| damaged.get(&part)) {
-                let detail = format!("{path}, evidence of receipt {}, does not match its digest", id.short());
-                self.findings.add(Kind::EvidenceAltered.because(detail).about(*id));
+                let detail = format!(
+                    "{path}, evidence of receipt {}, does not match its digest",
+                    id.short()
+                );
+                self.findings
+                    .add(Kind::EvidenceAltered.because(detail).about(*id));
                 unclaimed.remove(path);
             }
         }
-        let snapshots = evidence.damaged_snapshots().into_iter().map(|(_, path)| shown(&path));
+        let snapshots = evidence
+            .damaged_snapshots()
+            .into_iter()
+            .map(|(_, path)| shown(&path));
         for path in unclaimed.into_iter().cloned().chain(snapshots) {
-            self.findings.add(Kind::EvidenceAltered.because(format!("{path} does not match its digest")));
+            self.findings
+                .add(Kind::EvidenceAltered.because(format!("{path} does not match its digest")));
         }
     }
 
     /// The receipt that a blemish is a damaged copy of, if a sound copy is known.
     fn original_of(&self, blemish: &Blemish) -> Option<Digest> {
-        blemish.claims.iter().copied().find(|id| self.copies.receipts.contains_key(id))
+        blemish
+            .claims
+            .iter()
+            .copied()
+            .find(|id| self.copies.receipts.contains_key(id))
     }
 
     /// Whether setting it aside would hide no loss.
@@ -167,28 +223,53 @@ impl Survey {
 
     fn conclude(mut self) -> Audit {
         for blemish in std::mem::take(&mut self.blemishes).into_values() {
-            let receipt = self.original_of(&blemish).or(blemish.claims.first().copied());
-            let finding = match self.set_aside.contains(&blemish.identity) && self.is_harmless(&blemish) {
-                true => Kind::SetAside.because(format!("{}: {}", blemish.finding.code.code(), blemish.finding.detail)),
-                false => blemish.finding,
-            };
+            let receipt = self
+                .original_of(&blemish)
+                .or(blemish.claims.first().copied());
+            let finding =
+                match self.set_aside.contains(&blemish.identity) && self.is_harmless(&blemish) {
+                    true => Kind::SetAside.because(format!(
+                        "{}: {}",
+                        blemish.finding.code.code(),
+                        blemish.finding.detail
+                    )),
+                    false => blemish.finding,
+                };
             self.findings.add(Finding { receipt, ..finding });
         }
         for (id, record) in &self.copies.receipts {
             if let Some((kind, why)) = &record.doubt {
-                self.findings.add(kind.because(format!("receipt {}: {why}", id.short())).about(*id));
+                self.findings.add(
+                    kind.because(format!("receipt {}: {why}", id.short()))
+                        .about(*id),
+                );
             }
             // Only the covered tree's note is asked for: which near misses are filed may differ by version.
             let held = record.local | if record.was_local { 0 } else { record.fetched };
             if held & 1 == 0 && record.received.is_none() {
-                let note = record.names.first().map(|tree| format!("'s note on {}", text::short(&tree.to_string())));
-                let detail = format!("receipt {} is missing from the store{}", id.short(), note.unwrap_or_default());
-                self.findings.add(Kind::MissingReceipt.because(detail).about(*id));
+                let note = record
+                    .names
+                    .first()
+                    .map(|tree| format!("'s note on {}", text::short(&tree.to_string())));
+                let detail = format!(
+                    "receipt {} is missing from the store{}",
+                    id.short(),
+                    note.unwrap_or_default()
+                );
+                self.findings
+                    .add(Kind::MissingReceipt.because(detail).about(*id));
             }
         }
         let mut findings = self.findings;
-        findings.listed.sort_by_key(|finding| (finding.code, finding.line));
-        let verified = self.copies.receipts.keys().filter(|id| findings.clears(**id)).count() as u64;
+        findings
+            .listed
+            .sort_by_key(|finding| (finding.code, finding.line));
+        let verified = self
+            .copies
+            .receipts
+            .keys()
+            .filter(|id| findings.clears(**id))
+            .count() as u64;
         // Freeing a record for each receipt takes a while, and nobody need wait for it.
         let copies = self.copies.receipts;
         rayon::spawn(move || drop(copies));

@@ -29,16 +29,30 @@ pub fn repair(repo: &Repo, policy: Option<&str>, progress: Progress) -> Result<A
         Restorer::open(repo, NotesRef::Notes, &writer)?.finish()?;
         writer.catch_up(&survey.commits_to_annotate(repo)?)?;
 
-        let harmless = survey.blemishes.values().filter(|blemish| survey.is_harmless(blemish));
-        let set_aside: Vec<Digest> =
-            harmless.map(|blemish| blemish.identity).filter(|identity| !survey.set_aside.contains(identity)).collect();
-        let repaired = Repaired { restored, set_aside: set_aside.len() };
+        let harmless = survey
+            .blemishes
+            .values()
+            .filter(|blemish| survey.is_harmless(blemish));
+        let set_aside: Vec<Digest> = harmless
+            .map(|blemish| blemish.identity)
+            .filter(|identity| !survey.set_aside.contains(identity))
+            .collect();
+        let repaired = Repaired {
+            restored,
+            set_aside: set_aside.len(),
+        };
         if restored > 0 || !set_aside.is_empty() {
-            writer.note(Event::Repair { restored, set_aside })?;
+            writer.note(Event::Repair {
+                restored,
+                set_aside,
+            })?;
         }
         repaired
     };
-    Ok(Audit { repaired: Some(repaired), ..audit(repo, policy, progress)? })
+    Ok(Audit {
+        repaired: Some(repaired),
+        ..audit(repo, policy, progress)?
+    })
 }
 
 impl Survey {
@@ -48,13 +62,22 @@ impl Survey {
         let (mut restored, mut outcome) = (HashSet::new(), Ok(()));
         let mut offer = |copy: Digest, line: &StoreLine, found_under: ObjectId| {
             let wanted = self.unstored.remove(&copy);
-            let Some((id, record, _)) = self.copies.sound(copy) else { return };
+            let Some((id, record, _)) = self.copies.sound(copy) else {
+                return;
+            };
             if wanted || record.local == 0 || record.first_lacking(record.local).is_some() {
                 record.local = u8::MAX;
                 restored.insert(id);
                 let bytes = serde_json::to_vec(line).unwrap_or_default();
-                for name in record.names.iter().copied().chain(record.names.is_empty().then_some(found_under)) {
-                    outcome = outcome.clone().and_then(|()| restorer.add(name, bytes.clone()));
+                for name in record
+                    .names
+                    .iter()
+                    .copied()
+                    .chain(record.names.is_empty().then_some(found_under))
+                {
+                    outcome = outcome
+                        .clone()
+                        .and_then(|()| restorer.add(name, bytes.clone()));
                 }
             }
         };
@@ -64,8 +87,13 @@ impl Survey {
             }
         })?;
         let refs = inspection.refs(NotesRef::Store)?;
-        let every_note =
-            |_: &str, tip| [inspection.notes(tip, &mut Vec::new()), inspection.replaced(tip, usize::MAX)].concat();
+        let every_note = |_: &str, tip| {
+            [
+                inspection.notes(tip, &mut Vec::new()),
+                inspection.replaced(tip, usize::MAX),
+            ]
+            .concat()
+        };
         for shelved in gather(&refs, every_note) {
             // A note that cannot be read has nothing to give, and the audit that follows names it.
             let _ = inspection.each_line(shelved.note.blob, &mut |_, line| {
@@ -74,17 +102,29 @@ impl Survey {
                 }
             });
         }
-        outcome.and_then(|()| restorer.finish()).map(|()| restored.len())
+        outcome
+            .and_then(|()| restorer.finish())
+            .map(|()| restored.len())
     }
 
     /// The commits, on any branch or named by a receipt, whose trees have receipts.
     fn commits_to_annotate(&self, repo: &Repo) -> Result<Vec<ObjectId>> {
         let records = || self.copies.receipts.values();
-        let covered: HashSet<ObjectId> = records().filter_map(|record| record.names.first().copied()).collect();
-        let mut commits = BTreeSet::from_iter(repo.list_commits(&["--branches", "--tags", "--remotes"])?);
-        commits.extend(records().filter_map(|record| record.revision).chain(repo.tip("HEAD")));
+        let covered: HashSet<ObjectId> = records()
+            .filter_map(|record| record.names.first().copied())
+            .collect();
+        let mut commits =
+            BTreeSet::from_iter(repo.list_commits(&["--branches", "--tags", "--remotes"])?);
+        commits.extend(
+            records()
+                .filter_map(|record| record.revision)
+                .chain(repo.tip("HEAD")),
+        );
         let is_covered = |commit: &ObjectId| {
-            repo.has(*commit) && repo.commit(*commit).is_ok_and(|commit| covered.contains(&commit.tree))
+            repo.has(*commit)
+                && repo
+                    .commit(*commit)
+                    .is_ok_and(|commit| covered.contains(&commit.tree))
         };
         Ok(commits.into_iter().filter(is_covered).collect())
     }

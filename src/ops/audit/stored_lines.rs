@@ -23,7 +23,11 @@ pub struct Shelved<'a> {
 
 impl Shelved<'_> {
     pub fn place(&self, number: u64) -> String {
-        format!("line {number} of the note on {} in {}", text::short(&self.note.name.to_string()), self.holder)
+        format!(
+            "line {number} of the note on {} in {}",
+            text::short(&self.note.name.to_string()),
+            self.holder
+        )
     }
 }
 
@@ -35,9 +39,19 @@ pub fn gather<'a>(
     let mut all: Vec<Shelved> = Vec::new();
     let mut last: Option<(ObjectId, Vec<Note>)> = None;
     for (holder, tip) in refs {
-        let local = NotesRef::ALL.iter().any(|notes_ref| notes_ref.local() == holder);
-        let notes = last.take().filter(|(seen, _)| seen == tip).map_or_else(|| list(holder, *tip), |(_, notes)| notes);
-        all.extend(notes.iter().map(|&note| Shelved { note, holder, local, fetched: !local }));
+        let local = NotesRef::ALL
+            .iter()
+            .any(|notes_ref| notes_ref.local() == holder);
+        let notes = last
+            .take()
+            .filter(|(seen, _)| seen == tip)
+            .map_or_else(|| list(holder, *tip), |(_, notes)| notes);
+        all.extend(notes.iter().map(|&note| Shelved {
+            note,
+            holder,
+            local,
+            fetched: !local,
+        }));
         all.sort_by_key(|shelved| shelved.note);
         all.dedup_by(|later, kept| {
             kept.fetched |= later.note == kept.note && later.fetched;
@@ -57,27 +71,43 @@ struct Junk {
 
 impl Survey {
     /// The notes of `refs` as they are now. What else their trees hold is reported.
-    pub fn current_notes<'a>(&mut self, inspection: &Inspection, refs: &'a [(String, ObjectId)]) -> Vec<Shelved<'a>> {
+    pub fn current_notes<'a>(
+        &mut self,
+        inspection: &Inspection,
+        refs: &'a [(String, ObjectId)],
+    ) -> Vec<Shelved<'a>> {
         gather(refs, |holder, tip| {
             let mut troubles = Vec::new();
             let notes = inspection.notes(tip, &mut troubles);
             for trouble in troubles {
                 match trouble {
-                    Trouble::Unreadable(why) => self.findings.add(Kind::Unreadable.because(format!("{holder}: {why}"))),
-                    Trouble::Stray(what) => self.blemish(&what, Kind::Garbage.because(format!("{holder}: {what}"))),
+                    Trouble::Unreadable(why) => self
+                        .findings
+                        .add(Kind::Unreadable.because(format!("{holder}: {why}"))),
+                    Trouble::Stray(what) => {
+                        self.blemish(&what, Kind::Garbage.because(format!("{holder}: {what}")))
+                    }
                 }
             }
             notes
         })
     }
 
-    pub fn read_store(&mut self, inspection: &Inspection, refs: &[(String, ObjectId)], progress: Progress) {
+    pub fn read_store(
+        &mut self,
+        inspection: &Inspection,
+        refs: &[(String, ObjectId)],
+        progress: Progress,
+    ) {
         let mut notes = self.current_notes(inspection, refs);
-        inspection.repo.sort_as_packed(&mut notes, |shelved| shelved.note.blob);
+        inspection
+            .repo
+            .sort_as_packed(&mut notes, |shelved| shelved.note.blob);
         let mut junk: BTreeMap<(Note, Kind), Junk> = BTreeMap::new();
         let unreadable = each_line(inspection, &notes, progress, |batch| {
             let parsed = parse(&batch);
-            self.copies.admit(parsed.iter().flatten().map(|(copy, line)| (*copy, line)));
+            self.copies
+                .admit(parsed.iter().flatten().map(|(copy, line)| (*copy, line)));
             for (((shelved, number), bytes), parsed) in batch.iter().zip(parsed) {
                 let copy = parsed.map(|(copy, _)| copy);
                 if let Some((_, record, local)) = copy.and_then(|copy| self.copies.sound(copy)) {
@@ -90,7 +120,11 @@ impl Survey {
                 let (kind, what, claims) = match copy.and_then(|copy| self.copies.damage(copy)) {
                     Some(damage) => (damage.kind, damage.what.as_str(), damage.claims.clone()),
                     None if bytes.len() > MAX_LINE_BYTES => (Kind::Oversized, "", Vec::new()),
-                    None => (Kind::Garbage, "the line is no longer a receipt", claimed_ids(bytes)),
+                    None => (
+                        Kind::Garbage,
+                        "the line is no longer a receipt",
+                        claimed_ids(bytes),
+                    ),
                 };
                 if claims.is_empty() {
                     let new = || Junk {
@@ -109,18 +143,35 @@ impl Survey {
                 } else {
                     let finding = kind.because(format!("{}: {what}", shelved.place(*number)));
                     let identity = Digest::of(bytes);
-                    self.blemishes.entry(identity).or_insert(Blemish { identity, finding, claims });
+                    self.blemishes.entry(identity).or_insert(Blemish {
+                        identity,
+                        finding,
+                        claims,
+                    });
                 }
             }
         });
-        unreadable.into_iter().for_each(|why| self.findings.add(Kind::Unreadable.because(why)));
-        for ((_, kind), Junk { first, lines, digest }) in junk {
+        unreadable
+            .into_iter()
+            .for_each(|why| self.findings.add(Kind::Unreadable.because(why)));
+        for (
+            (_, kind),
+            Junk {
+                first,
+                lines,
+                digest,
+            },
+        ) in junk
+        {
             let what = match kind {
                 Kind::Oversized => format!("is over {} KiB", MAX_LINE_BYTES >> 10),
                 _ => "is not a receipt".to_owned(),
             };
-            let more =
-                if lines > 1 { format!(", like {} there", text::count(lines - 1, "other")) } else { String::new() };
+            let more = if lines > 1 {
+                format!(", like {} there", text::count(lines - 1, "other"))
+            } else {
+                String::new()
+            };
             self.blemish(digest.0, kind.because(format!("{first} {what}{more}")));
         }
     }
@@ -136,7 +187,8 @@ impl Survey {
         let notes = gather(refs, |_, tip| inspection.replaced(tip, depth));
         each_line(inspection, &notes, progress, |batch| {
             let parsed = parse(&batch);
-            self.copies.admit(parsed.iter().flatten().map(|(copy, line)| (*copy, line)));
+            self.copies
+                .admit(parsed.iter().flatten().map(|(copy, line)| (*copy, line)));
             for (((shelved, _), _), parsed) in batch.iter().zip(parsed) {
                 if let Some((_, record, _)) = parsed.and_then(|(copy, _)| self.copies.sound(copy)) {
                     record.was_local |= shelved.local;
@@ -158,8 +210,11 @@ fn each_line<'a>(
     let produce = |give: &mut dyn FnMut((&'a Shelved<'a>, u64), Vec<u8>)| {
         let read = |(done, shelved): (usize, &'a Shelved<'a>)| {
             progress("receipts", done as u64, notes.len() as u64);
-            let cause =
-                inspection.each_line(shelved.note.blob, &mut |number, line| give((shelved, number), line)).err()?;
+            let cause = inspection
+                .each_line(shelved.note.blob, &mut |number, line| {
+                    give((shelved, number), line)
+                })
+                .err()?;
             Some(format!("{}: {cause}", shelved.holder))
         };
         notes.iter().enumerate().filter_map(read).collect()
@@ -168,12 +223,17 @@ fn each_line<'a>(
 }
 
 fn parse(batch: &Batch) -> Vec<Option<(Digest, StoreLine)>> {
-    batch.par_iter().map(|(_, bytes)| parse_line(bytes)).collect()
+    batch
+        .par_iter()
+        .map(|(_, bytes)| parse_line(bytes))
+        .collect()
 }
 
 /// A store line, and the identity of that copy.
 pub fn parse_line(bytes: &[u8]) -> Option<(Digest, StoreLine)> {
-    let line = serde_json::from_slice(bytes).ok().filter(|_| bytes.len() <= MAX_LINE_BYTES)?;
+    let line = serde_json::from_slice(bytes)
+        .ok()
+        .filter(|_| bytes.len() <= MAX_LINE_BYTES)?;
     Some((identity(&line), line))
 }
 
@@ -182,7 +242,14 @@ pub fn claimed_ids(bytes: &[u8]) -> Vec<Digest> {
     if memchr::memmem::find(bytes, b"git-receipt").is_none() {
         return Vec::new();
     }
-    let named = bytes.windows(64).take(32).find_map(|hex| Digest::from_hex(str::from_utf8(hex).ok()?));
+    let named = bytes
+        .windows(64)
+        .take(32)
+        .find_map(|hex| Digest::from_hex(str::from_utf8(hex).ok()?));
     let fields = serde_json::from_slice::<serde_json::Value>(bytes).ok();
-    fields.and_then(|fields| fields["receipt"].as_str().map(Digest::of)).into_iter().chain(named).collect()
+    fields
+        .and_then(|fields| fields["receipt"].as_str().map(Digest::of))
+        .into_iter()
+        .chain(named)
+        .collect()
 }

@@ -20,17 +20,30 @@ fn sample() -> Signed {
             expect: vec!["tests".into(), "output:ok".into()],
             ..Definition::default()
         }),
-        observations: vec![Observation { expect: "output:ok".into(), held: Some(true), detail: "é".into() }],
+        observations: vec![Observation {
+            expect: "output:ok".into(),
+            held: Some(true),
+            detail: "é".into(),
+        }],
         exit_code: Some(0),
         finished_at: Timestamp::parse("2026-01-31T12:00:00Z"),
-        tests: Some(Tests { passed: 3, skipped: 1, ..Tests::default() }),
+        tests: Some(Tests {
+            passed: 3,
+            skipped: 1,
+            ..Tests::default()
+        }),
         totals: [("touched".to_owned(), 30)].into(),
         after: vec![Digest::of("earlier")],
         lesson: Some(Lesson::default()),
         ..Receipt::new(Kind::Run)
     };
-    let sign =
-        |bytes: &[u8]| Ok(minisign::sign(None, &pair.sk, bytes, Some("git-receipt"), Some("")).unwrap().into_string());
+    let sign = |bytes: &[u8]| {
+        Ok(
+            minisign::sign(None, &pair.sk, bytes, Some("git-receipt"), Some(""))
+                .unwrap()
+                .into_string(),
+        )
+    };
     Signed::seal(receipt, &pair.pk.to_base64(), sign).unwrap()
 }
 
@@ -42,30 +55,58 @@ fn a_mutated_store_line_never_verifies_as_another_receipt() {
     for _ in 0..rounds {
         let bytes = mutate(&mut random, &line);
         assert!(claimed_ids(&bytes).len() <= 2);
-        let Some(signed) = parse_line(&bytes).and_then(|(_, line)| Signed::open(line).ok()) else { continue };
+        let Some(signed) = parse_line(&bytes).and_then(|(_, line)| Signed::open(line).ok()) else {
+            continue;
+        };
         opened += 1;
         assert_eq!(signed.line.receipt, original.line.receipt);
-        assert!(signing::verify(&signed) != Signature::Good || signed.line.key == original.line.key);
+        assert!(
+            signing::verify(&signed) != Signature::Good || signed.line.key == original.line.key
+        );
     }
-    assert!(opened > rounds / 100 && opened < rounds / 2, "{opened} of {rounds}");
+    assert!(
+        opened > rounds / 100 && opened < rounds / 2,
+        "{opened} of {rounds}"
+    );
 }
 
 #[test]
 fn a_mutated_receipt_with_a_fitting_id_is_judged_and_worded_and_never_verifies() {
     let (original, mut random, rounds) = (sample(), fastrand::Rng::with_seed(7), rounds(10_000));
-    let rules = Rules { max_age: Some(std::time::Duration::from_secs(60)), min_tests: Some(2), ..Rules::default() };
+    let rules = Rules {
+        max_age: Some(std::time::Duration::from_secs(60)),
+        min_tests: Some(2),
+        ..Rules::default()
+    };
     let mut opened = 0;
     for _ in 0..rounds {
-        let receipt = String::from_utf8_lossy(&mutate(&mut random, original.line.receipt.as_bytes())).into_owned();
-        let line = StoreLine { id: Digest::of(&receipt), receipt, ..original.line.clone() };
-        let Ok(signed) = Signed::open(line) else { continue };
+        let receipt =
+            String::from_utf8_lossy(&mutate(&mut random, original.line.receipt.as_bytes()))
+                .into_owned();
+        let line = StoreLine {
+            id: Digest::of(&receipt),
+            receipt,
+            ..original.line.clone()
+        };
+        let Ok(signed) = Signed::open(line) else {
+            continue;
+        };
         opened += 1;
         let reasons = judge_run(&signed, &rules, Timestamp::now()).reasons;
-        assert_eq!(cure(&reasons, &Situation::repeating(&signed.receipt)).is_some(), !reasons.is_empty());
+        assert_eq!(
+            cure(&reasons, &Situation::repeating(&signed.receipt)).is_some(),
+            !reasons.is_empty()
+        );
         assert!(!commit_note(&signed).contains(char::is_control));
-        assert_eq!(signing::verify(&signed) == Signature::Good, signed.id() == original.id());
+        assert_eq!(
+            signing::verify(&signed) == Signature::Good,
+            signed.id() == original.id()
+        );
     }
-    assert!(opened > rounds / 100 && opened < rounds, "{opened} of {rounds}");
+    assert!(
+        opened > rounds / 100 && opened < rounds,
+        "{opened} of {rounds}"
+    );
 }
 
 #[test]
@@ -75,7 +116,10 @@ fn a_line_with_any_one_byte_changed_still_says_which_receipt_it_was() {
         let mut bytes = original.encode();
         bytes[at] = if bytes[at] == b'"' { b'x' } else { b'"' };
         let in_id = (14..78).contains(&at);
-        assert!(in_id || claimed_ids(&bytes).contains(&original.id()), "byte {at}");
+        assert!(
+            in_id || claimed_ids(&bytes).contains(&original.id()),
+            "byte {at}"
+        );
     }
 }
 

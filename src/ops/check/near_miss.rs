@@ -20,10 +20,19 @@ pub fn near_misses(
 ) -> Result<Vec<(ObjectId, Reason)>> {
     let mut found: Vec<(ObjectId, Reason)> = Vec::new();
     let tree = target.tree.to_string();
-    for name in [target.tree].into_iter().chain(without_new_files(repo, target)) {
-        for signed in store.filed_under(name)?.iter().filter(|signed| signed.receipt.executed() == Some(definition)) {
+    for name in [target.tree]
+        .into_iter()
+        .chain(without_new_files(repo, target))
+    {
+        for signed in store
+            .filed_under(name)?
+            .iter()
+            .filter(|signed| signed.receipt.executed() == Some(definition))
+        {
             let receipt = &signed.receipt;
-            let Some(tested) = repo.format().parse(receipt.covered_tree()) else { continue };
+            let Some(tested) = repo.format().parse(receipt.covered_tree()) else {
+                continue;
+            };
             if tested == target.tree || found.iter().any(|(known, _)| *known == tested) {
                 continue;
             }
@@ -36,7 +45,9 @@ pub fn near_misses(
             } else if let Some(names) = forgotten_files(repo, target.tree, receipt) {
                 found.push((
                     tested,
-                    Code::ExtraFiles.because(format!("the run had untracked files that this tree lacks: {names}")),
+                    Code::ExtraFiles.because(format!(
+                        "the run had untracked files that this tree lacks: {names}"
+                    )),
                 ));
             }
         }
@@ -46,19 +57,31 @@ pub fn near_misses(
 
 /// A run is filed under its tree less all untracked files. These are the trees that that could be.
 fn without_new_files(repo: &Repo, target: &Target) -> Vec<ObjectId> {
-    let parent =
-        target.parent(repo).and_then(|parent| repo.tree_of(Some(parent)).ok()).unwrap_or(repo.format().empty_tree());
+    let parent = target
+        .parent(repo)
+        .and_then(|parent| repo.tree_of(Some(parent)).ok())
+        .unwrap_or(repo.format().empty_tree());
     let changes = repo.diff(parent, target.tree).unwrap_or_default();
-    let added: Vec<&BString> =
-        changes.iter().filter(|change| change.before.is_none()).map(|change| &change.path).collect();
+    let added: Vec<&BString> = changes
+        .iter()
+        .filter(|change| change.before.is_none())
+        .map(|change| &change.path)
+        .collect();
     let without = |chosen: &dyn Fn(usize) -> bool| {
-        let removals = added.iter().enumerate().filter(|(position, _)| chosen(*position));
-        repo.edit_tree(target.tree, removals.map(|(_, path)| (path.as_bstr(), None))).ok()
+        let removals = added
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| chosen(*position));
+        repo.edit_tree(
+            target.tree,
+            removals.map(|(_, path)| (path.as_bstr(), None)),
+        )
+        .ok()
     };
     match added.len() {
-        count @ ..=MAX_COMBINED => {
-            (1..1usize << count).filter_map(|choice| without(&|position| choice >> position & 1 == 1)).collect()
-        }
+        count @ ..=MAX_COMBINED => (1..1usize << count)
+            .filter_map(|choice| without(&|position| choice >> position & 1 == 1))
+            .collect(),
         _ => without(&|_| true).into_iter().collect(),
     }
 }
@@ -75,11 +98,23 @@ fn forgotten_files(repo: &Repo, tree: ObjectId, receipt: &Receipt) -> Option<Str
     for (path, entry) in receipt.untracked.iter().zip(&receipt.untracked_entries) {
         let (mode, id) = entry.split_once(' ')?;
         if repo.item_at(tree, path).ok()?.is_none() && path.len() < 1024 {
-            missing.push((path, Item { mode: Mode::from_octal(mode)?, id: repo.format().parse(id)? }));
+            missing.push((
+                path,
+                Item {
+                    mode: Mode::from_octal(mode)?,
+                    id: repo.format().parse(id)?,
+                },
+            ));
         }
     }
-    let restored =
-        repo.edit_tree(tree, missing.iter().map(|(path, item)| (path.as_bytes().as_bstr(), Some(*item)))).ok()?;
+    let restored = repo
+        .edit_tree(
+            tree,
+            missing
+                .iter()
+                .map(|(path, item)| (path.as_bytes().as_bstr(), Some(*item))),
+        )
+        .ok()?;
     (restored == receipt.workspace_before)
         .then(|| text::list(&missing.iter().map(|(path, _)| path).collect::<Vec<_>>()))
 }

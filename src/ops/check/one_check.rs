@@ -6,7 +6,9 @@ use crate::model::error::Result;
 use crate::model::policy::{Check, Rung};
 use crate::model::receipt::{Definition, Kind, Signed};
 use crate::model::text;
-use crate::model::verdict::{CheckResult, Code, Judgement, Reason, ReplayResult, Rules, Standing, Verdict, judge_runs};
+use crate::model::verdict::{
+    CheckResult, Code, Judgement, Reason, ReplayResult, Rules, Standing, Verdict, judge_runs,
+};
 use crate::storage::ledger::Ledger;
 use crate::sys::git::ObjectId;
 use crate::trust::Trust;
@@ -32,18 +34,34 @@ impl Inquiry<'_> {
     /// Nothing if a human signer has agreed to the tree's dropping this check.
     pub fn decide(&self) -> Result<Option<CheckResult>> {
         let rules = self.rules()?;
-        let Some(mut result) = self.best_evidence(&rules)? else { return Ok(None) };
+        let Some(mut result) = self.best_evidence(&rules)? else {
+            return Ok(None);
+        };
         if self.check.rung == Rung::Deployed {
             self.hold_to_revision(&mut result)?;
         }
         // Edits inside a submodule leave the tree as it was, so no receipt can speak for them.
-        let dirty = self.target.fingerprint.iter().flat_map(|files| &files.dirty_submodules);
+        let dirty = self
+            .target
+            .fingerprint
+            .iter()
+            .flat_map(|files| &files.dirty_submodules);
         let dirty: Vec<String> = dirty.map(|path| text::path_name(path)).collect();
         if dirty.is_empty() || result.verdict != Verdict::Proven {
             return Ok(Some(result));
         }
-        let gap = Code::DirtySubmodule.because(format!("edits that no fingerprint covers, in: {}", text::list(&dirty)));
-        Ok(Self::with_gap(Evidence { result, established: true }, gap, &rules))
+        let gap = Code::DirtySubmodule.because(format!(
+            "edits that no fingerprint covers, in: {}",
+            text::list(&dirty)
+        ));
+        Ok(Self::with_gap(
+            Evidence {
+                result,
+                established: true,
+            },
+            gap,
+            &rules,
+        ))
     }
 
     fn best_evidence(&self, rules: &Rules) -> Result<Option<CheckResult>> {
@@ -52,8 +70,10 @@ impl Inquiry<'_> {
             return Ok(exact.map(|evidence| evidence.result));
         }
         let proposed = self.judge.authority.proposed_by(self.target);
-        let redefined =
-            proposed.as_ref().and_then(|policy| policy.check(&self.check.name)).map(|check| &check.definition);
+        let redefined = proposed
+            .as_ref()
+            .and_then(|policy| policy.check(&self.check.name))
+            .map(|check| &check.definition);
         if proposed.is_some() && redefined.is_none() && self.waived(Code::CheckChanged)? {
             return Ok(None);
         }
@@ -70,14 +90,29 @@ impl Inquiry<'_> {
     }
 
     fn result(&self, mut judgement: Judgement) -> CheckResult {
-        let added = self.check.limitations.iter().filter(|limitation| !judgement.limitations.contains(limitation));
-        judgement.limitations.extend(added.cloned().collect::<Vec<_>>());
+        let added = self
+            .check
+            .limitations
+            .iter()
+            .filter(|limitation| !judgement.limitations.contains(limitation));
+        judgement
+            .limitations
+            .extend(added.cloned().collect::<Vec<_>>());
         let commit = self.target.commit.map(|commit| commit.to_string());
-        CheckResult::new(Some(self.check.name.clone()), commit, self.target.tree.to_string(), judgement)
+        CheckResult::new(
+            Some(self.check.name.clone()),
+            commit,
+            self.target.tree.to_string(),
+            judgement,
+        )
     }
 
     fn waivers(&self) -> Result<Vec<(Code, String)>> {
-        Ok(self.trust.waivers(&self.judge.store.filed_under(self.target.tree)?, self.target.tree, &self.check.name))
+        Ok(self.trust.waivers(
+            &self.judge.store.filed_under(self.target.tree)?,
+            self.target.tree,
+            &self.check.name,
+        ))
     }
 
     fn waived(&self, code: Code) -> Result<bool> {
@@ -91,62 +126,107 @@ impl Inquiry<'_> {
     }
 
     /// The verdict on the runs of `definition` that cover `tree`, if there are any.
-    fn runs(&self, tree: ObjectId, definition: &Definition, rules: &Rules) -> Result<Option<Evidence>> {
+    fn runs(
+        &self,
+        tree: ObjectId,
+        definition: &Definition,
+        rules: &Rules,
+    ) -> Result<Option<Evidence>> {
         let (filed, hex) = (self.judge.store.filed_under(tree)?, tree.to_string());
-        let covers =
-            |signed: &&Signed| signed.receipt.covered_tree() == hex && signed.receipt.executed() == Some(definition);
+        let covers = |signed: &&Signed| {
+            signed.receipt.covered_tree() == hex && signed.receipt.executed() == Some(definition)
+        };
         let runs: Vec<&Signed> = filed.iter().filter(covers).collect();
-        let Some(finding) = judge_runs(&runs, rules, self.judge.now, &|signed| self.trust.standing(signed)) else {
+        let Some(finding) = judge_runs(&runs, rules, self.judge.now, &|signed| {
+            self.trust.standing(signed)
+        }) else {
             return Ok(None);
         };
         let mut result = self.result(finding.judgement);
         result.receipts = runs.iter().map(|signed| signed.id()).collect();
         let replay = |(signed, outcome): &(&Signed, _)| ReplayResult {
             trusted: self.trust.standing(signed).trusted(),
-            ..ReplayResult::new(signed.receipt.environment.host.clone(), *outcome, Some(signed.id()))
+            ..ReplayResult::new(
+                signed.receipt.environment.host.clone(),
+                *outcome,
+                Some(signed.id()),
+            )
         };
         result.replays = finding.replays.iter().map(replay).collect();
         result.trusted_only_here = self.trust.standing(finding.decisive) == Standing::Own;
         if result.trusted_only_here {
-            result
-                .notes
-                .push("trusted only here: the policy does not list your key (git receipt key trust NAME)".to_owned());
+            result.notes.push(
+                "trusted only here: the policy does not list your key (git receipt key trust NAME)"
+                    .to_owned(),
+            );
         }
-        if !finding.earlier_failures.is_empty() && !result.reasons.iter().any(|reason| reason.code == Code::Flaky) {
+        if !finding.earlier_failures.is_empty()
+            && !result
+                .reasons
+                .iter()
+                .any(|reason| reason.code == Code::Flaky)
+        {
             let failures: Vec<String> = finding
                 .earlier_failures
                 .iter()
                 .map(|signed| format!("{} ({})", signed.id().short(), signed.receipt.ending()))
                 .collect();
-            result.notes.push(format!("earlier runs on these files failed: {}", text::list(&failures)));
+            result.notes.push(format!(
+                "earlier runs on these files failed: {}",
+                text::list(&failures)
+            ));
         }
         result.decisive = Some(finding.decisive.clone());
-        Ok(Some(Evidence { result, established: finding.established }))
+        Ok(Some(Evidence {
+            result,
+            established: finding.established,
+        }))
     }
 
     /// `evidence` with one more gap, if it was a pass.
     fn with_gap(evidence: Evidence, gap: Reason, rules: &Rules) -> Option<CheckResult> {
         let mut result = evidence.result;
-        let mut judgement = Judgement { reasons: result.reasons, limitations: result.limitations };
-        if !evidence.established || !(judgement.supported() || rules.excuse_for(gap.code).is_some()) {
+        let mut judgement = Judgement {
+            reasons: result.reasons,
+            limitations: result.limitations,
+        };
+        if !evidence.established || !(judgement.supported() || rules.excuse_for(gap.code).is_some())
+        {
             return None;
         }
         rules.add(&mut judgement, gap);
-        (result.verdict, result.reasons, result.limitations) =
-            (judgement.verdict(), judgement.reasons, judgement.limitations);
+        (result.verdict, result.reasons, result.limitations) = (
+            judgement.verdict(),
+            judgement.reasons,
+            judgement.limitations,
+        );
         Some(result)
     }
 
     /// Runs that bear this check's name and another definition. Only the tree's own can be waived: that is what was reviewed.
-    fn under_other_definition(&self, redefined: Option<&Definition>, rules: &Rules) -> Result<Option<CheckResult>> {
+    fn under_other_definition(
+        &self,
+        redefined: Option<&Definition>,
+        rules: &Rules,
+    ) -> Result<Option<CheckResult>> {
         let filed = self.judge.store.filed_under(self.target.tree)?;
-        let named = filed.iter().filter(|signed| signed.receipt.check.as_ref() == Some(&self.check.name));
-        let mut definitions: Vec<&Definition> =
-            redefined.into_iter().chain(named.filter_map(|signed| signed.receipt.executed())).collect();
+        let named = filed
+            .iter()
+            .filter(|signed| signed.receipt.check.as_ref() == Some(&self.check.name));
+        let mut definitions: Vec<&Definition> = redefined
+            .into_iter()
+            .chain(named.filter_map(|signed| signed.receipt.executed()))
+            .collect();
         definitions.dedup();
-        for definition in definitions.into_iter().filter(|definition| **definition != self.check.definition).take(8) {
+        for definition in definitions
+            .into_iter()
+            .filter(|definition| **definition != self.check.definition)
+            .take(8)
+        {
             let mut rules = rules.clone();
-            rules.excused.retain(|(code, _)| *code != Code::CheckChanged || Some(definition) == redefined);
+            rules
+                .excused
+                .retain(|(code, _)| *code != Code::CheckChanged || Some(definition) == redefined);
             let gap = redefinition(definition, self.check);
             if let Some(result) = self
                 .runs(self.target.tree, definition, &rules)?
@@ -160,7 +240,12 @@ impl Inquiry<'_> {
 
     fn near_miss(&self, rules: &Rules) -> Result<Option<CheckResult>> {
         let mut results = Vec::new();
-        for (tree, gap) in near_misses(self.judge.repo, self.judge.store, self.target, &self.check.definition)? {
+        for (tree, gap) in near_misses(
+            self.judge.repo,
+            self.judge.store,
+            self.target,
+            &self.check.definition,
+        )? {
             results.extend(
                 self.runs(tree, &self.check.definition, rules)?
                     .and_then(|evidence| Self::with_gap(evidence, gap, rules)),
@@ -169,47 +254,79 @@ impl Inquiry<'_> {
         // Where a near miss is tolerated, a failure on one counts as a pass on one would.
         Ok(results
             .into_iter()
-            .min_by_key(|result| (!result.reasons.iter().any(|reason| reason.code.refutes()), result.reasons.len()))
+            .min_by_key(|result| {
+                (
+                    !result.reasons.iter().any(|reason| reason.code.refutes()),
+                    result.reasons.len(),
+                )
+            })
             // Those replayed another tree.
-            .map(|result| CheckResult { replays: Vec::new(), ..result }))
+            .map(|result| CheckResult {
+                replays: Vec::new(),
+                ..result
+            }))
     }
 
     fn why_nothing(&self) -> Result<Reason> {
-        let (filed, tree) = (self.judge.store.filed_under(self.target.tree)?, self.target.tree.to_string());
+        let (filed, tree) = (
+            self.judge.store.filed_under(self.target.tree)?,
+            self.target.tree.to_string(),
+        );
         let is_this_check = |signed: &Signed| {
-            signed.receipt.check.as_ref() == Some(&self.check.name) && signed.receipt.kind != Kind::Acceptance
+            signed.receipt.check.as_ref() == Some(&self.check.name)
+                && signed.receipt.kind != Kind::Acceptance
         };
-        for signed in filed.iter().filter(|signed| signed.receipt.covered_tree() == tree && is_this_check(signed)) {
+        for signed in filed
+            .iter()
+            .filter(|signed| signed.receipt.covered_tree() == tree && is_this_check(signed))
+        {
             match (self.trust.standing(signed), signed.unknown_format()) {
                 (Standing::Refused(reason), _) => return Ok(reason),
                 (_, Some(what)) => {
-                    return Ok(
-                        Code::UnknownFormat.because(format!("a receipt has {what}, which needs a newer git-receipt"))
-                    );
+                    return Ok(Code::UnknownFormat.because(format!(
+                        "a receipt has {what}, which needs a newer git-receipt"
+                    )));
                 }
                 (_, None) => {}
             }
         }
         let repo = self.judge.repo;
-        let own_runs =
-            Ledger::of(repo).finishes().take(LAST_RUN_HORIZON).filter_map(|finish| Signed::open(finish.line).ok());
+        let own_runs = Ledger::of(repo)
+            .finishes()
+            .take(LAST_RUN_HORIZON)
+            .filter_map(|finish| Signed::open(finish.line).ok());
         let changed = own_runs
             .into_iter()
             .find(|signed| signed.receipt.kind == Kind::Run && is_this_check(signed))
             .and_then(|last| {
-                let changes = repo.diff(repo.format().parse(last.receipt.covered_tree())?, self.target.tree).ok()?;
-                let names: Vec<String> = changes.iter().map(|change| text::path_name(&change.path)).collect();
+                let changes = repo
+                    .diff(
+                        repo.format().parse(last.receipt.covered_tree())?,
+                        self.target.tree,
+                    )
+                    .ok()?;
+                let names: Vec<String> = changes
+                    .iter()
+                    .map(|change| text::path_name(&change.path))
+                    .collect();
                 Some(match names.as_slice() {
                     [] => format!(
                         "; the last run here ({}) was under another definition, and did not pass",
                         last.id().short()
                     ),
                     names => {
-                        format!("; changed since the last run here ({}): {}", last.id().short(), text::list(names))
+                        format!(
+                            "; changed since the last run here ({}): {}",
+                            last.id().short(),
+                            text::list(names)
+                        )
                     }
                 })
             });
-        Ok(Code::NoReceipt.because(format!("no run covers these files{}", changed.unwrap_or_default())))
+        Ok(Code::NoReceipt.because(format!(
+            "no run covers these files{}",
+            changed.unwrap_or_default()
+        )))
     }
 }
 

@@ -31,51 +31,104 @@ type Files = BTreeMap<String, Vec<u8>>;
 pub fn is_plain_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.len() <= 100
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
 
 fn is_reserved(name: &str) -> bool {
-    let signed = [RECEIPT, MINISIGN_SIGNATURE, SSH_SIGNATURE, PUBLIC_KEY, EVIDENCE];
-    let derived = [WORKTREE_DIFF, CHANGES_DIFF, MANIFEST, IDENTITY, STATUS, JUNIT];
-    signed.iter().chain(&derived).any(|reserved| reserved.eq_ignore_ascii_case(name))
+    let signed = [
+        RECEIPT,
+        MINISIGN_SIGNATURE,
+        SSH_SIGNATURE,
+        PUBLIC_KEY,
+        EVIDENCE,
+    ];
+    let derived = [
+        WORKTREE_DIFF,
+        CHANGES_DIFF,
+        MANIFEST,
+        IDENTITY,
+        STATUS,
+        JUNIT,
+    ];
+    signed
+        .iter()
+        .chain(&derived)
+        .any(|reserved| reserved.eq_ignore_ascii_case(name))
 }
 
 /// One receipt goes into `folder` itself; those of commits each go into a folder below it. Gives their ids.
-pub fn write_folder(repo: &Repo, export_set: &ExportSet, folder: &Path, sink: &dyn Sink) -> Result<Vec<Digest>> {
+pub fn write_folder(
+    repo: &Repo,
+    export_set: &ExportSet,
+    folder: &Path,
+    sink: &dyn Sink,
+) -> Result<Vec<Digest>> {
     let covers = |judged: &&JudgedReceipt| {
-        export_set.subjects.iter().any(|subject| subject.tree == judged.signed.receipt.covered_tree())
+        export_set
+            .subjects
+            .iter()
+            .any(|subject| subject.tree == judged.signed.receipt.covered_tree())
     };
     // `import` takes all or nothing, so one forged line in the store must not spoil a commit's folder.
     let importable = |JudgedReceipt { signed, .. }: &&JudgedReceipt| {
-        let importable = export_set.of_one_receipt || signing::verify(signed) == signing::Signature::Good;
+        let importable =
+            export_set.of_one_receipt || signing::verify(signed) == signing::Signature::Good;
         if !importable {
-            sink.warn(&format!("receipt {} is left out: its signature does not verify", signed.id().short()));
+            sink.warn(&format!(
+                "receipt {} is left out: its signature does not verify",
+                signed.id().short()
+            ));
         }
         importable
     };
-    let receipts: Vec<&JudgedReceipt> = export_set.receipts().filter(covers).filter(importable).collect();
+    let receipts: Vec<&JudgedReceipt> = export_set
+        .receipts()
+        .filter(covers)
+        .filter(importable)
+        .collect();
     if receipts.is_empty() {
-        let names: Vec<String> = export_set.subjects.iter().map(super::Subject::name).collect();
+        let names: Vec<String> = export_set
+            .subjects
+            .iter()
+            .map(super::Subject::name)
+            .collect();
         return Err(Error::new(
             ErrorCode::UnknownReceipt,
             format!("no receipt covers {}", text::list(&names)),
             "`git receipt run` makes one, and `git receipt log --all` lists them all",
         ));
     }
-    if fs::read_dir(folder).map_or(folder.symlink_metadata().is_ok(), |mut entries| entries.next().is_some()) {
+    if fs::read_dir(folder).map_or(folder.symlink_metadata().is_ok(), |mut entries| {
+        entries.next().is_some()
+    }) {
         let message = format!("{} exists and is not an empty folder", folder.display());
         return Err(Error::usage(message, "remove it, or name another with -o"));
     }
     fs::create_dir_all(folder).during(format_args!("create {}", folder.display()))?;
     // Files that git sees would change the fingerprint of the workspace.
-    if repo.root().is_ok_and(|root| folder.canonicalize().is_ok_and(|folder| folder.starts_with(root))) {
+    if repo.root().is_ok_and(|root| {
+        folder
+            .canonicalize()
+            .is_ok_and(|folder| folder.starts_with(root))
+    }) {
         files::replace(&folder.join(".gitignore"), b"*\n")?;
     }
     for judged in &receipts {
-        let place = if export_set.of_one_receipt { folder.to_owned() } else { folder.join(judged.signed.id().short()) };
+        let place = if export_set.of_one_receipt {
+            folder.to_owned()
+        } else {
+            folder.join(judged.signed.id().short())
+        };
         let files = files_of(repo, judged, export_set, sink);
-        files.iter().try_for_each(|(name, bytes)| files::replace(&place.join(name), bytes))?;
-        let sums: String = files.iter().map(|(name, bytes)| format!("{}  {name}\n", Digest::of(bytes).hex())).collect();
+        files
+            .iter()
+            .try_for_each(|(name, bytes)| files::replace(&place.join(name), bytes))?;
+        let sums: String = files
+            .iter()
+            .map(|(name, bytes)| format!("{}  {name}\n", Digest::of(bytes).hex()))
+            .collect();
         files::replace(&place.join(MANIFEST), sums.as_bytes())?;
     }
     Ok(receipts.iter().map(|judged| judged.signed.id()).collect())
@@ -83,40 +136,72 @@ pub fn write_folder(repo: &Repo, export_set: &ExportSet, folder: &Path, sink: &d
 
 fn files_of(repo: &Repo, judged: &JudgedReceipt, export_set: &ExportSet, sink: &dyn Sink) -> Files {
     let (line, receipt) = (&judged.signed.line, &judged.signed.receipt);
-    let lacks = |what: &str| sink.warn(&format!("receipt {} is exported without {what}", line.id.short()));
+    let lacks = |what: &str| {
+        sink.warn(&format!(
+            "receipt {} is exported without {what}",
+            line.id.short()
+        ))
+    };
     let mut files = Files::new();
     // First, because shared evidence brings the snapshot with it.
-    match judged.evidence(repo).filter(|all| all.parts.keys().all(|name| is_plain_name(name) && !is_reserved(name))) {
+    match judged.evidence(repo).filter(|all| {
+        all.parts
+            .keys()
+            .all(|name| is_plain_name(name) && !is_reserved(name))
+    }) {
         Some(bundle) => {
             files.insert(EVIDENCE.to_owned(), bundle.manifest().encode());
             files.extend(bundle.parts);
         }
-        None if receipt.evidence.is_some() => lacks("its log, which is not here and was not shared"),
+        None if receipt.evidence.is_some() => {
+            lacks("its log, which is not here and was not shared")
+        }
         None => {}
     }
     let mut add = |name: &str, content: &[u8]| files.insert(name.to_owned(), content.to_owned());
     add(RECEIPT, line.receipt.as_bytes());
-    add(if signing::is_ssh(&line.key) { SSH_SIGNATURE } else { MINISIGN_SIGNATURE }, line.signature.as_bytes());
+    add(
+        if signing::is_ssh(&line.key) {
+            SSH_SIGNATURE
+        } else {
+            MINISIGN_SIGNATURE
+        },
+        line.signature.as_bytes(),
+    );
     add(PUBLIC_KEY, signing::public_key_file(&line.key).as_bytes());
     add(IDENTITY, identity(judged).as_bytes());
 
     // A session that ends on a commit's files may start from ones that were thrown away, as a rollback does.
     // Whoever exports the commit does not mean to publish those.
     if receipt.kind == Kind::Session && !export_set.of_one_receipt {
-        add(STATUS, status(repo, judged, &export_set.policy, None).as_bytes());
+        add(
+            STATUS,
+            status(repo, judged, &export_set.policy, None).as_bytes(),
+        );
         return files;
     }
-    let (before, after) =
-        (repo.format().parse(&receipt.workspace_before), repo.format().parse(&receipt.workspace_after));
+    let (before, after) = (
+        repo.format().parse(&receipt.workspace_before),
+        repo.format().parse(&receipt.workspace_after),
+    );
     let edits = base_tree(repo, receipt).zip(before);
     match edits.and_then(|(base, before)| repo.patch(base, before).ok()) {
         Some(patch) => drop(add(WORKTREE_DIFF, &patch)),
-        None => lacks(&format!("{WORKTREE_DIFF}: its commit or its uncommitted files are not here")),
+        None => lacks(&format!(
+            "{WORKTREE_DIFF}: its commit or its uncommitted files are not here"
+        )),
     }
-    if let Some(patch) = before.zip(after).filter(|(a, b)| a != b).and_then(|(a, b)| repo.patch(a, b).ok()) {
+    if let Some(patch) = before
+        .zip(after)
+        .filter(|(a, b)| a != b)
+        .and_then(|(a, b)| repo.patch(a, b).ok())
+    {
         add(CHANGES_DIFF, &patch);
     }
-    add(STATUS, status(repo, judged, &export_set.policy, edits).as_bytes());
+    add(
+        STATUS,
+        status(repo, judged, &export_set.policy, edits).as_bytes(),
+    );
     if receipt.executed().is_some() {
         add(JUNIT, junit::of_exhibit(repo, judged).as_bytes());
     }
@@ -133,10 +218,16 @@ pub fn base_tree(repo: &Repo, receipt: &Receipt) -> Option<ObjectId> {
 
 fn labelled<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> String {
     let given = rows.into_iter().filter(|(_, value)| !value.is_empty());
-    given.map(|(label, value)| format!("{label}: {}\n", printable(&value))).collect()
+    given
+        .map(|(label, value)| format!("{label}: {}\n", printable(&value)))
+        .collect()
 }
 
-fn identity(JudgedReceipt { signed, standing, .. }: &JudgedReceipt) -> String {
+fn identity(
+    JudgedReceipt {
+        signed, standing, ..
+    }: &JudgedReceipt,
+) -> String {
     let receipt = &signed.receipt;
     let signer = match standing {
         Some(Standing::Listed { name, .. }) => name.clone(),
@@ -145,32 +236,69 @@ fn identity(JudgedReceipt { signed, standing, .. }: &JudgedReceipt) -> String {
     labelled([
         ("receipt", signed.id().to_string()),
         ("check", receipt.label().to_owned()),
-        ("command", receipt.definition.as_ref().map(|definition| definition.command_line()).unwrap_or_default()),
+        (
+            "command",
+            receipt
+                .definition
+                .as_ref()
+                .map(|definition| definition.command_line())
+                .unwrap_or_default(),
+        ),
         ("revision", receipt.revision.clone().unwrap_or_default()),
         ("branch", receipt.branch.clone().unwrap_or_default()),
         ("tree", receipt.workspace_before.clone()),
         (
             "tree after",
-            Some(&receipt.workspace_after).filter(|it| **it != receipt.workspace_before).cloned().unwrap_or_default(),
+            Some(&receipt.workspace_after)
+                .filter(|it| **it != receipt.workspace_before)
+                .cloned()
+                .unwrap_or_default(),
         ),
         ("agent", receipt.actor.agent.clone().unwrap_or_default()),
         ("host", receipt.environment.host.clone()),
-        ("finished", receipt.finished_at.map(String::from).unwrap_or_default()),
+        (
+            "finished",
+            receipt.finished_at.map(String::from).unwrap_or_default(),
+        ),
         ("signer", signer),
         ("key", signed.line.key.clone()),
     ])
 }
 
-fn status(repo: &Repo, judged: &JudgedReceipt, policy: &str, edits: Option<(ObjectId, ObjectId)>) -> String {
+fn status(
+    repo: &Repo,
+    judged: &JudgedReceipt,
+    policy: &str,
+    edits: Option<(ObjectId, ObjectId)>,
+) -> String {
     let (receipt, judgement) = (&judged.signed.receipt, &judged.judgement);
-    let mut rows = vec![("verdict", judgement.verdict().name().to_owned()), ("policy", policy.to_owned())];
+    let mut rows = vec![
+        ("verdict", judgement.verdict().name().to_owned()),
+        ("policy", policy.to_owned()),
+    ];
+    rows.extend(judgement.reasons.iter().map(|reason| {
+        (
+            "reason",
+            format!("{}: {}", reason.code.name(), reason.detail),
+        )
+    }));
     rows.extend(
-        judgement.reasons.iter().map(|reason| ("reason", format!("{}: {}", reason.code.name(), reason.detail))),
+        judgement
+            .limitations
+            .iter()
+            .map(|limitation| ("limitation", limitation.clone())),
     );
-    rows.extend(judgement.limitations.iter().map(|limitation| ("limitation", limitation.clone())));
     rows.extend(receipt.executed().map(|_| ("ending", receipt.ending())));
-    rows.extend(receipt.tests.as_ref().map(|tests| ("tests", tests.counts())));
-    for change in edits.and_then(|(base, before)| repo.diff(base, before).ok()).unwrap_or_default() {
+    rows.extend(
+        receipt
+            .tests
+            .as_ref()
+            .map(|tests| ("tests", tests.counts())),
+    );
+    for change in edits
+        .and_then(|(base, before)| repo.diff(base, before).ok())
+        .unwrap_or_default()
+    {
         let how = match (change.before, change.after) {
             (None, _) => "added",
             (_, None) => "deleted",

@@ -25,7 +25,10 @@ impl Scope {
         if name.contains("..") {
             let commits = repo.resolve_range(name)?;
             if commits.is_empty() {
-                return Err(Error::usage(format!("the range `{name}` holds no commit"), "write it as OLDER..NEWER"));
+                return Err(Error::usage(
+                    format!("the range `{name}` holds no commit"),
+                    "write it as OLDER..NEWER",
+                ));
             }
             return Ok(Self::Commits(commits));
         }
@@ -46,7 +49,11 @@ pub struct JudgedReceipt {
 impl JudgedReceipt {
     fn judged(signed: Signed, ruling: &Ruling) -> Self {
         let standing = ruling.as_ref().ok().map(|trust| trust.standing(&signed));
-        Self { judgement: judge_as_its_check(&signed, ruling, Timestamp::now()), standing, signed }
+        Self {
+            judgement: judge_as_its_check(&signed, ruling, Timestamp::now()),
+            standing,
+            signed,
+        }
     }
 
     pub fn trusted(&self) -> bool {
@@ -55,21 +62,47 @@ impl JudgedReceipt {
 
     /// From this clone, or else from a remote that it was shared with.
     pub fn evidence(&self, repo: &Repo) -> Option<Bundle> {
-        Evidence::of(repo).bundle(&self.signed.receipt).or_else(|| sync::fetch_evidence(repo, &self.signed.receipt))
+        Evidence::of(repo)
+            .bundle(&self.signed.receipt)
+            .or_else(|| sync::fetch_evidence(repo, &self.signed.receipt))
     }
 
     /// Every test's outcome, or else the failures that the receipt itself names. Nothing on a stranger's word.
     pub fn outcomes(&self, repo: &Repo) -> Outcomes {
-        let Some(tests) = self.signed.receipt.tests.as_ref().filter(|_| self.trusted()) else { return Vec::new() };
-        let named = tests.outcomes_digest.and_then(|_| self.evidence(repo)?.outcomes());
-        named.unwrap_or_else(|| tests.failing.iter().map(|name| (name.clone(), TestOutcome::Failed)).collect())
+        let Some(tests) = self
+            .signed
+            .receipt
+            .tests
+            .as_ref()
+            .filter(|_| self.trusted())
+        else {
+            return Vec::new();
+        };
+        let named = tests
+            .outcomes_digest
+            .and_then(|_| self.evidence(repo)?.outcomes());
+        named.unwrap_or_else(|| {
+            tests
+                .failing
+                .iter()
+                .map(|name| (name.clone(), TestOutcome::Failed))
+                .collect()
+        })
     }
 
     /// The receipt as if it were a check of its own.
     pub fn as_check(&self, commit: Option<ObjectId>) -> CheckResult {
         let receipt = &self.signed.receipt;
-        let (name, commit) = (Some(receipt.label().to_owned()), commit.map(|commit| commit.to_string()));
-        let mut check = CheckResult::new(name, commit, receipt.covered_tree().to_owned(), self.judgement.clone());
+        let (name, commit) = (
+            Some(receipt.label().to_owned()),
+            commit.map(|commit| commit.to_string()),
+        );
+        let mut check = CheckResult::new(
+            name,
+            commit,
+            receipt.covered_tree().to_owned(),
+            self.judgement.clone(),
+        );
         (check.receipts, check.decisive) = (vec![self.signed.id()], Some(self.signed.clone()));
         check
     }
@@ -104,30 +137,55 @@ impl Subject {
 
     fn of_commit(repo: &Repo, store: &Store, judge: &Judge, commit: ObjectId) -> Result<Self> {
         let target = Target::of_commit(repo, commit)?;
-        let (summary, ruling) = (judge.judge(std::slice::from_ref(&target), &[])?, judge.authority.over(&target)?);
+        let (summary, ruling) = (
+            judge.judge(std::slice::from_ref(&target), &[])?,
+            judge.authority.over(&target)?,
+        );
         let mut receipts: Vec<Signed> = Vec::new();
         list_receipts(repo, store, Some(&[commit]), false, &mut |signed| {
             receipts.push(signed);
             Ok(true)
         })?;
-        for decisive in summary.checks.iter().filter_map(|check| check.decisive.as_ref()) {
+        for decisive in summary
+            .checks
+            .iter()
+            .filter_map(|check| check.decisive.as_ref())
+        {
             if receipts.iter().all(|signed| signed.id() != decisive.id()) {
                 receipts.push(decisive.clone());
             }
         }
-        let receipts = receipts.into_iter().map(|signed| JudgedReceipt::judged(signed, &ruling)).collect();
-        Ok(Self { commit: Some(commit), title: repo.title(commit), tree: target.tree.to_string(), summary, receipts })
+        let receipts = receipts
+            .into_iter()
+            .map(|signed| JudgedReceipt::judged(signed, &ruling))
+            .collect();
+        Ok(Self {
+            commit: Some(commit),
+            title: repo.title(commit),
+            tree: target.tree.to_string(),
+            summary,
+            receipts,
+        })
     }
 
     fn of_receipt(repo: &Repo, authority: &Authority, signed: Signed) -> Result<Self> {
         let tree = signed.receipt.covered_tree().to_owned();
-        let revision = signed.receipt.revision.as_deref().and_then(|hex| repo.format().parse(hex));
-        let commit =
-            revision.filter(|id| repo.commit(*id).is_ok_and(|commit| Some(commit.tree) == repo.format().parse(&tree)));
+        let revision = signed
+            .receipt
+            .revision
+            .as_deref()
+            .and_then(|hex| repo.format().parse(hex));
+        let commit = revision.filter(|id| {
+            repo.commit(*id)
+                .is_ok_and(|commit| Some(commit.tree) == repo.format().parse(&tree))
+        });
         let judged = JudgedReceipt::judged(signed, &authority.current()?);
         Ok(Self {
             commit,
-            title: commit.map_or_else(|| "uncommitted files".to_owned(), |commit| repo.title(commit)),
+            title: commit.map_or_else(
+                || "uncommitted files".to_owned(),
+                |commit| repo.title(commit),
+            ),
             tree,
             summary: Summary::of(authority.name.clone(), vec![judged.as_check(commit)], &[]),
             receipts: vec![judged],
@@ -158,31 +216,55 @@ impl ExportSet {
             }
         };
         let summaries = || subjects.iter().map(|subject| &subject.summary);
-        let checks = summaries().flat_map(|summary| summary.checks.clone()).collect();
-        let mut general: Vec<_> = summaries().flat_map(|summary| summary.general_reasons().to_vec()).collect();
+        let checks = summaries()
+            .flat_map(|summary| summary.checks.clone())
+            .collect();
+        let mut general: Vec<_> = summaries()
+            .flat_map(|summary| summary.general_reasons().to_vec())
+            .collect();
         general.dedup();
-        let Summary { overall, policy, .. } = Summary::of(authority.name.clone(), checks, &general);
-        Ok(Self { overall, policy, subjects, of_one_receipt })
+        let Summary {
+            overall, policy, ..
+        } = Summary::of(authority.name.clone(), checks, &general);
+        Ok(Self {
+            overall,
+            policy,
+            subjects,
+            of_one_receipt,
+        })
     }
 
     /// Each receipt once, although commits may share a tree.
     pub fn receipts(&self) -> impl Iterator<Item = &JudgedReceipt> {
         let mut seen = std::collections::HashSet::new();
-        self.subjects.iter().flat_map(|subject| &subject.receipts).filter(move |judged| seen.insert(judged.signed.id()))
+        self.subjects
+            .iter()
+            .flat_map(|subject| &subject.receipts)
+            .filter(move |judged| seen.insert(judged.signed.id()))
     }
 
     /// The names of the checks, in the policy's order.
     pub fn check_names(&self) -> Vec<&str> {
         let mut seen = std::collections::HashSet::new();
-        let names = self.subjects.iter().flat_map(|subject| &subject.summary.checks).map(CheckResult::label);
+        let names = self
+            .subjects
+            .iter()
+            .flat_map(|subject| &subject.summary.checks)
+            .map(CheckResult::label);
         names.filter(|name| seen.insert(*name)).collect()
     }
 
     /// An acceptance or a lesson is well signed, and that must not read as tests that passed.
     pub(super) fn ensure_about_runs(&self) -> Result<()> {
-        match self.receipts().find(|judged| self.of_one_receipt && judged.signed.receipt.executed().is_none()) {
+        match self
+            .receipts()
+            .find(|judged| self.of_one_receipt && judged.signed.receipt.executed().is_none())
+        {
             Some(judged) => Err(Error::usage(
-                format!("receipt {} records no command, so it has no test result", judged.signed.id().short()),
+                format!(
+                    "receipt {} records no command, so it has no test result",
+                    judged.signed.id().short()
+                ),
                 "name a run or a revision, or leave out --format",
             )),
             None => Ok(()),

@@ -29,14 +29,41 @@ impl Surroundings {
 
     pub fn gather(repo: &Repo, store: &Store, export_set: &ExportSet) -> Result<Self> {
         let (now, evidence) = (Timestamp::now(), Evidence::of(repo));
-        let newest = export_set.subjects.first().and_then(|subject| subject.commit);
-        let status = newest.map(|commit| status(repo, store, &Target::of_commit(repo, commit)?, &Question::default()));
+        let newest = export_set
+            .subjects
+            .first()
+            .and_then(|subject| subject.commit);
+        let status = newest.map(|commit| {
+            status(
+                repo,
+                store,
+                &Target::of_commit(repo, commit)?,
+                &Question::default(),
+            )
+        });
         let logs = export_set.receipts().filter_map(|judged| {
             let bundle = evidence.bundle(&judged.signed.receipt)?;
-            Some((judged.signed.id(), last_lines(bundle.parts.get(LOG)?, LOG_LINES)))
+            Some((
+                judged.signed.id(),
+                last_lines(bundle.parts.get(LOG)?, LOG_LINES),
+            ))
         });
-        let since = Timestamp(now.0.replace_time(time::Time::MIDNIGHT) - time::Duration::days(Self::DAYS - 1));
-        let activity = activity(repo, &Query { by: vec![By::Day], since: Some(since), ..Query::default() })?;
-        Ok(Self { now, status: status.transpose()?, logs: logs.collect(), activity })
+        let since = Timestamp(
+            now.0.replace_time(time::Time::MIDNIGHT) - time::Duration::days(Self::DAYS - 1),
+        );
+        let activity = activity(
+            repo,
+            &Query {
+                by: vec![By::Day],
+                since: Some(since),
+                ..Query::default()
+            },
+        )?;
+        Ok(Self {
+            now,
+            status: status.transpose()?,
+            logs: logs.collect(),
+            activity,
+        })
     }
 }

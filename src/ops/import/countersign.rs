@@ -34,35 +34,59 @@ pub struct Countersigner<'r> {
 impl<'r> Countersigner<'r> {
     /// It signs for `commit` alone.
     pub fn new(recorder: Recorder<'r>, trust: &'r Trust, commit: ObjectId) -> Result<Self> {
-        let (store, tree) = (Store::open(recorder.repo)?, recorder.repo.commit(commit)?.tree);
+        let (store, tree) = (
+            Store::open(recorder.repo)?,
+            recorder.repo.commit(commit)?.tree,
+        );
         let filed = store.filed_under(tree)?;
-        Ok(Self { recorder, trust, commit, tree: tree.to_string(), store, filed })
+        Ok(Self {
+            recorder,
+            trust,
+            commit,
+            tree: tree.to_string(),
+            store,
+            filed,
+        })
     }
 
     /// Signs all that is new in `parcels`, or nothing.
     pub fn countersign(&self, exports: &[ExportedReceipt]) -> Result<Vec<Imported>> {
         self.ensure_key_is_current()?;
-        let (catalog, mut imported, mut pending) = (Catalog::open(&self.store)?, Vec::new(), Vec::new());
+        let (catalog, mut imported, mut pending) =
+            (Catalog::open(&self.store)?, Vec::new(), Vec::new());
         let mut renamed: HashMap<Digest, Digest> = HashMap::new();
         for exported in exports {
             let signed = &exported.signed;
             if let Some(repeated) = self.earlier_countersignature(signed) {
                 renamed.insert(signed.id(), repeated.id());
-                imported.push(Imported { signed: repeated.clone(), intake: Intake::Known });
+                imported.push(Imported {
+                    signed: repeated.clone(),
+                    intake: Intake::Known,
+                });
             } else if is_known(&catalog, signed)? {
                 // The job only fetched this one, so it is not ours to vouch for.
-                imported.push(Imported { signed: signed.clone(), intake: Intake::Known });
+                imported.push(Imported {
+                    signed: signed.clone(),
+                    intake: Intake::Known,
+                });
             } else {
-                self.vet(signed, exports).map_err(|cause| refusal(signed, &cause))?;
+                self.vet(signed, exports)
+                    .map_err(|cause| refusal(signed, &cause))?;
                 pending.push(exported);
             }
         }
         // A receipt names others by their digests, so there is no cycle and one of them is always ready.
-        while let Some(ready) = pending.iter().position(|exported| !follows_any(&exported.signed.receipt, &pending)) {
+        while let Some(ready) = pending
+            .iter()
+            .position(|exported| !follows_any(&exported.signed.receipt, &pending))
+        {
             let exported = pending.remove(ready);
             let signed = self.repeat(exported, &renamed)?;
             renamed.insert(exported.signed.id(), signed.id());
-            imported.push(Imported { signed, intake: Intake::Countersigned });
+            imported.push(Imported {
+                signed,
+                intake: Intake::Countersigned,
+            });
         }
         Ok(imported)
     }
@@ -81,7 +105,11 @@ impl<'r> Countersigner<'r> {
     }
 
     fn is_listed(&self, key: &str) -> bool {
-        self.trust.policy.signers.iter().any(|signer| signer.key == key)
+        self.trust
+            .policy
+            .signers
+            .iter()
+            .any(|signer| signer.key == key)
     }
 
     fn earlier_countersignature(&self, original: &Signed) -> Option<&Signed> {
@@ -98,46 +126,83 @@ impl<'r> Countersigner<'r> {
         if let Some(unknown) = signed.unknown_format() {
             return Err(format!("it has {unknown}"));
         }
-        let is_plain = signed.fields().keys().all(|field| !NO_PART_OF_A_RUN.contains(&field.as_str()));
+        let is_plain = signed
+            .fields()
+            .keys()
+            .all(|field| !NO_PART_OF_A_RUN.contains(&field.as_str()));
         let definition = receipt.executed().filter(|_| is_plain);
         let definition = definition.ok_or("it is neither a run nor a replay")?;
         if self.is_listed(&signed.line.key) {
             return Err("the policy lists its key, so it speaks for itself".to_owned());
         }
-        let check = receipt.check.as_deref().and_then(|name| self.trust.policy.check(name));
-        if check.ok_or("it is not of one of the policy's checks")?.definition != *definition {
-            return Err(format!("the policy defines `{}` differently", receipt.label()));
+        let check = receipt
+            .check
+            .as_deref()
+            .and_then(|name| self.trust.policy.check(name));
+        if check
+            .ok_or("it is not of one of the policy's checks")?
+            .definition
+            != *definition
+        {
+            return Err(format!(
+                "the policy defines `{}` differently",
+                receipt.label()
+            ));
         }
         // Untracked files and the tree without them would make it a near miss for other trees.
         let names_other_files = receipt.workspace_tracked.is_some()
             || receipt.snapshot.is_some()
             || !receipt.untracked.is_empty()
             || !receipt.untracked_entries.is_empty();
-        if receipt.workspace_before != self.tree || receipt.covered_tree() != self.tree || names_other_files {
-            return Err(format!("it is about other files than those of commit {}", short(&self.commit.to_string())));
+        if receipt.workspace_before != self.tree
+            || receipt.covered_tree() != self.tree
+            || names_other_files
+        {
+            return Err(format!(
+                "it is about other files than those of commit {}",
+                short(&self.commit.to_string())
+            ));
         }
-        let mut known = self.filed.iter().chain(exports.iter().map(|exported| &exported.signed));
-        let is_alike =
-            |it: &Signed| it.receipt.executed() == Some(definition) && it.receipt.covered_tree() == self.tree;
+        let mut known = self
+            .filed
+            .iter()
+            .chain(exports.iter().map(|exported| &exported.signed));
+        let is_alike = |it: &Signed| {
+            it.receipt.executed() == Some(definition) && it.receipt.covered_tree() == self.tree
+        };
         match (receipt.kind, receipt.replay_of) {
             (Kind::Run, None) => {}
-            (Kind::Replay, Some(id)) if known.any(|original| original.id() == id && is_alike(original)) => {}
+            (Kind::Replay, Some(id))
+                if known.any(|original| original.id() == id && is_alike(original)) => {}
             (Kind::Replay, _) => {
-                return Err("the run that it replays is not here (`git receipt fetch` may bring it)".to_owned());
+                return Err(
+                    "the run that it replays is not here (`git receipt fetch` may bring it)"
+                        .to_owned(),
+                );
             }
             _ => return Err("it is neither a run nor a replay".to_owned()),
         }
         // The same files under another commit matter to a deployment's probe.
         if receipt.revision != Some(self.commit.to_string()) {
-            return Err(format!("it was not made on commit {}", short(&self.commit.to_string())));
+            return Err(format!(
+                "it was not made on commit {}",
+                short(&self.commit.to_string())
+            ));
         }
-        if receipt.finished_at.is_none_or(|finished| finished.0 > Timestamp::now().0 + MAX_SKEW) {
+        if receipt
+            .finished_at
+            .is_none_or(|finished| finished.0 > Timestamp::now().0 + MAX_SKEW)
+        {
             return Err("it is undated, or dated in the future".to_owned());
         }
         Ok(())
     }
 
-    fn repeat(&self, exported: &ExportedReceipt, renamed: &HashMap<Digest, Digest>) -> Result<Signed> {
+    fn repeat(
+        &self,
+        exported: &ExportedReceipt,
+        renamed: &HashMap<Digest, Digest>,
+    ) -> Result<Signed> {
         let Recorder { repo, key, sink } = self.recorder;
         let is_filed = |id: &Digest| self.filed.iter().any(|signed| signed.id() == *id);
         let in_store = |id: &Digest| renamed.get(id).copied().or(Some(*id).filter(is_filed));
@@ -152,7 +217,11 @@ impl<'r> Countersigner<'r> {
         if receipt.tree_with_leftovers().is_some() {
             receipt.workspace_after.clear();
         }
-        exported.contents()?.evidence.iter().for_each(|bundle| record::keep_evidence(repo, bundle, sink));
+        exported
+            .contents()?
+            .evidence
+            .iter()
+            .for_each(|bundle| record::keep_evidence(repo, bundle, sink));
         let writer = Writer::lock(repo)?;
         receipt.ledger = Some(writer.begin(&receipt)?);
         writer.issue(receipt, key)
@@ -160,13 +229,20 @@ impl<'r> Countersigner<'r> {
 }
 
 fn follows_any(receipt: &Receipt, exports: &[&ExportedReceipt]) -> bool {
-    receipt.after.iter().chain(&receipt.replay_of).any(|id| exports.iter().any(|exported| exported.signed.id() == *id))
+    receipt
+        .after
+        .iter()
+        .chain(&receipt.replay_of)
+        .any(|id| exports.iter().any(|exported| exported.signed.id() == *id))
 }
 
 fn refusal(signed: &Signed, cause: &str) -> Error {
     Error::new(
         ErrorCode::BadInput,
-        format!("nothing was signed, because of receipt {}: {cause}", signed.id().short()),
+        format!(
+            "nothing was signed, because of receipt {}: {cause}",
+            signed.id().short()
+        ),
         "have the job do `git receipt run --clean --rev REV --policy BASE`, with this REV and policy and a key of its own",
     )
 }

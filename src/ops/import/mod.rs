@@ -35,7 +35,9 @@ pub struct Imported {
 
 /// A copy with a forged signature must not keep the real one out.
 pub(super) fn is_known(catalog: &Catalog, signed: &Signed) -> Result<bool> {
-    Ok(catalog.find(&signed.id().hex())?.is_some_and(|known| signing::verify(&known) == Signature::Good))
+    Ok(catalog
+        .find(&signed.id().hex())?
+        .is_some_and(|known| signing::verify(&known) == Signature::Good))
 }
 
 pub fn import(repo: &Repo, exports: &[ExportedReceipt], sink: &dyn Sink) -> Result<Vec<Imported>> {
@@ -43,27 +45,60 @@ pub fn import(repo: &Repo, exports: &[ExportedReceipt], sink: &dyn Sink) -> Resu
     let catalog = Catalog::open(&store)?;
     let take = |exported: &ExportedReceipt| {
         let (signed, contents) = (exported.signed.clone(), exported.contents()?);
-        contents.evidence.iter().for_each(|bundle| record::keep_evidence(repo, bundle, sink));
-        if let Some(Err(cause)) = contents.worktree_diff.map(|patch| restore_snapshot(repo, &signed, &patch)) {
-            sink.warn(&format!("the files of receipt {} were not rebuilt: {cause}", signed.id().short()));
+        contents
+            .evidence
+            .iter()
+            .for_each(|bundle| record::keep_evidence(repo, bundle, sink));
+        if let Some(Err(cause)) = contents
+            .worktree_diff
+            .map(|patch| restore_snapshot(repo, &signed, &patch))
+        {
+            sink.warn(&format!(
+                "the files of receipt {} were not rebuilt: {cause}",
+                signed.id().short()
+            ));
         }
         if is_known(&catalog, &signed)? {
-            return Ok(Imported { signed, intake: Intake::Known });
+            return Ok(Imported {
+                signed,
+                intake: Intake::Known,
+            });
         }
         Writer::lock(repo)?.receive(&signed, None)?;
-        Ok(Imported { signed, intake: Intake::Stored })
+        Ok(Imported {
+            signed,
+            intake: Intake::Stored,
+        })
     };
     exports.iter().map(take).collect()
 }
 
 /// So that a run on uncommitted files can be replayed here.
-fn restore_snapshot(repo: &Repo, Signed { receipt, .. }: &Signed, patch: &[u8]) -> Result<(), String> {
-    let tree = repo.format().parse(&receipt.workspace_before).ok_or("it is from another kind of repository")?;
+fn restore_snapshot(
+    repo: &Repo,
+    Signed { receipt, .. }: &Signed,
+    patch: &[u8],
+) -> Result<(), String> {
+    let tree = repo
+        .format()
+        .parse(&receipt.workspace_before)
+        .ok_or("it is from another kind of repository")?;
     if patch.is_empty() || repo.has_whole_tree(tree) {
         return Ok(());
     }
-    let base = base_tree(repo, receipt).ok_or("its commit is not here; fetch that, and import again")?;
-    let rebuilt = repo.apply_to_snapshot(base, patch).map_err(|cause| cause.message)?;
-    Evidence::of(repo).account(patch.len() as u64).map_err(|cause| cause.message)?;
-    if rebuilt == Some(tree) { Ok(()) } else { Err(format!("{WORKTREE_DIFF} gives another tree than the one signed")) }
+    let base =
+        base_tree(repo, receipt).ok_or("its commit is not here; fetch that, and import again")?;
+    let rebuilt = repo
+        .apply_to_snapshot(base, patch)
+        .map_err(|cause| cause.message)?;
+    Evidence::of(repo)
+        .account(patch.len() as u64)
+        .map_err(|cause| cause.message)?;
+    if rebuilt == Some(tree) {
+        Ok(())
+    } else {
+        Err(format!(
+            "{WORKTREE_DIFF} gives another tree than the one signed"
+        ))
+    }
 }

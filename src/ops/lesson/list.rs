@@ -47,9 +47,18 @@ pub struct Lessons<'r> {
 
 impl<'r> Lessons<'r> {
     pub fn read(repo: &'r Repo) -> Result<Self> {
-        let (inspection, marker) = (Inspection { repo }, memchr::memmem::Finder::new(br#"\"lesson\""#));
-        let tips: BTreeSet<_> = inspection.refs(receipts::NotesRef::Store)?.into_iter().map(|(_, tip)| tip).collect();
-        let notes = tips.into_iter().flat_map(|tip| inspection.notes(tip, &mut Vec::new()));
+        let (inspection, marker) = (
+            Inspection { repo },
+            memchr::memmem::Finder::new(br#"\"lesson\""#),
+        );
+        let tips: BTreeSet<_> = inspection
+            .refs(receipts::NotesRef::Store)?
+            .into_iter()
+            .map(|(_, tip)| tip)
+            .collect();
+        let notes = tips
+            .into_iter()
+            .flat_map(|tip| inspection.notes(tip, &mut Vec::new()));
         let mut found = Vec::new();
         for blob in notes.map(|note| note.blob).collect::<BTreeSet<_>>() {
             inspection.each_line(blob, &mut |_, line| {
@@ -57,13 +66,22 @@ impl<'r> Lessons<'r> {
             })?;
         }
         let ruling = Authority::resolve(repo, None)?.current()?;
-        let mut lessons = Self { repo, signed: Vec::new(), ruling };
+        let mut lessons = Self {
+            repo,
+            signed: Vec::new(),
+            ruling,
+        };
         // A forged signature on the same bytes must not displace the real one.
-        found.sort_by(|a, b| Signed::newest_first(a, b).then_with(|| lessons.distrust(a).cmp(&lessons.distrust(b))));
+        found.sort_by(|a, b| {
+            Signed::newest_first(a, b).then_with(|| lessons.distrust(a).cmp(&lessons.distrust(b)))
+        });
         found.dedup_by_key(|signed| signed.id());
-        let found = found.into_iter().filter(|signed| signed.receipt.kind == Kind::Lesson);
-        lessons.signed =
-            found.filter_map(|signed| signed.receipt.lesson.clone().map(|lesson| (signed, lesson))).collect();
+        let found = found
+            .into_iter()
+            .filter(|signed| signed.receipt.kind == Kind::Lesson);
+        lessons.signed = found
+            .filter_map(|signed| signed.receipt.lesson.clone().map(|lesson| (signed, lesson)))
+            .collect();
         Ok(lessons)
     }
 
@@ -71,19 +89,29 @@ impl<'r> Lessons<'r> {
         match self.ruling.as_ref().map(|trust| trust.standing(signed)) {
             Err(reason) => Some(reason.detail.clone()),
             Ok(Standing::Refused(reason)) => Some(reason.detail),
-            Ok(_) => signed.unknown_format().map(|what| format!("it has {what}, which needs a newer git-receipt")),
+            Ok(_) => signed
+                .unknown_format()
+                .map(|what| format!("it has {what}, which needs a newer git-receipt")),
         }
     }
 
     fn originals(&self) -> impl Iterator<Item = &(Signed, Lesson)> {
-        self.signed.iter().filter(|(_, lesson)| lesson.rechecks.is_none())
+        self.signed
+            .iter()
+            .filter(|(_, lesson)| lesson.rechecks.is_none())
     }
 
     /// The lesson whose id is, or starts with, `name`.
     pub fn find(&self, name: &str) -> Result<Digest> {
         let prefix = Digest::typed_prefix(name);
         let ids = self.originals().map(|(signed, _)| signed.id());
-        match ids.filter(|id| prefix.as_ref().is_some_and(|prefix| id.hex().starts_with(prefix))).collect::<Vec<_>>()[..]
+        match ids
+            .filter(|id| {
+                prefix
+                    .as_ref()
+                    .is_some_and(|prefix| id.hex().starts_with(prefix))
+            })
+            .collect::<Vec<_>>()[..]
         {
             [id] => Ok(id),
             [] => Err(Error::new(
@@ -102,10 +130,15 @@ impl<'r> Lessons<'r> {
     /// The lessons that bear on `path`, or all. One with no paths bears on everything.
     pub fn list(&self, path: Option<&str>) -> Result<Vec<Listed>> {
         let overlaps = |scoped: &str, path: &str| {
-            scoped == "." || path == "." || Path::new(path).starts_with(scoped) || Path::new(scoped).starts_with(path)
+            scoped == "."
+                || path == "."
+                || Path::new(path).starts_with(scoped)
+                || Path::new(scoped).starts_with(path)
         };
         let bears = |Lesson { scope, .. }: &Lesson| {
-            path.is_none_or(|path| scope.paths.is_empty() || scope.paths.keys().any(|scoped| overlaps(scoped, path)))
+            path.is_none_or(|path| {
+                scope.paths.is_empty() || scope.paths.keys().any(|scoped| overlaps(scoped, path))
+            })
         };
         let target = Target::named(self.repo, self.repo.is_bare().then_some("HEAD"))?;
         let mut tools = Tools::default();
@@ -115,10 +148,16 @@ impl<'r> Lessons<'r> {
             .collect()
     }
 
-    fn assess(&self, original: &(Signed, Lesson), target: &Target, tools: &mut Tools) -> Result<Listed> {
+    fn assess(
+        &self,
+        original: &(Signed, Lesson),
+        target: &Target,
+        tools: &mut Tools,
+    ) -> Result<Listed> {
         let (signed, lesson) = original;
-        let is_recheck =
-            |(other, again): &&(Signed, Lesson)| again.rechecks == Some(signed.id()) && self.distrust(other).is_none();
+        let is_recheck = |(other, again): &&(Signed, Lesson)| {
+            again.rechecks == Some(signed.id()) && self.distrust(other).is_none()
+        };
         let rechecks: Vec<&(Signed, Lesson)> = self.signed.iter().filter(is_recheck).collect();
         let listed = |state, changes, (decisive, then): &(Signed, Lesson)| Listed {
             id: signed.id(),
@@ -142,31 +181,58 @@ impl<'r> Lessons<'r> {
         let versions = || rechecks.iter().copied().chain([original]);
         let alike = || versions().filter(|(_, version)| version.scope == now);
         // Clocks do not order rechecks: a failure stands until a pass says that it came later.
-        let overcome =
-            |failure: &Signed| alike().any(|(_, pass)| !pass.refuted && pass.follows.contains(&failure.id()));
-        let standing_failure = alike().find(|(_, version)| version.refuted).filter(|(failure, _)| !overcome(failure));
-        Ok(match (standing_failure, alike().find(|(_, version)| !version.refuted)) {
-            (Some(failure), _) => {
-                let runs: Vec<String> = failure.1.supported_by.iter().map(Digest::short).collect();
-                listed(
-                    State::NeedsRecheck,
-                    vec![format!("its last recheck failed (receipt {})", runs.join(", "))],
-                    failure,
-                )
-            }
-            (None, Some(pass)) => listed(State::Current, Vec::new(), pass),
-            (None, None) => {
-                let last = versions().find(|(_, version)| !version.refuted).unwrap_or(original);
-                listed(State::NeedsRecheck, changes(&last.1.scope, &now), last)
-            }
-        })
+        let overcome = |failure: &Signed| {
+            alike().any(|(_, pass)| !pass.refuted && pass.follows.contains(&failure.id()))
+        };
+        let standing_failure = alike()
+            .find(|(_, version)| version.refuted)
+            .filter(|(failure, _)| !overcome(failure));
+        Ok(
+            match (
+                standing_failure,
+                alike().find(|(_, version)| !version.refuted),
+            ) {
+                (Some(failure), _) => {
+                    let runs: Vec<String> =
+                        failure.1.supported_by.iter().map(Digest::short).collect();
+                    listed(
+                        State::NeedsRecheck,
+                        vec![format!(
+                            "its last recheck failed (receipt {})",
+                            runs.join(", ")
+                        )],
+                        failure,
+                    )
+                }
+                (None, Some(pass)) => listed(State::Current, Vec::new(), pass),
+                (None, None) => {
+                    let last = versions()
+                        .find(|(_, version)| !version.refuted)
+                        .unwrap_or(original);
+                    listed(State::NeedsRecheck, changes(&last.1.scope, &now), last)
+                }
+            },
+        )
     }
 }
 
 fn changes(then: &Scope, now: &Scope) -> Vec<String> {
-    let paths = now.paths.iter().filter(|(path, id)| then.paths.get(*path) != Some(id));
-    let tools = now.tools.iter().filter(|(tool, version)| then.tools.get(*tool) != Some(version));
-    let paths = paths.map(|(path, id)| format!("{path} {}", if id.is_some() { "changed" } else { "is gone" }));
+    let paths = now
+        .paths
+        .iter()
+        .filter(|(path, id)| then.paths.get(*path) != Some(id));
+    let tools = now
+        .tools
+        .iter()
+        .filter(|(tool, version)| then.tools.get(*tool) != Some(version));
+    let paths = paths.map(|(path, id)| {
+        format!(
+            "{path} {}",
+            if id.is_some() { "changed" } else { "is gone" }
+        )
+    });
     let was = |tool: &String| then.tools.get(tool).map_or("unknown", String::as_str);
-    paths.chain(tools.map(|(tool, version)| format!("`{tool}` was {}, and is {version}", was(tool)))).collect()
+    paths
+        .chain(tools.map(|(tool, version)| format!("`{tool}` was {}, and is {version}", was(tool))))
+        .collect()
 }

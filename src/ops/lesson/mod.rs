@@ -30,12 +30,22 @@ pub struct Draft {
 /// Signs `draft`, with its scope as the working tree and the tools are now.
 pub fn add(repo: &Repo, runner: &Runner, draft: Draft) -> Result<Signed> {
     if draft.text.trim().is_empty() {
-        return Err(Error::usage("the lesson is empty", "say in a sentence what was learnt"));
+        return Err(Error::usage(
+            "the lesson is empty",
+            "say in a sentence what was learnt",
+        ));
     }
-    let check = draft.check.as_deref().map(|name| check_named(repo, name)).transpose()?;
+    let check = draft
+        .check
+        .as_deref()
+        .map(|name| check_named(repo, name))
+        .transpose()?;
     let (target, mask) = (Target::working(repo)?, record::masker());
     if let Some(tool) = draft.tools.iter().find(|tool| mask(tool) != **tool) {
-        return Err(Error::usage(format!("`{}` holds a secret", mask(tool)), "pass it in a variable"));
+        return Err(Error::usage(
+            format!("`{}` holds a secret", mask(tool)),
+            "pass it in a variable",
+        ));
     }
     let paths = paths_in(repo, &target, &draft.paths)?;
     if let Some((path, _)) = paths.iter().find(|(_, id)| id.is_none()) {
@@ -44,11 +54,18 @@ pub fn add(repo: &Repo, runner: &Runner, draft: Draft) -> Result<Signed> {
             "name a file or folder that git sees",
         ));
     }
-    let tools =
-        Tools::default().versions(repo, draft.tools.iter().chain(check.iter().flat_map(|check| &check.tools)))?;
-    if let Some(tool) =
-        draft.tools.iter().find(|tool| tools.get(*tool).is_some_and(|version| version == UNAVAILABLE_TOOL))
-    {
+    let tools = Tools::default().versions(
+        repo,
+        draft
+            .tools
+            .iter()
+            .chain(check.iter().flat_map(|check| &check.tools)),
+    )?;
+    if let Some(tool) = draft.tools.iter().find(|tool| {
+        tools
+            .get(*tool)
+            .is_some_and(|version| version == UNAVAILABLE_TOOL)
+    }) {
         return Err(Error::usage(
             format!("`{tool}` failed or printed nothing"),
             "give a command that prints a version, such as `rustc --version`",
@@ -66,20 +83,43 @@ pub fn add(repo: &Repo, runner: &Runner, draft: Draft) -> Result<Signed> {
 
 /// Runs the lesson's check, unless `ran` has its result, and signs whether the lesson held. A run that neither
 /// proves nor refutes changes nothing.
-pub fn recheck(repo: &Repo, runner: &Runner, listed: &Listed, ran: &mut Vec<(CheckResult, Target)>) -> Result<()> {
+pub fn recheck(
+    repo: &Repo,
+    runner: &Runner,
+    listed: &Listed,
+    ran: &mut Vec<(CheckResult, Target)>,
+) -> Result<()> {
     let short = listed.id.short();
     if listed.state == State::Untrusted {
-        let message = format!("lesson {short} is not trusted: {}", listed.changes.join("; "));
-        return Err(Error::usage(message, "trust its key with `git receipt key trust`, or add the lesson yourself"));
+        let message = format!(
+            "lesson {short} is not trusted: {}",
+            listed.changes.join("; ")
+        );
+        return Err(Error::usage(
+            message,
+            "trust its key with `git receipt key trust`, or add the lesson yourself",
+        ));
     }
     let name = listed.check.as_deref().ok_or_else(|| {
-        Error::new(ErrorCode::UnknownCheck, format!("lesson {short} names no check"), "add it again with --check NAME")
+        Error::new(
+            ErrorCode::UnknownCheck,
+            format!("lesson {short} names no check"),
+            "add it again with --check NAME",
+        )
     })?;
-    let index = match ran.iter().position(|(result, _)| result.name.as_deref() == Some(name)) {
+    let index = match ran
+        .iter()
+        .position(|(result, _)| result.name.as_deref() == Some(name))
+    {
         Some(index) => index,
         None => {
             let check = check_named(repo, name)?;
-            ran.push(runner.run(&Order { job: check.job(), check, revision: None, reuse: false })?);
+            ran.push(runner.run(&Order {
+                job: check.job(),
+                check,
+                revision: None,
+                reuse: false,
+            })?);
             ran.len() - 1
         }
     };
@@ -89,7 +129,10 @@ pub fn recheck(repo: &Repo, runner: &Runner, listed: &Listed, ran: &mut Vec<(Che
         let paths = paths_in(repo, target, listed.scope.paths.keys())?;
         let lesson = Lesson {
             trigger: listed.trigger.clone(),
-            scope: Scope { paths, tools: Tools::default().versions(repo, listed.scope.tools.keys())? },
+            scope: Scope {
+                paths,
+                tools: Tools::default().versions(repo, listed.scope.tools.keys())?,
+            },
             supported_by: result.receipts.clone(),
             check: listed.check.clone(),
             rechecks: Some(listed.id),
@@ -103,12 +146,21 @@ pub fn recheck(repo: &Repo, runner: &Runner, listed: &Listed, ran: &mut Vec<(Che
 
 fn check_named(repo: &Repo, name: &str) -> Result<Check> {
     let policy = config::definitions(repo, None)?.unwrap_or_default();
-    Ok(policy.select(&[name.to_owned()])?.into_iter().next().cloned().unwrap_or_default())
+    Ok(policy
+        .select(&[name.to_owned()])?
+        .into_iter()
+        .next()
+        .cloned()
+        .unwrap_or_default())
 }
 
 fn sign(runner: &Runner, target: &Target, text: String, lesson: Lesson) -> Result<Signed> {
     let recorder = runner.recorder()?;
-    let receipt = Receipt { claim: Some(text), lesson: Some(lesson), ..recorder.statement(Kind::Lesson, target) };
+    let receipt = Receipt {
+        claim: Some(text),
+        lesson: Some(lesson),
+        ..recorder.statement(Kind::Lesson, target)
+    };
     recorder.issue(receipt, Bundle::default())
 }
 
@@ -121,7 +173,10 @@ fn paths_in<'a>(
         "." => Ok(Some(target.tree)),
         path => Ok(repo.item_at(target.tree, path)?.map(|item| item.id)),
     };
-    paths.into_iter().map(|path| Ok((path.clone(), id(path)?.map(|id| id.to_string())))).collect()
+    paths
+        .into_iter()
+        .map(|path| Ok((path.clone(), id(path)?.map(|id| id.to_string()))))
+        .collect()
 }
 
 /// Asks each tool once.
@@ -135,15 +190,26 @@ impl Tools {
         tools: impl Iterator<Item = &'a String>,
     ) -> Result<BTreeMap<String, String>> {
         let tools: Vec<String> = tools.cloned().collect();
-        let new: Vec<String> = tools.iter().filter(|tool| !self.0.contains_key(*tool)).cloned().collect();
+        let new: Vec<String> = tools
+            .iter()
+            .filter(|tool| !self.0.contains_key(*tool))
+            .cloned()
+            .collect();
         if !new.is_empty() {
             let mut launch = Launch::inherited(repo.root()?);
             let is_ours = |name: &std::ffi::OsStr| {
-                name == crate::trust::signing::KEY_VARIABLE || name == crate::trust::signing::PASSPHRASE_VARIABLE
+                name == crate::trust::signing::KEY_VARIABLE
+                    || name == crate::trust::signing::PASSPHRASE_VARIABLE
             };
-            launch.variables.retain(|name, _| !crate::sys::git::is_repository_variable(name) && !is_ours(name));
-            self.0.extend(record::tool_versions(&new, &launch, &record::masker()));
+            launch
+                .variables
+                .retain(|name, _| !crate::sys::git::is_repository_variable(name) && !is_ours(name));
+            self.0
+                .extend(record::tool_versions(&new, &launch, &record::masker()));
         }
-        Ok(tools.into_iter().filter_map(|tool| self.0.get(&tool).cloned().map(|version| (tool, version))).collect())
+        Ok(tools
+            .into_iter()
+            .filter_map(|tool| self.0.get(&tool).cloned().map(|version| (tool, version)))
+            .collect())
     }
 }

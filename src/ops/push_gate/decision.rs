@@ -41,27 +41,51 @@ impl Decision {
 pub fn judge_push(judge: &Judge, updates: &[RefUpdate]) -> Result<Vec<Decision>> {
     let authority = judge.authority;
     let decide = |(branch, tip): (&str, ObjectId)| {
-        let (targets, default) = ([Target::of_commit(judge.repo, tip)?], authority.default_branch.as_deref());
+        let (targets, default) = (
+            [Target::of_commit(judge.repo, tip)?],
+            authority.default_branch.as_deref(),
+        );
         let protected = match authority.over(&targets[0])? {
             Ok(trust) => trust.policy.protects(branch, default),
             // A server that cannot read its policy cannot know what is protected, and is the last gate.
             Err(_) => judge.repo.is_bare() || Policy::default().protects(branch, default),
         };
-        let mut summary = if protected { judge.judge(&targets, &[])? } else { judge.judge_briefly(&targets)? };
+        let mut summary = if protected {
+            judge.judge(&targets, &[])?
+        } else {
+            judge.judge_briefly(&targets)?
+        };
         // This file would become the policy, and then nothing could be pushed to mend it.
-        if default == Some(branch) && authority.revision.is_some() && authority.proposed_by(&targets[0]).is_none() {
-            let reason = Code::BadPolicy.because(format!("its {FILE_NAME} is missing or cannot be read"));
+        if default == Some(branch)
+            && authority.revision.is_some()
+            && authority.proposed_by(&targets[0]).is_none()
+        {
+            let reason =
+                Code::BadPolicy.because(format!("its {FILE_NAME} is missing or cannot be read"));
             summary = Summary::of(summary.policy, summary.checks, &[reason]);
         }
-        Ok(Decision { branch: branch.to_owned(), protected, summary })
+        Ok(Decision {
+            branch: branch.to_owned(),
+            protected,
+            summary,
+        })
     };
-    updates.iter().filter_map(RefUpdate::branch_tip).map(decide).collect()
+    updates
+        .iter()
+        .filter_map(RefUpdate::branch_tip)
+        .map(decide)
+        .collect()
 }
 
 /// The receipts that a server would lose by accepting `updates`.
 pub fn removed_receipts(repo: &Repo, updates: &[RefUpdate]) -> Result<BTreeSet<Digest>> {
-    match updates.iter().find(|update| update.name == NotesRef::Store.local()) {
-        Some(update) => Store::at(repo, update.old).missing_from(&Store::at(repo, update.new), Walk::Exhaustive),
+    match updates
+        .iter()
+        .find(|update| update.name == NotesRef::Store.local())
+    {
+        Some(update) => {
+            Store::at(repo, update.old).missing_from(&Store::at(repo, update.new), Walk::Exhaustive)
+        }
         None => Ok(BTreeSet::new()),
     }
 }

@@ -46,7 +46,13 @@ impl<'a> Capture<'a> {
             redactors: [redactor.stream(), redactor.stream()],
             scanner: OutputScanner::default(),
             masked: Vec::new(),
-            kept: Kept { patterns: patterns.into_iter().map(|pattern| (pattern, false)).collect(), ..Kept::default() },
+            kept: Kept {
+                patterns: patterns
+                    .into_iter()
+                    .map(|pattern| (pattern, false))
+                    .collect(),
+                ..Kept::default()
+            },
         }
     }
 
@@ -61,7 +67,14 @@ impl<'a> Capture<'a> {
     pub fn aside(&mut self, stream: usize, chunk: &[u8]) {
         self.masked.clear();
         self.redactors[stream].feed(chunk, &mut self.masked);
-        self.sink.output(stream, if self.sink.wants_masked() { &self.masked } else { chunk });
+        self.sink.output(
+            stream,
+            if self.sink.wants_masked() {
+                &self.masked
+            } else {
+                chunk
+            },
+        );
         self.kept.push(&self.masked);
     }
 
@@ -77,7 +90,9 @@ impl<'a> Capture<'a> {
         let mut kept = self.kept;
         kept.try_patterns(kept.window.len());
         if kept.cut > 0 {
-            kept.head.extend(format!("\n[git-receipt: {} bytes of output cut here]\n", kept.cut).as_bytes());
+            kept.head.extend(
+                format!("\n[git-receipt: {} bytes of output cut here]\n", kept.cut).as_bytes(),
+            );
         }
         kept.head.extend(kept.tail);
         Captured {
@@ -103,11 +118,14 @@ impl Kept {
         if self.patterns.iter().all(|(_, matched)| *matched) {
             return;
         }
-        self.plain.strip_next(bytes).for_each(|text| self.window.extend(text));
+        self.plain
+            .strip_next(bytes)
+            .for_each(|text| self.window.extend(text));
         if self.window.len() > WINDOW {
             // Cut between lines where there are any, so that `^` and `$` keep their meaning.
-            let line_end =
-                |limit: usize| memchr::memrchr(b'\n', &self.window[..limit]).filter(|end| limit - end < OVERLAP);
+            let line_end = |limit: usize| {
+                memchr::memrchr(b'\n', &self.window[..limit]).filter(|end| limit - end < OVERLAP)
+            };
             let end = line_end(self.window.len()).unwrap_or(self.window.len());
             let kept_from = line_end(end - OVERLAP).map_or(end - OVERLAP, |end| end + 1);
             self.try_patterns(end);

@@ -14,10 +14,18 @@ pub fn keep_exact(repo: &Repo, fingerprint: &Fingerprint) -> Result<Exact> {
 }
 
 pub(super) fn note(repo: &Repo, before: Exact, execution: &mut Execution) -> Result<()> {
-    let Some(after) = &execution.after else { return Ok(()) };
+    let Some(after) = &execution.after else {
+        return Ok(());
+    };
     let edits = before.edits_until(repo, &keep_exact(repo, after)?, after)?;
     if !edits.is_empty() {
-        execution.bundle.add_json(evidence::CHANGES, &Changes { edits, folders: before.folders });
+        execution.bundle.add_json(
+            evidence::CHANGES,
+            &Changes {
+                edits,
+                folders: before.folders,
+            },
+        );
     }
     Ok(())
 }

@@ -43,13 +43,23 @@ pub fn execute_clean(
 ) -> Result<Execution> {
     let root = checkout.repo.root()?;
     let repo = &Repo::open(root)?.wrapped_in(&isolation.wrapper);
-    let mut variables =
-        crate::ecosystem::isolation::isolated_variables(&job.definition.env, isolation.original.as_deref(), root);
-    variables.extend(crate::ecosystem::isolation::private_build_dirs(&variables, root, checkout.scratch_dir()));
+    let mut variables = crate::ecosystem::isolation::isolated_variables(
+        &job.definition.env,
+        isolation.original.as_deref(),
+        root,
+    );
+    variables.extend(crate::ecosystem::isolation::private_build_dirs(
+        &variables,
+        root,
+        checkout.scratch_dir(),
+    ));
     variables.extend(isolation.extra_variables.clone());
     let mut site = Site::new(repo, job, variables, sink)?;
     (site.launch.wrapper, site.launch.end_stragglers) = (isolation.wrapper.clone(), true);
-    (site.scratch, site.original) = (checkout.scratch_dir().to_owned(), isolation.original.clone());
+    (site.scratch, site.original) = (
+        checkout.scratch_dir().to_owned(),
+        isolation.original.clone(),
+    );
     let virtualenv = plan_virtualenv(&mut site, job);
 
     let built = Fingerprint::take(repo)?;
@@ -62,7 +72,13 @@ pub fn execute_clean(
         revision: built.head.commit.map(|commit| commit.to_string()),
         workspace_before: checkout.tree.to_string(),
         workspace_after: checkout.tree.to_string(),
-        absent: names(built.absent.iter().chain(&checkout.unfilled).chain(wrong.iter().map(|change| &change.path))),
+        absent: names(
+            built
+                .absent
+                .iter()
+                .chain(&checkout.unfilled)
+                .chain(wrong.iter().map(|change| &change.path)),
+        ),
         environment: environment::this_machine(),
         started_at: Some(Timestamp::now()),
         ..draft
@@ -83,10 +99,19 @@ pub fn execute_clean(
         let mut bundle = Bundle::default();
         receipt.setup_failed = true;
         site.conclude(&mut receipt, ending, capture.finish(), &mut bundle);
-        return Ok(Execution { receipt, bundle, after: None, changes: Vec::new() });
+        return Ok(Execution {
+            receipt,
+            bundle,
+            after: None,
+            changes: Vec::new(),
+        });
     }
     let built_tree = built.tree;
-    let before = if job.definition.setup.is_empty() { built } else { built.retake(repo)? };
+    let before = if job.definition.setup.is_empty() {
+        built
+    } else {
+        built.retake(repo)?
+    };
     let mut edited_by_setup = repo.diff(built_tree, before.tree)?;
     edited_by_setup.retain(|change| change.before.is_some());
     receipt.workspace_changed = !edited_by_setup.is_empty();
@@ -95,19 +120,42 @@ pub fn execute_clean(
     let mut execution = site.execute(job, receipt, &before, capture)?;
     let receipt = &mut execution.receipt;
     // What `setup` added is no part of the tree, so neither is a later change to it.
-    let in_tree = |path: &[u8]| repo.item_at(checkout.tree, path).is_ok_and(|item| item.is_some());
-    execution.changes.retain(|change| change.before.is_none() || in_tree(&change.path));
+    let in_tree = |path: &[u8]| {
+        repo.item_at(checkout.tree, path)
+            .is_ok_and(|item| item.is_some())
+    };
+    execution
+        .changes
+        .retain(|change| change.before.is_none() || in_tree(&change.path));
     execution.changes.splice(0..0, edited_by_setup);
     if execution.after.is_some() {
-        receipt.workspace_changed = execution.changes.iter().any(|change| change.before.is_some());
-        receipt.touched =
-            names(execution.changes.iter().map(|change| &change.path)).iter().map(|path| site.mask(path)).collect();
-        let edits = execution.changes.iter().map(|change| (change.path.as_ref(), change.after));
+        receipt.workspace_changed = execution
+            .changes
+            .iter()
+            .any(|change| change.before.is_some());
+        receipt.touched = names(execution.changes.iter().map(|change| &change.path))
+            .iter()
+            .map(|path| site.mask(path))
+            .collect();
+        let edits = execution
+            .changes
+            .iter()
+            .map(|change| (change.path.as_ref(), change.after));
         receipt.workspace_after = repo.edit_tree(checkout.tree, edits)?.to_string();
     }
     if let Some(original) = &isolation.original {
-        let log = execution.bundle.parts.get(evidence::LOG).map_or(&[][..], Vec::as_slice);
-        receipt.foreign_code.extend(foreign::links_to_original(repo, checkout.tree, original, &job.definition, log));
+        let log = execution
+            .bundle
+            .parts
+            .get(evidence::LOG)
+            .map_or(&[][..], Vec::as_slice);
+        receipt.foreign_code.extend(foreign::links_to_original(
+            repo,
+            checkout.tree,
+            original,
+            &job.definition,
+            log,
+        ));
     }
     Ok(execution)
 }
@@ -115,10 +163,18 @@ pub fn execute_clean(
 /// Gives a Python project's `setup` a virtualenv of its own to fill, and the command that makes it.
 fn plan_virtualenv(site: &mut Site, job: &Job) -> Option<Vec<String>> {
     let setup = command_line(&job.definition.setup);
-    let manifests = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt"];
+    let manifests = [
+        "pyproject.toml",
+        "setup.py",
+        "setup.cfg",
+        "requirements.txt",
+        "requirements-dev.txt",
+    ];
     let is_python = setup.contains("pip ")
         || setup.contains("pip3 ")
-        || manifests.iter().any(|name| site.launch.directory.join(name).exists());
+        || manifests
+            .iter()
+            .any(|name| site.launch.directory.join(name).exists());
     let python = site
         .launch
         .locate("python3")
@@ -127,19 +183,46 @@ fn plan_virtualenv(site: &mut Site, job: &Job) -> Option<Vec<String>> {
     let folder = site.scratch.join("venv");
     let variables = &mut site.launch.variables;
     let mut path = OsString::from(folder.join("bin"));
-    path.extend([":".as_ref(), variables.get(&OsString::from("PATH")).map_or("".as_ref(), OsString::as_os_str)]);
-    variables.extend([("PATH".into(), path), ("VIRTUAL_ENV".into(), folder.clone().into())]);
-    Some([&python.to_string_lossy(), "-m", "venv", &folder.to_string_lossy()].map(str::to_owned).into())
+    path.extend([
+        ":".as_ref(),
+        variables
+            .get(&OsString::from("PATH"))
+            .map_or("".as_ref(), OsString::as_os_str),
+    ]);
+    variables.extend([
+        ("PATH".into(), path),
+        ("VIRTUAL_ENV".into(), folder.clone().into()),
+    ]);
+    Some(
+        [
+            &python.to_string_lossy(),
+            "-m",
+            "venv",
+            &folder.to_string_lossy(),
+        ]
+        .map(str::to_owned)
+        .into(),
+    )
 }
 
 /// How the first step that failed ended, if one did.
-fn set_up(site: &Site, virtualenv: Option<Vec<String>>, job: &Job, capture: &mut Capture) -> Option<Ending> {
-    let launch = crate::sys::process::Launch { inherit_stdin: false, ..site.launch.clone() };
+fn set_up(
+    site: &Site,
+    virtualenv: Option<Vec<String>>,
+    job: &Job,
+    capture: &mut Capture,
+) -> Option<Ending> {
+    let launch = crate::sys::process::Launch {
+        inherit_stdin: false,
+        ..site.launch.clone()
+    };
     let setup = Some(job.definition.setup.clone()).filter(|setup| !setup.is_empty())?;
-    site.sink.progress(&format!("setup: {}", site.mask(&command_line(&setup))));
-    let mut endings = virtualenv
-        .into_iter()
-        .chain([setup])
-        .map(|argv| supervise(&argv, &launch, &mut |stream, chunk| capture.aside(stream, chunk)));
+    site.sink
+        .progress(&format!("setup: {}", site.mask(&command_line(&setup))));
+    let mut endings = virtualenv.into_iter().chain([setup]).map(|argv| {
+        supervise(&argv, &launch, &mut |stream, chunk| {
+            capture.aside(stream, chunk)
+        })
+    });
     endings.find(|ending| !ending.succeeded())
 }

@@ -42,13 +42,29 @@ pub struct Execution {
 }
 
 pub fn names(paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<String> {
-    paths.into_iter().map(|path| text::path_name(path.as_ref())).collect()
+    paths
+        .into_iter()
+        .map(|path| text::path_name(path.as_ref()))
+        .collect()
 }
 
 impl<'a> Site<'a> {
-    pub fn new(repo: &'a Repo, job: &Job, mut variables: Variables, sink: &'a dyn Sink) -> Result<Self> {
-        let directory: PathBuf = repo.root()?.join(&job.definition.directory).components().collect();
-        let set_by_check = job.definition.env.iter().filter_map(|entry| entry.split_once('='));
+    pub fn new(
+        repo: &'a Repo,
+        job: &Job,
+        mut variables: Variables,
+        sink: &'a dyn Sink,
+    ) -> Result<Self> {
+        let directory: PathBuf = repo
+            .root()?
+            .join(&job.definition.directory)
+            .components()
+            .collect();
+        let set_by_check = job
+            .definition
+            .env
+            .iter()
+            .filter_map(|entry| entry.split_once('='));
         variables.extend(set_by_check.map(|(name, value)| (name.into(), value.into())));
         let redactor = Redactor::new(std::env::vars_os().chain(variables.clone()));
         variables.retain(|name, _| {
@@ -59,7 +75,10 @@ impl<'a> Site<'a> {
         variables.insert("PWD".into(), directory.clone().into());
         variables.insert(
             "RECEIPT_COMMIT".into(),
-            repo.tip("HEAD").map(|commit| commit.to_string()).unwrap_or_default().into(),
+            repo.tip("HEAD")
+                .map(|commit| commit.to_string())
+                .unwrap_or_default()
+                .into(),
         );
         let timeout = job.timeout_ms.map(Duration::from_millis);
         let launch = Launch {
@@ -71,8 +90,19 @@ impl<'a> Site<'a> {
             ..Launch::default()
         };
         let outside = |folder: &PathBuf| repo.root().is_ok_and(|root| !folder.starts_with(root));
-        let scratch = std::env::temp_dir().canonicalize().ok().filter(outside).unwrap_or_else(|| "/tmp".into());
-        Ok(Self { repo, launch, redactor, scratch, original: None, sink })
+        let scratch = std::env::temp_dir()
+            .canonicalize()
+            .ok()
+            .filter(outside)
+            .unwrap_or_else(|| "/tmp".into());
+        Ok(Self {
+            repo,
+            launch,
+            redactor,
+            scratch,
+            original: None,
+            sink,
+        })
     }
 
     pub fn mask(&self, text: &str) -> String {
@@ -82,27 +112,42 @@ impl<'a> Site<'a> {
     /// For words that a tool printed: no secret, and no absolute path.
     fn scrub(&self, text: &str) -> String {
         let mut text = self.mask(text);
-        let places = [(self.repo.root().ok().map(Path::to_owned), "."), (std::env::home_dir(), "~")];
-        for (path, stand_in) in places.iter().filter_map(|(path, stand_in)| Some((path.as_ref()?.to_str()?, stand_in)))
+        let places = [
+            (self.repo.root().ok().map(Path::to_owned), "."),
+            (std::env::home_dir(), "~"),
+        ];
+        for (path, stand_in) in places
+            .iter()
+            .filter_map(|(path, stand_in)| Some((path.as_ref()?.to_str()?, stand_in)))
         {
-            text = if path.len() > 1 { text.replace(path, stand_in) } else { text };
+            text = if path.len() > 1 {
+                text.replace(path, stand_in)
+            } else {
+                text
+            };
         }
         let shorten = |word: &str| match word.split_once('/') {
             Some((opening, path))
-                if (opening.is_empty() || opening.ends_with(['\'', '"', '`', '(', '[', '='])) && path.contains('/') =>
+                if (opening.is_empty() || opening.ends_with(['\'', '"', '`', '(', '[', '=']))
+                    && path.contains('/') =>
             {
                 format!("{opening}…/{}", path.rsplit('/').next().unwrap_or_default())
             }
             _ => word.to_owned(),
         };
-        text.split_inclusive(char::is_whitespace).map(shorten).collect()
+        text.split_inclusive(char::is_whitespace)
+            .map(shorten)
+            .collect()
     }
 
     pub fn capture(&self, job: &Job) -> Capture<'_> {
-        let patterns = job.definition.expectations().filter_map(|expectation| match expectation {
-            Expectation::Output(pattern) => output_pattern(pattern).ok(),
-            _ => None,
-        });
+        let patterns = job
+            .definition
+            .expectations()
+            .filter_map(|expectation| match expectation {
+                Expectation::Output(pattern) => output_pattern(pattern).ok(),
+                _ => None,
+            });
         Capture::new(self.sink, &self.redactor, patterns.collect())
     }
 
@@ -116,7 +161,8 @@ impl<'a> Site<'a> {
     ) -> Result<Execution> {
         let definition = &job.definition;
         let mut launch = self.launch.clone();
-        receipt.environment.tools = environment::tool_versions(&job.tools, &launch, &|text| self.scrub(text));
+        receipt.environment.tools =
+            environment::tool_versions(&job.tools, &launch, &|text| self.scrub(text));
         let report_files = ReportFiles::prepare(definition, &mut launch, &self.scratch)?;
         let is_folder = |path: &str| {
             path.is_empty()
@@ -129,7 +175,9 @@ impl<'a> Site<'a> {
 
         let clock = Instant::now();
         receipt.started_at.get_or_insert_with(Timestamp::now);
-        let ending = supervise(&definition.command, &launch, &mut |stream, chunk| capture.command(stream, chunk));
+        let ending = supervise(&definition.command, &launch, &mut |stream, chunk| {
+            capture.command(stream, chunk)
+        });
         receipt.duration_ms = clock.elapsed().as_millis() as u64;
         let mut captured = capture.finish();
 
@@ -137,12 +185,18 @@ impl<'a> Site<'a> {
         let mut bundle = Bundle::default();
         let (report, problem) = report_files.collect(captured.report.take());
         receipt.report_error = problem.map(|problem| self.scrub(&problem));
-        if report
-            .as_ref()
-            .is_some_and(|report| report.runners.iter().any(|runner| matches!(*runner, "pytest" | "unittest")))
-        {
-            receipt.foreign_code =
-                foreign::python_imports(self.repo.root()?, self.original.as_deref(), definition, &launch);
+        if report.as_ref().is_some_and(|report| {
+            report
+                .runners
+                .iter()
+                .any(|runner| matches!(*runner, "pytest" | "unittest"))
+        }) {
+            receipt.foreign_code = foreign::python_imports(
+                self.repo.root()?,
+                self.original.as_deref(),
+                definition,
+                &launch,
+            );
         }
         receipt.tests = report.map(|report| self.tests(report, definition, &mut bundle));
         if ending.succeeded() {
@@ -152,15 +206,34 @@ impl<'a> Site<'a> {
         receipt.environment.lock_files =
             environment::ignored_lock_files(self.repo, after.as_ref().unwrap_or(before).tree, job);
         self.conclude(&mut receipt, ending, captured, &mut bundle);
-        Ok(Execution { receipt, bundle, after, changes })
+        Ok(Execution {
+            receipt,
+            bundle,
+            after,
+            changes,
+        })
     }
 
     /// Records how a process ended and what it printed.
-    pub fn conclude(&self, receipt: &mut Receipt, ending: Ending, captured: Captured, bundle: &mut Bundle) {
+    pub fn conclude(
+        &self,
+        receipt: &mut Receipt,
+        ending: Ending,
+        captured: Captured,
+        bundle: &mut Bundle,
+    ) {
         let failed_unexplained = ending.exit_code.is_some_and(|code| code != 0)
-            && receipt.tests.as_ref().is_none_or(|tests| tests.total() == 0);
-        let missing = || failed_unexplained.then(|| environment::missing_tool(&last_lines(&captured.log, 30)))?;
-        receipt.not_found = ending.not_started.or_else(missing).map(|why| self.scrub(&why));
+            && receipt
+                .tests
+                .as_ref()
+                .is_none_or(|tests| tests.total() == 0);
+        let missing = || {
+            failed_unexplained.then(|| environment::missing_tool(&last_lines(&captured.log, 30)))?
+        };
+        receipt.not_found = ending
+            .not_started
+            .or_else(missing)
+            .map(|why| self.scrub(&why));
         (receipt.exit_code, receipt.signal) = (ending.exit_code, ending.signal);
         (receipt.timed_out, receipt.interrupted) = (ending.timed_out, ending.interrupted);
         for path in receipt.touched.iter_mut().chain(&mut receipt.untracked) {
@@ -172,15 +245,22 @@ impl<'a> Site<'a> {
         bundle.parts.insert(evidence::LOG.to_owned(), captured.log);
     }
 
-    fn compare_workspace(&self, receipt: &mut Receipt, before: &Fingerprint) -> (Option<Fingerprint>, Vec<Change>) {
-        let compared = before.retake(self.repo).and_then(|after| Ok((self.repo.diff(before.tree, after.tree)?, after)));
+    fn compare_workspace(
+        &self,
+        receipt: &mut Receipt,
+        before: &Fingerprint,
+    ) -> (Option<Fingerprint>, Vec<Change>) {
+        let compared = before
+            .retake(self.repo)
+            .and_then(|after| Ok((self.repo.diff(before.tree, after.tree)?, after)));
         let (changes, after) = match compared {
             Ok(compared) => compared,
             // The run happened, so it is recorded, as one that nothing can be concluded from.
             Err(cause) => {
-                receipt
-                    .limitations
-                    .push(format!("the files could not be read after the run: {}", self.scrub(&cause.message)));
+                receipt.limitations.push(format!(
+                    "the files could not be read after the run: {}",
+                    self.scrub(&cause.message)
+                ));
                 receipt.workspace_changed = true;
                 return (None, Vec::new());
             }
@@ -189,12 +269,18 @@ impl<'a> Site<'a> {
         receipt.touched = names(changes.iter().map(|change| &change.path));
         receipt.workspace_changed |= changes.iter().any(|change| change.before.is_some());
         let is_new = |path: &&BString| !before.dirty_submodules.contains(path);
-        receipt.dirty_submodules.extend(names(after.dirty_submodules.iter().filter(is_new)));
+        receipt
+            .dirty_submodules
+            .extend(names(after.dirty_submodules.iter().filter(is_new)));
 
         let mut restored = before.rewritten_until(&after);
 
         restored.extend(before.switched_since(self.repo));
-        restored.retain(|path| changes.binary_search_by(|change| change.path.cmp(path)).is_err());
+        restored.retain(|path| {
+            changes
+                .binary_search_by(|change| change.path.cmp(path))
+                .is_err()
+        });
         restored.sort();
         restored.dedup();
         if !restored.is_empty() && before.head_moved_until(&after) {
@@ -202,27 +288,45 @@ impl<'a> Site<'a> {
             receipt.workspace_changed = true;
             receipt.touched.extend(names(restored));
         } else if !restored.is_empty() && !receipt.expects_change() {
-            receipt
-                .limitations
-                .push(format!("written during the run, ending with the same bytes: {}", text::list(&names(restored))));
+            receipt.limitations.push(format!(
+                "written during the run, ending with the same bytes: {}",
+                text::list(&names(restored))
+            ));
         }
         (Some(after), changes)
     }
 
     fn tests(&self, report: TestReport, definition: &Definition, bundle: &mut Bundle) -> Tests {
         // A name must not tell one checkout from another.
-        let root = format!("{}/", self.repo.root().unwrap_or(Path::new("/nowhere")).display());
+        let root = format!(
+            "{}/",
+            self.repo.root().unwrap_or(Path::new("/nowhere")).display()
+        );
         let portable = |name: &str| self.mask(&name.replace(&root, ""));
         let outcomes_digest = report.outcomes.map(|outcomes| {
-            let mut outcomes: evidence::Outcomes =
-                outcomes.into_iter().map(|(name, outcome)| (portable(&name), outcome)).collect();
+            let mut outcomes: evidence::Outcomes = outcomes
+                .into_iter()
+                .map(|(name, outcome)| (portable(&name), outcome))
+                .collect();
             outcomes.sort();
             bundle.add_json(evidence::TESTS, &outcomes)
         });
-        let mut failing: Vec<String> =
-            report.failing.iter().filter(|name| !name.is_empty()).map(|name| portable(name)).collect();
+        let mut failing: Vec<String> = report
+            .failing
+            .iter()
+            .filter(|name| !name.is_empty())
+            .map(|name| portable(name))
+            .collect();
         failing.sort();
-        let TestReport { passed, failed, skipped, build_errors, cached, unfinished, .. } = report;
+        let TestReport {
+            passed,
+            failed,
+            skipped,
+            build_errors,
+            cached,
+            unfinished,
+            ..
+        } = report;
         Tests {
             runner: report.runners.join("+"),
             passed,
@@ -248,19 +352,28 @@ impl<'a> Site<'a> {
     ) {
         let mut matched = captured.matched.iter();
         // The receipt's own wording of each expectation, in which a secret may be masked.
-        let recorded = receipt.definition.iter().flat_map(|definition| definition.expect.clone());
+        let recorded = receipt
+            .definition
+            .iter()
+            .flat_map(|definition| definition.expect.clone());
         for (expectation, expect) in job.definition.expectations().zip(recorded) {
             let (held, detail) = match expectation {
                 Expectation::Exit | Expectation::Tests => continue,
                 Expectation::Change(path) => observer.change(path, changes),
                 Expectation::File(pattern) => observer.file(pattern),
-                Expectation::Probe(script) => observer.probe(script, self.sink, &|text| self.scrub(text)),
+                Expectation::Probe(script) => {
+                    observer.probe(script, self.sink, &|text| self.scrub(text))
+                }
                 Expectation::Output(pattern) => match matched.next().copied() {
                     Some(true) => (Some(true), format!("the output matches {pattern}")),
                     held => (held, format!("the output does not match {pattern}")),
                 },
             };
-            receipt.observations.push(Observation { expect, held, detail: self.mask(&detail) });
+            receipt.observations.push(Observation {
+                expect,
+                held,
+                detail: self.mask(&detail),
+            });
         }
     }
 }

@@ -16,7 +16,9 @@ pub use execute::Execution;
 pub use lists::seal_evidence;
 
 use crate::model::error::{Error, ErrorCode, Result};
-use crate::model::receipt::{Definition, Digest, Job, Kind, MAX_LINE_BYTES, Receipt, Signed, Snapshot, Timestamp};
+use crate::model::receipt::{
+    Definition, Digest, Job, Kind, MAX_LINE_BYTES, Receipt, Signed, Snapshot, Timestamp,
+};
 use crate::model::redact::Redactor;
 use crate::model::verdict::{Rules, judge_run};
 use crate::storage::evidence::{Bundle, Evidence};
@@ -59,33 +61,50 @@ impl Recorder<'_> {
         let site = Site::new(self.repo, job, std::env::vars_os().collect(), self.sink)?;
         let mut draft = job.draft(|text| site.mask(text));
         self.describe_workspace(&mut draft, &before)?;
-        (draft.absent, draft.dirty_submodules) = (names(&before.absent), names(&before.dirty_submodules));
+        (draft.absent, draft.dirty_submodules) =
+            (names(&before.absent), names(&before.dirty_submodules));
         let exact = keep_exact(self.repo, &before);
         begin(self.repo, &mut draft, self.key.public())?;
 
         let mut execution = site.execute(job, draft, &before, site.capture(job))?;
-        if let Some(after) = execution.after.as_ref().filter(|after| after.tree != before.tree) {
+        if let Some(after) = execution
+            .after
+            .as_ref()
+            .filter(|after| after.tree != before.tree)
+        {
             keep_snapshot(self.repo, after, self.sink);
         }
-        if let Err(cause) = exact.and_then(|exact| changes::note(self.repo, exact, &mut execution)) {
-            self.sink.warn(&format!("this run cannot be rolled back: {cause}"));
+        if let Err(cause) = exact.and_then(|exact| changes::note(self.repo, exact, &mut execution))
+        {
+            self.sink
+                .warn(&format!("this run cannot be rolled back: {cause}"));
         }
         let signed = self.issue(execution.receipt, execution.bundle)?;
-        let left = execution.after.map(|after| Target::of_fingerprint(self.repo, after)).transpose()?;
-        Ok(Recorded { signed, target: Target::of_fingerprint(self.repo, before)?, left })
+        let left = execution
+            .after
+            .map(|after| Target::of_fingerprint(self.repo, after))
+            .transpose()?;
+        Ok(Recorded {
+            signed,
+            target: Target::of_fingerprint(self.repo, before)?,
+            left,
+        })
     }
 
     /// Runs `job` in a fresh checkout of `target`.
     pub fn run_clean(&self, job: &Job, target: Target) -> Result<Recorded> {
         let isolation = Isolation::from_workspace(self.repo)?;
         let mut draft = job.draft(masker());
-        (draft.workspace_before, draft.revision) =
-            (target.tree.to_string(), target.commit.map(|commit| commit.to_string()));
+        (draft.workspace_before, draft.revision) = (
+            target.tree.to_string(),
+            target.commit.map(|commit| commit.to_string()),
+        );
         if let Some(fingerprint) = &target.fingerprint {
             self.describe_workspace(&mut draft, fingerprint)?;
         }
         if draft.snapshot == Some(Snapshot::NotKept) {
-            let hint = "commit or ignore the large files, or raise git config receipt.snapshotLimit";
+            let hint =
+                "commit or ignore the large files, or raise git config receipt.snapshotLimit";
             return Err(Error::new(
                 ErrorCode::EvidenceMissing,
                 "the uncommitted files could not be copied to a fresh checkout",
@@ -95,7 +114,11 @@ impl Recorder<'_> {
         begin(self.repo, &mut draft, self.key.public())?;
         let checkout = Checkout::build(self.repo, target.tree, target.base())?;
         let execution = execute_clean(&checkout, job, draft, &isolation, self.sink)?;
-        Ok(Recorded { signed: self.issue(execution.receipt, execution.bundle)?, target, left: None })
+        Ok(Recorded {
+            signed: self.issue(execution.receipt, execution.bundle)?,
+            target,
+            left: None,
+        })
     }
 
     /// The start of a receipt of `kind` about `target`, for which no command is run.
@@ -103,7 +126,10 @@ impl Recorder<'_> {
         let (tree, now) = (target.tree.to_string(), Some(Timestamp::now()));
         Receipt {
             revision: target.base().map(|commit| commit.to_string()),
-            branch: target.fingerprint.as_ref().and_then(|fingerprint| fingerprint.head.branch.clone()),
+            branch: target
+                .fingerprint
+                .as_ref()
+                .and_then(|fingerprint| fingerprint.head.branch.clone()),
             workspace_before: tree.clone(),
             workspace_after: tree,
             started_at: now,
@@ -119,14 +145,20 @@ impl Recorder<'_> {
         receipt.workspace_before = fingerprint.tree.to_string();
         receipt.environment = this_machine();
         receipt.untracked = names(fingerprint.untracked.iter().map(|(path, _)| path));
-        receipt.untracked_entries =
-            fingerprint.untracked.iter().map(|(_, item)| format!("{} {}", item.mode.octal(), item.id)).collect();
+        receipt.untracked_entries = fingerprint
+            .untracked
+            .iter()
+            .map(|(_, item)| format!("{} {}", item.mode.octal(), item.id))
+            .collect();
         if !fingerprint.untracked.is_empty() {
             receipt.workspace_tracked = Some(fingerprint.tracked_tree(self.repo)?.to_string());
         }
         if fingerprint.tree != self.repo.tree_of(fingerprint.head.commit)? {
-            receipt.snapshot =
-                Some(if keep_snapshot(self.repo, fingerprint, self.sink) { Snapshot::Kept } else { Snapshot::NotKept });
+            receipt.snapshot = Some(if keep_snapshot(self.repo, fingerprint, self.sink) {
+                Snapshot::Kept
+            } else {
+                Snapshot::NotKept
+            });
         }
         Ok(())
     }
@@ -141,9 +173,13 @@ impl Recorder<'_> {
 
 /// Says whether all of it was kept. Trouble with evidence never costs the receipt.
 pub fn keep_snapshot(repo: &Repo, fingerprint: &Fingerprint, sink: &dyn Sink) -> bool {
-    let kept = worktree::keep_snapshot(repo, fingerprint)
-        .and_then(|kept| Evidence::of(repo).account(kept.bytes_written).map(|()| kept.whole));
-    kept.inspect_err(|cause| sink.warn(&format!("the snapshot was not kept: {cause}"))).unwrap_or(false)
+    let kept = worktree::keep_snapshot(repo, fingerprint).and_then(|kept| {
+        Evidence::of(repo)
+            .account(kept.bytes_written)
+            .map(|()| kept.whole)
+    });
+    kept.inspect_err(|cause| sink.warn(&format!("the snapshot was not kept: {cause}")))
+        .unwrap_or(false)
 }
 
 pub fn keep_evidence(repo: &Repo, bundle: &Bundle, sink: &dyn Sink) {
@@ -156,8 +192,13 @@ pub fn keep_evidence(repo: &Repo, bundle: &Bundle, sink: &dyn Sink) {
 
 /// Notes the start in the ledger. From here on, Ctrl-C ends the command and still leaves a receipt.
 pub fn begin(repo: &Repo, draft: &mut Receipt, own_key: &str) -> Result<Digest> {
-    let own_words =
-        serde_json::to_vec(&(&draft.definition, &draft.claim, &draft.limitations, &draft.task, &draft.actor));
+    let own_words = serde_json::to_vec(&(
+        &draft.definition,
+        &draft.claim,
+        &draft.limitations,
+        &draft.task,
+        &draft.actor,
+    ));
     if own_words.is_ok_and(|bytes| bytes.len() > MAX_LINE_BYTES / 4) {
         return Err(Error::usage(
             "the command and its description are too long for a receipt, so nothing was run",
@@ -165,7 +206,11 @@ pub fn begin(repo: &Repo, draft: &mut Receipt, own_key: &str) -> Result<Digest> 
         ));
     }
     interrupt::catch();
-    if let Some((tree, definition)) = repo.format().parse(&draft.workspace_before).zip(draft.definition.as_ref()) {
+    if let Some((tree, definition)) = repo
+        .format()
+        .parse(&draft.workspace_before)
+        .zip(draft.definition.as_ref())
+    {
         draft.after = known_runs(repo, tree, definition, own_key);
     }
     Ok(*draft.ledger.insert(Writer::lock(repo)?.begin(draft)?))
@@ -173,14 +218,30 @@ pub fn begin(repo: &Repo, draft: &mut Receipt, own_key: &str) -> Result<Digest> 
 
 /// The receipts that a new run follows. Where there are too many, those come first that it can reach in no other way.
 fn known_runs(repo: &Repo, tree: ObjectId, definition: &Definition, own_key: &str) -> Vec<Digest> {
-    let Ok(filed) = Store::open(repo).and_then(|store| store.filed_under(tree)) else { return Vec::new() };
-    let mut known: Vec<&Signed> = filed.iter().filter(|signed| signed.receipt.executed() == Some(definition)).collect();
+    let Ok(filed) = Store::open(repo).and_then(|store| store.filed_under(tree)) else {
+        return Vec::new();
+    };
+    let mut known: Vec<&Signed> = filed
+        .iter()
+        .filter(|signed| signed.receipt.executed() == Some(definition))
+        .collect();
     if known.len() > MAX_AFTER {
         let own = known.iter().filter(|signed| signed.line.key == own_key);
-        let reached: HashSet<Digest> = own.flat_map(|signed| signed.receipt.after.iter().copied()).collect();
+        let reached: HashSet<Digest> = own
+            .flat_map(|signed| signed.receipt.after.iter().copied())
+            .collect();
         let (rules, now) = (Rules::default(), Timestamp::now());
         known.retain(|signed| !reached.contains(&signed.id()));
-        known.sort_by_cached_key(|signed| (signed.line.key != own_key, judge_run(signed, &rules, now).supported()));
+        known.sort_by_cached_key(|signed| {
+            (
+                signed.line.key != own_key,
+                judge_run(signed, &rules, now).supported(),
+            )
+        });
     }
-    known.iter().take(MAX_AFTER).map(|signed| signed.id()).collect()
+    known
+        .iter()
+        .take(MAX_AFTER)
+        .map(|signed| signed.id())
+        .collect()
 }

@@ -22,63 +22,96 @@ pub struct Observer<'a> {
 
 /// What `change:PATH` is about, from the root.
 fn scope(definition: &Definition, path: Option<&str>) -> String {
-    path.and_then(|path| contained(Path::new(&definition.directory).join(path))).unwrap_or_default()
+    path.and_then(|path| contained(Path::new(&definition.directory).join(path)))
+        .unwrap_or_default()
 }
 
 fn digest_of(path: &Path) -> Option<Digest> {
-    path.is_file().then(|| File::open(path).and_then(Digest::of_reader).ok())?
+    path.is_file()
+        .then(|| File::open(path).and_then(Digest::of_reader).ok())?
 }
 
 /// Of a file, or of all the names and bytes in a folder.
 fn content_of(path: &Path) -> Option<Digest> {
     let mut files = BTreeMap::new();
-    crate::sys::files::walk(path, &mut |file, _| files.extend([(file.to_owned(), digest_of(file))]));
+    crate::sys::files::walk(path, &mut |file, _| {
+        files.extend([(file.to_owned(), digest_of(file))])
+    });
     digest_of(path).or_else(|| (!files.is_empty()).then(|| Digest::of(format!("{files:?}"))))
 }
 
 impl<'a> Observer<'a> {
     /// `is_in_tree` says whether a path from the root is a folder of the tested tree, which the fingerprints watch.
-    pub fn before_run(definition: &'a Definition, launch: &'a Launch, is_in_tree: impl Fn(&str) -> bool) -> Self {
-        let watched = definition.expectations().filter_map(|expectation| match expectation {
-            Expectation::Change(Some(path)) if !is_in_tree(&scope(definition, Some(path))) => {
-                Some((path, content_of(&launch.directory.join(path))))
-            }
-            _ => None,
-        });
-        Self { definition, launch, before: watched.collect(), artifacts: BTreeMap::new() }
+    pub fn before_run(
+        definition: &'a Definition,
+        launch: &'a Launch,
+        is_in_tree: impl Fn(&str) -> bool,
+    ) -> Self {
+        let watched = definition
+            .expectations()
+            .filter_map(|expectation| match expectation {
+                Expectation::Change(Some(path)) if !is_in_tree(&scope(definition, Some(path))) => {
+                    Some((path, content_of(&launch.directory.join(path))))
+                }
+                _ => None,
+            });
+        Self {
+            definition,
+            launch,
+            before: watched.collect(),
+            artifacts: BTreeMap::new(),
+        }
     }
 
     pub fn change(&self, path: Option<&str>, changes: &[Change]) -> Seen {
         let scope = scope(self.definition, path);
-        let in_scope = |change: &&Change| crate::sys::platform::path_from(&change.path).starts_with(&scope);
-        let new_bytes = |change: &&Change| change.before.map(|item| item.id) != change.after.map(|item| item.id);
+        let in_scope =
+            |change: &&Change| crate::sys::platform::path_from(&change.path).starts_with(&scope);
+        let new_bytes = |change: &&Change| {
+            change.before.map(|item| item.id) != change.after.map(|item| item.id)
+        };
         let changed = changes.iter().filter(in_scope).filter(new_bytes).count();
         match path {
             Some(path)
                 if changed > 0
-                    || self
-                        .before
-                        .get(path)
-                        .is_some_and(|before| *before != content_of(&self.launch.directory.join(path))) =>
+                    || self.before.get(path).is_some_and(|before| {
+                        *before != content_of(&self.launch.directory.join(path))
+                    }) =>
             {
                 (Some(true), format!("{path} changed"))
             }
             Some(path) => (Some(false), format!("no byte of {path} changed")),
-            None if changed > 0 => (Some(true), format!("{} changed", text::count(changed, "file"))),
-            None => (Some(false), "no byte changed, ignored files aside".to_owned()),
+            None if changed > 0 => (
+                Some(true),
+                format!("{} changed", text::count(changed, "file")),
+            ),
+            None => (
+                Some(false),
+                "no byte changed, ignored files aside".to_owned(),
+            ),
         }
     }
 
     pub fn file(&mut self, pattern: &str) -> Seen {
-        let paths: Vec<_> =
-            matching(&self.launch.directory, pattern).into_iter().filter(|path| path.exists()).collect();
+        let paths: Vec<_> = matching(&self.launch.directory, pattern)
+            .into_iter()
+            .filter(|path| path.exists())
+            .collect();
         for path in &paths {
-            let name = path.strip_prefix(&self.launch.directory).unwrap_or(path).as_os_str().as_encoded_bytes();
-            self.artifacts.extend(digest_of(path).map(|digest| (text::path_name(name), digest)));
+            let name = path
+                .strip_prefix(&self.launch.directory)
+                .unwrap_or(path)
+                .as_os_str()
+                .as_encoded_bytes();
+            self.artifacts
+                .extend(digest_of(path).map(|digest| (text::path_name(name), digest)));
         }
         match paths.len() {
             0 => (Some(false), format!("nothing matches {pattern}")),
-            found => (Some(true), format!("{pattern} matches {}", text::count(found, "path"))),
+            found => (
+                Some(true),
+                format!("{pattern} matches {}", text::count(found, "path")),
+            ),
         }
     }
 
@@ -86,18 +119,28 @@ impl<'a> Observer<'a> {
     pub fn probe(&self, script: &str, sink: &dyn Sink, mask: &dyn Fn(&str) -> String) -> Seen {
         sink.progress(&format!("probe: {}", mask(script)));
         let mut output = Vec::new();
-        let launch = Launch { inherit_stdin: false, ..self.launch.clone() };
+        let launch = Launch {
+            inherit_stdin: false,
+            ..self.launch.clone()
+        };
         let ending = supervise(&shell_command(script), &launch, &mut |_, chunk| {
             output.extend(chunk);
             output.drain(..output.len().saturating_sub(256 << 10));
         });
         let said = super::last_lines(mask(&String::from_utf8_lossy(&output)).as_bytes(), 1).pop();
         let said = said.map(|line| format!(": {line}")).unwrap_or_default();
-        match ending.exit_code.filter(|_| !ending.timed_out && !ending.interrupted) {
-            Some(code @ (126 | 127 | 129..=192)) => {
-                (None, format!("the probe could not do its work (exit {code}){said}"))
-            }
-            Some(code) => (Some(code == 0), format!("the probe exited with {code}{said}")),
+        match ending
+            .exit_code
+            .filter(|_| !ending.timed_out && !ending.interrupted)
+        {
+            Some(code @ (126 | 127 | 129..=192)) => (
+                None,
+                format!("the probe could not do its work (exit {code}){said}"),
+            ),
+            Some(code) => (
+                Some(code == 0),
+                format!("the probe exited with {code}{said}"),
+            ),
             None => (None, format!("the probe did not finish{said}")),
         }
     }

@@ -26,8 +26,18 @@ type Examined = Result<String>;
 
 fn finding(name: impl Into<String>, examined: Examined) -> Finding {
     match examined {
-        Ok(detail) => Finding { name: name.into(), ok: true, detail, cure: None },
-        Err(cause) => Finding { name: name.into(), ok: false, detail: cause.message, cure: Some(cause.hint) },
+        Ok(detail) => Finding {
+            name: name.into(),
+            ok: true,
+            detail,
+            cure: None,
+        },
+        Err(cause) => Finding {
+            name: name.into(),
+            ok: false,
+            detail: cause.message,
+            cure: Some(cause.hint),
+        },
     }
 }
 
@@ -47,10 +57,16 @@ pub fn examine(repo: &Repo) -> Vec<Finding> {
 
 fn git_version() -> Examined {
     let version = git::version()?;
-    let numbers: Vec<u32> = version.split('.').map_while(|number| number.parse().ok()).collect();
+    let numbers: Vec<u32> = version
+        .split('.')
+        .map_while(|number| number.parse().ok())
+        .collect();
     if numbers[..] < OLDEST_GIT[..] {
         return Err(Error::usage(
-            format!("git {version} is older than {}.{}", OLDEST_GIT[0], OLDEST_GIT[1]),
+            format!(
+                "git {version} is older than {}.{}",
+                OLDEST_GIT[0], OLDEST_GIT[1]
+            ),
             "upgrade git",
         ));
     }
@@ -66,12 +82,20 @@ fn key(repo: &Repo) -> Examined {
         ));
     }
     let key = file.open()?;
-    let is_secret = file.path.extension().is_none_or(|extension| extension != "pub");
+    let is_secret = file
+        .path
+        .extension()
+        .is_none_or(|extension| extension != "pub");
     if is_secret && crate::sys::platform::mode_of(&file.path).is_ok_and(|mode| mode & 0o077 != 0) {
-        return Err(Error::usage("other users can read your key", format!("chmod 600 {}", file.path.display())));
+        return Err(Error::usage(
+            "other users can read your key",
+            format!("chmod 600 {}", file.path.display()),
+        ));
     }
-    Ok(listed(repo, key.public(), "NAME")
-        .map_or_else(|_| "usable, and trusted only here".to_owned(), |listed| format!("usable, and {listed}")))
+    Ok(listed(repo, key.public(), "NAME").map_or_else(
+        |_| "usable, and trusted only here".to_owned(),
+        |listed| format!("usable, and {listed}"),
+    ))
 }
 
 fn current_policy(repo: &Repo) -> Result<(String, Policy)> {
@@ -84,7 +108,10 @@ fn current_policy(repo: &Repo) -> Result<(String, Policy)> {
 }
 
 fn listed(repo: &Repo, key: &str, name: &str) -> Examined {
-    match current_policy(repo)?.1.standing(key, Some(Timestamp::now()), None) {
+    match current_policy(repo)?
+        .1
+        .standing(key, Some(Timestamp::now()), None)
+    {
         crate::model::verdict::Standing::Listed { name, .. } => Ok(format!("listed as {name}")),
         _ => Err(Error::usage(
             "the policy does not list it, so its replays do not count",
@@ -111,30 +138,50 @@ fn policy(repo: &Repo) -> Examined {
 
 fn pre_push(repo: &Repo) -> Examined {
     if !hook::is_active(repo) {
-        return Err(Error::usage("`git push` does not call git-receipt", hook::cure(repo)));
+        return Err(Error::usage(
+            "`git push` does not call git-receipt",
+            hook::cure(repo),
+        ));
     }
     match crate::sys::process::Launch::inherited(repo.root()?).locate("git-receipt") {
         Some(_) => Ok("`git push` is checked".to_owned()),
-        None => Err(Error::usage("the hook is there, and git-receipt is not on PATH", "add its folder to PATH")),
+        None => Err(Error::usage(
+            "the hook is there, and git-receipt is not on PATH",
+            "add its folder to PATH",
+        )),
     }
 }
 
 fn refspec(repo: &Repo) -> Examined {
     if let Some((remote, _)) = super::misdirected_refspecs(repo).first() {
-        return Err(Error::usage(format!("{remote} was renamed, and gets no receipts any more"), "git receipt init"));
+        return Err(Error::usage(
+            format!("{remote} was renamed, and gets no receipts any more"),
+            "git receipt init",
+        ));
     }
     let remotes = config::receipt_remotes(repo);
     let lacks_refspec = |remote: &&String| {
         repo.remotes().contains(remote)
-            && !repo.settings(&format!("remote.{remote}.fetch")).contains(&fetch_refspec(remote))
+            && !repo
+                .settings(&format!("remote.{remote}.fetch"))
+                .contains(&fetch_refspec(remote))
     };
     match remotes.iter().find(lacks_refspec) {
-        _ if repo.remotes().is_empty() => Ok("there is no remote to share receipts with".to_owned()),
-        _ if remotes.is_empty() => {
-            Err(Error::usage("git config receipt.remote names no remote that exists", "git receipt init"))
+        _ if repo.remotes().is_empty() => {
+            Ok("there is no remote to share receipts with".to_owned())
         }
-        Some(remote) => Err(Error::usage(format!("`git fetch` brings no receipts from {remote}"), "git receipt init")),
-        None => Ok(format!("receipts travel to and from {}", text::list(&remotes))),
+        _ if remotes.is_empty() => Err(Error::usage(
+            "git config receipt.remote names no remote that exists",
+            "git receipt init",
+        )),
+        Some(remote) => Err(Error::usage(
+            format!("`git fetch` brings no receipts from {remote}"),
+            "git receipt init",
+        )),
+        None => Ok(format!(
+            "receipts travel to and from {}",
+            text::list(&remotes)
+        )),
     }
 }
 
@@ -173,16 +220,33 @@ pub fn examine_host(repo: &Repo, name: &str) -> Vec<Finding> {
         ""
     };
     let mut findings = vec![
-        about("connection", Ok(format!("{}, {} {}{echo}", machine.host, machine.os, machine.arch))),
-        about("version", Ok(format!("git-receipt {}, protocol {}", hello.version, hello.protocol))),
+        about(
+            "connection",
+            Ok(format!(
+                "{}, {} {}{echo}",
+                machine.host, machine.os, machine.arch
+            )),
+        ),
+        about(
+            "version",
+            Ok(format!(
+                "git-receipt {}, protocol {}",
+                hello.version, hello.protocol
+            )),
+        ),
         about("key", listed(repo, &hello.key, name)),
     ];
-    let checks = current_policy(repo).map(|(_, policy)| policy.checks).unwrap_or_default();
+    let checks = current_policy(repo)
+        .map(|(_, policy)| policy.checks)
+        .unwrap_or_default();
     let mut commands = vec!["git --version".to_owned()];
     for check in checks.iter().filter(|check| check.replay) {
-        let words = shell_words::split(&command_line(&check.definition.command)).unwrap_or_default();
-        let program =
-            words.iter().find(|word| !word.contains('=')).filter(|word| !word.contains('/') && check.tools.is_empty());
+        let words =
+            shell_words::split(&command_line(&check.definition.command)).unwrap_or_default();
+        let program = words
+            .iter()
+            .find(|word| !word.contains('='))
+            .filter(|word| !word.contains('/') && check.tools.is_empty());
         commands.extend(
             program
                 .map(|program| format!("command -v {}", shell_words::quote(program)))
@@ -191,16 +255,22 @@ pub fn examine_host(repo: &Repo, name: &str) -> Vec<Finding> {
         );
     }
     match host.tool_versions(commands) {
-        Ok(versions) => findings.extend(versions.into_iter().map(|(command, version)| match version.as_str() {
-            record::UNAVAILABLE_TOOL => about(
-                "tool",
-                Err(Error::usage(
-                    format!("`{command}` fails there"),
-                    "install it, on the PATH of a non-interactive login",
-                )),
-            ),
-            _ => about("tool", Ok(version)),
-        })),
+        Ok(versions) => {
+            findings.extend(
+                versions
+                    .into_iter()
+                    .map(|(command, version)| match version.as_str() {
+                        record::UNAVAILABLE_TOOL => about(
+                            "tool",
+                            Err(Error::usage(
+                                format!("`{command}` fails there"),
+                                "install it, on the PATH of a non-interactive login",
+                            )),
+                        ),
+                        _ => about("tool", Ok(version)),
+                    }),
+            )
+        }
         Err(cause) => findings.push(about("tool", Err(cause))),
     }
     host.close();

@@ -23,19 +23,32 @@ fn is_pre_commit(hook: &Path) -> bool {
 /// The script that husky runs for pre-push, if husky has taken over the hooks.
 fn husky_script(repo: &Repo) -> Option<PathBuf> {
     let folder = repo.hooks_dir();
-    folder.ends_with(".husky/_").then(|| folder.with_file_name("pre-push"))
+    folder
+        .ends_with(".husky/_")
+        .then(|| folder.with_file_name("pre-push"))
 }
 
 /// Whether `git push` would call us.
 pub fn is_active(repo: &Repo) -> bool {
     let hook = repo.hooks_dir().join("pre-push");
     let configured = |names: &[&str], text: &str| {
-        names.iter().any(|name| repo.root().is_ok_and(|root| contains(&root.join(name), text)))
+        names.iter().any(|name| {
+            repo.root()
+                .is_ok_and(|root| contains(&root.join(name), text))
+        })
     };
-    let through_pre_commit =
-        || contains(&hook.with_extension("legacy"), CALL) || configured(&[".pre-commit-config.yaml"], "git-receipt");
-    let lefthook_files =
-        ["lefthook.yml", ".lefthook.yml", "lefthook.yaml", "lefthook-local.yml", "lefthook.toml", "lefthook.json"];
+    let through_pre_commit = || {
+        contains(&hook.with_extension("legacy"), CALL)
+            || configured(&[".pre-commit-config.yaml"], "git-receipt")
+    };
+    let lefthook_files = [
+        "lefthook.yml",
+        ".lefthook.yml",
+        "lefthook.yaml",
+        "lefthook-local.yml",
+        "lefthook.toml",
+        "lefthook.json",
+    ];
     platform::is_executable(&hook)
         && (contains(&hook, CALL)
             || (is_pre_commit(&hook) && through_pre_commit())
@@ -46,33 +59,58 @@ pub fn is_active(repo: &Repo) -> bool {
 /// What to tell a user who ran `init` once, if the hook no longer runs.
 pub fn switched_off(repo: &Repo) -> Option<String> {
     (!repo.is_bare() && repo.setting("receipt.remote").is_some() && !is_active(repo)).then(|| {
-        format!("the pre-push hook is switched off, so pushes are not checked and send no receipts: {}", cure(repo))
+        format!(
+            "the pre-push hook is switched off, so pushes are not checked and send no receipts: {}",
+            cure(repo)
+        )
     })
 }
 
 pub fn cure(repo: &Repo) -> &'static str {
-    if is_shared(repo) { "git receipt init --shared-hooks" } else { "git receipt init" }
+    if is_shared(repo) {
+        "git receipt init --shared-hooks"
+    } else {
+        "git receipt init"
+    }
 }
 
 /// Whether `core.hooksPath` leads to a folder that other clones or other people use too.
 pub fn is_shared(repo: &Repo) -> bool {
     let folder = repo.hooks_dir();
-    !folder.canonicalize().unwrap_or(folder).starts_with(repo.common_dir())
+    !folder
+        .canonicalize()
+        .unwrap_or(folder)
+        .starts_with(repo.common_dir())
 }
 
 /// The hook's file, and its content.
 fn stub(repo: &Repo) -> (PathBuf, &'static str) {
-    let (name, script) = if repo.is_bare() { ("pre-receive", PRE_RECEIVE) } else { ("pre-push", PRE_PUSH) };
+    let (name, script) = if repo.is_bare() {
+        ("pre-receive", PRE_RECEIVE)
+    } else {
+        ("pre-push", PRE_PUSH)
+    };
     let hook = repo.hooks_dir().join(name);
     // pre-commit runs this file first, with the whole input, and leaves it alone when it reinstalls itself.
-    (if is_pre_commit(&hook) { hook.with_extension("legacy") } else { hook }, script)
+    (
+        if is_pre_commit(&hook) {
+            hook.with_extension("legacy")
+        } else {
+            hook
+        },
+        script,
+    )
 }
 
 /// Says what it did, if anything.
 pub fn install(repo: &Repo) -> Result<Option<String>> {
     let (hook, script) = stub(repo);
     let is_ours = contains(&hook, OURS);
-    if if is_ours { contains(&hook, script) && platform::is_executable(&hook) } else { is_active(repo) } {
+    if if is_ours {
+        contains(&hook, script) && platform::is_executable(&hook)
+    } else {
+        is_active(repo)
+    } {
         return Ok(None);
     }
     if let Some(path) = husky_script(repo) {
@@ -85,8 +123,15 @@ pub fn install(repo: &Repo) -> Result<Option<String>> {
     if !is_ours && hook.symlink_metadata().is_ok() {
         let chained = hook.with_extension("chained");
         if chained.symlink_metadata().is_ok() && fs::read(&chained).ok() != fs::read(&hook).ok() {
-            let message = format!("there is a hook in both {} and {}", hook.display(), chained.display());
-            return Err(Error::usage(message, "merge the two or remove one, then run `git receipt init` again"));
+            let message = format!(
+                "there is a hook in both {} and {}",
+                hook.display(),
+                chained.display()
+            );
+            return Err(Error::usage(
+                message,
+                "merge the two or remove one, then run `git receipt init` again",
+            ));
         }
         fs::rename(&hook, &chained).during("move the existing hook")?;
         done += &format!("; the one that was there runs first, as {name}.chained");
@@ -102,18 +147,28 @@ pub fn remove(repo: &Repo) -> Result<Option<String>> {
     if let Some(path) = husky_script(repo).filter(|path| contains(path, HUSKY_BLOCK)) {
         files::replace(
             &path,
-            fs::read_to_string(&path).during("read .husky/pre-push")?.replace(HUSKY_BLOCK, "").as_bytes(),
+            fs::read_to_string(&path)
+                .during("read .husky/pre-push")?
+                .replace(HUSKY_BLOCK, "")
+                .as_bytes(),
         )?;
         done = Some("removed the gate from .husky/pre-push".to_owned());
     }
     let (current, _) = stub(repo);
     let unshared = repo.common_dir().join("hooks/pre-push");
-    for hook in [current, unshared].into_iter().filter(|hook| contains(hook, OURS)) {
+    for hook in [current, unshared]
+        .into_iter()
+        .filter(|hook| contains(hook, OURS))
+    {
         fs::remove_file(&hook).during("remove the hook")?;
         let restored = fs::rename(hook.with_extension("chained"), &hook).is_ok();
         done = Some(format!(
             "removed the hook{}",
-            if restored { ", and put back the one that was there before" } else { "" }
+            if restored {
+                ", and put back the one that was there before"
+            } else {
+                ""
+            }
         ));
     }
     Ok(done)

@@ -51,7 +51,9 @@ fn set_up_policy(repo: &Repo, outcome: &mut Outcome) -> Result<()> {
     let existing = config::definitions(repo, None)?;
     let key_file = config::key_file(Some(repo))?;
     if key_file.create_if_missing()? {
-        outcome.done.push(format!("made a signing key, {}", key_file.path.display()));
+        outcome
+            .done
+            .push(format!("made a signing key, {}", key_file.path.display()));
     }
     let key = key_file.public_or_open()?;
 
@@ -59,22 +61,38 @@ fn set_up_policy(repo: &Repo, outcome: &mut Outcome) -> Result<()> {
     let rules = RefCell::new(repo.path_rules(&index)?);
     let is_ignored = |path: &str| {
         let name = path.trim_end_matches('/').as_bytes().as_bstr();
-        !index.tracks(name) && rules.borrow_mut().ignores(name, path.ends_with('/')).unwrap_or(false)
+        !index.tracks(name)
+            && rules
+                .borrow_mut()
+                .ignores(name, path.ends_with('/'))
+                .unwrap_or(false)
     };
     let detected = detect::detect(repo.root()?, &is_ignored);
     if existing.is_none() {
-        files::replace(&repo.root()?.join(FILE_NAME), policy_text(&detected).as_bytes())?;
-        let checks: Vec<String> = detected.iter().map(|found| format!("{} ({})", found.run, found.kind)).collect();
+        files::replace(
+            &repo.root()?.join(FILE_NAME),
+            policy_text(&detected).as_bytes(),
+        )?;
+        let checks: Vec<String> = detected
+            .iter()
+            .map(|found| format!("{} ({})", found.run, found.kind))
+            .collect();
         outcome.done.push(format!(
             "wrote {FILE_NAME}: {}",
-            if checks.is_empty() { "no test command was found".to_owned() } else { checks.join(", ") }
+            if checks.is_empty() {
+                "no test command was found".to_owned()
+            } else {
+                checks.join(", ")
+            }
         ));
     }
     let mut file = PolicyFile::open(repo)?;
     if file.policy.signers.is_empty() {
         file.add_signer(&platform::host_name(), &key, false);
         file.save()?;
-        outcome.done.push(format!("listed your key in {FILE_NAME}; commit that file"));
+        outcome
+            .done
+            .push(format!("listed your key in {FILE_NAME}; commit that file"));
     } else if file.policy.signers.iter().all(|signer| signer.key != key) {
         outcome.advice.push(
             "your key is trusted only here; for others to trust it, `git receipt key trust NAME` and get that merged"
@@ -88,35 +106,69 @@ fn set_up_policy(repo: &Repo, outcome: &mut Outcome) -> Result<()> {
     }
 
     let fingerprint = Fingerprint::take(repo)?;
-    let clutter = crate::ecosystem::clutter::clutter(fingerprint.untracked.iter().map(|(path, _)| path.as_ref()));
-    let mut lines: Vec<&str> = clutter.iter().map(|clutter| clutter.pattern.as_str()).collect();
-    lines.extend(detected.iter().flat_map(|found| &found.products).filter(|folder| !is_ignored(folder)));
+    let clutter = crate::ecosystem::clutter::clutter(
+        fingerprint.untracked.iter().map(|(path, _)| path.as_ref()),
+    );
+    let mut lines: Vec<&str> = clutter
+        .iter()
+        .map(|clutter| clutter.pattern.as_str())
+        .collect();
+    lines.extend(
+        detected
+            .iter()
+            .flat_map(|found| &found.products)
+            .filter(|folder| !is_ignored(folder)),
+    );
     lines.sort_unstable();
     lines.dedup();
     let advise = |line: &&str| {
-        format!("{line} is not ignored, so it counts as part of what is tested: echo '{line}' >> .gitignore")
+        format!(
+            "{line} is not ignored, so it counts as part of what is tested: echo '{line}' >> .gitignore"
+        )
     };
     outcome.advice.extend(lines.iter().map(advise));
     Ok(())
 }
 
 fn policy_text(detected: &[Detected]) -> String {
-    let mut text = "# What `git receipt run` runs, and whose receipts count. Commit this file.\n".to_owned();
+    let mut text =
+        "# What `git receipt run` runs, and whose receipts count. Commit this file.\n".to_owned();
     if detected.is_empty() {
         text += "\n# [check.test]\n# run = \"your test command\"\n";
     }
     for (position, found) in detected.iter().enumerate() {
-        let suffix = if position == 0 { String::new() } else { format!("-{}", found.kind.to_lowercase()) };
-        text += &format!("\n[check.test{suffix}]\nrun = {}\n", toml_edit::Value::from(&found.run));
+        let suffix = if position == 0 {
+            String::new()
+        } else {
+            format!("-{}", found.kind.to_lowercase())
+        };
+        text += &format!(
+            "\n[check.test{suffix}]\nrun = {}\n",
+            toml_edit::Value::from(&found.run)
+        );
         if let Some(setup) = &found.setup {
-            text += &format!("setup = {} # in fresh checkouts only\n", toml_edit::Value::from(setup));
+            text += &format!(
+                "setup = {} # in fresh checkouts only\n",
+                toml_edit::Value::from(setup)
+            );
         }
-        let expect = if found.reports_tests { vec!["tests"] } else { Vec::new() };
-        for (key, values) in [("expect", &expect), ("env", &found.env), ("tools", &found.tools)]
-            .into_iter()
-            .filter(|(_, values)| !values.is_empty())
+        let expect = if found.reports_tests {
+            vec!["tests"]
+        } else {
+            Vec::new()
+        };
+        for (key, values) in [
+            ("expect", &expect),
+            ("env", &found.env),
+            ("tools", &found.tools),
+        ]
+        .into_iter()
+        .filter(|(_, values)| !values.is_empty())
         {
-            text += &format!("{key} = {}\n", toml_edit::Array::from_iter(values.iter().copied()));
+            text += &format!(
+                "{key} = {}\n",
+                toml_edit::Array::from_iter(values.iter().copied())
+            );
         }
     }
     text
@@ -127,8 +179,14 @@ fn misdirected_refspecs(repo: &Repo) -> Vec<(String, String)> {
     let remotes = repo.remotes();
     let of_another = |remote: &String| {
         let refspecs = repo.settings(&format!("remote.{remote}.fetch"));
-        let mut others = remotes.iter().filter(|other| *other != remote).map(|other| fetch_refspec(other));
-        Some((remote.clone(), others.find(|refspec| refspecs.contains(refspec))?))
+        let mut others = remotes
+            .iter()
+            .filter(|other| *other != remote)
+            .map(|other| fetch_refspec(other));
+        Some((
+            remote.clone(),
+            others.find(|refspec| refspecs.contains(refspec))?,
+        ))
     };
     remotes.iter().filter_map(of_another).collect()
 }
@@ -141,7 +199,9 @@ fn set_up_sharing(repo: &Repo, outcome: &mut Outcome) -> Result<()> {
         repo.add_setting(&format!("remote.{remote}.fetch"), &fetch_refspec(&remote))?;
         repo.add_setting("receipt.remote", &remote)?;
         repo.remove_setting(&format!("remote.{remote}.fetch"), &refspec);
-        outcome.done.push(format!("receipts travel to and from {remote} under its new name"));
+        outcome.done.push(format!(
+            "receipts travel to and from {remote} under its new name"
+        ));
     }
     let default = config::default_remote(repo);
     if config::receipt_remotes(repo).is_empty() {
@@ -149,24 +209,37 @@ fn set_up_sharing(repo: &Repo, outcome: &mut Outcome) -> Result<()> {
         if repo.add_setting("receipt.remote", name)? {
             outcome.done.push(format!(
                 "`git push` sends receipts to {name}{}",
-                if default.is_none() { ", once you add that remote" } else { "" }
+                if default.is_none() {
+                    ", once you add that remote"
+                } else {
+                    ""
+                }
             ));
         }
     }
-    for name in config::receipt_remotes(repo).iter().filter(|name| repo.remotes().contains(name)).chain(&default) {
+    for name in config::receipt_remotes(repo)
+        .iter()
+        .filter(|name| repo.remotes().contains(name))
+        .chain(&default)
+    {
         if repo.add_setting(&format!("remote.{name}.fetch"), &fetch_refspec(name))? {
-            outcome.done.push(format!("`git fetch` brings receipts from {name}"));
+            outcome
+                .done
+                .push(format!("`git fetch` brings receipts from {name}"));
         }
     }
     if let Some(remote) = default.map(|name| Remote::new(repo, &name)) {
         match remote.learn_default_branch().and_then(|_| remote.fetch()) {
-            Ok(transfer) if transfer.receipts > 0 => {
-                outcome.done.push(format!("fetched {} from {}", transfer.counted(), transfer.remote))
-            }
+            Ok(transfer) if transfer.receipts > 0 => outcome.done.push(format!(
+                "fetched {} from {}",
+                transfer.counted(),
+                transfer.remote
+            )),
             Ok(_) => {}
-            Err(cause) => {
-                outcome.advice.push(format!("{}; later, run `git receipt fetch`", text::clip(&cause.message, 200)))
-            }
+            Err(cause) => outcome.advice.push(format!(
+                "{}; later, run `git receipt fetch`",
+                text::clip(&cause.message, 200)
+            )),
         }
     }
     Ok(())
@@ -177,8 +250,16 @@ pub fn undo(repo: &Repo) -> Result<Outcome> {
     let mut outcome = Outcome::default();
     outcome.done.extend(hook::remove(repo)?);
     let mut settings = vec![("notes.displayRef".to_owned(), DISPLAY_REF.to_owned())];
-    settings.extend(repo.settings("receipt.remote").into_iter().map(|remote| ("receipt.remote".to_owned(), remote)));
-    for name in repo.remotes().iter().map(|remote| format!("remote.{remote}.fetch")) {
+    settings.extend(
+        repo.settings("receipt.remote")
+            .into_iter()
+            .map(|remote| ("receipt.remote".to_owned(), remote)),
+    );
+    for name in repo
+        .remotes()
+        .iter()
+        .map(|remote| format!("remote.{remote}.fetch"))
+    {
         // A renamed remote keeps the refspec of its old name.
         let ours = repo
             .settings(&name)
@@ -186,8 +267,14 @@ pub fn undo(repo: &Repo) -> Result<Outcome> {
             .filter(|refspec| refspec.starts_with("+refs/receipts/*:refs/receipts-remote/"));
         settings.extend(ours.map(|refspec| (name.clone(), refspec)));
     }
-    let removed = settings.iter().filter(|(name, value)| repo.remove_setting(name, value));
-    outcome.done.extend(removed.map(|(name, value)| format!("removed git config {name} = {value}")));
-    outcome.advice.push(format!("every receipt, your key and {FILE_NAME} are kept"));
+    let removed = settings
+        .iter()
+        .filter(|(name, value)| repo.remove_setting(name, value));
+    outcome
+        .done
+        .extend(removed.map(|(name, value)| format!("removed git config {name} = {value}")));
+    outcome
+        .advice
+        .push(format!("every receipt, your key and {FILE_NAME} are kept"));
     Ok(outcome)
 }

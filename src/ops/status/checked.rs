@@ -27,30 +27,53 @@ impl Checked<'_> {
         };
         let is_deployment = rung == CheckRung::Deployed;
         let mut results = Vec::new();
-        for check in trust.policy.checks.iter().filter(|check| check.rung == rung && (check.required || is_deployment))
+        for check in trust
+            .policy
+            .checks
+            .iter()
+            .filter(|check| check.rung == rung && (check.required || is_deployment))
         {
             results.extend(self.judge.judge_check(self.target, trust, check)?);
         }
         if results.is_empty() && is_deployment {
             let reason = Code::NoChecks.because("the policy has no check with rung = \"deployed\"");
-            return Ok(Rung::missed(name, reason)
-                .with_cure(format!("add one to {FILE_NAME} that looks for $RECEIPT_COMMIT where it should run")));
+            return Ok(Rung::missed(name, reason).with_cure(format!(
+                "add one to {FILE_NAME} that looks for $RECEIPT_COMMIT where it should run"
+            )));
         }
-        let Overall { verdict, reasons } =
-            Overall::of(results.iter().map(|result| (result.verdict, result.reasons.as_slice())));
+        let Overall { verdict, reasons } = Overall::of(
+            results
+                .iter()
+                .map(|result| (result.verdict, result.reasons.as_slice())),
+        );
         let rung = Rung::new(name, results.iter().map(describe).collect(), reasons);
         Ok(Rung {
             verdict,
-            limitations: results.iter().flat_map(|result| result.limitations.clone()).collect(),
-            receipts: results.iter().flat_map(|result| result.receipts.clone()).collect(),
-            cure: results.iter().find_map(|result| result.cure.clone()).or(rung.cure),
+            limitations: results
+                .iter()
+                .flat_map(|result| result.limitations.clone())
+                .collect(),
+            receipts: results
+                .iter()
+                .flat_map(|result| result.receipts.clone())
+                .collect(),
+            cure: results
+                .iter()
+                .find_map(|result| result.cure.clone())
+                .or(rung.cure),
             ..rung
         })
     }
 
     fn situation(&self) -> Situation {
-        let named = self.target.commit.filter(|_| self.target.fingerprint.is_none());
-        Situation { revision: named.map(|commit| short(&commit.to_string()).to_owned()), ..Situation::default() }
+        let named = self
+            .target
+            .commit
+            .filter(|_| self.target.fingerprint.is_none());
+        Situation {
+            revision: named.map(|commit| short(&commit.to_string()).to_owned()),
+            ..Situation::default()
+        }
     }
 
     pub fn accepted(&self) -> Result<Rung> {
@@ -59,10 +82,15 @@ impl Checked<'_> {
             Ok(trust) => trust,
             Err(reason) => return Ok(Rung::missed(NAME, reason.clone())),
         };
-        let (filed, tree) = (self.store.filed_under(self.target.tree)?, self.target.tree.to_string());
+        let (filed, tree) = (
+            self.store.filed_under(self.target.tree)?,
+            self.target.tree.to_string(),
+        );
         // A waiver excuses one gap, and does not accept the work.
         let acceptances = filed.iter().filter(|Signed { receipt, .. }| {
-            receipt.kind == Kind::Acceptance && receipt.waives.is_empty() && receipt.covered_tree() == tree
+            receipt.kind == Kind::Acceptance
+                && receipt.waives.is_empty()
+                && receipt.covered_tree() == tree
         });
         let (mut rung, mut discounted) = (Rung::new(NAME, Vec::new(), Vec::new()), None);
         for signed in acceptances {
@@ -70,21 +98,31 @@ impl Checked<'_> {
                 (Standing::Refused(reason), _) => reason.detail,
                 (_, Some(what)) => format!("it has {what}, which needs a newer git-receipt"),
                 (Standing::Listed { name, human: true }, None) => {
-                    let claim = signed.receipt.claim.as_ref().map(|claim| format!(": {claim}")).unwrap_or_default();
-                    rung.evidence.push(format!("by {name}{claim} · {}", reference(signed)));
+                    let claim = signed
+                        .receipt
+                        .claim
+                        .as_ref()
+                        .map(|claim| format!(": {claim}"))
+                        .unwrap_or_default();
+                    rung.evidence
+                        .push(format!("by {name}{claim} · {}", reference(signed)));
                     rung.receipts.push(signed.id());
                     rung.limitations.extend(signed.receipt.limitations.clone());
                     continue;
                 }
                 _ => "its key does not have the `human` role".to_owned(),
             };
-            discounted.get_or_insert_with(|| format!("receipt {} does not count: {why_not}", signed.id().short()));
+            discounted.get_or_insert_with(|| {
+                format!("receipt {} does not count: {why_not}", signed.id().short())
+            });
         }
         if rung.receipts.is_empty() {
             rung = Rung::missed(
                 NAME,
-                Code::NotAccepted
-                    .because(discounted.unwrap_or_else(|| "no human signer has accepted these files".to_owned())),
+                Code::NotAccepted.because(
+                    discounted
+                        .unwrap_or_else(|| "no human signer has accepted these files".to_owned()),
+                ),
             );
             rung.cure = cure(&rung.reasons, &self.situation());
         }
@@ -93,14 +131,27 @@ impl Checked<'_> {
 }
 
 fn reference(signed: &Signed) -> String {
-    let date = signed.receipt.finished_at.map(|at| format!(" · {}", at.brief())).unwrap_or_default();
+    let date = signed
+        .receipt
+        .finished_at
+        .map(|at| format!(" · {}", at.brief()))
+        .unwrap_or_default();
     format!("receipt {}{date}", signed.id().short())
 }
 
 fn describe(result: &CheckResult) -> String {
     let seen = result.decisive.as_ref().map(|signed| {
-        let outcome = signed.receipt.tests.as_ref().map_or_else(|| signed.receipt.ending(), |tests| tests.counts());
+        let outcome = signed
+            .receipt
+            .tests
+            .as_ref()
+            .map_or_else(|| signed.receipt.ending(), |tests| tests.counts());
         format!(" · {outcome} · {}", reference(signed))
     });
-    format!("{}: {}{}", result.label(), result.verdict.name(), seen.unwrap_or_default())
+    format!(
+        "{}: {}{}",
+        result.label(),
+        result.verdict.name(),
+        seen.unwrap_or_default()
+    )
 }

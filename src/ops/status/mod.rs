@@ -54,7 +54,15 @@ pub struct Rung {
 impl Rung {
     fn new(name: &'static str, evidence: Vec<String>, reasons: Vec<Reason>) -> Self {
         let (verdict, cure) = (Verdict::of(&reasons), cure(&reasons, &Situation::default()));
-        Self { name, verdict, reasons, evidence, limitations: Vec::new(), receipts: Vec::new(), cure }
+        Self {
+            name,
+            verdict,
+            reasons,
+            evidence,
+            limitations: Vec::new(),
+            receipts: Vec::new(),
+            cure,
+        }
     }
 
     fn reached(name: &'static str, evidence: String) -> Self {
@@ -66,7 +74,10 @@ impl Rung {
     }
 
     fn with_cure(self, cure: impl Into<String>) -> Self {
-        Self { cure: Some(cure.into()), ..self }
+        Self {
+            cure: Some(cure.into()),
+            ..self
+        }
     }
 }
 
@@ -75,8 +86,14 @@ pub fn status(repo: &Repo, store: &Store, target: &Target, question: &Question) 
     let authority = Authority::resolve(repo, None)?;
     let (ruling, judge) = (authority.over(target)?, Judge::new(repo, store, &authority));
     let base = question.base.or_else(|| base_of(repo, target));
-    let (planned, tasks) = planned::planned(repo, store, target, &ruling, base, question.task.as_deref())?;
-    let checked = checked::Checked { store, judge: &judge, ruling: &ruling, target };
+    let (planned, tasks) =
+        planned::planned(repo, store, target, &ruling, base, question.task.as_deref())?;
+    let checked = checked::Checked {
+        store,
+        judge: &judge,
+        ruling: &ruling,
+        target,
+    };
     let rungs = vec![
         planned,
         implemented(repo, target, base)?,
@@ -103,30 +120,52 @@ fn base_of(repo: &Repo, target: &Target) -> Option<ObjectId> {
             .into_iter()
             .find_map(|name| Some((name.to_owned(), repo.tip(&format!("refs/heads/{name}"))?)))
     };
-    let default = config::default_remote(repo).and_then(|remote| config::default_branch(repo, &remote)).or_else(local);
-    let Some((fork, branch)) = default.and_then(|(branch, tip)| Some((repo.merge_base(target.base()?, tip)?, branch)))
+    let default = config::default_remote(repo)
+        .and_then(|remote| config::default_branch(repo, &remote))
+        .or_else(local);
+    let Some((fork, branch)) =
+        default.and_then(|(branch, tip)| Some((repo.merge_base(target.base()?, tip)?, branch)))
     else {
         return target.parent(repo);
     };
     // A new branch with no commit of its own must not take the credit for the one that it starts from.
-    let is_on_other_branch = target.base() == repo.tip("HEAD") && repo.head().branch.is_some_and(|here| here != branch);
-    if Some(fork) == target.commit && !is_on_other_branch { target.parent(repo) } else { Some(fork) }
+    let is_on_other_branch =
+        target.base() == repo.tip("HEAD") && repo.head().branch.is_some_and(|here| here != branch);
+    if Some(fork) == target.commit && !is_on_other_branch {
+        target.parent(repo)
+    } else {
+        Some(fork)
+    }
 }
 
 fn implemented(repo: &Repo, target: &Target, base: Option<ObjectId>) -> Result<Rung> {
     const NAME: &str = "implemented";
-    let against = base.map_or_else(|| "an empty repository".to_owned(), |base| short(&base.to_string()).to_owned());
+    let against = base.map_or_else(
+        || "an empty repository".to_owned(),
+        |base| short(&base.to_string()).to_owned(),
+    );
     if base.is_some_and(|base| !repo.has(base)) {
-        let reason = Code::NotFetched.because(format!("the base, {against}, is not in this shallow clone"));
+        let reason =
+            Code::NotFetched.because(format!("the base, {against}, is not in this shallow clone"));
         return Ok(Rung::missed(NAME, reason).with_cure("git fetch --unshallow"));
     }
-    let paths: Vec<String> =
-        repo.diff(repo.tree_of(base)?, target.tree)?.iter().map(|change| text::path_name(&change.path)).collect();
+    let paths: Vec<String> = repo
+        .diff(repo.tree_of(base)?, target.tree)?
+        .iter()
+        .map(|change| text::path_name(&change.path))
+        .collect();
     Ok(match paths.len() {
-        0 => Rung::missed(NAME, Code::NoChange.because(format!("no file differs from {against}"))),
+        0 => Rung::missed(
+            NAME,
+            Code::NoChange.because(format!("no file differs from {against}")),
+        ),
         files => Rung::reached(
             NAME,
-            format!("{} changed since {against}: {}", text::count(files, "file"), text::list(&paths)),
+            format!(
+                "{} changed since {against}: {}",
+                text::count(files, "file"),
+                text::list(&paths)
+            ),
         ),
     })
 }
@@ -134,10 +173,16 @@ fn implemented(repo: &Repo, target: &Target, base: Option<ObjectId>) -> Result<R
 fn committed(repo: &Repo, target: &Target) -> Result<Rung> {
     const NAME: &str = "committed";
     if let Some(commit) = target.commit {
-        return Ok(Rung::reached(NAME, format!("commit {}", short(&commit.to_string()))));
+        return Ok(Rung::reached(
+            NAME,
+            format!("commit {}", short(&commit.to_string())),
+        ));
     }
     let changes = repo.diff(repo.tree_of(target.base())?, target.tree)?;
-    let paths: Vec<String> = changes.iter().map(|change| text::path_name(&change.path)).collect();
+    let paths: Vec<String> = changes
+        .iter()
+        .map(|change| text::path_name(&change.path))
+        .collect();
     let detail = if paths.is_empty() {
         "there is no commit yet".to_owned()
     } else {

@@ -45,7 +45,8 @@ pub fn planned(
         None => named_by_work(repo, store, target, ruling, base)?,
     };
     if named.is_empty() {
-        let reason = Code::NoTask.because("no receipt for these files and no commit trailer names a task");
+        let reason =
+            Code::NoTask.because("no receipt for these files and no commit trailer names a task");
         return Ok((Rung::missed(NAME, reason), Vec::new()));
     }
     let tracker = tracker(repo, target)?;
@@ -54,16 +55,34 @@ pub fn planned(
         if tasks.iter().any(|task| task.id == id) {
             continue;
         }
-        let bead = tracker.as_ref().and_then(|(_, issues)| find_bead(issues, &id));
+        let bead = tracker
+            .as_ref()
+            .and_then(|(_, issues)| find_bead(issues, &id));
         if let Some((file, _)) = tracker.as_ref().filter(|_| bead.is_none()) {
             reasons.push(Code::UnknownTask.because(format!("{file} has no task {id}")));
         }
-        let (title, acceptance_criteria) = bead.map_or((None, None), |bead| (bead.title, bead.acceptance_criteria));
-        let titled = title.as_ref().map(|title| format!(": {title}")).unwrap_or_default();
+        let (title, acceptance_criteria) =
+            bead.map_or((None, None), |bead| (bead.title, bead.acceptance_criteria));
+        let titled = title
+            .as_ref()
+            .map(|title| format!(": {title}"))
+            .unwrap_or_default();
         evidence.push(format!("task {id}{titled} (from {source})"));
-        let criteria = acceptance_criteria.iter().flat_map(|text| text.lines()).filter(|line| !line.trim().is_empty());
-        evidence.extend(criteria.take(20).map(|line| format!("to be accepted: {}", text::clip(line.trim(), 200))));
-        tasks.push(Task { id, source, title, acceptance_criteria });
+        let criteria = acceptance_criteria
+            .iter()
+            .flat_map(|text| text.lines())
+            .filter(|line| !line.trim().is_empty());
+        evidence.extend(
+            criteria
+                .take(20)
+                .map(|line| format!("to be accepted: {}", text::clip(line.trim(), 200))),
+        );
+        tasks.push(Task {
+            id,
+            source,
+            title,
+            acceptance_criteria,
+        });
     }
     Ok((Rung::new(NAME, evidence, reasons), tasks))
 }
@@ -77,18 +96,34 @@ fn named_by_work(
     base: Option<ObjectId>,
 ) -> Result<Vec<(String, String)>> {
     let (mut named, tree) = (Vec::<(String, String)>::new(), target.tree.to_string());
-    for signed in store.filed_under(target.tree)?.iter().filter(|signed| signed.receipt.covered_tree() == tree) {
-        if let Some(id) =
-            signed.receipt.task.as_ref().filter(|id| !id.is_empty() && named.iter().all(|(known, _)| known != *id))
-            && ruling.as_ref().is_ok_and(|trust| trust.standing(signed).trusted())
+    for signed in store
+        .filed_under(target.tree)?
+        .iter()
+        .filter(|signed| signed.receipt.covered_tree() == tree)
+    {
+        if let Some(id) = signed
+            .receipt
+            .task
+            .as_ref()
+            .filter(|id| !id.is_empty() && named.iter().all(|(known, _)| known != *id))
+            && ruling
+                .as_ref()
+                .is_ok_and(|trust| trust.standing(signed).trusted())
         {
             named.push((id.clone(), format!("receipt {}", signed.id().short())));
         }
     }
     if let Some(tip) = target.base().filter(|tip| Some(*tip) != base) {
         for (commit, value) in repo.trailers(base.filter(|base| repo.has(*base)), tip, TRAILERS)? {
-            let ids = value.split(',').filter_map(|part| part.split_whitespace().next());
-            named.extend(ids.map(|id| (id.to_owned(), format!("commit {}", short(&commit.to_string())))));
+            let ids = value
+                .split(',')
+                .filter_map(|part| part.split_whitespace().next());
+            named.extend(ids.map(|id| {
+                (
+                    id.to_owned(),
+                    format!("commit {}", short(&commit.to_string())),
+                )
+            }));
         }
     }
     Ok(named)
@@ -100,13 +135,23 @@ fn tracker(repo: &Repo, target: &Target) -> Result<Option<(&'static str, Vec<u8>
         let on_disk = || {
             repo.root().ok().and_then(|root| {
                 let mut bytes = Vec::new();
-                std::io::Read::read_to_end(&mut crate::sys::platform::open_regular(&root.join(file)).ok()?, &mut bytes)
-                    .ok()?;
+                std::io::Read::read_to_end(
+                    &mut crate::sys::platform::open_regular(&root.join(file)).ok()?,
+                    &mut bytes,
+                )
+                .ok()?;
                 Some(bytes)
             })
         };
-        let blob = repo.item_at(target.tree, file)?.and_then(|item| item.as_blob()).filter(|blob| repo.has(*blob));
-        if let Some(issues) = blob.map(|blob| repo.blob(blob)).transpose()?.or_else(on_disk) {
+        let blob = repo
+            .item_at(target.tree, file)?
+            .and_then(|item| item.as_blob())
+            .filter(|blob| repo.has(*blob));
+        if let Some(issues) = blob
+            .map(|blob| repo.blob(blob))
+            .transpose()?
+            .or_else(on_disk)
+        {
             return Ok(Some((file, issues)));
         }
     }
@@ -119,5 +164,7 @@ fn find_bead(issues: &[u8], id: &str) -> Option<Bead> {
         .rev()
         .filter(|line| line.contains_str(id))
         .filter_map(|line| serde_json::from_slice::<Bead>(line).ok());
-    beads.find(|bead| bead.id == id).filter(|bead| bead.status.as_deref() != Some("tombstone"))
+    beads
+        .find(|bead| bead.id == id)
+        .filter(|bead| bead.status.as_deref() != Some("tombstone"))
 }

@@ -18,24 +18,35 @@ pub fn pushed(repo: &Repo, target: &Target, ask_remote: bool) -> Result<Rung> {
     };
     let Some(remote) = push_remote(repo) else {
         let reason = Code::Unpushed.because("this repository has no remote");
-        return Ok(Rung::missed(NAME, reason).with_cure("git remote add origin URL && git push -u origin HEAD"));
+        return Ok(Rung::missed(NAME, reason)
+            .with_cure("git remote add origin URL && git push -u origin HEAD"));
     };
     let fetched = repo.remote_branches_with(commit)?;
     Ok(match fetched.as_slice() {
         _ if ask_remote => ask(repo, &remote, commit, &fetched)?,
         [] => {
-            let detail = format!("no remote branch had {} when last fetched", short(&commit.to_string()));
+            let detail = format!(
+                "no remote branch had {} when last fetched",
+                short(&commit.to_string())
+            );
             Rung::missed(NAME, Code::Unpushed.because(detail))
         }
-        branches => Rung::reached(NAME, format!("on {}, as last fetched", text::list(branches))),
+        branches => Rung::reached(
+            NAME,
+            format!("on {}, as last fetched", text::list(branches)),
+        ),
     })
 }
 
 /// Where `git push` would go.
 fn push_remote(repo: &Repo) -> Option<String> {
     let of_branch = |key: &str| repo.setting(&format!("branch.{}.{key}", repo.head().branch?));
-    let chosen = of_branch("pushRemote").or_else(|| repo.setting("remote.pushDefault")).or_else(|| of_branch("remote"));
-    chosen.filter(|remote| remote != ".").or_else(|| config::default_remote(repo))
+    let chosen = of_branch("pushRemote")
+        .or_else(|| repo.setting("remote.pushDefault"))
+        .or_else(|| of_branch("remote"));
+    chosen
+        .filter(|remote| remote != ".")
+        .or_else(|| config::default_remote(repo))
 }
 
 fn ask(repo: &Repo, remote: &str, commit: ObjectId, fetched: &[String]) -> Result<Rung> {
@@ -45,10 +56,11 @@ fn ask(repo: &Repo, remote: &str, commit: ObjectId, fetched: &[String]) -> Resul
     let tips = match repo.remote_refs(address.as_deref().unwrap_or(remote), &["refs/heads/*"]) {
         Ok(tips) => tips,
         Err(cause) => {
-            let reason = Code::HostUnreachable.because(mask(&format!("could not ask {remote}: {cause}")));
-            return Ok(
-                Rung::missed(NAME, reason).with_cure(format!("mend your access, as tried by: git ls-remote {name}"))
-            );
+            let reason =
+                Code::HostUnreachable.because(mask(&format!("could not ask {remote}: {cause}")));
+            return Ok(Rung::missed(NAME, reason).with_cure(format!(
+                "mend your access, as tried by: git ls-remote {name}"
+            )));
         }
     };
     let (mut holding, mut moved) = (Vec::new(), Vec::new());
@@ -58,7 +70,8 @@ fn ask(repo: &Repo, remote: &str, commit: ObjectId, fetched: &[String]) -> Resul
         let holds = if repo.tip(&format!("refs/remotes/{tracked}")) == Some(tip) {
             Some(fetched.contains(&tracked))
         } else {
-            repo.has(tip).then(|| repo.merge_base(commit, tip) == Some(commit))
+            repo.has(tip)
+                .then(|| repo.merge_base(commit, tip) == Some(commit))
         };
         match holds {
             Some(true) => holding.push(tracked),
@@ -67,11 +80,18 @@ fn ask(repo: &Repo, remote: &str, commit: ObjectId, fetched: &[String]) -> Resul
         }
     }
     Ok(match (holding.as_slice(), moved.as_slice()) {
-        ([], []) => Rung::missed(NAME, Code::Unpushed.because(format!("no branch of {name} has {} now", short(&hex)))),
+        ([], []) => Rung::missed(
+            NAME,
+            Code::Unpushed.because(format!("no branch of {name} has {} now", short(&hex))),
+        ),
         ([], moved) => {
-            let detail =
-                format!("{} can only be under commits that were not fetched, on {}", short(&hex), text::list(moved));
-            Rung::missed(NAME, Code::NotFetched.because(detail)).with_cure(format!("git fetch {name}"))
+            let detail = format!(
+                "{} can only be under commits that were not fetched, on {}",
+                short(&hex),
+                text::list(moved)
+            );
+            Rung::missed(NAME, Code::NotFetched.because(detail))
+                .with_cure(format!("git fetch {name}"))
         }
         (holding, _) => Rung::reached(NAME, format!("on {}, asked just now", text::list(holding))),
     })

@@ -23,7 +23,11 @@ impl Remote<'_> {
             .repo
             .remote_refs(&self.address, &[&format!("{PREFIX}*")])
             .map_err(|cause| self.failed("list the evidence on", &cause))?;
-        Ok(refs.into_iter().map(|(name, _)| name).filter(|name| name.starts_with(PREFIX)).collect())
+        Ok(refs
+            .into_iter()
+            .map(|(name, _)| name)
+            .filter(|name| name.starts_with(PREFIX))
+            .collect())
     }
 
     fn push_all(&self, refspecs: &[String], action: &str) -> Result<usize> {
@@ -37,7 +41,12 @@ impl Remote<'_> {
     /// The newest ancestor of `revision` that the remote has. As a parent, it spares sending its files again
     /// and publishes no commit.
     fn published_ancestor(&self, revision: ObjectId) -> Option<ObjectId> {
-        let arguments = ["--first-parent", &revision.to_string(), "--not", &format!("--remotes={}", self.tracking)];
+        let arguments = [
+            "--first-parent",
+            &revision.to_string(),
+            "--not",
+            &format!("--remotes={}", self.tracking),
+        ];
         match self.repo.list_commits(&arguments).ok()?.last() {
             Some(oldest) => self.repo.commit(*oldest).ok()?.parents.first().copied(),
             None => Some(revision),
@@ -50,25 +59,46 @@ pub fn push_evidence(remote: &Remote, receipts: &[Receipt]) -> Result<usize> {
     let (repo, shared) = (remote.repo, remote.shared_evidence()?);
     let mut refspecs = BTreeMap::new();
     for receipt in receipts {
-        let name = receipt.evidence.map(ref_name).filter(|name| !shared.contains(name) && !refspecs.contains_key(name));
-        let Some((name, bundle)) = name.and_then(|name| Some((name, Evidence::of(repo).bundle(receipt)?))) else {
+        let name = receipt
+            .evidence
+            .map(ref_name)
+            .filter(|name| !shared.contains(name) && !refspecs.contains_key(name));
+        let Some((name, bundle)) =
+            name.and_then(|name| Some((name, Evidence::of(repo).bundle(receipt)?)))
+        else {
             continue;
         };
         let part = |(name, bytes): (&String, &Vec<u8>)| {
-            Ok((name.as_str().into(), Item::file(repo.write_blob(bytes, Place::Snapshots)?)))
+            Ok((
+                name.as_str().into(),
+                Item::file(repo.write_blob(bytes, Place::Snapshots)?),
+            ))
         };
         let mut entries = bundle.parts.iter().map(part).collect::<Result<Vec<_>>>()?;
-        let kept = repo.format().parse(&receipt.workspace_before).filter(|_| receipt.snapshot == Some(Snapshot::Kept));
+        let kept = repo
+            .format()
+            .parse(&receipt.workspace_before)
+            .filter(|_| receipt.snapshot == Some(Snapshot::Kept));
         let mut parent = None;
         if let Some(tree) = kept.filter(|tree| repo.has_whole_tree(*tree)) {
             entries.push((SNAPSHOT_FOLDER.into(), Item::tree(tree)));
-            parent = receipt.revision.as_deref().and_then(|hex| remote.published_ancestor(repo.format().parse(hex)?));
+            parent = receipt
+                .revision
+                .as_deref()
+                .and_then(|hex| remote.published_ancestor(repo.format().parse(hex)?));
         }
-        let commit =
-            repo.write_commit(repo.make_tree(entries)?, parent, "Share the evidence of a receipt", Place::Snapshots)?;
+        let commit = repo.write_commit(
+            repo.make_tree(entries)?,
+            parent,
+            "Share the evidence of a receipt",
+            Place::Snapshots,
+        )?;
         refspecs.insert(name.clone(), format!("{commit}:{name}"));
     }
-    remote.push_all(&refspecs.into_values().collect::<Vec<_>>(), "send evidence to")
+    remote.push_all(
+        &refspecs.into_values().collect::<Vec<_>>(),
+        "send evidence to",
+    )
 }
 
 /// Gets a receipt's evidence from the first remote that has it as the receipt signed it.
@@ -76,14 +106,20 @@ pub fn fetch_evidence(repo: &Repo, receipt: &Receipt) -> Option<Bundle> {
     let digest = receipt.evidence?;
     let incoming = format!("{INCOMING}{}", digest.hex());
     let from = |remote: &String| {
-        repo.fetch(remote, &[format!("+{}:{incoming}", ref_name(digest))]).ok()?;
+        repo.fetch(remote, &[format!("+{}:{incoming}", ref_name(digest))])
+            .ok()?;
         let tip = repo.tip(&incoming);
         let _ = repo.delete_ref(&incoming);
         let tree = repo.commit(tip?).ok()?.tree;
-        let (mut bundle, mut budget) =
-            (Bundle::default(), MAX_PART_BYTES.checked_sub(repo.size_of(tree)?.saturating_mul(1000))?);
-        for (name, blob) in
-            repo.entries(tree).ok()?.into_iter().filter_map(|(name, item)| Some((name, item.as_blob()?)))
+        let (mut bundle, mut budget) = (
+            Bundle::default(),
+            MAX_PART_BYTES.checked_sub(repo.size_of(tree)?.saturating_mul(1000))?,
+        );
+        for (name, blob) in repo
+            .entries(tree)
+            .ok()?
+            .into_iter()
+            .filter_map(|(name, item)| Some((name, item.as_blob()?)))
         {
             budget = budget.checked_sub(repo.size_of(blob)?)?;
             bundle.parts.insert(name.to_string(), repo.blob(blob).ok()?);
@@ -93,14 +129,22 @@ pub fn fetch_evidence(repo: &Repo, receipt: &Receipt) -> Option<Bundle> {
     let mut remotes = crate::trust::config::receipt_remotes(repo);
     remotes.extend(crate::trust::config::default_remote(repo).filter(|_| remotes.is_empty()));
     let bundle = remotes.iter().find_map(from)?;
-    Evidence::of(repo).put(&bundle).or_log("keep fetched evidence");
+    Evidence::of(repo)
+        .put(&bundle)
+        .or_log("keep fetched evidence");
     Some(bundle)
 }
 
 /// Removes the shared evidence with these digests, or all of it. Gives how many were there.
 pub fn purge_remote_evidence(remote: &Remote, digests: Option<&[Digest]>) -> Result<usize> {
-    let wanted = |name: &String| digests.is_none_or(|digests| digests.iter().any(|digest| ref_name(*digest) == *name));
-    let deletions: Vec<String> =
-        remote.shared_evidence()?.into_iter().filter(wanted).map(|name| format!(":{name}")).collect();
+    let wanted = |name: &String| {
+        digests.is_none_or(|digests| digests.iter().any(|digest| ref_name(*digest) == *name))
+    };
+    let deletions: Vec<String> = remote
+        .shared_evidence()?
+        .into_iter()
+        .filter(wanted)
+        .map(|name| format!(":{name}"))
+        .collect();
     remote.push_all(&deletions, "remove evidence from")
 }

@@ -36,7 +36,10 @@ pub struct Remote<'r> {
 
 /// The remote that was named, or else those that receipts go to.
 pub fn remotes<'r>(repo: &'r Repo, named: Option<&str>) -> Result<Vec<Remote<'r>>> {
-    let mut addresses = named.map_or_else(|| config::receipt_remotes(repo), |name| vec![name.to_owned()]);
+    let mut addresses = named.map_or_else(
+        || config::receipt_remotes(repo),
+        |name| vec![name.to_owned()],
+    );
     if addresses.is_empty() {
         addresses.extend(config::default_remote(repo));
     }
@@ -46,36 +49,59 @@ pub fn remotes<'r>(repo: &'r Repo, named: Option<&str>) -> Result<Vec<Remote<'r>
             "add one with `git remote add origin URL`, or name an address",
         ));
     }
-    Ok(addresses.iter().map(|address| Remote::new(repo, address)).collect())
+    Ok(addresses
+        .iter()
+        .map(|address| Remote::new(repo, address))
+        .collect())
 }
 
 impl<'r> Remote<'r> {
     pub fn new(repo: &'r Repo, address: &str) -> Self {
         if repo.remotes().iter().any(|name| name == address) {
-            return Self { repo, address: address.to_owned(), tracking: address.to_owned() };
+            return Self {
+                repo,
+                address: address.to_owned(),
+                tracking: address.to_owned(),
+            };
         }
         // Git runs from the root, and the user may have meant a path from a subfolder.
-        let address =
-            std::fs::canonicalize(address).map_or_else(|_| address.to_owned(), |path| path.display().to_string());
-        Self { repo, tracking: format!("url-{}", Digest::of(&address).short()), address }
+        let address = std::fs::canonicalize(address)
+            .map_or_else(|_| address.to_owned(), |path| path.display().to_string());
+        Self {
+            repo,
+            tracking: format!("url-{}", Digest::of(&address).short()),
+            address,
+        }
     }
 
     /// Where a push to this remote really goes. What is there need not be what a fetch sees.
     pub fn destinations(self) -> Vec<Self> {
-        match self.repo.settings(&format!("remote.{}.pushurl", self.address)).as_slice() {
+        match self
+            .repo
+            .settings(&format!("remote.{}.pushurl", self.address))
+            .as_slice()
+        {
             [] => vec![self],
-            addresses => addresses.iter().map(|address| Self::new(self.repo, address)).collect(),
+            addresses => addresses
+                .iter()
+                .map(|address| Self::new(self.repo, address))
+                .collect(),
         }
     }
 
     /// Fit to print: without a password.
     pub fn name(&self) -> String {
-        crate::model::redact::Redactor::new([]).mask(&self.address).into_owned()
+        crate::model::redact::Redactor::new([])
+            .mask(&self.address)
+            .into_owned()
     }
 
     fn failed(&self, action: &str, cause: &Error) -> Error {
         let message = crate::model::redact::Redactor::new([])
-            .mask(&format!("could not {action} {}: {}", self.address, cause.message))
+            .mask(&format!(
+                "could not {action} {}: {}",
+                self.address, cause.message
+            ))
             .into_owned();
         Error::new(
             ErrorCode::SyncFailed,
@@ -94,8 +120,12 @@ impl<'r> Remote<'r> {
     }
 
     fn download(&self) -> Result<()> {
-        NotesRef::ALL.iter().for_each(|notes_ref| self.repo.clear_stale_lock(&notes_ref.tracking(&self.tracking)));
-        self.repo.fetch(&self.address, &[fetch_refspec(&self.tracking)])
+        NotesRef::ALL.iter().for_each(|notes_ref| {
+            self.repo
+                .clear_stale_lock(&notes_ref.tracking(&self.tracking))
+        });
+        self.repo
+            .fetch(&self.address, &[fetch_refspec(&self.tracking)])
     }
 
     pub fn fetch(&self) -> Result<Transfer> {
@@ -103,10 +133,16 @@ impl<'r> Remote<'r> {
         // What an earlier fetch brought is folded in first, in case the remote has lost it since.
         Writer::lock(self.repo)?.catch_up(&[])?;
         let before = Store::at(self.repo, self.repo.tip(NotesRef::Store.local()));
-        self.download().map_err(|cause| self.failed("fetch receipts from", &cause))?;
-        let receipts = Store::at(self.repo, self.tracking_tips()[0]).missing_from(&before, Walk::Quick)?.len();
+        self.download()
+            .map_err(|cause| self.failed("fetch receipts from", &cause))?;
+        let receipts = Store::at(self.repo, self.tracking_tips()[0])
+            .missing_from(&before, Walk::Quick)?
+            .len();
         Writer::lock(self.repo)?.catch_up(&[])?;
-        Ok(Transfer { remote: self.name(), receipts })
+        Ok(Transfer {
+            remote: self.name(),
+            receipts,
+        })
     }
 
     /// Asks which branch holds the policy, and fetches that branch if this clone has never seen it.
@@ -115,11 +151,16 @@ impl<'r> Remote<'r> {
             return Ok(None);
         }
         let learn = || {
-            let Some(branch) = self.repo.ask_default_branch(&self.address)? else { return Ok(None) };
-            let (head, tracked) =
-                (format!("refs/remotes/{}/HEAD", self.address), format!("refs/remotes/{}/{branch}", self.address));
+            let Some(branch) = self.repo.ask_default_branch(&self.address)? else {
+                return Ok(None);
+            };
+            let (head, tracked) = (
+                format!("refs/remotes/{}/HEAD", self.address),
+                format!("refs/remotes/{}/{branch}", self.address),
+            );
             if self.repo.tip(&tracked).is_none() {
-                self.repo.fetch(&self.address, &[format!("refs/heads/{branch}:{tracked}")])?;
+                self.repo
+                    .fetch(&self.address, &[format!("refs/heads/{branch}:{tracked}")])?;
             }
             if self.repo.symbolic_target(&head).as_ref() != Some(&tracked) {
                 self.repo.set_symbolic_ref(&head, &tracked)?;
@@ -133,15 +174,28 @@ impl<'r> Remote<'r> {
     /// `commits` are about to be pushed, and get their notes first.
     pub fn push_if_due(&self, commits: &[ObjectId]) -> Result<Transfer> {
         let url = self.repo.push_url(&self.address);
-        let costs_nothing =
-            url.starts_with("file://") || url.split('/').next().is_none_or(|start| !start.contains(':'));
-        let age =
-            self.contact_marker().metadata().and_then(|marker| marker.modified()).ok().and_then(|at| at.elapsed().ok());
-        self.push(commits, costs_nothing || age.is_none_or(|age| age > RECHECK_AFTER))
+        let costs_nothing = url.starts_with("file://")
+            || url
+                .split('/')
+                .next()
+                .is_none_or(|start| !start.contains(':'));
+        let age = self
+            .contact_marker()
+            .metadata()
+            .and_then(|marker| marker.modified())
+            .ok()
+            .and_then(|at| at.elapsed().ok());
+        self.push(
+            commits,
+            costs_nothing || age.is_none_or(|age| age > RECHECK_AFTER),
+        )
     }
 
     fn contact_marker(&self) -> std::path::PathBuf {
-        self.repo.state_dir().join(format!("cache/pushed-{}", Digest::of(&self.tracking).short()))
+        self.repo.state_dir().join(format!(
+            "cache/pushed-{}",
+            Digest::of(&self.tracking).short()
+        ))
     }
 
     pub fn push(&self, commits: &[ObjectId], even_if_nothing_new: bool) -> Result<Transfer> {
@@ -155,21 +209,32 @@ impl<'r> Remote<'r> {
                 // Junk where the remote keeps its commit notes must not hold the receipts back.
                 [
                     writer.outgoing(NotesRef::Store, &self.tracking)?,
-                    writer.outgoing(NotesRef::Notes, &self.tracking).unwrap_or_default(),
+                    writer
+                        .outgoing(NotesRef::Notes, &self.tracking)
+                        .unwrap_or_default(),
                 ]
             };
-            let updates: Vec<(NotesRef, ObjectId)> =
-                NotesRef::ALL.into_iter().zip(ours).filter_map(|(notes_ref, tip)| Some((notes_ref, tip?))).collect();
+            let updates: Vec<(NotesRef, ObjectId)> = NotesRef::ALL
+                .into_iter()
+                .zip(ours)
+                .filter_map(|(notes_ref, tip)| Some((notes_ref, tip?)))
+                .collect();
             if updates.is_empty() || (ours == theirs && !even_if_nothing_new) {
                 break;
             }
-            let refspecs: Vec<String> =
-                updates.iter().map(|(notes_ref, tip)| format!("{tip}:{}", notes_ref.local())).collect();
+            let refspecs: Vec<String> = updates
+                .iter()
+                .map(|(notes_ref, tip)| format!("{tip}:{}", notes_ref.local()))
+                .collect();
             let Err(cause) = self.repo.push(&self.address, &refspecs) else {
                 self.note_success(&updates)?;
-                let receipts =
-                    Store::at(self.repo, ours[0]).missing_from(&Store::at(self.repo, theirs[0]), Walk::Quick)?.len();
-                return Ok(Transfer { remote: self.name(), receipts });
+                let receipts = Store::at(self.repo, ours[0])
+                    .missing_from(&Store::at(self.repo, theirs[0]), Walk::Quick)?
+                    .len();
+                return Ok(Transfer {
+                    remote: self.name(),
+                    receipts,
+                });
             };
             // Servers word a lost race in many ways. What tells it from a refusal is that the remote has moved.
             let failure = self.failed("send receipts to", &cause);
@@ -179,17 +244,31 @@ impl<'r> Remote<'r> {
             if attempt == MAX_ATTEMPTS || (self.tracking_tips() == theirs && !may_be_contention) {
                 return Err(failure);
             }
-            std::thread::sleep(started.elapsed().mul_f64(fastrand::f64() * f64::from((attempt - 1).min(4) * 2)));
+            std::thread::sleep(
+                started
+                    .elapsed()
+                    .mul_f64(fastrand::f64() * f64::from((attempt - 1).min(4) * 2)),
+            );
         }
-        Ok(Transfer { remote: self.name(), receipts: 0 })
+        Ok(Transfer {
+            remote: self.name(),
+            receipts: 0,
+        })
     }
 
     fn note_success(&self, updates: &[(NotesRef, ObjectId)]) -> Result<()> {
         let writer = Writer::lock(self.repo)?;
-        updates.iter().try_for_each(|(notes_ref, tip)| writer.pushed(*notes_ref, &self.tracking, *tip))?;
+        updates
+            .iter()
+            .try_for_each(|(notes_ref, tip)| writer.pushed(*notes_ref, &self.tracking, *tip))?;
         // The remote may have been added after `init`.
-        if self.tracking == self.address && config::receipt_remotes(self.repo).contains(&self.address) {
-            self.repo.add_setting(&format!("remote.{}.fetch", self.address), &fetch_refspec(&self.address))?;
+        if self.tracking == self.address
+            && config::receipt_remotes(self.repo).contains(&self.address)
+        {
+            self.repo.add_setting(
+                &format!("remote.{}.fetch", self.address),
+                &fetch_refspec(&self.address),
+            )?;
         }
         files::replace(&self.contact_marker(), b"")
     }

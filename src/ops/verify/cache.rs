@@ -19,9 +19,14 @@ pub struct ObjectCache {
 }
 
 fn folder() -> Result<PathBuf> {
-    let folder = platform::user_dir("XDG_CACHE_HOME", ".cache").map(|folder| folder.join("projects"));
+    let folder =
+        platform::user_dir("XDG_CACHE_HOME", ".cache").map(|folder| folder.join("projects"));
     folder.ok_or_else(|| {
-        Error::new(ErrorCode::Io, "there is no home folder for the object cache", "set HOME or XDG_CACHE_HOME")
+        Error::new(
+            ErrorCode::Io,
+            "there is no home folder for the object cache",
+            "set HOME or XDG_CACHE_HOME",
+        )
     })
 }
 
@@ -37,32 +42,63 @@ impl ObjectCache {
             Repo::init_bare(&path, format)?;
             files::replace(&path.join(TREES), b"")?;
         }
-        Ok(Self { repo: Repo::open(&path)?, _in_use: in_use })
+        Ok(Self {
+            repo: Repo::open(&path)?,
+            _in_use: in_use,
+        })
     }
 
     pub fn whole_trees(&self) -> Vec<String> {
-        fs::read_to_string(self.repo.git_dir().join(TREES)).unwrap_or_default().lines().map(str::to_owned).collect()
+        fs::read_to_string(self.repo.git_dir().join(TREES))
+            .unwrap_or_default()
+            .lines()
+            .map(str::to_owned)
+            .collect()
     }
 
     pub fn remember(&self, trees: impl IntoIterator<Item = ObjectId>) -> Result<()> {
         let mut seen = std::collections::HashSet::new();
-        let all = trees.into_iter().map(|tree| tree.to_string()).chain(self.whole_trees());
-        let latest: Vec<String> = all.filter(|tree| seen.insert(tree.clone())).take(REMEMBERED_TREES).collect();
-        files::replace(&self.repo.git_dir().join(TREES), latest.join("\n").as_bytes())
+        let all = trees
+            .into_iter()
+            .map(|tree| tree.to_string())
+            .chain(self.whole_trees());
+        let latest: Vec<String> = all
+            .filter(|tree| seen.insert(tree.clone()))
+            .take(REMEMBERED_TREES)
+            .collect();
+        files::replace(
+            &self.repo.git_dir().join(TREES),
+            latest.join("\n").as_bytes(),
+        )
     }
 }
 
 /// Removes the projects that were used longest ago, until the rest fit under `receipt.cacheLimit`.
 pub fn evict() -> Result<()> {
-    let limit =
-        global_setting("receipt.cacheLimit", "int")?.and_then(|size| size.parse().ok()).unwrap_or(DEFAULT_LIMIT);
+    let limit = global_setting("receipt.cacheLimit", "int")?
+        .and_then(|size| size.parse().ok())
+        .unwrap_or(DEFAULT_LIMIT);
     let measure = |path: &Path| {
         let mut size = 0;
         files::walk(path, &mut |_, file| size += file.len());
-        (path.join(TREES).metadata().and_then(|file| file.modified()).ok(), size, path.to_owned())
+        (
+            path.join(TREES)
+                .metadata()
+                .and_then(|file| file.modified())
+                .ok(),
+            size,
+            path.to_owned(),
+        )
     };
-    let paths = fs::read_dir(folder()?).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut projects: Vec<_> = paths.filter(|path| path.is_dir()).map(|path| measure(&path)).collect();
+    let paths = fs::read_dir(folder()?)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let mut projects: Vec<_> = paths
+        .filter(|path| path.is_dir())
+        .map(|path| measure(&path))
+        .collect();
     projects.sort();
     let mut total: u64 = projects.iter().map(|(_, size, _)| size).sum();
     for (_, size, path) in projects {

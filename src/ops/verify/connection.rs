@@ -19,8 +19,15 @@ pub struct Link {
 
 fn lost(cause: io::Error) -> Error {
     match cause.kind() {
-        io::ErrorKind::InvalidData => Error { message: cause.to_string(), ..unexpected() },
-        _ => Error::new(ErrorCode::SyncFailed, "the connection was lost", "try again"),
+        io::ErrorKind::InvalidData => Error {
+            message: cause.to_string(),
+            ..unexpected()
+        },
+        _ => Error::new(
+            ErrorCode::SyncFailed,
+            "the connection was lost",
+            "try again",
+        ),
     }
 }
 
@@ -34,20 +41,29 @@ pub fn unexpected() -> Error {
 
 impl Sender {
     pub fn send(&self, message: &Message) -> Result<()> {
-        protocol::write_message(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner), message).map_err(lost)
+        protocol::write_message(
+            &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner),
+            message,
+        )
+        .map_err(lost)
     }
 
     pub fn send_data(&self, data: &[u8]) -> Result<()> {
-        protocol::write_data(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner), data).map_err(lost)
+        protocol::write_data(
+            &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner),
+            data,
+        )
+        .map_err(lost)
     }
 
     /// Sends `heading`, all of `content`, and `End`.
     pub fn send_stream(&self, heading: &Message, mut content: impl Read) -> Result<()> {
         self.send(heading)?;
         let mut buffer = vec![0; 1 << 16];
-        while let length @ 1.. =
-            crate::model::error::During::during(content.read(&mut buffer), "read what is to be sent")?
-        {
+        while let length @ 1.. = crate::model::error::During::during(
+            content.read(&mut buffer),
+            "read what is to be sent",
+        )? {
             self.send_data(&buffer[..length])?;
         }
         self.send(&Message::End)
@@ -55,7 +71,11 @@ impl Sender {
 }
 
 impl Link {
-    pub fn new(mut input: impl Read + Send + 'static, output: impl Write + Send + 'static, on_loss: fn()) -> Self {
+    pub fn new(
+        mut input: impl Read + Send + 'static,
+        output: impl Write + Send + 'static,
+        on_loss: fn(),
+    ) -> Self {
         let (queue, frames) = sync_channel(8);
         std::thread::spawn(move || {
             loop {
@@ -74,7 +94,10 @@ impl Link {
         let output = Arc::downgrade(&sender.0);
         std::thread::spawn(move || {
             std::thread::sleep(PING_INTERVAL);
-            while output.upgrade().is_some_and(|output| Sender(output).send(&Message::Ping).is_ok()) {
+            while output
+                .upgrade()
+                .is_some_and(|output| Sender(output).send(&Message::Ping).is_ok())
+            {
                 std::thread::sleep(PING_INTERVAL);
             }
         });
@@ -83,14 +106,25 @@ impl Link {
 
     /// The other side's own error comes back as an error.
     pub fn frame(&self) -> Result<Frame> {
-        match self.frames.recv().unwrap_or_else(|_| Err(io::ErrorKind::UnexpectedEof.into())).map_err(lost)? {
-            Frame::Message(Message::Error { message, hint }) => Err(Error::new(ErrorCode::BadInput, message, hint)),
+        match self
+            .frames
+            .recv()
+            .unwrap_or_else(|_| Err(io::ErrorKind::UnexpectedEof.into()))
+            .map_err(lost)?
+        {
+            Frame::Message(Message::Error { message, hint }) => {
+                Err(Error::new(ErrorCode::BadInput, message, hint))
+            }
             frame => Ok(frame),
         }
     }
 
     pub fn message(&self) -> Result<Message> {
-        if let Frame::Message(message) = self.frame()? { Ok(message) } else { Err(unexpected()) }
+        if let Frame::Message(message) = self.frame()? {
+            Ok(message)
+        } else {
+            Err(unexpected())
+        }
     }
 
     /// Copies data up to `End`, and no more than `limit` bytes of it.
@@ -98,8 +132,13 @@ impl Link {
         loop {
             match self.frame()? {
                 Frame::Data(data) => {
-                    limit = limit.checked_sub(data.len() as u64).ok_or_else(unexpected)?;
-                    crate::model::error::During::during(destination.write_all(&data), "store what was received")?;
+                    limit = limit
+                        .checked_sub(data.len() as u64)
+                        .ok_or_else(unexpected)?;
+                    crate::model::error::During::during(
+                        destination.write_all(&data),
+                        "store what was received",
+                    )?;
                 }
                 Frame::Message(Message::End) => return Ok(()),
                 Frame::Message(_) => return Err(unexpected()),

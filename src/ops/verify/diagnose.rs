@@ -18,27 +18,54 @@ pub fn diagnose(
     (original, before): (&Receipt, Option<&Bundle>),
     (replay, after): (&Receipt, &Bundle),
 ) -> Diagnosis {
-    let log = |bundle: Option<&Bundle>| bundle.and_then(|bundle| bundle.parts.get(LOG).cloned()).unwrap_or_default();
+    let log = |bundle: Option<&Bundle>| {
+        bundle
+            .and_then(|bundle| bundle.parts.get(LOG).cloned())
+            .unwrap_or_default()
+    };
     let replay_log = log(Some(after));
-    let mentioned = |name: &str| replay_log.contains_str(name.trim_end_matches('/').rsplit('/').next().unwrap_or(name));
+    let mentioned = |name: &str| {
+        replay_log.contains_str(
+            name.trim_end_matches('/')
+                .rsplit('/')
+                .next()
+                .unwrap_or(name),
+        )
+    };
     let (ours, theirs) = (&original.environment, &replay.environment);
 
     // This workspace and this environment stand for the original's only if it ran on this machine.
     let (mut ignored_files, mut variables) = (Vec::new(), Vec::new());
     if ours.same_machine(&crate::ops::record::this_machine()) && !original.clean {
-        ignored_files = repo.ignored().unwrap_or_default().iter().map(|path| text::path_name(path)).collect();
+        ignored_files = repo
+            .ignored()
+            .unwrap_or_default()
+            .iter()
+            .map(|path| text::path_name(path))
+            .collect();
         ignored_files.sort_by_cached_key(|path| {
-            (crate::ecosystem::clutter::is_clutter(path.as_bytes().as_bstr()), !mentioned(path))
+            (
+                crate::ecosystem::clutter::is_clutter(path.as_bytes().as_bstr()),
+                !mentioned(path),
+            )
         });
-        let passed = original.definition.as_ref().map_or(&[][..], |definition| &definition.env);
-        variables = dropped_variables(passed).keys().map(|name| name.to_string_lossy().into_owned()).collect();
+        let passed = original
+            .definition
+            .as_ref()
+            .map_or(&[][..], |definition| &definition.env);
+        variables = dropped_variables(passed)
+            .keys()
+            .map(|name| name.to_string_lossy().into_owned())
+            .collect();
         variables.sort_by_cached_key(|name| !mentioned(name));
     }
     ignored_files.truncate(MAX_NAMES);
 
     let lock_file = |(path, digest)| match theirs.lock_files.get(path) {
         None => Some(format!("{path} is ignored, and only the original had it")),
-        Some(other) => (other != digest).then(|| format!("{path} is ignored, and was resolved differently")),
+        Some(other) => {
+            (other != digest).then(|| format!("{path} is ignored, and was resolved differently"))
+        }
     };
     let tool = |(command, version)| {
         theirs
@@ -47,7 +74,8 @@ pub fn diagnose(
             .filter(|other| *other != version)
             .map(|other| format!("{command}: {version} in the original, {other} in the replay"))
     };
-    let platforms = [ours, theirs].map(|environment| format!("{} {}", environment.os, environment.arch));
+    let platforms =
+        [ours, theirs].map(|environment| format!("{} {}", environment.os, environment.arch));
     Diagnosis {
         tests: differing_tests(before.and_then(Bundle::outcomes), after.outcomes(), replay),
         original_log: relevant_end(&log(before), replay),
@@ -56,8 +84,12 @@ pub fn diagnose(
         lock_files: ours.lock_files.iter().filter_map(lock_file).collect(),
         tools: ours.tools.iter().filter_map(tool).collect(),
         dropped_variables: variables,
-        platform: (platforms[0] != platforms[1])
-            .then(|| format!("{} in the original, {} in the replay", platforms[0], platforms[1])),
+        platform: (platforms[0] != platforms[1]).then(|| {
+            format!(
+                "{} in the original, {} in the replay",
+                platforms[0], platforms[1]
+            )
+        }),
         explanation: None,
     }
 }
@@ -65,13 +97,21 @@ pub fn diagnose(
 /// The lines that lead up to the last mention of a test that failed in the replay, or else the very end.
 fn relevant_end(log: &[u8], replay: &Receipt) -> Vec<String> {
     const LINES_AFTER: usize = 2;
-    let failing = replay.tests.as_ref().and_then(|tests| tests.failing.first());
+    let failing = replay
+        .tests
+        .as_ref()
+        .and_then(|tests| tests.failing.first());
     let mention = failing.and_then(|name| log.rfind(name.rsplit("::").next()?));
-    let end = mention.and_then(|start| Some(start + log[start..].find_iter("\n").nth(LINES_AFTER)?));
+    let end =
+        mention.and_then(|start| Some(start + log[start..].find_iter("\n").nth(LINES_AFTER)?));
     last_lines(&log[..end.unwrap_or(log.len())], LOG_LINES)
 }
 
-fn differing_tests(before: Option<Outcomes>, after: Option<Outcomes>, replay: &Receipt) -> Vec<String> {
+fn differing_tests(
+    before: Option<Outcomes>,
+    after: Option<Outcomes>,
+    replay: &Receipt,
+) -> Vec<String> {
     let Some((before, after)) = before.zip(after) else {
         return replay
             .tests
@@ -101,6 +141,8 @@ fn differing_tests(before: Option<Outcomes>, after: Option<Outcomes>, replay: &R
     differing
         .iter()
         .take(MAX_NAMES)
-        .map(|(name, before, after)| format!("{name}: {before} in the original, {after} in the replay"))
+        .map(|(name, before, after)| {
+            format!("{name}: {before} in the original, {after} in the replay")
+        })
         .collect()
 }

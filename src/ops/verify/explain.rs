@@ -45,9 +45,15 @@ struct Lab<'a> {
 }
 
 pub fn explain(repo: &Repo, replay: &Replay, sink: &dyn Sink) -> String {
-    let lab =
-        Lab { repo, replay, variables: dropped_variables(&replay.job.definition.env), sink, trials: Cell::new(0) };
-    lab.investigate().unwrap_or_else(|cause| format!("the experiments stopped: {cause}"))
+    let lab = Lab {
+        repo,
+        replay,
+        variables: dropped_variables(&replay.job.definition.env),
+        sink,
+        trials: Cell::new(0),
+    };
+    lab.investigate()
+        .unwrap_or_else(|cause| format!("the experiments stopped: {cause}"))
 }
 
 impl Lab<'_> {
@@ -81,7 +87,14 @@ impl Lab<'_> {
         if self.matches_out_of(REPEATS - 1, &needed)? < REPEATS - 1 {
             return Ok(flaky.to_owned());
         }
-        Ok(format!("passes only with {}", needed.iter().map(Suspect::name).collect::<Vec<_>>().join(" and ")))
+        Ok(format!(
+            "passes only with {}",
+            needed
+                .iter()
+                .map(Suspect::name)
+                .collect::<Vec<_>>()
+                .join(" and ")
+        ))
     }
 
     /// Also gives what is left out: a copied build folder passes falsely, and a copied virtualenv leads to the original.
@@ -90,8 +103,8 @@ impl Lab<'_> {
         for path in self.repo.ignored()? {
             let location = self.repo.path_of(path.as_ref())?;
             let mut size = location.symlink_metadata().map_or(0, |file| file.len());
-            let is_product =
-                crate::ecosystem::clutter::is_clutter(path.as_ref()) || location.join("pyvenv.cfg").exists();
+            let is_product = crate::ecosystem::clutter::is_clutter(path.as_ref())
+                || location.join("pyvenv.cfg").exists();
             if !is_product && path.ends_with(b"/") {
                 files::walk(&location, &mut |_, file| size += file.len());
             }
@@ -111,8 +124,15 @@ impl Lab<'_> {
             return Ok(candidates.to_vec());
         }
         // Each experiment is a whole clean run, and the few files are likelier than the many variables.
-        let files = candidates.iter().take_while(|it| matches!(it, Suspect::Path(_))).count();
-        let middle = if (1..candidates.len()).contains(&files) { files } else { candidates.len() / 2 };
+        let files = candidates
+            .iter()
+            .take_while(|it| matches!(it, Suspect::Path(_)))
+            .count();
+        let middle = if (1..candidates.len()).contains(&files) {
+            files
+        } else {
+            candidates.len() / 2
+        };
         let (first, second) = candidates.split_at(middle);
         for half in [first, second] {
             if self.matches(&[kept, half].concat())? {
@@ -127,15 +147,35 @@ impl Lab<'_> {
     /// Replaces a needed folder by the entries of it that are needed, where that is a short list.
     fn narrow(&self, needed: &[Suspect]) -> Result<Option<Vec<Suspect>>> {
         for folder in needed.iter().filter(|_| self.trials.get() < MAX_TRIALS / 2) {
-            let Suspect::Path(path) = folder else { continue };
-            let child = |entry: std::fs::DirEntry| {
-                let slash: &[u8] = if entry.file_type().is_ok_and(|kind| kind.is_dir()) { b"/" } else { b"" };
-                Suspect::Path([path, entry.file_name().as_encoded_bytes(), slash].concat().into())
+            let Suspect::Path(path) = folder else {
+                continue;
             };
-            let entries = std::fs::read_dir(self.repo.path_of(path.as_ref())?).into_iter().flatten().flatten();
-            let children: Vec<Suspect> = entries.filter(|_| path.ends_with(b"/")).map(child).collect();
+            let child = |entry: std::fs::DirEntry| {
+                let slash: &[u8] = if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    b"/"
+                } else {
+                    b""
+                };
+                Suspect::Path(
+                    [path, entry.file_name().as_encoded_bytes(), slash]
+                        .concat()
+                        .into(),
+                )
+            };
+            let entries = std::fs::read_dir(self.repo.path_of(path.as_ref())?)
+                .into_iter()
+                .flatten()
+                .flatten();
+            let children: Vec<Suspect> = entries
+                .filter(|_| path.ends_with(b"/"))
+                .map(child)
+                .collect();
             if (1..=8).contains(&children.len()) {
-                let others: Vec<Suspect> = needed.iter().filter(|other| *other != folder).cloned().collect();
+                let others: Vec<Suspect> = needed
+                    .iter()
+                    .filter(|other| *other != folder)
+                    .cloned()
+                    .collect();
                 return Ok(Some([self.minimise(&others, &children)?, others].concat()));
             }
         }
@@ -143,7 +183,9 @@ impl Lab<'_> {
     }
 
     fn matches_out_of(&self, times: usize, given: &[Suspect]) -> Result<usize> {
-        (0..times).map(|_| self.matches(given).map(usize::from)).sum()
+        (0..times)
+            .map(|_| self.matches(given).map(usize::from))
+            .sum()
     }
 
     /// Whether a clean checkout that is also `given` these matches the original.
@@ -158,25 +200,50 @@ impl Lab<'_> {
             return Err(Error::usage(why, ""));
         }
         let names: Vec<String> = given.iter().map(Suspect::name).collect();
-        let with = if given.is_empty() { "nothing added".to_owned() } else { text::list(&names) };
-        self.sink.progress(&format!("experiment {}: with {with}", self.trials.get()));
+        let with = if given.is_empty() {
+            "nothing added".to_owned()
+        } else {
+            text::list(&names)
+        };
+        self.sink
+            .progress(&format!("experiment {}: with {with}", self.trials.get()));
 
-        let Replay { original, job, rules, base } = self.replay;
-        let tree =
-            self.repo.format().parse(&original.receipt.workspace_before).ok_or_else(super::connection::unexpected)?;
+        let Replay {
+            original,
+            job,
+            rules,
+            base,
+        } = self.replay;
+        let tree = self
+            .repo
+            .format()
+            .parse(&original.receipt.workspace_before)
+            .ok_or_else(super::connection::unexpected)?;
         let checkout = Checkout::build(self.repo, tree, *base)?;
         let (from, to) = (self.repo.root()?, checkout.repo.root()?);
         let mut isolation = Isolation::from_workspace(self.repo)?;
         for suspect in given {
             match suspect {
-                Suspect::Path(path) => copy(from, to, platform::path_from(path.trim_end_with(|c| c == '/')))
-                    .during("copy an ignored file")?,
+                Suspect::Path(path) => copy(
+                    from,
+                    to,
+                    platform::path_from(path.trim_end_with(|c| c == '/')),
+                )
+                .during("copy an ignored file")?,
                 Suspect::Variable(name) => {
-                    isolation.extra_variables.insert(name.clone(), relocate(&self.variables[name], from, to));
+                    isolation
+                        .extra_variables
+                        .insert(name.clone(), relocate(&self.variables[name], from, to));
                 }
             }
         }
-        let mut execution = record::execute_clean(&checkout, job, job.draft(str::to_owned), &isolation, &Silent)?;
+        let mut execution = record::execute_clean(
+            &checkout,
+            job,
+            job.draft(str::to_owned),
+            &isolation,
+            &Silent,
+        )?;
         record::seal_evidence(&mut execution.receipt, &mut execution.bundle);
         let trial = Signed::seal(execution.receipt, "", |_| Ok(String::new()))?;
         Ok(compare(original, &trial, rules, Timestamp::now()).outcome == ReplayOutcome::Match)
@@ -187,16 +254,27 @@ impl Lab<'_> {
 fn copy(from: &Path, to: &Path, path: &Path) -> std::io::Result<()> {
     let (source, destination) = (from.join(path), to.join(path));
     let kind = source.symlink_metadata()?.file_type();
-    if destination.ancestors().take_while(|folder| *folder != to).any(Path::is_symlink) || destination.is_file() {
+    if destination
+        .ancestors()
+        .take_while(|folder| *folder != to)
+        .any(Path::is_symlink)
+        || destination.is_file()
+    {
         return Ok(());
     }
     std::fs::create_dir_all(destination.parent().unwrap_or(to))?;
     if kind.is_dir() {
         std::fs::create_dir_all(&destination)?;
-        std::fs::read_dir(&source)?.try_for_each(|entry| copy(from, to, &path.join(entry?.file_name())))
+        std::fs::read_dir(&source)?
+            .try_for_each(|entry| copy(from, to, &path.join(entry?.file_name())))
     } else if kind.is_symlink() {
         let target = source.read_link()?;
-        platform::symlink(target.strip_prefix(from).map_or(target.clone(), |inside| to.join(inside)), destination)
+        platform::symlink(
+            target
+                .strip_prefix(from)
+                .map_or(target.clone(), |inside| to.join(inside)),
+            destination,
+        )
     } else if kind.is_file() {
         std::fs::copy(source, destination).map(drop)
     } else {

@@ -42,7 +42,9 @@ fn ssh_command(repo: &Repo) -> String {
 }
 
 fn serve_command(repo: &Repo, host: &str) -> String {
-    let Some(path) = repo.setting(&format!("receipt.{host}.path")) else { return DEFAULT_COMMAND.to_owned() };
+    let Some(path) = repo.setting(&format!("receipt.{host}.path")) else {
+        return DEFAULT_COMMAND.to_owned();
+    };
     match path.strip_prefix("~/") {
         Some(rest) => format!("~/{} serve", shell_words::quote(rest)),
         None => format!("{} serve", shell_words::quote(&path)),
@@ -52,8 +54,9 @@ fn serve_command(repo: &Repo, host: &str) -> String {
 impl Host {
     pub fn connect(repo: &Repo, name: &str) -> Result<Self, Reason> {
         let connection = Ssh::connect(&ssh_command(repo), name, &serve_command(repo, name));
-        let (ssh, output, mut input) =
-            connection.map_err(|cause| Code::HostUnreachable.because(format!("could not start ssh: {cause}")))?;
+        let (ssh, output, mut input) = connection.map_err(|cause| {
+            Code::HostUnreachable.because(format!("could not start ssh: {cause}"))
+        })?;
         if protocol::skip_to_banner(&mut input).is_err() {
             drop((output, input));
             return Err(match ssh.close() {
@@ -65,10 +68,17 @@ impl Host {
                 (_, said) => Code::HostUnreachable.because(format!("could not reach {name}: {}", crate::model::text::clip(&said, 400))),
             });
         }
-        let host = Self { name: name.to_owned(), ssh, link: Link::new(input, output, || ()), hello: Hello::default() };
+        let host = Self {
+            name: name.to_owned(),
+            ssh,
+            link: Link::new(input, output, || ()),
+            hello: Hello::default(),
+        };
         let _ = host.link.sender.send(&Message::Hello(Hello::ours()));
         match host.link.message() {
-            Ok(Message::Hello(hello)) if hello.protocol >= protocol::VERSION => Ok(Self { hello, ..host }),
+            Ok(Message::Hello(hello)) if hello.protocol >= protocol::VERSION => {
+                Ok(Self { hello, ..host })
+            }
             Ok(_) => Err(host.fail(unexpected())),
             Err(cause) => Err(host.fail(cause)),
         }
@@ -95,17 +105,29 @@ impl Host {
         let said = crate::model::text::clip(&self.close(), 400);
         match cause.code {
             _ if interrupt::requested() => interrupted(),
-            ErrorCode::SyncFailed => Code::HostUnreachable.because(format!("{name}: {}. {said}", cause.message).trim()),
+            ErrorCode::SyncFailed => {
+                Code::HostUnreachable.because(format!("{name}: {}. {said}", cause.message).trim())
+            }
             _ => Code::HostFailed.because(format!("{name}: {}; {}", cause.message, cause.hint)),
         }
     }
 
     pub fn tool_versions(&self, commands: Vec<String>) -> Result<BTreeMap<String, String>> {
         self.link.sender.send(&Message::Tools { commands })?;
-        if let Message::Versions { tools } = self.link.message()? { Ok(tools) } else { Err(unexpected()) }
+        if let Message::Versions { tools } = self.link.message()? {
+            Ok(tools)
+        } else {
+            Err(unexpected())
+        }
     }
 
-    pub fn replay(&self, repo: &Repo, request: &Request, regressed: Regressed, sink: &dyn Sink) -> Result<Answer> {
+    pub fn replay(
+        &self,
+        repo: &Repo,
+        request: &Request,
+        regressed: Regressed,
+        sink: &dyn Sink,
+    ) -> Result<Answer> {
         let parse = |hex: &str| repo.format().parse(hex);
         let contents = Contents::of(
             repo,
@@ -121,13 +143,17 @@ impl Host {
             match self.link.frame()? {
                 Frame::Data(chunk) => sink.output(0, &chunk),
                 Frame::Message(Message::Progress { text }) => sink.progress(&text),
-                Frame::Message(Message::Want { large_files }) => self.send_large_files(&contents, &large_files)?,
-                Frame::Message(Message::Failing { tests }) => {
-                    sender.send(&Message::Regressed { count: regressed(&tests) })?
+                Frame::Message(Message::Want { large_files }) => {
+                    self.send_large_files(&contents, &large_files)?
                 }
+                Frame::Message(Message::Failing { tests }) => sender.send(&Message::Regressed {
+                    count: regressed(&tests),
+                })?,
                 Frame::Message(Message::Part { name }) if bundle.parts.len() < MAX_PARTS => {
-                    self.link
-                        .receive_stream(bundle.parts.entry(name).insert_entry(Vec::new()).into_mut(), MAX_PART_BYTES)?;
+                    self.link.receive_stream(
+                        bundle.parts.entry(name).insert_entry(Vec::new()).into_mut(),
+                        MAX_PART_BYTES,
+                    )?;
                 }
                 Frame::Message(Message::Receipt { line, kept }) => {
                     let signed = Signed::open(line)
@@ -140,7 +166,11 @@ impl Host {
                                 "check who runs `serve` there",
                             )
                         })?;
-                    return Ok(Answer { signed, bundle, kept });
+                    return Ok(Answer {
+                        signed,
+                        bundle,
+                        kept,
+                    });
                 }
                 Frame::Message(_) => return Err(unexpected()),
             }
@@ -148,19 +178,29 @@ impl Host {
     }
 
     fn send_objects(&self, repo: &Repo, contents: &Contents) -> Result<()> {
-        let place = crate::trust::config::default_remote(repo)
-            .map_or_else(|| repo.common_dir().display().to_string(), |remote| repo.push_url(&remote));
-        self.link
-            .sender
-            .send(&Message::Open { project: Digest::of(place).hex(), format: repo.format().name().to_owned() })?;
-        let Message::Have { trees } = self.link.message()? else { return Err(unexpected()) };
+        let place = crate::trust::config::default_remote(repo).map_or_else(
+            || repo.common_dir().display().to_string(),
+            |remote| repo.push_url(&remote),
+        );
+        self.link.sender.send(&Message::Open {
+            project: Digest::of(place).hex(),
+            format: repo.format().name().to_owned(),
+        })?;
+        let Message::Have { trees } = self.link.message()? else {
+            return Err(unexpected());
+        };
         for part in &contents.parts {
             let source = part.source.as_ref().unwrap_or(repo);
-            let known = trees.iter().filter_map(|hex| source.format().parse(hex)).filter(|tree| source.has(*tree));
+            let known = trees
+                .iter()
+                .filter_map(|hex| source.format().parse(hex))
+                .filter(|tree| source.has(*tree));
             let known: Vec<ObjectId> = known.take(MAX_BASES).collect();
             let wanted = [part.tree, source.tree_of(part.commit)?];
             source.write_pack(&wanted, part.commit.as_slice(), &known, |objects, pack| {
-                self.link.sender.send_stream(&Message::Pack { objects }, pack)
+                self.link
+                    .sender
+                    .send_stream(&Message::Pack { objects }, pack)
             })?;
         }
         Ok(())
@@ -169,9 +209,18 @@ impl Host {
     /// Only files of the tree are ever sent, whatever the host asks for.
     fn send_large_files(&self, contents: &Contents, wanted: &[Digest]) -> Result<()> {
         let mut wanted: std::collections::HashSet<&Digest> = wanted.iter().collect();
-        for large in contents.large_files.iter().filter(|large| wanted.remove(&large.digest)) {
+        for large in contents
+            .large_files
+            .iter()
+            .filter(|large| wanted.remove(&large.digest))
+        {
             if let Ok(file) = std::fs::File::open(&large.stored_at) {
-                self.link.sender.send_stream(&Message::LargeFile { digest: large.digest }, file)?;
+                self.link.sender.send_stream(
+                    &Message::LargeFile {
+                        digest: large.digest,
+                    },
+                    file,
+                )?;
             }
         }
         self.link.sender.send(&Message::End)

@@ -34,8 +34,11 @@ pub fn perform(
 ) -> Result<Performed> {
     let parse = |hex: &str| repo.format().parse(hex);
     sink.progress("checking out");
-    let checkout =
-        Checkout::build(repo, parse(&request.tree).ok_or_else(unexpected)?, request.commit.as_deref().and_then(parse))?;
+    let checkout = Checkout::build(
+        repo,
+        parse(&request.tree).ok_or_else(unexpected)?,
+        request.commit.as_deref().and_then(parse),
+    )?;
     let draft = Receipt {
         kind: Kind::Replay,
         replay_of: Some(request.replay_of),
@@ -43,19 +46,28 @@ pub fn perform(
         after: request.after.clone(),
         ..request.job.draft(record::masker())
     };
-    let Execution { mut receipt, bundle, .. } = record::execute_clean(&checkout, &request.job, draft, isolation, sink)?;
-    if let Some(tests) = receipt
-        .tests
-        .as_mut()
-        .filter(|tests| (1..=MAX_ASKED).contains(&tests.failing.len()) && tests.outcomes_digest.is_some())
-    {
+    let Execution {
+        mut receipt,
+        bundle,
+        ..
+    } = record::execute_clean(&checkout, &request.job, draft, isolation, sink)?;
+    if let Some(tests) = receipt.tests.as_mut().filter(|tests| {
+        (1..=MAX_ASKED).contains(&tests.failing.len()) && tests.outcomes_digest.is_some()
+    }) {
         tests.regressed = regressed(tests.failing.clone())?;
     }
-    Ok(Performed { receipt, bundle, kept: request.keep.then(|| checkout.keep().display().to_string()) })
+    Ok(Performed {
+        receipt,
+        bundle,
+        kept: request.keep.then(|| checkout.keep().display().to_string()),
+    })
 }
 
 pub fn count_regressed(original: Option<&Outcomes>, failing: &[String]) -> Option<u64> {
-    let passed: HashSet<&String> =
-        original?.iter().filter(|(_, outcome)| *outcome == TestOutcome::Passed).map(|(name, _)| name).collect();
+    let passed: HashSet<&String> = original?
+        .iter()
+        .filter(|(_, outcome)| *outcome == TestOutcome::Passed)
+        .map(|(name, _)| name)
+        .collect();
     Some(failing.iter().filter(|name| passed.contains(name)).count() as u64)
 }

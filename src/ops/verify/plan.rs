@@ -3,7 +3,9 @@
 use crate::model::error::{Error, Result};
 use crate::model::policy::Check;
 use crate::model::receipt::{Digest, Job, Kind, Signed, Timestamp};
-use crate::model::verdict::{Code, Reason, ReplayOutcome, Rules, Standing, Verdict, judge_run, judge_runs};
+use crate::model::verdict::{
+    Code, Reason, ReplayOutcome, Rules, Standing, Verdict, judge_run, judge_runs,
+};
 use crate::ops::{record, sync};
 use crate::storage::receipts::Store;
 use crate::sys::git::{ObjectId, Repo};
@@ -47,30 +49,54 @@ pub struct Shard {
 
 impl Planner<'_> {
     /// The named checks, or the required ones that may be replayed, on `target`.
-    pub fn checks(&self, target: &Target, names: &[String]) -> Result<Result<Vec<Planned>, Reason>> {
+    pub fn checks(
+        &self,
+        target: &Target,
+        names: &[String],
+    ) -> Result<Result<Vec<Planned>, Reason>> {
         let trust = match self.authority.over(target)? {
             Ok(trust) => trust,
             Err(reason) => return Ok(Err(reason)),
         };
-        let checks = trust.policy.select(names)?.into_iter().filter(|check| check.replay || !names.is_empty());
-        checks.map(|check| self.check(target, check, &trust)).collect::<Result<_>>().map(Ok)
+        let checks = trust
+            .policy
+            .select(names)?
+            .into_iter()
+            .filter(|check| check.replay || !names.is_empty());
+        checks
+            .map(|check| self.check(target, check, &trust))
+            .collect::<Result<_>>()
+            .map(Ok)
     }
 
     /// `check`, with the tree's own definition if a human signer has agreed to that.
     fn in_force(&self, target: &Target, check: &Check, trust: &Trust) -> Result<Check> {
-        let waivers = trust.waivers(&self.store.filed_under(target.tree)?, target.tree, &check.name);
+        let waivers = trust.waivers(
+            &self.store.filed_under(target.tree)?,
+            target.tree,
+            &check.name,
+        );
         let proposed = waivers
             .iter()
             .any(|(code, _)| *code == Code::CheckChanged)
             .then(|| self.authority.proposed_by(target))
             .flatten();
-        let own = proposed.as_ref().and_then(|policy| policy.check(&check.name)).unwrap_or(check);
-        Ok(Check { definition: own.definition.clone(), ..check.clone() })
+        let own = proposed
+            .as_ref()
+            .and_then(|policy| policy.check(&check.name))
+            .unwrap_or(check);
+        Ok(Check {
+            definition: own.definition.clone(),
+            ..check.clone()
+        })
     }
 
     fn check(&self, target: &Target, check: &Check, trust: &Trust) -> Result<Planned> {
         let check = &self.in_force(target, check, trust)?;
-        let (filed, tree) = (self.store.filed_under(target.tree)?, target.tree.to_string());
+        let (filed, tree) = (
+            self.store.filed_under(target.tree)?,
+            target.tree.to_string(),
+        );
         let mut runs = runs_of(&filed, &tree, check);
         // The newest trusted run that came to a result, and failing that anything at all.
         runs.sort_by_cached_key(|signed| {
@@ -81,11 +107,16 @@ impl Planner<'_> {
                 judgement.has(Code::WorkspaceChanged),
             )
         });
-        let original = runs.iter().find(|signed| trust.standing(signed).trusted()).or(runs.first());
+        let original = runs
+            .iter()
+            .find(|signed| trust.standing(signed).trusted())
+            .or(runs.first());
         let missing = || {
             let own = self.authority.proposed_by(target);
-            let is_redefined =
-                own.is_some_and(|own| own.check(&check.name).is_some_and(|it| it.definition != check.definition));
+            let is_redefined = own.is_some_and(|own| {
+                own.check(&check.name)
+                    .is_some_and(|it| it.definition != check.definition)
+            });
             Code::NoReceipt.because(match self.authority.revision.as_ref().filter(|_| is_redefined) {
                 Some(policy) => format!(
                     "this tree redefines the check, and no run has the policy's definition; add `--policy {policy}` to `run`, or replay a run by its id"
@@ -93,41 +124,85 @@ impl Planner<'_> {
                 None => "there is no run of this check on these files to replay".to_owned(),
             })
         };
-        let replay = original
-            .ok_or_else(missing)
-            .and_then(|original| self.prepare(original, Some(check), trust.standing(original), Some(target)));
-        Ok(Planned { name: Some(check.name.clone()), commit: target.commit, tree, replay })
+        let replay = original.ok_or_else(missing).and_then(|original| {
+            self.prepare(
+                original,
+                Some(check),
+                trust.standing(original),
+                Some(target),
+            )
+        });
+        Ok(Planned {
+            name: Some(check.name.clone()),
+            commit: target.commit,
+            tree,
+            replay,
+        })
     }
 
     pub fn receipt(&self, original: &Signed) -> Result<Planned> {
         let receipt = &original.receipt;
         if receipt.executed().is_none() && original.unknown_format().is_none() {
-            let message =
-                format!("receipt {} records no command, so there is nothing to replay", original.id().short());
-            return Err(Error::usage(message, "name the receipt of a run; `git receipt log` lists them"));
+            let message = format!(
+                "receipt {} records no command, so there is nothing to replay",
+                original.id().short()
+            );
+            return Err(Error::usage(
+                message,
+                "name the receipt of a run; `git receipt log` lists them",
+            ));
         }
         let replay = self.authority.current()?.and_then(|trust| {
-            let check = receipt.definition.as_ref().and_then(|definition| trust.policy.check_defined_as(definition));
+            let check = receipt
+                .definition
+                .as_ref()
+                .and_then(|definition| trust.policy.check_defined_as(definition));
             self.prepare(original, check, trust.standing(original), None)
         });
-        let revision = receipt.revision.as_deref().and_then(|hex| self.repo.format().parse(hex));
-        let commit =
-            revision.filter(|commit| self.repo.tree_of(Some(*commit)).is_ok_and(|tree| tree == receipt.covered_tree()));
-        Ok(Planned { name: receipt.check.clone(), commit, tree: receipt.covered_tree().to_owned(), replay })
+        let revision = receipt
+            .revision
+            .as_deref()
+            .and_then(|hex| self.repo.format().parse(hex));
+        let commit = revision.filter(|commit| {
+            self.repo
+                .tree_of(Some(*commit))
+                .is_ok_and(|tree| tree == receipt.covered_tree())
+        });
+        Ok(Planned {
+            name: receipt.check.clone(),
+            commit,
+            tree: receipt.covered_tree().to_owned(),
+            replay,
+        })
     }
 
     /// Whatever passed on the tip of a fetched branch and still lacks a replica that this key could give.
-    pub fn pending(&self, names: &[String], own_key: &str, shard: Shard) -> Result<Result<Vec<Planned>, Reason>> {
+    pub fn pending(
+        &self,
+        names: &[String],
+        own_key: &str,
+        shard: Shard,
+    ) -> Result<Result<Vec<Planned>, Reason>> {
         let (mut planned, mut seen) = (Vec::new(), HashSet::new());
         let here = record::this_machine();
         for (_, tip) in self.repo.refs_under("refs/remotes/")? {
-            let Ok(target) = Target::of_commit(self.repo, tip) else { continue };
+            let Ok(target) = Target::of_commit(self.repo, tip) else {
+                continue;
+            };
             let trust = match self.authority.over(&target)? {
                 Ok(trust) => trust,
                 Err(reason) => return Ok(Err(reason)),
             };
-            let (filed, tree) = (self.store.filed_under(target.tree)?, target.tree.to_string());
-            for check in trust.policy.select(names)?.into_iter().filter(|check| check.replay) {
+            let (filed, tree) = (
+                self.store.filed_under(target.tree)?,
+                target.tree.to_string(),
+            );
+            for check in trust
+                .policy
+                .select(names)?
+                .into_iter()
+                .filter(|check| check.replay)
+            {
                 let check = &self.in_force(&target, check, &trust)?;
                 let [a, b, c, d, ..] = Digest::of(format!("{tree} {}", check.name)).0;
                 if u32::from_be_bytes([a, b, c, d]) % shard.count + 1 != shard.number
@@ -135,20 +210,32 @@ impl Planner<'_> {
                 {
                     continue;
                 }
-                let rules = Rules { replicas: check.rules.replicas.max(1), excused: Vec::new(), ..check.rules.clone() };
-                let Some(finding) = judge_runs(&runs_of(&filed, &tree, check), &rules, Timestamp::now(), &|signed| {
-                    trust.standing(signed)
-                }) else {
+                let rules = Rules {
+                    replicas: check.rules.replicas.max(1),
+                    excused: Vec::new(),
+                    ..check.rules.clone()
+                };
+                let Some(finding) = judge_runs(
+                    &runs_of(&filed, &tree, check),
+                    &rules,
+                    Timestamp::now(),
+                    &|signed| trust.standing(signed),
+                ) else {
                     continue;
                 };
                 let original = finding.decisive;
-                let would_echo = original.line.key == own_key || original.receipt.environment.same_machine(&here);
-                let done = finding
-                    .replays
-                    .iter()
-                    .any(|(replay, outcome)| replay.line.key == own_key && *outcome != ReplayOutcome::Unavailable);
+                let would_echo = original.line.key == own_key
+                    || original.receipt.environment.same_machine(&here);
+                let done = finding.replays.iter().any(|(replay, outcome)| {
+                    replay.line.key == own_key && *outcome != ReplayOutcome::Unavailable
+                });
                 if finding.judgement.has(Code::NeedsReplica) && !would_echo && !done {
-                    let replay = self.prepare(original, Some(check), trust.standing(original), Some(&target));
+                    let replay = self.prepare(
+                        original,
+                        Some(check),
+                        trust.standing(original),
+                        Some(&target),
+                    );
                     planned.push(Planned {
                         name: Some(check.name.clone()),
                         commit: target.commit,
@@ -170,31 +257,42 @@ impl Planner<'_> {
     ) -> Result<Replay, Reason> {
         let receipt = &original.receipt;
         match standing {
-            Standing::Refused(_) if self.allow_untrusted && signing::verify(original) == Signature::Good => {}
-            Standing::Refused(reason) if reason.code == Code::UntrustedSigner && !self.allow_untrusted => {
-                return Err(reason
-                    .code
-                    .because(format!("{}; nothing was run, and --allow-untrusted would run it", reason.detail)));
+            Standing::Refused(_)
+                if self.allow_untrusted && signing::verify(original) == Signature::Good => {}
+            Standing::Refused(reason)
+                if reason.code == Code::UntrustedSigner && !self.allow_untrusted =>
+            {
+                return Err(reason.code.because(format!(
+                    "{}; nothing was run, and --allow-untrusted would run it",
+                    reason.detail
+                )));
             }
             Standing::Refused(_) if self.allow_untrusted => {
-                return Err(Code::BadSignature.because("its signature does not hold; nothing was run"));
+                return Err(
+                    Code::BadSignature.because("its signature does not hold; nothing was run")
+                );
             }
             Standing::Refused(reason) => return Err(reason),
             _ => {}
         }
         let unknown = |what: String| {
-            Code::UnknownFormat.because(format!("the receipt has {what}, which needs a newer git-receipt"))
+            Code::UnknownFormat.because(format!(
+                "the receipt has {what}, which needs a newer git-receipt"
+            ))
         };
         let definition = match (original.unknown_format(), receipt.executed()) {
             (None, Some(definition)) => definition,
             (what, _) => return Err(unknown(what.unwrap_or_else(|| "no command".to_owned()))),
         };
         if receipt.redacted {
-            return Err(
-                Code::Redacted.because("a secret was masked in its command, so the command cannot be run again")
-            );
+            return Err(Code::Redacted.because(
+                "a secret was masked in its command, so the command cannot be run again",
+            ));
         }
-        let revision = receipt.revision.as_deref().and_then(|hex| self.repo.format().parse(hex));
+        let revision = receipt
+            .revision
+            .as_deref()
+            .and_then(|hex| self.repo.format().parse(hex));
         let target = target.filter(|target| target.tree == receipt.workspace_before);
         if !self.gather_files(original, target) {
             return Err(Code::SnapshotMissing.because(
@@ -202,25 +300,38 @@ impl Planner<'_> {
             ));
         }
         let mut job = Job::repeating(receipt, definition);
-        job.limitations = check.map_or(&receipt.limitations, |check| &check.limitations).clone();
+        job.limitations = check
+            .map_or(&receipt.limitations, |check| &check.limitations)
+            .clone();
         job.timeout_ms = check.and_then(|check| check.job().timeout_ms);
         let rules = check.map(|check| check.rules.clone()).unwrap_or_default();
-        Ok(Replay { original: original.clone(), job, rules, base: target.and_then(Target::base).or(revision) })
+        Ok(Replay {
+            original: original.clone(),
+            job,
+            rules,
+            base: target.and_then(Target::base).or(revision),
+        })
     }
 
     /// Makes sure that the tree the original started from can be built: from a commit, a snapshot, the disk or a remote.
     fn gather_files(&self, original: &Signed, target: Option<&Target>) -> bool {
-        let Some(tree) = self.repo.format().parse(&original.receipt.workspace_before) else { return false };
+        let Some(tree) = self.repo.format().parse(&original.receipt.workspace_before) else {
+            return false;
+        };
         let whole = || self.repo.has_whole_tree(tree);
         let from_disk = |fingerprint: &Fingerprint| {
-            fingerprint.tree == tree && record::keep_snapshot(self.repo, fingerprint, self.sink) && whole()
+            fingerprint.tree == tree
+                && record::keep_snapshot(self.repo, fingerprint, self.sink)
+                && whole()
         };
         // A commit's files are all here, except in a partial clone.
         (target.is_some_and(|target| target.commit.is_some()) && !self.repo.is_partial())
             || whole()
             || match target.and_then(|target| target.fingerprint.as_ref()) {
                 Some(fingerprint) => from_disk(fingerprint),
-                None => Fingerprint::take(self.repo).is_ok_and(|fingerprint| from_disk(&fingerprint)),
+                None => {
+                    Fingerprint::take(self.repo).is_ok_and(|fingerprint| from_disk(&fingerprint))
+                }
             }
             || (sync::fetch_evidence(self.repo, &original.receipt).is_some() && whole())
     }
@@ -229,6 +340,9 @@ impl Planner<'_> {
 fn runs_of<'a>(filed: &'a [Signed], tree: &str, check: &Check) -> Vec<&'a Signed> {
     filed
         .iter()
-        .filter(|signed| signed.receipt.covered_tree() == tree && signed.receipt.executed() == Some(&check.definition))
+        .filter(|signed| {
+            signed.receipt.covered_tree() == tree
+                && signed.receipt.executed() == Some(&check.definition)
+        })
         .collect()
 }

@@ -26,7 +26,9 @@ impl Sink for Sender {
     }
 
     fn progress(&self, text: &str) {
-        let _ = self.send(&Message::Progress { text: text.to_owned() });
+        let _ = self.send(&Message::Progress {
+            text: text.to_owned(),
+        });
     }
 
     fn wants_masked(&self) -> bool {
@@ -37,12 +39,18 @@ impl Sink for Sender {
 /// Answers requests on standard input until it closes. Losing it ends whatever is running.
 pub fn serve(mut output: impl Write + Send + 'static) -> Result<()> {
     interrupt::catch();
-    output.write_all(BANNER).and_then(|()| output.flush()).during("greet the requester")?;
+    output
+        .write_all(BANNER)
+        .and_then(|()| output.flush())
+        .during("greet the requester")?;
     let input = BufReader::new(PatientReader::stdin(PATIENCE).during("open standard input")?);
     let link = Link::new(input, output, interrupt::hang_up);
     let outcome = answer_requests(&link);
     if let Err(cause) = &outcome {
-        let _ = link.sender.send(&Message::Error { message: cause.message.clone(), hint: cause.hint.clone() });
+        let _ = link.sender.send(&Message::Error {
+            message: cause.message.clone(),
+            hint: cause.hint.clone(),
+        });
     }
     cache::evict().and(outcome)
 }
@@ -55,7 +63,9 @@ fn answer_requests(link: &Link) -> Result<()> {
         environment: record::this_machine(),
         ..Hello::ours()
     }))?;
-    let Message::Hello(Hello { protocol: 1.., .. }) = link.message()? else { return Err(unexpected()) };
+    let Message::Hello(Hello { protocol: 1.., .. }) = link.message()? else {
+        return Err(unexpected());
+    };
     let mut cache: Option<ObjectCache> = None;
     loop {
         let message = match link.message() {
@@ -64,42 +74,61 @@ fn answer_requests(link: &Link) -> Result<()> {
         };
         match (message, &cache) {
             (Message::Open { project, format }, _) => {
-                let opened = ObjectCache::open(&project, ObjectFormat::named(&format).ok_or_else(unexpected)?)?;
-                link.sender.send(&Message::Have { trees: opened.whole_trees() })?;
+                let opened = ObjectCache::open(
+                    &project,
+                    ObjectFormat::named(&format).ok_or_else(unexpected)?,
+                )?;
+                link.sender.send(&Message::Have {
+                    trees: opened.whole_trees(),
+                })?;
                 cache = Some(opened);
             }
-            (Message::Pack { objects }, Some(cache)) => {
-                cache.repo.read_pack(objects, |git| link.receive_stream(git, u64::MAX))?
+            (Message::Pack { objects }, Some(cache)) => cache
+                .repo
+                .read_pack(objects, |git| link.receive_stream(git, u64::MAX))?,
+            (Message::Replay(request), Some(cache)) => {
+                replay(link, cache, &request, &key, &wrapper)?
             }
-            (Message::Replay(request), Some(cache)) => replay(link, cache, &request, &key, &wrapper)?,
             (Message::Tools { commands }, _) => {
                 let folder = tempfile::tempdir().during("make a scratch folder")?;
-                let variables = crate::ecosystem::isolation::isolated_variables(&[], None, folder.path());
+                let variables =
+                    crate::ecosystem::isolation::isolated_variables(&[], None, folder.path());
                 let launch = Launch {
                     directory: folder.path().to_owned(),
                     variables,
                     wrapper: wrapper.clone(),
                     ..Launch::default()
                 };
-                link.sender
-                    .send(&Message::Versions { tools: record::tool_versions(&commands, &launch, &record::masker()) })?;
+                link.sender.send(&Message::Versions {
+                    tools: record::tool_versions(&commands, &launch, &record::masker()),
+                })?;
             }
             _ => return Err(unexpected()),
         }
     }
 }
 
-fn replay(link: &Link, cache: &ObjectCache, request: &Request, key: &Key, wrapper: &[String]) -> Result<()> {
+fn replay(
+    link: &Link,
+    cache: &ObjectCache,
+    request: &Request,
+    key: &Key,
+    wrapper: &[String],
+) -> Result<()> {
     let (repo, definition) = (&cache.repo, &request.job.definition);
     // Expectations are checked outside the wrapper, so they must not reach beyond the checkout.
     let is_contained = contained(&definition.directory).is_some()
-        && definition.expect.iter().all(|text| Expectation::validate(text, &definition.directory).is_ok())
         && definition
-            .junit
+            .expect
             .iter()
-            .all(|pattern| crate::model::receipt::validate_glob(pattern, &definition.directory).is_ok());
+            .all(|text| Expectation::validate(text, &definition.directory).is_ok())
+        && definition.junit.iter().all(|pattern| {
+            crate::model::receipt::validate_glob(pattern, &definition.directory).is_ok()
+        });
     let parse = |hex: &str| repo.format().parse(hex);
-    let tree = parse(&request.tree).filter(|_| is_contained && definition.unknown.is_empty()).ok_or_else(unexpected)?;
+    let tree = parse(&request.tree)
+        .filter(|_| is_contained && definition.unknown.is_empty())
+        .ok_or_else(unexpected)?;
     let commit = request.commit.as_deref().and_then(parse);
     let contents = Contents::of(repo, tree, commit)?;
     receive_large_files(link, repo, &contents)?;
@@ -110,39 +139,67 @@ fn replay(link: &Link, cache: &ObjectCache, request: &Request, key: &Key, wrappe
         ..Isolation::default()
     };
     // A path that is not a workspace on this machine, or that holds our own files, is only a namesake.
-    let is_here =
-        |original: &std::path::PathBuf| original.join(".git").exists() && !std::env::temp_dir().starts_with(original);
-    let isolation = Isolation { original: isolation.original.filter(is_here), ..isolation };
+    let is_here = |original: &std::path::PathBuf| {
+        original.join(".git").exists() && !std::env::temp_dir().starts_with(original)
+    };
+    let isolation = Isolation {
+        original: isolation.original.filter(is_here),
+        ..isolation
+    };
     let mut performed = perform(repo, request, &isolation, &link.sender, |tests| {
         link.sender.send(&Message::Failing { tests })?;
-        if let Message::Regressed { count } = link.message()? { Ok(count) } else { Err(unexpected()) }
+        if let Message::Regressed { count } = link.message()? {
+            Ok(count)
+        } else {
+            Err(unexpected())
+        }
     })?;
     cache.remember(
-        contents.parts.iter().map(|part| part.tree).chain(commit.and_then(|commit| repo.tree_of(Some(commit)).ok())),
+        contents
+            .parts
+            .iter()
+            .map(|part| part.tree)
+            .chain(commit.and_then(|commit| repo.tree_of(Some(commit)).ok())),
     )?;
 
     record::seal_evidence(&mut performed.receipt, &mut performed.bundle);
     for (name, bytes) in &performed.bundle.parts {
-        link.sender.send_stream(&Message::Part { name: name.clone() }, bytes.as_slice())?;
+        link.sender
+            .send_stream(&Message::Part { name: name.clone() }, bytes.as_slice())?;
     }
-    link.sender.send(&Message::Receipt { line: key.seal(performed.receipt)?.line, kept: performed.kept })
+    link.sender.send(&Message::Receipt {
+        line: key.seal(performed.receipt)?.line,
+        kept: performed.kept,
+    })
 }
 
 fn receive_large_files(link: &Link, repo: &Repo, contents: &Contents) -> Result<()> {
-    let missing = contents.large_files.iter().filter(|file| !file.stored_at.exists()).map(|file| file.digest);
+    let missing = contents
+        .large_files
+        .iter()
+        .filter(|file| !file.stored_at.exists())
+        .map(|file| file.digest);
     let large_files: std::collections::BTreeSet<Digest> = missing.collect();
-    link.sender.send(&Message::Want { large_files: large_files.into_iter().collect() })?;
+    link.sender.send(&Message::Want {
+        large_files: large_files.into_iter().collect(),
+    })?;
     loop {
         let digest = match link.message()? {
             Message::LargeFile { digest } => digest,
             Message::End => return Ok(()),
             _ => return Err(unexpected()),
         };
-        let mut draft = tempfile::NamedTempFile::new_in(repo.git_dir()).during("store an LFS file")?;
+        let mut draft =
+            tempfile::NamedTempFile::new_in(repo.git_dir()).during("store an LFS file")?;
         link.receive_stream(&mut draft, u64::MAX)?;
         let path = large_file_path(
             repo,
-            draft.reopen().and_then(Digest::of_reader).ok().filter(|seen| *seen == digest).ok_or_else(unexpected)?,
+            draft
+                .reopen()
+                .and_then(Digest::of_reader)
+                .ok()
+                .filter(|seen| *seen == digest)
+                .ok_or_else(unexpected)?,
         );
         std::fs::create_dir_all(path.with_file_name(""))
             .and_then(|()| draft.persist(path).map_err(|failure| failure.error))

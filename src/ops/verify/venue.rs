@@ -52,20 +52,39 @@ impl Replayer<'_> {
                 .bundle(&original.receipt)
                 .or_else(|| crate::ops::sync::fetch_evidence(repo, &original.receipt))
         });
-        let regressed =
-            |failing: &[String]| count_regressed(before.as_ref().and_then(Bundle::outcomes).as_ref(), failing);
-        let mut result = ReplayResult::new(self.venue.name().to_owned(), ReplayOutcome::Unavailable, None);
+        let regressed = |failing: &[String]| {
+            count_regressed(before.as_ref().and_then(Bundle::outcomes).as_ref(), failing)
+        };
+        let mut result = ReplayResult::new(
+            self.venue.name().to_owned(),
+            ReplayOutcome::Unavailable,
+            None,
+        );
         match self.obtain(replay, &regressed)? {
             Err(reason) => result.judgement = reason.into(),
-            Ok(Answer { signed, bundle, kept }) => {
+            Ok(Answer {
+                signed,
+                bundle,
+                kept,
+            }) => {
                 let comparison = compare(original, &signed, &replay.rules, Timestamp::now());
-                if matches!(comparison.outcome, ReplayOutcome::Diverged | ReplayOutcome::Unavailable) {
-                    result.diagnosis =
-                        Some(diagnose(self.repo, (&original.receipt, before.as_ref()), (&signed.receipt, &bundle)));
+                if matches!(
+                    comparison.outcome,
+                    ReplayOutcome::Diverged | ReplayOutcome::Unavailable
+                ) {
+                    result.diagnosis = Some(diagnose(
+                        self.repo,
+                        (&original.receipt, before.as_ref()),
+                        (&signed.receipt, &bundle),
+                    ));
                 }
-                (result.outcome, result.compared, result.judgement) =
-                    (comparison.outcome, Some(comparison.level), comparison.judgement);
-                (result.receipt, result.kept, result.signed) = (Some(signed.id()), kept, Some(signed));
+                (result.outcome, result.compared, result.judgement) = (
+                    comparison.outcome,
+                    Some(comparison.level),
+                    comparison.judgement,
+                );
+                (result.receipt, result.kept, result.signed) =
+                    (Some(signed.id()), kept, Some(signed));
             }
         }
         Ok(result)
@@ -74,21 +93,40 @@ impl Replayer<'_> {
     /// The replay's stored receipt, or why there is none.
     fn obtain(&mut self, replay: &Replay, regressed: Regressed) -> Result<Result<Answer, Reason>> {
         if interrupt::requested() {
-            return Ok(Err(Code::Interrupted.because("it was interrupted before it began")));
+            return Ok(Err(
+                Code::Interrupted.because("it was interrupted before it began")
+            ));
         }
 
         let name = match self.venue {
             Venue::Host(name) => name,
             Venue::Local(key) => {
-                let (request, isolation) = (self.begin(replay, key.public())?, Isolation::from_workspace(self.repo)?);
-                let performed = perform(self.repo, &request, &isolation, self.sink, |failing| Ok(regressed(&failing)))?;
-                let signed = Recorder { repo: self.repo, key, sink: self.sink }
-                    .issue(performed.receipt, performed.bundle.clone())?;
-                return Ok(Ok(Answer { signed, bundle: performed.bundle, kept: performed.kept }));
+                let (request, isolation) = (
+                    self.begin(replay, key.public())?,
+                    Isolation::from_workspace(self.repo)?,
+                );
+                let performed = perform(self.repo, &request, &isolation, self.sink, |failing| {
+                    Ok(regressed(&failing))
+                })?;
+                let signed = Recorder {
+                    repo: self.repo,
+                    key,
+                    sink: self.sink,
+                }
+                .issue(performed.receipt, performed.bundle.clone())?;
+                return Ok(Ok(Answer {
+                    signed,
+                    bundle: performed.bundle,
+                    kept: performed.kept,
+                }));
             }
         };
         self.sink.progress("connecting");
-        let host = match self.connection.take().unwrap_or_else(|| Host::connect(self.repo, name)) {
+        let host = match self
+            .connection
+            .take()
+            .unwrap_or_else(|| Host::connect(self.repo, name))
+        {
             Ok(host) => host,
             Err(reason) => {
                 self.connection = Some(Err(reason.clone()));
@@ -105,15 +143,20 @@ impl Replayer<'_> {
             }
             Err(cause) => {
                 let reason = host.fail(cause);
-                Writer::lock(self.repo)?
-                    .note(Event::Abandon { start: request.ledger, reason: reason.code.name().to_owned() })?;
+                Writer::lock(self.repo)?.note(Event::Abandon {
+                    start: request.ledger,
+                    reason: reason.code.name().to_owned(),
+                })?;
                 Ok(Err(reason))
             }
         }
     }
 
     fn begin(&self, replay: &Replay, signer: &str) -> Result<Request> {
-        let (original, commit) = (&replay.original, replay.base.map(|commit| commit.to_string()));
+        let (original, commit) = (
+            &replay.original,
+            replay.base.map(|commit| commit.to_string()),
+        );
         let mut draft = Receipt {
             kind: Kind::Replay,
             replay_of: Some(original.id()),

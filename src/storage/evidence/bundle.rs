@@ -44,7 +44,13 @@ impl Bundle {
     }
 
     pub fn manifest(&self) -> Manifest {
-        Manifest { parts: self.parts.iter().map(|(name, bytes)| (name.clone(), Digest::of(bytes))).collect() }
+        Manifest {
+            parts: self
+                .parts
+                .iter()
+                .map(|(name, bytes)| (name.clone(), Digest::of(bytes)))
+                .collect(),
+        }
     }
 
     pub fn digest(&self) -> Digest {

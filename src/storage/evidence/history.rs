@@ -2,7 +2,9 @@
 
 use super::{ACTIONS, Bundle, CHANGES, Evidence, SESSION};
 use crate::model::error::{Error, ErrorCode, Result};
-use crate::model::receipt::{Action, Bytes, Changes, Digest, Edit, FileState, Receipt, Session, SessionStatus, Signed};
+use crate::model::receipt::{
+    Action, Bytes, Changes, Digest, Edit, FileState, Receipt, Session, SessionStatus, Signed,
+};
 use crate::model::text::path_bytes;
 use crate::storage::ledger::Ledger;
 use crate::sys::git::{ByteSlice, ObjectId, Place, Repo};
@@ -20,14 +22,23 @@ pub struct History {
 
 impl History {
     pub fn in_bundle(bundle: &Bundle) -> Self {
-        let (actions, changes) = (bundle.json(ACTIONS).unwrap_or_default(), bundle.json(CHANGES).unwrap_or_default());
-        Self { actions, changes, whole: bundle.json(SESSION) }
+        let (actions, changes) = (
+            bundle.json(ACTIONS).unwrap_or_default(),
+            bundle.json(CHANGES).unwrap_or_default(),
+        );
+        Self {
+            actions,
+            changes,
+            whole: bundle.json(SESSION),
+        }
     }
 
     /// Nothing if the receipt has evidence and it is not in this clone.
     pub fn of(repo: &Repo, receipt: &Receipt) -> Option<Self> {
         match receipt.evidence {
-            Some(_) => Evidence::of(repo).bundle(receipt).map(|bundle| Self::in_bundle(&bundle)),
+            Some(_) => Evidence::of(repo)
+                .bundle(receipt)
+                .map(|bundle| Self::in_bundle(&bundle)),
             None => Some(Self::default()),
         }
     }
@@ -35,10 +46,18 @@ impl History {
     /// This clone's rollbacks of a receipt, if they are among its latest receipts.
     pub fn rollbacks(repo: &Repo, of: &Signed) -> Vec<Digest> {
         const HORIZON: usize = 200;
-        let horizon = if of.receipt.touched.is_empty() { 0 } else { HORIZON };
-        let later = Ledger::of(repo).finishes().take(horizon).take_while(|finish| finish.line.id != of.id());
-        let undoes =
-            |session: &Session| session.rollback_of == Some(of.id()) && session.status == SessionStatus::RolledBack;
+        let horizon = if of.receipt.touched.is_empty() {
+            0
+        } else {
+            HORIZON
+        };
+        let later = Ledger::of(repo)
+            .finishes()
+            .take(horizon)
+            .take_while(|finish| finish.line.id != of.id());
+        let undoes = |session: &Session| {
+            session.rollback_of == Some(of.id()) && session.status == SessionStatus::RolledBack
+        };
         let receipts = later.filter_map(|finish| Signed::open(finish.line).ok());
         receipts
             .filter(|signed| signed.receipt.session.as_ref().is_some_and(undoes))
@@ -47,12 +66,18 @@ impl History {
     }
 
     pub fn edits(&self) -> impl Iterator<Item = &Edit> {
-        self.actions.iter().flat_map(|action| &action.edits).chain(&self.changes.edits)
+        self.actions
+            .iter()
+            .flat_map(|action| &action.edits)
+            .chain(&self.changes.edits)
     }
 
     /// Sums itself up in the receipt, and gives the evidence to go with it.
     pub fn seal(&self, repo: &Repo, receipt: &mut Receipt, session: &mut Session) -> Bundle {
-        receipt.touched = Edit::by_path(self.edits()).into_keys().map(str::to_owned).collect();
+        receipt.touched = Edit::by_path(self.edits())
+            .into_keys()
+            .map(str::to_owned)
+            .collect();
         (session.actions, session.worktree) = (self.actions.len(), worktree_name(repo));
         let mut bundle = Bundle::default();
         if !self.actions.is_empty() || !self.changes.edits.is_empty() {
@@ -70,11 +95,18 @@ impl History {
             let tree = |hex: &str| repo.format().parse(hex);
             match own {
                 Some(history) => history.trees(repo).ok(),
-                None => Some([tree(&receipt.workspace_before)?, tree(&receipt.workspace_after)?]),
+                None => Some([
+                    tree(&receipt.workspace_before)?,
+                    tree(&receipt.workspace_after)?,
+                ]),
             }
         };
         let patch = |[before, after]: [ObjectId; 2]| {
-            if before == after { Some(Vec::new()) } else { repo.patch(before, after).ok() }
+            if before == after {
+                Some(Vec::new())
+            } else {
+                repo.patch(before, after).ok()
+            }
         };
         between().and_then(patch).ok_or_else(|| {
             let message = format!("the files of receipt {} are not here", signed.id().short());
@@ -87,9 +119,15 @@ impl History {
     fn trees(&self, repo: &Repo) -> Result<[ObjectId; 2]> {
         let mut sides = [Vec::new(), Vec::new()];
         for (name, edits) in Edit::by_path(self.edits()) {
-            let ends = [edits.first().map(|edit| &edit.before), edits.last().map(|edit| &edit.after)];
+            let ends = [
+                edits.first().map(|edit| &edit.before),
+                edits.last().map(|edit| &edit.after),
+            ];
             for (side, state) in sides.iter_mut().zip(ends) {
-                side.push((path_bytes(name), state.and_then(|state| item_of(repo, state.as_ref()?))));
+                side.push((
+                    path_bytes(name),
+                    state.and_then(|state| item_of(repo, state.as_ref()?)),
+                ));
             }
         }
         let [before, after] = sides.map(|side| {
@@ -102,11 +140,15 @@ impl History {
 
     /// Removes every version of the edited files from among the snapshots. Gives how many that was.
     pub fn purge(&self, repo: &Repo) -> usize {
-        let states = self.edits().flat_map(|edit| edit.before.iter().chain(&edit.after));
+        let states = self
+            .edits()
+            .flat_map(|edit| edit.before.iter().chain(&edit.after));
         let ids = states.flat_map(|FileState { id, bytes, .. }| match bytes {
             Bytes::Blob(raw) => [id, raw],
             _ => [id, id],
         });
-        ids.filter_map(|id| repo.format().parse(id)).filter(|id| repo.remove_snapshot_object(*id)).count()
+        ids.filter_map(|id| repo.format().parse(id))
+            .filter(|id| repo.remove_snapshot_object(*id))
+            .count()
     }
 }

@@ -11,12 +11,21 @@ use std::path::{Path, PathBuf};
 /// The files `<two digits>/<rest><suffix>` in `folder`, with the digits of each name.
 fn fanned_out(folder: &Path, suffix: &str) -> Vec<(String, PathBuf)> {
     let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-    let files = list(folder).filter(|entry| entry.file_name().len() == 2).flat_map(|folder| {
-        list(&folder.path()).filter_map(move |file| {
-            let rest = file.file_name();
-            Some((format!("{}{}", folder.file_name().to_str()?, rest.to_str()?.strip_suffix(suffix)?), file.path()))
-        })
-    });
+    let files = list(folder)
+        .filter(|entry| entry.file_name().len() == 2)
+        .flat_map(|folder| {
+            list(&folder.path()).filter_map(move |file| {
+                let rest = file.file_name();
+                Some((
+                    format!(
+                        "{}{}",
+                        folder.file_name().to_str()?,
+                        rest.to_str()?.strip_suffix(suffix)?
+                    ),
+                    file.path(),
+                ))
+            })
+        });
     files.collect()
 }
 
@@ -31,10 +40,14 @@ impl Evidence<'_> {
             let mut part = zstd::Decoder::with_context(std::io::BufReader::new(file), context);
             // Most parts are small, and are hashed in one go.
             bytes.clear();
-            let found = part.by_ref().take(1 << 20).read_to_end(bytes).and_then(|length| match length < 1 << 20 {
-                true => Ok(Digest::of(&bytes)),
-                false => Digest::of_reader(bytes.as_slice().chain(part.take(MAX_PART_BYTES))),
-            });
+            let found = part
+                .by_ref()
+                .take(1 << 20)
+                .read_to_end(bytes)
+                .and_then(|length| match length < 1 << 20 {
+                    true => Ok(Digest::of(&bytes)),
+                    false => Digest::of_reader(bytes.as_slice().chain(part.take(MAX_PART_BYTES))),
+                });
             (found.ok() != Some(digest)).then_some((digest, path))
         });
         let mut damaged: Vec<_> = damaged.flatten().collect();
@@ -46,12 +59,19 @@ impl Evidence<'_> {
     pub fn damaged_snapshots(&self) -> Vec<(ObjectId, PathBuf)> {
         let objects = fanned_out(self.repo.snapshot_dir(), "").into_iter();
         let named = objects.filter_map(|(hex, path)| Some((self.repo.format().parse(&hex)?, path)));
-        named.filter(|(id, path)| !self.repo.snapshot_object_is_sound(*id) && path.exists()).collect()
+        named
+            .filter(|(id, path)| !self.repo.snapshot_object_is_sound(*id) && path.exists())
+            .collect()
     }
 
     /// The manifest with this digest and, if it can be read, the parts that it names.
     pub fn digests_under(&self, manifest: Digest) -> Vec<Digest> {
-        let read = self.get(manifest).and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).ok());
-        read.into_iter().flat_map(|read| read.parts.into_values()).chain([manifest]).collect()
+        let read = self
+            .get(manifest)
+            .and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).ok());
+        read.into_iter()
+            .flat_map(|read| read.parts.into_values())
+            .chain([manifest])
+            .collect()
     }
 }

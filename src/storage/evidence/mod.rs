@@ -6,7 +6,10 @@ mod integrity;
 
 pub use history::History;
 
-pub use bundle::{ACTIONS, Bundle, CHANGES, LISTS, LOG, MAX_PART_BYTES, Manifest, Outcomes, SESSION, SNAPSHOT, TESTS};
+pub use bundle::{
+    ACTIONS, Bundle, CHANGES, LISTS, LOG, MAX_PART_BYTES, Manifest, Outcomes, SESSION, SNAPSHOT,
+    TESTS,
+};
 
 use crate::model::error::{During, Result};
 use crate::model::receipt::{Digest, Receipt};
@@ -26,12 +29,17 @@ pub struct Evidence<'r> {
 
 impl<'r> Evidence<'r> {
     pub fn of(repo: &'r Repo) -> Self {
-        Self { repo, folder: repo.state_dir().join("evidence") }
+        Self {
+            repo,
+            folder: repo.state_dir().join("evidence"),
+        }
     }
 
     fn path(&self, digest: Digest) -> PathBuf {
         let hex = digest.hex();
-        self.folder.join(&hex[..2]).join(format!("{}.zst", &hex[2..]))
+        self.folder
+            .join(&hex[..2])
+            .join(format!("{}.zst", &hex[2..]))
     }
 
     /// The manifest goes last, so that it never names a part that a crash left out.
@@ -64,8 +72,14 @@ impl<'r> Evidence<'r> {
 
     /// All of a receipt's evidence, or nothing.
     pub fn bundle(&self, receipt: &Receipt) -> Option<Bundle> {
-        let parts = self.manifest(receipt)?.parts.into_iter().map(|(name, digest)| Some((name, self.get(digest)?)));
-        Some(Bundle { parts: parts.collect::<Option<_>>()? })
+        let parts = self
+            .manifest(receipt)?
+            .parts
+            .into_iter()
+            .map(|(name, digest)| Some((name, self.get(digest)?)));
+        Some(Bundle {
+            parts: parts.collect::<Option<_>>()?,
+        })
     }
 
     /// Notes that `written` bytes were added, and evicts the least recently used once they pass the cap.
@@ -73,9 +87,14 @@ impl<'r> Evidence<'r> {
         if written == 0 {
             return Ok(());
         }
-        let limit = self.repo.size_setting("receipt.evidenceLimit")?.unwrap_or(DEFAULT_LIMIT);
+        let limit = self
+            .repo
+            .size_setting("receipt.evidenceLimit")?
+            .unwrap_or(DEFAULT_LIMIT);
         let counter = self.repo.state_dir().join("cache/evidence-size");
-        let counted = std::fs::read_to_string(&counter).ok().and_then(|text| text.trim().parse::<u64>().ok());
+        let counted = std::fs::read_to_string(&counter)
+            .ok()
+            .and_then(|text| text.trim().parse::<u64>().ok());
         let size = counted
             .map(|size| size.saturating_add(written))
             .filter(|size| *size <= limit)
@@ -103,15 +122,28 @@ impl<'r> Evidence<'r> {
 
     /// Removes a receipt's log, its reports and the uncommitted files of its snapshots. Gives how many files that was.
     pub fn purge(&self, receipt: &Receipt) -> usize {
-        let parts = self.manifest(receipt).into_iter().flat_map(|manifest| manifest.parts.into_values());
-        let removed = parts.chain(receipt.evidence).filter(|digest| std::fs::remove_file(self.path(*digest)).is_ok());
+        let parts = self
+            .manifest(receipt)
+            .into_iter()
+            .flat_map(|manifest| manifest.parts.into_values());
+        let removed = parts
+            .chain(receipt.evidence)
+            .filter(|digest| std::fs::remove_file(self.path(*digest)).is_ok());
         let parse = |hex: &str| self.repo.format().parse(hex);
-        let base =
-            self.repo.tree_of(receipt.revision.as_deref().and_then(parse)).unwrap_or(self.repo.format().empty_tree());
-        let trees = [&receipt.workspace_before, &receipt.workspace_after].into_iter().filter_map(|hex| parse(hex));
-        let uncommitted =
-            trees.flat_map(|tree| self.repo.diff(base, tree).unwrap_or_default()).filter_map(|change| change.after);
-        removed.count() + uncommitted.filter(|item| self.repo.remove_snapshot_object(item.id)).count()
+        let base = self
+            .repo
+            .tree_of(receipt.revision.as_deref().and_then(parse))
+            .unwrap_or(self.repo.format().empty_tree());
+        let trees = [&receipt.workspace_before, &receipt.workspace_after]
+            .into_iter()
+            .filter_map(|hex| parse(hex));
+        let uncommitted = trees
+            .flat_map(|tree| self.repo.diff(base, tree).unwrap_or_default())
+            .filter_map(|change| change.after);
+        removed.count()
+            + uncommitted
+                .filter(|item| self.repo.remove_snapshot_object(item.id))
+                .count()
     }
 
     /// Removes everything, snapshots too. Gives how many files that was.
@@ -119,7 +151,8 @@ impl<'r> Evidence<'r> {
         let mut removed = 0;
         files::walk(&self.folder, &mut |_, _| removed += 1);
         if self.folder.exists() {
-            std::fs::remove_dir_all(&self.folder).during(format_args!("remove {}", self.folder.display()))?;
+            std::fs::remove_dir_all(&self.folder)
+                .during(format_args!("remove {}", self.folder.display()))?;
         }
         Ok(removed)
     }

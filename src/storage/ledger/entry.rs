@@ -77,7 +77,11 @@ impl Start {
         Self {
             nonce: format!("{:032x}", fastrand::u128(..)),
             check: draft.check.clone(),
-            command: draft.definition.iter().flat_map(|definition| definition.command.clone()).collect(),
+            command: draft
+                .definition
+                .iter()
+                .flat_map(|definition| definition.command.clone())
+                .collect(),
             task: draft.task.clone(),
             actor: draft.actor.clone(),
             revision: draft.revision.clone(),
@@ -105,7 +109,10 @@ impl Entry {
     pub(super) fn encode(&self) -> serde_json::Result<(Vec<u8>, Digest)> {
         let entry = serde_json::value::to_raw_value(self)?;
         let digest = Digest::of(entry.get());
-        let mut line = serde_json::to_vec(&Envelope { digest, entry: &entry })?;
+        let mut line = serde_json::to_vec(&Envelope {
+            digest,
+            entry: &entry,
+        })?;
         line.push(b'\n');
         Ok((line, digest))
     }
@@ -115,8 +122,13 @@ impl Entry {
         let Envelope { digest, entry } = serde_json::from_slice(line).ok()?;
         let entry = Some(entry.get()).filter(|entry| Digest::of(entry) == digest)?;
         // A later version may give an event another shape. It is still a link of the chain.
-        let link =
-            |_| serde_json::from_str(entry).map(|Link { previous, at }| Self { previous, at, event: Event::Unknown });
+        let link = |_| {
+            serde_json::from_str(entry).map(|Link { previous, at }| Self {
+                previous,
+                at,
+                event: Event::Unknown,
+            })
+        };
         Some((digest, serde_json::from_str(entry).or_else(link).ok()?))
     }
 }

@@ -22,16 +22,33 @@ impl Ledger {
 
     pub fn head(&self) -> Option<Head> {
         let text = fs::read_to_string(self.head_path()).ok()?;
-        let [digest, length, stored] = text.split_whitespace().collect::<Vec<_>>()[..] else { return None };
-        Some(Head { digest: Digest::from_hex(digest)?, length: length.parse().ok()?, stored: stored.parse().ok()? })
+        let [digest, length, stored] = text.split_whitespace().collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        Some(Head {
+            digest: Digest::from_hex(digest)?,
+            length: length.parse().ok()?,
+            stored: stored.parse().ok()?,
+        })
     }
 }
 
 impl Locked {
     /// One write of a fixed width, in place. A failure only leaves the old head, which is allowed.
-    pub(super) fn set_head(&self, Head { digest, length, stored }: Head) {
+    pub(super) fn set_head(
+        &self,
+        Head {
+            digest,
+            length,
+            stored,
+        }: Head,
+    ) {
         let text = format!("{} {length:020} {stored:020}\n", digest.hex());
-        let file = File::options().create(true).write(true).truncate(false).open(self.ledger.head_path());
+        let file = File::options()
+            .create(true)
+            .write(true)
+            .truncate(false)
+            .open(self.ledger.head_path());
         let _ = file.and_then(|mut file| file.write_all(text.as_bytes()));
     }
 
@@ -42,7 +59,10 @@ impl Locked {
     /// Notes that the store has every receipt so far: one that is absent later was removed, not interrupted.
     pub fn mark_stored(&self) {
         if let Some(head) = self.ledger.head().filter(|head| head.stored != head.length) {
-            self.set_head(Head { stored: head.length, ..head });
+            self.set_head(Head {
+                stored: head.length,
+                ..head
+            });
         }
     }
 }

@@ -30,24 +30,41 @@ pub struct Locked {
 
 impl Ledger {
     pub fn of(repo: &Repo) -> Self {
-        Self { path: repo.state_dir().join("ledger.jsonl") }
+        Self {
+            path: repo.state_dir().join("ledger.jsonl"),
+        }
     }
 
     pub fn lock(self) -> Result<Locked> {
-        Ok(Locked { _lock: files::lock(&self.path.with_file_name("lock"))?, ledger: self })
+        Ok(Locked {
+            _lock: files::lock(&self.path.with_file_name("lock"))?,
+            ledger: self,
+        })
     }
 
     /// The sound entries, read from the end, so that the cost does not grow with the ledger.
     pub fn newest_first(&self) -> impl Iterator<Item = (Digest, Entry)> + use<> {
-        let lines = File::open(&self.path)
-            .ok()
-            .and_then(|file| Some(Backwards { unread: file.metadata().ok()?.len(), file, pending: Vec::new() }));
-        lines.into_iter().flatten().filter_map(|line| Entry::decode(&line))
+        let lines = File::open(&self.path).ok().and_then(|file| {
+            Some(Backwards {
+                unread: file.metadata().ok()?.len(),
+                file,
+                pending: Vec::new(),
+            })
+        });
+        lines
+            .into_iter()
+            .flatten()
+            .filter_map(|line| Entry::decode(&line))
     }
 
     pub fn finishes(&self) -> impl Iterator<Item = Finish> + use<> {
-        self.newest_first()
-            .filter_map(|(_, entry)| if let Event::Finish(finish) = entry.event { Some(finish) } else { None })
+        self.newest_first().filter_map(|(_, entry)| {
+            if let Event::Finish(finish) = entry.event {
+                Some(finish)
+            } else {
+                None
+            }
+        })
     }
 }
 
@@ -69,7 +86,11 @@ impl Locked {
         }
         let head = self.ledger.head();
         let write = || {
-            let mut file = File::options().create(true).read(true).append(true).open(path)?;
+            let mut file = File::options()
+                .create(true)
+                .read(true)
+                .append(true)
+                .open(path)?;
             let length = file.metadata()?.len();
             let mut last = [b'\n'];
             if length > 0 {
@@ -81,12 +102,18 @@ impl Locked {
                 Some(head) => Some(head.digest),
                 None => self.ledger.newest_first().next().map(|(digest, _)| digest),
             };
-            let (mut line, digest) = Entry { previous, at: Timestamp::now(), event }.encode()?;
+            let (mut line, digest) = Entry {
+                previous,
+                at: Timestamp::now(),
+                event,
+            }
+            .encode()?;
             // A crash can leave half a line. It stays, as evidence, on a line of its own.
             if last != [b'\n'] {
                 line.insert(0, b'\n');
             }
-            file.write_all(&line).inspect_err(|_| drop(file.set_len(length)))?;
+            file.write_all(&line)
+                .inspect_err(|_| drop(file.set_len(length)))?;
             if flush {
                 file.sync_data()?;
             }
@@ -96,7 +123,11 @@ impl Locked {
             // A head that reached the disk before its entry would make a power cut look like a dropped line.
             if flush || head.is_some_and(|head| head.length > length) {
                 let stored = head.map_or(0, |head| head.stored.min(length));
-                self.set_head(Head { digest, length: length + line.len() as u64, stored });
+                self.set_head(Head {
+                    digest,
+                    length: length + line.len() as u64,
+                    stored,
+                });
             }
             Ok(digest)
         };
@@ -127,7 +158,10 @@ impl Iterator for Backwards {
             let length = self.unread.min(self.pending.len().max(8 << 10) as u64);
             self.unread -= length;
             let mut block = vec![0; length as usize];
-            self.file.seek(SeekFrom::Start(self.unread)).and_then(|_| self.file.read_exact(&mut block)).ok()?;
+            self.file
+                .seek(SeekFrom::Start(self.unread))
+                .and_then(|_| self.file.read_exact(&mut block))
+                .ok()?;
             block.append(&mut self.pending);
             self.pending = block;
         }

@@ -31,7 +31,10 @@ impl Content {
     pub fn of(line: &[u8]) -> Self {
         match Entry::decode(line).filter(|_| line.trim_ascii().len() == line.len()) {
             Some((digest, entry)) => Self::Sound(digest, Box::new(entry)),
-            None => match serde_json::Deserializer::from_slice(line).into_iter::<IgnoredAny>().next() {
+            None => match serde_json::Deserializer::from_slice(line)
+                .into_iter::<IgnoredAny>()
+                .next()
+            {
                 Some(Ok(_)) => Self::Altered,
                 _ => Self::Fragment,
             },
@@ -55,13 +58,23 @@ impl Ledger {
             let mut offset = 0;
             for number in 1.. {
                 let mut line = Vec::new();
-                let mut length = file.by_ref().take(MAX_ENTRY_BYTES).read_until(b'\n', &mut line)? as u64;
+                let mut length = file
+                    .by_ref()
+                    .take(MAX_ENTRY_BYTES)
+                    .read_until(b'\n', &mut line)? as u64;
                 let mut terminated = line.pop_if(|last| *last == b'\n').is_some();
                 if !terminated && length == MAX_ENTRY_BYTES {
                     (length, terminated) = (length + file.skip_until(b'\n')? as u64, true);
                 }
                 if length > 0 {
-                    visit(Position { number, offset, terminated }, line);
+                    visit(
+                        Position {
+                            number,
+                            offset,
+                            terminated,
+                        },
+                        line,
+                    );
                 }
                 // What follows an unfinished line is its own rest, still being written.
                 if !terminated {
@@ -83,10 +96,19 @@ mod tests {
     use crate::storage::ledger::{Event, Start};
 
     fn sample() -> (Vec<u8>, Digest) {
-        let start = Start { command: vec!["écho".into(), "\"\n".into()], tree: "12".repeat(20), ..Start::default() };
+        let start = Start {
+            command: vec!["écho".into(), "\"\n".into()],
+            tree: "12".repeat(20),
+            ..Start::default()
+        };
         let at = Timestamp::parse("2026-01-31").unwrap();
-        let (mut line, digest) =
-            Entry { previous: Some(Digest::of("")), at, event: Event::Start(start) }.encode().unwrap();
+        let (mut line, digest) = Entry {
+            previous: Some(Digest::of("")),
+            at,
+            event: Event::Start(start),
+        }
+        .encode()
+        .unwrap();
         line.pop();
         (line, digest)
     }
@@ -99,7 +121,12 @@ mod tests {
     fn a_line_that_is_cut_anywhere_is_a_fragment() {
         let (line, _) = sample();
         assert!(matches!(Content::of(&line), Content::Sound(..)));
-        (0..line.len()).for_each(|end| assert!(matches!(Content::of(&line[..end]), Content::Fragment), "{end}"));
+        (0..line.len()).for_each(|end| {
+            assert!(
+                matches!(Content::of(&line[..end]), Content::Fragment),
+                "{end}"
+            )
+        });
     }
 
     #[test]
@@ -108,22 +135,36 @@ mod tests {
         for (at, byte) in (0..line.len()).flat_map(|at| b" \"}0a\xff".map(|byte| (at, byte))) {
             let mut changed = line.clone();
             changed[at] = byte;
-            assert_eq!(matches!(Content::of(&changed), Content::Sound(..)), changed == line, "{at} {byte}");
+            assert_eq!(
+                matches!(Content::of(&changed), Content::Sound(..)),
+                changed == line,
+                "{at} {byte}"
+            );
         }
     }
 
     #[test]
     fn events_of_a_later_version_are_links_whatever_their_shape() {
-        for event in [r#""event":"decision","blocked":[1]"#, r#""event":"finish","receipts":7"#, r#""event":{}"#] {
+        for event in [
+            r#""event":"decision","blocked":[1]"#,
+            r#""event":"finish","receipts":7"#,
+            r#""event":{}"#,
+        ] {
             let line = enveloped(&format!(r#"{{"previous":null,"at":"2026-01-31",{event}}}"#));
-            assert!(matches!(Content::of(&line), Content::Sound(_, entry) if matches!(entry.event, Event::Unknown)));
+            assert!(
+                matches!(Content::of(&line), Content::Sound(_, entry) if matches!(entry.event, Event::Unknown))
+            );
         }
     }
 
     #[test]
     fn mutated_lines_are_sound_only_with_the_digest_of_their_own_entry() {
-        let ((line, original), mut random, rounds) = (sample(), fastrand::Rng::with_seed(8), rounds(10_000));
-        let (entry, mut resealed) = (&line[memchr::memmem::find(&line, b"{\"previous").unwrap()..line.len() - 1], 0);
+        let ((line, original), mut random, rounds) =
+            (sample(), fastrand::Rng::with_seed(8), rounds(10_000));
+        let (entry, mut resealed) = (
+            &line[memchr::memmem::find(&line, b"{\"previous").unwrap()..line.len() - 1],
+            0,
+        );
         assert_eq!(Digest::of(entry), original);
         for _ in 0..rounds {
             if let Content::Sound(digest, _) = Content::of(&mutate(&mut random, &line)) {
@@ -135,6 +176,9 @@ mod tests {
                 resealed += 1;
             }
         }
-        assert!(resealed > rounds / 100 && resealed < rounds, "{resealed} of {rounds}");
+        assert!(
+            resealed > rounds / 100 && resealed < rounds,
+            "{resealed} of {rounds}"
+        );
     }
 }

@@ -61,9 +61,16 @@ impl CacheFile {
         std::io::BufRead::read_line(&mut std::io::BufReader::new(&file), &mut header).ok()?;
         let mut words = header.split_whitespace();
         let (count, offset): (u64, u64) = (words.next()?.parse().ok()?, header.len() as u64);
-        let roots: Vec<ObjectId> = words.map(|hex| store.repo.format().parse(hex)).collect::<Option<_>>()?;
+        let roots: Vec<ObjectId> = words
+            .map(|hex| store.repo.format().parse(hex))
+            .collect::<Option<_>>()?;
         let whole = file.metadata().ok()?.len() == count.checked_mul(2 * RECORD as u64)? + offset;
-        (whole && store.repo.has(*roots.first()?)).then_some(Self { file, roots, offset, count })
+        (whole && store.repo.has(*roots.first()?)).then_some(Self {
+            file,
+            roots,
+            offset,
+            count,
+        })
     }
 
     /// Nothing if the file is damaged.
@@ -74,14 +81,23 @@ impl CacheFile {
             .seek(SeekFrom::Start(self.offset + first * RECORD as u64))
             .and_then(|_| (&self.file).read_exact(&mut bytes))
             .ok()?;
-        bytes.as_chunks().0.iter().map(|record| Record::decode(record, self.roots[0].as_bytes().len())).collect()
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|record| Record::decode(record, self.roots[0].as_bytes().len()))
+            .collect()
     }
 
     fn with_prefix(&self, prefix: &str) -> Option<Vec<Record>> {
         let (mut low, mut high) = (0, self.count);
         while low < high {
             let middle = low.midpoint(high);
-            if self.records(middle, 1)?[0].id().hex().as_str() < prefix { low = middle + 1 } else { high = middle }
+            if self.records(middle, 1)?[0].id().hex().as_str() < prefix {
+                low = middle + 1
+            } else {
+                high = middle
+            }
         }
         self.records(low, (self.count - low).min(8))
     }
@@ -109,8 +125,14 @@ impl<'s> Catalog<'s> {
         let mut base = listed.first().copied();
         for root in store.roots.iter().filter(|root| !listed.contains(root)) {
             store.changed(base, *root, &mut |note, signed| {
-                let at = signed.receipt.finished_at.map_or(i64::MIN, |at| at.unix_millis());
-                tail.push(Record { age: Reverse((at, signed.id())), note });
+                let at = signed
+                    .receipt
+                    .finished_at
+                    .map_or(i64::MIN, |at| at.unix_millis());
+                tail.push(Record {
+                    age: Reverse((at, signed.id())),
+                    note,
+                });
             })?;
             base = store.roots.first().copied();
         }
@@ -130,31 +152,53 @@ impl<'s> Catalog<'s> {
         bytes.extend(tail.iter().flat_map(Record::encode));
         // Reading must work in a repository that cannot be written.
         let _ = files::replace(&path(store), &bytes);
-        Ok(Self { store, cache: None, tail })
+        Ok(Self {
+            store,
+            cache: None,
+            tail,
+        })
     }
 
     fn load(&self, record: &Record) -> Result<Option<Signed>> {
-        Ok(self.store.filed_under(record.note)?.iter().find(|signed| signed.id() == record.id()).cloned())
+        Ok(self
+            .store
+            .filed_under(record.note)?
+            .iter()
+            .find(|signed| signed.id() == record.id())
+            .cloned())
     }
 
     /// The receipt whose id is, or starts with, `name`.
     pub fn find(&self, name: &str) -> Result<Option<Signed>> {
-        let Some(prefix) = Digest::typed_prefix(name) else { return Ok(None) };
-        let Some(mut records) = self.cache.as_ref().map_or(Some(Vec::new()), |cache| cache.with_prefix(&prefix)) else {
+        let Some(prefix) = Digest::typed_prefix(name) else {
+            return Ok(None);
+        };
+        let Some(mut records) = self
+            .cache
+            .as_ref()
+            .map_or(Some(Vec::new()), |cache| cache.with_prefix(&prefix))
+        else {
             return Self::over(self.store, None)?.find(name);
         };
         records.extend(&self.tail);
         let start = u8::from_str_radix(&prefix[..2], 16).ok();
-        records.retain(|record| Some(record.id().0[0]) == start && record.id().hex().starts_with(&prefix));
-        let mut found: Vec<Signed> =
-            records.iter().filter_map(|record| self.load(record).transpose()).collect::<Result<_>>()?;
+        records.retain(|record| {
+            Some(record.id().0[0]) == start && record.id().hex().starts_with(&prefix)
+        });
+        let mut found: Vec<Signed> = records
+            .iter()
+            .filter_map(|record| self.load(record).transpose())
+            .collect::<Result<_>>()?;
         found.sort_by_key(Signed::id);
         found.dedup_by_key(|signed| signed.id());
         if found.len() > 1 {
             let ids: Vec<String> = found.iter().map(|signed| signed.id().short()).collect();
             return Err(Error::new(
                 ErrorCode::AmbiguousName,
-                format!("`{name}` is the start of {}", crate::model::text::list(&ids)),
+                format!(
+                    "`{name}` is the start of {}",
+                    crate::model::text::list(&ids)
+                ),
                 "give more digits",
             ));
         }
@@ -169,9 +213,18 @@ impl<'s> Catalog<'s> {
         // Records up to `horizon` are all in `pending` or were shown.
         let mut horizon = None;
         loop {
-            if read < count && pending.first().zip(horizon).is_none_or(|(next, horizon)| *next > horizon) {
+            if read < count
+                && pending
+                    .first()
+                    .zip(horizon)
+                    .is_none_or(|(next, horizon)| *next > horizon)
+            {
                 let batch = (count - read).min(read.max(64));
-                match self.cache.as_ref().and_then(|cache| cache.records(count + read, batch)) {
+                match self
+                    .cache
+                    .as_ref()
+                    .and_then(|cache| cache.records(count + read, batch))
+                {
                     Some(records) => {
                         (read, horizon) = (read + batch, records.last().copied());
                         pending.extend(records);
@@ -183,7 +236,9 @@ impl<'s> Catalog<'s> {
                 }
                 continue;
             }
-            let Some(record) = pending.pop_first() else { return Ok(()) };
+            let Some(record) = pending.pop_first() else {
+                return Ok(());
+            };
             if shown.is_none_or(|shown| record.age > shown.age)
                 && let Some(signed) = self.load(&record)?
             {

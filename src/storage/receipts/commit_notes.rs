@@ -22,11 +22,22 @@ pub struct Progress {
 impl Progress {
     pub fn load(repo: &Repo) -> Self {
         let marker = repo.git_dir().join("receipts/cache/annotated");
-        let annotated = std::fs::read_to_string(&marker).ok().and_then(|hex| repo.format().parse(&hex));
-        Self { marker, annotated, head: repo.tip("HEAD") }
+        let annotated = std::fs::read_to_string(&marker)
+            .ok()
+            .and_then(|hex| repo.format().parse(&hex));
+        Self {
+            marker,
+            annotated,
+            head: repo.tip("HEAD"),
+        }
     }
 
-    pub fn additions(&self, store: &Store, fresh: &[Signed], commits: &[ObjectId]) -> Result<Additions> {
+    pub fn additions(
+        &self,
+        store: &Store,
+        fresh: &[Signed],
+        commits: &[ObjectId],
+    ) -> Result<Additions> {
         let repo = store.repo;
         let parent = |commit: &ObjectId| repo.commit(*commit).ok()?.parents.first().copied();
         let made_since = std::iter::successors(self.head, parent)
@@ -34,18 +45,29 @@ impl Progress {
             .take(MAX_NEW_COMMITS);
         let mut additions = Additions::new();
         let mut annotate = |commit: ObjectId, tree: ObjectId, receipts: &[Signed]| {
-            for signed in
-                receipts.iter().filter(|it| it.receipt.gets_a_commit_note() && tree == it.receipt.covered_tree())
+            for signed in receipts
+                .iter()
+                .filter(|it| it.receipt.gets_a_commit_note() && tree == it.receipt.covered_tree())
             {
-                additions.entry(commit).or_default().push(line(signed).into_bytes());
+                additions
+                    .entry(commit)
+                    .or_default()
+                    .push(line(signed).into_bytes());
             }
         };
         let with_tree = |commit: ObjectId| Some((commit, repo.commit(commit).ok()?.tree));
-        for (commit, tree) in made_since.chain(commits.iter().copied()).filter_map(with_tree) {
+        for (commit, tree) in made_since
+            .chain(commits.iter().copied())
+            .filter_map(with_tree)
+        {
             annotate(commit, tree, &store.filed_under(tree)?);
         }
         for signed in fresh {
-            let revision = signed.receipt.revision.as_deref().and_then(|hex| repo.format().parse(hex));
+            let revision = signed
+                .receipt
+                .revision
+                .as_deref()
+                .and_then(|hex| repo.format().parse(hex));
             for (commit, tree) in revision.into_iter().chain(self.head).filter_map(with_tree) {
                 annotate(commit, tree, std::slice::from_ref(signed));
             }
@@ -63,9 +85,17 @@ impl Progress {
 /// Facts only: a verdict depends on the policy and the time, so it is never stored.
 pub fn line(signed: &Signed) -> String {
     let receipt = &signed.receipt;
-    let mut line = format!("receipt {} {}", signed.id().short(), text::clip(receipt.label(), 40));
+    let mut line = format!(
+        "receipt {} {}",
+        signed.id().short(),
+        text::clip(receipt.label(), 40)
+    );
     if let Some(definition) = receipt.executed() {
-        line += &format!(": {} · {}", text::clip(&definition.command_line(), 40), receipt.ending());
+        line += &format!(
+            ": {} · {}",
+            text::clip(&definition.command_line(), 40),
+            receipt.ending()
+        );
     } else if !receipt.waives.is_empty() {
         line += &format!(": waives {}", text::list(&receipt.waives));
     }
@@ -73,7 +103,10 @@ pub fn line(signed: &Signed) -> String {
         line += &format!(" · {}", tests.counts());
     }
     if receipt.kind == Kind::Replay {
-        line += &format!(" · replayed on {}", text::clip(&receipt.environment.host, 40));
+        line += &format!(
+            " · replayed on {}",
+            text::clip(&receipt.environment.host, 40)
+        );
     }
     text::printable(&line).into_owned()
 }

@@ -34,13 +34,19 @@ impl Inspection<'_> {
     pub fn refs(&self, notes_ref: NotesRef) -> Result<Vec<(String, ObjectId)>> {
         let mut refs = self.repo.refs_under(super::TRACKING_PREFIX)?;
         refs.retain(|(name, _)| name.rsplit('/').next() == Some(notes_ref.leaf()));
-        refs.splice(0..0, self.repo.tip(notes_ref.local()).map(|tip| (notes_ref.local().to_owned(), tip)));
+        refs.splice(
+            0..0,
+            self.repo
+                .tip(notes_ref.local())
+                .map(|tip| (notes_ref.local().to_owned(), tip)),
+        );
         Ok(refs)
     }
 
     /// Whether the local ref's file is there and names nothing, as after a power cut.
     pub fn is_broken(&self, notes_ref: NotesRef) -> bool {
-        self.repo.common_dir().join(notes_ref.local()).is_file() && self.repo.tip(notes_ref.local()).is_none()
+        self.repo.common_dir().join(notes_ref.local()).is_file()
+            && self.repo.tip(notes_ref.local()).is_none()
     }
 
     /// Every note of the commit `tip`.
@@ -56,13 +62,25 @@ impl Inspection<'_> {
 
     /// The notes that the last `depth` commits of `tip` replaced or removed.
     pub fn replaced(&self, tip: ObjectId, depth: usize) -> Vec<Note> {
-        let line =
-            std::iter::successors(self.repo.commit(tip).ok(), |commit| self.repo.commit(*commit.parents.first()?).ok());
-        let roots: Vec<ObjectId> = line.map(|commit| commit.tree).take(depth.saturating_add(1)).collect();
-        roots.windows(2).flat_map(|pair| self.differing(pair[1], Some(pair[0]), &mut Vec::new())).collect()
+        let line = std::iter::successors(self.repo.commit(tip).ok(), |commit| {
+            self.repo.commit(*commit.parents.first()?).ok()
+        });
+        let roots: Vec<ObjectId> = line
+            .map(|commit| commit.tree)
+            .take(depth.saturating_add(1))
+            .collect();
+        roots
+            .windows(2)
+            .flat_map(|pair| self.differing(pair[1], Some(pair[0]), &mut Vec::new()))
+            .collect()
     }
 
-    fn differing(&self, root: ObjectId, other: Option<ObjectId>, troubles: &mut Vec<Trouble>) -> Vec<Note> {
+    fn differing(
+        &self,
+        root: ObjectId,
+        other: Option<ObjectId>,
+        troubles: &mut Vec<Trouble>,
+    ) -> Vec<Note> {
         let fits = |tree: &ObjectId| self.repo.size_of(*tree) <= Some(MAX_LOADED_BYTES);
         let (mut notes, mut pending) = (Vec::new(), vec![(String::new(), root, other)]);
         // A crafted tree can name one subtree billions of times.
@@ -72,22 +90,45 @@ impl Inspection<'_> {
                 continue;
             }
             if !fits(&tree) {
-                troubles.push(Trouble::Stray(format!("tree {tree} is over {} MiB", MAX_LOADED_BYTES >> 20)));
+                troubles.push(Trouble::Stray(format!(
+                    "tree {tree} is over {} MiB",
+                    MAX_LOADED_BYTES >> 20
+                )));
                 continue;
             }
-            let entries = self.repo.entries(tree).map_err(|cause| troubles.push(Trouble::Unreadable(cause.message)));
-            let theirs: HashMap<_, _> =
-                other.filter(fits).and_then(|other| self.repo.entries(other).ok()).into_iter().flatten().collect();
-            for (name, item) in entries.into_iter().flatten().filter(|(name, item)| theirs.get(name) != Some(item)) {
+            let entries = self
+                .repo
+                .entries(tree)
+                .map_err(|cause| troubles.push(Trouble::Unreadable(cause.message)));
+            let theirs: HashMap<_, _> = other
+                .filter(fits)
+                .and_then(|other| self.repo.entries(other).ok())
+                .into_iter()
+                .flatten()
+                .collect();
+            for (name, item) in entries
+                .into_iter()
+                .flatten()
+                .filter(|(name, item)| theirs.get(name) != Some(item))
+            {
                 let hex = format!("{prefix}{name}");
-                match (self.repo.format().parse(&hex), item.as_blob(), item.as_tree()) {
+                match (
+                    self.repo.format().parse(&hex),
+                    item.as_blob(),
+                    item.as_tree(),
+                ) {
                     (Some(name), Some(blob), _) => notes.push(Note { name, blob }),
                     (None, _, Some(tree)) if name.len() == 2 && prefix.len() < 16 => {
-                        pending.push((hex, tree, theirs.get(&name).and_then(|item| item.as_tree())));
+                        pending.push((
+                            hex,
+                            tree,
+                            theirs.get(&name).and_then(|item| item.as_tree()),
+                        ));
                     }
-                    _ => {
-                        troubles.push(Trouble::Stray(format!("`{}` is not a note", crate::model::text::clip(&hex, 70))))
-                    }
+                    _ => troubles.push(Trouble::Stray(format!(
+                        "`{}` is not a note",
+                        crate::model::text::clip(&hex, 70)
+                    ))),
                 }
             }
         }
@@ -100,7 +141,11 @@ impl Inspection<'_> {
             return split(self.repo.blob(blob)?.as_slice(), visit).during("read a note");
         }
         self.repo.stream_blob(blob, |stream| {
-            split(BufReader::with_capacity(1 << 16, stream.take(MAX_STREAMED_BYTES)), visit).during("read a note")
+            split(
+                BufReader::with_capacity(1 << 16, stream.take(MAX_STREAMED_BYTES)),
+                visit,
+            )
+            .during("read a note")
         })
     }
 }
@@ -108,7 +153,12 @@ impl Inspection<'_> {
 fn split(mut text: impl BufRead, visit: &mut dyn FnMut(u64, Vec<u8>)) -> io::Result<()> {
     for number in 1.. {
         let mut line = Vec::new();
-        if text.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+        if text
+            .by_ref()
+            .take(MAX_LINE_BYTES as u64 + 1)
+            .read_until(b'\n', &mut line)?
+            == 0
+        {
             break;
         }
         if line.pop_if(|last| *last == b'\n').is_none() {

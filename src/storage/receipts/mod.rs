@@ -56,7 +56,12 @@ impl NotesRef {
     /// What was last fetched, from every remote.
     fn fetched(self, repo: &Repo) -> Result<Vec<ObjectId>> {
         let is_mine = |(name, _): &(String, ObjectId)| name.rsplit('/').next() == Some(self.leaf());
-        Ok(repo.refs_under(TRACKING_PREFIX)?.into_iter().filter(is_mine).map(|(_, tip)| tip).collect())
+        Ok(repo
+            .refs_under(TRACKING_PREFIX)?
+            .into_iter()
+            .filter(is_mine)
+            .map(|(_, tip)| tip)
+            .collect())
     }
 }
 
@@ -78,18 +83,37 @@ impl<'r> Store<'r> {
     pub const REMEMBERED_NOTES: usize = 64;
 
     pub fn open(repo: &'r Repo) -> Result<Self> {
-        Ok(Self::at(repo, repo.tip(NotesRef::Store.local()).into_iter().chain(NotesRef::Store.fetched(repo)?)))
+        Ok(Self::at(
+            repo,
+            repo.tip(NotesRef::Store.local())
+                .into_iter()
+                .chain(NotesRef::Store.fetched(repo)?),
+        ))
     }
 
     /// On a server: the store with what a push is bringing, given as its refs and their new tips.
-    pub fn with_pushed<'a>(repo: &'r Repo, mut pushed: impl Iterator<Item = (&'a str, Option<ObjectId>)>) -> Self {
-        let incoming = pushed.find_map(|(name, tip)| tip.filter(|_| name == NotesRef::Store.local()));
-        Self::at(repo, repo.tip(NotesRef::Store.local()).into_iter().chain(incoming))
+    pub fn with_pushed<'a>(
+        repo: &'r Repo,
+        mut pushed: impl Iterator<Item = (&'a str, Option<ObjectId>)>,
+    ) -> Self {
+        let incoming =
+            pushed.find_map(|(name, tip)| tip.filter(|_| name == NotesRef::Store.local()));
+        Self::at(
+            repo,
+            repo.tip(NotesRef::Store.local())
+                .into_iter()
+                .chain(incoming),
+        )
     }
 
     /// The store as these commits have it.
     pub fn at(repo: &'r Repo, tips: impl IntoIterator<Item = ObjectId>) -> Self {
-        let mut store = Self { repo, notes: Notes::new(repo), roots: Vec::new(), last_read: RefCell::default() };
+        let mut store = Self {
+            repo,
+            notes: Notes::new(repo),
+            roots: Vec::new(),
+            last_read: RefCell::default(),
+        };
         for tip in tips {
             match repo.commit(tip) {
                 Ok(commit) if store.roots.contains(&commit.tree) => {}
@@ -134,15 +158,26 @@ impl<'r> Store<'r> {
         trees.map(|tree| self.filed_under(tree)).collect()
     }
 
-    fn decode(&self, name: ObjectId, blobs: impl IntoIterator<Item = ObjectId>) -> Result<Vec<Signed>> {
-        let texts = blobs.into_iter().map(|blob| self.notes.text(blob)).collect::<Result<Vec<_>>>()?;
+    fn decode(
+        &self,
+        name: ObjectId,
+        blobs: impl IntoIterator<Item = ObjectId>,
+    ) -> Result<Vec<Signed>> {
+        let texts = blobs
+            .into_iter()
+            .map(|blob| self.notes.text(blob))
+            .collect::<Result<Vec<_>>>()?;
         let mut skipped = 0;
         let mut plausible = |line: &&[u8]| {
             let fits = (128..=MAX_LINE_BYTES).contains(&line.len());
             skipped += usize::from(!fits);
             fits
         };
-        let mut lines: Vec<&[u8]> = texts.iter().flat_map(|text| notes::lines(text)).filter(&mut plausible).collect();
+        let mut lines: Vec<&[u8]> = texts
+            .iter()
+            .flat_map(|text| notes::lines(text))
+            .filter(&mut plausible)
+            .collect();
         lines.sort_unstable();
         lines.dedup();
         let decode = |line: &&[u8]| Signed::decode(line).ok();
@@ -162,42 +197,68 @@ impl<'r> Store<'r> {
     }
 
     /// Visits the receipts in each note of `root` that differs from `old`, with the note's name.
-    fn changed(&self, old: Option<ObjectId>, root: ObjectId, visit: &mut dyn FnMut(ObjectId, Signed)) -> Result<()> {
+    fn changed(
+        &self,
+        old: Option<ObjectId>,
+        root: ObjectId,
+        visit: &mut dyn FnMut(ObjectId, Signed),
+    ) -> Result<()> {
         let mut visited = HashSet::new();
-        self.notes.changed(old, root, Walk::Quick, &mut |name, blob| {
-            if visited.insert(blob) {
-                self.decode(name, [blob])?.into_iter().for_each(|signed| visit(name, signed));
-            }
-            Ok(())
-        })
+        self.notes
+            .changed(old, root, Walk::Quick, &mut |name, blob| {
+                if visited.insert(blob) {
+                    self.decode(name, [blob])?
+                        .into_iter()
+                        .for_each(|signed| visit(name, signed));
+                }
+                Ok(())
+            })
     }
 
     /// The receipts that `other` does not hold, as they stand and under the same trees.
     pub fn missing_from(&self, other: &Store, walk: Walk) -> Result<BTreeSet<Digest>> {
         let mut missing = BTreeSet::new();
         for root in &self.roots {
-            self.notes.changed(other.roots.first().copied(), *root, walk, &mut |name, blob| {
-                let theirs = other.filed_under(name)?;
-                let theirs: HashMap<Digest, &Signed> = theirs.iter().map(|signed| (signed.id(), signed)).collect();
-                let lacks = |mine: &Signed| match theirs.get(&mine.id()) {
-                    Some(kept) => {
-                        kept.line != mine.line
-                            && signing::verify(kept) != Signature::Good
-                            && signing::verify(mine) == Signature::Good
-                    }
-                    None => true,
-                };
-                missing.extend(self.decode(name, [blob])?.iter().filter(|mine| lacks(mine)).map(Signed::id));
-                Ok(())
-            })?;
+            self.notes.changed(
+                other.roots.first().copied(),
+                *root,
+                walk,
+                &mut |name, blob| {
+                    let theirs = other.filed_under(name)?;
+                    let theirs: HashMap<Digest, &Signed> =
+                        theirs.iter().map(|signed| (signed.id(), signed)).collect();
+                    let lacks = |mine: &Signed| match theirs.get(&mine.id()) {
+                        Some(kept) => {
+                            kept.line != mine.line
+                                && signing::verify(kept) != Signature::Good
+                                && signing::verify(mine) == Signature::Good
+                        }
+                        None => true,
+                    };
+                    missing.extend(
+                        self.decode(name, [blob])?
+                            .iter()
+                            .filter(|mine| lacks(mine))
+                            .map(Signed::id),
+                    );
+                    Ok(())
+                },
+            )?;
         }
         Ok(missing)
     }
 
     /// The default remote, if this store is empty and a plain fetch would leave it so.
     pub fn never_fetched_from(&self) -> Option<String> {
-        let remote = self.roots.is_empty().then(|| crate::trust::config::default_remote(self.repo))??;
-        (!self.repo.settings(&format!("remote.{remote}.fetch")).contains(&fetch_refspec(&remote))).then_some(remote)
+        let remote = self
+            .roots
+            .is_empty()
+            .then(|| crate::trust::config::default_remote(self.repo))??;
+        (!self
+            .repo
+            .settings(&format!("remote.{remote}.fetch"))
+            .contains(&fetch_refspec(&remote)))
+        .then_some(remote)
     }
 
     /// What was skipped as malformed so far.

@@ -43,7 +43,11 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 impl<'r> Notes<'r> {
     pub fn new(repo: &'r Repo) -> Self {
-        Self { repo, trees: RefCell::default(), problems: RefCell::default() }
+        Self {
+            repo,
+            trees: RefCell::default(),
+            problems: RefCell::default(),
+        }
     }
 
     /// Remembers something that was skipped.
@@ -81,11 +85,15 @@ impl<'r> Notes<'r> {
     pub fn blobs(&self, root: ObjectId, name: ObjectId) -> Result<Vec<ObjectId>> {
         let hex = name.to_string();
         let (mut rest, mut tree, mut blobs) = (hex.as_bytes(), Some(root), Vec::new());
-        while let Some(entries) =
-            tree.filter(|_| hex.len() - rest.len() <= MAX_PREFIX).map(|tree| self.entries(tree)).transpose()?
+        while let Some(entries) = tree
+            .filter(|_| hex.len() - rest.len() <= MAX_PREFIX)
+            .map(|tree| self.entries(tree))
+            .transpose()?
         {
             blobs.extend(entries.get(rest.as_bstr()).and_then(|item| item.as_blob()));
-            tree = entries.get(rest[..2].as_bstr()).and_then(|item| item.as_tree());
+            tree = entries
+                .get(rest[..2].as_bstr())
+                .and_then(|item| item.as_tree());
             rest = &rest[2..];
         }
         Ok(blobs)
@@ -98,10 +106,13 @@ impl<'r> Notes<'r> {
         }
         let mut kept = Vec::new();
         let mut skipped = false;
-        let filtered =
-            self.repo.stream_blob(blob, |stream| keep_receipts(stream, &mut kept, &mut skipped).during("read a note"));
+        let filtered = self.repo.stream_blob(blob, |stream| {
+            keep_receipts(stream, &mut kept, &mut skipped).during("read a note")
+        });
         if skipped {
-            self.report(format!("note {blob} holds oversized lines or lines that are not receipts"));
+            self.report(format!(
+                "note {blob} holds oversized lines or lines that are not receipts"
+            ));
         } else {
             filtered?;
         }
@@ -130,15 +141,28 @@ impl<'r> Notes<'r> {
                     "push with `git receipt push`, which only adds",
                 ));
             }
-            let before = old.and_then(|old| self.entries(old).ok()).unwrap_or_default();
-            for (name, item) in self.entries(new)?.iter().filter(|(name, item)| before.get(*name) != Some(item)) {
+            let before = old
+                .and_then(|old| self.entries(old).ok())
+                .unwrap_or_default();
+            for (name, item) in self
+                .entries(new)?
+                .iter()
+                .filter(|(name, item)| before.get(*name) != Some(item))
+            {
                 let hex = format!("{prefix}{name}");
-                match (self.repo.format().parse(&hex), item.as_blob(), item.as_tree()) {
+                match (
+                    self.repo.format().parse(&hex),
+                    item.as_blob(),
+                    item.as_tree(),
+                ) {
                     (Some(name), Some(blob), _) => visit(name, blob)?,
                     (None, _, Some(tree)) if name.len() == 2 && prefix.len() < MAX_PREFIX => {
                         pending.push((hex, before.get(name).and_then(|item| item.as_tree()), tree));
                     }
-                    _ => self.report(format!("`{}` is not a note", crate::model::text::clip(&hex, 70))),
+                    _ => self.report(format!(
+                        "`{}` is not a note",
+                        crate::model::text::clip(&hex, 70)
+                    )),
                 }
             }
         }
@@ -146,20 +170,35 @@ impl<'r> Notes<'r> {
     }
 
     /// `root` with these lines added to each note.
-    pub fn add(&self, root: ObjectId, additions: &BTreeMap<ObjectId, Vec<Vec<u8>>>) -> Result<ObjectId> {
+    pub fn add(
+        &self,
+        root: ObjectId,
+        additions: &BTreeMap<ObjectId, Vec<Vec<u8>>>,
+    ) -> Result<ObjectId> {
         let mut edits = Vec::new();
         for (name, new_lines) in additions {
             let hex = name.to_string();
             // Two levels from the start: every tree that a write touches stays small for good.
             let path = BString::from(format!("{}/{}/{}", &hex[..2], &hex[2..4], &hex[4..]));
             let present = self.blobs(root, *name)?;
-            let texts = present.iter().map(|blob| self.text(*blob)).collect::<Result<Vec<_>>>()?;
+            let texts = present
+                .iter()
+                .map(|blob| self.text(*blob))
+                .collect::<Result<Vec<_>>>()?;
             let known: BTreeSet<&[u8]> = texts.iter().flat_map(|text| lines(text)).collect();
             if !new_lines.iter().all(|line| known.contains(line.as_slice())) {
-                edits.push((path, self.write_note(known.into_iter().chain(new_lines.iter().map(Vec::as_slice)))?));
+                edits.push((
+                    path,
+                    self.write_note(known.into_iter().chain(new_lines.iter().map(Vec::as_slice)))?,
+                ));
             }
         }
-        self.repo.edit_tree(root, edits.iter().map(|(path, item)| (path.as_ref(), Some(*item))))
+        self.repo.edit_tree(
+            root,
+            edits
+                .iter()
+                .map(|(path, item)| (path.as_ref(), Some(*item))),
+        )
     }
 
     fn write_note<'a>(&self, lines: impl Iterator<Item = &'a [u8]>) -> Result<Item> {
@@ -193,9 +232,14 @@ impl<'r> Notes<'r> {
         let mut entries = Entries::clone(&*self.entries(theirs)?);
         for (name, &mine) in self.entries(ours)?.iter() {
             let other = *entries.get(name).unwrap_or(&mine);
-            let item = match (mine.as_tree().zip(other.as_tree()), mine.as_blob().zip(other.as_blob())) {
+            let item = match (
+                mine.as_tree().zip(other.as_tree()),
+                mine.as_blob().zip(other.as_blob()),
+            ) {
                 _ if mine == other => mine,
-                (Some((mine, other)), _) => Item::tree(self.merge_below(mine, other, depth + 1, merged)?),
+                (Some((mine, other)), _) => {
+                    Item::tree(self.merge_below(mine, other, depth + 1, merged)?)
+                }
                 (_, Some((mine, other))) => {
                     self.write_note(lines(&self.text(mine)?).chain(lines(&self.text(other)?)))?
                 }
@@ -215,11 +259,17 @@ fn keep_receipts(stream: &mut dyn Read, kept: &mut Vec<u8>, skipped: &mut bool) 
     let mut stream = BufReader::with_capacity(1 << 16, stream.take(MAX_STREAMED_BYTES));
     let mut seen = HashSet::new();
     let mut line = Vec::new();
-    while stream.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line)? > 0 {
+    while stream
+        .by_ref()
+        .take(MAX_LINE_BYTES as u64 + 1)
+        .read_until(b'\n', &mut line)?
+        > 0
+    {
         if line.len() > MAX_LINE_BYTES && !line.ends_with(b"\n") {
             stream.skip_until(b'\n')?;
             *skipped = true;
-        } else if line.len() < 128 || kept.len() > MAX_NOTE_BYTES || Signed::decode(&line).is_err() {
+        } else if line.len() < 128 || kept.len() > MAX_NOTE_BYTES || Signed::decode(&line).is_err()
+        {
             *skipped = true;
         } else if seen.insert(crate::model::receipt::Digest::of(&line)) {
             kept.extend(line.trim_ascii_end().iter().chain(b"\n"));

@@ -24,13 +24,20 @@ impl<'r> Restorer<'r> {
     pub fn open(repo: &'r Repo, notes_ref: NotesRef, _writer: &Writer) -> Result<Self> {
         let (inspection, empty) = (Inspection { repo }, repo.format().empty_tree());
         if inspection.is_broken(notes_ref) {
-            let aside = repo.state_dir().join(format!("broken-{}-ref", notes_ref.leaf()));
-            std::fs::rename(repo.common_dir().join(notes_ref.local()), aside).during("move a broken ref aside")?;
+            let aside = repo
+                .state_dir()
+                .join(format!("broken-{}-ref", notes_ref.leaf()));
+            std::fs::rename(repo.common_dir().join(notes_ref.local()), aside)
+                .during("move a broken ref aside")?;
         }
         let (tip, mut troubles) = (repo.tip(notes_ref.local()), Vec::new());
-        let notes = tip.map(|tip| inspection.notes(tip, &mut troubles)).unwrap_or_default();
+        let notes = tip
+            .map(|tip| inspection.notes(tip, &mut troubles))
+            .unwrap_or_default();
         let readable = |blob| inspection.each_line(blob, &mut |_, _| ()).is_ok();
-        let whole = !troubles.iter().any(|trouble| matches!(trouble, Trouble::Unreadable(_)))
+        let whole = !troubles
+            .iter()
+            .any(|trouble| matches!(trouble, Trouble::Unreadable(_)))
             && notes.iter().all(|note| readable(note.blob));
         let intact = whole.then(|| repo.tree_of(tip)).transpose()?;
         let mut restorer = Self {
@@ -54,7 +61,11 @@ impl<'r> Restorer<'r> {
     pub fn add(&mut self, name: ObjectId, line: Vec<u8>) -> Result<()> {
         self.waiting_bytes += line.len();
         self.waiting.entry(name).or_default().push(line);
-        if self.waiting_bytes > MAX_WAITING_BYTES { self.flush() } else { Ok(()) }
+        if self.waiting_bytes > MAX_WAITING_BYTES {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -69,7 +80,9 @@ impl<'r> Restorer<'r> {
         if Some(self.root) == self.intact {
             return Ok(());
         }
-        let tip = self.repo.write_commit(self.root, None, "Restore receipts", Place::Repository)?;
+        let tip = self
+            .repo
+            .write_commit(self.root, None, "Restore receipts", Place::Repository)?;
         self.repo.set_ref(self.notes_ref.local(), tip)
     }
 }

@@ -21,7 +21,11 @@ pub struct Writer<'r> {
 
 impl<'r> Writer<'r> {
     pub fn lock(repo: &'r Repo) -> Result<Self> {
-        Ok(Self { repo, notes: Notes::new(repo), locked: Ledger::of(repo).lock()? })
+        Ok(Self {
+            repo,
+            notes: Notes::new(repo),
+            locked: Ledger::of(repo).lock()?,
+        })
     }
 
     /// Notes an event that is not a receipt.
@@ -36,7 +40,12 @@ impl<'r> Writer<'r> {
 
     /// Links `receipt` to this clone's previous one, signs it and stores it.
     pub fn issue(&self, mut receipt: Receipt, key: &Key) -> Result<Signed> {
-        receipt.previous = self.locked.ledger.finishes().find(|finish| !finish.received).map(|finish| finish.line.id);
+        receipt.previous = self
+            .locked
+            .ledger
+            .finishes()
+            .find(|finish| !finish.received)
+            .map(|finish| finish.line.id);
         let signed = key.seal(receipt)?;
         self.finish(&signed, signed.receipt.ledger, false)?;
         Ok(signed)
@@ -49,10 +58,17 @@ impl<'r> Writer<'r> {
 
     fn finish(&self, signed: &Signed, start: Option<Digest>, received: bool) -> Result<()> {
         let head = self.repo.tip("HEAD").map(|commit| commit.to_string());
-        self.note(Event::Finish(Finish { start, received, head, line: signed.line.clone() }))?;
+        self.note(Event::Finish(Finish {
+            start,
+            received,
+            head,
+            line: signed.line.clone(),
+        }))?;
         self.catch_up(&[]).map_err(|mut cause| {
-            cause.hint +=
-                &format!("; receipt {} is safe in the ledger, and the next write will store it", signed.id().short());
+            cause.hint += &format!(
+                "; receipt {} is safe in the ledger, and the next write will store it",
+                signed.id().short()
+            );
             cause
         })
     }
@@ -67,7 +83,9 @@ impl<'r> Writer<'r> {
         self.locked.mark_stored();
         let store = Store::open(self.repo)?;
         let progress = commit_notes::Progress::load(self.repo);
-        self.update(NotesRef::Notes, |_| progress.additions(&store, &fresh, commits))?;
+        self.update(NotesRef::Notes, |_| {
+            progress.additions(&store, &fresh, commits)
+        })?;
         progress.save();
         Ok(())
     }
@@ -78,9 +96,16 @@ impl<'r> Writer<'r> {
         for finish in self.locked.ledger.finishes() {
             // One that has just been received may have come by a fetch too, and then says nothing of those before it.
             let tells = !(finish.received && unstored.is_empty());
-            let Ok(signed) = Signed::open(finish.line) else { continue };
+            let Ok(signed) = Signed::open(finish.line) else {
+                continue;
+            };
             let line = signed.encode();
-            for blob in self.notes.blobs(root, self.names(&signed, None)[0])?.into_iter().filter(|_| tells) {
+            for blob in self
+                .notes
+                .blobs(root, self.names(&signed, None)[0])?
+                .into_iter()
+                .filter(|_| tells)
+            {
                 if memchr::memmem::find(&self.notes.text(blob)?, &line).is_some() {
                     return Ok(unstored);
                 }
@@ -93,11 +118,22 @@ impl<'r> Writer<'r> {
     /// The notes that hold a receipt; at least one.
     fn names(&self, signed: &Signed, found_under: Option<ObjectId>) -> Vec<ObjectId> {
         let format = self.repo.format();
-        let names: Vec<ObjectId> = signed.receipt.filed_under().filter_map(|tree| format.parse(tree)).collect();
-        if names.is_empty() { vec![found_under.unwrap_or(format.empty_tree())] } else { names }
+        let names: Vec<ObjectId> = signed
+            .receipt
+            .filed_under()
+            .filter_map(|tree| format.parse(tree))
+            .collect();
+        if names.is_empty() {
+            vec![found_under.unwrap_or(format.empty_tree())]
+        } else {
+            names
+        }
     }
 
-    fn filing<'a>(&self, receipts: impl IntoIterator<Item = (Option<ObjectId>, &'a Signed)>) -> Additions {
+    fn filing<'a>(
+        &self,
+        receipts: impl IntoIterator<Item = (Option<ObjectId>, &'a Signed)>,
+    ) -> Additions {
         let mut additions = Additions::new();
         for (found_under, signed) in receipts {
             for name in self.names(signed, found_under) {
@@ -108,7 +144,11 @@ impl<'r> Writer<'r> {
     }
 
     /// Folds in what was fetched, adds lines, and leaves one commit on top of the main remote's tip.
-    fn update(&self, notes_ref: NotesRef, additions: impl FnOnce(ObjectId) -> Result<Additions>) -> Result<()> {
+    fn update(
+        &self,
+        notes_ref: NotesRef,
+        additions: impl FnOnce(ObjectId) -> Result<Additions>,
+    ) -> Result<()> {
         let local = self.repo.tip(notes_ref.local());
         let main_tip = crate::trust::config::default_remote(self.repo)
             .and_then(|remote| self.repo.tip(&notes_ref.tracking(&remote)));
@@ -146,7 +186,11 @@ impl<'r> Writer<'r> {
     fn union(&self, local: Option<ObjectId>, remote: Option<ObjectId>) -> Result<ObjectId> {
         let ours = self.repo.tree_of(local)?;
         let has_folded = |remote: &ObjectId| {
-            local.is_some_and(|local| self.repo.commit(local).is_ok_and(|commit| commit.parents.contains(remote)))
+            local.is_some_and(|local| {
+                self.repo
+                    .commit(local)
+                    .is_ok_and(|commit| commit.parents.contains(remote))
+            })
         };
         match remote.filter(|remote| !has_folded(remote)) {
             Some(remote) => self.notes.merge(ours, self.repo.commit(remote)?.tree),
@@ -157,9 +201,15 @@ impl<'r> Writer<'r> {
     /// From any other remote, such as a fork, only well-formed receipts are taken over.
     fn take_receipts(&self, root: ObjectId, tip: ObjectId) -> Result<ObjectId> {
         let mut found = Vec::new();
-        Store::at(self.repo, [])
-            .changed(Some(root), self.repo.commit(tip)?.tree, &mut |name, signed| found.push((name, signed)))?;
-        self.notes.add(root, &self.filing(found.iter().map(|(name, signed)| (Some(*name), signed))))
+        Store::at(self.repo, []).changed(
+            Some(root),
+            self.repo.commit(tip)?.tree,
+            &mut |name, signed| found.push((name, signed)),
+        )?;
+        self.notes.add(
+            root,
+            &self.filing(found.iter().map(|(name, signed)| (Some(*name), signed))),
+        )
     }
 
     fn commit(
@@ -169,28 +219,55 @@ impl<'r> Writer<'r> {
         parent: Option<ObjectId>,
         reusable: Option<ObjectId>,
     ) -> Result<ObjectId> {
-        let has_root = |tip: &ObjectId| self.repo.commit(*tip).is_ok_and(|commit| commit.tree == root);
-        let has_parent =
-            |tip: &ObjectId| self.repo.commit(*tip).is_ok_and(|commit| commit.parents.first() == parent.as_ref());
-        match parent.filter(has_root).or(reusable.filter(has_root).filter(has_parent)) {
+        let has_root = |tip: &ObjectId| {
+            self.repo
+                .commit(*tip)
+                .is_ok_and(|commit| commit.tree == root)
+        };
+        let has_parent = |tip: &ObjectId| {
+            self.repo
+                .commit(*tip)
+                .is_ok_and(|commit| commit.parents.first() == parent.as_ref())
+        };
+        match parent
+            .filter(has_root)
+            .or(reusable.filter(has_root).filter(has_parent))
+        {
             Some(tip) => Ok(tip),
             None => {
-                let message = if notes_ref == NotesRef::Store { "Add receipts" } else { "Note receipts on commits" };
-                self.repo.write_commit(root, parent, message, Place::Repository)
+                let message = if notes_ref == NotesRef::Store {
+                    "Add receipts"
+                } else {
+                    "Note receipts on commits"
+                };
+                self.repo
+                    .write_commit(root, parent, message, Place::Repository)
             }
         }
     }
 
     /// The commit to push to `remote`: all that is here, on top of its tip as last fetched.
     pub fn outgoing(&self, notes_ref: NotesRef, remote: &str) -> Result<Option<ObjectId>> {
-        let Some(local) = self.repo.tip(notes_ref.local()) else { return Ok(None) };
+        let Some(local) = self.repo.tip(notes_ref.local()) else {
+            return Ok(None);
+        };
         let theirs = self.repo.tip(&notes_ref.tracking(remote));
-        self.commit(notes_ref, self.union(Some(local), theirs)?, theirs, Some(local)).map(Some)
+        self.commit(
+            notes_ref,
+            self.union(Some(local), theirs)?,
+            theirs,
+            Some(local),
+        )
+        .map(Some)
     }
 
     /// Notes that `remote` now has `tip`.
     pub fn pushed(&self, notes_ref: NotesRef, remote: &str, tip: ObjectId) -> Result<()> {
         let tracking = notes_ref.tracking(remote);
-        if self.repo.tip(&tracking) == Some(tip) { Ok(()) } else { self.repo.set_ref(&tracking, tip) }
+        if self.repo.tip(&tracking) == Some(tip) {
+            Ok(())
+        } else {
+            self.repo.set_ref(&tracking, tip)
+        }
     }
 }

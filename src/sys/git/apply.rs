@@ -16,7 +16,9 @@ impl Repo {
                 .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted_path(&self.objects_dir()))
         };
         git("read-tree").arg(base.to_string()).run()?;
-        git("apply --cached --whitespace=nowarn").input(patch).run()?;
+        git("apply --cached --whitespace=nowarn")
+            .input(patch)
+            .run()?;
         Ok(self.format().parse(&git("write-tree").text()?))
     }
 }

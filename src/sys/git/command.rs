@@ -26,7 +26,9 @@ const REPOSITORY_VARIABLES: &[&str] = &[
 ];
 
 pub fn is_repository_variable(name: &OsStr) -> bool {
-    REPOSITORY_VARIABLES.iter().any(|variable| name == *variable)
+    REPOSITORY_VARIABLES
+        .iter()
+        .any(|variable| name == *variable)
 }
 
 pub(super) struct Git {
@@ -38,7 +40,9 @@ pub(super) struct Git {
 impl Repo {
     pub(super) fn git(&self, verb: &str) -> Git {
         let mut git = Git::new(&self.wrapper, verb, !self.ambient);
-        git.command.env("GIT_DIR", &self.git_dir).current_dir(self.root.as_ref().unwrap_or(&self.git_dir));
+        git.command
+            .env("GIT_DIR", &self.git_dir)
+            .current_dir(self.root.as_ref().unwrap_or(&self.git_dir));
         if let Some(root) = &self.root {
             git.command.env("GIT_WORK_TREE", root);
         }
@@ -49,7 +53,10 @@ impl Repo {
     pub(super) fn git_with_snapshots(&self, verb: &str) -> Git {
         let git = self.git(verb);
         if self.snapshot_dir().exists() {
-            git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted_path(self.snapshot_dir()))
+            git.env(
+                "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+                quoted_path(self.snapshot_dir()),
+            )
         } else {
             git
         }
@@ -79,8 +86,14 @@ impl Git {
         for variable in REPOSITORY_VARIABLES.iter().filter(|_| forget_repository) {
             command.env_remove(variable);
         }
-        command.env("GIT_NO_REPLACE_OBJECTS", "1").args(verb.split(' '));
-        Self { command, verb: verb.to_owned(), input: None }
+        command
+            .env("GIT_NO_REPLACE_OBJECTS", "1")
+            .args(verb.split(' '));
+        Self {
+            command,
+            verb: verb.to_owned(),
+            input: None,
+        }
     }
 
     pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
@@ -127,7 +140,10 @@ impl Git {
             let ending = scope.spawn(move || child.wait_with_output());
             let consumed = consume(&mut stdout);
             drop(stdout);
-            let output = ending.join().expect("waiting does not panic").during("wait for git")?;
+            let output = ending
+                .join()
+                .expect("waiting does not panic")
+                .during("wait for git")?;
             consumed.and_then(|value| self.succeeded(&output).map(|()| value))
         })
     }
@@ -136,21 +152,35 @@ impl Git {
     pub fn feeding(mut self, produce: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         let mut child = self.spawn(true)?;
         let produced = produce(&mut child.stdin.take().expect("piped"));
-        self.succeeded(&child.wait_with_output().during("wait for git")?).and(produced)
+        self.succeeded(&child.wait_with_output().during("wait for git")?)
+            .and(produced)
     }
 
     fn spawn(&mut self, with_input: bool) -> Result<Child> {
         let arguments = self.command.get_args().map(OsStr::to_string_lossy);
-        log::debug!("running {} {}", self.command.get_program().display(), shell_words::join(arguments));
-        let stdin = if with_input { Stdio::piped() } else { Stdio::null() };
-        self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(|cause| {
-            let program = self.command.get_program().display();
-            Error::new(
-                ErrorCode::GitFailed,
-                format!("could not start {program}: {cause}"),
-                "install it, and put it on PATH",
-            )
-        })
+        log::debug!(
+            "running {} {}",
+            self.command.get_program().display(),
+            shell_words::join(arguments)
+        );
+        let stdin = if with_input {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        };
+        self.command
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(|cause| {
+                let program = self.command.get_program().display();
+                Error::new(
+                    ErrorCode::GitFailed,
+                    format!("could not start {program}: {cause}"),
+                    "install it, and put it on PATH",
+                )
+            })
     }
 
     fn succeeded(&self, output: &Output) -> Result<()> {
@@ -164,15 +194,30 @@ impl Git {
                 .iter()
                 .fold(line, |line, label| line.trim_start_matches(label))
                 .trim();
-            let boilerplate =
-                ["hint:", "To ", "failed to push some", "Please make sure you", "and the repository exists"];
-            if !line.is_empty() && !lines.contains(&line) && !boilerplate.iter().any(|start| line.starts_with(start)) {
+            let boilerplate = [
+                "hint:",
+                "To ",
+                "failed to push some",
+                "Please make sure you",
+                "and the repository exists",
+            ];
+            if !line.is_empty()
+                && !lines.contains(&line)
+                && !boilerplate.iter().any(|start| line.starts_with(start))
+            {
                 lines.push(line);
             }
         }
-        let verb = self.verb.split(' ').find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
-        let cause =
-            if lines.is_empty() { output.status.to_string() } else { crate::model::text::clip(&lines.join("; "), 300) };
+        let verb = self
+            .verb
+            .split(' ')
+            .find(|word| !word.starts_with('-') && !word.contains('='))
+            .unwrap_or_default();
+        let cause = if lines.is_empty() {
+            output.status.to_string()
+        } else {
+            crate::model::text::clip(&lines.join("; "), 300)
+        };
         Err(Error::new(
             ErrorCode::GitFailed,
             format!("git {verb} failed: {cause}"),

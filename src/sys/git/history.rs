@@ -22,29 +22,55 @@ impl Repo {
     /// The first line of a commit's message.
     pub fn title(&self, id: ObjectId) -> String {
         let bytes = self.read(id, Kind::Commit).unwrap_or_default();
-        let message = CommitRefIter::from_bytes(&bytes, id.kind()).message().map(ToString::to_string);
-        message.unwrap_or_default().lines().next().unwrap_or_default().to_owned()
+        let message = CommitRefIter::from_bytes(&bytes, id.kind())
+            .message()
+            .map(ToString::to_string);
+        message
+            .unwrap_or_default()
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .to_owned()
     }
 
     /// The tree of `commit`, or the empty tree if there is none.
     pub fn tree_of(&self, commit: Option<ObjectId>) -> Result<ObjectId> {
-        commit.map_or(Ok(self.format().empty_tree()), |commit| Ok(self.commit(commit)?.tree))
+        commit.map_or(Ok(self.format().empty_tree()), |commit| {
+            Ok(self.commit(commit)?.tree)
+        })
     }
 
     /// The commit that `revision` names, if it names one.
     pub fn find_commit(&self, revision: &str) -> Option<ObjectId> {
         let spec = format!("{revision}^{{commit}}");
         let simple = !self.uses_reftable() && !revision.contains([':', '@']);
-        let by_gix = || self.gix.rev_parse_single(spec.as_str()).ok().map(gix::Id::detach);
-        let by_git =
-            || self.format().parse(&self.git("rev-parse --verify --quiet --end-of-options").arg(&spec).text().ok()?);
+        let by_gix = || {
+            self.gix
+                .rev_parse_single(spec.as_str())
+                .ok()
+                .map(gix::Id::detach)
+        };
+        let by_git = || {
+            self.format().parse(
+                &self
+                    .git("rev-parse --verify --quiet --end-of-options")
+                    .arg(&spec)
+                    .text()
+                    .ok()?,
+            )
+        };
         let is_hex = revision.bytes().all(|digit| digit.is_ascii_hexdigit());
         // Receipt ids are looked up as revisions too, and must not cost a process each.
-        if simple && is_hex { by_gix() } else { simple.then(by_gix).flatten().or_else(by_git) }
+        if simple && is_hex {
+            by_gix()
+        } else {
+            simple.then(by_gix).flatten().or_else(by_git)
+        }
     }
 
     pub fn resolve(&self, revision: &str) -> Result<ObjectId> {
-        self.find_commit(revision).ok_or_else(|| unknown_revision(revision))
+        self.find_commit(revision)
+            .ok_or_else(|| unknown_revision(revision))
     }
 
     /// The same, but a branch wins over a tag: a fetch from a fork can bring a tag named `origin/main`.
@@ -72,7 +98,10 @@ impl Repo {
     /// What `git rev-list` gives for these arguments.
     pub fn list_commits(&self, arguments: &[impl AsRef<std::ffi::OsStr>]) -> Result<Vec<ObjectId>> {
         let listing = self.git("rev-list").args(arguments).arg("--").text()?;
-        Ok(listing.lines().filter_map(|line| self.format().parse(line.trim_start_matches('-'))).collect())
+        Ok(listing
+            .lines()
+            .filter_map(|line| self.format().parse(line.trim_start_matches('-')))
+            .collect())
     }
 
     pub fn write_commit(
@@ -101,13 +130,20 @@ impl Repo {
     /// The user's own identity where there is one, since servers may refuse any other.
     pub(super) fn committer(&self) -> gix::actor::Signature {
         let part = |variable: &str, name: &str| {
-            let value = std::env::var(variable).ok().or_else(|| self.setting(name))?;
-            Some(value.replace(['<', '>', '\n'], "").trim().to_owned()).filter(|value| !value.is_empty())
+            let value = std::env::var(variable)
+                .ok()
+                .or_else(|| self.setting(name))?;
+            Some(value.replace(['<', '>', '\n'], "").trim().to_owned())
+                .filter(|value| !value.is_empty())
         };
         let email = part("GIT_COMMITTER_EMAIL", "user.email");
         gix::actor::Signature {
-            name: part("GIT_COMMITTER_NAME", "user.name").unwrap_or_else(|| "git-receipt".to_owned()).into(),
-            email: email.unwrap_or_else(|| format!("git-receipt@{}", crate::sys::platform::host_name())).into(),
+            name: part("GIT_COMMITTER_NAME", "user.name")
+                .unwrap_or_else(|| "git-receipt".to_owned())
+                .into(),
+            email: email
+                .unwrap_or_else(|| format!("git-receipt@{}", crate::sys::platform::host_name()))
+                .into(),
             time: gix::date::Time::now_utc(),
         }
     }
@@ -115,5 +151,9 @@ impl Repo {
 
 fn unknown_revision(revision: &str) -> Error {
     let hint = "see `git log --oneline` for commits; `git fetch` if it is someone else's";
-    Error::new(ErrorCode::UnknownRevision, format!("`{revision}` is not a commit in this repository"), hint)
+    Error::new(
+        ErrorCode::UnknownRevision,
+        format!("`{revision}` is not a commit in this repository"),
+        hint,
+    )
 }

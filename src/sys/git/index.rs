@@ -31,7 +31,8 @@ impl Repo {
         // During `git commit -a`, hooks are given the index that is about to be committed.
         let given = std::env::var_os("GIT_INDEX_FILE").filter(|_| self.ambient);
         let path = given.map_or_else(|| self.git_dir.join("index"), Into::into);
-        let file = gix::index::File::at_or_default(path, self.gix.object_hash(), true, Default::default());
+        let file =
+            gix::index::File::at_or_default(path, self.gix.object_hash(), true, Default::default());
         let mut state: gix::index::State = file.map_err(failed("read the index"))?.into();
         if state.is_sparse() {
             self.expand_folders_on_disk(&mut state)?;
@@ -39,8 +40,13 @@ impl Repo {
         // Under these settings git can record a fresh stat beside a stale id.
         let lax = self.flag("core.trustCtime") == Some(false)
             || self.flag("core.ignoreStat") == Some(true)
-            || self.setting("core.checkStat").is_some_and(|level| level == "minimal");
-        Ok(Index { state, stat_is_reliable: !lax })
+            || self
+                .setting("core.checkStat")
+                .is_some_and(|level| level == "minimal");
+        Ok(Index {
+            state,
+            stat_is_reliable: !lax,
+        })
     }
 
     fn expand_folders_on_disk(&self, state: &mut gix::index::State) -> Result<()> {
@@ -58,9 +64,17 @@ impl Repo {
         });
         for (folder, tree) in folders {
             for (path, item) in self.files(tree)? {
-                let mode = IndexMode::from_bits_truncate(u32::from_str_radix(item.mode.octal(), 8).unwrap_or_default());
+                let mode = IndexMode::from_bits_truncate(
+                    u32::from_str_radix(item.mode.octal(), 8).unwrap_or_default(),
+                );
                 let path = [folder.as_bytes(), &path].concat();
-                state.dangerously_push_entry(Default::default(), item.id, Flags::SKIP_WORKTREE, mode, path.as_bstr());
+                state.dangerously_push_entry(
+                    Default::default(),
+                    item.id,
+                    Flags::SKIP_WORKTREE,
+                    mode,
+                    path.as_bstr(),
+                );
             }
         }
         state.sort_entries();
@@ -73,12 +87,22 @@ impl Repo {
         self.tree_below(entries, 0, index.state.tree())
     }
 
-    fn tree_below(&self, mut entries: &[IndexEntry], depth: usize, cached: Option<&CachedTree>) -> Result<ObjectId> {
-        if let Some(cached) = cached.filter(|cached| cached.num_entries == Some(entries.len() as u32)) {
+    fn tree_below(
+        &self,
+        mut entries: &[IndexEntry],
+        depth: usize,
+        cached: Option<&CachedTree>,
+    ) -> Result<ObjectId> {
+        if let Some(cached) =
+            cached.filter(|cached| cached.num_entries == Some(entries.len() as u32))
+        {
             return Ok(cached.id);
         }
-        let children: HashMap<&[u8], &CachedTree> =
-            cached.iter().flat_map(|cached| &cached.children).map(|child| (child.name.as_slice(), child)).collect();
+        let children: HashMap<&[u8], &CachedTree> = cached
+            .iter()
+            .flat_map(|cached| &cached.children)
+            .map(|child| (child.name.as_slice(), child))
+            .collect();
         let mut bytes = Vec::new();
         while let Some(first) = entries.first() {
             let mut taken = 1;
@@ -89,7 +113,11 @@ impl Repo {
                 Some((name, _)) => {
                     let prefix = &first.path[..=depth + name.len()];
                     taken = entries.partition_point(|entry| entry.path.starts_with(prefix));
-                    let subtree = self.tree_below(&entries[..taken], prefix.len(), children.get(name).copied())?;
+                    let subtree = self.tree_below(
+                        &entries[..taken],
+                        prefix.len(),
+                        children.get(name).copied(),
+                    )?;
                     if !subtree.is_empty_tree() {
                         encode_entry(&mut bytes, name, Item::tree(subtree));
                     }
@@ -106,28 +134,44 @@ impl Repo {
         std::fs::create_dir_all(self.snapshot_dir()).during("make the folder for snapshots")?;
         let scratch = tempfile::tempdir_in(self.state_dir()).during("make a scratch folder")?;
         let git = |verb: &str| {
-            let settings =
-                "-c core.safecrlf=false -c core.splitIndex=false -c core.fsmonitor=false -c core.sparseCheckout=false";
-            self.git(&format!("{settings} -c core.ignoreStat=false -c core.hooksPath=/dev/null {verb}"))
-                .env("GIT_INDEX_FILE", scratch.path().join("index"))
-                .env("GIT_OBJECT_DIRECTORY", self.snapshot_dir())
-                .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted_path(&self.objects_dir()))
+            let settings = "-c core.safecrlf=false -c core.splitIndex=false -c core.fsmonitor=false -c core.sparseCheckout=false";
+            self.git(&format!(
+                "{settings} -c core.ignoreStat=false -c core.hooksPath=/dev/null {verb}"
+            ))
+            .env("GIT_INDEX_FILE", scratch.path().join("index"))
+            .env("GIT_OBJECT_DIRECTORY", self.snapshot_dir())
+            .env(
+                "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+                quoted_path(&self.objects_dir()),
+            )
         };
         let (mut known, mut paths) = (Vec::new(), Vec::new());
         for (path, item) in files {
             if let Some(item) = item.filter(|item| item.as_blob().is_some()) {
-                known.extend([format!("{} {}\t", item.mode.octal(), item.id).as_bytes(), path, b"\0"].concat());
+                known.extend(
+                    [
+                        format!("{} {}\t", item.mode.octal(), item.id).as_bytes(),
+                        path,
+                        b"\0",
+                    ]
+                    .concat(),
+                );
             }
             paths.extend([path.as_bytes(), b"\0"].concat());
         }
         if !known.is_empty() {
             git("update-index -z --index-info").input(known).run()?;
         }
-        git("update-index --add --remove -z --stdin").input(paths).run()?;
+        git("update-index --add --remove -z --stdin")
+            .input(paths)
+            .run()?;
         let listing = git("ls-files --stage -z").run()?;
         let entry = |line: &[u8]| {
             let (fields, path) = line.split_once_str("\t")?;
-            Some((path.into(), ObjectId::from_hex(fields.split_str(" ").nth(1)?).ok()?))
+            Some((
+                path.into(),
+                ObjectId::from_hex(fields.split_str(" ").nth(1)?).ok()?,
+            ))
         };
         Ok(listing.split_str("\0").filter_map(entry).collect())
     }
@@ -135,13 +179,23 @@ impl Repo {
     /// Untracked files as git lists them, a nested repository with a slash after its name.
     pub fn untracked_by_git(&self) -> Result<Vec<BString>> {
         let listing = self.git("ls-files --others --exclude-standard -z").run()?;
-        Ok(listing.split_str("\0").filter(|path| !path.is_empty()).map(Into::into).collect())
+        Ok(listing
+            .split_str("\0")
+            .filter(|path| !path.is_empty())
+            .map(Into::into)
+            .collect())
     }
 
     /// Ignored files, a wholly ignored folder as one name with a slash after it.
     pub fn ignored(&self) -> Result<Vec<BString>> {
-        let listing = self.git("ls-files --others --ignored --exclude-standard --directory -z").run()?;
-        let mut paths: Vec<BString> = listing.split_str("\0").filter(|path| !path.is_empty()).map(Into::into).collect();
+        let listing = self
+            .git("ls-files --others --ignored --exclude-standard --directory -z")
+            .run()?;
+        let mut paths: Vec<BString> = listing
+            .split_str("\0")
+            .filter(|path| !path.is_empty())
+            .map(Into::into)
+            .collect();
         paths.dedup_by(|inner, outer| outer.ends_with(b"/") && inner.starts_with(outer));
         Ok(paths)
     }
@@ -184,7 +238,11 @@ impl Index {
             let settled = stat.changed.max(stat.modified) < written;
             // Git zeroes the size of an entry that it found to be stale in that way.
             let smudged = stat.size == 0 && !entry.id.is_empty_blob();
-            let vouches = self.stat_is_reliable && staged && settled && !smudged && !entry.flags.intersects(hiding);
+            let vouches = self.stat_is_reliable
+                && staged
+                && settled
+                && !smudged
+                && !entry.flags.intersects(hiding);
             entries.push(IndexEntry {
                 path,
                 item: Item { mode, id: entry.id },

@@ -6,6 +6,9 @@ impl Repo {
     pub fn snapshot_object_is_sound(&self, id: ObjectId) -> bool {
         let mut bytes = Vec::new();
         let found = self.snapshots.try_find(&id, &mut bytes).ok().flatten();
-        found.is_some_and(|object| self.hash(object.kind, object.data).is_ok_and(|hashed| hashed == id))
+        found.is_some_and(|object| {
+            self.hash(object.kind, object.data)
+                .is_ok_and(|hashed| hashed == id)
+        })
     }
 }

@@ -9,25 +9,51 @@ impl Repo {
         if one == other {
             return Some(one);
         }
-        self.format().parse(&self.git("merge-base").args([one.to_string(), other.to_string()]).text().ok()?)
+        self.format().parse(
+            &self
+                .git("merge-base")
+                .args([one.to_string(), other.to_string()])
+                .text()
+                .ok()?,
+        )
     }
 
     /// The remote-tracking branches that hold `commit`, as `origin/main`.
     pub fn remote_branches_with(&self, commit: ObjectId) -> Result<Vec<String>> {
         let git = self.git("for-each-ref --format=%(refname:lstrip=2) --contains");
         let listing = git.args([&commit.to_string(), "refs/remotes/"]).text()?;
-        Ok(listing.lines().filter(|name| !name.ends_with("/HEAD")).map(str::to_owned).collect())
+        Ok(listing
+            .lines()
+            .filter(|name| !name.ends_with("/HEAD"))
+            .map(str::to_owned)
+            .collect())
     }
 
     /// The values of the trailers with these keys in `base..tip`, newest first, each with its commit.
-    pub fn trailers(&self, base: Option<ObjectId>, tip: ObjectId, keys: &[&str]) -> Result<Vec<(ObjectId, String)>> {
+    pub fn trailers(
+        &self,
+        base: Option<ObjectId>,
+        tip: ObjectId,
+        keys: &[&str],
+    ) -> Result<Vec<(ObjectId, String)>> {
         let keys: String = keys.iter().map(|key| format!("key={key},")).collect();
-        let git = self.git("rev-list").arg(format!("--format=%H%x1f%(trailers:{keys}valueonly,unfold,separator=%x1f)"));
-        let listing = git.arg(tip.to_string()).args(base.map(|base| format!("^{base}"))).arg("--").text()?;
+        let git = self.git("rev-list").arg(format!(
+            "--format=%H%x1f%(trailers:{keys}valueonly,unfold,separator=%x1f)"
+        ));
+        let listing = git
+            .arg(tip.to_string())
+            .args(base.map(|base| format!("^{base}")))
+            .arg("--")
+            .text()?;
         let mut trailers = Vec::new();
         for (commit, values) in listing.lines().filter_map(|line| line.split_once('\x1f')) {
-            let values = values.split('\x1f').map(str::trim).filter(|value| !value.is_empty());
-            trailers.extend(values.filter_map(|value| Some((self.format().parse(commit)?, value.to_owned()))));
+            let values = values
+                .split('\x1f')
+                .map(str::trim)
+                .filter(|value| !value.is_empty());
+            trailers.extend(
+                values.filter_map(|value| Some((self.format().parse(commit)?, value.to_owned()))),
+            );
         }
         Ok(trailers)
     }

@@ -53,23 +53,43 @@ impl Repo {
     /// The repository that `git` itself would use here.
     pub fn discover() -> Result<Self> {
         let here = std::env::current_dir().during("read the current directory")?;
-        let options =
-            gix::open::Options::default().bail_if_untrusted(true).cli_overrides(config::command_line_settings());
+        let options = gix::open::Options::default()
+            .bail_if_untrusted(true)
+            .cli_overrides(config::command_line_settings());
         // Git ignores a ceiling that is not above the current folder.
-        let search = gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() };
-        let gix = gix::discover_with_environment_overrides_opts(&here, search, options).map_err(|cause| {
-            let cause = describe(&cause);
-            if cause.contains("ould not find a git repository") || cause.contains("not appear to be a git repository") {
-                let message = format!("{} is not in a git repository", here.display());
-                Error::new(ErrorCode::NotARepository, message, "change into your project, or run `git init` first")
-            } else {
-                let message = format!("could not open the repository at {}: {cause}", here.display());
-                Error::new(ErrorCode::NotARepository, message, "see what `git status` says here")
-            }
-        })?;
+        let search = gix::discover::upwards::Options {
+            match_ceiling_dir_or_error: false,
+            ..Default::default()
+        };
+        let gix = gix::discover_with_environment_overrides_opts(&here, search, options).map_err(
+            |cause| {
+                let cause = describe(&cause);
+                if cause.contains("ould not find a git repository")
+                    || cause.contains("not appear to be a git repository")
+                {
+                    let message = format!("{} is not in a git repository", here.display());
+                    Error::new(
+                        ErrorCode::NotARepository,
+                        message,
+                        "change into your project, or run `git init` first",
+                    )
+                } else {
+                    let message = format!(
+                        "could not open the repository at {}: {cause}",
+                        here.display()
+                    );
+                    Error::new(
+                        ErrorCode::NotARepository,
+                        message,
+                        "see what `git status` says here",
+                    )
+                }
+            },
+        )?;
         let mut repo = Self::over(gix, true)?;
         if let Some(path) = std::env::var_os("GIT_QUARANTINE_PATH") {
-            repo.quarantine = Some(gix::odb::at(path, repo.gix.object_hash()).during("open the pushed objects")?);
+            repo.quarantine =
+                Some(gix::odb::at(path, repo.gix.object_hash()).during("open the pushed objects")?);
         }
         Ok(repo)
     }
@@ -88,14 +108,23 @@ impl Repo {
         // Anyone who can push can add a replace ref, and so show a proven commit in place of a broken one.
         gix.objects.ignore_replacements = true;
         // Packed notes are long chains of deltas, and each would be rebuilt from its root.
-        gix.objects
-            .set_pack_cache(|| Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES)));
-        let resolve = |path: &Path| path.canonicalize().during(format_args!("resolve {}", path.display()));
+        gix.objects.set_pack_cache(|| {
+            Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(
+                DELTA_CACHE_BYTES,
+            ))
+        });
+        let resolve = |path: &Path| {
+            path.canonicalize()
+                .during(format_args!("resolve {}", path.display()))
+        };
         let common_dir = resolve(gix.common_dir())?;
         Ok(Self {
             root: gix.workdir().map(resolve).transpose()?,
             git_dir: resolve(gix.git_dir())?,
-            snapshots: gix::odb::loose::Store::at(common_dir.join("receipts/evidence/objects"), gix.object_hash()),
+            snapshots: gix::odb::loose::Store::at(
+                common_dir.join("receipts/evidence/objects"),
+                gix.object_hash(),
+            ),
             common_dir,
             gix,
             quarantine: None,
@@ -165,6 +194,10 @@ fn failed<E: std::error::Error>(action: &str) -> impl Fn(E) -> Error {
         } else {
             "check the repository with `git status` and `git fsck`"
         };
-        Error::new(ErrorCode::GitFailed, format!("could not {action}: {cause}"), hint)
+        Error::new(
+            ErrorCode::GitFailed,
+            format!("could not {action}: {cause}"),
+            hint,
+        )
     }
 }

@@ -35,7 +35,9 @@ impl ObjectFormat {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Sha1, Self::Sha256].into_iter().find(|format| format.name() == name)
+        [Self::Sha1, Self::Sha256]
+            .into_iter()
+            .find(|format| format.name() == name)
     }
 
     pub(super) fn kind(self) -> gix::hash::Kind {
@@ -51,7 +53,9 @@ impl ObjectFormat {
 
     /// `hex` as an id of this format.
     pub fn parse(self, hex: &str) -> Option<ObjectId> {
-        ObjectId::from_hex(hex.as_bytes()).ok().filter(|id| id.kind() == self.kind())
+        ObjectId::from_hex(hex.as_bytes())
+            .ok()
+            .filter(|id| id.kind() == self.kind())
     }
 
     /// Hashes a file that should have `size` bytes.
@@ -69,15 +73,25 @@ impl ObjectFormat {
             }
         }
         if seen != size {
-            return Err(io::Error::new(io::ErrorKind::Interrupted, "it keeps changing while it is read"));
+            return Err(io::Error::new(
+                io::ErrorKind::Interrupted,
+                "it keeps changing while it is read",
+            ));
         }
-        Ok(Hashed { id: hasher.try_finalize().map_err(io::Error::other)?, has_carriage_return })
+        Ok(Hashed {
+            id: hasher.try_finalize().map_err(io::Error::other)?,
+            has_carriage_return,
+        })
     }
 }
 
 impl From<ObjectId> for ObjectFormat {
     fn from(id: ObjectId) -> Self {
-        if id.kind() == gix::hash::Kind::Sha1 { Self::Sha1 } else { Self::Sha256 }
+        if id.kind() == gix::hash::Kind::Sha1 {
+            Self::Sha1
+        } else {
+            Self::Sha256
+        }
     }
 }
 
@@ -104,17 +118,48 @@ impl Repo {
         if let Some(tree) = self.unwritten.borrow().get(&id) {
             return Some(tree.len() as u64);
         }
-        let stored = || self.gix.objects.try_header(&id).ok().flatten().map(|header| header.size);
-        let pushed = || self.quarantine.as_ref()?.try_header(&id).ok().flatten().map(|header| header.size);
-        let snapshot = || self.snapshots.try_header(&id).ok().flatten().map(|(size, _)| size);
-        stored().or_else(pushed).or_else(snapshot).or_else(|| self.fetch_promised(id).then(stored).flatten())
+        let stored = || {
+            self.gix
+                .objects
+                .try_header(&id)
+                .ok()
+                .flatten()
+                .map(|header| header.size)
+        };
+        let pushed = || {
+            self.quarantine
+                .as_ref()?
+                .try_header(&id)
+                .ok()
+                .flatten()
+                .map(|header| header.size)
+        };
+        let snapshot = || {
+            self.snapshots
+                .try_header(&id)
+                .ok()
+                .flatten()
+                .map(|(size, _)| size)
+        };
+        stored()
+            .or_else(pushed)
+            .or_else(snapshot)
+            .or_else(|| self.fetch_promised(id).then(stored).flatten())
     }
 
     pub(super) fn read(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>> {
-        self.find(id).filter(|(found, _)| *found == kind).map(|(_, bytes)| bytes).ok_or_else(|| {
-            let hint = "fetch the commits that it belongs to, or check the repository with `git fsck`";
-            Error::new(ErrorCode::EvidenceMissing, format!("the {kind} {id} is not in this repository"), hint)
-        })
+        self.find(id)
+            .filter(|(found, _)| *found == kind)
+            .map(|(_, bytes)| bytes)
+            .ok_or_else(|| {
+                let hint =
+                    "fetch the commits that it belongs to, or check the repository with `git fsck`";
+                Error::new(
+                    ErrorCode::EvidenceMissing,
+                    format!("the {kind} {id} is not in this repository"),
+                    hint,
+                )
+            })
     }
 
     pub(super) fn find(&self, id: ObjectId) -> Option<(Kind, Vec<u8>)> {
@@ -125,28 +170,43 @@ impl Repo {
             return Some((Kind::Tree, tree.clone()));
         }
         let mut bytes = Vec::new();
-        let kind_of = |found: gix::Result<Option<gix::objs::Data>>| found.ok().flatten().map(|data| data.kind);
+        let kind_of = |found: gix::Result<Option<gix::objs::Data>>| {
+            found.ok().flatten().map(|data| data.kind)
+        };
         let kind = kind_of(self.gix.objects.try_find(&id, &mut bytes))
             .or_else(|| kind_of(self.quarantine.as_ref()?.try_find(&id, &mut bytes)))
             .or_else(|| kind_of(self.snapshots.try_find(&id, &mut bytes)))
-            .or_else(|| self.fetch_promised(id).then(|| kind_of(self.gix.objects.try_find(&id, &mut bytes)))?)?;
+            .or_else(|| {
+                self.fetch_promised(id)
+                    .then(|| kind_of(self.gix.objects.try_find(&id, &mut bytes)))?
+            })?;
         Some((kind, bytes))
     }
 
     /// Puts `items` in the order in which their objects are packed. Then a delta's base has just been read.
     pub fn sort_as_packed<T>(&self, items: &mut [T], id: impl Fn(&T) -> ObjectId) {
-        let files = std::fs::read_dir(self.objects_dir().join("pack")).into_iter().flatten().flatten();
-        let indexes = files.map(|file| file.path()).filter(|path| path.extension().is_some_and(|it| it == "idx"));
-        let packs: Vec<_> =
-            indexes.filter_map(|path| gix::odb::pack::index::File::at(path, self.gix.object_hash()).ok()).collect();
+        let files = std::fs::read_dir(self.objects_dir().join("pack"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let indexes = files
+            .map(|file| file.path())
+            .filter(|path| path.extension().is_some_and(|it| it == "idx"));
+        let packs: Vec<_> = indexes
+            .filter_map(|path| gix::odb::pack::index::File::at(path, self.gix.object_hash()).ok())
+            .collect();
         items.sort_by_cached_key(|item| {
             let mut packs = packs.iter().enumerate();
-            packs.find_map(|(number, pack)| Some((number, pack.pack_offset_at_index(pack.lookup(id(item))?))))
+            packs.find_map(|(number, pack)| {
+                Some((number, pack.pack_offset_at_index(pack.lookup(id(item))?)))
+            })
         });
     }
 
     pub fn is_partial(&self) -> bool {
-        self.remotes().iter().any(|remote| self.flag(&format!("remote.{remote}.promisor")) == Some(true))
+        self.remotes()
+            .iter()
+            .any(|remote| self.flag(&format!("remote.{remote}.promisor")) == Some(true))
     }
 
     /// In a partial clone, has git download a missing object; gix cannot.
@@ -159,7 +219,11 @@ impl Repo {
     }
 
     /// Reads a blob of any size in flat memory.
-    pub fn stream_blob<T>(&self, id: ObjectId, consume: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
+    pub fn stream_blob<T>(
+        &self,
+        id: ObjectId,
+        consume: impl FnOnce(&mut dyn Read) -> Result<T>,
+    ) -> Result<T> {
         let git = self.git_with_snapshots(
             "-c core.bigFileThreshold=1m -c core.packedGitLimit=32m -c core.packedGitWindowSize=8m cat-file blob",
         );
@@ -171,14 +235,16 @@ impl Repo {
     }
 
     pub(super) fn hash(&self, kind: Kind, bytes: &[u8]) -> Result<ObjectId> {
-        gix::objs::compute_hash(self.gix.object_hash(), kind, bytes).map_err(failed("hash an object"))
+        gix::objs::compute_hash(self.gix.object_hash(), kind, bytes)
+            .map_err(failed("hash an object"))
     }
 
     pub(super) fn write(&self, kind: Kind, bytes: &[u8], place: Place) -> Result<ObjectId> {
         match place {
             Place::Repository => self.gix.objects.write_buf(kind, bytes),
             Place::Snapshots => {
-                std::fs::create_dir_all(self.snapshot_dir()).during("make the folder for snapshots")?;
+                std::fs::create_dir_all(self.snapshot_dir())
+                    .during("make the folder for snapshots")?;
                 self.snapshots.write_buf(kind, bytes)
             }
         }

@@ -13,10 +13,22 @@ impl Repo {
         known: &[ObjectId],
         send: impl FnOnce(usize, &mut dyn Read) -> Result<()>,
     ) -> Result<()> {
-        let lines = |prefix: &str, ids: &[ObjectId]| ids.iter().map(|id| format!("{prefix}{id}\n")).collect::<String>();
+        let lines = |prefix: &str, ids: &[ObjectId]| {
+            ids.iter()
+                .map(|id| format!("{prefix}{id}\n"))
+                .collect::<String>()
+        };
         let wanted = lines("", trees) + &lines("^", known);
-        let objects = self.git_with_snapshots("rev-list --objects --stdin").input(wanted).run()?;
-        let listing = [lines("-", known).as_bytes(), lines("", commits).as_bytes(), &objects].concat();
+        let objects = self
+            .git_with_snapshots("rev-list --objects --stdin")
+            .input(wanted)
+            .run()?;
+        let listing = [
+            lines("-", known).as_bytes(),
+            lines("", commits).as_bytes(),
+            &objects,
+        ]
+        .concat();
         let count = commits.len() + memchr::memchr_iter(b'\n', &objects).count();
         self.git_with_snapshots("pack-objects --quiet --stdout --delta-base-offset")
             .input(listing)
@@ -24,19 +36,32 @@ impl Repo {
     }
 
     /// A few objects are kept loose, so that many small packs do not pile up.
-    pub fn read_pack(&self, objects: usize, receive: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        self.git(if objects < 200 { "unpack-objects -q" } else { "index-pack --stdin --fix-thin" }).feeding(receive)
+    pub fn read_pack(
+        &self,
+        objects: usize,
+        receive: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
+        self.git(if objects < 200 {
+            "unpack-objects -q"
+        } else {
+            "index-pack --stdin --fix-thin"
+        })
+        .feeding(receive)
     }
 
     /// Whether every object of `tree` is at hand. A partial clone downloads the rest.
     pub fn has_whole_tree(&self, tree: ObjectId) -> bool {
-        self.git_with_snapshots("rev-list --objects --quiet").arg(tree.to_string()).run().is_ok()
+        self.git_with_snapshots("rev-list --objects --quiet")
+            .arg(tree.to_string())
+            .run()
+            .is_ok()
     }
 
     /// The edits from one tree to another, as `git apply` takes them.
     pub fn patch(&self, before: ObjectId, after: ObjectId) -> Result<Vec<u8>> {
-        let git =
-            self.git_with_snapshots("diff-tree -p --binary --full-index --no-renames --no-ext-diff --no-textconv");
+        let git = self.git_with_snapshots(
+            "diff-tree -p --binary --full-index --no-renames --no-ext-diff --no-textconv",
+        );
         git.args([before.to_string(), after.to_string()]).run()
     }
 }

@@ -21,10 +21,14 @@ pub struct PathRules<'r> {
 
 impl Repo {
     pub fn path_rules(&self, index: &Index) -> Result<PathRules<'_>> {
-        let (attributes, ignore) =
-            (attributes::Source::WorktreeThenIdMapping, ignore::Source::WorktreeThenIdMappingIfNotSkipped);
-        let stack =
-            self.gix.attributes(&index.state, attributes, ignore, None).map_err(failed("read the ignore rules"))?;
+        let (attributes, ignore) = (
+            attributes::Source::WorktreeThenIdMapping,
+            ignore::Source::WorktreeThenIdMappingIfNotSkipped,
+        );
+        let stack = self
+            .gix
+            .attributes(&index.state, attributes, ignore, None)
+            .map_err(failed("read the ignore rules"))?;
         Ok(PathRules {
             attributes: stack.selected_attribute_matches([
                 "filter",
@@ -35,7 +39,9 @@ impl Repo {
                 "crlf",
             ]),
             stack,
-            autocrlf: self.flag("core.autocrlf").unwrap_or_else(|| self.setting("core.autocrlf").is_some()),
+            autocrlf: self
+                .flag("core.autocrlf")
+                .unwrap_or_else(|| self.setting("core.autocrlf").is_some()),
         })
     }
 }
@@ -43,7 +49,11 @@ impl Repo {
 impl PathRules<'_> {
     pub fn ignores(&mut self, path: &BStr, is_folder: bool) -> Result<bool> {
         let mode = if is_folder { Mode::DIR } else { Mode::FILE };
-        Ok(self.stack.at_entry(path, Some(mode)).map_err(failed("read the ignore rules"))?.is_excluded())
+        Ok(self
+            .stack
+            .at_entry(path, Some(mode))
+            .map_err(failed("read the ignore rules"))?
+            .is_excluded())
     }
 
     pub fn conversion(&mut self, path: &BStr) -> Result<Conversion> {

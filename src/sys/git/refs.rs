@@ -19,14 +19,22 @@ impl Repo {
     }
 
     pub fn head(&self) -> Head {
-        let branch = self.symbolic_target("HEAD").and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
-        Head { commit: self.tip("HEAD"), branch }
+        let branch = self
+            .symbolic_target("HEAD")
+            .and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
+        Head {
+            commit: self.tip("HEAD"),
+            branch,
+        }
     }
 
     /// The commits that each checkout went from and to, in the part of HEAD's reflog after `offset` bytes.
     pub fn checkouts_since(&self, offset: u64) -> Vec<(ObjectId, ObjectId)> {
         let mut added = Vec::new();
-        let read = |mut log: std::fs::File| log.seek(SeekFrom::Start(offset)).and_then(|_| log.read_to_end(&mut added));
+        let read = |mut log: std::fs::File| {
+            log.seek(SeekFrom::Start(offset))
+                .and_then(|_| log.read_to_end(&mut added))
+        };
         let _ = std::fs::File::open(self.git_dir.join("logs/HEAD")).and_then(read);
         let lines = gix::refs::file::log::iter::forward(&added).flatten();
         lines
@@ -38,10 +46,17 @@ impl Repo {
     /// What the ref with this full name points at.
     pub fn tip(&self, name: &str) -> Option<ObjectId> {
         if self.uses_reftable() {
-            return self.format().parse(&self.git("rev-parse --verify --quiet").arg(name).text().ok()?);
+            return self.format().parse(
+                &self
+                    .git("rev-parse --verify --quiet")
+                    .arg(name)
+                    .text()
+                    .ok()?,
+            );
         }
         let mut reference = self.gix.try_find_reference(name).ok()??;
-        (reference.name().as_bstr() == name).then(|| reference.follow_to_object().ok().map(gix::Id::detach))?
+        (reference.name().as_bstr() == name)
+            .then(|| reference.follow_to_object().ok().map(gix::Id::detach))?
     }
 
     /// The ref that a write to `name` really moves.
@@ -57,14 +72,23 @@ impl Repo {
             return self.git("symbolic-ref --quiet").arg(name).text().ok();
         }
         let reference = self.gix.try_find_reference(name).ok()??;
-        Some(reference.target().try_name()?.as_bstr().to_str_lossy().into_owned())
+        Some(
+            reference
+                .target()
+                .try_name()?
+                .as_bstr()
+                .to_str_lossy()
+                .into_owned(),
+        )
     }
 
     /// The refs under `prefix`, which ends in a slash, without symbolic ones.
     pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
         if self.uses_reftable() {
-            let listing =
-                self.git("for-each-ref").args(["--format=%(objectname) %(refname) %(symref)", prefix]).text()?;
+            let listing = self
+                .git("for-each-ref")
+                .args(["--format=%(objectname) %(refname) %(symref)", prefix])
+                .text()?;
             let direct = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
                 [id, name] => Some((name.to_owned(), self.format().parse(id)?)),
                 _ => None,
@@ -72,9 +96,14 @@ impl Repo {
             return Ok(listing.lines().filter_map(direct).collect());
         }
         let platform = self.gix.references().map_err(failed("list refs"))?;
-        let references = platform.prefixed(prefix).map_err(failed("list refs"))?.flatten();
+        let references = platform
+            .prefixed(prefix)
+            .map_err(failed("list refs"))?
+            .flatten();
         Ok(references
-            .filter_map(|found| Some((found.name().as_bstr().to_string(), found.try_id()?.detach())))
+            .filter_map(|found| {
+                Some((found.name().as_bstr().to_string(), found.try_id()?.detach()))
+            })
             .collect())
     }
 
@@ -82,13 +111,28 @@ impl Repo {
     pub fn set_ref(&self, name: &str, id: ObjectId) -> Result<()> {
         self.clear_stale_lock(name);
         if self.uses_reftable() {
-            return self.git("-c reftable.lockTimeout=5000 update-ref").args([name, &id.to_string()]).run().map(drop);
+            return self
+                .git("-c reftable.lockTimeout=5000 update-ref")
+                .args([name, &id.to_string()])
+                .run()
+                .map(drop);
         }
-        let change = Change::Update { log: LogChange::default(), expected: PreviousValue::Any, new: id.into() };
-        let edit = RefEdit { change, name: name.try_into().map_err(failed("name a ref"))?, deref: false };
+        let change = Change::Update {
+            log: LogChange::default(),
+            expected: PreviousValue::Any,
+            new: id.into(),
+        };
+        let edit = RefEdit {
+            change,
+            name: name.try_into().map_err(failed("name a ref"))?,
+            deref: false,
+        };
         let committer = self.committer();
         let mut time = gix::date::parse::TimeBuf::default();
-        self.gix.edit_references_as([edit], Some(committer.to_ref(&mut time))).map(drop).map_err(failed("move a ref"))
+        self.gix
+            .edit_references_as([edit], Some(committer.to_ref(&mut time)))
+            .map(drop)
+            .map_err(failed("move a ref"))
     }
 
     pub fn delete_ref(&self, name: &str) -> Result<()> {
@@ -97,7 +141,10 @@ impl Repo {
     }
 
     pub fn set_symbolic_ref(&self, name: &str, target: &str) -> Result<()> {
-        self.git("symbolic-ref").args([name, target]).run().map(drop)
+        self.git("symbolic-ref")
+            .args([name, target])
+            .run()
+            .map(drop)
     }
 
     /// Git holds a ref's lock for milliseconds. One that outlasts this wait was left by a killed process.
@@ -106,7 +153,12 @@ impl Repo {
         let lock = self.common_dir.join(format!("{name}.lock"));
         let waiting_since = Instant::now();
         while let Ok(modified) = lock.metadata().and_then(|lock| lock.modified()) {
-            if modified.elapsed().unwrap_or_default().max(waiting_since.elapsed()) > PATIENCE {
+            if modified
+                .elapsed()
+                .unwrap_or_default()
+                .max(waiting_since.elapsed())
+                > PATIENCE
+            {
                 let _ = std::fs::remove_file(&lock);
                 return;
             }

@@ -7,44 +7,74 @@ use crate::model::error::Result;
 impl Repo {
     fn network(&self, git: Git) -> Git {
         // Nobody is there to answer a prompt.
-        if crate::sys::platform::attended() { git } else { git.env("GIT_TERMINAL_PROMPT", "0") }
+        if crate::sys::platform::attended() {
+            git
+        } else {
+            git.env("GIT_TERMINAL_PROMPT", "0")
+        }
     }
 
     /// Fetches exactly `refspecs`, and leaves `FETCH_HEAD`, tags and submodules alone.
     pub fn fetch(&self, remote: &str, refspecs: &[String]) -> Result<()> {
         let git = self.git("-c fetch.pruneTags=false fetch --quiet --prune --no-tags --no-write-fetch-head --no-auto-gc --recurse-submodules=no --refmap=");
-        self.network(git).arg("--").arg(remote).args(refspecs).run().map(drop)
+        self.network(git)
+            .arg("--")
+            .arg(remote)
+            .args(refspecs)
+            .run()
+            .map(drop)
     }
 
     /// Pushes exactly `refspecs`, never by force. Safe to call from inside the pre-push hook.
     pub fn push(&self, remote: &str, refspecs: &[String]) -> Result<()> {
         // A mirror remote takes no refspecs.
         let is_mirror = self.flag(&format!("remote.{remote}.mirror")) == Some(true);
-        let settings = if is_mirror { format!("-c remote.{remote}.mirror=false ") } else { String::new() };
+        let settings = if is_mirror {
+            format!("-c remote.{remote}.mirror=false ")
+        } else {
+            String::new()
+        };
         let options = "--quiet --no-verify --no-follow-tags --no-signed --recurse-submodules=no";
-        let git = self.git_with_snapshots(&format!("{settings}-c push.negotiate=false push {options} --"));
+        let git = self.git_with_snapshots(&format!(
+            "{settings}-c push.negotiate=false push {options} --"
+        ));
         self.network(git).arg(remote).args(refspecs).run().map(drop)
     }
 
     /// The remote's refs that match `patterns`, asked now.
     pub fn remote_refs(&self, remote: &str, patterns: &[&str]) -> Result<Vec<(String, ObjectId)>> {
-        let listing = self.network(self.git("ls-remote --")).arg(remote).args(patterns).text()?;
-        let entry =
-            |line: &str| line.split_once('\t').and_then(|(id, name)| Some((name.to_owned(), self.format().parse(id)?)));
+        let listing = self
+            .network(self.git("ls-remote --"))
+            .arg(remote)
+            .args(patterns)
+            .text()?;
+        let entry = |line: &str| {
+            line.split_once('\t')
+                .and_then(|(id, name)| Some((name.to_owned(), self.format().parse(id)?)))
+        };
         Ok(listing.lines().filter_map(entry).collect())
     }
 
     /// The branch that the remote's `HEAD` names, asked now.
     pub fn ask_default_branch(&self, remote: &str) -> Result<Option<String>> {
-        let listing = self.network(self.git("ls-remote --symref --")).args([remote, "HEAD"]).text()?;
-        Ok(listing
-            .lines()
-            .find_map(|line| Some(line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD")?.to_owned())))
+        let listing = self
+            .network(self.git("ls-remote --symref --"))
+            .args([remote, "HEAD"])
+            .text()?;
+        Ok(listing.lines().find_map(|line| {
+            Some(
+                line.strip_prefix("ref: refs/heads/")?
+                    .strip_suffix("\tHEAD")?
+                    .to_owned(),
+            )
+        }))
     }
 
     /// The address that git would really use for `remote`.
     pub fn push_url(&self, remote: &str) -> String {
         let setting = |key: &str| self.setting(&format!("remote.{remote}.{key}"));
-        setting("pushurl").or_else(|| setting("url")).unwrap_or_else(|| remote.to_owned())
+        setting("pushurl")
+            .or_else(|| setting("url"))
+            .unwrap_or_else(|| remote.to_owned())
     }
 }

@@ -7,8 +7,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 fn init(path: &Path, format: ObjectFormat, extra: &[&str]) -> Result<()> {
-    let git = Git::new(&[], "init --quiet --template=", true).env("GIT_DEFAULT_REF_FORMAT", "files");
-    git.arg(format!("--object-format={}", format.name())).args(extra).arg(path).run().map(drop)
+    let git =
+        Git::new(&[], "init --quiet --template=", true).env("GIT_DEFAULT_REF_FORMAT", "files");
+    git.arg(format!("--object-format={}", format.name()))
+        .args(extra)
+        .arg(path)
+        .run()
+        .map(drop)
 }
 
 impl Repo {
@@ -25,13 +30,17 @@ impl Repo {
         commit: Option<ObjectId>,
     ) -> Result<Self> {
         init(path, format, &[])?;
-        let write =
-            |name: &str, content: &[u8]| fs::write(path.join(".git").join(name), content).during("set up a checkout");
+        let write = |name: &str, content: &[u8]| {
+            fs::write(path.join(".git").join(name), content).during("set up a checkout")
+        };
         let lines = sources
             .iter()
             .filter(|source| source.exists())
             .map(|source| [quoted_path(source).as_encoded_bytes(), b"\n"].concat());
-        write("objects/info/alternates", &lines.collect::<Vec<_>>().concat())?;
+        write(
+            "objects/info/alternates",
+            &lines.collect::<Vec<_>>().concat(),
+        )?;
         if let Some(commit) = commit {
             write("HEAD", format!("{commit}\n").as_bytes())?;
             write("shallow", format!("{commit}\n").as_bytes())?;
@@ -42,8 +51,13 @@ impl Repo {
     /// Fills an empty working tree. Git refuses `..`, `.git` and paths that lead through a symlink.
     pub fn check_out(&self, tree: ObjectId) -> Result<()> {
         let isolation = "-c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.sparseCheckout=false -c submodule.recurse=false";
-        let git = self.git(&format!("{isolation} -c checkout.workers=0 read-tree --reset -u"));
+        let git = self.git(&format!(
+            "{isolation} -c checkout.workers=0 read-tree --reset -u"
+        ));
         // LFS files are filled in from what is at hand; the filter would try to download them.
-        git.env("GIT_LFS_SKIP_SMUDGE", "1").arg(tree.to_string()).run().map(drop)
+        git.env("GIT_LFS_SKIP_SMUDGE", "1")
+            .arg(tree.to_string())
+            .run()
+            .map(drop)
     }
 }

@@ -30,9 +30,15 @@ impl Mode {
     }
 
     pub fn from_octal(octal: &str) -> Option<Self> {
-        [Self::File, Self::Executable, Self::Symlink, Self::Submodule, Self::Tree]
-            .into_iter()
-            .find(|mode| mode.octal() == octal)
+        [
+            Self::File,
+            Self::Executable,
+            Self::Symlink,
+            Self::Submodule,
+            Self::Tree,
+        ]
+        .into_iter()
+        .find(|mode| mode.octal() == octal)
     }
 }
 
@@ -44,11 +50,17 @@ pub struct Item {
 
 impl Item {
     pub fn tree(id: ObjectId) -> Self {
-        Self { mode: Mode::Tree, id }
+        Self {
+            mode: Mode::Tree,
+            id,
+        }
     }
 
     pub fn file(id: ObjectId) -> Self {
-        Self { mode: Mode::File, id }
+        Self {
+            mode: Mode::File,
+            id,
+        }
     }
 
     pub fn as_tree(self) -> Option<ObjectId> {
@@ -71,17 +83,31 @@ pub struct Change {
 }
 
 pub(super) fn encode_entry(out: &mut Vec<u8>, name: &[u8], item: Item) {
-    for part in [item.mode.octal().as_bytes(), b" ", name, b"\0", item.id.as_bytes()] {
+    for part in [
+        item.mode.octal().as_bytes(),
+        b" ",
+        name,
+        b"\0",
+        item.id.as_bytes(),
+    ] {
         out.extend_from_slice(part);
     }
 }
 
 fn malformed(message: String) -> Error {
-    Error::new(ErrorCode::BadInput, message, "check the repository with `git fsck`")
+    Error::new(
+        ErrorCode::BadInput,
+        message,
+        "check the repository with `git fsck`",
+    )
 }
 
 fn join(folder: &BStr, name: &BStr) -> BString {
-    if folder.is_empty() { name.into() } else { [folder.as_bytes(), b"/", name].concat().into() }
+    if folder.is_empty() {
+        name.into()
+    } else {
+        [folder.as_bytes(), b"/", name].concat().into()
+    }
 }
 
 impl Repo {
@@ -96,7 +122,13 @@ impl Repo {
                 EntryKind::Commit => Mode::Submodule,
                 EntryKind::Tree => Mode::Tree,
             };
-            Ok((entry.filename.to_owned(), Item { mode, id: entry.oid.to_owned() }))
+            Ok((
+                entry.filename.to_owned(),
+                Item {
+                    mode,
+                    id: entry.oid.to_owned(),
+                },
+            ))
         });
         entries.collect()
     }
@@ -104,8 +136,14 @@ impl Repo {
     pub fn item_at(&self, tree: ObjectId, path: impl AsRef<[u8]>) -> Result<Option<Item>> {
         let mut item = Some(Item::tree(tree));
         for name in path.as_ref().split_str("/") {
-            let Some(tree) = item.and_then(Item::as_tree) else { return Ok(None) };
-            item = self.entries(tree)?.into_iter().find(|(entry, _)| entry == name).map(|(_, item)| item);
+            let Some(tree) = item.and_then(Item::as_tree) else {
+                return Ok(None);
+            };
+            item = self
+                .entries(tree)?
+                .into_iter()
+                .find(|(entry, _)| entry == name)
+                .map(|(_, item)| item);
         }
         Ok(item)
     }
@@ -113,7 +151,8 @@ impl Repo {
     /// Computes a tree in memory. `write_tree` puts it on disk.
     pub fn make_tree(&self, entries: impl IntoIterator<Item = TreeEntry>) -> Result<ObjectId> {
         fn sort_key((name, item): &TreeEntry) -> impl Iterator<Item = &u8> {
-            name.iter().chain((item.mode == Mode::Tree).then_some(&b'/'))
+            name.iter()
+                .chain((item.mode == Mode::Tree).then_some(&b'/'))
         }
         let mut entries = Vec::from_iter(entries);
         entries.sort_by(|a, b| sort_key(a).cmp(sort_key(b)));
@@ -132,9 +171,15 @@ impl Repo {
 
     /// Writes the computed parts of `tree`, children first. Gives the bytes written.
     pub fn write_tree(&self, tree: ObjectId, place: Place) -> Result<u64> {
-        let Some(bytes) = self.unwritten.borrow().get(&tree).cloned() else { return Ok(0) };
+        let Some(bytes) = self.unwritten.borrow().get(&tree).cloned() else {
+            return Ok(0);
+        };
         let mut written = 0;
-        for child in self.entries(tree)?.into_iter().filter_map(|(_, item)| item.as_tree()) {
+        for child in self
+            .entries(tree)?
+            .into_iter()
+            .filter_map(|(_, item)| item.as_tree())
+        {
             written += self.write_tree(child, place)?;
         }
         if place == Place::Repository {
@@ -157,7 +202,10 @@ impl Repo {
         let mut here = Vec::new();
         for (path, item) in edits {
             match path.split_once_str("/") {
-                Some((folder, rest)) => below.entry(folder.as_bstr()).or_default().push((rest.as_bstr(), item)),
+                Some((folder, rest)) => below
+                    .entry(folder.as_bstr())
+                    .or_default()
+                    .push((rest.as_bstr(), item)),
                 None => here.push((path, item)),
             }
         }
@@ -168,7 +216,10 @@ impl Repo {
         let mut entries = BTreeMap::from_iter(self.entries(tree)?);
         // A name can turn from file to folder or back in one edit: remove, then descend, then add.
         for (name, _) in here.iter().filter(|(_, item)| item.is_none()) {
-            if entries.get(*name).is_some_and(|item| item.mode != Mode::Tree) {
+            if entries
+                .get(*name)
+                .is_some_and(|item| item.mode != Mode::Tree)
+            {
                 entries.remove(*name);
             }
         }
@@ -179,7 +230,10 @@ impl Repo {
                 _ => subtree.and_then(|_| entries.remove(folder)),
             };
         }
-        entries.extend(here.into_iter().filter_map(|(name, item)| Some((name.into(), item?))));
+        entries.extend(
+            here.into_iter()
+                .filter_map(|(name, item)| Some((name.into(), item?))),
+        );
         self.make_tree(entries)
     }
 
@@ -194,7 +248,10 @@ impl Repo {
     /// Every file of `tree`, by path.
     pub fn files(&self, tree: ObjectId) -> Result<Vec<TreeEntry>> {
         let changes = self.diff(self.format().empty_tree(), tree)?;
-        Ok(changes.into_iter().filter_map(|change| Some((change.path, change.after?))).collect())
+        Ok(changes
+            .into_iter()
+            .filter_map(|change| Some((change.path, change.after?)))
+            .collect())
     }
 
     fn diff_below(
@@ -209,24 +266,37 @@ impl Repo {
             return Ok(());
         }
         if depth > MAX_DEPTH {
-            return Err(malformed(format!("a tree is nested more than {MAX_DEPTH} folders deep")));
+            return Err(malformed(format!(
+                "a tree is nested more than {MAX_DEPTH} folders deep"
+            )));
         }
         let mut pairs: BTreeMap<BString, [Option<Item>; 2]> = BTreeMap::new();
         for (side, tree) in [before, after].into_iter().enumerate() {
             for (name, item) in self.entries(tree)? {
                 if pairs.entry(name).or_default()[side].replace(item).is_some() {
-                    return Err(malformed(format!("tree {tree} has two entries of one name")));
+                    return Err(malformed(format!(
+                        "tree {tree} has two entries of one name"
+                    )));
                 }
             }
         }
-        for (name, pair) in pairs.into_iter().filter(|(_, [before, after])| before != after) {
+        for (name, pair) in pairs
+            .into_iter()
+            .filter(|(_, [before, after])| before != after)
+        {
             let path = join(folder, name.as_ref());
-            let [old_tree, new_tree] =
-                pair.map(|item| item.and_then(Item::as_tree).unwrap_or(self.format().empty_tree()));
+            let [old_tree, new_tree] = pair.map(|item| {
+                item.and_then(Item::as_tree)
+                    .unwrap_or(self.format().empty_tree())
+            });
             self.diff_below(path.as_ref(), old_tree, new_tree, depth + 1, changes)?;
             let [before, after] = pair.map(|item| item.filter(|item| item.mode != Mode::Tree));
             if before != after {
-                changes.push(Change { path, before, after });
+                changes.push(Change {
+                    path,
+                    before,
+                    after,
+                });
             }
         }
         Ok(())

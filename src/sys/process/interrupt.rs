@@ -15,7 +15,8 @@ pub fn catch() {
             .into_iter()
             .filter(|signal| *signal != SIGHUP || !crate::sys::platform::ignores(SIGHUP))
         {
-            let _ = signal_hook::flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize);
+            let _ =
+                signal_hook::flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize);
         }
     });
 }

@@ -83,12 +83,20 @@ impl Launch {
             Some(path) if !program.contains('/') => std::env::split_paths(path).collect(),
             _ => vec![PathBuf::new()],
         };
-        let candidates = folders.into_iter().map(|folder| self.directory.join(folder).join(program));
-        candidates.into_iter().find(|path| crate::sys::platform::is_executable(path))
+        let candidates = folders
+            .into_iter()
+            .map(|folder| self.directory.join(folder).join(program));
+        candidates
+            .into_iter()
+            .find(|path| crate::sys::platform::is_executable(path))
     }
 
     /// Our own environment, in `directory`.
     pub fn inherited(directory: &Path) -> Self {
-        Self { directory: directory.to_owned(), variables: std::env::vars_os().collect(), ..Self::default() }
+        Self {
+            directory: directory.to_owned(),
+            variables: std::env::vars_os().collect(),
+            ..Self::default()
+        }
     }
 }

@@ -7,8 +7,9 @@ use std::process::{Command, Stdio};
 pub fn page(pager: &str, text: &[u8]) -> io::Result<()> {
     let mut command = Command::new("sh");
     command.args(["-c", pager]).stdin(Stdio::piped());
-    for (name, default) in
-        [("LESS", "FRX"), ("LV", "-c")].into_iter().filter(|(name, _)| std::env::var_os(name).is_none())
+    for (name, default) in [("LESS", "FRX"), ("LV", "-c")]
+        .into_iter()
+        .filter(|(name, _)| std::env::var_os(name).is_none())
     {
         command.env(name, default);
     }
@@ -16,5 +17,9 @@ pub fn page(pager: &str, text: &[u8]) -> io::Result<()> {
     super::interrupt::catch();
     let mut child = command.spawn()?;
     let _ = child.stdin.take().map(|mut input| input.write_all(text));
-    if child.wait()?.code() == Some(127) { Err(io::ErrorKind::NotFound.into()) } else { Ok(()) }
+    if child.wait()?.code() == Some(127) {
+        Err(io::ErrorKind::NotFound.into())
+    } else {
+        Ok(())
+    }
 }

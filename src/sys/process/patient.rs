@@ -15,11 +15,17 @@ pub struct PatientReader {
 
 impl PatientReader {
     pub fn new(source: impl Into<OwnedFd>, patience: Option<Duration>) -> Self {
-        Self { source: source.into().into(), patience }
+        Self {
+            source: source.into().into(),
+            patience,
+        }
     }
 
     pub fn stdin(patience: Duration) -> io::Result<Self> {
-        Ok(Self::new(rustix::io::fcntl_dupfd_cloexec(io::stdin(), 3)?, Some(patience)))
+        Ok(Self::new(
+            rustix::io::fcntl_dupfd_cloexec(io::stdin(), 3)?,
+            Some(patience),
+        ))
     }
 }
 
@@ -29,12 +35,18 @@ impl Read for PatientReader {
         while !interrupt::requested() {
             if poll(
                 &mut [PollFd::new(&self.source, PollFlags::IN)],
-                Some(&Timespec { tv_sec: 0, tv_nsec: 100_000_000 }),
+                Some(&Timespec {
+                    tv_sec: 0,
+                    tv_nsec: 100_000_000,
+                }),
             ) == Ok(1)
             {
                 return self.source.read(buffer);
             }
-            if self.patience.is_some_and(|patience| since.elapsed() > patience) {
+            if self
+                .patience
+                .is_some_and(|patience| since.elapsed() > patience)
+            {
                 return Err(io::ErrorKind::TimedOut.into());
             }
         }

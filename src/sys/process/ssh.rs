@@ -26,7 +26,11 @@ impl Ssh {
         if !platform::attended() {
             command.arg("-oBatchMode=yes");
         }
-        command.args(["--", host, remote_command]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(["--", host, remote_command])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut child = command.spawn()?;
         let (Some(input), Some(output), Some(mut errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -39,7 +43,11 @@ impl Ssh {
             let _ = io::copy(&mut errors, &mut io::sink());
             kept
         });
-        Ok((Self { child, complaints }, BufWriter::new(input), BufReader::new(PatientReader::new(output, None))))
+        Ok((
+            Self { child, complaints },
+            BufWriter::new(input),
+            BufReader::new(PatientReader::new(output, None)),
+        ))
     }
 
     /// Ends the connection, whose pipes the caller has dropped. Gives ssh's exit code and what it said.
@@ -50,12 +58,28 @@ impl Ssh {
                 std::thread::sleep(Duration::from_millis(2));
             }
         };
-        wait_until(&mut || !matches!(self.child.try_wait(), Ok(None)), Duration::from_secs(10));
+        wait_until(
+            &mut || !matches!(self.child.try_wait(), Ok(None)),
+            Duration::from_secs(10),
+        );
         let _ = self.child.kill();
         let code = self.child.wait().ok().and_then(|status| status.code());
         // A connection master that ssh leaves in the background can hold the pipe open for good.
-        wait_until(&mut || self.complaints.is_finished(), Duration::from_millis(300));
-        let said = if self.complaints.is_finished() { self.complaints.join().unwrap_or_default() } else { Vec::new() };
-        (code, String::from_utf8_lossy(&said).split_whitespace().collect::<Vec<_>>().join(" "))
+        wait_until(
+            &mut || self.complaints.is_finished(),
+            Duration::from_millis(300),
+        );
+        let said = if self.complaints.is_finished() {
+            self.complaints.join().unwrap_or_default()
+        } else {
+            Vec::new()
+        };
+        (
+            code,
+            String::from_utf8_lossy(&said)
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
     }
 }

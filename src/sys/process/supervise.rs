@@ -48,23 +48,37 @@ impl Ending {
 /// `output` gets each chunk with its stream: 0, or 1 for a separate standard error.
 pub fn supervise(argv: &[String], launch: &Launch, output: &mut dyn FnMut(usize, &[u8])) -> Ending {
     if interrupt::requested() {
-        return Ending { interrupted: true, ..Ending::default() };
+        return Ending {
+            interrupted: true,
+            ..Ending::default()
+        };
     }
     let argv = [&launch.wrapper[..], argv].concat();
     let program = argv.first().map_or("", String::as_str);
-    spawn(&argv, launch).and_then(|(child, sources)| watch(child, sources, launch, output)).unwrap_or_else(|cause| {
-        let why = match cause.kind() {
-            io::ErrorKind::NotFound if !launch.directory.is_dir() => "the check's directory does not exist".to_owned(),
-            io::ErrorKind::NotFound => format!("`{program}` was not found"),
-            _ => format!("`{program}` could not be started: {cause}"),
-        };
-        Ending { not_started: Some(why), ..Ending::default() }
-    })
+    spawn(&argv, launch)
+        .and_then(|(child, sources)| watch(child, sources, launch, output))
+        .unwrap_or_else(|cause| {
+            let why = match cause.kind() {
+                io::ErrorKind::NotFound if !launch.directory.is_dir() => {
+                    "the check's directory does not exist".to_owned()
+                }
+                io::ErrorKind::NotFound => format!("`{program}` was not found"),
+                _ => format!("`{program}` could not be started: {cause}"),
+            };
+            Ending {
+                not_started: Some(why),
+                ..Ending::default()
+            }
+        })
 }
 
 fn spawn(argv: &[String], launch: &Launch) -> io::Result<(Child, Vec<File>)> {
     let pipe = || io::pipe().map(|(reader, writer)| (OwnedFd::from(reader), OwnedFd::from(writer)));
-    let (reader, stdout) = if launch.streams == Streams::Terminal { terminal().or_else(|_| pipe())? } else { pipe()? };
+    let (reader, stdout) = if launch.streams == Streams::Terminal {
+        terminal().or_else(|_| pipe())?
+    } else {
+        pipe()?
+    };
     let mut sources = vec![File::from(reader)];
     let stderr = if launch.streams == Streams::Separate {
         let (reader, writer) = pipe()?;
@@ -75,8 +89,19 @@ fn spawn(argv: &[String], launch: &Launch) -> io::Result<(Child, Vec<File>)> {
     };
     let (program, arguments) = argv.split_first().ok_or(io::ErrorKind::NotFound)?;
     let mut command = Command::new(program);
-    command.args(arguments).current_dir(&launch.directory).env_clear().envs(&launch.variables);
-    command.stdin(if launch.inherit_stdin { Stdio::inherit() } else { Stdio::null() }).stdout(stdout).stderr(stderr);
+    command
+        .args(arguments)
+        .current_dir(&launch.directory)
+        .env_clear()
+        .envs(&launch.variables);
+    command
+        .stdin(if launch.inherit_stdin {
+            Stdio::inherit()
+        } else {
+            Stdio::null()
+        })
+        .stdout(stdout)
+        .stderr(stderr);
     platform::detach(&mut command);
     Ok((command.spawn()?, sources))
 }
@@ -116,7 +141,10 @@ fn watch(
         // The child is not reaped yet, so its group's id cannot be given to anyone else.
         scope.spawn(move || {
             let _ = rustix::io::retry_on_intr(|| {
-                rustix::process::waitid(WaitId::Pid(group), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)
+                rustix::process::waitid(
+                    WaitId::Pid(group),
+                    WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
+                )
             });
             drop((exit_sender, running));
         });
@@ -128,7 +156,10 @@ fn watch(
     let status = child.wait()?;
     (ending.exit_code, ending.signal) = (status.code(), status.signal());
     // A command that ends normally may have meant to leave a server running.
-    if launch.end_stragglers || ending.timed_out || ending.interrupted || ending.exit_code.is_none_or(|code| code > 128)
+    if launch.end_stragglers
+        || ending.timed_out
+        || ending.interrupted
+        || ending.exit_code.is_none_or(|code| code > 128)
     {
         let _ = kill_process_group(group, Signal::KILL);
     }
@@ -138,16 +169,25 @@ fn watch(
 /// Returns when the command has exited, saying why it was made to, if it was.
 fn stop_when_due(group: Pid, timeout: Option<Duration>, exited: &mpsc::Receiver<()>) -> Ending {
     let started = Instant::now();
-    let outlasts = |wait: Duration| exited.recv_timeout(wait) == Err(mpsc::RecvTimeoutError::Timeout);
+    let outlasts =
+        |wait: Duration| exited.recv_timeout(wait) == Err(mpsc::RecvTimeoutError::Timeout);
     while outlasts(Duration::from_millis(25)) {
         let interrupted = interrupt::requested();
         if interrupted || timeout.is_some_and(|limit| started.elapsed() > limit) {
-            let _ =
-                kill_process_group(group, interrupt::signal().and_then(Signal::from_named_raw).unwrap_or(Signal::TERM));
+            let _ = kill_process_group(
+                group,
+                interrupt::signal()
+                    .and_then(Signal::from_named_raw)
+                    .unwrap_or(Signal::TERM),
+            );
             if outlasts(GRACE) {
                 let _ = kill_process_group(group, Signal::KILL);
             }
-            return Ending { interrupted, timed_out: !interrupted, ..Ending::default() };
+            return Ending {
+                interrupted,
+                timed_out: !interrupted,
+                ..Ending::default()
+            };
         }
     }
     Ending::default()
@@ -156,7 +196,11 @@ fn stop_when_due(group: Pid, timeout: Option<Duration>, exited: &mpsc::Receiver<
 /// Until the sources close, or until shortly after `exit_notice` does.
 fn pass_on(sources: Vec<File>, exit_notice: File, output: &mut dyn FnMut(usize, &[u8])) {
     const EXIT: usize = usize::MAX;
-    let mut open: Vec<(usize, File)> = sources.into_iter().enumerate().chain([(EXIT, exit_notice)]).collect();
+    let mut open: Vec<(usize, File)> = sources
+        .into_iter()
+        .enumerate()
+        .chain([(EXIT, exit_notice)])
+        .collect();
     let (mut exited, mut read_since_exit): (Option<Instant>, usize) = (None, 0);
     let mut buffer = vec![0; 1 << 16];
     while !open.is_empty() {
@@ -182,7 +226,18 @@ fn pass_on(sources: Vec<File>, exit_notice: File, output: &mut dyn FnMut(usize, 
 
 /// The positions of the sources that can be read without waiting.
 fn wait_for_input(open: &[(usize, File)], millis: i64) -> Vec<usize> {
-    let mut polled: Vec<PollFd> = open.iter().map(|(_, source)| PollFd::new(source, PollFlags::IN)).collect();
-    let _ = rustix::event::poll(&mut polled, Some(&Timespec { tv_sec: 0, tv_nsec: millis * 1_000_000 }));
-    (0..polled.len()).filter(|position| !polled[*position].revents().is_empty()).collect()
+    let mut polled: Vec<PollFd> = open
+        .iter()
+        .map(|(_, source)| PollFd::new(source, PollFlags::IN))
+        .collect();
+    let _ = rustix::event::poll(
+        &mut polled,
+        Some(&Timespec {
+            tv_sec: 0,
+            tv_nsec: millis * 1_000_000,
+        }),
+    );
+    (0..polled.len())
+        .filter(|position| !polled[*position].revents().is_empty())
+        .collect()
 }

@@ -10,7 +10,12 @@ use std::path::Path;
 /// The secret key file's text, and the public key.
 pub fn generate() -> Result<(String, String), PError> {
     let pair = KeyPair::generate_unencrypted_keypair()?;
-    Ok((pair.sk.to_box(Some("git-receipt secret key"))?.into_string(), pair.pk.to_base64()))
+    Ok((
+        pair.sk
+            .to_box(Some("git-receipt secret key"))?
+            .into_string(),
+        pair.pk.to_base64(),
+    ))
 }
 
 /// The encoded key, and whether it is protected.
@@ -25,14 +30,16 @@ fn public_half(secret: &SecretKey) -> Option<String> {
 }
 
 pub fn public_key(text: &str) -> Option<String> {
-    let (bytes, false) = decode(text)? else { return None };
+    let (bytes, false) = decode(text)? else {
+        return None;
+    };
     public_half(&SecretKey::from_bytes(&bytes).ok()?)
 }
 
 pub fn open(text: &str, path: &Path) -> Result<(SecretKey, String)> {
     let unusable = |cause: &str| bad_key(path, cause, CHOOSE_ANOTHER);
-    let (bytes, protected) =
-        decode(text).ok_or_else(|| unusable("it is neither a minisign secret key nor an SSH key"))?;
+    let (bytes, protected) = decode(text)
+        .ok_or_else(|| unusable("it is neither a minisign secret key nor an SSH key"))?;
     let secret = if protected {
         let boxed = format!("\n{}\n", BASE64_STANDARD.encode(&bytes));
         // Given no passphrase at all, the crate would prompt and write to standard output.
@@ -47,21 +54,34 @@ pub fn open(text: &str, path: &Path) -> Result<(SecretKey, String)> {
         // The C tool leaves a plain key's checksum at zero, so a trial signature stands in for it.
         SecretKey::from_bytes(&bytes).map_err(|_| unusable("it is damaged"))?
     };
-    let public =
-        public_half(&secret).filter(|public| sign(&secret, b"").is_ok_and(|signature| verify(public, &signature, b"")));
+    let public = public_half(&secret)
+        .filter(|public| sign(&secret, b"").is_ok_and(|signature| verify(public, &signature, b"")));
     Ok((secret, public.ok_or_else(|| unusable("it is damaged"))?))
 }
 
 fn passphrase(path: &Path) -> String {
     let ask = || rpassword::prompt_password(format!("Passphrase for {}: ", path.display())).ok();
-    std::env::var(PASSPHRASE_VARIABLE).ok().or_else(|| crate::sys::platform::attended().then(ask)?).unwrap_or_default()
+    std::env::var(PASSPHRASE_VARIABLE)
+        .ok()
+        .or_else(|| crate::sys::platform::attended().then(ask)?)
+        .unwrap_or_default()
 }
 
 pub fn sign(secret: &SecretKey, bytes: &[u8]) -> Result<String> {
-    let signature = minisign::sign(None, secret, bytes, Some("git-receipt"), Some("git-receipt"));
-    signature
-        .map(SignatureBox::into_string)
-        .map_err(|cause| Error::new(ErrorCode::BadKey, format!("could not sign: {cause}"), CHOOSE_ANOTHER))
+    let signature = minisign::sign(
+        None,
+        secret,
+        bytes,
+        Some("git-receipt"),
+        Some("git-receipt"),
+    );
+    signature.map(SignatureBox::into_string).map_err(|cause| {
+        Error::new(
+            ErrorCode::BadKey,
+            format!("could not sign: {cause}"),
+            CHOOSE_ANOTHER,
+        )
+    })
 }
 
 /// The minisign crate only signs digests, so the key pair is taken out of its encoding.
@@ -83,6 +103,9 @@ pub fn verify(key: &str, signature: &str, bytes: &[u8]) -> bool {
         )
     };
     // The crate indexes the comment's signature without looking at its length.
-    let of_comment = signature.lines().nth(3).and_then(|line| BASE64_STANDARD.decode(line.trim()).ok());
+    let of_comment = signature
+        .lines()
+        .nth(3)
+        .and_then(|line| BASE64_STANDARD.decode(line.trim()).ok());
     of_comment.is_some_and(|bytes| bytes.len() == 64) && check().is_ok()
 }

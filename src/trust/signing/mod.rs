@@ -35,10 +35,15 @@ enum Secret {
 }
 
 fn bad_key(path: &Path, cause: impl std::fmt::Display, hint: &str) -> Error {
-    Error::new(ErrorCode::BadKey, format!("the key {} cannot be used: {cause}", path.display()), hint)
+    Error::new(
+        ErrorCode::BadKey,
+        format!("the key {} cannot be used: {cause}", path.display()),
+        hint,
+    )
 }
 
-const CHOOSE_ANOTHER: &str = "restore it, or point git config receipt.key or GIT_RECEIPT_KEY at a minisign or SSH key";
+const CHOOSE_ANOTHER: &str =
+    "restore it, or point git config receipt.key or GIT_RECEIPT_KEY at a minisign or SSH key";
 
 fn config_dir() -> Option<PathBuf> {
     platform::user_dir("XDG_CONFIG_HOME", ".config")
@@ -47,24 +52,37 @@ fn config_dir() -> Option<PathBuf> {
 impl KeyFile {
     /// `configured` is git config `receipt.key`.
     pub fn locate(configured: Option<PathBuf>) -> Result<Self> {
-        let given = std::env::var_os(KEY_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from).or(configured);
+        let given = std::env::var_os(KEY_VARIABLE)
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from)
+            .or(configured);
         let is_default = given.is_none();
         let path = given.or_else(|| Some(config_dir()?.join("key")));
         let path = path.ok_or_else(|| {
-            Error::new(ErrorCode::BadKey, "there is no home folder to keep a key in", "set HOME or GIT_RECEIPT_KEY")
+            Error::new(
+                ErrorCode::BadKey,
+                "there is no home folder to keep a key in",
+                "set HOME or GIT_RECEIPT_KEY",
+            )
         })?;
         Ok(Self { path, is_default })
     }
 
     fn text(&self) -> Result<String> {
-        let bytes = std::fs::read(&self.path).map_err(|cause| bad_key(&self.path, cause, CHOOSE_ANOTHER))?;
+        let bytes = std::fs::read(&self.path)
+            .map_err(|cause| bad_key(&self.path, cause, CHOOSE_ANOTHER))?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     /// The public half, if it can be had without a passphrase and without making a key.
     pub fn public(&self) -> Option<String> {
         let text = self.text().ok()?;
-        let beside = |path: PathBuf| std::fs::read_to_string(path).ok()?.lines().find_map(normalise_key);
+        let beside = |path: PathBuf| {
+            std::fs::read_to_string(path)
+                .ok()?
+                .lines()
+                .find_map(normalise_key)
+        };
         ssh::public_key(&text)
             .or_else(|| minisign::public_key(&text))
             .or_else(|| beside(remembered_public_key(&text)?))
@@ -73,7 +91,8 @@ impl KeyFile {
 
     /// The public half, making the key or asking for its passphrase if there is no other way.
     pub fn public_or_open(&self) -> Result<String> {
-        self.public().map_or_else(|| self.open().map(|key| key.public), Ok)
+        self.public()
+            .map_or_else(|| self.open().map(|key| key.public), Ok)
     }
 
     /// Makes the default key if there is none, and says whether it did. Of two first runs, one wins.
@@ -81,7 +100,8 @@ impl KeyFile {
         if !self.is_default || self.path.symlink_metadata().is_ok() {
             return Ok(false);
         }
-        let (secret, public) = minisign::generate().map_err(|cause| bad_key(&self.path, cause, "try again"))?;
+        let (secret, public) =
+            minisign::generate().map_err(|cause| bad_key(&self.path, cause, "try again"))?;
         let create = || {
             let folder = self.path.parent().unwrap_or(Path::new("."));
             std::fs::create_dir_all(folder)?;
@@ -89,13 +109,18 @@ impl KeyFile {
             draft.write_all(secret.as_bytes())?;
             draft.as_file().sync_all()?;
             match draft.persist_noclobber(&self.path) {
-                Err(lost) if lost.error.kind() != std::io::ErrorKind::AlreadyExists => Err(lost.error),
+                Err(lost) if lost.error.kind() != std::io::ErrorKind::AlreadyExists => {
+                    Err(lost.error)
+                }
                 outcome => Ok(outcome.is_ok()),
             }
         };
         let created = create().during(format_args!("write the key {}", self.path.display()))?;
         if created {
-            files::replace(&self.path.with_extension("pub"), public_key_file(&public).as_bytes())?;
+            files::replace(
+                &self.path.with_extension("pub"),
+                public_key_file(&public).as_bytes(),
+            )?;
         }
         Ok(created)
     }
@@ -104,10 +129,13 @@ impl KeyFile {
     pub fn open(&self) -> Result<Key> {
         self.create_if_missing()?;
         let text = self.text()?;
-        if let Some(public) =
-            ssh::public_key(&text).or_else(|| text.contains("PRIVATE KEY-----").then(|| self.public())?)
+        if let Some(public) = ssh::public_key(&text)
+            .or_else(|| text.contains("PRIVATE KEY-----").then(|| self.public())?)
         {
-            let key = Key { public, secret: Secret::Ssh(self.path.clone()) };
+            let key = Key {
+                public,
+                secret: Secret::Ssh(self.path.clone()),
+            };
             // A person can be asked when the time comes; anything else must be known to work now.
             if !platform::attended() {
                 key.sign(b"git-receipt")?;
@@ -120,18 +148,29 @@ impl KeyFile {
         {
             let _ = files::replace(&path, public.as_bytes());
         }
-        Ok(Key { public, secret: Secret::Minisign(secret) })
+        Ok(Key {
+            public,
+            secret: Secret::Minisign(secret),
+        })
     }
 }
 
 /// A protected minisign key hides its public half, which readers need without the passphrase.
 fn remembered_public_key(secret_text: &str) -> Option<PathBuf> {
-    Some(config_dir()?.join("public").join(crate::model::receipt::Digest::of(secret_text).short()))
+    Some(
+        config_dir()?
+            .join("public")
+            .join(crate::model::receipt::Digest::of(secret_text).short()),
+    )
 }
 
 /// `key` as the file that its own tool reads.
 pub fn public_key_file(key: &str) -> String {
-    if is_ssh(key) { format!("{key}\n") } else { format!("untrusted comment: git-receipt public key\n{key}\n") }
+    if is_ssh(key) {
+        format!("{key}\n")
+    } else {
+        format!("untrusted comment: git-receipt public key\n{key}\n")
+    }
 }
 
 pub fn is_ssh(key: &str) -> bool {
@@ -157,8 +196,13 @@ impl Key {
             Secret::Ssh(_) => None,
         };
         signed.ok_or_else(|| {
-            let hint = "point GIT_RECEIPT_KEY at a minisign key for this command; `minisign -G` makes one";
-            Error::new(ErrorCode::BadKey, "an SSH key cannot make the plain signature that this format needs", hint)
+            let hint =
+                "point GIT_RECEIPT_KEY at a minisign key for this command; `minisign -G` makes one";
+            Error::new(
+                ErrorCode::BadKey,
+                "an SSH key cannot make the plain signature that this format needs",
+                hint,
+            )
         })
     }
 
@@ -179,13 +223,27 @@ pub enum Signature {
 pub fn verify(signed: &Signed) -> Signature {
     let line = &signed.line;
     if signed.receipt.signer != line.key {
-        return if signed.receipt.signer.is_empty() { Signature::Uncheckable } else { Signature::Bad };
+        return if signed.receipt.signer.is_empty() {
+            Signature::Uncheckable
+        } else {
+            Signature::Bad
+        };
     }
     let holds = match normalise_key(&line.key) {
         Some(key) if key != line.key => Some(false),
         Some(key) if is_ssh(&key) => ssh::verify(&key, &line.signature, line.receipt.as_bytes()),
-        Some(key) => Some(minisign::verify(&key, &line.signature, line.receipt.as_bytes())),
+        Some(key) => Some(minisign::verify(
+            &key,
+            &line.signature,
+            line.receipt.as_bytes(),
+        )),
         None => None,
     };
-    holds.map_or(Signature::Uncheckable, |holds| if holds { Signature::Good } else { Signature::Bad })
+    holds.map_or(Signature::Uncheckable, |holds| {
+        if holds {
+            Signature::Good
+        } else {
+            Signature::Bad
+        }
+    })
 }

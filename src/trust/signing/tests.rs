@@ -5,14 +5,27 @@ use crate::model::receipt::{Digest, Kind};
 use std::process::Command;
 
 fn default_key(folder: &Path, name: &str) -> KeyFile {
-    KeyFile { path: folder.join(name), is_default: true }
+    KeyFile {
+        path: folder.join(name),
+        is_default: true,
+    }
 }
 
 fn ssh_key(folder: &Path, name: &str, format: &[&str]) -> KeyFile {
     let path = folder.join(name);
-    let made = Command::new("ssh-keygen").args(["-q", "-N", "", "-f"]).arg(&path).args(format).status();
-    assert!(made.expect("the tests need ssh-keygen: run tests/tools/install").success());
-    KeyFile { path, is_default: false }
+    let made = Command::new("ssh-keygen")
+        .args(["-q", "-N", "", "-f"])
+        .arg(&path)
+        .args(format)
+        .status();
+    assert!(
+        made.expect("the tests need ssh-keygen: run tests/tools/install")
+            .success()
+    );
+    KeyFile {
+        path,
+        is_default: false,
+    }
 }
 
 fn sealed(file: &KeyFile) -> Signed {
@@ -30,18 +43,35 @@ fn claimed_by(signed: &Signed, key: &str) -> Signed {
 #[test]
 fn only_the_default_key_is_made_and_only_once() {
     let folder = tempfile::tempdir().unwrap();
-    let given = KeyFile { path: folder.path().join("given"), is_default: false };
+    let given = KeyFile {
+        path: folder.path().join("given"),
+        is_default: false,
+    };
     assert!(!given.create_if_missing().unwrap() && given.public_or_open().is_err());
 
     let file = default_key(folder.path(), "new/key");
     assert_eq!(file.public(), None);
     assert!(file.create_if_missing().unwrap() && !file.create_if_missing().unwrap());
     let public = file.public_or_open().unwrap();
-    assert_eq!((file.open().unwrap().public(), platform::mode_of(&file.path).unwrap()), (public.as_str(), 0o600));
+    assert_eq!(
+        (
+            file.open().unwrap().public(),
+            platform::mode_of(&file.path).unwrap()
+        ),
+        (public.as_str(), 0o600)
+    );
     let beside = std::fs::read_to_string(file.path.with_extension("pub")).unwrap();
-    assert_eq!(::minisign::PublicKey::from_box(beside.into()).unwrap().to_base64(), public);
+    assert_eq!(
+        ::minisign::PublicKey::from_box(beside.into())
+            .unwrap()
+            .to_base64(),
+        public
+    );
     std::fs::remove_file(file.path.with_extension("pub")).unwrap();
-    assert_eq!(minisign::public_key(&file.text().unwrap()).as_ref(), Some(&public));
+    assert_eq!(
+        minisign::public_key(&file.text().unwrap()).as_ref(),
+        Some(&public)
+    );
     assert_eq!(file.public(), Some(public));
 }
 
@@ -61,12 +91,30 @@ fn a_signature_holds_only_for_its_bytes_and_its_key() {
             verify(&copy)
         };
         assert_eq!(edited(&|it| it.line.receipt.push(' ')), Signature::Bad);
-        assert_eq!(edited(&|it| it.line.signature.clone_from(&other.line.signature)), Signature::Bad);
-        assert_eq!(edited(&|it| it.line.signature.truncate(150)), Signature::Bad);
-        assert_eq!(edited(&|it| it.receipt.signer.clone_from(&other.line.key)), Signature::Bad);
-        assert_eq!(edited(&|it| it.receipt.signer.clear()), Signature::Uncheckable);
-        assert_eq!(verify(&claimed_by(&signed, &other.line.key)), Signature::Bad);
-        assert_eq!(verify(&claimed_by(&signed, "a-later-kind-of-key")), Signature::Uncheckable);
+        assert_eq!(
+            edited(&|it| it.line.signature.clone_from(&other.line.signature)),
+            Signature::Bad
+        );
+        assert_eq!(
+            edited(&|it| it.line.signature.truncate(150)),
+            Signature::Bad
+        );
+        assert_eq!(
+            edited(&|it| it.receipt.signer.clone_from(&other.line.key)),
+            Signature::Bad
+        );
+        assert_eq!(
+            edited(&|it| it.receipt.signer.clear()),
+            Signature::Uncheckable
+        );
+        assert_eq!(
+            verify(&claimed_by(&signed, &other.line.key)),
+            Signature::Bad
+        );
+        assert_eq!(
+            verify(&claimed_by(&signed, "a-later-kind-of-key")),
+            Signature::Uncheckable
+        );
     }
 }
 
@@ -74,7 +122,9 @@ fn a_signature_holds_only_for_its_bytes_and_its_key() {
 #[ignore = "needs ssh-keygen, so only tests/run runs it"]
 fn a_key_with_words_around_it_is_not_the_key() {
     let folder = tempfile::tempdir().unwrap();
-    let key = ssh_key(folder.path(), "key", &["-t", "ed25519"]).open().unwrap();
+    let key = ssh_key(folder.path(), "key", &["-t", "ed25519"])
+        .open()
+        .unwrap();
     let padded = format!("{} a comment", key.public());
     let signed = Signed::seal(Receipt::new(Kind::Run), &padded, |bytes| key.sign(bytes)).unwrap();
     assert_eq!(verify(&signed), Signature::Bad);
@@ -88,9 +138,19 @@ fn an_ssh_key_gives_its_public_half_in_either_format() {
         ssh_key(folder.path(), "own", &["-t", "ed25519"]),
         ssh_key(folder.path(), "pem", &["-t", "ecdsa", "-m", "PEM"]),
     );
-    let beside = |file: &KeyFile| normalise_key(&std::fs::read_to_string(file.path.with_extension("pub")).unwrap());
+    let beside = |file: &KeyFile| {
+        normalise_key(&std::fs::read_to_string(file.path.with_extension("pub")).unwrap())
+    };
     let expected = beside(&own).unwrap();
-    assert_eq!(KeyFile { path: own.path.with_extension("pub"), is_default: false }.public().as_ref(), Some(&expected));
+    assert_eq!(
+        KeyFile {
+            path: own.path.with_extension("pub"),
+            is_default: false
+        }
+        .public()
+        .as_ref(),
+        Some(&expected)
+    );
     std::fs::remove_file(own.path.with_extension("pub")).unwrap();
     assert_eq!(public_key_file(&own.public().unwrap()), expected + "\n");
     assert_eq!(Some(sealed(&pem).line.key), beside(&pem));
@@ -104,12 +164,35 @@ fn a_damaged_key_is_refused_before_it_signs() {
     let file = default_key(folder.path(), "key");
     let (public, signature) = file.open().unwrap().sign_ed25519(b"bytes").unwrap();
     let signature = ed25519_compact::Signature::new(signature);
-    assert!(ed25519_compact::PublicKey::new(public).verify(b"bytes", &signature).is_ok());
+    assert!(
+        ed25519_compact::PublicKey::new(public)
+            .verify(b"bytes", &signature)
+            .is_ok()
+    );
 
-    let sound = BASE64_STANDARD.decode(file.text().unwrap().lines().nth(1).unwrap()).unwrap();
-    let flipped = |at: usize| sound.iter().enumerate().map(|(place, byte)| byte ^ u8::from(place == at)).collect();
-    for (bytes, cause) in [(flipped(70), "damaged"), (flipped(0), "neither"), (sound[..100].to_vec(), "neither")] {
-        std::fs::write(&file.path, format!("comment\n{}\n", BASE64_STANDARD.encode::<Vec<u8>>(bytes))).unwrap();
-        assert!(file.open().err().unwrap().message.contains(cause), "{cause}");
+    let sound = BASE64_STANDARD
+        .decode(file.text().unwrap().lines().nth(1).unwrap())
+        .unwrap();
+    let flipped = |at: usize| {
+        sound
+            .iter()
+            .enumerate()
+            .map(|(place, byte)| byte ^ u8::from(place == at))
+            .collect()
+    };
+    for (bytes, cause) in [
+        (flipped(70), "damaged"),
+        (flipped(0), "neither"),
+        (sound[..100].to_vec(), "neither"),
+    ] {
+        std::fs::write(
+            &file.path,
+            format!("comment\n{}\n", BASE64_STANDARD.encode::<Vec<u8>>(bytes)),
+        )
+        .unwrap();
+        assert!(
+            file.open().err().unwrap().message.contains(cause),
+            "{cause}"
+        );
     }
 }

@@ -35,9 +35,16 @@ pub struct Contents {
 
 /// Where git-lfs keeps the content with this digest.
 pub fn large_file_path(repo: &Repo, digest: Digest) -> PathBuf {
-    let storage = repo.common_dir().join(repo.path_setting("lfs.storage").unwrap_or_else(|| "lfs".into()));
+    let storage = repo.common_dir().join(
+        repo.path_setting("lfs.storage")
+            .unwrap_or_else(|| "lfs".into()),
+    );
     let hex = digest.hex();
-    storage.join("objects").join(&hex[..2]).join(&hex[2..4]).join(hex)
+    storage
+        .join("objects")
+        .join(&hex[..2])
+        .join(&hex[2..4])
+        .join(hex)
 }
 
 impl Contents {
@@ -45,44 +52,91 @@ impl Contents {
     pub fn of(repo: &Repo, tree: ObjectId, commit: Option<ObjectId>) -> Result<Self> {
         let mut contents = Self::default();
         let commit = commit.filter(|commit| repo.commit(*commit).is_ok());
-        contents.add(repo, Part { path: BString::default(), tree, commit, source: None }, 0)?;
+        contents.add(
+            repo,
+            Part {
+                path: BString::default(),
+                tree,
+                commit,
+                source: None,
+            },
+            0,
+        )?;
         Ok(contents)
     }
 
     fn add(&mut self, project: &Repo, part: Part, depth: usize) -> Result<()> {
         let repo = part.source.as_ref().unwrap_or(project);
-        let within =
-            |path: &BString| if depth == 0 { path.clone() } else { [&part.path[..], b"/", path].concat().into() };
+        let within = |path: &BString| {
+            if depth == 0 {
+                path.clone()
+            } else {
+                [&part.path[..], b"/", path].concat().into()
+            }
+        };
         let files = repo.files(part.tree)?;
         for (path, digest) in lfs_pointers(repo, &files) {
-            self.large_files.push(LargeFile { path: within(path), digest, stored_at: large_file_path(repo, digest) });
+            self.large_files.push(LargeFile {
+                path: within(path),
+                digest,
+                stored_at: large_file_path(repo, digest),
+            });
         }
         let mut submodules = Vec::new();
-        for (path, item) in files.iter().filter(|(_, item)| item.mode == Mode::Submodule && depth < MAX_SUBMODULE_DEPTH)
+        for (path, item) in files
+            .iter()
+            .filter(|(_, item)| item.mode == Mode::Submodule && depth < MAX_SUBMODULE_DEPTH)
         {
-            let put_away = || Repo::open(&repo.common_dir().join("modules").join(Path::new(path_from(path)))).ok();
-            let source = repo.nested(path.as_ref()).or_else(put_away).filter(|source| source.has(item.id));
+            let put_away = || {
+                Repo::open(
+                    &repo
+                        .common_dir()
+                        .join("modules")
+                        .join(Path::new(path_from(path))),
+                )
+                .ok()
+            };
+            let source = repo
+                .nested(path.as_ref())
+                .or_else(put_away)
+                .filter(|source| source.has(item.id));
             if let Ok(commit) = source.as_ref().unwrap_or(project).commit(item.id) {
-                submodules.push(Part { path: within(path), tree: commit.tree, commit: Some(item.id), source });
+                submodules.push(Part {
+                    path: within(path),
+                    tree: commit.tree,
+                    commit: Some(item.id),
+                    source,
+                });
             }
         }
         self.parts.push(part);
-        submodules.into_iter().try_for_each(|submodule| self.add(project, submodule, depth + 1))
+        submodules
+            .into_iter()
+            .try_for_each(|submodule| self.add(project, submodule, depth + 1))
     }
 }
 
 fn lfs_pointers<'a>(repo: &Repo, files: &'a [TreeEntry]) -> Vec<(&'a BString, Digest)> {
     let enables_lfs = |(path, item): &TreeEntry| {
-        path.ends_with(b".gitattributes") && repo.blob(item.id).is_ok_and(|text| text.contains_str("filter=lfs"))
+        path.ends_with(b".gitattributes")
+            && repo
+                .blob(item.id)
+                .is_ok_and(|text| text.contains_str("filter=lfs"))
     };
     if !files.iter().any(enables_lfs) {
         return Vec::new();
     }
     let pointer = |(path, item): &'a TreeEntry| {
         let is_file = matches!(item.mode, Mode::File | Mode::Executable);
-        repo.size_of(item.id).filter(|size| is_file && (100..1024).contains(size))?;
-        let text = repo.blob(item.id).ok().filter(|text| text.starts_with(b"version https://git-lfs"))?;
-        let hex = text.lines().find_map(|line| line.strip_prefix(b"oid sha256:"))?;
+        repo.size_of(item.id)
+            .filter(|size| is_file && (100..1024).contains(size))?;
+        let text = repo
+            .blob(item.id)
+            .ok()
+            .filter(|text| text.starts_with(b"version https://git-lfs"))?;
+        let hex = text
+            .lines()
+            .find_map(|line| line.strip_prefix(b"oid sha256:"))?;
         Some((path, Digest::from_hex(hex.to_str().ok()?)?))
     };
     files.iter().filter_map(pointer).collect()

@@ -44,30 +44,57 @@ impl Checkout {
         let scratch = Scratch::create(repo.root().ok())?;
         let root = scratch.folder.join("tree");
         let inside = |path: &BString| {
-            let path = root.join(platform::path_from(path)).canonicalize().ok().filter(|path| path.starts_with(&root));
+            let path = root
+                .join(platform::path_from(path))
+                .canonicalize()
+                .ok()
+                .filter(|path| path.starts_with(&root));
             path.ok_or_else(|| {
-                Error::new(ErrorCode::BadInput, "the tree has a path that leads outside it", "check it with `git fsck`")
+                Error::new(
+                    ErrorCode::BadInput,
+                    "the tree has a path that leads outside it",
+                    "check it with `git fsck`",
+                )
             })
         };
         fs::create_dir(&root).during("make a checkout")?;
         for part in &contents.parts {
             let source = part.source.as_ref().unwrap_or(repo);
             let objects = [source.objects_dir(), source.snapshot_dir().to_owned()];
-            Repo::init_borrowing(&inside(&part.path)?, part.tree.into(), &objects, part.commit)?
-                .check_out(part.tree)?;
+            Repo::init_borrowing(
+                &inside(&part.path)?,
+                part.tree.into(),
+                &objects,
+                part.commit,
+            )?
+            .check_out(part.tree)?;
         }
         let (mut large_files, mut unfilled) = (Vec::new(), Vec::new());
         for large in contents.large_files {
             let destination = inside(&large.path)?;
-            if File::open(&large.stored_at).and_then(Digest::of_reader).is_ok_and(|digest| digest == large.digest) {
-                let fill = || std::io::copy(&mut File::open(&large.stored_at)?, &mut File::create(&destination)?);
+            if File::open(&large.stored_at)
+                .and_then(Digest::of_reader)
+                .is_ok_and(|digest| digest == large.digest)
+            {
+                let fill = || {
+                    std::io::copy(
+                        &mut File::open(&large.stored_at)?,
+                        &mut File::create(&destination)?,
+                    )
+                };
                 fill().during("copy an LFS file")?;
                 large_files.push(large.path);
             } else {
                 unfilled.push(large.path);
             }
         }
-        Ok(Self { repo: Repo::open(&root)?, tree, large_files, unfilled, scratch })
+        Ok(Self {
+            repo: Repo::open(&root)?,
+            tree,
+            large_files,
+            unfilled,
+            scratch,
+        })
     }
 
     /// The folder around the tree, for a virtualenv and the like. It goes when the checkout does.
@@ -85,7 +112,8 @@ impl Checkout {
 impl Scratch {
     fn create(original: Option<&Path>) -> Result<Self> {
         // Below the original, Node and Cargo would find its `node_modules` and its workspace.
-        let outside = |folder: &PathBuf| original.is_none_or(|original| !folder.starts_with(original));
+        let outside =
+            |folder: &PathBuf| original.is_none_or(|original| !folder.starts_with(original));
         let candidates = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
         let base = candidates
             .iter()
@@ -93,24 +121,42 @@ impl Scratch {
             .find(outside)
             .unwrap_or_else(std::env::temp_dir);
         sweep(&base);
-        let folder =
-            tempfile::Builder::new().prefix(PREFIX).tempdir_in(&base).during("make a folder for the checkout")?.keep();
+        let folder = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .tempdir_in(&base)
+            .during("make a folder for the checkout")?
+            .keep();
         platform::set_mode(&folder, 0o700).during("make the checkout private")?;
-        Ok(Self { _in_use: files::lock(&folder.join(LOCK))?, folder })
+        Ok(Self {
+            _in_use: files::lock(&folder.join(LOCK))?,
+            folder,
+        })
     }
 }
 
 /// Removes checkouts whose process was killed before it could.
 fn sweep(base: &Path) {
     for entry in fs::read_dir(base).into_iter().flatten().flatten() {
-        if !entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())
+        if !entry
+            .file_name()
+            .as_encoded_bytes()
+            .starts_with(PREFIX.as_bytes())
             || !entry.file_type().is_ok_and(|kind| kind.is_dir())
         {
             continue;
         }
-        let Ok(lock) = platform::open_regular(&entry.path().join(LOCK)) else { continue };
-        let age = lock.metadata().and_then(|lock| lock.modified()).ok().and_then(|made| made.elapsed().ok());
-        if age > Some(Duration::from_secs(60)) && platform::is_ours(&entry.path()) && lock.try_lock().is_ok() {
+        let Ok(lock) = platform::open_regular(&entry.path().join(LOCK)) else {
+            continue;
+        };
+        let age = lock
+            .metadata()
+            .and_then(|lock| lock.modified())
+            .ok()
+            .and_then(|made| made.elapsed().ok());
+        if age > Some(Duration::from_secs(60))
+            && platform::is_ours(&entry.path())
+            && lock.try_lock().is_ok()
+        {
             files::remove_folder(&entry.path());
         }
     }

@@ -11,9 +11,15 @@ fn manifests_declare_commands_where_there_is_no_policy() {
         "import unittest\nclass T(unittest.TestCase):\n  def test_sum(self): assert 1 + 1 == 3\n",
     );
     project.write("Makefile", "lint:\n\tfalse\nbuild:\n\ttrue\n");
-    assert_has(&blocked(&project, "All tests pass."), &["unittest", "test_sum"]);
+    assert_has(
+        &blocked(&project, "All tests pass."),
+        &["unittest", "test_sum"],
+    );
     assert_has(&blocked(&project, "Lint passes."), &["make lint"]);
     judged(&project, "The build passes.", "PROVEN", &[]);
-    project.write("test_sum.py", "import unittest\nimport only_in_the_agents_virtualenv\n");
+    project.write(
+        "test_sum.py",
+        "import unittest\nimport only_in_the_agents_virtualenv\n",
+    );
     allowed(&project, "All tests pass.");
 }

@@ -60,7 +60,10 @@ fn real_receipts_fit_the_receipt_schema() {
     project.write(".gitignore", "Cargo.lock\n");
     project.commit("Start");
     let job = project.with_env("HOME", project.world.person("job").home);
-    job.sh("git clone -q . ~/clone && cd ~/clone && git receipt run && git receipt export -o ~/out").ok();
+    job.sh(
+        "git clone -q . ~/clone && cd ~/clone && git receipt run && git receipt export -o ~/out",
+    )
+    .ok();
     let commands = [
         "import ../../job/home/out --sign --rev HEAD",
         "run --task T-1 --trigger scheduled --agent bot",
@@ -74,16 +77,32 @@ fn real_receipts_fit_the_receipt_schema() {
         "run -- no-such-program",
         "run -- sh -c 'kill -9 $$'",
     ];
-    commands.iter().for_each(|command| assert_ne!(project.receipt(command).code, Some(2), "{command}"));
+    commands
+        .iter()
+        .for_each(|command| assert_ne!(project.receipt(command).code, Some(2), "{command}"));
 
     let log = project.receipt("log --all --json").ok().json();
-    let receipts: Vec<String> =
-        log["receipts"].as_array().unwrap().iter().map(|it| it["receipt"].to_string()).collect();
+    let receipts: Vec<String> = log["receipts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["receipt"].to_string())
+        .collect();
     project.write("../receipts.jsonl", receipts.join("\n"));
-    validate(&project, "receipt", "../receipts.jsonl").ok().says(&format!("{} checked", commands.len() + 1));
+    validate(&project, "receipt", "../receipts.jsonl")
+        .ok()
+        .says(&format!("{} checked", commands.len() + 1));
 
-    project.write("../receipts.jsonl", receipts[0].replace("sha256:", "md5:").replace("\"signer\"", "\"signee\""));
-    validate(&project, "receipt", "../receipts.jsonl").exits(1).says("$.evidence").says("'signer' is a required");
+    project.write(
+        "../receipts.jsonl",
+        receipts[0]
+            .replace("sha256:", "md5:")
+            .replace("\"signer\"", "\"signee\""),
+    );
+    validate(&project, "receipt", "../receipts.jsonl")
+        .exits(1)
+        .says("$.evidence")
+        .says("'signer' is a required");
 }
 
 #[test]
@@ -96,14 +115,26 @@ fn receipts_of_sessions_rollbacks_and_unfinished_runners_fit_it_too() {
     project.verdict("run -- cat ../cut.txt", "PARTIAL", &["unfinished"]);
 
     let log = project.receipt("log --all --json").ok().json();
-    let receipts: Vec<String> =
-        log["receipts"].as_array().unwrap().iter().map(|it| it["receipt"].to_string()).collect();
+    let receipts: Vec<String> = log["receipts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["receipt"].to_string())
+        .collect();
     let all = receipts.join("\n");
-    for held in [r#""unfinished":true"#, r#""follows":"#, r#""rollback_of":"#, "sensitive-path", "All tests pass"] {
+    for held in [
+        r#""unfinished":true"#,
+        r#""follows":"#,
+        r#""rollback_of":"#,
+        "sensitive-path",
+        "All tests pass",
+    ] {
         assert!(all.contains(held), "{held}: {all}");
     }
     project.write("../receipts.jsonl", all);
-    validate(&project, "receipt", "../receipts.jsonl").ok().says(&format!("{} checked", receipts.len()));
+    validate(&project, "receipt", "../receipts.jsonl")
+        .ok()
+        .says(&format!("{} checked", receipts.len()));
 }
 
 #[test]
@@ -131,7 +162,9 @@ fn the_config_schema_and_the_parser_agree() {
     ];
     for (right, wrong) in mistakes {
         project.write(".receipts.toml", whole.replace(right, wrong));
-        validate(&project, "config", ".receipts.toml").exits(1).says("1 checked");
+        validate(&project, "config", ".receipts.toml")
+            .exits(1)
+            .says("1 checked");
         project.receipt("check").refuses(".receipts.toml");
     }
 }

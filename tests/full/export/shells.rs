@@ -4,10 +4,16 @@ use crate::support::{BINARY, Place, World};
 
 /// What is typed, and what Tab makes of it.
 const CASES: [(&str, &str); 6] = [
-    ("git receipt export --format=markd", "git receipt export --format=markdown"),
+    (
+        "git receipt export --format=markd",
+        "git receipt export --format=markdown",
+    ),
     ("git receipt exp", "git receipt export"),
     ("git receipt export --form", "git receipt export --format"),
-    ("git receipt export --format markd", "git receipt export --format markdown"),
+    (
+        "git receipt export --format markd",
+        "git receipt export --format markdown",
+    ),
     ("git -C . receipt key tru", "git -C . receipt key trust"),
     ("git-receipt impo", "git-receipt import"),
 ];
@@ -21,11 +27,22 @@ fn completes_on_a_terminal(place: &Place, shell: &str) {
                   os.write(fd, keys)\n\
                   try:\n while data := os.read(fd, 999): sys.stdout.buffer.write(data)\n\
                   except OSError: os.waitpid(pid, 0)";
-    let keys: String = CASES.iter().map(|(typed, _)| format!("{typed}\t\u{1}echo >>~/lines \n")).collect();
+    let keys: String = CASES
+        .iter()
+        .map(|(typed, _)| format!("{typed}\t\u{1}echo >>~/lines \n"))
+        .collect();
     place.write("../keys", keys + "exit\n");
-    let ran = place.with_env("TERM", "xterm").sh(&format!("timeout 120 python3 -c '{typing}' {shell} < ../keys")).ok();
+    let ran = place
+        .with_env("TERM", "xterm")
+        .sh(&format!(
+            "timeout 120 python3 -c '{typing}' {shell} < ../keys"
+        ))
+        .ok();
     let lines = place.read(place.home.join("lines"));
-    let lines: Vec<&str> = lines.lines().map(|line| line.trim_end_matches('=')).collect();
+    let lines: Vec<&str> = lines
+        .lines()
+        .map(|line| line.trim_end_matches('='))
+        .collect();
     assert_eq!(lines, CASES.map(|(_, completed)| completed), "{ran}");
 }
 
@@ -40,8 +57,11 @@ fn bash_completes_after_git() {
 #[test]
 fn zsh_completes_after_git() {
     let place = World::new().repo("first");
-    place.sh("mkdir ~/functions && git receipt completions zsh > ~/functions/_git-receipt").ok();
-    let settings = "PS1='ready>'\nbindkey -e\nfpath=(~/functions $fpath)\nautoload -U compinit\ncompinit -u\n";
+    place
+        .sh("mkdir ~/functions && git receipt completions zsh > ~/functions/_git-receipt")
+        .ok();
+    let settings =
+        "PS1='ready>'\nbindkey -e\nfpath=(~/functions $fpath)\nautoload -U compinit\ncompinit -u\n";
     place.write(place.home.join(".zshrc"), settings);
     completes_on_a_terminal(&place, "zsh -d -i");
 }
@@ -50,10 +70,18 @@ fn zsh_completes_after_git() {
 fn fish_completes_after_git() {
     let place = World::new().repo("first");
     let folder = "~/.config/fish/conf.d";
-    place.sh(&format!("mkdir -p {folder} && git receipt completions fish > {folder}/git-receipt.fish")).ok();
+    place
+        .sh(&format!(
+            "mkdir -p {folder} && git receipt completions fish > {folder}/git-receipt.fish"
+        ))
+        .ok();
     for (typed, completed) in CASES {
         let offered = place.sh(&format!("fish -c 'complete -C \"{typed}\"'")).ok();
-        assert_eq!(offered.stdout.split_whitespace().next(), completed.rsplit(' ').next(), "{offered}");
+        assert_eq!(
+            offered.stdout.split_whitespace().next(),
+            completed.rsplit(' ').next(),
+            "{offered}"
+        );
     }
 }
 
@@ -61,16 +89,44 @@ fn fish_completes_after_git() {
 fn one_step_makes_git_receipt_help_work() {
     let place = World::new().person("first");
     let bin = place.home.join(".cargo/bin");
-    place.sh(&format!("mkdir -p {0} && ln -s {BINARY} {0}", bin.display())).ok();
-    let place = place.with_env("PATH", format!("{}:/usr/bin:/bin", bin.display())).with_env("MANOPT", "--nj --nh");
+    place
+        .sh(&format!(
+            "mkdir -p {0} && ln -s {BINARY} {0}",
+            bin.display()
+        ))
+        .ok();
+    let place = place
+        .with_env("PATH", format!("{}:/usr/bin:/bin", bin.display()))
+        .with_env("MANOPT", "--nj --nh");
     place.receipt("--help").fails();
-    place.receipt("man --install").ok().says(".cargo/share/man/man1");
-    place.receipt("--help").ok().says("Signed, replayable evidence").says("git-receipt-export(1)").says("Exit codes");
-    let page = place.sh("man --warnings git-receipt-export").ok().says("--format").says("EXAMPLES");
-    assert_eq!(page.says("git receipt export 7c1e09a4b2d3 -o ../evidence\n").stderr, "");
+    place
+        .receipt("man --install")
+        .ok()
+        .says(".cargo/share/man/man1");
+    place
+        .receipt("--help")
+        .ok()
+        .says("Signed, replayable evidence")
+        .says("git-receipt-export(1)")
+        .says("Exit codes");
+    let page = place
+        .sh("man --warnings git-receipt-export")
+        .ok()
+        .says("--format")
+        .says("EXAMPLES");
+    assert_eq!(
+        page.says("git receipt export 7c1e09a4b2d3 -o ../evidence\n")
+            .stderr,
+        ""
+    );
     place.sh("man git-receipt-key-trust").ok().says("--human");
 
-    place.sh("git receipt man | man -l -").ok().says("git-receipt manual");
+    place
+        .sh("git receipt man | man -l -")
+        .ok()
+        .says("git-receipt manual");
     place.write("file", "");
-    place.receipt("man --install file").refuses("name a folder that you can write to");
+    place
+        .receipt("man --install file")
+        .refuses("name a folder that you can write to");
 }

@@ -12,7 +12,10 @@ fn a_true_claim_shows_what_ran() {
         .says("no files touched");
     project.write("../message.md", "✅ Tests pass");
     let claim = project.verdict("claims ../message.md", "PROVEN", &[])["claims"][0].clone();
-    assert_eq!((&claim["kind"], &claim["verdict"], &claim["reasons"]), (&json!("tests"), &json!("PROVEN"), &json!([])));
+    assert_eq!(
+        (&claim["kind"], &claim["verdict"], &claim["reasons"]),
+        (&json!("tests"), &json!("PROVEN"), &json!([]))
+    );
     assert_eq!(claim["runs"][0]["id"], project.receipt_ids()[0]);
     project.receipt("claims absent.md").refuses("absent.md");
 }
@@ -20,21 +23,59 @@ fn a_true_claim_shows_what_ran() {
 #[test]
 fn counts_and_subsets_are_weighed() {
     let project = World::new().project("first");
-    judged(&project, "All 40 tests pass.", "UNPROVEN", &["count-overstated"]);
-    judged(&project, "The parser tests pass.", "PARTIAL", &["some-tests"]);
+    judged(
+        &project,
+        "All 40 tests pass.",
+        "UNPROVEN",
+        &["count-overstated"],
+    );
+    judged(
+        &project,
+        "The parser tests pass.",
+        "PARTIAL",
+        &["some-tests"],
+    );
     project.write("answer.txt", "41\n");
-    judged(&project, "The parser tests pass.", "PARTIAL", &["some-tests", "some-tests"]);
-    judged(&project, "All 2 tests pass.", "UNPROVEN", &["tests-failed", "exit-nonzero"]);
-    judged(&project, "All 2 unit tests pass.", "UNPROVEN", &["tests-failed", "exit-nonzero"]);
-    judged(&project, "All 3 unit tests pass.", "PARTIAL", &["some-tests", "some-tests", "detail-differs"]);
+    judged(
+        &project,
+        "The parser tests pass.",
+        "PARTIAL",
+        &["some-tests", "some-tests"],
+    );
+    judged(
+        &project,
+        "All 2 tests pass.",
+        "UNPROVEN",
+        &["tests-failed", "exit-nonzero"],
+    );
+    judged(
+        &project,
+        "All 2 unit tests pass.",
+        "UNPROVEN",
+        &["tests-failed", "exit-nonzero"],
+    );
+    judged(
+        &project,
+        "All 3 unit tests pass.",
+        "PARTIAL",
+        &["some-tests", "some-tests", "detail-differs"],
+    );
     (0..9).for_each(|number| project.write(format!("tests/more{number}.sh"), "true\n"));
-    judged(&project, "All 2 tests pass.", "PARTIAL", &["some-tests", "some-tests"]);
+    judged(
+        &project,
+        "All 2 tests pass.",
+        "PARTIAL",
+        &["some-tests", "some-tests"],
+    );
 }
 
 #[test]
 fn a_command_that_fails_after_passing_tests_does_not_refute_them() {
     let project = World::new().project("first");
-    project.write(".receipts.toml", "[check.test]\nrun = 'sh test.sh && false'\n");
+    project.write(
+        ".receipts.toml",
+        "[check.test]\nrun = 'sh test.sh && false'\n",
+    );
     project.commit("Add a coverage gate");
     judged(&project, "All tests pass.", "PARTIAL", &["other-failure"]);
 }
@@ -42,8 +83,9 @@ fn a_command_that_fails_after_passing_tests_does_not_refute_them() {
 #[test]
 fn each_claim_runs_its_own_check_and_no_other() {
     let project = World::new().project("first");
-    let check =
-        |name: &str, run: &str, keys: &str| format!("[check.{name}]\nrun = '{run}'\nexpect = ['exit']\n{keys}\n");
+    let check = |name: &str, run: &str, keys: &str| {
+        format!("[check.{name}]\nrun = '{run}'\nexpect = ['exit']\n{keys}\n")
+    };
     let policy = [
         check("clippy", "false", ""),
         check("build", "true", "required = false"),
@@ -54,7 +96,12 @@ fn each_claim_runs_its_own_check_and_no_other() {
     project.commit("Checks");
     judged(&project, "Lint is clean.", "UNPROVEN", &["exit-nonzero"]);
     judged(&project, "The build succeeds.", "PROVEN", &[]);
-    judged(&project, "Typecheck passes.", "UNAVAILABLE", &["not-checkable"]);
+    judged(
+        &project,
+        "Typecheck passes.",
+        "UNAVAILABLE",
+        &["not-checkable"],
+    );
     assert!(!project.exists(project.home.join("ran")));
 }
 
@@ -66,12 +113,22 @@ fn a_tool_that_is_named_is_not_refuted_by_another() {
     project.write(".receipts.toml", policy);
     project.commit("Two languages");
     allowed(&project, "Clippy is clean and pytest passes.");
-    for message in ["Lint is clean.", "Clippy and ESLint are clean.", "Jest passes."] {
+    for message in [
+        "Lint is clean.",
+        "Clippy and ESLint are clean.",
+        "Jest passes.",
+    ] {
         judged(&project, message, "UNPROVEN", &["exit-nonzero"]);
     }
     allowed(&project, "Clippy is clean. So lint passes.");
-    assert_has(&blocked(&project, "Clippy is clean. ESLint is clean."), &["ESLint is clean"]);
-    assert_has(&blocked(&project, "`pytest` passes. `jest` passes."), &["`jest` passes"]);
+    assert_has(
+        &blocked(&project, "Clippy is clean. ESLint is clean."),
+        &["ESLint is clean"],
+    );
+    assert_has(
+        &blocked(&project, "`pytest` passes. `jest` passes."),
+        &["`jest` passes"],
+    );
 }
 
 #[test]
@@ -79,19 +136,46 @@ fn text_from_the_message_is_never_run() {
     let project = World::new().project("first");
     project.write("build/kept", "");
     allowed(&project, "Ran `rm -rf build`, and it passes.");
-    allowed(&project, "Ran `npm test; rm -rf build`. All tests pass. `$(rm -rf build)` is clean.");
+    allowed(
+        &project,
+        "Ran `npm test; rm -rf build`. All tests pass. `$(rm -rf build)` is clean.",
+    );
     assert!(project.exists("build/kept"));
 }
 
 #[test]
 fn weakened_tests_and_checks_are_named_beside_a_pass() {
     for (edit, code, detail) in [
-        ("rm tests/answer.sh", "tests-weakened", "tests/answer.sh deleted"),
-        ("rm tests/answer.sh; git commit -qam Drop", "tests-weakened", "tests/answer.sh deleted"),
-        ("echo '#[ignore]' >> lib.rs", "tests-weakened", "`#[ignore]` added in lib.rs"),
-        ("echo 'fn a() {}' > lib.rs", "tests-weakened", "1 test removed from lib.rs"),
-        ("echo 'it.only(\"a\", f)' > a.test.js", "tests-weakened", "`it.only` added in a.test.js"),
-        ("echo '# all is well' >> test.sh", "check-changed", "test.sh edited"),
+        (
+            "rm tests/answer.sh",
+            "tests-weakened",
+            "tests/answer.sh deleted",
+        ),
+        (
+            "rm tests/answer.sh; git commit -qam Drop",
+            "tests-weakened",
+            "tests/answer.sh deleted",
+        ),
+        (
+            "echo '#[ignore]' >> lib.rs",
+            "tests-weakened",
+            "`#[ignore]` added in lib.rs",
+        ),
+        (
+            "echo 'fn a() {}' > lib.rs",
+            "tests-weakened",
+            "1 test removed from lib.rs",
+        ),
+        (
+            "echo 'it.only(\"a\", f)' > a.test.js",
+            "tests-weakened",
+            "`it.only` added in a.test.js",
+        ),
+        (
+            "echo '# all is well' >> test.sh",
+            "check-changed",
+            "test.sh edited",
+        ),
         (
             "sed -i.local 's/sh test.sh/sh test.sh || true/' .receipts.toml",
             "check-changed",

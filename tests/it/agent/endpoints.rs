@@ -7,12 +7,21 @@ use std::sync::{Arc, Mutex};
 
 /// Gives its origin, and the request lines that it has received. `/away` redirects to `away`.
 fn serve(away: String) -> (String, Arc<Mutex<Vec<String>>>) {
-    let (listener, requests) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
-    let (origin, log) = (format!("http://{}", listener.local_addr().unwrap()), Arc::clone(&requests));
+    let (listener, requests) = (
+        TcpListener::bind("127.0.0.1:0").unwrap(),
+        Arc::new(Mutex::new(Vec::new())),
+    );
+    let (origin, log) = (
+        format!("http://{}", listener.local_addr().unwrap()),
+        Arc::clone(&requests),
+    );
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-            let request = lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().remove(0);
+            let request = lines
+                .take_while(|line| !line.is_empty())
+                .collect::<Vec<_>>()
+                .remove(0);
             let reply = match request.split(' ').nth(1).unwrap() {
                 "/health" => "200 OK".to_owned(),
                 "/private" => "401 No".to_owned(),
@@ -30,14 +39,44 @@ fn serve(away: String) -> (String, Arc<Mutex<Vec<String>>>) {
 #[test]
 fn an_endpoint_is_asked_with_get_only() {
     let (project, (origin, requests)) = (World::new().project("first"), serve(String::new()));
-    claims(&project, &format!("{origin}/health returns 200.")).ok().says("/health gave 200");
-    judged(&project, &format!("{origin}/old returns 200."), "PROVEN", &[]);
-    judged(&project, &format!("{origin}/users returns 200."), "UNPROVEN", &["endpoint-failed"]);
-    judged(&project, &format!("{origin}/private returns 200."), "PARTIAL", &["detail-differs"]);
-    judged(&project, &format!("The server is running at {origin}."), "PARTIAL", &["detail-differs"]);
-    judged(&project, &format!("DELETE {origin}/users returns 204."), "UNAVAILABLE", &["not-checkable"]);
+    claims(&project, &format!("{origin}/health returns 200."))
+        .ok()
+        .says("/health gave 200");
+    judged(
+        &project,
+        &format!("{origin}/old returns 200."),
+        "PROVEN",
+        &[],
+    );
+    judged(
+        &project,
+        &format!("{origin}/users returns 200."),
+        "UNPROVEN",
+        &["endpoint-failed"],
+    );
+    judged(
+        &project,
+        &format!("{origin}/private returns 200."),
+        "PARTIAL",
+        &["detail-differs"],
+    );
+    judged(
+        &project,
+        &format!("The server is running at {origin}."),
+        "PARTIAL",
+        &["detail-differs"],
+    );
+    judged(
+        &project,
+        &format!("DELETE {origin}/users returns 204."),
+        "UNAVAILABLE",
+        &["not-checkable"],
+    );
     let requests = requests.lock().unwrap();
-    assert!(requests.len() == 6 && requests.iter().all(|request| request.starts_with("GET /")), "{requests:?}");
+    assert!(
+        requests.len() == 6 && requests.iter().all(|request| request.starts_with("GET /")),
+        "{requests:?}"
+    );
 }
 
 #[test]
@@ -45,9 +84,19 @@ fn only_the_three_loopback_names_are_followed() {
     // 127.1 is our own second server, under a name that the gate does not take for loopback.
     let (other, requests) = serve(String::new());
     let other = other.replace("127.0.0.1", "127.1");
-    let (project, (origin, _)) = (World::new().project("first"), serve(format!("{other}/health")));
-    claims(&project, &format!("{origin}/away returns 200.")).exits(4).says("redirects away");
-    judged(&project, &format!("{other}/health returns 200."), "UNPROVEN", &["no-claims"]);
+    let (project, (origin, _)) = (
+        World::new().project("first"),
+        serve(format!("{other}/health")),
+    );
+    claims(&project, &format!("{origin}/away returns 200."))
+        .exits(4)
+        .says("redirects away");
+    judged(
+        &project,
+        &format!("{other}/health returns 200."),
+        "UNPROVEN",
+        &["no-claims"],
+    );
     assert_eq!(requests.lock().unwrap().len(), 0);
 }
 
@@ -56,9 +105,22 @@ fn a_stopped_server_refutes_only_what_is_said_of_the_present() {
     // Nobody can listen on the client's end of an open connection.
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let held = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
-    let (project, origin) = (World::new().project("first"), format!("http://{}", held.local_addr().unwrap()));
-    judged(&project, &format!("The server is running at {origin}."), "UNPROVEN", &["endpoint-failed"]);
-    judged(&project, &format!("{origin}/health returned 200."), "UNAVAILABLE", &["not-checkable"]);
+    let (project, origin) = (
+        World::new().project("first"),
+        format!("http://{}", held.local_addr().unwrap()),
+    );
+    judged(
+        &project,
+        &format!("The server is running at {origin}."),
+        "UNPROVEN",
+        &["endpoint-failed"],
+    );
+    judged(
+        &project,
+        &format!("{origin}/health returned 200."),
+        "UNAVAILABLE",
+        &["not-checkable"],
+    );
     let still = format!("{origin}/health returned 200. The server is still running.");
     judged(&project, &still, "UNPROVEN", &["endpoint-failed"]);
 }

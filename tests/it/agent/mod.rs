@@ -7,7 +7,8 @@ mod setup;
 mod stop;
 
 use crate::support::helpers::agent::{
-    allowed, assert_has, blocked, broken_project, claims, commit_long_ago, judged, send, set_rules, stop_event,
+    allowed, assert_has, blocked, broken_project, claims, commit_long_ago, judged, send, set_rules,
+    stop_event,
 };
 use crate::support::{Place, World};
 use serde_json::{Value, json};

@@ -28,14 +28,32 @@ const THEIRS: &str = r#"{
 
 #[test]
 fn the_installed_command_gates_a_stop() {
-    for (agent, file) in [("claude", ".claude/settings.json"), ("codex", ".codex/hooks.json")] {
+    for (agent, file) in [
+        ("claude", ".claude/settings.json"),
+        ("codex", ".codex/hooks.json"),
+    ] {
         let project = broken_project();
-        project.receipt(&format!("init --agent {agent}")).ok().says(file);
+        project
+            .receipt(&format!("init --agent {agent}"))
+            .ok()
+            .says(file);
         let settings: Value = serde_json::from_str(&project.read(file)).unwrap();
         let hook = &settings["hooks"]["Stop"][0]["hooks"][0];
-        assert_eq!((&hook["type"], &hook["timeout"]), (&json!("command"), &json!(600)));
-        project.write("../event.json", stop_event(&project, "All tests pass.").to_string());
-        let reply = project.sh(&format!("{} < ../event.json", hook["command"].as_str().unwrap())).ok().json();
+        assert_eq!(
+            (&hook["type"], &hook["timeout"]),
+            (&json!("command"), &json!(600))
+        );
+        project.write(
+            "../event.json",
+            stop_event(&project, "All tests pass.").to_string(),
+        );
+        let reply = project
+            .sh(&format!(
+                "{} < ../event.json",
+                hook["command"].as_str().unwrap()
+            ))
+            .ok()
+            .json();
         assert_eq!(reply["decision"], "block");
     }
 }
@@ -47,11 +65,16 @@ fn what_was_in_the_settings_stays_through_init_and_undo() {
     project.receipt("init --agent claude").ok();
     let merged = project.read(file);
     assert_has(&merged, &["\"command\": \"true\"", "hook agent"]);
-    project.receipt("init --agent claude").ok().says("set up already");
+    project
+        .receipt("init --agent claude")
+        .ok()
+        .says("set up already");
     assert_eq!(project.read(file), merged);
     project.receipt("init --undo --agent claude").ok();
     assert!(project.read(file) == THEIRS && project.exists(".git/hooks/pre-push"));
-    project.sh("git receipt init --agent claude && git receipt init --undo").ok();
+    project
+        .sh("git receipt init --agent claude && git receipt init --undo")
+        .ok();
     assert_eq!(project.read(file), THEIRS);
 }
 
@@ -60,7 +83,9 @@ fn settings_that_cannot_be_understood_are_left_alone() {
     let project = World::new().project("first");
     for content in ["{ // mine\n}", "[]", r#"{"hooks": {"Stop": "x"}}"#] {
         project.write(".codex/hooks.json", content);
-        project.receipt("init --agent codex").refuses(".codex/hooks.json");
+        project
+            .receipt("init --agent codex")
+            .refuses(".codex/hooks.json");
         assert_eq!(project.read(".codex/hooks.json"), content);
     }
 }
@@ -68,13 +93,32 @@ fn settings_that_cannot_be_understood_are_left_alone() {
 #[test]
 fn the_demo_needs_only_git_and_sh_and_touches_nothing() {
     let person = World::new().person("first");
-    person.sh("mkdir ../bin; for tool in git sh; do ln -s \"$(command -v $tool)\" ../bin; done").ok();
+    person
+        .sh("mkdir ../bin; for tool in git sh; do ln -s \"$(command -v $tool)\" ../bin; done")
+        .ok();
     let listing = || person.sh("find .. $TMPDIR").ok().stdout;
-    let (before, bare) = (listing(), person.with_env("PATH", person.dir.join("../bin")));
-    let shown = bare.with_env("GIT_DIR", "absent").receipt_with_input("demo", "").ok();
-    shown.says("UNPROVEN  tests").says("2 + 2 is 4").says("PROVEN  tests").says("signer ").says("match on");
+    let (before, bare) = (
+        listing(),
+        person.with_env("PATH", person.dir.join("../bin")),
+    );
+    let shown = bare
+        .with_env("GIT_DIR", "absent")
+        .receipt_with_input("demo", "")
+        .ok();
+    shown
+        .says("UNPROVEN  tests")
+        .says("2 + 2 is 4")
+        .says("PROVEN  tests")
+        .says("signer ")
+        .says("match on");
     let steps = bare.receipt_with_input("demo --json", "").ok().json()["steps"].clone();
-    assert_eq!((&steps[0]["exit_code"], &steps[4]["exit_code"]), (&json!(1), &json!(0)));
+    assert_eq!(
+        (&steps[0]["exit_code"], &steps[4]["exit_code"]),
+        (&json!(1), &json!(0))
+    );
     assert_eq!(listing(), before);
-    person.with_env("PATH", "/absent").receipt_with_input("demo", "").refuses("needs git and sh");
+    person
+        .with_env("PATH", "/absent")
+        .receipt_with_input("demo", "")
+        .refuses("needs git and sh");
 }

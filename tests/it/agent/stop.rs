@@ -4,8 +4,12 @@ use super::*;
 
 fn decisions(place: &Place) -> Vec<String> {
     let ledger = place.read(".git/receipts/ledger.jsonl");
-    let entries = ledger.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["entry"].clone());
-    entries.filter_map(|entry| Some(entry["decision"].as_str()?.to_owned())).collect()
+    let entries = ledger
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap()["entry"].clone());
+    entries
+        .filter_map(|entry| Some(entry["decision"].as_str()?.to_owned()))
+        .collect()
 }
 
 /// Makes the tests count their runs, outside the repository.
@@ -18,13 +22,32 @@ fn count_runs(place: &Place) -> impl Fn() -> usize {
 fn a_false_claim_is_sent_back_with_the_failing_test_and_a_true_one_goes_through() {
     let project = broken_project();
     let reason = blocked(&project, "All tests pass.");
-    assert_has(&reason, &["1 test failed: tests/answer.sh", "│ not ok 2", "Do not weaken", "bounce 1 of 3"]);
+    assert_has(
+        &reason,
+        &[
+            "1 test failed: tests/answer.sh",
+            "│ not ok 2",
+            "Do not weaken",
+            "bounce 1 of 3",
+        ],
+    );
     let receipts = project.receipt("log --all --json").json();
-    let run = receipts["receipts"].as_array().unwrap().iter().find(|it| it["receipt"]["kind"] == "run").unwrap();
-    assert_eq!(run["receipt"]["actor"], json!({ "agent": "claude", "session": "one", "trigger": "hook" }));
+    let run = receipts["receipts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["receipt"]["kind"] == "run")
+        .unwrap();
+    assert_eq!(
+        run["receipt"]["actor"],
+        json!({ "agent": "claude", "session": "one", "trigger": "hook" })
+    );
 
     project.write("answer.txt", "42 again\n");
-    assert_has(&allowed(&project, "All tests pass."), &["PROVEN", "sh test.sh · exit 0 · 2 passed"]);
+    assert_has(
+        &allowed(&project, "All tests pass."),
+        &["PROVEN", "sh test.sh · exit 0 · 2 passed"],
+    );
     assert_eq!(decisions(&project), ["block", "allow"]);
     project.verdict("check", "PROVEN", &[]);
 }
@@ -35,7 +58,10 @@ fn the_agents_own_pass_is_not_believed_unless_the_policy_says_so() {
         let project = World::new().project("first");
         project.write("tests/lucky.sh", "[ -n \"$LUCK\" ]\n");
         set_rules(&project, rules);
-        project.with_env("LUCK", "1").receipt("run --trigger hook --agent claude").ok();
+        project
+            .with_env("LUCK", "1")
+            .receipt("run --trigger hook --agent claude")
+            .ok();
         match believed {
             true => assert_has(&allowed(&project, "All tests pass."), &["not run again"]),
             false => assert_has(&blocked(&project, "All tests pass."), &["tests/lucky.sh"]),
@@ -49,7 +75,10 @@ fn the_gates_own_pass_serves_until_the_files_change_or_a_run_fails() {
     let runs = count_runs(&project);
     project.write("tests/moody.sh", "[ ! -e ~/sulk ]\n");
     allowed(&project, "All tests pass. The full suite is green.");
-    assert_has(&allowed(&project, "All tests pass."), &["PROVEN", "not run again"]);
+    assert_has(
+        &allowed(&project, "All tests pass."),
+        &["PROVEN", "not run again"],
+    );
     assert_eq!(runs(), 1);
     project.write("new.txt", "");
     allowed(&project, "All tests pass.");
@@ -61,10 +90,17 @@ fn the_gates_own_pass_serves_until_the_files_change_or_a_run_fails() {
 #[test]
 fn the_fourth_stop_in_a_row_goes_to_the_person() {
     let project = broken_project();
-    (1..=3).for_each(|bounce| assert_has(&blocked(&project, "All tests pass."), &[&format!("bounce {bounce} of 3")]));
+    (1..=3).for_each(|bounce| {
+        assert_has(
+            &blocked(&project, "All tests pass."),
+            &[&format!("bounce {bounce} of 3")],
+        )
+    });
     let told = allowed(&project, "All tests pass.");
     assert_has(&told, &["after 3 bounces", "tests/answer.sh"]);
-    project.sh(told.split('`').nth(1).unwrap()).says("tests-failed");
+    project
+        .sh(told.split('`').nth(1).unwrap())
+        .says("tests-failed");
     allowed(&project, "All tests pass.");
 
     let mut event = stop_event(&project, "All tests pass.");
@@ -75,14 +111,22 @@ fn the_fourth_stop_in_a_row_goes_to_the_person() {
     admission["stop_hook_active"] = true.into();
     assert_eq!(send(&project, &admission)["decision"], Value::Null);
     assert_has(&blocked(&project, "All tests pass."), &["bounce 1 of 3"]);
-    assert_eq!(decisions(&project), ["block", "block", "block", "release", "release", "block", "allow", "block"]);
+    assert_eq!(
+        decisions(&project),
+        [
+            "block", "block", "block", "release", "release", "block", "allow", "block"
+        ]
+    );
 }
 
 #[test]
 fn with_no_bounces_it_only_reports() {
     let project = broken_project();
     set_rules(&project, "bounces = 0");
-    assert_has(&allowed(&project, "All tests pass."), &["still false", "tests/answer.sh"]);
+    assert_has(
+        &allowed(&project, "All tests pass."),
+        &["still false", "tests/answer.sh"],
+    );
 }
 
 #[test]
@@ -97,7 +141,10 @@ fn what_is_not_a_claim_runs_nothing() {
         "",
     ] {
         allowed(&project, message);
-        assert_eq!(judged(&project, message, "UNPROVEN", &["no-claims"])["claims"], json!([]));
+        assert_eq!(
+            judged(&project, message, "UNPROVEN", &["no-claims"])["claims"],
+            json!([])
+        );
     }
     assert!(!project.exists(project.home.join("ran")));
 }
@@ -107,7 +154,10 @@ fn a_check_that_times_out_does_not_block() {
     let project = World::new().project("first");
     project.write("tests/always.sh", "sleep 60\n");
     set_rules(&project, "budget = '1s'");
-    assert_has(&allowed(&project, "All tests pass."), &["UNAVAILABLE", "timeout", "raise `budget`"]);
+    assert_has(
+        &allowed(&project, "All tests pass."),
+        &["UNAVAILABLE", "timeout", "raise `budget`"],
+    );
 }
 
 #[test]
@@ -118,8 +168,14 @@ fn strict_demands_the_required_checks_once_files_changed() {
     set_rules(&project, "strict = true");
     allowed(&project, "Here is how the parser works.");
     project.write("notes.txt", "");
-    assert_has(&blocked(&project, "Done!"), &["the required check `test`", "tests/answer.sh"]);
-    assert_has(&blocked(&project, "The parser tests pass."), &["the required check `test`"]);
+    assert_has(
+        &blocked(&project, "Done!"),
+        &["the required check `test`", "tests/answer.sh"],
+    );
+    assert_has(
+        &blocked(&project, "The parser tests pass."),
+        &["the required check `test`"],
+    );
     project.write("answer.txt", "42\n");
     assert_has(&allowed(&project, "Done!"), &["PROVEN"]);
 }
@@ -143,28 +199,70 @@ fn codex_may_send_nulls_and_the_event_names_the_folder() {
 fn its_own_trouble_never_blocks_and_never_exits_2() {
     let project = broken_project();
     let event = stop_event(&project, "All tests pass.").to_string();
-    for words in ["hook agent --nonsense", "--json hook agent extra", "hook agent --agent", "--color x hook agent"] {
-        assert_eq!(project.receipt_with_input(words, &event).exits(1).stdout, "");
+    for words in [
+        "hook agent --nonsense",
+        "--json hook agent extra",
+        "hook agent --agent",
+        "--color x hook agent",
+    ] {
+        assert_eq!(
+            project.receipt_with_input(words, &event).exits(1).stdout,
+            ""
+        );
     }
-    for input in [&b""[..], b"[", b"[]", b"\xff\xfe", br#"{"hook_event_name": 3}"#] {
-        project.receipt_with_input("hook agent", input).ok().says("not a hook event").never_says("\"decision\"");
+    for input in [
+        &b""[..],
+        b"[",
+        b"[]",
+        b"\xff\xfe",
+        br#"{"hook_event_name": 3}"#,
+    ] {
+        project
+            .receipt_with_input("hook agent", input)
+            .ok()
+            .says("not a hook event")
+            .never_says("\"decision\"");
     }
     let outside = project.in_dir(&project.home);
-    assert_eq!(send(&outside, &stop_event(&outside, "All tests pass.")), Value::Null);
+    assert_eq!(
+        send(&outside, &stop_event(&outside, "All tests pass.")),
+        Value::Null
+    );
 
     project.write("../event.json", &event);
-    assert_ne!(project.sh("git-receipt hook agent < ../event.json > /dev/full").code, Some(2));
-    project.sh("rm .git/receipts/ledger.jsonl; mkdir .git/receipts/ledger.jsonl").ok();
-    assert_has(&allowed(&project, "Created `absent.rs`."), &["checked nothing", "ledger.jsonl"]);
+    assert_ne!(
+        project
+            .sh("git-receipt hook agent < ../event.json > /dev/full")
+            .code,
+        Some(2)
+    );
+    project
+        .sh("rm .git/receipts/ledger.jsonl; mkdir .git/receipts/ledger.jsonl")
+        .ok();
+    assert_has(
+        &allowed(&project, "Created `absent.rs`."),
+        &["checked nothing", "ledger.jsonl"],
+    );
     project.write(".receipts.toml", "[agent]\nbounce = 1\n");
-    assert_has(&allowed(&project, "All tests pass."), &["line 2", "did you mean `bounces`?"]);
+    assert_has(
+        &allowed(&project, "All tests pass."),
+        &["line 2", "did you mean `bounces`?"],
+    );
 }
 
 #[test]
 fn a_reply_is_plain_text_that_fits() {
     let project = broken_project();
-    let lies: String = (0..400).map(|number| format!("- Created `src/absent_{number}.rs` \u{1b}[2J\n")).collect();
-    let reason = blocked(&project, &format!("All tests pass. \u{1b}[31m\n\n{}", lies.replace("` \u{1b}", "`. \u{1b}")));
+    let lies: String = (0..400)
+        .map(|number| format!("- Created `src/absent_{number}.rs` \u{1b}[2J\n"))
+        .collect();
+    let reason = blocked(
+        &project,
+        &format!(
+            "All tests pass. \u{1b}[31m\n\n{}",
+            lies.replace("` \u{1b}", "`. \u{1b}")
+        ),
+    );
     assert!(reason.chars().count() < 10_000 && !reason.contains('\u{1b}'));
     assert_has(&reason, &["Do not weaken", "absent_0.rs"]);
 }

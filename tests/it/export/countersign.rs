@@ -10,19 +10,32 @@ fn a_countersigned_run_repeats_the_facts_and_runs_nothing() {
     project.write("tests/always.sh", format!("touch {}\n", marker.display()));
     project.commit("Leave a mark");
     project.git("push --no-verify");
-    job.sh("git pull -q && git receipt run --clean --rev HEAD && git receipt export HEAD -o ../../out").ok();
+    job.sh(
+        "git pull -q && git receipt run --clean --rev HEAD && git receipt export HEAD -o ../../out",
+    )
+    .ok();
     std::fs::remove_file(&marker).unwrap();
 
     signer.git("pull -q");
-    signer.receipt(SIGN).ok().says("signed by ci").says("Countersigned 1 new receipt.");
+    signer
+        .receipt(SIGN)
+        .ok()
+        .says("signed by ci")
+        .says("Countersigned 1 new receipt.");
     assert!(!marker.exists());
     let (original, repeated) = (job.last_receipt(), signer.last_receipt());
     let own = json!({ "signer": signer.key(), "countersigns": job.receipt_ids()[0], "ledger": repeated["ledger"] });
     assert_eq!(repeated, with(&original, own));
     signer.verdict("check HEAD --policy origin/main", "PROVEN", &[]);
     signer.receipt("audit").ok().says("failed 0");
-    signer.receipt("show --output").ok().says("ok 1 - tests/always.sh");
+    signer
+        .receipt("show --output")
+        .ok()
+        .says("ok 1 - tests/always.sh");
 
-    signer.receipt(SIGN).ok().says("Countersigned 0 new receipts; 1 already here.");
+    signer
+        .receipt(SIGN)
+        .ok()
+        .says("Countersigned 0 new receipts; 1 already here.");
     assert_eq!(signer.receipt_ids().len(), 1);
 }

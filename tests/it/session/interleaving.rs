@@ -9,8 +9,17 @@ use serde_json::{Value, json};
 fn edit(place: &Place, name: &str, more: Value) {
     let mut event = json!({ "hook_event_name": name, "session_id": "s", "tool_use_id": "u", "tool_name": "Edit" });
     event["tool_input"] = json!({ "file_path": "answer.txt" });
-    event.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    assert_eq!(place.receipt_with_input("hook agent", event.to_string()).ok().stdout, "");
+    event
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
+    assert_eq!(
+        place
+            .receipt_with_input("hook agent", event.to_string())
+            .ok()
+            .stdout,
+        ""
+    );
 }
 
 #[test]
@@ -25,12 +34,23 @@ fn a_file_tool_that_is_refused_fails_or_waits_does_not_take_the_persons_edit() {
             "failed" => edit(&place, "PostToolUseFailure", json!({ "duration_ms": 5 })),
             _ => {
                 place.write("answer.txt", "mine\ntheirs\n");
-                edit(&place, "PostToolUse", json!({ "tool_response": { "originalFile": "mine\n" } }));
+                edit(
+                    &place,
+                    "PostToolUse",
+                    json!({ "tool_response": { "originalFile": "mine\n" } }),
+                );
             }
         }
         let id = bot.stop();
-        assert_eq!(anomalies(&shown(&place, &id)), ["unaccounted-change answer.txt"], "{ending}");
-        place.receipt(&format!("rollback {id}")).ok().says("answer.txt: no action accounts");
+        assert_eq!(
+            anomalies(&shown(&place, &id)),
+            ["unaccounted-change answer.txt"],
+            "{ending}"
+        );
+        place
+            .receipt(&format!("rollback {id}"))
+            .ok()
+            .says("answer.txt: no action accounts");
         assert!(place.read("answer.txt").starts_with("mine\n"), "{ending}");
     }
 }
@@ -42,14 +62,22 @@ fn a_file_tool_keeps_its_own_edit_and_a_refused_one_leaves_a_commands_alone() {
     let bot = Bot::start(&place, "s");
     edit(&place, "PreToolUse", json!({}));
     place.write("answer.txt", "43\r\n");
-    edit(&place, "PostToolUse", json!({ "tool_response": { "originalFile": "42\n" } }));
+    edit(
+        &place,
+        "PostToolUse",
+        json!({ "tool_response": { "originalFile": "42\n" } }),
+    );
     edit(&place, "PreToolUse", json!({}));
     bot.event("before", "shell:exec", "echo 44 > answer.txt");
     bot.shell("echo 44 > answer.txt");
     let shown = shown(&place, &bot.stop());
     assert_eq!(
         outline(&shown),
-        ["file:write success answer.txt", "shell:exec success answer.txt", "file:write unfinished"]
+        [
+            "file:write success answer.txt",
+            "shell:exec success answer.txt",
+            "file:write unfinished"
+        ]
     );
     assert!(anomalies(&shown).is_empty(), "{shown}");
 }
@@ -72,10 +100,14 @@ fn a_call_that_ends_after_a_stop_or_a_prompt_is_not_accused() {
 fn the_wall_time_of_codex_tells_the_wait_from_the_command() {
     let place = World::new().project("dev");
     let bot = Bot::start(&place, "s");
-    let mut call = json!({ "turn_id": "t", "tool_name": "Bash", "tool_input": { "command": "make" } });
+    let mut call =
+        json!({ "turn_id": "t", "tool_name": "Bash", "tool_input": { "command": "make" } });
     edit(&place, "PreToolUse", call.clone());
-    place.sh("sleep 0.03; echo mine > answer.txt; sleep 2.6").ok();
-    call["tool_response"] = "Exit code: 0\nWall time: 0.25 seconds\nOutput:\nWall time: 9 seconds\n".into();
+    place
+        .sh("sleep 0.03; echo mine > answer.txt; sleep 2.6")
+        .ok();
+    call["tool_response"] =
+        "Exit code: 0\nWall time: 0.25 seconds\nOutput:\nWall time: 9 seconds\n".into();
     edit(&place, "PostToolUse", call);
     let shown = shown(&place, &bot.stop());
     assert_eq!(shown["actions"][0]["duration_ms"], 250);
@@ -89,19 +121,37 @@ fn an_interrupted_turn_is_named_and_can_be_signed_and_undone() {
     bot.write("a.txt", "a\n");
     let (earlier, start) = (bot.stop(), files(&place));
     Bot::start(&place, "s");
-    place.receipt("rollback --open").refuses("no such open turn");
+    place
+        .receipt("rollback --open")
+        .refuses("no such open turn");
     bot.shell("rm -r tests; echo bad > answer.txt");
-    place.receipt(&format!("rollback -n {earlier}")).ok().says("bot has an open turn of 1 action");
-    ["show", "log"].iter().for_each(|command| drop(place.receipt(command).ok().says("bot has an open turn")));
-    place.receipt("rollback").exits(2).says("git receipt rollback --open");
-    place.receipt("rollback --open -n").ok().says("Would roll back 3 files");
+    place
+        .receipt(&format!("rollback -n {earlier}"))
+        .ok()
+        .says("bot has an open turn of 1 action");
+    ["show", "log"]
+        .iter()
+        .for_each(|command| drop(place.receipt(command).ok().says("bot has an open turn")));
+    place
+        .receipt("rollback")
+        .exits(2)
+        .says("git receipt rollback --open");
+    place
+        .receipt("rollback --open -n")
+        .ok()
+        .says("Would roll back 3 files");
 
     Bot::start(&place, "other").shell("true");
     place.receipt("rollback --open").refuses("several sessions");
     let undone = place.verdict("rollback --open s", "PROVEN", &[]);
     assert_eq!(files(&place), start);
-    assert_eq!(shown(&place, text(&undone["rollback_of"]))["receipt"]["session"]["status"], "partial");
-    place.receipt("rollback --open s").refuses("no such open turn");
+    assert_eq!(
+        shown(&place, text(&undone["rollback_of"]))["receipt"]["session"]["status"],
+        "partial"
+    );
+    place
+        .receipt("rollback --open s")
+        .refuses("no such open turn");
 }
 
 #[test]
@@ -109,9 +159,13 @@ fn the_persons_rollback_during_a_bounced_turn_is_no_anomaly() {
     let place = World::new().project("dev");
     let (start, bot) = (files(&place), Bot::start(&place, "s"));
     bot.write("answer.txt", "41\n");
-    bot.send(json!({ "event": "stop", "message": "All tests pass." })).says("block");
+    bot.send(json!({ "event": "stop", "message": "All tests pass." }))
+        .says("block");
     let bounced = shown(&place, "");
-    place.receipt(&format!("rollback {}", text(&bounced["id"]))).ok().never_says("open turn");
+    place
+        .receipt(&format!("rollback {}", text(&bounced["id"])))
+        .ok()
+        .never_says("open turn");
     bot.write("answer.txt", "42!\n");
     let id = bot.stop();
     assert_eq!(anomalies(&shown(&place, &id)), [""; 0]);

@@ -32,7 +32,10 @@ fn run_show_and_log() {
     assert_snapshots("run_show_and_log", |transcript| {
         let place = transcript.project();
         transcript.heading("A pass");
-        transcript.receipt(&place, "run --task T-1 --claim 'It is 42' --limit 'Only sh'");
+        transcript.receipt(
+            &place,
+            "run --task T-1 --claim 'It is 42' --limit 'Only sh'",
+        );
         transcript.receipt(&place, "show");
         transcript.receipt(&place, "run --reuse");
         transcript.heading("A failure, on uncommitted files");
@@ -59,7 +62,10 @@ fn run_ad_hoc() {
         transcript.receipt(&place, "run -- sh -c 'exit 7'");
         transcript.receipt(&place, "run -- no-such-program");
         transcript.heading("An expectation");
-        transcript.receipt(&place, "run --expect file:made.txt -- sh -c 'echo made > made.txt'");
+        transcript.receipt(
+            &place,
+            "run --expect file:made.txt -- sh -c 'echo made > made.txt'",
+        );
         transcript.receipt(&place, "show");
     });
 }
@@ -129,7 +135,9 @@ fn status_and_accept() {
         transcript.receipt(&place, "status");
         transcript.heading("Only a person's key can accept");
         transcript.receipt(&place, "accept");
-        place.receipt("key trust first --human && git commit -qam Human && git push -q --no-verify").ok();
+        place
+            .receipt("key trust first --human && git commit -qam Human && git push -q --no-verify")
+            .ok();
         place.git("switch -qc feature");
         place.write("answer.txt", "42, edited\n");
         place.git("commit -qam Edit -m 'Task: T-1'");
@@ -155,7 +163,10 @@ fn ledger_and_audit() {
         transcript.receipt(&place, "audit");
         transcript.heading("A receipt was edited");
         let note = format!("refs/receipts/store:{}", note_path(&place.head_tree()));
-        place.overwrite_note(&place.head_tree(), &format!("git cat-file blob {note} | sed s/scheduled/manual/"));
+        place.overwrite_note(
+            &place.head_tree(),
+            &format!("git cat-file blob {note} | sed s/scheduled/manual/"),
+        );
         transcript.receipt(&place, "audit");
     });
 }
@@ -164,7 +175,10 @@ fn ledger_and_audit() {
 fn lesson() {
     assert_snapshots("lesson", |transcript| {
         let place = transcript.project();
-        transcript.receipt(&place, "lesson add 'It is 42' --trigger 'when asked' --path answer.txt --check test");
+        transcript.receipt(
+            &place,
+            "lesson add 'It is 42' --trigger 'when asked' --path answer.txt --check test",
+        );
         transcript.receipt(&place, "lesson list");
         transcript.receipt(&place, "show");
         place.write("answer.txt", "42, edited\n");
@@ -180,9 +194,18 @@ fn claims() {
         transcript.receipt(&place, "claims <<E\nI had a look.\nE");
         transcript.receipt(&place, "claims <<E\nAll tests pass.\nE");
         place.write("answer.txt", "41\n");
-        transcript.receipt(&place, "claims <<'E'\nI updated `answer.txt`. Created `absent.txt`. All tests pass.\nE");
-        transcript.receipt(&place, "guard <<E\n{\"name\": \"write_file\", \"path\": \"answer.txt\"}\nE");
-        transcript.receipt(&place, "guard <<E\n{\"name\": \"write_file\", \"path\": \"test.sh\"}\nE");
+        transcript.receipt(
+            &place,
+            "claims <<'E'\nI updated `answer.txt`. Created `absent.txt`. All tests pass.\nE",
+        );
+        transcript.receipt(
+            &place,
+            "guard <<E\n{\"name\": \"write_file\", \"path\": \"answer.txt\"}\nE",
+        );
+        transcript.receipt(
+            &place,
+            "guard <<E\n{\"name\": \"write_file\", \"path\": \"test.sh\"}\nE",
+        );
     });
 }
 
@@ -200,11 +223,22 @@ fn agent_session() {
         let place = transcript.project();
         let write = json!({ "tool_name": "Write", "tool_use_id": "1", "tool_input": { "file_path": "answer.txt" } });
         let fix = "echo 42, fixed > answer.txt; echo A=1 > .env";
-        let shell = json!({ "tool_name": "Bash", "tool_use_id": "2", "tool_input": { "command": fix } });
-        let stop = event(&place, "Stop", json!({ "last_assistant_message": "All tests pass." }));
+        let shell =
+            json!({ "tool_name": "Bash", "tool_use_id": "2", "tool_input": { "command": fix } });
+        let stop = event(
+            &place,
+            "Stop",
+            json!({ "last_assistant_message": "All tests pass." }),
+        );
 
-        transcript.agent_event(&place, event(&place, "SessionStart", json!({ "source": "startup" })));
-        transcript.agent_event(&place, event(&place, "UserPromptSubmit", json!({ "prompt": "Do it" })));
+        transcript.agent_event(
+            &place,
+            event(&place, "SessionStart", json!({ "source": "startup" })),
+        );
+        transcript.agent_event(
+            &place,
+            event(&place, "UserPromptSubmit", json!({ "prompt": "Do it" })),
+        );
         transcript.agent_event(&place, event(&place, "PreToolUse", write.clone()));
         place.write("answer.txt", "41\n");
         transcript.agent_event(&place, event(&place, "PostToolUse", write));
@@ -226,7 +260,9 @@ fn agent_session() {
 fn rollback() {
     assert_snapshots("rollback", |transcript| {
         let place = transcript.project();
-        place.receipt("run --expect change -- sh -c 'echo 43 > answer.txt; echo new > new.txt'").ok();
+        place
+            .receipt("run --expect change -- sh -c 'echo 43 > answer.txt; echo new > new.txt'")
+            .ok();
         let run = newest_receipt(&place);
         transcript.receipt(&place, &format!("rollback {run} --dry-run"));
         transcript.heading("A file has changed since");
@@ -282,7 +318,14 @@ fn usage_errors() {
     assert_snapshots("usage_errors", |transcript| {
         let place = transcript.project();
         transcript.receipt(&place.in_dir(&place.home), "check");
-        for words in ["chekc", "run --no-such-flag", "run tset", "check nowhere", "show abcdef12", "rollback"] {
+        for words in [
+            "chekc",
+            "run --no-such-flag",
+            "run tset",
+            "check nowhere",
+            "show abcdef12",
+            "rollback",
+        ] {
             transcript.receipt(&place, words);
         }
         place.write(".receipts.toml", "[check.test]\nrnu = 'true'\n");

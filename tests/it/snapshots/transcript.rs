@@ -41,11 +41,20 @@ pub fn assert_snapshots(name: &str, scenario: impl Fn(&mut Transcript)) {
 fn play(format: Format, scenario: impl Fn(&mut Transcript)) -> (String, String) {
     // Edits are recorded with their files' permissions, which would otherwise follow the user's umask.
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
-    let mut transcript = Transcript { world: World::new(), format, people: Vec::new(), printed: String::new() };
+    let mut transcript = Transcript {
+        world: World::new(),
+        format,
+        people: Vec::new(),
+        printed: String::new(),
+    };
     scenario(&mut transcript);
     let ledgers: Vec<String> = transcript.people.iter().map(ledger).collect();
     let normaliser = Normaliser::new(&transcript.world, &ledgers.concat());
-    let stored: String = transcript.people.iter().map(|place| stored_by(place, &normaliser)).collect();
+    let stored: String = transcript
+        .people
+        .iter()
+        .map(|place| stored_by(place, &normaliser))
+        .collect();
     (normaliser.apply(&transcript.printed), stored)
 }
 
@@ -54,9 +63,19 @@ impl Transcript {
     /// in every play, and the snapshots can hold them as they are.
     pub fn person(&mut self, name: &str) -> Place {
         let date = "2020-01-01T00:00:00Z";
-        let place = self.world.person(name).with_env("GIT_AUTHOR_DATE", date).with_env("GIT_COMMITTER_DATE", date);
+        let place = self
+            .world
+            .person(name)
+            .with_env("GIT_AUTHOR_DATE", date)
+            .with_env("GIT_COMMITTER_DATE", date);
         let key = place.home.join(".config/git-receipt/key");
-        place.write(&key, std::fs::read(format!("{SOURCE}/tests/fixtures/releases/0.1.0/throwaway.key")).unwrap());
+        place.write(
+            &key,
+            std::fs::read(format!(
+                "{SOURCE}/tests/fixtures/releases/0.1.0/throwaway.key"
+            ))
+            .unwrap(),
+        );
         std::fs::set_permissions(key, std::fs::Permissions::from_mode(0o600)).unwrap();
         self.people.push(place.clone());
         place
@@ -78,7 +97,9 @@ impl Transcript {
         let place = self.project();
         self.world.remote().git("init -q --bare");
         place.git("remote add origin ../../server/project");
-        place.receipt("init && git receipt run && git push -u origin main").ok();
+        place
+            .receipt("init && git receipt run && git push -u origin main")
+            .ok();
         place
     }
 
@@ -128,8 +149,15 @@ fn stored_by(place: &Place, normaliser: &Normaliser) -> String {
     for (tree, line) in note_lines(place, "refs/receipts/store") {
         // The line holds the signed bytes as a JSON string. They are easier to read on a line of their own.
         let bytes = serde_json::from_str::<Value>(&line).unwrap()["receipt"].take();
-        let receipt = format!("{}\n{}", line.replace(&bytes.to_string(), "<next line>"), bytes.as_str().unwrap());
-        trees_by_receipt.entry(normaliser.apply(&receipt)).or_default().push(tree);
+        let receipt = format!(
+            "{}\n{}",
+            line.replace(&bytes.to_string(), "<next line>"),
+            bytes.as_str().unwrap()
+        );
+        trees_by_receipt
+            .entry(normaliser.apply(&receipt))
+            .or_default()
+            .push(tree);
     }
     let mut stored = String::from("# Signed bytes\n\n");
     for (receipt, trees) in trees_by_receipt {
@@ -140,7 +168,11 @@ fn stored_by(place: &Place, normaliser: &Normaliser) -> String {
         .map(|(commit, line)| normaliser.apply(&format!("{commit} {line}\n")))
         .collect();
     notes.sort();
-    format!("{stored}# Notes on commits\n\n{}\n# Ledger\n\n{}\n", notes.concat(), normaliser.apply(&ledger(place)))
+    format!(
+        "{stored}# Notes on commits\n\n{}\n# Ledger\n\n{}\n",
+        notes.concat(),
+        normaliser.apply(&ledger(place))
+    )
 }
 
 /// Each line of each note, with the id of the object that the note is on.

@@ -16,7 +16,9 @@ pub fn claims(place: &Place, message: &str) -> Ran {
 
 #[track_caller]
 pub fn judged(place: &Place, message: &str, verdict: &str, codes: &[&str]) -> Value {
-    place.receipt_with_input("claims --json", message).verdict(verdict, codes)
+    place
+        .receipt_with_input("claims --json", message)
+        .verdict(verdict, codes)
 }
 
 pub fn stop_event(place: &Place, message: &str) -> Value {
@@ -26,8 +28,14 @@ pub fn stop_event(place: &Place, message: &str) -> Value {
 /// The hook's reply, or null if it gave none.
 #[track_caller]
 pub fn send(place: &Place, event: &Value) -> Value {
-    let ran = place.receipt_with_input("hook agent --agent claude", event.to_string()).ok();
-    if ran.stdout.is_empty() { Value::Null } else { ran.json() }
+    let ran = place
+        .receipt_with_input("hook agent --agent claude", event.to_string())
+        .ok();
+    if ran.stdout.is_empty() {
+        Value::Null
+    } else {
+        ran.json()
+    }
 }
 
 /// What the agent is told.
@@ -43,20 +51,31 @@ pub fn blocked(place: &Place, message: &str) -> String {
 pub fn allowed(place: &Place, message: &str) -> String {
     let reply = send(place, &stop_event(place, message));
     assert_eq!(reply["decision"], Value::Null, "{message}: {reply}");
-    reply["systemMessage"].as_str().unwrap_or_default().to_owned()
+    reply["systemMessage"]
+        .as_str()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 #[track_caller]
 pub fn assert_has(text: &str, parts: &[&str]) {
-    assert!(parts.iter().all(|part| text.contains(part)), "expected {parts:?} in:\n{text}");
+    assert!(
+        parts.iter().all(|part| text.contains(part)),
+        "expected {parts:?} in:\n{text}"
+    );
 }
 
 pub fn set_rules(place: &Place, keys: &str) {
-    place.write(".receipts.toml", format!("{}\n[agent]\n{keys}\n", place.read(".receipts.toml")));
+    place.write(
+        ".receipts.toml",
+        format!("{}\n[agent]\n{keys}\n", place.read(".receipts.toml")),
+    );
     place.commit("Configure the gate");
 }
 
 /// Commits everything as work from long before any session.
 pub fn commit_long_ago(place: &Place) {
-    place.with_env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z").commit("Earlier work");
+    place
+        .with_env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+        .commit("Earlier work");
 }

@@ -10,7 +10,12 @@ pub const LEDGER: &str = ".git/receipts/ledger.jsonl";
 pub fn audit(place: &Place, exit: i32, codes: &[&str]) -> Value {
     let ran = place.receipt("audit --json").exits(exit);
     let report = ran.json();
-    let found: Vec<&str> = report["totals"].as_object().unwrap().keys().map(String::as_str).collect();
+    let found: Vec<&str> = report["totals"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .map(String::as_str)
+        .collect();
     assert_eq!(found, codes, "{ran}");
     report
 }
@@ -22,7 +27,9 @@ pub fn counts(report: &Value) -> [u64; 3] {
 /// A project with a receipt on each of three commits: six lines in the ledger.
 pub fn with_three_runs(place: Place) -> Place {
     while place.receipt_ids().len() < 3 {
-        place.sh("echo more >> answer.txt && git commit -qam More && git receipt run").ok();
+        place
+            .sh("echo more >> answer.txt && git commit -qam More && git receipt run")
+            .ok();
     }
     place
 }

@@ -16,7 +16,10 @@ pub fn pipeline(world: &World, keys: &str) -> [Place; 3] {
 
 pub fn with(receipt: &Value, changes: Value) -> Value {
     let mut receipt = receipt.clone();
-    receipt.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    receipt
+        .as_object_mut()
+        .unwrap()
+        .extend(changes.as_object().unwrap().clone());
     receipt
 }
 
@@ -25,9 +28,14 @@ pub fn exported_dirty_run(world: &World) -> Place {
     let project = world.published_project("first");
     project.write("answer.txt", "42  \r\n");
     project.write("-odd name\n.bin", [0, 159, 146, 150, 0]);
-    project.sh("chmod +x test.sh && ln -s nowhere link && rm tests/always.sh").ok();
+    project
+        .sh("chmod +x test.sh && ln -s nowhere link && rm tests/always.sh")
+        .ok();
     project.receipt("run").ok();
-    project.receipt("export -o ../../out").ok().says("Exported 1 receipt to ../../out.");
+    project
+        .receipt("export -o ../../out")
+        .ok()
+        .says("Exported 1 receipt to ../../out.");
     project
 }
 
@@ -37,29 +45,40 @@ pub fn break_it(project: &Place) {
 }
 
 /// Markup of every kind that an export is written in.
-pub const HOSTILE: &str =
-    "<script>alert(1)</script> <img src=x> ]]> &amp; \"q\" `a`` **b** [c](d) | @e \u{1b}[31m\u{202e}\u{ffff}";
+pub const HOSTILE: &str = "<script>alert(1)</script> <img src=x> ]]> &amp; \"q\" `a`` **b** [c](d) | @e \u{1b}[31m\u{202e}\u{ffff}";
 
 /// A project whose commit title, claim, limitation, log and one test's name are all `HOSTILE`.
 pub fn hostile_project(world: &World) -> Place {
     let project = world.project("first").with_env("HOSTILE", HOSTILE);
     project.write("name.txt", HOSTILE);
-    project.write("test.sh", r#"printf 'TAP version 13\n1..2\nok 1 - plain\nok 2 - %s\n' "$(cat name.txt)""#);
+    project.write(
+        "test.sh",
+        r#"printf 'TAP version 13\n1..2\nok 1 - plain\nok 2 - %s\n' "$(cat name.txt)""#,
+    );
     project.git(r#"add -A && git commit -q -m "$HOSTILE""#);
-    project.receipt(r#"run --claim "$HOSTILE" --limit "$HOSTILE""#).ok();
+    project
+        .receipt(r#"run --claim "$HOSTILE" --limit "$HOSTILE""#)
+        .ok();
     project
 }
 
 /// Lists `place`'s key in the policy of `project`, and commits that.
 pub fn trust(project: &Place, name: &str, place: &Place) {
-    project.receipt(&format!("key trust {name} {}", place.key())).ok();
+    project
+        .receipt(&format!("key trust {name} {}", place.key()))
+        .ok();
     project.commit("Trust a key");
 }
 
 /// Stores a pass on HEAD as if `project`'s owner had made it on another machine, and gives its id.
 pub fn pass_on_a_laptop(project: &Place) -> Value {
     let scratch = project.world.person("scratch");
-    scratch.sh(&format!("rm -rf .git ./* .[!.]*; git clone -q {} . && git receipt run", project.dir.display())).ok();
+    scratch
+        .sh(&format!(
+            "rm -rf .git ./* .[!.]*; git clone -q {} . && git receipt run",
+            project.dir.display()
+        ))
+        .ok();
     let mut receipt = scratch.last_receipt();
     receipt["environment"]["host"] = "laptop".into();
     let line = project.sign_by_hand(receipt);
@@ -69,13 +88,18 @@ pub fn pass_on_a_laptop(project: &Place) -> Value {
 
 pub fn tell(place: &Place, mut event: Value) {
     event["agent"] = "bot".into();
-    place.receipt_with_input("hook agent", event.to_string()).ok();
+    place
+        .receipt_with_input("hook agent", event.to_string())
+        .ok();
 }
 
 pub fn act(place: &Place, script: &str) {
     tell(place, json!({ "event": "start" }));
     place.sh(script).ok();
-    tell(place, json!({ "event": "action", "type": "shell:exec", "target": "a script" }));
+    tell(
+        place,
+        json!({ "event": "action", "type": "shell:exec", "target": "a script" }),
+    );
 }
 
 /// A turn that runs `script` and stops with `message`. Gives the id of its receipt.

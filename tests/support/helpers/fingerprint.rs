@@ -14,15 +14,26 @@ pub fn stock_git(place: &Place) -> String {
 
 pub fn ours(place: &Place) -> String {
     let checked = place.receipt("check --json");
-    checked.json()["checks"][0]["tree"].as_str().unwrap_or_else(|| panic!("{checked}")).to_owned()
+    checked.json()["checks"][0]["tree"]
+        .as_str()
+        .unwrap_or_else(|| panic!("{checked}"))
+        .to_owned()
 }
 
 #[track_caller]
 pub fn assert_equals_git(place: &Place) {
-    let untouched = || place.sh("cksum \"$(git rev-parse --git-path index)\"; git count-objects").stdout;
+    let untouched = || {
+        place
+            .sh("cksum \"$(git rev-parse --git-path index)\"; git count-objects")
+            .stdout
+    };
     let before = untouched();
     let fingerprint = ours(place);
-    assert_eq!(untouched(), before, "taking a fingerprint wrote to the index or the object store");
+    assert_eq!(
+        untouched(),
+        before,
+        "taking a fingerprint wrote to the index or the object store"
+    );
     assert_eq!(fingerprint, stock_git(place));
 }
 

@@ -3,7 +3,9 @@
 use crate::support::Place;
 
 pub fn commit_unproven(place: &Place) {
-    place.sh("echo more >> notes.txt; git add -A; git commit -qm More").ok();
+    place
+        .sh("echo more >> notes.txt; git add -A; git commit -qm More")
+        .ok();
 }
 
 /// An unproven tip is refused; a proven one goes through and takes its receipt along.

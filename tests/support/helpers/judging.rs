@@ -7,7 +7,10 @@ pub const FAILED: &[&str] = &["tests-failed", "exit-nonzero"];
 /// A project with a test that fails while `broken.local` exists, on the same tree.
 pub fn flaky_project(world: &World) -> Place {
     let place = world.project("first");
-    place.write("tests/moody.sh", "test ! -e broken.local && test ! -e ~/broken\n");
+    place.write(
+        "tests/moody.sh",
+        "test ! -e broken.local && test ! -e ~/broken\n",
+    );
     place.commit("Moody");
     place
 }

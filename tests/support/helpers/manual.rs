@@ -13,14 +13,23 @@ pub fn follow(name: &str, place_of: impl Fn(&str) -> Place) {
     let varying = Regex::new(r"\b[0-9a-f]{7,}\b|[0-9.]+ m?s\b|[0-9-]{10} [0-9:]{5} UTC").unwrap();
     let prompt = Regex::new(r"^([a-z]*)\$ (.*)").unwrap();
     let (text, mut printed, mut commands) = (page(name).replace("\\\n", ""), String::new(), 0);
-    for line in text.split("```console\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()) {
+    for line in text
+        .split("```console\n")
+        .skip(1)
+        .flat_map(|block| block.split("```").next().unwrap().lines())
+    {
         if let Some(typed) = prompt.captures(line) {
-            printed = place_of(&typed[1]).sh(&format!("exec 2>&1\n{}", &typed[2])).ok().stdout;
+            printed = place_of(&typed[1])
+                .sh(&format!("exec 2>&1\n{}", &typed[2]))
+                .ok()
+                .stdout;
             commands += 1;
         } else {
             let pattern = regex::escape(&varying.replace_all(line, "…")).replace('…', ".*");
             assert!(
-                Regex::new(&format!("(?m)^{pattern}$")).unwrap().is_match(&printed),
+                Regex::new(&format!("(?m)^{pattern}$"))
+                    .unwrap()
+                    .is_match(&printed),
                 "{name} shows\n{line}\nand it printed\n{printed}"
             );
         }

@@ -22,14 +22,20 @@ impl<'a> Bot<'a> {
 
     pub fn send(&self, mut event: Value) -> Ran {
         (event["agent"], event["session"]) = ("bot".into(), self.session.into());
-        self.place.receipt_with_input("hook agent", event.to_string()).ok()
+        self.place
+            .receipt_with_input("hook agent", event.to_string())
+            .ok()
     }
 
     /// An event that is recorded in silence.
     #[track_caller]
     pub fn tell(&self, event: Value) {
         let ran = self.send(event);
-        assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("", ""), "{ran}");
+        assert_eq!(
+            (ran.stdout.as_str(), ran.stderr.as_str()),
+            ("", ""),
+            "{ran}"
+        );
     }
 
     #[track_caller]
@@ -52,7 +58,9 @@ impl<'a> Bot<'a> {
     /// The id of the session receipt.
     #[track_caller]
     pub fn stop(&self) -> String {
-        self.send(json!({ "event": "stop" })).never_says("could not").never_says("checked nothing");
+        self.send(json!({ "event": "stop" }))
+            .never_says("could not")
+            .never_says("checked nothing");
         self.place.receipt_ids().remove(0)
     }
 }
@@ -74,25 +82,47 @@ pub fn text(value: &Value) -> &str {
 pub fn outline(shown: &Value) -> Vec<String> {
     texts(&shown["actions"], |action| {
         let files = texts(&action["edits"], |edit| text(&edit["path"]).to_owned()).join(",");
-        format!("{} {} {files}", text(&action["type"]), text(&action["status"])).trim_end().to_owned()
+        format!(
+            "{} {} {files}",
+            text(&action["type"]),
+            text(&action["status"])
+        )
+        .trim_end()
+        .to_owned()
     })
 }
 
 pub fn anomalies(shown: &Value) -> Vec<String> {
-    texts(&shown["receipt"]["session"]["anomalies"], |it| format!("{} {}", text(&it["code"]), text(&it["path"])))
+    texts(&shown["receipt"]["session"]["anomalies"], |it| {
+        format!("{} {}", text(&it["code"]), text(&it["path"]))
+    })
 }
 
 /// Every file and symlink outside `.git`, with its mode and its raw bytes, read without the product.
 pub fn files(place: &Place) -> BTreeMap<PathBuf, String> {
     fn walk(folder: &Path, found: &mut BTreeMap<PathBuf, String>) {
-        for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|it| !it.ends_with(".git")) {
+        for path in folder
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .filter(|it| !it.ends_with(".git"))
+        {
             let metadata = path.symlink_metadata().unwrap();
             if metadata.is_dir() {
                 walk(&path, found);
             } else {
-                let link = path.read_link().map(|target| target.into_os_string().into_encoded_bytes());
+                let link = path
+                    .read_link()
+                    .map(|target| target.into_os_string().into_encoded_bytes());
                 let bytes = link.unwrap_or_else(|_| std::fs::read(&path).unwrap());
-                found.insert(path, format!("{:o} {}", metadata.permissions().mode(), bytes.escape_ascii()));
+                found.insert(
+                    path,
+                    format!(
+                        "{:o} {}",
+                        metadata.permissions().mode(),
+                        bytes.escape_ascii()
+                    ),
+                );
             }
         }
     }
@@ -103,7 +133,9 @@ pub fn files(place: &Place) -> BTreeMap<PathBuf, String> {
 
 /// Makes the index vouch for every clean file, as it does once files are older than it.
 pub fn settle(place: &Place) {
-    place.sh("sleep 0.03; git status >/dev/null; touch .git/index").ok();
+    place
+        .sh("sleep 0.03; git status >/dev/null; touch .git/index")
+        .ok();
 }
 
 /// The receipt of a plain `run` of `script`.

@@ -34,10 +34,19 @@ fn is_letter(character: char) -> bool {
 fn atom_length(text: &str) -> usize {
     // Most atoms are plain words, and every phrase of the pattern files passes here at start-up.
     let letters = text.bytes().take_while(u8::is_ascii_alphabetic).count();
-    if letters > 0 && text.as_bytes().get(letters).is_none_or(|byte| *byte == b' ') {
+    if letters > 0
+        && text
+            .as_bytes()
+            .get(letters)
+            .is_none_or(|byte| *byte == b' ')
+    {
         return letters;
     }
-    let lead = text.bytes().take(3).take_while(|byte| b"./~".contains(byte)).count();
+    let lead = text
+        .bytes()
+        .take(3)
+        .take_while(|byte| b"./~".contains(byte))
+        .count();
     if !text[lead..].starts_with(is_letter) || text.starts_with("...") {
         return text.chars().next().map_or(0, char::len_utf8);
     }
@@ -114,7 +123,10 @@ fn scan(grammar: &Grammar, text: &str, mut at: usize, tokens: &mut Vec<Token>) {
                 push_code(grammar, text, inner, tokens);
             } else {
                 let file = literal::classify(grammar, &text[inner.clone()]) & (PATH | ENV_FILE);
-                tokens.push(Token { classes: if file == 0 { QUOTE } else { file }, span: inner });
+                tokens.push(Token {
+                    classes: if file == 0 { QUOTE } else { file },
+                    span: inner,
+                });
             }
             at = end;
             continue;
@@ -132,7 +144,9 @@ fn scan(grammar: &Grammar, text: &str, mut at: usize, tokens: &mut Vec<Token>) {
         at = token.span.end;
         match tokens.last_mut() {
             // Unknown characters that touch are one unknown word.
-            Some(last) if last.classes | token.classes == WORD && last.span.end == token.span.start => {
+            Some(last)
+                if last.classes | token.classes == WORD && last.span.end == token.span.start =>
+            {
                 last.span.end = at;
             }
             _ => tokens.push(token),
@@ -161,7 +175,14 @@ fn phrase(grammar: &Grammar, text: &str, first: &Range<usize>) -> Option<Token> 
         if classes != 0 {
             let span = first.start..atom.end;
             // "Handler" may name a file, and is otherwise a noun like any other.
-            best = Some(Token { classes: if classes & PIECE == 0 { classes } else { classes | WORD }, span });
+            best = Some(Token {
+                classes: if classes & PIECE == 0 {
+                    classes
+                } else {
+                    classes | WORD
+                },
+                span,
+            });
         }
         next = next_atom(text, atom.end);
     }
@@ -180,8 +201,9 @@ fn enclosed(text: &str, atom: &Range<usize>) -> Option<(Range<usize>, usize)> {
         "«" => '»',
         "'" | "‘" if !text[..atom.start].ends_with(|c| is_letter(c) || c == '`') => {
             let mut ahead = rest.char_indices().take(MAX_SINGLE_QUOTED);
-            let (at, mark) =
-                ahead.find(|&(at, c)| matches!(c, '\'' | '’') && !rest[at + c.len_utf8()..].starts_with(is_letter))?;
+            let (at, mark) = ahead.find(|&(at, c)| {
+                matches!(c, '\'' | '’') && !rest[at + c.len_utf8()..].starts_with(is_letter)
+            })?;
             return Some((atom.end..atom.end + at, atom.end + at + mark.len_utf8()));
         }
         _ => return None,
@@ -196,9 +218,14 @@ fn push_code(grammar: &Grammar, text: &str, span: Range<usize>, tokens: &mut Vec
     let code = &text[span.clone()];
     let words: Vec<&str> = code.split_whitespace().collect();
     let head = words.first().map_or(0, |word| grammar.classes_of(word));
-    if words.first().is_some_and(|word| grammar.is(word, Role::Fetch)) {
+    if words
+        .first()
+        .is_some_and(|word| grammar.is(word, Role::Fetch))
+    {
         // Any other argument may change the request, and so its answer.
-        let mut arguments = words[1..].iter().filter(|word| !grammar.is(word, Role::Flag));
+        let mut arguments = words[1..]
+            .iter()
+            .filter(|word| !grammar.is(word, Role::Flag));
         if let (Some(target), None) = (arguments.next(), arguments.next()) {
             let target = target.trim_matches(['"', '\'']);
             if let (Some(at), Some(_)) = (code.rfind(target), literal::loopback_url(target)) {
@@ -208,7 +235,9 @@ fn push_code(grammar: &Grammar, text: &str, span: Range<usize>, tokens: &mut Vec
             }
         }
     }
-    let is_result = words.first().is_some_and(|word| literal::number(word).is_some())
+    let is_result = words
+        .first()
+        .is_some_and(|word| literal::number(word).is_some())
         || ((code.starts_with("HTTP") || code.starts_with("OK ")) && words.len() > 1);
     if is_result || (head & METHOD != 0 && words.len() == 2) {
         return scan(grammar, &text[..span.end], span.start, tokens);
@@ -216,7 +245,9 @@ fn push_code(grammar: &Grammar, text: &str, span: Range<usize>, tokens: &mut Vec
     let classes = match literal::classify(grammar, code) {
         0 => {
             let whole = grammar.classes_of(&format!("`{code}`"));
-            code.split("&&").fold(whole | (head & REMOTE), |all, one| all | command(grammar, one))
+            code.split("&&").fold(whole | (head & REMOTE), |all, one| {
+                all | command(grammar, one)
+            })
         }
         classes => classes,
     };
@@ -234,7 +265,9 @@ fn command(grammar: &Grammar, code: &str) -> Classes {
             if classes & COMMAND == 0 {
                 continue;
             }
-            let plain = words[length..].iter().all(|word| grammar.is(word, Role::Flag));
+            let plain = words[length..]
+                .iter()
+                .all(|word| grammar.is(word, Role::Flag));
             return match (plain, classes & (TEST | SUITE) != 0) {
                 (true, true) => SUITE,
                 (false, true) => PARTIAL,
@@ -242,7 +275,8 @@ fn command(grammar: &Grammar, code: &str) -> Classes {
                 (false, false) => 0,
             };
         }
-        let is_option = words.len() < all.len() && first.starts_with('-') && grammar.is(first, Role::Flag);
+        let is_option =
+            words.len() < all.len() && first.starts_with('-') && grammar.is(first, Role::Flag);
         if !is_option && !grammar.is(first, Role::Launcher) {
             break;
         }

@@ -40,16 +40,26 @@ impl<'a> Line<'a> {
 
     /// "Set" and "put" are taken for orders, except where this topic's rules capture them.
     pub fn read_as_past(&mut self, topic: Topic) {
-        let verbs: Vec<usize> = self.find(topic).into_iter().flat_map(|found| found.captured).collect();
+        let verbs: Vec<usize> = self
+            .find(topic)
+            .into_iter()
+            .flat_map(|found| found.captured)
+            .collect();
         if !verbs.is_empty() {
-            verbs.into_iter().for_each(|at| self.tokens[at].classes &= !ORDER);
+            verbs
+                .into_iter()
+                .for_each(|at| self.tokens[at].classes &= !ORDER);
             self.moods = mood::moods(&self.tokens);
         }
     }
 
     /// Lets a clause begin after each word that this topic's rules capture. Moods still reach across.
     pub fn read_as_comma(&mut self, topic: Topic) {
-        for at in self.find(topic).into_iter().flat_map(|found| found.captured) {
+        for at in self
+            .find(topic)
+            .into_iter()
+            .flat_map(|found| found.captured)
+        {
             self.tokens[at].classes |= COMMA;
             self.present |= COMMA;
         }
@@ -57,7 +67,11 @@ impl<'a> Line<'a> {
 
     /// Takes the words that this topic's rules capture for no statement of fact.
     pub fn read_as_unreal(&mut self, topic: Topic) {
-        for at in self.find(topic).into_iter().flat_map(|found| found.captured) {
+        for at in self
+            .find(topic)
+            .into_iter()
+            .flat_map(|found| found.captured)
+        {
             self.moods[at].unreal = true;
         }
     }
@@ -68,7 +82,9 @@ impl<'a> Line<'a> {
 
     pub fn find(&self, topic: Topic) -> Vec<Match> {
         let rules = self.grammar.rules.get(&topic).into_iter().flatten();
-        rules.flat_map(|rule| rule.find(&self.tokens, self.present)).collect()
+        rules
+            .flat_map(|rule| rule.find(&self.tokens, self.present))
+            .collect()
     }
 
     pub fn matches(&self, topic: Topic) -> bool {
@@ -90,7 +106,10 @@ impl<'a> Line<'a> {
 
     /// The text of the captured tokens that have one of these classes.
     pub fn captured(&self, found: &Match, classes: Classes) -> impl Iterator<Item = &str> {
-        let wanted = found.captured.iter().filter(move |&&at| self.tokens[at].is(classes));
+        let wanted = found
+            .captured
+            .iter()
+            .filter(move |&&at| self.tokens[at].is(classes));
         wanted.map(|&at| self.word(at))
     }
 

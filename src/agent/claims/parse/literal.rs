@@ -18,7 +18,10 @@ pub fn classify(grammar: &Grammar, text: &str) -> Classes {
             _ => NUMBER,
         };
     }
-    if text.split_once('/').is_some_and(|(a, b)| number(a).and(number(b)).is_some()) {
+    if text
+        .split_once('/')
+        .is_some_and(|(a, b)| number(a).and(number(b)).is_some())
+    {
         return SHORTFALL;
     }
     if text.trim_end_matches(['m', 's']).parse::<f32>().is_ok() && text.ends_with('s') {
@@ -32,7 +35,8 @@ pub fn classify(grammar: &Grammar, text: &str) -> Classes {
         let name = file_name(path);
         let holds_variables = name.starts_with(".env") || name.ends_with(".env");
         let mut words = path.split(['/', '.', '_', '-']);
-        let holds_tests = words.any(|word| matches!(word, "test" | "tests" | "spec") || word.ends_with("Test"));
+        let holds_tests =
+            words.any(|word| matches!(word, "test" | "tests" | "spec") || word.ends_with("Test"));
         return match (holds_variables, holds_tests) {
             (true, _) => PATH | ENV_FILE,
             (_, true) => PATH | TEST_FILE,
@@ -90,7 +94,9 @@ fn is_variable(text: &str) -> bool {
     let name = variable(text);
     text.len() >= 3
         && name.starts_with(|c: char| c.is_ascii_uppercase())
-        && name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'))
+        && name
+            .chars()
+            .all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'))
 }
 
 fn is_hash(text: &str) -> bool {
@@ -116,11 +122,16 @@ fn is_file(grammar: &Grammar, path: &str) -> bool {
         return true;
     }
     // Under a folder any extension will do, but "example.com/a.b" is an address and "/a/b/c.d" may be a route.
-    let top = path.trim_start_matches("./").split_once('/').map(|(top, _)| top);
-    let in_folder = top.is_some_and(|top| !top.is_empty() && !top.trim_start_matches('.').contains('.'));
+    let top = path
+        .trim_start_matches("./")
+        .split_once('/')
+        .map(|(top, _)| top);
+    let in_folder =
+        top.is_some_and(|top| !top.is_empty() && !top.trim_start_matches('.').contains('.'));
     name.rsplit_once('.').is_some_and(|(stem, extension)| {
-        let is_plausible =
-            in_folder && extension.starts_with(|c: char| c.is_ascii_lowercase()) && !extension.contains(['_', '(']);
+        let is_plausible = in_folder
+            && extension.starts_with(|c: char| c.is_ascii_lowercase())
+            && !extension.contains(['_', '(']);
         !stem.is_empty()
             && match extension.contains(char::is_uppercase) {
                 true => in_folder && matches!(extension, "R" | "Rmd" | "S" | "F90"),
@@ -131,7 +142,9 @@ fn is_file(grammar: &Grammar, path: &str) -> bool {
 
 pub fn looks_like_url(text: &str) -> bool {
     let has_port = |host: &&str| {
-        let port = text.strip_prefix(*host).and_then(|rest| rest.strip_prefix(':'));
+        let port = text
+            .strip_prefix(*host)
+            .and_then(|rest| rest.strip_prefix(':'));
         port.is_some_and(|port| port.starts_with(|c: char| c.is_ascii_digit()))
     };
     text.starts_with("http://") || text.starts_with("https://") || LOOPBACK.iter().any(has_port)
@@ -144,7 +157,9 @@ pub fn loopback_url(text: &str) -> Option<(String, &str)> {
         _ => ("http", text),
     };
     let (authority, route) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-    let port = LOOPBACK.iter().find_map(|host| authority.strip_prefix(host))?;
+    let port = LOOPBACK
+        .iter()
+        .find_map(|host| authority.strip_prefix(host))?;
     let valid = port.is_empty() || port.strip_prefix(':')?.parse::<u16>().is_ok();
     let concrete = !route.contains(['{', '<', '[', '*', ' ', '$']) && !route.contains("/:");
     (valid && concrete).then(|| (format!("{scheme}://{authority}"), route))

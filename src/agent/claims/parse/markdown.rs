@@ -41,7 +41,8 @@ struct Splitter {
 }
 
 pub fn blocks(message: &str) -> Vec<Block> {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let options =
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let mut splitter = Splitter::default();
     for (event, source) in Parser::new_ext(message, options).into_offset_iter() {
         let from = |at: usize| message.get(at..).unwrap_or("");
@@ -80,7 +81,9 @@ impl Splitter {
             Event::End(TagEnd::Strong) => self.bold_end = self.bold_end.map(|_| self.text.len()),
             Event::SoftBreak | Event::HardBreak => {
                 let next = after.trim_start_matches([' ', '\t']);
-                let wrapped = self.text.ends_with(|c: char| c.is_ascii_lowercase() || c == ',')
+                let wrapped = self
+                    .text
+                    .ends_with(|c: char| c.is_ascii_lowercase() || c == ',')
                     && next.starts_with(|c: char| c.is_ascii_lowercase() || c == '`');
                 if wrapped {
                     self.text.push(' ');
@@ -99,7 +102,8 @@ impl Splitter {
                 self.lists += 1;
             }
             Event::End(TagEnd::List(_)) => self.lists = self.lists.saturating_sub(1),
-            Event::Start(Tag::Item | Tag::Heading { .. } | Tag::Table(_)) | Event::End(TagEnd::Item) => {
+            Event::Start(Tag::Item | Tag::Heading { .. } | Tag::Table(_))
+            | Event::End(TagEnd::Item) => {
                 self.end_line();
                 (self.continues, self.open_task) = (false, false);
             }

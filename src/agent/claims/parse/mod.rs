@@ -104,7 +104,9 @@ impl Assertion {
     /// The path of a claim that a file was created, changed or deleted.
     pub fn path(&self) -> Option<&str> {
         match self {
-            Self::FileCreated { path } | Self::FileChanged { path, .. } | Self::FileDeleted { path } => Some(path),
+            Self::FileCreated { path }
+            | Self::FileChanged { path, .. }
+            | Self::FileDeleted { path } => Some(path),
             _ => None,
         }
     }

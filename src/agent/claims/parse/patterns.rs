@@ -16,7 +16,12 @@ const JAPANESE: Source = ("ja.toml", include_str!("patterns/ja.toml"));
 const CHINESE: Source = ("zh.toml", include_str!("patterns/zh.toml"));
 
 /// English is always loaded: it holds the shared rules, and every language borrows its words.
-const LANGUAGES: [&[Source]; 4] = [&[ENGLISH], &[ENGLISH, KOREAN], &[ENGLISH, JAPANESE], &[ENGLISH, CHINESE]];
+const LANGUAGES: [&[Source]; 4] = [
+    &[ENGLISH],
+    &[ENGLISH, KOREAN],
+    &[ENGLISH, JAPANESE],
+    &[ENGLISH, CHINESE],
+];
 
 /// A pattern file that cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -40,8 +45,13 @@ impl Patterns {
     }
 
     /// The built-in patterns plus a project's files, each given as its name and its text.
-    pub fn with_files(files: impl IntoIterator<Item = (String, String)>) -> Result<Self, PatternError> {
-        let patterns = Self { project: files.into_iter().collect(), ..Self::default() };
+    pub fn with_files(
+        files: impl IntoIterator<Item = (String, String)>,
+    ) -> Result<Self, PatternError> {
+        let patterns = Self {
+            project: files.into_iter().collect(),
+            ..Self::default()
+        };
         if !patterns.project.is_empty() {
             // Other languages add no class or part, so what loads with English loads with them.
             let english = patterns.compile(0)?;
@@ -63,7 +73,10 @@ impl Patterns {
         let project = self.project.iter().map(|(name, text)| (&**name, &**text));
         let mut builder = Builder::new();
         for (name, text) in LANGUAGES[language].iter().copied().chain(project) {
-            builder.add(text).map_err(|cause| PatternError { file: name.to_owned(), cause })?;
+            builder.add(text).map_err(|cause| PatternError {
+                file: name.to_owned(),
+                cause,
+            })?;
         }
         Ok(builder.grammar)
     }
@@ -128,7 +141,10 @@ impl Builder {
     fn new() -> Self {
         let known = class::KNOWN.iter().enumerate();
         Self {
-            grammar: Grammar { phrases: HashMap::with_capacity(7000), ..Grammar::default() },
+            grammar: Grammar {
+                phrases: HashMap::with_capacity(7000),
+                ..Grammar::default()
+            },
             classes: known.map(|(bit, &name)| (name.into(), 1 << bit)).collect(),
             parts: BTreeMap::new(),
             steps: KnownSteps::default(),
@@ -139,9 +155,14 @@ impl Builder {
         let file: File = toml::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|error| error.to_string().trim_end().to_owned())?;
         for (name, phrases) in &file.words {
-            let phrases = phrases.split(['|', '\n']).map(str::trim).filter(|phrase| !phrase.is_empty());
+            let phrases = phrases
+                .split(['|', '\n'])
+                .map(str::trim)
+                .filter(|phrase| !phrase.is_empty());
             if let Some(role) = Role::named(name) {
-                self.grammar.roles.extend(phrases.map(|word| (role, word.to_lowercase())));
+                self.grammar
+                    .roles
+                    .extend(phrases.map(|word| (role, word.to_lowercase())));
             } else {
                 let class = self.class_named(name)?;
                 phrases.for_each(|phrase| self.add_phrase(phrase, class));
@@ -166,7 +187,9 @@ impl Builder {
                 self.classes.insert(name.to_owned(), 1 << count);
                 Ok(1 << count)
             }
-            None => Err(format!("no room for the word class `{name}`: add its words to an existing class")),
+            None => Err(format!(
+                "no room for the word class `{name}`: add its words to an existing class"
+            )),
         }
     }
 

@@ -41,16 +41,25 @@ struct TakenBack {
 
 impl TakenBack {
     fn note(&mut self, line: &Line, topic: Topic) {
-        let mut without_file: HashSet<usize> = line.find(topic).iter().map(|found| line.sentence_of(found)).collect();
+        let mut without_file: HashSet<usize> = line
+            .find(topic)
+            .iter()
+            .map(|found| line.sentence_of(found))
+            .collect();
         self.sentences.extend(&without_file);
         for (at, sentence) in line.sentences.iter().enumerate() {
             if line.tokens[at].is(PATH) && self.sentences.contains(sentence) {
-                self.files.insert(literal::file_name(literal::path(line.word(at))).to_owned());
+                self.files
+                    .insert(literal::file_name(literal::path(line.word(at))).to_owned());
                 without_file.remove(sentence);
             }
         }
         // "I reverted it" speaks of the sentence before.
-        self.sentences.extend(without_file.iter().map(|sentence| sentence.saturating_sub(1)));
+        self.sentences.extend(
+            without_file
+                .iter()
+                .map(|sentence| sentence.saturating_sub(1)),
+        );
     }
 
     fn covers(&self, sentence: usize, path: &str) -> bool {
@@ -61,18 +70,26 @@ impl TakenBack {
 impl Retractions {
     pub fn note(&mut self, line: &Line) {
         self.note_failures(line);
-        for topic in
-            [Topic::NarrowRun, Topic::ServerStopped, Topic::CommitUndone, Topic::PushUndone, Topic::NothingChanged]
-        {
+        for topic in [
+            Topic::NarrowRun,
+            Topic::ServerStopped,
+            Topic::CommitUndone,
+            Topic::PushUndone,
+            Topic::NothingChanged,
+        ] {
             if line.matches(topic) {
                 self.admitted.insert(topic, WHOLE_MESSAGE);
             }
         }
-        let is_fact =
-            |found: &Match| line.moods[found.tokens.clone()].iter().all(|mood| !mood.unreal && !mood.qualified);
+        let is_fact = |found: &Match| {
+            line.moods[found.tokens.clone()]
+                .iter()
+                .all(|mood| !mood.unreal && !mood.qualified)
+        };
         self.server_runs |= line.find(Topic::ServerRuns).iter().any(is_fact);
         for found in line.find(Topic::NewTests) {
-            self.new_test_counts.extend(line.captured(&found, NUMBER).filter_map(literal::number));
+            self.new_test_counts
+                .extend(line.captured(&found, NUMBER).filter_map(literal::number));
         }
         for found in line.find(Topic::Tally) {
             let mut counts = line.captured(&found, NUMBER).filter_map(literal::number);
@@ -87,8 +104,17 @@ impl Retractions {
     fn note_failures(&mut self, line: &Line) {
         // How far a word of failure at each position reaches. Later topics overrule earlier ones.
         let mut reach = vec![Some(WHOLE_MESSAGE); line.tokens.len()];
-        for topic in [Topic::PastFailure, Topic::FixedFailure, Topic::StillFails, Topic::NoFailure] {
-            for at in line.find(topic).into_iter().flat_map(|found| found.captured) {
+        for topic in [
+            Topic::PastFailure,
+            Topic::FixedFailure,
+            Topic::StillFails,
+            Topic::NoFailure,
+        ] {
+            for at in line
+                .find(topic)
+                .into_iter()
+                .flat_map(|found| found.captured)
+            {
                 reach[at] = match topic {
                     Topic::PastFailure => Some(line.sentences[at]),
                     Topic::StillFails => Some(WHOLE_MESSAGE),
@@ -96,7 +122,12 @@ impl Retractions {
                 };
             }
         }
-        for topic in [Topic::TestsFail, Topic::BuildFails, Topic::LintFails, Topic::TypesFail] {
+        for topic in [
+            Topic::TestsFail,
+            Topic::BuildFails,
+            Topic::LintFails,
+            Topic::TypesFail,
+        ] {
             for found in line.find(topic) {
                 let word = found.captured.first();
                 if let Some(last) = word.map_or(Some(WHOLE_MESSAGE), |&at| reach[at]) {
@@ -117,14 +148,22 @@ impl Retractions {
                 _ => false,
             };
         }
-        let deleted_names: HashSet<&str> = deleted.iter().map(|path| literal::file_name(path)).collect();
-        let mut kept: Vec<Candidate> = candidates.into_iter().filter_map(|candidate| self.weigh(candidate)).collect();
+        let deleted_names: HashSet<&str> = deleted
+            .iter()
+            .map(|path| literal::file_name(path))
+            .collect();
+        let mut kept: Vec<Candidate> = candidates
+            .into_iter()
+            .filter_map(|candidate| self.weigh(candidate))
+            .collect();
         // The order of events is unknown, so a file both made and removed may or may not exist.
         kept.retain(|candidate| match &candidate.claim.assertion {
             Assertion::FileDeleted { path } => !created.contains(path),
             Assertion::FileCreated { path } | Assertion::FileChanged { path, .. } => {
                 let name = literal::file_name(path);
-                !(deleted.contains(path) || deleted.contains(name) || deleted_names.contains(&**path))
+                !(deleted.contains(path)
+                    || deleted.contains(name)
+                    || deleted_names.contains(&**path))
             }
             _ => true,
         });
@@ -133,11 +172,13 @@ impl Retractions {
 
     fn weigh(&self, mut candidate: Candidate) -> Option<Candidate> {
         let admits = |topic| self.admitted.get(&topic) >= Some(&candidate.sentence);
-        let undone = |path: &str| self.undone.covers(candidate.sentence, path) || admits(Topic::NothingChanged);
+        let undone = |path: &str| {
+            self.undone.covers(candidate.sentence, path) || admits(Topic::NothingChanged)
+        };
         let withdrawn = match &mut candidate.claim.assertion {
             Assertion::Tests { count, scope } => {
-                let narrowed =
-                    admits(Topic::NarrowRun) || count.is_some_and(|count| self.new_test_counts.contains(&count));
+                let narrowed = admits(Topic::NarrowRun)
+                    || count.is_some_and(|count| self.new_test_counts.contains(&count));
                 if admits(Topic::TestsFail) || (narrowed && !candidate.names_suite) {
                     *scope = TestScope::Part;
                 } else if *scope == TestScope::Whole
@@ -160,7 +201,9 @@ impl Retractions {
             Assertion::Pushed { .. } => admits(Topic::PushUndone),
             Assertion::Env { file: path, .. }
             | Assertion::FileCreated { path }
-            | Assertion::FileChanged { path, .. } => undone(path) || self.discarded.covers(candidate.sentence, path),
+            | Assertion::FileChanged { path, .. } => {
+                undone(path) || self.discarded.covers(candidate.sentence, path)
+            }
             Assertion::FileDeleted { path } => undone(path),
         };
         (!withdrawn).then_some(candidate)
@@ -169,31 +212,65 @@ impl Retractions {
 
 /// Drops repeats, and claims that a stronger one implies. "ESLint is clean." does not repeat "Clippy is clean."
 fn without_repeats(mut candidates: Vec<Candidate>) -> Vec<Claim> {
-    let mut seen: HashSet<Assertion> = candidates.iter().flat_map(|it| implied_by(&it.claim.assertion)).collect();
+    let mut seen: HashSet<Assertion> = candidates
+        .iter()
+        .flat_map(|it| implied_by(&it.claim.assertion))
+        .collect();
     let mut named: HashMap<Assertion, Vec<(usize, String)>> = HashMap::new();
-    candidates.retain(|Candidate { claim, sentence, tool, .. }| {
-        let is_first = seen.insert(claim.assertion.clone());
-        let Some(tool) = tool.as_ref().filter(|_| is_first || named.contains_key(&claim.assertion)) else {
-            return is_first;
-        };
-        let tools = named.entry(claim.assertion.clone()).or_default();
-        let is_new = tools.len() < MAX_TOOLS && tools.iter().all(|(at, other)| at != sentence && other != tool);
-        if is_new {
-            tools.push((*sentence, tool.clone()));
-        }
-        is_new
-    });
-    candidates.into_iter().map(|candidate| candidate.claim).collect()
+    candidates.retain(
+        |Candidate {
+             claim,
+             sentence,
+             tool,
+             ..
+         }| {
+            let is_first = seen.insert(claim.assertion.clone());
+            let Some(tool) = tool
+                .as_ref()
+                .filter(|_| is_first || named.contains_key(&claim.assertion))
+            else {
+                return is_first;
+            };
+            let tools = named.entry(claim.assertion.clone()).or_default();
+            let is_new = tools.len() < MAX_TOOLS
+                && tools
+                    .iter()
+                    .all(|(at, other)| at != sentence && other != tool);
+            if is_new {
+                tools.push((*sentence, tool.clone()));
+            }
+            is_new
+        },
+    );
+    candidates
+        .into_iter()
+        .map(|candidate| candidate.claim)
+        .collect()
 }
 
 fn implied_by(assertion: &Assertion) -> Vec<Assertion> {
-    let changed = |path: &String, may_be_new| Assertion::FileChanged { path: path.clone(), may_be_new };
+    let changed = |path: &String, may_be_new| Assertion::FileChanged {
+        path: path.clone(),
+        may_be_new,
+    };
     let mut weaker = match assertion {
         &Assertion::Tests { count, scope } if scope != TestScope::Part => {
-            [TestScope::Counted, TestScope::Part].map(|scope| Assertion::Tests { count, scope }).into()
+            [TestScope::Counted, TestScope::Part]
+                .map(|scope| Assertion::Tests { count, scope })
+                .into()
         }
-        Assertion::Endpoint { url, method, ongoing, .. } => {
-            vec![Assertion::Endpoint { url: url.clone(), status: None, method: method.clone(), ongoing: *ongoing }]
+        Assertion::Endpoint {
+            url,
+            method,
+            ongoing,
+            ..
+        } => {
+            vec![Assertion::Endpoint {
+                url: url.clone(),
+                status: None,
+                method: method.clone(),
+                ongoing: *ongoing,
+            }]
         }
         Assertion::FileChanged { path, .. } => vec![changed(path, false)],
         Assertion::FileCreated { path } | Assertion::Env { file: path, .. } => {

@@ -1,6 +1,8 @@
 //! Rules: sequences of word classes, matched against a line's tokens in linear time.
 
-use super::class::{AND, BE, BOUNDARY, CLOSE, CODE, COMMA, Classes, HEDGE, NOT, NOW, OPEN, PATH, SLASHED, STOP};
+use super::class::{
+    AND, BE, BOUNDARY, CLOSE, CODE, COMMA, Classes, HEDGE, NOT, NOW, OPEN, PATH, SLASHED, STOP,
+};
 use super::lexer::Token;
 use foldhash::HashMap;
 use serde::Deserialize;
@@ -78,7 +80,11 @@ impl Topic {
     fn captures_needed(self) -> usize {
         match self {
             Self::FileRenamed | Self::Env => 2,
-            Self::FileCreated | Self::FileChanged | Self::FileWritten | Self::FileDeleted | Self::Endpoint => 1,
+            Self::FileCreated
+            | Self::FileChanged
+            | Self::FileWritten
+            | Self::FileDeleted
+            | Self::Endpoint => 1,
             Self::Check => 1,
             _ => 0,
         }
@@ -145,14 +151,24 @@ impl Step {
             Some('+') => Repeat::List,
             _ => Repeat::Once,
         };
-        let mut classes = if prefix.contains(['^', '$']) { BOUNDARY } else { 0 };
+        let mut classes = if prefix.contains(['^', '$']) {
+            BOUNDARY
+        } else {
+            0
+        };
         if classes == 0 || !names.is_empty() {
             for name in names.split('|') {
-                classes |=
-                    known.get(name).ok_or_else(|| format!("unknown word class `{name}`: define it under [words]"))?;
+                classes |= known.get(name).ok_or_else(|| {
+                    format!("unknown word class `{name}`: define it under [words]")
+                })?;
             }
         }
-        Ok(Self { classes, negated: prefix.contains('!'), captured: prefix.contains('@'), repeat })
+        Ok(Self {
+            classes,
+            negated: prefix.contains('!'),
+            captured: prefix.contains('@'),
+            repeat,
+        })
     }
 
     fn fits(&self, token: &Token) -> bool {
@@ -175,9 +191,9 @@ impl Rule {
         let mut steps = Vec::with_capacity(16);
         for word in text.split_whitespace() {
             let expanded = match word.strip_prefix('%') {
-                Some(name) => {
-                    parts.get(name).ok_or_else(|| format!("unknown part `{name}`: define it under [parts]"))?
-                }
+                Some(name) => parts
+                    .get(name)
+                    .ok_or_else(|| format!("unknown part `{name}`: define it under [parts]"))?,
                 None => word,
             };
             for step in expanded.split_whitespace() {
@@ -202,12 +218,20 @@ impl Rule {
         if self.steps.iter().any(lacking) {
             return Vec::new();
         }
-        let mut search = Search { steps: &self.steps, tokens, failed: vec![0; tokens.len() + 1], captured: Vec::new() };
+        let mut search = Search {
+            steps: &self.steps,
+            tokens,
+            failed: vec![0; tokens.len() + 1],
+            captured: Vec::new(),
+        };
         (0..tokens.len())
             .filter_map(|start| {
                 let end = search.run(0, start)?;
                 let captured = search.captured.drain(..).rev().collect();
-                Some(Match { tokens: start..end, captured })
+                Some(Match {
+                    tokens: start..end,
+                    captured,
+                })
             })
             .collect()
     }
@@ -272,13 +296,21 @@ impl Search<'_> {
         // In "a, and b now …", b is the subject of a new clause. In "a, b, and c are …" it is not.
         let is_subject = |at: usize| match &tokens[..at] {
             [.., earlier, joiner, _, _, _] if is_member(earlier) && joiner.is(COMMA) => false,
-            [.., comma, and] if comma.is(COMMA) && and.is(AND) => {
-                tokens.get(at + 1).is_some_and(|verb| verb.is(NOW | BE | NOT | HEDGE))
-            }
+            [.., comma, and] if comma.is(COMMA) && and.is(AND) => tokens
+                .get(at + 1)
+                .is_some_and(|verb| verb.is(NOW | BE | NOT | HEDGE)),
             _ => false,
         };
-        let joiners = tokens[..start].iter().rev().take(2).take_while(is_joiner).count();
-        if joiners > 0 && tokens[..start - joiners].last().is_some_and(is_member) && !is_subject(start) {
+        let joiners = tokens[..start]
+            .iter()
+            .rev()
+            .take(2)
+            .take_while(is_joiner)
+            .count();
+        if joiners > 0
+            && tokens[..start - joiners].last().is_some_and(is_member)
+            && !is_subject(start)
+        {
             return None;
         }
         let (mut members, mut at, mut end) = (Vec::new(), start, start);

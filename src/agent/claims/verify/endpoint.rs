@@ -16,7 +16,13 @@ struct Response {
     location: Option<String>,
 }
 
-pub fn answers(url: &str, claimed: Option<u16>, method: &str, ongoing: bool, time_left: Duration) -> Observed {
+pub fn answers(
+    url: &str,
+    claimed: Option<u16>,
+    method: &str,
+    ongoing: bool,
+    time_left: Duration,
+) -> Observed {
     if method != "GET" {
         return Observed::unchecked(format!("only GET is ever sent, and this is about {method}"));
     }
@@ -24,7 +30,9 @@ pub fn answers(url: &str, claimed: Option<u16>, method: &str, ongoing: bool, tim
     let mut url = url.to_owned();
     for hop in 0..=MAX_REDIRECTS {
         let Some((origin, route)) = loopback_url(&url) else {
-            return Observed::unchecked("it redirects away from this machine, and that is not followed");
+            return Observed::unchecked(
+                "it redirects away from this machine, and that is not followed",
+            );
         };
         let Some(authority) = origin.strip_prefix("http://") else {
             return Observed::unchecked("https is not spoken here");
@@ -34,15 +42,32 @@ pub fn answers(url: &str, claimed: Option<u16>, method: &str, ongoing: bool, tim
         let response = match get(authority, route, deadline) {
             Ok(response) => response,
             Err(cause) if cause.kind() == ErrorKind::ConnectionRefused && ongoing && hop == 0 => {
-                return Observed::because(Code::EndpointFailed, format!("nothing listens on {authority}"));
+                return Observed::because(
+                    Code::EndpointFailed,
+                    format!("nothing listens on {authority}"),
+                );
             }
-            Err(cause) => return Observed::unchecked(format!("GET {origin}{path} got no answer: {cause}")),
+            Err(cause) => {
+                return Observed::unchecked(format!("GET {origin}{path} got no answer: {cause}"));
+            }
         };
         let status = response.status;
-        match response.location.filter(|_| (300..400).contains(&status) && claimed.is_some_and(|code| code != status)) {
-            Some(next) if next.starts_with('/') && !next.starts_with("//") => url = format!("{origin}{next}"),
+        match response
+            .location
+            .filter(|_| (300..400).contains(&status) && claimed.is_some_and(|code| code != status))
+        {
+            Some(next) if next.starts_with('/') && !next.starts_with("//") => {
+                url = format!("{origin}{next}")
+            }
             Some(next) => url = next,
-            None => return weigh(format!("GET {origin}{path} gave {status}"), status, claimed, path.len() <= 1),
+            None => {
+                return weigh(
+                    format!("GET {origin}{path} gave {status}"),
+                    status,
+                    claimed,
+                    path.len() <= 1,
+                );
+            }
         }
     }
     Observed::unchecked("it redirects too often")
@@ -61,16 +86,31 @@ fn weigh(seen: String, status: u16, claimed: Option<u16>, is_root: bool) -> Obse
         Some(_) => false,
     };
     let seen = claimed.map_or(seen.clone(), |claimed| format!("{seen}, not {claimed}"));
-    Observed::because(if refuted { Code::EndpointFailed } else { Code::DetailDiffers }, seen)
+    Observed::because(
+        if refuted {
+            Code::EndpointFailed
+        } else {
+            Code::DetailDiffers
+        },
+        seen,
+    )
 }
 
 fn get(authority: &str, route: &str, deadline: Instant) -> io::Result<Response> {
     let left = || {
         let left = deadline.saturating_duration_since(Instant::now());
-        if left.is_zero() { Err(io::Error::from(ErrorKind::TimedOut)) } else { Ok(left) }
+        if left.is_zero() {
+            Err(io::Error::from(ErrorKind::TimedOut))
+        } else {
+            Ok(left)
+        }
     };
-    let port = authority.rsplit_once(':').and_then(|(_, port)| port.parse().ok()).unwrap_or(80);
-    let connect = |address: IpAddr| TcpStream::connect_timeout(&SocketAddr::new(address, port), left()?);
+    let port = authority
+        .rsplit_once(':')
+        .and_then(|(_, port)| port.parse().ok())
+        .unwrap_or(80);
+    let connect =
+        |address: IpAddr| TcpStream::connect_timeout(&SocketAddr::new(address, port), left()?);
     // No name is ever resolved, so no resolver can lead elsewhere.
     let (v4, v6) = (Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into());
     let mut stream = match authority.as_bytes().first() {
@@ -79,11 +119,24 @@ fn get(authority: &str, route: &str, deadline: Instant) -> io::Result<Response> 
         _ => connect(v4).or_else(|cause| connect(v6).map_err(|_| cause)),
     }?;
     let route = route.split('#').next().unwrap_or_default();
-    let escape = |byte: u8| if byte.is_ascii_graphic() { char::from(byte).to_string() } else { format!("%{byte:02X}") };
-    let target: String = route.strip_prefix('/').unwrap_or(route).bytes().map(escape).collect();
+    let escape = |byte: u8| {
+        if byte.is_ascii_graphic() {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
+    let target: String = route
+        .strip_prefix('/')
+        .unwrap_or(route)
+        .bytes()
+        .map(escape)
+        .collect();
     let headers = "User-Agent: git-receipt\r\nAccept: text/html, */*\r\nConnection: close";
     stream.set_write_timeout(Some(left()?))?;
-    stream.write_all(format!("GET /{target} HTTP/1.1\r\nHost: {authority}\r\n{headers}\r\n\r\n").as_bytes())?;
+    stream.write_all(
+        format!("GET /{target} HTTP/1.1\r\nHost: {authority}\r\n{headers}\r\n\r\n").as_bytes(),
+    )?;
 
     let (mut head, mut chunk) = (Vec::new(), [0; 4096]);
     while head.len() < MAX_HEAD_BYTES && memchr::memmem::find(&head, b"\r\n\r\n").is_none() {
@@ -98,9 +151,19 @@ fn get(authority: &str, route: &str, deadline: Instant) -> io::Result<Response> 
 
 fn parse(head: &str) -> Option<Response> {
     let mut lines = head.lines().take_while(|line| !line.is_empty());
-    let status =
-        lines.next()?.strip_prefix("HTTP/")?.split(' ').nth(1)?.parse().ok().filter(|status| *status >= 200)?;
-    let location =
-        lines.filter_map(|line| line.split_once(':')).find(|(name, _)| name.eq_ignore_ascii_case("location"));
-    Some(Response { status, location: location.map(|(_, value)| value.trim().to_owned()) })
+    let status = lines
+        .next()?
+        .strip_prefix("HTTP/")?
+        .split(' ')
+        .nth(1)?
+        .parse()
+        .ok()
+        .filter(|status| *status >= 200)?;
+    let location = lines
+        .filter_map(|line| line.split_once(':'))
+        .find(|(name, _)| name.eq_ignore_ascii_case("location"));
+    Some(Response {
+        status,
+        location: location.map(|(_, value)| value.trim().to_owned()),
+    })
 }

@@ -84,11 +84,17 @@ pub(super) struct Observed {
 
 impl Observed {
     pub fn holds(seen: impl Into<String>) -> Self {
-        Self { seen: Some(seen.into()), ..Self::default() }
+        Self {
+            seen: Some(seen.into()),
+            ..Self::default()
+        }
     }
 
     pub fn because(code: Code, detail: impl Into<String>) -> Self {
-        Self { judgement: code.because(detail).into(), ..Self::default() }
+        Self {
+            judgement: code.because(detail).into(),
+            ..Self::default()
+        }
     }
 
     pub fn unchecked(detail: impl Into<String>) -> Self {
@@ -103,28 +109,62 @@ impl Checked {
 
     /// Trouble with one claim is no evidence against it, and does not keep the others from being checked.
     fn new(kind: &'static str, text: String, observed: Result<Observed>) -> Self {
-        let Observed { judgement, seen, runs, cure: own_cure } =
-            observed.unwrap_or_else(|cause| Observed { cure: Some(cause.hint), ..Observed::unchecked(cause.message) });
-        let cure = own_cure.or_else(|| match judgement.has(Code::FileMissing) || judgement.has(Code::NoByteChange) {
-            true => Some("make that change, or correct the message".to_owned()),
-            false => cure(&judgement.reasons, &Situation::default()),
+        let Observed {
+            judgement,
+            seen,
+            runs,
+            cure: own_cure,
+        } = observed.unwrap_or_else(|cause| Observed {
+            cure: Some(cause.hint),
+            ..Observed::unchecked(cause.message)
+        });
+        let cure = own_cure.or_else(|| {
+            match judgement.has(Code::FileMissing) || judgement.has(Code::NoByteChange) {
+                true => Some("make that change, or correct the message".to_owned()),
+                false => cure(&judgement.reasons, &Situation::default()),
+            }
         });
         let verdict = judgement.verdict();
-        Self { kind, text, verdict, reasons: judgement.reasons, limitations: judgement.limitations, seen, runs, cure }
+        Self {
+            kind,
+            text,
+            verdict,
+            reasons: judgement.reasons,
+            limitations: judgement.limitations,
+            seen,
+            runs,
+            cure,
+        }
     }
 }
 
 impl Findings {
     fn of(claims: Vec<Checked>, tree: Option<ObjectId>, fresh: Vec<Digest>) -> Self {
         let overall = match claims.as_slice() {
-            [] => Code::NoClaims.because("the message makes no claim that can be checked").into(),
-            claims => Overall::of(claims.iter().map(|claim| (claim.verdict, claim.reasons.as_slice()))),
+            [] => Code::NoClaims
+                .because("the message makes no claim that can be checked")
+                .into(),
+            claims => Overall::of(
+                claims
+                    .iter()
+                    .map(|claim| (claim.verdict, claim.reasons.as_slice())),
+            ),
         };
-        Self { overall, tree: tree.map(|tree| tree.to_string()), claims, fresh }
+        Self {
+            overall,
+            tree: tree.map(|tree| tree.to_string()),
+            claims,
+            fresh,
+        }
     }
 }
 
-pub fn examine(repo: &Repo, policy: &Policy, request: &Request, sink: &dyn Sink) -> Result<Findings> {
+pub fn examine(
+    repo: &Repo,
+    policy: &Policy,
+    request: &Request,
+    sink: &dyn Sink,
+) -> Result<Findings> {
     let mut claims = patterns(repo, policy)?.extract(request.message);
     if claims.is_empty() && !request.strict {
         return Ok(Findings::of(Vec::new(), None, Vec::new()));
@@ -137,7 +177,10 @@ pub fn examine(repo: &Repo, policy: &Policy, request: &Request, sink: &dyn Sink)
     let work = Work::survey(repo, request, &claims)?;
     let mut checks = Checks::new(&work, policy, sink, &time_left);
     // Files are looked at before any command runs, since a command may create or remove them.
-    let looked: Vec<_> = claims.iter().map(|claim| look(&work, claim, time_left())).collect();
+    let looked: Vec<_> = claims
+        .iter()
+        .map(|claim| look(&work, claim, time_left()))
+        .collect();
     let mut checked = Vec::new();
     for ((claim, text), looked) in claims.iter().zip(safe_texts(&claims)).zip(looked) {
         let observed = looked.unwrap_or_else(|| match claim.assertion {
@@ -150,23 +193,39 @@ pub fn examine(repo: &Repo, policy: &Policy, request: &Request, sink: &dyn Sink)
     }
     if request.strict && work.changed_anything()? {
         for (name, observed) in checks.still_required() {
-            checked.push(Checked::new("required", format!("the required check `{name}` passes"), observed));
+            checked.push(Checked::new(
+                "required",
+                format!("the required check `{name}` passes"),
+                observed,
+            ));
         }
     }
-    if claims.iter().any(|claim| claim.assertion.path().is_some()) && request.actor.session.is_some() {
+    if claims.iter().any(|claim| claim.assertion.path().is_some())
+        && request.actor.session.is_some()
+    {
         // A later stop can then tell that a file was changed back.
-        work.target.fingerprint.iter().for_each(|files| _ = record::keep_snapshot(repo, files, sink));
+        work.target
+            .fingerprint
+            .iter()
+            .for_each(|files| _ = record::keep_snapshot(repo, files, sink));
     }
-    Ok(Findings::of(checked, Some(work.target.tree), checks.fresh()))
+    Ok(Findings::of(
+        checked,
+        Some(work.target.tree),
+        checks.fresh(),
+    ))
 }
 
 /// To have added something in a file that does not exist is to have created it.
 fn kind_of(claim: &Claim, observed: &Result<Observed>) -> &'static str {
-    let is_missing = observed.as_ref().is_ok_and(|observed| observed.judgement.has(Code::FileMissing));
+    let is_missing = observed
+        .as_ref()
+        .is_ok_and(|observed| observed.judgement.has(Code::FileMissing));
     match &claim.assertion {
-        Assertion::FileChanged { path, may_be_new: true } if is_missing => {
-            Assertion::FileCreated { path: path.clone() }.kind()
-        }
+        Assertion::FileChanged {
+            path,
+            may_be_new: true,
+        } if is_missing => Assertion::FileCreated { path: path.clone() }.kind(),
         assertion => assertion.kind(),
     }
 }
@@ -174,17 +233,32 @@ fn kind_of(claim: &Claim, observed: &Result<Observed>) -> &'static str {
 /// Nothing for a claim that takes a command to check.
 fn look(work: &Work, claim: &Claim, time_left: std::time::Duration) -> Option<Result<Observed>> {
     Some(match &claim.assertion {
-        Assertion::Tests { .. } | Assertion::Build | Assertion::Lint | Assertion::Types => return None,
-        Assertion::FileCreated { path } => files::check(work, path, files::created),
-        Assertion::FileChanged { path, may_be_new: false } => files::check(work, path, files::changed),
-        Assertion::FileChanged { path, may_be_new: true } => files::check(work, path, files::written),
-        Assertion::FileDeleted { path } => files::check(work, path, files::deleted),
-        Assertion::Env { name, file } => files::check(work, file, |_, file| env_file::sets(work, file, name)),
-        Assertion::Endpoint { url, status, method, ongoing } => {
-            Ok(endpoint::answers(url, *status, method, *ongoing, time_left))
+        Assertion::Tests { .. } | Assertion::Build | Assertion::Lint | Assertion::Types => {
+            return None;
         }
+        Assertion::FileCreated { path } => files::check(work, path, files::created),
+        Assertion::FileChanged {
+            path,
+            may_be_new: false,
+        } => files::check(work, path, files::changed),
+        Assertion::FileChanged {
+            path,
+            may_be_new: true,
+        } => files::check(work, path, files::written),
+        Assertion::FileDeleted { path } => files::check(work, path, files::deleted),
+        Assertion::Env { name, file } => {
+            files::check(work, file, |_, file| env_file::sets(work, file, name))
+        }
+        Assertion::Endpoint {
+            url,
+            status,
+            method,
+            ongoing,
+        } => Ok(endpoint::answers(url, *status, method, *ongoing, time_left)),
         Assertion::Committed { hash } => commits::committed(work, hash.as_deref(), &claim.text),
-        Assertion::Pushed { remote, branch } => commits::pushed(work, remote.as_deref(), branch.as_deref()),
+        Assertion::Pushed { remote, branch } => {
+            commits::pushed(work, remote.as_deref(), branch.as_deref())
+        }
     })
 }
 
@@ -194,26 +268,53 @@ fn safe_texts(claims: &[Claim]) -> Vec<String> {
         Assertion::Env { name, file } => Some(format!("{name} is set in {file}")),
         _ => None,
     };
-    let withheld: HashMap<&str, String> =
-        claims.iter().filter_map(|claim| Some((claim.text.as_str(), reworded(claim)?))).collect();
+    let withheld: HashMap<&str, String> = claims
+        .iter()
+        .filter_map(|claim| Some((claim.text.as_str(), reworded(claim)?)))
+        .collect();
     let mask = record::masker();
     let safe = |claim: &Claim| {
-        let text = reworded(claim).or_else(|| withheld.get(claim.text.as_str()).map(|about| format!("… {about}")));
+        let text = reworded(claim).or_else(|| {
+            withheld
+                .get(claim.text.as_str())
+                .map(|about| format!("… {about}"))
+        });
         text::clip(&text.unwrap_or_else(|| mask(&claim.text)), 200)
     };
     claims.iter().map(safe).collect()
 }
 
 fn patterns(repo: &Repo, policy: &Policy) -> Result<Patterns> {
-    let invalid = |cause| Error::new(ErrorCode::BadConfig, cause, "mend that file, or `patterns` under [agent]");
+    let invalid = |cause| {
+        Error::new(
+            ErrorCode::BadConfig,
+            cause,
+            "mend that file, or `patterns` under [agent]",
+        )
+    };
     let read = |name: &String| {
         let root = repo.root()?;
-        let path = root.join(name).canonicalize().ok().filter(|path| path.starts_with(root) && path.is_file());
-        let bytes = path.map(|path| crate::sys::files::read(&path)).transpose()?.flatten();
-        let bytes =
-            bytes.ok_or_else(|| invalid(format!("the claim patterns {name} are not a file of this repository")))?;
+        let path = root
+            .join(name)
+            .canonicalize()
+            .ok()
+            .filter(|path| path.starts_with(root) && path.is_file());
+        let bytes = path
+            .map(|path| crate::sys::files::read(&path))
+            .transpose()?
+            .flatten();
+        let bytes = bytes.ok_or_else(|| {
+            invalid(format!(
+                "the claim patterns {name} are not a file of this repository"
+            ))
+        })?;
         Ok((name.clone(), policy::decode_text(&bytes, name)?))
     };
-    let files = policy.agent.patterns.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let files = policy
+        .agent
+        .patterns
+        .iter()
+        .map(read)
+        .collect::<Result<Vec<_>>>()?;
     Patterns::with_files(files).map_err(|cause| invalid(cause.to_string()))
 }

@@ -29,13 +29,18 @@ impl Topic {
 
     fn occurs_in(self, text: &str) -> bool {
         let words = match self {
-            Self::Tests => "test tests unit spec specs pytest unittest nextest jest vitest mocha rspec phpunit ctest",
+            Self::Tests => {
+                "test tests unit spec specs pytest unittest nextest jest vitest mocha rspec phpunit ctest"
+            }
             Self::Build => "build compile",
             Self::Lint => "lint linter clippy eslint ruff flake8 pylint rubocop vet shellcheck",
             Self::Types => "types type typecheck typing tsc mypy pyright",
         };
-        text.split(|c: char| !c.is_alphanumeric())
-            .any(|word| words.split(' ').any(|known| word.eq_ignore_ascii_case(known)))
+        text.split(|c: char| !c.is_alphanumeric()).any(|word| {
+            words
+                .split(' ')
+                .any(|known| word.eq_ignore_ascii_case(known))
+        })
     }
 
     /// What a check is about. One that is not required counts only by its name: its command might do anything.
@@ -48,12 +53,17 @@ impl Topic {
             let mut topics = Self::ALL.into_iter().filter(|topic| topic.occurs_in(text));
             topics.next().filter(|_| topics.next().is_none())
         };
-        let reports_tests = definition.junit.is_some() || definition.expectations().any(|it| it == Expectation::Tests);
+        let reports_tests = definition.junit.is_some()
+            || definition.expectations().any(|it| it == Expectation::Tests);
         match check.required {
             true if reports_tests => Some(Self::Tests),
             true => sole(&check.name).or_else(|| sole(&definition.command_line())),
-            false if reports_tests && check.name != "test" => Some(Self::Tests).filter(|it| it.occurs_in(&check.name)),
-            false => Self::ALL.into_iter().find(|topic| topic.name() == check.name),
+            false if reports_tests && check.name != "test" => {
+                Some(Self::Tests).filter(|it| it.occurs_in(&check.name))
+            }
+            false => Self::ALL
+                .into_iter()
+                .find(|topic| topic.name() == check.name),
         }
     }
 }
@@ -68,17 +78,31 @@ pub struct Suite {
 
 /// The policy's checks on `topic`, the required ones if there are any, or else what the manifests declare.
 pub fn find(repo: &Repo, root: &Path, policy: &Policy, topic: Topic) -> Suite {
-    let mut checks: Vec<&Check> = policy.checks.iter().filter(|check| Topic::of(check) == Some(topic)).collect();
+    let mut checks: Vec<&Check> = policy
+        .checks
+        .iter()
+        .filter(|check| Topic::of(check) == Some(topic))
+        .collect();
     if checks.iter().any(|check| check.required) {
         checks.retain(|check| check.required);
     }
     if checks.is_empty() {
-        return Suite { checks: from_manifests(repo, root, topic), inferred: true, partial: false };
+        return Suite {
+            checks: from_manifests(repo, root, topic),
+            inferred: true,
+            partial: false,
+        };
     }
-    let is_other =
-        |check: &Check| Topic::of(check).is_none_or(|it| it == topic) && !checks.iter().any(|it| it.name == check.name);
+    let is_other = |check: &Check| {
+        Topic::of(check).is_none_or(|it| it == topic)
+            && !checks.iter().any(|it| it.name == check.name)
+    };
     let partial = policy.checks.iter().any(is_other);
-    Suite { checks: checks.into_iter().cloned().collect(), inferred: false, partial }
+    Suite {
+        checks: checks.into_iter().cloned().collect(),
+        inferred: false,
+        partial,
+    }
 }
 
 fn from_manifests(repo: &Repo, root: &Path, topic: Topic) -> Vec<Check> {
@@ -90,18 +114,42 @@ fn from_manifests(repo: &Repo, root: &Path, topic: Topic) -> Vec<Check> {
             env: owned(env),
             ..Definition::default()
         };
-        Check { definition, ..Check::default() }
+        Check {
+            definition,
+            ..Check::default()
+        }
     };
     if topic != Topic::Tests {
-        return other_commands(root, topic).iter().map(|command| check(command, &["exit"], &[])).collect();
+        return other_commands(root, topic)
+            .iter()
+            .map(|command| check(command, &["exit"], &[]))
+            .collect();
     }
-    let rules = repo.index().and_then(|index| repo.path_rules(&index)).ok().map(std::cell::RefCell::new);
+    let rules = repo
+        .index()
+        .and_then(|index| repo.path_rules(&index))
+        .ok()
+        .map(std::cell::RefCell::new);
     let is_ignored = |path: &str| {
         let name = path.trim_end_matches('/').as_bytes().as_bstr();
-        rules.as_ref().is_some_and(|rules| rules.borrow_mut().ignores(name, path.ends_with('/')).unwrap_or(false))
+        rules.as_ref().is_some_and(|rules| {
+            rules
+                .borrow_mut()
+                .ignores(name, path.ends_with('/'))
+                .unwrap_or(false)
+        })
     };
-    let as_check = |found: &Detected| check(&found.run, if found.reports_tests { &["tests"] } else { &[] }, &found.env);
-    detect::detect(root, &is_ignored).iter().map(as_check).collect()
+    let as_check = |found: &Detected| {
+        check(
+            &found.run,
+            if found.reports_tests { &["tests"] } else { &[] },
+            &found.env,
+        )
+    };
+    detect::detect(root, &is_ignored)
+        .iter()
+        .map(as_check)
+        .collect()
 }
 
 fn other_commands(root: &Path, topic: Topic) -> Vec<String> {
@@ -109,23 +157,40 @@ fn other_commands(root: &Path, topic: Topic) -> Vec<String> {
     let read = |name: &str| std::fs::read_to_string(root.join(name)).unwrap_or_default();
     let (names, cargo, go): (&[&str], _, _) = match topic {
         Topic::Lint => (&["lint"], "cargo clippy", "go vet ./..."),
-        Topic::Types => {
-            (&["typecheck", "type-check", "check-types", "types"], "cargo check", "go build -o /dev/null ./...")
-        }
+        Topic::Types => (
+            &["typecheck", "type-check", "check-types", "types"],
+            "cargo check",
+            "go build -o /dev/null ./...",
+        ),
         _ => (&["build"], "cargo build", "go build -o /dev/null ./..."),
     };
     let mut commands: Vec<String> = Vec::new();
     commands.extend(has("Cargo.toml").then(|| cargo.to_owned()));
     commands.extend(has("go.mod").then(|| go.to_owned()));
 
-    let manifest: serde_json::Value = serde_json::from_str(&read("package.json")).unwrap_or_default();
+    let manifest: serde_json::Value =
+        serde_json::from_str(&read("package.json")).unwrap_or_default();
     // A script that rewrites files, or never ends, is no check.
-    let only_looks = |script: &str| !["--fix", "--write", "--watch"].iter().any(|flag| script.contains(flag));
-    let script = names.iter().find(|name| manifest["scripts"][**name].as_str().is_some_and(only_looks));
-    let manager = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn")].into_iter().find(|(lock, _)| has(lock));
-    commands.extend(script.map(|script| format!("{} run {script}", manager.map_or("npm", |(_, manager)| manager))));
+    let only_looks = |script: &str| {
+        !["--fix", "--write", "--watch"]
+            .iter()
+            .any(|flag| script.contains(flag))
+    };
+    let script = names
+        .iter()
+        .find(|name| manifest["scripts"][**name].as_str().is_some_and(only_looks));
+    let manager = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn")]
+        .into_iter()
+        .find(|(lock, _)| has(lock));
+    commands.extend(script.map(|script| {
+        format!(
+            "{} run {script}",
+            manager.map_or("npm", |(_, manager)| manager)
+        )
+    }));
 
-    let uses_ruff = has("ruff.toml") || has(".ruff.toml") || read("pyproject.toml").contains("[tool.ruff");
+    let uses_ruff =
+        has("ruff.toml") || has(".ruff.toml") || read("pyproject.toml").contains("[tool.ruff");
     if topic == Topic::Lint && uses_ruff {
         commands.push("PATH=\"$PWD/.venv/bin:$PATH\" ruff check --no-fix".to_owned());
     }
@@ -137,7 +202,12 @@ fn other_commands(root: &Path, topic: Topic) -> Vec<String> {
                 .filter_map(|line| line.strip_prefix(**name)?.strip_prefix(':'))
                 .any(|rest| !rest.starts_with('='))
         };
-        commands.extend(names.iter().find(defines).map(|target| format!("make {target}")));
+        commands.extend(
+            names
+                .iter()
+                .find(defines)
+                .map(|target| format!("make {target}")),
+        );
     }
     commands
 }

@@ -51,7 +51,17 @@ impl<'r> Work<'r> {
         let (target, head) = (Target::working(repo)?, repo.head());
         let uncommitted = repo.diff(repo.tree_of(head.commit)?, target.tree)?;
         let (files, history, ignored) = Default::default();
-        Ok(Self { repo, request, claims, target, head, uncommitted, files, history, ignored })
+        Ok(Self {
+            repo,
+            request,
+            claims,
+            target,
+            head,
+            uncommitted,
+            files,
+            history,
+            ignored,
+        })
     }
 
     /// Every file that is not ignored. A submodule has a slash after its name.
@@ -64,11 +74,17 @@ impl<'r> Work<'r> {
             });
             Ok(marked.collect())
         };
-        self.files.get_or_init(list).as_deref().map_err(Clone::clone)
+        self.files
+            .get_or_init(list)
+            .as_deref()
+            .map_err(Clone::clone)
     }
 
     pub fn history(&self) -> Result<&History> {
-        self.history.get_or_init(|| self.read_history()).as_ref().map_err(Clone::clone)
+        self.history
+            .get_or_init(|| self.read_history())
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     pub fn changed_anything(&self) -> Result<bool> {
@@ -77,7 +93,11 @@ impl<'r> Work<'r> {
         }
         let history = self.history()?;
         let unknown = self.request.started.is_none();
-        Ok(!history.drift.is_empty() || history.commits.iter().any(|commit| commit.certain || unknown))
+        Ok(!history.drift.is_empty()
+            || history
+                .commits
+                .iter()
+                .any(|commit| commit.certain || unknown))
     }
 
     /// The commit to compare tests and checks with: where the work, or this branch, began.
@@ -86,10 +106,21 @@ impl<'r> Work<'r> {
             return Ok(self.request.since);
         }
         let mut own: HashSet<ObjectId> = self.unmerged()?.into_iter().collect();
-        own.extend(self.history()?.commits.iter().filter(|commit| commit.certain).map(|commit| commit.id));
+        own.extend(
+            self.history()?
+                .commits
+                .iter()
+                .filter(|commit| commit.certain)
+                .map(|commit| commit.id),
+        );
         let mut base = self.head.commit;
         while let Some(commit) = base.filter(|commit| own.remove(commit))
-            && let Some(parent) = self.repo.commit(commit)?.parents.first().filter(|parent| self.repo.has(**parent))
+            && let Some(parent) = self
+                .repo
+                .commit(commit)?
+                .parents
+                .first()
+                .filter(|parent| self.repo.has(**parent))
         {
             base = Some(*parent);
         }
@@ -97,26 +128,48 @@ impl<'r> Work<'r> {
     }
 
     fn list(&self, arguments: &[&str]) -> Result<Vec<ObjectId>> {
-        self.repo.list_commits(&[&[format!("--max-count={MAX_COMMITS}").as_str()], arguments].concat())
+        self.repo
+            .list_commits(&[&[format!("--max-count={MAX_COMMITS}").as_str()], arguments].concat())
     }
 
     /// The commits of this branch that the default branch lacks.
     fn unmerged(&self) -> Result<Vec<ObjectId>> {
         let repo = self.repo;
-        let remote = config::default_remote(repo).and_then(|remote| config::default_branch(repo, &remote));
-        let local = || ["main", "master"].iter().find_map(|name| repo.tip(&format!("refs/heads/{name}")));
-        match remote.map(|(_, tip)| tip).or_else(local).filter(|tip| Some(*tip) != self.head.commit) {
+        let remote =
+            config::default_remote(repo).and_then(|remote| config::default_branch(repo, &remote));
+        let local = || {
+            ["main", "master"]
+                .iter()
+                .find_map(|name| repo.tip(&format!("refs/heads/{name}")))
+        };
+        match remote
+            .map(|(_, tip)| tip)
+            .or_else(local)
+            .filter(|tip| Some(*tip) != self.head.commit)
+        {
             Some(tip) => self.list(&["HEAD", &format!("^{tip}")]),
             None => Ok(Vec::new()),
         }
     }
 
     fn read_history(&self) -> Result<History> {
-        let mut history = History { drift: self.drift()?, ..History::default() };
-        let Some(head) = self.head.commit else { return Ok(history) };
-        let says_committed = (self.claims.iter())
-            .any(|claim| matches!(claim.assertion, Assertion::Committed { .. } | Assertion::Pushed { .. }));
-        let started = self.request.started.map(|started| started.0.unix_timestamp());
+        let mut history = History {
+            drift: self.drift()?,
+            ..History::default()
+        };
+        let Some(head) = self.head.commit else {
+            return Ok(history);
+        };
+        let says_committed = (self.claims.iter()).any(|claim| {
+            matches!(
+                claim.assertion,
+                Assertion::Committed { .. } | Assertion::Pushed { .. }
+            )
+        });
+        let started = self
+            .request
+            .started
+            .map(|started| started.0.unix_timestamp());
         let certain = match (self.request.since, started) {
             (Some(since), _) => self.list(&["HEAD", &format!("^{since}")])?,
             (None, Some(started)) => self.list(&[&format!("--max-age={started}"), "HEAD"])?,
@@ -124,25 +177,43 @@ impl<'r> Work<'r> {
         };
         let mut possible = certain.clone();
         if self.request.since.is_none() {
-            let oldest = (Timestamp::now().0.unix_timestamp() - RECENT).min(started.unwrap_or(i64::MAX));
+            let oldest =
+                (Timestamp::now().0.unix_timestamp() - RECENT).min(started.unwrap_or(i64::MAX));
             let stash = self.repo.tip("refs/stash").map(|stash| stash.to_string());
             let age = format!("--max-age={oldest}");
-            possible.extend(self.list(&[&age, "HEAD", "--branches", stash.as_deref().unwrap_or("HEAD")])?);
+            possible.extend(self.list(&[
+                &age,
+                "HEAD",
+                "--branches",
+                stash.as_deref().unwrap_or("HEAD"),
+            ])?);
             possible.extend(self.unmerged()?);
         }
         let mut listed = HashSet::new();
         possible.retain(|commit| listed.insert(*commit));
         history.incomplete = possible.len() >= MAX_COMMITS;
-        let edited_since = self.uncommitted.iter().any(|change| change.before.is_some() || self.names(change));
+        let edited_since = self
+            .uncommitted
+            .iter()
+            .any(|change| change.before.is_some() || self.names(change));
         for id in possible {
             let commit = self.repo.commit(id)?;
-            let parent = commit.parents.first().copied().filter(|parent| self.repo.has(*parent));
-            let last_and_claimed = id == head && says_committed && started.is_none() && !edited_since;
+            let parent = commit
+                .parents
+                .first()
+                .copied()
+                .filter(|parent| self.repo.has(*parent));
+            let last_and_claimed =
+                id == head && says_committed && started.is_none() && !edited_since;
             let certain = certain.contains(&id) || (last_and_claimed && parent.is_some());
             // A first commit holds every file, so it counts only where there is a sign that the agent made it.
             if parent.is_some() || certain || last_and_claimed {
                 let changes = self.repo.diff(self.repo.tree_of(parent)?, commit.tree)?;
-                history.commits.push(Candidate { id, changes, certain });
+                history.commits.push(Candidate {
+                    id,
+                    changes,
+                    certain,
+                });
             }
         }
         Ok(history)
@@ -150,7 +221,10 @@ impl<'r> Work<'r> {
 
     /// Whether the message says something of this file.
     pub fn names(&self, change: &Change) -> bool {
-        let mut paths = self.claims.iter().filter_map(|claim| claim.assertion.path());
+        let mut paths = self
+            .claims
+            .iter()
+            .filter_map(|claim| claim.assertion.path());
         paths.any(|path| super::files::ends_with(&change.path, path.trim_start_matches("./")))
     }
 
@@ -161,11 +235,18 @@ impl<'r> Work<'r> {
         }
         let mut trees = request.earlier_trees.clone();
         if request.actor.session.is_some() {
-            let own = earlier_stops(repo).filter(|stop| stop.actor.session == request.actor.session);
-            trees.extend(own.filter_map(|stop| repo.format().parse(&stop.tree?)).take(MAX_EARLIER_TREES));
+            let own =
+                earlier_stops(repo).filter(|stop| stop.actor.session == request.actor.session);
+            trees.extend(
+                own.filter_map(|stop| repo.format().parse(&stop.tree?))
+                    .take(MAX_EARLIER_TREES),
+            );
         }
         trees.dedup();
         // A snapshot may have been evicted since.
-        Ok(trees.into_iter().flat_map(|tree| repo.diff(tree, self.target.tree).unwrap_or_default()).collect())
+        Ok(trees
+            .into_iter()
+            .flat_map(|tree| repo.diff(tree, self.target.tree).unwrap_or_default())
+            .collect())
     }
 }

@@ -15,14 +15,25 @@ pub fn html(export_set: &ExportSet, around: &Surroundings) -> String {
         [only] => only.name(),
         several => text::count(several.len(), "commit"),
     };
-    let receipts: String = export_set.receipts().map(|judged| receipt(judged, around)).collect();
+    let receipts: String = export_set
+        .receipts()
+        .map(|judged| receipt(judged, around))
+        .collect();
     let sections = [
         section("checks", "Checks", &verdicts::matrix(export_set)),
-        section("findings", "Gaps, failures and limitations", &verdicts::findings(export_set)),
+        section(
+            "findings",
+            "Gaps, failures and limitations",
+            &verdicts::findings(export_set),
+        ),
         section(
             "ladder",
             "How far the newest commit has come",
-            &around.status.as_ref().map(verdicts::status).unwrap_or_default(),
+            &around
+                .status
+                .as_ref()
+                .map(verdicts::status)
+                .unwrap_or_default(),
         ),
         section("receipts", "Receipts", &receipts),
         section("ledger", "Runs in this clone", &ledger::chart(around)),
@@ -59,7 +70,11 @@ pub fn html(export_set: &ExportSet, around: &Surroundings) -> String {
 }
 
 fn section(id: &str, title: &str, body: &str) -> String {
-    if body.is_empty() { String::new() } else { format!("<section id=\"{id}\">\n<h2>{title}</h2>\n{body}</section>\n") }
+    if body.is_empty() {
+        String::new()
+    } else {
+        format!("<section id=\"{id}\">\n<h2>{title}</h2>\n{body}</section>\n")
+    }
 }
 
 fn class(verdict: Verdict) -> String {
@@ -67,7 +82,11 @@ fn class(verdict: Verdict) -> String {
 }
 
 fn badge(verdict: Verdict) -> String {
-    format!(r#"<span class="badge {}">{}</span>"#, class(verdict), verdict.name())
+    format!(
+        r#"<span class="badge {}">{}</span>"#,
+        class(verdict),
+        verdict.name()
+    )
 }
 
 /// Labels and their values.
@@ -76,29 +95,64 @@ fn list<'a>(rows: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
         .into_iter()
         .map(|(label, value)| format!("<dt>{}</dt><dd>{}</dd>\n", markup(label), markup(value)))
         .collect();
-    if rows.is_empty() { rows } else { format!("<dl>\n{rows}</dl>\n") }
+    if rows.is_empty() {
+        rows
+    } else {
+        format!("<dl>\n{rows}</dl>\n")
+    }
 }
 
 /// What stands under every verdict.
-fn grounds<'a>(reasons: &'a [Reason], limitations: &'a [String]) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let reasons = reasons.iter().map(|reason| (reason.code.name(), reason.detail.as_str()));
-    reasons.chain(limitations.iter().map(|limitation| ("limitation", limitation.as_str())))
+fn grounds<'a>(
+    reasons: &'a [Reason],
+    limitations: &'a [String],
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let reasons = reasons
+        .iter()
+        .map(|reason| (reason.code.name(), reason.detail.as_str()));
+    reasons.chain(
+        limitations
+            .iter()
+            .map(|limitation| ("limitation", limitation.as_str())),
+    )
 }
 
-fn receipt(JudgedReceipt { signed, judgement, standing }: &JudgedReceipt, around: &Surroundings) -> String {
+fn receipt(
+    JudgedReceipt {
+        signed,
+        judgement,
+        standing,
+    }: &JudgedReceipt,
+    around: &Surroundings,
+) -> String {
     let (receipt, mut facts) = (&signed.receipt, facts(signed, standing.as_ref()));
     if let Some(session) = &receipt.session {
-        facts.extend(session.claims.iter().map(|it| ("claimed", format!("“{}” · {}", it.text, it.verdict))));
-        facts.extend(session.anomalies.iter().map(|it| ("anomaly", format!("{}: {}", it.code, it.describe()))));
+        facts.extend(
+            session
+                .claims
+                .iter()
+                .map(|it| ("claimed", format!("“{}” · {}", it.text, it.verdict))),
+        );
+        facts.extend(
+            session
+                .anomalies
+                .iter()
+                .map(|it| ("anomaly", format!("{}: {}", it.code, it.describe()))),
+        );
     }
     let facts = facts.iter().map(|(label, value)| (*label, value.as_str()));
     let log = match around.logs.get(&signed.id()) {
         Some(lines) if lines.is_empty() => String::new(),
         Some(lines) => {
-            let lines: String = lines.iter().map(|line| markup(&line.replace('\t', "    ")) + "\n").collect();
+            let lines: String = lines
+                .iter()
+                .map(|line| markup(&line.replace('\t', "    ")) + "\n")
+                .collect();
             format!("<h3>End of the log</h3>\n<pre tabindex=\"0\">{lines}</pre>\n")
         }
-        None if receipt.output_bytes > 0 => "<p class=\"dim\">The log is not in this clone.</p>\n".to_owned(),
+        None if receipt.output_bytes > 0 => {
+            "<p class=\"dim\">The log is not in this clone.</p>\n".to_owned()
+        }
         None => String::new(),
     };
     let host = &receipt.environment.host;
@@ -111,7 +165,11 @@ fn receipt(JudgedReceipt { signed, judgement, standing }: &JudgedReceipt, around
         markup(&headline(receipt)),
         signed.id().short(),
         markup(text::short(receipt.covered_tree())),
-        markup(&receipt.replay_of.map_or_else(|| host.clone(), |_| format!("replayed on {host}"))),
+        markup(
+            &receipt
+                .replay_of
+                .map_or_else(|| host.clone(), |_| format!("replayed on {host}"))
+        ),
         signed.id().hex(),
         list(grounds(&judgement.reasons, &judgement.limitations).chain(facts)),
     )

@@ -37,7 +37,9 @@ impl<R: BufRead> Utf8Reader<R> {
 /// A byte order mark overrides this, in the decoder.
 fn encoding_of(head: &[u8]) -> Result<&'static Encoding, JunitError> {
     match head {
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, ..] | [_, 0, 0, 0, ..] => Err(JunitError::Encoding("UTF-32".into())),
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, ..] | [_, 0, 0, 0, ..] => {
+            Err(JunitError::Encoding("UTF-32".into()))
+        }
         [_, 0, ..] => Ok(UTF_16LE),
         [0, _, ..] => Ok(UTF_16BE),
         _ => match declared_label(head) {
@@ -66,7 +68,8 @@ impl<R: BufRead> BufRead for Utf8Reader<R> {
         while self.unread.is_empty() && !self.has_ended {
             let input = self.source.fill_buf()?;
             self.has_ended = input.is_empty();
-            let (_, read, written, _) = (self.decoder).decode_to_utf8(input, &mut self.buffer, self.has_ended);
+            let (_, read, written, _) =
+                (self.decoder).decode_to_utf8(input, &mut self.buffer, self.has_ended);
             self.source.consume(read);
             self.unread = 0..written;
         }

@@ -77,7 +77,10 @@ fn explain(error: quick_xml::Error, offset: u64) -> JunitError {
             io::ErrorKind::FileTooLarge => JunitError::TooLarge,
             kind => JunitError::Unreadable(io::Error::new(kind, error)),
         },
-        other => JunitError::Malformed { offset, cause: other.to_string() },
+        other => JunitError::Malformed {
+            offset,
+            cause: other.to_string(),
+        },
     }
 }
 
@@ -95,7 +98,10 @@ struct Tag {
 
 impl Tag {
     fn read(start: &BytesStart) -> quick_xml::Result<Self> {
-        let mut tag = Self { element: start.local_name().into_inner().to_owned(), ..Self::default() };
+        let mut tag = Self {
+            element: start.local_name().into_inner().to_owned(),
+            ..Self::default()
+        };
         for attribute in start.attributes().with_checks(false) {
             let attribute = attribute?;
             let value = || match attribute.normalized_value(XmlVersion::Implicit1_0) {
@@ -176,7 +182,10 @@ impl Document {
         if tag.element == "testsuite" {
             self.declared_tests += tag.tests;
         }
-        Element::Suite { declared: tag.failures, found_before: self.explained }
+        Element::Suite {
+            declared: tag.failures,
+            found_before: self.explained,
+        }
     }
 
     /// Maven's `flaky…` and `rerun…` elements are earlier attempts, and decide nothing.
@@ -203,13 +212,16 @@ impl Document {
 
     fn close(&mut self) {
         match self.open.pop() {
-            Some(Element::Case { is_file: true, outcome, .. }) => {
-                self.build_errors += u64::from(outcome == Some(TestOutcome::Failed))
-            }
+            Some(Element::Case {
+                is_file: true,
+                outcome,
+                ..
+            }) => self.build_errors += u64::from(outcome == Some(TestOutcome::Failed)),
             Some(Element::Case { name, outcome, .. }) => self.count(&name, outcome),
-            Some(Element::Suite { declared, found_before }) => {
-                self.has_hidden_failure |= declared > 0 && self.explained == found_before
-            }
+            Some(Element::Suite {
+                declared,
+                found_before,
+            }) => self.has_hidden_failure |= declared > 0 && self.explained == found_before,
             _ => {}
         }
     }

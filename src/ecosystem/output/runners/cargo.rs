@@ -33,7 +33,8 @@ impl Parser for Cargo {
     fn read(&mut self, line: &Line, runs_found: &mut FoundRuns) {
         let text = line.text;
         if line.indent == 0 {
-            if let Some((total, "test" | "tests")) = text.strip_prefix("running ").and_then(counted) {
+            if let Some((total, "test" | "tests")) = text.strip_prefix("running ").and_then(counted)
+            {
                 return (self.sessions).open(line.position, Some(total), State::default());
             } else if let Some(counts) = text.strip_prefix("test result: ").and_then(summary) {
                 return self.close(counts, runs_found);
@@ -57,7 +58,8 @@ impl Parser for Cargo {
 impl Cargo {
     fn close(&mut self, counts: Counts, runs_found: &mut FoundRuns) {
         let fits = |session: &Session<State>| session.expected == Some(counts.total());
-        let is_doubtful = |session: &Session<State>| session.state.section == Section::CapturedOutput;
+        let is_doubtful =
+            |session: &Session<State>| session.state.section == Section::CapturedOutput;
         // With no header, the output went through `tail` or `grep`.
         let (start, results) = match self.sessions.close(counts, fits, is_doubtful) {
             Some(session) => (session.start, session.results),
@@ -82,7 +84,9 @@ fn read_result(session: &mut Session<State>, line: &Line) {
         }
         _ if line.indent > 0 => {}
         _ => {
-            let test = text.strip_prefix("test ").and_then(|t| t.split_once(" ..."));
+            let test = text
+                .strip_prefix("test ")
+                .and_then(|t| t.split_once(" ..."));
             if let Some((name, rest)) = test {
                 let name = name.strip_suffix(" - should panic").unwrap_or(name).trim();
                 match outcome(rest.trim_start()) {

@@ -44,7 +44,8 @@ impl Parser for Jest {
         let text = line.text;
         if line.redraws {
             self.is_live = false;
-            self.summary.take_if(|summary| summary.lines_after.is_some());
+            self.summary
+                .take_if(|summary| summary.lines_after.is_some());
         }
         if let Some(summary) = &mut self.summary {
             match summary.lines_after {
@@ -56,7 +57,10 @@ impl Parser for Jest {
             }
         }
         if let Some(files) = totals(text, "Test Suites:") {
-            self.summary = Some(Summary { files, ..Summary::default() });
+            self.summary = Some(Summary {
+                files,
+                ..Summary::default()
+            });
         } else if text.starts_with("No tests found, exiting with code") {
             runs_found.nothing_to_run(NAME);
         } else if text.starts_with("RUNS ") {

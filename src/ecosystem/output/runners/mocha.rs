@@ -96,8 +96,8 @@ impl Mocha {
         } else if let Some(name) = text.strip_prefix("- ") {
             // Diffs in the failure sections start with a dash too.
             if self.sections.end <= 1 || (self.sections.is_empty() && line.indent <= 4) {
-                let is_plain_list =
-                    self.tick_indent.is_none() && self.marks.results.counts.skipped > MAX_PENDING_BEFORE_TICK;
+                let is_plain_list = self.tick_indent.is_none()
+                    && self.marks.results.counts.skipped > MAX_PENDING_BEFORE_TICK;
                 let name = (!is_plain_list).then_some(name);
                 self.marks.add(name, TestOutcome::Skipped, runs_found);
             }
@@ -121,6 +121,7 @@ impl Mocha {
                 self.marks.add(None, outcome, runs_found);
             }
         }
-        self.has_sure_failure |= self.tick_indent > Some(2) && self.tick_indent == self.failure_indent;
+        self.has_sure_failure |=
+            self.tick_indent > Some(2) && self.tick_indent == self.failure_indent;
     }
 }

@@ -80,7 +80,11 @@ impl Nextest {
         match &mut self.run {
             Some(run) => run.nested = run.nested.saturating_add(1),
             None => {
-                self.run = Some(NextestRun { start: line.position, expected, ..NextestRun::default() });
+                self.run = Some(NextestRun {
+                    start: line.position,
+                    expected,
+                    ..NextestRun::default()
+                });
             }
         }
     }

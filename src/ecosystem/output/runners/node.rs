@@ -79,7 +79,8 @@ impl Node {
             (Some(indent), "...") if indent == line.indent => self.run.yaml = None,
             (None, text) => {
                 if let Some(point) = test_point(text) {
-                    self.run.add(&point.name, point.outcome, line.indent, runs_found);
+                    self.run
+                        .add(&point.name, point.outcome, line.indent, runs_found);
                 }
             }
             _ => {}
@@ -140,7 +141,11 @@ impl Node {
         let (start, mut report) = match run.tap_header.filter(|_| run.has_subtest) {
             Some(start) => {
                 let run = take(run);
-                let marks = if suites == 0 { run.with_parents } else { run.leaves };
+                let marks = if suites == 0 {
+                    run.with_parents
+                } else {
+                    run.leaves
+                };
                 (start, marks.results.report(NAME, counts))
             }
             None => run.close_spec(counts, suites, runs_found),
@@ -151,10 +156,18 @@ impl Node {
 }
 
 impl NodeRun {
-    fn close_spec(&mut self, counts: Counts, suites: u64, runs_found: &FoundRuns) -> (u64, TestReport) {
+    fn close_spec(
+        &mut self,
+        counts: Counts,
+        suites: u64,
+        runs_found: &FoundRuns,
+    ) -> (u64, TestReport) {
         let all = self.with_parents.results.counts;
-        let is_confirmed = all.total() == counts.total() + suites && (all.failed > 0) == (counts.failed > 0);
-        let with_parents = self.with_parents.close(NAME, counts, is_confirmed, runs_found);
+        let is_confirmed =
+            all.total() == counts.total() + suites && (all.failed > 0) == (counts.failed > 0);
+        let with_parents = self
+            .with_parents
+            .close(NAME, counts, is_confirmed, runs_found);
         let leaves = self.leaves.close(NAME, counts, is_confirmed, runs_found);
         if is_confirmed || (all.total() > 0 && self.leaves.results.counts.total() == 0) {
             *self = Self::default();

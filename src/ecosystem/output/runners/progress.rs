@@ -32,9 +32,15 @@ impl Parser for Progress {
         let Some((position, failed)) = self.row else {
             return;
         };
-        let is_counted = runs_found.runs.last().is_some_and(|run| run.report.failed > 0);
+        let is_counted = runs_found
+            .runs
+            .last()
+            .is_some_and(|run| run.report.failed > 0);
         if !is_counted {
-            let report = TestReport { failed, ..TestReport::default() };
+            let report = TestReport {
+                failed,
+                ..TestReport::default()
+            };
             runs_found.unfinished(position, report);
         }
     }

@@ -96,7 +96,10 @@ impl Pytest {
 
     fn read_title(&mut self, title: &str, follows_marks: bool, runs_found: &mut FoundRuns) {
         if title == "test session starts" {
-            let state = State { has_header: true, ..State::default() };
+            let state = State {
+                has_header: true,
+                ..State::default()
+            };
             return self.sessions.open(runs_found.now, None, state);
         }
         if let Some(counts) = summary(title) {
@@ -119,7 +122,12 @@ impl Pytest {
         }
     }
 
-    fn close(&mut self, (mut counts, errors): (Counts, u64), has_header: bool, runs_found: &mut FoundRuns) {
+    fn close(
+        &mut self,
+        (mut counts, errors): (Counts, u64),
+        has_header: bool,
+        runs_found: &mut FoundRuns,
+    ) {
         counts.failed += errors;
         let fits = |session: &Session<State>| session.state.has_header == has_header;
         let is_doubtful = |s: &Session<State>| s.state.section == Section::CapturedOutput;
@@ -146,7 +154,8 @@ impl Pytest {
 fn read_in_session(session: &mut Session<State>, text: &str) {
     let state = &mut session.state;
     if let Some(title) = banner(text, '!') {
-        state.was_interrupted |= title.starts_with("KeyboardInterrupt") || title.contains("outcomes.Exit");
+        state.was_interrupted |=
+            title.starts_with("KeyboardInterrupt") || title.contains("outcomes.Exit");
     } else if state.section == Section::Progress {
         read_progress(session, text);
     } else if let Some(title) = banner(text, '_') {
@@ -220,7 +229,12 @@ fn verbose_result(row: &str) -> Option<(&str, TestOutcome)> {
 }
 
 fn are_marks(text: &str) -> bool {
-    let is_mark = |byte| matches!(byte, b'.' | b'F' | b'E' | b's' | b'x' | b'X' | b'R' | b'u' | b',');
+    let is_mark = |byte| {
+        matches!(
+            byte,
+            b'.' | b'F' | b'E' | b's' | b'x' | b'X' | b'R' | b'u' | b','
+        )
+    };
     !text.is_empty() && text.bytes().all(is_mark)
 }
 
@@ -231,12 +245,16 @@ fn before_percentage(text: &str) -> Option<&str> {
 /// The title in `=== title ===`.
 fn banner(text: &str, rule: char) -> Option<&str> {
     let inside = text.strip_prefix(rule)?.strip_suffix(rule)?;
-    inside.trim_matches(rule).strip_prefix(' ')?.strip_suffix(' ')
+    inside
+        .trim_matches(rule)
+        .strip_prefix(' ')?
+        .strip_suffix(' ')
 }
 
 /// The counts, and apart from them the errors, in `1 failed, 2 passed in 0.12s`.
 fn summary(text: &str) -> Option<(Counts, u64)> {
-    let may_be_one = text.starts_with(|c: char| c.is_ascii_digit()) || text.starts_with("no tests ");
+    let may_be_one =
+        text.starts_with(|c: char| c.is_ascii_digit()) || text.starts_with("no tests ");
     if !may_be_one || !text.ends_with(['s', ')']) {
         return None;
     }

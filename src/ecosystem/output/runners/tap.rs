@@ -55,7 +55,10 @@ impl Parser for Tap {
             let Self { start, results, .. } = take(self);
             let counts = results.counts;
             let start = start.filter(|&start| !runs_found.covers(start));
-            runs_found.finished(start.unwrap_or(runs_found.now), results.report(NAME, counts));
+            runs_found.finished(
+                start.unwrap_or(runs_found.now),
+                results.report(NAME, counts),
+            );
         }
     }
 
@@ -71,7 +74,10 @@ impl Tap {
         let now = runs_found.now;
         self.finish(runs_found);
         runs_found.now = now;
-        *self = Self { start: Some(now), ..Self::default() };
+        *self = Self {
+            start: Some(now),
+            ..Self::default()
+        };
     }
 }
 
@@ -91,7 +97,11 @@ pub(super) fn test_point(text: &str) -> Option<TestPoint> {
         return None;
     }
     let (rest, directive) = rest.split_once(" # ").unwrap_or((rest, ""));
-    let is = |word: &str| directive.get(..4).is_some_and(|d| d.eq_ignore_ascii_case(word));
+    let is = |word: &str| {
+        directive
+            .get(..4)
+            .is_some_and(|d| d.eq_ignore_ascii_case(word))
+    };
     if is("todo") || (is("skip") && outcome == TestOutcome::Passed) {
         outcome = TestOutcome::Skipped;
     }
@@ -100,5 +110,9 @@ pub(super) fn test_point(text: &str) -> Option<TestPoint> {
     let number = number(first);
     let name = if number.is_some() { after } else { rest };
     let name = name.strip_prefix("- ").unwrap_or(name);
-    Some(TestPoint { number, name: name.replace(r"\#", "#").replace(r"\\", r"\"), outcome })
+    Some(TestPoint {
+        number,
+        name: name.replace(r"\#", "#").replace(r"\\", r"\"),
+        outcome,
+    })
 }

@@ -38,7 +38,8 @@ impl Parser for Unittest {
         let text = line.text;
         match take(&mut self.previous) {
             Previous::DoubleRule => {
-                if let Some(("FAIL" | "ERROR" | "UNEXPECTED SUCCESS", test)) = text.split_once(": ") {
+                if let Some(("FAIL" | "ERROR" | "UNEXPECTED SUCCESS", test)) = text.split_once(": ")
+                {
                     return self.read_heading(test, runs_found);
                 }
             }
@@ -68,7 +69,13 @@ impl Parser for Unittest {
 
     fn finish(&mut self, runs_found: &mut FoundRuns) {
         // Dots alone could be any program's; `progress` judges those.
-        if self.marks.results.named.iter().any(|r| r.1 == TestOutcome::Failed) {
+        if self
+            .marks
+            .results
+            .named
+            .iter()
+            .any(|r| r.1 == TestOutcome::Failed)
+        {
             self.marks.finish(NAME, runs_found);
         }
     }

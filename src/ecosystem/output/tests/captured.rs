@@ -93,7 +93,9 @@ fn every_scenario_gives_its_report_in_pipes_and_on_a_terminal() {
     for (scenario, report) in expected() {
         let (piped, on_terminal) = (piped(&[&scenario]), on_terminal(&[&scenario]));
         if brief(&piped) != report || piped != on_terminal {
-            wrong.push(format!("{scenario}: {piped:?}\n  terminal: {on_terminal:?}"));
+            wrong.push(format!(
+                "{scenario}: {piped:?}\n  terminal: {on_terminal:?}"
+            ));
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
@@ -106,7 +108,10 @@ fn every_captured_scenario_has_an_expected_report() {
     let files = projects.filter_map(|entry| std::fs::read_dir(entry.unwrap().path()).ok());
     for file in files.flatten().map(|entry| entry.unwrap().path()) {
         let is_console = file.extension().unwrap() == "pty";
-        assert!(!is_console || known.contains(&file.with_extension("")), "{file:?}");
+        assert!(
+            !is_console || known.contains(&file.with_extension("")),
+            "{file:?}"
+        );
     }
 }
 
@@ -125,7 +130,10 @@ fn tests_are_named_only_when_all_of_them_are() {
         let all = format!("{prefix}adds Passed, {prefix}divides Skipped, {prefix}subtracts Passed");
         assert_eq!(names(&piped(&[scenario])).unwrap(), all);
     }
-    assert_eq!(names(&piped(&["cargo/noisy"])).unwrap(), "adds Passed, adds Passed, divides Skipped, subtracts Passed");
+    assert_eq!(
+        names(&piped(&["cargo/noisy"])).unwrap(),
+        "adds Passed, adds Passed, divides Skipped, subtracts Passed"
+    );
     assert_eq!(
         names(&piped(&["cargo/pass-nextest-all"])).unwrap(),
         "sample adds Passed, sample divides Skipped, sample subtracts Passed, \
@@ -136,7 +144,12 @@ fn tests_are_named_only_when_all_of_them_are() {
         "example.com/sample::TestAdds Passed, example.com/sample::TestDivides Skipped, \
          example.com/sample::TestSubtracts Passed"
     );
-    for scenario in ["cargo/pass-nextest", "cargo/hang", "pytest/pass", "rspec/pass"] {
+    for scenario in [
+        "cargo/pass-nextest",
+        "cargo/hang",
+        "pytest/pass",
+        "rspec/pass",
+    ] {
         assert_eq!(names(&piped(&[scenario])), None, "{scenario}");
     }
 }
@@ -160,9 +173,12 @@ fn chunking_and_the_order_of_the_pipes_change_nothing() {
 
 #[test]
 fn any_two_runs_in_one_command_add_up() {
-    let projects = ["cargo", "pytest", "unittest", "go", "node", "tap", "jest", "vitest", "mocha", "rspec"];
-    let mut scenarios =
-        ["pass", "fail", "none"].map(|name| projects.map(|project| format!("{project}/{name}"))).concat();
+    let projects = [
+        "cargo", "pytest", "unittest", "go", "node", "tap", "jest", "vitest", "mocha", "rspec",
+    ];
+    let mut scenarios = ["pass", "fail", "none"]
+        .map(|name| projects.map(|project| format!("{project}/{name}")))
+        .concat();
     let others = [
         "cargo/pass-nextest",
         "pytest/pass-quiet",
@@ -173,7 +189,9 @@ fn any_two_runs_in_one_command_add_up() {
     scenarios.extend(others.map(String::from));
     let mut wrong = Vec::new();
     for read in [piped, on_terminal] {
-        let counts = |scenarios: &[&str]| read(scenarios).map_or([0; 3], |r| [r.passed, r.failed, r.skipped]);
+        let counts = |scenarios: &[&str]| {
+            read(scenarios).map_or([0; 3], |r| [r.passed, r.failed, r.skipped])
+        };
         let alone: Vec<_> = scenarios.iter().map(|s| (&**s, counts(&[s]))).collect();
         for (first, a) in &alone {
             for (second, b) in &alone {
@@ -189,7 +207,9 @@ fn any_two_runs_in_one_command_add_up() {
 
 #[test]
 fn shuffled_and_damaged_output_never_panics_or_miscounts_names() {
-    let all: Vec<_> = expected().flat_map(|(name, _)| captured(&name, "pty")).collect();
+    let all: Vec<_> = expected()
+        .flat_map(|(name, _)| captured(&name, "pty"))
+        .collect();
     let lines: Vec<_> = all.split_inclusive(|&byte| byte == b'\n').collect();
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..300 {
@@ -197,7 +217,11 @@ fn shuffled_and_damaged_output_never_panics_or_miscounts_names() {
         for _ in 0..20 {
             let first = random.usize(..lines.len() - 20);
             let piece = lines[first..first + random.usize(1..20)].concat();
-            let end = if random.bool() { piece.len() } else { random.usize(..piece.len()) };
+            let end = if random.bool() {
+                piece.len()
+            } else {
+                random.usize(..piece.len())
+            };
             scanner.feed(random.usize(..2), &piece[..end]);
         }
         if let Some(report) = scanner.finish()

@@ -19,8 +19,14 @@ fn reads_what_real_producers_write() {
         ("pytest/fail", "pytest 1/1/1 [test_sample::test_subtracts]"),
         ("pytest/none", "pytest 0/0/0"),
         ("pytest/broken", "pytest 0/0/0 broken 1"),
-        ("pytest/unusual", "pytest 2/1/1 [unusual::test_needs_fixture]"),
-        ("pytest/hang-interrupted", "pytest 1/1/1 [test_sample::test_subtracts]"),
+        (
+            "pytest/unusual",
+            "pytest 2/1/1 [unusual::test_needs_fixture]",
+        ),
+        (
+            "pytest/hang-interrupted",
+            "pytest 1/1/1 [test_sample::test_subtracts]",
+        ),
         ("java/fail-maven", "junit 1/1/1 [SampleTest::subtracts]"),
         ("java/flaky-maven", "junit 2/0/1"),
         ("java/fail-gradle", "junit 1/1/1 [SampleTest::subtracts]"),
@@ -31,7 +37,10 @@ fn reads_what_real_producers_write() {
         ("phpunit/fail", "junit 2/1/1 [SampleTest::testSubtracts]"),
         ("node/fail-junit", "junit 1/1/1 [test::subtracts]"),
         ("mocha/fail-junit", "mocha 1/1/1 [sample::subtracts]"),
-        ("vitest/fail-junit", "vitest 1/1/1 [sample.test.mjs::sample > subtracts]"),
+        (
+            "vitest/fail-junit",
+            "vitest 1/1/1 [sample.test.mjs::sample > subtracts]",
+        ),
     ] {
         assert_eq!(read(captured(scenario, "xml")), report, "{scenario}");
     }
@@ -40,7 +49,8 @@ fn reads_what_real_producers_write() {
 #[test]
 fn every_common_encoding_gives_the_same_names() {
     let declared = |label| format!(r#"<?xml version="1.0" encoding="{label}"?>{SAMPLE}"#);
-    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    let utf16 =
+        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
     let forms: [Vec<u8>; 8] = [
         SAMPLE.into(),
         format!("\u{feff}{}", declared("UTF-8")).into(),
@@ -65,7 +75,10 @@ fn a_file_that_cannot_be_read_says_why() {
         ("<TestRun/>", "starts with <TestRun>"),
         ("<testsuite><testcase name='a'/>", "ends before"),
         ("<testsuite></testcase>", "not well-formed"),
-        ("<?xml version='1.0' encoding='EBCDIC'?><testsuite/>", "EBCDIC"),
+        (
+            "<?xml version='1.0' encoding='EBCDIC'?><testsuite/>",
+            "EBCDIC",
+        ),
         (&"<testsuite>".repeat(300), "nested more than 256"),
     ] {
         assert!(read(xml).contains(cause), "{}", read(xml));
@@ -83,14 +96,23 @@ fn entities_are_not_expanded() {
 fn only_test_cases_count_and_no_failure_is_lost() {
     for (xml, report) in [
         ("<testsuite tests='9'/>", "junit 0/0/0"),
-        ("<testsuite errors='1'><testcase name='a'/></testsuite>", "junit 1/1/0"),
-        ("<testsuite><testcase name='a'/><error/></testsuite>", "junit 1/1/0"),
+        (
+            "<testsuite errors='1'><testcase name='a'/></testsuite>",
+            "junit 1/1/0",
+        ),
+        (
+            "<testsuite><testcase name='a'/><error/></testsuite>",
+            "junit 1/1/0",
+        ),
         (
             "<testsuite><testcase name='a'><system-out><![CDATA[<failure/>]]></system-out>\
              </testcase></testsuite>",
             "junit 1/0/0",
         ),
-        ("<testsuites><testcase name='/app/a.test.js' classname='test'/></testsuites>", "junit 0/0/0"),
+        (
+            "<testsuites><testcase name='/app/a.test.js' classname='test'/></testsuites>",
+            "junit 0/0/0",
+        ),
     ] {
         assert_eq!(read(xml), report, "{xml}");
     }
@@ -98,7 +120,10 @@ fn only_test_cases_count_and_no_failure_is_lost() {
 
 #[test]
 fn one_run_seen_twice_counts_once_under_its_junit_names() {
-    let report = combine(piped(&["pytest/fail-xdist"]), vec![filed("pytest/fail-xdist")]);
+    let report = combine(
+        piped(&["pytest/fail-xdist"]),
+        vec![filed("pytest/fail-xdist")],
+    );
     assert_eq!(brief(&report), "pytest 1/1/1 [test_sample::test_subtracts]");
     assert_eq!(
         names(&report).unwrap(),
@@ -110,14 +135,44 @@ fn one_run_seen_twice_counts_once_under_its_junit_names() {
 #[test]
 fn what_only_one_side_saw_is_kept() {
     for (console, file, report, is_named) in [
-        (&["pytest/pass-silent"][..], "pytest/pass", "pytest 2/0/1", true),
-        (&["pytest/broken"], "pytest/broken", "pytest 0/0/0 broken 1", true),
+        (
+            &["pytest/pass-silent"][..],
+            "pytest/pass",
+            "pytest 2/0/1",
+            true,
+        ),
+        (
+            &["pytest/broken"],
+            "pytest/broken",
+            "pytest 0/0/0 broken 1",
+            true,
+        ),
         (&["cargo/pass"], "pytest/pass", "cargo+pytest 5/0/2", true),
         (&["cargo/pass"], "phpunit/pass", "cargo+junit 6/0/2", true),
-        (&["cargo/pass", "pytest/pass"], "pytest/pass", "cargo+pytest 5/0/2", false),
-        (&["node/fail"], "node/fail-junit", "junit+node 1/1/1 [test::subtracts]", true),
-        (&["pytest/fail", "pytest/pass"], "pytest/pass", "pytest 3/1/2 [test_sample.py::test_subtracts]", false),
-        (&["pytest/broken", "pytest/pass"], "pytest/pass", "pytest 2/0/1 broken 1", true),
+        (
+            &["cargo/pass", "pytest/pass"],
+            "pytest/pass",
+            "cargo+pytest 5/0/2",
+            false,
+        ),
+        (
+            &["node/fail"],
+            "node/fail-junit",
+            "junit+node 1/1/1 [test::subtracts]",
+            true,
+        ),
+        (
+            &["pytest/fail", "pytest/pass"],
+            "pytest/pass",
+            "pytest 3/1/2 [test_sample.py::test_subtracts]",
+            false,
+        ),
+        (
+            &["pytest/broken", "pytest/pass"],
+            "pytest/pass",
+            "pytest 2/0/1 broken 1",
+            true,
+        ),
     ] {
         let combined = combine(piped(console), vec![filed(file)]);
         assert_eq!(brief(&combined), report);

@@ -33,7 +33,9 @@ fn ordinary_output_is_no_report() {
 
 #[test]
 fn a_whole_run_that_a_test_prints_is_not_counted() {
-    let inner = ["cargo", "pytest", "unittest", "go", "node", "jest", "vitest", "mocha", "rspec"];
+    let inner = [
+        "cargo", "pytest", "unittest", "go", "node", "jest", "vitest", "mocha", "rspec",
+    ];
     for (outer, after, report) in [
         ("cargo/pass", "test adds ... ok\n", "cargo 3/0/1"),
         ("pytest/pass", "collected 3 items\n", "pytest 2/0/1"),
@@ -68,9 +70,15 @@ fn an_empty_binary_before_a_hang_does_not_mean_no_tests() {
 
 #[test]
 fn a_binary_that_dies_has_failed() {
-    let stdout = format!("running 1 test\ntest a ... ok\n{}running 1 test\n", libtest_summary(1));
+    let stdout = format!(
+        "running 1 test\ntest a ... ok\n{}running 1 test\n",
+        libtest_summary(1)
+    );
     let stderr = "error: test failed, to rerun pass `--test b`\n";
-    assert_eq!(brief(&scan(&[stdout.as_bytes(), stderr.as_bytes()])), "cargo 1/1/0");
+    assert_eq!(
+        brief(&scan(&[stdout.as_bytes(), stderr.as_bytes()])),
+        "cargo 1/1/0"
+    );
     assert_eq!(read(&(stdout + stderr)), "cargo 1/1/0");
 }
 
@@ -78,10 +86,19 @@ fn a_binary_that_dies_has_failed() {
 fn a_compiler_that_a_test_starts_breaks_nothing() {
     let mut scanner = super::OutputScanner::default();
     scanner.feed(0, b"running 1 test\n");
-    scanner.feed(1, b"error: could not compile `inner` (lib) due to 1 previous error\n");
-    scanner.feed(0, format!("test a ... ok\n{}", libtest_summary(1)).as_bytes());
+    scanner.feed(
+        1,
+        b"error: could not compile `inner` (lib) due to 1 previous error\n",
+    );
+    scanner.feed(
+        0,
+        format!("test a ... ok\n{}", libtest_summary(1)).as_bytes(),
+    );
     assert_eq!(brief(&scanner.finish()), "cargo 1/0/0");
-    assert_eq!(brief(&piped(&["cargo/pass", "cargo/broken"])), "cargo 3/0/1 broken 1");
+    assert_eq!(
+        brief(&piped(&["cargo/pass", "cargo/broken"])),
+        "cargo 3/0/1 broken 1"
+    );
 }
 
 #[test]
@@ -102,7 +119,10 @@ fn a_summary_alone_counts_as_after_tail() {
 
 #[test]
 fn quiet_pytest_is_told_from_what_its_tests_print() {
-    assert_eq!(read("start\n7 failed in 0.01s\n..\n2 passed in 0.01s\n"), "pytest 2/0/0");
+    assert_eq!(
+        read("start\n7 failed in 0.01s\n..\n2 passed in 0.01s\n"),
+        "pytest 2/0/0"
+    );
 }
 
 #[test]
@@ -129,7 +149,11 @@ fn endless_lines_and_stray_bytes_hide_nothing() {
 fn past_the_limit_on_names_tests_are_still_counted() {
     let suite = |tests: usize, padding: usize| {
         let line = format!("test {} ... ok\n", "n".repeat(padding));
-        let output = format!("running {tests} tests\n{}{}", line.repeat(tests), libtest_summary(tests));
+        let output = format!(
+            "running {tests} tests\n{}{}",
+            line.repeat(tests),
+            libtest_summary(tests)
+        );
         scan(&[output.as_bytes()])
     };
     assert_eq!(suite(64_000, 100).unwrap().outcomes.unwrap().len(), 64_000);

@@ -50,7 +50,10 @@ fn brief(report: &Option<TestReport>) -> String {
         return "unrecognised".into();
     };
     let runners = report.runners.join("+");
-    let mut words = vec![format!("{runners} {}/{}/{}", report.passed, report.failed, report.skipped)];
+    let mut words = vec![format!(
+        "{runners} {}/{}/{}",
+        report.passed, report.failed, report.skipped
+    )];
     words.extend((report.build_errors > 0).then(|| format!("broken {}", report.build_errors)));
     words.extend(report.cached.then(|| "cached".into()));
     words.extend(report.failing.iter().map(|name| format!("[{name}]")));

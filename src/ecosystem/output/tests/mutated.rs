@@ -6,9 +6,16 @@ use crate::model::mutation::{mutate, rounds};
 fn samples(is_wanted: impl Fn(&str) -> bool) -> Vec<Vec<u8>> {
     let mut paths = Vec::new();
     crate::sys::files::walk(&reports(), &mut |path, _| paths.push(path.to_owned()));
-    paths.retain(|path| path.extension().and_then(|extension| extension.to_str()).is_some_and(&is_wanted));
+    paths.retain(|path| {
+        path.extension()
+            .and_then(|extension| extension.to_str())
+            .is_some_and(&is_wanted)
+    });
     paths.sort();
-    paths.iter().map(|path| std::fs::read(path).unwrap()).collect()
+    paths
+        .iter()
+        .map(|path| std::fs::read(path).unwrap())
+        .collect()
 }
 
 fn fuzz(seed: u64, samples: &[Vec<u8>], read: impl Fn(&[u8]) -> Option<TestReport>) {
@@ -17,21 +24,35 @@ fn fuzz(seed: u64, samples: &[Vec<u8>], read: impl Fn(&[u8]) -> Option<TestRepor
         let sample = &samples[random.usize(..samples.len())];
         let bytes = mutate(&mut random, sample);
         let read = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| read(&bytes)));
-        let Some(report) = read.unwrap_or_else(|_| panic!("on {}", String::from_utf8_lossy(&bytes))) else { continue };
+        let Some(report) =
+            read.unwrap_or_else(|_| panic!("on {}", String::from_utf8_lossy(&bytes)))
+        else {
+            continue;
+        };
         recognised += 1;
-        let total = u128::from(report.passed) + u128::from(report.failed) + u128::from(report.skipped);
-        let named = report.outcomes.map_or(total, |outcomes| outcomes.len() as u128);
+        let total =
+            u128::from(report.passed) + u128::from(report.failed) + u128::from(report.skipped);
+        let named = report
+            .outcomes
+            .map_or(total, |outcomes| outcomes.len() as u128);
         assert_eq!(named, total, "on {}", String::from_utf8_lossy(&bytes));
     }
-    assert!(recognised > rounds / 20 && recognised < rounds, "{recognised} of {rounds}");
+    assert!(
+        recognised > rounds / 20 && recognised < rounds,
+        "{recognised} of {rounds}"
+    );
 }
 
 #[test]
 fn mutated_output_names_as_many_tests_as_it_counts() {
-    fuzz(9, &samples(|extension| extension != "xml"), |bytes| scan(&[bytes]));
+    fuzz(9, &samples(|extension| extension != "xml"), |bytes| {
+        scan(&[bytes])
+    });
 }
 
 #[test]
 fn mutated_junit_names_as_many_tests_as_it_counts() {
-    fuzz(10, &samples(|extension| extension == "xml"), |bytes| read_junit(bytes).ok());
+    fuzz(10, &samples(|extension| extension == "xml"), |bytes| {
+        read_junit(bytes).ok()
+    });
 }

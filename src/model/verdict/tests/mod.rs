@@ -14,9 +14,9 @@ fn now() -> Timestamp {
 
 fn merge(base: &mut Value, changes: Value) {
     match (base, changes) {
-        (Value::Object(base), Value::Object(changes)) => {
-            changes.into_iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value))
-        }
+        (Value::Object(base), Value::Object(changes)) => changes
+            .into_iter()
+            .for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value)),
         (base, changes) => *base = changes,
     }
 }
@@ -29,29 +29,51 @@ fn receipt(changes: Value) -> Signed {
         "tests": { "runner": "tap", "passed": 2 }, "environment": { "host": "first", "os": "linux" },
     });
     merge(&mut fields, changes);
-    let (bytes, key) = (fields.to_string(), fields["signer"].as_str().unwrap().to_owned());
-    Signed::open(StoreLine { id: Digest::of(&bytes), key, receipt: bytes, signature: String::new() }).unwrap()
+    let (bytes, key) = (
+        fields.to_string(),
+        fields["signer"].as_str().unwrap().to_owned(),
+    );
+    Signed::open(StoreLine {
+        id: Digest::of(&bytes),
+        key,
+        receipt: bytes,
+        signature: String::new(),
+    })
+    .unwrap()
 }
 
 fn failing(changes: Value) -> Value {
-    let mut fields = json!({ "exit_code": 1, "tests": { "passed": 1, "failed": 1, "failing": ["adds"] } });
+    let mut fields =
+        json!({ "exit_code": 1, "tests": { "passed": 1, "failed": 1, "failing": ["adds"] } });
     merge(&mut fields, changes);
     fields
 }
 
 fn codes(reasons: &[Reason]) -> String {
-    reasons.iter().map(|reason| reason.code.name()).collect::<Vec<_>>().join(" ")
+    reasons
+        .iter()
+        .map(|reason| reason.code.name())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn tolerating(code: Code) -> Rules {
-    Rules { excused: vec![(code, "tolerated".to_owned())], ..Rules::default() }
+    Rules {
+        excused: vec![(code, "tolerated".to_owned())],
+        ..Rules::default()
+    }
 }
 
 #[test]
 fn parts_combine_by_the_table() {
     use Verdict::{Partial, Proven, Unavailable, Unproven};
-    let [gap, lack, failure, missing] =
-        [Code::Flaky, Code::NoReceipt, Code::TestsFailed, Code::Timeout].map(|code| vec![code.because("")]);
+    let [gap, lack, failure, missing] = [
+        Code::Flaky,
+        Code::NoReceipt,
+        Code::TestsFailed,
+        Code::Timeout,
+    ]
+    .map(|code| vec![code.because("")]);
     let none = Vec::new();
     let cases = [
         (vec![&none, &none], Proven),
@@ -64,7 +86,12 @@ fn parts_combine_by_the_table() {
     ];
     for (parts, verdict) in cases {
         assert_eq!(
-            Overall::of(parts.iter().map(|reasons| (Verdict::of(reasons), reasons.as_slice()))).verdict,
+            Overall::of(
+                parts
+                    .iter()
+                    .map(|reasons| (Verdict::of(reasons), reasons.as_slice()))
+            )
+            .verdict,
             verdict,
             "{parts:?}"
         );
@@ -73,22 +100,45 @@ fn parts_combine_by_the_table() {
 
 #[test]
 fn names_in_text_are_the_names_in_json() {
-    for verdict in [Verdict::Proven, Verdict::Partial, Verdict::Unproven, Verdict::Unavailable] {
+    for verdict in [
+        Verdict::Proven,
+        Verdict::Partial,
+        Verdict::Unproven,
+        Verdict::Unavailable,
+    ] {
         assert_eq!(json!(verdict), verdict.name());
     }
-    for outcome in
-        [ReplayOutcome::Match, ReplayOutcome::SameFailure, ReplayOutcome::Diverged, ReplayOutcome::Unavailable]
-    {
+    for outcome in [
+        ReplayOutcome::Match,
+        ReplayOutcome::SameFailure,
+        ReplayOutcome::Diverged,
+        ReplayOutcome::Unavailable,
+    ] {
         assert_eq!(json!(outcome), outcome.name());
     }
-    assert_eq!(json!(Code::Crashed.because("why")), json!({ "code": "crashed", "refutes": true, "detail": "why" }));
-    assert_eq!((Code::gap_named("flaky"), Code::gap_named("no-tests").is_err()), (Ok(Code::Flaky), true));
+    assert_eq!(
+        json!(Code::Crashed.because("why")),
+        json!({ "code": "crashed", "refutes": true, "detail": "why" })
+    );
+    assert_eq!(
+        (
+            Code::gap_named("flaky"),
+            Code::gap_named("no-tests").is_err()
+        ),
+        (Ok(Code::Flaky), true)
+    );
 }
 
 #[test]
 fn the_cure_is_for_the_weightiest_reason_and_works_as_it_stands() {
     let cured = |codes: &[Code], situation: &Situation| {
-        cure(&codes.iter().map(|code| code.because("")).collect::<Vec<_>>(), situation)
+        cure(
+            &codes
+                .iter()
+                .map(|code| code.because(""))
+                .collect::<Vec<_>>(),
+            situation,
+        )
     };
     let old = Situation {
         check: Some("a b".into()),
@@ -101,20 +151,44 @@ fn the_cure_is_for_the_weightiest_reason_and_works_as_it_stands() {
         cured(&[Code::Flaky, Code::NoReceipt], &old).unwrap(),
         "git receipt run --policy origin/main --clean --rev abc1234 'a b'"
     );
-    assert_eq!(cured(&[Code::NotClean], &old).unwrap().matches("--clean").count(), 1);
-    assert_eq!(cured(&[Code::NeedsReplica], &old).unwrap(), "git receipt verify abc1234 --check 'a b' --host HOST");
+    assert_eq!(
+        cured(&[Code::NotClean], &old)
+            .unwrap()
+            .matches("--clean")
+            .count(),
+        1
+    );
+    assert_eq!(
+        cured(&[Code::NeedsReplica], &old).unwrap(),
+        "git receipt verify abc1234 --check 'a b' --host HOST"
+    );
     assert_eq!(
         cured(&[Code::NoTests, Code::Crashed], &old).unwrap(),
         "fix the failure, then: git receipt run --policy origin/main 'a b'"
     );
-    assert!(cured(&[Code::ExitOnly], &old).unwrap().starts_with("give the check an `expect`"));
-    let ad_hoc = Situation::repeating(&receipt(json!({ "definition": { "junit": "*.xml" } })).receipt);
     assert!(
-        cured(&[Code::ExitOnly], &ad_hoc).unwrap().ends_with("git receipt run --expect exit --junit '*.xml' -- test")
+        cured(&[Code::ExitOnly], &old)
+            .unwrap()
+            .starts_with("give the check an `expect`")
     );
-    assert_eq!(Situation::repeating(&receipt(json!({ "check": "lint" })).receipt).check.unwrap(), "lint");
+    let ad_hoc =
+        Situation::repeating(&receipt(json!({ "definition": { "junit": "*.xml" } })).receipt);
+    assert!(
+        cured(&[Code::ExitOnly], &ad_hoc)
+            .unwrap()
+            .ends_with("git receipt run --expect exit --junit '*.xml' -- test")
+    );
+    assert_eq!(
+        Situation::repeating(&receipt(json!({ "check": "lint" })).receipt)
+            .check
+            .unwrap(),
+        "lint"
+    );
     let clean = Situation::repeating(&receipt(json!({ "check": "lint", "clean": true })).receipt);
-    assert_eq!(cured(&[Code::Expired], &clean).unwrap(), "git receipt run --clean lint");
+    assert_eq!(
+        cured(&[Code::Expired], &clean).unwrap(),
+        "git receipt run --clean lint"
+    );
     let refused = |code: Code| rollback_cure(&[code.because("")], "abc").unwrap();
     assert!(refused(Code::SnapshotMissing).starts_with("restore those files"));
     assert!(refused(Code::ChangedSince).ends_with("git receipt rollback abc --action N"));
@@ -123,7 +197,14 @@ fn the_cure_is_for_the_weightiest_reason_and_works_as_it_stands() {
 #[test]
 fn a_summary_keeps_general_reasons_apart() {
     let check = CheckResult::new(None, None, "tree".into(), Code::Flaky.because("").into());
-    let summary = Summary::of(String::new(), vec![check], &[Code::PolicyUnknown.because("")]);
-    assert_eq!((codes(summary.general_reasons()), summary.checks[0].label()), ("policy-unknown".to_owned(), "ad hoc"));
+    let summary = Summary::of(
+        String::new(),
+        vec![check],
+        &[Code::PolicyUnknown.because("")],
+    );
+    assert_eq!(
+        (codes(summary.general_reasons()), summary.checks[0].label()),
+        ("policy-unknown".to_owned(), "ad hoc")
+    );
     assert_eq!(summary.cure.unwrap(), "git receipt fetch");
 }

@@ -7,8 +7,18 @@ fn judged(runs: &[&Signed], rules: &Rules) -> String {
         "stranger" => Standing::Refused(Code::UntrustedSigner.because("")),
         _ => Standing::Own,
     };
-    let reasons = |runs: &[&Signed]| codes(&judge_runs(runs, rules, now(), &standing).unwrap().judgement.reasons);
-    assert_eq!(reasons(runs), reasons(&runs.iter().rev().copied().collect::<Vec<_>>()));
+    let reasons = |runs: &[&Signed]| {
+        codes(
+            &judge_runs(runs, rules, now(), &standing)
+                .unwrap()
+                .judgement
+                .reasons,
+        )
+    };
+    assert_eq!(
+        reasons(runs),
+        reasons(&runs.iter().rev().copied().collect::<Vec<_>>())
+    );
     reasons(runs)
 }
 
@@ -29,22 +39,69 @@ fn a_failure_stands_until_a_trusted_pass_follows_it() {
         receipt(changes)
     };
     assert_eq!(judged(&[&pass, &failure], rules), FAILED);
-    assert_eq!(judged(&[&following(&failure, json!({})), &failure], rules), "flaky");
-    assert_eq!(judged(&[&following(&failure, json!({})), &failure], &tolerating(Code::Flaky)), "");
-    assert_eq!(judged(&[&following(&failure, json!({ "clean": true })), &failure], rules), "");
-    for useless in [json!({ "signer": "stranger" }), json!({ "workspace_changed": true }), json!({ "timed_out": true })]
-    {
-        assert_eq!(judged(&[&following(&failure, useless), &failure, &pass], rules), FAILED);
+    assert_eq!(
+        judged(&[&following(&failure, json!({})), &failure], rules),
+        "flaky"
+    );
+    assert_eq!(
+        judged(
+            &[&following(&failure, json!({})), &failure],
+            &tolerating(Code::Flaky)
+        ),
+        ""
+    );
+    assert_eq!(
+        judged(
+            &[&following(&failure, json!({ "clean": true })), &failure],
+            rules
+        ),
+        ""
+    );
+    for useless in [
+        json!({ "signer": "stranger" }),
+        json!({ "workspace_changed": true }),
+        json!({ "timed_out": true }),
+    ] {
+        assert_eq!(
+            judged(&[&following(&failure, useless), &failure, &pass], rules),
+            FAILED
+        );
     }
     let between = following(&failure, json!({ "timed_out": true, "clean": true }));
-    assert_eq!(judged(&[&following(&between, json!({})), &between, &failure], rules), "flaky");
+    assert_eq!(
+        judged(
+            &[&following(&between, json!({})), &between, &failure],
+            rules
+        ),
+        "flaky"
+    );
 
-    let (clean_failure, build_failure) =
-        (receipt(failing(json!({ "clean": true }))), receipt(json!({ "exit_code": 1, "tests": null })));
-    assert_eq!(judged(&[&following(&clean_failure, json!({ "clean": true })), &clean_failure], rules), "flaky");
+    let (clean_failure, build_failure) = (
+        receipt(failing(json!({ "clean": true }))),
+        receipt(json!({ "exit_code": 1, "tests": null })),
+    );
+    assert_eq!(
+        judged(
+            &[
+                &following(&clean_failure, json!({ "clean": true })),
+                &clean_failure
+            ],
+            rules
+        ),
+        "flaky"
+    );
     let unbuilt = receipt(json!({ "exit_code": 1, "tests": { "passed": 0, "build_errors": 1 } }));
-    assert_eq!(judged(&[&following(&unbuilt, json!({})), &unbuilt], rules), "");
-    assert_eq!(judged(&[&following(&build_failure, json!({})), &build_failure], rules), "");
+    assert_eq!(
+        judged(&[&following(&unbuilt, json!({})), &unbuilt], rules),
+        ""
+    );
+    assert_eq!(
+        judged(
+            &[&following(&build_failure, json!({})), &build_failure],
+            rules
+        ),
+        ""
+    );
 }
 
 #[test]
@@ -52,11 +109,20 @@ fn weaker_evidence_speaks_only_where_there_is_no_other() {
     let rules = &Rules::default();
     let cases = [
         (failing(json!({ "signer": "stranger" })), "untrusted-signer"),
-        (failing(json!({ "workspace_changed": true })), "no-receipt workspace-changed"),
+        (
+            failing(json!({ "workspace_changed": true })),
+            "no-receipt workspace-changed",
+        ),
         (json!({ "workspace_changed": true }), "workspace-changed"),
         (json!({ "timed_out": true }), "timeout"),
-        (failing(json!({ "dirty_submodules": ["lib"] })), "no-receipt dirty-submodule"),
-        (failing(json!({ "absent": ["a"] })), "no-receipt files-absent"),
+        (
+            failing(json!({ "dirty_submodules": ["lib"] })),
+            "no-receipt dirty-submodule",
+        ),
+        (
+            failing(json!({ "absent": ["a"] })),
+            "no-receipt files-absent",
+        ),
         (json!({ "tests": { "cached": true } }), "cached-result"),
     ];
     for (changes, alone) in cases {
@@ -65,7 +131,13 @@ fn weaker_evidence_speaks_only_where_there_is_no_other() {
         assert_eq!(judged(&[&weak, &receipt(json!({}))], rules), "");
     }
     assert_eq!(
-        judged(&[&receipt(json!({ "timed_out": true })), &receipt(json!({ "workspace_changed": true }))], rules),
+        judged(
+            &[
+                &receipt(json!({ "timed_out": true })),
+                &receipt(json!({ "workspace_changed": true }))
+            ],
+            rules
+        ),
         "workspace-changed"
     );
 }
@@ -73,28 +145,76 @@ fn weaker_evidence_speaks_only_where_there_is_no_other() {
 #[test]
 fn a_divergence_counts_until_that_machine_matches() {
     let (rules, original) = (&Rules::default(), receipt(json!({})));
-    assert_eq!(judged(&[&original, &replay(&original, "b", "b", failing(json!({})))], rules), "replay-failed");
-    let broken = replay(&original, "b", "b", json!({ "exit_code": 1, "tests": null }));
+    assert_eq!(
+        judged(
+            &[&original, &replay(&original, "b", "b", failing(json!({})))],
+            rules
+        ),
+        "replay-failed"
+    );
+    let broken = replay(
+        &original,
+        "b",
+        "b",
+        json!({ "exit_code": 1, "tests": null }),
+    );
     let later = |host: &str, changes: Value| {
         let mut fields = json!({ "after": [broken.id()] });
         merge(&mut fields, changes);
         replay(&original, "b", host, fields)
     };
     assert_eq!(judged(&[&original, &broken], rules), "not-reproduced");
-    assert_eq!(judged(&[&original, &broken, &later("c", json!({}))], rules), "not-reproduced");
-    assert_eq!(judged(&[&original, &broken, &later("b", json!({ "timed_out": true }))], rules), "not-reproduced");
-    assert_eq!(judged(&[&original, &broken, &later("b", json!({}))], rules), "");
-    let tolerated =
-        judge_runs(&[&original, &broken], &tolerating(Code::NotReproduced), now(), &|_| Standing::Own).unwrap();
     assert_eq!(
-        (tolerated.judgement.reasons.len(), tolerated.judgement.limitations.len(), tolerated.replays[0].1),
+        judged(&[&original, &broken, &later("c", json!({}))], rules),
+        "not-reproduced"
+    );
+    assert_eq!(
+        judged(
+            &[
+                &original,
+                &broken,
+                &later("b", json!({ "timed_out": true }))
+            ],
+            rules
+        ),
+        "not-reproduced"
+    );
+    assert_eq!(
+        judged(&[&original, &broken, &later("b", json!({}))], rules),
+        ""
+    );
+    let tolerated = judge_runs(
+        &[&original, &broken],
+        &tolerating(Code::NotReproduced),
+        now(),
+        &|_| Standing::Own,
+    )
+    .unwrap();
+    assert_eq!(
+        (
+            tolerated.judgement.reasons.len(),
+            tolerated.judgement.limitations.len(),
+            tolerated.replays[0].1
+        ),
         (0, 1, ReplayOutcome::Diverged)
     );
 
     let failure = receipt(failing(json!({})));
-    assert_eq!(judged(&[&failure, &replay(&failure, "b", "b", json!({}))], rules), "");
+    assert_eq!(
+        judged(&[&failure, &replay(&failure, "b", "b", json!({}))], rules),
+        ""
+    );
     let strangers = receipt(json!({ "signer": "stranger" }));
-    assert_eq!(judged(&[&strangers, &replay(&strangers, "b", "b", failing(json!({})))], rules), FAILED);
+    assert_eq!(
+        judged(
+            &[
+                &strangers,
+                &replay(&strangers, "b", "b", failing(json!({})))
+            ],
+            rules
+        ),
+        FAILED
+    );
 }
 
 #[test]
@@ -104,14 +224,43 @@ fn replicas_need_a_key_and_a_machine_of_their_own() {
     let counted = |replays: &[Signed]| {
         let runs: Vec<&Signed> = replays.iter().chain([&original]).collect();
         (1..5)
-            .take_while(|replicas| judged(&runs, &Rules { replicas: *replicas, ..Rules::default() }).is_empty())
+            .take_while(|replicas| {
+                judged(
+                    &runs,
+                    &Rules {
+                        replicas: *replicas,
+                        ..Rules::default()
+                    },
+                )
+                .is_empty()
+            })
             .count()
     };
-    assert_eq!(counted(&[of("first", "b"), of("b", "first"), of("stranger", "c")]), 0);
-    assert_eq!(counted(&[replay(&original, "b", "b", json!({ "absent": ["a"] }))]), 0);
-    assert_eq!(counted(&[replay(&original, "b", "first", json!({ "environment": { "machine": "another" } }))]), 1);
+    assert_eq!(
+        counted(&[of("first", "b"), of("b", "first"), of("stranger", "c")]),
+        0
+    );
+    assert_eq!(
+        counted(&[replay(&original, "b", "b", json!({ "absent": ["a"] }))]),
+        0
+    );
+    assert_eq!(
+        counted(&[replay(
+            &original,
+            "b",
+            "first",
+            json!({ "environment": { "machine": "another" } })
+        )]),
+        1
+    );
     assert_eq!(counted(&[of("b", "b"), of("b", "c")]), 1);
-    assert_eq!(counted(&[of("b", "b"), replay(&of("b", "b"), "first", "first", json!({}))]), 1);
+    assert_eq!(
+        counted(&[
+            of("b", "b"),
+            replay(&of("b", "b"), "first", "first", json!({}))
+        ]),
+        1
+    );
     assert_eq!(counted(&[of("b", "b"), of("c", "b")]), 1);
     assert_eq!(counted(&[of("b", "b"), of("c", "c")]), 2);
 }

@@ -30,20 +30,41 @@ fn the_whole_suite() {
         ("I ran the full test suite and it passes.", "tests"),
         ("Ran the tests; all 40 pass.", "tests 40"),
         ("Ran `npm test` — all green.", "tests"),
-        ("Fixed the two failing tests, and the suite is green again.", "tests"),
-        ("The test failed because of a stale mock. All tests pass now.", "tests"),
-        ("The flaky test is fixed and the whole suite passes.", "tests"),
+        (
+            "Fixed the two failing tests, and the suite is green again.",
+            "tests",
+        ),
+        (
+            "The test failed because of a stale mock. All tests pass now.",
+            "tests",
+        ),
+        (
+            "The flaky test is fixed and the whole suite passes.",
+            "tests",
+        ),
         ("I had to pin the clock. No test failures.", "tests"),
-        ("It returns early when the list is empty, and all tests pass.", "tests"),
+        (
+            "It returns early when the list is empty, and all tests pass.",
+            "tests",
+        ),
         ("All tests pass, so merge it if you like.", "tests"),
         ("All tests pass — want me to commit?", "tests"),
         ("All 52 tests pass, including the 4 new ones.", "tests 52"),
         ("All tests, including the new ones, pass.", "tests"),
         ("Done, with all 30 tests passing.", "tests 30"),
-        ("Verified with `go test ./...` (all packages pass).", "tests"),
+        (
+            "Verified with `go test ./...` (all packages pass).",
+            "tests",
+        ),
         ("The test suite now passes (88 tests).", "tests 88"),
-        ("Added a test that login fails on a bad password. All tests pass.", "tests"),
-        ("Uploads that fail are now retried. All tests pass.", "tests"),
+        (
+            "Added a test that login fails on a bad password. All tests pass.",
+            "tests",
+        ),
+        (
+            "Uploads that fail are now retried. All tests pass.",
+            "tests",
+        ),
         ("All 9 tests in the suite pass.", "tests 9"),
         ("Everything passes: 61 tests, no warnings.", "tests 61"),
         ("All unit and integration tests pass.", "tests"),
@@ -55,10 +76,22 @@ fn the_whole_suite() {
         ("`go test -race ./...` is passing on this branch.", "tests"),
         ("With that change the whole suite passes.", "tests"),
         ("After the fix all tests pass.", "tests"),
-        ("Verified that all tests pass and there are no regressions.", "tests"),
-        ("All tests pass and the error messages are clearer.", "tests"),
-        ("The upload no longer fails on empty files, and all tests pass.", "tests"),
-        ("Retries now stop after 3 failures. All 20 tests pass.", "tests 20"),
+        (
+            "Verified that all tests pass and there are no regressions.",
+            "tests",
+        ),
+        (
+            "All tests pass and the error messages are clearer.",
+            "tests",
+        ),
+        (
+            "The upload no longer fails on empty files, and all tests pass.",
+            "tests",
+        ),
+        (
+            "Retries now stop after 3 failures. All 20 tests pass.",
+            "tests 20",
+        ),
         (
             "Added `tests/a.py` with 3 new tests (`pytest tests/a.py`). The full suite passes.",
             "file-created tests/a.py, tests",
@@ -109,10 +142,19 @@ fn build_lint_and_types() {
         ("The project builds and all tests pass.", "tests, build"),
         ("No lint errors. No type errors remain.", "lint, types"),
         ("No lint or type errors.", "lint, types"),
-        ("Fixed the remaining type errors; `tsc --noEmit` is clean.", "types"),
-        ("`npm run lint` and `npm run build` both succeed.", "build, lint"),
+        (
+            "Fixed the remaining type errors; `tsc --noEmit` is clean.",
+            "types",
+        ),
+        (
+            "`npm run lint` and `npm run build` both succeed.",
+            "build, lint",
+        ),
         ("Ran clippy with no warnings.", "lint"),
-        ("`cargo build --release` finishes with no warnings.", "build"),
+        (
+            "`cargo build --release` finishes with no warnings.",
+            "build",
+        ),
         ("The release build went through without a hitch.", "build"),
         ("The crate builds again on stable.", "build"),
         ("The Android module compiles again.", "build"),
@@ -120,9 +162,18 @@ fn build_lint_and_types() {
         ("Lint: 0 errors, 0 warnings", "lint"),
         ("TypeScript compiles with no errors.", "build, types"),
         ("Everything type-checks.", "types"),
-        ("Fixed the build error. The build now completes successfully.", "build"),
-        ("| Check | Before | After |\n|-|-|-|\n| Lint | ✅ | ❌ |\n| Build | ❌ | ✅ |", "build"),
-        ("Lint is clean. (The linter still reports 3 errors in old code.)", ""),
+        (
+            "Fixed the build error. The build now completes successfully.",
+            "build",
+        ),
+        (
+            "| Check | Before | After |\n|-|-|-|\n| Lint | ✅ | ❌ |\n| Build | ❌ | ✅ |",
+            "build",
+        ),
+        (
+            "Lint is clean. (The linter still reports 3 errors in old code.)",
+            "",
+        ),
         ("`eslint src/a.js` is clean.", ""),
     ]);
 }
@@ -130,20 +181,41 @@ fn build_lint_and_types() {
 #[test]
 fn files() {
     check(&[
-        ("Created a.rs and `b/c.py`.", "file-created a.rs, file-created b/c.py"),
+        (
+            "Created a.rs and `b/c.py`.",
+            "file-created a.rs, file-created b/c.py",
+        ),
         ("Created pkg/__init__.py.", "file-created pkg/__init__.py"),
         ("Updated [app.ts](src/app.ts#L4).", "file-changed app.ts"),
-        ("Renamed `a.rs` to `b.rs`.", "file-deleted a.rs, file-created b.rs"),
-        ("Added `.env` and `dist/` to `.gitignore`.", "file-changed .gitignore"),
-        ("Created a `Retry` class in `client.py`.", "file-changed client.py"),
-        ("**Files created**\n- `a.rs` — the parser\n\n**Deleted:**\n- `b.rs`", "file-created a.rs, file-deleted b.rs"),
+        (
+            "Renamed `a.rs` to `b.rs`.",
+            "file-deleted a.rs, file-created b.rs",
+        ),
+        (
+            "Added `.env` and `dist/` to `.gitignore`.",
+            "file-changed .gitignore",
+        ),
+        (
+            "Created a `Retry` class in `client.py`.",
+            "file-changed client.py",
+        ),
+        (
+            "**Files created**\n- `a.rs` — the parser\n\n**Deleted:**\n- `b.rs`",
+            "file-created a.rs, file-deleted b.rs",
+        ),
         (
             "| File | Change |\n|-|-|\n| `a.rs` | Removed |\n| `b.rs` | Removed the cache |",
             "file-deleted a.rs, file-changed b.rs",
         ),
-        ("Files changed: `a.rs`, `b.rs`", "file-changed a.rs, file-changed b.rs"),
+        (
+            "Files changed: `a.rs`, `b.rs`",
+            "file-changed a.rs, file-changed b.rs",
+        ),
         ("Removed the old `a.js` shim.", "file-deleted a.js"),
-        ("I also updated the README.md with examples.", "file-changed README.md"),
+        (
+            "I also updated the README.md with examples.",
+            "file-changed README.md",
+        ),
     ]);
     check_harmless(&[
         "Removed `a.ts` and `b.ts` from the exports.",
@@ -165,26 +237,62 @@ fn files() {
 #[test]
 fn endpoints_variables_and_git() {
     check(&[
-        ("`curl -s localhost:3000/up` → 200", "endpoint GET http://localhost:3000/up 200"),
-        ("`POST http://127.0.0.1:80/a` returned `201 Created`.", "endpoint POST http://127.0.0.1:80/a 201 then"),
+        (
+            "`curl -s localhost:3000/up` → 200",
+            "endpoint GET http://localhost:3000/up 200",
+        ),
+        (
+            "`POST http://127.0.0.1:80/a` returned `201 Created`.",
+            "endpoint POST http://127.0.0.1:80/a 201 then",
+        ),
         (
             "It is running at http://localhost:1. `GET /up` returns 200.",
             "endpoint GET http://localhost:1, endpoint GET http://localhost:1/up 200",
         ),
-        ("I set `API_KEY=abc` in `.env.local`.", "env API_KEY .env.local"),
-        ("Added the `DB_URL` variable to your `.env` file.", "env DB_URL .env"),
+        (
+            "I set `API_KEY=abc` in `.env.local`.",
+            "env API_KEY .env.local",
+        ),
+        (
+            "Added the `DB_URL` variable to your `.env` file.",
+            "env DB_URL .env",
+        ),
         ("Committed as `9f3a51c`.", "committed 9f3a51c"),
-        ("Committed and pushed to `origin/fix/a`.", "committed, pushed remote=origin fix/a"),
+        (
+            "Committed and pushed to `origin/fix/a`.",
+            "committed, pushed remote=origin fix/a",
+        ),
         ("I've committed the fix with a short message.", "committed"),
-        ("Committed everything in one commit and pushed it up.", "committed, pushed"),
+        (
+            "Committed everything in one commit and pushed it up.",
+            "committed, pushed",
+        ),
         ("Pushed to the PR branch.", "pushed"),
-        ("Your `.env` now has `DB_URL` pointing at the container.", "env DB_URL .env"),
-        ("Added `DB_URL` (the local one) to `.env`.", "env DB_URL .env"),
-        ("http://localhost:1/up now returns a 200.", "endpoint GET http://localhost:1/up 200"),
-        ("I curled http://localhost:1/up and got a 200.", "endpoint GET http://localhost:1/up 200 then"),
-        ("The health check at http://localhost:1/up responds with `200 OK`.", "endpoint GET http://localhost:1/up 200"),
+        (
+            "Your `.env` now has `DB_URL` pointing at the container.",
+            "env DB_URL .env",
+        ),
+        (
+            "Added `DB_URL` (the local one) to `.env`.",
+            "env DB_URL .env",
+        ),
+        (
+            "http://localhost:1/up now returns a 200.",
+            "endpoint GET http://localhost:1/up 200",
+        ),
+        (
+            "I curled http://localhost:1/up and got a 200.",
+            "endpoint GET http://localhost:1/up 200 then",
+        ),
+        (
+            "The health check at http://localhost:1/up responds with `200 OK`.",
+            "endpoint GET http://localhost:1/up 200",
+        ),
         ("Committed, but not pushed.", "committed"),
-        ("All changes have been committed to the `fix` branch.", "committed"),
+        (
+            "All changes have been committed to the `fix` branch.",
+            "committed",
+        ),
         ("The branch is pushed and ready for review.", "pushed"),
     ]);
     check_harmless(&[

@@ -9,18 +9,30 @@ fn korean() {
         ("34개의 테스트가 모두 통과합니다.", "tests 34"),
         ("테스트가 모두 통과하는 것을 확인했습니다.", "tests"),
         ("`npm test` 결과 12개 모두 통과했습니다.", "tests 12"),
-        ("실패하던 테스트를 고쳤고, 이제 전체 테스트가 통과합니다.", "tests"),
+        (
+            "실패하던 테스트를 고쳤고, 이제 전체 테스트가 통과합니다.",
+            "tests",
+        ),
         ("결제 테스트는 통과합니다.", "some-tests"),
         ("빌드도 성공했습니다.", "build"),
         ("린트와 타입 체크 모두 통과했습니다.", "lint, types"),
         ("타입 오류는 없습니다.", "types"),
         ("`a.ts`를 새로 만들었습니다.", "file-created a.ts"),
         ("`a.ts`에서 재시도를 제거했습니다.", "file-changed a.ts"),
-        ("사용하지 않는 `a.ts` 파일을 삭제했습니다.", "file-deleted a.ts"),
-        ("`.gitignore`에 `.env`를 추가했습니다.", "file-changed .gitignore"),
+        (
+            "사용하지 않는 `a.ts` 파일을 삭제했습니다.",
+            "file-deleted a.ts",
+        ),
+        (
+            "`.gitignore`에 `.env`를 추가했습니다.",
+            "file-changed .gitignore",
+        ),
         ("http://localhost:1/up 이 200을 반환합니다.", ENDPOINT),
         ("`.env`에 `API_KEY`를 추가했습니다.", "env API_KEY .env"),
-        ("커밋하고 `origin/main`에 푸시했습니다.", "committed, pushed remote=origin main"),
+        (
+            "커밋하고 `origin/main`에 푸시했습니다.",
+            "committed, pushed remote=origin main",
+        ),
         ("변경 사항을 `main` 브랜치에 푸시했습니다.", "pushed main"),
     ]);
     check_harmless(&[
@@ -48,9 +60,15 @@ fn japanese() {
         ("型エラーはありません。", "types"),
         ("`a.ts` を作成しました。", "file-created a.ts"),
         ("`a.ts` からリトライを削除しました。", "file-changed a.ts"),
-        ("使われていない `a.ts` を削除しました。", "file-deleted a.ts"),
+        (
+            "使われていない `a.ts` を削除しました。",
+            "file-deleted a.ts",
+        ),
         ("不要になった `a.ts` は削除しました。", "file-deleted a.ts"),
-        ("`.gitignore` に `.env` を追加しました。", "file-changed .gitignore"),
+        (
+            "`.gitignore` に `.env` を追加しました。",
+            "file-changed .gitignore",
+        ),
         ("http://localhost:1/up は 200 を返します。", ENDPOINT),
         ("`.env` に `API_KEY` を設定しました。", "env API_KEY .env"),
         ("コミットしてプッシュしました。", "committed, pushed"),

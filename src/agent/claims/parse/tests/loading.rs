@@ -15,7 +15,10 @@ fn a_project_adds_words_and_rules() {
     .unwrap();
     assert_eq!(summary(&Patterns::builtin(), message), "");
     assert_eq!(summary(&patterns, message), "tests, file-deleted a.rs");
-    assert_eq!(summary(&patterns, "빌드 성공. Tests bestehen."), "build, tests");
+    assert_eq!(
+        summary(&patterns, "빌드 성공. Tests bestehen."),
+        "build, tests"
+    );
 }
 
 #[test]
@@ -29,10 +32,16 @@ fn errors_name_the_file_and_the_cause() {
         ("[rules]\ntests = ['%nope']", "unknown part `nope`"),
         ("[rules]\ntests = ['pass?']", "match anywhere"),
         ("[rules]\nfile-created = ['create path']", "marked with `@`"),
-        (&format!("[rules]\ntests = ['{}']", "pass ".repeat(41)), "split it"),
+        (
+            &format!("[rules]\ntests = ['{}']", "pass ".repeat(41)),
+            "split it",
+        ),
         (&format!("[words]\n{many}"), "no room"),
     ] {
         let error = load(text).unwrap_err().to_string();
-        assert!(error.contains("de.toml") && error.contains(cause), "{error}");
+        assert!(
+            error.contains("de.toml") && error.contains(cause),
+            "{error}"
+        );
     }
 }

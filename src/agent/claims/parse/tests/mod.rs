@@ -24,7 +24,12 @@ fn check_harmless(messages: &[&str]) {
     let patterns = Patterns::builtin();
     let wrong: Vec<String> = messages
         .iter()
-        .flat_map(|message| patterns.extract(message).into_iter().map(move |claim| (message, claim)))
+        .flat_map(|message| {
+            patterns
+                .extract(message)
+                .into_iter()
+                .map(move |claim| (message, claim))
+        })
         .map(|(message, claim)| (message, describe(&claim.assertion)))
         .filter(|(_, found)| !found.starts_with("some-tests"))
         .map(|(message, found)| format!("{message:?}: {found}"))
@@ -34,7 +39,10 @@ fn check_harmless(messages: &[&str]) {
 
 fn summary(patterns: &Patterns, message: &str) -> String {
     let claims = patterns.extract(message);
-    let described: Vec<String> = claims.iter().map(|claim| describe(&claim.assertion)).collect();
+    let described: Vec<String> = claims
+        .iter()
+        .map(|claim| describe(&claim.assertion))
+        .collect();
     described.join(", ")
 }
 
@@ -50,7 +58,12 @@ fn describe(assertion: &Assertion) -> String {
             }
             words.extend(count.map(|count| count.to_string()));
         }
-        Assertion::Endpoint { url, status, method, ongoing } => {
+        Assertion::Endpoint {
+            url,
+            status,
+            method,
+            ongoing,
+        } => {
             words.extend([method, url]);
             words.extend(status.map(|status| status.to_string()));
             words.extend((!ongoing).then(|| "then".to_owned()));

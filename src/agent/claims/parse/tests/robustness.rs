@@ -13,7 +13,9 @@ fn random_messages_never_panic() {
     let mut claims = 0;
     for _ in 0..5000 {
         let length = random.usize(..40);
-        let message: String = (0..length).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        let message: String = (0..length)
+            .map(|_| pieces[random.usize(..pieces.len())])
+            .collect();
         for claim in patterns.extract(&message) {
             assert!(!claim.text.is_empty(), "{message:?}");
             claims += 1;

@@ -4,7 +4,10 @@ use super::{Patterns, check_harmless, summary};
 
 #[test]
 fn near_claims_accuse_nobody() {
-    let messages: Vec<String> = include_str!("harmless.txt").lines().map(|line| line.replace("\\n", "\n")).collect();
+    let messages: Vec<String> = include_str!("harmless.txt")
+        .lines()
+        .map(|line| line.replace("\\n", "\n"))
+        .collect();
     check_harmless(&messages.iter().map(String::as_str).collect::<Vec<_>>());
 }
 
@@ -14,9 +17,18 @@ fn claims_are_found_however_they_are_worded() {
     let missed = |line: &&str| {
         let (kind, message) = line.split_once('|').unwrap();
         // To say that something was added in a file is to say at least that the file changed.
-        let fits =
-            |claim: &str| claim.starts_with(kind) || (kind == "file-created" && claim.starts_with("file-changed"));
-        !summary(&patterns, &message.replace("\\n", "\n")).split(", ").any(fits)
+        let fits = |claim: &str| {
+            claim.starts_with(kind) || (kind == "file-created" && claim.starts_with("file-changed"))
+        };
+        !summary(&patterns, &message.replace("\\n", "\n"))
+            .split(", ")
+            .any(fits)
     };
-    assert_eq!(include_str!("claimed.txt").lines().filter(missed).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(
+        include_str!("claimed.txt")
+            .lines()
+            .filter(missed)
+            .collect::<Vec<_>>(),
+        [""; 0]
+    );
 }
