@@ -1,14 +1,16 @@
 //! Holds one tool's claim to have changed a file against the bytes.
 
 use crate::agent::session::state::SessionState;
-use crate::model::error::Result;
+use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::policy::AgentRules;
 use crate::model::text;
 use crate::model::verdict::{Code, Judgement};
+use crate::ops::context::Context;
+use crate::ops::lookup::{Named, find_named};
 use crate::sys::git::{ByteSlice, Mode, ObjectId, Repo};
 use crate::worktree::location::{is_plain, is_under, within};
 use crate::worktree::{Exact, Fingerprint};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 #[derive(Serialize)]
@@ -22,8 +24,53 @@ pub struct Guarded {
     pub since: String,
 }
 
+/// What a tool says it did.
+#[derive(Deserialize)]
+pub struct ToolClaim {
+    pub name: String,
+    pub path: String,
+}
+
+/// `since` names the receipt or the commit that the bytes must differ from.
+pub fn guard(context: &Context, claim: &ToolClaim, since: Option<&str>) -> Result<Guarded> {
+    let since = since.map(|name| tree_named(context, name)).transpose()?;
+    let trust = context.authority()?.current()?.map_err(|reason| {
+        Error::new(
+            ErrorCode::BadConfig,
+            reason.detail,
+            "see `git receipt doctor`",
+        )
+    })?;
+    let path = context.directory.join(&claim.path);
+    compare(
+        &context.repo,
+        &trust.policy.agent,
+        &claim.name,
+        &path,
+        since,
+    )
+}
+
+/// The files of a commit, or those that a receipt ended with, and what to call them.
+fn tree_named(context: &Context, name: &str) -> Result<(ObjectId, String)> {
+    let repo = &context.repo;
+    let signed = match find_named(context, name)? {
+        Named::Commit(commit) => return Ok((repo.commit(commit)?.tree, name.to_owned())),
+        Named::Receipt(signed) => signed,
+    };
+    let name = format!("receipt {}", signed.id().short());
+    match repo.format().parse(&signed.receipt.workspace_after) {
+        Some(tree) if repo.entries(tree).is_ok() => Ok((tree, name)),
+        _ => Err(Error::new(
+            ErrorCode::EvidenceMissing,
+            format!("the files of {name} are not here"),
+            "name a commit instead",
+        )),
+    }
+}
+
 /// `path` is absolute. `since` is a tree and its name.
-pub fn guard(
+fn compare(
     repo: &Repo,
     rules: &AgentRules,
     name: &str,

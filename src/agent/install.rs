@@ -3,7 +3,9 @@
 use crate::agent::ordered_json::Json;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::policy;
-use crate::ops::setup::Outcome;
+use crate::ops::context::Context;
+use crate::ops::init::Outcome;
+use crate::ops::init::{self, SharedHooks};
 use crate::sys::files;
 use crate::sys::git::Repo;
 use crate::trust::config;
@@ -87,7 +89,38 @@ fn hooks_of(group: &Json) -> &[Json] {
     group.get("hooks").map_or(&[], Json::items)
 }
 
-pub fn install(repo: &Repo, agent: Agent, outcome: &mut Outcome) -> Result<()> {
+/// `init`, which also puts the gate into the settings of `agents`.
+pub fn init(context: &Context, shared_hooks: SharedHooks, agents: &[Agent]) -> Result<Outcome> {
+    let mut outcome = init::init(context, shared_hooks)?;
+    for agent in agents {
+        install(&context.repo, *agent, &mut outcome)?;
+    }
+    Ok(outcome)
+}
+
+/// Takes the gate out of the settings of `only`. If that names no agent, undoes all of `init`.
+pub fn undo(context: &Context, only: &[Agent]) -> Result<Outcome> {
+    let mut outcome = if only.is_empty() {
+        init::undo(context)?
+    } else {
+        Outcome::default()
+    };
+    if context.repo.is_bare() {
+        return Ok(outcome);
+    }
+    for agent in Agent::ALL {
+        if only.contains(&agent) {
+            remove(&context.repo, agent, &mut outcome)?;
+        } else if only.is_empty()
+            && let Err(cause) = remove(&context.repo, agent, &mut outcome)
+        {
+            outcome.advice.push(cause.message);
+        }
+    }
+    Ok(outcome)
+}
+
+fn install(repo: &Repo, agent: Agent, outcome: &mut Outcome) -> Result<()> {
     let mut settings = agent.read(repo)?;
     let budget = config::definitions(repo, None)?
         .unwrap_or_default()
@@ -132,7 +165,7 @@ pub fn install(repo: &Repo, agent: Agent, outcome: &mut Outcome) -> Result<()> {
     Ok(())
 }
 
-pub fn remove(repo: &Repo, agent: Agent, outcome: &mut Outcome) -> Result<()> {
+fn remove(repo: &Repo, agent: Agent, outcome: &mut Outcome) -> Result<()> {
     let mut settings = agent.read(repo)?;
     let Some(Json::Object(events)) = settings.entry("hooks", Json::Object(Vec::new())) else {
         return Ok(());

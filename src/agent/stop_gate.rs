@@ -4,15 +4,12 @@ use crate::agent::claims::verify::{Checked, Findings, Request, examine};
 use crate::agent::protocols::Input;
 use crate::model::error::Result;
 use crate::model::receipt::Signed;
+use crate::ops::context::Context;
 use crate::storage::ledger::{self, ClaimNote, Decision, Event, Ledger};
 use crate::storage::receipts::Writer;
-use crate::sys::git::{ObjectId, Repo};
-use crate::sys::process::{Sink, interrupt};
+use crate::sys::git::ObjectId;
 use crate::trust::config;
 use std::cell::LazyCell;
-
-/// How many ledger entries are searched for earlier decisions.
-const HORIZON: usize = 5000;
 
 pub struct Stop {
     pub decision: Decision,
@@ -24,12 +21,8 @@ pub struct Stop {
     pub session: Option<Result<Signed>>,
 }
 
-pub fn stop(
-    repo: &Repo,
-    input: &Input,
-    earlier_trees: Vec<ObjectId>,
-    sink: &dyn Sink,
-) -> Result<Stop> {
+pub fn stop(context: &Context, input: &Input, earlier_trees: Vec<ObjectId>) -> Result<Stop> {
+    let repo = &context.repo;
     let (policy, actor) = (
         config::definitions(repo, None)?.unwrap_or_default(),
         input.actor(),
@@ -42,15 +35,18 @@ pub fn stop(
         earlier_trees,
         strict: policy.agent.strict,
     };
-    let findings = examine(repo, &policy, &request, sink)?;
+    let findings = examine(context, &policy, &request)?;
 
     let bounces = LazyCell::new(|| {
-        let own = earlier_stops(repo).filter(|stop| stop.actor.session == actor.session);
+        let own = Ledger::of(repo)
+            .recent_stops()
+            .filter(|stop| stop.actor.session == actor.session);
         own.take_while(|stop| stop.decision != Decision::Allow)
             .filter(|stop| stop.decision == Decision::Block)
             .count()
     });
-    let refuted = findings.claims.iter().any(Checked::refuted) && !interrupt::requested();
+    let refuted =
+        findings.claims.iter().any(Checked::refuted) && !context.cancellation.is_requested();
     let decision = match refuted {
         false => Decision::Allow,
         true if *bounces < policy.agent.bounces => Decision::Block,
@@ -74,18 +70,6 @@ pub fn stop(
         bounces,
         max_bounces: policy.agent.bounces,
         session: None,
-    })
-}
-
-/// The gate's decisions in this clone, newest first.
-pub fn earlier_stops(repo: &Repo) -> impl Iterator<Item = ledger::Stop> + use<> {
-    let entries = Ledger::of(repo).newest_first().take(HORIZON);
-    entries.filter_map(|(_, entry)| {
-        if let Event::Stop(stop) = entry.event {
-            Some(stop)
-        } else {
-            None
-        }
     })
 }
 

@@ -5,36 +5,34 @@ use crate::agent::claims::verify::Checked;
 use crate::agent::protocols::Input;
 use crate::agent::session::{Stopped, TurnEnd};
 use crate::agent::stop_gate::stop;
-use crate::model::error::Result;
+use crate::model::error::{OrLog, Result};
 use crate::model::policy::AgentRules;
 use crate::model::receipt::{ClaimReason, JudgedClaim, SessionStatus};
 use crate::model::verdict::Reason;
-use crate::ops::run::Runner;
+use crate::ops::context::Context;
+use crate::ops::record::Recorder;
 use crate::storage::ledger::Decision;
-use crate::sys::git::Repo;
-use crate::sys::process::Sink;
 use crate::trust::config;
 
 /// A policy that the agent broke must not cost the record of how it did so.
-fn rules(repo: &Repo) -> AgentRules {
-    config::definitions(repo, None)
-        .ok()
+pub fn rules(context: &Context) -> AgentRules {
+    config::definitions(&context.repo, None)
+        .or_log("read the rules for agents")
         .flatten()
         .unwrap_or_default()
         .agent
 }
 
 /// Trouble with the gate never costs the receipt, nor the reverse.
-pub fn stop_and_sign(repo: &Repo, input: &Input, sink: &dyn Sink) -> Result<Stop> {
-    let rules = rules(repo);
-    let stopped = Stopped::measure(repo, &input.actor(), &rules, sink);
+pub fn stop_and_sign(context: &Context, input: &Input) -> Result<Stop> {
+    let rules = rules(context);
+    let stopped = Stopped::measure(context, &input.actor(), &rules);
     let decided = stop(
-        repo,
+        context,
         input,
         stopped
             .as_ref()
-            .map_or(Vec::new(), |stopped| stopped.earlier_trees(repo)),
-        sink,
+            .map_or(Vec::new(), |stopped| stopped.earlier_trees(&context.repo)),
     );
     let reported = input.failed.then_some(SessionStatus::Failed);
     let ending = match &decided {
@@ -49,8 +47,8 @@ pub fn stop_and_sign(repo: &Repo, input: &Input, sink: &dyn Sink) -> Result<Stop
             ..TurnEnd::default()
         },
     };
-    let session = stopped
-        .and_then(|stopped| stopped.sign(&Runner::new(repo, sink).recorder()?, &rules, ending));
+    let session =
+        stopped.and_then(|stopped| stopped.sign(&Recorder::new(context)?, &rules, ending));
     decided.map(|stop| Stop {
         session: Some(session),
         ..stop
@@ -58,22 +56,17 @@ pub fn stop_and_sign(repo: &Repo, input: &Input, sink: &dyn Sink) -> Result<Stop
 }
 
 /// For an agent that went away in the middle of a turn, with no stop.
-pub fn sign_remainder(
-    repo: &Repo,
-    input: &Input,
-    status: SessionStatus,
-    sink: &dyn Sink,
-) -> Result<()> {
-    if Stopped::is_due(repo, &input.actor(), sink)? {
+pub fn sign_remainder(context: &Context, input: &Input, status: SessionStatus) -> Result<()> {
+    if Stopped::is_due(context, &input.actor())? {
         let (rules, ending) = (
-            rules(repo),
+            rules(context),
             TurnEnd {
                 reported: Some(status),
                 ..TurnEnd::default()
             },
         );
-        let stopped = Stopped::measure(repo, &input.actor(), &rules, sink)?;
-        stopped.sign(&Runner::new(repo, sink).recorder()?, &rules, ending)?;
+        let stopped = Stopped::measure(context, &input.actor(), &rules)?;
+        stopped.sign(&Recorder::new(context)?, &rules, ending)?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use crate::model::error::{During, Error, ErrorCode, Result};
 use crate::model::receipt::shell_command;
 use crate::model::text;
-use crate::sys::process::{Launch, Variables, interrupt};
+use crate::sys::process::{Cancellation, Launch, Variables};
 use crate::sys::{files, platform};
 use serde::Serialize;
 use std::path::Path;
@@ -75,17 +75,18 @@ pub struct Step {
 /// Calls `show` as each step ends.
 pub fn demo(colour: bool, show: &mut dyn FnMut(&Step)) -> Result<Vec<Step>> {
     // Ctrl-C then ends the step and not this process, so the folder is still removed.
-    interrupt::catch();
+    let cancellation = Cancellation::new();
+    cancellation.catch_signals();
     let folder = tempfile::Builder::new()
         .prefix("git-receipt-demo-")
         .tempdir()
         .during("make a temp folder")?;
     let home = folder.path().canonicalize().during("make a temp folder")?;
-    let launch = Launch {
-        directory: home.join("project"),
-        variables: variables(&home, colour)?,
-        ..Launch::default()
-    };
+    let launch = Launch::new(
+        home.join("project"),
+        variables(&home, colour)?,
+        &cancellation,
+    );
     for (name, content) in PROJECT {
         files::replace(&launch.directory.join(name), content.as_bytes())?;
     }

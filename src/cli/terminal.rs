@@ -165,6 +165,13 @@ impl Sink for Terminal {
         self.tell(|page| page.styled(&[(render::DOUBTFUL, "warning: "), (render::PLAIN, text)]));
     }
 
+    fn side_by_side(&self, names: &[&str]) -> Vec<Box<dyn Sink>> {
+        HostLine::for_each(names)
+            .into_iter()
+            .map(|line| Box::new(line) as Box<dyn Sink>)
+            .collect()
+    }
+
     fn streams(&self) -> Streams {
         match self.json || platform::outputs_coincide() {
             true if io::stderr().is_terminal() && !self.json => Streams::Terminal,
@@ -175,12 +182,12 @@ impl Sink for Terminal {
 }
 
 /// One line of progress for one of several hosts, whose output would only interleave.
-pub struct HostLine {
+struct HostLine {
     bar: indicatif::ProgressBar,
 }
 
 impl HostLine {
-    pub fn for_each(hosts: &[&str]) -> Vec<Self> {
+    fn for_each(hosts: &[&str]) -> Vec<Self> {
         let lines = indicatif::MultiProgress::new();
         let style = indicatif::ProgressStyle::with_template(
             "{spinner} {prefix:.bold} {elapsed:.dim} {wide_msg}",
@@ -216,5 +223,18 @@ impl Sink for HostLine {
 impl Drop for HostLine {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
+    }
+}
+
+/// Keeps the commands' own output off the screen: the report quotes what matters of it.
+pub struct Hushed<'a>(pub &'a Terminal);
+
+impl Sink for Hushed<'_> {
+    fn progress(&self, text: &str) {
+        self.0.progress(text);
+    }
+
+    fn warn(&self, text: &str) {
+        self.0.warn(text);
     }
 }

@@ -3,10 +3,10 @@
 use crate::model::error::Result;
 use crate::model::receipt::{Digest, Signed, Timestamp, command_line};
 use crate::model::verdict::{Code, Reason, Standing, judge_run};
+use crate::ops::context::Context;
 use crate::storage::ledger::{Content, Entry, Event, Finish, Ledger, Position, Start};
-use crate::sys::git::Repo;
-use crate::trust::Signers;
 use crate::trust::signing::{self, Signature};
+use crate::trust::{Ruling, standing_of_key};
 use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
@@ -147,7 +147,8 @@ impl Query {
 
 struct Tally<'a> {
     query: &'a Query,
-    signers: Signers,
+    ruling: Ruling,
+    now: Timestamp,
     open: HashMap<Digest, StartedRun>,
     groups: BTreeMap<Key, Counts>,
     first_day: Option<Date>,
@@ -155,16 +156,17 @@ struct Tally<'a> {
 }
 
 /// A run counts in the period in which it started.
-pub fn activity(repo: &Repo, query: &Query) -> Result<Activity> {
+pub fn activity(context: &Context, query: &Query) -> Result<Activity> {
     let mut tally = Tally {
         query,
-        signers: Signers::resolve(repo, None)?,
+        ruling: context.authority()?.current()?,
+        now: context.now(),
         open: HashMap::new(),
         groups: BTreeMap::new(),
         first_day: None,
         activity: Activity::default(),
     };
-    let ledger = Ledger::of(repo);
+    let ledger = Ledger::of(&context.repo);
     crate::sys::batches::in_batches(|give| ledger.each_line(give), |batch| tally.extend(batch))?;
     Ok(tally.finish())
 }
@@ -208,7 +210,7 @@ impl Tally<'_> {
         }
         let judged: Vec<_> = finished
             .into_par_iter()
-            .map(|(run, finish)| judge(run, finish, &self.signers))
+            .map(|(run, finish)| judge(run, finish, &self.ruling))
             .collect();
         for (run, counts) in judged {
             self.count(&run, counts);
@@ -258,7 +260,7 @@ impl Tally<'_> {
                 .or(self.first_day)
                 .and_then(|day| by.period(day))
         {
-            let now = Timestamp::now();
+            let now = self.now;
             let end = self
                 .query
                 .until
@@ -302,7 +304,7 @@ impl StartedRun {
 }
 
 /// A run is judged by itself and as of its end: a pass does not drop out of last week by expiring.
-fn judge(mut run: StartedRun, finish: Finish, signers: &Signers) -> (StartedRun, Counts) {
+fn judge(mut run: StartedRun, finish: Finish, ruling: &Ruling) -> (StartedRun, Counts) {
     let mut counts = Counts {
         started: 1,
         finished: 1,
@@ -324,10 +326,9 @@ fn judge(mut run: StartedRun, finish: Finish, signers: &Signers) -> (StartedRun,
     else {
         return (run, counts);
     };
-    let check = signers
-        .policy
+    let check = ruling
         .iter()
-        .find_map(|policy| policy.check_defined_as(definition));
+        .find_map(|trust| trust.policy.check_defined_as(definition));
     let rules = check.map(|check| check.rules.clone()).unwrap_or_default();
     run.reasons = judge_run(
         &signed,
@@ -337,7 +338,7 @@ fn judge(mut run: StartedRun, finish: Finish, signers: &Signers) -> (StartedRun,
     .reasons;
     if run.reasons.is_empty() {
         run.reasons.extend(
-            match (signers.standing_of_key(&signed), signing::verify(&signed)) {
+            match (standing_of_key(ruling, &signed), signing::verify(&signed)) {
                 (Standing::Refused(reason), _) => Some(reason),
                 (_, Signature::Bad) => Some(Code::BadSignature.because("its signature is wrong")),
                 (_, Signature::Uncheckable) => {

@@ -1,42 +1,51 @@
 //! Finds the receipts that a user names or asks to have listed.
 
-use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::receipt::{Digest, Signed};
+use crate::ops::context::Context;
 use crate::storage::receipts::{Catalog, Store};
 use crate::sys::git::{ObjectId, Repo};
-use crate::worktree::Target;
 use std::cell::LazyCell;
 use std::collections::HashSet;
+use std::ops::ControlFlow;
 
 pub enum Named {
     Commit(ObjectId),
     Receipt(Box<Signed>),
 }
 
+/// Which receipts to list.
+pub enum Selection {
+    /// Those that cover these commits.
+    Commits(Vec<ObjectId>),
+    /// Those that were made on this branch, or that cover its history.
+    Branch,
+    All,
+}
+
 /// What a name that may be a revision or a receipt stands for. One that is both is an error.
-pub fn find_named(repo: &Repo, store: &Store, name: &str) -> Result<Named> {
-    let receipt = match Digest::typed_prefix(name) {
-        Some(_) => Catalog::open(store)?.find(name)?,
-        None => None,
+pub fn find_named(context: &Context, name: &str) -> Result<Named> {
+    let may_be_receipt = Digest::typed_prefix(name).is_some();
+    let receipt = if may_be_receipt {
+        Catalog::open(&*context.store()?)?.find(name)?
+    } else {
+        None
     };
-    match (
-        receipt,
-        Some(name)
-            .filter(|name| !name.starts_with("sha256:"))
-            .and_then(|name| repo.find_commit(name)),
-    ) {
-        (Some(_), Some(_)) => {
-            let hint = format!("write sha256:{name} for the receipt, or {name}^0 for the commit");
-            Err(Error::new(
-                ErrorCode::AmbiguousName,
-                format!("`{name}` names both a receipt and a commit"),
-                hint,
-            ))
-        }
+    let commit = if name.starts_with("sha256:") {
+        None
+    } else {
+        context.repo.find_commit(name)
+    };
+    match (receipt, commit) {
         (Some(signed), None) => Ok(Named::Receipt(Box::new(signed))),
         (None, Some(commit)) => Ok(Named::Commit(commit)),
+        (Some(_), Some(_)) => Err(Error::new(
+            ErrorCode::AmbiguousName,
+            format!("`{name}` names both a receipt and a commit"),
+            format!("write sha256:{name} for the receipt, or {name}^0 for the commit"),
+        )),
         (None, None) => {
-            let code = if Digest::typed_prefix(name).is_some() {
+            let code = if may_be_receipt {
                 ErrorCode::UnknownReceipt
             } else {
                 ErrorCode::UnknownRevision
@@ -51,21 +60,22 @@ pub fn find_named(repo: &Repo, store: &Store, name: &str) -> Result<Named> {
 }
 
 /// The receipt named, the newest that covers the commit named, or the newest on this branch.
-pub fn find_receipt(repo: &Repo, store: &Store, name: Option<&str>) -> Result<Signed> {
-    let commits = match name.map(|name| find_named(repo, store, name)).transpose()? {
+pub fn find_receipt(context: &Context, name: Option<&str>) -> Result<Signed> {
+    let selection = match name.map(|name| find_named(context, name)).transpose()? {
         Some(Named::Receipt(signed)) => return Ok(*signed),
-        Some(Named::Commit(commit)) => Some(vec![commit]),
-        None => None,
+        Some(Named::Commit(commit)) => Selection::Commits(vec![commit]),
+        None => Selection::Branch,
     };
     let mut newest = None;
-    list_receipts(repo, store, commits.as_deref(), false, &mut |signed| {
-        Ok(newest.replace(signed).is_some())
+    list_receipts(context, &selection, &mut |signed| {
+        newest = Some(signed);
+        Ok(ControlFlow::Break(()))
     })?;
     newest.ok_or_else(|| {
-        let message = name.map_or_else(
-            || "there is no receipt on this branch yet".to_owned(),
-            |name| format!("no receipt covers `{name}`"),
-        );
+        let message = match name {
+            Some(name) => format!("no receipt covers `{name}`"),
+            None => "there is no receipt on this branch yet".to_owned(),
+        };
         Error::new(
             ErrorCode::UnknownReceipt,
             message,
@@ -74,62 +84,85 @@ pub fn find_receipt(repo: &Repo, store: &Store, name: Option<&str>) -> Result<Si
     })
 }
 
-/// Visits, newest first and while `visit` returns true: the receipts that cover `commits`; or else `all`;
-/// or else those that were made on this branch or cover its history.
+/// The receipts with these names. A commit stands for its newest.
+pub fn find_receipts(context: &Context, names: &[String]) -> Result<Vec<Signed>> {
+    names
+        .iter()
+        .map(|name| find_receipt(context, Some(name)))
+        .collect()
+}
+
+/// Visits the selected receipts, newest first.
 pub fn list_receipts(
-    repo: &Repo,
-    store: &Store,
-    commits: Option<&[ObjectId]>,
-    all: bool,
-    visit: &mut dyn FnMut(Signed) -> Result<bool>,
+    context: &Context,
+    selection: &Selection,
+    visit: &mut dyn FnMut(Signed) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
-    if let Some(commits) = commits {
-        let trees: HashSet<ObjectId> = commits
-            .iter()
-            .map(|commit| Ok(Target::of_commit(repo, *commit)?.tree))
-            .collect::<Result<_>>()?;
-        let mut receipts = Vec::new();
-        for tree in trees {
-            receipts.extend(
-                store
-                    .filed_under(tree)?
-                    .iter()
-                    .filter(|signed| tree == signed.receipt.covered_tree())
-                    .cloned(),
-            );
-        }
-        receipts.sort_by(Signed::newest_first);
-        for signed in receipts {
-            if !visit(signed)? {
-                break;
+    let repo = &context.repo;
+    let store = context.store()?;
+    match selection {
+        Selection::Commits(commits) => {
+            for signed in covering_commits(repo, &store, commits)? {
+                if visit(signed)?.is_break() {
+                    break;
+                }
             }
+            Ok(())
         }
-        return Ok(());
+        Selection::All => Catalog::open(&store)?.newest_first(visit),
+        Selection::Branch => {
+            let branch = repo.head().branch;
+            let history = LazyCell::new(|| commits_and_trees_of_head(repo));
+            Catalog::open(&store)?.newest_first(&mut |signed| {
+                let receipt = &signed.receipt;
+                let was_made_here = match &receipt.branch {
+                    Some(_) => receipt.branch == branch,
+                    None => receipt
+                        .revision
+                        .as_ref()
+                        .is_some_and(|revision| history.contains(revision)),
+                };
+                if was_made_here || history.contains(receipt.covered_tree()) {
+                    visit(signed)
+                } else {
+                    Ok(ControlFlow::Continue(()))
+                }
+            })
+        }
     }
-    let head = repo.head();
-    let history = LazyCell::new(|| {
-        let commits = repo.list_commits(&["HEAD"]).unwrap_or_default();
-        let with_tree = |commit: &ObjectId| [Some(*commit), repo.tree_of(Some(*commit)).ok()];
-        commits
-            .iter()
-            .flat_map(with_tree)
-            .flatten()
-            .map(|id| id.to_string())
-            .collect::<HashSet<String>>()
-    });
-    Catalog::open(store)?.newest_first(&mut |signed| {
-        let receipt = &signed.receipt;
-        let is_detached_here = || {
-            receipt.branch.is_none()
-                && receipt
-                    .revision
-                    .as_ref()
-                    .is_some_and(|revision| history.contains(revision))
-        };
-        let wanted = all
-            || (receipt.branch.is_some() && receipt.branch == head.branch)
-            || history.contains(receipt.covered_tree())
-            || is_detached_here();
-        if wanted { visit(signed) } else { Ok(true) }
-    })
+}
+
+/// Newest first.
+pub fn covering_commits(repo: &Repo, store: &Store, commits: &[ObjectId]) -> Result<Vec<Signed>> {
+    let trees = commits.iter().map(|commit| Ok(repo.commit(*commit)?.tree));
+    let mut receipts = Vec::new();
+    for tree in trees.collect::<Result<HashSet<ObjectId>>>()? {
+        receipts.extend(
+            store
+                .filed_under(tree)?
+                .iter()
+                .filter(|signed| tree == signed.receipt.covered_tree())
+                .cloned(),
+        );
+    }
+    receipts.sort_by(Signed::newest_first);
+    Ok(receipts)
+}
+
+fn commits_and_trees_of_head(repo: &Repo) -> HashSet<String> {
+    let mut ids = HashSet::new();
+    // Before the first commit, HEAD names nothing.
+    for commit in repo
+        .list_commits(&["HEAD"])
+        .or_log("list the history")
+        .unwrap_or_default()
+    {
+        ids.insert(commit.to_string());
+        ids.extend(
+            repo.tree_of(Some(commit))
+                .or_log("read a commit")
+                .map(|id| id.to_string()),
+        );
+    }
+    ids
 }

@@ -1,6 +1,7 @@
 //! Git, child processes, files and the operating system.
 
 pub mod batches;
+pub mod clock;
 pub mod files;
 pub mod git;
 pub mod platform;

@@ -31,6 +31,16 @@ pub fn receipt_remotes(repo: &Repo) -> Vec<String> {
         .collect()
 }
 
+/// The same, or the default remote if none is configured.
+pub fn sharing_remotes(repo: &Repo) -> Vec<String> {
+    let configured = receipt_remotes(repo);
+    if configured.is_empty() {
+        Vec::from_iter(default_remote(repo))
+    } else {
+        configured
+    }
+}
+
 /// The remote whose default branch holds the policy.
 pub fn default_remote(repo: &Repo) -> Option<String> {
     let existing = repo.remotes();

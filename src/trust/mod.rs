@@ -3,9 +3,9 @@
 mod authority;
 pub mod config;
 mod policy_file;
-mod signers;
 pub mod signing;
+mod standing;
 
-pub use authority::{Authority, Ruling, Trust};
+pub use authority::Authority;
 pub use policy_file::PolicyFile;
-pub use signers::Signers;
+pub use standing::{Ruling, Trust, standing_of_key};

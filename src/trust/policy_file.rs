@@ -2,9 +2,8 @@
 
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::policy::{self, FILE_NAME, Policy};
-use crate::model::receipt::Timestamp;
-use crate::sys::files;
 use crate::sys::git::Repo;
+use crate::sys::{clock, files};
 use std::path::PathBuf;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
@@ -48,13 +47,11 @@ impl PolicyFile {
         item.as_array_of_tables_mut().expect("just made one")
     }
 
-    pub fn add_signer(&mut self, name: &str, key: &str, human: bool) {
+    pub fn add_signer(&mut self, name: &str, key: &str) {
         let mut table = Table::new();
         table["name"] = value(name);
         table["key"] = value(key);
-        if human {
-            table["roles"] = value(toml_edit::Array::from_iter(["human"]));
-        }
+
         // Comments at the end of the file belong to what stands before the new table.
         let trailing = self
             .document
@@ -81,7 +78,7 @@ impl PolicyFile {
 
     /// The key's receipts so far still count, and later ones do not.
     pub fn retire(&mut self, key: &str) {
-        self.set_on(key, "valid_until", value(Timestamp::now().to_string()));
+        self.set_on(key, "valid_until", value(clock::now().to_string()));
     }
 
     fn set_on(&mut self, key: &str, name: &str, item: Item) {

@@ -5,6 +5,7 @@ use super::raw::{self, ConvertedFiles, Keeper};
 use crate::model::error::Result;
 use crate::model::receipt::{Bytes, Edit, FileState, Timestamp};
 use crate::model::text::{folders_of, path_bytes, path_name};
+use crate::sys::clock;
 use crate::sys::git::{BString, ByteSlice, Item, Mode, ObjectId, Repo};
 use crate::sys::platform::{self, FileKind, OnDisk};
 use serde::{Deserialize, Serialize};
@@ -93,7 +94,7 @@ impl Exact {
         let exact = Self {
             tree: fingerprint.tree.to_string(),
             folders: names(&seen.untracked_folders),
-            taken: Timestamp::now(),
+            taken: clock::now(),
             hashed,
             umask: platform::umask(),
             permissions: seen

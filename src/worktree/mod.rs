@@ -20,7 +20,7 @@ pub use target::Target;
 use crate::model::error::{During, Result};
 use crate::sys::git::{BString, Change, Head, Index, ObjectId, Repo, TreeEntry};
 use crate::sys::platform::OnDisk;
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub struct Fingerprint {
     pub tree: ObjectId,
@@ -30,7 +30,7 @@ pub struct Fingerprint {
     pub absent: Vec<BString>,
     pub dirty_submodules: Vec<BString>,
     sightings: exact::Sightings,
-    index: Rc<Index>,
+    index: Arc<Index>,
     /// Tells whether the index file is still the one that was read.
     index_file: Option<OnDisk>,
     changed_at: Vec<(u32, u32)>,
@@ -52,8 +52,8 @@ impl Fingerprint {
         let inspect = |name: &str| OnDisk::at(&repo.git_dir().join(name)).ok().flatten();
         let index_file = inspect("index");
         let index = match earlier.filter(|earlier| earlier.index_file == index_file) {
-            Some(earlier) => Rc::clone(&earlier.index),
-            None => Rc::new(repo.index()?),
+            Some(earlier) => Arc::clone(&earlier.index),
+            None => Arc::new(repo.index()?),
         };
         let (head, head_files) = (repo.head(), [inspect("HEAD"), inspect("logs/HEAD")]);
         let entries = index.entries();
@@ -83,7 +83,7 @@ impl Fingerprint {
                 ..survey.sightings
             },
             changed_at: scan.changed_at,
-            index: Rc::clone(&index),
+            index: Arc::clone(&index),
             index_file,
             head_files,
         })
@@ -104,7 +104,7 @@ impl Fingerprint {
 
     /// Tracked files that were written between this fingerprint and `later`, even if their bytes came back.
     pub fn rewritten_until(&self, later: &Self) -> Vec<BString> {
-        if Rc::ptr_eq(&self.index, &later.index) && self.changed_at == later.changed_at {
+        if Arc::ptr_eq(&self.index, &later.index) && self.changed_at == later.changed_at {
             return Vec::new();
         }
         let (before, after) = (self.index.entries(), later.index.entries());

@@ -43,6 +43,15 @@ impl Target {
         }
     }
 
+    /// The commit, unless these are the files of the working tree.
+    pub fn named_commit(&self) -> Option<ObjectId> {
+        if self.fingerprint.is_some() {
+            None
+        } else {
+            self.commit
+        }
+    }
+
     /// The commit that these files are, or that they were edited from.
     pub fn base(&self) -> Option<ObjectId> {
         self.commit.or(self

@@ -1,6 +1,7 @@
 //! Carries out a rollback. A receipt of the plan is signed first, so a crash leaves nothing that cannot be undone.
 
-use super::{Plan, disk, refuse_to_lose};
+use super::plan::refuse_to_lose;
+use super::{Plan, disk};
 use crate::model::error::{During, Result};
 use crate::model::receipt::{
     Action, ActionStatus, ActionType, Actor, Changes, Edit, Kind, Receipt, Session, SessionStatus,
@@ -9,8 +10,8 @@ use crate::model::receipt::{
 use crate::model::text::path_bytes;
 use crate::ops::record::{self, Recorder};
 use crate::storage::evidence::{Evidence, History};
-use crate::sys::files;
 use crate::sys::git::{ByteSlice, Repo};
+use crate::sys::{clock, files};
 use crate::worktree::raw::Keeper;
 use crate::worktree::{Fingerprint, Target};
 use std::io;
@@ -23,13 +24,13 @@ impl Plan<'_> {
         let outcome = self.carry_out(recorder);
         self.locked
             .look_for_open_turns(true)
-            .unwrap_or_else(|cause| recorder.sink.warn(&cause.message));
+            .unwrap_or_else(|cause| recorder.context.sink.warn(&cause.message));
         outcome
     }
 
     fn carry_out(&self, recorder: &Recorder) -> Result<Signed> {
         let repo = self.locked.repo;
-        let started = Timestamp::now();
+        let started = clock::now();
         let before = Target::working(repo)?;
         self.keep_present(&before)?;
         let drafts = repo.git_dir().join("receipts/rollback");
@@ -49,7 +50,7 @@ impl Plan<'_> {
         files::remove_folder(&drafts);
         outcome?;
         let after = Fingerprint::take(repo)?;
-        record::keep_snapshot(repo, &after, recorder.sink);
+        record::keep_snapshot(recorder.context, &after);
         self.sign(recorder, &before, Some(&after), started)
     }
 
@@ -57,7 +58,7 @@ impl Plan<'_> {
     fn keep_present(&self, present: &Target) -> Result<()> {
         let (repo, mut lost) = (self.locked.repo, Vec::new());
         if let Some(fingerprint) = &present.fingerprint {
-            record::keep_snapshot(repo, fingerprint, self.locked.sink);
+            record::keep_snapshot(self.locked.context, fingerprint);
         }
         let mut keeper = Keeper::new(repo)?;
         for (name, raw) in self.present() {
@@ -112,7 +113,7 @@ impl Plan<'_> {
                     Err(io::Error::other("it has just changed"))
                 }
                 Some(draft) => disk::install(root, &path, &draft),
-                None => disk::remove(root, &path, &self.folders),
+                None => disk::remove(root, &path, &self.folders, &self.locked.context.directory),
             }
             .during(format_args!("restore {}", step.path))?;
         }
@@ -127,7 +128,7 @@ impl Plan<'_> {
         after: Option<&Fingerprint>,
         started: Timestamp,
     ) -> Result<Signed> {
-        let (done, now) = (after.is_some(), Timestamp::now());
+        let (done, now) = (after.is_some(), clock::now());
         let action = |(step, sequence): (&Edit, u64)| Action {
             sequence,
             r#type: if step.after.is_some() {
@@ -184,9 +185,9 @@ impl Plan<'_> {
             rollback_of: Some(self.of),
             ..Session::default()
         };
-        let bundle = history.seal(recorder.repo, &mut receipt, &mut session);
+        let bundle = history.seal(self.locked.repo, &mut receipt, &mut session);
         // Without its evidence the receipt could not be rolled back, so here that trouble is an error.
-        Evidence::of(recorder.repo).put(&bundle)?;
+        Evidence::of(self.locked.repo).put(&bundle)?;
         recorder.issue(
             Receipt {
                 session: Some(session),

@@ -118,9 +118,9 @@ fn locate(root: &Path, path: &[u8]) -> io::Result<PathBuf> {
 }
 
 /// Removes a file, and the folders that this empties, but for those in `kept`.
-pub fn remove(root: &Path, path: &[u8], kept: &BTreeSet<String>) -> io::Result<()> {
+pub fn remove(root: &Path, path: &[u8], kept: &BTreeSet<String>, here: &Path) -> io::Result<()> {
     fs::remove_file(locate(root, path)?)?;
-    let here = std::env::current_dir().unwrap_or_default();
+
     let unwanted = folders_of(path)
         .rev()
         .take_while(|folder| !kept.contains(&path_name(folder)));

@@ -10,12 +10,12 @@ use crate::model::receipt::{
 };
 use crate::model::text;
 use crate::model::verdict::Verdict;
+use crate::ops::context::Context;
 use crate::ops::record::{self, Recorder};
 use crate::storage::evidence::History;
 use crate::storage::ledger::{Event, Ledger};
 use crate::sys::git::{ObjectId, Repo};
 use crate::sys::platform::OnDisk;
-use crate::sys::process::Sink;
 use crate::worktree::Target;
 
 /// A turn as the agent left it. It is measured before the gate's checks can touch any file.
@@ -42,8 +42,8 @@ pub struct TurnEnd {
 
 impl Stopped {
     /// Whether the session has actions that no receipt covers yet.
-    pub fn is_due(repo: &Repo, actor: &Actor, sink: &dyn Sink) -> Result<bool> {
-        let mut tracker = Tracker::open(repo, actor, sink)?;
+    pub fn is_due(context: &Context, actor: &Actor) -> Result<bool> {
+        let mut tracker = Tracker::open(context, actor)?;
         let is_running = tracker
             .locked
             .state
@@ -58,13 +58,9 @@ impl Stopped {
                 .is_some_and(|turn| turn.actions > 0))
     }
 
-    pub fn measure(
-        repo: &Repo,
-        actor: &Actor,
-        rules: &AgentRules,
-        sink: &dyn Sink,
-    ) -> Result<Self> {
-        let mut tracker = Tracker::open(repo, actor, sink)?;
+    pub fn measure(context: &Context, actor: &Actor, rules: &AgentRules) -> Result<Self> {
+        let repo = &context.repo;
+        let mut tracker = Tracker::open(context, actor)?;
         tracker.abandon_calls()?;
         let looked = tracker.locked.look();
         let tracked = tracker.tracked();
@@ -124,7 +120,7 @@ impl Stopped {
     }
 
     pub fn sign(self, recorder: &Recorder, rules: &AgentRules, ending: TurnEnd) -> Result<Signed> {
-        let mut tracker = Tracker::open(recorder.repo, &self.actor, recorder.sink)?;
+        let mut tracker = Tracker::open(recorder.context, &self.actor)?;
         let mut receipt = Receipt {
             actor: self.actor.clone(),
             ..recorder.statement(Kind::Session, &self.target)
@@ -158,7 +154,9 @@ impl Stopped {
                 .totals
                 .extend((total > MAX_LISTED).then(|| (name.to_owned(), total)));
         }
-        let mut bundle = self.history.seal(recorder.repo, &mut receipt, &mut session);
+        let mut bundle = self
+            .history
+            .seal(&recorder.context.repo, &mut receipt, &mut session);
         if session.claims.len().max(session.anomalies.len()) > MAX_LISTED {
             bundle.add_json(crate::storage::evidence::SESSION, &session);
             session.claims.truncate(MAX_LISTED);

@@ -6,5 +6,5 @@ pub mod state;
 mod track;
 
 pub use close::{Stopped, TurnEnd};
-pub use open::{is_followed, open_turn, open_turn_notice};
+pub use open::{is_followed, open_turn, warn_of_open_turn};
 pub use track::track;

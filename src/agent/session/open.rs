@@ -4,6 +4,7 @@ use super::state::{SessionState, key_of};
 use crate::model::error::{Error, Result};
 use crate::model::receipt::Actor;
 use crate::model::text;
+use crate::ops::context::Context;
 use crate::sys::git::Repo;
 
 /// Whether this working tree holds the record of `actor`'s session. With no id, only an open turn ties the two.
@@ -14,8 +15,14 @@ pub fn is_followed(repo: &Repo, actor: &Actor) -> bool {
         .is_some_and(|it| actor.session.is_some() || it.turn.is_some())
 }
 
+pub fn warn_of_open_turn(context: &Context) {
+    if let Some(notice) = open_turn_notice(&context.repo) {
+        context.sink.warn(&notice);
+    }
+}
+
 /// A printable line about the latest turn that has actions and no receipt, if there is one.
-pub fn open_turn_notice(repo: &Repo) -> Option<String> {
+fn open_turn_notice(repo: &Repo) -> Option<String> {
     let state = SessionState::read(repo);
     let open = state.unsigned();
     let (key, tracked) = open.first()?;

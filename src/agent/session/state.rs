@@ -6,11 +6,11 @@ use crate::agent::protocols::event::{Call, Reach};
 use crate::ecosystem::clutter::is_clutter;
 use crate::model::error::Result;
 use crate::model::receipt::{Actor, Digest, Edit, Timestamp};
+use crate::ops::context::Context;
 use crate::ops::record;
 use crate::storage::evidence::Evidence;
 use crate::sys::files;
 use crate::sys::git::Repo;
-use crate::sys::process::Sink;
 use crate::worktree::location::is_under;
 use crate::worktree::{Exact, Fingerprint, Hidden};
 use serde::{Deserialize, Serialize};
@@ -96,10 +96,10 @@ pub struct Running {
     pub shared: Vec<String>,
 }
 
-/// The board, and the sole right to it.
+/// The state, held under its lock.
 pub struct LockedState<'r> {
+    pub context: &'r Context<'r>,
     pub repo: &'r Repo,
-    pub sink: &'r dyn Sink,
     pub state: SessionState,
     _lock: std::fs::File,
 }
@@ -192,12 +192,13 @@ impl Running {
 }
 
 impl<'r> LockedState<'r> {
-    pub fn take(repo: &'r Repo, sink: &'r dyn Sink) -> Result<Self> {
+    pub fn take(context: &'r Context) -> Result<Self> {
+        let repo = &context.repo;
         repo.root()?;
         let lock = files::lock(&path(repo).with_extension("lock"))?;
         Ok(Self {
+            context,
             repo,
-            sink,
             state: SessionState::read(repo),
             _lock: lock,
         })
@@ -205,9 +206,9 @@ impl<'r> LockedState<'r> {
 
     /// Takes a fingerprint, keeps the files, and shares out the edits since the last look.
     pub fn look(&mut self) -> Result<Fingerprint> {
-        let began = Timestamp::now();
+        let began = self.context.now();
         let fingerprint = Fingerprint::take(self.repo)?;
-        record::keep_snapshot(self.repo, &fingerprint, self.sink);
+        record::keep_snapshot(self.context, &fingerprint);
         let mut exact = record::keep_exact(self.repo, &fingerprint)?;
         // Another call may have written since the scan passed.
         exact.taken = began;
@@ -245,7 +246,7 @@ impl<'r> LockedState<'r> {
         if !edits.is_empty() {
             state.presumed.clear();
         }
-        let (order, now) = (state.order, Timestamp::now().unix_millis());
+        let (order, now) = (state.order, self.context.now().unix_millis());
         edits
             .into_iter()
             .for_each(|edit| state.attribute(Edit { order, ..edit }, now));
@@ -282,7 +283,7 @@ impl<'r> LockedState<'r> {
                 ..
             },
             now,
-        ) = (&mut self.state, Timestamp::now().unix_millis());
+        ) = (&mut self.state, self.context.now().unix_millis());
         sessions.retain(|_, tracked| now - tracked.heard.unix_millis() < SESSION_MS);
         running.retain(|running| sessions.contains_key(&running.session));
         let baselines = sessions

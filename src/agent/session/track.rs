@@ -7,14 +7,13 @@ use crate::model::receipt::{
     Action, ActionStatus, ActionType, Actor, Bytes, Digest, Edit, FileState, Timestamp,
 };
 use crate::model::{redact, text};
+use crate::ops::context::Context;
 use crate::ops::record;
 use crate::storage::ledger::{Event, Ledger};
-use crate::sys::git::Repo;
+use crate::sys::clock;
 use crate::sys::platform::OnDisk;
-use crate::sys::process::Sink;
 use crate::worktree::location::{is_plain, is_under, within};
 use crate::worktree::raw;
-use std::path::Path;
 
 const MAX_TEXT: usize = 1000;
 const MAX_ABANDONED: usize = 16;
@@ -30,22 +29,16 @@ pub struct Tracker<'r> {
     arrived: Timestamp,
 }
 
-/// Records a start or a tool event. Relative paths are taken from `directory`.
-pub fn track(
-    repo: &Repo,
-    actor: &Actor,
-    event: SessionEvent,
-    directory: &Path,
-    sink: &dyn Sink,
-) -> Result<()> {
-    let mut tracker = Tracker::open(repo, actor, sink)?;
+/// Records a start or a tool event.
+pub fn track(context: &Context, actor: &Actor, event: SessionEvent) -> Result<()> {
+    let mut tracker = Tracker::open(context, actor)?;
     match event {
         SessionEvent::Start => tracker.start()?,
         SessionEvent::Before(call) if call.reach == Reach::None => {}
         SessionEvent::Before(call) => {
             tracker.look_or_warn();
             tracker.turn()?;
-            let running = tracker.running(call, directory)?;
+            let running = tracker.running(call)?;
             tracker.locked.state.running.push(Running {
                 order: tracker.locked.state.order,
                 ..running
@@ -57,7 +50,7 @@ pub fn track(
             duration_ms,
             found,
         } => {
-            let running = tracker.running(call, directory)?;
+            let running = tracker.running(call)?;
             tracker.after(running, status, duration_ms, found)?;
         }
     }
@@ -65,16 +58,16 @@ pub fn track(
 }
 
 impl<'r> Tracker<'r> {
-    pub fn open(repo: &'r Repo, actor: &Actor, sink: &'r dyn Sink) -> Result<Self> {
+    pub fn open(context: &'r Context, actor: &Actor) -> Result<Self> {
         let key = key_of(actor);
         let mut tracker = Self {
-            arrived: Timestamp::now(),
-            locked: LockedState::take(repo, sink)?,
+            arrived: clock::now(),
+            locked: LockedState::take(context)?,
             key,
             actor: actor.clone(),
         };
         let tracked = tracker.tracked();
-        tracked.heard = Timestamp::now();
+        tracked.heard = clock::now();
         tracked.actor.agent = actor.agent.clone().or(tracked.actor.agent.take());
         // `hook` is only what an event that names no trigger gets.
         tracked.actor.trigger = actor
@@ -92,7 +85,7 @@ impl<'r> Tracker<'r> {
             .entry(self.key.clone())
             .or_insert_with(|| Tracked {
                 actor: self.actor.clone(),
-                heard: Timestamp::now(),
+                heard: clock::now(),
                 sequence: 0,
                 watched: false,
                 turn: None,
@@ -111,7 +104,7 @@ impl<'r> Tracker<'r> {
         let looked = self
             .locked
             .look()
-            .inspect_err(|cause| self.locked.sink.warn(&cause.message))
+            .inspect_err(|cause| self.locked.context.sink.warn(&cause.message))
             .is_ok();
         let measured = looked && was_watched && self.tracked().watched;
         self.tracked().watched = looked;
@@ -151,7 +144,7 @@ impl<'r> Tracker<'r> {
                 })?;
                 Turn {
                     entry,
-                    started: Timestamp::now(),
+                    started: clock::now(),
                     actions: 0,
                     signed: 0,
                     baseline,
@@ -197,15 +190,15 @@ impl<'r> Tracker<'r> {
     }
 
     /// `call` with its secrets masked and its files located.
-    fn running(&self, mut call: Call, directory: &Path) -> Result<Running> {
+    fn running(&self, mut call: Call) -> Result<Running> {
         let (root, mask) = (self.locked.repo.root()?, record::masker());
         let (mut paths, mut outside) = (Vec::new(), Vec::new());
         if let Reach::Files(named) = &mut call.reach {
             let mut shown = Vec::new();
             for name in named.drain(..) {
                 // A write may go through a symlink, or replace it.
-                let [link, file] =
-                    [false, true].map(|follow| within(root, &directory.join(&name), follow));
+                let [link, file] = [false, true]
+                    .map(|follow| within(root, &self.locked.context.directory.join(&name), follow));
                 let leaves =
                     file.is_none() && (link.is_none() || call.r#type == ActionType::FileWrite);
                 let found: Vec<String> = link
@@ -452,7 +445,7 @@ impl<'r> Tracker<'r> {
             summary: call.summary,
             status,
             duration_ms,
-            at: Timestamp::now(),
+            at: clock::now(),
             measured,
             reversible: measured
                 && call.r#type.is_file()

@@ -1,7 +1,9 @@
-use crate::cli::{Terminal, render};
+//! `git receipt audit`.
+use crate::cli::render;
+use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
 use crate::ops::audit::{audit, repair};
-use crate::sys::git::Repo;
+use crate::ops::context::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::cell::Cell;
 use std::process::ExitCode;
@@ -20,23 +22,27 @@ pub struct Args {
     policy: Option<String>,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let context = &context.with_policy(args.policy.as_deref());
     let style = ProgressStyle::with_template("{msg:8} {wide_bar} {percent:>3}%");
-    let (bar, shown) = (
-        ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())),
-        Cell::new(""),
-    );
+    let bar =
+        ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let shown_stage = Cell::new("");
     let progress = |stage, done, total| {
-        if shown.replace(stage) != stage || done == 0 {
+        if shown_stage.replace(stage) != stage || done == 0 {
             bar.set_length(total);
             bar.set_message(stage);
         }
         bar.set_position(done);
     };
-    let audit = if args.repair { repair } else { audit }(repo, args.policy.as_deref(), &progress);
+    let outcome = if args.repair {
+        repair(context, &progress)
+    } else {
+        audit(context, &progress)
+    };
     bar.finish_and_clear();
-    let audit = audit?;
+
+    let audit = outcome?;
     terminal.report(&audit, |page| render::audit::report(page, &audit));
     Ok(ExitCode::from(match (audit.failed, audit.unverifiable) {
         (1.., _) => 1,

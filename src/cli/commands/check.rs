@@ -1,11 +1,11 @@
+//! `git receipt check`.
+use crate::cli::exit::exit_code;
 use crate::cli::render::{self, DIM, PLAIN};
-use crate::cli::{Terminal, exit_code, places, warn_of_gaps};
+use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
-use crate::ops::check::Judge;
-use crate::storage::receipts::Store;
-use crate::sys::git::Repo;
-use crate::trust::Authority;
-use crate::worktree::Target;
+use crate::ops::check::check;
+use crate::ops::context::Context;
+use crate::ops::report::Report;
 use std::process::ExitCode;
 
 /// Judge the stored receipts; nothing is run
@@ -25,38 +25,22 @@ pub struct Args {
     check: Vec<String>,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let targets = match &args.revision {
-        Some(spec) => repo
-            .resolve_range(spec)?
-            .into_iter()
-            .map(|commit| Target::of_commit(repo, commit))
-            .collect::<Result<_>>()?,
-        None => vec![Target::working(repo)?],
-    };
-    let (store, authority) = (
-        Store::open(repo)?,
-        Authority::resolve(repo, args.policy.as_deref())?,
-    );
-    let summary = Judge::new(repo, &store, &authority).judge(&targets, &args.check)?;
-    warn_of_gaps(&store, terminal);
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let context = &context.with_policy(args.policy.as_deref());
+    let Report { summary, places } = check(context, args.revision.as_deref(), &args.check)?;
+    let verdict = summary.overall.verdict;
     terminal.report(&summary, |page| {
-        render::summary(page, &summary, &places(repo, &targets));
-        let (verdict, policy) = (
-            summary.overall.verdict,
-            format!("policy: {}", summary.policy),
-        );
-        match summary.checks.len() {
-            0 | 1 => page.styled(&[(DIM, &policy)]),
-            _ => page.styled(&[
+        render::summary(page, &summary, &places);
+        let policy = format!("policy: {}", summary.policy);
+        if summary.checks.len() > 1 {
+            page.styled(&[
                 (render::verdict_style(verdict), verdict.name()),
                 (PLAIN, " overall · "),
                 (DIM, &policy),
-            ]),
+            ]);
+        } else {
+            page.styled(&[(DIM, &policy)]);
         }
     });
-    // Freeing thousands of receipts one by one would take a tenth of the time.
-    std::mem::forget(store);
-    Ok(exit_code(summary.overall.verdict))
+    Ok(exit_code(verdict))
 }

@@ -1,11 +1,13 @@
-use crate::agent::claims::verify::Request;
-use crate::cli::{Terminal, exit_code, render};
+//! `git receipt claims`.
+use crate::agent::claims::check_message;
+use crate::cli::exit::exit_code;
+use crate::cli::render;
+use crate::cli::terminal::{Hushed, Terminal};
 use crate::model::error::{During, Error, Result};
-use crate::sys::git::Repo;
-use crate::sys::process::Sink;
-use crate::trust::config;
+use crate::model::text;
+use crate::ops::context::Context;
 use std::io::{IsTerminal, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Check what a coding agent's message claims, such as "all tests pass"
@@ -23,55 +25,33 @@ pub struct Args {
     since: Option<String>,
 }
 
-/// Keeps the commands' own output off the screen: the report quotes what matters of it.
-pub struct Hushed<'a>(pub &'a Terminal);
-
-impl Sink for Hushed<'_> {
-    fn progress(&self, text: &str) {
-        self.0.progress(text);
-    }
-
-    fn warn(&self, text: &str) {
-        self.0.warn(text);
-    }
-}
-
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let since = args
-        .since
-        .as_deref()
-        .map(|revision| repo.resolve(revision))
-        .transpose()?;
-    let mut bytes = Vec::new();
-    match args.file.as_ref().filter(|file| file.as_os_str() != "-") {
-        Some(file) => {
-            bytes = std::fs::read(file).during(format_args!("read {}", file.display()))?
-        }
-        None if args.file.is_none() && std::io::stdin().is_terminal() => {
-            return Err(Error::usage(
-                "there is no message to check",
-                "name a file, or pipe the message in",
-            ));
-        }
-        None => {
-            _ = std::io::stdin()
-                .read_to_end(&mut bytes)
-                .during("read the message")?
-        }
-    }
-    let message = &crate::model::text::decode(&bytes);
-    let policy = config::definitions(repo, None)?.unwrap_or_default();
-    let findings = crate::agent::claims::verify::examine(
-        repo,
-        &policy,
-        &Request {
-            message,
-            since,
-            ..Request::default()
-        },
-        &Hushed(terminal),
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let message = read_message(args.file.as_deref())?;
+    let hushed = Hushed(terminal);
+    let findings = check_message(
+        &context.with_sink(&hushed),
+        &text::decode(&message),
+        args.since.as_deref(),
     )?;
     terminal.report(&findings, |page| render::claims(page, &findings));
     Ok(exit_code(findings.overall.verdict))
+}
+
+fn read_message(file: Option<&Path>) -> Result<Vec<u8>> {
+    match file {
+        Some(file) if file.as_os_str() != "-" => {
+            std::fs::read(file).during(format_args!("read {}", file.display()))
+        }
+        None if std::io::stdin().is_terminal() => Err(Error::usage(
+            "there is no message to check",
+            "name a file, or pipe the message in",
+        )),
+        _ => {
+            let mut bytes = Vec::new();
+            std::io::stdin()
+                .read_to_end(&mut bytes)
+                .during("read the message")?;
+            Ok(bytes)
+        }
+    }
 }

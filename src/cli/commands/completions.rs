@@ -1,5 +1,7 @@
-use crate::cli::{Cli, Terminal};
-use clap::{CommandFactory, ValueEnum};
+//! `git receipt completions`.
+use crate::cli::terminal::Terminal;
+use crate::model::text;
+use clap::ValueEnum;
 use std::process::ExitCode;
 
 /// Git's own bash completion calls `_git_receipt`, with git and its options still among the words.
@@ -47,17 +49,16 @@ enum Shell {
     Fish,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> ExitCode {
+pub fn run(args: &Args, mut command: clap::Command, terminal: &Terminal) -> ExitCode {
     let (generator, ending) = match args.shell {
         Shell::Bash => (clap_complete::Shell::Bash, BASH_AFTER_GIT),
         Shell::Zsh => (clap_complete::Shell::Zsh, ""),
         Shell::Fish => (clap_complete::Shell::Fish, FISH_AFTER_GIT),
     };
     let mut script = Vec::new();
-    clap_complete::generate(generator, &mut Cli::command(), "git-receipt", &mut script);
+    clap_complete::generate(generator, &mut command, "git-receipt", &mut script);
     // For bash, the generator spells a name with a dash in two ways, and then no subcommand matches.
-    let script =
-        String::from_utf8_lossy(&script).replace("git__subcmd__receipt", "git__receipt") + ending;
+    let script = text::decode(&script).replace("git__subcmd__receipt", "git__receipt") + ending;
     terminal.document("script", script.as_bytes());
     ExitCode::SUCCESS
 }

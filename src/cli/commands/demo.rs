@@ -1,5 +1,6 @@
-use crate::cli::Terminal;
+//! `git receipt demo`.
 use crate::cli::render::{BOLD, DIM, Page};
+use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
 use anstream::{AutoStream, ColorChoice};
 use std::process::ExitCode;
@@ -11,7 +12,7 @@ use std::process::ExitCode;
 #[command(after_help = "Example:\n  git receipt demo")]
 pub struct Args {}
 
-pub fn run(_: &Args, terminal: &Terminal) -> Result<ExitCode> {
+pub fn run(terminal: &Terminal) -> Result<ExitCode> {
     let colour = !terminal.json && AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
     let mut number = 0;
     let steps = crate::cli::demo_script::demo(colour, &mut |step| {

@@ -1,8 +1,9 @@
-use crate::cli::Terminal;
+//! `git receipt doctor`.
 use crate::cli::render::{BAD, BOLD, GOOD, PLAIN};
+use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
-use crate::ops::setup::doctor;
-use crate::sys::git::Repo;
+use crate::ops::context::Context;
+use crate::ops::doctor;
 use std::process::ExitCode;
 
 /// Check the set-up, here or on a replay host, and give the cure for each fault
@@ -16,15 +17,8 @@ pub struct Args {
     host: Vec<String>,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let findings = match args.host.as_slice() {
-        [] => doctor::examine(repo),
-        hosts => hosts
-            .iter()
-            .flat_map(|host| doctor::examine_host(repo, host))
-            .collect(),
-    };
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let findings = doctor::doctor(context, &args.host);
     let ok = findings.iter().all(|finding| finding.ok);
     terminal.report(
         &serde_json::json!({ "ok": ok, "findings": findings }),

@@ -1,13 +1,10 @@
-use crate::cli::{Terminal, render, warn_of_gaps};
-use crate::model::error::{During, Error, Result};
+//! `git receipt export`.
+use crate::cli::render;
+use crate::cli::terminal::Terminal;
+use crate::model::error::{Error, Result};
 use crate::model::text;
-use crate::ops::export::{self, ExportSet, Scope, Surroundings};
-use crate::ops::lookup::find_receipt;
-use crate::storage::receipts::Store;
-use crate::sys::files;
-use crate::sys::git::Repo;
-use crate::sys::process::Sink;
-use crate::trust::{Authority, config};
+use crate::ops::context::Context;
+use crate::ops::export::{self, ExportSet, Surroundings};
 use clap::{ValueEnum, ValueHint};
 use serde::Serialize;
 use serde_json::json;
@@ -51,133 +48,64 @@ enum Format {
     InToto,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let (store, authority) = (
-        Store::open(repo)?,
-        Authority::resolve(repo, args.policy.as_deref())?,
-    );
-    let scope = match &args.name {
-        None if args.format == Format::Dir => {
-            Scope::Receipt(Box::new(find_receipt(repo, &store, None)?))
-        }
-        name => Scope::named(repo, &store, name.as_deref().unwrap_or("HEAD"))?,
-    };
-    let export_set = ExportSet::gather(repo, &store, &authority, scope)?;
-    warn_of_gaps(&store, terminal);
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let context = &context.with_policy(args.policy.as_deref());
+    let gather = || ExportSet::named(context, args.name.as_deref().unwrap_or("HEAD"));
     let content = match args.format {
-        Format::Dir => return folder(repo, &export_set, args.output.as_deref(), terminal),
-        Format::Markdown => render::markdown(&export_set),
-        Format::Html => render::html(
-            &export_set,
-            &Surroundings::gather(repo, &store, &export_set)?,
-        ),
-        Format::Junit => export::junit(repo, &export_set)?,
-        Format::InToto => export::in_toto(repo, &export_set, &config::key_file(Some(repo))?)?,
+        Format::Dir => return folder(args, context, terminal),
+        Format::Markdown => render::markdown(&gather()?),
+        Format::Html => {
+            let export_set = gather()?;
+            render::html(&export_set, &Surroundings::gather(context, &export_set)?)
+        }
+        Format::Junit => export::junit(&context.repo, &gather()?)?,
+        Format::InToto => export::in_toto(context, &gather()?)?,
     };
-    match args
-        .output
-        .as_deref()
-        .filter(|path| *path != Path::new("-"))
-    {
-        Some(path) => {
-            write_file(path, &content)?;
-            if is_fingerprinted(repo, path) == Some(true) {
-                terminal.warn("that file is now part of the working tree, which no receipt covers; move or ignore it");
-            }
+    match &args.output {
+        Some(path) if path != Path::new("-") => {
+            export::write_file(context, path, &content)?;
             let path = path.display().to_string();
             terminal.report(&json!({ "format": args.format, "path": path }), |page| {
                 page.line(format!("Wrote {path}."))
             });
         }
-        None if terminal.json => terminal.report(
+        _ if terminal.json => terminal.report(
             &json!({ "format": args.format, "content": content }),
             |_| (),
         ),
-        None => terminal.write(content.as_bytes()),
+        _ => terminal.write(content.as_bytes()),
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn is_fingerprinted(repo: &Repo, path: &Path) -> Option<bool> {
-    let path = path
-        .canonicalize()
-        .ok()
-        .filter(|path| !path.starts_with(repo.git_dir()))?;
-    let name = path
-        .strip_prefix(repo.root().ok()?)
-        .ok()?
-        .as_os_str()
-        .as_encoded_bytes();
-    Some(
-        !repo
-            .path_rules(&repo.index().ok()?)
-            .ok()?
-            .ignores(name.into(), false)
-            .ok()?,
-    )
-}
-
-/// A device or a pipe is written to, where a file would be replaced.
-fn write_file(path: &Path, content: &str) -> Result<()> {
-    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        return std::fs::write(path, content).during(format_args!("write {}", path.display()));
+fn folder(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    if let Some(path) = &args.output {
+        ensure_names_a_folder(path)?;
     }
-    files::replace(&Path::new(".").join(path), content.as_bytes())
+    let exported = export::export_folder(context, args.name.as_deref(), args.output.as_deref())?;
+    let path = exported.path.display().to_string();
+    let report = json!({ "format": Format::Dir, "path": path, "receipts": exported.receipts });
+    terminal.report(&report, |page| {
+        let receipts = text::count(exported.receipts.len(), "receipt");
+        page.line(format!("Exported {receipts} to {path}."));
+    });
+    Ok(ExitCode::SUCCESS)
 }
 
-fn folder(
-    repo: &Repo,
-    export_set: &ExportSet,
-    output: Option<&Path>,
-    terminal: &Terminal,
-) -> Result<ExitCode> {
-    if output == Some(Path::new("-")) {
+fn ensure_names_a_folder(path: &Path) -> Result<()> {
+    if path == Path::new("-") {
         return Err(Error::usage(
             "a folder cannot go to standard output",
             "give -o a path, or choose a --format",
         ));
     }
-    if let Some(path) = output.filter(|path| {
-        path.extension().is_some_and(|it| {
-            ["html", "md", "xml", "json"]
-                .iter()
-                .any(|known| it == *known)
-        })
-    }) {
+    let extension = path.extension().and_then(|extension| extension.to_str());
+    if matches!(extension, Some("html" | "md" | "xml" | "json")) {
+        let path = path.display();
         return Err(Error::usage(
-            format!(
-                "{} looks like a file, and the default format is a folder",
-                path.display()
-            ),
+            format!("{path} looks like a file, and the default format is a folder"),
             "choose a --format",
         ));
     }
-    let default = || match export_set
-        .receipts()
-        .next()
-        .filter(|_| export_set.of_one_receipt)
-    {
-        Some(judged) => format!("receipt-{}", judged.signed.id().short()),
-        None => format!(
-            "receipts-{}",
-            export_set
-                .subjects
-                .first()
-                .map_or("", |subject| text::short(&subject.tree))
-        ),
-    };
-    let path = output.map_or_else(|| default().into(), Path::to_owned);
-    let ids = export::write_folder(repo, export_set, &path, terminal)?;
-    let path = path.display().to_string();
-    terminal.report(
-        &json!({ "format": Format::Dir, "path": path, "receipts": ids }),
-        |page| {
-            page.line(format!(
-                "Exported {} to {path}.",
-                text::count(ids.len(), "receipt")
-            ));
-        },
-    );
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

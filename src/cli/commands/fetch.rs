@@ -1,9 +1,9 @@
-use crate::cli::Terminal;
+//! `git receipt fetch`.
+use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
+use crate::ops::context::Context;
 use crate::ops::sync;
-use crate::sys::git::Repo;
-use crate::sys::process::Sink;
-use crate::trust::config;
+use serde_json::json;
 use std::process::ExitCode;
 
 /// Get receipts from a remote or a fork; `git fetch` does this by itself
@@ -16,25 +16,16 @@ pub struct Args {
     remote: Option<String>,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let mut transfers = Vec::new();
-    for remote in sync::remotes(repo, args.remote.as_deref())? {
-        transfers.push(remote.fetch()?);
-        if config::default_remote(repo) == Some(remote.name())
-            && let Err(cause) = remote.learn_default_branch()
-        {
-            terminal.warn(&cause.message);
-        }
-    }
-    terminal.report(&serde_json::json!({ "remotes": transfers }), |page| {
-        transfers.iter().for_each(|transfer| {
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let transfers = sync::fetch(context, args.remote.as_deref())?;
+    terminal.report(&json!({ "remotes": transfers }), |page| {
+        for transfer in &transfers {
             page.line(format!(
                 "Fetched {} from {}.",
                 transfer.counted(),
                 transfer.remote
-            ))
-        });
+            ));
+        }
     });
     Ok(ExitCode::SUCCESS)
 }

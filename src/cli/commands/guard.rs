@@ -1,11 +1,12 @@
-use crate::cli::{Terminal, exit_code};
-use crate::model::error::{During, Error, ErrorCode, Result};
+//! `git receipt guard`.
+use crate::agent::guard::{ToolClaim, guard};
+use crate::cli::exit::exit_code;
+use crate::cli::input::read_input;
+use crate::cli::terminal::Terminal;
+use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::text;
-use crate::model::verdict::{Situation, cure};
-use crate::ops::lookup::{Named, find_named};
-use crate::storage::receipts::Store;
-use crate::sys::git::{ObjectId, Repo};
-use crate::trust::Authority;
+use crate::model::verdict::{Code, Situation, cure};
+use crate::ops::context::Context;
 use std::process::ExitCode;
 
 /// Check a tool's claim to have changed a file
@@ -22,92 +23,43 @@ pub struct Args {
     since: Option<String>,
 }
 
-#[derive(serde::Deserialize)]
-struct Claim {
-    name: String,
-    path: String,
-}
-
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let input = super::hook::read_input()?;
-    let claim = serde_json::from_str::<Claim>(&text::decode(&input)).map_err(|cause| {
-        let message = format!(
-            "the input is not a tool's claim: {}",
-            text::clip(&cause.to_string(), 200)
-        );
-        Error::new(
-            ErrorCode::BadInput,
-            message,
-            r#"pipe in one object, such as {"name": "write_file", "path": "a.txt"}"#,
-        )
-    })?;
-    let since = args
-        .since
-        .as_deref()
-        .map(|name| tree_named(repo, name))
-        .transpose()?;
-    let trust = Authority::resolve(repo, None)?
-        .current()?
-        .map_err(|reason| {
-            Error::new(
-                ErrorCode::BadConfig,
-                reason.detail,
-                "see `git receipt doctor`",
-            )
-        })?;
-    let path = std::env::current_dir()
-        .during("read the current directory")?
-        .join(&claim.path);
-    let guarded = crate::agent::guard::guard(repo, &trust.policy.agent, &claim.name, &path, since)?;
-
-    let (verdict, reasons) = (guarded.judgement.verdict(), &guarded.judgement.reasons);
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let claim = read_claim()?;
+    let guarded = guard(context, &claim, args.since.as_deref())?;
+    let verdict = guarded.judgement.verdict();
+    let reasons = &guarded.judgement.reasons;
     terminal.report(&guarded, |page| {
         let path = guarded.path.as_ref().unwrap_or(&claim.path);
-        let seen = if reasons.is_empty() {
-            format!("{path} differs from {}", guarded.since)
-        } else {
-            path.clone()
-        };
-        page.verdict(verdict, &claim.name, &seen);
-        page.grounds(reasons, &[]);
-        let mend = "make the change to a file that git sees, or drop the claim".to_owned();
-        let of_guard = |code| {
-            matches!(
-                code,
-                crate::model::verdict::Code::NameNotAllowlisted
-                    | crate::model::verdict::Code::PathEscapesRoot
-            )
-        };
-        if let Some(first) = reasons.first() {
-            page.labelled(
-                "next",
-                cure(reasons, &Situation::default())
-                    .filter(|_| of_guard(first.code))
-                    .unwrap_or(mend),
+        let Some(first) = reasons.first() else {
+            return page.verdict(
+                verdict,
+                &claim.name,
+                &format!("{path} differs from {}", guarded.since),
             );
-        }
+        };
+        page.verdict(verdict, &claim.name, path);
+        page.grounds(reasons, &[]);
+        let next = match first.code {
+            Code::NameNotAllowlisted | Code::PathEscapesRoot => {
+                cure(reasons, &Situation::default())
+            }
+            _ => None,
+        };
+        page.labelled(
+            "next",
+            next.unwrap_or("make the change to a file that git sees, or drop the claim".to_owned()),
+        );
     });
     Ok(exit_code(verdict))
 }
 
-/// The files of a commit, or those that a receipt ended with.
-fn tree_named(repo: &Repo, name: &str) -> Result<(ObjectId, String)> {
-    match find_named(repo, &Store::open(repo)?, name)? {
-        Named::Commit(commit) => Ok((repo.commit(commit)?.tree, name.to_owned())),
-        Named::Receipt(signed) => {
-            let name = format!("receipt {}", signed.id().short());
-            let tree = repo
-                .format()
-                .parse(&signed.receipt.workspace_after)
-                .filter(|tree| repo.entries(*tree).is_ok());
-            let missing = format!("the files of {name} are not here");
-            Ok((
-                tree.ok_or_else(|| {
-                    Error::new(ErrorCode::EvidenceMissing, missing, "name a commit instead")
-                })?,
-                name,
-            ))
-        }
-    }
+fn read_claim() -> Result<ToolClaim> {
+    serde_json::from_str(&text::decode(&read_input()?)).map_err(|cause| {
+        let cause = text::clip(&cause.to_string(), 200);
+        Error::new(
+            ErrorCode::BadInput,
+            format!("the input is not a tool's claim: {cause}"),
+            r#"pipe in one object, such as {"name": "write_file", "path": "a.txt"}"#,
+        )
+    })
 }

@@ -1,15 +1,16 @@
-use crate::cli::render::{self, BAD, DIM, PLAIN, Places};
-use crate::cli::{Terminal, exit_code};
-use crate::model::error::{During, Result};
+//! `git receipt hook`: what git and coding agents call.
+use crate::cli::exit::exit_code;
+use crate::cli::input::read_input;
+use crate::cli::render::{self, BAD, DIM, PLAIN};
+use crate::cli::terminal::Terminal;
+use crate::model::error::Result;
 use crate::model::text;
 use crate::model::verdict::Verdict;
-use crate::ops::check::Judge;
-use crate::ops::push_gate::{self, Decision, RefUpdate};
-use crate::storage::receipts::Store;
+use crate::ops::context::Context;
+use crate::ops::push_gate::{self, Decision, Reception, RefUpdate};
+use crate::ops::report::Places;
 use crate::sys::git::Repo;
 use crate::sys::process::Sink;
-use crate::trust::Authority;
-use std::io::{IsTerminal, Read};
 use std::process::ExitCode;
 
 /// What the installed hooks call
@@ -39,113 +40,87 @@ enum Hook {
     },
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
+pub fn run<'a>(
+    args: &Args,
+    open_context: impl FnOnce() -> Result<&'a Context<'a>>,
+    terminal: &Terminal,
+) -> Result<ExitCode> {
     match &args.hook {
         Hook::Agent { agent } => Ok(super::hook_agent::run(agent.clone(), terminal)),
-        Hook::PreReceive => {
-            let repo = &Repo::discover()?;
-            let mut updates = read_updates(repo, |[name, new, old]| [name, old, new])?;
-            updates
-                .iter_mut()
-                .for_each(|update| update.name = repo.final_name(&update.name));
-            pre_receive(repo, &updates, terminal)
-        }
-        Hook::PrePush { remote, .. } => {
-            let repo = &Repo::discover()?;
-            let mut updates = read_updates(repo, |[old, name, new]| [name, old, new])?;
-            // The pre-commit framework reads the input itself, and passes on the first ref in variables.
-            let variable = |name: &str| std::env::var(format!("PRE_COMMIT_{name}")).ok();
-            if let Some(name) = variable("REMOTE_BRANCH").filter(|_| updates.is_empty()) {
-                let new = variable("TO_REF")
-                    .or_else(|| variable("LOCAL_BRANCH"))
-                    .and_then(|revision| repo.find_commit(&revision));
-                updates.push(RefUpdate {
-                    name,
-                    old: None,
-                    new,
-                });
-            }
-            pre_push(
-                repo,
-                &remote
-                    .clone()
-                    .or_else(|| variable("REMOTE_NAME"))
-                    .unwrap_or_default(),
-                &updates,
-                terminal,
-            )
-        }
+        Hook::PreReceive => pre_receive(open_context()?, terminal),
+        Hook::PrePush { remote, .. } => pre_push(open_context()?, remote.as_deref(), terminal),
     }
 }
 
-pub fn read_input() -> Result<Vec<u8>> {
-    let mut input = Vec::new();
-    if !std::io::stdin().is_terminal() {
-        std::io::stdin()
-            .read_to_end(&mut input)
-            .during("read the hook's input")?;
-    }
-    Ok(input)
-}
-
-/// `arrange` turns a line's last three fields, last first, into the name, the old tip and the new one.
-fn read_updates(repo: &Repo, arrange: fn([&str; 3]) -> [&str; 3]) -> Result<Vec<RefUpdate>> {
-    let id = |hex: &str| repo.format().parse(hex).filter(|id| !id.is_null());
-    // Fields are counted from the end: a local ref may be any revision, spaces and all.
-    let update = |line: &str| {
-        let [name, old, new] = arrange(
-            line.split(' ')
-                .rev()
-                .take(3)
-                .collect::<Vec<_>>()
-                .try_into()
-                .ok()?,
-        );
-        Some(RefUpdate {
-            name: name.to_owned(),
-            old: id(old),
-            new: id(new),
-        })
+/// The last three fields of each line of the input. They are counted from the end, since the first
+/// field of a pre-push line may be any revision, spaces and all.
+fn read_fields() -> Result<Vec<[String; 3]>> {
+    let input = read_input()?;
+    let last_three = |line: &str| {
+        let fields: Vec<&str> = line.split(' ').collect();
+        fields.last_chunk().map(|last| last.map(str::to_owned))
     };
-    Ok(String::from_utf8_lossy(&read_input()?)
+    Ok(text::decode(&input)
         .lines()
-        .filter_map(update)
+        .filter_map(last_three)
         .collect())
 }
 
-fn pre_push(
-    repo: &Repo,
-    remote: &str,
-    updates: &[RefUpdate],
-    terminal: &Terminal,
-) -> Result<ExitCode> {
-    if !push_gate::concerns_us(repo, updates) {
-        return Ok(ExitCode::SUCCESS);
+fn ref_update(repo: &Repo, name: String, old: &str, new: &str) -> RefUpdate {
+    let id = |hex: &str| repo.format().parse(hex).filter(|id| !id.is_null());
+    RefUpdate {
+        name,
+        old: id(old),
+        new: id(new),
     }
-    let decisions = push_gate::judge_outgoing(repo, updates, terminal)?;
+}
+
+fn pre_push(context: &Context, remote: Option<&str>, terminal: &Terminal) -> Result<ExitCode> {
+    let repo = &context.repo;
+    let mut updates: Vec<RefUpdate> = read_fields()?
+        .into_iter()
+        .map(|[new, name, old]| ref_update(repo, name, &old, &new))
+        .collect();
+    // The pre-commit framework reads the input itself, and passes on the first ref in variables.
+    let variable = |name: &str| std::env::var(format!("PRE_COMMIT_{name}")).ok();
+    if updates.is_empty()
+        && let Some(name) = variable("REMOTE_BRANCH")
+    {
+        let revision = variable("TO_REF").or_else(|| variable("LOCAL_BRANCH"));
+        updates.push(RefUpdate {
+            name,
+            old: None,
+            new: revision.and_then(|revision| repo.find_commit(&revision)),
+        });
+    }
+    let remote = remote
+        .map(str::to_owned)
+        .or_else(|| variable("REMOTE_NAME"))
+        .unwrap_or_default();
+
+    let outgoing = push_gate::pre_push(context, &remote, &updates)?;
     if let Some(refusal) = report(
-        &decisions,
+        &outgoing.decisions,
         "git push --no-verify skips this check",
         terminal,
     ) {
         return Ok(refusal);
     }
-    for decision in decisions.iter().filter(|it| {
-        it.protected
-            && it
-                .summary
-                .checks
-                .iter()
-                .any(|check| check.trusted_only_here)
-    }) {
+    for decision in outgoing
+        .decisions
+        .iter()
+        .filter(|decision| decision.is_proven_only_here())
+    {
         terminal.warn(&format!(
-            "{} is PROVEN only here, since the policy does not list your key: git receipt key trust NAME",
+            "{} is PROVEN only here, since the policy does not list your key: \
+             git receipt key trust NAME",
             decision.branch
         ));
     }
-    for transfer in push_gate::send_along(repo, remote, updates, terminal)
+    for transfer in outgoing
+        .transfers
         .iter()
-        .filter(|it| it.receipts > 0)
+        .filter(|transfer| transfer.receipts > 0)
     {
         terminal.tell(|page| {
             page.line(format!(
@@ -158,49 +133,32 @@ fn pre_push(
     Ok(ExitCode::SUCCESS)
 }
 
-fn pre_receive(repo: &Repo, updates: &[RefUpdate], terminal: &Terminal) -> Result<ExitCode> {
-    let removed: Vec<String> = push_gate::removed_receipts(repo, updates)?
-        .iter()
-        .map(|id| id.short())
-        .collect();
-    if !removed.is_empty() {
-        terminal.tell(|page| {
-            page.styled(&[
-                (BAD, "refused: "),
-                (
-                    PLAIN,
-                    &format!(
-                        "this push would remove {}: {}",
-                        text::count(removed.len(), "receipt"),
-                        text::list(&removed)
-                    ),
-                ),
-            ]);
-            page.labelled(
-                "next",
-                "push without --mirror or --force; `git receipt push` only ever adds",
+fn pre_receive(context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let updates = read_fields()?
+        .into_iter()
+        .map(|[old, new, name]| ref_update(&context.repo, name, &old, &new));
+    match push_gate::pre_receive(context, updates.collect())? {
+        Reception::Judged(decisions) => {
+            let way_out = "if you have the receipts already, send them first: git receipt push";
+            Ok(report(&decisions, way_out, terminal).unwrap_or(ExitCode::SUCCESS))
+        }
+        Reception::WouldRemove(removed) => {
+            let ids: Vec<String> = removed.iter().map(|id| id.short()).collect();
+            let loss = format!(
+                "this push would remove {}: {}",
+                text::count(ids.len(), "receipt"),
+                text::list(&ids)
             );
-        });
-        return Ok(exit_code(Verdict::Unproven));
+            terminal.tell(|page| {
+                page.styled(&[(BAD, "refused: "), (PLAIN, &loss)]);
+                page.labelled(
+                    "next",
+                    "push without --mirror or --force; `git receipt push` only ever adds",
+                );
+            });
+            Ok(exit_code(Verdict::Unproven))
+        }
     }
-    if !updates.iter().any(|update| update.branch_tip().is_some()) {
-        return Ok(ExitCode::SUCCESS);
-    }
-    let store = Store::with_pushed(
-        repo,
-        updates
-            .iter()
-            .map(|update| (update.name.as_str(), update.new)),
-    );
-    let authority = Authority::of_server(repo)?;
-    let mut decisions = push_gate::judge_push(&Judge::new(repo, &store, &authority), updates)?;
-    decisions.retain(|decision| decision.protected);
-    Ok(report(
-        &decisions,
-        "if you have the receipts already, send them first: git receipt push",
-        terminal,
-    )
-    .unwrap_or(ExitCode::SUCCESS))
 }
 
 /// Tells of every tip that is not PROVEN, and gives the exit code if the push is refused.

@@ -1,13 +1,13 @@
 //! `hook agent` speaks its caller's protocol: a JSON object or nothing on standard output, and never exit 2.
 
-use super::claims::Hushed;
+use crate::agent::Stop;
 use crate::agent::protocols::Input;
-use crate::agent::{self, Stop, session};
-use crate::cli::{Terminal, render};
-use crate::model::error::{During, ErrorCode, Result};
+use crate::cli::input::read_input;
+use crate::cli::render;
+use crate::cli::terminal::{Hushed, Terminal};
+use crate::model::error::{ErrorCode, OrLog, Result};
 use crate::model::text;
 use crate::storage::ledger::Decision;
-use crate::sys::git::Repo;
 use serde_json::{Value, json};
 use std::process::ExitCode;
 
@@ -44,40 +44,12 @@ pub fn run(agent: Option<String>, terminal: &Terminal) -> ExitCode {
 }
 
 fn handle(agent: Option<String>, terminal: &Terminal) -> Result<Option<Stop>> {
-    let input = Input::parse(&super::hook::read_input()?, agent)?;
-    if input.is_idle() {
-        return Ok(None);
-    }
-    if let Some(folder) = input
-        .cwd
-        .as_ref()
-        .filter(|folder| !folder.as_os_str().is_empty())
-    {
-        std::env::set_current_dir(folder).during(format_args!("enter {}", folder.display()))?;
-    }
-    let here = Repo::discover()?;
-    agent::handle(
-        &enclosing_project(&here, &input).unwrap_or(here),
-        &input,
-        &Hushed(terminal),
-    )
-}
-
-/// The repository in which the session began, if the agent has since gone into one inside it.
-fn enclosing_project(here: &Repo, input: &Input) -> Option<Repo> {
-    let above = here
-        .root()
-        .ok()?
-        .ancestors()
-        .skip(1)
-        .filter(|folder| folder.join(".git").exists());
-    // An agent that moves to a linked worktree does its work there.
-    let is_project = |repo: &Repo| {
-        repo.common_dir() != here.common_dir() && session::is_followed(repo, &input.actor())
-    };
-    above
-        .filter_map(|folder| Repo::open(folder).ok())
-        .find(is_project)
+    let input = Input::parse(&read_input()?, agent)?;
+    // The event may name a folder, even where the one that the hook was started in has gone.
+    let directory = std::env::current_dir()
+        .or_log("read the current directory")
+        .unwrap_or_default();
+    crate::agent::hook::handle(&input, &directory, &Hushed(terminal))
 }
 
 fn reply(stop: &Stop) -> Option<Value> {

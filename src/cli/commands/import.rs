@@ -1,13 +1,11 @@
-use super::show::Shown;
-use crate::cli::{Terminal, render};
-use crate::model::error::{Error, ErrorCode, Result};
+//! `git receipt import`.
+use crate::cli::render;
+use crate::cli::terminal::Terminal;
+use crate::model::error::Result;
 use crate::model::text;
-use crate::ops::import::{Countersigner, Imported, Intake};
-use crate::ops::run::Runner;
-use crate::sys::git::Repo;
-use crate::trust::Authority;
-use crate::worktree::Target;
-use serde::Serialize;
+use crate::ops::context::Context;
+use crate::ops::import::{Intake, import};
+use serde_json::json;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -33,75 +31,26 @@ pub struct Args {
     policy: Option<String>,
 }
 
-#[derive(Serialize)]
-struct Listed {
-    outcome: Intake,
-    #[serde(flatten)]
-    shown: Shown,
-}
-
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let authority = Authority::resolve(repo, args.policy.as_deref())?;
-    let exports = crate::ops::import::unpack(&args.folder)?;
-    let (imported, ruling) = match &args.rev {
-        None => {
-            let ruling = authority.current()?;
-            (
-                crate::ops::import::import(repo, &exports, terminal)?,
-                ruling,
-            )
-        }
-        Some(revision) => {
-            let commit = repo.resolve(revision)?;
-            let trust = authority
-                .over(&Target::of_commit(repo, commit)?)?
-                .map_err(|reason| {
-                    Error::new(
-                        ErrorCode::BadConfig,
-                        reason.detail,
-                        "name the revision that holds the policy with --policy",
-                    )
-                })?;
-            let runner = Runner::new(repo, terminal);
-            (
-                Countersigner::new(runner.recorder()?, &trust, commit)?.countersign(&exports)?,
-                Ok(trust),
-            )
-        }
-    };
-    let list = |Imported { signed, intake }| Listed {
-        outcome: intake,
-        shown: Shown::judged(signed, &ruling),
-    };
-    let listed: Vec<Listed> = imported.into_iter().rev().map(list).collect();
-    terminal.report(&serde_json::json!({ "receipts": listed }), |page| {
-        let new: Vec<&Shown> = listed
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let context = &context.with_policy(args.policy.as_deref());
+    let listed = import(context, &args.folder, args.rev.as_deref())?;
+    terminal.report(&json!({ "receipts": listed }), |page| {
+        let (known, new): (Vec<_>, Vec<_>) = listed
             .iter()
-            .filter(|it| it.outcome != Intake::Known)
-            .map(|it| &it.shown)
-            .collect();
-        new.iter().for_each(|shown| {
-            render::log_entry(
-                page,
-                &shown.signed,
-                &shown.judgement,
-                shown.standing.as_ref(),
-            )
-        });
-        let known = match listed.len() - new.len() {
-            0 => String::new(),
-            known => format!("; {known} already here"),
-        };
+            .partition(|entry| entry.outcome == Intake::Known);
+        for entry in &new {
+            render::log_entry(page, &entry.judged);
+        }
         let verb = if args.sign {
             "Countersigned"
         } else {
             "Imported"
         };
-        page.line(format!(
-            "{verb} {}{known}.",
-            text::count(new.len(), "new receipt")
-        ));
+        let mut line = format!("{verb} {}", text::count(new.len(), "new receipt"));
+        if !known.is_empty() {
+            line += &format!("; {} already here", known.len());
+        }
+        page.line(line + ".");
     });
     Ok(ExitCode::SUCCESS)
 }

@@ -1,9 +1,10 @@
-use crate::agent::install::Agent;
-use crate::cli::Terminal;
+//! `git receipt init`.
+use crate::agent::install::{self, Agent};
 use crate::cli::render::{DOUBTFUL, GOOD, PLAIN};
+use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
-use crate::ops::setup::{self, Outcome};
-use crate::sys::git::Repo;
+use crate::ops::context::Context;
+use crate::ops::init::SharedHooks;
 use std::process::ExitCode;
 
 /// Set up a key, .receipts.toml, the pre-push hook and the fetch refspec
@@ -36,18 +37,21 @@ impl clap::ValueEnum for Agent {
     }
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let outcome = if args.undo {
-        undo(repo, &args.agent)?
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let shared_hooks = if args.shared_hooks {
+        SharedHooks::Install
     } else {
-        init(repo, args)?
+        SharedHooks::Leave
+    };
+    let outcome = if args.undo {
+        install::undo(context, &args.agent)?
+    } else {
+        install::init(context, shared_hooks, &args.agent)?
     };
     terminal.report(&outcome, |page| {
-        outcome
-            .done
-            .iter()
-            .for_each(|step| page.styled(&[(GOOD, "✓ "), (PLAIN, step)]));
+        for step in &outcome.done {
+            page.styled(&[(GOOD, "✓ "), (PLAIN, step)]);
+        }
         if outcome.done.is_empty() {
             page.line(if args.undo {
                 "There was nothing to undo."
@@ -55,39 +59,12 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
                 "Everything was set up already."
             });
         }
-        outcome
-            .advice
-            .iter()
-            .for_each(|advice| page.styled(&[(DOUBTFUL, "! "), (PLAIN, advice)]));
-        if !args.undo && !repo.is_bare() {
+        for advice in &outcome.advice {
+            page.styled(&[(DOUBTFUL, "! "), (PLAIN, advice)]);
+        }
+        if !args.undo && !context.repo.is_bare() {
             page.line("Next: git receipt run");
         }
     });
     Ok(ExitCode::SUCCESS)
-}
-
-fn init(repo: &Repo, args: &Args) -> Result<Outcome> {
-    let mut outcome = setup::init(repo, args.shared_hooks)?;
-    args.agent
-        .iter()
-        .try_for_each(|agent| crate::agent::install::install(repo, *agent, &mut outcome))?;
-    Ok(outcome)
-}
-
-fn undo(repo: &Repo, only: &[Agent]) -> Result<Outcome> {
-    let mut outcome = if only.is_empty() {
-        setup::undo(repo)?
-    } else {
-        Outcome::default()
-    };
-    for agent in Agent::ALL
-        .into_iter()
-        .filter(|agent| !repo.is_bare() && (only.is_empty() || only.contains(agent)))
-    {
-        match crate::agent::install::remove(repo, agent, &mut outcome) {
-            Err(cause) if only.is_empty() => outcome.advice.push(cause.message),
-            other => other?,
-        }
-    }
-    Ok(outcome)
 }

@@ -1,10 +1,10 @@
-use crate::cli::Terminal;
-use crate::model::error::Result;
+//! `git receipt key`.
+use crate::cli::terminal::Terminal;
+use crate::model::error::{OrLog, Result};
 use crate::model::policy::FILE_NAME;
 use crate::model::text;
-use crate::ops::setup::key::{read_keys, revoke, trust};
-use crate::sys::git::Repo;
-use crate::trust::config;
+use crate::ops::context::Context;
+use crate::ops::key::{self, Revocation, Role};
 use serde_json::json;
 use std::process::ExitCode;
 
@@ -47,36 +47,49 @@ enum Action {
     },
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let (keys, done) = match &args.action {
+/// Only `key show` works where there is no `context`.
+pub fn run(args: &Args, context: Result<&Context>, terminal: &Terminal) -> Result<ExitCode> {
+    match &args.action {
         Action::Show => {
-            let key = own_key(Repo::discover().ok().as_ref())?;
+            let key = key::show(context.or_log("open a repository"))?;
             terminal.report(&json!({ "key": key }), |page| page.line(&key));
-            return Ok(ExitCode::SUCCESS);
         }
         Action::Trust { name, key, human } => {
-            let repo = &Repo::discover()?;
-            let keys = key.as_deref().map_or_else(
-                || Ok(vec![own_key(Some(repo))?]),
-                |given| read_keys(given, name),
-            )?;
-            (trust(repo, name, keys, *human, terminal)?, "Listed")
+            let role = if *human { Role::Human } else { Role::Signer };
+            report(
+                &key::trust(context?, name, key.as_deref(), role)?,
+                "Listed",
+                terminal,
+            );
         }
-        Action::Revoke { name, from_now } => (
-            revoke(&Repo::discover()?, name, *from_now, terminal)?,
-            if *from_now { "Retired" } else { "Revoked" },
+        Action::Revoke {
+            name,
+            from_now: true,
+        } => report(
+            &key::revoke(context?, name, Revocation::FromNow)?,
+            "Retired",
+            terminal,
         ),
-    };
-    terminal.report(&json!({ "keys": keys }), |page| match keys.len() {
-        0 => page.line(format!("{FILE_NAME} says so already.")),
-        count => page.line(format!(
-            "{done} {} in {FILE_NAME}. That counts once it is on the default branch.",
-            text::count(count, "key")
-        )),
-    });
+        Action::Revoke {
+            name,
+            from_now: false,
+        } => report(
+            &key::revoke(context?, name, Revocation::All)?,
+            "Revoked",
+            terminal,
+        ),
+    }
     Ok(ExitCode::SUCCESS)
 }
 
-fn own_key(repo: Option<&Repo>) -> Result<String> {
-    config::key_file(repo)?.public_or_open()
+fn report(changed: &[String], verb: &str, terminal: &Terminal) {
+    terminal.report(&json!({ "keys": changed }), |page| {
+        if changed.is_empty() {
+            return page.line(format!("{FILE_NAME} says so already."));
+        }
+        let keys = text::count(changed.len(), "key");
+        page.line(format!(
+            "{verb} {keys} in {FILE_NAME}. That counts once it is on the default branch."
+        ));
+    });
 }

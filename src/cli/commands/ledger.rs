@@ -1,10 +1,12 @@
-use crate::cli::Terminal;
+//! `git receipt ledger`.
 use crate::cli::render::{self, BAD, PLAIN};
+use crate::cli::terminal::Terminal;
+use crate::cli::values::parse_moment;
 use crate::model::error::Result;
 use crate::model::receipt::Timestamp;
 use crate::model::text;
+use crate::ops::context::Context;
 use crate::ops::ledger::{By, Query, activity};
-use crate::sys::git::Repo;
 use crate::sys::process::Sink;
 use std::process::ExitCode;
 
@@ -42,7 +44,7 @@ pub struct Args {
     min_proven: Option<u64>,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
     let query = Query {
         by: args.by.clone(),
         since: args.since,
@@ -52,7 +54,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         trigger: args.trigger.clone(),
         agent: args.agent.clone(),
     };
-    let activity = activity(&Repo::discover()?, &query)?;
+    let activity = activity(context, &query)?;
     if activity.unreadable_lines > 0 {
         let lines = text::count(activity.unreadable_lines, "line");
         terminal.warn(&format!(
@@ -78,18 +80,4 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
 fn parse_grouping(text: &str) -> Result<By, String> {
     let known = By::ALL.into_iter().find(|by| by.name() == text);
     known.ok_or_else(|| format!("choose from {}", By::ALL.map(By::name).join(", ")))
-}
-
-/// A date, or a duration before now.
-pub fn parse_moment(text: &str) -> Result<Timestamp, String> {
-    let ago = || {
-        let duration = humantime::parse_duration(text.strip_suffix(" ago").unwrap_or(text)).ok()?;
-        Timestamp::now()
-            .0
-            .checked_sub(duration.try_into().ok()?)
-            .map(Timestamp)
-    };
-    Timestamp::parse(text).or_else(ago).ok_or_else(|| {
-        "write a date such as 2026-01-31, or a duration such as 24h or 7d".to_owned()
-    })
 }

@@ -1,15 +1,12 @@
-use crate::cli::{Terminal, exit_code, places, render};
-use crate::model::error::{Error, Result};
-use crate::model::policy::FILE_NAME;
-use crate::model::receipt::{Digest, contained};
+//! `git receipt lesson`.
+use crate::cli::exit::exit_code;
+use crate::cli::render;
+use crate::cli::terminal::Terminal;
+use crate::model::error::Result;
 use crate::model::verdict::Summary;
-use crate::ops::lesson::{self, Draft, Lessons, Listed, State};
-use crate::ops::lookup::find_receipt;
-use crate::ops::run::Runner;
-use crate::storage::receipts::Store;
-use crate::sys::git::Repo;
-use crate::sys::process::{Sink, interrupt};
-use crate::trust::config;
+use crate::ops::context::Context;
+use crate::ops::lesson::{self, Draft, Listed};
+use crate::ops::report::Report;
 use serde::Serialize;
 use serde_json::json;
 use std::process::ExitCode;
@@ -69,133 +66,65 @@ struct Add {
     check: Option<String>,
 }
 
-#[derive(Serialize)]
-struct Rechecked {
-    #[serde(flatten)]
-    summary: Summary,
-    lessons: Vec<Listed>,
-}
-
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
     match &args.action {
-        Action::Add(args) => add(repo, args, terminal)?,
-        Action::List { path } => list(repo, path.as_deref(), terminal)?,
-        Action::Recheck { lessons } => return recheck(repo, lessons, terminal),
+        Action::Add(args) => add(args, context, terminal),
+        Action::List { path } => list(path.as_deref(), context, terminal),
+        Action::Recheck { lessons } => recheck(lessons, context, terminal),
     }
-    Ok(ExitCode::SUCCESS)
 }
 
-fn add(repo: &Repo, args: &Add, terminal: &Terminal) -> Result<()> {
-    let store = Store::open(repo)?;
+fn add(args: &Add, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
     let draft = Draft {
         text: args.text.clone(),
         trigger: args.trigger.clone(),
-        paths: args
-            .path
-            .iter()
-            .map(|path| from_root(repo, path))
-            .collect::<Result<_>>()?,
+        paths: args.path.clone(),
         tools: args.tool.clone(),
-        supported_by: args
-            .receipt
-            .iter()
-            .map(|name| Ok(find_receipt(repo, &store, Some(name))?.id()))
-            .collect::<Result<_>>()?,
+        supported_by: args.receipt.clone(),
         check: args.check.clone(),
     };
-    let id = lesson::add(repo, &Runner::new(repo, terminal), draft)?.id();
+    let id = lesson::add(context, draft)?.id();
     terminal.report(&json!({ "id": id }), |page| {
         page.line(format!("Signed lesson {}.", id.short()))
     });
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
-fn list(repo: &Repo, path: Option<&str>, terminal: &Terminal) -> Result<()> {
-    let path = path.map(|path| from_root(repo, path)).transpose()?;
-    let lessons = Lessons::read(repo)?.list(path.as_deref())?;
+fn list(path: Option<&str>, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let lessons = lesson::list(context, path)?;
     terminal.report_paged(&json!({ "lessons": lessons }), |page| {
-        lessons
-            .iter()
-            .for_each(|lesson| render::lesson::entry(page, lesson));
+        for lesson in &lessons {
+            render::lesson::entry(page, lesson);
+        }
         if lessons.is_empty() {
             page.line("No lessons here. `git receipt lesson add` signs one.");
         }
     });
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
-fn recheck(repo: &Repo, names: &[String], terminal: &Terminal) -> Result<ExitCode> {
-    let lessons = Lessons::read(repo)?;
-    let named: Vec<Digest> = names
-        .iter()
-        .map(|name| lessons.find(name))
-        .collect::<Result<_>>()?;
-    let mut due = lessons.list(None)?;
-    due.retain(|lesson| match named.as_slice() {
-        [] => lesson.state == State::NeedsRecheck && lesson.check.is_some(),
-        named => named.contains(&lesson.id),
-    });
-    // A lesson outlives its check, and must not keep the others from being rechecked.
-    if named.is_empty() && !due.is_empty() {
-        let policy = config::definitions(repo, None)?.unwrap_or_default();
-        due.retain(|lesson| {
-            let gone = lesson
-                .check
-                .as_deref()
-                .filter(|name| policy.check(name).is_none());
-            if let Some(name) = gone {
-                let id = lesson.id.short();
-                terminal.warn(&format!(
-                    "lesson {id} is skipped: its check `{name}` is gone; add it again with another"
-                ));
-            }
-            gone.is_none()
-        });
+fn recheck(names: &[String], context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    #[derive(Serialize)]
+    struct Json<'a> {
+        #[serde(flatten)]
+        summary: &'a Summary,
+        lessons: &'a [Listed],
     }
-    if due.is_empty() {
+
+    let Some(rechecked) = lesson::recheck(context, names)? else {
         // Nothing ran, so there is no verdict.
-        let nothing = json!({ "checks": [], "lessons": [] });
-        terminal.report(&nothing, |page| {
+        terminal.report(&json!({ "checks": [], "lessons": [] }), |page| {
             page.line("No lesson that names a check needs a recheck.")
         });
         return Ok(ExitCode::SUCCESS);
-    }
-    let (runner, mut ran) = (Runner::new(repo, terminal), Vec::new());
-    for lesson in due.iter().take_while(|_| !interrupt::requested()) {
-        lesson::recheck(repo, &runner, lesson, &mut ran)?;
-    }
-    let (results, targets): (Vec<_>, Vec<_>) = ran.into_iter().unzip();
-    let summary = Summary::of(format!("the working tree's {FILE_NAME}"), results, &[]);
-    let mut lessons = Lessons::read(repo)?.list(None)?;
-    lessons.retain(|lesson| due.iter().any(|due| due.id == lesson.id));
-    let rechecked = Rechecked { summary, lessons };
-    terminal.report(&rechecked, |page| {
-        render::summary(page, &rechecked.summary, &places(repo, &targets));
-        rechecked
-            .lessons
-            .iter()
-            .for_each(|lesson| render::lesson::entry(page, lesson));
+    };
+    let Report { summary, places } = &rechecked.report;
+    let lessons = &rechecked.lessons;
+    terminal.report(&Json { summary, lessons }, |page| {
+        render::summary(page, summary, places);
+        for lesson in lessons {
+            render::lesson::entry(page, lesson);
+        }
     });
-    Ok(exit_code(rechecked.summary.overall.verdict))
-}
-
-/// A path as typed here, as the repository names it.
-fn from_root(repo: &Repo, path: &str) -> Result<String> {
-    let here = std::env::current_dir()
-        .and_then(|here| here.canonicalize())
-        .unwrap_or_default();
-    match here
-        .join(path)
-        .strip_prefix(repo.root()?)
-        .ok()
-        .and_then(contained)
-    {
-        Some(path) if path.is_empty() => Ok(".".to_owned()),
-        Some(path) => Ok(path),
-        None => Err(Error::usage(
-            format!("`{path}` is outside the repository"),
-            "name a file or folder inside it",
-        )),
-    }
+    Ok(exit_code(summary.overall.verdict))
 }

@@ -1,17 +1,15 @@
-use super::ledger::parse_moment;
-use super::show::Shown;
+//! `git receipt log`.
 use crate::agent::session;
-use crate::cli::{Terminal, render, warn_of_gaps};
-use crate::model::error::{Error, Result};
-use crate::model::policy::normalise_key;
-use crate::model::receipt::{Signed, Timestamp};
-use crate::model::text;
+use crate::cli::render;
+use crate::cli::terminal::Terminal;
+use crate::cli::values::parse_moment;
+use crate::model::error::Result;
+use crate::model::receipt::Timestamp;
 use crate::model::verdict::Verdict;
-use crate::ops::lookup::list_receipts;
-use crate::storage::receipts::Store;
-use crate::sys::git::Repo;
-use crate::sys::process::Sink;
-use crate::trust::{Authority, Ruling};
+use crate::ops::context::Context;
+use crate::ops::log::{Filter, log};
+use crate::ops::lookup::Selection;
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 /// List receipts, newest first
@@ -62,102 +60,40 @@ fn parse_verdict(text: &str) -> Result<Verdict, String> {
     named.ok_or_else(|| "choose from proven, partial, unproven, unavailable".to_owned())
 }
 
-impl Args {
-    fn signer_keys(&self, ruling: &Ruling) -> Result<Vec<String>> {
-        let listed = || ruling.iter().flat_map(|trust| &trust.policy.signers);
-        let mut keys = Vec::new();
-        for wanted in &self.signer {
-            let named = listed()
-                .filter(|signer| signer.name == *wanted)
-                .map(|signer| signer.key.clone());
-            let found: Vec<String> = named.chain(normalise_key(wanted)).collect();
-            if found.is_empty() {
-                let hint = text::closest(wanted, listed().map(|signer| signer.name.as_str()))
-                    .map_or_else(
-                        || "give a name from .receipts.toml, or a whole public key".to_owned(),
-                        |meant| format!("did you mean `{meant}`?"),
-                    );
-                return Err(Error::usage(
-                    format!("the policy has no signer named `{wanted}`"),
-                    hint,
-                ));
-            }
-            keys.extend(found);
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let selection = match &args.revision {
+        Some(spec) => Selection::Commits(context.repo.resolve_range(spec)?),
+        None if args.all => Selection::All,
+        None => Selection::Branch,
+    };
+    let filter = Filter {
+        tasks: args.task.clone(),
+        checks: args.check.clone(),
+        signers: args.signer.clone(),
+        verdicts: args.verdict.clone(),
+        since: args.since,
+        until: args.until,
+    };
+    let receipts = log(
+        context,
+        &selection,
+        &filter,
+        args.max_count.unwrap_or(usize::MAX),
+    )?;
+    session::warn_of_open_turn(context);
+    terminal.report_paged(&BTreeMap::from([("receipts", &receipts)]), |page| {
+        for judged in &receipts {
+            render::log_entry(page, judged);
         }
-        Ok(keys)
-    }
-
-    /// Every filter but the verdict, which costs a signature check.
-    fn admits(&self, Signed { line, receipt }: &Signed, keys: &[String]) -> bool {
-        let among = |wanted: &[String], given: Option<&String>| {
-            wanted.is_empty() || given.is_some_and(|given| wanted.contains(given))
-        };
-        among(&self.task, receipt.task.as_ref())
-            && among(&self.check, receipt.check.as_ref())
-            && among(keys, Some(&line.key))
-            && self
-                .until
-                .is_none_or(|until| receipt.finished_at.is_some_and(|at| at < until))
-    }
-
-    fn filters(&self) -> bool {
-        self.task.len() + self.check.len() + self.signer.len() + self.verdict.len() > 0
-            || self.since.or(self.until).is_some()
-    }
-}
-
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let commits = args
-        .revision
-        .as_deref()
-        .map(|spec| repo.resolve_range(spec))
-        .transpose()?;
-    let (store, ruling) = (
-        Store::open(repo)?,
-        Authority::resolve(repo, None)?.current()?,
-    );
-    let (mut receipts, limit) = (Vec::new(), args.max_count.unwrap_or(usize::MAX));
-    let keys = args.signer_keys(&ruling)?;
-    list_receipts(repo, &store, commits.as_deref(), args.all, &mut |signed| {
-        // They come newest first, so the rest are older still.
-        if signed.receipt.finished_at < args.since {
-            return Ok(false);
-        }
-        let shown = args
-            .admits(&signed, &keys)
-            .then(|| Shown::judged(signed, &ruling));
-        receipts.extend(shown.filter(|shown| {
-            args.verdict.is_empty() || args.verdict.contains(&shown.judgement.verdict())
-        }));
-        Ok(receipts.len() < limit)
-    })?;
-    receipts.truncate(limit);
-    warn_of_gaps(&store, terminal);
-    session::open_turn_notice(repo)
-        .iter()
-        .for_each(|notice| terminal.warn(notice));
-    terminal.report_paged(
-        &std::collections::BTreeMap::from([("receipts", &receipts)]),
-        |page| {
-            receipts.iter().for_each(|shown| {
-                render::log_entry(
-                    page,
-                    &shown.signed,
-                    &shown.judgement,
-                    shown.standing.as_ref(),
-                )
+        if receipts.is_empty() {
+            page.line(if filter != Filter::default() {
+                "No receipt matches."
+            } else if args.all {
+                "No receipts. `git receipt run` makes one."
+            } else {
+                "No receipts here. `git receipt log --all` lists those of every branch."
             });
-            if receipts.is_empty() {
-                page.line(if args.filters() {
-                    "No receipt matches."
-                } else if args.all {
-                    "No receipts. `git receipt run` makes one."
-                } else {
-                    "No receipts here. `git receipt log --all` lists those of every branch."
-                });
-            }
-        },
-    );
+        }
+    });
     Ok(ExitCode::SUCCESS)
 }

@@ -1,8 +1,8 @@
-use crate::cli::{Cli, Terminal};
+//! `git receipt man`.
+use crate::cli::terminal::Terminal;
 use crate::model::error::{During, Error, Result};
 use crate::model::text;
 use crate::sys::{files, platform};
-use clap::CommandFactory;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 use std::path::{Path, PathBuf};
@@ -17,8 +17,8 @@ pub struct Args {
     install: Option<Option<PathBuf>>,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let mut root = Cli::command().disable_help_subcommand(true);
+pub fn run(args: &Args, command: clap::Command, terminal: &Terminal) -> Result<ExitCode> {
+    let mut root = command.disable_help_subcommand(true);
     root.build();
     let Some(given) = &args.install else {
         terminal.document("page", &page(&root)?);

@@ -1,12 +1,10 @@
-use crate::cli::Terminal;
+//! `git receipt purge`.
+use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
-use crate::model::receipt::{Digest, Signed};
 use crate::model::text;
-use crate::ops::lookup::find_receipt;
-use crate::ops::sync::{self, Remote};
-use crate::storage::evidence::{Evidence, History};
-use crate::storage::receipts::Store;
-use crate::sys::git::Repo;
+use crate::ops::context::Context;
+use crate::ops::purge::{Purged, Scope, purge};
+use serde_json::json;
 use std::process::ExitCode;
 
 /// Remove logs and snapshots, here or on a remote; receipts stay
@@ -26,44 +24,21 @@ pub struct Args {
     remote: Option<String>,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let store = Store::open(repo)?;
-    let receipts: Vec<Signed> = args
-        .names
-        .iter()
-        .map(|name| find_receipt(repo, &store, Some(name)))
-        .collect::<Result<_>>()?;
-    let (removed, noun, place) = match args
-        .remote
-        .as_deref()
-        .map(|address| Remote::new(repo, address))
-    {
-        Some(remote) => {
-            let digests: Vec<Digest> = receipts
-                .iter()
-                .filter_map(|signed| signed.receipt.evidence)
-                .collect();
-            (
-                sync::purge_remote_evidence(&remote, (!args.all).then_some(&digests))?,
-                "ref",
-                format!("from {}", remote.name()),
-            )
-        }
-        None if args.all => (Evidence::of(repo).purge_all()?, "file", "here".to_owned()),
-        None => {
-            let edited = |signed: &Signed| {
-                History::of(repo, &signed.receipt).map_or(0, |history| history.purge(repo))
-            };
-            let purge = |signed| edited(signed) + Evidence::of(repo).purge(&signed.receipt);
-            (receipts.iter().map(purge).sum(), "file", "here".to_owned())
-        }
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let scope = if args.all {
+        Scope::All
+    } else {
+        Scope::Receipts(args.names.clone())
     };
-    terminal.report(&serde_json::json!({ "removed": removed }), |page| {
+    let (removed, noun, place) = match purge(context, &scope, args.remote.as_deref())? {
+        Purged::Here { files } => (files, "evidence file", "here".to_owned()),
+        Purged::Remote { name, refs } => (refs, "evidence ref", format!("from {name}")),
+    };
+    terminal.report(&json!({ "removed": removed }), |page| {
         page.line(format!(
             "Removed {} {place}. The receipts stay.",
-            text::count(removed, &format!("evidence {noun}"))
-        ));
+            text::count(removed, noun)
+        ))
     });
     Ok(ExitCode::SUCCESS)
 }

@@ -1,17 +1,11 @@
-use crate::cli::Terminal;
-use crate::model::error::{Error, Result};
-use crate::model::receipt::{Digest, Receipt, Signed};
+//! `git receipt push`.
+use crate::cli::terminal::Terminal;
+use crate::model::error::Result;
 use crate::model::text;
-use crate::ops::lookup::find_receipt;
-use crate::ops::sync;
-use crate::storage::ledger::Ledger;
-use crate::storage::receipts::{Catalog, Store};
-use crate::sys::git::Repo;
+use crate::ops::context::Context;
+use crate::ops::sync::{self, Pushed, Share};
 use serde_json::json;
 use std::process::ExitCode;
-
-/// How many of this clone's latest receipts a bare `--evidence` covers. Each is a ref that every fetch is told of.
-const RECENT: usize = 100;
 
 /// Send receipts to a remote; `git push` does this by itself
 #[derive(clap::Args)]
@@ -29,64 +23,24 @@ pub struct Args {
     only: Vec<String>,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let store = Store::open(repo)?;
-    // Git would take `sha256:…` for an SSH address.
-    if let Some(name) = args
-        .remote
-        .as_ref()
-        .filter(|name| Digest::typed_prefix(name).is_some() && !repo.remotes().contains(name))
-        && Catalog::open(&store)?.find(name)?.is_some()
-    {
-        let hint = format!(
-            "`git receipt push` sends all receipts; add `--evidence --only {name}` for its evidence"
-        );
-        return Err(Error::usage(
-            format!("`{name}` is a receipt, not a remote"),
-            hint,
-        ));
-    }
-    let mut shared: Vec<Receipt> = args
-        .only
-        .iter()
-        .map(|name| Ok(*find_receipt(repo, &store, Some(name))?.receipt))
-        .collect::<Result<_>>()?;
-    if args.evidence && shared.is_empty() {
-        shared.extend(
-            Ledger::of(repo)
-                .finishes()
-                .take(RECENT)
-                .filter_map(|finish| Some(*Signed::open(finish.line).ok()?.receipt)),
-        );
-    }
-    let mut sent = Vec::new();
-    for remote in sync::remotes(repo, args.remote.as_deref())?
-        .into_iter()
-        .flat_map(sync::Remote::destinations)
-    {
-        sent.push((
-            remote.push(&[], true)?,
-            if args.evidence {
-                sync::push_evidence(&remote, &shared)?
-            } else {
-                0
-            },
-        ));
-    }
-    let remotes: Vec<_> = sent.iter().map(|(transfer, evidence)| json!({ "remote": transfer.remote, "new_receipts": transfer.receipts, "evidence": evidence })).collect();
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let share = if !args.evidence {
+        Share::Nothing
+    } else if args.only.is_empty() {
+        Share::Recent
+    } else {
+        Share::Only(args.only.clone())
+    };
+    let sent = sync::push(context, args.remote.as_deref(), &share)?;
+    let as_json = |Pushed { transfer, evidence }: &Pushed| json!({ "remote": transfer.remote, "new_receipts": transfer.receipts, "evidence": evidence });
+    let remotes: Vec<_> = sent.iter().map(as_json).collect();
     terminal.report(&json!({ "remotes": remotes }), |page| {
-        for (transfer, evidence) in &sent {
-            let with = if args.evidence {
-                format!(", and the evidence of {}", text::count(*evidence, "run"))
-            } else {
-                String::new()
-            };
-            page.line(format!(
-                "Sent {} to {}{with}.",
-                transfer.counted(),
-                transfer.remote
-            ));
+        for Pushed { transfer, evidence } in &sent {
+            let mut line = format!("Sent {} to {}", transfer.counted(), transfer.remote);
+            if args.evidence {
+                line += &format!(", and the evidence of {}", text::count(*evidence, "run"));
+            }
+            page.line(line + ".");
         }
     });
     Ok(ExitCode::SUCCESS)

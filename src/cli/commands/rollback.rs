@@ -1,15 +1,13 @@
-use crate::agent::rollback::{Plan, Scope};
-use crate::agent::session::{self, Stopped, TurnEnd};
-use crate::cli::{Terminal, exit_code, render};
+//! `git receipt rollback`.
+use crate::agent::rollback::{Request, RolledBack, Scope, Subject, rollback};
+use crate::agent::session;
+use crate::cli::exit::exit_code;
+use crate::cli::render;
+use crate::cli::terminal::Terminal;
 use crate::model::error::{Error, Result};
-use crate::model::receipt::{SessionStatus, Signed};
-use crate::model::verdict::{Standing, Verdict};
-use crate::ops::lookup::{Named, find_named};
-use crate::ops::run::Runner;
-use crate::storage::receipts::Store;
-use crate::sys::git::Repo;
-use crate::sys::process::Sink;
-use crate::trust::Authority;
+use crate::model::receipt::Signed;
+use crate::model::verdict::Verdict;
+use crate::ops::context::Context;
 use serde_json::json;
 use std::process::ExitCode;
 
@@ -38,33 +36,46 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let signed = match &args.open {
-        Some(session) => sign_open_turn(repo, session, args.dry_run, terminal)?,
-        None => {
-            session::open_turn_notice(repo)
-                .iter()
-                .for_each(|notice| terminal.warn(notice));
-            named(repo, args.name.as_deref())?
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    if args.open.is_none() {
+        session::warn_of_open_turn(context);
+    }
+    let subject = match (&args.open, &args.name) {
+        (Some(session), _) => Subject::OpenTurn(session.clone()),
+        (None, Some(name)) => Subject::Receipt(name.clone()),
+        (None, None) => {
+            return Err(Error::usage(
+                "rollback needs a RECEIPT, or --open",
+                "see `git receipt log`",
+            ));
         }
     };
-    ensure_trusted(repo, &signed)?;
-    let scope = args.action.map_or(
-        if args.all { Scope::All } else { Scope::Actions },
-        Scope::Action,
-    );
-    let mut plan = Plan::make(repo, &signed, scope, terminal)?;
-    let is_due = plan.refusals.is_empty() && !plan.steps.is_empty() && !args.dry_run;
-    let receipt = is_due
-        .then(|| plan.apply(&Runner::new(repo, terminal).recorder()?))
-        .transpose()?;
+    let scope = match args.action {
+        Some(sequence) => Scope::Action(sequence),
+        None if args.all => Scope::All,
+        None => Scope::Actions,
+    };
+    let RolledBack { plan, receipt } = rollback(
+        context,
+        &Request {
+            subject,
+            scope,
+            dry_run: args.dry_run,
+        },
+    )?;
 
     let verdict = Verdict::of(&plan.refusals);
-    let steps = plan.steps.iter().filter(|_| plan.refusals.is_empty());
-    let files: Vec<_> = steps
-        .map(|step| json!({ "path": step.path, "change": if step.after.is_some() { "restore" } else { "remove" } }))
-        .collect();
+    let mut files = Vec::new();
+    if plan.refusals.is_empty() {
+        for step in &plan.steps {
+            let change = if step.after.is_some() {
+                "restore"
+            } else {
+                "remove"
+            };
+            files.push(json!({ "path": step.path, "change": change }));
+        }
+    }
     let report = json!({
         "verdict": verdict,
         "reasons": plan.refusals,
@@ -78,76 +89,4 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
         render::rollback(page, &plan, receipt.as_ref())
     });
     Ok(exit_code(verdict))
-}
-
-fn named(repo: &Repo, name: Option<&str>) -> Result<Signed> {
-    let name = name.ok_or_else(|| {
-        Error::usage(
-            "rollback needs a RECEIPT, or --open",
-            "see `git receipt log`",
-        )
-    })?;
-    let Named::Receipt(signed) = find_named(repo, &Store::open(repo)?, name)? else {
-        let message = format!("`{name}` is a commit, and rollback takes a receipt");
-        return Err(Error::usage(
-            message,
-            "see `git receipt log`; `git revert` undoes a commit",
-        ));
-    };
-    Ok(Signed::clone(&signed))
-}
-
-fn sign_open_turn(
-    repo: &Repo,
-    session: &str,
-    dry_run: bool,
-    terminal: &Terminal,
-) -> Result<Signed> {
-    let (actor, runner) = (
-        session::open_turn(repo, session)?,
-        Runner::new(repo, terminal),
-    );
-    let rules = crate::trust::config::definitions(repo, None)
-        .ok()
-        .flatten()
-        .unwrap_or_default()
-        .agent;
-    let ending = TurnEnd {
-        reported: Some(SessionStatus::Partial),
-        continues: dry_run,
-        ..TurnEnd::default()
-    };
-    let recorder = runner.recorder()?;
-    Stopped::measure(repo, &actor, &rules, terminal)?.sign(&recorder, &rules, ending)
-}
-
-/// A receipt says which bytes to write where, so not just anyone's will do.
-fn ensure_trusted(repo: &Repo, signed: &Signed) -> Result<()> {
-    // One's own receipts need no policy: breaking that file may be the very thing to undo.
-    let is_own = crate::trust::config::key_file(Some(repo))?
-        .public()
-        .is_some_and(|key| key == signed.line.key);
-    let doubt = match signed.unknown_format() {
-        Some(unknown) => format!("it has {unknown}, which needs a newer git-receipt"),
-        None if is_own
-            && crate::trust::signing::verify(signed) == crate::trust::signing::Signature::Good =>
-        {
-            return Ok(());
-        }
-        None => match Authority::resolve(repo, None)?
-            .current()?
-            .map(|trust| trust.standing(signed))
-        {
-            Ok(Standing::Refused(reason)) | Err(reason) => reason.detail,
-            Ok(_) => return Ok(()),
-        },
-    };
-    let message = format!(
-        "receipt {} cannot be relied on: {doubt}",
-        signed.id().short()
-    );
-    Err(Error::usage(
-        message,
-        "roll it back where it was made, or trust its key with `git receipt key trust`",
-    ))
 }

@@ -1,14 +1,16 @@
-use crate::cli::{Terminal, exit_code, parse_duration, places, render};
-use crate::model::error::{Error, Result};
-use crate::model::policy::{Check, FILE_NAME};
-use crate::model::receipt::{Actor, Definition, Expectation, Job, validate_glob};
+//! `git receipt run`.
+use crate::cli::exit::exit_code;
+use crate::cli::render;
+use crate::cli::terminal::Terminal;
+use crate::cli::values::parse_duration;
+use crate::model::error::Result;
+use crate::model::receipt::Actor;
 use crate::model::text;
-use crate::model::verdict::{Code, Summary};
-use crate::ops::run::{Order, Runner};
-use crate::ops::setup::hook;
-use crate::sys::git::Repo;
-use crate::sys::process::{Sink, interrupt};
-use crate::trust::config;
+use crate::model::verdict::CheckResult;
+use crate::ops::context::Context;
+use crate::ops::init::hooks;
+use crate::ops::report::Report;
+use crate::ops::run::{self, AdHoc};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -77,68 +79,19 @@ pub struct Args {
     agent: Option<String>,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    let revision = args
-        .rev
-        .as_deref()
-        .map(|revision| repo.resolve(revision))
-        .transpose()?;
-    let defined_by = args.policy.as_deref().or(args.rev.as_deref());
-    let policy = config::definitions(repo, defined_by)?.unwrap_or_default();
-    let checks: Vec<Check> = if args.command.is_empty() {
-        policy.select(&args.checks)?.into_iter().cloned().collect()
-    } else {
-        let definition = args.ad_hoc_definition(repo)?;
-        let rules = policy
-            .check_defined_as(&definition)
-            .map(|check| check.rules.clone())
-            .unwrap_or_default();
-        vec![Check {
-            definition,
-            rules,
-            ..Check::default()
-        }]
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let Report { summary, places } = run::run(context, &args.request())?;
+    terminal.report(&summary, |page| render::summary(page, &summary, &places));
+    hooks::warn_if_switched_off(context);
+
+    let brief = |check: &CheckResult| {
+        Some(format!(
+            "{} ({})",
+            check.receipts.first()?.short(),
+            check.verdict.name()
+        ))
     };
-
-    let (runner, ordered) = (Runner::new(repo, terminal), checks.len());
-    let (mut results, mut targets) = (Vec::new(), Vec::new());
-    for mut check in checks.into_iter().take_while(|_| !interrupt::requested()) {
-        check.rules.clean |= args.clean;
-        let (result, target) = runner.run(&Order {
-            job: args.job(&check),
-            check,
-            revision,
-            reuse: args.reuse,
-        })?;
-        results.push(result);
-        targets.push(target);
-    }
-    let source =
-        defined_by.map_or_else(|| format!("the working tree's {FILE_NAME}"), str::to_owned);
-    let left_out = ordered - results.len();
-    let cut_short = (left_out > 0).then(|| {
-        Code::Interrupted.because(format!("{} did not start", text::count(left_out, "check")))
-    });
-    let summary = Summary::of(source, results, cut_short.as_slice());
-    terminal.report(&summary, |page| {
-        render::summary(page, &summary, &places(repo, &targets))
-    });
-    hook::switched_off(repo)
-        .iter()
-        .for_each(|warning| terminal.warn(warning));
-
-    let recorded: Vec<String> = summary
-        .checks
-        .iter()
-        .filter_map(|check| {
-            Some(format!(
-                "{} ({})",
-                check.receipts.first()?.short(),
-                check.verdict.name()
-            ))
-        })
-        .collect();
+    let recorded: Vec<String> = summary.checks.iter().filter_map(brief).collect();
     terminal.ensure_written(
         true,
         &format!(
@@ -150,55 +103,33 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
 }
 
 impl Args {
-    fn ad_hoc_definition(&self, repo: &Repo) -> Result<Definition> {
-        let here = std::env::current_dir()
-            .and_then(|here| here.canonicalize())
-            .unwrap_or_default();
-        let directory = here
-            .strip_prefix(repo.root()?)
-            .map_or(Some(""), |directory| directory.to_str())
-            .map(str::to_owned);
-        let directory = directory.ok_or_else(|| {
-            Error::usage(
-                "the name of this folder is not UTF-8",
-                "run the command from another folder",
-            )
-        })?;
-        let invalid = |cause| Error::usage(cause, "see `git receipt run -h`");
-        self.expect
-            .iter()
-            .try_for_each(|text| Expectation::validate(text, &directory))
-            .map_err(invalid)?;
-        self.junit
-            .iter()
-            .try_for_each(|pattern| validate_glob(pattern, &directory))
-            .map_err(invalid)?;
-        Ok(Definition {
-            command: self.command.clone(),
-            directory,
-            expect: self.expect.clone(),
-            junit: self.junit.clone(),
-            ..Definition::default()
-        })
-    }
-
-    fn job(&self, check: &Check) -> Job {
-        let job = check.job();
-        Job {
-            claim: self.claim.clone().or(job.claim),
-            limitations: [job.limitations, self.limit.clone()].concat(),
+    fn request(&self) -> run::Request {
+        let ad_hoc = if self.command.is_empty() {
+            None
+        } else {
+            Some(AdHoc {
+                command: self.command.clone(),
+                expect: self.expect.clone(),
+                junit: self.junit.clone(),
+            })
+        };
+        run::Request {
+            names: self.checks.clone(),
+            ad_hoc,
+            claim: self.claim.clone(),
+            limitations: self.limit.clone(),
             task: self.task.clone(),
             actor: Actor {
                 agent: self.agent.clone(),
                 session: None,
                 trigger: self.trigger.clone(),
             },
-            timeout_ms: self
-                .timeout
-                .map(|timeout| timeout.as_millis() as u64)
-                .or(job.timeout_ms),
+            timeout: self.timeout,
             inherit_stdin: self.stdin,
-            ..job
+            clean: self.clean,
+            revision: self.rev.clone(),
+            definitions_from: self.policy.clone(),
+            reuse: self.reuse,
         }
     }
 }

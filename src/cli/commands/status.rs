@@ -1,11 +1,10 @@
-use crate::cli::{Terminal, render, warn_of_gaps};
-use crate::model::error::{Error, Result};
-use crate::ops::setup::hook;
+//! `git receipt status`.
+use crate::cli::render;
+use crate::cli::terminal::Terminal;
+use crate::model::error::Result;
+use crate::ops::context::Context;
+use crate::ops::init::hooks;
 use crate::ops::status::{Question, status};
-use crate::storage::receipts::Store;
-use crate::sys::git::Repo;
-use crate::sys::process::Sink;
-use crate::worktree::Target;
 use std::process::ExitCode;
 
 /// Show how far the work is: planned, implemented, validated, committed, pushed, deployed, accepted
@@ -30,41 +29,15 @@ pub struct Args {
     remote: bool,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<ExitCode> {
-    let repo = &Repo::discover()?;
-    if let Some(name) = args
-        .revision
-        .as_ref()
-        .filter(|name| args.remote && repo.remotes().contains(name))
-    {
-        return Err(Error::usage(
-            format!("--remote takes no name, and `{name}` would be a revision"),
-            "leave it out: the remote that `git push` would use is asked",
-        ));
-    }
-    let base = args
-        .base
-        .as_deref()
-        .map(|base| repo.resolve(base))
-        .transpose()?;
-    let (target, store) = (
-        Target::named(repo, args.revision.as_deref())?,
-        Store::open(repo)?,
-    );
-    let status = status(
-        repo,
-        &store,
-        &target,
-        &Question {
-            task: args.task.clone(),
-            base,
-            ask_remote: args.remote,
-        },
-    )?;
-    warn_of_gaps(&store, terminal);
+pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let question = Question {
+        revision: args.revision.clone(),
+        task: args.task.clone(),
+        base: args.base.clone(),
+        ask_remote: args.remote,
+    };
+    let status = status(context, &question)?;
     terminal.report(&status, |page| render::status::report(page, &status));
-    hook::switched_off(repo)
-        .iter()
-        .for_each(|warning| terminal.warn(warning));
+    hooks::warn_if_switched_off(context);
     Ok(ExitCode::SUCCESS)
 }

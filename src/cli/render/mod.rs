@@ -16,7 +16,7 @@ pub use html::html;
 pub use markdown::markdown;
 pub use receipt::{log_entry, receipt_details};
 pub use session::{rollback, session_notice, timeline};
-pub use summary::{Places, host_table, summary};
+pub use summary::{host_table, summary};
 
 use crate::model::text::printable;
 use crate::model::verdict::{Reason, Verdict};

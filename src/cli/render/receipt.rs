@@ -3,7 +3,8 @@
 use super::{DIM, PLAIN, Page, duration, size};
 use crate::model::receipt::{Kind, Receipt, Signed, Snapshot};
 use crate::model::text::{self, short};
-use crate::model::verdict::{Judgement, Standing};
+use crate::model::verdict::Standing;
+use crate::ops::check::JudgedReceipt;
 
 /// `cargo test · exit 0 · 212 passed, 3 skipped · 14 s · no files touched`.
 pub fn headline(receipt: &Receipt) -> String {
@@ -32,12 +33,13 @@ pub fn headline(receipt: &Receipt) -> String {
     parts.join(" · ")
 }
 
-pub fn log_entry(
-    page: &mut Page,
-    signed: &Signed,
-    judgement: &Judgement,
-    standing: Option<&Standing>,
-) {
+pub fn log_entry(page: &mut Page, judged: &JudgedReceipt) {
+    let JudgedReceipt {
+        signed,
+        judgement,
+        standing,
+    } = judged;
+    let standing = standing.as_ref();
     let receipt = &signed.receipt;
     page.verdict(judgement.verdict(), receipt.label(), &headline(receipt));
     let mut parts = vec![
@@ -65,12 +67,13 @@ fn signer_name(standing: &Standing) -> Option<&str> {
     }
 }
 
-pub fn receipt_details(
-    page: &mut Page,
-    signed: &Signed,
-    judgement: &Judgement,
-    standing: Option<&Standing>,
-) {
+pub fn receipt_details(page: &mut Page, judged: &JudgedReceipt) {
+    let JudgedReceipt {
+        signed,
+        judgement,
+        standing,
+    } = judged;
+    let standing = standing.as_ref();
     let receipt = &signed.receipt;
     page.verdict(judgement.verdict(), receipt.label(), &headline(receipt));
     page.grounds(&judgement.reasons, &judgement.limitations);

@@ -5,29 +5,20 @@ use super::{BOLD, DIM, PLAIN, Page, verdict_style};
 use crate::model::receipt::Receipt;
 use crate::model::text::{self, short};
 use crate::model::verdict::{CheckResult, Diagnosis, ReplayOutcome, ReplayResult, Summary};
-use std::collections::HashMap;
+use crate::ops::report::Places;
 
-/// What is needed to say where a tree stands.
-#[derive(Default)]
-pub struct Places {
-    pub head: Option<String>,
-    /// For each working tree that was seen, how many of its files differ from HEAD.
-    pub uncommitted: HashMap<String, usize>,
-}
-
-impl Places {
-    fn describe(&self, check: &CheckResult) -> String {
-        let place = match (&check.commit, self.uncommitted.get(&check.tree)) {
-            (Some(_), _) if check.commit == self.head => "HEAD".to_owned(),
-            (Some(commit), _) => format!("commit {}", short(commit)),
-            (None, Some(files)) if self.head.is_none() => {
-                format!("{}, no commit yet", text::count(*files, "file"))
-            }
-            (None, Some(files)) => format!("HEAD + {}", text::count(*files, "uncommitted file")),
-            (None, None) => "uncommitted".to_owned(),
-        };
-        format!("tree {} ({place})", short(&check.tree))
-    }
+/// `tree 9f3a51c (HEAD + 2 uncommitted files)`.
+fn place(check: &CheckResult, places: &Places) -> String {
+    let place = match (&check.commit, places.uncommitted.get(&check.tree)) {
+        (Some(_), _) if check.commit == places.head => "HEAD".to_owned(),
+        (Some(commit), _) => format!("commit {}", short(commit)),
+        (None, Some(files)) if places.head.is_none() => {
+            format!("{}, no commit yet", text::count(*files, "file"))
+        }
+        (None, Some(files)) => format!("HEAD + {}", text::count(*files, "uncommitted file")),
+        (None, None) => "uncommitted".to_owned(),
+    };
+    format!("tree {} ({place})", short(&check.tree))
 }
 
 pub fn summary(page: &mut Page, summary: &Summary, places: &Places) {
@@ -75,7 +66,7 @@ fn stored(page: &mut Page, check: &CheckResult, label: &str, places: &Places) {
             page.aside(format!(
                 "receipt {} · {}",
                 signed.id().short(),
-                places.describe(check)
+                place(check, places)
             ));
             signed
                 .receipt
@@ -83,7 +74,7 @@ fn stored(page: &mut Page, check: &CheckResult, label: &str, places: &Places) {
                 .iter()
                 .for_each(|claim| page.labelled("claim", claim));
         }
-        None => page.verdict(check.verdict, label, &places.describe(check)),
+        None => page.verdict(check.verdict, label, &place(check, places)),
     }
     let brief = |replay: &ReplayResult| {
         format!(
@@ -107,7 +98,7 @@ fn replayed(
     label: &str,
     places: &Places,
 ) {
-    let mut line = format!("{} on {}", replay.outcome.name(), replay.host);
+    let mut line = format!("{} on {}", replay.outcome.name(), replay.place());
     if let Some(signed) = &replay.signed {
         line += &format!(
             " · same tree, {}{}",
@@ -121,7 +112,7 @@ fn replayed(
             "receipt {} · replay of {} · {}",
             id.short(),
             original.id().short(),
-            places.describe(check)
+            place(check, places)
         ));
     }
     page.grounds(&replay.judgement.reasons, &replay.judgement.limitations);
@@ -205,11 +196,11 @@ fn diagnosis(page: &mut Page, found: &Diagnosis, outcome: ReplayOutcome) {
 }
 
 /// Checks by hosts.
-pub fn host_table(page: &mut Page, summary: &Summary, hosts: &[&str]) {
-    let heading = [""]
+pub fn host_table(page: &mut Page, summary: &Summary, hosts: &[String]) {
+    let heading = [String::new()]
         .iter()
         .chain(hosts)
-        .map(|host| (DIM, (*host).to_owned()))
+        .map(|host| (DIM, host.clone()))
         .collect();
     let row = |check: &CheckResult| {
         let outcomes = check.replays.iter().map(|replay| {

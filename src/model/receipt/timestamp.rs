@@ -11,10 +11,6 @@ use time::{Date, OffsetDateTime, PrimitiveDateTime};
 pub struct Timestamp(pub OffsetDateTime);
 
 impl Timestamp {
-    pub fn now() -> Self {
-        Self(OffsetDateTime::now_utc().truncate_to_millisecond())
-    }
-
     /// Reads RFC 3339, or a date or time with no zone as UTC.
     pub fn parse(text: &str) -> Option<Self> {
         let zoneless = format_description!("[year]-[month]-[day]T[hour]:[minute]:[second]");

@@ -14,5 +14,5 @@ pub use compare::{Comparison, ReplayOutcome, compare};
 pub use cure::{Situation, cure, rollback_cure};
 pub use reason::{Code, Judgement, Overall, Reason, Verdict};
 pub use run::{Rules, judge_run};
-pub use summary::{CheckResult, Diagnosis, ReplayResult, Summary};
+pub use summary::{CheckResult, Diagnosis, ReplayResult, Summary, THIS_MACHINE};
 pub use tree::{Standing, judge_runs};

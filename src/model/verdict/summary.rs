@@ -4,6 +4,8 @@ use super::{Judgement, Overall, Reason, ReplayOutcome, Verdict};
 use crate::model::receipt::{Digest, Signed};
 use serde::Serialize;
 
+pub const THIS_MACHINE: &str = "this machine";
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
     #[serde(flatten)]
@@ -42,6 +44,9 @@ pub struct CheckResult {
 #[derive(Clone, Debug, Serialize)]
 pub struct ReplayResult {
     pub host: String,
+    /// It was just made on this machine, and not over SSH.
+    #[serde(skip)]
+    pub is_local: bool,
     pub outcome: ReplayOutcome,
     pub receipt: Option<Digest>,
     /// Whether the policy trusts its signer. If not, `check` ignores it.
@@ -105,9 +110,19 @@ impl CheckResult {
 }
 
 impl ReplayResult {
+    /// The host, for people.
+    pub fn place(&self) -> &str {
+        if self.is_local {
+            THIS_MACHINE
+        } else {
+            &self.host
+        }
+    }
+
     pub fn new(host: String, outcome: ReplayOutcome, receipt: Option<Digest>) -> Self {
         Self {
             host,
+            is_local: false,
             outcome,
             receipt,
             trusted: false,

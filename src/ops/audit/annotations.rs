@@ -1,7 +1,7 @@
 //! Rechecks the notes on commits: `git log` must not say what no receipt says.
 
 use super::findings::Kind;
-use super::{Progress, Survey};
+use super::survey::{Progress, Survey};
 use crate::model::receipt::Digest;
 use crate::storage::receipts::Inspection;
 use crate::sys::git::ObjectId;

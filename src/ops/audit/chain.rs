@@ -2,7 +2,7 @@
 
 use super::copies::identity;
 use super::findings::Kind;
-use super::{Progress, Survey};
+use super::survey::{Progress, Survey};
 use crate::model::error::Result;
 use crate::model::receipt::{Digest, StoreLine};
 use crate::model::text;

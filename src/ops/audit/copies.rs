@@ -5,8 +5,8 @@ use crate::model::receipt::{Digest, FORMAT, Signed, StoreLine};
 use crate::model::verdict::{Code, Standing};
 use crate::storage::receipts::commit_note;
 use crate::sys::git::{ObjectFormat, ObjectId};
-use crate::trust::Signers;
 use crate::trust::signing::{self, Signature};
+use crate::trust::{Ruling, standing_of_key};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashMap};
 
@@ -81,7 +81,7 @@ pub fn identity(line: &StoreLine) -> Digest {
 }
 
 pub struct Copies {
-    signers: Signers,
+    ruling: Ruling,
     format: ObjectFormat,
     /// By `identity`.
     pub states: HashMap<Digest, State>,
@@ -89,9 +89,9 @@ pub struct Copies {
 }
 
 impl Copies {
-    pub fn new(signers: Signers, format: ObjectFormat) -> Self {
+    pub fn new(ruling: Ruling, format: ObjectFormat) -> Self {
         Self {
-            signers,
+            ruling,
             format,
             states: HashMap::new(),
             receipts: BTreeMap::new(),
@@ -132,7 +132,7 @@ impl Copies {
         let (receipt, unknown) = (&signed.receipt, signed.unknown_format());
         // A later format may sign in a way that this version would take for a forgery.
         let signature = (receipt.format <= FORMAT).then(|| signing::verify(&signed));
-        let doubt = match (signature, &unknown, self.signers.standing_of_key(&signed)) {
+        let doubt = match (signature, &unknown, standing_of_key(&self.ruling, &signed)) {
             (Some(Signature::Bad), ..) => {
                 let what = format!("the signature on receipt {} is wrong", line.id.short());
                 return Err(damaged(Kind::BadSignature, what, vec![line.id]));

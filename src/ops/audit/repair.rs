@@ -1,30 +1,26 @@
 //! Rebuilds the refs from whichever copy survives: the ledger, a fetched ref, another note or an earlier commit.
 
+use super::Audit;
 use super::chain::receipt_in;
 use super::copies::identity;
+use super::recheck::audit;
+use super::report::Repaired;
 use super::stored_lines::{gather, parse_line};
-use super::{Audit, Progress, Survey, audit};
+use super::survey::{Progress, Survey};
 use crate::model::error::Result;
 use crate::model::receipt::{Digest, StoreLine};
+use crate::ops::context::Context;
 use crate::storage::ledger::{Content, Event, Ledger};
 use crate::storage::receipts::{Inspection, NotesRef, Restorer, Writer};
 use crate::sys::git::{ObjectId, Repo};
-use serde::Serialize;
 use std::collections::{BTreeSet, HashSet};
 
-#[derive(Debug, Serialize)]
-pub struct Repaired {
-    /// Receipts that were put back in the local store.
-    pub restored: usize,
-    /// Findings about lines that stay where they are, and no longer count.
-    pub set_aside: usize,
-}
-
 /// Repairs, then audits what has come of it. Nothing is deleted, and the ledger is only added to.
-pub fn repair(repo: &Repo, policy: Option<&str>, progress: Progress) -> Result<Audit> {
+pub fn repair(context: &Context, progress: Progress) -> Result<Audit> {
+    let repo = &context.repo;
     let repaired = {
         let writer = Writer::lock(repo)?;
-        let mut survey = Survey::take(repo, policy, usize::MAX, progress)?;
+        let mut survey = Survey::take(context, usize::MAX, progress)?;
         let restored = survey.restore(repo, Restorer::open(repo, NotesRef::Store, &writer)?)?;
         Restorer::open(repo, NotesRef::Notes, &writer)?.finish()?;
         writer.catch_up(&survey.commits_to_annotate(repo)?)?;
@@ -51,7 +47,7 @@ pub fn repair(repo: &Repo, policy: Option<&str>, progress: Progress) -> Result<A
     };
     Ok(Audit {
         repaired: Some(repaired),
-        ..audit(repo, policy, progress)?
+        ..audit(context, progress)?
     })
 }
 

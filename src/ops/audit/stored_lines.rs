@@ -2,7 +2,7 @@
 
 use super::copies::identity;
 use super::findings::{Blemish, Kind};
-use super::{Progress, Survey};
+use super::survey::{Progress, Survey};
 use crate::model::receipt::{Digest, MAX_LINE_BYTES, StoreLine};
 use crate::model::text;
 use crate::storage::receipts::{Inspection, Note, NotesRef, Trouble};

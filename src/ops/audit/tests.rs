@@ -7,6 +7,7 @@ use crate::model::receipt::{
 };
 use crate::model::verdict::{Rules, Situation, cure, judge_run};
 use crate::storage::receipts::commit_note;
+use crate::sys::clock;
 use crate::trust::signing::{self, Signature};
 
 fn sample() -> Signed {
@@ -92,7 +93,7 @@ fn a_mutated_receipt_with_a_fitting_id_is_judged_and_worded_and_never_verifies()
             continue;
         };
         opened += 1;
-        let reasons = judge_run(&signed, &rules, Timestamp::now()).reasons;
+        let reasons = judge_run(&signed, &rules, clock::now()).reasons;
         assert_eq!(
             cure(&reasons, &Situation::repeating(&signed.receipt)).is_some(),
             !reasons.is_empty()

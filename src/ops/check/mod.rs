@@ -1,198 +1,31 @@
-//! Judges receipts under a policy: for a person, a run that has just ended, a push or a server.
+//! `check`: judges the stored receipts under a policy. Other commands ask the same `Judge`.
 
 mod deployment;
+mod judge;
 mod near_miss;
 mod one_check;
+mod one_receipt;
+
+pub use judge::Judge;
+pub use one_receipt::{JudgedReceipt, judge_receipt};
 
 use crate::model::error::Result;
-use crate::model::policy::{Check, Rung};
-use crate::model::receipt::{Signed, Timestamp};
-use crate::model::text;
-use crate::model::verdict::{
-    CheckResult, Code, Judgement, Situation, Standing, Summary, Verdict, cure, judge_run,
-};
-use crate::storage::receipts::Store;
-use crate::sys::git::{ObjectId, Repo};
-use crate::trust::{Authority, Ruling, Trust};
-use crate::worktree::{Fingerprint, Target};
-use one_check::{Inquiry, redefinition};
-use std::cell::OnceCell;
+use crate::ops::context::Context;
+use crate::ops::report::Report;
+use crate::worktree::Target;
 
-type Decide<'a> = dyn Fn(&Target, &Trust, &Check) -> Result<Option<CheckResult>> + 'a;
-
-pub struct Judge<'r> {
-    pub repo: &'r Repo,
-    store: &'r Store<'r>,
-    pub authority: &'r Authority<'r>,
-    now: Timestamp,
-    /// Only taken when a cure has to be worded.
-    working_tree: OnceCell<Option<ObjectId>>,
-}
-
-impl<'r> Judge<'r> {
-    pub fn new(repo: &'r Repo, store: &'r Store<'r>, authority: &'r Authority<'r>) -> Self {
-        Self {
-            repo,
-            store,
-            authority,
-            now: Timestamp::now(),
-            working_tree: OnceCell::new(),
-        }
-    }
-
-    /// The named checks, or the required ones, on every target.
-    pub fn judge(&self, targets: &[Target], names: &[String]) -> Result<Summary> {
-        self.summarise(targets, names, &|target, trust, check| {
-            self.judge_check(target, trust, check)
-        })
-    }
-
-    /// The same without cures, which can take a look at the working tree to word.
-    pub fn judge_briefly(&self, targets: &[Target]) -> Result<Summary> {
-        self.summarise(targets, &[], &|target, trust, check| {
-            Inquiry {
-                judge: self,
-                target,
-                trust,
-                check,
-            }
-            .decide()
-        })
-    }
-
-    fn summarise(&self, targets: &[Target], names: &[String], decide: &Decide) -> Result<Summary> {
-        let (mut checks, mut general) = (Vec::new(), Vec::new());
-        for (position, target) in targets.iter().enumerate() {
-            if targets.len() > 1 && position % Store::REMEMBERED_NOTES == 0 {
-                let ahead = targets[position..].iter().take(Store::REMEMBERED_NOTES);
-                let notes = self.store.read_ahead(ahead.map(|target| target.tree))?;
-                self.authority.check_ahead(&Vec::from_iter(
-                    notes.iter().filter_map(|filed| filed.first()),
-                ));
-            }
-            match self.authority.over(target)? {
-                Ok(trust) => {
-                    let before = checks.len();
-                    for check in trust.policy.select(names)? {
-                        checks.extend(decide(target, &trust, check)?);
-                    }
-                    if checks.len() == before {
-                        general.push(Code::NoChecks.because("the policy has no required check"));
-                    }
-                }
-                Err(reason) => general.push(reason),
-            }
-        }
-        if targets.is_empty() {
-            let summary = Summary::of(
-                self.authority.name.clone(),
-                checks,
-                &[Code::NoChecks.because("the range holds no commit")],
-            );
-            return Ok(Summary {
-                cure: Some("name a range with commits in it, as BASE..HEAD".to_owned()),
-                ..summary
-            });
-        }
-        general.dedup();
-        Ok(Summary::of(self.authority.name.clone(), checks, &general))
-    }
-
-    /// Nothing if a human signer has agreed to the tree's dropping this check.
-    pub fn judge_check(
-        &self,
-        target: &Target,
-        trust: &Trust,
-        check: &Check,
-    ) -> Result<Option<CheckResult>> {
-        let mut result = Inquiry {
-            judge: self,
-            target,
-            trust,
-            check,
-        }
-        .decide()?;
-        if let Some(result) = result
-            .as_mut()
-            .filter(|result| result.verdict != Verdict::Proven)
-        {
-            let is_undeployed =
-                check.rung == Rung::Deployed && result.reasons.iter().any(|it| it.code.refutes());
-            let undeployed = [Code::OtherRevision.because("")];
-            result.cure = cure(
-                if is_undeployed {
-                    &undeployed
-                } else {
-                    &result.reasons
-                },
-                &self.situation(target, check),
-            );
-        }
-        Ok(result)
-    }
-
-    fn situation(&self, target: &Target, check: &Check) -> Situation {
-        let on_disk = || {
-            *self
-                .working_tree
-                .get_or_init(|| Some(Fingerprint::take(self.repo).ok()?.tree))
-                == Some(target.tree)
-        };
-        let elsewhere = target
-            .commit
-            .filter(|_| target.fingerprint.is_none() && !on_disk());
-        let revision = elsewhere.map(|commit| text::short(&commit.to_string()).to_owned());
-        // `run` reads the definitions from the working tree, or with --rev from that revision.
-        let defined_alike = self.authority.proposed_by(target).is_some_and(|own| {
-            own.check(&check.name)
-                .is_some_and(|own| own.definition == check.definition)
-        });
-        Situation {
-            check: Some(check.name.clone()),
-            revision,
-            policy: self.authority.revision.clone().filter(|_| !defined_alike),
-            ..Situation::default()
-        }
-    }
-}
-
-/// What one receipt is worth by itself under a policy.
-pub fn judge_receipt(signed: &Signed, ruling: &Ruling, now: Timestamp) -> Judgement {
-    let refused = |reason| Judgement {
-        reasons: vec![reason],
-        limitations: signed.receipt.limitations.clone(),
+/// Judges the named checks, or the required ones, on a commit, a range, or the working tree.
+pub fn check(context: &Context, revisions: Option<&str>, names: &[String]) -> Result<Report> {
+    let repo = &context.repo;
+    let targets = match revisions {
+        Some(spec) => repo
+            .resolve_range(spec)?
+            .into_iter()
+            .map(|commit| Target::of_commit(repo, commit))
+            .collect::<Result<_>>()?,
+        None => vec![Target::working(repo)?],
     };
-    let trust = match ruling {
-        Ok(trust) => trust,
-        Err(reason) => return refused(reason.clone()),
-    };
-    if let Standing::Refused(reason) = trust.standing(signed) {
-        return refused(reason);
-    }
-    let check = signed
-        .receipt
-        .definition
-        .as_ref()
-        .and_then(|definition| trust.policy.check_defined_as(definition));
-    judge_run(
-        signed,
-        &check.map(|check| check.rules.clone()).unwrap_or_default(),
-        now,
-    )
-}
-
-/// The same, for a receipt that will stand under its check's name.
-pub fn judge_as_its_check(signed: &Signed, ruling: &Ruling, now: Timestamp) -> Judgement {
-    let mut judgement = judge_receipt(signed, ruling, now);
-    let named = ruling
-        .as_ref()
-        .ok()
-        .and_then(|trust| trust.policy.check(signed.receipt.check.as_ref()?));
-    if let Some((check, ran_as)) = named.zip(signed.receipt.executed())
-        && check.definition != *ran_as
-        && judgement.supported()
-    {
-        check.rules.add(&mut judgement, redefinition(ran_as, check));
-    }
-    judgement
+    let summary = Judge::new(context)?.judge(&targets, names)?;
+    context.warn_of_store_gaps();
+    Ok(Report::new(repo, summary, &targets))
 }

@@ -242,7 +242,7 @@ impl Inquiry<'_> {
         let mut results = Vec::new();
         for (tree, gap) in near_misses(
             self.judge.repo,
-            self.judge.store,
+            &self.judge.store,
             self.target,
             &self.check.definition,
         )? {
@@ -291,12 +291,8 @@ impl Inquiry<'_> {
             }
         }
         let repo = self.judge.repo;
-        let own_runs = Ledger::of(repo)
-            .finishes()
-            .take(LAST_RUN_HORIZON)
-            .filter_map(|finish| Signed::open(finish.line).ok());
-        let changed = own_runs
-            .into_iter()
+        let changed = Ledger::of(repo)
+            .latest_receipts(LAST_RUN_HORIZON)
             .find(|signed| signed.receipt.kind == Kind::Run && is_this_check(signed))
             .and_then(|last| {
                 let changes = repo

@@ -1,17 +1,21 @@
 //! A receipt as plain files, which minisign, sha256sum and git apply are enough to check.
 
-use super::{ExportSet, JudgedReceipt, junit};
+use super::{ExportSet, junit};
 use crate::model::error::{During, Error, ErrorCode, Result};
 use crate::model::receipt::{Digest, Kind, Receipt};
 use crate::model::text::{self, printable};
 use crate::model::verdict::Standing;
+use crate::ops::check::JudgedReceipt;
+use crate::ops::context::Context;
+use crate::ops::lookup::find_receipt;
+use crate::ops::sync::find_evidence;
 use crate::sys::files;
 use crate::sys::git::{ObjectId, Repo};
 use crate::sys::process::Sink;
 use crate::trust::signing;
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub const RECEIPT: &str = "receipt.json";
 pub const MINISIGN_SIGNATURE: &str = "receipt.json.minisig";
@@ -58,8 +62,52 @@ fn is_reserved(name: &str) -> bool {
         .any(|reserved| reserved.eq_ignore_ascii_case(name))
 }
 
+pub struct Exported {
+    /// As the user gave it, or the name that was chosen for them.
+    pub path: PathBuf,
+    pub receipts: Vec<Digest>,
+}
+
+/// Exports what `name` stands for, or else the newest receipt on this branch.
+pub fn export_folder(
+    context: &Context,
+    name: Option<&str>,
+    output: Option<&Path>,
+) -> Result<Exported> {
+    let export_set = match name {
+        Some(name) => ExportSet::named(context, name)?,
+        None => ExportSet::of_receipt(context, find_receipt(context, None)?)?,
+    };
+    let path = match output {
+        Some(path) => path.to_owned(),
+        None => default_name(&export_set).into(),
+    };
+    let receipts = write_folder(
+        &context.repo,
+        &export_set,
+        &context.directory.join(&path),
+        context.sink,
+    )?;
+    Ok(Exported { path, receipts })
+}
+
+fn default_name(export_set: &ExportSet) -> String {
+    match export_set.receipts().next() {
+        Some(judged) if export_set.of_one_receipt => {
+            format!("receipt-{}", judged.signed.id().short())
+        }
+        _ => format!(
+            "receipts-{}",
+            export_set
+                .subjects
+                .first()
+                .map_or("", |subject| text::short(&subject.tree))
+        ),
+    }
+}
+
 /// One receipt goes into `folder` itself; those of commits each go into a folder below it. Gives their ids.
-pub fn write_folder(
+fn write_folder(
     repo: &Repo,
     export_set: &ExportSet,
     folder: &Path,
@@ -144,7 +192,7 @@ fn files_of(repo: &Repo, judged: &JudgedReceipt, export_set: &ExportSet, sink: &
     };
     let mut files = Files::new();
     // First, because shared evidence brings the snapshot with it.
-    match judged.evidence(repo).filter(|all| {
+    match find_evidence(repo, receipt).filter(|all| {
         all.parts
             .keys()
             .all(|name| is_plain_name(name) && !is_reserved(name))
@@ -203,7 +251,7 @@ fn files_of(repo: &Repo, judged: &JudgedReceipt, export_set: &ExportSet, sink: &
         status(repo, judged, &export_set.policy, edits).as_bytes(),
     );
     if receipt.executed().is_some() {
-        add(JUNIT, junit::of_exhibit(repo, judged).as_bytes());
+        add(JUNIT, junit::of_receipt(repo, judged).as_bytes());
     }
     files
 }

@@ -1,72 +1,17 @@
 //! Gathers what an export is about: trees, the verdicts on them, and their receipts.
 
 use crate::model::error::{Error, Result};
-use crate::model::receipt::TestOutcome;
-use crate::model::receipt::{Signed, Timestamp};
-use crate::model::verdict::{CheckResult, Judgement, Overall, Standing, Summary};
-use crate::ops::check::{Judge, judge_as_its_check};
-use crate::ops::lookup::{Named, find_named, list_receipts};
-use crate::ops::sync;
-use crate::storage::evidence::{Bundle, Evidence, Outcomes};
-use crate::storage::receipts::Store;
+use crate::model::receipt::{Signed, TestOutcome};
+use crate::model::verdict::{CheckResult, Overall, Summary};
+use crate::ops::check::{Judge, JudgedReceipt};
+use crate::ops::context::Context;
+use crate::ops::lookup::{Named, covering_commits, find_named};
+use crate::ops::sync::find_evidence;
+use crate::storage::evidence::Outcomes;
 use crate::sys::git::{ObjectId, Repo};
-use crate::trust::{Authority, Ruling};
 use crate::worktree::Target;
 
-pub enum Scope {
-    Receipt(Box<Signed>),
-    /// Newest first.
-    Commits(Vec<ObjectId>),
-}
-
-impl Scope {
-    /// `name` is a receipt, a revision or a range.
-    pub fn named(repo: &Repo, store: &Store, name: &str) -> Result<Self> {
-        if name.contains("..") {
-            let commits = repo.resolve_range(name)?;
-            if commits.is_empty() {
-                return Err(Error::usage(
-                    format!("the range `{name}` holds no commit"),
-                    "write it as OLDER..NEWER",
-                ));
-            }
-            return Ok(Self::Commits(commits));
-        }
-        Ok(match find_named(repo, store, name)? {
-            Named::Receipt(signed) => Self::Receipt(signed),
-            Named::Commit(commit) => Self::Commits(vec![commit]),
-        })
-    }
-}
-
-/// A receipt, and what it is worth by itself.
-pub struct JudgedReceipt {
-    pub signed: Signed,
-    pub judgement: Judgement,
-    pub standing: Option<Standing>,
-}
-
 impl JudgedReceipt {
-    fn judged(signed: Signed, ruling: &Ruling) -> Self {
-        let standing = ruling.as_ref().ok().map(|trust| trust.standing(&signed));
-        Self {
-            judgement: judge_as_its_check(&signed, ruling, Timestamp::now()),
-            standing,
-            signed,
-        }
-    }
-
-    pub fn trusted(&self) -> bool {
-        self.standing.as_ref().is_some_and(Standing::trusted)
-    }
-
-    /// From this clone, or else from a remote that it was shared with.
-    pub fn evidence(&self, repo: &Repo) -> Option<Bundle> {
-        Evidence::of(repo)
-            .bundle(&self.signed.receipt)
-            .or_else(|| sync::fetch_evidence(repo, &self.signed.receipt))
-    }
-
     /// Every test's outcome, or else the failures that the receipt itself names. Nothing on a stranger's word.
     pub fn outcomes(&self, repo: &Repo) -> Outcomes {
         let Some(tests) = self
@@ -80,7 +25,7 @@ impl JudgedReceipt {
         };
         let named = tests
             .outcomes_digest
-            .and_then(|_| self.evidence(repo)?.outcomes());
+            .and_then(|_| find_evidence(repo, &self.signed.receipt)?.outcomes());
         named.unwrap_or_else(|| {
             tests
                 .failing
@@ -135,17 +80,12 @@ impl Subject {
         }
     }
 
-    fn of_commit(repo: &Repo, store: &Store, judge: &Judge, commit: ObjectId) -> Result<Self> {
+    fn of_commit(context: &Context, judge: &Judge, commit: ObjectId) -> Result<Self> {
+        let repo = &context.repo;
         let target = Target::of_commit(repo, commit)?;
-        let (summary, ruling) = (
-            judge.judge(std::slice::from_ref(&target), &[])?,
-            judge.authority.over(&target)?,
-        );
-        let mut receipts: Vec<Signed> = Vec::new();
-        list_receipts(repo, store, Some(&[commit]), false, &mut |signed| {
-            receipts.push(signed);
-            Ok(true)
-        })?;
+        let summary = judge.judge(std::slice::from_ref(&target), &[])?;
+        let ruling = judge.authority.over(&target)?;
+        let mut receipts = covering_commits(repo, &judge.store, &[commit])?;
         for decisive in summary
             .checks
             .iter()
@@ -157,7 +97,7 @@ impl Subject {
         }
         let receipts = receipts
             .into_iter()
-            .map(|signed| JudgedReceipt::judged(signed, &ruling))
+            .map(|signed| JudgedReceipt::as_its_check(signed, &ruling, context.now()))
             .collect();
         Ok(Self {
             commit: Some(commit),
@@ -168,7 +108,9 @@ impl Subject {
         })
     }
 
-    fn of_receipt(repo: &Repo, authority: &Authority, signed: Signed) -> Result<Self> {
+    fn of_receipt(context: &Context, signed: Signed) -> Result<Self> {
+        let repo = &context.repo;
+        let authority = context.authority()?;
         let tree = signed.receipt.covered_tree().to_owned();
         let revision = signed
             .receipt
@@ -179,7 +121,7 @@ impl Subject {
             repo.commit(*id)
                 .is_ok_and(|commit| Some(commit.tree) == repo.format().parse(&tree))
         });
-        let judged = JudgedReceipt::judged(signed, &authority.current()?);
+        let judged = JudgedReceipt::as_its_check(signed, &authority.current()?, context.now());
         Ok(Self {
             commit,
             title: commit.map_or_else(
@@ -203,34 +145,57 @@ pub struct ExportSet {
 }
 
 impl ExportSet {
-    pub fn gather(repo: &Repo, store: &Store, authority: &Authority, scope: Scope) -> Result<Self> {
-        let of_one_receipt = matches!(scope, Scope::Receipt(_));
-        let subjects = match scope {
-            Scope::Receipt(signed) => vec![Subject::of_receipt(repo, authority, *signed)?],
-            Scope::Commits(commits) => {
-                let judge = Judge::new(repo, store, authority);
-                commits
-                    .into_iter()
-                    .map(|commit| Subject::of_commit(repo, store, &judge, commit))
-                    .collect::<Result<_>>()?
+    /// `name` is a receipt, a revision or a range.
+    pub fn named(context: &Context, name: &str) -> Result<Self> {
+        if name.contains("..") {
+            let commits = context.repo.resolve_range(name)?;
+            if commits.is_empty() {
+                return Err(Error::usage(
+                    format!("the range `{name}` holds no commit"),
+                    "write it as OLDER..NEWER",
+                ));
             }
-        };
-        let summaries = || subjects.iter().map(|subject| &subject.summary);
-        let checks = summaries()
-            .flat_map(|summary| summary.checks.clone())
-            .collect();
-        let mut general: Vec<_> = summaries()
-            .flat_map(|summary| summary.general_reasons().to_vec())
-            .collect();
+            return Self::of_commits(context, &commits);
+        }
+        match find_named(context, name)? {
+            Named::Receipt(signed) => Self::of_receipt(context, *signed),
+            Named::Commit(commit) => Self::of_commits(context, &[commit]),
+        }
+    }
+
+    pub(super) fn of_receipt(context: &Context, signed: Signed) -> Result<Self> {
+        let subject = Subject::of_receipt(context, signed)?;
+        Ok(Self {
+            of_one_receipt: true,
+            ..Self::of_subjects(context, vec![subject])?
+        })
+    }
+
+    fn of_commits(context: &Context, commits: &[ObjectId]) -> Result<Self> {
+        let judge = Judge::new(context)?;
+        let subjects = commits
+            .iter()
+            .map(|commit| Subject::of_commit(context, &judge, *commit));
+        Self::of_subjects(context, subjects.collect::<Result<_>>()?)
+    }
+
+    fn of_subjects(context: &Context, subjects: Vec<Subject>) -> Result<Self> {
+        let mut checks = Vec::new();
+        let mut general = Vec::new();
+        for subject in &subjects {
+            checks.extend_from_slice(&subject.summary.checks);
+            general.extend_from_slice(subject.summary.general_reasons());
+        }
         general.dedup();
         let Summary {
             overall, policy, ..
-        } = Summary::of(authority.name.clone(), checks, &general);
+        } = Summary::of(context.authority()?.name.clone(), checks, &general);
+        context.warn_of_store_gaps();
         Ok(Self {
             overall,
             policy,
             subjects,
-            of_one_receipt,
+            of_one_receipt: false,
         })
     }
 

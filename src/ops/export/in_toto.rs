@@ -2,11 +2,11 @@
 
 use super::{ExportSet, Subject};
 use crate::model::error::{Error, ErrorCode, Result};
-use crate::model::receipt::Digest;
-use crate::model::receipt::TestOutcome;
+use crate::model::receipt::{Digest, TestOutcome};
 use crate::model::verdict::{CheckResult, Verdict};
+use crate::ops::context::Context;
 use crate::sys::git::Repo;
-use crate::trust::signing::{Key, KeyFile};
+use crate::trust::signing::Key;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
@@ -15,18 +15,18 @@ const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
 const PREDICATE_TYPE: &str = "https://in-toto.io/attestation/test-result/v0.1";
 
 /// One envelope a line, which is also in-toto's form for a bundle.
-pub fn in_toto(repo: &Repo, export_set: &ExportSet, key: &KeyFile) -> Result<String> {
+pub fn in_toto(context: &Context, export_set: &ExportSet) -> Result<String> {
     export_set.ensure_about_runs()?;
-    let statement = |subject| statement(repo, subject, &export_set.policy);
+    let statement = |subject| statement(&context.repo, subject, &export_set.policy);
     let statements = export_set
         .subjects
         .iter()
         .map(statement)
         .collect::<Result<Vec<_>>>()?;
-    let key = key.open()?;
+    let key = context.key()?;
     statements
         .iter()
-        .map(|statement| Ok(format!("{}\n", envelope(&statement.to_string(), &key)?)))
+        .map(|statement| Ok(format!("{}\n", envelope(&statement.to_string(), key)?)))
         .collect()
 }
 

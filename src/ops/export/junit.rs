@@ -1,10 +1,11 @@
 //! JUnit XML: a suite for each check. It is green only where the verdict is PROVEN.
 
-use super::{ExportSet, JudgedReceipt};
+use super::ExportSet;
 use crate::model::error::Result;
 use crate::model::receipt::TestOutcome;
 use crate::model::text::markup;
 use crate::model::verdict::{CheckResult, Reason, Verdict};
+use crate::ops::check::JudgedReceipt;
 use crate::sys::git::Repo;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +60,7 @@ pub fn junit(repo: &Repo, export_set: &ExportSet) -> Result<String> {
     Ok(document(&suites))
 }
 
-pub(super) fn of_exhibit(repo: &Repo, judged: &JudgedReceipt) -> String {
+pub(super) fn of_receipt(repo: &Repo, judged: &JudgedReceipt) -> String {
     document(&[Suite::of(repo, &judged.as_check(None), Some(judged))])
 }
 

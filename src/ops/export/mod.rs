@@ -1,13 +1,15 @@
-//! Receipts for readers outside the repository, and back in again. See docs/exports.md.
+//! `export`: receipts for readers outside the repository. See docs/exports.md.
 
+mod file;
 pub mod folder;
 mod gather;
 mod in_toto;
 mod junit;
 mod surroundings;
 
-pub use folder::write_folder;
-pub use gather::{ExportSet, JudgedReceipt, Scope, Subject};
+pub use file::write_file;
+pub use folder::export_folder;
+pub use gather::{ExportSet, Subject};
 pub use in_toto::in_toto;
 pub use junit::junit;
 pub use surroundings::Surroundings;

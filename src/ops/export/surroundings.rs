@@ -3,13 +3,11 @@
 use super::ExportSet;
 use crate::model::error::Result;
 use crate::model::receipt::{Digest, Timestamp};
+use crate::ops::context::Context;
 use crate::ops::ledger::{Activity, By, Query, activity};
 use crate::ops::record::last_lines;
 use crate::ops::status::{Question, Status, status};
 use crate::storage::evidence::{Evidence, LOG};
-use crate::storage::receipts::Store;
-use crate::sys::git::Repo;
-use crate::worktree::Target;
 use std::collections::HashMap;
 
 const LOG_LINES: usize = 200;
@@ -27,18 +25,21 @@ pub struct Surroundings {
 impl Surroundings {
     pub const DAYS: i64 = 30;
 
-    pub fn gather(repo: &Repo, store: &Store, export_set: &ExportSet) -> Result<Self> {
-        let (now, evidence) = (Timestamp::now(), Evidence::of(repo));
+    pub fn gather(context: &Context, export_set: &ExportSet) -> Result<Self> {
+        let now = context.now();
+        let evidence = Evidence::of(&context.repo);
         let newest = export_set
             .subjects
             .first()
             .and_then(|subject| subject.commit);
         let status = newest.map(|commit| {
+            let revision = Some(commit.to_string());
             status(
-                repo,
-                store,
-                &Target::of_commit(repo, commit)?,
-                &Question::default(),
+                context,
+                &Question {
+                    revision,
+                    ..Question::default()
+                },
             )
         });
         let logs = export_set.receipts().filter_map(|judged| {
@@ -52,7 +53,7 @@ impl Surroundings {
             now.0.replace_time(time::Time::MIDNIGHT) - time::Duration::days(Self::DAYS - 1),
         );
         let activity = activity(
-            repo,
+            context,
             &Query {
                 by: vec![By::Day],
                 since: Some(since),

@@ -3,18 +3,20 @@
 //! The job ran the code under test, so everything in its receipts is that code's word. What it must not
 //! choose is what the signature is about: the kind, the tree and the definition come from the signing side.
 
+use super::Intake;
+use super::store::{Imported, is_known};
 use super::unpack::ExportedReceipt;
-use super::{Imported, Intake, is_known};
 use crate::model::error::{Error, ErrorCode, Result};
-use crate::model::receipt::{Digest, Kind, Receipt, Signed, Timestamp};
+use crate::model::receipt::{Digest, Kind, Receipt, Signed};
 use crate::model::text::short;
 use crate::model::verdict::Standing;
+use crate::ops::context::Context;
 use crate::ops::record::{self, Recorder};
 use crate::storage::receipts::{Catalog, Store, Writer};
 use crate::sys::git::ObjectId;
 use crate::trust::Trust;
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// How far ahead of ours the job's clock may be.
 const MAX_SKEW: time::Duration = time::Duration::minutes(10);
@@ -26,18 +28,17 @@ pub struct Countersigner<'r> {
     trust: &'r Trust,
     commit: ObjectId,
     tree: String,
-    store: Store<'r>,
+    store: Arc<Store>,
     /// The receipts that the store had on that tree.
-    filed: Rc<[Signed]>,
+    filed: Arc<[Signed]>,
 }
 
 impl<'r> Countersigner<'r> {
     /// It signs for `commit` alone.
-    pub fn new(recorder: Recorder<'r>, trust: &'r Trust, commit: ObjectId) -> Result<Self> {
-        let (store, tree) = (
-            Store::open(recorder.repo)?,
-            recorder.repo.commit(commit)?.tree,
-        );
+    pub fn new(context: &'r Context, trust: &'r Trust, commit: ObjectId) -> Result<Self> {
+        let recorder = Recorder::new(context)?;
+        let store = context.store()?;
+        let tree = context.repo.commit(commit)?.tree;
         let filed = store.filed_under(tree)?;
         Ok(Self {
             recorder,
@@ -49,7 +50,7 @@ impl<'r> Countersigner<'r> {
         })
     }
 
-    /// Signs all that is new in `parcels`, or nothing.
+    /// Signs all that is new in `exports`, or nothing.
     pub fn countersign(&self, exports: &[ExportedReceipt]) -> Result<Vec<Imported>> {
         self.ensure_key_is_current()?;
         let (catalog, mut imported, mut pending) =
@@ -94,7 +95,7 @@ impl<'r> Countersigner<'r> {
     /// The job chooses the date that a key's validity is judged by, so a retired key must not sign at all.
     fn ensure_key_is_current(&self) -> Result<()> {
         let (key, policy) = (self.recorder.key.public(), &self.trust.policy);
-        match policy.standing(key, Some(Timestamp::now()), None) {
+        match policy.standing(key, Some(self.recorder.context.now()), None) {
             Standing::Refused(reason) if self.is_listed(key) => Err(Error::new(
                 ErrorCode::BadKey,
                 format!("this key cannot countersign now: {}", reason.detail),
@@ -191,7 +192,7 @@ impl<'r> Countersigner<'r> {
         }
         if receipt
             .finished_at
-            .is_none_or(|finished| finished.0 > Timestamp::now().0 + MAX_SKEW)
+            .is_none_or(|finished| finished.0 > self.recorder.context.now().0 + MAX_SKEW)
         {
             return Err("it is undated, or dated in the future".to_owned());
         }
@@ -203,7 +204,7 @@ impl<'r> Countersigner<'r> {
         exported: &ExportedReceipt,
         renamed: &HashMap<Digest, Digest>,
     ) -> Result<Signed> {
-        let Recorder { repo, key, sink } = self.recorder;
+        let Recorder { context, key } = self.recorder;
         let is_filed = |id: &Digest| self.filed.iter().any(|signed| signed.id() == *id);
         let in_store = |id: &Digest| renamed.get(id).copied().or(Some(*id).filter(is_filed));
         let original = &exported.signed.receipt;
@@ -217,12 +218,10 @@ impl<'r> Countersigner<'r> {
         if receipt.tree_with_leftovers().is_some() {
             receipt.workspace_after.clear();
         }
-        exported
-            .contents()?
-            .evidence
-            .iter()
-            .for_each(|bundle| record::keep_evidence(repo, bundle, sink));
-        let writer = Writer::lock(repo)?;
+        if let Some(bundle) = &exported.contents()?.evidence {
+            record::keep_evidence(context, bundle);
+        }
+        let writer = Writer::lock(&context.repo)?;
         receipt.ledger = Some(writer.begin(&receipt)?);
         writer.issue(receipt, key)
     }

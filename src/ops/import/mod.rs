@@ -1,104 +1,54 @@
-//! Stores exported receipts as they are. Whether they count is still for the policy to say.
+//! `import`: takes in the receipts of an exported folder, as they are or under our own key.
 
 mod countersign;
+mod store;
 mod unpack;
 
-pub use countersign::Countersigner;
-pub use unpack::unpack;
+pub use store::Intake;
 
-use crate::model::error::Result;
-use crate::model::receipt::Signed;
-use crate::ops::export::folder::{WORKTREE_DIFF, base_tree};
-use crate::ops::record;
-use crate::storage::evidence::Evidence;
-use crate::storage::receipts::{Catalog, Store, Writer};
-use crate::sys::git::Repo;
-use crate::sys::process::Sink;
-use crate::trust::signing::{self, Signature};
+use crate::model::error::{Error, ErrorCode, Result};
+use crate::ops::check::JudgedReceipt;
+use crate::ops::context::Context;
+use crate::worktree::Target;
+use countersign::Countersigner;
 use serde::Serialize;
-use unpack::ExportedReceipt;
+use std::path::Path;
+use store::Imported;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Intake {
-    Stored,
-    Countersigned,
-    /// The store had it already.
-    Known,
+#[derive(Serialize)]
+pub struct Listed {
+    pub outcome: Intake,
+    #[serde(flatten)]
+    pub judged: JudgedReceipt,
 }
 
-pub struct Imported {
-    /// What the store now holds: the receipt itself, or the one that countersigns it.
-    pub signed: Signed,
-    pub intake: Intake,
-}
-
-/// A copy with a forged signature must not keep the real one out.
-pub(super) fn is_known(catalog: &Catalog, signed: &Signed) -> Result<bool> {
-    Ok(catalog
-        .find(&signed.id().hex())?
-        .is_some_and(|known| signing::verify(&known) == Signature::Good))
-}
-
-pub fn import(repo: &Repo, exports: &[ExportedReceipt], sink: &dyn Sink) -> Result<Vec<Imported>> {
-    let store = Store::open(repo)?;
-    let catalog = Catalog::open(&store)?;
-    let take = |exported: &ExportedReceipt| {
-        let (signed, contents) = (exported.signed.clone(), exported.contents()?);
-        contents
-            .evidence
-            .iter()
-            .for_each(|bundle| record::keep_evidence(repo, bundle, sink));
-        if let Some(Err(cause)) = contents
-            .worktree_diff
-            .map(|patch| restore_snapshot(repo, &signed, &patch))
-        {
-            sink.warn(&format!(
-                "the files of receipt {} were not rebuilt: {cause}",
-                signed.id().short()
-            ));
+/// Given a revision to sign for, the runs and replays on it are repeated under our own key.
+/// Gives what the store now holds for the folder, newest first.
+pub fn import(context: &Context, folder: &Path, sign_for: Option<&str>) -> Result<Vec<Listed>> {
+    let authority = context.authority()?;
+    let exports = unpack::unpack(&context.directory.join(folder))?;
+    let (imported, ruling) = match sign_for {
+        None => {
+            let ruling = authority.current()?;
+            (store::store(context, &exports)?, ruling)
         }
-        if is_known(&catalog, &signed)? {
-            return Ok(Imported {
-                signed,
-                intake: Intake::Known,
-            });
+        Some(revision) => {
+            let commit = context.repo.resolve(revision)?;
+            let ruling = authority.over(&Target::of_commit(&context.repo, commit)?)?;
+            let trust = ruling.map_err(|reason| {
+                Error::new(
+                    ErrorCode::BadConfig,
+                    reason.detail,
+                    "name the revision that holds the policy with --policy",
+                )
+            })?;
+            let countersigner = Countersigner::new(context, &trust, commit)?;
+            (countersigner.countersign(&exports)?, Ok(trust))
         }
-        Writer::lock(repo)?.receive(&signed, None)?;
-        Ok(Imported {
-            signed,
-            intake: Intake::Stored,
-        })
     };
-    exports.iter().map(take).collect()
-}
-
-/// So that a run on uncommitted files can be replayed here.
-fn restore_snapshot(
-    repo: &Repo,
-    Signed { receipt, .. }: &Signed,
-    patch: &[u8],
-) -> Result<(), String> {
-    let tree = repo
-        .format()
-        .parse(&receipt.workspace_before)
-        .ok_or("it is from another kind of repository")?;
-    if patch.is_empty() || repo.has_whole_tree(tree) {
-        return Ok(());
-    }
-    let base =
-        base_tree(repo, receipt).ok_or("its commit is not here; fetch that, and import again")?;
-    let rebuilt = repo
-        .apply_to_snapshot(base, patch)
-        .map_err(|cause| cause.message)?;
-    Evidence::of(repo)
-        .account(patch.len() as u64)
-        .map_err(|cause| cause.message)?;
-    if rebuilt == Some(tree) {
-        Ok(())
-    } else {
-        Err(format!(
-            "{WORKTREE_DIFF} gives another tree than the one signed"
-        ))
-    }
+    let list = |Imported { signed, intake }| Listed {
+        outcome: intake,
+        judged: JudgedReceipt::new(signed, &ruling, context.now()),
+    };
+    Ok(imported.into_iter().rev().map(list).collect())
 }

@@ -1,12 +1,12 @@
 //! Finds the lessons in the store, and holds each against the files and tools as they are now.
 
-use super::{Tools, paths_in};
+use super::scope::{Tools, from_root};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::receipt::{Digest, Kind, Lesson, Scope, Signed, Timestamp};
 use crate::model::verdict::Standing;
+use crate::ops::context::Context;
 use crate::storage::receipts::{self, Inspection};
-use crate::sys::git::Repo;
-use crate::trust::{Authority, Ruling};
+use crate::trust::Ruling;
 use crate::worktree::Target;
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -38,15 +38,22 @@ pub struct Listed {
     pub rechecks: Vec<Digest>,
 }
 
+/// The lessons that bear on `path`, as the user typed it, or all.
+pub fn list(context: &Context, path: Option<&str>) -> Result<Vec<Listed>> {
+    let path = path.map(|path| from_root(context, path)).transpose()?;
+    Lessons::read(context)?.list(path.as_deref())
+}
+
 pub struct Lessons<'r> {
-    repo: &'r Repo,
+    context: &'r Context<'r>,
     /// Lessons and their rechecks, newest first.
     signed: Vec<(Signed, Lesson)>,
     ruling: Ruling,
 }
 
 impl<'r> Lessons<'r> {
-    pub fn read(repo: &'r Repo) -> Result<Self> {
+    pub fn read(context: &'r Context) -> Result<Self> {
+        let repo = &context.repo;
         let (inspection, marker) = (
             Inspection { repo },
             memchr::memmem::Finder::new(br#"\"lesson\""#),
@@ -65,9 +72,9 @@ impl<'r> Lessons<'r> {
                 found.extend(marker.find(&line).and_then(|_| Signed::decode(&line).ok()))
             })?;
         }
-        let ruling = Authority::resolve(repo, None)?.current()?;
+        let ruling = context.authority()?.current()?;
         let mut lessons = Self {
-            repo,
+            context,
             signed: Vec::new(),
             ruling,
         };
@@ -140,7 +147,8 @@ impl<'r> Lessons<'r> {
                 scope.paths.is_empty() || scope.paths.keys().any(|scoped| overlaps(scoped, path))
             })
         };
-        let target = Target::named(self.repo, self.repo.is_bare().then_some("HEAD"))?;
+        let repo = &self.context.repo;
+        let target = Target::named(repo, repo.is_bare().then_some("HEAD"))?;
         let mut tools = Tools::default();
         self.originals()
             .filter(|(_, lesson)| bears(lesson))
@@ -174,10 +182,7 @@ impl<'r> Lessons<'r> {
         if let Some(why) = self.distrust(signed) {
             return Ok(listed(State::Untrusted, vec![why], original));
         }
-        let now = Scope {
-            paths: paths_in(self.repo, target, lesson.scope.paths.keys())?,
-            tools: tools.versions(self.repo, lesson.scope.tools.keys())?,
-        };
+        let now = tools.measure(self.context, target, &lesson.scope)?;
         let versions = || rechecks.iter().copied().chain([original]);
         let alike = || versions().filter(|(_, version)| version.scope == now);
         // Clocks do not order rechecks: a failure stands until a pass says that it came later.

@@ -2,13 +2,10 @@
 
 use crate::model::error::Result;
 use crate::model::policy::{FILE_NAME, Policy};
-use crate::model::receipt::Digest;
 use crate::model::verdict::{Code, Summary, Verdict};
 use crate::ops::check::Judge;
-use crate::storage::receipts::{NotesRef, Store, Walk};
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::ObjectId;
 use crate::worktree::Target;
-use std::collections::BTreeSet;
 
 /// One line of a hook's input. An absent id means that the ref is being created or deleted.
 #[derive(Clone, Debug)]
@@ -35,11 +32,21 @@ impl Decision {
     pub fn refuses(&self) -> bool {
         self.protected && self.summary.overall.verdict != Verdict::Proven
     }
+
+    /// Whether a protected tip rests on the user's own key, which the policy does not list.
+    pub fn is_proven_only_here(&self) -> bool {
+        self.protected
+            && self
+                .summary
+                .checks
+                .iter()
+                .any(|check| check.trusted_only_here)
+    }
 }
 
 /// Judges the tip of every branch in the push.
 pub fn judge_push(judge: &Judge, updates: &[RefUpdate]) -> Result<Vec<Decision>> {
-    let authority = judge.authority;
+    let authority = &judge.authority;
     let decide = |(branch, tip): (&str, ObjectId)| {
         let (targets, default) = (
             [Target::of_commit(judge.repo, tip)?],
@@ -75,17 +82,4 @@ pub fn judge_push(judge: &Judge, updates: &[RefUpdate]) -> Result<Vec<Decision>>
         .filter_map(RefUpdate::branch_tip)
         .map(decide)
         .collect()
-}
-
-/// The receipts that a server would lose by accepting `updates`.
-pub fn removed_receipts(repo: &Repo, updates: &[RefUpdate]) -> Result<BTreeSet<Digest>> {
-    match updates
-        .iter()
-        .find(|update| update.name == NotesRef::Store.local())
-    {
-        Some(update) => {
-            Store::at(repo, update.old).missing_from(&Store::at(repo, update.new), Walk::Exhaustive)
-        }
-        None => Ok(BTreeSet::new()),
-    }
 }

@@ -2,6 +2,8 @@
 
 mod decision;
 mod pre_push;
+mod pre_receive;
 
-pub use decision::{Decision, RefUpdate, judge_push, removed_receipts};
-pub use pre_push::{concerns_us, judge_outgoing, send_along};
+pub use decision::{Decision, RefUpdate};
+pub use pre_push::pre_push;
+pub use pre_receive::{Reception, pre_receive};

@@ -1,21 +1,44 @@
 //! The client's side of a push: whether it is ours to judge, the verdicts, and sending the receipts along.
 
-use super::{Decision, RefUpdate, judge_push};
-use crate::model::error::Result;
+use super::decision::judge_push;
+use super::{Decision, RefUpdate};
+use crate::model::error::{OrLog, Result};
 use crate::model::policy::{FILE_NAME, Policy};
 use crate::ops::check::Judge;
+use crate::ops::context::Context;
 use crate::ops::sync::{Remote, Transfer};
-use crate::storage::receipts::Store;
-use crate::sys::git::Repo;
+use crate::sys::git::{ObjectId, Repo};
 use crate::sys::platform;
-use crate::sys::process::Sink;
-use crate::trust::{Authority, config};
+use crate::trust::config;
 
 /// The most commits of one push that get their notes filled in.
 const MAX_ANNOTATED: &str = "--max-count=1000";
 
+#[derive(Default)]
+pub struct Outgoing {
+    pub decisions: Vec<Decision>,
+    /// The receipts that went along. None do with a push that is refused.
+    pub transfers: Vec<Transfer>,
+}
+
+pub fn pre_push(context: &Context, remote: &str, updates: &[RefUpdate]) -> Result<Outgoing> {
+    if !concerns_us(&context.repo, updates) {
+        return Ok(Outgoing::default());
+    }
+    let decisions = judge_outgoing(context, updates)?;
+    let transfers = if decisions.iter().any(Decision::refuses) {
+        Vec::new()
+    } else {
+        send_along(context, remote, updates)
+    };
+    Ok(Outgoing {
+        decisions,
+        transfers,
+    })
+}
+
 /// Not a dry run, and not a push of tags or deletions alone.
-pub fn concerns_us(repo: &Repo, updates: &[RefUpdate]) -> bool {
+fn concerns_us(repo: &Repo, updates: &[RefUpdate]) -> bool {
     // A shared hooks folder also serves repositories that have nothing to do with receipts.
     let uses_receipts = repo.setting("receipt.remote").is_some()
         || repo.root().is_ok_and(|root| root.join(FILE_NAME).exists());
@@ -24,61 +47,77 @@ pub fn concerns_us(repo: &Repo, updates: &[RefUpdate]) -> bool {
         && !is_dry_run()
 }
 
-pub fn judge_outgoing(
-    repo: &Repo,
-    updates: &[RefUpdate],
-    sink: &dyn Sink,
-) -> Result<Vec<Decision>> {
+fn judge_outgoing(context: &Context, updates: &[RefUpdate]) -> Result<Vec<Decision>> {
     if updates.is_empty() {
         return Ok(Vec::new());
     }
-    let default_branch =
-        |remote: &String| config::default_branch(repo, remote).map(|(branch, _)| branch);
-    let remote = config::default_remote(repo);
-    let has_branches = |remote: &&String| {
-        repo.refs_under(&format!("refs/remotes/{remote}/"))
-            .is_ok_and(|refs| !refs.is_empty())
-    };
-    if let Some(remote) = remote
-        .as_ref()
-        .filter(|remote| default_branch(remote).is_none())
-        .filter(has_branches)
-    {
-        let _ = Remote::new(repo, remote).learn_default_branch();
-    }
-    let store = Store::open(repo)?;
-    let decisions = Authority::resolve(repo, None)
-        .and_then(|authority| judge_push(&Judge::new(repo, &store, &authority), updates));
+    let default = find_default_branch(context);
+    let store = context.store()?;
+    let decisions = context
+        .authority()
+        .and_then(|authority| judge_push(&Judge::by(context, store, authority), updates));
+
     // Someone else's mistake in the policy must not stop work on other branches.
-    let default = remote.as_ref().and_then(default_branch);
-    let is_at_stake = updates
-        .iter()
-        .filter_map(RefUpdate::branch_tip)
-        .any(|(branch, _)| Policy::default().protects(branch, default.as_deref()));
-    decisions.or_else(|cause| {
-        if is_at_stake {
-            return Err(cause);
+    let mut tips = updates.iter().filter_map(RefUpdate::branch_tip);
+    let is_at_stake =
+        tips.any(|(branch, _)| Policy::default().protects(branch, default.as_deref()));
+    match decisions {
+        Err(cause) if !is_at_stake => {
+            context
+                .sink
+                .warn(&format!("this push was not checked: {cause}"));
+            Ok(Vec::new())
         }
-        sink.warn(&format!("this push was not checked: {cause}"));
-        Ok(Vec::new())
-    })
+        decisions => decisions,
+    }
+}
+
+/// Asks the remote, if this clone has fetched from it and still does not know.
+fn find_default_branch(context: &Context) -> Option<String> {
+    let repo = &context.repo;
+    let remote = config::default_remote(repo)?;
+    let known = || config::default_branch(repo, &remote).map(|(branch, _)| branch);
+    if known().is_none()
+        && repo
+            .refs_under(&format!("refs/remotes/{remote}/"))
+            .is_ok_and(|refs| !refs.is_empty())
+    {
+        Remote::new(context, &remote)
+            .learn_default_branch()
+            .or_log("learn the default branch");
+    }
+    known()
 }
 
 /// Trouble here never stops the push of the code.
-pub fn send_along(
-    repo: &Repo,
-    remote: &str,
-    updates: &[RefUpdate],
-    sink: &dyn Sink,
-) -> Vec<Transfer> {
-    // A push that names the receipt refs itself, as --mirror does, would be overtaken by ours.
-    if !config::receipt_remotes(repo)
+fn send_along(context: &Context, remote: &str, updates: &[RefUpdate]) -> Vec<Transfer> {
+    let repo = &context.repo;
+    let shares_receipts = config::receipt_remotes(repo)
         .iter()
-        .any(|name| name == remote)
-        || updates
-            .iter()
-            .any(|update| update.name.starts_with("refs/receipts/"))
-    {
+        .any(|name| name == remote);
+    // A push that names the receipt refs itself, as --mirror does, would be overtaken by ours.
+    let pushes_them_itself = updates
+        .iter()
+        .any(|update| update.name.starts_with("refs/receipts/"));
+    if !shares_receipts || pushes_them_itself {
+        return Vec::new();
+    }
+
+    let commits = outgoing_commits(repo, remote, updates);
+    let mut transfers = Vec::new();
+    for destination in Remote::new(context, remote).destinations() {
+        match destination.push_if_due(&commits) {
+            Ok(transfer) => transfers.push(transfer),
+            Err(cause) => context.sink.warn(&format!(
+                "{cause}; the receipts are kept, and `git receipt push` tries again"
+            )),
+        }
+    }
+    transfers
+}
+
+fn outgoing_commits(repo: &Repo, remote: &str, updates: &[RefUpdate]) -> Vec<ObjectId> {
+    if updates.is_empty() {
         return Vec::new();
     }
     let mut range: Vec<String> = updates
@@ -91,25 +130,9 @@ pub fn send_along(
         "--not".to_owned(),
         format!("--remotes={remote}"),
     ]);
-    let commits = if updates.is_empty() {
-        Vec::new()
-    } else {
-        repo.list_commits(&range).unwrap_or_default()
-    };
-    let send = |destination: &Remote| {
-        let sent = destination.push_if_due(&commits);
-        sent.inspect_err(|cause| {
-            sink.warn(&format!(
-                "{cause}; the receipts are kept, and `git receipt push` tries again"
-            ))
-        })
-        .ok()
-    };
-    Remote::new(repo, remote)
-        .destinations()
-        .iter()
-        .filter_map(send)
-        .collect()
+    repo.list_commits(&range)
+        .or_log("list the commits of the push")
+        .unwrap_or_default()
 }
 
 /// Git tells pre-push nothing of `--dry-run`: it shows only in the arguments of the `git push` above us.

@@ -5,10 +5,12 @@ use super::environment;
 use super::execute::{Execution, Site, names};
 use crate::ecosystem::foreign;
 use crate::model::error::Result;
-use crate::model::receipt::{Job, Receipt, Timestamp, command_line};
+use crate::model::receipt::{Job, Receipt, command_line};
+use crate::ops::context::Context;
 use crate::storage::evidence::{self, Bundle};
+use crate::sys::clock;
 use crate::sys::git::Repo;
-use crate::sys::process::{Ending, Sink, Variables, supervise};
+use crate::sys::process::{Ending, Variables, supervise};
 use crate::worktree::Fingerprint;
 use crate::worktree::checkout::Checkout;
 use std::ffi::OsString;
@@ -35,11 +37,11 @@ impl Isolation {
 
 /// `draft` has what the caller knows already; the tree and the machine are filled in here.
 pub fn execute_clean(
+    context: &Context,
     checkout: &Checkout,
     job: &Job,
     draft: Receipt,
     isolation: &Isolation,
-    sink: &dyn Sink,
 ) -> Result<Execution> {
     let root = checkout.repo.root()?;
     let repo = &Repo::open(root)?.wrapped_in(&isolation.wrapper);
@@ -54,7 +56,7 @@ pub fn execute_clean(
         checkout.scratch_dir(),
     ));
     variables.extend(isolation.extra_variables.clone());
-    let mut site = Site::new(repo, job, variables, sink)?;
+    let mut site = Site::new(context, repo, job, variables)?;
     (site.launch.wrapper, site.launch.end_stragglers) = (isolation.wrapper.clone(), true);
     (site.scratch, site.original) = (
         checkout.scratch_dir().to_owned(),
@@ -80,7 +82,7 @@ pub fn execute_clean(
                 .chain(wrong.iter().map(|change| &change.path)),
         ),
         environment: environment::this_machine(),
-        started_at: Some(Timestamp::now()),
+        started_at: Some(clock::now()),
         ..draft
     };
 
@@ -116,7 +118,9 @@ pub fn execute_clean(
     edited_by_setup.retain(|change| change.before.is_some());
     receipt.workspace_changed = !edited_by_setup.is_empty();
 
-    sink.progress(&site.mask(&job.definition.command_line()));
+    context
+        .sink
+        .progress(&site.mask(&job.definition.command_line()));
     let mut execution = site.execute(job, receipt, &before, capture)?;
     let receipt = &mut execution.receipt;
     // What `setup` added is no part of the tree, so neither is a later change to it.

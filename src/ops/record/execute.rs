@@ -8,11 +8,13 @@ use crate::ecosystem::reports::ReportFiles;
 use crate::ecosystem::{bytecode, filters, foreign};
 use crate::model::error::Result;
 use crate::model::receipt::{
-    Definition, Digest, Expectation, Job, Observation, Receipt, Tests, Timestamp, output_pattern,
+    Definition, Digest, Expectation, Job, Observation, Receipt, Tests, output_pattern,
 };
 use crate::model::redact::Redactor;
 use crate::model::text;
+use crate::ops::context::Context;
 use crate::storage::evidence::{self, Bundle};
+use crate::sys::clock;
 use crate::sys::git::{BString, Change, Repo};
 use crate::sys::process::{Ending, Launch, Sink, Variables, supervise};
 use crate::trust::signing;
@@ -49,12 +51,14 @@ pub fn names(paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<String> {
 }
 
 impl<'a> Site<'a> {
+    /// `repo` is the one of `context`, or a fresh checkout of it.
     pub fn new(
+        context: &'a Context,
         repo: &'a Repo,
         job: &Job,
         mut variables: Variables,
-        sink: &'a dyn Sink,
     ) -> Result<Self> {
+        let sink = context.sink;
         let directory: PathBuf = repo
             .root()?
             .join(&job.definition.directory)
@@ -68,9 +72,7 @@ impl<'a> Site<'a> {
         variables.extend(set_by_check.map(|(name, value)| (name.into(), value.into())));
         let redactor = Redactor::new(std::env::vars_os().chain(variables.clone()));
         variables.retain(|name, _| {
-            !crate::sys::git::is_repository_variable(name)
-                && name != signing::KEY_VARIABLE
-                && name != signing::PASSPHRASE_VARIABLE
+            !crate::sys::git::is_repository_variable(name) && !signing::is_key_variable(name)
         });
         variables.insert("PWD".into(), directory.clone().into());
         variables.insert(
@@ -82,12 +84,10 @@ impl<'a> Site<'a> {
         );
         let timeout = job.timeout_ms.map(Duration::from_millis);
         let launch = Launch {
-            directory,
-            variables,
             streams: sink.streams(),
             inherit_stdin: job.inherit_stdin,
             timeout,
-            ..Launch::default()
+            ..Launch::new(directory, variables, &context.cancellation)
         };
         let outside = |folder: &PathBuf| repo.root().is_ok_and(|root| !folder.starts_with(root));
         let scratch = std::env::temp_dir()
@@ -174,7 +174,7 @@ impl<'a> Site<'a> {
         }
 
         let clock = Instant::now();
-        receipt.started_at.get_or_insert_with(Timestamp::now);
+        receipt.started_at.get_or_insert_with(clock::now);
         let ending = supervise(&definition.command, &launch, &mut |stream, chunk| {
             capture.command(stream, chunk)
         });
@@ -239,7 +239,7 @@ impl<'a> Site<'a> {
         for path in receipt.touched.iter_mut().chain(&mut receipt.untracked) {
             *path = self.mask(path);
         }
-        receipt.finished_at = Some(Timestamp::now());
+        receipt.finished_at = Some(clock::now());
         receipt.output_digest = Some(Digest::of(&captured.log));
         (receipt.output_bytes, receipt.output_cut) = (captured.log.len() as u64, captured.cut);
         bundle.parts.insert(evidence::LOG.to_owned(), captured.log);

@@ -7,12 +7,10 @@ use crate::model::receipt::{Kind, Signed};
 use crate::model::text::short;
 use crate::model::verdict::{CheckResult, Code, Overall, Situation, Standing, cure};
 use crate::ops::check::Judge;
-use crate::storage::receipts::Store;
 use crate::trust::Ruling;
 use crate::worktree::Target;
 
 pub struct Checked<'a> {
-    pub store: &'a Store<'a>,
     pub judge: &'a Judge<'a>,
     pub ruling: &'a Ruling,
     pub target: &'a Target,
@@ -66,10 +64,7 @@ impl Checked<'_> {
     }
 
     fn situation(&self) -> Situation {
-        let named = self
-            .target
-            .commit
-            .filter(|_| self.target.fingerprint.is_none());
+        let named = self.target.named_commit();
         Situation {
             revision: named.map(|commit| short(&commit.to_string()).to_owned()),
             ..Situation::default()
@@ -83,7 +78,7 @@ impl Checked<'_> {
             Err(reason) => return Ok(Rung::missed(NAME, reason.clone())),
         };
         let (filed, tree) = (
-            self.store.filed_under(self.target.tree)?,
+            self.judge.store.filed_under(self.target.tree)?,
             self.target.tree.to_string(),
         );
         // A waiver excuses one gap, and does not accept the work.

@@ -2,9 +2,10 @@
 
 use super::Remote;
 use crate::model::error::{OrLog, Result};
-use crate::model::receipt::{Digest, Receipt, Snapshot};
+use crate::model::receipt::{Digest, Receipt, Signed, Snapshot};
 use crate::storage::evidence::{Bundle, Evidence, MAX_PART_BYTES};
 use crate::sys::git::{Item, ObjectId, Place, Repo};
+use crate::trust::config;
 use std::collections::BTreeMap;
 
 const PREFIX: &str = "refs/receipt-evidence/";
@@ -55,10 +56,11 @@ impl Remote<'_> {
 }
 
 /// Shares the evidence of `receipts` that is here and not there yet. Gives how many that was.
-pub fn push_evidence(remote: &Remote, receipts: &[Receipt]) -> Result<usize> {
+pub fn push_evidence(remote: &Remote, receipts: &[Signed]) -> Result<usize> {
     let (repo, shared) = (remote.repo, remote.shared_evidence()?);
     let mut refspecs = BTreeMap::new();
-    for receipt in receipts {
+    for signed in receipts {
+        let receipt = &signed.receipt;
         let name = receipt
             .evidence
             .map(ref_name)
@@ -126,9 +128,7 @@ pub fn fetch_evidence(repo: &Repo, receipt: &Receipt) -> Option<Bundle> {
         }
         Some(bundle).filter(|bundle| bundle.digest() == digest)
     };
-    let mut remotes = crate::trust::config::receipt_remotes(repo);
-    remotes.extend(crate::trust::config::default_remote(repo).filter(|_| remotes.is_empty()));
-    let bundle = remotes.iter().find_map(from)?;
+    let bundle = config::sharing_remotes(repo).iter().find_map(from)?;
     Evidence::of(repo)
         .put(&bundle)
         .or_log("keep fetched evidence");
@@ -147,4 +147,11 @@ pub fn purge_remote_evidence(remote: &Remote, digests: Option<&[Digest]>) -> Res
         .map(|name| format!(":{name}"))
         .collect();
     remote.push_all(&deletions, "remove evidence from")
+}
+
+/// A receipt's evidence from this clone, or else from a remote that it was shared with.
+pub fn find_evidence(repo: &Repo, receipt: &Receipt) -> Option<Bundle> {
+    Evidence::of(repo)
+        .bundle(receipt)
+        .or_else(|| fetch_evidence(repo, receipt))
 }

@@ -74,7 +74,7 @@ impl Link {
     pub fn new(
         mut input: impl Read + Send + 'static,
         output: impl Write + Send + 'static,
-        on_loss: fn(),
+        on_loss: impl Fn() + Send + 'static,
     ) -> Self {
         let (queue, frames) = sync_channel(8);
         std::thread::spawn(move || {

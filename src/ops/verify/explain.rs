@@ -3,12 +3,13 @@
 use super::plan::Replay;
 use crate::ecosystem::isolation::{dropped_variables, relocate};
 use crate::model::error::{During, Error, Result};
-use crate::model::receipt::{Signed, Timestamp};
+use crate::model::receipt::Signed;
 use crate::model::text;
-use crate::model::verdict::{ReplayOutcome, compare};
+use crate::model::verdict::{Diagnosis, ReplayOutcome, ReplayResult, compare, judge_run};
+use crate::ops::context::Context;
 use crate::ops::record::{self, Isolation};
 use crate::sys::git::{BString, ByteSlice, Repo};
-use crate::sys::process::{Silent, Sink, Variables, interrupt};
+use crate::sys::process::{Silent, Variables};
 use crate::sys::{files, platform};
 use crate::worktree::checkout::Checkout;
 use std::cell::Cell;
@@ -36,27 +37,44 @@ impl Suspect {
     }
 }
 
-struct Lab<'a> {
+struct Experiments<'a> {
+    context: &'a Context<'a>,
     repo: &'a Repo,
     replay: &'a Replay,
     variables: Variables,
-    sink: &'a dyn Sink,
+
     trials: Cell<usize>,
 }
 
-pub fn explain(repo: &Repo, replay: &Replay, sink: &dyn Sink) -> String {
-    let lab = Lab {
-        repo,
+/// Explains the replays that diverged from an original that passed.
+pub fn add_explanation(context: &Context, replay: &Replay, results: &mut [ReplayResult]) {
+    let diverged = results
+        .iter_mut()
+        .filter(|result| result.outcome == ReplayOutcome::Diverged);
+    let diagnoses: Vec<&mut Diagnosis> = diverged
+        .filter_map(|result| result.diagnosis.as_mut())
+        .collect();
+    if diagnoses.is_empty()
+        || !judge_run(&replay.original, &replay.rules, context.now()).supported()
+    {
+        return;
+    }
+    let experiments = Experiments {
+        context,
+        repo: &context.repo,
         replay,
         variables: dropped_variables(&replay.job.definition.env),
-        sink,
         trials: Cell::new(0),
     };
-    lab.investigate()
-        .unwrap_or_else(|cause| format!("the experiments stopped: {cause}"))
+    let explanation = experiments
+        .investigate()
+        .unwrap_or_else(|cause| format!("the experiments stopped: {cause}"));
+    for diagnosis in diagnoses {
+        diagnosis.explanation = Some(explanation.clone());
+    }
 }
 
-impl Lab<'_> {
+impl Experiments<'_> {
     fn investigate(&self) -> Result<String> {
         let flaky = "the test is flaky: the same clean checkout gave both results here";
         let bare = self.matches_out_of(REPEATS, &[])?;
@@ -191,13 +209,14 @@ impl Lab<'_> {
     /// Whether a clean checkout that is also `given` these matches the original.
     fn matches(&self, given: &[Suspect]) -> Result<bool> {
         self.trials.set(self.trials.get() + 1);
-        if interrupt::requested() || self.trials.get() > MAX_TRIALS {
-            let why = if interrupt::requested() {
-                "interrupted".to_owned()
-            } else {
-                format!("{MAX_TRIALS} runs found no small cause")
-            };
-            return Err(Error::usage(why, ""));
+        if self.context.cancellation.is_requested() {
+            return Err(Error::usage("interrupted", ""));
+        }
+        if self.trials.get() > MAX_TRIALS {
+            return Err(Error::usage(
+                format!("{MAX_TRIALS} runs found no small cause"),
+                "",
+            ));
         }
         let names: Vec<String> = given.iter().map(Suspect::name).collect();
         let with = if given.is_empty() {
@@ -205,7 +224,8 @@ impl Lab<'_> {
         } else {
             text::list(&names)
         };
-        self.sink
+        self.context
+            .sink
             .progress(&format!("experiment {}: with {with}", self.trials.get()));
 
         let Replay {
@@ -238,15 +258,15 @@ impl Lab<'_> {
             }
         }
         let mut execution = record::execute_clean(
+            &self.context.with_sink(&Silent),
             &checkout,
             job,
             job.draft(str::to_owned),
             &isolation,
-            &Silent,
         )?;
         record::seal_evidence(&mut execution.receipt, &mut execution.bundle);
         let trial = Signed::seal(execution.receipt, "", |_| Ok(String::new()))?;
-        Ok(compare(original, &trial, rules, Timestamp::now()).outcome == ReplayOutcome::Match)
+        Ok(compare(original, &trial, rules, self.context.now()).outcome == ReplayOutcome::Match)
     }
 }
 

@@ -6,9 +6,10 @@ use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::protocol::{self, Frame, Hello, Message, Request};
 use crate::model::receipt::{Digest, Kind, Signed};
 use crate::model::verdict::{Code, Reason};
+use crate::ops::context::Context;
 use crate::storage::evidence::{Bundle, MAX_PART_BYTES};
 use crate::sys::git::{ObjectId, Repo};
-use crate::sys::process::{Sink, Ssh, interrupt};
+use crate::sys::process::{Cancellation, Sink, Ssh};
 use crate::trust::signing::{self, Signature};
 use crate::worktree::checkout::Contents;
 use std::collections::BTreeMap;
@@ -23,6 +24,7 @@ pub struct Host {
     name: String,
     ssh: Ssh,
     link: Link,
+    cancellation: Cancellation,
     pub hello: Hello,
 }
 
@@ -52,15 +54,21 @@ fn serve_command(repo: &Repo, host: &str) -> String {
 }
 
 impl Host {
-    pub fn connect(repo: &Repo, name: &str) -> Result<Self, Reason> {
-        let connection = Ssh::connect(&ssh_command(repo), name, &serve_command(repo, name));
+    pub fn connect(context: &Context, name: &str) -> Result<Self, Reason> {
+        let repo = &context.repo;
+        let cancellation = context.cancellation.clone();
+        let connection = Ssh::connect(
+            &ssh_command(repo),
+            name,
+            &serve_command(repo, name),
+            &cancellation,
+        );
         let (ssh, output, mut input) = connection.map_err(|cause| {
             Code::HostUnreachable.because(format!("could not start ssh: {cause}"))
         })?;
         if protocol::skip_to_banner(&mut input).is_err() {
             drop((output, input));
-            return Err(match ssh.close() {
-                _ if interrupt::requested() => interrupted(),
+            return Err(match ssh.close() { _ if cancellation.is_requested() => interrupted(),
                 (Some(126 | 127), said) if !said.contains("ssh: not found") => Code::CommandNotFound.because(format!(
                     "git-receipt was not found on {name}; install it there, or say where it is with `git config receipt.{name}.path PATH`"
                 )),
@@ -72,6 +80,7 @@ impl Host {
             name: name.to_owned(),
             ssh,
             link: Link::new(input, output, || ()),
+            cancellation,
             hello: Hello::default(),
         };
         let _ = host.link.sender.send(&Message::Hello(Hello::ours()));
@@ -92,8 +101,9 @@ impl Host {
     /// Closes the connection, and says what `cause` means for the verdict.
     pub fn fail(self, mut cause: Error) -> Reason {
         let name = self.name.clone();
+        let cancellation = self.cancellation.clone();
         // A write fails as soon as the host has gone; what it said first explains more.
-        while cause.code == ErrorCode::SyncFailed && !interrupt::requested() {
+        while cause.code == ErrorCode::SyncFailed && !cancellation.is_requested() {
             match self.link.frame() {
                 Ok(_) => {}
                 Err(last) => {
@@ -104,7 +114,7 @@ impl Host {
         }
         let said = crate::model::text::clip(&self.close(), 400);
         match cause.code {
-            _ if interrupt::requested() => interrupted(),
+            _ if cancellation.is_requested() => interrupted(),
             ErrorCode::SyncFailed => {
                 Code::HostUnreachable.because(format!("{name}: {}. {said}", cause.message).trim())
             }

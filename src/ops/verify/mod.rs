@@ -1,6 +1,8 @@
-//! Runs a receipt's command again in a clean checkout, here or on other hosts, and compares.
+//! `verify`: runs a receipt's command again in a clean checkout, here or on other hosts, and
+//! compares. `serve` is the other host's side of that.
 
 mod cache;
+mod conclude;
 mod connection;
 mod diagnose;
 mod explain;
@@ -11,64 +13,163 @@ mod serve;
 mod venue;
 
 pub use host::Host;
-pub use plan::{Planned, Planner, Shard};
+pub use plan::Shard;
 pub use serve::serve;
-pub use venue::{LOCAL, Venue};
 
-use crate::model::error::Result;
-use crate::model::receipt::{Signed, Timestamp};
-use crate::model::text;
-use crate::model::verdict::{
-    CheckResult, Code, Judgement, Overall, ReplayOutcome, ReplayResult, Situation, cure, judge_run,
-};
-use crate::sys::git::Repo;
-use crate::sys::process::{Sink, interrupt};
-use crate::trust::Trust;
-use plan::Replay;
-use venue::Replayer;
+use crate::model::error::{Error, Result};
+use crate::model::verdict::{ReplayResult, Summary};
+use crate::ops::context::Context;
+use crate::ops::lookup::{Named, find_named};
+use crate::ops::report::Report;
+use crate::worktree::Target;
+use plan::{Plan, Planned, Planner};
+use std::time::Duration;
+use venue::{Replayer, Venue};
 
-#[derive(Clone, Copy)]
-pub struct Options {
-    pub keep: bool,
+pub struct Request {
+    pub subject: Subject,
+    /// None means the required ones that may be replayed.
+    pub checks: Vec<String>,
+    /// None means git config `receipt.host`, or else this machine.
+    pub hosts: Vec<String>,
+    /// Replay on this machine.
+    pub local: bool,
+    /// Find the cause of a divergence by experiment.
     pub explain: bool,
+    /// Leave the checkouts in place.
+    pub keep: bool,
+    /// In place of the check's own.
+    pub timeout: Option<Duration>,
+    pub allow_untrusted: bool,
 }
 
-/// Replays everything in every venue, the venues side by side. `trust` only serves to say what counts as a replica.
-pub fn verify(
-    repo: &Repo,
-    planned: &[Planned],
-    venues: &[(Venue, &dyn Sink)],
-    trust: Option<&Trust>,
-    options: Options,
-) -> Result<Vec<CheckResult>> {
-    interrupt::catch();
-    let replays: Vec<&Replay> = planned
-        .iter()
-        .filter_map(|planned| planned.replay.as_ref().ok())
-        .collect();
-    let in_venue = |(venue, sink): &(Venue, &dyn Sink)| {
-        // A repository handle belongs to one thread.
-        let repo = &Repo::discover()?;
-        let mut replayer = Replayer {
-            repo,
-            venue,
-            sink: *sink,
-            keep: options.keep,
-            connection: None,
-        };
-        let results: Result<Vec<ReplayResult>> = replays
-            .iter()
-            .map(|replay| replayer.replay(replay))
-            .collect();
-        replayer.close();
-        sink.progress("done");
-        results.map(Vec::into_iter)
+/// What to replay.
+pub enum Subject {
+    WorkingTree,
+    /// A commit or a receipt.
+    Named(String),
+    /// Whatever on the fetched branches still lacks a replica.
+    Pending(Shard),
+}
+
+pub enum Verified {
+    Replayed {
+        report: Report,
+        /// Where, in the order of each check's replays.
+        places: Vec<String>,
+    },
+    /// Nothing ran, so there is no verdict.
+    NothingPending { policy: String },
+}
+
+pub fn verify(context: &Context, request: &Request) -> Result<Verified> {
+    let venues = choose_venues(context, request)?;
+    let planner = Planner::new(context, request.allow_untrusted)?;
+    context.warn_of_store_gaps();
+    let (target, plan) = make_plan(&planner, request)?;
+    let (mut planned, general) = match plan {
+        Ok(planned) => (planned, Vec::new()),
+        Err(reason) => (Vec::new(), vec![reason]),
     };
-    let mut replayers = std::thread::scope(|scope| {
-        let threads: Vec<_> = venues
-            .iter()
-            .map(|venue| scope.spawn(|| in_venue(venue)))
-            .collect();
+    if let Some(timeout) = request.timeout {
+        for replay in planned.iter_mut().flat_map(|planned| &mut planned.replay) {
+            replay.job.timeout_ms = Some(timeout.as_millis() as u64);
+        }
+    }
+    let authority = &planner.authority;
+    let ruling = match &target {
+        Some(target) => authority.over(target)?,
+        None => authority.current()?,
+    };
+    let policy = authority.name.clone();
+    if matches!(request.subject, Subject::Pending(_)) && planned.is_empty() && general.is_empty() {
+        return Ok(Verified::NothingPending { policy });
+    }
+
+    context.cancellation.catch_signals();
+    let replayed = replay_everywhere(context, &planned, &venues, request)?;
+    let mut results = Vec::new();
+    for (planned, mut replays) in planned.iter().zip(replayed) {
+        if request.explain
+            && let Ok(replay) = &planned.replay
+        {
+            explain::add_explanation(context, replay, &mut replays);
+        }
+        results.push(conclude::conclude(&context.repo, planned, replays, &ruling));
+    }
+    let summary = Summary::of(policy, results, &general);
+    Ok(Verified::Replayed {
+        report: Report::new(&context.repo, summary, target.as_slice()),
+        places: venues.iter().map(|venue| venue.name().to_owned()).collect(),
+    })
+}
+
+fn choose_venues(context: &Context, request: &Request) -> Result<Vec<Venue>> {
+    let mut hosts = request.hosts.clone();
+    if hosts.is_empty() && !request.local && !matches!(request.subject, Subject::Pending(_)) {
+        hosts = context.repo.settings("receipt.host");
+    }
+    hosts.dedup();
+
+    let mut venues = Vec::new();
+    if request.local || hosts.is_empty() {
+        // A key that cannot sign must be known before any work is done.
+        context.key()?;
+        venues.push(Venue::Local);
+    }
+    venues.extend(hosts.into_iter().map(Venue::Host));
+    Ok(venues)
+}
+
+/// Also gives the files that are verified, where the request is about one tree.
+fn make_plan(planner: &Planner, request: &Request) -> Result<(Option<Target>, Plan)> {
+    let context = planner.context;
+    let target = match &request.subject {
+        Subject::Pending(shard) => {
+            return Ok((
+                None,
+                planner.pending(&request.checks, context.key()?.public(), *shard)?,
+            ));
+        }
+        Subject::WorkingTree => Target::working(&context.repo)?,
+        Subject::Named(name) => match find_named(context, name)? {
+            Named::Commit(commit) => Target::of_commit(&context.repo, commit)?,
+            Named::Receipt(_) if !request.checks.is_empty() => {
+                return Err(Error::usage(
+                    "--check goes with a revision, and this is a receipt",
+                    "leave one of them out",
+                ));
+            }
+            Named::Receipt(signed) => return Ok((None, Ok(vec![planner.receipt(&signed)?]))),
+        },
+    };
+    let plan = planner.checks(&target, &request.checks)?;
+    Ok((Some(target), plan))
+}
+
+/// For each of `planned`, its replay in every venue. The venues work side by side.
+fn replay_everywhere(
+    context: &Context,
+    planned: &[Planned],
+    venues: &[Venue],
+    request: &Request,
+) -> Result<Vec<Vec<ReplayResult>>> {
+    let names: Vec<&str> = venues.iter().map(Venue::name).collect();
+    let sinks = if venues.len() > 1 {
+        context.sink.side_by_side(&names)
+    } else {
+        Vec::new()
+    };
+    let by_venue = std::thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for (position, venue) in venues.iter().enumerate() {
+            let context = context.with_sink(sinks.get(position).map_or(context.sink, Box::as_ref));
+            threads.push(
+                scope.spawn(move || {
+                    Replayer::new(&context, venue, request.keep).replay_all(planned)
+                }),
+            );
+        }
         threads
             .into_iter()
             .map(|thread| {
@@ -79,158 +180,11 @@ pub fn verify(
             .collect::<Result<Vec<_>>>()
     })?;
 
-    let result = |planned: &Planned| {
-        let commit = planned.commit.map(|commit| commit.to_string());
-        let judgement = planned
-            .replay
-            .as_ref()
-            .err()
-            .cloned()
-            .map(Judgement::from)
-            .unwrap_or_default();
-        let mut result = CheckResult::new(
-            planned.name.clone(),
-            commit,
-            planned.tree.clone(),
-            judgement,
-        );
-        if let Ok(replay) = &planned.replay {
-            result.replays = replayers.iter_mut().filter_map(Iterator::next).collect();
-            if options.explain {
-                add_explanation(repo, replay, &mut result.replays, venues[0].1);
-            }
-            conclude(&mut result, &replay.original, trust);
-        }
-        let elsewhere = planned
-            .commit
-            .filter(|commit| Some(*commit) != repo.tip("HEAD"));
-        result.cure = next_step(
-            &result,
-            elsewhere.map(|commit| text::short(&commit.to_string()).to_owned()),
-        );
-        result
-    };
-    Ok(planned.iter().map(result).collect())
-}
-
-fn add_explanation(repo: &Repo, replay: &Replay, results: &mut [ReplayResult], sink: &dyn Sink) {
-    let mut diverged = results
-        .iter_mut()
-        .filter(|result| result.outcome == ReplayOutcome::Diverged)
-        .filter_map(|result| result.diagnosis.as_mut())
-        .peekable();
-    if diverged.peek().is_some()
-        && judge_run(&replay.original, &replay.rules, Timestamp::now()).supported()
-    {
-        let explanation = explain::explain(repo, replay, sink);
-        diverged.for_each(|diagnosis| diagnosis.explanation = Some(explanation.clone()));
-    }
-}
-
-fn conclude(result: &mut CheckResult, original: &Signed, trust: Option<&Trust>) {
-    let overall = Overall::of(result.replays.iter().map(|replay| {
-        (
-            replay.judgement.verdict(),
-            replay.judgement.reasons.as_slice(),
-        )
-    }));
-    (result.verdict, result.reasons) = (overall.verdict, overall.reasons);
-    result.receipts = result
-        .replays
-        .iter()
-        .filter_map(|replay| replay.receipt)
-        .chain([original.id()])
-        .collect();
-    for replay in &mut result.replays {
-        replay.trusted = trust
-            .zip(replay.signed.as_ref())
-            .is_some_and(|(trust, signed)| trust.standing(signed).trusted());
-        let new = replay
-            .judgement
-            .limitations
-            .iter()
-            .filter(|limitation| !result.limitations.contains(limitation));
-        result.limitations.extend(new.cloned().collect::<Vec<_>>());
-        let Some(signed) = replay
-            .signed
-            .as_ref()
-            .filter(|_| replay.outcome == ReplayOutcome::Match)
-        else {
-            continue;
-        };
-        if !replay.trusted {
-            let name = if replay.host == LOCAL {
-                &signed.receipt.environment.host
-            } else {
-                &replay.host
-            };
-            let command =
-                shell_words::join(["git", "receipt", "key", "trust", name, &signed.line.key]);
-            result
-                .notes
-                .push(format!("the policy does not list the key of {name}, so `check` ignores this replay: {command}"));
-        }
-        if signed.line.key == original.line.key
-            || signed
-                .receipt
-                .environment
-                .same_machine(&original.receipt.environment)
-        {
-            result.notes.push(format!(
-                "the replay on {} is an echo (the original's key or machine), so it is no replica",
-                replay.host
-            ));
+    let mut by_check = vec![Vec::new(); planned.len()];
+    for results in by_venue {
+        for (replays, result) in by_check.iter_mut().zip(results) {
+            replays.extend(result);
         }
     }
-    result.decisive = Some(original.clone());
-}
-
-fn next_step(result: &CheckResult, revision: Option<String>) -> Option<String> {
-    let failing = result
-        .replays
-        .iter()
-        .find(|replay| replay.judgement.refuted())
-        .or(result
-            .replays
-            .iter()
-            .find(|replay| !replay.judgement.reasons.is_empty()));
-    let host = failing.map_or(LOCAL, |replay| &replay.host);
-    let original = result.decisive.as_ref();
-    let explained = failing.and_then(|replay| replay.diagnosis.as_ref()?.explanation.as_ref());
-    match failing.map(|replay| &replay.judgement) {
-        Some(_) if explained.is_some_and(|text| text.starts_with("passes only")) => Some(
-            "commit the file or have `setup` make it; name a variable in the check's `env`"
-                .to_owned(),
-        ),
-        Some(_) if explained.is_some() => None,
-        Some(judgement) if host != LOCAL && judgement.has(Code::CommandNotFound) => Some(format!(
-            "install it on {host}, on the PATH of a non-interactive login, then: git receipt doctor --host {}",
-            shell_words::quote(host)
-        )),
-        Some(_)
-            if result.name.is_none()
-                && failing.is_some_and(|replay| replay.outcome == ReplayOutcome::Diverged) =>
-        {
-            original
-                .map(|original| format!("git receipt verify {} --explain", original.id().short()))
-        }
-        _ => {
-            let unknown = || Situation {
-                check: result.name.clone(),
-                command: "-- COMMAND".to_owned(),
-                ..Situation::default()
-            };
-            let situation = Situation {
-                revision,
-                ..original.map_or_else(unknown, |original| Situation::repeating(&original.receipt))
-            };
-            let reasons = failing.map_or(&result.reasons, |replay| &replay.judgement.reasons);
-            cure(reasons, &situation).map(|cure| {
-                cure.replace(
-                    "--host HOST",
-                    &format!("--host {}", shell_words::quote(host)),
-                )
-            })
-        }
-    }
+    Ok(by_check)
 }

@@ -3,12 +3,10 @@
 use super::connection::unexpected;
 use crate::model::error::Result;
 use crate::model::protocol::Request;
-use crate::model::receipt::TestOutcome;
-use crate::model::receipt::{Kind, Receipt};
+use crate::model::receipt::{Kind, Receipt, TestOutcome};
+use crate::ops::context::Context;
 use crate::ops::record::{self, Execution, Isolation};
 use crate::storage::evidence::{Bundle, Outcomes};
-use crate::sys::git::Repo;
-use crate::sys::process::Sink;
 use crate::worktree::checkout::Checkout;
 use std::collections::HashSet;
 
@@ -26,14 +24,14 @@ pub struct Performed {
 
 /// `regressed` says how many of the given tests passed in the original, if it can.
 pub fn perform(
-    repo: &Repo,
+    context: &Context,
     request: &Request,
     isolation: &Isolation,
-    sink: &dyn Sink,
     regressed: impl FnOnce(Vec<String>) -> Result<Option<u64>>,
 ) -> Result<Performed> {
+    let repo = &context.repo;
     let parse = |hex: &str| repo.format().parse(hex);
-    sink.progress("checking out");
+    context.sink.progress("checking out");
     let checkout = Checkout::build(
         repo,
         parse(&request.tree).ok_or_else(unexpected)?,
@@ -50,7 +48,7 @@ pub fn perform(
         mut receipt,
         bundle,
         ..
-    } = record::execute_clean(&checkout, &request.job, draft, isolation, sink)?;
+    } = record::execute_clean(context, &checkout, &request.job, draft, isolation)?;
     if let Some(tests) = receipt.tests.as_mut().filter(|tests| {
         (1..=MAX_ASKED).contains(&tests.failing.len()) && tests.outcomes_digest.is_some()
     }) {

@@ -2,18 +2,19 @@
 
 use crate::model::error::{Error, Result};
 use crate::model::policy::Check;
-use crate::model::receipt::{Digest, Job, Kind, Signed, Timestamp};
+use crate::model::receipt::{Digest, Job, Kind, Signed};
 use crate::model::verdict::{
     Code, Reason, ReplayOutcome, Rules, Standing, Verdict, judge_run, judge_runs,
 };
+use crate::ops::context::Context;
 use crate::ops::{record, sync};
 use crate::storage::receipts::Store;
 use crate::sys::git::{ObjectId, Repo};
-use crate::sys::process::Sink;
 use crate::trust::signing::{self, Signature};
 use crate::trust::{Authority, Trust};
 use crate::worktree::{Fingerprint, Target};
 use std::collections::HashSet;
+use std::sync::Arc;
 
 /// One check on one tree.
 pub struct Planned {
@@ -32,12 +33,15 @@ pub struct Replay {
     pub base: Option<ObjectId>,
 }
 
+/// The checks to replay, or why there is no policy to choose them by.
+pub type Plan = Result<Vec<Planned>, Reason>;
+
 pub struct Planner<'r> {
-    pub repo: &'r Repo,
-    pub store: &'r Store<'r>,
-    pub authority: &'r Authority<'r>,
-    pub allow_untrusted: bool,
-    pub sink: &'r dyn Sink,
+    pub context: &'r Context<'r>,
+    repo: &'r Repo,
+    store: Arc<Store>,
+    pub authority: Arc<Authority>,
+    allow_untrusted: bool,
 }
 
 /// One of `count` equal shares of the pending work, numbered from 1.
@@ -47,13 +51,19 @@ pub struct Shard {
     pub count: u32,
 }
 
-impl Planner<'_> {
+impl<'r> Planner<'r> {
+    pub fn new(context: &'r Context, allow_untrusted: bool) -> Result<Self> {
+        Ok(Self {
+            context,
+            repo: &context.repo,
+            store: context.store()?,
+            authority: context.authority()?,
+            allow_untrusted,
+        })
+    }
+
     /// The named checks, or the required ones that may be replayed, on `target`.
-    pub fn checks(
-        &self,
-        target: &Target,
-        names: &[String],
-    ) -> Result<Result<Vec<Planned>, Reason>> {
+    pub fn checks(&self, target: &Target, names: &[String]) -> Result<Plan> {
         let trust = match self.authority.over(target)? {
             Ok(trust) => trust,
             Err(reason) => return Ok(Err(reason)),
@@ -100,7 +110,7 @@ impl Planner<'_> {
         let mut runs = runs_of(&filed, &tree, check);
         // The newest trusted run that came to a result, and failing that anything at all.
         runs.sort_by_cached_key(|signed| {
-            let judgement = judge_run(signed, &check.rules, Timestamp::now());
+            let judgement = judge_run(signed, &check.rules, self.context.now());
             (
                 signed.receipt.kind == Kind::Replay,
                 judgement.verdict() == Verdict::Unavailable,
@@ -177,12 +187,7 @@ impl Planner<'_> {
     }
 
     /// Whatever passed on the tip of a fetched branch and still lacks a replica that this key could give.
-    pub fn pending(
-        &self,
-        names: &[String],
-        own_key: &str,
-        shard: Shard,
-    ) -> Result<Result<Vec<Planned>, Reason>> {
+    pub fn pending(&self, names: &[String], own_key: &str, shard: Shard) -> Result<Plan> {
         let (mut planned, mut seen) = (Vec::new(), HashSet::new());
         let here = record::this_machine();
         for (_, tip) in self.repo.refs_under("refs/remotes/")? {
@@ -218,7 +223,7 @@ impl Planner<'_> {
                 let Some(finding) = judge_runs(
                     &runs_of(&filed, &tree, check),
                     &rules,
-                    Timestamp::now(),
+                    self.context.now(),
                     &|signed| trust.standing(signed),
                 ) else {
                     continue;
@@ -320,9 +325,7 @@ impl Planner<'_> {
         };
         let whole = || self.repo.has_whole_tree(tree);
         let from_disk = |fingerprint: &Fingerprint| {
-            fingerprint.tree == tree
-                && record::keep_snapshot(self.repo, fingerprint, self.sink)
-                && whole()
+            fingerprint.tree == tree && record::keep_snapshot(self.context, fingerprint) && whole()
         };
         // A commit's files are all here, except in a partial clone.
         (target.is_some_and(|target| target.commit.is_some()) && !self.repo.is_partial())

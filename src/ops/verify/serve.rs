@@ -3,12 +3,13 @@
 use super::cache::{self, ObjectCache};
 use super::connection::{Link, Sender, unexpected};
 use super::perform::perform;
-use crate::model::error::{During, ErrorCode, Result};
+use crate::model::error::{During, ErrorCode, OrLog, Result};
 use crate::model::protocol::{BANNER, Hello, Message, Request};
 use crate::model::receipt::{Digest, Expectation, contained};
+use crate::ops::context::Context;
 use crate::ops::record::{self, Isolation};
 use crate::sys::git::{ObjectFormat, Repo};
-use crate::sys::process::{Launch, PatientReader, Sink, interrupt};
+use crate::sys::process::{Cancellation, Launch, PatientReader, Sink};
 use crate::trust::config;
 use crate::trust::signing::Key;
 use crate::worktree::checkout::{Contents, large_file_path};
@@ -18,17 +19,25 @@ use std::time::Duration;
 /// A requester pings far more often. Silence this long means that the network has gone.
 const PATIENCE: Duration = Duration::from_secs(90);
 
-impl Sink for Sender {
+/// Sends the output of a replay to whoever asked for it.
+struct Requester<'a> {
+    sender: &'a Sender,
+    cancellation: &'a Cancellation,
+}
+
+impl Sink for Requester<'_> {
     fn output(&self, _: usize, chunk: &[u8]) {
-        if self.send_data(chunk).is_err() {
-            interrupt::hang_up();
+        if self.sender.send_data(chunk).is_err() {
+            self.cancellation.hang_up();
         }
     }
 
     fn progress(&self, text: &str) {
-        let _ = self.send(&Message::Progress {
-            text: text.to_owned(),
-        });
+        self.sender
+            .send(&Message::Progress {
+                text: text.to_owned(),
+            })
+            .or_log("report progress");
     }
 
     fn wants_masked(&self) -> bool {
@@ -38,14 +47,18 @@ impl Sink for Sender {
 
 /// Answers requests on standard input until it closes. Losing it ends whatever is running.
 pub fn serve(mut output: impl Write + Send + 'static) -> Result<()> {
-    interrupt::catch();
+    let cancellation = Cancellation::new();
+    cancellation.catch_signals();
     output
         .write_all(BANNER)
         .and_then(|()| output.flush())
         .during("greet the requester")?;
-    let input = BufReader::new(PatientReader::stdin(PATIENCE).during("open standard input")?);
-    let link = Link::new(input, output, interrupt::hang_up);
-    let outcome = answer_requests(&link);
+    let input = BufReader::new(
+        PatientReader::stdin(PATIENCE, &cancellation).during("open standard input")?,
+    );
+    let on_loss = cancellation.clone();
+    let link = Link::new(input, output, move || on_loss.hang_up());
+    let outcome = answer_requests(&link, &cancellation);
     if let Err(cause) = &outcome {
         let _ = link.sender.send(&Message::Error {
             message: cause.message.clone(),
@@ -55,7 +68,7 @@ pub fn serve(mut output: impl Write + Send + 'static) -> Result<()> {
     cache::evict().and(outcome)
 }
 
-fn answer_requests(link: &Link) -> Result<()> {
+fn answer_requests(link: &Link, cancellation: &Cancellation) -> Result<()> {
     let key = config::key_file(None)?.open()?;
     let wrapper = config::wrapper(None)?;
     link.sender.send(&Message::Hello(Hello {
@@ -87,17 +100,25 @@ fn answer_requests(link: &Link) -> Result<()> {
                 .repo
                 .read_pack(objects, |git| link.receive_stream(git, u64::MAX))?,
             (Message::Replay(request), Some(cache)) => {
-                replay(link, cache, &request, &key, &wrapper)?
+                let requester = Requester {
+                    sender: &link.sender,
+                    cancellation,
+                };
+                let mut context = Context::new(
+                    cache.repo.clone(),
+                    cache.repo.git_dir().to_owned(),
+                    &requester,
+                );
+                context.cancellation = cancellation.clone();
+                replay(&context, link, cache, &request, &key, &wrapper)?
             }
             (Message::Tools { commands }, _) => {
                 let folder = tempfile::tempdir().during("make a scratch folder")?;
                 let variables =
                     crate::ecosystem::isolation::isolated_variables(&[], None, folder.path());
                 let launch = Launch {
-                    directory: folder.path().to_owned(),
-                    variables,
                     wrapper: wrapper.clone(),
-                    ..Launch::default()
+                    ..Launch::new(folder.path().to_owned(), variables, cancellation)
                 };
                 link.sender.send(&Message::Versions {
                     tools: record::tool_versions(&commands, &launch, &record::masker()),
@@ -109,6 +130,7 @@ fn answer_requests(link: &Link) -> Result<()> {
 }
 
 fn replay(
+    context: &Context,
     link: &Link,
     cache: &ObjectCache,
     request: &Request,
@@ -146,7 +168,7 @@ fn replay(
         original: isolation.original.filter(is_here),
         ..isolation
     };
-    let mut performed = perform(repo, request, &isolation, &link.sender, |tests| {
+    let mut performed = perform(context, request, &isolation, |tests| {
         link.sender.send(&Message::Failing { tests })?;
         if let Message::Regressed { count } = link.message()? {
             Ok(count)

@@ -3,129 +3,158 @@
 use super::diagnose::diagnose;
 use super::host::{Answer, Host};
 use super::perform::{Regressed, count_regressed, perform};
-use super::plan::Replay;
+use super::plan::{Planned, Replay};
 use crate::model::error::Result;
 use crate::model::protocol::Request;
-use crate::model::receipt::{Kind, Receipt, Timestamp};
-use crate::model::verdict::{Code, Reason, ReplayOutcome, ReplayResult, compare};
+use crate::model::receipt::{Kind, Receipt};
+use crate::model::verdict::{Code, Reason, ReplayOutcome, ReplayResult, THIS_MACHINE, compare};
+use crate::ops::context::Context;
 use crate::ops::record::{self, Isolation, Recorder};
-use crate::storage::evidence::{Bundle, Evidence};
+use crate::ops::sync::find_evidence;
+use crate::storage::evidence::Bundle;
 use crate::storage::ledger::Event;
 use crate::storage::receipts::Writer;
-use crate::sys::git::Repo;
-use crate::sys::process::{Sink, interrupt};
-use crate::trust::signing::Key;
+use crate::sys::platform;
 use std::cell::LazyCell;
 
-pub const LOCAL: &str = "this machine";
-
-pub enum Venue<'a> {
-    Local(&'a Key),
+pub enum Venue {
+    Local,
     Host(String),
 }
 
-impl Venue<'_> {
+impl Venue {
     pub fn name(&self) -> &str {
         match self {
-            Self::Local(_) => LOCAL,
+            Self::Local => THIS_MACHINE,
             Self::Host(name) => name,
         }
     }
 }
 
 pub struct Replayer<'a> {
-    pub repo: &'a Repo,
-    pub venue: &'a Venue<'a>,
-    pub sink: &'a dyn Sink,
-    pub keep: bool,
+    context: &'a Context<'a>,
+    venue: &'a Venue,
+    keep: bool,
     /// Once a host has proved unreachable, it is not tried again.
-    pub connection: Option<Result<Host, Reason>>,
+    connection: Option<Result<Host, Reason>>,
 }
 
-impl Replayer<'_> {
-    pub fn replay(&mut self, replay: &Replay) -> Result<ReplayResult> {
+impl<'a> Replayer<'a> {
+    /// `keep` leaves the checkouts in place.
+    pub fn new(context: &'a Context, venue: &'a Venue, keep: bool) -> Self {
+        Self {
+            context,
+            venue,
+            keep,
+            connection: None,
+        }
+    }
+
+    /// One result for each of `planned`; none where nothing is to be run.
+    pub fn replay_all(mut self, planned: &[Planned]) -> Result<Vec<Option<ReplayResult>>> {
+        let results = planned
+            .iter()
+            .map(|planned| match &planned.replay {
+                Ok(replay) => self.replay(replay).map(Some),
+                Err(_) => Ok(None),
+            })
+            .collect();
+        if let Some(Ok(host)) = self.connection {
+            host.close();
+        }
+        self.context.sink.progress("done");
+        results
+    }
+
+    fn replay(&mut self, replay: &Replay) -> Result<ReplayResult> {
+        let repo = &self.context.repo;
         let original = &replay.original;
         // Fetched only if it turns out to be needed.
-        let repo = self.repo;
-        let before = LazyCell::new(|| {
-            Evidence::of(repo)
-                .bundle(&original.receipt)
-                .or_else(|| crate::ops::sync::fetch_evidence(repo, &original.receipt))
-        });
+        let before = LazyCell::new(|| find_evidence(repo, &original.receipt));
         let regressed = |failing: &[String]| {
             count_regressed(before.as_ref().and_then(Bundle::outcomes).as_ref(), failing)
         };
-        let mut result = ReplayResult::new(
-            self.venue.name().to_owned(),
-            ReplayOutcome::Unavailable,
-            None,
-        );
-        match self.obtain(replay, &regressed)? {
-            Err(reason) => result.judgement = reason.into(),
-            Ok(Answer {
-                signed,
-                bundle,
-                kept,
-            }) => {
-                let comparison = compare(original, &signed, &replay.rules, Timestamp::now());
-                if matches!(
-                    comparison.outcome,
-                    ReplayOutcome::Diverged | ReplayOutcome::Unavailable
-                ) {
-                    result.diagnosis = Some(diagnose(
-                        self.repo,
-                        (&original.receipt, before.as_ref()),
-                        (&signed.receipt, &bundle),
-                    ));
-                }
-                (result.outcome, result.compared, result.judgement) = (
-                    comparison.outcome,
-                    Some(comparison.level),
-                    comparison.judgement,
-                );
-                (result.receipt, result.kept, result.signed) =
-                    (Some(signed.id()), kept, Some(signed));
+
+        let host = match self.venue {
+            Venue::Local => platform::host_name(),
+            Venue::Host(name) => name.clone(),
+        };
+        let mut result = ReplayResult::new(host, ReplayOutcome::Unavailable, None);
+        result.is_local = matches!(self.venue, Venue::Local);
+        let Answer {
+            signed,
+            bundle,
+            kept,
+        } = match self.obtain(replay, &regressed)? {
+            Ok(answer) => answer,
+            Err(reason) => {
+                result.judgement = reason.into();
+                return Ok(result);
             }
+        };
+
+        let comparison = compare(original, &signed, &replay.rules, self.context.now());
+        if matches!(
+            comparison.outcome,
+            ReplayOutcome::Diverged | ReplayOutcome::Unavailable
+        ) {
+            result.diagnosis = Some(diagnose(
+                repo,
+                (&original.receipt, before.as_ref()),
+                (&signed.receipt, &bundle),
+            ));
         }
-        Ok(result)
+        Ok(ReplayResult {
+            outcome: comparison.outcome,
+            compared: Some(comparison.level),
+            judgement: comparison.judgement,
+            receipt: Some(signed.id()),
+            kept,
+            signed: Some(signed),
+            ..result
+        })
     }
 
     /// The replay's stored receipt, or why there is none.
     fn obtain(&mut self, replay: &Replay, regressed: Regressed) -> Result<Result<Answer, Reason>> {
-        if interrupt::requested() {
+        if self.context.cancellation.is_requested() {
             return Ok(Err(
                 Code::Interrupted.because("it was interrupted before it began")
             ));
         }
+        match self.venue {
+            Venue::Local => self.replay_here(replay, regressed).map(Ok),
+            Venue::Host(name) => self.replay_on_host(name, replay, regressed),
+        }
+    }
 
-        let name = match self.venue {
-            Venue::Host(name) => name,
-            Venue::Local(key) => {
-                let (request, isolation) = (
-                    self.begin(replay, key.public())?,
-                    Isolation::from_workspace(self.repo)?,
-                );
-                let performed = perform(self.repo, &request, &isolation, self.sink, |failing| {
-                    Ok(regressed(&failing))
-                })?;
-                let signed = Recorder {
-                    repo: self.repo,
-                    key,
-                    sink: self.sink,
-                }
-                .issue(performed.receipt, performed.bundle.clone())?;
-                return Ok(Ok(Answer {
-                    signed,
-                    bundle: performed.bundle,
-                    kept: performed.kept,
-                }));
-            }
-        };
-        self.sink.progress("connecting");
+    fn replay_here(&self, replay: &Replay, regressed: Regressed) -> Result<Answer> {
+        let recorder = Recorder::new(self.context)?;
+        let request = self.begin(replay, recorder.key.public())?;
+        let isolation = Isolation::from_workspace(&self.context.repo)?;
+        let performed = perform(self.context, &request, &isolation, |failing| {
+            Ok(regressed(&failing))
+        })?;
+        let signed = recorder.issue(performed.receipt, performed.bundle.clone())?;
+        Ok(Answer {
+            signed,
+            bundle: performed.bundle,
+            kept: performed.kept,
+        })
+    }
+
+    fn replay_on_host(
+        &mut self,
+        name: &str,
+        replay: &Replay,
+        regressed: Regressed,
+    ) -> Result<Result<Answer, Reason>> {
+        let context = self.context;
+        context.sink.progress("connecting");
         let host = match self
             .connection
             .take()
-            .unwrap_or_else(|| Host::connect(self.repo, name))
+            .unwrap_or_else(|| Host::connect(context, name))
         {
             Ok(host) => host,
             Err(reason) => {
@@ -134,16 +163,16 @@ impl Replayer<'_> {
             }
         };
         let request = self.begin(replay, &host.hello.key)?;
-        match host.replay(self.repo, &request, regressed, self.sink) {
+        match host.replay(&context.repo, &request, regressed, context.sink) {
             Ok(answer) => {
                 self.connection = Some(Ok(host));
-                record::keep_evidence(self.repo, &answer.bundle, self.sink);
-                Writer::lock(self.repo)?.receive(&answer.signed, Some(request.ledger))?;
+                record::keep_evidence(context, &answer.bundle);
+                Writer::lock(&context.repo)?.receive(&answer.signed, Some(request.ledger))?;
                 Ok(Ok(answer))
             }
             Err(cause) => {
                 let reason = host.fail(cause);
-                Writer::lock(self.repo)?.note(Event::Abandon {
+                Writer::lock(&context.repo)?.note(Event::Abandon {
                     start: request.ledger,
                     reason: reason.code.name().to_owned(),
                 })?;
@@ -152,11 +181,10 @@ impl Replayer<'_> {
         }
     }
 
+    /// Notes the start in the ledger, and words the request. `signer` is the key that will sign.
     fn begin(&self, replay: &Replay, signer: &str) -> Result<Request> {
-        let (original, commit) = (
-            &replay.original,
-            replay.base.map(|commit| commit.to_string()),
-        );
+        let original = &replay.original;
+        let commit = replay.base.map(|commit| commit.to_string());
         let mut draft = Receipt {
             kind: Kind::Replay,
             replay_of: Some(original.id()),
@@ -164,7 +192,8 @@ impl Replayer<'_> {
             workspace_before: original.receipt.workspace_before.clone(),
             ..replay.job.draft(str::to_owned)
         };
-        let ledger = record::begin(self.repo, &mut draft, signer)?;
+        let ledger = record::begin(self.context, &mut draft, signer)?;
+        let root = self.context.repo.root().ok();
         Ok(Request {
             job: replay.job.clone(),
             tree: draft.workspace_before,
@@ -172,14 +201,8 @@ impl Replayer<'_> {
             replay_of: original.id(),
             ledger,
             after: draft.after,
-            original: self.repo.root().ok().map(|root| root.display().to_string()),
+            original: root.map(|root| root.display().to_string()),
             keep: self.keep,
         })
-    }
-
-    pub fn close(self) {
-        if let Some(Ok(host)) = self.connection {
-            host.close();
-        }
     }
 }

@@ -10,10 +10,10 @@ pub use head::Head;
 pub use scan::{Content, Position};
 pub use stop::{ClaimNote, Decision, Stop};
 
-use crate::model::error::{During, Result};
-use crate::model::receipt::{Digest, Timestamp};
-use crate::sys::files;
+use crate::model::error::{During, OrLog, Result};
+use crate::model::receipt::{Digest, Signed};
 use crate::sys::git::Repo;
+use crate::sys::{clock, files};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
@@ -66,6 +66,25 @@ impl Ledger {
             }
         })
     }
+
+    /// The receipts of the last `count` finish entries, newest first.
+    pub fn latest_receipts(&self, count: usize) -> impl Iterator<Item = Signed> + use<> {
+        self.finishes()
+            .take(count)
+            .filter_map(|finish| Signed::open(finish.line).or_log("read a receipt in the ledger"))
+    }
+
+    /// The agent gate's recent decisions, newest first.
+    pub fn recent_stops(&self) -> impl Iterator<Item = Stop> + use<> {
+        /// How many entries are searched.
+        const HORIZON: usize = 5000;
+        self.newest_first()
+            .take(HORIZON)
+            .filter_map(|(_, entry)| match entry.event {
+                Event::Stop(stop) => Some(stop),
+                _ => None,
+            })
+    }
 }
 
 impl Locked {
@@ -104,7 +123,7 @@ impl Locked {
             };
             let (mut line, digest) = Entry {
                 previous,
-                at: Timestamp::now(),
+                at: clock::now(),
                 event,
             }
             .encode()?;

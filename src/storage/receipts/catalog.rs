@@ -9,6 +9,7 @@ use crate::model::receipt::{Digest, Signed};
 use crate::sys::files;
 use crate::sys::git::ObjectId;
 use std::cmp::Reverse;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 /// The cache is written anew when more receipts than this are not in it.
@@ -108,18 +109,18 @@ fn path(store: &Store) -> PathBuf {
 }
 
 pub struct Catalog<'s> {
-    store: &'s Store<'s>,
+    store: &'s Store,
     cache: Option<CacheFile>,
     /// What the cache lacks; everything, if there is no cache.
     tail: Vec<Record>,
 }
 
 impl<'s> Catalog<'s> {
-    pub fn open(store: &'s Store<'s>) -> Result<Self> {
+    pub fn open(store: &'s Store) -> Result<Self> {
         Self::over(store, CacheFile::open(store))
     }
 
-    fn over(store: &'s Store<'s>, cache: Option<CacheFile>) -> Result<Self> {
+    fn over(store: &'s Store, cache: Option<CacheFile>) -> Result<Self> {
         let listed = cache.as_ref().map_or(&[][..], |cache| &cache.roots);
         let mut tail = Vec::new();
         let mut base = listed.first().copied();
@@ -205,8 +206,11 @@ impl<'s> Catalog<'s> {
         Ok(found.pop())
     }
 
-    /// Visits every receipt, newest first, for as long as `visit` returns true.
-    pub fn newest_first(&self, visit: &mut dyn FnMut(Signed) -> Result<bool>) -> Result<()> {
+    /// Visits every receipt, newest first, until `visit` breaks off.
+    pub fn newest_first(
+        &self,
+        visit: &mut dyn FnMut(Signed) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
         let mut pending = std::collections::BTreeSet::from_iter(self.tail.iter().copied());
         let mut shown: Option<Record> = None;
         let (mut read, count) = (0, self.cache.as_ref().map_or(0, |cache| cache.count));
@@ -243,7 +247,7 @@ impl<'s> Catalog<'s> {
                 && let Some(signed) = self.load(&record)?
             {
                 shown = Some(record);
-                if !visit(signed)? {
+                if visit(signed)?.is_break() {
                     return Ok(());
                 }
             }

@@ -38,7 +38,7 @@ impl Progress {
         fresh: &[Signed],
         commits: &[ObjectId],
     ) -> Result<Additions> {
-        let repo = store.repo;
+        let repo = &store.repo;
         let parent = |commit: &ObjectId| repo.commit(*commit).ok()?.parents.first().copied();
         let made_since = std::iter::successors(self.head, parent)
             .take_while(|commit| Some(*commit) != self.annotated)

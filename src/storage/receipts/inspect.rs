@@ -1,6 +1,7 @@
 //! The notes trees as they stand, for readers that must see what others skip, and go on past damage.
 
 use super::NotesRef;
+use super::refs::TRACKING_PREFIX;
 use crate::model::error::{During, Result};
 use crate::model::receipt::MAX_LINE_BYTES;
 use crate::sys::git::{ObjectId, Repo};
@@ -32,7 +33,7 @@ pub struct Inspection<'r> {
 impl Inspection<'_> {
     /// The local ref and every fetched one, with their tips.
     pub fn refs(&self, notes_ref: NotesRef) -> Result<Vec<(String, ObjectId)>> {
-        let mut refs = self.repo.refs_under(super::TRACKING_PREFIX)?;
+        let mut refs = self.repo.refs_under(TRACKING_PREFIX)?;
         refs.retain(|(name, _)| name.rsplit('/').next() == Some(notes_ref.leaf()));
         refs.splice(
             0..0,

@@ -3,10 +3,10 @@
 use crate::model::error::{During, Error, ErrorCode, Result};
 use crate::model::receipt::{MAX_LINE_BYTES, Signed};
 use crate::sys::git::{BString, ByteSlice, Item, ObjectId, Place, Repo};
-use std::cell::RefCell;
+use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, Read};
-use std::rc::Rc;
+use std::sync::Arc;
 
 const MAX_TREE_BYTES: u64 = 16 << 20;
 /// A larger note is streamed, and only the receipts in it are kept.
@@ -31,53 +31,55 @@ pub enum Walk {
 
 type Entries = BTreeMap<BString, Item>;
 
-pub struct Notes<'r> {
-    repo: &'r Repo,
-    trees: RefCell<HashMap<ObjectId, Rc<Entries>>>,
-    problems: RefCell<BTreeSet<String>>,
+pub struct Notes {
+    repo: Repo,
+    trees: Mutex<HashMap<ObjectId, Arc<Entries>>>,
+    problems: Mutex<BTreeSet<String>>,
 }
 
 pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split_str("\n").filter(|line| !line.is_empty())
 }
 
-impl<'r> Notes<'r> {
-    pub fn new(repo: &'r Repo) -> Self {
+impl Notes {
+    pub fn new(repo: &Repo) -> Self {
         Self {
-            repo,
-            trees: RefCell::default(),
-            problems: RefCell::default(),
+            repo: repo.clone(),
+            trees: Mutex::default(),
+            problems: Mutex::default(),
         }
     }
 
     /// Remembers something that was skipped.
     pub fn report(&self, problem: String) {
-        let mut problems = self.problems.borrow_mut();
+        let mut problems = self.problems.lock();
         if problems.len() < 1000 {
             problems.insert(problem);
         }
     }
 
     pub fn take_problems(&self) -> Vec<String> {
-        self.problems.take().into_iter().collect()
+        std::mem::take(&mut *self.problems.lock())
+            .into_iter()
+            .collect()
     }
 
     /// An oversized tree counts as empty. A missing one is an error: merging past it would drop receipts.
-    fn entries(&self, tree: ObjectId) -> Result<Rc<Entries>> {
-        if let Some(entries) = self.trees.borrow().get(&tree) {
-            return Ok(Rc::clone(entries));
+    fn entries(&self, tree: ObjectId) -> Result<Arc<Entries>> {
+        if let Some(entries) = self.trees.lock().get(&tree) {
+            return Ok(Arc::clone(entries));
         }
         let entries = if self.repo.size_of(tree) > Some(MAX_TREE_BYTES) {
             self.report(format!("tree {tree} is over {} MiB", MAX_TREE_BYTES >> 20));
-            Rc::default()
+            Arc::default()
         } else {
-            Rc::new(Entries::from_iter(self.repo.entries(tree)?))
+            Arc::new(Entries::from_iter(self.repo.entries(tree)?))
         };
-        let mut trees = self.trees.borrow_mut();
+        let mut trees = self.trees.lock();
         if trees.len() > 1024 || entries.len() > 1024 {
             trees.clear();
         }
-        trees.insert(tree, Rc::clone(&entries));
+        trees.insert(tree, Arc::clone(&entries));
         Ok(entries)
     }
 

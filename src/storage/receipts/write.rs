@@ -15,7 +15,7 @@ pub type Additions = BTreeMap<ObjectId, Vec<Vec<u8>>>;
 /// Holds this clone's write lock while it lives.
 pub struct Writer<'r> {
     repo: &'r Repo,
-    notes: Notes<'r>,
+    notes: Notes,
     locked: Locked,
 }
 

@@ -1,6 +1,7 @@
 //! Runs the `git` program, where gix cannot follow.
 
 use super::Repo;
+use super::repo::OpenedBy;
 use crate::model::error::{During, Error, ErrorCode, Result};
 use std::ffi::OsStr;
 use std::io::{Read, Write};
@@ -39,7 +40,7 @@ pub(super) struct Git {
 
 impl Repo {
     pub(super) fn git(&self, verb: &str) -> Git {
-        let mut git = Git::new(&self.wrapper, verb, !self.ambient);
+        let mut git = Git::new(&self.wrapper, verb, self.opened_by == OpenedBy::Path);
         git.command
             .env("GIT_DIR", &self.git_dir)
             .current_dir(self.root.as_ref().unwrap_or(&self.git_dir));

@@ -43,7 +43,7 @@ pub fn version() -> Result<String> {
 
 impl Repo {
     pub fn setting(&self, name: &str) -> Option<String> {
-        self.gix
+        self.gix()
             .config_snapshot()
             .string(name)
             .map(|value| value.to_str_lossy().into_owned())
@@ -52,7 +52,7 @@ impl Repo {
 
     pub fn settings(&self, name: &str) -> Vec<String> {
         let values = self
-            .gix
+            .gix()
             .config_snapshot()
             .plumbing()
             .strings(name)
@@ -70,12 +70,12 @@ impl Repo {
     }
 
     pub fn flag(&self, name: &str) -> Option<bool> {
-        self.gix.config_snapshot().boolean(name)
+        self.gix().config_snapshot().boolean(name)
     }
 
     /// A number of bytes, with git's `k`, `m` and `g`.
     pub fn size_setting(&self, name: &str) -> Result<Option<u64>> {
-        match self.gix.config_snapshot().try_integer(name) {
+        match self.gix().config_snapshot().try_integer(name) {
             Ok(size) if size.is_none_or(|size| size >= 0) => Ok(size.map(i64::unsigned_abs)),
             _ => Err(Error::new(
                 ErrorCode::BadConfig,
@@ -86,7 +86,11 @@ impl Repo {
     }
 
     pub fn path_setting(&self, name: &str) -> Option<PathBuf> {
-        self.gix.config_snapshot().trusted_path(name).ok().flatten()
+        self.gix()
+            .config_snapshot()
+            .trusted_path(name)
+            .ok()
+            .flatten()
     }
 
     /// Adds `value` to a setting of this repository, unless it is there. Says whether it did.
@@ -116,7 +120,7 @@ impl Repo {
     }
 
     pub fn remotes(&self) -> Vec<String> {
-        self.gix
+        self.gix()
             .remote_names()
             .iter()
             .map(|name| name.to_str_lossy().into_owned())

@@ -1,6 +1,7 @@
 //! Commits, and the names that users give them.
 
-use super::{ObjectId, Place, Repo, failed};
+use super::error::failed;
+use super::{ObjectId, Place, Repo};
 use crate::model::error::{During, Error, ErrorCode, Result};
 use gix::objs::{CommitRefIter, Kind, WriteTo};
 
@@ -45,7 +46,7 @@ impl Repo {
         let spec = format!("{revision}^{{commit}}");
         let simple = !self.uses_reftable() && !revision.contains([':', '@']);
         let by_gix = || {
-            self.gix
+            self.gix()
                 .rev_parse_single(spec.as_str())
                 .ok()
                 .map(gix::Id::detach)

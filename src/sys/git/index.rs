@@ -1,8 +1,10 @@
 //! Reads the user's index, and never writes it.
 
 use super::command::quoted_path;
+use super::error::failed;
+use super::repo::OpenedBy;
 use super::tree::encode_entry;
-use super::{BStr, BString, ByteSlice, Item, Mode, ObjectId, Repo, failed};
+use super::{BStr, BString, ByteSlice, Item, Mode, ObjectId, Repo};
 use crate::model::error::{During, Result};
 use crate::sys::platform::FileStat;
 use gix::index::entry::{Flags, Mode as IndexMode};
@@ -29,10 +31,17 @@ pub struct Index {
 impl Repo {
     pub fn index(&self) -> Result<Index> {
         // During `git commit -a`, hooks are given the index that is about to be committed.
-        let given = std::env::var_os("GIT_INDEX_FILE").filter(|_| self.ambient);
+        let given = match self.opened_by {
+            OpenedBy::Discovery => std::env::var_os("GIT_INDEX_FILE"),
+            OpenedBy::Path => None,
+        };
         let path = given.map_or_else(|| self.git_dir.join("index"), Into::into);
-        let file =
-            gix::index::File::at_or_default(path, self.gix.object_hash(), true, Default::default());
+        let file = gix::index::File::at_or_default(
+            path,
+            self.gix().object_hash(),
+            true,
+            Default::default(),
+        );
         let mut state: gix::index::State = file.map_err(failed("read the index"))?.into();
         if state.is_sparse() {
             self.expand_folders_on_disk(&mut state)?;

@@ -1,6 +1,7 @@
 //! Reads and writes objects: the repository's own, and the snapshots kept beside it.
 
-use super::{ObjectId, Repo, failed};
+use super::error::failed;
+use super::{ObjectId, Repo};
 use crate::model::error::{During, Error, ErrorCode, Result};
 use gix::objs::{Find as _, FindHeader as _, Kind, Write as _};
 use std::io::{self, Read};
@@ -97,7 +98,7 @@ impl From<ObjectId> for ObjectFormat {
 
 impl Repo {
     pub fn format(&self) -> ObjectFormat {
-        self.gix.object_hash().null().into()
+        self.gix().object_hash().null().into()
     }
 
     pub fn objects_dir(&self) -> PathBuf {
@@ -110,16 +111,16 @@ impl Repo {
 
     /// Whether the object is on disk, here or among the snapshots.
     pub fn has(&self, id: ObjectId) -> bool {
-        self.snapshots.contains(&id) || self.gix.has_object(id)
+        self.snapshots.contains(&id) || self.gix().has_object(id)
     }
 
     /// An object's size, without reading it.
     pub fn size_of(&self, id: ObjectId) -> Option<u64> {
-        if let Some(tree) = self.unwritten.borrow().get(&id) {
+        if let Some(tree) = self.unwritten.lock().get(&id) {
             return Some(tree.len() as u64);
         }
         let stored = || {
-            self.gix
+            self.gix()
                 .objects
                 .try_header(&id)
                 .ok()
@@ -129,6 +130,7 @@ impl Repo {
         let pushed = || {
             self.quarantine
                 .as_ref()?
+                .lock()
                 .try_header(&id)
                 .ok()
                 .flatten()
@@ -166,19 +168,19 @@ impl Repo {
         if id.is_empty_tree() {
             return Some((Kind::Tree, Vec::new()));
         }
-        if let Some(tree) = self.unwritten.borrow().get(&id) {
+        if let Some(tree) = self.unwritten.lock().get(&id) {
             return Some((Kind::Tree, tree.clone()));
         }
         let mut bytes = Vec::new();
         let kind_of = |found: gix::Result<Option<gix::objs::Data>>| {
             found.ok().flatten().map(|data| data.kind)
         };
-        let kind = kind_of(self.gix.objects.try_find(&id, &mut bytes))
-            .or_else(|| kind_of(self.quarantine.as_ref()?.try_find(&id, &mut bytes)))
+        let kind = kind_of(self.gix().objects.try_find(&id, &mut bytes))
+            .or_else(|| kind_of(self.quarantine.as_ref()?.lock().try_find(&id, &mut bytes)))
             .or_else(|| kind_of(self.snapshots.try_find(&id, &mut bytes)))
             .or_else(|| {
                 self.fetch_promised(id)
-                    .then(|| kind_of(self.gix.objects.try_find(&id, &mut bytes)))?
+                    .then(|| kind_of(self.gix().objects.try_find(&id, &mut bytes)))?
             })?;
         Some((kind, bytes))
     }
@@ -193,7 +195,7 @@ impl Repo {
             .map(|file| file.path())
             .filter(|path| path.extension().is_some_and(|it| it == "idx"));
         let packs: Vec<_> = indexes
-            .filter_map(|path| gix::odb::pack::index::File::at(path, self.gix.object_hash()).ok())
+            .filter_map(|path| gix::odb::pack::index::File::at(path, self.gix().object_hash()).ok())
             .collect();
         items.sort_by_cached_key(|item| {
             let mut packs = packs.iter().enumerate();
@@ -235,13 +237,13 @@ impl Repo {
     }
 
     pub(super) fn hash(&self, kind: Kind, bytes: &[u8]) -> Result<ObjectId> {
-        gix::objs::compute_hash(self.gix.object_hash(), kind, bytes)
+        gix::objs::compute_hash(self.gix().object_hash(), kind, bytes)
             .map_err(failed("hash an object"))
     }
 
     pub(super) fn write(&self, kind: Kind, bytes: &[u8], place: Place) -> Result<ObjectId> {
         match place {
-            Place::Repository => self.gix.objects.write_buf(kind, bytes),
+            Place::Repository => self.gix().objects.write_buf(kind, bytes),
             Place::Snapshots => {
                 std::fs::create_dir_all(self.snapshot_dir())
                     .during("make the folder for snapshots")?;

@@ -1,6 +1,7 @@
 //! What `.gitignore` and `.gitattributes` say about a path.
 
-use super::{BStr, Index, Repo, failed};
+use super::error::failed;
+use super::{BStr, Index, Repo};
 use crate::model::error::Result;
 use gix::index::entry::Mode;
 use gix::worktree::stack::state::{attributes, ignore};
@@ -26,7 +27,7 @@ impl Repo {
             ignore::Source::WorktreeThenIdMappingIfNotSkipped,
         );
         let stack = self
-            .gix
+            .gix()
             .attributes(&index.state, attributes, ignore, None)
             .map_err(failed("read the ignore rules"))?;
         Ok(PathRules {

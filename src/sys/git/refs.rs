@@ -1,6 +1,7 @@
 //! Refs. gix cannot read the reftable format, so there `git` is asked.
 
-use super::{ByteSlice, ObjectId, Repo, failed};
+use super::error::failed;
+use super::{ByteSlice, ObjectId, Repo};
 use crate::model::error::Result;
 use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
 use std::io::{Read, Seek, SeekFrom};
@@ -54,7 +55,7 @@ impl Repo {
                     .ok()?,
             );
         }
-        let mut reference = self.gix.try_find_reference(name).ok()??;
+        let mut reference = self.gix().try_find_reference(name).ok()??;
         (reference.name().as_bstr() == name)
             .then(|| reference.follow_to_object().ok().map(gix::Id::detach))?
     }
@@ -71,7 +72,7 @@ impl Repo {
         if self.uses_reftable() {
             return self.git("symbolic-ref --quiet").arg(name).text().ok();
         }
-        let reference = self.gix.try_find_reference(name).ok()??;
+        let reference = self.gix().try_find_reference(name).ok()??;
         Some(
             reference
                 .target()
@@ -95,7 +96,7 @@ impl Repo {
             };
             return Ok(listing.lines().filter_map(direct).collect());
         }
-        let platform = self.gix.references().map_err(failed("list refs"))?;
+        let platform = self.gix().references().map_err(failed("list refs"))?;
         let references = platform
             .prefixed(prefix)
             .map_err(failed("list refs"))?
@@ -129,7 +130,7 @@ impl Repo {
         };
         let committer = self.committer();
         let mut time = gix::date::parse::TimeBuf::default();
-        self.gix
+        self.gix()
             .edit_references_as([edit], Some(committer.to_ref(&mut time)))
             .map(drop)
             .map_err(failed("move a ref"))

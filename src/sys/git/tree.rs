@@ -1,6 +1,7 @@
 //! Trees: read, edit and compare them without an index.
 
-use super::{BStr, BString, ByteSlice, ObjectId, Place, Repo, failed};
+use super::error::failed;
+use super::{BStr, BString, ByteSlice, ObjectId, Place, Repo};
 use crate::model::error::{Error, ErrorCode, Result};
 use gix::objs::Kind;
 use gix::objs::tree::EntryKind;
@@ -165,13 +166,13 @@ impl Repo {
 
     pub(super) fn remember_tree(&self, bytes: Vec<u8>) -> Result<ObjectId> {
         let id = self.hash(Kind::Tree, &bytes)?;
-        self.unwritten.borrow_mut().insert(id, bytes);
+        self.unwritten.lock().insert(id, bytes);
         Ok(id)
     }
 
     /// Writes the computed parts of `tree`, children first. Gives the bytes written.
     pub fn write_tree(&self, tree: ObjectId, place: Place) -> Result<u64> {
-        let Some(bytes) = self.unwritten.borrow().get(&tree).cloned() else {
+        let Some(bytes) = self.unwritten.lock().get(&tree).cloned() else {
             return Ok(0);
         };
         let mut written = 0;
@@ -184,8 +185,8 @@ impl Repo {
         }
         if place == Place::Repository {
             self.write(Kind::Tree, &bytes, place)?;
-            self.unwritten.borrow_mut().remove(&tree);
-        } else if !self.refresh_snapshot_object(tree) && !self.gix.has_object(tree) {
+            self.unwritten.lock().remove(&tree);
+        } else if !self.refresh_snapshot_object(tree) && !self.gix().has_object(tree) {
             self.write(Kind::Tree, &bytes, place)?;
             written += bytes.len() as u64;
         }

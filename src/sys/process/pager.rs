@@ -1,5 +1,6 @@
 //! Shows long text as git does.
 
+use super::cancellation::Cancellation;
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
 
@@ -14,7 +15,7 @@ pub fn page(pager: &str, text: &[u8]) -> io::Result<()> {
         command.env(name, default);
     }
     // Ctrl-C is for the pager, which must not be left alone with the terminal.
-    super::interrupt::catch();
+    Cancellation::new().catch_signals();
     let mut child = command.spawn()?;
     let _ = child.stdin.take().map(|mut input| input.write_all(text));
     if child.wait()?.code() == Some(127) {

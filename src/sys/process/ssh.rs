@@ -1,6 +1,7 @@
 //! A command on another host, through the user's own `ssh`.
 
 use super::PatientReader;
+use super::cancellation::Cancellation;
 use crate::sys::platform;
 use std::io::{self, BufReader, BufWriter, Read};
 use std::process::{Child, ChildStdin, Command, Stdio};
@@ -18,6 +19,7 @@ impl Ssh {
         ssh_command: &str,
         host: &str,
         remote_command: &str,
+        cancellation: &Cancellation,
     ) -> io::Result<(Self, BufWriter<ChildStdin>, BufReader<PatientReader>)> {
         let mut command = Command::new("sh");
         command.args(["-c", &format!("{ssh_command} \"$@\""), "ssh", "-T"]);
@@ -46,7 +48,7 @@ impl Ssh {
         Ok((
             Self { child, complaints },
             BufWriter::new(input),
-            BufReader::new(PatientReader::new(output, None)),
+            BufReader::new(PatientReader::new(output, None, cancellation)),
         ))
     }
 

@@ -1,6 +1,7 @@
 //! Runs one command in a process group of its own, and passes on its output as it comes.
 
-use super::{Launch, interrupt};
+use super::launch::{Launch, Streams};
+use crate::model::text;
 use crate::sys::platform;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group};
@@ -18,16 +19,6 @@ const GRACE: Duration = Duration::from_secs(2);
 const LINGER: Duration = Duration::from_millis(200);
 /// More than a pipe holds, so that nothing that the command itself wrote is lost.
 const BACKLOG: usize = 2 << 20;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Streams {
-    /// One pipe for both, which keeps their order.
-    #[default]
-    Merged,
-    Separate,
-    /// A pseudo-terminal, so that the command shows colour and progress.
-    Terminal,
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Ending {
@@ -47,7 +38,7 @@ impl Ending {
 
 /// `output` gets each chunk with its stream: 0, or 1 for a separate standard error.
 pub fn supervise(argv: &[String], launch: &Launch, output: &mut dyn FnMut(usize, &[u8])) -> Ending {
-    if interrupt::requested() {
+    if launch.cancellation.is_requested() {
         return Ending {
             interrupted: true,
             ..Ending::default()
@@ -70,6 +61,25 @@ pub fn supervise(argv: &[String], launch: &Launch, output: &mut dyn FnMut(usize,
                 ..Ending::default()
             }
         })
+}
+
+impl Launch {
+    /// Runs a quick helper, and gives the start of what it printed.
+    pub fn ask(&self, argv: &[String]) -> (Ending, String) {
+        const KEPT: usize = 64 << 10;
+        let quick = Self {
+            streams: Streams::Merged,
+            inherit_stdin: false,
+            timeout: Some(Duration::from_secs(30)),
+            end_stragglers: true,
+            ..self.clone()
+        };
+        let mut output = Vec::new();
+        let ending = supervise(argv, &quick, &mut |_, chunk| {
+            output.extend(chunk.iter().take(KEPT.saturating_sub(output.len())))
+        });
+        (ending, text::decode(&output).into_owned())
+    }
 }
 
 fn spawn(argv: &[String], launch: &Launch) -> io::Result<(Child, Vec<File>)> {
@@ -149,7 +159,7 @@ fn watch(
             drop((exit_sender, running));
         });
         // On a thread of its own, since passing the output on can block for good.
-        let watchdog = scope.spawn(move || stop_when_due(group, launch.timeout, &exited));
+        let watchdog = scope.spawn(move || stop_when_due(group, launch, &exited));
         pass_on(sources, OwnedFd::from(exit_notice).into(), output);
         watchdog.join().unwrap_or_default()
     });
@@ -167,16 +177,22 @@ fn watch(
 }
 
 /// Returns when the command has exited, saying why it was made to, if it was.
-fn stop_when_due(group: Pid, timeout: Option<Duration>, exited: &mpsc::Receiver<()>) -> Ending {
+fn stop_when_due(group: Pid, launch: &Launch, exited: &mpsc::Receiver<()>) -> Ending {
     let started = Instant::now();
     let outlasts =
         |wait: Duration| exited.recv_timeout(wait) == Err(mpsc::RecvTimeoutError::Timeout);
     while outlasts(Duration::from_millis(25)) {
-        let interrupted = interrupt::requested();
-        if interrupted || timeout.is_some_and(|limit| started.elapsed() > limit) {
+        let interrupted = launch.cancellation.is_requested();
+        if interrupted
+            || launch
+                .timeout
+                .is_some_and(|limit| started.elapsed() > limit)
+        {
             let _ = kill_process_group(
                 group,
-                interrupt::signal()
+                launch
+                    .cancellation
+                    .signal()
                     .and_then(Signal::from_named_raw)
                     .unwrap_or(Signal::TERM),
             );

@@ -9,11 +9,17 @@ use crate::model::error::{During, Error, ErrorCode, Result};
 use crate::model::policy::normalise_key;
 use crate::model::receipt::{Receipt, Signed};
 use crate::sys::{files, platform};
+use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub const KEY_VARIABLE: &str = "GIT_RECEIPT_KEY";
 pub const PASSPHRASE_VARIABLE: &str = "GIT_RECEIPT_PASSPHRASE";
+
+/// The commands that we run get neither, so that they cannot sign.
+pub fn is_key_variable(name: &OsStr) -> bool {
+    name == KEY_VARIABLE || name == PASSPHRASE_VARIABLE
+}
 
 /// Where the user's key is.
 #[derive(Clone, Debug)]

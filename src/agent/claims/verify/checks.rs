@@ -1,21 +1,20 @@
 //! Claims that take a command to check. Each command runs at most once, and never comes from the message.
 
-use super::examine::{CheckRun, Observed};
+use super::observed::{CheckRun, Observed};
 use super::suites::{self, Suite, Topic};
 use super::weakening;
 use super::work::Work;
 use crate::agent::claims::parse::TestScope;
-use crate::agent::stop_gate::earlier_stops;
 use crate::model::error::Result;
 use crate::model::policy::{Check, Policy, Reuse};
-use crate::model::receipt::{Definition, Digest, Job, Signed, Tests, Timestamp};
+use crate::model::receipt::{Definition, Digest, Job, Signed, Tests};
 use crate::model::text;
 use crate::model::verdict::{Code, Judgement, Situation, Verdict, cure, judge_run};
 use crate::ops::record::last_lines;
-use crate::ops::run::{Order, Runner};
+use crate::ops::run::{Order, Ran, run_check};
 use crate::storage::evidence::{self, Evidence};
-use crate::storage::receipts::Store;
-use crate::sys::process::{Sink, interrupt};
+use crate::storage::ledger::Ledger;
+use crate::sys::clock;
 use std::collections::HashSet;
 use std::time::Duration;
 
@@ -24,8 +23,6 @@ const LOG_LINES: usize = 20;
 pub struct Checks<'a> {
     work: &'a Work<'a>,
     policy: &'a Policy,
-    runner: Runner<'a>,
-    sink: &'a dyn Sink,
     time_left: &'a dyn Fn() -> Duration,
     done: Vec<(Definition, Judgement, Option<CheckRun>)>,
     /// The checks that some claim stands or falls with.
@@ -33,18 +30,10 @@ pub struct Checks<'a> {
 }
 
 impl<'a> Checks<'a> {
-    pub fn new(
-        work: &'a Work,
-        policy: &'a Policy,
-        sink: &'a dyn Sink,
-        time_left: &'a dyn Fn() -> Duration,
-    ) -> Self {
-        let runner = Runner::new(work.repo, sink);
+    pub fn new(work: &'a Work, policy: &'a Policy, time_left: &'a dyn Fn() -> Duration) -> Self {
         Self {
             work,
             policy,
-            runner,
-            sink,
             time_left,
             done: Vec::new(),
             vouched_for: Vec::new(),
@@ -283,9 +272,9 @@ impl<'a> Checks<'a> {
     fn own_pass(&self, check: &Check) -> Result<Option<(Judgement, Signed)>> {
         let (repo, tree) = (self.work.repo, self.work.target.tree);
         let (filed, hex, now) = (
-            Store::open(repo)?.filed_under(tree)?,
+            self.work.context.store()?.filed_under(tree)?,
             tree.to_string(),
-            Timestamp::now(),
+            clock::now(),
         );
         let passes: Vec<(Judgement, &Signed)> = (filed.iter())
             .filter(|signed| {
@@ -304,14 +293,16 @@ impl<'a> Checks<'a> {
         if passes.is_empty() {
             return Ok(None);
         }
-        let mut own = earlier_stops(repo).flat_map(|stop| stop.receipts);
+        let mut own = Ledger::of(repo)
+            .recent_stops()
+            .flat_map(|stop| stop.receipts);
         let found = own.find_map(|id| passes.iter().find(|(_, signed)| signed.id() == id));
         Ok(found.map(|(judgement, signed)| (judgement.clone(), (*signed).clone())))
     }
 
     fn run_now(&self, check: &Check) -> Result<(Judgement, Option<CheckRun>)> {
         let (left, command) = ((self.time_left)(), check.definition.command_line());
-        if interrupt::requested() {
+        if self.work.context.cancellation.is_requested() {
             return Ok((
                 Code::Interrupted
                     .because(format!("`{command}` was not run"))
@@ -327,7 +318,7 @@ impl<'a> Checks<'a> {
                 None,
             ));
         }
-        self.sink.progress(&command);
+        self.work.context.sink.progress(&command);
         let timeout_ms =
             u64::try_from(check.timeout.map_or(left, |own| own.min(left)).as_millis()).ok();
         let job = Job {
@@ -335,13 +326,16 @@ impl<'a> Checks<'a> {
             timeout_ms,
             ..check.job()
         };
-        let (reuse, began) = (self.policy.agent.reuse == Reuse::Any, Timestamp::now());
-        let (result, _) = self.runner.run(&Order {
-            check: check.clone(),
-            job,
-            revision: None,
-            reuse,
-        })?;
+        let reuse = self.policy.agent.reuse == Reuse::Any;
+        let Ran { result, reused, .. } = run_check(
+            self.work.context,
+            &Order {
+                check: check.clone(),
+                job,
+                revision: None,
+                reuse,
+            },
+        )?;
         let judgement = Judgement {
             reasons: result.reasons,
             limitations: result.limitations,
@@ -352,7 +346,7 @@ impl<'a> Checks<'a> {
                 .flatten();
             let log = bundle
                 .and_then(|bundle| Some(last_lines(bundle.parts.get(evidence::LOG)?, LOG_LINES)));
-            let reused = reuse && signed.receipt.started_at < Some(began);
+
             CheckRun {
                 id: signed.id(),
                 reused,

@@ -1,6 +1,6 @@
 //! Claims that the work is committed or pushed. No remote is asked: a push moves the tracking branch.
 
-use super::examine::Observed;
+use super::observed::Observed;
 use super::work::Work;
 use crate::model::error::Result;
 use crate::model::text;

@@ -1,6 +1,6 @@
 //! Claims that a server on this machine answers. Only GET is sent, and only to a loopback address.
 
-use super::examine::Observed;
+use super::observed::Observed;
 use crate::agent::claims::parse::loopback_url;
 use crate::model::verdict::Code;
 use std::io::{self, ErrorKind, Read, Write};

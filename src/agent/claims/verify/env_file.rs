@@ -1,7 +1,7 @@
 //! Claims that a variable is set in an env file. No value leaves this module.
 
-use super::examine::Observed;
 use super::files::{self, Named};
+use super::observed::Observed;
 use super::work::Work;
 use crate::model::error::{During, Result};
 use crate::model::text::path_name;

@@ -1,170 +1,28 @@
 //! Finds a message's claims, and has each one checked.
 
 use super::checks::Checks;
+use super::findings::{Checked, Findings};
+use super::observed::Observed;
+use super::request::Request;
 use super::suites::Topic;
 use super::work::Work;
 use super::{commits, endpoint, env_file, files};
 use crate::agent::claims::parse::{Assertion, Claim, Patterns};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::policy::{self, Policy};
-use crate::model::receipt::{Actor, Digest, Signed, Timestamp};
 use crate::model::text;
-use crate::model::verdict::{Code, Judgement, Overall, Reason, Situation, Verdict, cure};
+use crate::model::verdict::Code;
+use crate::ops::context::Context;
 use crate::ops::record;
-use crate::sys::git::{ObjectId, Repo};
-use crate::sys::process::Sink;
-use serde::Serialize;
+use crate::sys::git::Repo;
 use std::collections::HashMap;
 use std::time::Instant;
 
 /// Claims about files past this many are left out, so that no message makes the gate slow.
 const MAX_FILE_CLAIMS: usize = 200;
 
-#[derive(Default)]
-pub struct Request<'a> {
-    pub message: &'a str,
-    pub actor: Actor,
-    /// The commit that the work began from, where the caller knows it for sure.
-    pub since: Option<ObjectId>,
-    pub started: Option<Timestamp>,
-    /// Trees that the workspace had earlier in this session. A file that differs from one has changed.
-    pub earlier_trees: Vec<ObjectId>,
-    /// Run the required checks too, if files changed.
-    pub strict: bool,
-}
-
-#[derive(Serialize)]
-pub struct Findings {
-    #[serde(flatten)]
-    pub overall: Overall,
-    /// Null if nothing was claimed, since the files are then not looked at.
-    pub tree: Option<String>,
-    pub claims: Vec<Checked>,
-    /// The receipts of the runs that were made just now.
-    #[serde(skip)]
-    pub fresh: Vec<Digest>,
-}
-
-#[derive(Serialize)]
-pub struct Checked {
-    pub kind: &'static str,
-    /// With secrets masked.
-    pub text: String,
-    pub verdict: Verdict,
-    pub reasons: Vec<Reason>,
-    pub limitations: Vec<String>,
-    /// What was observed, where no command was run.
-    pub seen: Option<String>,
-    pub runs: Vec<CheckRun>,
-    pub cure: Option<String>,
-}
-
-#[derive(Clone, Serialize)]
-pub struct CheckRun {
-    pub id: Digest,
-    #[serde(rename = "receipt", serialize_with = "as_fields")]
-    pub signed: Signed,
-    pub reused: bool,
-    /// The end of the log, if it failed.
-    pub log: Vec<String>,
-}
-
-fn as_fields<S: serde::Serializer>(signed: &Signed, serializer: S) -> Result<S::Ok, S::Error> {
-    signed.fields().serialize(serializer)
-}
-
-/// What checking one claim showed.
-#[derive(Default)]
-pub(super) struct Observed {
-    pub judgement: Judgement,
-    pub seen: Option<String>,
-    pub runs: Vec<CheckRun>,
-    pub cure: Option<String>,
-}
-
-impl Observed {
-    pub fn holds(seen: impl Into<String>) -> Self {
-        Self {
-            seen: Some(seen.into()),
-            ..Self::default()
-        }
-    }
-
-    pub fn because(code: Code, detail: impl Into<String>) -> Self {
-        Self {
-            judgement: code.because(detail).into(),
-            ..Self::default()
-        }
-    }
-
-    pub fn unchecked(detail: impl Into<String>) -> Self {
-        Self::because(Code::NotCheckable, detail)
-    }
-}
-
-impl Checked {
-    pub fn refuted(&self) -> bool {
-        self.reasons.iter().any(|reason| reason.code.refutes())
-    }
-
-    /// Trouble with one claim is no evidence against it, and does not keep the others from being checked.
-    fn new(kind: &'static str, text: String, observed: Result<Observed>) -> Self {
-        let Observed {
-            judgement,
-            seen,
-            runs,
-            cure: own_cure,
-        } = observed.unwrap_or_else(|cause| Observed {
-            cure: Some(cause.hint),
-            ..Observed::unchecked(cause.message)
-        });
-        let cure = own_cure.or_else(|| {
-            match judgement.has(Code::FileMissing) || judgement.has(Code::NoByteChange) {
-                true => Some("make that change, or correct the message".to_owned()),
-                false => cure(&judgement.reasons, &Situation::default()),
-            }
-        });
-        let verdict = judgement.verdict();
-        Self {
-            kind,
-            text,
-            verdict,
-            reasons: judgement.reasons,
-            limitations: judgement.limitations,
-            seen,
-            runs,
-            cure,
-        }
-    }
-}
-
-impl Findings {
-    fn of(claims: Vec<Checked>, tree: Option<ObjectId>, fresh: Vec<Digest>) -> Self {
-        let overall = match claims.as_slice() {
-            [] => Code::NoClaims
-                .because("the message makes no claim that can be checked")
-                .into(),
-            claims => Overall::of(
-                claims
-                    .iter()
-                    .map(|claim| (claim.verdict, claim.reasons.as_slice())),
-            ),
-        };
-        Self {
-            overall,
-            tree: tree.map(|tree| tree.to_string()),
-            claims,
-            fresh,
-        }
-    }
-}
-
-pub fn examine(
-    repo: &Repo,
-    policy: &Policy,
-    request: &Request,
-    sink: &dyn Sink,
-) -> Result<Findings> {
+pub fn examine(context: &Context, policy: &Policy, request: &Request) -> Result<Findings> {
+    let repo = &context.repo;
     let mut claims = patterns(repo, policy)?.extract(request.message);
     if claims.is_empty() && !request.strict {
         return Ok(Findings::of(Vec::new(), None, Vec::new()));
@@ -174,8 +32,8 @@ pub fn examine(
 
     let began = Instant::now();
     let time_left = || policy.agent.budget.saturating_sub(began.elapsed());
-    let work = Work::survey(repo, request, &claims)?;
-    let mut checks = Checks::new(&work, policy, sink, &time_left);
+    let work = Work::survey(context, request, &claims)?;
+    let mut checks = Checks::new(&work, policy, &time_left);
     // Files are looked at before any command runs, since a command may create or remove them.
     let looked: Vec<_> = claims
         .iter()
@@ -204,10 +62,9 @@ pub fn examine(
         && request.actor.session.is_some()
     {
         // A later stop can then tell that a file was changed back.
-        work.target
-            .fingerprint
-            .iter()
-            .for_each(|files| _ = record::keep_snapshot(repo, files, sink));
+        if let Some(files) = &work.target.fingerprint {
+            record::keep_snapshot(context, files);
+        }
     }
     Ok(Findings::of(
         checked,

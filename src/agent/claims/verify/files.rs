@@ -1,7 +1,7 @@
 //! Claims that a file was created, changed or deleted.
 
-use super::examine::Observed;
-use super::work::Work;
+use super::observed::Observed;
+use super::work::{Work, ends_with};
 use crate::model::error::Result;
 use crate::model::receipt::contained;
 use crate::model::text::{self, path_name};
@@ -20,14 +20,6 @@ pub struct Named {
     pub path: String,
     /// Whether exactly this path exists, in which case no longer one is meant for sure.
     exact: bool,
-}
-
-/// Whether `suffix` is the whole of `path` or its last parts, in either case of letters.
-pub fn ends_with(path: &[u8], suffix: &str) -> bool {
-    path.len().checked_sub(suffix.len()).is_some_and(|start| {
-        path[start..].eq_ignore_ascii_case(suffix.as_bytes())
-            && (start == 0 || path[start - 1] == b'/')
-    })
 }
 
 impl Named {
@@ -60,7 +52,7 @@ pub fn check(
     judge: impl FnOnce(&Work, &Named) -> Result<Observed>,
 ) -> Result<Observed> {
     let root = work.repo.root()?;
-    let Some(path) = within(root, written) else {
+    let Some(path) = within(root, &work.context.directory, written) else {
         return Ok(Observed::unchecked(format!(
             "{written} is not inside the repository"
         )));
@@ -128,7 +120,7 @@ pub fn check(
 }
 
 /// The path from the root, unless it leads out of the repository, by a symlink too, or into `.git`.
-fn within(root: &Path, written: &str) -> Option<String> {
+fn within(root: &Path, here: &Path, written: &str) -> Option<String> {
     let path = match Path::new(written) {
         _ if written.starts_with('~') => return None,
         path if path.is_absolute() => {
@@ -142,10 +134,7 @@ fn within(root: &Path, written: &str) -> Option<String> {
                     .ok()?,
             )?
         }
-        path if path.starts_with("..") => {
-            let here = std::env::current_dir().ok()?.canonicalize().ok()?;
-            contained(here.strip_prefix(root).ok()?.join(path))?
-        }
+        path if path.starts_with("..") => contained(here.strip_prefix(root).ok()?.join(path))?,
         path => contained(path)?,
     };
     let real = root

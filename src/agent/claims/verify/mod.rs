@@ -6,8 +6,13 @@ mod endpoint;
 mod env_file;
 mod examine;
 mod files;
+mod findings;
+mod observed;
+mod request;
 mod suites;
 mod weakening;
 mod work;
 
-pub use examine::{Checked, Findings, Request, examine};
+pub use examine::examine;
+pub use findings::{Checked, Findings};
+pub use request::Request;

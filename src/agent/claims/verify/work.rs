@@ -2,9 +2,9 @@
 
 use super::Request;
 use crate::agent::claims::parse::{Assertion, Claim};
-use crate::agent::stop_gate::earlier_stops;
 use crate::model::error::Result;
-use crate::model::receipt::Timestamp;
+use crate::ops::context::Context;
+use crate::storage::ledger::Ledger;
 use crate::sys::git::{BString, Change, Head, ObjectId, Repo};
 use crate::trust::config;
 use crate::worktree::Target;
@@ -17,6 +17,7 @@ const MAX_COMMITS: usize = 300;
 const MAX_EARLIER_TREES: usize = 8;
 
 pub struct Work<'r> {
+    pub context: &'r Context<'r>,
     pub repo: &'r Repo,
     pub request: &'r Request<'r>,
     pub claims: &'r [Claim],
@@ -47,11 +48,17 @@ pub struct Candidate {
 }
 
 impl<'r> Work<'r> {
-    pub fn survey(repo: &'r Repo, request: &'r Request<'r>, claims: &'r [Claim]) -> Result<Self> {
+    pub fn survey(
+        context: &'r Context,
+        request: &'r Request<'r>,
+        claims: &'r [Claim],
+    ) -> Result<Self> {
+        let repo = &context.repo;
         let (target, head) = (Target::working(repo)?, repo.head());
         let uncommitted = repo.diff(repo.tree_of(head.commit)?, target.tree)?;
         let (files, history, ignored) = Default::default();
         Ok(Self {
+            context,
             repo,
             request,
             claims,
@@ -178,7 +185,7 @@ impl<'r> Work<'r> {
         let mut possible = certain.clone();
         if self.request.since.is_none() {
             let oldest =
-                (Timestamp::now().0.unix_timestamp() - RECENT).min(started.unwrap_or(i64::MAX));
+                (self.context.now().0.unix_timestamp() - RECENT).min(started.unwrap_or(i64::MAX));
             let stash = self.repo.tip("refs/stash").map(|stash| stash.to_string());
             let age = format!("--max-age={oldest}");
             possible.extend(self.list(&[
@@ -225,7 +232,7 @@ impl<'r> Work<'r> {
             .claims
             .iter()
             .filter_map(|claim| claim.assertion.path());
-        paths.any(|path| super::files::ends_with(&change.path, path.trim_start_matches("./")))
+        paths.any(|path| ends_with(&change.path, path.trim_start_matches("./")))
     }
 
     fn drift(&self) -> Result<Vec<Change>> {
@@ -235,8 +242,9 @@ impl<'r> Work<'r> {
         }
         let mut trees = request.earlier_trees.clone();
         if request.actor.session.is_some() {
-            let own =
-                earlier_stops(repo).filter(|stop| stop.actor.session == request.actor.session);
+            let own = Ledger::of(repo)
+                .recent_stops()
+                .filter(|stop| stop.actor.session == request.actor.session);
             trees.extend(
                 own.filter_map(|stop| repo.format().parse(&stop.tree?))
                     .take(MAX_EARLIER_TREES),
@@ -249,4 +257,12 @@ impl<'r> Work<'r> {
             .flat_map(|tree| repo.diff(tree, self.target.tree).unwrap_or_default())
             .collect())
     }
+}
+
+/// Whether `suffix` is the whole of `path` or its last parts, in either case of letters.
+pub fn ends_with(path: &[u8], suffix: &str) -> bool {
+    path.len().checked_sub(suffix.len()).is_some_and(|start| {
+        path[start..].eq_ignore_ascii_case(suffix.as_bytes())
+            && (start == 0 || path[start - 1] == b'/')
+    })
 }

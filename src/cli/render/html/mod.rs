@@ -6,7 +6,8 @@ mod verdicts;
 use super::receipt::{facts, headline};
 use crate::model::text::{self, markup};
 use crate::model::verdict::{Reason, Verdict};
-use crate::ops::export::{ExportSet, JudgedReceipt, Surroundings};
+use crate::ops::check::JudgedReceipt;
+use crate::ops::export::{ExportSet, Surroundings};
 
 const STYLE: &str = include_str!("style.css");
 

@@ -3,7 +3,8 @@
 use super::{badge, class, grounds, list};
 use crate::model::text::{markup, short};
 use crate::model::verdict::{CheckResult, ReplayOutcome, Verdict};
-use crate::ops::export::{ExportSet, JudgedReceipt, Subject};
+use crate::ops::check::JudgedReceipt;
+use crate::ops::export::{ExportSet, Subject};
 use crate::ops::status::{Rung, Status};
 
 fn title(subject: &Subject) -> String {

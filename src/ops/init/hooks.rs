@@ -1,6 +1,7 @@
 //! Installs the hooks beside whatever is there. Someone else's hook is never overwritten.
 
 use crate::model::error::{During, Error, Result};
+use crate::ops::context::Context;
 use crate::sys::git::Repo;
 use crate::sys::{files, platform};
 use std::fs;
@@ -56,14 +57,15 @@ pub fn is_active(repo: &Repo) -> bool {
             || husky_script(repo).is_some_and(|script| contains(&script, CALL)))
 }
 
-/// What to tell a user who ran `init` once, if the hook no longer runs.
-pub fn switched_off(repo: &Repo) -> Option<String> {
-    (!repo.is_bare() && repo.setting("receipt.remote").is_some() && !is_active(repo)).then(|| {
-        format!(
+/// Tells a user who ran `init` once if the hook no longer runs.
+pub fn warn_if_switched_off(context: &Context) {
+    let repo = &context.repo;
+    if !repo.is_bare() && repo.setting("receipt.remote").is_some() && !is_active(repo) {
+        context.sink.warn(&format!(
             "the pre-push hook is switched off, so pushes are not checked and send no receipts: {}",
             cure(repo)
-        )
-    })
+        ));
+    }
 }
 
 pub fn cure(repo: &Repo) -> &'static str {

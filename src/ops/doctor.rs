@@ -1,16 +1,18 @@
 //! `doctor`: looks at each part of the set-up, and gives the cure for what is wrong.
 
-use super::hook;
 use crate::model::error::{Error, Result};
 use crate::model::policy::{FILE_NAME, Policy};
-use crate::model::receipt::{Timestamp, command_line};
+use crate::model::receipt::command_line;
 use crate::model::text;
+use crate::ops::context::Context;
+use crate::ops::init::{hooks, misdirected_refspecs};
 use crate::ops::record;
 use crate::ops::verify::Host;
-use crate::storage::receipts::{Catalog, Store, fetch_refspec};
+use crate::storage::receipts::{Catalog, fetch_refspec};
 use crate::sys::git::{self, Repo};
-use crate::trust::{Authority, config};
+use crate::trust::config;
 use serde::Serialize;
+use std::ops::ControlFlow;
 
 const OLDEST_GIT: [u32; 2] = [2, 39];
 
@@ -41,17 +43,24 @@ fn finding(name: impl Into<String>, examined: Examined) -> Finding {
     }
 }
 
-pub fn examine(repo: &Repo) -> Vec<Finding> {
+/// Examines these replay hosts, or this clone if there is none.
+pub fn doctor(context: &Context, hosts: &[String]) -> Vec<Finding> {
+    if !hosts.is_empty() {
+        return hosts
+            .iter()
+            .flat_map(|host| examine_host(context, host))
+            .collect();
+    }
     let mut findings = vec![finding("git", git_version())];
-    if !repo.is_bare() {
+    if !context.repo.is_bare() {
         findings.extend([
-            finding("key", key(repo)),
-            finding("policy", policy(repo)),
-            finding("hook", pre_push(repo)),
-            finding("refspec", refspec(repo)),
+            finding("key", key(context)),
+            finding("policy", policy(context)),
+            finding("hook", pre_push(context)),
+            finding("refspec", refspec(&context.repo)),
         ]);
     }
-    findings.push(finding("store", store(repo)));
+    findings.push(finding("store", store(context)));
     findings
 }
 
@@ -73,15 +82,15 @@ fn git_version() -> Examined {
     Ok(version)
 }
 
-fn key(repo: &Repo) -> Examined {
-    let file = config::key_file(Some(repo))?;
+fn key(context: &Context) -> Examined {
+    let file = context.key_file()?;
     if file.path.symlink_metadata().is_err() {
         return Err(Error::usage(
             format!("there is no key at {}", file.path.display()),
             "git receipt init, or mend git config receipt.key",
         ));
     }
-    let key = file.open()?;
+    let key = context.key()?;
     let is_secret = file
         .path
         .extension()
@@ -92,25 +101,25 @@ fn key(repo: &Repo) -> Examined {
             format!("chmod 600 {}", file.path.display()),
         ));
     }
-    Ok(listed(repo, key.public(), "NAME").map_or_else(
+    Ok(listed(context, key.public(), "NAME").map_or_else(
         |_| "usable, and trusted only here".to_owned(),
         |listed| format!("usable, and {listed}"),
     ))
 }
 
-fn current_policy(repo: &Repo) -> Result<(String, Policy)> {
-    let authority = Authority::resolve(repo, None)?;
+fn current_policy(context: &Context) -> Result<(String, Policy)> {
+    let authority = context.authority()?;
     let trust = authority.current()?.map_err(|reason| {
         let cure = crate::model::verdict::cure(std::slice::from_ref(&reason), &Default::default());
         Error::usage(reason.detail, cure.unwrap_or_default())
     })?;
-    Ok((authority.name, trust.policy.clone()))
+    Ok((authority.name.clone(), trust.policy.clone()))
 }
 
-fn listed(repo: &Repo, key: &str, name: &str) -> Examined {
-    match current_policy(repo)?
+fn listed(context: &Context, key: &str, name: &str) -> Examined {
+    match current_policy(context)?
         .1
-        .standing(key, Some(Timestamp::now()), None)
+        .standing(key, Some(context.now()), None)
     {
         crate::model::verdict::Standing::Listed { name, .. } => Ok(format!("listed as {name}")),
         _ => Err(Error::usage(
@@ -120,9 +129,9 @@ fn listed(repo: &Repo, key: &str, name: &str) -> Examined {
     }
 }
 
-fn policy(repo: &Repo) -> Examined {
-    config::definitions(repo, None)?;
-    let (name, policy) = current_policy(repo)?;
+fn policy(context: &Context) -> Examined {
+    config::definitions(&context.repo, None)?;
+    let (name, policy) = current_policy(context)?;
     match policy.select(&[])?.len() {
         0 => Err(Error::usage(
             format!("{name} has no required check"),
@@ -136,14 +145,15 @@ fn policy(repo: &Repo) -> Examined {
     }
 }
 
-fn pre_push(repo: &Repo) -> Examined {
-    if !hook::is_active(repo) {
+fn pre_push(context: &Context) -> Examined {
+    let repo = &context.repo;
+    if !hooks::is_active(repo) {
         return Err(Error::usage(
             "`git push` does not call git-receipt",
-            hook::cure(repo),
+            hooks::cure(repo),
         ));
     }
-    match crate::sys::process::Launch::inherited(repo.root()?).locate("git-receipt") {
+    match context.launch_in(repo.root()?).locate("git-receipt") {
         Some(_) => Ok("`git push` is checked".to_owned()),
         None => Err(Error::usage(
             "the hook is there, and git-receipt is not on PATH",
@@ -153,7 +163,7 @@ fn pre_push(repo: &Repo) -> Examined {
 }
 
 fn refspec(repo: &Repo) -> Examined {
-    if let Some((remote, _)) = super::misdirected_refspecs(repo).first() {
+    if let Some((remote, _)) = misdirected_refspecs(repo).first() {
         return Err(Error::usage(
             format!("{remote} was renamed, and gets no receipts any more"),
             "git receipt init",
@@ -185,12 +195,12 @@ fn refspec(repo: &Repo) -> Examined {
     }
 }
 
-fn store(repo: &Repo) -> Examined {
-    let store = Store::open(repo)?;
+fn store(context: &Context) -> Examined {
+    let store = context.store()?;
     let mut receipts = 0;
     Catalog::open(&store)?.newest_first(&mut |_| {
         receipts += 1;
-        Ok(true)
+        Ok(ControlFlow::Continue(()))
     })?;
     match store.take_problems().as_slice() {
         [] => Ok(text::count(receipts, "receipt")),
@@ -199,9 +209,9 @@ fn store(repo: &Repo) -> Examined {
 }
 
 /// Reachability, version, key and tools of a replay host.
-pub fn examine_host(repo: &Repo, name: &str) -> Vec<Finding> {
+fn examine_host(context: &Context, name: &str) -> Vec<Finding> {
     let about = |part: &str, examined| finding(format!("{name}: {part}"), examined);
-    let host = match Host::connect(repo, name) {
+    let host = match Host::connect(context, name) {
         Ok(host) => host,
         Err(reason) => {
             return vec![about(
@@ -234,9 +244,9 @@ pub fn examine_host(repo: &Repo, name: &str) -> Vec<Finding> {
                 hello.version, hello.protocol
             )),
         ),
-        about("key", listed(repo, &hello.key, name)),
+        about("key", listed(context, &hello.key, name)),
     ];
-    let checks = current_policy(repo)
+    let checks = current_policy(context)
         .map(|(_, policy)| policy.checks)
         .unwrap_or_default();
     let mut commands = vec!["git --version".to_owned()];

@@ -1,0 +1,90 @@
+//! The verdicts on a message's claims.
+
+use super::observed::{CheckRun, Observed};
+use crate::model::error::Result;
+use crate::model::receipt::Digest;
+use crate::model::verdict::{Code, Overall, Reason, Situation, Verdict, cure};
+use crate::sys::git::ObjectId;
+use serde::Serialize;
+#[derive(Serialize)]
+pub struct Findings {
+    #[serde(flatten)]
+    pub overall: Overall,
+    /// Null if nothing was claimed, since the files are then not looked at.
+    pub tree: Option<String>,
+    pub claims: Vec<Checked>,
+    /// The receipts of the runs that were made just now.
+    #[serde(skip)]
+    pub fresh: Vec<Digest>,
+}
+
+#[derive(Serialize)]
+pub struct Checked {
+    pub kind: &'static str,
+    /// With secrets masked.
+    pub text: String,
+    pub verdict: Verdict,
+    pub reasons: Vec<Reason>,
+    pub limitations: Vec<String>,
+    /// What was observed, where no command was run.
+    pub seen: Option<String>,
+    pub runs: Vec<CheckRun>,
+    pub cure: Option<String>,
+}
+
+impl Checked {
+    pub fn refuted(&self) -> bool {
+        self.reasons.iter().any(|reason| reason.code.refutes())
+    }
+
+    /// Trouble with one claim is no evidence against it, and does not keep the others from being checked.
+    pub(super) fn new(kind: &'static str, text: String, observed: Result<Observed>) -> Self {
+        let Observed {
+            judgement,
+            seen,
+            runs,
+            cure: own_cure,
+        } = observed.unwrap_or_else(|cause| Observed {
+            cure: Some(cause.hint),
+            ..Observed::unchecked(cause.message)
+        });
+        let cure = own_cure.or_else(|| {
+            match judgement.has(Code::FileMissing) || judgement.has(Code::NoByteChange) {
+                true => Some("make that change, or correct the message".to_owned()),
+                false => cure(&judgement.reasons, &Situation::default()),
+            }
+        });
+        let verdict = judgement.verdict();
+        Self {
+            kind,
+            text,
+            verdict,
+            reasons: judgement.reasons,
+            limitations: judgement.limitations,
+            seen,
+            runs,
+            cure,
+        }
+    }
+}
+
+impl Findings {
+    pub(super) fn of(claims: Vec<Checked>, tree: Option<ObjectId>, fresh: Vec<Digest>) -> Self {
+        let overall = match claims.as_slice() {
+            [] => Code::NoClaims
+                .because("the message makes no claim that can be checked")
+                .into(),
+            claims => Overall::of(
+                claims
+                    .iter()
+                    .map(|claim| (claim.verdict, claim.reasons.as_slice())),
+            ),
+        };
+        Self {
+            overall,
+            tree: tree.map(|tree| tree.to_string()),
+            claims,
+            fresh,
+        }
+    }
+}

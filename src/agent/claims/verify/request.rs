@@ -1,0 +1,17 @@
+//! A message to check, with what is known of the work that it is about.
+
+use crate::model::receipt::{Actor, Timestamp};
+use crate::sys::git::ObjectId;
+
+#[derive(Default)]
+pub struct Request<'a> {
+    pub message: &'a str,
+    pub actor: Actor,
+    /// The commit that the work began from, where the caller knows it for sure.
+    pub since: Option<ObjectId>,
+    pub started: Option<Timestamp>,
+    /// Trees that the workspace had earlier in this session. A file that differs from one has changed.
+    pub earlier_trees: Vec<ObjectId>,
+    /// Run the required checks too, if files changed.
+    pub strict: bool,
+}

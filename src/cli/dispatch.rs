@@ -1,0 +1,113 @@
+//! Parses the arguments, makes the context, runs one command, and reports its error.
+
+use super::arguments::Command;
+use super::terminal::{self, Terminal};
+use super::{commands, debug_log};
+use crate::cli::arguments::{Cli, colour_asked_for, own_arguments};
+use crate::cli::exit::TROUBLE;
+use crate::model::error::{During, Error, OrLog, Result};
+use crate::ops::context::Context;
+use crate::ops::verify::serve;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches};
+use std::process::ExitCode;
+
+pub fn main() -> ExitCode {
+    debug_log::start();
+    let mut parser = Cli::command();
+    if let Some(colour) = colour_asked_for() {
+        parser = parser.color(colour);
+    }
+    let cli = match parser
+        .try_get_matches()
+        .and_then(|matches| Cli::from_arg_matches(&matches))
+    {
+        Ok(cli) => cli,
+        Err(cause) => return usage_error(&cause),
+    };
+    terminal::choose_colour(cli.color);
+    let terminal = &Terminal::new(cli.json);
+
+    let outcome = dispatch(&cli.command, terminal).and_then(|code| {
+        terminal.ensure_written(false, "send it somewhere that can take it")?;
+        Ok(code)
+    });
+    outcome.unwrap_or_else(|error| {
+        terminal.fail(&error);
+        if commands::hook_agent::is_running() {
+            ExitCode::FAILURE
+        } else {
+            ExitCode::from(TROUBLE)
+        }
+    })
+}
+
+fn dispatch(command: &Command, terminal: &Terminal) -> Result<ExitCode> {
+    let context = || open_context(terminal);
+    match command {
+        Command::Init(args) => commands::init::run(args, context()?, terminal),
+        Command::Run(args) => commands::run::run(args, context()?, terminal),
+        Command::Check(args) => commands::check::run(args, context()?, terminal),
+        Command::Verify(args) => commands::verify::run(args, context()?, terminal),
+        Command::Status(args) => commands::status::run(args, context()?, terminal),
+        Command::Log(args) => commands::log::run(args, context()?, terminal),
+        Command::Show(args) => commands::show::run(args, context()?, terminal),
+        Command::Ledger(args) => commands::ledger::run(args, context()?, terminal),
+        Command::Audit(args) => commands::audit::run(args, context()?, terminal),
+        Command::Claims(args) => commands::claims::run(args, context()?, terminal),
+        Command::Guard(args) => commands::guard::run(args, context()?, terminal),
+        Command::Rollback(args) => commands::rollback::run(args, context()?, terminal),
+        Command::Push(args) => commands::push::run(args, context()?, terminal),
+        Command::Fetch(args) => commands::fetch::run(args, context()?, terminal),
+        Command::Accept(args) => commands::accept::run(args, context()?, terminal),
+        Command::Lesson(args) => commands::lesson::run(args, context()?, terminal),
+        Command::Export(args) => commands::export::run(args, context()?, terminal),
+        Command::Import(args) => commands::import::run(args, context()?, terminal),
+        Command::Purge(args) => commands::purge::run(args, context()?, terminal),
+        Command::Doctor(args) => commands::doctor::run(args, context()?, terminal),
+
+        // These can do without a repository, or find their own.
+        Command::Key(args) => commands::key::run(args, context(), terminal),
+        Command::Hook(args) => commands::hook::run(args, context, terminal),
+        Command::Completions(args) => {
+            Ok(commands::completions::run(args, Cli::command(), terminal))
+        }
+        Command::Man(args) => commands::man::run(args, Cli::command(), terminal),
+        Command::Demo(_) => commands::demo::run(terminal),
+        Command::Serve => serve(std::io::stdout()).map(|()| ExitCode::SUCCESS),
+    }
+}
+
+/// The context is never dropped: freeing thousands of receipts one by one can take a tenth of a
+/// command's time, and the process is about to end.
+fn open_context(terminal: &Terminal) -> Result<&Context<'_>> {
+    let directory = std::env::current_dir().during("read the current directory")?;
+    Ok(Box::leak(Box::new(Context::discover(
+        &directory, terminal,
+    )?)))
+}
+
+fn usage_error(cause: &clap::Error) -> ExitCode {
+    if commands::hook_agent::is_running() && cause.use_stderr() {
+        cause.print().or_log("print the usage error");
+        return ExitCode::FAILURE;
+    }
+    let wants_json = own_arguments().any(|argument| argument == "--json");
+    if !wants_json
+        || matches!(
+            cause.kind(),
+            ErrorKind::DisplayHelp | ErrorKind::DisplayVersion
+        )
+    {
+        cause.exit();
+    }
+
+    let text = cause.to_string();
+    let first_paragraph = text.split("\n\n").next().unwrap_or_default();
+    let words: Vec<&str> = first_paragraph
+        .trim_start_matches("error: ")
+        .split_whitespace()
+        .collect();
+    Terminal::new(true).fail(&Error::usage(words.join(" "), "see `git receipt -h`"));
+    ExitCode::from(TROUBLE)
+}

@@ -1,0 +1,52 @@
+//! `init`: the key, the policy file, the hook and the git config, and the way to undo them.
+
+pub mod hooks;
+mod outcome;
+mod policy;
+mod sharing;
+
+pub use outcome::Outcome;
+pub use sharing::misdirected_refspecs;
+
+use crate::model::error::Result;
+use crate::model::policy::FILE_NAME;
+use crate::ops::context::Context;
+
+/// What to do where `core.hooksPath` names a folder that others use too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SharedHooks {
+    Leave,
+    Install,
+}
+
+pub fn init(context: &Context, shared_hooks: SharedHooks) -> Result<Outcome> {
+    let repo = &context.repo;
+    let mut outcome = Outcome::default();
+    if !repo.is_bare() {
+        policy::set_up_policy(context, &mut outcome)?;
+    }
+    if shared_hooks == SharedHooks::Leave && hooks::is_shared(repo) && !hooks::is_active(repo) {
+        outcome.advice.push(format!(
+            "no hook was installed, since core.hooksPath shares {}; \
+             `git receipt init --shared-hooks` adds it there",
+            repo.hooks_dir().display()
+        ));
+    } else {
+        outcome.done.extend(hooks::install(repo)?);
+    }
+    if !repo.is_bare() {
+        sharing::set_up_sharing(context, &mut outcome)?;
+    }
+    Ok(outcome)
+}
+
+/// Removes what `init` set up in this clone. Receipts, the ledger, the key and the policy file stay.
+pub fn undo(context: &Context) -> Result<Outcome> {
+    let mut outcome = Outcome::default();
+    outcome.done.extend(hooks::remove(&context.repo)?);
+    sharing::undo_sharing(&context.repo, &mut outcome);
+    outcome
+        .advice
+        .push(format!("every receipt, your key and {FILE_NAME} are kept"));
+    Ok(outcome)
+}

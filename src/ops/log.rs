@@ -1,0 +1,101 @@
+//! `log`: lists receipts with their verdicts, newest first.
+
+use crate::model::error::{Error, Result};
+use crate::model::policy::{Signer, normalise_key};
+use crate::model::receipt::{Signed, Timestamp};
+use crate::model::text;
+use crate::model::verdict::Verdict;
+use crate::ops::check::JudgedReceipt;
+use crate::ops::context::Context;
+use crate::ops::lookup::{Selection, list_receipts};
+use crate::trust::Ruling;
+use std::ops::ControlFlow;
+
+/// An empty list, or no value, admits every receipt.
+#[derive(Default, PartialEq)]
+pub struct Filter {
+    pub tasks: Vec<String>,
+    pub checks: Vec<String>,
+    /// Names in the policy, or public keys.
+    pub signers: Vec<String>,
+    pub verdicts: Vec<Verdict>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+}
+
+pub fn log(
+    context: &Context,
+    selection: &Selection,
+    filter: &Filter,
+    limit: usize,
+) -> Result<Vec<JudgedReceipt>> {
+    let ruling = context.authority()?.current()?;
+    let keys = keys_of(&filter.signers, &ruling)?;
+    let mut receipts = Vec::new();
+    list_receipts(context, selection, &mut |signed| {
+        // They come newest first, so after one that is too old the rest are older still.
+        if signed.receipt.finished_at < filter.since {
+            return Ok(ControlFlow::Break(()));
+        }
+        if filter.admits(&signed, &keys) {
+            let judged = JudgedReceipt::new(signed, &ruling, context.now());
+            if is_among(&filter.verdicts, Some(&judged.judgement.verdict())) {
+                receipts.push(judged);
+            }
+        }
+        Ok(if receipts.len() < limit {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        })
+    })?;
+    receipts.truncate(limit);
+    context.warn_of_store_gaps();
+    Ok(receipts)
+}
+
+impl Filter {
+    /// Every filter but the verdict, which costs a signature check.
+    fn admits(&self, signed: &Signed, keys: &[String]) -> bool {
+        let receipt = &signed.receipt;
+        is_among(&self.tasks, receipt.task.as_ref())
+            && is_among(&self.checks, receipt.check.as_ref())
+            && is_among(keys, Some(&signed.line.key))
+            && self
+                .until
+                .is_none_or(|until| receipt.finished_at.is_some_and(|at| at < until))
+    }
+}
+
+fn is_among<T: PartialEq>(wanted: &[T], given: Option<&T>) -> bool {
+    wanted.is_empty() || given.is_some_and(|given| wanted.contains(given))
+}
+
+/// The public keys that these names or keys stand for.
+fn keys_of(signers: &[String], ruling: &Ruling) -> Result<Vec<String>> {
+    let listed: &[Signer] = match ruling {
+        Ok(trust) => &trust.policy.signers,
+        Err(_) => &[],
+    };
+    let mut keys = Vec::new();
+    for wanted in signers {
+        let named = listed
+            .iter()
+            .filter(|signer| signer.name == *wanted)
+            .map(|signer| signer.key.clone());
+        let found: Vec<String> = named.chain(normalise_key(wanted)).collect();
+        if found.is_empty() {
+            let hint = match text::closest(wanted, listed.iter().map(|signer| signer.name.as_str()))
+            {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "give a name from .receipts.toml, or a whole public key".to_owned(),
+            };
+            return Err(Error::usage(
+                format!("the policy has no signer named `{wanted}`"),
+                hint,
+            ));
+        }
+        keys.extend(found);
+    }
+    Ok(keys)
+}

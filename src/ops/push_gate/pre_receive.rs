@@ -1,0 +1,62 @@
+//! The server's side of a push: it loses no receipt, and takes only proven tips of protected branches.
+
+use super::decision::{Decision, RefUpdate, judge_push};
+use crate::model::error::Result;
+use crate::model::receipt::Digest;
+use crate::ops::check::Judge;
+use crate::ops::context::Context;
+use crate::storage::receipts::{NotesRef, Store, Walk};
+use crate::sys::git::Repo;
+use crate::trust::Authority;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub enum Reception {
+    /// Accepting the push would remove these receipts.
+    WouldRemove(BTreeSet<Digest>),
+    /// On the protected branches.
+    Judged(Vec<Decision>),
+}
+
+pub fn pre_receive(context: &Context, mut updates: Vec<RefUpdate>) -> Result<Reception> {
+    let repo = &context.repo;
+    // A push to a symbolic ref moves the ref behind it.
+    for update in &mut updates {
+        update.name = repo.final_name(&update.name);
+    }
+    let removed = removed_receipts(repo, &updates)?;
+    if !removed.is_empty() {
+        return Ok(Reception::WouldRemove(removed));
+    }
+    if updates.iter().all(|update| update.branch_tip().is_none()) {
+        return Ok(Reception::Judged(Vec::new()));
+    }
+
+    let store = Store::with_pushed(
+        repo,
+        updates
+            .iter()
+            .map(|update| (update.name.as_str(), update.new)),
+    );
+    let judge = Judge::by(
+        context,
+        Arc::new(store),
+        Arc::new(Authority::of_server(repo)?),
+    );
+    let mut decisions = judge_push(&judge, &updates)?;
+    decisions.retain(|decision| decision.protected);
+    Ok(Reception::Judged(decisions))
+}
+
+/// The receipts that a server would lose by accepting `updates`.
+fn removed_receipts(repo: &Repo, updates: &[RefUpdate]) -> Result<BTreeSet<Digest>> {
+    match updates
+        .iter()
+        .find(|update| update.name == NotesRef::Store.local())
+    {
+        Some(update) => {
+            Store::at(repo, update.old).missing_from(&Store::at(repo, update.new), Walk::Exhaustive)
+        }
+        None => Ok(BTreeSet::new()),
+    }
+}

@@ -1,0 +1,159 @@
+//! Runs a job in the working tree or in a fresh checkout, and signs its receipt.
+
+use super::begin::begin;
+use super::changes::{self, keep_exact};
+use super::clean::{Isolation, execute_clean};
+use super::environment::this_machine;
+use super::execute::{Site, names};
+use super::keep::{keep_evidence, keep_snapshot};
+use super::lists::seal_evidence;
+use super::mask::masker;
+use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::receipt::{Job, Kind, Receipt, Signed, Snapshot};
+use crate::ops::context::Context;
+use crate::storage::evidence::Bundle;
+use crate::storage::receipts::Writer;
+use crate::trust::signing::Key;
+use crate::worktree::checkout::Checkout;
+use crate::worktree::{Fingerprint, Target};
+
+/// A context whose key is open, so that a bad key cannot cost the receipt of a finished run.
+pub struct Recorder<'a> {
+    pub context: &'a Context<'a>,
+    pub key: &'a Key,
+}
+
+pub struct Recorded {
+    pub signed: Signed,
+    /// The files that it ran on.
+    pub target: Target,
+    /// The working tree as the run left it.
+    pub left: Option<Target>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(context: &'a Context) -> Result<Self> {
+        Ok(Self {
+            context,
+            key: context.key()?,
+        })
+    }
+
+    /// Runs `job` on the files as they are now.
+    pub fn run(&self, job: &Job) -> Result<Recorded> {
+        let context = self.context;
+        let repo = &context.repo;
+        let before = Fingerprint::take(repo)?;
+        let site = Site::new(context, repo, job, std::env::vars_os().collect())?;
+        let mut draft = job.draft(|text| site.mask(text));
+        self.describe_workspace(&mut draft, &before)?;
+        draft.absent = names(&before.absent);
+        draft.dirty_submodules = names(&before.dirty_submodules);
+        let exact = keep_exact(repo, &before);
+
+        begin(context, &mut draft, self.key.public())?;
+        let mut execution = site.execute(job, draft, &before, site.capture(job))?;
+
+        if let Some(after) = &execution.after
+            && after.tree != before.tree
+        {
+            keep_snapshot(context, after);
+        }
+        if let Err(cause) = exact.and_then(|exact| changes::note(repo, exact, &mut execution)) {
+            context
+                .sink
+                .warn(&format!("this run cannot be rolled back: {cause}"));
+        }
+        let signed = self.issue(execution.receipt, execution.bundle)?;
+        let left = execution
+            .after
+            .map(|after| Target::of_fingerprint(repo, after))
+            .transpose()?;
+        Ok(Recorded {
+            signed,
+            target: Target::of_fingerprint(repo, before)?,
+            left,
+        })
+    }
+
+    /// Runs `job` in a fresh checkout of `target`.
+    pub fn run_clean(&self, job: &Job, target: Target) -> Result<Recorded> {
+        let repo = &self.context.repo;
+        let isolation = Isolation::from_workspace(repo)?;
+        let mut draft = job.draft(masker());
+        draft.workspace_before = target.tree.to_string();
+        draft.revision = target.commit.map(|commit| commit.to_string());
+        if let Some(fingerprint) = &target.fingerprint {
+            self.describe_workspace(&mut draft, fingerprint)?;
+        }
+        if draft.snapshot == Some(Snapshot::NotKept) {
+            return Err(Error::new(
+                ErrorCode::EvidenceMissing,
+                "the uncommitted files could not be copied to a fresh checkout",
+                "commit or ignore the large files, or raise git config receipt.snapshotLimit",
+            ));
+        }
+
+        begin(self.context, &mut draft, self.key.public())?;
+        let checkout = Checkout::build(repo, target.tree, target.base())?;
+        let execution = execute_clean(self.context, &checkout, job, draft, &isolation)?;
+        let signed = self.issue(execution.receipt, execution.bundle)?;
+        Ok(Recorded {
+            signed,
+            target,
+            left: None,
+        })
+    }
+
+    /// The start of a receipt of `kind` about `target`, for which no command is run.
+    pub fn statement(&self, kind: Kind, target: &Target) -> Receipt {
+        let now = self.context.now();
+        let head = target
+            .fingerprint
+            .as_ref()
+            .map(|fingerprint| &fingerprint.head);
+        Receipt {
+            revision: target.base().map(|commit| commit.to_string()),
+            branch: head.and_then(|head| head.branch.clone()),
+            workspace_before: target.tree.to_string(),
+            workspace_after: target.tree.to_string(),
+            started_at: Some(now),
+            finished_at: Some(now),
+            environment: this_machine(),
+            ..Receipt::new(kind)
+        }
+    }
+
+    fn describe_workspace(&self, receipt: &mut Receipt, fingerprint: &Fingerprint) -> Result<()> {
+        let repo = &self.context.repo;
+        receipt.revision = fingerprint.head.commit.map(|commit| commit.to_string());
+        receipt.branch = fingerprint.head.branch.clone();
+        receipt.workspace_before = fingerprint.tree.to_string();
+        receipt.environment = this_machine();
+        receipt.untracked = names(fingerprint.untracked.iter().map(|(path, _)| path));
+        receipt.untracked_entries = fingerprint
+            .untracked
+            .iter()
+            .map(|(_, item)| format!("{} {}", item.mode.octal(), item.id))
+            .collect();
+        if !fingerprint.untracked.is_empty() {
+            receipt.workspace_tracked = Some(fingerprint.tracked_tree(repo)?.to_string());
+        }
+        if fingerprint.tree != repo.tree_of(fingerprint.head.commit)? {
+            let is_whole = keep_snapshot(self.context, fingerprint);
+            receipt.snapshot = Some(if is_whole {
+                Snapshot::Kept
+            } else {
+                Snapshot::NotKept
+            });
+        }
+        Ok(())
+    }
+
+    /// Keeps the evidence, then signs and stores the receipt.
+    pub fn issue(&self, mut receipt: Receipt, mut bundle: Bundle) -> Result<Signed> {
+        seal_evidence(&mut receipt, &mut bundle);
+        keep_evidence(self.context, &bundle);
+        Writer::lock(&self.context.repo)?.issue(receipt, self.key)
+    }
+}

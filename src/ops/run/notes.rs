@@ -1,0 +1,123 @@
+//! What is worth knowing about a run besides its own verdict.
+
+use crate::ecosystem::clutter::clutter;
+use crate::model::error::Result;
+use crate::model::receipt::Signed;
+use crate::model::text;
+use crate::model::verdict::{Reason, Verdict};
+use crate::ops::check::{Judge, judge_receipt};
+use crate::ops::context::Context;
+use crate::ops::record::Recorded;
+use crate::storage::receipts::Store;
+use crate::trust::Trust;
+use std::sync::Arc;
+
+pub fn about(context: &Context, recorded: &Recorded, verdict: Verdict) -> Vec<String> {
+    // The verdict stands without these, so trouble here is only one more note.
+    let mut notes = from_the_store(context, recorded, verdict)
+        .unwrap_or_else(|cause| vec![format!("`check` cannot judge this: {cause}")]);
+    notes.extend(files_to_ignore(recorded));
+    notes
+}
+
+/// How the tests differ from those of the commit before, and where `check` says less than the run.
+fn from_the_store(context: &Context, recorded: &Recorded, verdict: Verdict) -> Result<Vec<String>> {
+    let judge = Judge::new(context)?;
+    let receipt = &recorded.signed.receipt;
+    let target = recorded.left.as_ref().unwrap_or(&recorded.target);
+    let trust = match judge.authority.over(target)? {
+        Ok(trust) => trust,
+        Err(reason) => return Ok(vec![check_says(reason.code.verdict(), &reason)]),
+    };
+    let mut notes = Vec::from_iter(test_count_change(context, &judge.store, &trust, recorded));
+
+    let named = receipt
+        .check
+        .as_deref()
+        .and_then(|name| trust.policy.check(name));
+    let check = named.or_else(|| trust.policy.check_defined_as(receipt.definition.as_ref()?));
+    if verdict == Verdict::Proven
+        && let Some(check) = check
+        && let Some(stored) = judge.judge_check(target, &trust, check)?
+    {
+        notes.extend(
+            stored
+                .reasons
+                .iter()
+                .map(|reason| check_says(stored.verdict, reason)),
+        );
+        notes.extend(stored.cure.map(|cure| format!("for `check`: {cure}")));
+        notes.extend(stored.notes);
+    }
+    Ok(notes)
+}
+
+fn check_says(verdict: Verdict, reason: &Reason) -> String {
+    format!(
+        "`check` says {}, {}: {}",
+        verdict.name(),
+        reason.code.name(),
+        reason.detail
+    )
+}
+
+/// How the number of tests differs from the last pass on the commit before.
+fn test_count_change(
+    context: &Context,
+    store: &Store,
+    trust: &Arc<Trust>,
+    recorded: &Recorded,
+) -> Option<String> {
+    let receipt = &recorded.signed.receipt;
+    let tests = receipt.tests.as_ref()?;
+    if tests.failed + tests.build_errors > 0 {
+        return None;
+    }
+    let parent = recorded.target.parent(&context.repo)?;
+    let tree = context.repo.tree_of(Some(parent)).ok()?;
+    let filed = store.filed_under(tree).ok()?;
+    let comparable = |earlier: &&Signed| {
+        tree == earlier.receipt.covered_tree()
+            && earlier.receipt.executed() == receipt.executed()
+            && judge_receipt(earlier, &Ok(trust.clone()), context.now()).supported()
+    };
+    let before = filed.iter().find(comparable)?.receipt.tests.as_ref()?;
+
+    let mut changes = Vec::new();
+    for (now, then, noun) in [
+        (tests.total(), before.total(), "test"),
+        (tests.skipped, before.skipped, "skip"),
+    ] {
+        if now != then {
+            let direction = if now > then { "more" } else { "fewer" };
+            changes.push(text::count(
+                now.abs_diff(then),
+                &format!("{direction} {noun}"),
+            ));
+        }
+    }
+    if changes.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "{} than on commit {}",
+        changes.join(" and "),
+        text::short(&parent.to_string())
+    ))
+}
+
+/// Build products among the untracked files.
+fn files_to_ignore(recorded: &Recorded) -> Vec<String> {
+    let target = recorded.left.as_ref().unwrap_or(&recorded.target);
+    let untracked = target.fingerprint.iter().flat_map(|files| &files.untracked);
+    let mut notes = Vec::new();
+    for found in clutter(untracked.map(|(path, _)| path.as_ref())) {
+        let pattern = found.pattern;
+        let files = text::count(found.files, "file");
+        notes.push(format!(
+            "{pattern} ({files}) is not ignored, so it is part of every fingerprint: \
+             echo '{pattern}' >> .gitignore"
+        ));
+    }
+    notes
+}

@@ -1,0 +1,46 @@
+//! One step of the work, with its verdict and its evidence.
+
+use crate::model::receipt::Digest;
+use crate::model::verdict::{Reason, Situation, Verdict, cure};
+use serde::Serialize;
+#[derive(Debug, Serialize)]
+pub struct Rung {
+    pub name: &'static str,
+    pub verdict: Verdict,
+    pub reasons: Vec<Reason>,
+    /// What was seen, in words.
+    pub evidence: Vec<String>,
+    pub limitations: Vec<String>,
+    pub receipts: Vec<Digest>,
+    pub cure: Option<String>,
+}
+
+impl Rung {
+    pub(super) fn new(name: &'static str, evidence: Vec<String>, reasons: Vec<Reason>) -> Self {
+        let (verdict, cure) = (Verdict::of(&reasons), cure(&reasons, &Situation::default()));
+        Self {
+            name,
+            verdict,
+            reasons,
+            evidence,
+            limitations: Vec::new(),
+            receipts: Vec::new(),
+            cure,
+        }
+    }
+
+    pub(super) fn reached(name: &'static str, evidence: String) -> Self {
+        Self::new(name, vec![evidence], Vec::new())
+    }
+
+    pub(super) fn missed(name: &'static str, reason: Reason) -> Self {
+        Self::new(name, Vec::new(), vec![reason])
+    }
+
+    pub(super) fn with_cure(self, cure: impl Into<String>) -> Self {
+        Self {
+            cure: Some(cure.into()),
+            ..self
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! `fetch`: gets receipts from a remote or a fork.
+
+use super::remote::{Transfer, remotes};
+use crate::model::error::Result;
+use crate::ops::context::Context;
+use crate::trust::config;
+
+/// From the remote that is named, or else from those that receipts go to.
+pub fn fetch(context: &Context, named: Option<&str>) -> Result<Vec<Transfer>> {
+    let mut transfers = Vec::new();
+    for remote in remotes(context, named)? {
+        transfers.push(remote.fetch()?);
+        if config::default_remote(&context.repo) == Some(remote.name())
+            && let Err(cause) = remote.learn_default_branch()
+        {
+            context.sink.warn(&cause.message);
+        }
+    }
+    Ok(transfers)
+}

@@ -1,0 +1,147 @@
+//! The result for one check, from its replays in every venue.
+
+use super::plan::Planned;
+use crate::model::receipt::Signed;
+use crate::model::text;
+use crate::model::verdict::{
+    CheckResult, Code, Judgement, Overall, ReplayOutcome, ReplayResult, Situation, cure,
+};
+use crate::sys::git::Repo;
+use crate::trust::Ruling;
+
+/// `ruling` only serves to say which replays `check` will count.
+pub fn conclude(
+    repo: &Repo,
+    planned: &Planned,
+    replays: Vec<ReplayResult>,
+    ruling: &Ruling,
+) -> CheckResult {
+    let commit = planned.commit.map(|commit| commit.to_string());
+    let judgement = match &planned.replay {
+        Ok(_) => Judgement::default(),
+        Err(reason) => reason.clone().into(),
+    };
+    let mut result = CheckResult::new(
+        planned.name.clone(),
+        commit,
+        planned.tree.clone(),
+        judgement,
+    );
+    if let Ok(replay) = &planned.replay {
+        add_replays(&mut result, &replay.original, replays, ruling);
+    }
+    let elsewhere = planned
+        .commit
+        .filter(|commit| Some(*commit) != repo.tip("HEAD"));
+    result.cure = next_step(
+        &result,
+        elsewhere.map(|commit| text::short(&commit.to_string()).to_owned()),
+    );
+    result
+}
+
+fn add_replays(
+    result: &mut CheckResult,
+    original: &Signed,
+    mut replays: Vec<ReplayResult>,
+    ruling: &Ruling,
+) {
+    let overall = Overall::of(replays.iter().map(|replay| {
+        (
+            replay.judgement.verdict(),
+            replay.judgement.reasons.as_slice(),
+        )
+    }));
+    (result.verdict, result.reasons) = (overall.verdict, overall.reasons);
+    for replay in &mut replays {
+        if let (Ok(trust), Some(signed)) = (ruling, &replay.signed) {
+            replay.trusted = trust.standing(signed).trusted();
+        }
+        for limitation in &replay.judgement.limitations {
+            if !result.limitations.contains(limitation) {
+                result.limitations.push(limitation.clone());
+            }
+        }
+        result.receipts.extend(replay.receipt);
+        result.notes.extend(why_it_is_no_replica(replay, original));
+    }
+    result.receipts.push(original.id());
+    result.replays = replays;
+    result.decisive = Some(original.clone());
+}
+
+/// Why a replay that matched will still not count for `check`.
+fn why_it_is_no_replica(replay: &ReplayResult, original: &Signed) -> Vec<String> {
+    let mut notes = Vec::new();
+    let (ReplayOutcome::Match, Some(signed)) = (replay.outcome, &replay.signed) else {
+        return notes;
+    };
+    if !replay.trusted {
+        let name = &replay.host;
+        let command = shell_words::join(["git", "receipt", "key", "trust", name, &signed.line.key]);
+        notes.push(format!(
+            "the policy does not list the key of {name}, so `check` ignores this replay: {command}"
+        ));
+    }
+    if signed.line.key == original.line.key
+        || signed
+            .receipt
+            .environment
+            .same_machine(&original.receipt.environment)
+    {
+        notes.push(format!(
+            "the replay on {} is an echo (the original's key or machine), so it is no replica",
+            replay.place()
+        ));
+    }
+    notes
+}
+
+fn next_step(result: &CheckResult, revision: Option<String>) -> Option<String> {
+    let original = result.decisive.as_ref();
+    let situation = match original {
+        Some(original) => Situation::repeating(&original.receipt),
+        None => Situation {
+            check: result.name.clone(),
+            command: "-- COMMAND".to_owned(),
+            ..Situation::default()
+        },
+    };
+    let situation = Situation {
+        revision,
+        ..situation
+    };
+    let refuted = result
+        .replays
+        .iter()
+        .find(|replay| replay.judgement.refuted());
+    let doubtful = result
+        .replays
+        .iter()
+        .find(|replay| !replay.judgement.reasons.is_empty());
+    let Some(failing) = refuted.or(doubtful) else {
+        return cure(&result.reasons, &situation);
+    };
+
+    let host = shell_words::quote(failing.place());
+    match failing
+        .diagnosis
+        .as_ref()
+        .and_then(|diagnosis| diagnosis.explanation.as_ref())
+    {
+        Some(explanation) if explanation.starts_with("passes only") => Some(
+            "commit the file or have `setup` make it; name a variable in the check's `env`"
+                .to_owned(),
+        ),
+        Some(_) => None,
+        None if !failing.is_local && failing.judgement.has(Code::CommandNotFound) => Some(format!(
+            "install it on {}, on the PATH of a non-interactive login, then: git receipt doctor --host {host}",
+            failing.host
+        )),
+        None if result.name.is_none() && failing.outcome == ReplayOutcome::Diverged => Some(
+            format!("git receipt verify {} --explain", original?.id().short()),
+        ),
+        None => cure(&failing.judgement.reasons, &situation)
+            .map(|cure| cure.replace("--host HOST", &format!("--host {host}"))),
+    }
+}

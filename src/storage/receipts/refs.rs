@@ -1,0 +1,50 @@
+//! The refs that hold receipts, here and as last fetched.
+
+use crate::model::error::Result;
+use crate::sys::git::{ObjectId, Repo};
+
+pub const TRACKING_PREFIX: &str = "refs/receipts-remote/";
+
+/// One of the two refs that are shared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NotesRef {
+    /// Notes on trees, holding the receipts.
+    Store,
+    /// Notes on commits, for `git log`. No verdict reads them.
+    Notes,
+}
+
+impl NotesRef {
+    pub const ALL: [Self; 2] = [Self::Store, Self::Notes];
+
+    pub fn local(self) -> &'static str {
+        match self {
+            Self::Store => "refs/receipts/store",
+            Self::Notes => "refs/receipts/notes",
+        }
+    }
+
+    pub(super) fn leaf(self) -> &'static str {
+        &self.local()["refs/receipts/".len()..]
+    }
+
+    pub fn tracking(self, remote: &str) -> String {
+        format!("{TRACKING_PREFIX}{remote}/{}", self.leaf())
+    }
+
+    /// What was last fetched, from every remote.
+    pub(super) fn fetched(self, repo: &Repo) -> Result<Vec<ObjectId>> {
+        let is_mine = |(name, _): &(String, ObjectId)| name.rsplit('/').next() == Some(self.leaf());
+        Ok(repo
+            .refs_under(TRACKING_PREFIX)?
+            .into_iter()
+            .filter(is_mine)
+            .map(|(_, tip)| tip)
+            .collect())
+    }
+}
+
+/// A glob, so that a remote with no receipts breaks no fetch, into a namespace that `--prune` may empty.
+pub fn fetch_refspec(remote: &str) -> String {
+    format!("+refs/receipts/*:{TRACKING_PREFIX}{remote}/*")
+}

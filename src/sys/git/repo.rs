@@ -1,0 +1,180 @@
+//! An open repository.
+
+use super::config;
+use super::error::{describe, failed};
+use crate::model::error::{During, Error, ErrorCode, Result};
+use gix::ObjectId;
+use gix::bstr::BStr;
+use parking_lot::Mutex;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use thread_local::ThreadLocal;
+
+const DELTA_CACHE_BYTES: usize = 8 << 20;
+
+/// Threads can share it, and a clone stands for the same open repository.
+#[derive(Clone)]
+pub struct Repo {
+    shared: Arc<gix::ThreadSafeRepository>,
+    /// gix keeps its caches in a handle that only one thread may use.
+    handles: Arc<ThreadLocal<gix::Repository>>,
+    pub(super) root: Option<PathBuf>,
+    pub(super) git_dir: PathBuf,
+    pub(super) common_dir: PathBuf,
+    /// Objects of uncommitted files. They stay out of the user's own object store.
+    pub(super) snapshots: gix::odb::loose::Store,
+    /// Objects of a push that the server has not accepted yet.
+    pub(super) quarantine: Option<Arc<Mutex<gix::odb::Handle>>>,
+    /// Trees that were computed and have not been written anywhere.
+    pub(super) unwritten: Arc<Mutex<HashMap<ObjectId, Vec<u8>>>>,
+    pub(super) opened_by: OpenedBy,
+    pub(super) wrapper: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum OpenedBy {
+    /// Git's variables in our own environment refer to this repository.
+    Discovery,
+    /// Those variables may refer to another one.
+    Path,
+}
+
+impl Repo {
+    /// The repository that `git` itself would use in `directory`.
+    pub fn discover(directory: &Path) -> Result<Self> {
+        let options = gix::open::Options::default()
+            .bail_if_untrusted(true)
+            .cli_overrides(config::command_line_settings());
+        // Git ignores a ceiling that is not above the current folder.
+        let search = gix::discover::upwards::Options {
+            match_ceiling_dir_or_error: false,
+            ..Default::default()
+        };
+        let gix = gix::discover_with_environment_overrides_opts(directory, search, options)
+            .map_err(|cause| not_opened(directory, &describe(&cause)))?;
+        let mut repo = Self::over(gix, OpenedBy::Discovery)?;
+        if let Some(path) = std::env::var_os("GIT_QUARANTINE_PATH") {
+            let objects =
+                gix::odb::at(path, repo.gix().object_hash()).during("open the pushed objects")?;
+            repo.quarantine = Some(Arc::new(Mutex::new(objects)));
+        }
+        Ok(repo)
+    }
+
+    /// The repository at exactly `path`, whatever the environment says.
+    pub fn open(path: &Path) -> Result<Self> {
+        let gix = gix::open(path).map_err(failed("open a repository"))?;
+        let mut repo = Self::over(gix, OpenedBy::Path)?;
+        if repo.root.is_some() {
+            repo.root = Some(path.canonicalize().during("resolve the working tree")?);
+        }
+        Ok(repo)
+    }
+
+    fn over(gix: gix::Repository, opened_by: OpenedBy) -> Result<Self> {
+        let resolve = |path: &Path| {
+            path.canonicalize()
+                .during(format_args!("resolve {}", path.display()))
+        };
+        let common_dir = resolve(gix.common_dir())?;
+        Ok(Self {
+            root: gix.workdir().map(resolve).transpose()?,
+            git_dir: resolve(gix.git_dir())?,
+            snapshots: gix::odb::loose::Store::at(
+                common_dir.join("receipts/evidence/objects"),
+                gix.object_hash(),
+            ),
+            common_dir,
+            shared: Arc::new(gix.into_sync()),
+            handles: Arc::default(),
+            quarantine: None,
+            unwritten: Arc::default(),
+            opened_by,
+            wrapper: Vec::new(),
+        })
+    }
+
+    /// The handle of the calling thread.
+    pub(super) fn gix(&self) -> &gix::Repository {
+        self.handles.get_or(|| {
+            let mut gix = self.shared.to_thread_local();
+            // Anyone who can push can add a replace ref, and so show a proven commit in place of a
+            // broken one.
+            gix.objects.ignore_replacements = true;
+            // Packed notes are long chains of deltas, and each would be rebuilt from its root.
+            gix.objects.set_pack_cache(|| {
+                Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(
+                    DELTA_CACHE_BYTES,
+                ))
+            });
+            gix
+        })
+    }
+
+    /// A submodule or other repository whose root is `path` in the working tree.
+    pub fn nested(&self, path: &BStr) -> Option<Self> {
+        let root = self.path_of(path).ok()?;
+        root.join(".git").symlink_metadata().ok()?;
+        Some(Self::open(&root).ok()?.wrapped_in(&self.wrapper))
+    }
+
+    /// From now on `git` runs under `wrapper`: a replayed command can edit this repository's config.
+    pub fn wrapped_in(mut self, wrapper: &[String]) -> Self {
+        self.wrapper = wrapper.to_vec();
+        self
+    }
+
+    pub fn root(&self) -> Result<&Path> {
+        self.root.as_deref().ok_or_else(|| {
+            Error::usage(
+                "this repository has no working tree",
+                "name a revision, or run this in a clone with files checked out",
+            )
+        })
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.root.is_none()
+    }
+
+    pub fn path_of(&self, path: &BStr) -> Result<PathBuf> {
+        Ok(self.root()?.join(crate::sys::platform::path_from(path)))
+    }
+
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// Where the ledger, the evidence and the caches live.
+    pub fn state_dir(&self) -> PathBuf {
+        self.common_dir.join("receipts")
+    }
+}
+
+fn not_opened(directory: &Path, cause: &str) -> Error {
+    if cause.contains("ould not find a git repository")
+        || cause.contains("not appear to be a git repository")
+    {
+        let message = format!("{} is not in a git repository", directory.display());
+        Error::new(
+            ErrorCode::NotARepository,
+            message,
+            "change into your project, or run `git init` first",
+        )
+    } else {
+        let message = format!(
+            "could not open the repository at {}: {cause}",
+            directory.display()
+        );
+        Error::new(
+            ErrorCode::NotARepository,
+            message,
+            "see what `git status` says here",
+        )
+    }
+}

@@ -1,0 +1,73 @@
+//! Where and how commands run.
+
+use super::cancellation::Cancellation;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub type Variables = BTreeMap<OsString, OsString>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Streams {
+    /// One pipe for both, which keeps their order.
+    #[default]
+    Merged,
+    Separate,
+    /// A pseudo-terminal, so that the command shows colour and progress.
+    Terminal,
+}
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub directory: PathBuf,
+    /// The whole environment.
+    pub variables: Variables,
+    /// Put before every argv.
+    pub wrapper: Vec<String>,
+    pub streams: Streams,
+    /// Otherwise standard input is empty.
+    pub inherit_stdin: bool,
+    pub timeout: Option<Duration>,
+    /// End what a command leaves running even if it finished normally.
+    pub end_stragglers: bool,
+    pub cancellation: Cancellation,
+}
+
+impl Launch {
+    pub fn new(directory: PathBuf, variables: Variables, cancellation: &Cancellation) -> Self {
+        Self {
+            directory,
+            variables,
+            wrapper: Vec::new(),
+            streams: Streams::default(),
+            inherit_stdin: false,
+            timeout: None,
+            end_stragglers: false,
+            cancellation: cancellation.clone(),
+        }
+    }
+
+    /// Our own environment, in `directory`.
+    pub fn inherited(directory: &Path, cancellation: &Cancellation) -> Self {
+        Self::new(
+            directory.to_owned(),
+            std::env::vars_os().collect(),
+            cancellation,
+        )
+    }
+
+    /// Where `program` would be found.
+    pub fn locate(&self, program: &str) -> Option<PathBuf> {
+        let folders = match self.variables.get(&OsString::from("PATH")) {
+            Some(path) if !program.contains('/') => std::env::split_paths(path).collect(),
+            _ => vec![PathBuf::new()],
+        };
+        let candidates = folders
+            .into_iter()
+            .map(|folder| self.directory.join(folder).join(program));
+        candidates
+            .into_iter()
+            .find(|path| crate::sys::platform::is_executable(path))
+    }
+}
