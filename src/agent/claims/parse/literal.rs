@@ -1,49 +1,36 @@
 //! Recognises what looks the same in every language: numbers, paths, URLs, names and hashes.
 
 use super::class::*;
-use super::patterns::Grammar;
+use super::grammar::Grammar;
+use super::url::{looks_like_url, loopback_url};
+use std::ops::RangeInclusive;
 
-const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
+const HTTP_STATUSES: RangeInclusive<u64> = 100..=599;
+const HTTP_STATUS_DIGITS: usize = 3;
+/// From git's shortest abbreviation to a whole SHA-256.
+const HASH_DIGITS: RangeInclusive<usize> = 7..=64;
+const DIGITS_PER_GROUP: usize = 3;
+const MIN_VARIABLE_BYTES: usize = 3;
+/// With fewer slashes, an absolute path such as "/sitemap.xml" is taken for a route.
+const MIN_SLASHES_IN_ABSOLUTE_PATH: usize = 3;
 
+/// The classes that `text` has by its form alone.
 pub fn classify(grammar: &Grammar, text: &str) -> Classes {
     if text.is_empty() || (text.contains(char::is_whitespace) && !text.contains('=')) {
         return 0;
     }
+
     if let Some(value) = number(text) {
-        return match value {
-            0 => ZERO,
-            _ if text.contains('/') => NUMBER | ALL,
-            100..=599 if text.len() == 3 => NUMBER | STATUS,
-            _ if is_hash(text) => HASH,
-            _ => NUMBER,
-        };
-    }
-    if text
-        .split_once('/')
-        .is_some_and(|(a, b)| number(a).and(number(b)).is_some())
-    {
-        return SHORTFALL;
-    }
-    if text.trim_end_matches(['m', 's']).parse::<f32>().is_ok() && text.ends_with('s') {
-        return DURATION;
-    }
-    if looks_like_url(text) {
-        return loopback_url(text).map_or(0, |_| URL);
-    }
-    let path = path(text);
-    if is_file(grammar, path) {
-        let name = file_name(path);
-        let holds_variables = name.starts_with(".env") || name.ends_with(".env");
-        let mut words = path.split(['/', '.', '_', '-']);
-        let holds_tests =
-            words.any(|word| matches!(word, "test" | "tests" | "spec") || word.ends_with("Test"));
-        return match (holds_variables, holds_tests) {
-            (true, _) => PATH | ENV_FILE,
-            (_, true) => PATH | TEST_FILE,
-            _ => PATH,
-        };
-    }
-    if is_hash(text) {
+        number_classes(text, value)
+    } else if is_fraction(text) {
+        SHORTFALL
+    } else if is_duration(text) {
+        DURATION
+    } else if looks_like_url(text) {
+        if loopback_url(text).is_some() { URL } else { 0 }
+    } else if let Some(classes) = file_classes(grammar, path(text)) {
+        classes
+    } else if is_hash(text) {
         HASH
     } else if is_variable(text) {
         NAME
@@ -56,7 +43,21 @@ pub fn classify(grammar: &Grammar, text: &str) -> Classes {
     }
 }
 
-/// "1,204", or "12/12", which says that all twelve did.
+fn number_classes(text: &str, value: u64) -> Classes {
+    if value == 0 {
+        ZERO
+    } else if text.contains('/') {
+        NUMBER | ALL
+    } else if HTTP_STATUSES.contains(&value) && text.len() == HTTP_STATUS_DIGITS {
+        NUMBER | STATUS
+    } else if is_hash(text) {
+        HASH
+    } else {
+        NUMBER
+    }
+}
+
+/// The value of "1,204", or of "12/12", which means all twelve.
 pub fn number(text: &str) -> Option<u64> {
     let digits = match text.split_once('/') {
         Some((done, all)) if done == all => done,
@@ -65,20 +66,39 @@ pub fn number(text: &str) -> Option<u64> {
     if !digits.starts_with(|c: char| c.is_ascii_digit()) {
         return None;
     }
-    let grouped = digits.split(',').skip(1).all(|group| group.len() == 3);
-    digits.replace(',', "").parse().ok().filter(|_| grouped)
+    if digits
+        .split(',')
+        .skip(1)
+        .any(|group| group.len() != DIGITS_PER_GROUP)
+    {
+        return None;
+    }
+    digits.replace(',', "").parse().ok()
+}
+
+/// "11/12"
+fn is_fraction(text: &str) -> bool {
+    text.split_once('/')
+        .is_some_and(|(done, all)| number(done).is_some() && number(all).is_some())
+}
+
+/// "1.5s" or "20ms"
+fn is_duration(text: &str) -> bool {
+    text.ends_with('s') && text.trim_end_matches(['m', 's']).parse::<f32>().is_ok()
 }
 
 /// A path without its `:12`, `:12-30` or `#L12`.
 pub fn path(text: &str) -> &str {
-    let is_position = |suffix: &str| {
-        let digits = suffix.trim_start_matches('L');
-        digits.starts_with(|c: char| c.is_ascii_digit())
-    };
     match text.split_once([':', '#']) {
-        Some((path, suffix)) if is_position(suffix) => path,
+        Some((path, suffix)) if is_line_number(suffix) => path,
         _ => text,
     }
+}
+
+fn is_line_number(suffix: &str) -> bool {
+    suffix
+        .trim_start_matches('L')
+        .starts_with(|c: char| c.is_ascii_digit())
 }
 
 pub fn file_name(path: &str) -> &str {
@@ -92,7 +112,7 @@ pub fn variable(text: &str) -> &str {
 
 fn is_variable(text: &str) -> bool {
     let name = variable(text);
-    text.len() >= 3
+    text.len() >= MIN_VARIABLE_BYTES
         && name.starts_with(|c: char| c.is_ascii_uppercase())
         && name
             .chars()
@@ -100,67 +120,73 @@ fn is_variable(text: &str) -> bool {
 }
 
 fn is_hash(text: &str) -> bool {
-    (7..=64).contains(&text.len())
+    HASH_DIGITS.contains(&text.len())
         && text.chars().all(|c| matches!(c, '0'..='9' | 'a'..='f'))
         && text.contains(|c: char| c.is_ascii_digit())
 }
 
-fn is_file(grammar: &Grammar, path: &str) -> bool {
+/// `None` if `path` does not look like a file.
+fn file_classes(grammar: &Grammar, path: &str) -> Option<Classes> {
+    if !is_file(grammar, path) {
+        return None;
+    }
+
     let name = file_name(path);
-    let plain = |c: char| c.is_alphanumeric() || "._-/+[]()@$".contains(c);
-    if !path.contains(|c: char| c.is_ascii_alphabetic())
-        || !path.chars().all(plain)
-        || path.starts_with(['@', '-', '$'])
-        || path.contains("...")
-        // "/sitemap.xml" is a route.
-        || (path.starts_with('/') && path.matches('/').count() < 3)
-        || grammar.is(path, Role::NotFile)
-    {
+    if name.starts_with(".env") || name.ends_with(".env") {
+        Some(PATH | ENV_FILE)
+    } else if path.split(['/', '.', '_', '-']).any(is_test_word) {
+        Some(PATH | TEST_FILE)
+    } else {
+        Some(PATH)
+    }
+}
+
+fn is_test_word(word: &str) -> bool {
+    matches!(word, "test" | "tests" | "spec") || word.ends_with("Test")
+}
+
+fn is_file(grammar: &Grammar, path: &str) -> bool {
+    if !is_spelled_like_path(path) || grammar.has_role(path, WordRole::NotFile) {
         return false;
     }
-    if name.starts_with(".env.") || grammar.is(name, Role::FileName) {
+
+    let name = file_name(path);
+    if name.starts_with(".env.") || grammar.has_role(name, WordRole::FileName) {
         return true;
     }
-    // Under a folder any extension will do, but "example.com/a.b" is an address and "/a/b/c.d" may be a route.
-    let top = path
-        .trim_start_matches("./")
-        .split_once('/')
-        .map(|(top, _)| top);
-    let in_folder =
-        top.is_some_and(|top| !top.is_empty() && !top.trim_start_matches('.').contains('.'));
-    name.rsplit_once('.').is_some_and(|(stem, extension)| {
-        let is_plausible = in_folder
-            && extension.starts_with(|c: char| c.is_ascii_lowercase())
-            && !extension.contains(['_', '(']);
-        !stem.is_empty()
-            && match extension.contains(char::is_uppercase) {
-                true => in_folder && matches!(extension, "R" | "Rmd" | "S" | "F90"),
-                false => is_plausible || grammar.is(extension, Role::Extension),
-            }
-    })
+
+    let Some((stem, extension)) = name.rsplit_once('.') else {
+        return false;
+    };
+    if stem.is_empty() {
+        return false;
+    }
+    if extension.contains(char::is_uppercase) {
+        return is_in_folder(path) && matches!(extension, "R" | "Rmd" | "S" | "F90");
+    }
+
+    // Under a folder, the extension need not be a listed one.
+    let is_plausible =
+        extension.starts_with(|c: char| c.is_ascii_lowercase()) && !extension.contains(['_', '(']);
+    (is_plausible && is_in_folder(path)) || grammar.has_role(extension, WordRole::Extension)
 }
 
-pub fn looks_like_url(text: &str) -> bool {
-    let has_port = |host: &&str| {
-        let port = text
-            .strip_prefix(*host)
-            .and_then(|rest| rest.strip_prefix(':'));
-        port.is_some_and(|port| port.starts_with(|c: char| c.is_ascii_digit()))
-    };
-    text.starts_with("http://") || text.starts_with("https://") || LOOPBACK.iter().any(has_port)
+fn is_spelled_like_path(path: &str) -> bool {
+    let is_route =
+        path.starts_with('/') && path.matches('/').count() < MIN_SLASHES_IN_ABSOLUTE_PATH;
+    path.contains(|c: char| c.is_ascii_alphabetic())
+        && path
+            .chars()
+            .all(|c| c.is_alphanumeric() || "._-/+[]()@$".contains(c))
+        && !path.starts_with(['@', '-', '$'])
+        && !path.contains("...")
+        && !is_route
 }
 
-/// The origin and the rest of a URL on this machine that has no placeholder in it.
-pub fn loopback_url(text: &str) -> Option<(String, &str)> {
-    let (scheme, rest) = match text.split_once("://") {
-        Some((scheme @ ("http" | "https"), rest)) => (scheme, rest),
-        _ => ("http", text),
+/// "example.com/a.b" is an address and "/a/b/c.d" may be a route, so neither is in a folder.
+fn is_in_folder(path: &str) -> bool {
+    let Some((top, _)) = path.trim_start_matches("./").split_once('/') else {
+        return false;
     };
-    let (authority, route) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-    let port = LOOPBACK
-        .iter()
-        .find_map(|host| authority.strip_prefix(host))?;
-    let valid = port.is_empty() || port.strip_prefix(':')?.parse::<u16>().is_ok();
-    let concrete = !route.contains(['{', '<', '[', '*', ' ', '$']) && !route.contains("/:");
-    (valid && concrete).then(|| (format!("{scheme}://{authority}"), route))
+    !top.is_empty() && !top.trim_start_matches('.').contains('.')
 }

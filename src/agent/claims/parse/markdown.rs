@@ -1,11 +1,18 @@
 //! Cuts a message into lines of plain text, leaving out code blocks, quotations and open tasks.
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use std::mem::take;
 
-const PARAGRAPH: usize = 10;
+/// The depth of a paragraph outside any list. A heading's depth is its level, which is less.
+const PARAGRAPH_DEPTH: usize = 10;
+/// Each list adds two, which leaves a depth in between for the lines that continue an item.
+const LIST_DEPTH: usize = 2;
+/// A table lies under the line before it as a list does, and its rows lie under its head.
+const TABLE_HEAD_DEPTH: usize = LIST_DEPTH;
+const TABLE_ROW_DEPTH: usize = TABLE_HEAD_DEPTH + 1;
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Content {
+pub enum BlockContent {
     Heading(String),
     Prose(String),
     TableHead(Vec<String>),
@@ -14,22 +21,23 @@ pub enum Content {
 
 #[derive(Debug)]
 pub struct Block {
-    pub content: Content,
+    pub content: BlockContent,
     /// A block introduces those after it that have a greater depth.
     pub depth: usize,
 }
 
 impl Block {
     pub fn is_listed(&self) -> bool {
-        self.depth >= PARAGRAPH + 2
+        self.depth >= PARAGRAPH_DEPTH + LIST_DEPTH
     }
 }
 
 #[derive(Default)]
-struct Splitter {
+struct BlockSplitter {
     blocks: Vec<Block>,
     text: String,
     cells: Vec<String>,
+    /// Inside this many lists.
     lists: usize,
     /// This line continues a paragraph or item, or follows one that ended in a colon.
     continues: bool,
@@ -37,24 +45,26 @@ struct Splitter {
     hidden: usize,
     /// Where the bold span that opened this line ended.
     bold_end: Option<usize>,
+    /// Inside an item with an empty checkbox.
     open_task: bool,
 }
 
 pub fn blocks(message: &str) -> Vec<Block> {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    let mut splitter = Splitter::default();
+    let mut splitter = BlockSplitter::default();
     for (event, source) in Parser::new_ext(message, options).into_offset_iter() {
-        let from = |at: usize| message.get(at..).unwrap_or("");
-        splitter.take(event, from(source.start), from(source.end));
+        let from_event = message.get(source.start..).unwrap_or("");
+        let after_event = message.get(source.end..).unwrap_or("");
+        splitter.read(event, from_event, after_event);
     }
     splitter.end_line();
     splitter.blocks
 }
 
-impl Splitter {
+impl BlockSplitter {
     /// `source` is the message from this event on, and `after` what follows the event.
-    fn take(&mut self, event: Event, source: &str, after: &str) {
+    fn read(&mut self, event: Event, source: &str, after: &str) {
         match event {
             Event::Start(Tag::CodeBlock(_) | Tag::BlockQuote(_)) => {
                 self.end_line();
@@ -67,7 +77,8 @@ impl Splitter {
             }
             _ if self.hidden > 0 => {}
             // Emphasis next to an unspaced script is not parsed, and leaves its marks behind.
-            Event::Text(text) => self.text.push_str(if &*text == "*" { "" } else { &text }),
+            Event::Text(text) if &*text == "*" => {}
+            Event::Text(text) => self.text.push_str(&text),
             Event::Code(code) => self.text.extend(["`", &code.replace('`', "'"), "`"]),
             Event::TaskListMarker(true) => self.text.push_str("✓ "),
             Event::TaskListMarker(false) => self.open_task = true,
@@ -77,70 +88,99 @@ impl Splitter {
             {
                 self.text.push_str("__");
             }
-            Event::Start(Tag::Strong) => self.bold_end = self.text.is_empty().then_some(0),
-            Event::End(TagEnd::Strong) => self.bold_end = self.bold_end.map(|_| self.text.len()),
-            Event::SoftBreak | Event::HardBreak => {
-                let next = after.trim_start_matches([' ', '\t']);
-                let wrapped = self
-                    .text
-                    .ends_with(|c: char| c.is_ascii_lowercase() || c == ',')
-                    && next.starts_with(|c: char| c.is_ascii_lowercase() || c == '`');
-                if wrapped {
-                    self.text.push(' ');
-                } else {
-                    self.end_line();
-                    self.continues = true;
-                }
+            Event::SoftBreak | Event::HardBreak => self.break_line(after),
+            Event::Start(tag) => self.start(tag),
+            Event::End(tag) => self.end(tag),
+            _ => {}
+        }
+    }
+
+    fn start(&mut self, tag: Tag) {
+        match tag {
+            Tag::Strong if self.text.is_empty() => self.bold_end = Some(0),
+            Tag::Strong => self.bold_end = None,
+            Tag::List(_) => {
+                self.end_line();
+                self.lists += 1;
             }
-            Event::End(TagEnd::Paragraph) => {
+            Tag::Item | Tag::Heading { .. } | Tag::Table(_) => self.end_item(),
+            _ => {}
+        }
+    }
+
+    fn end(&mut self, tag: TagEnd) {
+        match tag {
+            TagEnd::Strong if self.bold_end.is_some() => self.bold_end = Some(self.text.len()),
+            TagEnd::Paragraph => {
                 let introduces = self.text.ends_with([':', '：']);
                 self.end_line();
                 self.continues = introduces || self.lists > 0;
             }
-            Event::Start(Tag::List(_)) => {
-                self.end_line();
-                self.lists += 1;
+            TagEnd::List(_) => self.lists = self.lists.saturating_sub(1),
+            TagEnd::Item => self.end_item(),
+            TagEnd::Heading(level) => {
+                let text = take(&mut self.text);
+                self.push(BlockContent::Heading(text), level as usize);
             }
-            Event::End(TagEnd::List(_)) => self.lists = self.lists.saturating_sub(1),
-            Event::Start(Tag::Item | Tag::Heading { .. } | Tag::Table(_))
-            | Event::End(TagEnd::Item) => {
-                self.end_line();
-                (self.continues, self.open_task) = (false, false);
+            TagEnd::TableCell => self.cells.push(take(&mut self.text)),
+            TagEnd::TableHead => {
+                let cells = take(&mut self.cells);
+                self.push(
+                    BlockContent::TableHead(cells),
+                    self.depth() + TABLE_HEAD_DEPTH,
+                );
             }
-            Event::End(TagEnd::Heading(level)) => {
-                let text = std::mem::take(&mut self.text);
-                self.push(Content::Heading(text), level as usize);
-            }
-            Event::End(TagEnd::TableCell) => self.cells.push(std::mem::take(&mut self.text)),
-            Event::End(TagEnd::TableHead) => {
-                let cells = std::mem::take(&mut self.cells);
-                self.push(Content::TableHead(cells), self.depth() + 2);
-            }
-            Event::End(TagEnd::TableRow) => {
-                let cells = std::mem::take(&mut self.cells);
-                self.push(Content::TableRow(cells), self.depth() + 3);
+            TagEnd::TableRow => {
+                let cells = take(&mut self.cells);
+                self.push(
+                    BlockContent::TableRow(cells),
+                    self.depth() + TABLE_ROW_DEPTH,
+                );
             }
             _ => {}
         }
     }
 
+    /// A break in the middle of a sentence only wraps it, and does not end the line.
+    fn break_line(&mut self, after: &str) {
+        let next = after.trim_start_matches([' ', '\t']);
+        let is_wrapped = self
+            .text
+            .ends_with(|c: char| c.is_ascii_lowercase() || c == ',')
+            && next.starts_with(|c: char| c.is_ascii_lowercase() || c == '`');
+        if is_wrapped {
+            self.text.push(' ');
+        } else {
+            self.end_line();
+            self.continues = true;
+        }
+    }
+
+    fn end_item(&mut self) {
+        self.end_line();
+        self.continues = false;
+        self.open_task = false;
+    }
+
     fn depth(&self) -> usize {
-        PARAGRAPH + 2 * self.lists + usize::from(self.continues)
+        PARAGRAPH_DEPTH + LIST_DEPTH * self.lists + usize::from(self.continues)
     }
 
     fn end_line(&mut self) {
-        let text = std::mem::take(&mut self.text);
+        let text = take(&mut self.text);
         if text.trim().is_empty() || self.open_task {
             return;
         }
+
+        // A line that is bold from start to end serves as a heading.
         if self.bold_end == Some(text.len()) {
-            self.push(Content::Heading(text), self.depth());
+            self.push(BlockContent::Heading(text), self.depth());
         } else {
-            self.push(Content::Prose(text), self.depth());
+            self.push(BlockContent::Prose(text), self.depth());
         }
     }
 
-    fn push(&mut self, content: Content, depth: usize) {
+    fn push(&mut self, content: BlockContent, depth: usize) {
         self.bold_end = None;
         self.blocks.push(Block { content, depth });
     }

@@ -1,7 +1,7 @@
-//! Marks the tokens that a negation, hedge, question, condition or earlier time has a hold on.
+//! Marks the tokens that a negation, hedge, question, condition or earlier time applies to.
 
 use super::class::*;
-use super::lexer::Token;
+use super::token::Token;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Mood {
@@ -9,71 +9,123 @@ pub struct Mood {
     pub unreal: bool,
     /// An action may be asserted here, but no present state is.
     pub qualified: bool,
-    /// A state may be asserted here, but an action is one that will or does happen, not one that did.
+    /// A state may be asserted here. An action is one that will or does happen, not one that did.
     pub habitual: bool,
 }
 
+impl Mood {
+    /// Whether a present state, such as "the tests pass", is asserted here.
+    pub fn asserts_state(&self) -> bool {
+        !self.unreal && !self.qualified
+    }
+
+    /// Whether a finished action, such as "I created the file", is asserted here.
+    pub fn asserts_action(&self) -> bool {
+        !self.unreal && !self.habitual
+    }
+}
+
+/// The mood of each token.
 pub fn moods(tokens: &[Token]) -> Vec<Mood> {
-    let mut moods = reach_forward(tokens);
-    reach_back(tokens, &mut moods);
+    let mut earlier = EarlierWords::at_line_start();
+    let mut moods: Vec<Mood> = tokens.iter().map(|token| earlier.read(token)).collect();
+
+    let mut later = LaterWords::default();
+    for (token, mood) in tokens.iter().zip(&mut moods).rev() {
+        later.read(token);
+        mood.habitual = later.habitual;
+        mood.unreal |= later.asked || later.hedged;
+        mood.qualified |= later.qualified;
+    }
     moods
 }
 
-fn reach_forward(tokens: &[Token]) -> Vec<Mood> {
-    let (mut active, mut outside_parenthesis): (Classes, Classes) = (0, 0);
-    // A word that opens its clause governs the whole sentence; others let go at ", and".
-    let (mut at_start, mut leading): (bool, Classes) = (true, 0);
-    let mut mood_of = |token: &Token| {
-        if token.is(STOP) {
-            (active, outside_parenthesis, leading) = (0, 0, 0);
-        } else if token.is(OPEN) {
-            outside_parenthesis = active;
-        } else if token.is(CLOSE) {
-            active = outside_parenthesis;
-        } else if token.is(BUT) && !token.is(AND) {
-            // A word that is both, such as "ので", stops only what reaches back.
-            active &= if token.is(SEP) { EARLIER | ORDER } else { 0 };
-        } else if token.is(AND) && token.is(START) {
-            active &= leading;
-        } else if token.is(COMMA) {
-            active &= !NOT;
-        } else if token.is(NOW) {
-            active &= !EARLIER;
-        }
-        active |= token.classes & (HEDGE | NOT | CONDITION | EARLIER);
-        if at_start {
-            active |= token.classes & ORDER;
-            leading |= token.classes;
-        }
-        at_start = token.is(START);
-        Mood {
-            unreal: active & (HEDGE | NOT | ORDER) != 0,
-            qualified: active & (CONDITION | EARLIER) != 0,
-            habitual: false,
-        }
-    };
-    tokens.iter().map(&mut mood_of).collect()
+/// The effect of the words before a token, as a line is read from left to right.
+#[derive(Default)]
+struct EarlierWords {
+    /// The classes of the words that still apply.
+    active: Classes,
+    /// What `active` was when the last parenthesis opened.
+    outside_parenthesis: Classes,
+    /// The classes of the words that opened a clause. Only those still apply after ", and".
+    leading: Classes,
+    at_clause_start: bool,
 }
 
-fn reach_back(tokens: &[Token], moods: &mut [Mood]) {
-    let (mut asked, mut hedged, mut qualified) = (false, false, false);
-    // "They pass, if …" qualifies the clause in front as well.
-    let mut opens_clause = false;
-    let mut habitual = false;
-    for (token, mood) in tokens.iter().zip(moods).rev() {
-        if token.is(STOP) {
-            (asked, hedged, qualified) = (token.is(QUESTION), false, false);
-        } else if token.is(BOUNDARY) {
-            qualified &= opens_clause;
-            hedged &= !token.is(BUT);
-            asked &= !(token.is(BUT) && token.is(SEP));
+impl EarlierWords {
+    fn at_line_start() -> Self {
+        Self {
+            at_clause_start: true,
+            ..Self::default()
         }
-        hedged |= token.is(HEDGE_AFTER);
-        qualified |= token.is(CONDITION | EARLIER);
-        opens_clause = token.is(CONDITION) || (opens_clause && token.is(BOUNDARY));
-        habitual = token.is(HABIT) || (habitual && !token.is(STOP | PAST));
-        mood.habitual = habitual;
-        mood.unreal |= asked || hedged;
-        mood.qualified |= qualified;
+    }
+
+    fn read(&mut self, token: &Token) -> Mood {
+        self.end_effects_at(token);
+
+        self.active |= token.classes & (HEDGE | NOT | CONDITION | EARLIER);
+        if self.at_clause_start {
+            self.active |= token.classes & ORDER;
+            self.leading |= token.classes;
+        }
+        self.at_clause_start = token.is(START);
+
+        Mood {
+            unreal: self.active & (HEDGE | NOT | ORDER) != 0,
+            qualified: self.active & (CONDITION | EARLIER) != 0,
+            habitual: false,
+        }
+    }
+
+    fn end_effects_at(&mut self, token: &Token) {
+        if token.is(STOP) {
+            self.active = 0;
+            self.outside_parenthesis = 0;
+            self.leading = 0;
+        } else if token.is(OPEN) {
+            self.outside_parenthesis = self.active;
+        } else if token.is(CLOSE) {
+            self.active = self.outside_parenthesis;
+        } else if token.is(BUT) && !token.is(AND) {
+            // A word in both classes, such as "ので", ends only the effect of later words.
+            self.active &= if token.is(SEP) { EARLIER | ORDER } else { 0 };
+        } else if token.is(AND) && token.is(START) {
+            self.active &= self.leading;
+        } else if token.is(COMMA) {
+            self.active &= !NOT;
+        } else if token.is(NOW) {
+            self.active &= !EARLIER;
+        }
+    }
+}
+
+/// The effect of the words after a token, as a line is read from right to left.
+#[derive(Default)]
+struct LaterWords {
+    asked: bool,
+    hedged: bool,
+    qualified: bool,
+    habitual: bool,
+    /// A condition comes next. As in "they pass, if …", it qualifies the clause before it too.
+    condition_follows: bool,
+}
+
+impl LaterWords {
+    fn read(&mut self, token: &Token) {
+        if token.is(STOP) {
+            self.asked = token.is(QUESTION);
+            self.hedged = false;
+            self.qualified = false;
+        } else if token.is(BOUNDARY) {
+            self.qualified &= self.condition_follows;
+            self.hedged &= !token.is(BUT);
+            self.asked &= !(token.is(BUT) && token.is(SEP));
+        }
+
+        self.hedged |= token.is(HEDGE_AFTER);
+        self.qualified |= token.is(CONDITION | EARLIER);
+        self.condition_follows =
+            token.is(CONDITION) || (self.condition_follows && token.is(BOUNDARY));
+        self.habitual = token.is(HABIT) || (self.habitual && !token.is(STOP | PAST));
     }
 }

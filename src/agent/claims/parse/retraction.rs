@@ -1,24 +1,32 @@
 //! Weighs each claim against what the rest of the message admits, narrows or takes back.
 
+use super::candidate::ClaimCandidate;
+use super::claim::{Assertion, TestScope};
 use super::class::{NUMBER, PATH};
-use super::line::Line;
-use super::rule::{Match, Topic};
-use super::{Assertion, Claim, TestScope, literal};
+use super::line::MessageLine;
+use super::literal::{self, file_name};
+use super::mood::Mood;
+use super::topic::Topic;
 use std::collections::{HashMap, HashSet};
 
+/// As the last sentence that an admission applies to, this means all of them.
 const WHOLE_MESSAGE: usize = usize::MAX;
-/// How many tools one kind of claim is checked for, so that no message makes the gate slow.
-const MAX_TOOLS: usize = 8;
 
-pub struct Candidate {
-    pub claim: Claim,
-    pub sentence: usize,
-    pub tool: Option<String>,
-    /// It says "the full suite", or names the command that runs it.
-    pub names_suite: bool,
-    /// It gives a number of tests, with no "all", "now" or "the suite".
-    pub only_counts: bool,
-}
+/// The admissions that apply to the whole message, wherever they stand.
+const GENERAL_ADMISSIONS: [Topic; 5] = [
+    Topic::NarrowRun,
+    Topic::ServerStopped,
+    Topic::CommitUndone,
+    Topic::PushUndone,
+    Topic::NothingChanged,
+];
+
+const FAILURES: [Topic; 4] = [
+    Topic::TestsFail,
+    Topic::BuildFails,
+    Topic::LintFails,
+    Topic::TypesFail,
+];
 
 #[derive(Default)]
 pub struct Retractions {
@@ -33,104 +41,33 @@ pub struct Retractions {
     discarded: TakenBack,
 }
 
-#[derive(Default)]
-struct TakenBack {
-    sentences: HashSet<usize>,
-    files: HashSet<String>,
-}
-
-impl TakenBack {
-    fn note(&mut self, line: &Line, topic: Topic) {
-        let mut without_file: HashSet<usize> = line
-            .find(topic)
-            .iter()
-            .map(|found| line.sentence_of(found))
-            .collect();
-        self.sentences.extend(&without_file);
-        for (at, sentence) in line.sentences.iter().enumerate() {
-            if line.tokens[at].is(PATH) && self.sentences.contains(sentence) {
-                self.files
-                    .insert(literal::file_name(literal::path(line.word(at))).to_owned());
-                without_file.remove(sentence);
-            }
-        }
-        // "I reverted it" speaks of the sentence before.
-        self.sentences.extend(
-            without_file
-                .iter()
-                .map(|sentence| sentence.saturating_sub(1)),
-        );
-    }
-
-    fn covers(&self, sentence: usize, path: &str) -> bool {
-        self.sentences.contains(&sentence) || self.files.contains(literal::file_name(path))
-    }
-}
-
 impl Retractions {
-    pub fn note(&mut self, line: &Line) {
+    pub fn note(&mut self, line: &MessageLine) {
         self.note_failures(line);
-        for topic in [
-            Topic::NarrowRun,
-            Topic::ServerStopped,
-            Topic::CommitUndone,
-            Topic::PushUndone,
-            Topic::NothingChanged,
-        ] {
+        self.note_counts(line);
+
+        for topic in GENERAL_ADMISSIONS {
             if line.matches(topic) {
                 self.admitted.insert(topic, WHOLE_MESSAGE);
             }
         }
-        let is_fact = |found: &Match| {
-            line.moods[found.tokens.clone()]
-                .iter()
-                .all(|mood| !mood.unreal && !mood.qualified)
-        };
-        self.server_runs |= line.find(Topic::ServerRuns).iter().any(is_fact);
-        for found in line.find(Topic::NewTests) {
-            self.new_test_counts
-                .extend(line.captured(&found, NUMBER).filter_map(literal::number));
+        for found in line.find(Topic::ServerRuns) {
+            self.server_runs |= line.moods_of(&found).iter().all(Mood::asserts_state);
         }
-        for found in line.find(Topic::Tally) {
-            let mut counts = line.captured(&found, NUMBER).filter_map(literal::number);
-            if counts.next() > counts.next() {
-                self.admitted.insert(Topic::TestsFail, WHOLE_MESSAGE);
-            }
-        }
+
         self.undone.note(line, Topic::Undone);
         self.discarded.note(line, Topic::Discarded);
     }
 
-    fn note_failures(&mut self, line: &Line) {
-        // How far a word of failure at each position reaches. Later topics overrule earlier ones.
-        let mut reach = vec![Some(WHOLE_MESSAGE); line.tokens.len()];
-        for topic in [
-            Topic::PastFailure,
-            Topic::FixedFailure,
-            Topic::StillFails,
-            Topic::NoFailure,
-        ] {
-            for at in line
-                .find(topic)
-                .into_iter()
-                .flat_map(|found| found.captured)
-            {
-                reach[at] = match topic {
-                    Topic::PastFailure => Some(line.sentences[at]),
-                    Topic::StillFails => Some(WHOLE_MESSAGE),
-                    _ => None,
-                };
-            }
-        }
-        for topic in [
-            Topic::TestsFail,
-            Topic::BuildFails,
-            Topic::LintFails,
-            Topic::TypesFail,
-        ] {
+    fn note_failures(&mut self, line: &MessageLine) {
+        let last_affected = last_affected_sentences(line);
+        for topic in FAILURES {
             for found in line.find(topic) {
-                let word = found.captured.first();
-                if let Some(last) = word.map_or(Some(WHOLE_MESSAGE), |&at| reach[at]) {
+                let last = match found.captured.first() {
+                    Some(&word) => last_affected[word],
+                    None => Some(WHOLE_MESSAGE),
+                };
+                if let Some(last) = last {
                     let known = self.admitted.entry(topic).or_default();
                     *known = last.max(*known);
                 }
@@ -138,146 +75,172 @@ impl Retractions {
         }
     }
 
-    pub fn apply(&self, candidates: Vec<Candidate>) -> Vec<Claim> {
-        let mut deleted = HashSet::new();
-        let mut created = HashSet::new();
-        for candidate in &candidates {
-            match &candidate.claim.assertion {
-                Assertion::FileDeleted { path } => deleted.insert(path.clone()),
-                Assertion::FileCreated { path } => created.insert(path.clone()),
-                _ => false,
-            };
+    fn note_counts(&mut self, line: &MessageLine) {
+        for found in line.find(Topic::NewTests) {
+            let counts = line.captured(&found, NUMBER).filter_map(literal::number);
+            self.new_test_counts.extend(counts);
         }
-        let deleted_names: HashSet<&str> = deleted
-            .iter()
-            .map(|path| literal::file_name(path))
-            .collect();
-        let mut kept: Vec<Candidate> = candidates
-            .into_iter()
-            .filter_map(|candidate| self.weigh(candidate))
-            .collect();
-        // The order of events is unknown, so a file both made and removed may or may not exist.
-        kept.retain(|candidate| match &candidate.claim.assertion {
-            Assertion::FileDeleted { path } => !created.contains(path),
-            Assertion::FileCreated { path } | Assertion::FileChanged { path, .. } => {
-                let name = literal::file_name(path);
-                !(deleted.contains(path)
-                    || deleted.contains(name)
-                    || deleted_names.contains(&**path))
+
+        for found in line.find(Topic::Tally) {
+            let mut counts = line.captured(&found, NUMBER).filter_map(literal::number);
+            let ran = counts.next();
+            let passed = counts.next();
+            if ran > passed {
+                self.admitted.insert(Topic::TestsFail, WHOLE_MESSAGE);
             }
-            _ => true,
-        });
-        without_repeats(kept)
+        }
     }
 
-    fn weigh(&self, mut candidate: Candidate) -> Option<Candidate> {
-        let admits = |topic| self.admitted.get(&topic) >= Some(&candidate.sentence);
-        let undone = |path: &str| {
-            self.undone.covers(candidate.sentence, path) || admits(Topic::NothingChanged)
-        };
-        let withdrawn = match &mut candidate.claim.assertion {
-            Assertion::Tests { count, scope } => {
-                let narrowed = admits(Topic::NarrowRun)
-                    || count.is_some_and(|count| self.new_test_counts.contains(&count));
-                if admits(Topic::TestsFail) || (narrowed && !candidate.names_suite) {
-                    *scope = TestScope::Part;
-                } else if *scope == TestScope::Whole
-                    && candidate.only_counts
-                    && self.admitted.contains_key(&Topic::TestsFail)
-                {
-                    // "There were 2 failures. 40 tests pass" may be one run.
-                    *scope = TestScope::Counted;
-                }
-                false
-            }
-            Assertion::Build => admits(Topic::BuildFails),
-            Assertion::Lint => admits(Topic::LintFails),
-            Assertion::Types => admits(Topic::TypesFail),
-            Assertion::Endpoint { ongoing, .. } => {
-                *ongoing |= self.server_runs;
-                admits(Topic::ServerStopped)
-            }
-            Assertion::Committed { .. } => admits(Topic::CommitUndone),
-            Assertion::Pushed { .. } => admits(Topic::PushUndone),
+    /// The candidates that the message does not take back, adjusted to what else it says.
+    pub fn apply(&self, mut candidates: Vec<ClaimCandidate>) -> Vec<ClaimCandidate> {
+        let files = ClaimedFiles::of(&candidates);
+        candidates.retain(|candidate| {
+            !self.withdraws(candidate) && !files.contradict(&candidate.claim.assertion)
+        });
+        for candidate in &mut candidates {
+            self.adjust(candidate);
+        }
+        candidates
+    }
+
+    /// Whether an admission of this topic applies to the claims of that sentence.
+    fn admits(&self, topic: Topic, sentence: usize) -> bool {
+        self.admitted
+            .get(&topic)
+            .is_some_and(|&last| last >= sentence)
+    }
+
+    fn withdraws(&self, candidate: &ClaimCandidate) -> bool {
+        let sentence = candidate.sentence;
+        match &candidate.claim.assertion {
+            // `adjust` narrows a claim about tests instead.
+            Assertion::Tests { .. } => false,
+            Assertion::Build => self.admits(Topic::BuildFails, sentence),
+            Assertion::Lint => self.admits(Topic::LintFails, sentence),
+            Assertion::Types => self.admits(Topic::TypesFail, sentence),
+            Assertion::Endpoint { .. } => self.admits(Topic::ServerStopped, sentence),
+            Assertion::Committed { .. } => self.admits(Topic::CommitUndone, sentence),
+            Assertion::Pushed { .. } => self.admits(Topic::PushUndone, sentence),
             Assertion::Env { file: path, .. }
             | Assertion::FileCreated { path }
             | Assertion::FileChanged { path, .. } => {
-                undone(path) || self.discarded.covers(candidate.sentence, path)
+                self.is_undone(sentence, path) || self.discarded.covers(sentence, path)
             }
-            Assertion::FileDeleted { path } => undone(path),
-        };
-        (!withdrawn).then_some(candidate)
+            Assertion::FileDeleted { path } => self.is_undone(sentence, path),
+        }
+    }
+
+    fn is_undone(&self, sentence: usize, path: &str) -> bool {
+        self.undone.covers(sentence, path) || self.admits(Topic::NothingChanged, sentence)
+    }
+
+    fn adjust(&self, candidate: &mut ClaimCandidate) {
+        let sentence = candidate.sentence;
+        match &mut candidate.claim.assertion {
+            Assertion::Tests { count, scope } => {
+                let is_narrowed = self.admits(Topic::NarrowRun, sentence)
+                    || count.is_some_and(|count| self.new_test_counts.contains(&count));
+                let some_fail = self.admits(Topic::TestsFail, sentence);
+                let some_failed = self.admitted.contains_key(&Topic::TestsFail);
+                if some_fail || (is_narrowed && !candidate.names_suite) {
+                    *scope = TestScope::Part;
+                } else if *scope == TestScope::Whole && candidate.only_counts && some_failed {
+                    // "There were 2 failures. 40 tests pass" may describe a single run.
+                    *scope = TestScope::Counted;
+                }
+            }
+            Assertion::Endpoint { ongoing, .. } => *ongoing |= self.server_runs,
+            _ => {}
+        }
     }
 }
 
-/// Drops repeats, and claims that a stronger one implies. "ESLint is clean." does not repeat "Clippy is clean."
-fn without_repeats(mut candidates: Vec<Candidate>) -> Vec<Claim> {
-    let mut seen: HashSet<Assertion> = candidates
-        .iter()
-        .flat_map(|it| implied_by(&it.claim.assertion))
-        .collect();
-    let mut named: HashMap<Assertion, Vec<(usize, String)>> = HashMap::new();
-    candidates.retain(
-        |Candidate {
-             claim,
-             sentence,
-             tool,
-             ..
-         }| {
-            let is_first = seen.insert(claim.assertion.clone());
-            let Some(tool) = tool
-                .as_ref()
-                .filter(|_| is_first || named.contains_key(&claim.assertion))
-            else {
-                return is_first;
-            };
-            let tools = named.entry(claim.assertion.clone()).or_default();
-            let is_new = tools.len() < MAX_TOOLS
-                && tools
-                    .iter()
-                    .all(|(at, other)| at != sentence && other != tool);
-            if is_new {
-                tools.push((*sentence, tool.clone()));
-            }
-            is_new
-        },
-    );
-    candidates
-        .into_iter()
-        .map(|candidate| candidate.claim)
-        .collect()
+/// For each token, the last sentence that a failure admitted by that token applies to. `None` if
+/// the failure is fixed or denied. Each step here overrules those before it.
+fn last_affected_sentences(line: &MessageLine) -> Vec<Option<usize>> {
+    let mut last_affected = vec![Some(WHOLE_MESSAGE); line.tokens.len()];
+    for at in line.captured_positions(Topic::PastFailure) {
+        last_affected[at] = Some(line.sentences[at]);
+    }
+    for at in line.captured_positions(Topic::FixedFailure) {
+        last_affected[at] = None;
+    }
+    for at in line.captured_positions(Topic::StillFails) {
+        last_affected[at] = Some(WHOLE_MESSAGE);
+    }
+    for at in line.captured_positions(Topic::NoFailure) {
+        last_affected[at] = None;
+    }
+    last_affected
 }
 
-fn implied_by(assertion: &Assertion) -> Vec<Assertion> {
-    let changed = |path: &String, may_be_new| Assertion::FileChanged {
-        path: path.clone(),
-        may_be_new,
-    };
-    let mut weaker = match assertion {
-        &Assertion::Tests { count, scope } if scope != TestScope::Part => {
-            [TestScope::Counted, TestScope::Part]
-                .map(|scope| Assertion::Tests { count, scope })
-                .into()
+/// The sentences and the files whose changes the message takes back.
+#[derive(Default)]
+struct TakenBack {
+    sentences: HashSet<usize>,
+    file_names: HashSet<String>,
+}
+
+impl TakenBack {
+    fn note(&mut self, line: &MessageLine, topic: Topic) {
+        let mut without_file = line.sentences_with(topic);
+        self.sentences.extend(&without_file);
+
+        for (at, sentence) in line.sentences.iter().enumerate() {
+            if line.tokens[at].is(PATH) && self.sentences.contains(sentence) {
+                let path = literal::path(line.word(at));
+                self.file_names.insert(file_name(path).to_owned());
+                without_file.remove(sentence);
+            }
         }
-        Assertion::Endpoint {
-            url,
-            method,
-            ongoing,
-            ..
-        } => {
-            vec![Assertion::Endpoint {
-                url: url.clone(),
-                status: None,
-                method: method.clone(),
-                ongoing: *ongoing,
-            }]
+
+        // "I reverted it" names no file, and so speaks of the sentence before.
+        for sentence in without_file {
+            self.sentences.insert(sentence.saturating_sub(1));
         }
-        Assertion::FileChanged { path, .. } => vec![changed(path, false)],
-        Assertion::FileCreated { path } | Assertion::Env { file: path, .. } => {
-            vec![changed(path, false), changed(path, true)]
+    }
+
+    fn covers(&self, sentence: usize, path: &str) -> bool {
+        self.sentences.contains(&sentence) || self.file_names.contains(file_name(path))
+    }
+}
+
+/// The files that the message says were created or deleted.
+#[derive(Default)]
+struct ClaimedFiles {
+    created: HashSet<String>,
+    deleted: HashSet<String>,
+    deleted_names: HashSet<String>,
+}
+
+impl ClaimedFiles {
+    fn of(candidates: &[ClaimCandidate]) -> Self {
+        let mut files = Self::default();
+        for candidate in candidates {
+            match &candidate.claim.assertion {
+                Assertion::FileCreated { path } => {
+                    files.created.insert(path.clone());
+                }
+                Assertion::FileDeleted { path } => {
+                    files.deleted.insert(path.clone());
+                    files.deleted_names.insert(file_name(path).to_owned());
+                }
+                _ => {}
+            }
         }
-        _ => Vec::new(),
-    };
-    weaker.retain(|other| other != assertion);
-    weaker
+        files
+    }
+
+    /// The order of events is unknown, so a file both made and removed may or may not exist.
+    fn contradict(&self, assertion: &Assertion) -> bool {
+        match assertion {
+            Assertion::FileDeleted { path } => self.created.contains(path),
+            Assertion::FileCreated { path } | Assertion::FileChanged { path, .. } => {
+                self.deleted.contains(path)
+                    || self.deleted.contains(file_name(path))
+                    || self.deleted_names.contains(path)
+            }
+            _ => false,
+        }
+    }
 }

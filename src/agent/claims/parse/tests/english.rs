@@ -1,3 +1,5 @@
+//! Messages in English, and the claims in them.
+
 use super::{Patterns, check, check_harmless};
 
 #[test]

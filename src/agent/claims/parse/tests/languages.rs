@@ -1,3 +1,5 @@
+//! Messages in Korean, Japanese and Chinese, and the claims in them.
+
 use super::{check, check_harmless};
 
 const ENDPOINT: &str = "endpoint GET http://localhost:1/up 200";

@@ -1,3 +1,5 @@
+//! A project's own pattern files.
+
 use super::{Patterns, summary};
 use crate::agent::claims::parse::patterns::PatternError;
 

@@ -1,3 +1,5 @@
+//! Helpers that compare the claims of a message with a short notation for them.
+
 mod english;
 mod languages;
 mod loading;
@@ -9,31 +11,28 @@ use super::{Assertion, Patterns, TestScope};
 /// Each row is a message and all its claims, in the notation of `describe`.
 fn check(rows: &[(&str, &str)]) {
     let patterns = Patterns::builtin();
-    let wrong: Vec<String> = rows
-        .iter()
-        .filter_map(|(message, expected)| {
-            let found = summary(&patterns, message);
-            (found != *expected).then(|| format!("{message:?}: [{found}], not [{expected}]"))
-        })
-        .collect();
+    let mut wrong = Vec::new();
+    for (message, expected) in rows {
+        let found = summary(&patterns, message);
+        if found != *expected {
+            wrong.push(format!("{message:?}: [{found}], not [{expected}]"));
+        }
+    }
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
 }
 
 /// None of these messages may yield anything that the state of a repository could refute.
 fn check_harmless(messages: &[&str]) {
     let patterns = Patterns::builtin();
-    let wrong: Vec<String> = messages
-        .iter()
-        .flat_map(|message| {
-            patterns
-                .extract(message)
-                .into_iter()
-                .map(move |claim| (message, claim))
-        })
-        .map(|(message, claim)| (message, describe(&claim.assertion)))
-        .filter(|(_, found)| !found.starts_with("some-tests"))
-        .map(|(message, found)| format!("{message:?}: {found}"))
-        .collect();
+    let mut wrong = Vec::new();
+    for message in messages {
+        for claim in patterns.extract(message) {
+            let found = describe(&claim.assertion);
+            if !found.starts_with("some-tests") {
+                wrong.push(format!("{message:?}: {found}"));
+            }
+        }
+    }
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
 }
 
@@ -66,7 +65,9 @@ fn describe(assertion: &Assertion) -> String {
         } => {
             words.extend([method, url]);
             words.extend(status.map(|status| status.to_string()));
-            words.extend((!ongoing).then(|| "then".to_owned()));
+            if !ongoing {
+                words.push("then".to_owned());
+            }
         }
         Assertion::Env { name, file } => words.extend([name, file]),
         Assertion::Committed { hash } => words.extend(hash),

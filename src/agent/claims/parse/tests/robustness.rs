@@ -1,7 +1,11 @@
+//! Random and endless messages.
+
 use super::Patterns;
 
-const PIECES: &str = "All ¦tests ¦pass¦Created ¦deleted ¦renamed ¦ to ¦ and ¦a.rs¦:12¦.env¦KEY=¦`¦```¦\
-    \"¦'¦’¦“¦「¦(¦)¦[¦]¦**¦__¦~~¦\n¦\n\n¦\r\n¦- ¦- [x] ¦# ¦> ¦|¦|-|-|\n¦. ¦, ¦/¦...¦ ¦\t¦\0¦İ¦é¦✅¦\u{fe0f}¦\
+const PIECES: &str = "\
+    All ¦tests ¦pass¦Created ¦deleted ¦renamed ¦ to ¦ and ¦a.rs¦:12¦.env¦KEY=¦`¦```¦\
+    \"¦'¦’¦“¦「¦(¦)¦[¦]¦**¦__¦~~¦\n¦\n\n¦\r\n¦- ¦- [x] ¦# ¦> ¦|¦|-|-|\n¦\
+    . ¦, ¦/¦...¦ ¦\t¦\0¦İ¦é¦✅¦\u{fe0f}¦\
     http://¦localhost:1¦ returns ¦200¦curl ¦GET ¦99999999999999999999¦3/3¦committed¦pushed¦not ¦\
     테스트¦통과¦를 삭제¦テスト¦成功¦を作成¦测试¦通过¦。";
 

@@ -1,4 +1,5 @@
-//! Many ways to say, and not to say, the same things. One message a line, with `\n` for a line break.
+//! Many ways to say, and not to say, the same things.
+//! The files hold one message a line, with `\n` for a line break.
 
 use super::{Patterns, check_harmless, summary};
 

@@ -1,0 +1,92 @@
+//! What a message can claim.
+
+/// Something that a message states as a present fact.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Claim {
+    /// The sentence or table row, without Markdown emphasis. Untrusted: escape it to show it.
+    pub text: String,
+    pub assertion: Assertion,
+}
+
+/// What a claim says. Paths are as written: they may be bare names or lead out of the repository.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Assertion {
+    Tests {
+        count: Option<u64>,
+        scope: TestScope,
+    },
+    Build,
+    Lint,
+    Types,
+    FileCreated {
+        path: String,
+    },
+    FileChanged {
+        path: String,
+        /// "Added tests in `a.rs`" does not say whether the file was there before.
+        may_be_new: bool,
+    },
+    FileDeleted {
+        path: String,
+    },
+    Endpoint {
+        /// Has a scheme, and its host is `localhost`, `127.0.0.1` or `[::1]`.
+        url: String,
+        status: Option<u16>,
+        /// Upper case; `GET` unless the message names another.
+        method: String,
+        /// False for "it returned 200", which stays true after the server stops.
+        ongoing: bool,
+    },
+    Env {
+        name: String,
+        file: String,
+    },
+    Committed {
+        hash: Option<String>,
+    },
+    Pushed {
+        remote: Option<String>,
+        branch: Option<String>,
+    },
+}
+
+/// Which tests are said to pass.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum TestScope {
+    /// The whole suite: any failure refutes the claim.
+    Whole,
+    /// Only some: the failure of others refutes nothing.
+    Part,
+    /// "All 48 unit tests": the whole suite if that is just how many it has, and otherwise only some.
+    Counted,
+}
+
+impl Assertion {
+    /// The name of this kind of claim in JSON.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Tests { .. } => "tests",
+            Self::Build => "build",
+            Self::Lint => "lint",
+            Self::Types => "types",
+            Self::FileCreated { .. } => "file-created",
+            Self::FileChanged { .. } => "file-changed",
+            Self::FileDeleted { .. } => "file-deleted",
+            Self::Endpoint { .. } => "endpoint",
+            Self::Env { .. } => "env",
+            Self::Committed { .. } => "committed",
+            Self::Pushed { .. } => "pushed",
+        }
+    }
+
+    /// The path of a claim that a file was created, changed or deleted.
+    pub fn path(&self) -> Option<&str> {
+        match self {
+            Self::FileCreated { path }
+            | Self::FileChanged { path, .. }
+            | Self::FileDeleted { path } => Some(path),
+            _ => None,
+        }
+    }
+}

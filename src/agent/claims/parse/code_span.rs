@@ -1,0 +1,110 @@
+//! Decides what the text between two backticks is: a request, a result, a command or a literal.
+
+use super::class::{COMMAND, Classes, METHOD, ORDER, PARTIAL, REMOTE, SUITE, TEST, WordRole};
+use super::grammar::Grammar;
+use super::literal;
+use super::url::loopback_url;
+use std::ops::Range;
+
+/// The most words that the name of a known command has.
+const MAX_COMMAND_WORDS: usize = 3;
+
+pub enum CodeSpan {
+    /// A command that only fetches the URL at these bytes of the code.
+    Request(Range<usize>),
+    /// Text such as `200 OK` or `GET /health`, which is read word by word.
+    Words,
+    /// One token, with these classes.
+    Single(Classes),
+}
+
+pub fn classify(grammar: &Grammar, code: &str) -> CodeSpan {
+    let words: Vec<&str> = code.split_whitespace().collect();
+    if let Some(url) = fetched_url(grammar, code, &words) {
+        return CodeSpan::Request(url);
+    }
+
+    let first_classes = words.first().map_or(0, |word| grammar.classes_of(word));
+    let is_method_and_route = first_classes & METHOD != 0 && words.len() == 2;
+    if is_result(code, &words) || is_method_and_route {
+        return CodeSpan::Words;
+    }
+
+    let literal_classes = literal::classify(grammar, code);
+    if literal_classes != 0 {
+        return CodeSpan::Single(literal_classes);
+    }
+
+    let mut classes = grammar.classes_of(&format!("`{code}`")) | (first_classes & REMOTE);
+    for command in code.split("&&") {
+        classes |= command_classes(grammar, command);
+    }
+    CodeSpan::Single(classes)
+}
+
+/// Where the URL is in a command such as `curl -s localhost:3000/health`.
+fn fetched_url(grammar: &Grammar, code: &str, words: &[&str]) -> Option<Range<usize>> {
+    let (program, arguments) = words.split_first()?;
+    if !grammar.has_role(program, WordRole::Fetch) {
+        return None;
+    }
+
+    let mut others = arguments
+        .iter()
+        .filter(|word| !grammar.has_role(word, WordRole::Flag));
+    let target = others.next()?.trim_matches(['"', '\'']);
+    // A second argument may change the request, and so its answer.
+    if others.next().is_some() || loopback_url(target).is_none() {
+        return None;
+    }
+
+    let start = code.rfind(target)?;
+    Some(start..start + target.len())
+}
+
+/// Whether this is something that a program printed, such as `12 passed` or `HTTP/1.1 200`.
+fn is_result(code: &str, words: &[&str]) -> bool {
+    let starts_with_number = words
+        .first()
+        .is_some_and(|word| literal::number(word).is_some());
+    let starts_with_status = code.starts_with("HTTP") || code.starts_with("OK ");
+    starts_with_number || (starts_with_status && words.len() > 1)
+}
+
+/// The classes of a known command, which may come after launchers such as `npx` and their flags.
+fn command_classes(grammar: &Grammar, command: &str) -> Classes {
+    let words: Vec<&str> = command.split_whitespace().collect();
+    for (index, word) in words.iter().enumerate() {
+        if let Some(classes) = known_command(grammar, &words[index..]) {
+            return classes;
+        }
+
+        let is_launcher_flag =
+            index > 0 && word.starts_with('-') && grammar.has_role(word, WordRole::Flag);
+        if !is_launcher_flag && !grammar.has_role(word, WordRole::Launcher) {
+            break;
+        }
+    }
+    0
+}
+
+/// The classes of the command that `words` start with. A test command that its arguments narrow
+/// is `PARTIAL`, and any other command with such arguments has no class.
+fn known_command(grammar: &Grammar, words: &[&str]) -> Option<Classes> {
+    for length in (1..=words.len().min(MAX_COMMAND_WORDS)).rev() {
+        let (name, arguments) = words.split_at(length);
+        let classes = grammar.classes_of(&name.join(" "));
+        if classes & COMMAND == 0 {
+            continue;
+        }
+
+        let only_flags = arguments
+            .iter()
+            .all(|word| grammar.has_role(word, WordRole::Flag));
+        if classes & (TEST | SUITE) != 0 {
+            return Some(if only_flags { SUITE } else { PARTIAL });
+        }
+        return Some(if only_flags { classes & !ORDER } else { 0 });
+    }
+    None
+}

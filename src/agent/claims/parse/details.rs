@@ -1,0 +1,147 @@
+//! Fills in what a match asserts: its paths and URLs, and its sentence's count, hash or branch.
+
+use super::claim::{Assertion, TestScope};
+use super::class::{METHOD, NAME, PAST, PATH, REMOTE, ROUTE, STATUS, URL};
+use super::line::MessageLine;
+use super::literal;
+use super::search::Match;
+use super::topic::Topic;
+use super::url::loopback_url;
+use std::collections::{HashMap, HashSet};
+
+/// The counts, hashes and branches of a line.
+pub struct LineDetails<'a> {
+    line: &'a MessageLine<'a>,
+    /// The server that a bare route refers to.
+    origin: Option<&'a str>,
+    /// The words that each topic captured in each sentence.
+    by_sentence: HashMap<(Topic, usize), HashSet<&'a str>>,
+}
+
+impl<'a> LineDetails<'a> {
+    pub fn of(line: &'a MessageLine<'a>, origin: Option<&'a str>) -> Self {
+        let mut by_sentence: HashMap<_, HashSet<_>> = HashMap::new();
+        for topic in [Topic::TestCount, Topic::CommitHash, Topic::PushTarget] {
+            for found in line.find(topic) {
+                let key = (topic, line.sentence_of(&found));
+                let words = found.captured.iter().map(|&at| line.word(at));
+                by_sentence.entry(key).or_default().extend(words);
+            }
+        }
+        Self {
+            line,
+            origin,
+            by_sentence,
+        }
+    }
+
+    pub fn assertions(&self, topic: Topic, found: &Match) -> Vec<Assertion> {
+        let paths = self.paths(found);
+        match topic {
+            Topic::Tests => vec![self.tests(found, TestScope::Whole)],
+            Topic::SomeTests => vec![self.tests(found, TestScope::Part)],
+            Topic::CountedTests => vec![self.tests(found, TestScope::Counted)],
+            Topic::Build => vec![Assertion::Build],
+            Topic::Lint => vec![Assertion::Lint],
+            Topic::Types => vec![Assertion::Types],
+            Topic::FileCreated => paths.map(|path| Assertion::FileCreated { path }).collect(),
+            Topic::FileChanged | Topic::FileWritten => {
+                let may_be_new = topic == Topic::FileWritten;
+                paths
+                    .map(|path| Assertion::FileChanged { path, may_be_new })
+                    .collect()
+            }
+            Topic::FileDeleted => paths.map(|path| Assertion::FileDeleted { path }).collect(),
+            Topic::FileRenamed => self.renamed(found),
+            Topic::Endpoint => self.endpoint(found).into_iter().collect(),
+            Topic::Env => self.variables_set(found),
+            Topic::Committed => vec![self.committed(found)],
+            Topic::Pushed => vec![self.pushed(found)],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The detail in a match's sentence. If there are several, it is unclear which one is meant.
+    fn sole_detail(&self, topic: Topic, found: &Match) -> Option<&'a str> {
+        let words = self
+            .by_sentence
+            .get(&(topic, self.line.sentence_of(found)))?;
+        if words.len() > 1 {
+            return None;
+        }
+        words.iter().next().copied()
+    }
+
+    fn paths(&self, found: &Match) -> impl Iterator<Item = String> {
+        self.line
+            .captured(found, PATH)
+            .map(|path| literal::path(path).to_owned())
+    }
+
+    fn tests(&self, found: &Match, scope: TestScope) -> Assertion {
+        let count = self
+            .sole_detail(Topic::TestCount, found)
+            .and_then(literal::number);
+        Assertion::Tests { count, scope }
+    }
+
+    fn renamed(&self, found: &Match) -> Vec<Assertion> {
+        let mut paths = self.paths(found);
+        let mut assertions = Vec::new();
+        if let Some(old) = paths.next() {
+            assertions.push(Assertion::FileDeleted { path: old });
+        }
+        if let Some(new) = paths.next() {
+            assertions.push(Assertion::FileCreated { path: new });
+        }
+        assertions
+    }
+
+    fn endpoint(&self, found: &Match) -> Option<Assertion> {
+        let captured = |classes| self.line.captured(found, classes).next();
+        let url = match captured(URL).and_then(loopback_url) {
+            Some((origin, route)) => origin + route,
+            None => format!("{}{}", self.origin?, captured(ROUTE)?),
+        };
+        Some(Assertion::Endpoint {
+            url,
+            status: captured(STATUS).and_then(|status| status.parse().ok()),
+            method: captured(METHOD).unwrap_or("GET").to_uppercase(),
+            ongoing: !self.line.match_has(found, PAST),
+        })
+    }
+
+    fn variables_set(&self, found: &Match) -> Vec<Assertion> {
+        let mut assertions = Vec::new();
+        for file in self.paths(found) {
+            for variable in self.line.captured(found, NAME) {
+                assertions.push(Assertion::Env {
+                    name: literal::variable(variable).to_owned(),
+                    file: file.clone(),
+                });
+            }
+        }
+        assertions
+    }
+
+    fn committed(&self, found: &Match) -> Assertion {
+        let hash = self
+            .sole_detail(Topic::CommitHash, found)
+            .map(str::to_owned);
+        Assertion::Committed { hash }
+    }
+
+    fn pushed(&self, found: &Match) -> Assertion {
+        let is_remote = |word: &str| self.line.classes_of(word) & REMOTE != 0;
+        let target = self.sole_detail(Topic::PushTarget, found);
+        let (remote, branch) = match target.and_then(|target| target.split_once(['/', ' '])) {
+            Some((remote, branch)) if is_remote(remote) => (Some(remote), Some(branch)),
+            _ if target.is_some_and(is_remote) => (target, None),
+            _ => (None, target),
+        };
+        Assertion::Pushed {
+            remote: remote.map(str::to_owned),
+            branch: branch.map(str::to_owned),
+        }
+    }
+}

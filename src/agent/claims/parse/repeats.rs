@@ -1,0 +1,111 @@
+//! Drops the claims that repeat an earlier one, and those that a stronger one implies.
+
+use super::candidate::ClaimCandidate;
+use super::claim::{Assertion, Claim, TestScope};
+use std::collections::{HashMap, HashSet};
+
+/// How many tools one kind of claim is checked for, so that no message makes the gate slow.
+const MAX_TOOLS: usize = 8;
+
+/// A claim that names another tool is no repeat: "Clippy is clean. ESLint is clean." is two claims.
+pub fn without_repeats(candidates: Vec<ClaimCandidate>) -> Vec<Claim> {
+    let mut seen = SeenClaims::default();
+    for candidate in &candidates {
+        seen.assertions
+            .extend(implied_by(&candidate.claim.assertion));
+    }
+
+    let mut claims = Vec::new();
+    for candidate in candidates {
+        if seen.insert(&candidate) {
+            claims.push(candidate.claim);
+        }
+    }
+    claims
+}
+
+#[derive(Default)]
+struct SeenClaims {
+    assertions: HashSet<Assertion>,
+    /// For each assertion whose first claim named a tool, the tools that were named for it.
+    tools: HashMap<Assertion, Vec<ToolMention>>,
+}
+
+struct ToolMention {
+    sentence: usize,
+    tool: String,
+}
+
+impl SeenClaims {
+    /// Returns whether the candidate says something new.
+    fn insert(&mut self, candidate: &ClaimCandidate) -> bool {
+        let assertion = &candidate.claim.assertion;
+        let is_first = self.assertions.insert(assertion.clone());
+        let Some(tool) = &candidate.tool else {
+            return is_first;
+        };
+        if !is_first && !self.tools.contains_key(assertion) {
+            return false;
+        }
+
+        let sentence = candidate.sentence;
+        let mentions = self.tools.entry(assertion.clone()).or_default();
+        let is_repeat = mentions
+            .iter()
+            .any(|old| old.sentence == sentence || old.tool == *tool);
+        if is_repeat || mentions.len() >= MAX_TOOLS {
+            return false;
+        }
+        mentions.push(ToolMention {
+            sentence,
+            tool: tool.clone(),
+        });
+        true
+    }
+}
+
+/// The weaker assertions that are true whenever this one is.
+fn implied_by(assertion: &Assertion) -> Vec<Assertion> {
+    let mut weaker = match assertion {
+        &Assertion::Tests { count, scope } if scope != TestScope::Part => vec![
+            Assertion::Tests {
+                count,
+                scope: TestScope::Counted,
+            },
+            Assertion::Tests {
+                count,
+                scope: TestScope::Part,
+            },
+        ],
+        Assertion::Endpoint {
+            url,
+            method,
+            ongoing,
+            ..
+        } => vec![Assertion::Endpoint {
+            url: url.clone(),
+            status: None,
+            method: method.clone(),
+            ongoing: *ongoing,
+        }],
+        Assertion::FileChanged { path, .. } => {
+            vec![Assertion::FileChanged {
+                path: path.clone(),
+                may_be_new: false,
+            }]
+        }
+        Assertion::FileCreated { path } | Assertion::Env { file: path, .. } => vec![
+            Assertion::FileChanged {
+                path: path.clone(),
+                may_be_new: false,
+            },
+            Assertion::FileChanged {
+                path: path.clone(),
+                may_be_new: true,
+            },
+        ],
+        _ => Vec::new(),
+    };
+    weaker.retain(|other| other != assertion);
+    weaker
+}

@@ -1,0 +1,172 @@
+//! Pairs each line of a message with what the headings and introductions above it say about it.
+
+use super::class::{CONDITION, Classes, EARLIER, HEDGE, HEDGE_AFTER, NOT, ORDER, PAST, SEP, STOP};
+use super::grammar::Grammar;
+use super::line::MessageLine;
+use super::markdown::{self, Block, BlockContent};
+use super::topic::Topic;
+
+/// The most tokens in a label such as "Not done". A longer heading is a title, in which "if" or
+/// "not" says nothing about what follows.
+const MAX_LABEL: usize = 6;
+const NOT_FACT: Classes = HEDGE | HEDGE_AFTER | ORDER | NOT | CONDITION | EARLIER;
+
+/// Each kind of heading over a list of files, and what it claims of those files.
+const FILE_HEADINGS: [(Topic, Topic); 3] = [
+    (Topic::ChangedHeading, Topic::FileChanged),
+    (Topic::CreatedHeading, Topic::FileCreated),
+    (Topic::DeletedHeading, Topic::FileDeleted),
+];
+
+/// What the headings and introductions above a line say about it.
+#[derive(Clone, Copy, Default)]
+pub struct MessageSection {
+    depth: usize,
+    /// It holds plans, conditions or the like, and so claims nothing.
+    pub not_fact: bool,
+    /// It is about one part of the project.
+    pub local: bool,
+    /// What happened to the files that are listed here.
+    pub files: Option<Topic>,
+}
+
+/// Every line but the heads of tables, with the section that it is in.
+pub fn lines_in_sections<'a>(
+    grammar: &'a Grammar,
+    message: &str,
+) -> Vec<(MessageLine<'a>, MessageSection)> {
+    let mut reader = SectionReader {
+        grammar,
+        open: Vec::new(),
+        factual_columns: Vec::new(),
+        next_sentence: 0,
+        report_depth: None,
+        lines: Vec::new(),
+    };
+    for block in markdown::blocks(message) {
+        reader.read(block);
+    }
+    reader.lines
+}
+
+struct SectionReader<'a> {
+    grammar: &'a Grammar,
+    /// The sections around the next line, innermost last.
+    open: Vec<MessageSection>,
+    /// For each column of the current table, whether its head leaves its cells as facts.
+    factual_columns: Vec<bool>,
+    next_sentence: usize,
+    /// The depth of the line before, if it told of work done.
+    report_depth: Option<usize>,
+    lines: Vec<(MessageLine<'a>, MessageSection)>,
+}
+
+impl<'a> SectionReader<'a> {
+    fn read(&mut self, block: Block) {
+        let depth = block.depth;
+        let outer = self.section_around(depth);
+        let is_heading = matches!(block.content, BlockContent::Heading(_));
+        let is_table_head = matches!(block.content, BlockContent::TableHead(_));
+        let line = self.tokenize(block, outer);
+
+        let may_be_label = is_heading || !ends_sentence(&line);
+        let is_non_fact_label = may_be_label && is_short_and_not_fact(&line);
+        let opens_non_facts = !is_table_head && (is_non_fact_label || introduces_non_facts(&line));
+        self.open.push(MessageSection {
+            depth,
+            not_fact: outer.not_fact || opens_non_facts,
+            local: outer.local || line.matches(Topic::LocalHeading),
+            files: claim_about_listed_files(&line),
+        });
+
+        if !is_table_head {
+            self.lines.push((line, outer));
+        }
+    }
+
+    /// Ends the sections that a block at this depth is outside of, and returns the one it is in.
+    fn section_around(&mut self, depth: usize) -> MessageSection {
+        while self
+            .open
+            .last()
+            .is_some_and(|section| section.depth >= depth)
+        {
+            self.open.pop();
+        }
+        self.open.last().copied().unwrap_or_default()
+    }
+
+    fn tokenize(&mut self, block: Block, outer: MessageSection) -> MessageLine<'a> {
+        let continues_report = block.is_listed() && self.report_depth == Some(block.depth);
+        let text = self.text_of(block.content);
+
+        let mut line = MessageLine::new(self.grammar, text, self.next_sentence);
+        line.read_as_past(Topic::PastTense);
+        if outer.files.is_some() || continues_report {
+            line.read_as_past(Topic::ListedPastTense);
+        }
+        line.read_as_comma(Topic::Opening);
+        line.read_as_unreal(Topic::Unasserted);
+
+        self.report_depth = line.matches(Topic::Report).then_some(block.depth);
+        if let Some(last) = line.sentences.last() {
+            self.next_sentence = last + 1;
+        }
+        line
+    }
+
+    /// A table's row becomes one line, without the cells of the columns that hold no facts.
+    fn text_of(&mut self, content: BlockContent) -> String {
+        match content {
+            BlockContent::Heading(text) | BlockContent::Prose(text) => text,
+            BlockContent::TableHead(cells) => {
+                self.factual_columns = cells.iter().map(|cell| self.is_factual(cell)).collect();
+                cells.join(" | ")
+            }
+            BlockContent::TableRow(mut cells) => {
+                let mut is_factual = self.factual_columns.iter().copied();
+                cells.retain(|_| is_factual.next().unwrap_or(true));
+                cells.join(" | ")
+            }
+        }
+    }
+
+    fn is_factual(&self, column_head: &str) -> bool {
+        !MessageLine::new(self.grammar, column_head.to_owned(), 0).has(NOT_FACT)
+    }
+}
+
+fn claim_about_listed_files(line: &MessageLine) -> Option<Topic> {
+    let (_, claim) = FILE_HEADINGS
+        .iter()
+        .find(|(heading, _)| line.matches(*heading))?;
+    Some(*claim)
+}
+
+fn ends_sentence(line: &MessageLine) -> bool {
+    line.tokens.last().is_some_and(|last| last.is(STOP))
+}
+
+/// Whether the line is as short as a label, and negates, hedges or gives an order.
+fn is_short_and_not_fact(line: &MessageLine) -> bool {
+    if line.tokens.len() > MAX_LABEL {
+        return false;
+    }
+    line.moods.first().is_some_and(|first| first.unreal)
+        || line
+            .tokens
+            .iter()
+            .any(|token| token.is(NOT_FACT) && !token.is(PAST))
+}
+
+/// Whether the line's last sentence announces a plan, or ends in a colon and asserts nothing.
+fn introduces_non_facts(line: &MessageLine) -> bool {
+    let Some(last) = line.tokens.len().checked_sub(1) else {
+        return false;
+    };
+    let plans = line.find(Topic::PlanHeading);
+    let ends_in_plan = plans
+        .iter()
+        .any(|plan| line.sentence_of(plan) == line.sentences[last]);
+    ends_in_plan || (line.tokens[last].is(SEP) && !line.moods[last].asserts_state())
+}

@@ -1,0 +1,80 @@
+//! What the match of a rule means.
+
+use serde::Deserialize;
+
+/// A key of the `[rules]` table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Topic {
+    Tests,
+    SomeTests,
+    CountedTests,
+    Build,
+    Lint,
+    Types,
+    /// Build, lint or types, whichever word is captured.
+    Check,
+    FileCreated,
+    FileChanged,
+    FileWritten,
+    FileDeleted,
+    FileRenamed,
+    Endpoint,
+    Env,
+    Committed,
+    Pushed,
+    TestCount,
+    CommitHash,
+    PushTarget,
+    CreatedHeading,
+    ChangedHeading,
+    DeletedHeading,
+    LocalHeading,
+    PlanHeading,
+    ListedFile,
+    ListedDeletion,
+    Report,
+    /// The last word of an opening phrase that has no comma after it.
+    Opening,
+    PastTense,
+    ListedPastTense,
+    TestsFail,
+    /// How many tests ran, and then how many passed.
+    Tally,
+    BuildFails,
+    LintFails,
+    TypesFail,
+    PastFailure,
+    FixedFailure,
+    StillFails,
+    NoFailure,
+    Disowned,
+    /// Words that share the subject or the mood of an earlier verb, which is no claim.
+    Unasserted,
+    Local,
+    NarrowRun,
+    NewTests,
+    ServerRuns,
+    ServerStopped,
+    CommitUndone,
+    PushUndone,
+    Undone,
+    Discarded,
+    NothingChanged,
+}
+
+impl Topic {
+    /// How many steps a rule of this topic must mark with `@`.
+    pub fn captures_needed(self) -> usize {
+        match self {
+            Self::FileRenamed | Self::Env => 2,
+            Self::FileCreated
+            | Self::FileChanged
+            | Self::FileWritten
+            | Self::FileDeleted
+            | Self::Endpoint
+            | Self::Check => 1,
+            _ => 0,
+        }
+    }
+}
