@@ -1,7 +1,7 @@
 //! Reconciles the console's report with the JUnit files of the same command.
 
-use super::TestReport;
 use super::junit::UNKNOWN_PRODUCER;
+use super::report::TestReport;
 use std::collections::HashSet;
 
 /// Counts no test twice, prefers JUnit's names, and keeps every failure and runner.
@@ -9,25 +9,37 @@ pub fn combine(console: Option<TestReport>, junit: Vec<TestReport>) -> Option<Te
     let Some(console) = console else {
         return TestReport::sum(junit);
     };
-    let shown = last_words(&console);
-    let (same, other): (Vec<_>, Vec<_>) = junit
+
+    let console_words = last_words(&console);
+    let (overlapping, separate): (Vec<_>, Vec<_>) = junit
         .into_iter()
-        .partition(|file| may_overlap(&console, shown.as_ref(), file));
-    let merged = match TestReport::sum(same) {
+        .partition(|file| may_overlap(&console, console_words.as_ref(), file));
+    let merged = match TestReport::sum(overlapping) {
         Some(files) => merge(console, files),
         None => console,
     };
-    TestReport::sum(other.into_iter().chain([merged]))
+    TestReport::sum(separate.into_iter().chain([merged]))
 }
 
-fn may_overlap(console: &TestReport, shown: Option<&HashSet<&str>>, file: &TestReport) -> bool {
+/// Whether a file may hold tests that the console showed too.
+fn may_overlap(
+    console: &TestReport,
+    console_words: Option<&HashSet<&str>>,
+    file: &TestReport,
+) -> bool {
     // Any runner can be made to print TAP or bare progress marks.
     let is_anonymous = console.runners.is_empty() || console.runners.contains(&"tap");
     if !is_anonymous && file.runners != [UNKNOWN_PRODUCER] {
-        return file.runners.iter().any(|r| console.runners.contains(r));
+        return file
+            .runners
+            .iter()
+            .any(|runner| console.runners.contains(runner));
     }
-    match (shown, last_words(file)) {
-        (Some(shown), Some(filed)) => filed.is_empty() || !shown.is_disjoint(&filed),
+
+    match (console_words, last_words(file)) {
+        (Some(console_words), Some(file_words)) => {
+            file_words.is_empty() || !console_words.is_disjoint(&file_words)
+        }
         _ => true,
     }
 }
@@ -48,26 +60,15 @@ fn last_words(report: &TestReport) -> Option<HashSet<&str>> {
 fn merge(console: TestReport, files: TestReport) -> TestReport {
     let mut merged = TestReport {
         passed: console.passed.max(files.passed),
-        failed: console.failed.max(files.failed),
+        failed: merged_failure_count(&console, &files),
         skipped: console.skipped.max(files.skipped),
         build_errors: console.build_errors.max(files.build_errors),
         cached: console.cached,
         unfinished: console.unfinished,
         ..TestReport::default()
     };
-    // Most producers file a build error as a failed test.
-    if files.build_errors == 0 && console.build_errors > 0 {
-        let unexplained = files.failed.saturating_sub(console.build_errors);
-        merged.failed = console.failed.max(unexplained);
-    }
-
     if merged.failed > 0 {
-        merged.failing.clone_from(&files.failing);
-    }
-    if console.failed > files.failed {
-        let filed: HashSet<_> = files.failing.iter().map(|name| last_word(name)).collect();
-        let unfiled = (console.failing.iter()).filter(|name| !filed.contains(last_word(name)));
-        merged.failing.extend(unfiled.cloned());
+        merged.failing = merged_failure_names(&console, &files);
     }
 
     let counts = merged.counts();
@@ -80,4 +81,27 @@ fn merge(console: TestReport, files: TestReport) -> TestReport {
     merged.runners.sort_unstable();
     merged.runners.dedup();
     merged
+}
+
+fn merged_failure_count(console: &TestReport, files: &TestReport) -> u64 {
+    let mut in_files = files.failed;
+    // Most producers write a build error as a failed test.
+    if files.build_errors == 0 {
+        in_files = in_files.saturating_sub(console.build_errors);
+    }
+    console.failed.max(in_files)
+}
+
+/// The names in the files, and the console's other names if it counted more failures.
+fn merged_failure_names(console: &TestReport, files: &TestReport) -> Vec<String> {
+    let mut names = files.failing.clone();
+    if console.failed > files.failed {
+        let in_files: HashSet<_> = files.failing.iter().map(|name| last_word(name)).collect();
+        for name in &console.failing {
+            if !in_files.contains(last_word(name)) {
+                names.push(name.clone());
+            }
+        }
+    }
+    names
 }

@@ -1,11 +1,19 @@
 //! Cuts a byte stream into the lines that a person would see, without colour or cursor movement.
 
+use std::borrow::Cow;
+use std::mem::take;
+
 /// Of a longer line, this much is kept from each end.
 const KEPT_EACH_END: usize = 32 * 1024;
+const MAX_LINE_BYTES: usize = 2 * KEPT_EACH_END;
+/// An unfinished line may grow this long before it is shortened, so that bytes are seldom moved.
+const MAX_PARTIAL_BYTES: usize = 4 * MAX_LINE_BYTES;
+
 const ESCAPE: u8 = 0x1b;
+const BELL: u8 = 0x07;
 
 /// A line that is not blank.
-pub(super) struct Line<'t> {
+pub(super) struct OutputLine<'t> {
     /// Without white space at either end.
     pub text: &'t str,
     pub indent: usize,
@@ -13,19 +21,27 @@ pub(super) struct Line<'t> {
     pub position: u64,
     /// The cursor moved up since the line before, so that line was part of a live display.
     pub redraws: bool,
-    /// The stream ended in the middle of this line.
-    pub is_cut: bool,
+    pub end: LineEnd,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum LineEnd {
+    Break,
+    /// The stream ended in the middle of the line.
+    Cut,
 }
 
 #[derive(Default)]
-pub(super) struct Splitter {
+pub(super) struct LineSplitter {
+    /// The start of a line whose end has not arrived.
     partial: Vec<u8>,
-    state: State,
+    state: EscapeState,
     redraws: bool,
 }
 
+/// Where the stream is in a terminal's escape sequence.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum State {
+enum EscapeState {
     #[default]
     Text,
     Escape,
@@ -35,105 +51,133 @@ enum State {
     Command,
 }
 
-impl Splitter {
-    /// A carriage return ends a line too, which serves for both CRLF and progress displays.
-    pub fn feed(&mut self, mut chunk: &[u8], position: &mut u64, mut each: impl FnMut(&Line)) {
-        while let Some(&first) = chunk.first() {
-            if self.state != State::Text {
-                if matches!(first, b'\n' | b'\r') {
-                    self.state = State::Text;
-                } else {
-                    // Moving up or back ends a line, as a carriage return does.
-                    if self.state == State::Control && matches!(first, b'A' | b'F' | b'D' | b'G') {
-                        self.flush(position, false, &mut each);
-                        self.redraws |= matches!(first, b'A' | b'F');
-                    }
-                    self.follow_escape(first);
-                    chunk = &chunk[1..];
-                }
-                continue;
-            }
-            let Some(stop) = memchr::memchr3(b'\n', b'\r', ESCAPE, chunk) else {
-                return self.keep(chunk);
-            };
-            let text = &chunk[..stop];
-            if chunk[stop] == ESCAPE {
-                self.keep(text);
-                self.state = State::Escape;
-            } else if self.partial.is_empty() && text.len() <= 2 * KEPT_EACH_END {
-                emit(text, &mut self.redraws, position, false, &mut each);
+impl EscapeState {
+    fn after(self, byte: u8) -> Self {
+        match (self, byte) {
+            (_, ESCAPE) => Self::Escape,
+            (Self::Escape, b'[') => Self::Control,
+            (Self::Escape, b']') => Self::Command,
+            // The parameters and the intermediate bytes of a sequence.
+            (Self::Escape, b' '..=b'/') | (Self::Control, b' '..=b'?') => self,
+            (Self::Command, BELL) => Self::Text,
+            (Self::Command, _) => Self::Command,
+            _ => Self::Text,
+        }
+    }
+}
+
+impl LineSplitter {
+    /// Calls `each` for every line that ends in `chunk`. `position` counts the lines.
+    pub fn feed(
+        &mut self,
+        mut chunk: &[u8],
+        position: &mut u64,
+        mut each: impl FnMut(&OutputLine),
+    ) {
+        while let Some((&first, rest)) = chunk.split_first() {
+            if self.state == EscapeState::Text {
+                chunk = self.read_text(chunk, position, &mut each);
+            } else if matches!(first, b'\n' | b'\r') {
+                self.state = EscapeState::Text;
             } else {
-                self.keep(text);
-                self.flush(position, false, &mut each);
+                self.read_escaped(first, position, &mut each);
+                chunk = rest;
             }
-            chunk = &chunk[stop + 1..];
         }
     }
 
-    pub fn finish(&mut self, position: &mut u64, mut each: impl FnMut(&Line)) {
-        self.flush(position, true, &mut each);
+    pub fn finish(&mut self, position: &mut u64, mut each: impl FnMut(&OutputLine)) {
+        self.flush(LineEnd::Cut, position, &mut each);
     }
 
-    fn flush(&mut self, position: &mut u64, is_cut: bool, each: &mut impl FnMut(&Line)) {
+    /// Reads through the next line break or escape, and returns the rest of the chunk.
+    /// A carriage return ends a line too, which serves for both CRLF and progress displays.
+    fn read_text<'c>(
+        &mut self,
+        chunk: &'c [u8],
+        position: &mut u64,
+        each: &mut impl FnMut(&OutputLine),
+    ) -> &'c [u8] {
+        let Some(stop) = memchr::memchr3(b'\n', b'\r', ESCAPE, chunk) else {
+            self.keep(chunk);
+            return &[];
+        };
+
+        let text = &chunk[..stop];
+        if chunk[stop] == ESCAPE {
+            self.keep(text);
+            self.state = EscapeState::Escape;
+        } else if self.partial.is_empty() && text.len() <= MAX_LINE_BYTES {
+            // The whole line is in the chunk, and need not be copied.
+            emit(text, LineEnd::Break, &mut self.redraws, position, each);
+        } else {
+            self.keep(text);
+            self.flush(LineEnd::Break, position, each);
+        }
+        &chunk[stop + 1..]
+    }
+
+    /// Reads one byte of an escape sequence. Moving the cursor up or back ends a line, as a
+    /// carriage return does.
+    fn read_escaped(&mut self, byte: u8, position: &mut u64, each: &mut impl FnMut(&OutputLine)) {
+        let moves_up = matches!(byte, b'A' | b'F');
+        let moves_back = matches!(byte, b'D' | b'G');
+        if self.state == EscapeState::Control && (moves_up || moves_back) {
+            self.flush(LineEnd::Break, position, each);
+            self.redraws |= moves_up;
+        }
+        self.state = self.state.after(byte);
+    }
+
+    fn flush(&mut self, end: LineEnd, position: &mut u64, each: &mut impl FnMut(&OutputLine)) {
         self.drop_middle();
-        emit(&self.partial, &mut self.redraws, position, is_cut, each);
+        emit(&self.partial, end, &mut self.redraws, position, each);
         self.partial.clear();
     }
 
     fn keep(&mut self, text: &[u8]) {
         self.partial.extend_from_slice(text);
-        if self.partial.len() > 8 * KEPT_EACH_END {
+        if self.partial.len() > MAX_PARTIAL_BYTES {
             self.drop_middle();
         }
     }
 
     fn drop_middle(&mut self) {
-        if self.partial.len() > 2 * KEPT_EACH_END {
+        if self.partial.len() > MAX_LINE_BYTES {
             let tail = self.partial.len() - KEPT_EACH_END;
             self.partial.drain(KEPT_EACH_END..tail);
         }
-    }
-
-    fn follow_escape(&mut self, byte: u8) {
-        self.state = match (self.state, byte) {
-            (_, ESCAPE) => State::Escape,
-            (State::Escape, b'[') => State::Control,
-            (State::Escape, b']') => State::Command,
-            (State::Escape, 0x20..=0x2f) | (State::Control, 0x20..=0x3f) => self.state,
-            (State::Command, 0x07) => State::Text,
-            (State::Command, _) => State::Command,
-            _ => State::Text,
-        };
     }
 }
 
 fn emit(
     bytes: &[u8],
+    end: LineEnd,
     redraws: &mut bool,
     position: &mut u64,
-    is_cut: bool,
-    each: &mut impl FnMut(&Line),
+    each: &mut impl FnMut(&OutputLine),
 ) {
     let unindented = bytes.trim_ascii_start();
     if unindented.is_empty() {
         return;
     }
-    let trimmed = unindented.trim_ascii_end();
-    let repaired;
-    // Strict decoding is several times faster than lossy decoding of the same valid text.
-    let text = match str::from_utf8(trimmed) {
-        Ok(text) => text,
-        Err(_) => {
-            repaired = String::from_utf8_lossy(trimmed);
-            &repaired
-        }
-    };
+
     *position += 1;
-    each(&Line {
-        text,
+    each(&OutputLine {
+        text: &decode_line(unindented.trim_ascii_end()),
         indent: bytes.len() - unindented.len(),
         position: *position,
-        redraws: std::mem::take(redraws),
-        is_cut,
+        redraws: take(redraws),
+        end,
     });
+}
+
+/// A line is always read as UTF-8. `text::decode` does not serve here, since it would take a line
+/// that happens to start like a byte order mark for a file in another encoding.
+fn decode_line(bytes: &[u8]) -> Cow<'_, str> {
+    // Strict decoding is several times faster than lossy decoding of the same valid text.
+    match str::from_utf8(bytes) {
+        Ok(text) => Cow::Borrowed(text),
+        Err(_) => String::from_utf8_lossy(bytes),
+    }
 }

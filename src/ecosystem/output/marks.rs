@@ -1,13 +1,22 @@
 //! Finds where a run began, for runners that print no header.
 //!
-//! Such a run is the marks (dots or ticks) that add up to its summary. A summary that they do not
-//! add up to is recorded all the same, and is struck out if a later one accounts for those marks.
+//! Such a run consists of the marks (dots or ticks) that add up to its summary. A summary that they
+//! do not add up to is recorded too, and is removed again if a later one accounts for those marks.
 
-use super::TestReport;
+use super::counts::OutcomeCounts;
 use super::found_runs::FoundRuns;
-use super::results::{Counts, Results};
+use super::report::TestReport;
+use super::results::Results;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
+
+/// Whether something besides the marks shows that a summary is the runner's own, and was not
+/// printed by a test.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Confirmation {
+    Confirmed,
+    Unconfirmed,
+}
 
 #[derive(Default)]
 pub(super) struct Marks {
@@ -15,8 +24,8 @@ pub(super) struct Marks {
     /// Where each named mark was.
     positions: Vec<u64>,
     start: Option<u64>,
-    /// Includes the marks that an inner summary has claimed.
-    seen: Counts,
+    /// Unlike `results`, this includes the marks that the summary of a nested run accounted for.
+    seen: OutcomeCounts,
     /// A summary with no mark before it, which the first test may have printed.
     bare_summary: Option<u64>,
     /// Failures that some summary has already counted.
@@ -27,10 +36,11 @@ pub(super) struct Marks {
 impl Marks {
     pub fn add(&mut self, name: Option<&str>, outcome: TestOutcome, runs_found: &FoundRuns) {
         self.begin(runs_found);
-        *self.seen.of(outcome) += 1;
+        self.seen.add_one(outcome);
         if outcome == TestOutcome::Failed {
             self.last_failure = runs_found.now;
         }
+
         match name {
             Some(name) => self.results.add(name, outcome),
             None => self.results.add_unnamed(outcome),
@@ -45,7 +55,8 @@ impl Marks {
         self.start.get_or_insert(runs_found.now);
     }
 
-    /// Marks inside a run that has ended were that runner's, or its tests'.
+    /// Forgets the marks inside any run that has ended, since that runner or its tests printed
+    /// them.
     fn forget_foreign(&mut self, runs_found: &FoundRuns) {
         if self.start.is_some_and(|start| runs_found.covers(start)) {
             *self = Self::default();
@@ -54,41 +65,60 @@ impl Marks {
         self.results.truncate(self.positions.len());
     }
 
-    /// The start and the report of the run that a summary ends. `is_confirmed` says that there
-    /// is other evidence of the summary being the runner's own.
+    /// The start and the report of the run that a summary ends.
     pub fn close(
         &mut self,
         runner: &'static str,
-        counts: Counts,
-        is_confirmed: bool,
+        counts: OutcomeCounts,
+        confirmation: Confirmation,
         runs_found: &FoundRuns,
     ) -> (u64, TestReport) {
         self.forget_foreign(runs_found);
+
         let adds_up = self.results.counts == counts || self.seen == counts;
-        if !adds_up && let Some(inner) = self.take_last(counts) {
-            return (runs_found.now, inner.report(runner, counts));
-        }
-        if !adds_up && !is_confirmed {
-            if self.start.is_none() {
-                self.bare_summary.get_or_insert(runs_found.now);
+        if !adds_up {
+            if let Some(nested) = self.take_last(counts) {
+                return (runs_found.now, nested.report(runner, counts));
             }
-            self.reported_failures += counts.failed;
-            let mut results = Results::default();
-            results.failing.clone_from(&self.results.failing);
-            return (runs_found.now, results.report(runner, counts));
+            if confirmation == Confirmation::Unconfirmed {
+                let report = self.report_doubtful(runner, counts, runs_found);
+                return (runs_found.now, report);
+            }
         }
+
+        // The run replaces all the runs after its start. Where that start is in doubt, it must not
+        // replace those of another runner.
         let marks = take(self);
-        let is_safe = |start: &u64| runs_found.has_only_since(runner, *start);
-        let start = marks.start.filter(|start| adds_up || is_safe(start));
-        let earlier = marks
-            .bare_summary
-            .filter(|at| start.is_some() && is_safe(at));
-        let start = earlier.or(start).unwrap_or(runs_found.now);
+        let spares_others = |start: u64| runs_found.has_only_since(runner, start);
+        let start = match marks.start {
+            Some(first_mark) if adds_up || spares_others(first_mark) => match marks.bare_summary {
+                Some(summary) if spares_others(summary) => summary,
+                _ => first_mark,
+            },
+            _ => runs_found.now,
+        };
         (start, marks.results.report(runner, counts))
     }
 
+    /// The report for a summary that a test may have printed. The marks are kept for a later one.
+    fn report_doubtful(
+        &mut self,
+        runner: &'static str,
+        counts: OutcomeCounts,
+        runs_found: &FoundRuns,
+    ) -> TestReport {
+        if self.start.is_none() {
+            self.bare_summary.get_or_insert(runs_found.now);
+        }
+        self.reported_failures += counts.failed;
+
+        let mut results = Results::default();
+        results.failing.clone_from(&self.results.failing);
+        results.report(runner, counts)
+    }
+
     /// The last marks, if they add up to `counts`: a nested run, or one after stray marks.
-    fn take_last(&mut self, counts: Counts) -> Option<Results> {
+    fn take_last(&mut self, counts: OutcomeCounts) -> Option<Results> {
         let length = usize::try_from(counts.total()).ok()?;
         let first = self.results.named.len().checked_sub(length)?;
         let last: Results = self.results.named[first..].iter().collect();
@@ -102,15 +132,23 @@ impl Marks {
 
     /// Records the failures that no summary followed.
     pub fn finish(&mut self, runner: &'static str, runs_found: &mut FoundRuns) {
-        let mut marks = take(self);
-        let failed = &mut marks.results.counts.failed;
-        *failed = failed.saturating_sub(marks.reported_failures);
-        let is_last = runs_found
+        let Self {
+            mut results,
+            reported_failures,
+            last_failure,
+            ..
+        } = take(self);
+        results.counts.failed = results.counts.failed.saturating_sub(reported_failures);
+        if results.counts.failed == 0 {
+            return;
+        }
+
+        let is_after_all_runs = runs_found
             .runs
             .last()
-            .is_none_or(|r| r.end < marks.last_failure);
-        if *failed > 0 && (is_last || !runs_found.has_only_since(runner, marks.last_failure)) {
-            runs_found.unfinished(marks.last_failure, marks.results.failures_only(runner));
+            .is_none_or(|run| run.end < last_failure);
+        if is_after_all_runs || !runs_found.has_only_since(runner, last_failure) {
+            runs_found.unfinished(last_failure, results.failures_only(runner));
         }
     }
 }

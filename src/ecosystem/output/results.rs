@@ -1,61 +1,30 @@
-//! Counts, and bounded lists of named results.
+//! The results of single tests, with their names as far as there is room for them.
 
-use super::TestReport;
+use super::counts::OutcomeCounts;
+use super::names::portable;
+use super::report::TestReport;
 use crate::model::receipt::TestOutcome;
-use regex::Regex;
-use std::sync::LazyLock;
 
 /// Past this, tests are still counted but no longer named.
 pub(super) const MAX_NAMES_BYTES: usize = 24 * 1024 * 1024;
+/// How many failed tests of one run are named.
 pub(super) const MAX_FAILING: usize = 1000;
-const MAX_NAME_BYTES: usize = 1024;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Counts {
-    pub passed: u64,
-    pub failed: u64,
-    pub skipped: u64,
-}
-
-impl Counts {
-    pub fn new(passed: u64, failed: u64, skipped: u64) -> Self {
-        Self {
-            passed,
-            failed,
-            skipped,
-        }
-    }
-
-    pub fn total(self) -> u64 {
-        self.passed + self.failed + self.skipped
-    }
-
-    pub fn of(&mut self, outcome: TestOutcome) -> &mut u64 {
-        match outcome {
-            TestOutcome::Passed => &mut self.passed,
-            TestOutcome::Failed => &mut self.failed,
-            TestOutcome::Skipped => &mut self.skipped,
-        }
-    }
-}
-
-/// A count as a runner prints it. It fits 32 bits, so that sums cannot overflow.
-pub(super) fn number(text: &str) -> Option<u64> {
-    text.parse::<u32>().ok().map(u64::from)
-}
+/// Roughly what it takes to store a name, beyond its text.
+const BYTES_PER_ENTRY: usize = 48;
 
 /// What a name costs against `MAX_NAMES_BYTES`.
-pub(super) fn weight(name: &str) -> usize {
-    name.len() + 48
+pub(super) fn stored_size(name: &str) -> usize {
+    name.len() + BYTES_PER_ENTRY
 }
 
 /// The results of single tests, in the order seen.
 #[derive(Clone, Default)]
 pub(super) struct Results {
-    pub counts: Counts,
+    pub counts: OutcomeCounts,
     /// Shorter than `counts` says if some had no name or no room.
     pub named: Vec<(String, TestOutcome)>,
     pub failing: Vec<String>,
+    /// The stored size of `named`.
     bytes: usize,
 }
 
@@ -67,13 +36,13 @@ impl Results {
         }
         if self.bytes < MAX_NAMES_BYTES {
             let name = portable(name);
-            self.bytes += weight(&name);
+            self.bytes += stored_size(&name);
             self.named.push((name, outcome));
         }
     }
 
     pub fn add_unnamed(&mut self, outcome: TestOutcome) {
-        *self.counts.of(outcome) += 1;
+        self.counts.add_one(outcome);
     }
 
     pub fn name_failure(&mut self, name: &str) {
@@ -85,8 +54,8 @@ impl Results {
     /// Forgets the named results from this index on.
     pub fn truncate(&mut self, length: usize) {
         for (name, outcome) in self.named.drain(length.min(self.named.len())..) {
-            *self.counts.of(outcome) -= 1;
-            self.bytes -= weight(&name);
+            self.counts.remove_one(outcome);
+            self.bytes -= stored_size(&name);
             if outcome == TestOutcome::Failed
                 && let Some(index) = self.failing.iter().rposition(|failed| *failed == name)
             {
@@ -100,21 +69,26 @@ impl Results {
     }
 
     /// The report for a summary. The summary decides; names are kept where they agree with it.
-    pub fn report(self, runner: &'static str, counts: Counts) -> TestReport {
-        let agrees = self.counts == counts && self.is_fully_named();
+    pub fn report(self, runner: &'static str, counts: OutcomeCounts) -> TestReport {
+        let outcomes = if counts.total() == 0 {
+            Some(Vec::new())
+        } else if self.counts == counts && self.is_fully_named() {
+            Some(self.named)
+        } else {
+            None
+        };
+
         let mut failing = self.failing;
         if counts.failed == 0 {
             failing.clear();
         }
+
         TestReport {
             runners: vec![runner],
             passed: counts.passed,
             failed: counts.failed,
             skipped: counts.skipped,
-            outcomes: match counts.total() {
-                0 => Some(Vec::new()),
-                _ => agrees.then_some(self.named),
-            },
+            outcomes,
             failing,
             ..TestReport::default()
         }
@@ -122,7 +96,7 @@ impl Results {
 
     /// The report for a run with no summary, where only failures count.
     pub fn failures_only(self, runner: &'static str) -> TestReport {
-        let counts = Counts::new(0, self.counts.failed, 0);
+        let counts = OutcomeCounts::new(0, self.counts.failed, 0);
         TestReport {
             outcomes: None,
             ..self.report(runner, counts)
@@ -138,37 +112,4 @@ impl<'n> FromIterator<&'n (String, TestOutcome)> for Results {
         }
         results
     }
-}
-
-/// The name as any checkout would give it. Tests made from data files are often named after
-/// their absolute paths, of which only the last part is kept.
-pub(super) fn portable(name: &str) -> String {
-    static FOLDERS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let part = r#"[^/ \t\]\)'",]+"#;
-        let start = r#"(^|[ \[\(='",]|-)"#;
-        let local = format!("/(?:home|Users|root|tmp|private|var/(?:folders|tmp))(?:/{part})*");
-        let file = format!(r"(?:/{part}){{2,}}/({part}\.[a-z]+)");
-        Regex::new(&format!("{start}(?:{file}|{local}/({part}))")).ok()
-    });
-    let mut name = match name.contains('/').then(|| FOLDERS.as_ref()).flatten() {
-        Some(folders) => folders.replace_all(name, "${1}…/${2}${3}").into_owned(),
-        None => name.to_owned(),
-    };
-    if name.len() > MAX_NAME_BYTES {
-        name.truncate(name.floor_char_boundary(MAX_NAME_BYTES));
-        name.shrink_to_fit();
-    }
-    name
-}
-
-/// JavaScript runners report a file with no tests, or one that does not load, as a test by this name.
-pub(super) fn is_test_file(name: &str) -> bool {
-    let is_script = matches!(
-        name.rsplit_once('.'),
-        Some((
-            _,
-            "js" | "cjs" | "mjs" | "ts" | "cts" | "mts" | "jsx" | "tsx"
-        ))
-    );
-    is_script && (name.starts_with('/') || !name.contains(' '))
 }

@@ -1,12 +1,15 @@
 //! Pairs summaries with headers, for runners that announce a run before it starts.
 
+use super::counts::OutcomeCounts;
 use super::found_runs::FoundRuns;
-use super::results::{Counts, Results};
+use super::results::Results;
 
+/// How many runs can be in progress at once, each inside the one before.
 const MAX_DEPTH: usize = 16;
 
+/// One run, from its header to its summary. `S` is what the runner's parser notes about it.
 #[derive(Clone, Default)]
-pub(super) struct Session<S> {
+pub(super) struct RunnerSession<S> {
     pub start: u64,
     /// How many tests the header promised.
     pub expected: Option<u64>,
@@ -18,24 +21,25 @@ pub(super) struct Session<S> {
 
 /// The runs in progress, innermost last.
 #[derive(Default)]
-pub(super) struct Sessions<S>(Vec<Session<S>>);
+pub(super) struct RunnerSessions<S>(Vec<RunnerSession<S>>);
 
-impl<S: Clone + Default> Sessions<S> {
+impl<S: Clone + Default> RunnerSessions<S> {
     pub fn open(&mut self, start: u64, expected: Option<u64>, state: S) {
         if self.0.len() == MAX_DEPTH {
+            // Room is made by dropping a closed session, or else one inside the outermost.
             let closed = self.0.iter().position(|session| session.is_closed);
             self.0.remove(closed.unwrap_or(1));
         }
-        self.0.push(Session {
+        self.0.push(RunnerSession {
             start,
             expected,
             state,
-            ..Session::default()
+            ..RunnerSession::default()
         });
     }
 
-    /// The innermost open session, or else the last that was closed in doubt.
-    pub fn current(&mut self) -> Option<&mut Session<S>> {
+    /// The innermost open session, or else the last one that a doubtful summary closed.
+    pub fn current(&mut self) -> Option<&mut RunnerSession<S>> {
         let open = self.0.iter().rposition(|session| !session.is_closed);
         let index = open.or(self.0.len().checked_sub(1))?;
         self.0.get_mut(index)
@@ -45,15 +49,21 @@ impl<S: Clone + Default> Sessions<S> {
     /// ended again if its results differ from the summary or if `is_doubtful` says so.
     pub fn close(
         &mut self,
-        counts: Counts,
-        fits: impl Fn(&Session<S>) -> bool,
-        is_doubtful: impl Fn(&Session<S>) -> bool,
-    ) -> Option<Session<S>> {
-        let fitting = (self.0.iter().enumerate()).filter(|(_, session)| fits(session));
+        counts: OutcomeCounts,
+        fits: impl Fn(&RunnerSession<S>) -> bool,
+        is_doubtful: impl Fn(&RunnerSession<S>) -> bool,
+    ) -> Option<RunnerSession<S>> {
+        // An open session comes first, above all one that promised this many tests.
+        let fitting = self
+            .0
+            .iter()
+            .enumerate()
+            .filter(|(_, session)| fits(session));
         let (index, session) = fitting.max_by_key(|(_, session)| {
             let is_open = !session.is_closed;
             (is_open, is_open && session.expected == Some(counts.total()))
         })?;
+
         let may_go_on = session.results.counts != counts || is_doubtful(session);
         self.0.truncate(index + 1);
         if may_go_on {
@@ -64,7 +74,7 @@ impl<S: Clone + Default> Sessions<S> {
         }
     }
 
-    pub fn unfinished(&mut self) -> impl Iterator<Item = Session<S>> {
+    pub fn unfinished(&mut self) -> impl Iterator<Item = RunnerSession<S>> {
         self.0.drain(..).filter(|session| !session.is_closed)
     }
 

@@ -1,28 +1,32 @@
 //! `cargo test`, and anything else that prints like libtest.
 
-use super::{Parser, counted};
-use crate::ecosystem::output::found_runs::{FoundRuns, Kind};
-use crate::ecosystem::output::lines::Line;
-use crate::ecosystem::output::results::{Counts, Results};
-use crate::ecosystem::output::sessions::{Session, Sessions};
+use super::parser::Parser;
+use super::phrases::counted;
+use crate::ecosystem::output::counts::OutcomeCounts;
+use crate::ecosystem::output::found_runs::{FoundRuns, ReportKind};
+use crate::ecosystem::output::lines::OutputLine;
+use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::sessions::{RunnerSession, RunnerSessions};
 use crate::model::receipt::TestOutcome;
 
 const NAME: &str = "cargo";
+/// The indent of the names in the list under `failures:`.
+const FAILED_NAME_INDENT: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Cargo {
-    sessions: Sessions<State>,
+    sessions: RunnerSessions<CargoState>,
 }
 
 #[derive(Clone, Default)]
-struct State {
+struct CargoState {
     /// The test whose own output came between its name and its result.
     waiting: Option<String>,
-    section: Section,
+    section: CargoSection,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Section {
+enum CargoSection {
     #[default]
     Results,
     CapturedOutput,
@@ -30,23 +34,24 @@ enum Section {
 }
 
 impl Parser for Cargo {
-    fn read(&mut self, line: &Line, runs_found: &mut FoundRuns) {
+    fn read(&mut self, line: &OutputLine, runs_found: &mut FoundRuns) {
         let text = line.text;
-        if line.indent == 0 {
-            if let Some((total, "test" | "tests")) = text.strip_prefix("running ").and_then(counted)
-            {
-                return (self.sessions).open(line.position, Some(total), State::default());
-            } else if let Some(counts) = text.strip_prefix("test result: ").and_then(summary) {
-                return self.close(counts, runs_found);
-            } else if text.starts_with("error: could not compile `") {
-                return runs_found.build_error(NAME);
-            } else if text.starts_with("error: test failed, to rerun pass") {
-                let report = Results::default().failures_only(NAME);
-                return runs_found.record(Kind::Crash, line.position, report);
-            }
-        }
-        if let Some(session) = self.sessions.current() {
-            read_result(session, line);
+        if line.indent > 0 {
+            self.read_in_session(line);
+        } else if let Some((total, "test" | "tests")) =
+            text.strip_prefix("running ").and_then(counted)
+        {
+            self.sessions
+                .open(line.position, Some(total), CargoState::default());
+        } else if let Some(counts) = text.strip_prefix("test result: ").and_then(summary) {
+            self.close(counts, runs_found);
+        } else if text.starts_with("error: could not compile `") {
+            runs_found.build_error(NAME);
+        } else if text.starts_with("error: test failed, to rerun pass") {
+            let report = Results::default().failures_only(NAME);
+            runs_found.record(ReportKind::Crash, line.position, report);
+        } else {
+            self.read_in_session(line);
         }
     }
 
@@ -56,10 +61,29 @@ impl Parser for Cargo {
 }
 
 impl Cargo {
-    fn close(&mut self, counts: Counts, runs_found: &mut FoundRuns) {
-        let fits = |session: &Session<State>| session.expected == Some(counts.total());
-        let is_doubtful =
-            |session: &Session<State>| session.state.section == Section::CapturedOutput;
+    fn read_in_session(&mut self, line: &OutputLine) {
+        let Some(session) = self.sessions.current() else {
+            return;
+        };
+        match (session.state.section, line.text) {
+            (_, "failures:") => session.state.section = CargoSection::FailedNames,
+            (_, "successes:") => session.state.section = CargoSection::CapturedOutput,
+            (CargoSection::FailedNames, name) if line.indent == FAILED_NAME_INDENT => {
+                note_failed_name(session, name)
+            }
+            (CargoSection::FailedNames | CargoSection::CapturedOutput, _) => {
+                session.state.section = CargoSection::CapturedOutput
+            }
+            (CargoSection::Results, _) if line.indent > 0 => {}
+            (CargoSection::Results, text) => read_result(session, text),
+        }
+    }
+
+    fn close(&mut self, counts: OutcomeCounts, runs_found: &mut FoundRuns) {
+        let fits = |session: &RunnerSession<CargoState>| session.expected == Some(counts.total());
+        let is_doubtful = |session: &RunnerSession<CargoState>| {
+            session.state.section == CargoSection::CapturedOutput
+        };
         // With no header, the output went through `tail` or `grep`.
         let (start, results) = match self.sessions.close(counts, fits, is_doubtful) {
             Some(session) => (session.start, session.results),
@@ -69,40 +93,33 @@ impl Cargo {
     }
 }
 
-fn read_result(session: &mut Session<State>, line: &Line) {
-    let (text, state, results) = (line.text, &mut session.state, &mut session.results);
-    match (state.section, text) {
-        (_, "failures:") => state.section = Section::FailedNames,
-        (_, "successes:") => state.section = Section::CapturedOutput,
-        (Section::FailedNames, _) if line.indent == 4 => {
-            if !results.is_fully_named() || results.counts.total() < session.expected.unwrap_or(0) {
-                results.name_failure(text);
-            }
+/// The list of failures is needed only if the results did not name every test.
+fn note_failed_name(session: &mut RunnerSession<CargoState>, name: &str) {
+    let results = &mut session.results;
+    let lacks_results = results.counts.total() < session.expected.unwrap_or(0);
+    if lacks_results || !results.is_fully_named() {
+        results.name_failure(name);
+    }
+}
+
+fn read_result(session: &mut RunnerSession<CargoState>, text: &str) {
+    let results = &mut session.results;
+    if let Some(test) = text.strip_prefix("test ")
+        && let Some((name, rest)) = test.split_once(" ...")
+    {
+        let name = name.strip_suffix(" - should panic").unwrap_or(name).trim();
+        match outcome(rest.trim_start()) {
+            Some(outcome) => results.add(name, outcome),
+            None => session.state.waiting = Some(name.to_owned()),
         }
-        (Section::FailedNames | Section::CapturedOutput, _) => {
-            state.section = Section::CapturedOutput;
-        }
-        _ if line.indent > 0 => {}
-        _ => {
-            let test = text
-                .strip_prefix("test ")
-                .and_then(|t| t.split_once(" ..."));
-            if let Some((name, rest)) = test {
-                let name = name.strip_suffix(" - should panic").unwrap_or(name).trim();
-                match outcome(rest.trim_start()) {
-                    Some(outcome) => results.add(name, outcome),
-                    None => state.waiting = Some(name.to_owned()),
-                }
-            } else if let Some(name) = text.strip_suffix(" --- FAILED") {
-                results.add(name, TestOutcome::Failed);
-            } else if let Some(outcome) = outcome(text)
-                && let Some(name) = state.waiting.take()
-            {
-                results.add(&name, outcome);
-            } else {
-                terse_marks(text, results);
-            }
-        }
+    } else if let Some(name) = text.strip_suffix(" --- FAILED") {
+        results.add(name, TestOutcome::Failed);
+    } else if let Some(outcome) = outcome(text)
+        && let Some(name) = session.state.waiting.take()
+    {
+        results.add(&name, outcome);
+    } else {
+        read_terse_marks(text, results);
     }
 }
 
@@ -118,7 +135,7 @@ fn outcome(text: &str) -> Option<TestOutcome> {
 }
 
 /// `..i. 88/90`, as `cargo test -q` prints.
-fn terse_marks(text: &str, results: &mut Results) {
+fn read_terse_marks(text: &str, results: &mut Results) {
     let rest = text.trim_start_matches(['.', 'i']);
     if rest.is_empty() || (rest.starts_with(' ') && rest.contains('/')) {
         for mark in text[..text.len() - rest.len()].bytes() {
@@ -130,10 +147,22 @@ fn terse_marks(text: &str, results: &mut Results) {
     }
 }
 
-fn summary(text: &str) -> Option<Counts> {
-    let list = (text.strip_prefix("ok. ")).or_else(|| text.strip_prefix("FAILED. "))?;
-    let mut parts = list.split("; ").map(counted);
-    let mut next = |word| parts.next()?.filter(|part| part.1 == word).map(|p| p.0);
-    let (passed, failed, ignored) = (next("passed")?, next("failed")?, next("ignored")?);
-    Some(Counts::new(passed + next("measured")?, failed, ignored))
+/// `ok. 3 passed; 0 failed; 1 ignored; 0 measured`
+fn summary(text: &str) -> Option<OutcomeCounts> {
+    let list = text
+        .strip_prefix("ok. ")
+        .or_else(|| text.strip_prefix("FAILED. "))?;
+    let mut parts = list.split("; ");
+    let passed = count_labelled(parts.next()?, "passed")?;
+    let failed = count_labelled(parts.next()?, "failed")?;
+    let ignored = count_labelled(parts.next()?, "ignored")?;
+    let measured = count_labelled(parts.next()?, "measured")?;
+    Some(OutcomeCounts::new(passed + measured, failed, ignored))
+}
+
+fn count_labelled(part: &str, label: &str) -> Option<u64> {
+    match counted(part) {
+        Some((count, rest)) if rest == label => Some(count),
+        _ => None,
+    }
 }

@@ -1,10 +1,11 @@
 //! `go test`. Without `-v` it prints `ok` even if every test was skipped, so that proves nothing.
 
-use super::{Parser, before_duration, is_duration};
-use crate::ecosystem::output::TestReport;
-use crate::ecosystem::output::found_runs::{FoundRuns, Kind};
-use crate::ecosystem::output::lines::Line;
-use crate::ecosystem::output::results::{Counts, Results};
+use super::parser::Parser;
+use super::phrases::{before_duration, is_duration};
+use crate::ecosystem::output::found_runs::{FoundRuns, ReportKind};
+use crate::ecosystem::output::lines::OutputLine;
+use crate::ecosystem::output::report::TestReport;
+use crate::ecosystem::output::results::Results;
 use crate::model::receipt::TestOutcome;
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
@@ -12,41 +13,51 @@ use std::mem::take;
 pub(super) const NAME: &str = "go";
 const MAX_RUNNING: usize = 100_000;
 const MAX_RUNNING_NAME_BYTES: usize = 4096;
+/// How go says that a signal stopped the tests.
+const STOP_MESSAGES: [&str; 3] = ["signal: interrupt", "signal: terminated", "signal: killed"];
+
+/// What go says of a package as a whole.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum PackageStatus {
+    Ok,
+    Failed,
+}
 
 #[derive(Default)]
 pub(super) struct Go {
-    package: Package,
+    package: GoPackage,
     /// A package that seemed to end while tests were running. Either it crashed, or one of them
     /// printed the output of another `go test`, and will yet report its result.
-    suspended: Option<Package>,
+    suspended: Option<GoPackage>,
 }
 
 #[derive(Clone, Default)]
-struct Package {
+struct GoPackage {
     start: Option<u64>,
     is_verbose: bool,
     results: Results,
-    /// Each running test, with the number of results there were when it last got the output.
+    /// Each running test, with how many results there were when it last started or continued.
     running: HashMap<String, usize>,
     was_stopped: bool,
 }
 
 impl Parser for Go {
-    fn read(&mut self, line: &Line, runs_found: &mut FoundRuns) {
+    fn read(&mut self, line: &OutputLine, runs_found: &mut FoundRuns) {
         let text = line.text;
         if let Some(event) = text.strip_prefix("=== ") {
             if let Some(("RUN" | "CONT", name)) = event.split_once(' ') {
                 self.package.start_test(name.trim_start(), line.position);
             }
-        } else if let Some(rest) = (text.strip_prefix("ok  \t")).or(text.strip_prefix("FAIL\t")) {
-            self.end_package(rest, text.starts_with("ok"), runs_found);
+        } else if let Some(rest) = text.strip_prefix("ok  \t") {
+            self.end_package(rest, PackageStatus::Ok, runs_found);
+        } else if let Some(rest) = text.strip_prefix("FAIL\t") {
+            self.end_package(rest, PackageStatus::Failed, runs_found);
         } else if text.starts_with("?   \t") && text.ends_with("\t[no test files]") {
             runs_found.nothing_to_run(NAME);
         } else if text.ends_with("s)") {
             self.read_result(line);
         } else if self.package.start.is_some() || text.starts_with("signal: ") {
-            let stops = ["signal: interrupt", "signal: terminated", "signal: killed"];
-            self.package.was_stopped |= stops.iter().any(|stop| text.ends_with(stop));
+            self.package.was_stopped |= STOP_MESSAGES.iter().any(|stop| text.ends_with(stop));
         }
     }
 
@@ -57,42 +68,82 @@ impl Parser for Go {
     }
 }
 
-impl Package {
+impl GoPackage {
     fn start_test(&mut self, name: &str, position: u64) {
         self.start.get_or_insert(position);
         self.is_verbose = true;
         if self.running.len() < MAX_RUNNING && name.len() < MAX_RUNNING_NAME_BYTES {
-            (self.running).insert(name.to_owned(), self.results.named.len());
+            self.running
+                .insert(name.to_owned(), self.results.named.len());
+        }
+    }
+
+    /// The package as it was before the results that a running test may have printed.
+    fn before_printed_results(&self) -> Option<Self> {
+        let own_results = *self.running.values().max()?;
+        let mut earlier = self.clone();
+        earlier.results.truncate(own_results);
+        Some(earlier)
+    }
+
+    fn into_report(mut self, path: &str, status: PackageStatus) -> (ReportKind, TestReport) {
+        match status {
+            PackageStatus::Failed if self.was_stopped => {
+                return (ReportKind::Uncounted, self.results.failures_only(NAME));
+            }
+            PackageStatus::Ok if !self.is_verbose => {
+                return (
+                    ReportKind::Uncounted,
+                    Results::default().failures_only(NAME),
+                );
+            }
+            PackageStatus::Failed => self.blame_sole_running_test(),
+            PackageStatus::Ok => {}
+        }
+
+        let mut report = package_report(path, &self.results, status);
+        if !self.is_verbose {
+            report.outcomes = None;
+        }
+        (ReportKind::Finished, report)
+    }
+
+    /// If a package fails with no failed test while just one is running, that one crashed it.
+    fn blame_sole_running_test(&mut self) {
+        if self.results.counts.failed == 0
+            && self.running.len() == 1
+            && let Some(name) = self.running.keys().next()
+        {
+            self.results.add(name, TestOutcome::Failed);
         }
     }
 }
 
 impl Go {
-    /// `--- PASS: TestName (0.00s)`, perhaps after a test's output that had no newline.
-    fn read_result(&mut self, line: &Line) -> Option<()> {
-        let (front, name) = before_duration(line.text)?.rsplit_once(": ")?;
-        let outcome = match front.rsplit_once("--- ")?.1 {
-            "PASS" => TestOutcome::Passed,
-            "FAIL" => TestOutcome::Failed,
-            "SKIP" => TestOutcome::Skipped,
-            _ => return None,
+    fn read_result(&mut self, line: &OutputLine) {
+        let Some((name, outcome)) = test_result(line.text) else {
+            return;
         };
         if !self.package.running.contains_key(name)
-            && let Some(outer) = self.suspended.take_if(|p| p.running.contains_key(name))
+            && let Some(outer) = self
+                .suspended
+                .take_if(|outer| outer.running.contains_key(name))
         {
             self.package = outer;
         }
+
         let package = &mut self.package;
         if package.running.remove(name).is_some() || !package.is_verbose {
             package.start.get_or_insert(line.position);
             package.results.add(name, outcome);
         }
-        Some(())
     }
 
-    fn end_package(&mut self, text: &str, is_ok: bool, runs_found: &mut FoundRuns) {
+    /// `text` follows `ok` or `FAIL`, and has the package's path and then its time or `(cached)`.
+    fn end_package(&mut self, text: &str, status: PackageStatus, runs_found: &mut FoundRuns) {
         if text.ends_with(" [build failed]") || text.ends_with(" [setup failed]") {
-            return runs_found.build_error(NAME);
+            runs_found.build_error(NAME);
+            return;
         }
         let Some((path, rest)) = text.split_once('\t') else {
             return;
@@ -101,39 +152,40 @@ impl Go {
         if !cached && !rest.split([' ', '\t']).next().is_some_and(is_duration) {
             return;
         }
-        let mut package = take(&mut self.package);
-        if let Some(&own) = package.running.values().max() {
-            let mut outer = package.clone();
-            outer.results.truncate(own);
+
+        let package = take(&mut self.package);
+        if let Some(outer) = package.before_printed_results() {
             self.suspended = Some(outer);
         }
 
         let start = package.start.unwrap_or(runs_found.now);
-        let (kind, mut report) = if is_ok && rest.contains("[no tests to run]") {
-            let nothing = Results::default().report(NAME, Counts::default());
-            (Kind::Finished, nothing)
-        } else if package.was_stopped && !is_ok {
-            (Kind::Uncounted, package.results.failures_only(NAME))
-        } else if is_ok && !package.is_verbose {
-            (Kind::Uncounted, Results::default().failures_only(NAME))
+        let ran_nothing = status == PackageStatus::Ok && rest.contains("[no tests to run]");
+        let (kind, mut report) = if ran_nothing {
+            (ReportKind::Finished, TestReport::nothing_ran(NAME))
         } else {
-            if !is_ok && package.results.counts.failed == 0 && package.running.len() == 1 {
-                for name in package.running.keys() {
-                    package.results.add(name, TestOutcome::Failed);
-                }
-            }
-            let mut report = package_report(path, &package.results, is_ok);
-            report.outcomes.take_if(|_| !package.is_verbose);
-            (Kind::Finished, report)
+            package.into_report(path, status)
         };
         report.cached = cached;
         runs_found.record(kind, start, report);
     }
 }
 
+/// `--- PASS: TestName (0.00s)`, perhaps after a test's output that had no newline.
+fn test_result(text: &str) -> Option<(&str, TestOutcome)> {
+    let (front, name) = before_duration(text)?.rsplit_once(": ")?;
+    let (_output, word) = front.rsplit_once("--- ")?;
+    let outcome = match word {
+        "PASS" => TestOutcome::Passed,
+        "FAIL" => TestOutcome::Failed,
+        "SKIP" => TestOutcome::Skipped,
+        _ => return None,
+    };
+    Some((name, outcome))
+}
+
 /// The package's own status overrules its tests' lines. A test whose subtests were all skipped
 /// counts as skipped, though go calls it passed.
-pub(super) fn package_report(path: &str, tests: &Results, is_ok: bool) -> TestReport {
+pub(super) fn package_report(path: &str, tests: &Results, status: PackageStatus) -> TestReport {
     let mut parents = HashSet::new();
     let mut parents_of_passes = HashSet::new();
     for (name, outcome) in &tests.named {
@@ -144,17 +196,24 @@ pub(super) fn package_report(path: &str, tests: &Results, is_ok: bool) -> TestRe
             }
         }
     }
+
     let mut counts = tests.counts;
     let mut results = Results::default();
     for (name, outcome) in &tests.named {
-        let is_hollow = parents.contains(&**name) && !parents_of_passes.contains(&**name);
-        if is_hollow && *outcome == TestOutcome::Passed {
-            counts = Counts::new(counts.passed - 1, counts.failed, counts.skipped + 1);
-            results.add(&format!("{path}::{name}"), TestOutcome::Skipped);
-        } else {
-            results.add(&format!("{path}::{name}"), *outcome);
+        let mut outcome = *outcome;
+        let no_subtest_passed =
+            parents.contains(name.as_str()) && !parents_of_passes.contains(name.as_str());
+        if outcome == TestOutcome::Passed && no_subtest_passed {
+            outcome = TestOutcome::Skipped;
+            counts.passed -= 1;
+            counts.skipped += 1;
         }
+        results.add(&format!("{path}::{name}"), outcome);
     }
-    counts.failed = if is_ok { 0 } else { counts.failed.max(1) };
+
+    counts.failed = match status {
+        PackageStatus::Ok => 0,
+        PackageStatus::Failed => counts.failed.max(1),
+    };
     results.report(NAME, counts)
 }

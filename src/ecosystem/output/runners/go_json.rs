@@ -1,48 +1,54 @@
 //! `go test -json`, where the events of several packages can alternate.
 
-use super::Parser;
-use super::go::{NAME, package_report};
+use super::go::{NAME, PackageStatus, package_report};
+use super::parser::Parser;
 use crate::ecosystem::output::found_runs::FoundRuns;
-use crate::ecosystem::output::lines::Line;
+use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::results::Results;
 use crate::model::receipt::TestOutcome;
 use std::collections::BTreeMap;
+use std::mem::take;
 
 const MAX_OPEN_PACKAGES: usize = 256;
 
 #[derive(Default)]
 pub(super) struct GoJson {
-    packages: BTreeMap<String, Package>,
+    packages: BTreeMap<String, JsonPackage>,
 }
 
 #[derive(Default)]
-struct Package {
+struct JsonPackage {
     last_event: u64,
     results: Results,
     cached: bool,
 }
 
 impl Parser for GoJson {
-    fn read(&mut self, line: &Line, runs_found: &mut FoundRuns) {
+    fn read(&mut self, line: &OutputLine, runs_found: &mut FoundRuns) {
         if line.text.starts_with(r#"{"Time":""#) || line.text.starts_with(r#"{"Action":""#) {
             self.read_event(line.text, runs_found);
         }
     }
 
     fn finish(&mut self, runs_found: &mut FoundRuns) {
-        for package in std::mem::take(&mut self.packages).into_values() {
+        for package in take(&mut self.packages).into_values() {
             runs_found.unfinished(package.last_event, package.results.failures_only(NAME));
         }
     }
 }
 
 impl GoJson {
-    fn read_event(&mut self, event: &str, runs_found: &mut FoundRuns) -> Option<()> {
-        let action = field(event, r#""Action":""#)?;
-        let path = field(event, r#""Package":""#)?;
+    fn read_event(&mut self, event: &str, runs_found: &mut FoundRuns) {
+        let Some(action) = field(event, r#""Action":""#) else {
+            return;
+        };
+        let Some(path) = field(event, r#""Package":""#) else {
+            return;
+        };
         if self.packages.len() >= MAX_OPEN_PACKAGES && !self.packages.contains_key(path) {
-            return None;
+            return;
         }
+
         let package = self.packages.entry(path.to_owned()).or_default();
         package.last_event = runs_found.now;
         match (action, field(event, r#""Test":""#)) {
@@ -50,30 +56,35 @@ impl GoJson {
             ("fail", Some(test)) => package.results.add(test, TestOutcome::Failed),
             ("skip", Some(test)) => package.results.add(test, TestOutcome::Skipped),
             ("output", None) => package.cached |= event.contains(r"\t(cached)"),
-            ("pass" | "fail" | "skip", None) => {
-                let package = self.packages.remove(path)?;
-                if event.contains(r#""FailedBuild":"#) {
-                    runs_found.build_error(NAME);
-                } else {
-                    let mut report = package_report(path, &package.results, action != "fail");
-                    report.cached = package.cached;
-                    runs_found.finished(runs_found.now, report);
-                }
+            ("pass" | "fail" | "skip", None) if event.contains(r#""FailedBuild":"#) => {
+                self.packages.remove(path);
+                runs_found.build_error(NAME);
             }
+            ("pass" | "skip", None) => self.end_package(path, PackageStatus::Ok, runs_found),
+            ("fail", None) => self.end_package(path, PackageStatus::Failed, runs_found),
             _ => {}
         }
-        Some(())
+    }
+
+    fn end_package(&mut self, path: &str, status: PackageStatus, runs_found: &mut FoundRuns) {
+        let Some(package) = self.packages.remove(path) else {
+            return;
+        };
+        let mut report = package_report(path, &package.results, status);
+        report.cached = package.cached;
+        runs_found.finished(runs_found.now, report);
     }
 }
 
 /// A string's value, still escaped. Quotes inside strings are escaped, so output cannot fake a key.
 fn field<'e>(event: &'e str, key: &str) -> Option<&'e str> {
-    let value = event.split_once(key)?.1;
+    let (_, value) = event.split_once(key)?;
     let mut is_escaped = false;
-    let end = value.bytes().position(|byte| {
-        let ends = byte == b'"' && !is_escaped;
+    for (at, byte) in value.bytes().enumerate() {
+        if byte == b'"' && !is_escaped {
+            return Some(&value[..at]);
+        }
         is_escaped = byte == b'\\' && !is_escaped;
-        ends
-    })?;
-    Some(&value[..end])
+    }
+    None
 }

@@ -1,35 +1,49 @@
 //! A row of marks such as `..F`, cut off by the end of the run. pytest `-q`, unittest and rspec
 //! print nothing else before their summary, so this names no runner.
 
-use super::Parser;
-use crate::ecosystem::output::TestReport;
+use super::parser::Parser;
 use crate::ecosystem::output::found_runs::FoundRuns;
-use crate::ecosystem::output::lines::Line;
+use crate::ecosystem::output::lines::{LineEnd, OutputLine};
+use crate::ecosystem::output::report::TestReport;
 
 /// What a shell, a terminal or Python adds to the row when the runner is stopped.
-const LAST_WORDS: &[&str] = &["Killed", "Terminated", "^C", "Traceback (most", "make: ***"];
+const STOP_MESSAGES: &[&str] = &["Killed", "Terminated", "^C", "Traceback (most", "make: ***"];
 
 #[derive(Default)]
-pub(super) struct Progress {
-    /// Where the row is, and how many failures it shows.
-    row: Option<(u64, u64)>,
+pub(super) struct ProgressMarks {
+    row: Option<CutRow>,
 }
 
-impl Parser for Progress {
-    fn read(&mut self, line: &Line, runs_found: &mut FoundRuns) {
+#[derive(Clone, Copy)]
+struct CutRow {
+    position: u64,
+    failed: u64,
+}
+
+impl Parser for ProgressMarks {
+    fn read(&mut self, line: &OutputLine, runs_found: &mut FoundRuns) {
         let rest = line.text.trim_start_matches(['.', 'F', 'E', 's', 'x', '*']);
         let marks = &line.text[..line.text.len() - rest.len()];
         // Other programs print a lone `F` too, though hardly on stderr.
-        if !(marks.contains('F') && (marks.contains('.') || runs_found.is_stderr)) {
+        if !marks.contains('F') || (!marks.contains('.') && !runs_found.is_stderr) {
             return;
         }
-        if (rest.is_empty() && line.is_cut) || LAST_WORDS.iter().any(|end| rest.starts_with(end)) {
-            self.row = Some((line.position, marks.matches('F').count() as u64));
+
+        let ends_stream = rest.is_empty() && line.end == LineEnd::Cut;
+        if ends_stream
+            || STOP_MESSAGES
+                .iter()
+                .any(|message| rest.starts_with(message))
+        {
+            self.row = Some(CutRow {
+                position: line.position,
+                failed: marks.matches('F').count() as u64,
+            });
         }
     }
 
     fn finish(&mut self, runs_found: &mut FoundRuns) {
-        let Some((position, failed)) = self.row else {
+        let Some(CutRow { position, failed }) = self.row else {
             return;
         };
         let is_counted = runs_found

@@ -1,18 +1,22 @@
 //! pytest. Names come from `-v`; otherwise its JUnit file supplies them.
 
-use super::{Parser, counted, is_duration};
-use crate::ecosystem::output::found_runs::{FoundRuns, Kind};
-use crate::ecosystem::output::lines::Line;
-use crate::ecosystem::output::results::{Counts, Results};
-use crate::ecosystem::output::sessions::{Session, Sessions};
-use crate::model::receipt::TestOutcome;
+use super::parser::Parser;
+use super::pytest_lines::{
+    PytestSummary, are_marks, banner, before_percentage, marks_in, outcome_of_mark, tests_to_run,
+    verbose_result,
+};
+use crate::ecosystem::output::found_runs::{FoundRuns, ReportKind};
+use crate::ecosystem::output::lines::OutputLine;
+use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::sessions::{RunnerSession, RunnerSessions};
+use std::mem::replace;
 
 const NAME: &str = "pytest";
 
 #[derive(Default)]
 pub(super) struct Pytest {
-    sessions: Sessions<State>,
-    /// Under `-q -s`, a row of marks is the only sign that the next line is pytest's own.
+    sessions: RunnerSessions<PytestState>,
+    /// The latest row of marks. Under `-q -s`, it is the only sign that the next line is pytest's.
     last_marks: Option<u64>,
     previous_line: u64,
     /// The first `-q` summary that had no such sign.
@@ -20,15 +24,24 @@ pub(super) struct Pytest {
 }
 
 #[derive(Clone, Default)]
-struct State {
-    has_header: bool,
-    section: Section,
+struct PytestState {
+    style: PytestStyle,
+    section: PytestSection,
     collection_errors: u64,
     was_interrupted: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Section {
+enum PytestStyle {
+    /// With `-q` there is no header, and the summary is a plain line.
+    #[default]
+    Quiet,
+    /// The header and the summary are titles between `===`.
+    Full,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum PytestSection {
     #[default]
     Progress,
     Details,
@@ -37,35 +50,28 @@ enum Section {
 }
 
 impl Parser for Pytest {
-    fn read(&mut self, line: &Line, runs_found: &mut FoundRuns) {
-        let previous = std::mem::replace(&mut self.previous_line, line.position);
-        let follows_marks = self.last_marks == Some(previous);
-        let text = line.text;
+    fn read(&mut self, line: &OutputLine, runs_found: &mut FoundRuns) {
+        let previous = replace(&mut self.previous_line, line.position);
         if line.indent > 0 {
             return;
         }
+
+        let text = line.text;
+        let marks_before = self.last_marks.filter(|&at| at == previous);
         if let Some(title) = banner(text, '=') {
-            return self.read_title(title, follows_marks, runs_found);
-        }
-        if let Some(counts) = summary(text) {
-            if follows_marks && !self.is_open() {
-                self.open_quiet(follows_marks, runs_found);
+            self.read_title(title, marks_before, runs_found);
+        } else if let Some(summary) = PytestSummary::parse(text) {
+            if marks_before.is_some() && !self.is_open() {
+                self.open_quiet(marks_before, runs_found);
             }
-            return self.close(counts, false, runs_found);
-        }
-        if text.starts_with("ImportError while loading conftest '") {
-            return runs_found.build_error(NAME);
-        }
-        if are_marks(text) {
-            self.last_marks = Some(line.position);
-        } else if before_percentage(text).is_some_and(are_marks) {
-            let is_running = |s: &mut Session<State>| s.state.section == Section::Progress;
-            if !self.is_open() || !self.sessions.current().is_some_and(is_running) {
-                self.open_quiet(false, runs_found);
+            self.close(summary, PytestStyle::Quiet, runs_found);
+        } else if text.starts_with("ImportError while loading conftest '") {
+            runs_found.build_error(NAME);
+        } else {
+            self.note_marks(line, runs_found);
+            if let Some(session) = self.sessions.current() {
+                read_in_session(session, text);
             }
-        }
-        if let Some(session) = self.sessions.current() {
-            read_in_session(session, text);
         }
     }
 
@@ -74,9 +80,9 @@ impl Parser for Pytest {
             let mut report = session.results.failures_only(NAME);
             report.build_errors = session.state.collection_errors;
             // `-qq` prints neither a header nor a summary.
-            match session.state.has_header {
-                true => runs_found.abandoned(session.start, report),
-                false => runs_found.unfinished(session.start, report),
+            match session.state.style {
+                PytestStyle::Full => runs_found.abandoned(session.start, report),
+                PytestStyle::Quiet => runs_found.unfinished(session.start, report),
             }
         }
     }
@@ -84,89 +90,120 @@ impl Parser for Pytest {
 
 impl Pytest {
     fn is_open(&mut self) -> bool {
-        self.sessions.current().is_some_and(|s| !s.is_closed)
+        self.sessions
+            .current()
+            .is_some_and(|session| !session.is_closed)
     }
 
-    fn open_quiet(&mut self, follows_marks: bool, runs_found: &FoundRuns) {
-        let printed = self.bare_summary.take();
-        let printed = printed.filter(|&at| follows_marks && runs_found.has_only_since(NAME, at));
-        let start = printed.or(self.last_marks.filter(|_| follows_marks));
-        (self.sessions).open(start.unwrap_or(runs_found.now), None, State::default());
+    fn is_running_tests(&mut self) -> bool {
+        self.sessions.current().is_some_and(|session| {
+            !session.is_closed && session.state.section == PytestSection::Progress
+        })
     }
 
-    fn read_title(&mut self, title: &str, follows_marks: bool, runs_found: &mut FoundRuns) {
+    /// A row of marks with a percentage starts a quiet run, unless it continues a run.
+    fn note_marks(&mut self, line: &OutputLine, runs_found: &FoundRuns) {
+        if are_marks(line.text) {
+            self.last_marks = Some(line.position);
+        } else if before_percentage(line.text).is_some_and(are_marks) && !self.is_running_tests() {
+            self.open_quiet(None, runs_found);
+        }
+    }
+
+    /// Opens a run that has no header. `marks_before` is the line before, if it is a row of marks.
+    fn open_quiet(&mut self, marks_before: Option<u64>, runs_found: &FoundRuns) {
+        let start = match (marks_before, self.bare_summary.take()) {
+            // The run's first test may have printed that summary, before there was any mark.
+            (Some(_), Some(printed)) if runs_found.has_only_since(NAME, printed) => printed,
+            (Some(marks), _) => marks,
+            (None, _) => runs_found.now,
+        };
+        self.sessions.open(start, None, PytestState::default());
+    }
+
+    fn read_title(&mut self, title: &str, marks_before: Option<u64>, runs_found: &mut FoundRuns) {
         if title == "test session starts" {
-            let state = State {
-                has_header: true,
-                ..State::default()
+            let state = PytestState {
+                style: PytestStyle::Full,
+                ..PytestState::default()
             };
-            return self.sessions.open(runs_found.now, None, state);
+            self.sessions.open(runs_found.now, None, state);
+            return;
         }
-        if let Some(counts) = summary(title) {
-            return self.close(counts, true, runs_found);
+        if let Some(summary) = PytestSummary::parse(title) {
+            self.close(summary, PytestStyle::Full, runs_found);
+            return;
         }
+
         let starts_details = matches!(title, "ERRORS" | "FAILURES" | "PASSES");
         if starts_details && self.sessions.current().is_none() {
-            self.open_quiet(follows_marks, runs_found);
+            self.open_quiet(marks_before, runs_found);
         }
         let Some(session) = self.sessions.current() else {
             return;
         };
+
         if title == "short test summary info" {
-            session.state.section = Section::ShortSummary;
+            session.state.section = PytestSection::ShortSummary;
             if !session.results.is_fully_named() {
                 session.results.failing.clear();
             }
         } else if starts_details || title.starts_with("warnings summary") {
-            session.state.section = Section::Details;
+            session.state.section = PytestSection::Details;
         }
     }
 
-    fn close(
-        &mut self,
-        (mut counts, errors): (Counts, u64),
-        has_header: bool,
-        runs_found: &mut FoundRuns,
-    ) {
-        counts.failed += errors;
-        let fits = |session: &Session<State>| session.state.has_header == has_header;
-        let is_doubtful = |s: &Session<State>| s.state.section == Section::CapturedOutput;
+    fn close(&mut self, summary: PytestSummary, style: PytestStyle, runs_found: &mut FoundRuns) {
+        let mut counts = summary.counts;
+        counts.failed += summary.errors;
+
+        let fits = |session: &RunnerSession<PytestState>| session.state.style == style;
+        let is_doubtful = |session: &RunnerSession<PytestState>| {
+            session.state.section == PytestSection::CapturedOutput
+        };
         let Some(session) = self.sessions.close(counts, fits, is_doubtful) else {
-            if !has_header {
+            if style == PytestStyle::Quiet {
                 self.bare_summary.get_or_insert(runs_found.now);
             }
-            return runs_found.finished(runs_found.now, Results::default().report(NAME, counts));
+            runs_found.finished(runs_found.now, Results::default().report(NAME, counts));
+            return;
         };
-        let build_errors = session.state.collection_errors.min(errors);
+
+        let build_errors = session.state.collection_errors.min(summary.errors);
         counts.failed -= build_errors;
+        let mut kind = ReportKind::Finished;
         if session.state.was_interrupted {
-            (counts.passed, counts.skipped) = (0, 0);
+            kind = ReportKind::Uncounted;
+            counts.passed = 0;
+            counts.skipped = 0;
         }
+
         let mut report = session.results.report(NAME, counts);
-        (report.build_errors, report.unfinished) = (build_errors, session.state.was_interrupted);
-        match session.state.was_interrupted {
-            true => runs_found.record(Kind::Uncounted, session.start, report),
-            false => runs_found.finished(session.start, report),
-        }
+        report.build_errors = build_errors;
+        report.unfinished = session.state.was_interrupted;
+        runs_found.record(kind, session.start, report);
     }
 }
 
-fn read_in_session(session: &mut Session<State>, text: &str) {
+fn read_in_session(session: &mut RunnerSession<PytestState>, text: &str) {
     let state = &mut session.state;
     if let Some(title) = banner(text, '!') {
         state.was_interrupted |=
             title.starts_with("KeyboardInterrupt") || title.contains("outcomes.Exit");
-    } else if state.section == Section::Progress {
+    } else if state.section == PytestSection::Progress {
         read_progress(session, text);
     } else if let Some(title) = banner(text, '_') {
-        state.collection_errors += u64::from(title.starts_with("ERROR collecting "));
-        state.section = Section::Details;
+        if title.starts_with("ERROR collecting ") {
+            state.collection_errors += 1;
+        }
+        state.section = PytestSection::Details;
     } else if let Some(title) = banner(text, '-') {
-        state.section = match title.starts_with("Captured ") {
-            true => Section::CapturedOutput,
-            false => Section::Details,
+        state.section = if title.starts_with("Captured ") {
+            PytestSection::CapturedOutput
+        } else {
+            PytestSection::Details
         };
-    } else if state.section == Section::ShortSummary
+    } else if state.section == PytestSection::ShortSummary
         && let Some(("FAILED" | "ERROR", test)) = text.split_once(' ')
         && test.contains("::")
     {
@@ -175,110 +212,22 @@ fn read_in_session(session: &mut Session<State>, text: &str) {
     }
 }
 
-fn read_progress(session: &mut Session<State>, text: &str) {
+fn read_progress(session: &mut RunnerSession<PytestState>, text: &str) {
     let header = text.strip_prefix("collecting ... ").unwrap_or(text);
     if let Some(collected) = header.strip_prefix("collected ") {
-        let mut parts = collected.split(" / ").filter_map(counted);
-        let selected = parts.clone().find(|part| part.1 == "selected");
-        session.expected = session.expected.or(selected.or(parts.next()).map(|p| p.0));
+        session.expected = session.expected.or(tests_to_run(collected));
         return;
     }
-    let row = before_percentage(text).unwrap_or(text);
-    let marks = match row.rsplit_once(' ') {
-        Some((file, marks)) if file.ends_with(".py") || row.len() < text.len() => marks,
-        _ => row,
-    };
-    if let Some((name, outcome)) = verbose_result(row) {
+
+    if let Some((name, outcome)) = verbose_result(text) {
         session.results.add(name, outcome);
-    } else if are_marks(marks) {
-        for mark in marks.bytes() {
-            match mark {
-                b'.' | b'X' => session.results.add_unnamed(TestOutcome::Passed),
-                b'F' | b'E' => session.results.add_unnamed(TestOutcome::Failed),
-                b's' | b'x' => session.results.add_unnamed(TestOutcome::Skipped),
-                _ => {}
-            }
+    } else if let Some(marks) = marks_in(text) {
+        for outcome in marks.bytes().filter_map(outcome_of_mark) {
+            session.results.add_unnamed(outcome);
         }
     }
-    if text.ends_with("[100%]") && !session.state.has_header {
-        session.state.section = Section::Details;
+
+    if text.ends_with("[100%]") && session.state.style == PytestStyle::Quiet {
+        session.state.section = PytestSection::Details;
     }
-}
-
-/// `a.py::test PASSED`, or with xdist `[gw0] [ 50%] PASSED a.py::test`.
-fn verbose_result(row: &str) -> Option<(&str, TestOutcome)> {
-    let (name, word) = if row.starts_with("[gw") {
-        let (word, name) = row.split_once("%] ")?.1.split_once(' ')?;
-        (name, word)
-    } else if row.split(' ').next()?.contains("::") {
-        let with_reason = [" SKIPPED (", " XFAIL (", " XPASS ("].iter().find_map(|w| {
-            let (name, _reason) = row.split_once(w)?;
-            Some((name, w.trim_matches([' ', '('])))
-        });
-        with_reason.or(row.rsplit_once(' '))?
-    } else {
-        return None;
-    };
-    let outcome = match word {
-        "PASSED" | "XPASS" => TestOutcome::Passed,
-        "FAILED" | "ERROR" => TestOutcome::Failed,
-        "SKIPPED" | "XFAIL" => TestOutcome::Skipped,
-        _ => return None,
-    };
-    Some((name.split(" <- ").next()?, outcome))
-}
-
-fn are_marks(text: &str) -> bool {
-    let is_mark = |byte| {
-        matches!(
-            byte,
-            b'.' | b'F' | b'E' | b's' | b'x' | b'X' | b'R' | b'u' | b','
-        )
-    };
-    !text.is_empty() && text.bytes().all(is_mark)
-}
-
-fn before_percentage(text: &str) -> Option<&str> {
-    Some(text.strip_suffix("%]")?.rsplit_once('[')?.0.trim_end())
-}
-
-/// The title in `=== title ===`.
-fn banner(text: &str, rule: char) -> Option<&str> {
-    let inside = text.strip_prefix(rule)?.strip_suffix(rule)?;
-    inside
-        .trim_matches(rule)
-        .strip_prefix(' ')?
-        .strip_suffix(' ')
-}
-
-/// The counts, and apart from them the errors, in `1 failed, 2 passed in 0.12s`.
-fn summary(text: &str) -> Option<(Counts, u64)> {
-    let may_be_one =
-        text.starts_with(|c: char| c.is_ascii_digit()) || text.starts_with("no tests ");
-    if !may_be_one || !text.ends_with(['s', ')']) {
-        return None;
-    }
-    let (list, time) = text.rsplit_once(" in ")?;
-    let seconds = time.split(" (").next()?;
-    if !is_duration(seconds) || !seconds.contains('.') || seconds.ends_with("ms") {
-        return None;
-    }
-    let (mut counts, mut errors) = (Counts::default(), 0);
-    let mut is_pytests = false;
-    for part in list.split(", ") {
-        if part.starts_with("no tests ") || part.contains(" collected") {
-            is_pytests |= part.contains("test");
-            continue;
-        }
-        match counted(part)? {
-            (count, "passed" | "xpassed") => counts.passed += count,
-            (count, "failed" | "subtests failed") => counts.failed += count,
-            (count, "skipped" | "xfailed") => counts.skipped += count,
-            (count, "error" | "errors") => errors += count,
-            (_, "deselected" | "warning" | "warnings") => {}
-            _ => continue,
-        }
-        is_pytests = true;
-    }
-    is_pytests.then_some((counts, errors))
 }

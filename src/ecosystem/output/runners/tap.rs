@@ -1,9 +1,10 @@
 //! The Test Anything Protocol, from any producer. Subtests count as their parent alone.
 
-use super::Parser;
+use super::parser::Parser;
+use crate::ecosystem::output::counts::number;
 use crate::ecosystem::output::found_runs::FoundRuns;
-use crate::ecosystem::output::lines::Line;
-use crate::ecosystem::output::results::{Results, number};
+use crate::ecosystem::output::lines::OutputLine;
+use crate::ecosystem::output::results::Results;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
@@ -17,48 +18,25 @@ pub(super) struct Tap {
 }
 
 impl Parser for Tap {
-    fn read(&mut self, line: &Line, runs_found: &mut FoundRuns) {
-        let text = line.text;
+    fn read(&mut self, line: &OutputLine, runs_found: &mut FoundRuns) {
         if line.indent > 0 {
             return;
         }
-        let seen = self.results.counts.total();
+
+        let text = line.text;
         if text.starts_with("TAP version ") {
             self.restart(runs_found);
-        } else if let Some(plan) = text.strip_prefix("1..") {
-            let Some(plan) = number(plan.split(" #").next().unwrap_or(plan)) else {
-                return;
-            };
-            if self.plan.is_some() || (seen > 0 && seen != plan) {
-                self.restart(runs_found);
-            }
-            self.start.get_or_insert(line.position);
-            self.plan = Some(plan);
+        } else if let Some(plan) = plan(text) {
+            self.read_plan(plan, line.position, runs_found);
         } else if let Some(point) = test_point(text) {
-            if point.number == Some(1) && seen > 0 {
-                self.restart(runs_found);
-            }
-            // Prose can start with "ok" too, but it does not count up from one.
-            let is_next = match point.number {
-                Some(number) => number == self.results.counts.total() + 1,
-                None => self.plan.is_some(),
-            };
-            if is_next {
-                self.start.get_or_insert(line.position);
-                self.results.add(&point.name, point.outcome);
-            }
+            self.read_point(&point, line.position, runs_found);
         } else if text.starts_with("Bail out!") && self.start.is_some() {
             self.results.add_unnamed(TestOutcome::Failed);
-            self.plan = Some(self.results.counts.total());
+            self.plan = Some(self.seen());
         }
-        if self.plan == Some(self.results.counts.total()) {
-            let Self { start, results, .. } = take(self);
-            let counts = results.counts;
-            let start = start.filter(|&start| !runs_found.covers(start));
-            runs_found.finished(
-                start.unwrap_or(runs_found.now),
-                results.report(NAME, counts),
-            );
+
+        if self.plan == Some(self.seen()) {
+            self.close(runs_found);
         }
     }
 
@@ -70,6 +48,46 @@ impl Parser for Tap {
 }
 
 impl Tap {
+    fn seen(&self) -> u64 {
+        self.results.counts.total()
+    }
+
+    /// A plan comes before all of its tests or after all of them. Any other starts a new run.
+    fn read_plan(&mut self, plan: u64, position: u64, runs_found: &mut FoundRuns) {
+        if self.plan.is_some() || (self.seen() > 0 && self.seen() != plan) {
+            self.restart(runs_found);
+        }
+        self.start.get_or_insert(position);
+        self.plan = Some(plan);
+    }
+
+    fn read_point(&mut self, point: &TestPoint, position: u64, runs_found: &mut FoundRuns) {
+        if point.number == Some(1) && self.seen() > 0 {
+            self.restart(runs_found);
+        }
+
+        // Prose can start with "ok" too, but it does not count up from one.
+        let is_next = match point.number {
+            Some(number) => number == self.seen() + 1,
+            None => self.plan.is_some(),
+        };
+        if is_next {
+            self.start.get_or_insert(position);
+            self.results.add(&point.name, point.outcome);
+        }
+    }
+
+    fn close(&mut self, runs_found: &mut FoundRuns) {
+        let run = take(self);
+        let start = match run.start {
+            Some(start) if !runs_found.covers(start) => start,
+            _ => runs_found.now,
+        };
+        let counts = run.results.counts;
+        runs_found.finished(start, run.results.report(NAME, counts));
+    }
+
+    /// Records the run so far as unfinished, and starts another at this line.
     fn restart(&mut self, runs_found: &mut FoundRuns) {
         let now = runs_found.now;
         self.finish(runs_found);
@@ -79,6 +97,11 @@ impl Tap {
             ..Self::default()
         };
     }
+}
+
+/// The number of tests in `1..3`, which may have a comment after it.
+fn plan(text: &str) -> Option<u64> {
+    number(text.strip_prefix("1..")?.split(" #").next()?)
 }
 
 pub(super) struct TestPoint {
@@ -93,18 +116,17 @@ pub(super) fn test_point(text: &str) -> Option<TestPoint> {
         Some(rest) => (TestOutcome::Failed, rest),
         None => (TestOutcome::Passed, text.strip_prefix("ok")?),
     };
-    if !rest.is_empty() && !rest.starts_with(' ') || rest.contains('\t') {
+    let is_whole_word = rest.is_empty() || rest.starts_with(' ');
+    if !is_whole_word || rest.contains('\t') {
         return None;
     }
+
     let (rest, directive) = rest.split_once(" # ").unwrap_or((rest, ""));
-    let is = |word: &str| {
-        directive
-            .get(..4)
-            .is_some_and(|d| d.eq_ignore_ascii_case(word))
-    };
-    if is("todo") || (is("skip") && outcome == TestOutcome::Passed) {
+    let is_skipped = outcome == TestOutcome::Passed && is_directive(directive, "skip");
+    if is_skipped || is_directive(directive, "todo") {
         outcome = TestOutcome::Skipped;
     }
+
     let rest = rest.trim_start();
     let (first, after) = rest.split_once(' ').unwrap_or((rest, ""));
     let number = number(first);
@@ -115,4 +137,10 @@ pub(super) fn test_point(text: &str) -> Option<TestPoint> {
         name: name.replace(r"\#", "#").replace(r"\\", r"\"),
         outcome,
     })
+}
+
+fn is_directive(comment: &str, word: &str) -> bool {
+    comment
+        .get(..word.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(word))
 }

@@ -1,47 +1,51 @@
 //! Vitest. It names every test only with `--reporter=verbose`.
 
-use super::{Parser, counted, is_duration};
+use super::parser::Parser;
+use super::phrases::{counted, is_duration};
+use crate::ecosystem::output::counts::OutcomeCounts;
 use crate::ecosystem::output::found_runs::FoundRuns;
-use crate::ecosystem::output::lines::Line;
-use crate::ecosystem::output::results::{Counts, Results};
-use crate::ecosystem::output::sessions::{Session, Sessions};
+use crate::ecosystem::output::lines::OutputLine;
+use crate::ecosystem::output::sessions::{RunnerSession, RunnerSessions};
 use crate::model::receipt::TestOutcome;
 
 const NAME: &str = "vitest";
 
 #[derive(Default)]
 pub(super) struct Vitest {
-    sessions: Sessions<State>,
-    /// The totals for files and for tests, while the summary is being read.
-    summary: Option<(Counts, Option<Counts>)>,
+    sessions: RunnerSessions<VitestState>,
+    /// The summary being read.
+    summary: Option<VitestSummary>,
+}
+
+struct VitestSummary {
+    files: OutcomeCounts,
+    tests: Option<OutcomeCounts>,
 }
 
 #[derive(Clone, Default)]
-struct State {
+struct VitestState {
     unloadable_files: u64,
 }
 
 impl Parser for Vitest {
-    fn read(&mut self, line: &Line, runs_found: &mut FoundRuns) {
+    fn read(&mut self, line: &OutputLine, runs_found: &mut FoundRuns) {
         let text = line.text;
         // The summary has two spaces after each label, and the live display has one.
         if let Some(files) = text.strip_prefix("Test Files  ") {
-            self.summary = totals(files).map(|files| (files, None));
-        } else if let Some((files, tests)) = &mut self.summary {
-            if let Some(list) = text.strip_prefix("Tests  ") {
-                *tests = totals(list);
-            } else if let (Some(list), Some(tests)) = (text.strip_prefix("Errors  "), &mut *tests) {
-                tests.failed += counted(list).map_or(0, |(errors, _)| errors);
-            } else if !text.starts_with("Type Errors") {
-                if let (files, Some(tests)) = (*files, *tests) {
-                    self.close(files, tests, runs_found);
-                }
-                self.summary = None;
+            self.summary = totals(files).map(|files| VitestSummary { files, tests: None });
+        } else if let Some(summary) = &mut self.summary {
+            if !summary.extend(text) {
+                self.end_summary(runs_found);
             }
         } else if text.starts_with("RUN  v") {
-            self.sessions.open(line.position, None, State::default());
+            self.sessions
+                .open(line.position, None, VitestState::default());
         } else if text.starts_with("No test files found, exiting with code") {
-            self.close(Counts::default(), Counts::default(), runs_found);
+            self.close(
+                OutcomeCounts::default(),
+                OutcomeCounts::default(),
+                runs_found,
+            );
         } else if !text.starts_with(|c: char| c.is_ascii())
             && let Some(session) = self.sessions.current()
         {
@@ -50,9 +54,8 @@ impl Parser for Vitest {
     }
 
     fn finish(&mut self, runs_found: &mut FoundRuns) {
-        if let Some((files, Some(tests))) = self.summary.take() {
-            self.close(files, tests, runs_found);
-        }
+        self.end_summary(runs_found);
+
         // With no files to run, the header is all that reaches stdout.
         for session in self.sessions.unfinished() {
             if session.results.counts.failed > 0 {
@@ -63,27 +66,59 @@ impl Parser for Vitest {
 }
 
 impl Vitest {
-    fn close(&mut self, files: Counts, tests: Counts, runs_found: &mut FoundRuns) {
-        let session = self.sessions.close(tests, |_| true, |_| false);
-        let (start, results, state) = match session {
-            Some(session) => (session.start, session.results, session.state),
-            None => (runs_found.now, Results::default(), State::default()),
+    fn end_summary(&mut self, runs_found: &mut FoundRuns) {
+        if let Some(summary) = self.summary.take()
+            && let Some(tests) = summary.tests
+        {
+            self.close(summary.files, tests, runs_found);
+        }
+    }
+
+    fn close(&mut self, files: OutcomeCounts, tests: OutcomeCounts, runs_found: &mut FoundRuns) {
+        let session = match self.sessions.close(tests, |_| true, |_| false) {
+            Some(session) => session,
+            None => RunnerSession {
+                start: runs_found.now,
+                ..RunnerSession::default()
+            },
         };
-        let mut report = results.report(NAME, tests);
+
+        let mut report = session.results.report(NAME, tests);
+        // If no test failed, then each failed file is one that did not load.
         report.build_errors = match tests.failed {
             0 => files.failed,
-            _ => state.unloadable_files,
+            _ => session.state.unloadable_files,
         };
-        runs_found.finished(start, report);
+        runs_found.finished(session.start, report);
     }
 }
 
-fn read_result(session: &mut Session<State>, line: &Line) -> Option<()> {
-    let (symbol, rest) = line.text.split_once(' ')?;
+impl VitestSummary {
+    /// Adds a line that follows `Test Files`. Returns whether it belongs to the summary.
+    fn extend(&mut self, text: &str) -> bool {
+        if let Some(list) = text.strip_prefix("Tests  ") {
+            self.tests = totals(list);
+            return true;
+        }
+        if let Some(list) = text.strip_prefix("Errors  ")
+            && let Some(tests) = &mut self.tests
+        {
+            tests.failed += counted(list).map_or(0, |(errors, _)| errors);
+            return true;
+        }
+        text.starts_with("Type Errors")
+    }
+}
+
+fn read_result(session: &mut RunnerSession<VitestState>, line: &OutputLine) {
+    let Some((symbol, rest)) = line.text.split_once(' ') else {
+        return;
+    };
     let name = match rest.rsplit_once(' ') {
         Some((name, duration)) if is_duration(duration) => name,
         _ => rest,
     };
+
     // Other reporters list some of the tests, and which ones depends on the terminal.
     let is_verbose = line.indent == 1 && name.contains(" > ");
     match symbol {
@@ -97,16 +132,17 @@ fn read_result(session: &mut Session<State>, line: &Line) -> Option<()> {
         "❯" if name.ends_with(" (0 test)") => session.state.unloadable_files += 1,
         _ => {}
     }
-    Some(())
 }
 
 /// `1 failed | 2 passed (3)`
-fn totals(text: &str) -> Option<Counts> {
-    let mut counts = Counts::default();
+fn totals(text: &str) -> Option<OutcomeCounts> {
+    let mut counts = OutcomeCounts::default();
     if text == "no tests" {
         return Some(counts);
     }
-    for part in text.rsplit_once(" (")?.0.split(" | ") {
+
+    let (list, _total) = text.rsplit_once(" (")?;
+    for part in list.split(" | ") {
         match counted(part)? {
             (count, "passed") => counts.passed += count,
             (count, "failed") => counts.failed += count,

@@ -3,7 +3,10 @@
 use super::{brief, captured, filed, names, piped};
 use crate::ecosystem::output::{combine, read_junit};
 
-const SAMPLE: &str = r#"<testsuite time="0,25"><testcase classname="Käse" name="é &amp; b" time="1,5"/></testsuite>"#;
+const SAMPLE: &str = concat!(
+    r#"<testsuite time="0,25">"#,
+    r#"<testcase classname="Käse" name="é &amp; b" time="1,5"/></testsuite>"#
+);
 
 fn read(xml: impl AsRef<[u8]>) -> String {
     match read_junit(xml.as_ref()) {

@@ -1,7 +1,7 @@
 //! Output that is nested, cut short, filtered or no runner's at all.
 
 use super::{brief, captured, names, piped, scan};
-use crate::ecosystem::output::results::portable;
+use crate::ecosystem::output::names::portable;
 
 fn text(scenario: &str, extension: &str) -> String {
     String::from_utf8(captured(scenario, extension)).unwrap()

@@ -1,3 +1,5 @@
+//! Helpers that scan the captured output of real runners, and describe a report briefly.
+
 mod captured;
 mod junit;
 mod mixed;
@@ -54,8 +56,12 @@ fn brief(report: &Option<TestReport>) -> String {
         "{runners} {}/{}/{}",
         report.passed, report.failed, report.skipped
     )];
-    words.extend((report.build_errors > 0).then(|| format!("broken {}", report.build_errors)));
-    words.extend(report.cached.then(|| "cached".into()));
+    if report.build_errors > 0 {
+        words.push(format!("broken {}", report.build_errors));
+    }
+    if report.cached {
+        words.push("cached".into());
+    }
     words.extend(report.failing.iter().map(|name| format!("[{name}]")));
     words.join(" ").trim().into()
 }

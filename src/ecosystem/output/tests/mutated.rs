@@ -2,10 +2,11 @@
 
 use super::{TestReport, read_junit, reports, scan};
 use crate::model::mutation::{mutate, rounds};
+use crate::sys::files;
 
 fn samples(is_wanted: impl Fn(&str) -> bool) -> Vec<Vec<u8>> {
     let mut paths = Vec::new();
-    crate::sys::files::walk(&reports(), &mut |path, _| paths.push(path.to_owned()));
+    files::walk(&reports(), &mut |path, _| paths.push(path.to_owned()));
     paths.retain(|path| {
         path.extension()
             .and_then(|extension| extension.to_str())
@@ -19,7 +20,9 @@ fn samples(is_wanted: impl Fn(&str) -> bool) -> Vec<Vec<u8>> {
 }
 
 fn fuzz(seed: u64, samples: &[Vec<u8>], read: impl Fn(&[u8]) -> Option<TestReport>) {
-    let (mut random, rounds, mut recognised) = (fastrand::Rng::with_seed(seed), rounds(4000), 0);
+    let mut random = fastrand::Rng::with_seed(seed);
+    let rounds = rounds(4000);
+    let mut recognised = 0;
     for _ in 0..rounds {
         let sample = &samples[random.usize(..samples.len())];
         let bytes = mutate(&mut random, sample);

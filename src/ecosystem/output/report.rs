@@ -1,0 +1,83 @@
+//! What the runners of one command reported.
+
+use super::counts::OutcomeCounts;
+use crate::model::receipt::TestOutcome;
+
+/// All counts at zero means that the runner said there was nothing to run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TestReport {
+    /// Sorted and unique. Empty when only a row of progress marks was printed.
+    pub runners: Vec<&'static str>,
+    pub passed: u64,
+    pub failed: u64,
+    pub skipped: u64,
+    /// Sorted, with duplicates kept. Present only when every test is named.
+    pub outcomes: Option<Vec<(String, TestOutcome)>>,
+    /// The failed tests whose names are known, sorted.
+    pub failing: Vec<String>,
+    /// Some result came from the runner's cache.
+    pub cached: bool,
+    /// Compile, import and collection errors. They are not part of `failed`.
+    pub build_errors: u64,
+    /// A runner that surely started never reached the end of its tests.
+    pub unfinished: bool,
+}
+
+impl TestReport {
+    /// The report of a runner that found no test to run.
+    pub(super) fn nothing_ran(runner: &'static str) -> Self {
+        Self {
+            runners: vec![runner],
+            outcomes: Some(Vec::new()),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn counts(&self) -> OutcomeCounts {
+        OutcomeCounts::new(self.passed, self.failed, self.skipped)
+    }
+
+    pub(super) fn shows_failure(&self) -> bool {
+        self.failed > 0 || self.build_errors > 0
+    }
+
+    /// Adds up reports on different tests.
+    pub(super) fn sum(reports: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let mut reports = reports.into_iter();
+        let mut sum = reports.next()?;
+        for report in reports {
+            sum.add(report);
+        }
+        sum.sort();
+        Some(sum)
+    }
+
+    /// Puts the runners and the names in the order that the fields promise.
+    pub(super) fn sort(&mut self) {
+        self.runners.sort_unstable();
+        self.failing.sort_unstable();
+        self.failing.dedup();
+        if let Some(outcomes) = &mut self.outcomes {
+            outcomes.sort_unstable();
+        }
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        for runner in other.runners {
+            if !self.runners.contains(&runner) {
+                self.runners.push(runner);
+            }
+        }
+        self.passed += other.passed;
+        self.failed += other.failed;
+        self.skipped += other.skipped;
+        self.build_errors += other.build_errors;
+        self.cached |= other.cached;
+        self.unfinished |= other.unfinished;
+        self.failing.extend(other.failing);
+        match (&mut self.outcomes, other.outcomes) {
+            (Some(ours), Some(theirs)) => ours.extend(theirs),
+            _ => self.outcomes = None,
+        }
+    }
+}

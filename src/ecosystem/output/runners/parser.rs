@@ -1,0 +1,13 @@
+//! What the parser of each runner implements.
+
+use crate::ecosystem::output::found_runs::FoundRuns;
+use crate::ecosystem::output::lines::OutputLine;
+
+/// Every parser sees every line of a command's output, so each must reject an ordinary line after
+/// comparing a few bytes.
+pub(in crate::ecosystem::output) trait Parser: Send {
+    fn read(&mut self, line: &OutputLine, runs_found: &mut FoundRuns);
+
+    /// Records what is left when the stream ends.
+    fn finish(&mut self, runs_found: &mut FoundRuns);
+}
