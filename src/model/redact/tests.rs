@@ -14,14 +14,19 @@ fn token(prefix: &str, length: usize) -> String {
 
 fn private_key(line_break: &str) -> (String, String) {
     let rule = |word| format!("-----{word} OPENSSH {} KEY-----", "PRIVATE");
-    let (begin, end, line) = (rule("BEGIN"), rule("END"), token("", 70));
+    let begin = rule("BEGIN");
+    let end = rule("END");
+    let line = token("", 70);
     let key = [&*begin, &line, &line, "QUJD", &end].join(line_break);
     (key, format!("{begin}\n[redacted]\n{end}"))
 }
 
 fn streamed<'c>(redactor: &Redactor, chunks: impl IntoIterator<Item = &'c [u8]>) -> Vec<u8> {
-    let (mut stream, mut out) = (redactor.stream(), Vec::new());
-    chunks.into_iter().for_each(|c| stream.feed(c, &mut out));
+    let mut stream = redactor.stream();
+    let mut out = Vec::new();
+    for chunk in chunks {
+        stream.feed(chunk, &mut out);
+    }
     stream.finish(&mut out);
     out
 }
@@ -168,7 +173,8 @@ fn leaves_ordinary_text_alone() {
 #[test]
 fn holds_back_only_what_may_become_a_secret() {
     let redactor = redactor(&[("TOKEN", "opensesame")]);
-    let (mut stream, mut out) = (redactor.stream(), Vec::new());
+    let mut stream = redactor.stream();
+    let mut out = Vec::new();
     stream.feed(b"a line\n...", &mut out);
     assert_eq!(out, b"a line\n...");
     stream.feed(b" open", &mut out);
@@ -189,7 +195,8 @@ fn an_endless_token_is_not_held_for_ever() {
 fn any_chunking_gives_the_same_bytes() {
     let secrets = ["abcdefghij", "ghijklmnop", "two\nlines of it"];
     let redactor = redactor(&secrets.map(|secret| ("TOKEN", secret)));
-    let (key, github) = (private_key("\r\n").0, token("ghp_", 36));
+    let (key, _) = private_key("\r\n");
+    let github = token("ghp_", 36);
     let mut pieces = vec![&*key, &github, "a://b:c@d", "klmnop", "\n", " ", "\x1b[1m"];
     pieces.extend(secrets);
     let mut random = fastrand::Rng::with_seed(1);
