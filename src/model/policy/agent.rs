@@ -1,11 +1,11 @@
-//! The `[agent]` table.
+//! What the policy asks of a coding agent.
 
-use super::agent_lists::{name_pattern, path_pattern};
-use super::check::{Invalid, duration, each, optional};
-use crate::model::receipt::contained;
+use glob::Pattern;
 use serde::Deserialize;
 use std::time::Duration;
-use toml::Spanned;
+
+const DEFAULT_BOUNCES: usize = 3;
+const DEFAULT_BUDGET: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AgentRules {
@@ -18,9 +18,10 @@ pub struct AgentRules {
     pub strict: bool,
     /// The project's own claim patterns, as paths from the root.
     pub patterns: Vec<String>,
-    /// None means the default list, for both.
-    pub(super) tools: Option<Vec<glob::Pattern>>,
-    pub(super) sensitive: Option<Vec<glob::Pattern>>,
+    /// The tools that may claim a change. `None` means the default list.
+    pub(super) tools: Option<Vec<Pattern>>,
+    /// The paths that a person wants to hear about. `None` means the default list.
+    pub(super) sensitive: Option<Vec<Pattern>>,
 }
 
 /// Whose passing receipt spares the gate a run.
@@ -34,51 +35,13 @@ pub enum Reuse {
 impl Default for AgentRules {
     fn default() -> Self {
         Self {
-            bounces: 3,
-            budget: Duration::from_secs(300),
+            bounces: DEFAULT_BOUNCES,
+            budget: DEFAULT_BUDGET,
             reuse: Reuse::Own,
             strict: false,
             patterns: Vec::new(),
             tools: None,
             sensitive: None,
         }
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub(super) struct AgentTable {
-    bounces: Option<usize>,
-    budget: Option<Spanned<String>>,
-    reuse: Option<Reuse>,
-    strict: bool,
-    patterns: Vec<Spanned<String>>,
-    tools: Option<Vec<Spanned<String>>>,
-    sensitive: Option<Vec<Spanned<String>>>,
-}
-
-impl AgentTable {
-    pub(super) fn into_rules(self) -> Result<AgentRules, Invalid> {
-        let default = AgentRules::default();
-        let inside = |path: String| {
-            contained(&path).ok_or(format!(
-                "`{path}` must be a relative path inside the repository"
-            ))
-        };
-        Ok(AgentRules {
-            bounces: self.bounces.unwrap_or(default.bounces),
-            budget: optional(self.budget, duration)?.unwrap_or(default.budget),
-            reuse: self.reuse.unwrap_or(default.reuse),
-            strict: self.strict,
-            patterns: each(self.patterns, inside)?,
-            tools: self
-                .tools
-                .map(|names| each(names, name_pattern))
-                .transpose()?,
-            sensitive: self
-                .sensitive
-                .map(|paths| each(paths, path_pattern))
-                .transpose()?,
-        })
     }
 }

@@ -1,10 +1,13 @@
-//! The lists of `[agent]`: which tools may claim a change, and which paths a person wants to hear about.
+//! The lists of `[agent]`: which tools may claim a change, and which paths a person wants to hear
+//! about.
 
-use super::{AgentRules, FILE_NAME};
+use super::FILE_NAME;
+use super::agent::AgentRules;
+use super::value::glob_pattern;
 use glob::{MatchOptions, Pattern};
 use std::sync::LazyLock;
 
-const TOOLS: &[&str] = &[
+const DEFAULT_TOOLS: &[&str] = &[
     "write_file",
     "edit_file",
     "create_file",
@@ -16,7 +19,7 @@ const TOOLS: &[&str] = &[
     "NotebookEdit",
 ];
 
-const SENSITIVE: &[&str] = &[
+const DEFAULT_SENSITIVE: &[&str] = &[
     ".github/workflows",
     ".github/actions",
     ".gitlab-ci.yml",
@@ -41,53 +44,59 @@ const SENSITIVE: &[&str] = &[
 pub(super) fn path_pattern(text: String) -> Result<Pattern, String> {
     let pattern = text.trim_end_matches('/');
     let depth = if pattern.contains('/') { "" } else { "**/" };
-    Pattern::new(&format!(
-        "{depth}{}",
-        pattern.trim_start_matches("./").trim_start_matches('/')
-    ))
-    .map_err(|cause| format!("`{text}` is not a glob: {}", cause.msg))
+    let relative = pattern.trim_start_matches("./").trim_start_matches('/');
+    glob_pattern(&format!("{depth}{relative}"), &text)
 }
 
 pub(super) fn name_pattern(text: String) -> Result<Pattern, String> {
-    Pattern::new(&text).map_err(|cause| format!("`{text}` is not a glob: {}", cause.msg))
+    glob_pattern(&text, &text)
+}
+
+fn default_sensitive_patterns() -> Vec<Pattern> {
+    let mut patterns = Vec::new();
+    for text in DEFAULT_SENSITIVE {
+        match path_pattern((*text).to_owned()) {
+            Ok(pattern) => patterns.push(pattern),
+            Err(cause) => log::debug!("could not use a default sensitive path: {cause}"),
+        }
+    }
+    patterns
 }
 
 impl AgentRules {
     pub fn tool_names(&self) -> Vec<&str> {
-        self.tools.as_ref().map_or_else(
-            || TOOLS.to_vec(),
-            |tools| tools.iter().map(Pattern::as_str).collect(),
-        )
+        match &self.tools {
+            Some(tools) => tools.iter().map(Pattern::as_str).collect(),
+            None => DEFAULT_TOOLS.to_vec(),
+        }
     }
 
     pub fn allows_tool(&self, name: &str) -> bool {
-        self.tools.as_ref().map_or(TOOLS.contains(&name), |tools| {
-            tools.iter().any(|tool| tool.matches(name))
-        })
+        match &self.tools {
+            Some(tools) => tools.iter().any(|tool| tool.matches(name)),
+            None => DEFAULT_TOOLS.contains(&name),
+        }
     }
 
-    /// The policy file always is, so that an edit to this list cannot hide itself.
+    /// Whether the path, or a folder that it is in, is on the list. The policy file is always
+    /// sensitive, so that an edit to the list cannot hide itself.
     pub fn is_sensitive(&self, path: &str) -> bool {
-        static DEFAULT: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
-            SENSITIVE
-                .iter()
-                .filter_map(|text| path_pattern((*text).to_owned()).ok())
-                .collect()
-        });
+        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        path == FILE_NAME
+            || folders.any(|folder| self.lists_as_sensitive(folder))
+            || self.lists_as_sensitive(path)
+    }
+
+    fn lists_as_sensitive(&self, path: &str) -> bool {
+        static DEFAULT: LazyLock<Vec<Pattern>> = LazyLock::new(default_sensitive_patterns);
+
         let patterns = self.sensitive.as_ref().unwrap_or_else(|| &DEFAULT);
         let options = MatchOptions {
             require_literal_separator: true,
             ..MatchOptions::new()
         };
-        let mut with_folders = path
-            .match_indices('/')
-            .map(|(end, _)| &path[..end])
-            .chain([path]);
-        path == FILE_NAME
-            || with_folders.any(|path| {
-                patterns
-                    .iter()
-                    .any(|pattern| pattern.matches_with(path, options))
-            })
+        patterns
+            .iter()
+            .any(|pattern| pattern.matches_with(path, options))
     }
 }

@@ -1,3 +1,5 @@
+//! Reading a policy file, and what the policy then answers.
+
 use super::*;
 use crate::model::receipt::Timestamp;
 use crate::model::verdict::Standing;
@@ -24,7 +26,8 @@ fn complaint(bytes: impl AsRef<[u8]>) -> String {
 #[test]
 fn checks_keep_their_order_and_their_defaults() {
     let policy = policy(
-        "[check.z]\nrun = 'a'\nclaim = 'c'\nlimitations = ['l']\ntools = ['t']\ntimeout = '2s'\nmax_age = '1h'\nenv = ['A_1=b']\ndirectory = './x\\y/'
+        "[check.z]\nrun = 'a'\nclaim = 'c'\nlimitations = ['l']\ntools = ['t']\ntimeout = '2s'\n\
+         max_age = '1h'\nenv = ['A_1=b']\ndirectory = './x\\y/'
          [check.live]\nrun = ['b']\nrung = 'deployed'\n[check.a]\nrun = 'c'",
     );
     let selected = |names: &[String]| {
@@ -39,7 +42,8 @@ fn checks_keep_their_order_and_their_defaults() {
         (selected(&[]), selected(&["live".into()])),
         (vec![("z", true), ("a", true)], vec![("live", false)])
     );
-    let (check, job) = (&policy.checks[0], policy.checks[0].job());
+    let check = &policy.checks[0];
+    let job = check.job();
     assert_eq!(
         (check.rules.max_age, job.timeout_ms),
         (Some(Duration::from_secs(3600)), Some(2000))
@@ -82,10 +86,8 @@ fn checks_keep_their_order_and_their_defaults() {
 
 #[test]
 fn protection_falls_back_from_the_list_to_the_default_branch() {
-    let (listed, unlisted) = (
-        policy("push.protect = ['refs/heads/release/*']"),
-        Policy::default(),
-    );
+    let listed = policy("push.protect = ['refs/heads/release/*']");
+    let unlisted = Policy::default();
     assert!(listed.protects("release/1", Some("main")) && !listed.protects("main", Some("main")));
     assert!(unlisted.protects("trunk", Some("trunk")) && !unlisted.protects("main", Some("trunk")));
     assert!(unlisted.protects("master", None) && !unlisted.protects("topic", None));
@@ -94,7 +96,8 @@ fn protection_falls_back_from_the_list_to_the_default_branch() {
 #[test]
 fn a_key_counts_from_its_first_moment_until_just_before_its_last() {
     let listed = policy(&format!(
-        "[[signer]]\nname = 'a'\nkey = '{KEY}'\nroles = ['human']\nvalid_from = 2026-01-01\nvalid_until = '2026-02-01T02:00:00+02:00'"
+        "[[signer]]\nname = 'a'\nkey = '{KEY}'\nroles = ['human']\n\
+         valid_from = 2026-01-01\nvalid_until = '2026-02-01T02:00:00+02:00'"
     ));
     let at = |moment: &str, own_key| listed.standing(KEY, Timestamp::parse(moment), own_key);
     assert_eq!(
@@ -118,7 +121,8 @@ fn a_key_counts_from_its_first_moment_until_just_before_its_last() {
     );
 
     let revoked = policy(&format!(
-        "signer = [{{ name = 'a', key = '{KEY}' }}, {{ name = 'b', key = '{KEY}', revoked = true }}]"
+        "signer = [{{ name = 'a', key = '{KEY}' }}, \
+         {{ name = 'b', key = '{KEY}', revoked = true }}]"
     ));
     assert!(!revoked.signers[0].human && !revoked.standing(KEY, None, Some(KEY)).trusted());
 }
@@ -192,10 +196,8 @@ fn every_part_of_a_definition_is_kept() {
 
 #[test]
 fn the_agents_lists_replace_the_defaults() {
-    let (default, own) = (
-        AgentRules::default(),
-        policy("[agent]\ntools = ['mcp_*']\nsensitive = ['ops/*.yml', 'keys/']").agent,
-    );
+    let default = AgentRules::default();
+    let own = policy("[agent]\ntools = ['mcp_*']\nsensitive = ['ops/*.yml', 'keys/']").agent;
     assert!(
         default.allows_tool("write_file")
             && !default.allows_tool("mcp_a")

@@ -1,0 +1,77 @@
+//! What a policy says once it is read: its checks, protected branches, signers and agent rules.
+
+use super::FILE_NAME;
+use super::agent::AgentRules;
+use super::check::Check;
+use super::signer::Signer;
+use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::receipt::Definition;
+use crate::model::text;
+
+#[derive(Clone, Debug, Default)]
+pub struct Policy {
+    /// In the order of the file.
+    pub checks: Vec<Check>,
+    /// Branch names or globs; none means the remote's default branch.
+    pub protect: Option<Vec<glob::Pattern>>,
+    pub signers: Vec<Signer>,
+    pub agent: AgentRules,
+}
+
+impl Policy {
+    pub fn check(&self, name: &str) -> Option<&Check> {
+        self.checks.iter().find(|check| check.name == name)
+    }
+
+    pub fn check_defined_as(&self, definition: &Definition) -> Option<&Check> {
+        self.checks
+            .iter()
+            .find(|check| check.definition == *definition)
+    }
+
+    /// The checks with these names, or the required ones if none is named.
+    pub fn select(&self, names: &[String]) -> Result<Vec<&Check>> {
+        if names.is_empty() {
+            return Ok(self.checks.iter().filter(|check| check.required).collect());
+        }
+        names
+            .iter()
+            .map(|name| self.check(name).ok_or_else(|| self.unknown_check(name)))
+            .collect()
+    }
+
+    fn unknown_check(&self, name: &str) -> Error {
+        let known: Vec<&str> = self
+            .checks
+            .iter()
+            .map(|check| check.name.as_str())
+            .collect();
+        let hint = match text::closest(name, known.iter().copied()) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None if known.is_empty() => {
+                format!(
+                    "define it in {FILE_NAME}, or run a command with `git receipt run -- COMMAND`"
+                )
+            }
+            None => {
+                format!(
+                    "the checks are {}; run any other command with `git receipt run -- COMMAND`",
+                    known.join(", ")
+                )
+            }
+        };
+        Error::new(
+            ErrorCode::UnknownCheck,
+            format!("there is no check named `{name}`"),
+            hint,
+        )
+    }
+
+    pub fn protects(&self, branch: &str, default_branch: Option<&str>) -> bool {
+        match (&self.protect, default_branch) {
+            (Some(patterns), _) => patterns.iter().any(|pattern| pattern.matches(branch)),
+            (None, Some(default)) => branch == default,
+            (None, None) => matches!(branch, "main" | "master"),
+        }
+    }
+}
