@@ -7,36 +7,36 @@ use super::line::MessageLine;
 use super::mood::Mood;
 use super::search::Match;
 use super::section::MessageSection;
-use super::topic::Topic;
+use super::topic::RuleTopic;
 
 /// The claims that something is so now.
-const STATES: [Topic; 7] = [
-    Topic::Tests,
-    Topic::CountedTests,
-    Topic::SomeTests,
-    Topic::Build,
-    Topic::Lint,
-    Topic::Types,
-    Topic::Endpoint,
+const STATES: [RuleTopic; 7] = [
+    RuleTopic::Tests,
+    RuleTopic::CountedTests,
+    RuleTopic::SomeTests,
+    RuleTopic::Build,
+    RuleTopic::Lint,
+    RuleTopic::Types,
+    RuleTopic::Endpoint,
 ];
 
 /// The claims that something was done.
-const ACTIONS: [Topic; 8] = [
-    Topic::FileRenamed,
-    Topic::FileCreated,
-    Topic::FileDeleted,
-    Topic::FileWritten,
-    Topic::FileChanged,
-    Topic::Env,
-    Topic::Committed,
-    Topic::Pushed,
+const ACTIONS: [RuleTopic; 8] = [
+    RuleTopic::FileRenamed,
+    RuleTopic::FileCreated,
+    RuleTopic::FileDeleted,
+    RuleTopic::FileWritten,
+    RuleTopic::FileChanged,
+    RuleTopic::Env,
+    RuleTopic::Committed,
+    RuleTopic::Pushed,
 ];
 
-/// What a match of `Topic::Check` claims, by the class of the word that it captured.
-const CHECKS: [(Classes, Topic); 3] = [
-    (BUILD, Topic::Build),
-    (LINT, Topic::Lint),
-    (TYPES | TYPE, Topic::Types),
+/// What a match of `RuleTopic::Check` claims, by the class of the word that it captured.
+const CHECKS: [(Classes, RuleTopic); 3] = [
+    (BUILD, RuleTopic::Build),
+    (LINT, RuleTopic::Lint),
+    (TYPES | TYPE, RuleTopic::Types),
 ];
 
 /// A match that starts within this many tokens opens its line, perhaps after a tick.
@@ -60,8 +60,8 @@ pub fn candidates_in(
     origin: Option<&str>,
 ) -> Vec<ClaimCandidate> {
     let details = LineDetails::of(line, origin);
-    let local = line.sentences_with(Topic::Local);
-    let disowned = line.sentences_with(Topic::Disowned);
+    let local = line.sentences_with(RuleTopic::Local);
+    let disowned = line.sentences_with(RuleTopic::Disowned);
 
     let mut candidates = Vec::new();
     for (mut topic, found) in claim_matches(line, section) {
@@ -72,8 +72,10 @@ pub fn candidates_in(
         // What holds for one part of the project says nothing about the whole.
         if section.local || local.contains(&sentence) {
             match topic {
-                Topic::Tests | Topic::CountedTests => topic = Topic::SomeTests,
-                Topic::Build | Topic::Lint | Topic::Types | Topic::Endpoint => continue,
+                RuleTopic::Tests | RuleTopic::CountedTests => topic = RuleTopic::SomeTests,
+                RuleTopic::Build | RuleTopic::Lint | RuleTopic::Types | RuleTopic::Endpoint => {
+                    continue;
+                }
                 _ => {}
             }
         }
@@ -101,7 +103,7 @@ impl ClaimCandidate {
 }
 
 /// The matches that would be claims if they are asserted, in the order of the line.
-fn claim_matches(line: &MessageLine, section: MessageSection) -> Vec<(Topic, Match)> {
+fn claim_matches(line: &MessageLine, section: MessageSection) -> Vec<(RuleTopic, Match)> {
     let mut matches = Vec::new();
     for topic in STATES.into_iter().chain(ACTIONS) {
         for found in line.find(topic) {
@@ -109,7 +111,7 @@ fn claim_matches(line: &MessageLine, section: MessageSection) -> Vec<(Topic, Mat
         }
     }
 
-    for found in line.find(Topic::Check) {
+    for found in line.find(RuleTopic::Check) {
         for (classes, topic) in CHECKS {
             if line.captures(&found, classes) {
                 matches.push((topic, found.clone()));
@@ -137,24 +139,24 @@ fn opens_with_file(line: &MessageLine, found: &Match) -> bool {
 }
 
 /// The files at the start of a line, under a heading that claims `topic` of them.
-fn listed_files(line: &MessageLine, topic: Topic) -> Vec<Match> {
+fn listed_files(line: &MessageLine, topic: RuleTopic) -> Vec<Match> {
     let mut listed = match topic {
-        Topic::FileDeleted => line.find(Topic::ListedDeletion),
-        _ => line.find(Topic::ListedFile),
+        RuleTopic::FileDeleted => line.find(RuleTopic::ListedDeletion),
+        _ => line.find(RuleTopic::ListedFile),
     };
     listed.retain(|found| found.tokens.start == 0);
     listed
 }
 
 /// Orders the matches that start at one token: the states as they are listed, then the actions.
-fn rank(topic: Topic) -> usize {
+fn rank(topic: RuleTopic) -> usize {
     STATES
         .iter()
         .position(|state| *state == topic)
         .unwrap_or(STATES.len())
 }
 
-fn is_asserted(line: &MessageLine, topic: Topic, found: &Match) -> bool {
+fn is_asserted(line: &MessageLine, topic: RuleTopic, found: &Match) -> bool {
     // In "a new `a.rs` would hold it", the match is only the subject of a hedge.
     let next = line.tokens.get(found.tokens.end);
     if next.is_some_and(|next| next.is(HEDGE) && !next.is(BOUNDARY)) {

@@ -58,7 +58,7 @@ pub enum TestScope {
     Whole,
     /// Only some: the failure of others refutes nothing.
     Part,
-    /// "All 48 unit tests": the whole suite if that is just how many it has, and otherwise only some.
+    /// "All 48 unit tests": the whole suite if it has just that many, and otherwise only some.
     Counted,
 }
 

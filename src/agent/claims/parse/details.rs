@@ -5,7 +5,7 @@ use super::class::{METHOD, NAME, PAST, PATH, REMOTE, ROUTE, STATUS, URL};
 use super::line::MessageLine;
 use super::literal;
 use super::search::Match;
-use super::topic::Topic;
+use super::topic::RuleTopic;
 use super::url::loopback_url;
 use std::collections::{HashMap, HashSet};
 
@@ -15,13 +15,17 @@ pub struct LineDetails<'a> {
     /// The server that a bare route refers to.
     origin: Option<&'a str>,
     /// The words that each topic captured in each sentence.
-    by_sentence: HashMap<(Topic, usize), HashSet<&'a str>>,
+    by_sentence: HashMap<(RuleTopic, usize), HashSet<&'a str>>,
 }
 
 impl<'a> LineDetails<'a> {
     pub fn of(line: &'a MessageLine<'a>, origin: Option<&'a str>) -> Self {
         let mut by_sentence: HashMap<_, HashSet<_>> = HashMap::new();
-        for topic in [Topic::TestCount, Topic::CommitHash, Topic::PushTarget] {
+        for topic in [
+            RuleTopic::TestCount,
+            RuleTopic::CommitHash,
+            RuleTopic::PushTarget,
+        ] {
             for found in line.find(topic) {
                 let key = (topic, line.sentence_of(&found));
                 let words = found.captured.iter().map(|&at| line.word(at));
@@ -35,34 +39,34 @@ impl<'a> LineDetails<'a> {
         }
     }
 
-    pub fn assertions(&self, topic: Topic, found: &Match) -> Vec<Assertion> {
+    pub fn assertions(&self, topic: RuleTopic, found: &Match) -> Vec<Assertion> {
         let paths = self.paths(found);
         match topic {
-            Topic::Tests => vec![self.tests(found, TestScope::Whole)],
-            Topic::SomeTests => vec![self.tests(found, TestScope::Part)],
-            Topic::CountedTests => vec![self.tests(found, TestScope::Counted)],
-            Topic::Build => vec![Assertion::Build],
-            Topic::Lint => vec![Assertion::Lint],
-            Topic::Types => vec![Assertion::Types],
-            Topic::FileCreated => paths.map(|path| Assertion::FileCreated { path }).collect(),
-            Topic::FileChanged | Topic::FileWritten => {
-                let may_be_new = topic == Topic::FileWritten;
+            RuleTopic::Tests => vec![self.tests(found, TestScope::Whole)],
+            RuleTopic::SomeTests => vec![self.tests(found, TestScope::Part)],
+            RuleTopic::CountedTests => vec![self.tests(found, TestScope::Counted)],
+            RuleTopic::Build => vec![Assertion::Build],
+            RuleTopic::Lint => vec![Assertion::Lint],
+            RuleTopic::Types => vec![Assertion::Types],
+            RuleTopic::FileCreated => paths.map(|path| Assertion::FileCreated { path }).collect(),
+            RuleTopic::FileChanged | RuleTopic::FileWritten => {
+                let may_be_new = topic == RuleTopic::FileWritten;
                 paths
                     .map(|path| Assertion::FileChanged { path, may_be_new })
                     .collect()
             }
-            Topic::FileDeleted => paths.map(|path| Assertion::FileDeleted { path }).collect(),
-            Topic::FileRenamed => self.renamed(found),
-            Topic::Endpoint => self.endpoint(found).into_iter().collect(),
-            Topic::Env => self.variables_set(found),
-            Topic::Committed => vec![self.committed(found)],
-            Topic::Pushed => vec![self.pushed(found)],
+            RuleTopic::FileDeleted => paths.map(|path| Assertion::FileDeleted { path }).collect(),
+            RuleTopic::FileRenamed => self.renamed(found),
+            RuleTopic::Endpoint => self.endpoint(found).into_iter().collect(),
+            RuleTopic::Env => self.variables_set(found),
+            RuleTopic::Committed => vec![self.committed(found)],
+            RuleTopic::Pushed => vec![self.pushed(found)],
             _ => Vec::new(),
         }
     }
 
     /// The detail in a match's sentence. If there are several, it is unclear which one is meant.
-    fn sole_detail(&self, topic: Topic, found: &Match) -> Option<&'a str> {
+    fn sole_detail(&self, topic: RuleTopic, found: &Match) -> Option<&'a str> {
         let words = self
             .by_sentence
             .get(&(topic, self.line.sentence_of(found)))?;
@@ -80,7 +84,7 @@ impl<'a> LineDetails<'a> {
 
     fn tests(&self, found: &Match, scope: TestScope) -> Assertion {
         let count = self
-            .sole_detail(Topic::TestCount, found)
+            .sole_detail(RuleTopic::TestCount, found)
             .and_then(literal::number);
         Assertion::Tests { count, scope }
     }
@@ -126,14 +130,14 @@ impl<'a> LineDetails<'a> {
 
     fn committed(&self, found: &Match) -> Assertion {
         let hash = self
-            .sole_detail(Topic::CommitHash, found)
+            .sole_detail(RuleTopic::CommitHash, found)
             .map(str::to_owned);
         Assertion::Committed { hash }
     }
 
     fn pushed(&self, found: &Match) -> Assertion {
         let is_remote = |word: &str| self.line.classes_of(word) & REMOTE != 0;
-        let target = self.sole_detail(Topic::PushTarget, found);
+        let target = self.sole_detail(RuleTopic::PushTarget, found);
         let (remote, branch) = match target.and_then(|target| target.split_once(['/', ' '])) {
             Some((remote, branch)) if is_remote(remote) => (Some(remote), Some(branch)),
             _ if target.is_some_and(is_remote) => (target, None),

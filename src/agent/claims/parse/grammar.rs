@@ -3,7 +3,7 @@
 use super::atom::{atoms, extend_key};
 use super::class::{Classes, WordRole};
 use super::rule::Rule;
-use super::topic::Topic;
+use super::topic::RuleTopic;
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 /// Room for the built-in phrases, so that the table need not grow while they load.
@@ -14,7 +14,7 @@ pub struct Grammar {
     /// Every phrase, under the key that `extend_key` builds. The beginnings of a phrase are here
     /// too, with no class, so that the lexer knows when a longer phrase may still match.
     pub phrases: HashMap<String, Classes>,
-    rules: HashMap<Topic, Vec<Rule>>,
+    rules: HashMap<RuleTopic, Vec<Rule>>,
     roles: HashSet<(WordRole, String)>,
 }
 
@@ -40,7 +40,7 @@ impl Grammar {
         self.roles.contains(&(role, word.to_lowercase()))
     }
 
-    pub fn rules_for(&self, topic: Topic) -> &[Rule] {
+    pub fn rules_for(&self, topic: RuleTopic) -> &[Rule] {
         self.rules.get(&topic).map_or(&[], Vec::as_slice)
     }
 
@@ -61,7 +61,7 @@ impl Grammar {
         self.roles.insert((role, word.to_lowercase()));
     }
 
-    pub fn add_rule(&mut self, topic: Topic, rule: Rule) {
+    pub fn add_rule(&mut self, topic: RuleTopic, rule: Rule) {
         self.rules.entry(topic).or_default().push(rule);
     }
 }

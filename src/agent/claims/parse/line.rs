@@ -6,7 +6,7 @@ use super::lexer;
 use super::mood::{self, Mood};
 use super::search::{self, Match};
 use super::token::Token;
-use super::topic::Topic;
+use super::topic::RuleTopic;
 use std::collections::HashSet;
 
 /// How many tokens on each side of a match a claim's text may show.
@@ -39,7 +39,7 @@ impl<'a> MessageLine<'a> {
 
     /// Reads the verbs that this topic's rules capture as past tense. Verbs such as "set" and "put"
     /// look the same in an order, and are otherwise taken for one.
-    pub fn read_as_past(&mut self, topic: Topic) {
+    pub fn read_as_past(&mut self, topic: RuleTopic) {
         let verbs = self.captured_positions(topic);
         if verbs.is_empty() {
             return;
@@ -53,7 +53,7 @@ impl<'a> MessageLine<'a> {
 
     /// Lets a clause begin after each word that this topic's rules capture. The moods stay as they
     /// are, so a negation before such a word still applies after it.
-    pub fn read_as_comma(&mut self, topic: Topic) {
+    pub fn read_as_comma(&mut self, topic: RuleTopic) {
         for at in self.captured_positions(topic) {
             self.tokens[at].classes |= COMMA;
             self.present |= COMMA;
@@ -61,7 +61,7 @@ impl<'a> MessageLine<'a> {
     }
 
     /// Marks the words that this topic's rules capture as not asserted.
-    pub fn read_as_unreal(&mut self, topic: Topic) {
+    pub fn read_as_unreal(&mut self, topic: RuleTopic) {
         for at in self.captured_positions(topic) {
             self.moods[at].unreal = true;
         }
@@ -71,19 +71,19 @@ impl<'a> MessageLine<'a> {
         self.present & classes != 0
     }
 
-    pub fn find(&self, topic: Topic) -> Vec<Match> {
+    pub fn find(&self, topic: RuleTopic) -> Vec<Match> {
         let rules = self.grammar.rules_for(topic).iter();
         rules
             .flat_map(|rule| search::find(rule, &self.tokens, self.present))
             .collect()
     }
 
-    pub fn matches(&self, topic: Topic) -> bool {
+    pub fn matches(&self, topic: RuleTopic) -> bool {
         !self.find(topic).is_empty()
     }
 
     /// The positions of the tokens that this topic's rules capture.
-    pub fn captured_positions(&self, topic: Topic) -> Vec<usize> {
+    pub fn captured_positions(&self, topic: RuleTopic) -> Vec<usize> {
         self.find(topic)
             .into_iter()
             .flat_map(|found| found.captured)
@@ -91,7 +91,7 @@ impl<'a> MessageLine<'a> {
     }
 
     /// The sentences in which a match of this topic ends.
-    pub fn sentences_with(&self, topic: Topic) -> HashSet<usize> {
+    pub fn sentences_with(&self, topic: RuleTopic) -> HashSet<usize> {
         self.find(topic)
             .iter()
             .map(|found| self.sentence_of(found))

@@ -3,7 +3,7 @@
 use super::class::{self, Classes, WordRole};
 use super::grammar::Grammar;
 use super::rule::{Rule, StepCache};
-use super::topic::Topic;
+use super::topic::RuleTopic;
 use foldhash::HashMap;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 struct PatternFile {
     words: BTreeMap<String, String>,
     parts: BTreeMap<String, String>,
-    rules: BTreeMap<Topic, Vec<String>>,
+    rules: BTreeMap<RuleTopic, Vec<String>>,
 }
 
 /// A file may use the classes and the parts of the files that were added before it.
@@ -74,7 +74,7 @@ impl GrammarBuilder {
         Ok(())
     }
 
-    fn add_rule(&mut self, topic: Topic, text: &str) -> Result<(), String> {
+    fn add_rule(&mut self, topic: RuleTopic, text: &str) -> Result<(), String> {
         let rule = Rule::parse(text, topic, &self.classes, &self.parts, &mut self.steps)
             .map_err(|cause| format!("rule \"{text}\": {cause}"))?;
         self.grammar.add_rule(topic, rule);

@@ -6,32 +6,32 @@ use super::class::{NUMBER, PATH};
 use super::line::MessageLine;
 use super::literal::{self, file_name};
 use super::mood::Mood;
-use super::topic::Topic;
+use super::topic::RuleTopic;
 use std::collections::{HashMap, HashSet};
 
 /// As the last sentence that an admission applies to, this means all of them.
 const WHOLE_MESSAGE: usize = usize::MAX;
 
 /// The admissions that apply to the whole message, wherever they stand.
-const GENERAL_ADMISSIONS: [Topic; 5] = [
-    Topic::NarrowRun,
-    Topic::ServerStopped,
-    Topic::CommitUndone,
-    Topic::PushUndone,
-    Topic::NothingChanged,
+const GENERAL_ADMISSIONS: [RuleTopic; 5] = [
+    RuleTopic::NarrowRun,
+    RuleTopic::ServerStopped,
+    RuleTopic::CommitUndone,
+    RuleTopic::PushUndone,
+    RuleTopic::NothingChanged,
 ];
 
-const FAILURES: [Topic; 4] = [
-    Topic::TestsFail,
-    Topic::BuildFails,
-    Topic::LintFails,
-    Topic::TypesFail,
+const FAILURES: [RuleTopic; 4] = [
+    RuleTopic::TestsFail,
+    RuleTopic::BuildFails,
+    RuleTopic::LintFails,
+    RuleTopic::TypesFail,
 ];
 
 #[derive(Default)]
 pub struct Retractions {
     /// The last sentence whose claims each admission outweighs.
-    admitted: HashMap<Topic, usize>,
+    admitted: HashMap<RuleTopic, usize>,
     /// "Added five tests" makes "all five tests pass" a claim about those.
     new_test_counts: HashSet<u64>,
     /// "The server is still up" makes "it returned 200" a claim about the present.
@@ -51,12 +51,12 @@ impl Retractions {
                 self.admitted.insert(topic, WHOLE_MESSAGE);
             }
         }
-        for found in line.find(Topic::ServerRuns) {
+        for found in line.find(RuleTopic::ServerRuns) {
             self.server_runs |= line.moods_of(&found).iter().all(Mood::asserts_state);
         }
 
-        self.undone.note(line, Topic::Undone);
-        self.discarded.note(line, Topic::Discarded);
+        self.undone.note(line, RuleTopic::Undone);
+        self.discarded.note(line, RuleTopic::Discarded);
     }
 
     fn note_failures(&mut self, line: &MessageLine) {
@@ -76,17 +76,17 @@ impl Retractions {
     }
 
     fn note_counts(&mut self, line: &MessageLine) {
-        for found in line.find(Topic::NewTests) {
+        for found in line.find(RuleTopic::NewTests) {
             let counts = line.captured(&found, NUMBER).filter_map(literal::number);
             self.new_test_counts.extend(counts);
         }
 
-        for found in line.find(Topic::Tally) {
+        for found in line.find(RuleTopic::Tally) {
             let mut counts = line.captured(&found, NUMBER).filter_map(literal::number);
             let ran = counts.next();
             let passed = counts.next();
             if ran > passed {
-                self.admitted.insert(Topic::TestsFail, WHOLE_MESSAGE);
+                self.admitted.insert(RuleTopic::TestsFail, WHOLE_MESSAGE);
             }
         }
     }
@@ -104,7 +104,7 @@ impl Retractions {
     }
 
     /// Whether an admission of this topic applies to the claims of that sentence.
-    fn admits(&self, topic: Topic, sentence: usize) -> bool {
+    fn admits(&self, topic: RuleTopic, sentence: usize) -> bool {
         self.admitted
             .get(&topic)
             .is_some_and(|&last| last >= sentence)
@@ -115,12 +115,12 @@ impl Retractions {
         match &candidate.claim.assertion {
             // `adjust` narrows a claim about tests instead.
             Assertion::Tests { .. } => false,
-            Assertion::Build => self.admits(Topic::BuildFails, sentence),
-            Assertion::Lint => self.admits(Topic::LintFails, sentence),
-            Assertion::Types => self.admits(Topic::TypesFail, sentence),
-            Assertion::Endpoint { .. } => self.admits(Topic::ServerStopped, sentence),
-            Assertion::Committed { .. } => self.admits(Topic::CommitUndone, sentence),
-            Assertion::Pushed { .. } => self.admits(Topic::PushUndone, sentence),
+            Assertion::Build => self.admits(RuleTopic::BuildFails, sentence),
+            Assertion::Lint => self.admits(RuleTopic::LintFails, sentence),
+            Assertion::Types => self.admits(RuleTopic::TypesFail, sentence),
+            Assertion::Endpoint { .. } => self.admits(RuleTopic::ServerStopped, sentence),
+            Assertion::Committed { .. } => self.admits(RuleTopic::CommitUndone, sentence),
+            Assertion::Pushed { .. } => self.admits(RuleTopic::PushUndone, sentence),
             Assertion::Env { file: path, .. }
             | Assertion::FileCreated { path }
             | Assertion::FileChanged { path, .. } => {
@@ -131,17 +131,17 @@ impl Retractions {
     }
 
     fn is_undone(&self, sentence: usize, path: &str) -> bool {
-        self.undone.covers(sentence, path) || self.admits(Topic::NothingChanged, sentence)
+        self.undone.covers(sentence, path) || self.admits(RuleTopic::NothingChanged, sentence)
     }
 
     fn adjust(&self, candidate: &mut ClaimCandidate) {
         let sentence = candidate.sentence;
         match &mut candidate.claim.assertion {
             Assertion::Tests { count, scope } => {
-                let is_narrowed = self.admits(Topic::NarrowRun, sentence)
+                let is_narrowed = self.admits(RuleTopic::NarrowRun, sentence)
                     || count.is_some_and(|count| self.new_test_counts.contains(&count));
-                let some_fail = self.admits(Topic::TestsFail, sentence);
-                let some_failed = self.admitted.contains_key(&Topic::TestsFail);
+                let some_fail = self.admits(RuleTopic::TestsFail, sentence);
+                let some_failed = self.admitted.contains_key(&RuleTopic::TestsFail);
                 if some_fail || (is_narrowed && !candidate.names_suite) {
                     *scope = TestScope::Part;
                 } else if *scope == TestScope::Whole && candidate.only_counts && some_failed {
@@ -159,16 +159,16 @@ impl Retractions {
 /// the failure is fixed or denied. Each step here overrules those before it.
 fn last_affected_sentences(line: &MessageLine) -> Vec<Option<usize>> {
     let mut last_affected = vec![Some(WHOLE_MESSAGE); line.tokens.len()];
-    for at in line.captured_positions(Topic::PastFailure) {
+    for at in line.captured_positions(RuleTopic::PastFailure) {
         last_affected[at] = Some(line.sentences[at]);
     }
-    for at in line.captured_positions(Topic::FixedFailure) {
+    for at in line.captured_positions(RuleTopic::FixedFailure) {
         last_affected[at] = None;
     }
-    for at in line.captured_positions(Topic::StillFails) {
+    for at in line.captured_positions(RuleTopic::StillFails) {
         last_affected[at] = Some(WHOLE_MESSAGE);
     }
-    for at in line.captured_positions(Topic::NoFailure) {
+    for at in line.captured_positions(RuleTopic::NoFailure) {
         last_affected[at] = None;
     }
     last_affected
@@ -182,7 +182,7 @@ struct TakenBack {
 }
 
 impl TakenBack {
-    fn note(&mut self, line: &MessageLine, topic: Topic) {
+    fn note(&mut self, line: &MessageLine, topic: RuleTopic) {
         let mut without_file = line.sentences_with(topic);
         self.sentences.extend(&without_file);
 

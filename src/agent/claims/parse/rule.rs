@@ -2,7 +2,7 @@
 
 use super::class::{BOUNDARY, Classes};
 use super::token::Token;
-use super::topic::Topic;
+use super::topic::RuleTopic;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 
@@ -39,7 +39,7 @@ pub enum Repeat {
 impl Rule {
     pub fn parse(
         text: &str,
-        topic: Topic,
+        topic: RuleTopic,
         classes: &HashMap<String, Classes>,
         parts: &BTreeMap<String, String>,
         cache: &mut StepCache,

@@ -4,7 +4,7 @@ use super::class::{CONDITION, Classes, EARLIER, HEDGE, HEDGE_AFTER, NOT, ORDER, 
 use super::grammar::Grammar;
 use super::line::MessageLine;
 use super::markdown::{self, Block, BlockContent};
-use super::topic::Topic;
+use super::topic::RuleTopic;
 
 /// The most tokens in a label such as "Not done". A longer heading is a title, in which "if" or
 /// "not" says nothing about what follows.
@@ -12,10 +12,10 @@ const MAX_LABEL: usize = 6;
 const NOT_FACT: Classes = HEDGE | HEDGE_AFTER | ORDER | NOT | CONDITION | EARLIER;
 
 /// Each kind of heading over a list of files, and what it claims of those files.
-const FILE_HEADINGS: [(Topic, Topic); 3] = [
-    (Topic::ChangedHeading, Topic::FileChanged),
-    (Topic::CreatedHeading, Topic::FileCreated),
-    (Topic::DeletedHeading, Topic::FileDeleted),
+const FILE_HEADINGS: [(RuleTopic, RuleTopic); 3] = [
+    (RuleTopic::ChangedHeading, RuleTopic::FileChanged),
+    (RuleTopic::CreatedHeading, RuleTopic::FileCreated),
+    (RuleTopic::DeletedHeading, RuleTopic::FileDeleted),
 ];
 
 /// What the headings and introductions above a line say about it.
@@ -27,7 +27,7 @@ pub struct MessageSection {
     /// It is about one part of the project.
     pub local: bool,
     /// What happened to the files that are listed here.
-    pub files: Option<Topic>,
+    pub files: Option<RuleTopic>,
 }
 
 /// Every line but the heads of tables, with the section that it is in.
@@ -75,7 +75,7 @@ impl<'a> SectionReader<'a> {
         self.open.push(MessageSection {
             depth,
             not_fact: outer.not_fact || opens_non_facts,
-            local: outer.local || line.matches(Topic::LocalHeading),
+            local: outer.local || line.matches(RuleTopic::LocalHeading),
             files: claim_about_listed_files(&line),
         });
 
@@ -101,14 +101,14 @@ impl<'a> SectionReader<'a> {
         let text = self.text_of(block.content);
 
         let mut line = MessageLine::new(self.grammar, text, self.next_sentence);
-        line.read_as_past(Topic::PastTense);
+        line.read_as_past(RuleTopic::PastTense);
         if outer.files.is_some() || continues_report {
-            line.read_as_past(Topic::ListedPastTense);
+            line.read_as_past(RuleTopic::ListedPastTense);
         }
-        line.read_as_comma(Topic::Opening);
-        line.read_as_unreal(Topic::Unasserted);
+        line.read_as_comma(RuleTopic::Opening);
+        line.read_as_unreal(RuleTopic::Unasserted);
 
-        self.report_depth = line.matches(Topic::Report).then_some(block.depth);
+        self.report_depth = line.matches(RuleTopic::Report).then_some(block.depth);
         if let Some(last) = line.sentences.last() {
             self.next_sentence = last + 1;
         }
@@ -136,7 +136,7 @@ impl<'a> SectionReader<'a> {
     }
 }
 
-fn claim_about_listed_files(line: &MessageLine) -> Option<Topic> {
+fn claim_about_listed_files(line: &MessageLine) -> Option<RuleTopic> {
     let (_, claim) = FILE_HEADINGS
         .iter()
         .find(|(heading, _)| line.matches(*heading))?;
@@ -164,7 +164,7 @@ fn introduces_non_facts(line: &MessageLine) -> bool {
     let Some(last) = line.tokens.len().checked_sub(1) else {
         return false;
     };
-    let plans = line.find(Topic::PlanHeading);
+    let plans = line.find(RuleTopic::PlanHeading);
     let ends_in_plan = plans
         .iter()
         .any(|plan| line.sentence_of(plan) == line.sentences[last]);

@@ -5,7 +5,7 @@ use serde::Deserialize;
 /// A key of the `[rules]` table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Topic {
+pub enum RuleTopic {
     Tests,
     SomeTests,
     CountedTests,
@@ -63,7 +63,7 @@ pub enum Topic {
     NothingChanged,
 }
 
-impl Topic {
+impl RuleTopic {
     /// How many steps a rule of this topic must mark with `@`.
     pub fn captures_needed(self) -> usize {
         match self {
