@@ -2,12 +2,13 @@
 
 use crate::agent::session::state::SessionState;
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::ids::ObjectId;
 use crate::model::policy::AgentRules;
 use crate::model::text;
 use crate::model::verdict::{Code, Judgement};
 use crate::ops::context::Context;
 use crate::ops::lookup::{Named, find_named};
-use crate::sys::git::{ByteSlice, Mode, ObjectId, Repo};
+use crate::sys::git::{ByteSlice, Mode, Repo};
 use crate::worktree::location::{is_plain, is_under, within};
 use crate::worktree::{Exact, Fingerprint};
 use serde::{Deserialize, Serialize};
@@ -59,7 +60,7 @@ fn tree_named(context: &Context, name: &str) -> Result<(ObjectId, String)> {
         Named::Receipt(signed) => signed,
     };
     let name = format!("receipt {}", signed.id().short());
-    match repo.format().parse(&signed.receipt.workspace_after) {
+    match signed.receipt.workspace_after.get() {
         Some(tree) if repo.entries(tree).is_ok() => Ok((tree, name)),
         _ => Err(Error::new(
             ErrorCode::EvidenceMissing,
@@ -78,16 +79,13 @@ fn compare(
     since: Option<(ObjectId, String)>,
 ) -> Result<Guarded> {
     // After a checkout or a pull, files differ from the recorded state through no tool's doing.
-    let is_current =
-        |state: &SessionState| state.revision == repo.tip("HEAD").map(|commit| commit.to_string());
+    let is_current = |state: &SessionState| state.revision == repo.tip("HEAD");
     let recorded = since
         .is_none()
         .then(|| SessionState::read(repo))
         .filter(is_current)
         .and_then(|state| state.last);
-    let recorded_tree = recorded
-        .as_ref()
-        .and_then(|last| repo.format().parse(&last.tree));
+    let recorded_tree = recorded.as_ref().map(|last| last.tree);
     let recorded_tree = recorded_tree.filter(|tree| repo.entries(*tree).is_ok());
     let recorded = recorded.filter(|_| recorded_tree.is_some());
     let (tree, since) = match (since, recorded_tree) {

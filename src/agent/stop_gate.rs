@@ -3,11 +3,11 @@
 use crate::agent::claims::verify::{Checked, Findings, Request, examine};
 use crate::agent::protocols::Input;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Signed;
 use crate::ops::context::Context;
 use crate::storage::ledger::{self, ClaimNote, Decision, Event, Ledger};
 use crate::storage::receipts::Writer;
-use crate::sys::git::ObjectId;
 use crate::trust::config;
 use std::cell::LazyCell;
 

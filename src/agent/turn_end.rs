@@ -32,7 +32,7 @@ pub fn stop_and_sign(context: &Context, input: &Input) -> Result<Stop> {
         input,
         stopped
             .as_ref()
-            .map_or(Vec::new(), |stopped| stopped.earlier_trees(&context.repo)),
+            .map_or(Vec::new(), |stopped| stopped.earlier_trees()),
     );
     let reported = input.failed.then_some(SessionStatus::Failed);
     let ending = match &decided {

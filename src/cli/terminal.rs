@@ -117,6 +117,9 @@ impl Terminal {
     }
 
     pub fn fail(&self, error: &Error) {
+        if let Some(source) = &error.source {
+            log::debug!("the cause of the error: {source:?}");
+        }
         if self.json && self.broken.get().is_none() {
             return self.report(&serde_json::json!({ "error": error }), |_| ());
         }

@@ -1,7 +1,8 @@
 //! Python trusts a `.pyc` whose source has the same size and the same date to the second, so it can run old code.
 
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Definition;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::sys::platform::{OnDisk, path_from};
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;

@@ -1,7 +1,8 @@
 //! Finds code that a run took from outside the tree, so that it tested something else.
 
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Definition;
-use crate::sys::git::{ByteSlice, Mode, ObjectId, Repo};
+use crate::sys::git::{ByteSlice, Mode, Repo};
 use crate::sys::process::Launch;
 use std::path::{Path, PathBuf};
 

@@ -1,7 +1,9 @@
 //! Why the tool could not do its job: a code for scripts, the cause, and the next step.
 
+use crate::model::failure_kind::FailureKind;
 use serde::Serialize;
 use std::fmt::Display;
+use std::sync::Arc;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -29,6 +31,13 @@ pub struct Error {
     pub code: ErrorCode,
     pub message: String,
     pub hint: String,
+    /// Set where a caller has to tell this failure from others of its code.
+    #[serde(skip)]
+    pub kind: Option<FailureKind>,
+    /// The error of a library or of the system that led to this one.
+    #[serde(skip)]
+    #[source]
+    pub source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
@@ -37,11 +46,31 @@ impl Error {
             code,
             message: message.into(),
             hint: hint.into(),
+            kind: None,
+            source: None,
         }
     }
 
     pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::new(ErrorCode::Usage, message, hint)
+    }
+
+    pub fn of_kind(self, kind: FailureKind) -> Self {
+        Self {
+            kind: Some(kind),
+            ..self
+        }
+    }
+
+    pub fn is(&self, kind: FailureKind) -> bool {
+        self.kind == Some(kind)
+    }
+
+    pub fn caused_by(self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self {
+            source: Some(Arc::new(source)),
+            ..self
+        }
     }
 }
 
@@ -59,7 +88,7 @@ impl<T> During<T> for std::io::Result<T> {
                 PermissionDenied => "check the owner and the permissions of that path",
                 _ => "mend that and try again",
             };
-            Error::new(ErrorCode::Io, format!("could not {action}: {cause}"), hint)
+            Error::new(ErrorCode::Io, format!("could not {action}: {cause}"), hint).caused_by(cause)
         })
     }
 }

@@ -1,6 +1,8 @@
 //! Types and rules that do no input or output.
 
 pub mod error;
+pub mod failure_kind;
+pub mod ids;
 #[cfg(test)]
 pub mod mutation;
 pub mod policy;

@@ -1,5 +1,6 @@
 //! The messages between `verify --host` and `serve`, and how they are framed. See docs/protocol.md.
 
+use crate::model::ids::{ObjectId, StatedId, stated_or_null};
 use crate::model::receipt::{Digest, Environment, Job, StoreLine};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -21,7 +22,7 @@ pub enum Message {
         format: String,
     },
     Have {
-        trees: Vec<String>,
+        trees: Vec<StatedId>,
     },
     /// Followed by data and `End`, as are `LargeFile` and `Part`.
     Pack {
@@ -91,8 +92,9 @@ impl Hello {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
     pub job: Job,
-    pub tree: String,
-    pub commit: Option<String>,
+    pub tree: StatedId,
+    #[serde(default, deserialize_with = "stated_or_null")]
+    pub commit: Option<ObjectId>,
     pub replay_of: Digest,
     /// The digest of the requester's start entry. It is unique, and the host signs it.
     pub ledger: Digest,
@@ -169,7 +171,9 @@ mod tests {
     fn sample() -> Vec<u8> {
         let request = Request {
             job: Job::default(),
-            tree: "a".repeat(40),
+            tree: crate::model::ids::ObjectId::parse(&"a".repeat(40))
+                .unwrap()
+                .into(),
             commit: None,
             replay_of: Digest::of("original"),
             ledger: Digest::of("start"),

@@ -117,11 +117,6 @@ pub fn folders_of(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
         .map(|end| &path[..end])
 }
 
-/// The first digits of a git object id.
-pub fn short(hex: &str) -> &str {
-    hex.get(..7).unwrap_or(hex)
-}
-
 /// The text of a file or an input as people save it: UTF-8, or whatever its byte order mark says.
 /// A malformed byte becomes U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {

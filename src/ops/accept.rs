@@ -1,13 +1,13 @@
 //! `accept`: a person signs that they accept a tree, or that they excuse a gap in its evidence.
 
 use crate::model::error::{Error, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Kind, Receipt, Signed};
 use crate::model::verdict::{Code, Standing};
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::record::{self, Recorder};
 use crate::storage::evidence::Bundle;
-use crate::sys::git::ObjectId;
 use crate::worktree::Target;
 
 pub struct Request {

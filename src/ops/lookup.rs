@@ -1,10 +1,11 @@
 //! Finds the receipts that a user names or asks to have listed.
 
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Signed};
 use crate::ops::context::Context;
 use crate::storage::receipts::{Catalog, Store};
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -122,7 +123,12 @@ pub fn list_receipts(
                         .as_ref()
                         .is_some_and(|revision| history.contains(revision)),
                 };
-                if was_made_here || history.contains(receipt.covered_tree()) {
+                if was_made_here
+                    || receipt
+                        .covered_tree()
+                        .get()
+                        .is_some_and(|tree| history.contains(&tree))
+                {
                     visit(signed)
                 } else {
                     Ok(ControlFlow::Continue(()))
@@ -149,7 +155,7 @@ pub fn covering_commits(repo: &Repo, store: &Store, commits: &[ObjectId]) -> Res
     Ok(receipts)
 }
 
-fn commits_and_trees_of_head(repo: &Repo) -> HashSet<String> {
+fn commits_and_trees_of_head(repo: &Repo) -> HashSet<ObjectId> {
     let mut ids = HashSet::new();
     // Before the first commit, HEAD names nothing.
     for commit in repo
@@ -157,12 +163,8 @@ fn commits_and_trees_of_head(repo: &Repo) -> HashSet<String> {
         .or_log("list the history")
         .unwrap_or_default()
     {
-        ids.insert(commit.to_string());
-        ids.extend(
-            repo.tree_of(Some(commit))
-                .or_log("read a commit")
-                .map(|id| id.to_string()),
-        );
+        ids.insert(commit);
+        ids.extend(repo.tree_of(Some(commit)).or_log("read a commit"));
     }
     ids
 }

@@ -1,6 +1,7 @@
 //! What `run`, `check` and `verify` return: the verdicts, and where the judged trees stand.
 
 use crate::model::error::OrLog;
+use crate::model::ids::ObjectId;
 use crate::model::verdict::Summary;
 use crate::sys::git::Repo;
 use crate::worktree::Target;
@@ -14,9 +15,9 @@ pub struct Report {
 /// What is needed to say where a tree stands.
 #[derive(Default)]
 pub struct Places {
-    pub head: Option<String>,
+    pub head: Option<ObjectId>,
     /// For each working tree that was seen, how many of its files differ from HEAD.
-    pub uncommitted: HashMap<String, usize>,
+    pub uncommitted: HashMap<ObjectId, usize>,
 }
 
 impl Report {
@@ -27,10 +28,10 @@ impl Report {
                 .uncommitted(repo)
                 .or_log("count the uncommitted files")
             {
-                uncommitted.insert(fingerprint.tree.to_string(), changes.len());
+                uncommitted.insert(fingerprint.tree, changes.len());
             }
         }
-        let head = repo.tip("HEAD").map(|commit| commit.to_string());
+        let head = repo.tip("HEAD");
         Self {
             summary,
             places: Places { head, uncommitted },

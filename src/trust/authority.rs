@@ -3,11 +3,11 @@
 use super::config::{default_branch, default_remote, read_committed, read_working};
 use super::standing::{Ruling, Signatures, Trust};
 use crate::model::error::{OrLog, Result};
+use crate::model::ids::ObjectId;
 use crate::model::policy::{FILE_NAME, Parsed, Policy};
 use crate::model::receipt::Signed;
-use crate::model::text;
 use crate::model::verdict::Code;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::worktree::Target;
 use std::sync::Arc;
 
@@ -106,7 +106,7 @@ impl Authority {
         })?;
         if parsed.is_some() {
             self.fixed = Some(self.ruling(parsed));
-            self.name = format!("{revision} ({})", text::short(&commit.to_string()));
+            self.name = format!("{revision} ({})", commit.short());
             self.revision = Some(revision.to_owned());
         }
         Ok(())
@@ -150,9 +150,7 @@ impl Authority {
 
     fn file_of(&self, target: &Target) -> Result<Option<Parsed>> {
         match target.named_commit() {
-            Some(commit) => {
-                read_committed(&self.repo, target.tree, text::short(&commit.to_string()))
-            }
+            Some(commit) => read_committed(&self.repo, target.tree, &commit.short()),
             None => read_working(&self.repo),
         }
     }

@@ -2,9 +2,10 @@
 
 use super::signing::KeyFile;
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::ids::ObjectId;
 use crate::model::policy::{self, FILE_NAME, Parsed, Policy};
 use crate::sys::files;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 
 /// No real policy comes near this; a blob from a remote might.
 const MAX_POLICY_BYTES: u64 = 4 << 20;

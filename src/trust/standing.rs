@@ -1,9 +1,9 @@
 //! What a receipt's signature is worth under a policy.
 
+use crate::model::ids::ObjectId;
 use crate::model::policy::Policy;
 use crate::model::receipt::{Digest, Kind, Signed};
 use crate::model::verdict::{Code, Reason, Standing};
-use crate::sys::git::ObjectId;
 use crate::trust::signing::{self, Signature};
 use parking_lot::Mutex;
 use rayon::prelude::*;

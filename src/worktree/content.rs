@@ -2,9 +2,8 @@
 
 use super::hash_cache::HashCache;
 use crate::model::error::{During, Result};
-use crate::sys::git::{
-    BString, Conversion, Hashed, IndexEntry, ObjectFormat, ObjectId, PathRules, Repo,
-};
+use crate::model::ids::ObjectId;
+use crate::sys::git::{BString, Conversion, Hashed, IndexEntry, ObjectFormat, PathRules, Repo};
 use crate::sys::platform::{self, FileKind, OnDisk};
 use rayon::prelude::*;
 use std::io::{self, ErrorKind};

@@ -3,10 +3,11 @@
 use super::Fingerprint;
 use super::raw::{self, ConvertedFiles, Keeper};
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Bytes, Edit, FileState, Timestamp};
 use crate::model::text::{folders_of, path_bytes, path_name};
 use crate::sys::clock;
-use crate::sys::git::{BString, ByteSlice, Item, Mode, ObjectId, Repo};
+use crate::sys::git::{BString, ByteSlice, Item, Mode, Repo};
 use crate::sys::platform::{self, FileKind, OnDisk};
 use serde::{Deserialize, Serialize};
 use std::cell::LazyCell;
@@ -30,7 +31,7 @@ pub struct Sightings {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Exact {
-    pub tree: String,
+    pub tree: ObjectId,
     pub folders: BTreeSet<String>,
     /// A file that was last changed before this is one that the fingerprint saw, or could not see.
     pub taken: Timestamp,
@@ -92,7 +93,7 @@ impl Exact {
             .transpose()?;
         let names = |paths: &[BString]| paths.iter().map(|path| path_name(path)).collect();
         let exact = Self {
-            tree: fingerprint.tree.to_string(),
+            tree: fingerprint.tree,
             folders: names(&seen.untracked_folders),
             taken: clock::now(),
             hashed,
@@ -107,12 +108,6 @@ impl Exact {
             census: census.map(|id| id.to_string()),
         };
         Ok((exact, keeper.written))
-    }
-
-    pub(super) fn tree(&self, repo: &Repo) -> ObjectId {
-        repo.format()
-            .parse(&self.tree)
-            .unwrap_or(repo.format().empty_tree())
     }
 
     /// Nothing if it has been evicted.
@@ -165,7 +160,7 @@ impl Exact {
         fingerprint: &Fingerprint,
     ) -> Result<Vec<Edit>> {
         let mut items: BTreeMap<String, [Option<Item>; 2]> = BTreeMap::new();
-        for change in repo.diff(self.tree(repo), later.tree(repo))? {
+        for change in repo.diff(self.tree, later.tree)? {
             items.insert(path_name(&change.path), [change.before, change.after]);
         }
         let censuses = LazyCell::new(|| [self.census(repo), later.census(repo)]);

@@ -3,9 +3,10 @@
 //! An entry is found only by a file's whole stat, change time included, which no program can set back.
 //! It holds the id of the raw bytes, so no filter or attribute can make it stale. Safe to delete.
 
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::sys::files;
-use crate::sys::git::{Hashed, ObjectId, Repo};
+use crate::sys::git::{Hashed, Repo};
 use crate::sys::platform::OnDisk;
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -48,7 +49,7 @@ impl HashCache {
                 *key,
                 Hashed {
                     has_carriage_return: rest[0] != 0,
-                    id: ObjectId::try_from(&rest[1..]).ok()?,
+                    id: ObjectId::from_bytes(&rest[1..])?,
                 },
             ))
         };

@@ -71,9 +71,7 @@ impl Hidden {
             }
         }
         if !now.ignored.is_subset(&last.ignored) {
-            let changes = repo
-                .diff(last.tree(repo), now.tree(repo))
-                .unwrap_or_default();
+            let changes = repo.diff(last.tree, now.tree).unwrap_or_default();
             let gone = changes
                 .into_iter()
                 .filter(|change| change.after.is_none())

@@ -18,7 +18,8 @@ pub use snapshot::keep_snapshot;
 pub use target::Target;
 
 use crate::model::error::{During, Result};
-use crate::sys::git::{BString, Change, Head, Index, ObjectId, Repo, TreeEntry};
+use crate::model::ids::ObjectId;
+use crate::sys::git::{BString, Change, Head, Index, Repo, TreeEntry};
 use crate::sys::platform::OnDisk;
 use std::sync::Arc;
 

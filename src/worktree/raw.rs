@@ -2,12 +2,11 @@
 
 use super::content::hash_file;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Bytes, Digest, FileState};
 use crate::model::text;
 use crate::sys::files;
-use crate::sys::git::{
-    BStr, ByteSlice, Conversion, IndexEntry, Mode, ObjectId, PathRules, Place, Repo,
-};
+use crate::sys::git::{BStr, ByteSlice, Conversion, IndexEntry, Mode, PathRules, Place, Repo};
 use crate::sys::platform::{self, FileKind, OnDisk};
 use std::collections::{BTreeMap, HashSet};
 use std::hash::BuildHasher;

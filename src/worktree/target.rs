@@ -2,7 +2,8 @@
 
 use super::Fingerprint;
 use crate::model::error::Result;
-use crate::sys::git::{ObjectId, Repo};
+use crate::model::ids::ObjectId;
+use crate::sys::git::Repo;
 
 pub struct Target {
     pub tree: ObjectId,

@@ -3,6 +3,7 @@
 use super::plan::refuse_to_lose;
 use super::{Plan, disk};
 use crate::model::error::{During, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{
     Action, ActionStatus, ActionType, Actor, Changes, Edit, Kind, Receipt, Session, SessionStatus,
     Signed, Timestamp,
@@ -174,7 +175,7 @@ impl Plan<'_> {
             duration_ms: (now.unix_millis() - started.unix_millis()).max(0) as u64,
             ..recorder.statement(Kind::Session, before)
         };
-        receipt.workspace_after = after.map_or(before.tree, |after| after.tree).to_string();
+        receipt.workspace_after = after.map_or(before.tree, |after| after.tree).into();
         let status = if done {
             SessionStatus::RolledBack
         } else {
@@ -199,7 +200,7 @@ impl Plan<'_> {
 }
 
 /// Has a snapshot reach the disk before the file that it is the only copy of goes.
-fn flush(repo: &Repo, id: crate::sys::git::ObjectId) -> bool {
+fn flush(repo: &Repo, id: ObjectId) -> bool {
     let hex = id.to_string();
     let object = std::fs::File::open(repo.snapshot_dir().join(&hex[..2]).join(&hex[2..]));
     object.map_or(true, |object| object.sync_data().is_ok())

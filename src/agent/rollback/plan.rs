@@ -3,6 +3,7 @@
 use super::disk;
 use crate::agent::session::state::LockedState;
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{
     Action, ActionStatus, ActionType, Bytes, Digest, Edit, FileState, Signed, json_name,
 };
@@ -10,7 +11,7 @@ use crate::model::text::{self, path_bytes, path_name};
 use crate::model::verdict::{Code, Reason};
 use crate::ops::context::Context;
 use crate::storage::evidence::History;
-use crate::sys::git::{ByteSlice, ObjectId};
+use crate::sys::git::ByteSlice;
 use crate::worktree::location::{is_plain, worktree_name};
 use crate::worktree::raw::Keeper;
 use serde::Serialize;

@@ -3,6 +3,7 @@
 use super::state::Turn;
 use super::track::Tracker;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::policy::AgentRules;
 use crate::model::receipt::{
     Action, ActionStatus, Actor, Anomaly, Changes, JudgedClaim, Kind, MAX_LISTED, Receipt, Session,
@@ -14,7 +15,7 @@ use crate::ops::context::Context;
 use crate::ops::record::{self, Recorder};
 use crate::storage::evidence::History;
 use crate::storage::ledger::{Event, Ledger};
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::sys::platform::OnDisk;
 use crate::worktree::Target;
 
@@ -111,11 +112,11 @@ impl Stopped {
     }
 
     /// Trees that the working tree had earlier in the turn.
-    pub fn earlier_trees(&self, repo: &Repo) -> Vec<ObjectId> {
+    pub fn earlier_trees(&self) -> Vec<ObjectId> {
         Vec::from_iter(
             self.turn
                 .as_ref()
-                .and_then(|turn| repo.format().parse(&turn.baseline.as_ref()?.tree)),
+                .and_then(|turn| Some(turn.baseline.as_ref()?.tree)),
         )
     }
 
@@ -127,8 +128,8 @@ impl Stopped {
         };
         match self.turn.as_ref().and_then(|turn| turn.baseline.as_ref()) {
             Some(baseline) => {
-                (receipt.workspace_before, receipt.revision) =
-                    (baseline.tree.clone(), baseline.revision.clone())
+                receipt.workspace_before = baseline.tree.into();
+                receipt.revision = baseline.revision;
             }
             None => receipt
                 .limitations

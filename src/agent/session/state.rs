@@ -5,6 +5,7 @@
 use crate::agent::protocols::event::{Call, Reach};
 use crate::ecosystem::clutter::is_clutter;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Actor, Digest, Edit, Timestamp};
 use crate::ops::context::Context;
 use crate::ops::record;
@@ -26,7 +27,7 @@ const SESSION_MS: i64 = 7 * 24 * CALL_MS;
 pub struct SessionState {
     pub last: Option<Exact>,
     /// HEAD at the last look.
-    pub revision: Option<String>,
+    pub revision: Option<ObjectId>,
     #[serde(default)]
     hidden: Hidden,
     /// How many looks there have been.
@@ -71,8 +72,8 @@ pub struct Turn {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Baseline {
     pub order: u64,
-    pub tree: String,
-    pub revision: Option<String>,
+    pub tree: ObjectId,
+    pub revision: Option<ObjectId>,
     pub folders: BTreeSet<String>,
 }
 
@@ -242,7 +243,7 @@ impl<'r> LockedState<'r> {
             }
         }
         (state.last, state.order) = (Some(exact), state.order + 1);
-        state.revision = fingerprint.head.commit.map(|commit| commit.to_string());
+        state.revision = fingerprint.head.commit;
         if !edits.is_empty() {
             state.presumed.clear();
         }

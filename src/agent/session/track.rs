@@ -123,10 +123,10 @@ impl<'r> Tracker<'r> {
         let (repo, state) = (self.locked.repo, &self.locked.state);
         let baseline = || {
             let last = state.last.as_ref().filter(|_| watched)?;
-            let revision = repo.tip("HEAD").map(|commit| commit.to_string());
+            let revision = repo.tip("HEAD");
             Some(Baseline {
                 order: state.order,
-                tree: last.tree.clone(),
+                tree: last.tree,
                 revision,
                 folders: last.folders.clone(),
             })
@@ -140,7 +140,7 @@ impl<'r> Tracker<'r> {
                 let baseline = baseline();
                 let entry = self.note(Event::Turn {
                     actor,
-                    tree: baseline.as_ref().map(|it| it.tree.clone()),
+                    tree: baseline.as_ref().map(|it| it.tree.into()),
                 })?;
                 Turn {
                     entry,

@@ -1,7 +1,6 @@
 //! `git receipt accept`.
 use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
-use crate::model::text;
 use crate::model::verdict::Code;
 use crate::ops::accept::{self, Accepted};
 use crate::ops::context::Context;
@@ -50,7 +49,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
                 };
                 page.line(format!(
                     "{what} tree {} · receipt {}",
-                    text::short(&tree.to_string()),
+                    tree.short(),
                     signed.id().short()
                 ));
             }

@@ -5,7 +5,8 @@ use crate::agent::protocols::Input;
 use crate::cli::input::read_input;
 use crate::cli::render;
 use crate::cli::terminal::{Hushed, Terminal};
-use crate::model::error::{ErrorCode, OrLog, Result};
+use crate::model::error::{OrLog, Result};
+use crate::model::failure_kind::FailureKind;
 use crate::model::text;
 use crate::storage::ledger::Decision;
 use serde_json::{Value, json};
@@ -23,12 +24,7 @@ pub fn run(agent: Option<String>, terminal: &Terminal) -> ExitCode {
     let reply = match handle(agent, terminal) {
         Ok(stop) => stop.and_then(|stop| reply(&stop)),
         // A hook in the user's own settings also fires outside repositories.
-        Err(cause)
-            if cause.code == ErrorCode::NotARepository
-                && cause.message.ends_with("not in a git repository") =>
-        {
-            None
-        }
+        Err(cause) if cause.is(FailureKind::OutsideRepository) => None,
         Err(cause) => {
             let message = format!(
                 "git-receipt checked nothing: {}; {}",

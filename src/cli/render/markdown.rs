@@ -2,6 +2,7 @@
 //! where it can be no markup, link, mention or emoji.
 
 use super::receipt::headline;
+use crate::model::ids::StatedId;
 use crate::model::text::{self, printable};
 use crate::model::verdict::{CheckResult, Reason, Verdict};
 use crate::ops::export::{ExportSet, Subject};
@@ -94,13 +95,10 @@ fn table(export_set: &ExportSet) -> String {
                 .find(|check| check.label() == *name);
             check.map_or_else(|| "not required".to_owned(), |check| verdict(check.verdict))
         };
-        let commit = subject
-            .commit
-            .map(|commit| commit.to_string())
-            .unwrap_or_default();
+        let commit = subject.commit.map(StatedId::from).unwrap_or_default();
         let title = format!(
             "{} {}",
-            text::short(&commit),
+            commit.short(),
             code(&text::clip(&subject.title, 60))
         );
         table += &row([title].into_iter().chain(names.iter().map(cell)));

@@ -2,7 +2,7 @@
 
 use super::{DIM, PLAIN, Page, duration, size};
 use crate::model::receipt::{Kind, Receipt, Signed, Snapshot};
-use crate::model::text::{self, short};
+use crate::model::text::{self};
 use crate::model::verdict::Standing;
 use crate::ops::check::JudgedReceipt;
 
@@ -44,7 +44,7 @@ pub fn log_entry(page: &mut Page, judged: &JudgedReceipt) {
     page.verdict(judgement.verdict(), receipt.label(), &headline(receipt));
     let mut parts = vec![
         format!("receipt {}", signed.id().short()),
-        format!("tree {}", short(receipt.covered_tree())),
+        format!("tree {}", receipt.covered_tree().short()),
     ];
     parts.extend(receipt.finished_at.map(|at| at.brief()));
     parts.extend(
@@ -131,7 +131,7 @@ pub fn facts(signed: &Signed, standing: Option<&Standing>) -> Vec<(&'static str,
     add(
         "tree",
         Some(
-            receipt.workspace_before.clone()
+            receipt.workspace_before.to_string()
                 + if receipt.clean {
                     " (in a fresh checkout)"
                 } else {
@@ -139,10 +139,9 @@ pub fn facts(signed: &Signed, standing: Option<&Standing>) -> Vec<(&'static str,
                 },
         ),
     );
-    add(
-        "tree after",
-        Some(receipt.workspace_after.clone()).filter(|after| *after != receipt.workspace_before),
-    );
+    if receipt.workspace_after != receipt.workspace_before {
+        add("tree after", Some(receipt.workspace_after.to_string()));
+    }
     let branch = receipt
         .branch
         .as_ref()
@@ -154,7 +153,7 @@ pub fn facts(signed: &Signed, standing: Option<&Standing>) -> Vec<(&'static str,
             receipt
                 .revision
                 .clone()
-                .unwrap_or_else(|| "no commit yet".to_owned())
+                .map_or("no commit yet".to_owned(), |commit| commit.to_string())
                 + &branch,
         ),
     );

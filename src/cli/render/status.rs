@@ -1,7 +1,6 @@
 //! The report of `status`.
 
 use super::{BOLD, DIM, PLAIN, Page, verdict_style};
-use crate::model::text::short;
 use crate::ops::status::Status;
 
 pub fn report(page: &mut Page, status: &Status) {
@@ -45,6 +44,6 @@ pub fn report(page: &mut Page, status: &Status) {
     }
     page.styled(&[(
         DIM,
-        &format!("tree {} · policy: {}", short(&status.tree), status.policy),
+        &format!("tree {} · policy: {}", status.tree.short(), status.policy),
     )]);
 }

@@ -3,22 +3,26 @@
 use super::receipt::headline;
 use super::{BOLD, DIM, PLAIN, Page, verdict_style};
 use crate::model::receipt::Receipt;
-use crate::model::text::{self, short};
+use crate::model::text::{self};
 use crate::model::verdict::{CheckResult, Diagnosis, ReplayOutcome, ReplayResult, Summary};
 use crate::ops::report::Places;
 
 /// `tree 9f3a51c (HEAD + 2 uncommitted files)`.
 fn place(check: &CheckResult, places: &Places) -> String {
-    let place = match (&check.commit, places.uncommitted.get(&check.tree)) {
+    let uncommitted = check
+        .tree
+        .get()
+        .and_then(|tree| places.uncommitted.get(&tree));
+    let place = match (&check.commit, uncommitted) {
         (Some(_), _) if check.commit == places.head => "HEAD".to_owned(),
-        (Some(commit), _) => format!("commit {}", short(commit)),
+        (Some(commit), _) => format!("commit {}", commit.short()),
         (None, Some(files)) if places.head.is_none() => {
             format!("{}, no commit yet", text::count(*files, "file"))
         }
         (None, Some(files)) => format!("HEAD + {}", text::count(*files, "uncommitted file")),
         (None, None) => "uncommitted".to_owned(),
     };
-    format!("tree {} ({place})", short(&check.tree))
+    format!("tree {} ({place})", check.tree.short())
 }
 
 pub fn summary(page: &mut Page, summary: &Summary, places: &Places) {

@@ -23,6 +23,7 @@ pub use session::{
 pub use signed::{MAX_LINE_BYTES, Signed, StoreLine};
 pub use timestamp::Timestamp;
 
+use crate::model::ids::{ObjectId, StatedId, stated_or_null};
 use crate::model::text;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -67,13 +68,17 @@ pub struct Receipt {
     #[serde(skip_serializing_if = "is_default")]
     pub check: Option<String>,
 
-    pub revision: Option<String>,
+    #[serde(deserialize_with = "stated_or_null")]
+    pub revision: Option<ObjectId>,
     pub branch: Option<String>,
-    pub workspace_before: String,
-    pub workspace_after: String,
+    pub workspace_before: StatedId,
+    pub workspace_after: StatedId,
     /// `workspace_before` less every untracked file.
-    #[serde(skip_serializing_if = "is_default")]
-    pub workspace_tracked: Option<String>,
+    #[serde(
+        skip_serializing_if = "is_default",
+        deserialize_with = "stated_or_null"
+    )]
+    pub workspace_tracked: Option<ObjectId>,
     /// Files of the tested tree were modified or deleted while the command ran.
     #[serde(skip_serializing_if = "is_default")]
     pub workspace_changed: bool,
@@ -289,26 +294,30 @@ impl Receipt {
     }
 
     /// The tree that this receipt is evidence about.
-    pub fn covered_tree(&self) -> &str {
+    pub fn covered_tree(&self) -> StatedId {
         if self.kind == Kind::Session || self.expects_change() {
-            &self.workspace_after
+            self.workspace_after
         } else {
-            &self.workspace_before
+            self.workspace_before
         }
     }
 
     /// The tested tree plus what the run left behind, if it changed nothing else.
-    pub fn tree_with_leftovers(&self) -> Option<&str> {
+    pub fn tree_with_leftovers(&self) -> Option<ObjectId> {
         let only_added = self.executed().is_some() && !self.workspace_changed;
-        (only_added && self.workspace_after != self.covered_tree()).then_some(&self.workspace_after)
+        if only_added && self.workspace_after != self.covered_tree() {
+            self.workspace_after.get()
+        } else {
+            None
+        }
     }
 
     /// The trees whose notes hold this receipt: the one that it covers, and its near misses.
-    pub fn filed_under(&self) -> impl Iterator<Item = &str> {
+    pub fn filed_under(&self) -> impl Iterator<Item = ObjectId> {
         [
-            Some(self.covered_tree()),
+            self.covered_tree().get(),
             self.tree_with_leftovers(),
-            self.workspace_tracked.as_deref(),
+            self.workspace_tracked,
         ]
         .into_iter()
         .flatten()

@@ -2,6 +2,7 @@
 
 use super::{Digest, Expectation, FORMAT, Kind, Receipt, TYPE};
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::ids::StatedId;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -141,6 +142,7 @@ fn not_a_receipt(cause: impl ToString) -> Malformed {
 fn outline_of_newer(bytes: &str) -> Option<Receipt> {
     let fields: Value = serde_json::from_str(bytes).ok()?;
     let text = |name: &str| fields[name].as_str().map(str::to_owned);
+    let tree = |name: &str| StatedId::deserialize(&fields[name]).unwrap_or_default();
     Some(Receipt {
         r#type: text("type")?,
         format: fields["format"]
@@ -148,8 +150,8 @@ fn outline_of_newer(bytes: &str) -> Option<Receipt> {
             .filter(|format| *format > FORMAT)?,
         check: text("check"),
         signer: text("signer").unwrap_or_default(),
-        workspace_before: text("workspace_before").unwrap_or_default(),
-        workspace_after: text("workspace_after").unwrap_or_default(),
+        workspace_before: tree("workspace_before"),
+        workspace_after: tree("workspace_after"),
         ..Receipt::default()
     })
 }

@@ -1,6 +1,7 @@
 //! What `run`, `check` and `verify` report.
 
 use super::{Judgement, Overall, Reason, ReplayOutcome, Verdict};
+use crate::model::ids::{ObjectId, StatedId};
 use crate::model::receipt::{Digest, Signed};
 use serde::Serialize;
 
@@ -21,8 +22,8 @@ pub struct CheckResult {
     /// Null for an ad hoc command.
     pub name: Option<String>,
     /// Null for uncommitted files.
-    pub commit: Option<String>,
-    pub tree: String,
+    pub commit: Option<ObjectId>,
+    pub tree: StatedId,
     pub verdict: Verdict,
     pub reasons: Vec<Reason>,
     pub limitations: Vec<String>,
@@ -84,8 +85,8 @@ pub struct Diagnosis {
 impl CheckResult {
     pub fn new(
         name: Option<String>,
-        commit: Option<String>,
-        tree: String,
+        commit: Option<ObjectId>,
+        tree: StatedId,
         judgement: Judgement,
     ) -> Self {
         Self {

@@ -2,9 +2,9 @@
 
 use super::findings::Kind;
 use super::survey::{Progress, Survey};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::storage::receipts::Inspection;
-use crate::sys::git::ObjectId;
 use std::collections::BTreeMap;
 
 /// The receipts that notes name and that were not seen, by the start of their ids, each with where.
@@ -88,7 +88,7 @@ impl Survey {
                 let detail = format!(
                     "receipt {} has no line on commit {}",
                     id.short(),
-                    crate::model::text::short(&commit.to_string())
+                    commit.short()
                 );
                 self.findings
                     .add(Kind::NoteMissing.because(detail).about(*id));

@@ -1,10 +1,11 @@
 //! Every copy of every receipt that an audit meets. Equal copies are checked once, and little is kept of each.
 
 use super::findings::Kind;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, FORMAT, Signed, StoreLine};
 use crate::model::verdict::{Code, Standing};
 use crate::storage::receipts::commit_note;
-use crate::sys::git::{ObjectFormat, ObjectId};
+use crate::sys::git::ObjectFormat;
 use crate::trust::signing::{self, Signature};
 use crate::trust::{Ruling, standing_of_key};
 use rayon::prelude::*;
@@ -156,7 +157,7 @@ impl Copies {
             doubt: doubt.map(|(kind, why)| (kind, crate::model::text::clip(&why, 300).into())),
             names: receipt
                 .filed_under()
-                .filter_map(|tree| self.format.parse(tree))
+                .filter(|tree| self.format.admits(*tree))
                 .take(8)
                 .collect(),
             local: 0,
@@ -166,11 +167,11 @@ impl Copies {
             previous: receipt.previous,
             start: receipt.ledger.filter(|_| receipt.countersigns.is_none()),
             evidence: receipt.evidence,
-            revision: receipt
-                .revision
-                .as_deref()
-                .filter(|_| receipt.gets_a_commit_note())
-                .and_then(|hex| self.format.parse(hex)),
+            revision: if receipt.gets_a_commit_note() {
+                receipt.revision
+            } else {
+                None
+            },
             note: unknown.is_none().then(|| Digest::of(commit_note(&signed))),
             noted: false,
         }))

@@ -6,13 +6,13 @@ use super::findings::{Blemish, Finding, Findings, Kind, Outcome};
 use super::report::Audit;
 use super::survey::{Progress, Survey};
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::model::text;
 use crate::ops::context::Context;
 use crate::storage::evidence::Evidence;
 use crate::storage::ledger::Ledger;
 use crate::storage::receipts::{Inspection, NotesRef};
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 /// How many of the store's commits are searched for removals while nothing hints at one.
 const RECENT_COMMITS: usize = 64;
@@ -202,7 +202,7 @@ impl Survey {
                 let note = record
                     .names
                     .first()
-                    .map(|tree| format!("'s note on {}", text::short(&tree.to_string())));
+                    .map(|tree| format!("'s note on {}", tree.short()));
                 let detail = format!(
                     "receipt {} is missing from the store{}",
                     id.short(),

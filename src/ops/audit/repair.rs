@@ -8,11 +8,12 @@ use super::report::Repaired;
 use super::stored_lines::{gather, parse_line};
 use super::survey::{Progress, Survey};
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, StoreLine};
 use crate::ops::context::Context;
 use crate::storage::ledger::{Content, Event, Ledger};
 use crate::storage::receipts::{Inspection, NotesRef, Restorer, Writer};
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use std::collections::{BTreeSet, HashSet};
 
 /// Repairs, then audits what has come of it. Nothing is deleted, and the ledger is only added to.

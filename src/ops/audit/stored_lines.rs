@@ -3,11 +3,11 @@
 use super::copies::identity;
 use super::findings::{Blemish, Kind};
 use super::survey::{Progress, Survey};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, MAX_LINE_BYTES, StoreLine};
 use crate::model::text;
 use crate::storage::receipts::{Inspection, Note, NotesRef, Trouble};
 use crate::sys::batches::in_batches;
-use crate::sys::git::ObjectId;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
@@ -25,7 +25,7 @@ impl Shelved<'_> {
     pub fn place(&self, number: u64) -> String {
         format!(
             "line {number} of the note on {} in {}",
-            text::short(&self.note.name.to_string()),
+            self.note.name.short(),
             self.holder
         )
     }

@@ -14,8 +14,12 @@ fn sample() -> Signed {
     let pair = minisign::KeyPair::generate_unencrypted_keypair().unwrap();
     let receipt = Receipt {
         check: Some("test".into()),
-        workspace_before: "1a".repeat(20),
-        workspace_after: "2b".repeat(20),
+        workspace_before: crate::model::ids::ObjectId::parse(&"1a".repeat(20))
+            .unwrap()
+            .into(),
+        workspace_after: crate::model::ids::ObjectId::parse(&"2b".repeat(20))
+            .unwrap()
+            .into(),
         definition: Some(Definition {
             command: crate::model::receipt::shell_command("make test"),
             expect: vec!["tests".into(), "output:ok".into()],

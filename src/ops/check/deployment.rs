@@ -4,7 +4,6 @@ use super::one_check::Inquiry;
 use crate::model::error::Result;
 use crate::model::policy::Check;
 use crate::model::receipt::{Signed, Timestamp};
-use crate::model::text::short;
 use crate::model::verdict::{CheckResult, Code, Reason, Verdict, judge_run};
 use std::collections::{HashMap, HashSet};
 
@@ -44,12 +43,10 @@ impl Inquiry<'_> {
                 let sought = decisive
                     .receipt
                     .revision
-                    .as_deref()
-                    .map_or("no commit", short);
+                    .map_or("no commit".to_owned(), |id| id.short());
                 let this = result
                     .commit
-                    .as_deref()
-                    .map_or("these uncommitted files", short);
+                    .map_or("these uncommitted files".to_owned(), |id| id.short());
                 let reason = Code::OtherRevision.because(format!(
                     "{} last looked for {sought}, not for {this}",
                     check.name

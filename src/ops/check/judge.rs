@@ -2,13 +2,13 @@
 
 use super::one_check::Inquiry;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::policy::{Check, Rung};
 use crate::model::receipt::Timestamp;
-use crate::model::text;
 use crate::model::verdict::{CheckResult, Code, Situation, Summary, Verdict, cure};
 use crate::ops::context::Context;
 use crate::storage::receipts::Store;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::trust::{Authority, Trust};
 use crate::worktree::{Fingerprint, Target};
 use std::cell::OnceCell;
@@ -141,7 +141,7 @@ impl<'r> Judge<'r> {
         let elsewhere = target
             .commit
             .filter(|_| target.fingerprint.is_none() && !on_disk());
-        let revision = elsewhere.map(|commit| text::short(&commit.to_string()).to_owned());
+        let revision = elsewhere.map(|commit| commit.short());
         // `run` reads the definitions from the working tree, or with --rev from that revision.
         let defined_alike = self.authority.proposed_by(target).is_some_and(|own| {
             own.check(&check.name)

@@ -1,11 +1,12 @@
 //! Runs on almost these files: the tree plus what a run left, or less a file that was never added.
 
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Definition, Receipt};
 use crate::model::text;
 use crate::model::verdict::{Code, Reason};
 use crate::storage::receipts::Store;
-use crate::sys::git::{BString, ByteSlice, Item, Mode, ObjectId, Repo};
+use crate::sys::git::{BString, ByteSlice, Item, Mode, Repo};
 use crate::worktree::Target;
 
 /// Up to this many new files, every combination of them is tried as the ones that were untracked.
@@ -19,7 +20,7 @@ pub fn near_misses(
     definition: &Definition,
 ) -> Result<Vec<(ObjectId, Reason)>> {
     let mut found: Vec<(ObjectId, Reason)> = Vec::new();
-    let tree = target.tree.to_string();
+
     for name in [target.tree]
         .into_iter()
         .chain(without_new_files(repo, target))
@@ -30,13 +31,13 @@ pub fn near_misses(
             .filter(|signed| signed.receipt.executed() == Some(definition))
         {
             let receipt = &signed.receipt;
-            let Some(tested) = repo.format().parse(receipt.covered_tree()) else {
+            let Some(tested) = receipt.covered_tree().get() else {
                 continue;
             };
             if tested == target.tree || found.iter().any(|(known, _)| *known == tested) {
                 continue;
             }
-            if receipt.tree_with_leftovers() == Some(&tree) {
+            if receipt.tree_with_leftovers() == Some(target.tree) {
                 let detail = format!(
                     "the run did not have files that it left behind: {}",
                     receipt.some_of("touched", &receipt.touched)
@@ -91,7 +92,7 @@ fn forgotten_files(repo: &Repo, tree: ObjectId, receipt: &Receipt) -> Option<Str
     if receipt.expects_change() {
         return None;
     }
-    if receipt.workspace_tracked == Some(tree.to_string()) {
+    if receipt.workspace_tracked == Some(tree) {
         return Some(receipt.some_of("untracked", &receipt.untracked));
     }
     let mut missing = Vec::new();

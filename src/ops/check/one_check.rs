@@ -3,6 +3,7 @@
 use super::Judge;
 use super::near_miss::near_misses;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::policy::{Check, Rung};
 use crate::model::receipt::{Definition, Kind, Signed};
 use crate::model::text;
@@ -10,7 +11,6 @@ use crate::model::verdict::{
     CheckResult, Code, Judgement, Reason, ReplayResult, Rules, Standing, Verdict, judge_runs,
 };
 use crate::storage::ledger::Ledger;
-use crate::sys::git::ObjectId;
 use crate::trust::Trust;
 use crate::worktree::Target;
 
@@ -98,11 +98,11 @@ impl Inquiry<'_> {
         judgement
             .limitations
             .extend(added.cloned().collect::<Vec<_>>());
-        let commit = self.target.commit.map(|commit| commit.to_string());
+        let commit = self.target.commit;
         CheckResult::new(
             Some(self.check.name.clone()),
             commit,
-            self.target.tree.to_string(),
+            self.target.tree.into(),
             judgement,
         )
     }
@@ -132,7 +132,7 @@ impl Inquiry<'_> {
         definition: &Definition,
         rules: &Rules,
     ) -> Result<Option<Evidence>> {
-        let (filed, hex) = (self.judge.store.filed_under(tree)?, tree.to_string());
+        let (filed, hex) = (self.judge.store.filed_under(tree)?, tree);
         let covers = |signed: &&Signed| {
             signed.receipt.covered_tree() == hex && signed.receipt.executed() == Some(definition)
         };
@@ -270,7 +270,7 @@ impl Inquiry<'_> {
     fn why_nothing(&self) -> Result<Reason> {
         let (filed, tree) = (
             self.judge.store.filed_under(self.target.tree)?,
-            self.target.tree.to_string(),
+            self.target.tree,
         );
         let is_this_check = |signed: &Signed| {
             signed.receipt.check.as_ref() == Some(&self.check.name)
@@ -296,10 +296,7 @@ impl Inquiry<'_> {
             .find(|signed| signed.receipt.kind == Kind::Run && is_this_check(signed))
             .and_then(|last| {
                 let changes = repo
-                    .diff(
-                        repo.format().parse(last.receipt.covered_tree())?,
-                        self.target.tree,
-                    )
+                    .diff(last.receipt.covered_tree().get()?, self.target.tree)
                     .ok()?;
                 let names: Vec<String> = changes
                     .iter()

@@ -2,6 +2,7 @@
 
 use super::{ExportSet, junit};
 use crate::model::error::{During, Error, ErrorCode, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Kind, Receipt};
 use crate::model::text::{self, printable};
 use crate::model::verdict::Standing;
@@ -10,7 +11,7 @@ use crate::ops::context::Context;
 use crate::ops::lookup::find_receipt;
 use crate::ops::sync::find_evidence;
 use crate::sys::files;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::sys::process::Sink;
 use crate::trust::signing;
 use std::collections::BTreeMap;
@@ -101,7 +102,7 @@ fn default_name(export_set: &ExportSet) -> String {
             export_set
                 .subjects
                 .first()
-                .map_or("", |subject| text::short(&subject.tree))
+                .map_or(String::new(), |subject| subject.tree.short())
         ),
     }
 }
@@ -229,8 +230,8 @@ fn files_of(repo: &Repo, judged: &JudgedReceipt, export_set: &ExportSet, sink: &
         return files;
     }
     let (before, after) = (
-        repo.format().parse(&receipt.workspace_before),
-        repo.format().parse(&receipt.workspace_after),
+        receipt.workspace_before.get(),
+        receipt.workspace_after.get(),
     );
     let edits = base_tree(repo, receipt).zip(before);
     match edits.and_then(|(base, before)| repo.patch(base, before).ok()) {
@@ -258,10 +259,7 @@ fn files_of(repo: &Repo, judged: &JudgedReceipt, export_set: &ExportSet, sink: &
 
 /// The tree that `worktree.diff` applies to, if it is here.
 pub fn base_tree(repo: &Repo, receipt: &Receipt) -> Option<ObjectId> {
-    match &receipt.revision {
-        Some(hex) => repo.tree_of(Some(repo.format().parse(hex)?)).ok(),
-        None => Some(repo.format().empty_tree()),
-    }
+    repo.tree_of(receipt.revision).ok()
 }
 
 fn labelled<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> String {
@@ -292,15 +290,22 @@ fn identity(
                 .map(|definition| definition.command_line())
                 .unwrap_or_default(),
         ),
-        ("revision", receipt.revision.clone().unwrap_or_default()),
+        (
+            "revision",
+            receipt
+                .revision
+                .map(|id| id.to_string())
+                .unwrap_or_default(),
+        ),
         ("branch", receipt.branch.clone().unwrap_or_default()),
-        ("tree", receipt.workspace_before.clone()),
+        ("tree", receipt.workspace_before.to_string()),
         (
             "tree after",
-            Some(&receipt.workspace_after)
-                .filter(|it| **it != receipt.workspace_before)
-                .cloned()
-                .unwrap_or_default(),
+            if receipt.workspace_after == receipt.workspace_before {
+                String::new()
+            } else {
+                receipt.workspace_after.to_string()
+            },
         ),
         ("agent", receipt.actor.agent.clone().unwrap_or_default()),
         ("host", receipt.environment.host.clone()),

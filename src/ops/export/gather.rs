@@ -1,6 +1,7 @@
 //! Gathers what an export is about: trees, the verdicts on them, and their receipts.
 
 use crate::model::error::{Error, Result};
+use crate::model::ids::{ObjectId, StatedId};
 use crate::model::receipt::{Signed, TestOutcome};
 use crate::model::verdict::{CheckResult, Overall, Summary};
 use crate::ops::check::{Judge, JudgedReceipt};
@@ -8,7 +9,7 @@ use crate::ops::context::Context;
 use crate::ops::lookup::{Named, covering_commits, find_named};
 use crate::ops::sync::find_evidence;
 use crate::storage::evidence::Outcomes;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::worktree::Target;
 
 impl JudgedReceipt {
@@ -38,16 +39,9 @@ impl JudgedReceipt {
     /// The receipt as if it were a check of its own.
     pub fn as_check(&self, commit: Option<ObjectId>) -> CheckResult {
         let receipt = &self.signed.receipt;
-        let (name, commit) = (
-            Some(receipt.label().to_owned()),
-            commit.map(|commit| commit.to_string()),
-        );
-        let mut check = CheckResult::new(
-            name,
-            commit,
-            receipt.covered_tree().to_owned(),
-            self.judgement.clone(),
-        );
+        let (name, commit) = (Some(receipt.label().to_owned()), commit);
+        let mut check =
+            CheckResult::new(name, commit, receipt.covered_tree(), self.judgement.clone());
         (check.receipts, check.decisive) = (vec![self.signed.id()], Some(self.signed.clone()));
         check
     }
@@ -59,7 +53,7 @@ pub struct Subject {
     pub commit: Option<ObjectId>,
     /// The first line of the commit's message.
     pub title: String,
-    pub tree: String,
+    pub tree: StatedId,
     pub summary: Summary,
     /// The receipts that cover the tree, newest first, then the near misses that a verdict rests on.
     pub receipts: Vec<JudgedReceipt>,
@@ -75,8 +69,8 @@ impl Subject {
     /// `commit 9f3a51c`, or `tree 9f3a51c` for uncommitted files.
     pub fn name(&self) -> String {
         match self.commit {
-            Some(commit) => format!("commit {}", crate::model::text::short(&commit.to_string())),
-            None => format!("tree {}", crate::model::text::short(&self.tree)),
+            Some(commit) => format!("commit {}", commit.short()),
+            None => format!("tree {}", self.tree.short()),
         }
     }
 
@@ -102,7 +96,7 @@ impl Subject {
         Ok(Self {
             commit: Some(commit),
             title: repo.title(commit),
-            tree: target.tree.to_string(),
+            tree: target.tree.into(),
             summary,
             receipts,
         })
@@ -111,16 +105,9 @@ impl Subject {
     fn of_receipt(context: &Context, signed: Signed) -> Result<Self> {
         let repo = &context.repo;
         let authority = context.authority()?;
-        let tree = signed.receipt.covered_tree().to_owned();
-        let revision = signed
-            .receipt
-            .revision
-            .as_deref()
-            .and_then(|hex| repo.format().parse(hex));
-        let commit = revision.filter(|id| {
-            repo.commit(*id)
-                .is_ok_and(|commit| Some(commit.tree) == repo.format().parse(&tree))
-        });
+        let tree = signed.receipt.covered_tree();
+        let revision = signed.receipt.revision;
+        let commit = revision.filter(|id| repo.commit(*id).is_ok_and(|commit| commit.tree == tree));
         let judged = JudgedReceipt::as_its_check(signed, &authority.current()?, context.now());
         Ok(Self {
             commit,

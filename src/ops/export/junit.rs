@@ -128,9 +128,9 @@ impl Suite {
         let receipt = decisive.map(|judged| &judged.signed.receipt);
         let mut properties = vec![
             ("verdict", check.verdict.name().to_owned()),
-            ("tree", check.tree.clone()),
+            ("tree", check.tree.to_string()),
         ];
-        properties.extend(check.commit.clone().map(|commit| ("commit", commit)));
+        properties.extend(check.commit.map(|commit| ("commit", commit.to_string())));
         properties.extend(decisive.map(|judged| ("receipt", judged.signed.id().to_string())));
         properties.extend(
             receipt

@@ -7,13 +7,12 @@ use super::Intake;
 use super::store::{Imported, is_known};
 use super::unpack::ExportedReceipt;
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::ids::{ObjectId, StatedId};
 use crate::model::receipt::{Digest, Kind, Receipt, Signed};
-use crate::model::text::short;
 use crate::model::verdict::Standing;
 use crate::ops::context::Context;
 use crate::ops::record::{self, Recorder};
 use crate::storage::receipts::{Catalog, Store, Writer};
-use crate::sys::git::ObjectId;
 use crate::trust::Trust;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -27,7 +26,7 @@ pub struct Countersigner<'r> {
     recorder: Recorder<'r>,
     trust: &'r Trust,
     commit: ObjectId,
-    tree: String,
+    tree: ObjectId,
     store: Arc<Store>,
     /// The receipts that the store had on that tree.
     filed: Arc<[Signed]>,
@@ -44,7 +43,7 @@ impl<'r> Countersigner<'r> {
             recorder,
             trust,
             commit,
-            tree: tree.to_string(),
+            tree,
             store,
             filed,
         })
@@ -161,7 +160,7 @@ impl<'r> Countersigner<'r> {
         {
             return Err(format!(
                 "it is about other files than those of commit {}",
-                short(&self.commit.to_string())
+                self.commit.short()
             ));
         }
         let mut known = self
@@ -184,11 +183,8 @@ impl<'r> Countersigner<'r> {
             _ => return Err("it is neither a run nor a replay".to_owned()),
         }
         // The same files under another commit matter to a deployment's probe.
-        if receipt.revision != Some(self.commit.to_string()) {
-            return Err(format!(
-                "it was not made on commit {}",
-                short(&self.commit.to_string())
-            ));
+        if receipt.revision != Some(self.commit) {
+            return Err(format!("it was not made on commit {}", self.commit.short()));
         }
         if receipt
             .finished_at
@@ -216,7 +212,7 @@ impl<'r> Countersigner<'r> {
         };
         // The tree "with what the run left" could be any tree at all. `touched` still names the files.
         if receipt.tree_with_leftovers().is_some() {
-            receipt.workspace_after.clear();
+            receipt.workspace_after = StatedId::default();
         }
         if let Some(bundle) = &exported.contents()?.evidence {
             record::keep_evidence(context, bundle);

@@ -68,9 +68,10 @@ fn restore_snapshot(
     Signed { receipt, .. }: &Signed,
     patch: &[u8],
 ) -> Result<(), String> {
-    let tree = repo
-        .format()
-        .parse(&receipt.workspace_before)
+    let tree = receipt
+        .workspace_before
+        .get()
+        .filter(|tree| repo.format().admits(*tree))
         .ok_or("it is from another kind of repository")?;
     if patch.is_empty() || repo.has_whole_tree(tree) {
         return Ok(());

@@ -1,10 +1,10 @@
 //! The gate on a push, which is the same in the client's hook and in the server's.
 
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::policy::{FILE_NAME, Policy};
 use crate::model::verdict::{Code, Summary, Verdict};
 use crate::ops::check::Judge;
-use crate::sys::git::ObjectId;
 use crate::worktree::Target;
 
 /// One line of a hook's input. An absent id means that the ref is being created or deleted.

@@ -3,11 +3,12 @@
 use super::decision::judge_push;
 use super::{Decision, RefUpdate};
 use crate::model::error::{OrLog, Result};
+use crate::model::ids::ObjectId;
 use crate::model::policy::{FILE_NAME, Policy};
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::sync::{Remote, Transfer};
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::sys::platform;
 use crate::trust::config;
 

@@ -1,11 +1,11 @@
 //! The start of a run: its ledger entry, and the earlier runs that it follows.
 
 use crate::model::error::{Error, OrLog, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Definition, Digest, MAX_LINE_BYTES, Receipt, Signed};
 use crate::model::verdict::{Rules, judge_run};
 use crate::ops::context::Context;
 use crate::storage::receipts::Writer;
-use crate::sys::git::ObjectId;
 use std::collections::HashSet;
 
 /// How many earlier receipts `after` names. It reaches the rest through those.
@@ -28,11 +28,7 @@ pub fn begin(context: &Context, draft: &mut Receipt, own_key: &str) -> Result<Di
     }
     let repo = &context.repo;
     context.cancellation.catch_signals();
-    if let Some((tree, definition)) = repo
-        .format()
-        .parse(&draft.workspace_before)
-        .zip(draft.definition.as_ref())
-    {
+    if let Some((tree, definition)) = draft.workspace_before.get().zip(draft.definition.as_ref()) {
         draft.after = known_runs(context, tree, definition, own_key);
     }
     Ok(*draft.ledger.insert(Writer::lock(repo)?.begin(draft)?))

@@ -71,9 +71,9 @@ pub fn execute_clean(
     wrong.retain(|change| change.before.is_some());
     let mut receipt = Receipt {
         clean: true,
-        revision: built.head.commit.map(|commit| commit.to_string()),
-        workspace_before: checkout.tree.to_string(),
-        workspace_after: checkout.tree.to_string(),
+        revision: built.head.commit,
+        workspace_before: checkout.tree.into(),
+        workspace_after: checkout.tree.into(),
         absent: names(
             built
                 .absent
@@ -145,7 +145,7 @@ pub fn execute_clean(
             .changes
             .iter()
             .map(|change| (change.path.as_ref(), change.after));
-        receipt.workspace_after = repo.edit_tree(checkout.tree, edits)?.to_string();
+        receipt.workspace_after = repo.edit_tree(checkout.tree, edits)?.into();
     }
     if let Some(original) = &isolation.original {
         let log = execution

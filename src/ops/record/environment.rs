@@ -1,8 +1,9 @@
 //! What is recorded about the machine, to explain a divergence later.
 
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Environment, Job, shell_command};
 use crate::model::text;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::sys::platform;
 use crate::sys::process::Launch;
 use std::collections::BTreeMap;

@@ -265,7 +265,7 @@ impl<'a> Site<'a> {
                 return (None, Vec::new());
             }
         };
-        receipt.workspace_after = after.tree.to_string();
+        receipt.workspace_after = after.tree.into();
         receipt.touched = names(changes.iter().map(|change| &change.path));
         receipt.workspace_changed |= changes.iter().any(|change| change.before.is_some());
         let is_new = |path: &&BString| !before.dirty_submodules.contains(path);

@@ -81,8 +81,8 @@ impl<'a> Recorder<'a> {
         let repo = &self.context.repo;
         let isolation = Isolation::from_workspace(repo)?;
         let mut draft = job.draft(masker());
-        draft.workspace_before = target.tree.to_string();
-        draft.revision = target.commit.map(|commit| commit.to_string());
+        draft.workspace_before = target.tree.into();
+        draft.revision = target.commit;
         if let Some(fingerprint) = &target.fingerprint {
             self.describe_workspace(&mut draft, fingerprint)?;
         }
@@ -113,10 +113,10 @@ impl<'a> Recorder<'a> {
             .as_ref()
             .map(|fingerprint| &fingerprint.head);
         Receipt {
-            revision: target.base().map(|commit| commit.to_string()),
+            revision: target.base(),
             branch: head.and_then(|head| head.branch.clone()),
-            workspace_before: target.tree.to_string(),
-            workspace_after: target.tree.to_string(),
+            workspace_before: target.tree.into(),
+            workspace_after: target.tree.into(),
             started_at: Some(now),
             finished_at: Some(now),
             environment: this_machine(),
@@ -126,9 +126,9 @@ impl<'a> Recorder<'a> {
 
     fn describe_workspace(&self, receipt: &mut Receipt, fingerprint: &Fingerprint) -> Result<()> {
         let repo = &self.context.repo;
-        receipt.revision = fingerprint.head.commit.map(|commit| commit.to_string());
+        receipt.revision = fingerprint.head.commit;
         receipt.branch = fingerprint.head.branch.clone();
-        receipt.workspace_before = fingerprint.tree.to_string();
+        receipt.workspace_before = fingerprint.tree.into();
         receipt.environment = this_machine();
         receipt.untracked = names(fingerprint.untracked.iter().map(|(path, _)| path));
         receipt.untracked_entries = fingerprint
@@ -137,7 +137,7 @@ impl<'a> Recorder<'a> {
             .map(|(_, item)| format!("{} {}", item.mode.octal(), item.id))
             .collect();
         if !fingerprint.untracked.is_empty() {
-            receipt.workspace_tracked = Some(fingerprint.tracked_tree(repo)?.to_string());
+            receipt.workspace_tracked = Some(fingerprint.tracked_tree(repo)?);
         }
         if fingerprint.tree != repo.tree_of(fingerprint.head.commit)? {
             let is_whole = keep_snapshot(self.context, fingerprint);

@@ -102,7 +102,7 @@ fn test_count_change(
     Some(format!(
         "{} than on commit {}",
         changes.join(" and "),
-        text::short(&parent.to_string())
+        parent.short()
     ))
 }
 

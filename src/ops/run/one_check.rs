@@ -2,14 +2,14 @@
 
 use super::notes;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
 use crate::model::receipt::{Job, Timestamp};
-use crate::model::text;
 use crate::model::verdict::{CheckResult, Situation, Verdict, cure, judge_run};
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::record::{Recorded, Recorder};
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::worktree::Target;
 
 pub struct Order {
@@ -107,19 +107,17 @@ fn judge(order: &Order, recorded: &Recorded, now: Timestamp) -> CheckResult {
     let receipt = &signed.receipt;
     let judgement = judge_run(signed, &order.check.rules, now);
     let commit = if target.tree == receipt.covered_tree() {
-        target.commit.map(|commit| commit.to_string())
+        target.commit
     } else {
         None
     };
     let mut result = CheckResult::new(
         receipt.check.clone(),
         commit,
-        receipt.covered_tree().to_owned(),
+        receipt.covered_tree(),
         judgement,
     );
-    let revision = order
-        .revision
-        .map(|commit| text::short(&commit.to_string()).to_owned());
+    let revision = order.revision.map(|commit| commit.short());
     result.cure = cure(
         &result.reasons,
         &Situation {

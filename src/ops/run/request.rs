@@ -2,10 +2,10 @@
 
 use super::one_check::Order;
 use crate::model::error::{Error, Result};
+use crate::model::ids::ObjectId;
 use crate::model::policy::{Check, Policy};
 use crate::model::receipt::{Actor, Definition, Expectation, Job, validate_glob};
 use crate::ops::context::Context;
-use crate::sys::git::ObjectId;
 use std::path::Path;
 use std::time::Duration;
 

@@ -4,7 +4,6 @@ use super::Rung;
 use crate::model::error::Result;
 use crate::model::policy::{FILE_NAME, Rung as CheckRung};
 use crate::model::receipt::{Kind, Signed};
-use crate::model::text::short;
 use crate::model::verdict::{CheckResult, Code, Overall, Situation, Standing, cure};
 use crate::ops::check::Judge;
 use crate::trust::Ruling;
@@ -66,7 +65,7 @@ impl Checked<'_> {
     fn situation(&self) -> Situation {
         let named = self.target.named_commit();
         Situation {
-            revision: named.map(|commit| short(&commit.to_string()).to_owned()),
+            revision: named.map(|commit| commit.short()),
             ..Situation::default()
         }
     }
@@ -79,7 +78,7 @@ impl Checked<'_> {
         };
         let (filed, tree) = (
             self.judge.store.filed_under(self.target.tree)?,
-            self.target.tree.to_string(),
+            self.target.tree,
         );
         // A waiver excuses one gap, and does not accept the work.
         let acceptances = filed.iter().filter(|Signed { receipt, .. }| {

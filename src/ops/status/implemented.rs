@@ -2,9 +2,10 @@
 
 use super::rung::Rung;
 use crate::model::error::Result;
-use crate::model::text::{self, short};
+use crate::model::ids::ObjectId;
+use crate::model::text;
 use crate::model::verdict::Code;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::trust::config;
 use crate::worktree::Target;
 /// Where the work left the default branch. For a commit of that branch itself, the commit before.
@@ -34,10 +35,7 @@ pub fn base_of(repo: &Repo, target: &Target) -> Option<ObjectId> {
 
 pub fn implemented(repo: &Repo, target: &Target, base: Option<ObjectId>) -> Result<Rung> {
     const NAME: &str = "implemented";
-    let against = base.map_or_else(
-        || "an empty repository".to_owned(),
-        |base| short(&base.to_string()).to_owned(),
-    );
+    let against = base.map_or_else(|| "an empty repository".to_owned(), |base| base.short());
     if base.is_some_and(|base| !repo.has(base)) {
         let reason =
             Code::NotFetched.because(format!("the base, {against}, is not in this shallow clone"));
@@ -67,10 +65,7 @@ pub fn implemented(repo: &Repo, target: &Target, base: Option<ObjectId>) -> Resu
 pub fn committed(repo: &Repo, target: &Target) -> Result<Rung> {
     const NAME: &str = "committed";
     if let Some(commit) = target.commit {
-        return Ok(Rung::reached(
-            NAME,
-            format!("commit {}", short(&commit.to_string())),
-        ));
+        return Ok(Rung::reached(NAME, format!("commit {}", commit.short())));
     }
     let changes = repo.diff(repo.tree_of(target.base())?, target.tree)?;
     let paths: Vec<String> = changes

@@ -11,6 +11,7 @@ pub use planned::Task;
 pub use rung::Rung;
 
 use crate::model::error::{Error, Result};
+use crate::model::ids::ObjectId;
 use crate::model::policy::Rung as CheckRung;
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
@@ -32,10 +33,10 @@ pub struct Question {
 #[derive(Debug, Serialize)]
 pub struct Status {
     /// Null for uncommitted files.
-    pub commit: Option<String>,
-    pub tree: String,
+    pub commit: Option<ObjectId>,
+    pub tree: ObjectId,
     /// Null where the work is the first commit.
-    pub base: Option<String>,
+    pub base: Option<ObjectId>,
     pub policy: String,
     pub tasks: Vec<Task>,
     pub rungs: Vec<Rung>,
@@ -87,9 +88,9 @@ pub fn status(context: &Context, question: &Question) -> Result<Status> {
     ];
     context.warn_of_store_gaps();
     Ok(Status {
-        commit: target.commit.map(|commit| commit.to_string()),
-        tree: target.tree.to_string(),
-        base: base.map(|commit| commit.to_string()),
+        commit: target.commit,
+        tree: target.tree,
+        base: base,
         policy: judge.authority.name.clone(),
         tasks,
         rungs,

@@ -2,10 +2,11 @@
 
 use super::Rung;
 use crate::model::error::Result;
-use crate::model::text::{self, short};
+use crate::model::ids::ObjectId;
+use crate::model::text;
 use crate::model::verdict::Code;
 use crate::storage::receipts::Store;
-use crate::sys::git::{ByteSlice, ObjectId, Repo};
+use crate::sys::git::{ByteSlice, Repo};
 use crate::trust::Ruling;
 use crate::worktree::Target;
 use serde::{Deserialize, Serialize};
@@ -95,7 +96,7 @@ fn named_by_work(
     ruling: &Ruling,
     base: Option<ObjectId>,
 ) -> Result<Vec<(String, String)>> {
-    let (mut named, tree) = (Vec::<(String, String)>::new(), target.tree.to_string());
+    let (mut named, tree) = (Vec::<(String, String)>::new(), target.tree);
     for signed in store
         .filed_under(target.tree)?
         .iter()
@@ -118,12 +119,7 @@ fn named_by_work(
             let ids = value
                 .split(',')
                 .filter_map(|part| part.split_whitespace().next());
-            named.extend(ids.map(|id| {
-                (
-                    id.to_owned(),
-                    format!("commit {}", short(&commit.to_string())),
-                )
-            }));
+            named.extend(ids.map(|id| (id.to_owned(), format!("commit {}", commit.short()))));
         }
     }
     Ok(named)

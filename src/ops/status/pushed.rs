@@ -2,10 +2,11 @@
 
 use super::Rung;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::redact::Redactor;
-use crate::model::text::{self, short};
+use crate::model::text;
 use crate::model::verdict::Code;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::trust::config;
 use crate::worktree::Target;
 
@@ -25,10 +26,7 @@ pub fn pushed(repo: &Repo, target: &Target, ask_remote: bool) -> Result<Rung> {
     Ok(match fetched.as_slice() {
         _ if ask_remote => ask(repo, &remote, commit, &fetched)?,
         [] => {
-            let detail = format!(
-                "no remote branch had {} when last fetched",
-                short(&commit.to_string())
-            );
+            let detail = format!("no remote branch had {} when last fetched", commit.short());
             Rung::missed(NAME, Code::Unpushed.because(detail))
         }
         branches => Rung::reached(
@@ -51,7 +49,7 @@ fn push_remote(repo: &Repo) -> Option<String> {
 
 fn ask(repo: &Repo, remote: &str, commit: ObjectId, fetched: &[String]) -> Result<Rung> {
     let mask = |text: &str| Redactor::new([]).mask(text).into_owned();
-    let (name, hex) = (mask(remote), commit.to_string());
+    let name = mask(remote);
     let address = repo.setting(&format!("remote.{remote}.pushurl"));
     let tips = match repo.remote_refs(address.as_deref().unwrap_or(remote), &["refs/heads/*"]) {
         Ok(tips) => tips,
@@ -82,12 +80,12 @@ fn ask(repo: &Repo, remote: &str, commit: ObjectId, fetched: &[String]) -> Resul
     Ok(match (holding.as_slice(), moved.as_slice()) {
         ([], []) => Rung::missed(
             NAME,
-            Code::Unpushed.because(format!("no branch of {name} has {} now", short(&hex))),
+            Code::Unpushed.because(format!("no branch of {name} has {} now", commit.short())),
         ),
         ([], moved) => {
             let detail = format!(
                 "{} can only be under commits that were not fetched, on {}",
-                short(&hex),
+                commit.short(),
                 text::list(moved)
             );
             Rung::missed(NAME, Code::NotFetched.because(detail))

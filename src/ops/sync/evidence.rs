@@ -2,9 +2,10 @@
 
 use super::Remote;
 use crate::model::error::{OrLog, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Receipt, Signed, Snapshot};
 use crate::storage::evidence::{Bundle, Evidence, MAX_PART_BYTES};
-use crate::sys::git::{Item, ObjectId, Place, Repo};
+use crate::sys::git::{Item, Place, Repo};
 use crate::trust::config;
 use std::collections::BTreeMap;
 
@@ -77,17 +78,16 @@ pub fn push_evidence(remote: &Remote, receipts: &[Signed]) -> Result<usize> {
             ))
         };
         let mut entries = bundle.parts.iter().map(part).collect::<Result<Vec<_>>>()?;
-        let kept = repo
-            .format()
-            .parse(&receipt.workspace_before)
+        let kept = receipt
+            .workspace_before
+            .get()
             .filter(|_| receipt.snapshot == Some(Snapshot::Kept));
         let mut parent = None;
         if let Some(tree) = kept.filter(|tree| repo.has_whole_tree(*tree)) {
             entries.push((SNAPSHOT_FOLDER.into(), Item::tree(tree)));
             parent = receipt
                 .revision
-                .as_deref()
-                .and_then(|hex| remote.published_ancestor(repo.format().parse(hex)?));
+                .and_then(|commit| remote.published_ancestor(commit));
         }
         let commit = repo.write_commit(
             repo.make_tree(entries)?,

@@ -1,12 +1,14 @@
 //! One remote's receipts: fetching them, and pushing ours on top.
 
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::failure_kind::FailureKind;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::model::text;
 use crate::ops::context::Context;
 use crate::storage::receipts::{NotesRef, Store, Walk, Writer, fetch_refspec};
 use crate::sys::files;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::trust::config;
 use serde::Serialize;
 use std::time::{Duration, Instant};
@@ -240,7 +242,7 @@ impl<'r> Remote<'r> {
             let failure = self.failed("send receipts to", &cause);
             self.download().map_err(|_| failure.clone())?;
             refusals += u32::from(self.tracking_tips() == theirs);
-            let may_be_contention = cause.message.contains("lock") && refusals < 5;
+            let may_be_contention = cause.is(FailureKind::Locked) && refusals < 5;
             if attempt == MAX_ATTEMPTS || (self.tracking_tips() == theirs && !may_be_contention) {
                 return Err(failure);
             }

@@ -1,8 +1,9 @@
 //! A host's objects, kept per project so that a repeat sends only what changed. Safe to delete.
 
 use crate::model::error::{During, Error, ErrorCode, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::sys::git::{ObjectFormat, ObjectId, Repo, global_setting};
+use crate::sys::git::{ObjectFormat, Repo, global_setting};
 use crate::sys::{files, platform};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -48,23 +49,21 @@ impl ObjectCache {
         })
     }
 
-    pub fn whole_trees(&self) -> Vec<String> {
+    pub fn whole_trees(&self) -> Vec<ObjectId> {
         fs::read_to_string(self.repo.git_dir().join(TREES))
             .unwrap_or_default()
             .lines()
-            .map(str::to_owned)
+            .filter_map(ObjectId::parse)
             .collect()
     }
 
     pub fn remember(&self, trees: impl IntoIterator<Item = ObjectId>) -> Result<()> {
         let mut seen = std::collections::HashSet::new();
-        let all = trees
-            .into_iter()
-            .map(|tree| tree.to_string())
-            .chain(self.whole_trees());
+        let all = trees.into_iter().chain(self.whole_trees());
         let latest: Vec<String> = all
-            .filter(|tree| seen.insert(tree.clone()))
+            .filter(|tree| seen.insert(*tree))
             .take(REMEMBERED_TREES)
+            .map(|tree| tree.to_string())
             .collect();
         files::replace(
             &self.repo.git_dir().join(TREES),

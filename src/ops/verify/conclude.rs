@@ -2,7 +2,6 @@
 
 use super::plan::Planned;
 use crate::model::receipt::Signed;
-use crate::model::text;
 use crate::model::verdict::{
     CheckResult, Code, Judgement, Overall, ReplayOutcome, ReplayResult, Situation, cure,
 };
@@ -16,7 +15,7 @@ pub fn conclude(
     replays: Vec<ReplayResult>,
     ruling: &Ruling,
 ) -> CheckResult {
-    let commit = planned.commit.map(|commit| commit.to_string());
+    let commit = planned.commit;
     let judgement = match &planned.replay {
         Ok(_) => Judgement::default(),
         Err(reason) => reason.clone().into(),
@@ -33,10 +32,7 @@ pub fn conclude(
     let elsewhere = planned
         .commit
         .filter(|commit| Some(*commit) != repo.tip("HEAD"));
-    result.cure = next_step(
-        &result,
-        elsewhere.map(|commit| text::short(&commit.to_string()).to_owned()),
-    );
+    result.cure = next_step(&result, elsewhere.map(|commit| commit.short()));
     result
 }
 

@@ -1,6 +1,7 @@
 //! One end of a connection. It is read all the time, so that its loss is noticed in the middle of a run.
 
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::failure_kind::FailureKind;
 use crate::model::protocol::{self, Frame, Message};
 use std::io::{self, Read, Write};
 use std::sync::mpsc::{Receiver, sync_channel};
@@ -27,7 +28,9 @@ fn lost(cause: io::Error) -> Error {
             ErrorCode::SyncFailed,
             "the connection was lost",
             "try again",
-        ),
+        )
+        .of_kind(FailureKind::ConnectionLost)
+        .caused_by(cause),
     }
 }
 

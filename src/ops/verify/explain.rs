@@ -234,10 +234,10 @@ impl Experiments<'_> {
             rules,
             base,
         } = self.replay;
-        let tree = self
-            .repo
-            .format()
-            .parse(&original.receipt.workspace_before)
+        let tree = original
+            .receipt
+            .workspace_before
+            .get()
             .ok_or_else(super::connection::unexpected)?;
         let checkout = Checkout::build(self.repo, tree, *base)?;
         let (from, to) = (self.repo.root()?, checkout.repo.root()?);

@@ -3,12 +3,14 @@
 use super::connection::{Link, unexpected};
 use super::perform::Regressed;
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::failure_kind::FailureKind;
+use crate::model::ids::ObjectId;
 use crate::model::protocol::{self, Frame, Hello, Message, Request};
 use crate::model::receipt::{Digest, Kind, Signed};
 use crate::model::verdict::{Code, Reason};
 use crate::ops::context::Context;
 use crate::storage::evidence::{Bundle, MAX_PART_BYTES};
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::sys::process::{Cancellation, Sink, Ssh};
 use crate::trust::signing::{self, Signature};
 use crate::worktree::checkout::Contents;
@@ -103,7 +105,7 @@ impl Host {
         let name = self.name.clone();
         let cancellation = self.cancellation.clone();
         // A write fails as soon as the host has gone; what it said first explains more.
-        while cause.code == ErrorCode::SyncFailed && !cancellation.is_requested() {
+        while cause.is(FailureKind::ConnectionLost) && !cancellation.is_requested() {
             match self.link.frame() {
                 Ok(_) => {}
                 Err(last) => {
@@ -113,9 +115,9 @@ impl Host {
             }
         }
         let said = crate::model::text::clip(&self.close(), 400);
-        match cause.code {
+        match cause.kind {
             _ if cancellation.is_requested() => interrupted(),
-            ErrorCode::SyncFailed => {
+            Some(FailureKind::ConnectionLost) => {
                 Code::HostUnreachable.because(format!("{name}: {}. {said}", cause.message).trim())
             }
             _ => Code::HostFailed.because(format!("{name}: {}; {}", cause.message, cause.hint)),
@@ -138,11 +140,10 @@ impl Host {
         regressed: Regressed,
         sink: &dyn Sink,
     ) -> Result<Answer> {
-        let parse = |hex: &str| repo.format().parse(hex);
         let contents = Contents::of(
             repo,
-            parse(&request.tree).ok_or_else(unexpected)?,
-            request.commit.as_deref().and_then(parse),
+            request.tree.get().ok_or_else(unexpected)?,
+            request.commit,
         )?;
         sink.progress("sending the files");
         self.send_objects(repo, &contents)?;
@@ -203,7 +204,7 @@ impl Host {
             let source = part.source.as_ref().unwrap_or(repo);
             let known = trees
                 .iter()
-                .filter_map(|hex| source.format().parse(hex))
+                .filter_map(|tree| tree.get())
                 .filter(|tree| source.has(*tree));
             let known: Vec<ObjectId> = known.take(MAX_BASES).collect();
             let wanted = [part.tree, source.tree_of(part.commit)?];

@@ -30,12 +30,12 @@ pub fn perform(
     regressed: impl FnOnce(Vec<String>) -> Result<Option<u64>>,
 ) -> Result<Performed> {
     let repo = &context.repo;
-    let parse = |hex: &str| repo.format().parse(hex);
+
     context.sink.progress("checking out");
     let checkout = Checkout::build(
         repo,
-        parse(&request.tree).ok_or_else(unexpected)?,
-        request.commit.as_deref().and_then(parse),
+        request.tree.get().ok_or_else(unexpected)?,
+        request.commit,
     )?;
     let draft = Receipt {
         kind: Kind::Replay,

@@ -1,6 +1,7 @@
 //! Chooses what to replay. A replay executes what a receipt says, so its signer is checked first.
 
 use crate::model::error::{Error, Result};
+use crate::model::ids::{ObjectId, StatedId};
 use crate::model::policy::Check;
 use crate::model::receipt::{Digest, Job, Kind, Signed};
 use crate::model::verdict::{
@@ -9,7 +10,7 @@ use crate::model::verdict::{
 use crate::ops::context::Context;
 use crate::ops::{record, sync};
 use crate::storage::receipts::Store;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::trust::signing::{self, Signature};
 use crate::trust::{Authority, Trust};
 use crate::worktree::{Fingerprint, Target};
@@ -20,7 +21,7 @@ use std::sync::Arc;
 pub struct Planned {
     pub name: Option<String>,
     pub commit: Option<ObjectId>,
-    pub tree: String,
+    pub tree: StatedId,
     /// Or why nothing is run.
     pub replay: Result<Replay, Reason>,
 }
@@ -103,11 +104,8 @@ impl<'r> Planner<'r> {
 
     fn check(&self, target: &Target, check: &Check, trust: &Trust) -> Result<Planned> {
         let check = &self.in_force(target, check, trust)?;
-        let (filed, tree) = (
-            self.store.filed_under(target.tree)?,
-            target.tree.to_string(),
-        );
-        let mut runs = runs_of(&filed, &tree, check);
+        let (filed, tree) = (self.store.filed_under(target.tree)?, target.tree);
+        let mut runs = runs_of(&filed, tree, check);
         // The newest trusted run that came to a result, and failing that anything at all.
         runs.sort_by_cached_key(|signed| {
             let judgement = judge_run(signed, &check.rules, self.context.now());
@@ -145,7 +143,7 @@ impl<'r> Planner<'r> {
         Ok(Planned {
             name: Some(check.name.clone()),
             commit: target.commit,
-            tree,
+            tree: tree.into(),
             replay,
         })
     }
@@ -169,10 +167,7 @@ impl<'r> Planner<'r> {
                 .and_then(|definition| trust.policy.check_defined_as(definition));
             self.prepare(original, check, trust.standing(original), None)
         });
-        let revision = receipt
-            .revision
-            .as_deref()
-            .and_then(|hex| self.repo.format().parse(hex));
+        let revision = receipt.revision;
         let commit = revision.filter(|commit| {
             self.repo
                 .tree_of(Some(*commit))
@@ -181,7 +176,7 @@ impl<'r> Planner<'r> {
         Ok(Planned {
             name: receipt.check.clone(),
             commit,
-            tree: receipt.covered_tree().to_owned(),
+            tree: receipt.covered_tree(),
             replay,
         })
     }
@@ -198,10 +193,7 @@ impl<'r> Planner<'r> {
                 Ok(trust) => trust,
                 Err(reason) => return Ok(Err(reason)),
             };
-            let (filed, tree) = (
-                self.store.filed_under(target.tree)?,
-                target.tree.to_string(),
-            );
+            let (filed, tree) = (self.store.filed_under(target.tree)?, target.tree);
             for check in trust
                 .policy
                 .select(names)?
@@ -221,7 +213,7 @@ impl<'r> Planner<'r> {
                     ..check.rules.clone()
                 };
                 let Some(finding) = judge_runs(
-                    &runs_of(&filed, &tree, check),
+                    &runs_of(&filed, tree, check),
                     &rules,
                     self.context.now(),
                     &|signed| trust.standing(signed),
@@ -244,7 +236,7 @@ impl<'r> Planner<'r> {
                     planned.push(Planned {
                         name: Some(check.name.clone()),
                         commit: target.commit,
-                        tree: tree.clone(),
+                        tree: tree.into(),
                         replay,
                     });
                 }
@@ -294,10 +286,7 @@ impl<'r> Planner<'r> {
                 "a secret was masked in its command, so the command cannot be run again",
             ));
         }
-        let revision = receipt
-            .revision
-            .as_deref()
-            .and_then(|hex| self.repo.format().parse(hex));
+        let revision = receipt.revision;
         let target = target.filter(|target| target.tree == receipt.workspace_before);
         if !self.gather_files(original, target) {
             return Err(Code::SnapshotMissing.because(
@@ -320,7 +309,7 @@ impl<'r> Planner<'r> {
 
     /// Makes sure that the tree the original started from can be built: from a commit, a snapshot, the disk or a remote.
     fn gather_files(&self, original: &Signed, target: Option<&Target>) -> bool {
-        let Some(tree) = self.repo.format().parse(&original.receipt.workspace_before) else {
+        let Some(tree) = original.receipt.workspace_before.get() else {
             return false;
         };
         let whole = || self.repo.has_whole_tree(tree);
@@ -340,7 +329,7 @@ impl<'r> Planner<'r> {
     }
 }
 
-fn runs_of<'a>(filed: &'a [Signed], tree: &str, check: &Check) -> Vec<&'a Signed> {
+fn runs_of<'a>(filed: &'a [Signed], tree: ObjectId, check: &Check) -> Vec<&'a Signed> {
     filed
         .iter()
         .filter(|signed| {

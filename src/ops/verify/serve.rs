@@ -3,7 +3,8 @@
 use super::cache::{self, ObjectCache};
 use super::connection::{Link, Sender, unexpected};
 use super::perform::perform;
-use crate::model::error::{During, ErrorCode, OrLog, Result};
+use crate::model::error::{During, OrLog, Result};
+use crate::model::failure_kind::FailureKind;
 use crate::model::protocol::{BANNER, Hello, Message, Request};
 use crate::model::receipt::{Digest, Expectation, contained};
 use crate::ops::context::Context;
@@ -82,7 +83,7 @@ fn answer_requests(link: &Link, cancellation: &Cancellation) -> Result<()> {
     let mut cache: Option<ObjectCache> = None;
     loop {
         let message = match link.message() {
-            Err(cause) if cause.code == ErrorCode::SyncFailed => return Ok(()),
+            Err(cause) if cause.is(FailureKind::ConnectionLost) => return Ok(()),
             message => message?,
         };
         match (message, &cache) {
@@ -92,7 +93,7 @@ fn answer_requests(link: &Link, cancellation: &Cancellation) -> Result<()> {
                     ObjectFormat::named(&format).ok_or_else(unexpected)?,
                 )?;
                 link.sender.send(&Message::Have {
-                    trees: opened.whole_trees(),
+                    trees: opened.whole_trees().into_iter().map(Into::into).collect(),
                 })?;
                 cache = Some(opened);
             }
@@ -147,11 +148,13 @@ fn replay(
         && definition.junit.iter().all(|pattern| {
             crate::model::receipt::validate_glob(pattern, &definition.directory).is_ok()
         });
-    let parse = |hex: &str| repo.format().parse(hex);
-    let tree = parse(&request.tree)
+
+    let tree = request
+        .tree
+        .get()
         .filter(|_| is_contained && definition.unknown.is_empty())
         .ok_or_else(unexpected)?;
-    let commit = request.commit.as_deref().and_then(parse);
+    let commit = request.commit;
     let contents = Contents::of(repo, tree, commit)?;
     receive_large_files(link, repo, &contents)?;
 

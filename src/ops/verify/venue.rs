@@ -184,12 +184,12 @@ impl<'a> Replayer<'a> {
     /// Notes the start in the ledger, and words the request. `signer` is the key that will sign.
     fn begin(&self, replay: &Replay, signer: &str) -> Result<Request> {
         let original = &replay.original;
-        let commit = replay.base.map(|commit| commit.to_string());
+        let commit = replay.base;
         let mut draft = Receipt {
             kind: Kind::Replay,
             replay_of: Some(original.id()),
             revision: commit.clone(),
-            workspace_before: original.receipt.workspace_before.clone(),
+            workspace_before: original.receipt.workspace_before,
             ..replay.job.draft(str::to_owned)
         };
         let ledger = record::begin(self.context, &mut draft, signer)?;

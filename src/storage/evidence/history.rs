@@ -2,12 +2,13 @@
 
 use super::{ACTIONS, Bundle, CHANGES, Evidence, SESSION};
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{
     Action, Bytes, Changes, Digest, Edit, FileState, Receipt, Session, SessionStatus, Signed,
 };
 use crate::model::text::path_bytes;
 use crate::storage::ledger::Ledger;
-use crate::sys::git::{ByteSlice, ObjectId, Place, Repo};
+use crate::sys::git::{ByteSlice, Place, Repo};
 use crate::worktree::item_of;
 use crate::worktree::location::worktree_name;
 
@@ -92,12 +93,12 @@ impl History {
         let receipt = &signed.receipt;
         let between = || {
             let own = Self::of(repo, receipt).filter(|_| receipt.session.is_some());
-            let tree = |hex: &str| repo.format().parse(hex);
+
             match own {
                 Some(history) => history.trees(repo).ok(),
                 None => Some([
-                    tree(&receipt.workspace_before)?,
-                    tree(&receipt.workspace_after)?,
+                    receipt.workspace_before.get()?,
+                    receipt.workspace_after.get()?,
                 ]),
             }
         };

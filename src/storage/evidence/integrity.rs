@@ -1,8 +1,8 @@
 //! Finds evidence that no longer matches its digest. What was evicted or never shared is simply not here.
 
 use super::{Evidence, MAX_PART_BYTES, Manifest};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::sys::git::ObjectId;
 use rayon::prelude::*;
 use std::fs::{self, File};
 use std::io::Read;

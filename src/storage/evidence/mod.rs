@@ -12,6 +12,7 @@ pub use bundle::{
 };
 
 use crate::model::error::{During, Result};
+use crate::model::ids::StatedId;
 use crate::model::receipt::{Digest, Receipt};
 use crate::sys::git::Repo;
 use crate::sys::{files, platform};
@@ -129,14 +130,14 @@ impl<'r> Evidence<'r> {
         let removed = parts
             .chain(receipt.evidence)
             .filter(|digest| std::fs::remove_file(self.path(*digest)).is_ok());
-        let parse = |hex: &str| self.repo.format().parse(hex);
+
         let base = self
             .repo
-            .tree_of(receipt.revision.as_deref().and_then(parse))
+            .tree_of(receipt.revision)
             .unwrap_or(self.repo.format().empty_tree());
-        let trees = [&receipt.workspace_before, &receipt.workspace_after]
+        let trees = [receipt.workspace_before, receipt.workspace_after]
             .into_iter()
-            .filter_map(|hex| parse(hex));
+            .filter_map(StatedId::get);
         let uncommitted = trees
             .flat_map(|tree| self.repo.diff(base, tree).unwrap_or_default())
             .filter_map(|change| change.after);

@@ -1,5 +1,6 @@
 //! One line of the ledger: an entry, and the digest of its exact bytes.
 
+use crate::model::ids::{ObjectId, StatedId, stated_or_null};
 use crate::model::receipt::{Action, Actor, Digest, Receipt, StoreLine, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -32,7 +33,7 @@ pub enum Event {
     /// An agent begins a turn, on these files if they were looked at.
     Turn {
         actor: Actor,
-        tree: Option<String>,
+        tree: Option<StatedId>,
     },
     /// Something that an agent did, in the turn that began with the entry `turn`.
     Action {
@@ -54,8 +55,9 @@ pub struct Start {
     pub command: Vec<String>,
     pub task: Option<String>,
     pub actor: Actor,
-    pub revision: Option<String>,
-    pub tree: String,
+    #[serde(deserialize_with = "stated_or_null")]
+    pub revision: Option<ObjectId>,
+    pub tree: StatedId,
     pub replay_of: Option<Digest>,
 }
 
@@ -67,7 +69,8 @@ pub struct Finish {
     pub received: bool,
     /// HEAD afterwards: a command that only commits leaves the tree as it was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub head: Option<String>,
+    #[serde(deserialize_with = "stated_or_null")]
+    pub head: Option<ObjectId>,
     #[serde(flatten)]
     pub line: StoreLine,
 }
@@ -84,8 +87,8 @@ impl Start {
                 .collect(),
             task: draft.task.clone(),
             actor: draft.actor.clone(),
-            revision: draft.revision.clone(),
-            tree: draft.workspace_before.clone(),
+            revision: draft.revision,
+            tree: draft.workspace_before,
             replay_of: draft.replay_of,
         }
     }

@@ -98,7 +98,9 @@ mod tests {
     fn sample() -> (Vec<u8>, Digest) {
         let start = Start {
             command: vec!["écho".into(), "\"\n".into()],
-            tree: "12".repeat(20),
+            tree: crate::model::ids::ObjectId::parse(&"12".repeat(20))
+                .unwrap()
+                .into(),
             ..Start::default()
         };
         let at = Timestamp::parse("2026-01-31").unwrap();

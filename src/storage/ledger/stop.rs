@@ -1,5 +1,6 @@
 //! What the agent gate decided about one stop.
 
+use crate::model::ids::{ObjectId, stated_or_null};
 use crate::model::receipt::{Actor, Digest};
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +9,8 @@ use serde::{Deserialize, Serialize};
 pub struct Stop {
     pub actor: Actor,
     pub decision: Decision,
-    pub tree: Option<String>,
+    #[serde(deserialize_with = "stated_or_null")]
+    pub tree: Option<ObjectId>,
     pub claims: Vec<ClaimNote>,
     /// The runs that the gate itself made for this stop.
     pub receipts: Vec<Digest>,

@@ -5,9 +5,9 @@
 
 use super::Store;
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Signed};
 use crate::sys::files;
-use crate::sys::git::ObjectId;
 use std::cmp::Reverse;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -41,7 +41,7 @@ impl Record {
         let id = Digest(*bytes.first_chunk()?);
         let record = Self {
             age: Reverse((i64::from_le_bytes(*bytes[32..].first_chunk()?), id)),
-            note: ObjectId::try_from(&bytes[40..][..id_length]).ok()?,
+            note: ObjectId::from_bytes(&bytes[40..][..id_length])?,
         };
         (record.encode() == *bytes).then_some(record)
     }

@@ -3,10 +3,11 @@
 use super::Store;
 use super::write::Additions;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Kind, Signed};
 use crate::model::text;
 use crate::sys::files;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use std::path::PathBuf;
 
 /// How far back from HEAD a write looks for commits that were made since the last one.
@@ -63,11 +64,7 @@ impl Progress {
             annotate(commit, tree, &store.filed_under(tree)?);
         }
         for signed in fresh {
-            let revision = signed
-                .receipt
-                .revision
-                .as_deref()
-                .and_then(|hex| repo.format().parse(hex));
+            let revision = signed.receipt.revision;
             for (commit, tree) in revision.into_iter().chain(self.head).filter_map(with_tree) {
                 annotate(commit, tree, std::slice::from_ref(signed));
             }

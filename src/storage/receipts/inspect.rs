@@ -3,8 +3,9 @@
 use super::NotesRef;
 use super::refs::TRACKING_PREFIX;
 use crate::model::error::{During, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::MAX_LINE_BYTES;
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, Read};
 

@@ -1,8 +1,9 @@
 //! Git notes trees whose notes are sets of lines. Whatever came from a remote is untrusted input.
 
 use crate::model::error::{During, Error, ErrorCode, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{MAX_LINE_BYTES, Signed};
-use crate::sys::git::{BString, ByteSlice, Item, ObjectId, Place, Repo};
+use crate::sys::git::{BString, ByteSlice, Item, Place, Repo};
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, Read};

@@ -1,7 +1,8 @@
 //! The refs that hold receipts, here and as last fetched.
 
 use crate::model::error::Result;
-use crate::sys::git::{ObjectId, Repo};
+use crate::model::ids::ObjectId;
+use crate::sys::git::Repo;
 
 pub const TRACKING_PREFIX: &str = "refs/receipts-remote/";
 

@@ -4,7 +4,8 @@ use super::notes::Notes;
 use super::write::Additions;
 use super::{Inspection, NotesRef, Trouble, Writer};
 use crate::model::error::{During, Result};
-use crate::sys::git::{ObjectId, Place, Repo};
+use crate::model::ids::ObjectId;
+use crate::sys::git::{Place, Repo};
 
 /// Lines are written out whenever this many bytes of them wait.
 const MAX_WAITING_BYTES: usize = 16 << 20;

@@ -3,8 +3,9 @@
 use super::notes::{self, Notes, Walk};
 use super::refs::{NotesRef, fetch_refspec};
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, MAX_LINE_BYTES, Signed};
-use crate::sys::git::{ObjectId, Repo};
+use crate::sys::git::Repo;
 use crate::trust::config;
 use crate::trust::signing::{self, Signature};
 use parking_lot::Mutex;

@@ -3,10 +3,11 @@
 use super::notes::Notes;
 use super::{NotesRef, Store, commit_notes};
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Receipt, Signed};
 use crate::storage::ledger::{Event, Finish, Ledger, Locked, Start};
 use crate::sys::files;
-use crate::sys::git::{ObjectId, Place, Repo};
+use crate::sys::git::{Place, Repo};
 use crate::trust::signing::Key;
 use std::collections::BTreeMap;
 
@@ -57,7 +58,7 @@ impl<'r> Writer<'r> {
     }
 
     fn finish(&self, signed: &Signed, start: Option<Digest>, received: bool) -> Result<()> {
-        let head = self.repo.tip("HEAD").map(|commit| commit.to_string());
+        let head = self.repo.tip("HEAD");
         self.note(Event::Finish(Finish {
             start,
             received,
@@ -121,7 +122,7 @@ impl<'r> Writer<'r> {
         let names: Vec<ObjectId> = signed
             .receipt
             .filed_under()
-            .filter_map(|tree| format.parse(tree))
+            .filter(|tree| format.admits(*tree))
             .collect();
         if names.is_empty() {
             vec![found_under.unwrap_or(format.empty_tree())]

@@ -1,8 +1,9 @@
 //! Rebuilds a snapshot from a patch, leaving the index and the working tree alone.
 
+use super::Repo;
 use super::command::quoted_path;
-use super::{ObjectId, Repo};
 use crate::model::error::{During, Result};
+use crate::model::ids::ObjectId;
 
 impl Repo {
     /// The tree that `patch` makes of `base`. Its new objects are kept among the snapshots.

@@ -3,6 +3,7 @@
 use super::Repo;
 use super::repo::OpenedBy;
 use crate::model::error::{During, Error, ErrorCode, Result};
+use crate::model::failure_kind::FailureKind;
 use std::ffi::OsStr;
 use std::io::{Read, Write};
 use std::process::{Child, Command, Output, Stdio};
@@ -181,6 +182,7 @@ impl Git {
                     format!("could not start {program}: {cause}"),
                     "install it, and put it on PATH",
                 )
+                .caused_by(cause)
             })
     }
 
@@ -219,10 +221,16 @@ impl Git {
         } else {
             crate::model::text::clip(&lines.join("; "), 300)
         };
-        Err(Error::new(
+        let error = Error::new(
             ErrorCode::GitFailed,
             format!("git {verb} failed: {cause}"),
             "mend what git reports and try again",
-        ))
+        );
+        // Git exits with the same code for every failure.
+        Err(if cause.contains("lock") {
+            error.of_kind(FailureKind::Locked)
+        } else {
+            error
+        })
     }
 }

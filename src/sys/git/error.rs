@@ -9,9 +9,11 @@ pub fn describe(cause: &dyn std::error::Error) -> String {
     messages.join(": ")
 }
 
-pub fn failed<E: std::error::Error>(action: &str) -> impl Fn(E) -> Error {
-    move |cause| {
-        let cause = describe(&cause);
+pub fn failed<E: std::error::Error + Send + Sync + 'static>(action: &str) -> impl Fn(E) -> Error {
+    move |source| {
+        let cause = describe(&source);
+        // gix keeps the system's error only as text.
+
         let full = cause.contains("No space left") || cause.contains("quota");
         let hint = if full {
             "free some disk space and try again"
@@ -23,5 +25,6 @@ pub fn failed<E: std::error::Error>(action: &str) -> impl Fn(E) -> Error {
             format!("could not {action}: {cause}"),
             hint,
         )
+        .caused_by(source)
     }
 }

@@ -1,8 +1,9 @@
 //! Commits, and the names that users give them.
 
 use super::error::failed;
-use super::{ObjectId, Place, Repo};
+use super::{Place, Repo};
 use crate::model::error::{During, Error, ErrorCode, Result};
+use crate::model::ids::ObjectId;
 use gix::objs::{CommitRefIter, Kind, WriteTo};
 
 pub struct Commit {
@@ -13,17 +14,17 @@ pub struct Commit {
 impl Repo {
     pub fn commit(&self, id: ObjectId) -> Result<Commit> {
         let bytes = self.read(id, Kind::Commit)?;
-        let fields = || CommitRefIter::from_bytes(&bytes, id.kind());
+        let fields = || CommitRefIter::from_bytes(&bytes, id.0.kind());
         Ok(Commit {
-            tree: fields().tree_id().map_err(failed("read a commit"))?,
-            parents: fields().parent_ids().collect(),
+            tree: ObjectId(fields().tree_id().map_err(failed("read a commit"))?),
+            parents: fields().parent_ids().map(ObjectId).collect(),
         })
     }
 
     /// The first line of a commit's message.
     pub fn title(&self, id: ObjectId) -> String {
         let bytes = self.read(id, Kind::Commit).unwrap_or_default();
-        let message = CommitRefIter::from_bytes(&bytes, id.kind())
+        let message = CommitRefIter::from_bytes(&bytes, id.0.kind())
             .message()
             .map(ToString::to_string);
         message
@@ -49,7 +50,7 @@ impl Repo {
             self.gix()
                 .rev_parse_single(spec.as_str())
                 .ok()
-                .map(gix::Id::detach)
+                .map(|id| ObjectId(id.detach()))
         };
         let by_git = || {
             self.format().parse(
@@ -115,8 +116,8 @@ impl Repo {
         self.write_tree(tree, place)?;
         let committer = self.committer();
         let commit = gix::objs::Commit {
-            tree,
-            parents: parent.into_iter().collect(),
+            tree: tree.0,
+            parents: parent.map(|parent| parent.0).into_iter().collect(),
             author: committer.clone(),
             committer,
             encoding: None,

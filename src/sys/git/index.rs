@@ -4,8 +4,9 @@ use super::command::quoted_path;
 use super::error::failed;
 use super::repo::OpenedBy;
 use super::tree::encode_entry;
-use super::{BStr, BString, ByteSlice, Item, Mode, ObjectId, Repo};
+use super::{BStr, BString, ByteSlice, Item, Mode, Repo};
 use crate::model::error::{During, Result};
+use crate::model::ids::ObjectId;
 use crate::sys::platform::FileStat;
 use gix::index::entry::{Flags, Mode as IndexMode};
 use gix::index::extension::Tree as CachedTree;
@@ -67,7 +68,7 @@ impl Repo {
             };
             let expand = entry.mode.is_sparse() && on_disk();
             if expand {
-                folders.push((path.to_owned(), entry.id));
+                folders.push((path.to_owned(), ObjectId(entry.id)));
             }
             expand
         });
@@ -79,7 +80,7 @@ impl Repo {
                 let path = [folder.as_bytes(), &path].concat();
                 state.dangerously_push_entry(
                     Default::default(),
-                    item.id,
+                    item.id.0,
                     Flags::SKIP_WORKTREE,
                     mode,
                     path.as_bstr(),
@@ -105,7 +106,7 @@ impl Repo {
         if let Some(cached) =
             cached.filter(|cached| cached.num_entries == Some(entries.len() as u32))
         {
-            return Ok(cached.id);
+            return Ok(ObjectId(cached.id));
         }
         let children: HashMap<&[u8], &CachedTree> = cached
             .iter()
@@ -179,7 +180,7 @@ impl Repo {
             let (fields, path) = line.split_once_str("\t")?;
             Some((
                 path.into(),
-                ObjectId::from_hex(fields.split_str(" ").nth(1)?).ok()?,
+                ObjectId::parse(fields.split_str(" ").nth(1)?.to_str().ok()?)?,
             ))
         };
         Ok(listing.split_str("\0").filter_map(entry).collect())
@@ -254,7 +255,10 @@ impl Index {
                 && !entry.flags.intersects(hiding);
             entries.push(IndexEntry {
                 path,
-                item: Item { mode, id: entry.id },
+                item: Item {
+                    mode,
+                    id: ObjectId(entry.id),
+                },
                 stat: vouches.then_some(stat),
                 skip_worktree: entry.flags.contains(Flags::SKIP_WORKTREE),
                 staged,

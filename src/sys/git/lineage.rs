@@ -1,7 +1,8 @@
 //! Where a commit stands in the history, and what its message says.
 
-use super::{ObjectId, Repo};
+use super::Repo;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 
 impl Repo {
     /// Nothing if the two share no history here.

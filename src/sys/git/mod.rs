@@ -20,7 +20,7 @@ mod tree;
 
 pub use command::is_repository_variable;
 pub use config::{colour_is_off, global_setting, pager, version};
-pub use gix::ObjectId;
+
 pub use gix::bstr::{BStr, BString, ByteSlice};
 pub use index::{Index, IndexEntry};
 pub use objects::{Hashed, ObjectFormat, Place};

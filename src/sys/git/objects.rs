@@ -1,8 +1,9 @@
 //! Reads and writes objects: the repository's own, and the snapshots kept beside it.
 
+use super::Repo;
 use super::error::failed;
-use super::{ObjectId, Repo};
 use crate::model::error::{During, Error, ErrorCode, Result};
+use crate::model::ids::ObjectId;
 use gix::objs::{Find as _, FindHeader as _, Kind, Write as _};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -49,14 +50,17 @@ impl ObjectFormat {
     }
 
     pub fn empty_tree(self) -> ObjectId {
-        ObjectId::empty_tree(self.kind())
+        ObjectId(gix::ObjectId::empty_tree(self.kind()))
     }
 
     /// `hex` as an id of this format.
     pub fn parse(self, hex: &str) -> Option<ObjectId> {
-        ObjectId::from_hex(hex.as_bytes())
-            .ok()
-            .filter(|id| id.kind() == self.kind())
+        ObjectId::parse(hex).filter(|id| self.admits(*id))
+    }
+
+    /// A receipt may come from a repository of the other format.
+    pub fn admits(self, id: ObjectId) -> bool {
+        id.0.kind() == self.kind()
     }
 
     /// Hashes a file that should have `size` bytes.
@@ -80,7 +84,7 @@ impl ObjectFormat {
             ));
         }
         Ok(Hashed {
-            id: hasher.try_finalize().map_err(io::Error::other)?,
+            id: ObjectId(hasher.try_finalize().map_err(io::Error::other)?),
             has_carriage_return,
         })
     }
@@ -88,7 +92,7 @@ impl ObjectFormat {
 
 impl From<ObjectId> for ObjectFormat {
     fn from(id: ObjectId) -> Self {
-        if id.kind() == gix::hash::Kind::Sha1 {
+        if id.0.kind() == gix::hash::Kind::Sha1 {
             Self::Sha1
         } else {
             Self::Sha256
@@ -98,7 +102,7 @@ impl From<ObjectId> for ObjectFormat {
 
 impl Repo {
     pub fn format(&self) -> ObjectFormat {
-        self.gix().object_hash().null().into()
+        ObjectId(self.gix().object_hash().null()).into()
     }
 
     pub fn objects_dir(&self) -> PathBuf {
@@ -111,18 +115,21 @@ impl Repo {
 
     /// Whether the object is on disk, here or among the snapshots.
     pub fn has(&self, id: ObjectId) -> bool {
-        self.snapshots.contains(&id) || self.gix().has_object(id)
+        self.format().admits(id) && (self.snapshots.contains(&id.0) || self.gix().has_object(id.0))
     }
 
     /// An object's size, without reading it.
     pub fn size_of(&self, id: ObjectId) -> Option<u64> {
+        if !self.format().admits(id) {
+            return None;
+        }
         if let Some(tree) = self.unwritten.lock().get(&id) {
             return Some(tree.len() as u64);
         }
         let stored = || {
             self.gix()
                 .objects
-                .try_header(&id)
+                .try_header(&id.0)
                 .ok()
                 .flatten()
                 .map(|header| header.size)
@@ -131,14 +138,14 @@ impl Repo {
             self.quarantine
                 .as_ref()?
                 .lock()
-                .try_header(&id)
+                .try_header(&id.0)
                 .ok()
                 .flatten()
                 .map(|header| header.size)
         };
         let snapshot = || {
             self.snapshots
-                .try_header(&id)
+                .try_header(&id.0)
                 .ok()
                 .flatten()
                 .map(|(size, _)| size)
@@ -165,6 +172,9 @@ impl Repo {
     }
 
     pub(super) fn find(&self, id: ObjectId) -> Option<(Kind, Vec<u8>)> {
+        if !self.format().admits(id) {
+            return None;
+        }
         if id.is_empty_tree() {
             return Some((Kind::Tree, Vec::new()));
         }
@@ -175,12 +185,12 @@ impl Repo {
         let kind_of = |found: gix::Result<Option<gix::objs::Data>>| {
             found.ok().flatten().map(|data| data.kind)
         };
-        let kind = kind_of(self.gix().objects.try_find(&id, &mut bytes))
-            .or_else(|| kind_of(self.quarantine.as_ref()?.lock().try_find(&id, &mut bytes)))
-            .or_else(|| kind_of(self.snapshots.try_find(&id, &mut bytes)))
+        let kind = kind_of(self.gix().objects.try_find(&id.0, &mut bytes))
+            .or_else(|| kind_of(self.quarantine.as_ref()?.lock().try_find(&id.0, &mut bytes)))
+            .or_else(|| kind_of(self.snapshots.try_find(&id.0, &mut bytes)))
             .or_else(|| {
                 self.fetch_promised(id)
-                    .then(|| kind_of(self.gix().objects.try_find(&id, &mut bytes)))?
+                    .then(|| kind_of(self.gix().objects.try_find(&id.0, &mut bytes)))?
             })?;
         Some((kind, bytes))
     }
@@ -200,7 +210,7 @@ impl Repo {
         items.sort_by_cached_key(|item| {
             let mut packs = packs.iter().enumerate();
             packs.find_map(|(number, pack)| {
-                Some((number, pack.pack_offset_at_index(pack.lookup(id(item))?)))
+                Some((number, pack.pack_offset_at_index(pack.lookup(id(item).0)?)))
             })
         });
     }
@@ -238,6 +248,7 @@ impl Repo {
 
     pub(super) fn hash(&self, kind: Kind, bytes: &[u8]) -> Result<ObjectId> {
         gix::objs::compute_hash(self.gix().object_hash(), kind, bytes)
+            .map(ObjectId)
             .map_err(failed("hash an object"))
     }
 
@@ -250,16 +261,17 @@ impl Repo {
                 self.snapshots.write_buf(kind, bytes)
             }
         }
+        .map(ObjectId)
         .map_err(failed("write an object"))
     }
 
     /// Says whether it was there.
     pub fn remove_snapshot_object(&self, id: ObjectId) -> bool {
-        std::fs::remove_file(self.snapshots.object_path(&id)).is_ok()
+        std::fs::remove_file(self.snapshots.object_path(&id.0)).is_ok()
     }
 
     /// Marks a snapshot object as just used, so that it is evicted last. False if it is not there.
     pub fn refresh_snapshot_object(&self, id: ObjectId) -> bool {
-        crate::sys::platform::touch(&self.snapshots.object_path(&id)).is_ok()
+        crate::sys::platform::touch(&self.snapshots.object_path(&id.0)).is_ok()
     }
 }

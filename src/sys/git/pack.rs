@@ -1,7 +1,8 @@
 //! Moves the objects of a tree between repositories that share no remote.
 
-use super::{ObjectId, Repo};
+use super::Repo;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use std::io::{Read, Write};
 
 impl Repo {

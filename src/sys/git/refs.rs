@@ -1,8 +1,9 @@
 //! Refs. gix cannot read the reftable format, so there `git` is asked.
 
 use super::error::failed;
-use super::{ByteSlice, ObjectId, Repo};
+use super::{ByteSlice, Repo};
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
 use std::io::{Read, Seek, SeekFrom};
 use std::time::{Duration, Instant};
@@ -40,7 +41,7 @@ impl Repo {
         let lines = gix::refs::file::log::iter::forward(&added).flatten();
         lines
             .filter(|line| line.message.starts_with(b"checkout: "))
-            .map(|line| (line.previous_oid(), line.new_oid()))
+            .map(|line| (ObjectId(line.previous_oid()), ObjectId(line.new_oid())))
             .collect()
     }
 
@@ -56,8 +57,12 @@ impl Repo {
             );
         }
         let mut reference = self.gix().try_find_reference(name).ok()??;
-        (reference.name().as_bstr() == name)
-            .then(|| reference.follow_to_object().ok().map(gix::Id::detach))?
+        (reference.name().as_bstr() == name).then(|| {
+            reference
+                .follow_to_object()
+                .ok()
+                .map(|id| ObjectId(id.detach()))
+        })?
     }
 
     /// The ref that a write to `name` really moves.
@@ -103,7 +108,10 @@ impl Repo {
             .flatten();
         Ok(references
             .filter_map(|found| {
-                Some((found.name().as_bstr().to_string(), found.try_id()?.detach()))
+                Some((
+                    found.name().as_bstr().to_string(),
+                    ObjectId(found.try_id()?.detach()),
+                ))
             })
             .collect())
     }
@@ -121,7 +129,7 @@ impl Repo {
         let change = Change::Update {
             log: LogChange::default(),
             expected: PreviousValue::Any,
-            new: id.into(),
+            new: id.0.into(),
         };
         let edit = RefEdit {
             change,

@@ -1,8 +1,9 @@
 //! Fetch and push, through the `git` program: it has the user's SSH set-up and credentials.
 
+use super::Repo;
 use super::command::Git;
-use super::{ObjectId, Repo};
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 
 impl Repo {
     fn network(&self, git: Git) -> Git {

@@ -3,7 +3,8 @@
 use super::config;
 use super::error::{describe, failed};
 use crate::model::error::{During, Error, ErrorCode, Result};
-use gix::ObjectId;
+use crate::model::failure_kind::FailureKind;
+use crate::model::ids::ObjectId;
 use gix::bstr::BStr;
 use parking_lot::Mutex;
 use std::collections::HashMap;
@@ -52,7 +53,7 @@ impl Repo {
             ..Default::default()
         };
         let gix = gix::discover_with_environment_overrides_opts(directory, search, options)
-            .map_err(|cause| not_opened(directory, &describe(&cause)))?;
+            .map_err(|cause| not_opened(directory, &describe(&cause)).caused_by(cause))?;
         let mut repo = Self::over(gix, OpenedBy::Discovery)?;
         if let Some(path) = std::env::var_os("GIT_QUARANTINE_PATH") {
             let objects =
@@ -156,6 +157,7 @@ impl Repo {
     }
 }
 
+/// gix has one type for all its errors, so only its words tell these two apart.
 fn not_opened(directory: &Path, cause: &str) -> Error {
     if cause.contains("ould not find a git repository")
         || cause.contains("not appear to be a git repository")
@@ -166,6 +168,7 @@ fn not_opened(directory: &Path, cause: &str) -> Error {
             message,
             "change into your project, or run `git init` first",
         )
+        .of_kind(FailureKind::OutsideRepository)
     } else {
         let message = format!(
             "could not open the repository at {}: {cause}",

@@ -1,8 +1,9 @@
 //! New repositories that share no refs, config or hooks with any other.
 
 use super::command::{Git, quoted_path};
-use super::{ObjectFormat, ObjectId, Repo};
+use super::{ObjectFormat, Repo};
 use crate::model::error::{During, Result};
+use crate::model::ids::ObjectId;
 use std::fs;
 use std::path::{Path, PathBuf};
 

@@ -1,8 +1,9 @@
 //! Trees: read, edit and compare them without an index.
 
 use super::error::failed;
-use super::{BStr, BString, ByteSlice, ObjectId, Place, Repo};
+use super::{BStr, BString, ByteSlice, Place, Repo};
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::ids::ObjectId;
 use gix::objs::Kind;
 use gix::objs::tree::EntryKind;
 use std::collections::BTreeMap;
@@ -114,7 +115,7 @@ fn join(folder: &BStr, name: &BStr) -> BString {
 impl Repo {
     pub fn entries(&self, tree: ObjectId) -> Result<Vec<TreeEntry>> {
         let bytes = self.read(tree, Kind::Tree)?;
-        let entries = gix::objs::TreeRefIter::from_bytes(&bytes, tree.kind()).map(|entry| {
+        let entries = gix::objs::TreeRefIter::from_bytes(&bytes, tree.0.kind()).map(|entry| {
             let entry = entry.map_err(failed("read a tree"))?;
             let mode = match entry.mode.kind() {
                 EntryKind::Blob => Mode::File,
@@ -127,7 +128,7 @@ impl Repo {
                 entry.filename.to_owned(),
                 Item {
                     mode,
-                    id: entry.oid.to_owned(),
+                    id: ObjectId(entry.oid.to_owned()),
                 },
             ))
         });
@@ -186,7 +187,7 @@ impl Repo {
         if place == Place::Repository {
             self.write(Kind::Tree, &bytes, place)?;
             self.unwritten.lock().remove(&tree);
-        } else if !self.refresh_snapshot_object(tree) && !self.gix().has_object(tree) {
+        } else if !self.refresh_snapshot_object(tree) && !self.gix().has_object(tree.0) {
             self.write(Kind::Tree, &bytes, place)?;
             written += bytes.len() as u64;
         }

@@ -1,8 +1,9 @@
 //! Everything that it takes to build a tree: its submodules and its LFS files too.
 
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::sys::git::{BString, ByteSlice, Mode, ObjectId, Repo, TreeEntry};
+use crate::sys::git::{BString, ByteSlice, Mode, Repo, TreeEntry};
 use crate::sys::platform::path_from;
 use std::path::{Path, PathBuf};
 

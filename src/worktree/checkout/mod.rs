@@ -5,8 +5,9 @@ mod contents;
 pub use contents::{Contents, large_file_path};
 
 use crate::model::error::{During, Error, ErrorCode, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::sys::git::{BString, ObjectId, Repo};
+use crate::sys::git::{BString, Repo};
 use crate::sys::{files, platform};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};

@@ -273,7 +273,7 @@ impl<'a> Checks<'a> {
         let (repo, tree) = (self.work.repo, self.work.target.tree);
         let (filed, hex, now) = (
             self.work.context.store()?.filed_under(tree)?,
-            tree.to_string(),
+            tree,
             clock::now(),
         );
         let passes: Vec<(Judgement, &Signed)> = (filed.iter())

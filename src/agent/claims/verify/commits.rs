@@ -3,13 +3,9 @@
 use super::observed::Observed;
 use super::work::Work;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::text;
 use crate::model::verdict::Code;
-use crate::sys::git::ObjectId;
-
-fn short(id: ObjectId) -> String {
-    text::short(&id.to_string()).to_owned()
-}
 
 /// A hash that names nothing refutes nothing: an amend or a rebase replaces it.
 pub fn committed(work: &Work, hash: Option<&str>, sentence: &str) -> Result<Observed> {
@@ -33,7 +29,7 @@ pub fn committed(work: &Work, hash: Option<&str>, sentence: &str) -> Result<Obse
                 ),
                 None => Observed::holds(format!(
                     "HEAD is {}, and nothing is uncommitted",
-                    short(head)
+                    head.short()
                 )),
             },
         );
@@ -42,7 +38,7 @@ pub fn committed(work: &Work, hash: Option<&str>, sentence: &str) -> Result<Obse
     if let Some(commit) = hash.and_then(|hash| work.repo.find_commit(hash)) {
         return Ok(Observed::because(
             Code::WorkLeft,
-            format!("{} exists; {left}", short(commit)),
+            format!("{} exists; {left}", commit.short()),
         ));
     }
     let commits = &work.history()?.commits;
@@ -66,7 +62,7 @@ pub fn committed(work: &Work, hash: Option<&str>, sentence: &str) -> Result<Obse
             format!("no commit holds the files that the message names; {left}"),
         )
     } else {
-        Observed::because(Code::WorkLeft, format!("HEAD is {}; {left}", short(head)))
+        Observed::because(Code::WorkLeft, format!("HEAD is {}; {left}", head.short()))
     })
 }
 
@@ -94,7 +90,7 @@ pub fn pushed(work: &Work, remote: Option<&str>, branch: Option<&str>) -> Result
         } else {
             text::list(&holders)
         };
-        let seen = format!("HEAD ({}) is on {places}", short(head));
+        let seen = format!("HEAD ({}) is on {places}", head.short());
         return Ok(
             if (remote.is_some() || branch.is_some()) && !holders.iter().any(fits) {
                 Observed::because(
@@ -149,7 +145,7 @@ pub fn pushed(work: &Work, remote: Option<&str>, branch: Option<&str>) -> Result
                 Code::NotPushed,
                 format!(
                     "no remote branch has HEAD ({}): {commits} to push",
-                    short(head)
+                    head.short()
                 ),
             )
         },

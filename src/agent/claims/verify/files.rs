@@ -4,7 +4,7 @@ use super::observed::Observed;
 use super::work::{Work, ends_with};
 use crate::model::error::Result;
 use crate::model::receipt::contained;
-use crate::model::text::{self, path_name};
+use crate::model::text::path_name;
 use crate::model::verdict::Code;
 use crate::sys::git::{BString, ByteSlice, Change};
 use std::collections::VecDeque;
@@ -199,10 +199,10 @@ fn find_change(
     }
     let history = work.history()?;
     let mut commits = history.commits.iter().filter_map(|commit| {
-        let (path, id) = (among(&commit.changes)?, commit.id.to_string());
+        let (path, id) = (among(&commit.changes)?, commit.id);
         Some((
             commit.certain,
-            format!("{path} was {verb} in commit {}", text::short(&id)),
+            format!("{path} was {verb} in commit {}", id.short()),
         ))
     });
     Ok(match (commits.next(), among(&history.drift)) {
@@ -275,7 +275,7 @@ pub fn changed(work: &Work, file: &Named) -> Result<Observed> {
         } else if let Some(since) = work.request.since {
             Observed::because(
                 Code::NoByteChange,
-                format!("{name} is as it was in {}", text::short(&since.to_string())),
+                format!("{name} is as it was in {}", since.short()),
             )
         } else {
             Observed::because(

@@ -2,16 +2,16 @@
 
 use super::observed::{CheckRun, Observed};
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::model::verdict::{Code, Overall, Reason, Situation, Verdict, cure};
-use crate::sys::git::ObjectId;
 use serde::Serialize;
 #[derive(Serialize)]
 pub struct Findings {
     #[serde(flatten)]
     pub overall: Overall,
     /// Null if nothing was claimed, since the files are then not looked at.
-    pub tree: Option<String>,
+    pub tree: Option<ObjectId>,
     pub claims: Vec<Checked>,
     /// The receipts of the runs that were made just now.
     #[serde(skip)]
@@ -82,7 +82,7 @@ impl Findings {
         };
         Self {
             overall,
-            tree: tree.map(|tree| tree.to_string()),
+            tree,
             claims,
             fresh,
         }

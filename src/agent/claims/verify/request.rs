@@ -1,7 +1,7 @@
 //! A message to check, with what is known of the work that it is about.
 
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Actor, Timestamp};
-use crate::sys::git::ObjectId;
 
 #[derive(Default)]
 pub struct Request<'a> {

@@ -3,10 +3,11 @@
 use super::suites::Topic;
 use super::work::Work;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::policy::{Check, FILE_NAME, Policy};
 use crate::model::text::{self, path_name};
 use crate::model::verdict::{Code, Reason};
-use crate::sys::git::{ByteSlice, Change, Item, ObjectId, Repo};
+use crate::sys::git::{ByteSlice, Change, Item, Repo};
 use crate::trust::config;
 use regex::bytes::Regex;
 
@@ -40,15 +41,10 @@ pub fn gaps(work: &Work, policy: &Policy, checks: &[Check], topic: Topic) -> Res
     if changes.iter().any(|change| change.path == FILE_NAME) {
         edited.extend(edited_policy(repo, base_tree, policy, checks));
     }
-    let base = base.to_string();
+
     let gap = |(code, signs): (Code, Vec<String>)| {
-        (!signs.is_empty()).then(|| {
-            code.because(format!(
-                "since {}: {}",
-                text::short(&base),
-                text::list(&signs)
-            ))
-        })
+        (!signs.is_empty())
+            .then(|| code.because(format!("since {}: {}", base.short(), text::list(&signs))))
     };
     Ok([
         (Code::TestsWeakened, weakened),

@@ -3,9 +3,10 @@
 use super::Request;
 use crate::agent::claims::parse::{Assertion, Claim};
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::ops::context::Context;
 use crate::storage::ledger::Ledger;
-use crate::sys::git::{BString, Change, Head, ObjectId, Repo};
+use crate::sys::git::{BString, Change, Head, Repo};
 use crate::trust::config;
 use crate::worktree::Target;
 use std::cell::OnceCell;
@@ -245,10 +246,7 @@ impl<'r> Work<'r> {
             let own = Ledger::of(repo)
                 .recent_stops()
                 .filter(|stop| stop.actor.session == request.actor.session);
-            trees.extend(
-                own.filter_map(|stop| repo.format().parse(&stop.tree?))
-                    .take(MAX_EARLIER_TREES),
-            );
+            trees.extend(own.filter_map(|stop| stop.tree).take(MAX_EARLIER_TREES));
         }
         trees.dedup();
         // A snapshot may have been evicted since.

@@ -165,7 +165,7 @@ fn receipt(
         markup(receipt.label()),
         markup(&headline(receipt)),
         signed.id().short(),
-        markup(text::short(receipt.covered_tree())),
+        markup(&receipt.covered_tree().short()),
         markup(
             &receipt
                 .replay_of

@@ -1,19 +1,17 @@
 //! Commits by checks by hosts, and the grounds of their verdicts.
 
 use super::{badge, class, grounds, list};
-use crate::model::text::{markup, short};
+use crate::model::text::markup;
 use crate::model::verdict::{CheckResult, ReplayOutcome, Verdict};
 use crate::ops::check::JudgedReceipt;
 use crate::ops::export::{ExportSet, Subject};
 use crate::ops::status::{Rung, Status};
 
 fn title(subject: &Subject) -> String {
-    let id = subject
-        .commit
-        .map_or_else(|| subject.tree.clone(), |commit| commit.to_string());
+    let id = subject.commit.map_or(subject.tree, Into::into);
     format!(
         "<code>{}</code> {}",
-        markup(short(&id)),
+        markup(&id.short()),
         markup(&subject.title)
     )
 }

@@ -5,6 +5,7 @@ mod run;
 mod tree;
 
 use super::*;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Signed, StoreLine, Timestamp};
 use serde_json::{Value, json};
 
@@ -21,6 +22,10 @@ fn merge(base: &mut Value, changes: Value) {
     }
 }
 
+fn tree(name: &str) -> ObjectId {
+    ObjectId::parse(&Digest::of(name).hex()).unwrap()
+}
+
 /// A passing run of two tests, with `changes`.
 fn receipt(changes: Value) -> Signed {
     let mut fields = json!({
@@ -29,6 +34,10 @@ fn receipt(changes: Value) -> Signed {
         "tests": { "runner": "tap", "passed": 2 }, "environment": { "host": "first", "os": "linux" },
     });
     merge(&mut fields, changes);
+    // Trees go by names here, and each name stands for an id of its own.
+    for field in ["workspace_before", "workspace_after"] {
+        fields[field] = json!(tree(fields[field].as_str().unwrap()));
+    }
     let (bytes, key) = (
         fields.to_string(),
         fields["signer"].as_str().unwrap().to_owned(),
@@ -196,7 +205,12 @@ fn the_cure_is_for_the_weightiest_reason_and_works_as_it_stands() {
 
 #[test]
 fn a_summary_keeps_general_reasons_apart() {
-    let check = CheckResult::new(None, None, "tree".into(), Code::Flaky.because("").into());
+    let check = CheckResult::new(
+        None,
+        None,
+        tree("tree").into(),
+        Code::Flaky.because("").into(),
+    );
     let summary = Summary::of(
         String::new(),
         vec![check],

@@ -1,0 +1,11 @@
+//! The failures that callers act on. No caller looks at the text of a message.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    /// No folder from here upwards is a repository.
+    OutsideRepository,
+    /// The other side of a replay has gone.
+    ConnectionLost,
+    /// Git could not lock something, so another try may succeed.
+    Locked,
+}
