@@ -1,7 +1,7 @@
 //! A staged lie, its fix, the receipt and a replay: real commands, in a temp folder with a home and a key of its own.
 
 use crate::model::error::{During, Error, ErrorCode, Result};
-use crate::model::receipt::shell_command;
+use crate::model::receipt::{Ending, shell_command};
 use crate::model::text;
 use crate::sys::process::{Cancellation, Launch, Variables};
 use crate::sys::{files, platform};
@@ -91,8 +91,8 @@ pub fn demo(colour: bool, show: &mut dyn FnMut(&Step)) -> Result<Vec<Step>> {
         files::replace(&launch.directory.join(name), content.as_bytes())?;
     }
     let perform = |(title, command, exit_code, expected)| {
-        let (ending, output) = launch.ask(&shell_command(command));
-        if ending.exit_code != Some(exit_code) || !output.contains::<&str>(expected) {
+        let (finished, output) = launch.ask(&shell_command(command));
+        if finished.ending() != Ending::Exited(exit_code) || !output.contains::<&str>(expected) {
             let message = format!(
                 "the demo stopped at `{command}`: {}",
                 text::clip(output.trim(), 600)

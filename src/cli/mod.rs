@@ -1,5 +1,6 @@
 //! Arguments in, text or JSON out. This is the only layer that prints.
 
+mod advice;
 mod arguments;
 mod commands;
 mod debug_log;

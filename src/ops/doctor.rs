@@ -111,7 +111,10 @@ fn current_policy(context: &Context) -> Result<(String, Policy)> {
     let authority = context.authority()?;
     let trust = authority.current()?.map_err(|reason| {
         let cure = crate::model::verdict::cure(std::slice::from_ref(&reason), &Default::default());
-        Error::usage(reason.detail, cure.unwrap_or_default())
+        Error::usage(
+            reason.detail,
+            cure.map(|advice| advice.to_string()).unwrap_or_default(),
+        )
     })?;
     Ok((authority.name.clone(), trust.policy.clone()))
 }

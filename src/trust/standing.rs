@@ -2,7 +2,7 @@
 
 use crate::model::ids::ObjectId;
 use crate::model::policy::Policy;
-use crate::model::receipt::{Digest, Kind, Signed};
+use crate::model::receipt::{Body, Digest, Signed};
 use crate::model::verdict::{Code, Reason, Standing};
 use crate::trust::signing::{self, Signature};
 use parking_lot::Mutex;
@@ -57,16 +57,13 @@ impl Trust {
         let mut waivers = Vec::new();
         for signed in receipts {
             let receipt = &signed.receipt;
-            if receipt.kind == Kind::Acceptance
+            if let Body::Waiver(waived) = receipt.body()
                 && tree == receipt.covered_tree()
                 && receipt.check.as_deref() == Some(check)
                 && signed.unknown_format().is_none()
                 && let Standing::Listed { name, human: true } = self.standing(signed)
             {
-                let codes = receipt
-                    .waives
-                    .iter()
-                    .filter_map(|code| Code::gap_named(code).ok());
+                let codes = waived.iter().filter_map(|code| Code::gap_named(code).ok());
                 waivers.extend(codes.map(|code| (code, format!("waived by {name}"))));
             }
         }

@@ -5,7 +5,7 @@ use crate::cli::input::read_input;
 use crate::cli::terminal::Terminal;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::text;
-use crate::model::verdict::{Code, Situation, cure};
+use crate::model::verdict::{Advice, Code, Situation, cure};
 use crate::ops::context::Context;
 use std::process::ExitCode;
 
@@ -45,10 +45,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
             }
             _ => None,
         };
-        page.labelled(
-            "next",
-            next.unwrap_or("make the change to a file that git sees, or drop the claim".to_owned()),
-        );
+        page.labelled("next", next.unwrap_or(Advice::MakeVisibleChange));
     });
     Ok(exit_code(verdict))
 }

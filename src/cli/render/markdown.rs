@@ -70,7 +70,7 @@ pub fn markdown(export_set: &ExportSet) -> String {
                 .summary
                 .cure
                 .iter()
-                .map(|cure| format!("- next: {}\n", code(cure))),
+                .map(|cure| format!("- next: {}\n", code(&cure.to_string()))),
         );
     }
     page
@@ -136,10 +136,11 @@ fn details(check: &CheckResult) -> String {
         )
     }));
     lines.extend(check.reasons.iter().map(reason));
+    let cure = check.cure.as_ref().map(ToString::to_string);
     let labelled = [
         ("limitation", &check.limitations[..]),
         ("note", &check.notes),
-        ("next", check.cure.as_slice()),
+        ("next", cure.as_slice()),
     ];
     for (label, texts) in labelled {
         lines.extend(texts.iter().map(|text| format!("{label}: {}", code(text))));

@@ -21,6 +21,7 @@ pub use summary::{host_table, summary};
 use crate::model::text::printable;
 use crate::model::verdict::{Reason, Verdict};
 use anstyle::{AnsiColor, Style};
+use std::fmt;
 
 pub const DIM: Style = Style::new().dimmed();
 pub const BOLD: Style = Style::new().bold();
@@ -75,12 +76,12 @@ impl Page {
     }
 
     /// An indented `label: text`.
-    pub fn labelled(&mut self, label: &str, text: impl AsRef<str>) {
+    pub fn labelled(&mut self, label: &str, text: impl fmt::Display) {
         self.styled(&[
             (PLAIN, INDENT),
             (BOLD, label),
             (PLAIN, ": "),
-            (PLAIN, text.as_ref()),
+            (PLAIN, &text.to_string()),
         ]);
     }
 

@@ -1,34 +1,34 @@
 //! One receipt: in a line, in a log entry, and in full.
 
 use super::{DIM, PLAIN, Page, duration, size};
-use crate::model::receipt::{Kind, Receipt, Signed, Snapshot};
-use crate::model::text::{self};
+use crate::model::receipt::{Body, CommandRun, Kind, Receipt, Signed, Snapshot};
+use crate::model::text;
 use crate::model::verdict::Standing;
 use crate::ops::check::JudgedReceipt;
 
 /// `cargo test · exit 0 · 212 passed, 3 skipped · 14 s · no files touched`.
 pub fn headline(receipt: &Receipt) -> String {
-    if let Some(session) = &receipt.session {
-        return super::session::headline(receipt, session);
+    match receipt.body() {
+        Body::Command(run) => headline_of_run(receipt, run),
+        Body::Session(session) => super::session::headline(receipt, session),
+        Body::Waiver(codes) => format!("waives {}", text::list(codes)),
+        Body::Acceptance | Body::Lesson(_) | Body::Missing(_) => match &receipt.claim {
+            Some(claim) => claim.clone(),
+            None => format!("a receipt of kind {}", receipt.label()),
+        },
     }
-    let Some(definition) = receipt.executed() else {
-        return match receipt.waives.as_slice() {
-            [] => receipt
-                .claim
-                .clone()
-                .unwrap_or_else(|| format!("a receipt of kind {}", receipt.label())),
-            codes => format!("waives {}", text::list(codes)),
-        };
-    };
+}
+
+fn headline_of_run(receipt: &Receipt, run: CommandRun) -> String {
     let touched = match receipt.total("touched", &receipt.touched) {
         0 => "no files touched".to_owned(),
         _ => format!("touched {}", receipt.some_of("touched", &receipt.touched)),
     };
     let mut parts = vec![
-        text::clip(&definition.command_line(), 160),
-        receipt.ending(),
+        text::clip(&run.definition.command_line(), 160),
+        run.ending.to_string(),
     ];
-    parts.extend(receipt.tests.as_ref().map(|tests| tests.counts()));
+    parts.extend(run.tests.map(|tests| tests.counts()));
     parts.extend([duration(receipt.duration_ms), touched]);
     parts.join(" · ")
 }

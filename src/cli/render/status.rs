@@ -26,7 +26,8 @@ pub fn report(page: &mut Page, status: &Status) {
                 .iter()
                 .map(|limitation| ("limitation", limitation.as_str())),
         );
-        lines.extend(rung.cure.as_deref().map(|cure| ("next", cure)));
+        let cure = rung.cure.as_ref().map(ToString::to_string);
+        lines.extend(cure.as_deref().map(|cure| ("next", cure)));
         for (index, (label, text)) in lines.into_iter().enumerate() {
             let (verdict, name) = if index == 0 {
                 (rung.verdict.name(), rung.name)

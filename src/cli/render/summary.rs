@@ -3,8 +3,8 @@
 use super::receipt::headline;
 use super::{BOLD, DIM, PLAIN, Page, verdict_style};
 use crate::model::receipt::Receipt;
-use crate::model::text::{self};
-use crate::model::verdict::{CheckResult, Diagnosis, ReplayOutcome, ReplayResult, Summary};
+use crate::model::text;
+use crate::model::verdict::{CheckResult, Diagnosis, Level, ReplayOutcome, ReplayResult, Summary};
 use crate::ops::report::Places;
 
 /// `tree 9f3a51c (HEAD + 2 uncommitted files)`.
@@ -136,10 +136,12 @@ fn test_comparison(replay: &ReplayResult, receipt: &Receipt) -> String {
         ReplayOutcome::Match | ReplayOutcome::SameFailure
     );
     match (&receipt.tests, replay.compared) {
-        (Some(tests), Some("names")) if alike => {
+        (Some(tests), Some(Level::Names)) if alike => {
             format!(", same {}", text::count(tests.total(), "test outcome"))
         }
-        (Some(tests), Some("counts")) if alike => format!(", same counts ({})", tests.counts()),
+        (Some(tests), Some(Level::Counts)) if alike => {
+            format!(", same counts ({})", tests.counts())
+        }
         (_, _) if alike => ", compared by exit only".to_owned(),
         (Some(tests), _) => format!(", {}", tests.counts()),
         (None, _) => String::new(),

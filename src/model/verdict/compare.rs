@@ -25,11 +25,19 @@ impl ReplayOutcome {
     }
 }
 
+/// How closely two runs could be compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Names,
+    Counts,
+    Exit,
+}
+
 #[derive(Clone, Debug)]
 pub struct Comparison {
     pub outcome: ReplayOutcome,
-    /// `names`, `counts` or `exit`.
-    pub level: &'static str,
+    pub level: Level,
     pub judgement: Judgement,
 }
 
@@ -127,7 +135,7 @@ fn failure_after_pass(original: &Receipt, replay: &Receipt, judgement: &Judgemen
     }
 }
 
-fn differences(original: &Receipt, replay: &Receipt, rules: &Rules) -> (&'static str, Vec<String>) {
+fn differences(original: &Receipt, replay: &Receipt, rules: &Rules) -> (Level, Vec<String>) {
     let mut found = Vec::new();
     let level = match (&original.tests, &replay.tests) {
         (Some(before), Some(after)) => {
@@ -142,9 +150,13 @@ fn differences(original: &Receipt, replay: &Receipt, rules: &Rules) -> (&'static
             {
                 found.push("other tests failed".to_owned());
             }
-            if names.is_some() { "names" } else { "counts" }
+            if names.is_some() {
+                Level::Names
+            } else {
+                Level::Counts
+            }
         }
-        _ => "exit",
+        _ => Level::Exit,
     };
     if original.ending() != replay.ending() {
         found.push(format!(

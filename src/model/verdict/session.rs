@@ -1,12 +1,9 @@
 //! The verdict on a session receipt: that of the claims that it holds.
 
 use super::{Code, Reason};
-use crate::model::receipt::{ClaimReason, Receipt, SessionStatus};
+use crate::model::receipt::{ClaimReason, Session, SessionStatus};
 
-pub fn reasons(receipt: &Receipt) -> Vec<Reason> {
-    let Some(session) = &receipt.session else {
-        return vec![Code::NotObserved.because("the receipt does not say what was done")];
-    };
+pub fn reasons(session: &Session) -> Vec<Reason> {
     let known =
         |reason: &ClaimReason| match Code::ALL.iter().find(|code| code.name() == reason.code) {
             Some(code) => code.because(&reason.detail),

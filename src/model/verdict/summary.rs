@@ -1,9 +1,12 @@
 //! What `run`, `check` and `verify` report.
 
+use super::advice::Advice;
+use super::compare::Level;
 use super::{Judgement, Overall, Reason, ReplayOutcome, Verdict};
 use crate::model::ids::{ObjectId, StatedId};
 use crate::model::receipt::{Digest, Signed};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use std::fmt;
 
 pub const THIS_MACHINE: &str = "this machine";
 
@@ -14,7 +17,7 @@ pub struct Summary {
     pub policy: String,
     pub checks: Vec<CheckResult>,
     /// For reasons that belong to no one check.
-    pub cure: Option<String>,
+    pub cure: Option<Advice>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -28,7 +31,7 @@ pub struct CheckResult {
     pub reasons: Vec<Reason>,
     pub limitations: Vec<String>,
     /// What to do next, unless it is PROVEN.
-    pub cure: Option<String>,
+    pub cure: Option<Advice>,
     /// Newest first.
     pub receipts: Vec<Digest>,
     pub replays: Vec<ReplayResult>,
@@ -52,9 +55,9 @@ pub struct ReplayResult {
     pub receipt: Option<Digest>,
     /// Whether the policy trusts its signer. If not, `check` ignores it.
     pub trusted: bool,
-    /// `names`, `counts` or `exit`.
+
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub compared: Option<&'static str>,
+    pub compared: Option<Level>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<Diagnosis>,
     /// Where `--keep` left the checkout.
@@ -79,7 +82,30 @@ pub struct Diagnosis {
     pub dropped_variables: Vec<String>,
     pub platform: Option<String>,
     /// What `--explain` found by experiment.
-    pub explanation: Option<String>,
+    pub explanation: Option<Explanation>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Explanation {
+    /// The run passes only with these ignored files and variables.
+    Needs(Vec<String>),
+    /// Why no such cause was found.
+    NoCause(String),
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Needs(names) => write!(f, "passes only with {}", names.join(" and ")),
+            Self::NoCause(why) => f.write_str(why),
+        }
+    }
+}
+
+impl Serialize for Explanation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 impl CheckResult {

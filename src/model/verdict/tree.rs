@@ -1,8 +1,7 @@
 //! The verdict on all runs of one definition on one tree. Clocks never order them: `after` does.
 
-use super::{
-    Code, Comparison, Judgement, Reason, ReplayOutcome, Rules, Verdict, compare, judge_run,
-};
+use super::compare::{Comparison, compare};
+use super::{Code, Judgement, Reason, ReplayOutcome, Rules, Verdict, judge_run};
 use crate::model::receipt::{Digest, Signed, Timestamp};
 use crate::model::text;
 use std::collections::{HashMap, HashSet};

@@ -5,7 +5,7 @@ use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::policy::{Check, Rung};
 use crate::model::receipt::Timestamp;
-use crate::model::verdict::{CheckResult, Code, Situation, Summary, Verdict, cure};
+use crate::model::verdict::{Advice, CheckResult, Code, Situation, Summary, Verdict, cure};
 use crate::ops::context::Context;
 use crate::storage::receipts::Store;
 use crate::sys::git::Repo;
@@ -90,7 +90,7 @@ impl<'r> Judge<'r> {
                 &[Code::NoChecks.because("the range holds no commit")],
             );
             return Ok(Summary {
-                cure: Some("name a range with commits in it, as BASE..HEAD".to_owned()),
+                cure: Some(Advice::NameRangeWithCommits),
                 ..summary
             });
         }

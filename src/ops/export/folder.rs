@@ -341,7 +341,11 @@ fn status(
             .iter()
             .map(|limitation| ("limitation", limitation.clone())),
     );
-    rows.extend(receipt.executed().map(|_| ("ending", receipt.ending())));
+    rows.extend(
+        receipt
+            .executed()
+            .map(|_| ("ending", receipt.ending().to_string())),
+    );
     rows.extend(
         receipt
             .tests

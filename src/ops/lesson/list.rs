@@ -2,7 +2,7 @@
 
 use super::scope::{Tools, from_root};
 use crate::model::error::{Error, ErrorCode, Result};
-use crate::model::receipt::{Digest, Kind, Lesson, Scope, Signed, Timestamp};
+use crate::model::receipt::{Body, Digest, Lesson, Scope, Signed, Timestamp};
 use crate::model::verdict::Standing;
 use crate::ops::context::Context;
 use crate::storage::receipts::{self, Inspection};
@@ -83,12 +83,12 @@ impl<'r> Lessons<'r> {
             Signed::newest_first(a, b).then_with(|| lessons.distrust(a).cmp(&lessons.distrust(b)))
         });
         found.dedup_by_key(|signed| signed.id());
-        let found = found
-            .into_iter()
-            .filter(|signed| signed.receipt.kind == Kind::Lesson);
-        lessons.signed = found
-            .filter_map(|signed| signed.receipt.lesson.clone().map(|lesson| (signed, lesson)))
-            .collect();
+        for signed in found {
+            if let Body::Lesson(lesson) = signed.receipt.body() {
+                let lesson = lesson.clone();
+                lessons.signed.push((signed, lesson));
+            }
+        }
         Ok(lessons)
     }
 

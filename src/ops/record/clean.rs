@@ -10,7 +10,7 @@ use crate::ops::context::Context;
 use crate::storage::evidence::{self, Bundle};
 use crate::sys::clock;
 use crate::sys::git::Repo;
-use crate::sys::process::{Ending, Variables, supervise};
+use crate::sys::process::{Finished, Variables, supervise};
 use crate::worktree::Fingerprint;
 use crate::worktree::checkout::Checkout;
 use std::ffi::OsString;
@@ -215,7 +215,7 @@ fn set_up(
     virtualenv: Option<Vec<String>>,
     job: &Job,
     capture: &mut Capture,
-) -> Option<Ending> {
+) -> Option<Finished> {
     let launch = crate::sys::process::Launch {
         inherit_stdin: false,
         ..site.launch.clone()

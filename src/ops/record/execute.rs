@@ -16,7 +16,7 @@ use crate::ops::context::Context;
 use crate::storage::evidence::{self, Bundle};
 use crate::sys::clock;
 use crate::sys::git::{BString, Change, Repo};
-use crate::sys::process::{Ending, Launch, Sink, Variables, supervise};
+use crate::sys::process::{ChildStatus, Finished, Launch, Sink, StopCause, Variables, supervise};
 use crate::trust::signing;
 use crate::worktree::Fingerprint;
 use std::path::{Path, PathBuf};
@@ -218,24 +218,30 @@ impl<'a> Site<'a> {
     pub fn conclude(
         &self,
         receipt: &mut Receipt,
-        ending: Ending,
+        finished: Finished,
         captured: Captured,
         bundle: &mut Bundle,
     ) {
-        let failed_unexplained = ending.exit_code.is_some_and(|code| code != 0)
-            && receipt
-                .tests
-                .as_ref()
-                .is_none_or(|tests| tests.total() == 0);
-        let missing = || {
-            failed_unexplained.then(|| environment::missing_tool(&last_lines(&captured.log, 30)))?
-        };
-        receipt.not_found = ending
-            .not_started
-            .or_else(missing)
-            .map(|why| self.scrub(&why));
-        (receipt.exit_code, receipt.signal) = (ending.exit_code, ending.signal);
-        (receipt.timed_out, receipt.interrupted) = (ending.timed_out, ending.interrupted);
+        let counted_no_test = receipt
+            .tests
+            .as_ref()
+            .is_none_or(|tests| tests.total() == 0);
+        let mut not_found = None;
+        match finished.status {
+            ChildStatus::Exited(code) => {
+                receipt.exit_code = Some(code);
+                if code != 0 && counted_no_test {
+                    not_found = environment::missing_tool(&last_lines(&captured.log, 30));
+                }
+            }
+            ChildStatus::Signalled(signal) => receipt.signal = Some(signal),
+            ChildStatus::FailedToStart(why) => not_found = Some(why),
+            ChildStatus::NotTried => {}
+        }
+        receipt.not_found = not_found.map(|why| self.scrub(&why));
+        receipt.timed_out = finished.stopped_by == Some(StopCause::Timeout);
+        receipt.interrupted = finished.stopped_by == Some(StopCause::Cancellation);
+
         for path in receipt.touched.iter_mut().chain(&mut receipt.untracked) {
             *path = self.mask(path);
         }

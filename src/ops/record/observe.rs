@@ -1,7 +1,7 @@
 //! Checks what a definition expects, after its command has succeeded.
 
 use crate::ecosystem::reports::matching;
-use crate::model::receipt::{Definition, Digest, Expectation, contained, shell_command};
+use crate::model::receipt::{Definition, Digest, Ending, Expectation, contained, shell_command};
 use crate::model::text;
 use crate::sys::git::Change;
 use crate::sys::process::{Launch, Sink, supervise};
@@ -123,25 +123,22 @@ impl<'a> Observer<'a> {
             inherit_stdin: false,
             ..self.launch.clone()
         };
-        let ending = supervise(&shell_command(script), &launch, &mut |_, chunk| {
+        let finished = supervise(&shell_command(script), &launch, &mut |_, chunk| {
             output.extend(chunk);
             output.drain(..output.len().saturating_sub(256 << 10));
         });
         let said = super::last_lines(mask(&String::from_utf8_lossy(&output)).as_bytes(), 1).pop();
         let said = said.map(|line| format!(": {line}")).unwrap_or_default();
-        match ending
-            .exit_code
-            .filter(|_| !ending.timed_out && !ending.interrupted)
-        {
-            Some(code @ (126 | 127 | 129..=192)) => (
+        match finished.ending() {
+            Ending::Exited(code @ (126 | 127 | 129..=192)) => (
                 None,
                 format!("the probe could not do its work (exit {code}){said}"),
             ),
-            Some(code) => (
+            Ending::Exited(code) => (
                 Some(code == 0),
                 format!("the probe exited with {code}{said}"),
             ),
-            None => (None, format!("the probe did not finish{said}")),
+            _ => (None, format!("the probe did not finish{said}")),
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use super::Rung;
 use crate::model::error::Result;
-use crate::model::policy::{FILE_NAME, Rung as CheckRung};
-use crate::model::receipt::{Kind, Signed};
-use crate::model::verdict::{CheckResult, Code, Overall, Situation, Standing, cure};
+use crate::model::policy::Rung as CheckRung;
+use crate::model::receipt::{Body, Signed};
+use crate::model::verdict::{Advice, CheckResult, Code, Overall, Situation, Standing, cure};
 use crate::ops::check::Judge;
 use crate::trust::Ruling;
 use crate::worktree::Target;
@@ -34,9 +34,7 @@ impl Checked<'_> {
         }
         if results.is_empty() && is_deployment {
             let reason = Code::NoChecks.because("the policy has no check with rung = \"deployed\"");
-            return Ok(Rung::missed(name, reason).with_cure(format!(
-                "add one to {FILE_NAME} that looks for $RECEIPT_COMMIT where it should run"
-            )));
+            return Ok(Rung::missed(name, reason).with_cure(Advice::AddDeployedCheck));
         }
         let Overall { verdict, reasons } = Overall::of(
             results
@@ -80,11 +78,9 @@ impl Checked<'_> {
             self.judge.store.filed_under(self.target.tree)?,
             self.target.tree,
         );
-        // A waiver excuses one gap, and does not accept the work.
+
         let acceptances = filed.iter().filter(|Signed { receipt, .. }| {
-            receipt.kind == Kind::Acceptance
-                && receipt.waives.is_empty()
-                && receipt.covered_tree() == tree
+            matches!(receipt.body(), Body::Acceptance) && receipt.covered_tree() == tree
         });
         let (mut rung, mut discounted) = (Rung::new(NAME, Vec::new(), Vec::new()), None);
         for signed in acceptances {
@@ -135,11 +131,10 @@ fn reference(signed: &Signed) -> String {
 
 fn describe(result: &CheckResult) -> String {
     let seen = result.decisive.as_ref().map(|signed| {
-        let outcome = signed
-            .receipt
-            .tests
-            .as_ref()
-            .map_or_else(|| signed.receipt.ending(), |tests| tests.counts());
+        let outcome = signed.receipt.tests.as_ref().map_or_else(
+            || signed.receipt.ending().to_string(),
+            |tests| tests.counts(),
+        );
         format!(" · {outcome} · {}", reference(signed))
     });
     format!(

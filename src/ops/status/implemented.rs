@@ -4,7 +4,7 @@ use super::rung::Rung;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::text;
-use crate::model::verdict::Code;
+use crate::model::verdict::{Advice, Code};
 use crate::sys::git::Repo;
 use crate::trust::config;
 use crate::worktree::Target;
@@ -39,7 +39,7 @@ pub fn implemented(repo: &Repo, target: &Target, base: Option<ObjectId>) -> Resu
     if base.is_some_and(|base| !repo.has(base)) {
         let reason =
             Code::NotFetched.because(format!("the base, {against}, is not in this shallow clone"));
-        return Ok(Rung::missed(NAME, reason).with_cure("git fetch --unshallow"));
+        return Ok(Rung::missed(NAME, reason).with_cure(Advice::FetchWholeHistory));
     }
     let paths: Vec<String> = repo
         .diff(repo.tree_of(base)?, target.tree)?

@@ -5,7 +5,7 @@ use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::redact::Redactor;
 use crate::model::text;
-use crate::model::verdict::Code;
+use crate::model::verdict::{Advice, Code};
 use crate::sys::git::Repo;
 use crate::trust::config;
 use crate::worktree::Target;
@@ -15,12 +15,11 @@ const NAME: &str = "pushed";
 pub fn pushed(repo: &Repo, target: &Target, ask_remote: bool) -> Result<Rung> {
     let Some(commit) = target.commit else {
         let reason = Code::Unpushed.because("these files are in no commit");
-        return Ok(Rung::missed(NAME, reason).with_cure("commit them, then: git push"));
+        return Ok(Rung::missed(NAME, reason).with_cure(Advice::CommitAndPush));
     };
     let Some(remote) = push_remote(repo) else {
         let reason = Code::Unpushed.because("this repository has no remote");
-        return Ok(Rung::missed(NAME, reason)
-            .with_cure("git remote add origin URL && git push -u origin HEAD"));
+        return Ok(Rung::missed(NAME, reason).with_cure(Advice::AddRemote));
     };
     let fetched = repo.remote_branches_with(commit)?;
     Ok(match fetched.as_slice() {
@@ -56,9 +55,7 @@ fn ask(repo: &Repo, remote: &str, commit: ObjectId, fetched: &[String]) -> Resul
         Err(cause) => {
             let reason =
                 Code::HostUnreachable.because(mask(&format!("could not ask {remote}: {cause}")));
-            return Ok(Rung::missed(NAME, reason).with_cure(format!(
-                "mend your access, as tried by: git ls-remote {name}"
-            )));
+            return Ok(Rung::missed(NAME, reason).with_cure(Advice::MendAccessTo(name)));
         }
     };
     let (mut holding, mut moved) = (Vec::new(), Vec::new());
@@ -88,8 +85,7 @@ fn ask(repo: &Repo, remote: &str, commit: ObjectId, fetched: &[String]) -> Resul
                 commit.short(),
                 text::list(moved)
             );
-            Rung::missed(NAME, Code::NotFetched.because(detail))
-                .with_cure(format!("git fetch {name}"))
+            Rung::missed(NAME, Code::NotFetched.because(detail)).with_cure(Advice::FetchFrom(name))
         }
         (holding, _) => Rung::reached(NAME, format!("on {}, asked just now", text::list(holding))),
     })

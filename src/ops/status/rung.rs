@@ -1,7 +1,7 @@
 //! One step of the work, with its verdict and its evidence.
 
 use crate::model::receipt::Digest;
-use crate::model::verdict::{Reason, Situation, Verdict, cure};
+use crate::model::verdict::{Advice, Reason, Situation, Verdict, cure};
 use serde::Serialize;
 #[derive(Debug, Serialize)]
 pub struct Rung {
@@ -12,7 +12,7 @@ pub struct Rung {
     pub evidence: Vec<String>,
     pub limitations: Vec<String>,
     pub receipts: Vec<Digest>,
-    pub cure: Option<String>,
+    pub cure: Option<Advice>,
 }
 
 impl Rung {
@@ -37,9 +37,9 @@ impl Rung {
         Self::new(name, Vec::new(), vec![reason])
     }
 
-    pub(super) fn with_cure(self, cure: impl Into<String>) -> Self {
+    pub(super) fn with_cure(self, cure: Advice) -> Self {
         Self {
-            cure: Some(cure.into()),
+            cure: Some(cure),
             ..self
         }
     }

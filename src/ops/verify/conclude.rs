@@ -3,7 +3,8 @@
 use super::plan::Planned;
 use crate::model::receipt::Signed;
 use crate::model::verdict::{
-    CheckResult, Code, Judgement, Overall, ReplayOutcome, ReplayResult, Situation, cure,
+    Advice, CheckResult, Code, Explanation, Judgement, Overall, ReplayOutcome, ReplayResult,
+    Situation, cure,
 };
 use crate::sys::git::Repo;
 use crate::trust::Ruling;
@@ -93,7 +94,7 @@ fn why_it_is_no_replica(replay: &ReplayResult, original: &Signed) -> Vec<String>
     notes
 }
 
-fn next_step(result: &CheckResult, revision: Option<String>) -> Option<String> {
+fn next_step(result: &CheckResult, revision: Option<String>) -> Option<Advice> {
     let original = result.decisive.as_ref();
     let situation = match original {
         Some(original) => Situation::repeating(&original.receipt),
@@ -119,25 +120,22 @@ fn next_step(result: &CheckResult, revision: Option<String>) -> Option<String> {
         return cure(&result.reasons, &situation);
     };
 
-    let host = shell_words::quote(failing.place());
     match failing
         .diagnosis
         .as_ref()
         .and_then(|diagnosis| diagnosis.explanation.as_ref())
     {
-        Some(explanation) if explanation.starts_with("passes only") => Some(
-            "commit the file or have `setup` make it; name a variable in the check's `env`"
-                .to_owned(),
-        ),
-        Some(_) => None,
-        None if !failing.is_local && failing.judgement.has(Code::CommandNotFound) => Some(format!(
-            "install it on {}, on the PATH of a non-interactive login, then: git receipt doctor --host {host}",
-            failing.host
-        )),
-        None if result.name.is_none() && failing.outcome == ReplayOutcome::Diverged => Some(
-            format!("git receipt verify {} --explain", original?.id().short()),
-        ),
-        None => cure(&failing.judgement.reasons, &situation)
-            .map(|cure| cure.replace("--host HOST", &format!("--host {host}"))),
+        Some(Explanation::Needs(_)) => Some(Advice::SupplyWhatItNeeds),
+        Some(Explanation::NoCause(_)) => None,
+        None if !failing.is_local && failing.judgement.has(Code::CommandNotFound) => {
+            Some(Advice::InstallOnHost(failing.host.clone()))
+        }
+        None if result.name.is_none() && failing.outcome == ReplayOutcome::Diverged => {
+            Some(Advice::ExplainReceipt(original?.id()))
+        }
+        None => {
+            let host = Some(failing.host.clone());
+            cure(&failing.judgement.reasons, &Situation { host, ..situation })
+        }
     }
 }

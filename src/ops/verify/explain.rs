@@ -5,7 +5,9 @@ use crate::ecosystem::isolation::{dropped_variables, relocate};
 use crate::model::error::{During, Error, Result};
 use crate::model::receipt::Signed;
 use crate::model::text;
-use crate::model::verdict::{Diagnosis, ReplayOutcome, ReplayResult, compare, judge_run};
+use crate::model::verdict::{
+    Diagnosis, Explanation, ReplayOutcome, ReplayResult, compare, judge_run,
+};
 use crate::ops::context::Context;
 use crate::ops::record::{self, Isolation};
 use crate::sys::git::{BString, ByteSlice, Repo};
@@ -68,50 +70,49 @@ pub fn add_explanation(context: &Context, replay: &Replay, results: &mut [Replay
     };
     let explanation = experiments
         .investigate()
-        .unwrap_or_else(|cause| format!("the experiments stopped: {cause}"));
+        .unwrap_or_else(|cause| Explanation::NoCause(format!("the experiments stopped: {cause}")));
     for diagnosis in diagnoses {
         diagnosis.explanation = Some(explanation.clone());
     }
 }
 
 impl Experiments<'_> {
-    fn investigate(&self) -> Result<String> {
-        let flaky = "the test is flaky: the same clean checkout gave both results here";
-        let bare = self.matches_out_of(REPEATS, &[])?;
-        if bare == REPEATS {
-            return Ok(format!(
-                "no ignored file or variable explains it: a clean checkout here matched {REPEATS} times out of {REPEATS}, \
-                 so look at the host's tools and platform, or at a rare flake"
-            ));
-        } else if bare > 0 {
-            return Ok(flaky.to_owned());
+    fn investigate(&self) -> Result<Explanation> {
+        const FLAKY: &str = "the test is flaky: the same clean checkout gave both results here";
+        match self.matches_out_of(REPEATS, &[])? {
+            0 => {}
+            REPEATS => {
+                return Ok(Explanation::NoCause(format!(
+                    "no ignored file or variable explains it: a clean checkout here matched \
+                     {REPEATS} times out of {REPEATS}, so look at the host's tools and platform, \
+                     or at a rare flake"
+                )));
+            }
+            _ => return Ok(Explanation::NoCause(FLAKY.to_owned())),
         }
+
         let (suspects, untried) = self.suspects()?;
         if !self.matches(&suspects)? {
-            let untried = if untried.is_empty() {
-                String::new()
-            } else {
-                format!("; build products were not tried: {}", text::list(&untried))
-            };
-            return Ok(format!(
-                "nothing explains it: it differs with every ignored file and variable too, and is not flaky \
-                 ({REPEATS} clean runs, none matching). It may need git's history or tags, or line endings that only your workspace has{untried}"
-            ));
+            let mut why = format!(
+                "nothing explains it: it differs with every ignored file and variable too, and is \
+                 not flaky ({REPEATS} clean runs, none matching). It may need git's history or \
+                 tags, or line endings that only your workspace has"
+            );
+            if !untried.is_empty() {
+                why += &format!("; build products were not tried: {}", text::list(&untried));
+            }
+            return Ok(Explanation::NoCause(why));
         }
+
         let mut needed = self.minimise(&[], &suspects)?;
         while let Some(narrower) = self.narrow(&needed)? {
             needed = narrower;
         }
         if self.matches_out_of(REPEATS - 1, &needed)? < REPEATS - 1 {
-            return Ok(flaky.to_owned());
+            return Ok(Explanation::NoCause(FLAKY.to_owned()));
         }
-        Ok(format!(
-            "passes only with {}",
-            needed
-                .iter()
-                .map(Suspect::name)
-                .collect::<Vec<_>>()
-                .join(" and ")
+        Ok(Explanation::Needs(
+            needed.iter().map(Suspect::name).collect(),
         ))
     }
 

@@ -1,6 +1,7 @@
 //! Children: the commands under test, and the small tools that are asked for a fact.
 
 mod cancellation;
+mod finished;
 mod launch;
 mod pager;
 mod patient;
@@ -9,9 +10,10 @@ mod ssh;
 mod supervise;
 
 pub use cancellation::Cancellation;
+pub use finished::{ChildStatus, Finished, StopCause};
 pub use launch::{Launch, Streams, Variables};
 pub use pager::page;
 pub use patient::PatientReader;
 pub use sink::{Silent, Sink};
 pub use ssh::Ssh;
-pub use supervise::{Ending, supervise};
+pub use supervise::supervise;

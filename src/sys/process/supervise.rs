@@ -1,6 +1,9 @@
 //! Runs one command in a process group of its own, and passes on its output as it comes.
 
+use super::finished::{ChildStatus, Finished, StopCause};
 use super::launch::{Launch, Streams};
+use crate::model::error::OrLog;
+use crate::model::receipt::Ending;
 use crate::model::text;
 use crate::sys::platform;
 use rustix::event::{PollFd, PollFlags, Timespec};
@@ -20,52 +23,40 @@ const LINGER: Duration = Duration::from_millis(200);
 /// More than a pipe holds, so that nothing that the command itself wrote is lost.
 const BACKLOG: usize = 2 << 20;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Ending {
-    pub exit_code: Option<i32>,
-    pub signal: Option<i32>,
-    pub timed_out: bool,
-    pub interrupted: bool,
-    /// Why it could not be started.
-    pub not_started: Option<String>,
-}
-
-impl Ending {
-    pub fn succeeded(&self) -> bool {
-        self.exit_code == Some(0) && !self.timed_out && !self.interrupted
-    }
-}
-
 /// `output` gets each chunk with its stream: 0, or 1 for a separate standard error.
-pub fn supervise(argv: &[String], launch: &Launch, output: &mut dyn FnMut(usize, &[u8])) -> Ending {
+pub fn supervise(
+    argv: &[String],
+    launch: &Launch,
+    output: &mut dyn FnMut(usize, &[u8]),
+) -> Finished {
     if launch.cancellation.is_requested() {
-        return Ending {
-            interrupted: true,
-            ..Ending::default()
+        return Finished {
+            status: ChildStatus::NotTried,
+            stopped_by: Some(StopCause::Cancellation),
         };
     }
     let argv = [&launch.wrapper[..], argv].concat();
     let program = argv.first().map_or("", String::as_str);
-    spawn(&argv, launch)
-        .and_then(|(child, sources)| watch(child, sources, launch, output))
-        .unwrap_or_else(|cause| {
-            let why = match cause.kind() {
-                io::ErrorKind::NotFound if !launch.directory.is_dir() => {
-                    "the check's directory does not exist".to_owned()
-                }
-                io::ErrorKind::NotFound => format!("`{program}` was not found"),
-                _ => format!("`{program}` could not be started: {cause}"),
-            };
-            Ending {
-                not_started: Some(why),
-                ..Ending::default()
+    let watched =
+        spawn(&argv, launch).and_then(|(child, sources)| watch(child, sources, launch, output));
+    watched.unwrap_or_else(|cause| {
+        let why = match cause.kind() {
+            io::ErrorKind::NotFound if !launch.directory.is_dir() => {
+                "the check's directory does not exist".to_owned()
             }
-        })
+            io::ErrorKind::NotFound => format!("`{program}` was not found"),
+            _ => format!("`{program}` could not be started: {cause}"),
+        };
+        Finished {
+            status: ChildStatus::FailedToStart(why),
+            stopped_by: None,
+        }
+    })
 }
 
 impl Launch {
     /// Runs a quick helper, and gives the start of what it printed.
-    pub fn ask(&self, argv: &[String]) -> (Ending, String) {
+    pub fn ask(&self, argv: &[String]) -> (Finished, String) {
         const KEPT: usize = 64 << 10;
         let quick = Self {
             streams: Streams::Merged,
@@ -143,19 +134,16 @@ fn watch(
     sources: Vec<File>,
     launch: &Launch,
     output: &mut dyn FnMut(usize, &[u8]),
-) -> io::Result<Ending> {
+) -> io::Result<Finished> {
     let group = Pid::from_child(&child);
     let (exit_notice, exit_sender) = io::pipe()?;
     let (running, exited) = mpsc::channel::<()>();
-    let mut ending = std::thread::scope(|scope| {
+    let stopped_by = std::thread::scope(|scope| {
         // The child is not reaped yet, so its group's id cannot be given to anyone else.
         scope.spawn(move || {
-            let _ = rustix::io::retry_on_intr(|| {
-                rustix::process::waitid(
-                    WaitId::Pid(group),
-                    WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
-                )
-            });
+            let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+            rustix::io::retry_on_intr(|| rustix::process::waitid(WaitId::Pid(group), options))
+                .or_log("wait for the command");
             drop((exit_sender, running));
         });
         // On a thread of its own, since passing the output on can block for good.
@@ -163,50 +151,55 @@ fn watch(
         pass_on(sources, OwnedFd::from(exit_notice).into(), output);
         watchdog.join().unwrap_or_default()
     });
-    let status = child.wait()?;
-    (ending.exit_code, ending.signal) = (status.code(), status.signal());
+    let exit = child.wait()?;
+    let status = match exit.code() {
+        Some(code) => ChildStatus::Exited(code),
+        None => ChildStatus::Signalled(exit.signal().unwrap_or_default()),
+    };
+    let finished = Finished { status, stopped_by };
+
     // A command that ends normally may have meant to leave a server running.
-    if launch.end_stragglers
-        || ending.timed_out
-        || ending.interrupted
-        || ending.exit_code.is_none_or(|code| code > 128)
-    {
-        let _ = kill_process_group(group, Signal::KILL);
+    if launch.end_stragglers || !matches!(finished.ending(), Ending::Exited(..=128)) {
+        signal_group(group, Signal::KILL);
     }
-    Ok(ending)
+    Ok(finished)
 }
 
 /// Returns when the command has exited, saying why it was made to, if it was.
-fn stop_when_due(group: Pid, launch: &Launch, exited: &mpsc::Receiver<()>) -> Ending {
+fn stop_when_due(group: Pid, launch: &Launch, exited: &mpsc::Receiver<()>) -> Option<StopCause> {
     let started = Instant::now();
     let outlasts =
         |wait: Duration| exited.recv_timeout(wait) == Err(mpsc::RecvTimeoutError::Timeout);
     while outlasts(Duration::from_millis(25)) {
-        let interrupted = launch.cancellation.is_requested();
-        if interrupted
-            || launch
-                .timeout
-                .is_some_and(|limit| started.elapsed() > limit)
+        let cause = if launch.cancellation.is_requested() {
+            StopCause::Cancellation
+        } else if launch
+            .timeout
+            .is_some_and(|limit| started.elapsed() > limit)
         {
-            let _ = kill_process_group(
-                group,
-                launch
-                    .cancellation
-                    .signal()
-                    .and_then(Signal::from_named_raw)
-                    .unwrap_or(Signal::TERM),
-            );
-            if outlasts(GRACE) {
-                let _ = kill_process_group(group, Signal::KILL);
-            }
-            return Ending {
-                interrupted,
-                timed_out: !interrupted,
-                ..Ending::default()
-            };
+            StopCause::Timeout
+        } else {
+            continue;
+        };
+        let received = launch
+            .cancellation
+            .signal()
+            .and_then(Signal::from_named_raw);
+        signal_group(group, received.unwrap_or(Signal::TERM));
+        if outlasts(GRACE) {
+            signal_group(group, Signal::KILL);
         }
+        return Some(cause);
     }
-    Ending::default()
+    None
+}
+
+fn signal_group(group: Pid, signal: Signal) {
+    match kill_process_group(group, signal) {
+        // The whole group has ended already.
+        Ok(()) | Err(rustix::io::Errno::SRCH) => {}
+        Err(cause) => log::debug!("could not signal the command's process group: {cause}"),
+    }
 }
 
 /// Until the sources close, or until shortly after `exit_notice` does.
@@ -217,7 +210,8 @@ fn pass_on(sources: Vec<File>, exit_notice: File, output: &mut dyn FnMut(usize, 
         .enumerate()
         .chain([(EXIT, exit_notice)])
         .collect();
-    let (mut exited, mut read_since_exit): (Option<Instant>, usize) = (None, 0);
+    let mut exited: Option<Instant> = None;
+    let mut read_since_exit = 0;
     let mut buffer = vec![0; 1 << 16];
     while !open.is_empty() {
         let overdue = exited.is_some_and(|at| at.elapsed() > LINGER);
@@ -230,11 +224,17 @@ fn pass_on(sources: Vec<File>, exit_notice: File, output: &mut dyn FnMut(usize, 
             match source.read(&mut buffer) {
                 Ok(length @ 1..) => {
                     output(*stream, &buffer[..length]);
-                    read_since_exit += if exited.is_some() { length } else { 0 };
+                    if exited.is_some() {
+                        read_since_exit += length;
+                    }
                 }
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-                _ if open.remove(position).0 == EXIT => exited = Some(Instant::now()),
-                _ => {}
+                _ => {
+                    let (closed, _) = open.remove(position);
+                    if closed == EXIT {
+                        exited = Some(Instant::now());
+                    }
+                }
             }
         }
     }
@@ -246,13 +246,11 @@ fn wait_for_input(open: &[(usize, File)], millis: i64) -> Vec<usize> {
         .iter()
         .map(|(_, source)| PollFd::new(source, PollFlags::IN))
         .collect();
-    let _ = rustix::event::poll(
-        &mut polled,
-        Some(&Timespec {
-            tv_sec: 0,
-            tv_nsec: millis * 1_000_000,
-        }),
-    );
+    let patience = Timespec {
+        tv_sec: 0,
+        tv_nsec: millis * 1_000_000,
+    };
+    rustix::event::poll(&mut polled, Some(&patience)).or_log("wait for output");
     (0..polled.len())
         .filter(|position| !polled[*position].revents().is_empty())
         .collect()

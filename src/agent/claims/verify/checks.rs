@@ -9,7 +9,7 @@ use crate::model::error::Result;
 use crate::model::policy::{Check, Policy, Reuse};
 use crate::model::receipt::{Definition, Digest, Job, Signed, Tests};
 use crate::model::text;
-use crate::model::verdict::{Code, Judgement, Situation, Verdict, cure, judge_run};
+use crate::model::verdict::{Advice, Code, Judgement, Situation, Verdict, cure, judge_run};
 use crate::ops::record::last_lines;
 use crate::ops::run::{Order, Ran, run_check};
 use crate::storage::evidence::{self, Evidence};
@@ -224,11 +224,7 @@ impl<'a> Checks<'a> {
                 "neither the policy nor a manifest declares a {} command",
                 topic.name()
             ));
-            observed.cure = Some(format!(
-                "add [check.{}] to {}",
-                topic.name(),
-                crate::model::policy::FILE_NAME
-            ));
+            observed.cure = Some(Advice::AddCheck(topic.name()));
         }
         if !observed.judgement.refuted() {
             let rules = checks
@@ -384,7 +380,7 @@ fn soften(judgement: &mut Judgement, code: Code, lead: &str) {
     }
 }
 
-fn cure_for(observed: &Observed) -> Option<String> {
+fn cure_for(observed: &Observed) -> Option<Advice> {
     let judgement = &observed.judgement;
     let run = observed
         .runs
@@ -392,11 +388,9 @@ fn cure_for(observed: &Observed) -> Option<String> {
         .find(|run| !run.log.is_empty())
         .or(observed.runs.first());
     match run {
-        _ if judgement.has(Code::Timeout) && !judgement.refuted() => {
-            Some("raise `budget` under [agent], or the check's `timeout`".to_owned())
-        }
+        _ if judgement.has(Code::Timeout) && !judgement.refuted() => Some(Advice::RaiseBudget),
         _ if judgement.has(Code::CheckChanged) && judgement.supported() => {
-            Some("review those edits".to_owned())
+            Some(Advice::ReviewEdits)
         }
         Some(run) => cure(
             &judgement.reasons,

@@ -4,7 +4,7 @@ use super::observed::{CheckRun, Observed};
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::model::verdict::{Code, Overall, Reason, Situation, Verdict, cure};
+use crate::model::verdict::{Advice, Code, Overall, Reason, Situation, Verdict, cure};
 use serde::Serialize;
 #[derive(Serialize)]
 pub struct Findings {
@@ -29,7 +29,7 @@ pub struct Checked {
     /// What was observed, where no command was run.
     pub seen: Option<String>,
     pub runs: Vec<CheckRun>,
-    pub cure: Option<String>,
+    pub cure: Option<Advice>,
 }
 
 impl Checked {
@@ -45,13 +45,14 @@ impl Checked {
             runs,
             cure: own_cure,
         } = observed.unwrap_or_else(|cause| Observed {
-            cure: Some(cause.hint),
+            cure: Some(Advice::Hint(cause.hint)),
             ..Observed::unchecked(cause.message)
         });
         let cure = own_cure.or_else(|| {
-            match judgement.has(Code::FileMissing) || judgement.has(Code::NoByteChange) {
-                true => Some("make that change, or correct the message".to_owned()),
-                false => cure(&judgement.reasons, &Situation::default()),
+            if judgement.has(Code::FileMissing) || judgement.has(Code::NoByteChange) {
+                Some(Advice::MakeClaimedChange)
+            } else {
+                cure(&judgement.reasons, &Situation::default())
             }
         });
         let verdict = judgement.verdict();

@@ -1,7 +1,7 @@
 //! What checking one claim showed.
 
 use crate::model::receipt::{Digest, Signed};
-use crate::model::verdict::{Code, Judgement};
+use crate::model::verdict::{Advice, Code, Judgement};
 use serde::Serialize;
 
 #[derive(Clone, Serialize)]
@@ -24,7 +24,7 @@ pub(super) struct Observed {
     pub judgement: Judgement,
     pub seen: Option<String>,
     pub runs: Vec<CheckRun>,
-    pub cure: Option<String>,
+    pub cure: Option<Advice>,
 }
 
 impl Observed {

@@ -111,9 +111,10 @@ pub fn findings(export_set: &ExportSet) -> String {
         let summary = &subject.summary;
         for check in &summary.checks {
             let notes = check.notes.iter().map(|note| ("note", note.as_str()));
+            let cure = check.cure.as_ref().map(ToString::to_string);
             let rows = grounds(&check.reasons, &check.limitations)
                 .chain(notes)
-                .chain(next(check.cure.as_deref()));
+                .chain(next(cure.as_deref()));
             add(
                 check.verdict,
                 format!("<b>{}</b> on {}", markup(check.label()), title(subject)),
@@ -121,10 +122,11 @@ pub fn findings(export_set: &ExportSet) -> String {
             );
         }
         let general = summary.general_reasons();
+        let cure = summary.cure.as_ref().map(ToString::to_string);
         add(
             Verdict::of(general),
             title(subject),
-            list(grounds(general, &[]).chain(next(summary.cure.as_deref()))),
+            list(grounds(general, &[]).chain(next(cure.as_deref()))),
         );
     }
     cards

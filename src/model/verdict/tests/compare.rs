@@ -140,7 +140,7 @@ fn replays_are_compared_at_the_finest_shared_level() {
             format!(
                 "{} {} {}",
                 found.outcome.name(),
-                found.level,
+                json!(found.level).as_str().unwrap(),
                 codes(&found.judgement.reasons)
             ),
             expected,

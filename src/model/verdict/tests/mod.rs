@@ -148,6 +148,7 @@ fn the_cure_is_for_the_weightiest_reason_and_works_as_it_stands() {
                 .collect::<Vec<_>>(),
             situation,
         )
+        .map(|advice| advice.to_string())
     };
     let old = Situation {
         check: Some("a b".into()),
@@ -198,7 +199,11 @@ fn the_cure_is_for_the_weightiest_reason_and_works_as_it_stands() {
         cured(&[Code::Expired], &clean).unwrap(),
         "git receipt run --clean lint"
     );
-    let refused = |code: Code| rollback_cure(&[code.because("")], "abc").unwrap();
+    let refused = |code: Code| {
+        rollback_cure(&[code.because("")], "abc")
+            .unwrap()
+            .to_string()
+    };
     assert!(refused(Code::SnapshotMissing).starts_with("restore those files"));
     assert!(refused(Code::ChangedSince).ends_with("git receipt rollback abc --action N"));
 }
@@ -220,5 +225,5 @@ fn a_summary_keeps_general_reasons_apart() {
         (codes(summary.general_reasons()), summary.checks[0].label()),
         ("policy-unknown".to_owned(), "ad hoc")
     );
-    assert_eq!(summary.cure.unwrap(), "git receipt fetch");
+    assert_eq!(summary.cure.unwrap().to_string(), "git receipt fetch");
 }

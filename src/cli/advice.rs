@@ -1,94 +1,80 @@
-//! The next step that would turn a verdict into PROVEN.
+//! The words of every `next:` line that follows a verdict, in text and in JSON.
 
-use super::{Code, Reason};
-use crate::model::receipt::Receipt;
+use crate::model::policy::FILE_NAME;
+use crate::model::verdict::{Advice, Code, Situation};
+use serde::{Serialize, Serializer};
+use std::fmt;
 
-/// What a cure must know in order to be a command that works as it stands.
-#[derive(Clone, Debug, Default)]
-pub struct Situation {
-    /// None for an ad hoc command.
-    pub check: Option<String>,
-    /// What follows the flags for an ad hoc command, as shell words.
-    pub command: String,
-    /// The judged commit, where the working tree holds other files.
-    pub revision: Option<String>,
-    /// The policy's revision, where the tree defines the check otherwise.
-    pub policy: Option<String>,
-    /// The run was in a fresh checkout.
-    pub clean: bool,
-}
-
-impl Situation {
-    /// For doing again what `receipt` records.
-    pub fn repeating(receipt: &Receipt) -> Self {
-        let definition = receipt.definition.clone().unwrap_or_default();
-        let expect = definition.expect.iter().flat_map(|text| ["--expect", text]);
-        let junit = definition
-            .junit
-            .iter()
-            .flat_map(|pattern| ["--junit", pattern]);
-        let words = expect
-            .chain(junit)
-            .chain(["--"])
-            .chain(definition.command.iter().map(String::as_str));
-        Self {
-            check: receipt.check.clone(),
-            command: shell_words::join(words),
-            clean: receipt.clean,
-            ..Self::default()
+impl fmt::Display for Advice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cure(code, situation) => f.write_str(&cure(*code, situation)),
+            Self::AfterRefusedRollback { code, receipt } => {
+                let first = match code {
+                    Code::SnapshotMissing => "restore those files from a commit or a backup".into(),
+                    _ => cure(*code, &Situation::default()),
+                };
+                write!(
+                    f,
+                    "{first}; or undo what can be, one action at a time: \
+                     git receipt rollback {receipt} --action N"
+                )
+            }
+            Self::Hint(hint) => f.write_str(hint),
+            Self::NameRangeWithCommits => {
+                f.write_str("name a range with commits in it, as BASE..HEAD")
+            }
+            Self::SupplyWhatItNeeds => f.write_str(
+                "commit the file or have `setup` make it; name a variable in the check's `env`",
+            ),
+            Self::InstallOnHost(host) => write!(
+                f,
+                "install it on {host}, on the PATH of a non-interactive login, then: \
+                 git receipt doctor --host {}",
+                shell_words::quote(host)
+            ),
+            Self::ExplainReceipt(id) => write!(f, "git receipt verify {} --explain", id.short()),
+            Self::AddDeployedCheck => write!(
+                f,
+                "add one to {FILE_NAME} that looks for $RECEIPT_COMMIT where it should run"
+            ),
+            Self::FetchWholeHistory => f.write_str("git fetch --unshallow"),
+            Self::CommitAndPush => f.write_str("commit them, then: git push"),
+            Self::AddRemote => f.write_str("git remote add origin URL && git push -u origin HEAD"),
+            Self::MendAccessTo(remote) => {
+                write!(f, "mend your access, as tried by: git ls-remote {remote}")
+            }
+            Self::FetchFrom(remote) => write!(f, "git fetch {remote}"),
+            Self::AddCheck(name) => write!(f, "add [check.{name}] to {FILE_NAME}"),
+            Self::RaiseBudget => {
+                f.write_str("raise `budget` under [agent], or the check's `timeout`")
+            }
+            Self::ReviewEdits => f.write_str("review those edits"),
+            Self::MakeClaimedChange => f.write_str("make that change, or correct the message"),
+            Self::MakeVisibleChange => {
+                f.write_str("make the change to a file that git sees, or drop the claim")
+            }
         }
-    }
-
-    fn run(&self, flags: &[&str]) -> String {
-        let mut words = vec!["git", "receipt", "run"];
-        words.extend(flags);
-        words.extend(self.policy.iter().flat_map(|policy| ["--policy", policy]));
-        if (self.clean || self.revision.is_some()) && !flags.contains(&"--clean") {
-            words.push("--clean");
-        }
-        words.extend(
-            self.revision
-                .iter()
-                .flat_map(|revision| ["--rev", revision]),
-        );
-        match &self.check {
-            Some(check) => format!("{} {}", words.join(" "), shell_words::quote(check)),
-            None => format!("{} {}", words.join(" "), self.command)
-                .trim_end()
-                .to_owned(),
-        }
-    }
-
-    /// `git receipt VERB [REV] --check NAME`.
-    fn about_check(&self, verb: &str) -> String {
-        let revision = self.revision.iter().map(|revision| format!(" {revision}"));
-        let check = self
-            .check
-            .iter()
-            .map(|check| format!(" --check {}", shell_words::quote(check)));
-        format!(
-            "git receipt {verb}{}",
-            revision.chain(check).collect::<String>()
-        )
     }
 }
 
-/// The cure for the weightiest of `reasons`.
-pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
-    let worst = super::Verdict::of(reasons);
-    let reason = reasons
-        .iter()
-        .find(|reason| reason.code.refutes())
-        .or(reasons.iter().find(|reason| reason.code.verdict() == worst))?;
+impl Serialize for Advice {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+fn cure(code: Code, situation: &Situation) -> String {
     let run = situation.run(&[]);
     let then_run = |first: &str| format!("{first}, then: {run}");
     let waive = format!(
         "{} --waive {}",
         situation.about_check("accept"),
-        reason.code.name()
+        code.name()
     );
     let verify = situation.about_check("verify");
-    Some(match reason.code {
+    let host = shell_words::quote(situation.host.as_deref().unwrap_or("HOST"));
+    match code {
         Code::NoReceipt
         | Code::BadSignature
         | Code::Expired
@@ -102,7 +88,8 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
             )
         }
         Code::ExitOnly => then_run(
-            "give the check an `expect` (\"exit\" if the exit code is evidence enough) or a `junit` report",
+            "give the check an `expect` (\"exit\" if the exit code is evidence enough) \
+             or a `junit` report",
         ),
         Code::CachedResult => then_run("switch the runner's cache off (go test -count=1)"),
         Code::Unfinished => then_run("find the test that ends its runner early"),
@@ -114,7 +101,8 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         Code::LeftFiles => format!("add those files to .gitignore, or: {run}"),
         Code::ExtraFiles => format!("add those files to the commit, or: {run}"),
         Code::FilesAbsent => then_run(
-            "check everything out (git sparse-checkout disable; git submodule update --init --recursive)",
+            "check everything out (git sparse-checkout disable; \
+             git submodule update --init --recursive)",
         ),
         Code::DirtySubmodule => then_run("commit or discard the edits in the submodule"),
         Code::Foreign => then_run(
@@ -128,9 +116,10 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
             )
         }
         Code::CheckChanged => format!(
-            "{run}; or, to adopt the new definition, a human signer: {waive}; or, alone: git -c receipt.policy=HEAD push"
+            "{run}; or, to adopt the new definition, a human signer: {waive}; \
+             or, alone: git -c receipt.policy=HEAD push"
         ),
-        Code::NeedsReplica => format!("{verify} --host HOST"),
+        Code::NeedsReplica => format!("{verify} --host {host}"),
         Code::ReplayDiffers | Code::NotReproduced | Code::ReplayFailed => {
             format!("{verify} --explain")
         }
@@ -139,7 +128,8 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
                 .to_owned()
         }
         Code::UntrustedSigner => format!(
-            "have that key added on the default branch (git receipt key trust NAME KEY), or, with a key that is there: {run}"
+            "have that key added on the default branch (git receipt key trust NAME KEY), \
+             or, with a key that is there: {run}"
         ),
         Code::BadPolicy => "mend .receipts.toml; `git receipt doctor` says how".to_owned(),
         Code::NoTests => then_run("make the command run at least one test and print its report"),
@@ -181,7 +171,7 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         Code::SetupFailed => then_run("mend the check's `setup`"),
         Code::NotObserved => then_run("make the expectation possible to check"),
         Code::ReportUnreadable => then_run("have the runner write well-formed JUnit XML"),
-        Code::HostUnreachable | Code::HostFailed => "git receipt doctor --host HOST".to_owned(),
+        Code::HostUnreachable | Code::HostFailed => format!("git receipt doctor --host {host}"),
         Code::Redacted => {
             "pass the secret in a variable, not as an argument, and record the command again"
                 .to_owned()
@@ -219,16 +209,41 @@ pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<String> {
         }
         Code::PolicyUnknown => "git receipt fetch".to_owned(),
         Code::UnknownFormat => "upgrade git-receipt".to_owned(),
-    })
+    }
 }
 
-/// The way on when the rollback of receipt `id` is refused.
-pub fn rollback_cure(reasons: &[Reason], id: &str) -> Option<String> {
-    let first = match reasons.first()?.code {
-        Code::SnapshotMissing => "restore those files from a commit or a backup".to_owned(),
-        _ => cure(&reasons[..1], &Situation::default())?,
-    };
-    Some(format!(
-        "{first}; or undo what can be, one action at a time: git receipt rollback {id} --action N"
-    ))
+impl Situation {
+    /// `git receipt run`, with `flags` and whatever else makes it work here.
+    fn run(&self, flags: &[&str]) -> String {
+        let mut words = vec!["git", "receipt", "run"];
+        words.extend(flags);
+        words.extend(self.policy.iter().flat_map(|policy| ["--policy", policy]));
+        if (self.clean || self.revision.is_some()) && !flags.contains(&"--clean") {
+            words.push("--clean");
+        }
+        words.extend(
+            self.revision
+                .iter()
+                .flat_map(|revision| ["--rev", revision]),
+        );
+        match &self.check {
+            Some(check) => format!("{} {}", words.join(" "), shell_words::quote(check)),
+            None => format!("{} {}", words.join(" "), self.command)
+                .trim_end()
+                .to_owned(),
+        }
+    }
+
+    /// `git receipt VERB [REV] --check NAME`.
+    fn about_check(&self, verb: &str) -> String {
+        let revision = self.revision.iter().map(|revision| format!(" {revision}"));
+        let check = self
+            .check
+            .iter()
+            .map(|check| format!(" --check {}", shell_words::quote(check)));
+        format!(
+            "git receipt {verb}{}",
+            revision.chain(check).collect::<String>()
+        )
+    }
 }

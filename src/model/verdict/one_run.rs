@@ -1,79 +1,44 @@
 //! The verdict on one run, whoever signed it.
 
+use super::rules::Rules;
 use super::{Code, Judgement, Reason};
-use crate::model::receipt::{Definition, Expectation, Receipt, Signed, Tests, Timestamp};
+use crate::model::receipt::{
+    Body, CommandRun, Definition, Ending, Expectation, Kind, Receipt, Signed, Tests, Timestamp,
+};
 use crate::model::text;
-use std::time::Duration;
-
-/// What a policy asks of a check beyond its definition.
-#[derive(Clone, Debug, Default)]
-pub struct Rules {
-    pub min_tests: Option<u64>,
-    pub max_skipped: Option<u64>,
-    pub max_age: Option<Duration>,
-    /// Only a run in a fresh checkout will do.
-    pub clean: bool,
-    pub replicas: usize,
-    pub reproducible: bool,
-    /// Gaps that are printed as limitations, each with who allowed that.
-    pub excused: Vec<(Code, String)>,
-}
-
-impl Rules {
-    pub fn excuse_for(&self, code: Code) -> Option<&str> {
-        self.excused
-            .iter()
-            .find(|(excused, _)| *excused == code)
-            .map(|(_, why)| why.as_str())
-    }
-
-    /// Adds `reason` to `judgement`, as a limitation if it is excused.
-    pub fn add(&self, judgement: &mut Judgement, reason: Reason) {
-        match self.excuse_for(reason.code) {
-            Some(why) => judgement.limitations.push(format!(
-                "{} ({why}): {}",
-                reason.code.name(),
-                reason.detail
-            )),
-            None => judgement.reasons.push(reason),
-        }
-    }
-}
 
 pub fn judge_run(signed: &Signed, rules: &Rules, now: Timestamp) -> Judgement {
     if let Some(unknown) = signed.unknown_format() {
-        return Code::UnknownFormat
-            .because(format!(
-                "the receipt has {unknown}, which needs a newer git-receipt"
-            ))
-            .into();
+        let detail = format!("the receipt has {unknown}, which needs a newer git-receipt");
+        return Code::UnknownFormat.because(detail).into();
     }
     let receipt = &signed.receipt;
+    let body = receipt.body();
+    let reasons = match body {
+        Body::Command(run) => why_no_pass(receipt, run),
+        Body::Session(session) => super::session::reasons(session),
+        Body::Missing(Kind::Run | Kind::Replay) => {
+            vec![Code::NotObserved.because("the receipt does not say what ran")]
+        }
+        Body::Missing(Kind::Session) => {
+            vec![Code::NotObserved.because("the receipt does not say what was done")]
+        }
+        Body::Acceptance | Body::Waiver(_) | Body::Lesson(_) | Body::Missing(_) => Vec::new(),
+    };
     let mut judgement = Judgement {
-        reasons: Vec::new(),
+        reasons,
         limitations: receipt.limitations.clone(),
     };
-    let Some(definition) = receipt.executed() else {
-        if matches!(
-            receipt.kind,
-            crate::model::receipt::Kind::Run | crate::model::receipt::Kind::Replay
-        ) {
-            judgement
-                .reasons
-                .push(Code::NotObserved.because("the receipt does not say what ran"));
-        } else if receipt.kind == crate::model::receipt::Kind::Session {
-            judgement.reasons = super::session::reasons(receipt);
+
+    if let Body::Command(run) = body {
+        if judgement.supported() {
+            for gap in gaps(receipt, run, rules, now) {
+                rules.add(&mut judgement, gap);
+            }
         }
-        return judgement;
-    };
-    judgement.reasons = result(receipt, definition);
-    if judgement.supported() {
-        for gap in gaps(receipt, definition, rules, now) {
+        for gap in other_files(receipt, run.definition) {
             rules.add(&mut judgement, gap);
         }
-    }
-    for gap in other_files(receipt, definition) {
-        rules.add(&mut judgement, gap);
     }
     judgement
 }
@@ -115,85 +80,82 @@ fn other_files(receipt: &Receipt, definition: &Definition) -> Vec<Reason> {
 }
 
 /// Everything that stops this run from being a pass.
-fn result(receipt: &Receipt, definition: &Definition) -> Vec<Reason> {
-    let abnormal = abnormal_ending(receipt, definition);
+fn why_no_pass(receipt: &Receipt, run: CommandRun) -> Vec<Reason> {
+    let abnormal = abnormal_ending(receipt, run);
     if receipt.setup_failed {
-        let unavailable = abnormal.filter(|reason| !reason.code.refutes());
-        let failed = || {
-            Code::SetupFailed.because(format!(
+        return vec![match abnormal {
+            Some(reason) if !reason.code.refutes() => reason,
+            _ => Code::SetupFailed.because(format!(
                 "setup ended with {}, so the command never ran",
-                receipt.ending()
-            ))
-        };
-        return vec![unavailable.unwrap_or_else(failed)];
+                run.ending
+            )),
+        }];
     }
-    let mut reasons: Vec<Reason> = receipt.tests.iter().filter_map(test_failures).collect();
+
+    let mut reasons = Vec::from_iter(run.tests.and_then(test_failures));
     if let Some(reason) = abnormal {
         reasons.push(reason);
         return reasons;
     }
-    match (&receipt.tests, receipt.exit_code) {
-        (Some(tests), code) if tests.ran_nothing() && (code == Some(0) || !tests.unfinished) => {
+    match (run.tests, run.ending) {
+        (Some(tests), ending)
+            if tests.ran_nothing() && (ending == Ending::Exited(0) || !tests.unfinished) =>
+        {
             reasons.push(Code::NoTests.because(format!(
                 "{} ran no test ({})",
                 tests.runner,
                 tests.counts()
-            )));
+            )))
         }
-        (_, None) => reasons
-            .push(Code::NotObserved.because("the receipt does not say how the command ended")),
-        (Some(tests), Some(0)) if tests.build_errors > 0 => {
-            reasons.push(Code::BuildFailed.because(format!(
-                "{} reported {}",
-                tests.runner,
-                tests.counts()
-            )));
-        }
-        (_, Some(0)) => reasons.extend(unmet_expectations(receipt, definition)),
-        (_, Some(code)) => {
+        (Some(tests), Ending::Exited(0)) if tests.build_errors > 0 => reasons.push(
+            Code::BuildFailed.because(format!("{} reported {}", tests.runner, tests.counts())),
+        ),
+        (_, Ending::Exited(0)) => reasons.extend(unmet_expectations(receipt, run.definition)),
+        (_, Ending::Exited(code)) => {
             reasons.push(Code::ExitNonzero.because(format!("the command exited with {code}")))
         }
+        _ => reasons
+            .push(Code::NotObserved.because("the receipt does not say how the command ended")),
     }
     reasons
 }
 
 fn test_failures(tests: &Tests) -> Option<Reason> {
-    let failed = text::count(tests.failed, "test");
-    (tests.failed > 0).then(|| match tests.failing.as_slice() {
-        [] => Code::TestsFailed.because(format!("{failed} failed")),
-        names => Code::TestsFailed.because(format!(
-            "{failed} failed: {}",
-            text::some_of(names, tests.failed as usize)
-        )),
+    if tests.failed == 0 {
+        return None;
+    }
+    let mut detail = format!("{} failed", text::count(tests.failed, "test"));
+    if !tests.failing.is_empty() {
+        detail += &format!(": {}", text::some_of(&tests.failing, tests.failed as usize));
+    }
+    Some(Code::TestsFailed.because(detail))
+}
+
+/// Why the command did not come to its own end, if it did not.
+fn abnormal_ending(receipt: &Receipt, run: CommandRun) -> Option<Reason> {
+    let under_shell = run.definition.runs_under_shell();
+    let os = &receipt.environment.os;
+    Some(match (run.ending, &receipt.not_found) {
+        (Ending::TimedOut, _) => Code::Timeout.because("the time limit ended it"),
+        (Ending::Interrupted, _) => {
+            Code::Interrupted.because("it was interrupted before it finished")
+        }
+        (_, Some(missing)) => Code::CommandNotFound.because(missing),
+        (Ending::Exited(status @ (126 | 127)), _) if under_shell && run.tests.is_none() => {
+            Code::CommandNotFound.because(format!(
+                "the shell could not find or start a command (exit {status})"
+            ))
+        }
+        (Ending::Exited(status @ 129..=192), _) if under_shell => ended_by_signal(status - 128, os),
+        (Ending::Signalled(signal), _) => ended_by_signal(signal, os),
+        (Ending::Exited(_) | Ending::NotStarted, _) => return None,
     })
 }
 
-fn abnormal_ending(receipt: &Receipt, definition: &Definition) -> Option<Reason> {
-    if receipt.timed_out {
-        return Some(Code::Timeout.because("the time limit ended it"));
-    }
-    if receipt.interrupted {
-        return Some(Code::Interrupted.because("it was interrupted before it finished"));
-    }
-    if let Some(missing) = &receipt.not_found {
-        return Some(Code::CommandNotFound.because(missing));
-    }
-    let shell_status = receipt.exit_code.filter(|_| definition.runs_under_shell());
-    if let Some(status @ (126 | 127)) = shell_status
-        && receipt.tests.is_none()
-    {
-        return Some(Code::CommandNotFound.because(format!(
-            "the shell could not find or start a command (exit {status})"
-        )));
-    }
-    let signal = receipt.signal.or(shell_status
-        .filter(|status| (129..=192).contains(status))
-        .map(|status| status - 128))?;
-    let bus_error = if receipt.environment.os == "linux" {
-        7
-    } else {
-        10
-    };
+/// The numbers are those of `os`, where the command ran.
+fn ended_by_signal(signal: i32, os: &str) -> Reason {
+    const SIGINT: i32 = 2;
+    let bus_error = if os == "linux" { 7 } else { 10 };
     let crashes = [
         (4, "SIGILL"),
         (6, "SIGABRT"),
@@ -201,11 +163,11 @@ fn abnormal_ending(receipt: &Receipt, definition: &Definition) -> Option<Reason>
         (11, "SIGSEGV"),
         (bus_error, "SIGBUS"),
     ];
-    Some(match crashes.iter().find(|(number, _)| *number == signal) {
+    match crashes.iter().find(|(number, _)| *number == signal) {
         Some((_, name)) => Code::Crashed.because(format!("the command crashed with {name}")),
-        None if signal == 2 => Code::Interrupted.because("the command was ended by SIGINT"),
+        None if signal == SIGINT => Code::Interrupted.because("the command was ended by SIGINT"),
         None => Code::Killed.because(format!("the command was ended by signal {signal}")),
-    })
+    }
 }
 
 fn unmet_expectations(receipt: &Receipt, definition: &Definition) -> Vec<Reason> {
@@ -217,10 +179,10 @@ fn unmet_expectations(receipt: &Receipt, definition: &Definition) -> Vec<Reason>
             Expectation::Exit => return None,
             Expectation::Tests => {
                 let detail = "tests were expected, and no test runner's report was recognised";
-                return receipt
-                    .tests
-                    .is_none()
-                    .then(|| Code::NoTests.because(detail));
+                return match receipt.tests {
+                    Some(_) => None,
+                    None => Some(Code::NoTests.because(detail)),
+                };
             }
             Expectation::Change(_) => Code::NoByteChange,
             Expectation::File(_) => Code::FileMissing,
@@ -244,9 +206,11 @@ fn unmet_expectations(receipt: &Receipt, definition: &Definition) -> Vec<Reason>
 }
 
 /// What keeps a pass from being PROVEN.
-fn gaps(receipt: &Receipt, definition: &Definition, rules: &Rules, now: Timestamp) -> Vec<Reason> {
+fn gaps(receipt: &Receipt, run: CommandRun, rules: &Rules, now: Timestamp) -> Vec<Reason> {
     let mut gaps = Vec::new();
-    let tests = receipt.tests.as_ref();
+    let CommandRun {
+        definition, tests, ..
+    } = run;
     if tests.is_none() && definition.expect.is_empty() {
         gaps.push(
             Code::ExitOnly.because("it exited 0, and no test runner's report was recognised"),
@@ -266,11 +230,16 @@ fn gaps(receipt: &Receipt, definition: &Definition, rules: &Rules, now: Timestam
             Code::TestsFiltered.because(format!("{} chose which tests ran", text::list(names))),
         );
     }
-    let (passed, skipped) = tests.map_or((0, 0), |tests| (tests.passed, tests.skipped));
-    if let Some(least) = rules.min_tests.filter(|least| passed < *least) {
+    let passed = tests.map_or(0, |tests| tests.passed);
+    let skipped = tests.map_or(0, |tests| tests.skipped);
+    if let Some(least) = rules.min_tests
+        && passed < least
+    {
         gaps.push(Code::TooFewTests.because(format!("{passed} passed, and min_tests is {least}")));
     }
-    if let Some(most) = rules.max_skipped.filter(|most| skipped > *most) {
+    if let Some(most) = rules.max_skipped
+        && skipped > most
+    {
         gaps.push(
             Code::TooManySkips.because(format!("{skipped} skipped, and max_skipped is {most}")),
         );

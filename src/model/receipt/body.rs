@@ -1,0 +1,45 @@
+//! What a receipt says beyond the header that every kind has: its files, signer, dates and links.
+
+use super::{Definition, Ending, Kind, Lesson, Receipt, Session, Tests};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Body<'a> {
+    /// A run or a replay.
+    Command(CommandRun<'a>),
+    /// An agent's turn, or a rollback.
+    Session(&'a Session),
+    /// A person accepts the files.
+    Acceptance,
+    /// A person excuses the gaps with these reason codes.
+    Waiver(&'a [String]),
+    Lesson(&'a Lesson),
+    /// Its kind is unknown here, or it lacks the part that its kind needs.
+    Missing(Kind),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CommandRun<'a> {
+    pub definition: &'a Definition,
+    pub ending: Ending,
+    pub tests: Option<&'a Tests>,
+}
+
+impl Receipt {
+    pub fn body(&self) -> Body<'_> {
+        let body = match self.kind {
+            Kind::Run | Kind::Replay => self.definition.as_ref().map(|definition| {
+                Body::Command(CommandRun {
+                    definition,
+                    ending: self.ending(),
+                    tests: self.tests.as_ref(),
+                })
+            }),
+            Kind::Session => self.session.as_ref().map(Body::Session),
+            Kind::Acceptance if self.waives.is_empty() => Some(Body::Acceptance),
+            Kind::Acceptance => Some(Body::Waiver(&self.waives)),
+            Kind::Lesson => self.lesson.as_ref().map(Body::Lesson),
+            Kind::Unknown => None,
+        };
+        body.unwrap_or(Body::Missing(self.kind))
+    }
+}

@@ -1,0 +1,260 @@
+//! The receipt as it is stored and signed: one flat object with the fields of every kind.
+//! `Receipt::body` decodes the part that depends on the kind.
+
+use super::digest::Digest;
+use super::ending::Ending;
+use super::origin::{Actor, Environment};
+use super::test_counts::Tests;
+use super::timestamp::Timestamp;
+use super::{Definition, Lesson, Session, is_default};
+use crate::model::ids::{ObjectId, StatedId, stated_or_null};
+use crate::model::text;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+pub const TYPE: &str = "git-receipt";
+
+pub const FORMAT: u64 = 1;
+
+/// How many names a list in a receipt holds; the whole list is in its evidence.
+pub const MAX_LISTED: usize = 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Run,
+    Replay,
+    Session,
+    Acceptance,
+    Lesson,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+/// An absent field is unknown, never wrong, so every field has a default.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Receipt {
+    pub r#type: String,
+    pub format: u64,
+    pub kind: Kind,
+    #[serde(skip_serializing_if = "is_default")]
+    pub critical: Vec<String>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub claim: Option<String>,
+    pub limitations: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub task: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub check: Option<String>,
+
+    #[serde(deserialize_with = "stated_or_null")]
+    pub revision: Option<ObjectId>,
+    pub branch: Option<String>,
+    pub workspace_before: StatedId,
+    pub workspace_after: StatedId,
+    /// `workspace_before` less every untracked file.
+    #[serde(
+        skip_serializing_if = "is_default",
+        deserialize_with = "stated_or_null"
+    )]
+    pub workspace_tracked: Option<ObjectId>,
+    /// Files of the tested tree were modified or deleted while the command ran.
+    #[serde(skip_serializing_if = "is_default")]
+    pub workspace_changed: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub snapshot: Option<Snapshot>,
+
+    pub touched: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub untracked: Vec<String>,
+    /// `<mode> <object id>` for each of `untracked`, so that any clone can recognise a forgotten file.
+    #[serde(skip_serializing_if = "is_default")]
+    pub untracked_entries: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub absent: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub dirty_submodules: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub foreign_code: Vec<String>,
+    /// The true length of each list that was capped.
+    #[serde(skip_serializing_if = "is_default")]
+    pub totals: BTreeMap<String, usize>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub definition: Option<Definition>,
+    pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
+    pub timed_out: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub interrupted: bool,
+    /// What could not be found or started.
+    #[serde(skip_serializing_if = "is_default")]
+    pub not_found: Option<String>,
+    /// The ending is that of `setup`; the command never ran.
+    #[serde(skip_serializing_if = "is_default")]
+    pub setup_failed: bool,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub started_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub finished_at: Option<Timestamp>,
+    pub duration_ms: u64,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub output_digest: Option<Digest>,
+    pub output_bytes: u64,
+    /// Bytes left out of the middle of the stored log.
+    #[serde(skip_serializing_if = "is_default")]
+    pub output_cut: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub evidence: Option<Digest>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub tests: Option<Tests>,
+    /// Why a JUnit file that the run wrote could not be read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub report_error: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub artifacts: BTreeMap<String, Digest>,
+    /// Covers every artifact, where `artifacts` was capped.
+    #[serde(skip_serializing_if = "is_default")]
+    pub artifacts_digest: Option<Digest>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub observations: Vec<Observation>,
+
+    pub environment: Environment,
+    #[serde(skip_serializing_if = "is_default")]
+    pub actor: Actor,
+    #[serde(skip_serializing_if = "is_default")]
+    pub session: Option<Session>,
+
+    pub signer: String,
+    pub previous: Option<Digest>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub ledger: Option<Digest>,
+    pub after: Vec<Digest>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub replay_of: Option<Digest>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub clean: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub redacted: bool,
+    /// The receipt that this one repeats under another key.
+    #[serde(skip_serializing_if = "is_default")]
+    pub countersigns: Option<Digest>,
+    /// The reason codes that an acceptance excuses for `check`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub waives: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub lesson: Option<Lesson>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Snapshot {
+    Kept,
+    #[serde(other)]
+    NotKept,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Observation {
+    pub expect: String,
+    /// Null where it could not be checked.
+    pub held: Option<bool>,
+    pub detail: String,
+}
+
+impl Receipt {
+    pub fn new(kind: Kind) -> Self {
+        Self {
+            r#type: TYPE.to_owned(),
+            format: FORMAT,
+            kind,
+            ..Self::default()
+        }
+    }
+
+    /// The definition, if this receipt records a command that was executed.
+    pub fn executed(&self) -> Option<&Definition> {
+        match self.kind {
+            Kind::Run | Kind::Replay => self.definition.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn expects_change(&self) -> bool {
+        self.definition
+            .as_ref()
+            .is_some_and(Definition::expects_change)
+    }
+
+    /// The tree that this receipt is evidence about.
+    pub fn covered_tree(&self) -> StatedId {
+        if self.kind == Kind::Session || self.expects_change() {
+            self.workspace_after
+        } else {
+            self.workspace_before
+        }
+    }
+
+    /// The tested tree plus what the run left behind, if it changed nothing else.
+    pub fn tree_with_leftovers(&self) -> Option<ObjectId> {
+        let only_added = self.executed().is_some() && !self.workspace_changed;
+        if only_added && self.workspace_after != self.covered_tree() {
+            self.workspace_after.get()
+        } else {
+            None
+        }
+    }
+
+    /// The trees whose notes hold this receipt: the one that it covers, and its near misses.
+    pub fn filed_under(&self) -> impl Iterator<Item = ObjectId> {
+        [
+            self.covered_tree().get(),
+            self.tree_with_leftovers(),
+            self.workspace_tracked,
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    /// An agent stops many times on one commit, and a session proves nothing about it.
+    pub fn gets_a_commit_note(&self) -> bool {
+        self.kind != Kind::Session
+    }
+
+    /// The true length of the list `name`, of which this receipt holds `listed`.
+    pub fn total(&self, name: &str, listed: &[String]) -> usize {
+        self.totals.get(name).copied().unwrap_or(listed.len())
+    }
+
+    pub fn some_of(&self, name: &str, listed: &[String]) -> String {
+        text::some_of(listed, self.total(name, listed))
+    }
+
+    pub fn ending(&self) -> Ending {
+        match (self.signal, self.exit_code) {
+            _ if self.timed_out => Ending::TimedOut,
+            _ if self.interrupted => Ending::Interrupted,
+            (Some(signal), _) => Ending::Signalled(signal),
+            (None, Some(code)) => Ending::Exited(code),
+            (None, None) => Ending::NotStarted,
+        }
+    }
+
+    /// The check's name, or what stands for it.
+    pub fn label(&self) -> &str {
+        self.check.as_deref().unwrap_or(match self.kind {
+            Kind::Run | Kind::Replay => "ad hoc",
+            Kind::Session => "session",
+            Kind::Acceptance => "acceptance",
+            Kind::Lesson => "lesson",
+            Kind::Unknown => "unknown",
+        })
+    }
+}
