@@ -77,9 +77,9 @@ fn note(claim: &Checked) -> ClaimNote {
     ClaimNote {
         kind: claim.kind.to_owned(),
         text: claim.text.clone(),
-        verdict: claim.verdict.name().to_owned(),
+        verdict: claim.verdict().name().to_owned(),
         reasons: claim
-            .reasons
+            .reasons()
             .iter()
             .map(|reason| reason.code.name().to_owned())
             .collect(),

@@ -80,8 +80,8 @@ fn judged(claim: &Checked) -> JudgedClaim {
     JudgedClaim {
         kind: claim.kind.to_owned(),
         text: claim.text.clone(),
-        verdict: claim.verdict.name().to_owned(),
-        reasons: claim.reasons.iter().map(reason).collect(),
+        verdict: claim.verdict().name().to_owned(),
+        reasons: claim.reasons().iter().map(reason).collect(),
         receipts: claim.runs.iter().map(|run| run.id).collect(),
     }
 }

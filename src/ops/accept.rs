@@ -92,7 +92,7 @@ fn checks_to_waive(
     if request.checks.is_empty() {
         checks.retain(|check| {
             check
-                .reasons
+                .reasons()
                 .iter()
                 .any(|reason| request.waive.contains(&reason.code))
         });

@@ -5,8 +5,7 @@ use crate::model::receipt::{Digest, Signed, Timestamp, command_line};
 use crate::model::verdict::{Code, Reason, Standing, judge_run};
 use crate::ops::context::Context;
 use crate::storage::ledger::{Content, Entry, Event, Finish, Ledger, Position, Start};
-use crate::trust::signing::{self, Signature};
-use crate::trust::{Ruling, standing_of_key};
+use crate::trust::{Ruling, standing};
 use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
@@ -336,18 +335,12 @@ fn judge(mut run: StartedRun, finish: Finish, ruling: &Ruling) -> (StartedRun, C
         receipt.finished_at.unwrap_or(run.started_at),
     )
     .reasons;
-    if run.reasons.is_empty() {
-        run.reasons.extend(
-            match (standing_of_key(ruling, &signed), signing::verify(&signed)) {
-                (Standing::Refused(reason), _) => Some(reason),
-                (_, Signature::Bad) => Some(Code::BadSignature.because("its signature is wrong")),
-                (_, Signature::Uncheckable) => {
-                    Some(Code::UnknownFormat.because("its signature cannot be checked here"))
-                }
-                (_, Signature::Good) => None,
-            },
-        );
+    if run.reasons.is_empty()
+        && let Standing::Refused(reason) = standing(ruling, &signed)
+    {
+        run.reasons.push(reason);
     }
-    (counts.exited_zero, counts.proven) = (1, u64::from(run.reasons.is_empty()));
+    counts.exited_zero = 1;
+    counts.proven = u64::from(run.reasons.is_empty());
     (run, counts)
 }

@@ -143,13 +143,7 @@ pub fn covering_commits(repo: &Repo, store: &Store, commits: &[ObjectId]) -> Res
     let trees = commits.iter().map(|commit| Ok(repo.commit(*commit)?.tree));
     let mut receipts = Vec::new();
     for tree in trees.collect::<Result<HashSet<ObjectId>>>()? {
-        receipts.extend(
-            store
-                .filed_under(tree)?
-                .iter()
-                .filter(|signed| tree == signed.receipt.covered_tree())
-                .cloned(),
-        );
+        receipts.extend(store.covering(tree)?.iter().cloned());
     }
     receipts.sort_by(Signed::newest_first);
     Ok(receipts)

@@ -5,7 +5,7 @@ use super::standing::{Ruling, Signatures, Trust};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::{FILE_NAME, Parsed, Policy};
-use crate::model::receipt::Signed;
+use crate::model::receipt::{Definition, Signed};
 use crate::model::verdict::Code;
 use crate::sys::git::Repo;
 use crate::worktree::Target;
@@ -161,5 +161,10 @@ impl Authority {
             .file_of(target)
             .or_log("read the tree's own policy")??;
         parsed.understood().ok()
+    }
+
+    /// How `target` itself defines the check of that name.
+    pub fn definition_in(&self, target: &Target, check: &str) -> Option<Definition> {
+        Some(self.proposed_by(target)?.check(check)?.definition.clone())
     }
 }

@@ -8,4 +8,4 @@ mod standing;
 
 pub use authority::Authority;
 pub use policy_file::PolicyFile;
-pub use standing::{Ruling, Trust, standing_of_key};
+pub use standing::{Ruling, Trust, standing, standing_of_key};

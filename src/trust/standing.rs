@@ -1,6 +1,5 @@
 //! What a receipt's signature is worth under a policy.
 
-use crate::model::ids::ObjectId;
 use crate::model::policy::Policy;
 use crate::model::receipt::{Body, Digest, Signed};
 use crate::model::verdict::{Code, Reason, Standing};
@@ -52,14 +51,17 @@ impl Signatures {
 }
 
 impl Trust {
-    /// The gaps that human signers have waived for `check` on `tree`, with who did.
-    pub fn waivers(&self, receipts: &[Signed], tree: ObjectId, check: &str) -> Vec<(Code, String)> {
+    /// The gaps that human signers have waived for `check`, with who did. `covering` are the receipts
+    /// about one tree.
+    pub fn waivers<'a>(
+        &self,
+        covering: impl Iterator<Item = &'a Signed>,
+        check: &str,
+    ) -> Vec<(Code, String)> {
         let mut waivers = Vec::new();
-        for signed in receipts {
-            let receipt = &signed.receipt;
-            if let Body::Waiver(waived) = receipt.body()
-                && tree == receipt.covered_tree()
-                && receipt.check.as_deref() == Some(check)
+        for signed in covering {
+            if let Body::Waiver(waived) = signed.receipt.body()
+                && signed.receipt.check.as_deref() == Some(check)
                 && signed.unknown_format().is_none()
                 && let Standing::Listed { name, human: true } = self.standing(signed)
             {
@@ -103,6 +105,14 @@ impl Trust {
 pub fn standing_of_key(ruling: &Ruling, signed: &Signed) -> Standing {
     match ruling {
         Ok(trust) => trust.standing_of_key(signed),
+        Err(reason) => Standing::Refused(reason.clone()),
+    }
+}
+
+/// What a receipt is worth where there may be no policy to judge by.
+pub fn standing(ruling: &Ruling, signed: &Signed) -> Standing {
+    match ruling {
+        Ok(trust) => trust.standing(signed),
         Err(reason) => Standing::Refused(reason.clone()),
     }
 }

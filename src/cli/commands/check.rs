@@ -28,7 +28,7 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
     let context = &context.with_policy(args.policy.as_deref());
     let Report { summary, places } = check(context, args.revision.as_deref(), &args.check)?;
-    let verdict = summary.overall.verdict;
+    let verdict = summary.overall.verdict();
     terminal.report(&summary, |page| {
         render::summary(page, &summary, &places);
         let policy = format!("policy: {}", summary.policy);

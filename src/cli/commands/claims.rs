@@ -34,7 +34,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
         args.since.as_deref(),
     )?;
     terminal.report(&findings, |page| render::claims(page, &findings));
-    Ok(exit_code(findings.overall.verdict))
+    Ok(exit_code(findings.overall.verdict()))
 }
 
 fn read_message(file: Option<&Path>) -> Result<Vec<u8>> {

@@ -165,12 +165,12 @@ fn pre_receive(context: &Context, terminal: &Terminal) -> Result<ExitCode> {
 fn report(decisions: &[Decision], way_out: &str, terminal: &Terminal) -> Option<ExitCode> {
     for decision in decisions
         .iter()
-        .filter(|decision| decision.summary.overall.verdict != Verdict::Proven)
+        .filter(|decision| decision.summary.overall.verdict() != Verdict::Proven)
     {
         let (branch, mut summary) = (&decision.branch, decision.summary.clone());
         summary
             .checks
-            .retain(|check| check.verdict != Verdict::Proven);
+            .retain(|check| check.verdict() != Verdict::Proven);
         if decision.protected {
             terminal.tell(|page| {
                 page.styled(&[
@@ -179,7 +179,7 @@ fn report(decisions: &[Decision], way_out: &str, terminal: &Terminal) -> Option<
                         PLAIN,
                         &format!(
                             "{branch} is protected, and its new tip is {}",
-                            summary.overall.verdict.name()
+                            summary.overall.verdict().name()
                         ),
                     ),
                 ]);
@@ -191,7 +191,7 @@ fn report(decisions: &[Decision], way_out: &str, terminal: &Terminal) -> Option<
                 Some(format!(
                     "{}: {}",
                     check.label(),
-                    check.reasons.first()?.code.name()
+                    check.reasons().first()?.code.name()
                 ))
             });
             let gaps: Vec<String> = gaps
@@ -204,7 +204,7 @@ fn report(decisions: &[Decision], way_out: &str, terminal: &Terminal) -> Option<
                 .collect();
             terminal.warn(&format!(
                 "the tip of {branch} is {} ({})",
-                summary.overall.verdict.name(),
+                summary.overall.verdict().name(),
                 text::list(&gaps)
             ));
         }
@@ -212,5 +212,5 @@ fn report(decisions: &[Decision], way_out: &str, terminal: &Terminal) -> Option<
     decisions
         .iter()
         .find(|decision| decision.refuses())
-        .map(|decision| exit_code(decision.summary.overall.verdict))
+        .map(|decision| exit_code(decision.summary.overall.verdict()))
 }

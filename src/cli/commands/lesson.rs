@@ -126,5 +126,5 @@ fn recheck(names: &[String], context: &Context, terminal: &Terminal) -> Result<E
             render::lesson::entry(page, lesson);
         }
     });
-    Ok(exit_code(summary.overall.verdict))
+    Ok(exit_code(summary.overall.verdict()))
 }

@@ -88,7 +88,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
         Some(format!(
             "{} ({})",
             check.receipts.first()?.short(),
-            check.verdict.name()
+            check.verdict().name()
         ))
     };
     let recorded: Vec<String> = summary.checks.iter().filter_map(brief).collect();
@@ -99,7 +99,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
             text::list(&recorded)
         ),
     )?;
-    Ok(exit_code(summary.overall.verdict))
+    Ok(exit_code(summary.overall.verdict()))
 }
 
 impl Args {

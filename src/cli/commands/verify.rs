@@ -74,7 +74,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
                     render::host_table(page, summary, &places);
                 }
             });
-            Ok(exit_code(summary.overall.verdict))
+            Ok(exit_code(summary.overall.verdict()))
         }
         Verified::NothingPending { policy } => {
             terminal.report(&json!({ "policy": policy, "checks": [] }), |page| {

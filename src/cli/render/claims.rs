@@ -21,7 +21,7 @@ pub fn claims(page: &mut Page, findings: &Findings) {
 }
 
 fn claim(page: &mut Page, claim: &Checked) {
-    page.verdict(claim.verdict, claim.kind, &format!("“{}”", claim.text));
+    page.verdict(claim.verdict(), claim.kind, &format!("“{}”", claim.text));
     claim.seen.iter().for_each(|seen| page.aside(seen));
     for run in &claim.runs {
         page.aside(headline(&run.signed.receipt));
@@ -35,7 +35,7 @@ fn claim(page: &mut Page, claim: &Checked) {
             }
         ));
     }
-    page.grounds(&claim.reasons, &claim.limitations);
+    page.grounds(&claim.reasons(), &claim.judgement.limitations);
     if claim.refuted() {
         let log = claim.runs.iter().flat_map(|run| &run.log);
         log.for_each(|line| page.aside(format!("│ {}", line.replace('\t', "    "))));
@@ -78,11 +78,11 @@ pub fn stop_reply(stop: &Stop) -> String {
         Decision::Allow => format!(
             "git-receipt checked {}: {}",
             text::count(others.len(), "claim"),
-            stop.findings.overall.verdict.name()
+            stop.findings.overall.verdict().name()
         ),
     };
     // When all is well, the person needs only what ran.
-    let worth_telling = |claim: &&&Checked| !claim.reasons.is_empty() || !claim.runs.is_empty();
+    let worth_telling = |claim: &&&Checked| !claim.reasons().is_empty() || !claim.runs.is_empty();
     let others = others
         .iter()
         .filter(worth_telling)

@@ -36,14 +36,14 @@ fn row(cells: impl IntoIterator<Item = String>) -> String {
 pub fn markdown(export_set: &ExportSet) -> String {
     let mut page = format!(
         "## Receipts: {}\n\nPolicy: {}\n",
-        verdict(export_set.overall.verdict),
+        verdict(export_set.overall.verdict()),
         code(&export_set.policy)
     );
     if export_set.subjects.len() > 1 {
         page += &table(export_set);
     }
     let has_more_to_say = |subject: &Subject| {
-        subject.summary.overall.verdict != Verdict::Proven
+        subject.summary.overall.verdict() != Verdict::Proven
             || subject
                 .summary
                 .checks
@@ -93,7 +93,10 @@ fn table(export_set: &ExportSet) -> String {
                 .checks
                 .iter()
                 .find(|check| check.label() == *name);
-            check.map_or_else(|| "not required".to_owned(), |check| verdict(check.verdict))
+            check.map_or_else(
+                || "not required".to_owned(),
+                |check| verdict(check.verdict()),
+            )
         };
         let commit = subject.commit.map(StatedId::from).unwrap_or_default();
         let title = format!(
@@ -135,7 +138,7 @@ fn details(check: &CheckResult) -> String {
             if it.trusted { "" } else { " (not trusted)" }
         )
     }));
-    lines.extend(check.reasons.iter().map(reason));
+    lines.extend(check.reasons().iter().map(reason));
     let cure = check.cure.as_ref().map(ToString::to_string);
     let labelled = [
         ("limitation", &check.limitations[..]),
@@ -148,7 +151,7 @@ fn details(check: &CheckResult) -> String {
     let below: String = lines.iter().map(|line| format!("  - {line}\n")).collect();
     format!(
         "- **{}** {}\n{below}",
-        verdict(check.verdict),
+        verdict(check.verdict()),
         code(check.label())
     )
 }

@@ -7,7 +7,7 @@ pub fn report(page: &mut Page, status: &Status) {
     let width = status
         .rungs
         .iter()
-        .map(|rung| rung.verdict.name().len())
+        .map(|rung| rung.verdict().name().len())
         .max()
         .unwrap_or(0);
     for rung in &status.rungs {
@@ -17,7 +17,7 @@ pub fn report(page: &mut Page, status: &Status) {
             .map(|seen| ("", seen.as_str()))
             .collect();
         lines.extend(
-            rung.reasons
+            rung.reasons()
                 .iter()
                 .map(|reason| (reason.code.name(), reason.detail.as_str())),
         );
@@ -30,12 +30,15 @@ pub fn report(page: &mut Page, status: &Status) {
         lines.extend(cure.as_deref().map(|cure| ("next", cure)));
         for (index, (label, text)) in lines.into_iter().enumerate() {
             let (verdict, name) = if index == 0 {
-                (rung.verdict.name(), rung.name)
+                (rung.verdict().name(), rung.name)
             } else {
                 ("", "")
             };
             page.styled(&[
-                (verdict_style(rung.verdict), &format!("{verdict:<width$}  ")),
+                (
+                    verdict_style(rung.verdict()),
+                    &format!("{verdict:<width$}  "),
+                ),
                 (BOLD, &format!("{name:<11}  ")),
                 (BOLD, label),
                 (PLAIN, if label.is_empty() { "" } else { ": " }),

@@ -66,7 +66,7 @@ pub fn summary(page: &mut Page, summary: &Summary, places: &Places) {
 fn stored(page: &mut Page, check: &CheckResult, label: &str, places: &Places) {
     match &check.decisive {
         Some(signed) => {
-            page.verdict(check.verdict, label, &headline(&signed.receipt));
+            page.verdict(check.verdict(), label, &headline(&signed.receipt));
             page.aside(format!(
                 "receipt {} · {}",
                 signed.id().short(),
@@ -78,7 +78,7 @@ fn stored(page: &mut Page, check: &CheckResult, label: &str, places: &Places) {
                 .iter()
                 .for_each(|claim| page.labelled("claim", claim));
         }
-        None => page.verdict(check.verdict, label, &place(check, places)),
+        None => page.verdict(check.verdict(), label, &place(check, places)),
     }
     let brief = |replay: &ReplayResult| {
         format!(
@@ -92,7 +92,7 @@ fn stored(page: &mut Page, check: &CheckResult, label: &str, places: &Places) {
     if !replays.is_empty() {
         page.labelled("replays", text::list(&replays));
     }
-    page.grounds(&check.reasons, &check.limitations);
+    page.grounds(&check.reasons(), &check.limitations);
 }
 
 fn replayed(

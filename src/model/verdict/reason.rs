@@ -26,6 +26,11 @@ impl Verdict {
             .unwrap_or(Self::Proven)
     }
 
+    /// PROVEN, or short of it only by gaps.
+    pub fn is_supported(self) -> bool {
+        matches!(self, Self::Proven | Self::Partial)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Proven => "PROVEN",
@@ -183,107 +188,5 @@ impl Serialize for Reason {
         reason.serialize_field("refutes", &self.code.refutes())?;
         reason.serialize_field("detail", &self.detail)?;
         reason.end()
-    }
-}
-
-/// What the evidence entitles one to say about one claim.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Judgement {
-    pub reasons: Vec<Reason>,
-    /// Printed with the verdict, and never lowering it.
-    pub limitations: Vec<String>,
-}
-
-impl Judgement {
-    pub fn verdict(&self) -> Verdict {
-        Verdict::of(&self.reasons)
-    }
-
-    pub fn refuted(&self) -> bool {
-        self.reasons.iter().any(|reason| reason.code.refutes())
-    }
-
-    pub fn has(&self, code: Code) -> bool {
-        self.reasons.iter().any(|reason| reason.code == code)
-    }
-
-    /// Whether the command saw files other than the tree's. Then its failure is not the tree's.
-    pub fn is_about_other_files(&self) -> bool {
-        [
-            Code::WorkspaceChanged,
-            Code::FilesAbsent,
-            Code::DirtySubmodule,
-            Code::Foreign,
-        ]
-        .into_iter()
-        .any(|code| self.has(code))
-    }
-
-    /// PROVEN, or short of it only by gaps.
-    pub fn supported(&self) -> bool {
-        matches!(self.verdict(), Verdict::Proven | Verdict::Partial)
-    }
-}
-
-impl From<Reason> for Judgement {
-    fn from(reason: Reason) -> Self {
-        Self {
-            reasons: vec![reason],
-            limitations: Vec::new(),
-        }
-    }
-}
-
-impl Serialize for Judgement {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut judgement = serializer.serialize_struct("Judgement", 3)?;
-        judgement.serialize_field("verdict", &self.verdict())?;
-        judgement.serialize_field("reasons", &self.reasons)?;
-        judgement.serialize_field("limitations", &self.limitations)?;
-        judgement.end()
-    }
-}
-
-/// The verdict on several claims together, with the reasons of them all.
-#[derive(Clone, Debug, Serialize)]
-pub struct Overall {
-    pub verdict: Verdict,
-    pub reasons: Vec<Reason>,
-}
-
-impl Overall {
-    pub fn of<'a>(parts: impl IntoIterator<Item = (Verdict, &'a [Reason])>) -> Self {
-        let (verdicts, reasons): (Vec<Verdict>, Vec<&[Reason]>) = parts.into_iter().unzip();
-        if verdicts.is_empty() {
-            return Code::NoChecks
-                .because("the policy has no required check")
-                .into();
-        }
-        let reasons = reasons.concat();
-        let all = |wanted| verdicts.iter().all(|verdict| *verdict == wanted);
-        let verdict = if reasons.iter().any(|reason| reason.code.refutes()) {
-            Verdict::Unproven
-        } else if all(Verdict::Proven) {
-            Verdict::Proven
-        } else if verdicts
-            .iter()
-            .any(|verdict| matches!(verdict, Verdict::Proven | Verdict::Partial))
-        {
-            Verdict::Partial
-        } else if all(Verdict::Unavailable) {
-            Verdict::Unavailable
-        } else {
-            Verdict::Unproven
-        };
-        Self { verdict, reasons }
-    }
-}
-
-impl From<Reason> for Overall {
-    fn from(reason: Reason) -> Self {
-        Self {
-            verdict: reason.code.verdict(),
-            reasons: vec![reason],
-        }
     }
 }

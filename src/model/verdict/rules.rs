@@ -1,6 +1,7 @@
 //! What a policy asks of a check, and which gaps it excuses.
 
-use super::reason::{Judgement, Reason};
+use super::judgement::Judgement;
+use super::reason::Reason;
 use crate::model::verdict::Code;
 use std::time::Duration;
 
@@ -19,6 +20,13 @@ pub struct Rules {
 }
 
 impl Rules {
+    /// These rules, with more gaps excused.
+    pub fn excusing(&self, more: Vec<(Code, String)>) -> Self {
+        let mut rules = self.clone();
+        rules.excused.extend(more);
+        rules
+    }
+
     pub fn excuse_for(&self, code: Code) -> Option<&str> {
         self.excused
             .iter()

@@ -1,7 +1,8 @@
 //! What `run`, `check` and `verify` report.
 
-use super::advice::Advice;
+use super::advice::{Advice, Situation, cure};
 use super::compare::Level;
+use super::rules::Rules;
 use super::{Judgement, Overall, Reason, ReplayOutcome, Verdict};
 use crate::model::ids::{ObjectId, StatedId};
 use crate::model::receipt::{Digest, Signed};
@@ -27,8 +28,8 @@ pub struct CheckResult {
     /// Null for uncommitted files.
     pub commit: Option<ObjectId>,
     pub tree: StatedId,
-    pub verdict: Verdict,
-    pub reasons: Vec<Reason>,
+    #[serde(flatten)]
+    pub overall: Overall,
     pub limitations: Vec<String>,
     /// What to do next, unless it is PROVEN.
     pub cure: Option<Advice>,
@@ -119,8 +120,7 @@ impl CheckResult {
             name,
             commit,
             tree,
-            verdict: judgement.verdict(),
-            reasons: judgement.reasons,
+            overall: Overall::because(judgement.reasons),
             limitations: judgement.limitations,
             cure: None,
             receipts: Vec::new(),
@@ -128,6 +128,29 @@ impl CheckResult {
             notes: Vec::new(),
             trusted_only_here: false,
             decisive: None,
+        }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        self.overall.verdict()
+    }
+
+    pub fn reasons(&self) -> &[Reason] {
+        self.overall.reasons()
+    }
+
+    /// As a limitation if `rules` excuse it.
+    pub fn add_gap(&mut self, gap: Reason, rules: &Rules) {
+        let mut judgement = self.judgement();
+        rules.add(&mut judgement, gap);
+        self.overall = Overall::because(judgement.reasons);
+        self.limitations = judgement.limitations;
+    }
+
+    pub fn judgement(&self) -> Judgement {
+        Judgement {
+            reasons: self.reasons().to_vec(),
+            limitations: self.limitations.clone(),
         }
     }
 
@@ -165,22 +188,14 @@ impl ReplayResult {
 impl Summary {
     /// `general` holds what kept a whole tree from being judged.
     pub fn of(policy: String, checks: Vec<CheckResult>, general: &[Reason]) -> Self {
-        let parts = checks
-            .iter()
-            .map(|check| (check.verdict, check.reasons.as_slice()));
-        let overall = Overall::of(
-            parts.chain(
-                general
-                    .iter()
-                    .map(|reason| (reason.code.verdict(), std::slice::from_ref(reason))),
-            ),
-        );
+        let of_checks = checks.iter().map(|check| check.overall.clone());
+        let overall = Overall::of(of_checks.chain(general.iter().cloned().map(Overall::from)));
         let unattached = if checks.is_empty() {
-            &overall.reasons
+            overall.reasons()
         } else {
             general
         };
-        let cure = super::cure(unattached, &super::Situation::default());
+        let cure = cure(unattached, &Situation::default());
         Self {
             overall,
             policy,
@@ -191,6 +206,6 @@ impl Summary {
 
     /// The reasons that belong to no one check.
     pub fn general_reasons(&self) -> &[Reason] {
-        &self.overall.reasons[self.checks.iter().map(|check| check.reasons.len()).sum()..]
+        &self.overall.reasons()[self.checks.iter().map(|check| check.reasons().len()).sum()..]
     }
 }

@@ -1,10 +1,10 @@
 //! Judges trees under a policy: for a person, a run that has just ended, a push or a server.
 
-use super::one_check::Inquiry;
-use crate::model::error::Result;
+use super::one_check::CheckOnTree;
+use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::{Check, Rung};
-use crate::model::receipt::Timestamp;
+use crate::model::receipt::{Signed, Timestamp};
 use crate::model::verdict::{Advice, CheckResult, Code, Situation, Summary, Verdict, cure};
 use crate::ops::context::Context;
 use crate::storage::receipts::Store;
@@ -50,52 +50,68 @@ impl<'r> Judge<'r> {
     /// The same without cures, which can take a look at the working tree to word.
     pub fn judge_briefly(&self, targets: &[Target]) -> Result<Summary> {
         self.summarise(targets, &[], &|target, trust, check| {
-            Inquiry {
-                judge: self,
-                target,
-                trust,
-                check,
-            }
-            .decide()
+            self.decide(target, trust, check)
         })
     }
 
     fn summarise(&self, targets: &[Target], names: &[String], decide: &Decide) -> Result<Summary> {
-        let (mut checks, mut general) = (Vec::new(), Vec::new());
-        for (position, target) in targets.iter().enumerate() {
-            if targets.len() > 1 && position % Store::REMEMBERED_NOTES == 0 {
-                let ahead = targets[position..].iter().take(Store::REMEMBERED_NOTES);
-                let notes = self.store.read_ahead(ahead.map(|target| target.tree))?;
-                self.authority.check_ahead(&Vec::from_iter(
-                    notes.iter().filter_map(|filed| filed.first()),
-                ));
-            }
-            match self.authority.over(target)? {
-                Ok(trust) => {
-                    let before = checks.len();
-                    for check in trust.policy.select(names)? {
-                        checks.extend(decide(target, &trust, check)?);
-                    }
-                    if checks.len() == before {
-                        general.push(Code::NoChecks.because("the policy has no required check"));
-                    }
-                }
-                Err(reason) => general.push(reason),
-            }
-        }
+        let policy = self.authority.name.clone();
         if targets.is_empty() {
-            let summary = Summary::of(
-                self.authority.name.clone(),
-                checks,
-                &[Code::NoChecks.because("the range holds no commit")],
-            );
+            let reason = Code::NoChecks.because("the range holds no commit");
             return Ok(Summary {
                 cure: Some(Advice::NameRangeWithCommits),
-                ..summary
+                ..Summary::of(policy, Vec::new(), &[reason])
             });
         }
+
+        let mut checks = Vec::new();
+        let mut general = Vec::new();
+        for batch in targets.chunks(Store::REMEMBERED_NOTES) {
+            if targets.len() > 1 {
+                self.read_ahead(batch)?;
+            }
+            for target in batch {
+                let trust = match self.authority.over(target)? {
+                    Ok(trust) => trust,
+                    Err(reason) => {
+                        general.push(reason);
+                        continue;
+                    }
+                };
+                let before = checks.len();
+                for check in trust.policy.select(names)? {
+                    checks.extend(decide(target, &trust, check)?);
+                }
+                if checks.len() == before {
+                    general.push(Code::NoChecks.because("the policy has no required check"));
+                }
+            }
+        }
         general.dedup();
-        Ok(Summary::of(self.authority.name.clone(), checks, &general))
+        Ok(Summary::of(policy, checks, &general))
+    }
+
+    /// Checks the newest signature on each tree beforehand, so that all cores share that work.
+    fn read_ahead(&self, targets: &[Target]) -> Result<()> {
+        let notes = self
+            .store
+            .read_ahead(targets.iter().map(|target| target.tree))?;
+        let newest: Vec<&Signed> = notes.iter().filter_map(|filed| filed.first()).collect();
+        self.authority.check_ahead(&newest);
+        Ok(())
+    }
+
+    fn decide(&self, target: &Target, trust: &Trust, check: &Check) -> Result<Option<CheckResult>> {
+        CheckOnTree {
+            repo: self.repo,
+            store: &self.store,
+            authority: &self.authority,
+            now: self.now,
+            target,
+            trust,
+            check,
+        }
+        .decide()
     }
 
     /// Nothing if a human signer has agreed to the tree's dropping this check.
@@ -105,53 +121,46 @@ impl<'r> Judge<'r> {
         trust: &Trust,
         check: &Check,
     ) -> Result<Option<CheckResult>> {
-        let mut result = Inquiry {
-            judge: self,
-            target,
-            trust,
-            check,
+        let Some(mut result) = self.decide(target, trust, check)? else {
+            return Ok(None);
+        };
+        if result.verdict() != Verdict::Proven {
+            let situation = self.situation(target, check);
+            // A probe that fails says that the commit is not deployed, and not that the code is wrong.
+            result.cure = if check.rung == Rung::Deployed && result.overall.refuted() {
+                Some(Advice::Cure(Code::OtherRevision, situation))
+            } else {
+                cure(result.reasons(), &situation)
+            };
         }
-        .decide()?;
-        if let Some(result) = result
-            .as_mut()
-            .filter(|result| result.verdict != Verdict::Proven)
-        {
-            let is_undeployed =
-                check.rung == Rung::Deployed && result.reasons.iter().any(|it| it.code.refutes());
-            let undeployed = [Code::OtherRevision.because("")];
-            result.cure = cure(
-                if is_undeployed {
-                    &undeployed
-                } else {
-                    &result.reasons
-                },
-                &self.situation(target, check),
-            );
-        }
-        Ok(result)
+        Ok(Some(result))
     }
 
     fn situation(&self, target: &Target, check: &Check) -> Situation {
-        let on_disk = || {
-            *self
-                .working_tree
-                .get_or_init(|| Some(Fingerprint::take(self.repo).ok()?.tree))
-                == Some(target.tree)
-        };
-        let elsewhere = target
-            .commit
-            .filter(|_| target.fingerprint.is_none() && !on_disk());
-        let revision = elsewhere.map(|commit| commit.short());
-        // `run` reads the definitions from the working tree, or with --rev from that revision.
-        let defined_alike = self.authority.proposed_by(target).is_some_and(|own| {
-            own.check(&check.name)
-                .is_some_and(|own| own.definition == check.definition)
-        });
-        Situation {
+        let mut situation = Situation {
             check: Some(check.name.clone()),
-            revision,
-            policy: self.authority.revision.clone().filter(|_| !defined_alike),
             ..Situation::default()
+        };
+        if let Some(commit) = target.named_commit()
+            && self.working_tree() != Some(target.tree)
+        {
+            situation.revision = Some(commit.short());
         }
+        // `run` reads the definitions from the working tree, or with --rev from that revision.
+        let own = self.authority.definition_in(target, &check.name);
+        if own.as_ref() != Some(&check.definition) {
+            situation.policy = self.authority.revision.clone();
+        }
+        situation
+    }
+
+    fn working_tree(&self) -> Option<ObjectId> {
+        *self.working_tree.get_or_init(|| {
+            Some(
+                Fingerprint::take(self.repo)
+                    .or_log("read the working tree")?
+                    .tree,
+            )
+        })
     }
 }

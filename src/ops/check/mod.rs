@@ -1,13 +1,14 @@
 //! `check`: judges the stored receipts under a policy. Other commands ask the same `Judge`.
 
-mod deployment;
 mod judge;
 mod near_miss;
+mod no_evidence;
 mod one_check;
 mod one_receipt;
+mod redefinition;
 
 pub use judge::Judge;
-pub use one_receipt::{JudgedReceipt, judge_receipt};
+pub use one_receipt::JudgedReceipt;
 
 use crate::model::error::Result;
 use crate::ops::context::Context;

@@ -1,332 +1,252 @@
-//! Finds the best evidence for one check on one tree.
+//! Finds the best evidence for one check on one tree: its own runs, runs under another definition,
+//! or runs on almost these files.
 
-use super::Judge;
 use super::near_miss::near_misses;
+use super::no_evidence::why_nothing_counts;
+use super::redefinition::Redefinition;
 use crate::model::error::Result;
-use crate::model::ids::ObjectId;
 use crate::model::policy::{Check, Rung};
-use crate::model::receipt::{Definition, Kind, Signed};
+use crate::model::receipt::{Definition, Signed, Timestamp};
 use crate::model::text;
 use crate::model::verdict::{
-    CheckResult, Code, Judgement, Reason, ReplayResult, Rules, Standing, Verdict, judge_runs,
+    CheckResult, Code, Deployment, EvidenceKey, Judgement, Reason, ReplayResult, Rules,
+    SeveralRuns, Standing, Verdict,
 };
-use crate::storage::ledger::Ledger;
-use crate::trust::Trust;
+use crate::storage::receipts::Store;
+use crate::sys::git::Repo;
+use crate::trust::{Authority, Trust};
 use crate::worktree::Target;
 
-/// How far back the ledger is searched for this clone's last run of a check.
-const LAST_RUN_HORIZON: usize = 200;
+/// How many other definitions of one name are looked at.
+const MAX_OTHER_DEFINITIONS: usize = 8;
 
-pub struct Inquiry<'a> {
-    pub judge: &'a Judge<'a>,
+pub struct CheckOnTree<'a> {
+    pub repo: &'a Repo,
+    pub store: &'a Store,
+    pub authority: &'a Authority,
+    pub now: Timestamp,
     pub target: &'a Target,
     pub trust: &'a Trust,
     pub check: &'a Check,
 }
 
-/// A result, and whether trusted runs passed or failed to give it.
-struct Evidence {
+/// What the runs of one `EvidenceKey` come to.
+struct Found {
     result: CheckResult,
+    /// Whether trusted runs passed or failed to give it.
     established: bool,
+    /// For a check of a deployment.
+    deployment: Option<Deployment>,
 }
 
-impl Inquiry<'_> {
+impl CheckOnTree<'_> {
     /// Nothing if a human signer has agreed to the tree's dropping this check.
     pub fn decide(&self) -> Result<Option<CheckResult>> {
-        let rules = self.rules()?;
-        let Some(mut result) = self.best_evidence(&rules)? else {
-            return Ok(None);
-        };
-        if self.check.rung == Rung::Deployed {
-            self.hold_to_revision(&mut result)?;
-        }
-        // Edits inside a submodule leave the tree as it was, so no receipt can speak for them.
-        let dirty = self
-            .target
-            .fingerprint
-            .iter()
-            .flat_map(|files| &files.dirty_submodules);
-        let dirty: Vec<String> = dirty.map(|path| text::path_name(path)).collect();
-        if dirty.is_empty() || result.verdict != Verdict::Proven {
-            return Ok(Some(result));
-        }
-        let gap = Code::DirtySubmodule.because(format!(
-            "edits that no fingerprint covers, in: {}",
-            text::list(&dirty)
-        ));
-        Ok(Self::with_gap(
-            Evidence {
-                result,
-                established: true,
-            },
-            gap,
+        let waivers = self.trust.waivers(
+            self.store.covering(self.target.tree)?.iter(),
+            &self.check.name,
+        );
+        let is_change_waived = waivers.iter().any(|(code, _)| *code == Code::CheckChanged);
+        let rules = self.check.rules.excusing(waivers);
+
+        let exact = self.runs(
+            EvidenceKey::new(self.target.tree, &self.check.definition),
             &rules,
-        ))
+        )?;
+        let found = match exact {
+            Some(found) if found.established => found,
+            weak => {
+                let proposed = self.authority.proposed_by(self.target);
+                let own = proposed
+                    .as_ref()
+                    .map(|policy| policy.check(&self.check.name));
+                if matches!(own, Some(None)) && is_change_waived {
+                    return Ok(None);
+                }
+                let own_definition = own.flatten().map(|check| &check.definition);
+                self.next_best(own_definition, weak, &rules)?
+            }
+        };
+
+        let mut result = found.result;
+        if let Some(deployment) = found.deployment {
+            deployment.apply_to(&mut result);
+        }
+        if result.verdict() == Verdict::Proven
+            && let Some(gap) = self.dirty_submodules()
+        {
+            result.add_gap(gap, &rules);
+        }
+        Ok(Some(result))
     }
 
-    fn best_evidence(&self, rules: &Rules) -> Result<Option<CheckResult>> {
-        let exact = self.runs(self.target.tree, &self.check.definition, rules)?;
-        if exact.as_ref().is_some_and(|evidence| evidence.established) {
-            return Ok(exact.map(|evidence| evidence.result));
+    /// `weak` is what the check's own runs give, of which none that is trusted passed or failed.
+    fn next_best(
+        &self,
+        own_definition: Option<&Definition>,
+        weak: Option<Found>,
+        rules: &Rules,
+    ) -> Result<Found> {
+        if let Some(found) = self.under_other_definition(own_definition, rules)? {
+            return Ok(found);
         }
-        let proposed = self.judge.authority.proposed_by(self.target);
-        let redefined = proposed
-            .as_ref()
-            .and_then(|policy| policy.check(&self.check.name))
-            .map(|check| &check.definition);
-        if proposed.is_some() && redefined.is_none() && self.waived(Code::CheckChanged)? {
-            return Ok(None);
+        if let Some(found) = self.near_miss(rules)?.or(weak) {
+            return Ok(found);
         }
-        if let Some(result) = self
-            .under_other_definition(redefined, rules)?
-            .map_or_else(|| self.near_miss(rules), |result| Ok(Some(result)))?
-        {
-            return Ok(Some(result));
+        let reason = why_nothing_counts(
+            self.repo,
+            self.store,
+            self.trust,
+            self.target.tree,
+            &self.check.name,
+        )?;
+        Ok(Found {
+            result: self.result(reason.into()),
+            established: false,
+            deployment: None,
+        })
+    }
+
+    /// Edits inside a submodule leave the tree as it was, so no receipt can speak for them.
+    fn dirty_submodules(&self) -> Option<Reason> {
+        let dirty = &self.target.fingerprint.as_ref()?.dirty_submodules;
+        if dirty.is_empty() {
+            return None;
         }
-        Ok(Some(match exact {
-            Some(evidence) => evidence.result,
-            None => self.result(self.why_nothing()?.into()),
-        }))
+        let names: Vec<String> = dirty.iter().map(|path| text::path_name(path)).collect();
+        Some(Code::DirtySubmodule.because(format!(
+            "edits that no fingerprint covers, in: {}",
+            text::list(&names)
+        )))
     }
 
     fn result(&self, mut judgement: Judgement) -> CheckResult {
-        let added = self
-            .check
-            .limitations
-            .iter()
-            .filter(|limitation| !judgement.limitations.contains(limitation));
-        judgement
-            .limitations
-            .extend(added.cloned().collect::<Vec<_>>());
-        let commit = self.target.commit;
+        judgement.add_limitations(&self.check.limitations);
         CheckResult::new(
             Some(self.check.name.clone()),
-            commit,
+            self.target.commit,
             self.target.tree.into(),
             judgement,
         )
     }
 
-    fn waivers(&self) -> Result<Vec<(Code, String)>> {
-        Ok(self.trust.waivers(
-            &self.judge.store.filed_under(self.target.tree)?,
-            self.target.tree,
-            &self.check.name,
-        ))
-    }
-
-    fn waived(&self, code: Code) -> Result<bool> {
-        Ok(self.waivers()?.iter().any(|(waived, _)| *waived == code))
-    }
-
-    fn rules(&self) -> Result<Rules> {
-        let mut rules = self.check.rules.clone();
-        rules.excused.extend(self.waivers()?);
-        Ok(rules)
-    }
-
-    /// The verdict on the runs of `definition` that cover `tree`, if there are any.
-    fn runs(
-        &self,
-        tree: ObjectId,
-        definition: &Definition,
-        rules: &Rules,
-    ) -> Result<Option<Evidence>> {
-        let (filed, hex) = (self.judge.store.filed_under(tree)?, tree);
-        let covers = |signed: &&Signed| {
-            signed.receipt.covered_tree() == hex && signed.receipt.executed() == Some(definition)
-        };
-        let runs: Vec<&Signed> = filed.iter().filter(covers).collect();
-        let Some(finding) = judge_runs(&runs, rules, self.judge.now, &|signed| {
-            self.trust.standing(signed)
-        }) else {
+    /// The verdict on the runs of `key`, if there are any.
+    fn runs(&self, key: EvidenceKey, rules: &Rules) -> Result<Option<Found>> {
+        let matches = self.store.runs(key)?;
+        let receipts: Vec<&Signed> = matches.iter().collect();
+        let standing = |signed: &Signed| self.trust.standing(signed);
+        let runs = SeveralRuns::new(&receipts, rules, self.now, &standing);
+        let Some(finding) = runs.finding() else {
             return Ok(None);
         };
+
+        let is_flaky = finding.judgement.has(Code::Flaky);
         let mut result = self.result(finding.judgement);
-        result.receipts = runs.iter().map(|signed| signed.id()).collect();
-        let replay = |(signed, outcome): &(&Signed, _)| ReplayResult {
-            trusted: self.trust.standing(signed).trusted(),
-            ..ReplayResult::new(
-                signed.receipt.environment.host.clone(),
-                *outcome,
-                Some(signed.id()),
-            )
-        };
-        result.replays = finding.replays.iter().map(replay).collect();
-        result.trusted_only_here = self.trust.standing(finding.decisive) == Standing::Own;
-        if result.trusted_only_here {
-            result.notes.push(
-                "trusted only here: the policy does not list your key (git receipt key trust NAME)"
-                    .to_owned(),
-            );
-        }
-        if !finding.earlier_failures.is_empty()
-            && !result
-                .reasons
-                .iter()
-                .any(|reason| reason.code == Code::Flaky)
-        {
-            let failures: Vec<String> = finding
-                .earlier_failures
-                .iter()
-                .map(|signed| format!("{} ({})", signed.id().short(), signed.receipt.ending()))
-                .collect();
-            result.notes.push(format!(
-                "earlier runs on these files failed: {}",
-                text::list(&failures)
-            ));
-        }
+        result.receipts = receipts.iter().map(|signed| signed.id()).collect();
         result.decisive = Some(finding.decisive.clone());
-        Ok(Some(Evidence {
+        for (signed, outcome) in finding.replays {
+            let host = signed.receipt.environment.host.clone();
+            result.replays.push(ReplayResult {
+                trusted: standing(signed).trusted(),
+                ..ReplayResult::new(host, outcome, Some(signed.id()))
+            });
+        }
+        if standing(finding.decisive) == Standing::Own {
+            result.trusted_only_here = true;
+            let note = "trusted only here: the policy does not list your key \
+                        (git receipt key trust NAME)";
+            result.notes.push(note.to_owned());
+        }
+        if !finding.earlier_failures.is_empty() && !is_flaky {
+            result
+                .notes
+                .push(note_of_failures(&finding.earlier_failures));
+        }
+
+        let deployment = match self.check.rung {
+            Rung::Deployed => Some(runs.deployment(self.target.commit)),
+            Rung::Validated => None,
+        };
+        Ok(Some(Found {
             result,
             established: finding.established,
+            deployment,
         }))
     }
 
-    /// `evidence` with one more gap, if it was a pass.
-    fn with_gap(evidence: Evidence, gap: Reason, rules: &Rules) -> Option<CheckResult> {
-        let mut result = evidence.result;
-        let mut judgement = Judgement {
-            reasons: result.reasons,
-            limitations: result.limitations,
+    /// The same for runs that are not quite of this check on this tree, and so leave `gap`. Their
+    /// failure counts only where that gap is excused, as their pass would then count in full.
+    fn runs_with_gap(&self, key: EvidenceKey, gap: Reason, rules: &Rules) -> Result<Option<Found>> {
+        let Some(mut found) = self.runs(key, rules)? else {
+            return Ok(None);
         };
-        if !evidence.established || !(judgement.supported() || rules.excuse_for(gap.code).is_some())
-        {
-            return None;
+        let counts = found.result.verdict().is_supported() || rules.excuse_for(gap.code).is_some();
+        if !found.established || !counts {
+            return Ok(None);
         }
-        rules.add(&mut judgement, gap);
-        (result.verdict, result.reasons, result.limitations) = (
-            judgement.verdict(),
-            judgement.reasons,
-            judgement.limitations,
-        );
-        Some(result)
+        found.result.add_gap(gap, rules);
+        Ok(Some(found))
     }
 
-    /// Runs that bear this check's name and another definition. Only the tree's own can be waived: that is what was reviewed.
+    /// Runs that bear this check's name and another definition.
     fn under_other_definition(
         &self,
-        redefined: Option<&Definition>,
+        own_definition: Option<&Definition>,
         rules: &Rules,
-    ) -> Result<Option<CheckResult>> {
-        let filed = self.judge.store.filed_under(self.target.tree)?;
-        let named = filed
+    ) -> Result<Option<Found>> {
+        let covering = self.store.covering(self.target.tree)?;
+        let namesakes = covering
             .iter()
             .filter(|signed| signed.receipt.check.as_ref() == Some(&self.check.name));
-        let mut definitions: Vec<&Definition> = redefined
-            .into_iter()
-            .chain(named.filter_map(|signed| signed.receipt.executed()))
-            .collect();
+        let mut definitions = Vec::from_iter(own_definition);
+        definitions.extend(namesakes.filter_map(|signed| signed.receipt.executed()));
         definitions.dedup();
-        for definition in definitions
-            .into_iter()
-            .filter(|definition| **definition != self.check.definition)
-            .take(8)
-        {
-            let mut rules = rules.clone();
-            rules
-                .excused
-                .retain(|(code, _)| *code != Code::CheckChanged || Some(definition) == redefined);
-            let gap = redefinition(definition, self.check);
-            if let Some(result) = self
-                .runs(self.target.tree, definition, &rules)?
-                .and_then(|evidence| Self::with_gap(evidence, gap, &rules))
-            {
-                return Ok(Some(result));
+        definitions.retain(|definition| **definition != self.check.definition);
+
+        for definition in definitions.into_iter().take(MAX_OTHER_DEFINITIONS) {
+            let changed = Redefinition {
+                ran_as: definition,
+                own_definition,
+                check: self.check,
+            };
+            let key = EvidenceKey::new(self.target.tree, definition);
+            if let Some(found) = self.runs_with_gap(key, changed.gap(), &changed.narrow(rules))? {
+                return Ok(Some(found));
             }
         }
         Ok(None)
     }
 
-    fn near_miss(&self, rules: &Rules) -> Result<Option<CheckResult>> {
-        let mut results = Vec::new();
-        for (tree, gap) in near_misses(
-            self.judge.repo,
-            &self.judge.store,
-            self.target,
-            &self.check.definition,
-        )? {
-            results.extend(
-                self.runs(tree, &self.check.definition, rules)?
-                    .and_then(|evidence| Self::with_gap(evidence, gap, rules)),
-            );
+    /// A failure among the near misses comes first, and then the pass with the fewest gaps.
+    fn near_miss(&self, rules: &Rules) -> Result<Option<Found>> {
+        let definition = &self.check.definition;
+        let mut candidates = Vec::new();
+        for (tree, gap) in near_misses(self.repo, self.store, self.target, definition)? {
+            candidates.extend(self.runs_with_gap(
+                EvidenceKey::new(tree, definition),
+                gap,
+                rules,
+            )?);
         }
-        // Where a near miss is tolerated, a failure on one counts as a pass on one would.
-        Ok(results
-            .into_iter()
-            .min_by_key(|result| {
-                (
-                    !result.reasons.iter().any(|reason| reason.code.refutes()),
-                    result.reasons.len(),
-                )
-            })
+        let mut best = candidates.into_iter().min_by_key(|found| {
+            (
+                !found.result.overall.refuted(),
+                found.result.reasons().len(),
+            )
+        });
+        if let Some(found) = &mut best {
             // Those replayed another tree.
-            .map(|result| CheckResult {
-                replays: Vec::new(),
-                ..result
-            }))
-    }
-
-    fn why_nothing(&self) -> Result<Reason> {
-        let (filed, tree) = (
-            self.judge.store.filed_under(self.target.tree)?,
-            self.target.tree,
-        );
-        let is_this_check = |signed: &Signed| {
-            signed.receipt.check.as_ref() == Some(&self.check.name)
-                && signed.receipt.kind != Kind::Acceptance
-        };
-        for signed in filed
-            .iter()
-            .filter(|signed| signed.receipt.covered_tree() == tree && is_this_check(signed))
-        {
-            match (self.trust.standing(signed), signed.unknown_format()) {
-                (Standing::Refused(reason), _) => return Ok(reason),
-                (_, Some(what)) => {
-                    return Ok(Code::UnknownFormat.because(format!(
-                        "a receipt has {what}, which needs a newer git-receipt"
-                    )));
-                }
-                (_, None) => {}
-            }
+            found.result.replays.clear();
         }
-        let repo = self.judge.repo;
-        let changed = Ledger::of(repo)
-            .latest_receipts(LAST_RUN_HORIZON)
-            .find(|signed| signed.receipt.kind == Kind::Run && is_this_check(signed))
-            .and_then(|last| {
-                let changes = repo
-                    .diff(last.receipt.covered_tree().get()?, self.target.tree)
-                    .ok()?;
-                let names: Vec<String> = changes
-                    .iter()
-                    .map(|change| text::path_name(&change.path))
-                    .collect();
-                Some(match names.as_slice() {
-                    [] => format!(
-                        "; the last run here ({}) was under another definition, and did not pass",
-                        last.id().short()
-                    ),
-                    names => {
-                        format!(
-                            "; changed since the last run here ({}): {}",
-                            last.id().short(),
-                            text::list(names)
-                        )
-                    }
-                })
-            });
-        Ok(Code::NoReceipt.because(format!(
-            "no run covers these files{}",
-            changed.unwrap_or_default()
-        )))
+        Ok(best)
     }
 }
 
-pub fn redefinition(ran_as: &Definition, check: &Check) -> Reason {
-    Code::CheckChanged.because(format!(
-        "it ran as {}, and the policy says {}",
-        ran_as.describe(),
-        check.definition.describe()
-    ))
+fn note_of_failures(failures: &[&Signed]) -> String {
+    let brief = |signed: &&Signed| format!("{} ({})", signed.id().short(), signed.receipt.ending());
+    let failures: Vec<String> = failures.iter().map(brief).collect();
+    format!(
+        "earlier runs on these files failed: {}",
+        text::list(&failures)
+    )
 }

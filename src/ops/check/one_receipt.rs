@@ -1,6 +1,6 @@
 //! The verdict on one receipt by itself, as `show`, `log`, `import` and `export` give it.
 
-use super::one_check::redefinition;
+use super::redefinition::Redefinition;
 use crate::model::receipt::{Signed, Timestamp};
 use crate::model::verdict::{Judgement, Standing, judge_run};
 use crate::trust::Ruling;
@@ -83,7 +83,15 @@ pub fn judge_as_its_check(signed: &Signed, ruling: &Ruling, now: Timestamp) -> J
         && check.definition != *ran_as
         && judgement.supported()
     {
-        check.rules.add(&mut judgement, redefinition(ran_as, check));
+        check.rules.add(
+            &mut judgement,
+            Redefinition {
+                ran_as,
+                own_definition: None,
+                check,
+            }
+            .gap(),
+        );
     }
     judgement
 }

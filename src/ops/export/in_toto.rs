@@ -33,21 +33,21 @@ pub fn in_toto(context: &Context, export_set: &ExportSet) -> Result<String> {
 /// The predicate has no word for "could not be checked", and FAILED would be a false accusation.
 fn result(subject: &Subject) -> Result<&'static str> {
     let overall = &subject.summary.overall;
-    let ran = |check: &CheckResult| matches!(check.verdict, Verdict::Proven | Verdict::Partial);
+    let ran = |check: &CheckResult| matches!(check.verdict(), Verdict::Proven | Verdict::Partial);
     // A run on files that were changing counts neither for nor against the tree.
     let is_about_tree = subject
         .receipts
         .iter()
         .any(|judged| !judged.judgement.is_about_other_files());
-    match overall.verdict {
+    match overall.verdict() {
         Verdict::Proven => Ok("PASSED"),
-        _ if is_about_tree && overall.reasons.iter().any(|reason| reason.code.refutes()) => {
+        _ if is_about_tree && overall.reasons().iter().any(|reason| reason.code.refutes()) => {
             Ok("FAILED")
         }
         Verdict::Partial if subject.summary.checks.iter().all(ran) => Ok("WARNED"),
         _ => {
             let gaps = overall
-                .reasons
+                .reasons()
                 .iter()
                 .filter(|reason| !reason.code.refutes());
             let lack = gaps.min_by_key(|reason| reason.code.verdict() == Verdict::Partial);
@@ -87,11 +87,11 @@ fn statement(repo: &Repo, subject: &Subject, policy: &str) -> Result<Value> {
                 .chain(named(wanted).next().is_none().then_some(name))
                 .map(str::to_owned)
         };
-        if check.verdict == Verdict::Proven {
+        if check.verdict() == Verdict::Proven {
             passed.extend(or_check(TestOutcome::Passed));
-        } else if check.verdict == Verdict::Partial {
+        } else if check.verdict() == Verdict::Partial {
             warned.extend(or_check(TestOutcome::Passed));
-        } else if check.reasons.iter().any(|reason| reason.code.refutes()) {
+        } else if check.reasons().iter().any(|reason| reason.code.refutes()) {
             passed.extend(named(TestOutcome::Passed).map(str::to_owned));
             failed.extend(or_check(TestOutcome::Failed));
         }
@@ -102,8 +102,8 @@ fn statement(repo: &Repo, subject: &Subject, policy: &str) -> Result<Value> {
                 "command": judged.signed.receipt.definition.as_ref().map(|definition| &definition.command),
                 "signer": judged.signed.line.key,
                 "policy": policy,
-                "verdict": check.verdict,
-                "reasons": check.reasons,
+                "verdict": check.verdict(),
+                "reasons": check.reasons(),
                 "limitations": check.limitations,
             },
         }));

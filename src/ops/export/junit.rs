@@ -120,14 +120,14 @@ impl Suite {
             .flat_map(|judged| judged.outcomes(repo))
             .map(case)
             .collect();
-        let verdict = Case::of_verdict(check.label(), &check.reasons);
+        let verdict = Case::of_verdict(check.label(), &check.reasons());
         if cases.iter().all(|case| case.mark != verdict.mark) {
             cases.push(verdict);
         }
 
         let receipt = decisive.map(|judged| &judged.signed.receipt);
         let mut properties = vec![
-            ("verdict", check.verdict.name().to_owned()),
+            ("verdict", check.verdict().name().to_owned()),
             ("tree", check.tree.to_string()),
         ];
         properties.extend(check.commit.map(|commit| ("commit", commit.to_string())));

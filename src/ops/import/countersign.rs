@@ -9,7 +9,7 @@ use super::unpack::ExportedReceipt;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::{ObjectId, StatedId};
 use crate::model::receipt::{Digest, Kind, Receipt, Signed};
-use crate::model::verdict::Standing;
+use crate::model::verdict::{EvidenceKey, Standing};
 use crate::ops::context::Context;
 use crate::ops::record::{self, Recorder};
 use crate::storage::receipts::{Catalog, Store, Writer};
@@ -167,13 +167,11 @@ impl<'r> Countersigner<'r> {
             .filed
             .iter()
             .chain(exports.iter().map(|exported| &exported.signed));
-        let is_alike = |it: &Signed| {
-            it.receipt.executed() == Some(definition) && it.receipt.covered_tree() == self.tree
-        };
+        let key = EvidenceKey::new(self.tree, definition);
         match (receipt.kind, receipt.replay_of) {
             (Kind::Run, None) => {}
             (Kind::Replay, Some(id))
-                if known.any(|original| original.id() == id && is_alike(original)) => {}
+                if known.any(|original| original.id() == id && key.matches(&original.receipt)) => {}
             (Kind::Replay, _) => {
                 return Err(
                     "the run that it replays is not here (`git receipt fetch` may bring it)"

@@ -110,12 +110,8 @@ fn run_once<'r>(context: &Context, check: &Check, runs: &'r mut Vec<Ran>) -> Res
 
 /// A run that neither proves nor refutes changes nothing.
 fn sign_outcome(context: &Context, listed: &Listed, ran: &Ran) -> Result<()> {
-    let refuted = ran
-        .result
-        .reasons
-        .iter()
-        .any(|reason| reason.code.refutes());
-    if !refuted && ran.result.verdict != Verdict::Proven {
+    let refuted = ran.result.overall.refuted();
+    if !refuted && ran.result.verdict() != Verdict::Proven {
         return Ok(());
     }
     let lesson = Lesson {

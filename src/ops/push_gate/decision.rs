@@ -30,7 +30,7 @@ pub struct Decision {
 
 impl Decision {
     pub fn refuses(&self) -> bool {
-        self.protected && self.summary.overall.verdict != Verdict::Proven
+        self.protected && self.summary.overall.verdict() != Verdict::Proven
     }
 
     /// Whether a protected tip rests on the user's own key, which the policy does not list.

@@ -1,16 +1,15 @@
 //! What is worth knowing about a run besides its own verdict.
 
 use crate::ecosystem::clutter::clutter;
-use crate::model::error::Result;
+use crate::model::error::{OrLog, Result};
 use crate::model::receipt::Signed;
 use crate::model::text;
-use crate::model::verdict::{Reason, Verdict};
-use crate::ops::check::{Judge, judge_receipt};
+use crate::model::verdict::{EvidenceKey, Reason, Rules, Verdict, judge_run};
+use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::record::Recorded;
 use crate::storage::receipts::Store;
 use crate::trust::Trust;
-use std::sync::Arc;
 
 pub fn about(context: &Context, recorded: &Recorded, verdict: Verdict) -> Vec<String> {
     // The verdict stands without these, so trouble here is only one more note.
@@ -42,9 +41,9 @@ fn from_the_store(context: &Context, recorded: &Recorded, verdict: Verdict) -> R
     {
         notes.extend(
             stored
-                .reasons
+                .reasons()
                 .iter()
-                .map(|reason| check_says(stored.verdict, reason)),
+                .map(|reason| check_says(stored.verdict(), reason)),
         );
         notes.extend(stored.cure.map(|cure| format!("for `check`: {cure}")));
         notes.extend(stored.notes);
@@ -65,7 +64,7 @@ fn check_says(verdict: Verdict, reason: &Reason) -> String {
 fn test_count_change(
     context: &Context,
     store: &Store,
-    trust: &Arc<Trust>,
+    trust: &Trust,
     recorded: &Recorded,
 ) -> Option<String> {
     let receipt = &recorded.signed.receipt;
@@ -74,14 +73,18 @@ fn test_count_change(
         return None;
     }
     let parent = recorded.target.parent(&context.repo)?;
-    let tree = context.repo.tree_of(Some(parent)).ok()?;
-    let filed = store.filed_under(tree).ok()?;
-    let comparable = |earlier: &&Signed| {
-        tree == earlier.receipt.covered_tree()
-            && earlier.receipt.executed() == receipt.executed()
-            && judge_receipt(earlier, &Ok(trust.clone()), context.now()).supported()
+    let tree = context
+        .repo
+        .tree_of(Some(parent))
+        .or_log("read the commit before")?;
+    let runs = store
+        .runs(EvidenceKey::new(tree, receipt.executed()?))
+        .or_log("read the runs of the commit before")?;
+    let passed = |earlier: &&Signed| {
+        judge_run(earlier, &Rules::default(), context.now()).supported()
+            && trust.standing(earlier).trusted()
     };
-    let before = filed.iter().find(comparable)?.receipt.tests.as_ref()?;
+    let before = runs.iter().find(passed)?.receipt.tests.as_ref()?;
 
     let mut changes = Vec::new();
     for (now, then, noun) in [

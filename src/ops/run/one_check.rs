@@ -68,7 +68,7 @@ pub fn run_check(context: &Context, order: &Order) -> Result<Ran> {
         recorder.run(&order.job)?
     };
     let mut result = judge(order, &recorded, context.now());
-    result.notes = notes::about(context, &recorded, result.verdict);
+    result.notes = notes::about(context, &recorded, result.verdict());
 
     let target = match recorded.left {
         Some(left) if recorded.signed.receipt.expects_change() => left,
@@ -91,7 +91,7 @@ fn proven_already(
         return Ok(None);
     };
     match judge.judge_check(target, &trust, &order.check)? {
-        Some(mut result) if result.verdict == Verdict::Proven => {
+        Some(mut result) if result.verdict() == Verdict::Proven => {
             result.name = order.job.check.clone();
             result
                 .notes
@@ -119,7 +119,7 @@ fn judge(order: &Order, recorded: &Recorded, now: Timestamp) -> CheckResult {
     );
     let revision = order.revision.map(|commit| commit.short());
     result.cure = cure(
-        &result.reasons,
+        &result.reasons(),
         &Situation {
             revision,
             ..Situation::repeating(receipt)

@@ -36,14 +36,14 @@ impl Checked<'_> {
             let reason = Code::NoChecks.because("the policy has no check with rung = \"deployed\"");
             return Ok(Rung::missed(name, reason).with_cure(Advice::AddDeployedCheck));
         }
-        let Overall { verdict, reasons } = Overall::of(
-            results
-                .iter()
-                .map(|result| (result.verdict, result.reasons.as_slice())),
+        let overall = Overall::of(results.iter().map(|result| result.overall.clone()));
+        let rung = Rung::new(
+            name,
+            results.iter().map(describe).collect(),
+            overall.reasons().to_vec(),
         );
-        let rung = Rung::new(name, results.iter().map(describe).collect(), reasons);
         Ok(Rung {
-            verdict,
+            overall,
             limitations: results
                 .iter()
                 .flat_map(|result| result.limitations.clone())
@@ -74,15 +74,13 @@ impl Checked<'_> {
             Ok(trust) => trust,
             Err(reason) => return Ok(Rung::missed(NAME, reason.clone())),
         };
-        let (filed, tree) = (
-            self.judge.store.filed_under(self.target.tree)?,
-            self.target.tree,
-        );
+        let covering = self.judge.store.covering(self.target.tree)?;
 
-        let acceptances = filed.iter().filter(|Signed { receipt, .. }| {
-            matches!(receipt.body(), Body::Acceptance) && receipt.covered_tree() == tree
-        });
-        let (mut rung, mut discounted) = (Rung::new(NAME, Vec::new(), Vec::new()), None);
+        let acceptances = covering
+            .iter()
+            .filter(|signed| matches!(signed.receipt.body(), Body::Acceptance));
+        let mut rung = Rung::new(NAME, Vec::new(), Vec::new());
+        let mut discounted = None;
         for signed in acceptances {
             let why_not = match (trust.standing(signed), signed.unknown_format()) {
                 (Standing::Refused(reason), _) => reason.detail,
@@ -114,7 +112,7 @@ impl Checked<'_> {
                         .unwrap_or_else(|| "no human signer has accepted these files".to_owned()),
                 ),
             );
-            rung.cure = cure(&rung.reasons, &self.situation());
+            rung.cure = cure(&rung.reasons(), &self.situation());
         }
         Ok(rung)
     }
@@ -140,7 +138,7 @@ fn describe(result: &CheckResult) -> String {
     format!(
         "{}: {}{}",
         result.label(),
-        result.verdict.name(),
+        result.verdict().name(),
         seen.unwrap_or_default()
     )
 }

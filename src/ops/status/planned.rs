@@ -96,12 +96,8 @@ fn named_by_work(
     ruling: &Ruling,
     base: Option<ObjectId>,
 ) -> Result<Vec<(String, String)>> {
-    let (mut named, tree) = (Vec::<(String, String)>::new(), target.tree);
-    for signed in store
-        .filed_under(target.tree)?
-        .iter()
-        .filter(|signed| signed.receipt.covered_tree() == tree)
-    {
+    let mut named: Vec<(String, String)> = Vec::new();
+    for signed in store.covering(target.tree)?.iter() {
         if let Some(id) = signed
             .receipt
             .task

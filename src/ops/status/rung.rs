@@ -1,13 +1,13 @@
 //! One step of the work, with its verdict and its evidence.
 
 use crate::model::receipt::Digest;
-use crate::model::verdict::{Advice, Reason, Situation, Verdict, cure};
+use crate::model::verdict::{Advice, Overall, Reason, Situation, Verdict, cure};
 use serde::Serialize;
 #[derive(Debug, Serialize)]
 pub struct Rung {
     pub name: &'static str,
-    pub verdict: Verdict,
-    pub reasons: Vec<Reason>,
+    #[serde(flatten)]
+    pub overall: Overall,
     /// What was seen, in words.
     pub evidence: Vec<String>,
     pub limitations: Vec<String>,
@@ -16,12 +16,19 @@ pub struct Rung {
 }
 
 impl Rung {
+    pub fn verdict(&self) -> Verdict {
+        self.overall.verdict()
+    }
+
+    pub fn reasons(&self) -> &[Reason] {
+        self.overall.reasons()
+    }
+
     pub(super) fn new(name: &'static str, evidence: Vec<String>, reasons: Vec<Reason>) -> Self {
-        let (verdict, cure) = (Verdict::of(&reasons), cure(&reasons, &Situation::default()));
+        let cure = cure(&reasons, &Situation::default());
         Self {
             name,
-            verdict,
-            reasons,
+            overall: Overall::because(reasons),
             evidence,
             limitations: Vec::new(),
             receipts: Vec::new(),

@@ -3,7 +3,7 @@
 use super::plan::Planned;
 use crate::model::receipt::Signed;
 use crate::model::verdict::{
-    Advice, CheckResult, Code, Explanation, Judgement, Overall, ReplayOutcome, ReplayResult,
+    Advice, CheckResult, Code, Explanation, Judgement, Overall, Party, ReplayOutcome, ReplayResult,
     Situation, cure,
 };
 use crate::sys::git::Repo;
@@ -43,13 +43,11 @@ fn add_replays(
     mut replays: Vec<ReplayResult>,
     ruling: &Ruling,
 ) {
-    let overall = Overall::of(replays.iter().map(|replay| {
-        (
-            replay.judgement.verdict(),
-            replay.judgement.reasons.as_slice(),
-        )
-    }));
-    (result.verdict, result.reasons) = (overall.verdict, overall.reasons);
+    result.overall = Overall::of(
+        replays
+            .iter()
+            .map(|replay| Overall::from(&replay.judgement)),
+    );
     for replay in &mut replays {
         if let (Ok(trust), Some(signed)) = (ruling, &replay.signed) {
             replay.trusted = trust.standing(signed).trusted();
@@ -80,12 +78,7 @@ fn why_it_is_no_replica(replay: &ReplayResult, original: &Signed) -> Vec<String>
             "the policy does not list the key of {name}, so `check` ignores this replay: {command}"
         ));
     }
-    if signed.line.key == original.line.key
-        || signed
-            .receipt
-            .environment
-            .same_machine(&original.receipt.environment)
-    {
+    if !Party::of(signed).is_independent_of(&Party::of(original)) {
         notes.push(format!(
             "the replay on {} is an echo (the original's key or machine), so it is no replica",
             replay.place()
@@ -117,7 +110,7 @@ fn next_step(result: &CheckResult, revision: Option<String>) -> Option<Advice> {
         .iter()
         .find(|replay| !replay.judgement.reasons.is_empty());
     let Some(failing) = refuted.or(doubtful) else {
-        return cure(&result.reasons, &situation);
+        return cure(&result.reasons(), &situation);
     };
 
     match failing

@@ -1,11 +1,12 @@
 //! Chooses what to replay. A replay executes what a receipt says, so its signer is checked first.
 
-use crate::model::error::{Error, Result};
+use crate::model::error::{Error, OrLog, Result};
 use crate::model::ids::{ObjectId, StatedId};
 use crate::model::policy::Check;
 use crate::model::receipt::{Digest, Job, Kind, Signed};
 use crate::model::verdict::{
-    Code, Reason, ReplayOutcome, Rules, Standing, Verdict, judge_run, judge_runs,
+    Code, EvidenceKey, Party, Reason, ReplayOutcome, Rules, Standing, Verdict, judge_run,
+    judge_runs,
 };
 use crate::ops::context::Context;
 use crate::ops::{record, sync};
@@ -24,6 +25,17 @@ pub struct Planned {
     pub tree: StatedId,
     /// Or why nothing is run.
     pub replay: Result<Replay, Reason>,
+}
+
+impl Planned {
+    fn of(target: &Target, check: &Check, replay: Result<Replay, Reason>) -> Self {
+        Self {
+            name: Some(check.name.clone()),
+            commit: target.commit,
+            tree: target.tree.into(),
+            replay,
+        }
+    }
 }
 
 pub struct Replay {
@@ -52,6 +64,14 @@ pub struct Shard {
     pub count: u32,
 }
 
+impl Shard {
+    /// Every machine gives the same answer, so that the shares neither overlap nor leave a gap.
+    fn holds(self, tree: ObjectId, check: &str) -> bool {
+        let [a, b, c, d, ..] = Digest::of(format!("{tree} {check}")).0;
+        u32::from_be_bytes([a, b, c, d]) % self.count + 1 == self.number
+    }
+}
+
 impl<'r> Planner<'r> {
     pub fn new(context: &'r Context, allow_untrusted: bool) -> Result<Self> {
         Ok(Self {
@@ -69,43 +89,33 @@ impl<'r> Planner<'r> {
             Ok(trust) => trust,
             Err(reason) => return Ok(Err(reason)),
         };
-        let checks = trust
-            .policy
-            .select(names)?
-            .into_iter()
-            .filter(|check| check.replay || !names.is_empty());
-        checks
-            .map(|check| self.check(target, check, &trust))
-            .collect::<Result<_>>()
-            .map(Ok)
+        let mut planned = Vec::new();
+        for check in trust.policy.select(names)? {
+            if check.replay || !names.is_empty() {
+                planned.push(self.check(target, check, &trust)?);
+            }
+        }
+        Ok(Ok(planned))
     }
 
     /// `check`, with the tree's own definition if a human signer has agreed to that.
     fn in_force(&self, target: &Target, check: &Check, trust: &Trust) -> Result<Check> {
-        let waivers = trust.waivers(
-            &self.store.filed_under(target.tree)?,
-            target.tree,
-            &check.name,
-        );
-        let proposed = waivers
-            .iter()
-            .any(|(code, _)| *code == Code::CheckChanged)
-            .then(|| self.authority.proposed_by(target))
-            .flatten();
-        let own = proposed
-            .as_ref()
-            .and_then(|policy| policy.check(&check.name))
-            .unwrap_or(check);
-        Ok(Check {
-            definition: own.definition.clone(),
-            ..check.clone()
-        })
+        let waivers = trust.waivers(self.store.covering(target.tree)?.iter(), &check.name);
+        let mut check = check.clone();
+        if waivers.iter().any(|(code, _)| *code == Code::CheckChanged)
+            && let Some(own) = self.authority.definition_in(target, &check.name)
+        {
+            check.definition = own;
+        }
+        Ok(check)
     }
 
     fn check(&self, target: &Target, check: &Check, trust: &Trust) -> Result<Planned> {
         let check = &self.in_force(target, check, trust)?;
-        let (filed, tree) = (self.store.filed_under(target.tree)?, target.tree);
-        let mut runs = runs_of(&filed, tree, check);
+        let matches = self
+            .store
+            .runs(EvidenceKey::new(target.tree, &check.definition))?;
+        let mut runs: Vec<&Signed> = matches.iter().collect();
         // The newest trusted run that came to a result, and failing that anything at all.
         runs.sort_by_cached_key(|signed| {
             let judgement = judge_run(signed, &check.rules, self.context.now());
@@ -115,36 +125,28 @@ impl<'r> Planner<'r> {
                 judgement.has(Code::WorkspaceChanged),
             )
         });
-        let original = runs
-            .iter()
-            .find(|signed| trust.standing(signed).trusted())
-            .or(runs.first());
-        let missing = || {
-            let own = self.authority.proposed_by(target);
-            let is_redefined = own.is_some_and(|own| {
-                own.check(&check.name)
-                    .is_some_and(|it| it.definition != check.definition)
-            });
-            Code::NoReceipt.because(match self.authority.revision.as_ref().filter(|_| is_redefined) {
-                Some(policy) => format!(
-                    "this tree redefines the check, and no run has the policy's definition; add `--policy {policy}` to `run`, or replay a run by its id"
-                ),
-                None => "there is no run of this check on these files to replay".to_owned(),
-            })
-        };
-        let replay = original.ok_or_else(missing).and_then(|original| {
-            self.prepare(
+        let trusted = runs.iter().find(|signed| trust.standing(signed).trusted());
+        let replay = match trusted.or(runs.first()) {
+            Some(original) => self.prepare(
                 original,
                 Some(check),
                 trust.standing(original),
                 Some(target),
-            )
-        });
-        Ok(Planned {
-            name: Some(check.name.clone()),
-            commit: target.commit,
-            tree: tree.into(),
-            replay,
+            ),
+            None => Err(self.why_no_run(target, check)),
+        };
+        Ok(Planned::of(target, check, replay))
+    }
+
+    fn why_no_run(&self, target: &Target, check: &Check) -> Reason {
+        let own = self.authority.definition_in(target, &check.name);
+        let is_redefined = own.is_some_and(|own| own != check.definition);
+        Code::NoReceipt.because(match &self.authority.revision {
+            Some(policy) if is_redefined => format!(
+                "this tree redefines the check, and no run has the policy's definition; \
+                 add `--policy {policy}` to `run`, or replay a run by its id"
+            ),
+            _ => "there is no run of this check on these files to replay".to_owned(),
         })
     }
 
@@ -183,66 +185,67 @@ impl<'r> Planner<'r> {
 
     /// Whatever passed on the tip of a fetched branch and still lacks a replica that this key could give.
     pub fn pending(&self, names: &[String], own_key: &str, shard: Shard) -> Result<Plan> {
-        let (mut planned, mut seen) = (Vec::new(), HashSet::new());
-        let here = record::this_machine();
+        let us = Party {
+            key: own_key,
+            machine: &record::this_machine(),
+        };
+        let mut planned = Vec::new();
+        let mut seen = HashSet::new();
         for (_, tip) in self.repo.refs_under("refs/remotes/")? {
-            let Ok(target) = Target::of_commit(self.repo, tip) else {
+            let Some(target) = Target::of_commit(self.repo, tip).or_log("read a fetched branch")
+            else {
                 continue;
             };
             let trust = match self.authority.over(&target)? {
                 Ok(trust) => trust,
                 Err(reason) => return Ok(Err(reason)),
             };
-            let (filed, tree) = (self.store.filed_under(target.tree)?, target.tree);
-            for check in trust
-                .policy
-                .select(names)?
-                .into_iter()
-                .filter(|check| check.replay)
-            {
-                let check = &self.in_force(&target, check, &trust)?;
-                let [a, b, c, d, ..] = Digest::of(format!("{tree} {}", check.name)).0;
-                if u32::from_be_bytes([a, b, c, d]) % shard.count + 1 != shard.number
-                    || !seen.insert((target.tree, check.name.clone()))
+            for check in trust.policy.select(names)? {
+                if check.replay
+                    && shard.holds(target.tree, &check.name)
+                    && seen.insert((target.tree, check.name.clone()))
                 {
-                    continue;
-                }
-                let rules = Rules {
-                    replicas: check.rules.replicas.max(1),
-                    excused: Vec::new(),
-                    ..check.rules.clone()
-                };
-                let Some(finding) = judge_runs(
-                    &runs_of(&filed, tree, check),
-                    &rules,
-                    self.context.now(),
-                    &|signed| trust.standing(signed),
-                ) else {
-                    continue;
-                };
-                let original = finding.decisive;
-                let would_echo = original.line.key == own_key
-                    || original.receipt.environment.same_machine(&here);
-                let done = finding.replays.iter().any(|(replay, outcome)| {
-                    replay.line.key == own_key && *outcome != ReplayOutcome::Unavailable
-                });
-                if finding.judgement.has(Code::NeedsReplica) && !would_echo && !done {
-                    let replay = self.prepare(
-                        original,
-                        Some(check),
-                        trust.standing(original),
-                        Some(&target),
-                    );
-                    planned.push(Planned {
-                        name: Some(check.name.clone()),
-                        commit: target.commit,
-                        tree: tree.into(),
-                        replay,
-                    });
+                    planned.extend(self.lacking_our_replica(&target, check, &trust, us)?);
                 }
             }
         }
         Ok(Ok(planned))
+    }
+
+    fn lacking_our_replica(
+        &self,
+        target: &Target,
+        check: &Check,
+        trust: &Trust,
+        us: Party,
+    ) -> Result<Option<Planned>> {
+        let check = &self.in_force(target, check, trust)?;
+        let rules = Rules {
+            replicas: check.rules.replicas.max(1),
+            excused: Vec::new(),
+            ..check.rules.clone()
+        };
+        let matches = self
+            .store
+            .runs(EvidenceKey::new(target.tree, &check.definition))?;
+        let runs: Vec<&Signed> = matches.iter().collect();
+        let standing = |signed: &Signed| trust.standing(signed);
+        let Some(finding) = judge_runs(&runs, &rules, self.context.now(), &standing) else {
+            return Ok(None);
+        };
+
+        let original = finding.decisive;
+        let is_done = finding.replays.iter().any(|(replay, outcome)| {
+            replay.line.key == us.key && *outcome != ReplayOutcome::Unavailable
+        });
+        if !finding.judgement.has(Code::NeedsReplica)
+            || !us.is_independent_of(&Party::of(original))
+            || is_done
+        {
+            return Ok(None);
+        }
+        let replay = self.prepare(original, Some(check), standing(original), Some(target));
+        Ok(Some(Planned::of(target, check, replay)))
     }
 
     fn prepare(
@@ -327,14 +330,4 @@ impl<'r> Planner<'r> {
             }
             || (sync::fetch_evidence(self.repo, &original.receipt).is_some() && whole())
     }
-}
-
-fn runs_of<'a>(filed: &'a [Signed], tree: ObjectId, check: &Check) -> Vec<&'a Signed> {
-    filed
-        .iter()
-        .filter(|signed| {
-            signed.receipt.covered_tree() == tree
-                && signed.receipt.executed() == Some(&check.definition)
-        })
-        .collect()
 }

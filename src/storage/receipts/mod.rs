@@ -4,6 +4,7 @@ mod catalog;
 mod commit_notes;
 mod inspect;
 mod notes;
+mod query;
 mod refs;
 mod restore;
 mod store;

@@ -332,10 +332,7 @@ impl<'a> Checks<'a> {
                 reuse,
             },
         )?;
-        let judgement = Judgement {
-            reasons: result.reasons,
-            limitations: result.limitations,
-        };
+        let judgement = result.judgement();
         let run = result.decisive.map(|signed| {
             let bundle = (!judgement.supported())
                 .then(|| Evidence::of(self.work.repo).bundle(&signed.receipt))

@@ -4,7 +4,7 @@ use super::observed::{CheckRun, Observed};
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::model::verdict::{Advice, Code, Overall, Reason, Situation, Verdict, cure};
+use crate::model::verdict::{Advice, Code, Judgement, Overall, Reason, Situation, Verdict, cure};
 use serde::Serialize;
 #[derive(Serialize)]
 pub struct Findings {
@@ -23,9 +23,8 @@ pub struct Checked {
     pub kind: &'static str,
     /// With secrets masked.
     pub text: String,
-    pub verdict: Verdict,
-    pub reasons: Vec<Reason>,
-    pub limitations: Vec<String>,
+    #[serde(flatten)]
+    pub judgement: Judgement,
     /// What was observed, where no command was run.
     pub seen: Option<String>,
     pub runs: Vec<CheckRun>,
@@ -33,8 +32,16 @@ pub struct Checked {
 }
 
 impl Checked {
+    pub fn verdict(&self) -> Verdict {
+        self.judgement.verdict()
+    }
+
+    pub fn reasons(&self) -> &[Reason] {
+        &self.judgement.reasons
+    }
+
     pub fn refuted(&self) -> bool {
-        self.reasons.iter().any(|reason| reason.code.refutes())
+        self.judgement.refuted()
     }
 
     /// Trouble with one claim is no evidence against it, and does not keep the others from being checked.
@@ -55,13 +62,10 @@ impl Checked {
                 cure(&judgement.reasons, &Situation::default())
             }
         });
-        let verdict = judgement.verdict();
         Self {
             kind,
             text,
-            verdict,
-            reasons: judgement.reasons,
-            limitations: judgement.limitations,
+            judgement,
             seen,
             runs,
             cure,
@@ -75,11 +79,7 @@ impl Findings {
             [] => Code::NoClaims
                 .because("the message makes no claim that can be checked")
                 .into(),
-            claims => Overall::of(
-                claims
-                    .iter()
-                    .map(|claim| (claim.verdict, claim.reasons.as_slice())),
-            ),
+            claims => Overall::of(claims.iter().map(|claim| Overall::from(&claim.judgement))),
         };
         Self {
             overall,

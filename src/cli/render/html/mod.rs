@@ -61,9 +61,9 @@ pub fn html(export_set: &ExportSet, around: &Surroundings) -> String {
 </body>
 </html>
 "#,
-        verdict = export_set.overall.verdict.name(),
+        verdict = export_set.overall.verdict().name(),
         scope = markup(&scope),
-        badge = badge(export_set.overall.verdict),
+        badge = badge(export_set.overall.verdict()),
         policy = markup(&export_set.policy),
         now = around.now.brief(),
         sections = sections.concat(),

@@ -26,7 +26,7 @@ pub fn matrix(export_set: &ExportSet) -> String {
                 .iter()
                 .find(|check| check.label() == *name)
             {
-                Some(check) => badge(check.verdict) + &codes(check) + &hosts(subject, check),
+                Some(check) => badge(check.verdict()) + &codes(check) + &hosts(subject, check),
                 None => "<span class=\"dim\">not required</span>".to_owned(),
             };
             format!("<td data-check=\"{}\">{content}</td>", markup(name))
@@ -51,7 +51,7 @@ pub fn matrix(export_set: &ExportSet) -> String {
 /// The badge alone does not tell "never run" from "failed".
 fn codes(check: &CheckResult) -> String {
     check
-        .reasons
+        .reasons()
         .first()
         .map(|first| format!(" <small class=\"dim\">{}</small>", first.code.name()))
         .unwrap_or_default()
@@ -112,11 +112,11 @@ pub fn findings(export_set: &ExportSet) -> String {
         for check in &summary.checks {
             let notes = check.notes.iter().map(|note| ("note", note.as_str()));
             let cure = check.cure.as_ref().map(ToString::to_string);
-            let rows = grounds(&check.reasons, &check.limitations)
+            let rows = grounds(&check.reasons(), &check.limitations)
                 .chain(notes)
                 .chain(next(cure.as_deref()));
             add(
-                check.verdict,
+                check.verdict(),
                 format!("<b>{}</b> on {}", markup(check.label()), title(subject)),
                 list(rows),
             );
@@ -142,7 +142,7 @@ pub fn status(status: &Status) -> String {
             .evidence
             .iter()
             .map(|seen| format!("<p>{}</p>", markup(seen)));
-        let grounds = grounds(&rung.reasons, &rung.limitations).map(|(label, text)| {
+        let grounds = grounds(&rung.reasons(), &rung.limitations).map(|(label, text)| {
             format!(
                 "<p><span class=\"dim\">{label}:</span> {}</p>",
                 markup(text)
@@ -152,7 +152,7 @@ pub fn status(status: &Status) -> String {
         format!(
             "<li><b>{}</b><span>{}</span><div>{text}</div></li>\n",
             rung.name,
-            badge(rung.verdict)
+            badge(rung.verdict())
         )
     };
     format!(

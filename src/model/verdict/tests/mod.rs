@@ -98,9 +98,9 @@ fn parts_combine_by_the_table() {
             Overall::of(
                 parts
                     .iter()
-                    .map(|reasons| (Verdict::of(reasons), reasons.as_slice()))
+                    .map(|reasons| Overall::because(reasons.to_vec()))
             )
-            .verdict,
+            .verdict(),
             verdict,
             "{parts:?}"
         );

@@ -183,12 +183,10 @@ fn a_divergence_counts_until_that_machine_matches() {
         judged(&[&original, &broken, &later("b", json!({}))], rules),
         ""
     );
-    let tolerated = judge_runs(
-        &[&original, &broken],
-        &tolerating(Code::NotReproduced),
-        now(),
-        &|_| Standing::Own,
-    )
+    let rules_that_tolerate = tolerating(Code::NotReproduced);
+    let tolerated = judge_runs(&[&original, &broken], &rules_that_tolerate, now(), &|_| {
+        Standing::Own
+    })
     .unwrap();
     assert_eq!(
         (

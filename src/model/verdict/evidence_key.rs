@@ -1,0 +1,28 @@
+//! What makes a run evidence for a check.
+
+use crate::model::ids::ObjectId;
+use crate::model::receipt::{Definition, Receipt};
+
+/// Runs with the same key speak of the same thing: a failure among them stands against a pass, and
+/// a pass may answer a failure. Whatever else should tell runs apart, such as a platform, belongs
+/// here, and every command then follows.
+#[derive(Clone, Copy, Debug)]
+pub struct EvidenceKey<'a> {
+    pub tree: ObjectId,
+    pub definition: &'a Definition,
+}
+
+impl<'a> EvidenceKey<'a> {
+    pub fn new(tree: ObjectId, definition: &'a Definition) -> Self {
+        Self { tree, definition }
+    }
+
+    /// The name of the note that holds its runs.
+    pub fn note(&self) -> ObjectId {
+        self.tree
+    }
+
+    pub fn matches(&self, receipt: &Receipt) -> bool {
+        receipt.covered_tree() == self.tree && receipt.executed() == Some(self.definition)
+    }
+}

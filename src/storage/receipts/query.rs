@@ -1,0 +1,41 @@
+//! The one way to ask the store for evidence. A note also holds near misses, and anyone can file
+//! anything in it, so only the signed fields of a receipt decide what it is evidence for.
+
+use super::store::Store;
+use crate::model::error::Result;
+use crate::model::ids::ObjectId;
+use crate::model::receipt::{Receipt, Signed};
+use crate::model::verdict::EvidenceKey;
+use std::sync::Arc;
+
+/// Some of the receipts of one note, newest first.
+pub struct Matches {
+    note: Arc<[Signed]>,
+    positions: Vec<usize>,
+}
+
+impl Matches {
+    pub fn iter(&self) -> impl Iterator<Item = &Signed> {
+        self.positions.iter().map(|position| &self.note[*position])
+    }
+}
+
+impl Store {
+    /// The runs and replays that are evidence for `key`, whoever signed them.
+    pub fn runs(&self, key: EvidenceKey) -> Result<Matches> {
+        self.select(key.note(), |receipt| key.matches(receipt))
+    }
+
+    /// The receipts of every kind that are about exactly `tree`.
+    pub fn covering(&self, tree: ObjectId) -> Result<Matches> {
+        self.select(tree, |receipt| receipt.covered_tree() == tree)
+    }
+
+    fn select(&self, name: ObjectId, wanted: impl Fn(&Receipt) -> bool) -> Result<Matches> {
+        let note = self.filed_under(name)?;
+        let positions = (0..note.len())
+            .filter(|position| wanted(&note[*position].receipt))
+            .collect();
+        Ok(Matches { note, positions })
+    }
+}
