@@ -1,27 +1,53 @@
-//! Build products and environments that belong in `.gitignore`: unignored, they are part of every fingerprint.
+//! Build products and environments that belong in `.gitignore`. Until they are ignored, they are
+//! part of every fingerprint.
 
+use super::toolchains;
 use crate::sys::git::{BStr, ByteSlice};
 use serde::Serialize;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-const FOLDERS: &[&str] = &[
-    ".venv",
-    "venv",
-    "node_modules",
-    "target",
-    "__pycache__",
-    ".pytest_cache",
-    ".mypy_cache",
-    ".ruff_cache",
-    ".tox",
-    ".nox",
-    ".gradle",
-    ".next",
-    ".nyc_output",
-    "htmlcov",
-    ".hypothesis",
-];
-const FILES: &[&str] = &[".DS_Store", ".coverage"];
+static PRODUCTS: LazyLock<Products> = LazyLock::new(Products::of_all_toolchains);
+
+/// The toolchains' products, sorted by kind once, because a tree can have many untracked files.
+#[derive(Default)]
+struct Products {
+    folders: Vec<&'static str>,
+    folder_suffixes: Vec<&'static str>,
+    files: Vec<&'static str>,
+}
+
+impl Products {
+    fn of_all_toolchains() -> Self {
+        let mut products = Self::default();
+        for pattern in toolchains::names(|toolchain| toolchain.products()) {
+            let Some(folder) = pattern.strip_suffix('/') else {
+                products.files.push(pattern);
+                continue;
+            };
+            match folder.strip_prefix('*') {
+                Some(suffix) => products.folder_suffixes.push(suffix),
+                None => products.folders.push(folder),
+            }
+        }
+        products
+    }
+
+    /// The line of `.gitignore` for the outermost product that `path` is or lies in.
+    fn pattern_for(&self, path: &BStr) -> Option<String> {
+        let path = path.to_str_lossy();
+        let (folders, file) = path.rsplit_once('/').unwrap_or(("", &path));
+        for name in folders.split('/') {
+            if self.folders.contains(&name) {
+                return Some(format!("{name}/"));
+            }
+            if let Some(suffix) = self.folder_suffixes.iter().find(|it| name.ends_with(*it)) {
+                return Some(format!("*{suffix}/"));
+            }
+        }
+        self.files.contains(&file).then(|| file.to_owned())
+    }
+}
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Clutter {
@@ -33,15 +59,7 @@ pub struct Clutter {
 pub fn clutter<'a>(untracked: impl IntoIterator<Item = &'a BStr>) -> Vec<Clutter> {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for path in untracked {
-        let path = path.to_str_lossy();
-        let (folders, file) = path.rsplit_once('/').unwrap_or(("", &path));
-        let folder = folders.split('/').find_map(|name| match name {
-            _ if FOLDERS.contains(&name) => Some(format!("{name}/")),
-            _ => name
-                .ends_with(".egg-info")
-                .then(|| "*.egg-info/".to_owned()),
-        });
-        if let Some(pattern) = folder.or_else(|| FILES.contains(&file).then(|| file.to_owned())) {
+        if let Some(pattern) = PRODUCTS.pattern_for(path) {
             *counts.entry(pattern).or_default() += 1;
         }
     }
@@ -53,5 +71,5 @@ pub fn clutter<'a>(untracked: impl IntoIterator<Item = &'a BStr>) -> Vec<Clutter
 
 /// Whether `path`, a file or a folder with its slash, is or lies in a build product.
 pub fn is_clutter(path: &BStr) -> bool {
-    !clutter([path]).is_empty()
+    PRODUCTS.pattern_for(path).is_some()
 }

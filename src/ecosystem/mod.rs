@@ -1,10 +1,31 @@
-//! What is known about toolchains: how to find their tests, run them faithfully and read their reports.
+//! What is known about toolchains: how to find their tests, run them faithfully and read their
+//! reports.
+//!
+//! Each toolchain is a module of `toolchains` that implements the trait in `toolchain`. The public
+//! modules here ask all of them in turn, so that no other layer names a toolchain.
 
-pub mod bytecode;
+pub mod caches;
 pub mod clutter;
+pub mod dependencies;
 pub mod detect;
+mod detected;
+pub mod edits;
 pub mod filters;
 pub mod foreign;
+mod invocation;
 pub mod isolation;
+pub mod listing;
+mod manifest;
 pub mod output;
+mod project;
 pub mod reports;
+pub mod sources;
+pub mod test_runners;
+mod toolchain;
+mod toolchains;
+mod topic;
+
+pub use detected::Detected;
+pub use project::Project;
+pub use toolchain::EditedFile;
+pub use topic::Topic;

@@ -3,19 +3,31 @@
 use super::found_runs::{FoundRuns, ReportKind, ReportedRun};
 use super::lines::{LineSplitter, OutputLine};
 use super::report::TestReport;
-use super::runners::{self, Parser};
+use super::runners::{Parser, Reader};
 use super::streams;
 
 /// Reads a command's output as it arrives, in bounded memory.
-#[derive(Default)]
 pub struct OutputScanner {
     stdout: StreamScanner,
     stderr: StreamScanner,
     /// How many lines the two streams have had together.
     position: u64,
+    /// The runners that report on stderr. The others report on stdout.
+    report_on_stderr: Vec<&'static str>,
 }
 
 impl OutputScanner {
+    pub fn new(mut readers: Vec<&Reader>) -> Self {
+        readers.sort_by_key(|reader| reader.rank);
+        let on_stderr = readers.iter().filter(|reader| reader.reports_on_stderr);
+        Self {
+            stdout: StreamScanner::new(&readers),
+            stderr: StreamScanner::new(&readers),
+            position: 0,
+            report_on_stderr: on_stderr.map(|reader| reader.runner).collect(),
+        }
+    }
+
     /// `stream` is 0 for stdout or a terminal, and 1 for stderr.
     pub fn feed(&mut self, stream: usize, chunk: &[u8]) {
         let is_stderr = stream > 0;
@@ -32,7 +44,7 @@ impl OutputScanner {
     pub fn finish(mut self) -> Option<TestReport> {
         let stdout = self.stdout.finish(&mut self.position);
         let stderr = self.stderr.finish(&mut self.position);
-        add_up(streams::merge(stdout, stderr))
+        add_up(streams::merge(stdout, stderr, &self.report_on_stderr))
     }
 }
 
@@ -53,13 +65,23 @@ fn add_up(mut runs: Vec<ReportedRun>) -> Option<TestReport> {
     Some(report)
 }
 
-#[derive(Default)]
 struct StreamScanner {
     splitter: LineSplitter,
     parsers: StreamParsers,
 }
 
 impl StreamScanner {
+    fn new(readers: &[&Reader]) -> Self {
+        let parsers = StreamParsers {
+            all: readers.iter().map(|reader| (reader.new_parser)()).collect(),
+            runs_found: FoundRuns::default(),
+        };
+        Self {
+            splitter: LineSplitter::default(),
+            parsers,
+        }
+    }
+
     fn feed(&mut self, chunk: &[u8], position: &mut u64) {
         self.splitter
             .feed(chunk, position, |line| self.parsers.read(line));
@@ -76,15 +98,6 @@ impl StreamScanner {
 struct StreamParsers {
     all: Vec<Box<dyn Parser>>,
     runs_found: FoundRuns,
-}
-
-impl Default for StreamParsers {
-    fn default() -> Self {
-        Self {
-            all: runners::all(),
-            runs_found: FoundRuns::default(),
-        }
-    }
 }
 
 impl StreamParsers {

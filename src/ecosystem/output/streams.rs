@@ -4,15 +4,15 @@
 //! there, so it has to be recognised in other ways.
 
 use super::found_runs::{ReportKind, ReportedRun};
-use super::runners::REPORT_ON_STDERR;
 
 pub(super) fn merge(
     mut stdout: Vec<ReportedRun>,
     mut stderr: Vec<ReportedRun>,
+    report_on_stderr: &[&str],
 ) -> Vec<ReportedRun> {
     drop_relayed(&mut stdout, &stderr);
     drop_notices_inside_runs(&mut stderr, &stdout);
-    drop_runs_on_wrong_stream(&mut stdout, &mut stderr);
+    drop_runs_on_wrong_stream(&mut stdout, &mut stderr, report_on_stderr);
 
     let mut runs = stdout;
     runs.append(&mut stderr);
@@ -51,11 +51,15 @@ fn drop_notices_inside_runs(stderr: &mut Vec<ReportedRun>, stdout: &[ReportedRun
 
 /// If a runner finished on the stream that it reports on, its runs on the other stream were
 /// printed by tests.
-fn drop_runs_on_wrong_stream(stdout: &mut Vec<ReportedRun>, stderr: &mut Vec<ReportedRun>) {
+fn drop_runs_on_wrong_stream(
+    stdout: &mut Vec<ReportedRun>,
+    stderr: &mut Vec<ReportedRun>,
+    report_on_stderr: &[&str],
+) {
     let mut on_stdout = finished_runners(stdout);
-    on_stdout.retain(|runner| !REPORT_ON_STDERR.contains(runner));
+    on_stdout.retain(|runner| !report_on_stderr.contains(runner));
     let mut on_stderr = finished_runners(stderr);
-    on_stderr.retain(|runner| REPORT_ON_STDERR.contains(runner));
+    on_stderr.retain(|runner| report_on_stderr.contains(runner));
 
     drop_runs_of(stdout, &on_stderr);
     drop_runs_of(stderr, &on_stdout);

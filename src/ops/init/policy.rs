@@ -1,15 +1,24 @@
 //! Makes the key, and a policy file with the checks that the project seems to have.
 
 use super::outcome::Outcome;
-use crate::ecosystem::detect::{self, Detected};
+use crate::ecosystem::clutter::clutter;
+use crate::ecosystem::{Detected, Project, detect};
 use crate::model::error::Result;
 use crate::model::policy::FILE_NAME;
 use crate::ops::context::Context;
-use crate::sys::git::ByteSlice;
+use crate::sys::git::Repo;
 use crate::sys::{files, platform};
 use crate::trust::{PolicyFile, config};
 use crate::worktree::Fingerprint;
-use std::cell::RefCell;
+use std::collections::BTreeSet;
+use toml_edit::{Array, Value};
+
+const HEADING: &str =
+    "# What `git receipt run` runs, and whose receipts count. Commit this file.\n";
+const EXAMPLE_CHECK: &str = "\n# [check.test]\n# run = \"your test command\"\n";
+const UNLISTED_KEY: &str = "your key is trusted only here; for others to trust it, \
+    `git receipt key trust NAME` and get that merged";
+
 pub fn set_up_policy(context: &Context, outcome: &mut Outcome) -> Result<()> {
     let repo = &context.repo;
     let existing = config::definitions(repo, None)?;
@@ -21,35 +30,18 @@ pub fn set_up_policy(context: &Context, outcome: &mut Outcome) -> Result<()> {
     }
     let key = key_file.public_or_open()?;
 
-    let index = repo.index()?;
-    let rules = RefCell::new(repo.path_rules(&index)?);
-    let is_ignored = |path: &str| {
-        let name = path.trim_end_matches('/').as_bytes().as_bstr();
-        !index.tracks(name)
-            && rules
-                .borrow_mut()
-                .ignores(name, path.ends_with('/'))
-                .unwrap_or(false)
-    };
-    let detected = detect::detect(repo.root()?, &is_ignored);
+    let project = Project::open(repo)?;
+    let detected = detect::tests(&project);
     if existing.is_none() {
         files::replace(
-            &repo.root()?.join(FILE_NAME),
+            &project.root.join(FILE_NAME),
             policy_text(&detected).as_bytes(),
         )?;
-        let checks: Vec<String> = detected
-            .iter()
-            .map(|found| format!("{} ({})", found.run, found.kind))
-            .collect();
-        outcome.done.push(format!(
-            "wrote {FILE_NAME}: {}",
-            if checks.is_empty() {
-                "no test command was found".to_owned()
-            } else {
-                checks.join(", ")
-            }
-        ));
+        outcome
+            .done
+            .push(format!("wrote {FILE_NAME}: {}", describe(&detected)));
     }
+
     let mut file = PolicyFile::open(repo)?;
     if file.policy.signers.is_empty() {
         file.add_signer(&platform::host_name(), &key);
@@ -58,82 +50,81 @@ pub fn set_up_policy(context: &Context, outcome: &mut Outcome) -> Result<()> {
             .done
             .push(format!("listed your key in {FILE_NAME}; commit that file"));
     } else if file.policy.signers.iter().all(|signer| signer.key != key) {
-        outcome.advice.push(
-            "your key is trusted only here; for others to trust it, `git receipt key trust NAME` and get that merged"
-                .to_owned(),
-        );
+        outcome.advice.push(UNLISTED_KEY.to_owned());
     }
     if file.policy.checks.is_empty() {
-        outcome
-            .advice
-            .push(format!("{FILE_NAME} has no check yet; add a [check.test] table with `run = \"your test command\"`"));
+        outcome.advice.push(format!(
+            "{FILE_NAME} has no check yet; \
+             add a [check.test] table with `run = \"your test command\"`"
+        ));
     }
 
-    let fingerprint = Fingerprint::take(repo)?;
-    let clutter = crate::ecosystem::clutter::clutter(
-        fingerprint.untracked.iter().map(|(path, _)| path.as_ref()),
-    );
-    let mut lines: Vec<&str> = clutter
-        .iter()
-        .map(|clutter| clutter.pattern.as_str())
-        .collect();
-    lines.extend(
-        detected
-            .iter()
-            .flat_map(|found| &found.products)
-            .filter(|folder| !is_ignored(folder)),
-    );
-    lines.sort_unstable();
-    lines.dedup();
-    let advise = |line: &&str| {
-        format!(
-            "{line} is not ignored, so it counts as part of what is tested: echo '{line}' >> .gitignore"
-        )
-    };
-    outcome.advice.extend(lines.iter().map(advise));
+    for line in missing_ignore_lines(repo, &project, &detected)? {
+        outcome.advice.push(format!(
+            "{line} is not ignored, so it counts as part of what is tested: \
+             echo '{line}' >> .gitignore"
+        ));
+    }
     Ok(())
 }
 
-fn policy_text(detected: &[Detected]) -> String {
-    let mut text =
-        "# What `git receipt run` runs, and whose receipts count. Commit this file.\n".to_owned();
-    if detected.is_empty() {
-        text += "\n# [check.test]\n# run = \"your test command\"\n";
+/// The lines that `.gitignore` lacks, for the build products that exist and for those to come.
+fn missing_ignore_lines(
+    repo: &Repo,
+    project: &Project,
+    detected: &[Detected],
+) -> Result<BTreeSet<String>> {
+    let fingerprint = Fingerprint::take(repo)?;
+    let existing = clutter(fingerprint.untracked.iter().map(|(path, _)| path.as_ref()));
+    let mut lines: BTreeSet<String> = existing.into_iter().map(|it| it.pattern).collect();
+
+    for folder in detected.iter().flat_map(|found| &found.products) {
+        if !project.is_ignored(folder) {
+            lines.insert((*folder).to_owned());
+        }
     }
-    for (position, found) in detected.iter().enumerate() {
-        let suffix = if position == 0 {
-            String::new()
-        } else {
-            format!("-{}", found.kind.to_lowercase())
-        };
-        text += &format!(
-            "\n[check.test{suffix}]\nrun = {}\n",
-            toml_edit::Value::from(&found.run)
-        );
-        if let Some(setup) = &found.setup {
-            text += &format!(
-                "setup = {} # in fresh checkouts only\n",
-                toml_edit::Value::from(setup)
-            );
-        }
-        let expect = if found.reports_tests {
-            vec!["tests"]
-        } else {
-            Vec::new()
-        };
-        for (key, values) in [
-            ("expect", &expect),
-            ("env", &found.env),
-            ("tools", &found.tools),
-        ]
-        .into_iter()
-        .filter(|(_, values)| !values.is_empty())
-        {
-            text += &format!(
-                "{key} = {}\n",
-                toml_edit::Array::from_iter(values.iter().copied())
-            );
-        }
+    Ok(lines)
+}
+
+fn describe(detected: &[Detected]) -> String {
+    if detected.is_empty() {
+        return "no test command was found".to_owned();
+    }
+    let checks: Vec<String> = detected
+        .iter()
+        .map(|found| format!("{} ({})", found.run, found.kind))
+        .collect();
+    checks.join(", ")
+}
+
+fn policy_text(detected: &[Detected]) -> String {
+    let Some((first, others)) = detected.split_first() else {
+        return format!("{HEADING}{EXAMPLE_CHECK}");
+    };
+    let mut text = format!("{HEADING}{}", check_table("test", first));
+    for found in others {
+        text += &check_table(&format!("test-{}", found.kind.to_lowercase()), found);
     }
     text
+}
+
+fn check_table(name: &str, found: &Detected) -> String {
+    let mut text = format!("\n[check.{name}]\nrun = {}\n", Value::from(&found.run));
+    if let Some(setup) = &found.setup {
+        text += &format!("setup = {} # in fresh checkouts only\n", Value::from(setup));
+    }
+    if found.reports_tests {
+        text += &list_line("expect", &["tests"]);
+    }
+    text += &list_line("env", &found.env);
+    text += &list_line("tools", &found.tools);
+    text
+}
+
+/// Empty if there are no values.
+fn list_line(key: &str, values: &[&str]) -> String {
+    if values.is_empty() {
+        return String::new();
+    }
+    format!("{key} = {}\n", Array::from_iter(values.iter().copied()))
 }

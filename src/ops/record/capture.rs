@@ -1,6 +1,7 @@
 //! Takes in a command's output in flat memory: masks it, keeps its head and tail, and watches it.
 
 use crate::ecosystem::output::{OutputScanner, TestReport};
+use crate::ecosystem::test_runners::output_scanner;
 use crate::model::redact::{RedactingStream, Redactor};
 use crate::sys::process::Sink;
 use regex::bytes::Regex;
@@ -44,7 +45,7 @@ impl<'a> Capture<'a> {
         Self {
             sink,
             redactors: [redactor.stream(), redactor.stream()],
-            scanner: OutputScanner::default(),
+            scanner: output_scanner(),
             masked: Vec::new(),
             kept: Kept {
                 patterns: patterns

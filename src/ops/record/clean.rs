@@ -4,6 +4,7 @@ use super::capture::Capture;
 use super::environment;
 use super::execute::{Execution, Site, names};
 use crate::ecosystem::foreign;
+use crate::ecosystem::isolation::plan_environments;
 use crate::model::error::Result;
 use crate::model::receipt::{Job, Receipt, command_line};
 use crate::ops::context::Context;
@@ -13,7 +14,7 @@ use crate::sys::git::Repo;
 use crate::sys::process::{Finished, Variables, supervise};
 use crate::worktree::Fingerprint;
 use crate::worktree::checkout::Checkout;
-use std::ffi::OsString;
+
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Default)]
@@ -62,7 +63,7 @@ pub fn execute_clean(
         checkout.scratch_dir().to_owned(),
         isolation.original.clone(),
     );
-    let virtualenv = plan_virtualenv(&mut site, job);
+    let preparation = plan_environments(&job.definition, &mut site.launch, &site.scratch);
 
     let built = Fingerprint::take(repo)?;
     let mut wrong = repo.diff(checkout.tree, built.tree)?;
@@ -97,7 +98,7 @@ pub fn execute_clean(
     }
 
     let mut capture = site.capture(job);
-    if let Some(ending) = set_up(&site, virtualenv, job, &mut capture) {
+    if let Some(ending) = set_up(&site, preparation, job, &mut capture) {
         let mut bundle = Bundle::default();
         receipt.setup_failed = true;
         site.conclude(&mut receipt, ending, capture.finish(), &mut bundle);
@@ -164,55 +165,10 @@ pub fn execute_clean(
     Ok(execution)
 }
 
-/// Gives a Python project's `setup` a virtualenv of its own to fill, and the command that makes it.
-fn plan_virtualenv(site: &mut Site, job: &Job) -> Option<Vec<String>> {
-    let setup = command_line(&job.definition.setup);
-    let manifests = [
-        "pyproject.toml",
-        "setup.py",
-        "setup.cfg",
-        "requirements.txt",
-        "requirements-dev.txt",
-    ];
-    let is_python = setup.contains("pip ")
-        || setup.contains("pip3 ")
-        || manifests
-            .iter()
-            .any(|name| site.launch.directory.join(name).exists());
-    let python = site
-        .launch
-        .locate("python3")
-        .or_else(|| site.launch.locate("python"))
-        .filter(|_| is_python && !setup.is_empty())?;
-    let folder = site.scratch.join("venv");
-    let variables = &mut site.launch.variables;
-    let mut path = OsString::from(folder.join("bin"));
-    path.extend([
-        ":".as_ref(),
-        variables
-            .get(&OsString::from("PATH"))
-            .map_or("".as_ref(), OsString::as_os_str),
-    ]);
-    variables.extend([
-        ("PATH".into(), path),
-        ("VIRTUAL_ENV".into(), folder.clone().into()),
-    ]);
-    Some(
-        [
-            &python.to_string_lossy(),
-            "-m",
-            "venv",
-            &folder.to_string_lossy(),
-        ]
-        .map(str::to_owned)
-        .into(),
-    )
-}
-
 /// How the first step that failed ended, if one did.
 fn set_up(
     site: &Site,
-    virtualenv: Option<Vec<String>>,
+    preparation: Vec<Vec<String>>,
     job: &Job,
     capture: &mut Capture,
 ) -> Option<Finished> {
@@ -223,7 +179,7 @@ fn set_up(
     let setup = Some(job.definition.setup.clone()).filter(|setup| !setup.is_empty())?;
     site.sink
         .progress(&format!("setup: {}", site.mask(&command_line(&setup))));
-    let mut endings = virtualenv.into_iter().chain([setup]).map(|argv| {
+    let mut endings = preparation.into_iter().chain([setup]).map(|argv| {
         supervise(&argv, &launch, &mut |stream, chunk| {
             capture.aside(stream, chunk)
         })

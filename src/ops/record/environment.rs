@@ -1,5 +1,6 @@
 //! What is recorded about the machine, to explain a divergence later.
 
+use crate::ecosystem::dependencies;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Environment, Job, shell_command};
 use crate::model::text;
@@ -10,19 +11,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub const UNAVAILABLE_TOOL: &str = "unavailable";
-
-const LOCK_FILES: &[&str] = &[
-    "Cargo.lock",
-    "package-lock.json",
-    "pnpm-lock.yaml",
-    "yarn.lock",
-    "uv.lock",
-    "poetry.lock",
-    "Pipfile.lock",
-    "go.sum",
-    "Gemfile.lock",
-    "composer.lock",
-];
 
 pub fn this_machine() -> Environment {
     Environment {
@@ -59,9 +47,7 @@ pub fn tool_versions(
 pub fn ignored_lock_files(repo: &Repo, tree: ObjectId, job: &Job) -> BTreeMap<String, Digest> {
     let directory = Path::new(&job.definition.directory);
     let paths = directory.ancestors().flat_map(|folder| {
-        LOCK_FILES
-            .iter()
-            .map(move |name| folder.join(name).to_string_lossy().into_owned())
+        dependencies::lock_files().map(move |name| folder.join(name).to_string_lossy().into_owned())
     });
     let digest = |path: String| {
         let file = platform::open_regular(&repo.root().ok()?.join(&path)).ok()?;
@@ -71,17 +57,4 @@ pub fn ignored_lock_files(repo: &Repo, tree: ObjectId, job: &Job) -> BTreeMap<St
             .then(|| Some((path, Digest::of_reader(file).ok()?)))?
     };
     paths.filter_map(digest).collect()
-}
-
-/// A tool that a wrapper such as `make` could not find, so that the exit code is not the shell's 127.
-pub fn missing_tool(last_lines: &[String]) -> Option<String> {
-    let is_sign = |line: &&String| {
-        (line.starts_with("make") && line.ends_with("Error 127"))
-            || (line.starts_with("error: linker `") && line.ends_with("not found"))
-            || line.ends_with(": No module named pytest")
-            || line.starts_with("error: no such command: ")
-            || line.starts_with("error: rustup could not choose a version")
-            || line.starts_with("error: toolchain '") && line.ends_with("is not installed")
-    };
-    last_lines.iter().find(is_sign).cloned()
 }

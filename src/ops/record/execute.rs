@@ -5,7 +5,7 @@ use super::environment;
 use super::observe::Observer;
 use crate::ecosystem::output::TestReport;
 use crate::ecosystem::reports::ReportFiles;
-use crate::ecosystem::{bytecode, filters, foreign};
+use crate::ecosystem::{caches, dependencies, filters, foreign};
 use crate::model::error::Result;
 use crate::model::receipt::{
     Definition, Digest, Expectation, Job, Observation, Receipt, Tests, output_pattern,
@@ -170,7 +170,7 @@ impl<'a> Site<'a> {
         };
         let mut observer = Observer::before_run(definition, &launch, is_folder);
         if !receipt.clean {
-            bytecode::discard_doubtful(self.repo, before.tree, definition);
+            caches::discard_doubtful(self.repo, before.tree, definition);
         }
 
         let clock = Instant::now();
@@ -185,13 +185,9 @@ impl<'a> Site<'a> {
         let mut bundle = Bundle::default();
         let (report, problem) = report_files.collect(captured.report.take());
         receipt.report_error = problem.map(|problem| self.scrub(&problem));
-        if report.as_ref().is_some_and(|report| {
-            report
-                .runners
-                .iter()
-                .any(|runner| matches!(*runner, "pytest" | "unittest"))
-        }) {
-            receipt.foreign_code = foreign::python_imports(
+        if let Some(report) = &report {
+            receipt.foreign_code = foreign::imports(
+                &report.runners,
                 self.repo.root()?,
                 self.original.as_deref(),
                 definition,
@@ -231,7 +227,7 @@ impl<'a> Site<'a> {
             ChildStatus::Exited(code) => {
                 receipt.exit_code = Some(code);
                 if code != 0 && counted_no_test {
-                    not_found = environment::missing_tool(&last_lines(&captured.log, 30));
+                    not_found = dependencies::missing_tool(&last_lines(&captured.log, 30));
                 }
             }
             ChildStatus::Signalled(signal) => receipt.signal = Some(signal),

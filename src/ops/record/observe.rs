@@ -1,6 +1,6 @@
 //! Checks what a definition expects, after its command has succeeded.
 
-use crate::ecosystem::reports::matching;
+use crate::ecosystem::listing::matching;
 use crate::model::receipt::{Definition, Digest, Ending, Expectation, contained, shell_command};
 use crate::model::text;
 use crate::sys::git::Change;

@@ -1,7 +1,7 @@
 //! Finds by experiment which ignored files and dropped variables a run depends on. No experiment leaves a receipt.
 
 use super::plan::Replay;
-use crate::ecosystem::isolation::{dropped_variables, relocate};
+use crate::ecosystem::isolation::{dropped_variables, is_environment, relocate};
 use crate::model::error::{During, Error, Result};
 use crate::model::receipt::Signed;
 use crate::model::text;
@@ -122,8 +122,8 @@ impl Experiments<'_> {
         for path in self.repo.ignored()? {
             let location = self.repo.path_of(path.as_ref())?;
             let mut size = location.symlink_metadata().map_or(0, |file| file.len());
-            let is_product = crate::ecosystem::clutter::is_clutter(path.as_ref())
-                || location.join("pyvenv.cfg").exists();
+            let is_product =
+                crate::ecosystem::clutter::is_clutter(path.as_ref()) || is_environment(&location);
             if !is_product && path.ends_with(b"/") {
                 files::walk(&location, &mut |_, file| size += file.len());
             }

@@ -1,10 +1,11 @@
 //! Claims that take a command to check. Each command runs at most once, and never comes from the message.
 
 use super::observed::{CheckRun, Observed};
-use super::suites::{self, Suite, Topic};
+use super::suites::{self, Suite};
 use super::weakening;
 use super::work::Work;
 use crate::agent::claims::parse::TestScope;
+use crate::ecosystem::{Topic, test_runners};
 use crate::model::error::Result;
 use crate::model::policy::{Check, Policy, Reuse};
 use crate::model::receipt::{Definition, Digest, Job, Signed, Tests};
@@ -203,12 +204,7 @@ impl<'a> Checks<'a> {
     }
 
     fn suite(&self, topic: Topic) -> Result<Suite> {
-        Ok(suites::find(
-            self.work.repo,
-            self.work.repo.root()?,
-            self.policy,
-            topic,
-        ))
+        suites::find(self.work.repo, self.policy, topic)
     }
 
     fn observe(&mut self, checks: &[Check], topic: Topic) -> Result<Observed> {
@@ -363,7 +359,7 @@ fn tool_names(text: &str) -> impl Iterator<Item = String> {
 }
 
 fn is_compiled(tests: &Tests) -> bool {
-    matches!(tests.runner.as_str(), "cargo" | "nextest" | "go")
+    test_runners::is_compiled(&tests.runner)
 }
 
 /// Keeps the failures on show, as something that is no evidence against this claim.

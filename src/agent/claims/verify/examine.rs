@@ -4,7 +4,8 @@ use super::checks::Checks;
 use super::findings::{Checked, Findings};
 use super::observed::Observed;
 use super::request::Request;
-use super::suites::Topic;
+use crate::ecosystem::Topic;
+
 use super::work::Work;
 use super::{commits, endpoint, env_file, files};
 use crate::agent::claims::parse::{Assertion, Claim, Patterns};

@@ -2,6 +2,7 @@
 
 use super::observed::Observed;
 use super::work::{Work, ends_with};
+use crate::ecosystem::{dependencies, sources};
 use crate::model::error::Result;
 use crate::model::receipt::contained;
 use crate::model::text::path_name;
@@ -12,8 +13,6 @@ use std::path::Path;
 
 /// How many entries of ignored folders are searched for a name, nearest first.
 const MAX_IGNORED: usize = 20_000;
-/// These hold other people's files, under every common name.
-const DEPENDENCIES: [&[u8]; 4] = [b"node_modules/", b".venv/", b"venv/", b".git/"];
 
 /// A file as a message names it: by its path from the root, or by the end of that.
 pub struct Named {
@@ -86,18 +85,16 @@ pub fn check(
             path_name(submodule)
         )));
     }
-    // Go names a function by its package's folder, as in `internal/cache.evict`.
+    // A function may be named by its package's folder, as in `internal/cache.evict`.
     let package = named
         .path
         .rsplit_once('.')
         .map(|(folder, _)| format!("{folder}/"))
         .unwrap_or_default();
-    let is_in_package = |path: &BString| path.ends_with(b".go") && path.contains_str(&package);
-    if !named.exact
-        && !named.path.ends_with(".go")
-        && package.len() > 1
-        && work.files()?.iter().any(is_in_package)
-    {
+    let is_in_package = |path: &BString| {
+        path.contains_str(&package) && sources::may_be_item_beside(&named.path, path)
+    };
+    if !named.exact && package.len() > 1 && work.files()?.iter().any(is_in_package) {
         return Ok(Observed::unchecked(format!(
             "{written} may be a name in the package {package}"
         )));
@@ -144,6 +141,11 @@ fn within(root: &Path, here: &Path, written: &str) -> Option<String> {
     (real.starts_with(root) && !path.is_empty() && !path.starts_with(".git/")).then_some(path)
 }
 
+/// Such a folder has files of every common name.
+fn holds_others_files(folder: &[u8]) -> bool {
+    folder.ends_with(b".git/") || dependencies::is_dependency_folder(folder)
+}
+
 fn ignored_files<'w>(work: &'w Work) -> Result<&'w [BString]> {
     let list = || {
         let (mut queue, mut files) = (VecDeque::from(work.repo.ignored()?), Vec::new());
@@ -151,8 +153,7 @@ fn ignored_files<'w>(work: &'w Work) -> Result<&'w [BString]> {
         while let Some(path) = queue.pop_front() {
             if !path.ends_with(b"/") {
                 files.push(path);
-            } else if !DEPENDENCIES.iter().any(|folder| path.ends_with(folder)) && !room.is_empty()
-            {
+            } else if !holds_others_files(&path) && !room.is_empty() {
                 let entries = std::fs::read_dir(work.repo.path_of(path.as_ref())?)
                     .into_iter()
                     .flatten()

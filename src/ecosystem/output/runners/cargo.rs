@@ -9,7 +9,7 @@ use crate::ecosystem::output::results::Results;
 use crate::ecosystem::output::sessions::{RunnerSession, RunnerSessions};
 use crate::model::receipt::TestOutcome;
 
-const NAME: &str = "cargo";
+pub(super) const NAME: &str = "cargo";
 /// The indent of the names in the list under `failures:`.
 const FAILED_NAME_INDENT: usize = 4;
 

@@ -10,7 +10,7 @@ use crate::ecosystem::output::results::Results;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
-const NAME: &str = "jest";
+pub(super) const NAME: &str = "jest";
 /// The indent of the heading over each failure's details.
 const FAILURE_HEADING_INDENT: usize = 2;
 

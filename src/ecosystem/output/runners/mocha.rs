@@ -11,7 +11,7 @@ use crate::model::receipt::TestOutcome;
 use std::mem::replace;
 use std::ops::Range;
 
-const NAME: &str = "mocha";
+pub(super) const NAME: &str = "mocha";
 /// The indent of the summary and of the outermost titles. Each suite adds as much again.
 const INDENT: usize = 2;
 /// Any bulleted list looks like pending tests. Until a tick shows that mocha is running, only this

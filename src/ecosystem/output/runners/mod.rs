@@ -1,4 +1,4 @@
-//! One parser for each runner's console output.
+//! One parser for each runner's console output. A toolchain lists the readers of its own runners.
 
 mod cargo;
 mod go;
@@ -12,6 +12,7 @@ mod phrases;
 mod progress;
 mod pytest;
 mod pytest_lines;
+mod reader;
 mod rspec;
 mod tap;
 mod unittest;
@@ -19,24 +20,19 @@ mod vitest;
 
 pub(super) use parser::Parser;
 
-/// The runners that report on stderr. The others report on stdout.
-pub(super) const REPORT_ON_STDERR: &[&str] = &["jest", "nextest", "unittest"];
+pub use reader::Reader;
 
-/// Where two parsers can claim the same unfinished run, the first one gets it.
-pub(super) fn all() -> Vec<Box<dyn Parser>> {
-    vec![
-        Box::<nextest::Nextest>::default(),
-        Box::<cargo::Cargo>::default(),
-        Box::<pytest::Pytest>::default(),
-        Box::<unittest::Unittest>::default(),
-        Box::<go::Go>::default(),
-        Box::<go_json::GoJson>::default(),
-        Box::<node::Node>::default(),
-        Box::<tap::Tap>::default(),
-        Box::<jest::Jest>::default(),
-        Box::<vitest::Vitest>::default(),
-        Box::<mocha::Mocha>::default(),
-        Box::<rspec::Rspec>::default(),
-        Box::<progress::ProgressMarks>::default(),
-    ]
-}
+pub const NEXTEST: Reader = Reader::of::<nextest::Nextest>(nextest::NAME, 1).on_stderr();
+pub const CARGO: Reader = Reader::of::<cargo::Cargo>(cargo::NAME, 2);
+pub const PYTEST: Reader = Reader::of::<pytest::Pytest>(pytest::NAME, 3);
+pub const UNITTEST: Reader = Reader::of::<unittest::Unittest>(unittest::NAME, 4).on_stderr();
+pub const GO: Reader = Reader::of::<go::Go>(go::NAME, 5);
+pub const GO_JSON: Reader = Reader::of::<go_json::GoJson>(go::NAME, 6);
+pub const NODE: Reader = Reader::of::<node::Node>(node::NAME, 7);
+pub const TAP: Reader = Reader::of::<tap::Tap>(tap::NAME, 8);
+pub const JEST: Reader = Reader::of::<jest::Jest>(jest::NAME, 9).on_stderr();
+pub const VITEST: Reader = Reader::of::<vitest::Vitest>(vitest::NAME, 10);
+pub const MOCHA: Reader = Reader::of::<mocha::Mocha>(mocha::NAME, 11);
+pub const RSPEC: Reader = Reader::of::<rspec::Rspec>(rspec::NAME, 12);
+/// It names no runner, and takes only what no other parser has counted.
+pub const PROGRESS_MARKS: Reader = Reader::of::<progress::ProgressMarks>("", u8::MAX);

@@ -11,7 +11,7 @@ use crate::model::receipt::TestOutcome;
 use regex::{Captures, Regex};
 use std::sync::LazyLock;
 
-const NAME: &str = "nextest";
+pub(super) const NAME: &str = "nextest";
 
 /// On a terminal nextest pads its lines to the full width instead of ending them, so several
 /// events can share one line.

@@ -12,7 +12,7 @@ use crate::ecosystem::output::report::TestReport;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
-const NAME: &str = "node";
+pub(super) const NAME: &str = "node";
 
 #[derive(Default)]
 pub(super) struct Node {

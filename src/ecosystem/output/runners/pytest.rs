@@ -11,7 +11,7 @@ use crate::ecosystem::output::results::Results;
 use crate::ecosystem::output::sessions::{RunnerSession, RunnerSessions};
 use std::mem::replace;
 
-const NAME: &str = "pytest";
+pub(super) const NAME: &str = "pytest";
 
 #[derive(Default)]
 pub(super) struct Pytest {

@@ -11,7 +11,7 @@ use crate::ecosystem::output::results::{MAX_FAILING, Results};
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
-const NAME: &str = "rspec";
+pub(super) const NAME: &str = "rspec";
 
 #[derive(Default)]
 pub(super) struct Rspec {

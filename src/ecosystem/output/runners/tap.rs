@@ -8,7 +8,7 @@ use crate::ecosystem::output::results::Results;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
-const NAME: &str = "tap";
+pub(super) const NAME: &str = "tap";
 
 #[derive(Default)]
 pub(super) struct Tap {

@@ -10,7 +10,7 @@ use crate::ecosystem::output::results::Results;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
-const NAME: &str = "unittest";
+pub(super) const NAME: &str = "unittest";
 /// The length of the lines of `=` and `-` between sections.
 const RULE_WIDTH: usize = 70;
 /// The class of the stand-in for a module that could not be imported.

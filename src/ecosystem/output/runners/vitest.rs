@@ -8,7 +8,7 @@ use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::sessions::{RunnerSession, RunnerSessions};
 use crate::model::receipt::TestOutcome;
 
-const NAME: &str = "vitest";
+pub(super) const NAME: &str = "vitest";
 
 #[derive(Default)]
 pub(super) struct Vitest {

@@ -1,6 +1,6 @@
 //! The real runners' output, as `tests/fixtures/capture-reports` recorded it.
 
-use super::{OutputScanner, brief, captured, names, on_terminal, piped, reports};
+use super::{brief, captured, names, on_terminal, output_scanner, piped, reports};
 
 /// Scenarios, and the report that each of them must give.
 const EXPECTED: &str = "
@@ -160,7 +160,7 @@ fn chunking_and_the_order_of_the_pipes_change_nothing() {
     for (scenario, _) in expected() {
         for extensions in [&["stdout", "stderr"][..], &["pty"]] {
             let mut streams: Vec<_> = extensions.iter().map(|e| captured(&scenario, e)).collect();
-            let mut scanner = OutputScanner::default();
+            let mut scanner = output_scanner();
             while streams.iter().any(|rest| !rest.is_empty()) {
                 let stream = random.usize(..streams.len());
                 let length = random.usize(1..30).min(streams[stream].len());
@@ -213,7 +213,7 @@ fn shuffled_and_damaged_output_never_panics_or_miscounts_names() {
     let lines: Vec<_> = all.split_inclusive(|&byte| byte == b'\n').collect();
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..300 {
-        let mut scanner = OutputScanner::default();
+        let mut scanner = output_scanner();
         for _ in 0..20 {
             let first = random.usize(..lines.len() - 20);
             let piece = lines[first..first + random.usize(1..20)].concat();

@@ -84,7 +84,7 @@ fn a_binary_that_dies_has_failed() {
 
 #[test]
 fn a_compiler_that_a_test_starts_breaks_nothing() {
-    let mut scanner = super::OutputScanner::default();
+    let mut scanner = super::output_scanner();
     scanner.feed(0, b"running 1 test\n");
     scanner.feed(
         1,

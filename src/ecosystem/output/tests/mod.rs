@@ -5,7 +5,8 @@ mod junit;
 mod mixed;
 mod mutated;
 
-use super::{OutputScanner, TestReport, read_junit};
+use super::{TestReport, read_junit};
+use crate::ecosystem::test_runners::output_scanner;
 use std::path::PathBuf;
 
 fn reports() -> PathBuf {
@@ -21,7 +22,7 @@ fn captured(scenario: &str, extension: &str) -> Vec<u8> {
 }
 
 fn scan(streams: &[&[u8]]) -> Option<TestReport> {
-    let mut scanner = OutputScanner::default();
+    let mut scanner = output_scanner();
     for (stream, output) in streams.iter().enumerate() {
         scanner.feed(stream, output);
     }

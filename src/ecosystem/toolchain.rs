@@ -1,0 +1,243 @@
+//! The trait that each toolchain implements, and what its methods are given.
+
+use super::detected::Detected;
+use super::invocation::Invocation;
+use super::listing;
+use super::output::Reader;
+use super::project::Project;
+use super::topic::Topic;
+use crate::model::ids::ObjectId;
+use crate::model::receipt::Definition;
+use crate::sys::git::Repo;
+use crate::sys::process::{Launch, Variables};
+use std::path::Path;
+
+pub type Names = &'static [&'static str];
+
+/// Every method has a default that knows nothing, so a toolchain gives only what applies to it.
+/// All toolchains are asked about every project, since one repository can hold several.
+pub trait Toolchain: Sync {
+    // Detection
+
+    /// How the project is tested, if it uses this toolchain.
+    fn detect_tests(&self, _project: &Project) -> Option<Detected> {
+        None
+    }
+
+    /// The project's command for the build, lint or types. It must not rewrite sources.
+    fn detect_command(&self, _project: &Project, _topic: Topic) -> Option<String> {
+        None
+    }
+
+    /// Whether its commands count only where no other toolchain detects one.
+    fn is_fallback(&self) -> bool {
+        false
+    }
+
+    /// Words that show, in a check's name or command, that the check is about `topic`.
+    fn topic_words(&self, _topic: Topic) -> Names {
+        &[]
+    }
+
+    // Fresh checkouts
+
+    /// Variables that a fresh checkout keeps: homes, mirrors and certificate authorities.
+    fn kept_variables(&self) -> Names {
+        &[]
+    }
+
+    /// Variables that a fresh checkout drops, and that no test could depend on.
+    fn incidental_variables(&self) -> Names {
+        &[]
+    }
+
+    /// Variables that name a build directory. A shared one gives false passes on both sides, so
+    /// these never reach a fresh checkout.
+    fn build_dir_variables(&self) -> Names {
+        &[]
+    }
+
+    /// Variables that move a build directory into `scratch`, where a config file shares it.
+    fn private_build_dirs(
+        &self,
+        _variables: &Variables,
+        _root: &Path,
+        _scratch: &Path,
+    ) -> Variables {
+        Variables::new()
+    }
+
+    /// Whether `folder` holds installed packages that may lead back to the original workspace.
+    fn is_environment(&self, _folder: &Path) -> bool {
+        false
+    }
+
+    /// Points `launch` at a new environment in `scratch`, for the check's `setup` to fill. Gives
+    /// the command that makes it.
+    fn plan_environment(
+        &self,
+        _definition: &Definition,
+        _launch: &mut Launch,
+        _scratch: &Path,
+    ) -> Option<Vec<String>> {
+        None
+    }
+
+    // Reports
+
+    /// The readers of its test runners' console output.
+    fn readers(&self) -> &'static [Reader] {
+        &[]
+    }
+
+    /// Asks its runners, through the variables of `launch`, to write JUnit files into `folder`.
+    fn request_reports(&self, _definition: &Definition, _launch: &mut Launch, _folder: &Path) {}
+
+    /// The files that `request_reports` asks for.
+    fn report_files(&self) -> &'static [ReportFile] {
+        &[]
+    }
+
+    fn filter_variables(&self) -> &'static [FilterVariable] {
+        &[]
+    }
+
+    /// Whether this line of a failed command's output says that a tool is not installed.
+    fn says_tool_is_missing(&self, _line: &str) -> bool {
+        false
+    }
+
+    /// Whether its tests are compiled. Then a build error does not depend on what is installed,
+    /// and a build setting can leave tests out without counting them as skipped.
+    fn is_compiled(&self) -> bool {
+        false
+    }
+
+    // Files that its tools write
+
+    /// Caches and build products, as lines of `.gitignore`: `file`, `folder/` or `*.suffix/`.
+    fn products(&self) -> Names {
+        &[]
+    }
+
+    /// Before a run in the workspace, deletes cached code that could be run in place of `tree`.
+    fn discard_doubtful_caches(&self, _repo: &Repo, _tree: ObjectId, _definition: &Definition) {}
+
+    fn lock_files(&self) -> Names {
+        &[]
+    }
+
+    /// The folders that hold other people's packages, each with its slash.
+    fn dependency_folders(&self) -> Names {
+        &[]
+    }
+
+    // Foreign code: each method gives sentences for the receipt.
+
+    /// What a run loaded in place of the tree's code. Asked only if one of its runners reported.
+    fn foreign_imports(&self, _run: &FinishedRun) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What a fresh checkout's log shows that it took from the original.
+    fn original_in_log(&self, _log: &[u8], _original: &Path) -> Option<String> {
+        None
+    }
+
+    /// How the dependencies that a fresh checkout finds on disk lead out of it.
+    fn foreign_dependencies(&self, _checkout: &FreshCheckout) -> Vec<String> {
+        Vec::new()
+    }
+
+    // Sources and settings
+
+    /// The extensions of its source files, without the dot.
+    fn source_extensions(&self) -> Names {
+        &[]
+    }
+
+    /// Whether people write an item of a package as `folder.item`, which looks like a file's name.
+    fn names_items_by_folder(&self) -> bool {
+        false
+    }
+
+    /// Regular expressions for the start of a line that defines a test, after its indentation.
+    fn test_patterns(&self) -> Names {
+        &[]
+    }
+
+    /// Regular expressions for the markers that switch tests off.
+    fn skip_patterns(&self) -> Names {
+        &[]
+    }
+
+    /// The starts of the names of the files that configure its tools for `topic`.
+    fn settings_files(&self, _topic: Topic) -> Names {
+        &[]
+    }
+
+    /// The names of the files in which a project defines commands.
+    fn command_files(&self) -> Names {
+        &[]
+    }
+
+    /// How an edit to one of `command_files` changed what `invocation` runs, if it did.
+    fn edited_command(&self, _file: &EditedFile, _invocation: &Invocation) -> Option<String> {
+        None
+    }
+}
+
+/// A JUnit file that a runner is asked to write.
+pub struct ReportFile {
+    pub runner: &'static str,
+    pub name: &'static str,
+}
+
+/// A variable that a runner takes options from.
+pub struct FilterVariable {
+    pub runner: &'static str,
+    pub name: &'static str,
+    /// The starts of the options that leave tests out.
+    pub options: Names,
+}
+
+pub struct FinishedRun<'a> {
+    pub root: &'a Path,
+    /// For a run in a fresh checkout: the workspace that it must not reach.
+    pub original: Option<&'a Path>,
+    pub definition: &'a Definition,
+    pub launch: &'a Launch,
+}
+
+pub struct FreshCheckout<'a> {
+    pub root: &'a Path,
+    /// Where the command ran.
+    pub directory: &'a Path,
+    /// The workspace that it must not reach.
+    pub original: &'a Path,
+}
+
+impl FreshCheckout<'_> {
+    /// Says so if `path` is a symlink into the original.
+    pub fn link_to_original(&self, path: &Path) -> Option<String> {
+        if !path.is_symlink() {
+            return None;
+        }
+        let target = listing::real_path(path)?;
+        if !target.starts_with(self.original) || target.starts_with(self.root) {
+            return None;
+        }
+        let name = path.strip_prefix(self.root).unwrap_or(path);
+        Some(format!("{} links into the original", name.display()))
+    }
+}
+
+/// A file that differs between two trees.
+pub struct EditedFile<'a> {
+    /// From the root.
+    pub path: &'a str,
+    /// Nothing if the file is new.
+    pub before: Option<&'a str>,
+    /// Empty if the file is gone.
+    pub after: &'a str,
+}

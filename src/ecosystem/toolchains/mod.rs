@@ -1,0 +1,45 @@
+//! One module for each toolchain, and the list of them.
+
+mod c;
+mod common;
+mod dotnet;
+mod go;
+mod java;
+mod make;
+mod node;
+mod php;
+mod python;
+mod ruby;
+mod ruff;
+mod rust;
+mod shell;
+mod swift;
+
+use super::toolchain::{Names, Toolchain};
+
+/// Commands are detected in this order, and `init` names the first one's check `test`.
+const ALL: &[&dyn Toolchain] = &[
+    &rust::Rust,
+    &go::Go,
+    &python::Python,
+    &ruby::Ruby,
+    &node::Node,
+    &ruff::Ruff,
+    &java::Java,
+    &dotnet::Dotnet,
+    &php::Php,
+    &swift::Swift,
+    &c::C,
+    &shell::Shell,
+    &make::Make,
+    &common::Common,
+];
+
+pub fn all() -> impl Iterator<Item = &'static dyn Toolchain> {
+    ALL.iter().copied()
+}
+
+/// One list from each toolchain, joined.
+pub fn names(list: impl Fn(&dyn Toolchain) -> Names) -> impl Iterator<Item = &'static str> {
+    all().flat_map(move |toolchain| list(toolchain)).copied()
+}

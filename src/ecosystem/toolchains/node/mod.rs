@@ -1,0 +1,178 @@
+//! JavaScript and TypeScript on Node, with npm, pnpm and Yarn.
+
+mod package_json;
+
+use crate::ecosystem::detected::Detected;
+use crate::ecosystem::invocation::Invocation;
+use crate::ecosystem::listing;
+use crate::ecosystem::output::{Reader, runners};
+use crate::ecosystem::project::Project;
+use crate::ecosystem::toolchain::{EditedFile, FilterVariable, FreshCheckout, Names, Toolchain};
+use crate::ecosystem::topic::Topic;
+use package_json::{MANIFEST, PackageJson};
+use std::path::{Path, PathBuf};
+
+pub struct Node;
+
+impl Toolchain for Node {
+    fn detect_tests(&self, project: &Project) -> Option<Detected> {
+        let manifest = PackageJson::of(project)?;
+        // `npm init` writes a script that only says this.
+        if manifest.script("test")?.contains("no test specified") {
+            return None;
+        }
+        let manager = manifest.package_manager(project);
+        Some(Detected {
+            kind: manager.name,
+            run: format!("{} test", manager.name),
+            setup: Some(format!("{} {}", manager.name, manager.install)),
+            tools: vec!["node --version"],
+            reports_tests: true,
+            products: self.dependency_folders().to_vec(),
+            ..Detected::default()
+        })
+    }
+
+    fn detect_command(&self, project: &Project, topic: Topic) -> Option<String> {
+        let text = std::fs::read_to_string(project.root.join(MANIFEST)).ok()?;
+        let manifest = PackageJson::parse(&text)?;
+        let script = topic
+            .script_names()
+            .iter()
+            .find(|name| manifest.script(name).is_some_and(is_check))?;
+        let manager = if project.has_file("pnpm-lock.yaml") {
+            "pnpm"
+        } else if project.has_file("yarn.lock") {
+            "yarn"
+        } else {
+            "npm"
+        };
+        Some(format!("{manager} run {script}"))
+    }
+
+    fn topic_words(&self, topic: Topic) -> Names {
+        match topic {
+            Topic::Tests => &["jest", "vitest", "mocha"],
+            Topic::Lint => &["eslint"],
+            Topic::Types => &["tsc"],
+            Topic::Build => &[],
+        }
+    }
+
+    fn kept_variables(&self) -> Names {
+        &[
+            "NVM_DIR",
+            "VOLTA_HOME",
+            "PNPM_HOME",
+            "COREPACK_HOME",
+            "NPM_CONFIG_REGISTRY",
+            "NPM_CONFIG_CAFILE",
+            "COREPACK_NPM_REGISTRY",
+            "NODE_EXTRA_CA_CERTS",
+        ]
+    }
+
+    fn readers(&self) -> &'static [Reader] {
+        &[
+            runners::NODE,
+            runners::JEST,
+            runners::VITEST,
+            runners::MOCHA,
+        ]
+    }
+
+    fn filter_variables(&self) -> &'static [FilterVariable] {
+        &[FilterVariable {
+            runner: runners::MOCHA.runner,
+            name: "MOCHA_OPTIONS",
+            options: &["-g", "-f", "--grep", "--fgrep", "--ignore", "--exclude"],
+        }]
+    }
+
+    fn products(&self) -> Names {
+        &["node_modules/", ".next/", ".nyc_output/"]
+    }
+
+    fn lock_files(&self) -> Names {
+        &["package-lock.json", "pnpm-lock.yaml", "yarn.lock"]
+    }
+
+    fn dependency_folders(&self) -> Names {
+        &["node_modules/"]
+    }
+
+    fn foreign_dependencies(&self, checkout: &FreshCheckout) -> Vec<String> {
+        let mut found = Vec::new();
+        for package in installed_packages(checkout.directory) {
+            found.extend(checkout.link_to_original(&package));
+        }
+
+        let mut above = checkout.root.ancestors().skip(1);
+        if checkout.directory.join(MANIFEST).exists()
+            && above.any(|folder| folder.join("node_modules").is_dir())
+        {
+            found.push("Node finds a node_modules in a folder above the checkout".to_owned());
+        }
+        found
+    }
+
+    fn source_extensions(&self) -> Names {
+        &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts"]
+    }
+
+    fn test_patterns(&self) -> Names {
+        &[r"[xf]?(?:it|test)(?:\.\w+)?[( ]['\x22`]"]
+    }
+
+    fn skip_patterns(&self) -> Names {
+        &[
+            r"\b(?:it|test|describe|suite|context)\.(?:skip|only|todo|failing)\b",
+            r"\b(?:xit|xtest|xdescribe|fdescribe)\b ?[('\x22]",
+            r"\{ ?(?:skip|only): true",
+        ]
+    }
+
+    fn settings_files(&self, topic: Topic) -> Names {
+        match topic {
+            Topic::Tests => &["jest.config.", "vitest.config.", ".mocharc"],
+            Topic::Lint => &[".eslintrc", ".eslintignore", "eslint.config."],
+            Topic::Types => &["tsconfig."],
+            Topic::Build => &[],
+        }
+    }
+
+    fn command_files(&self) -> Names {
+        &[MANIFEST]
+    }
+
+    fn edited_command(&self, file: &EditedFile, invocation: &Invocation) -> Option<String> {
+        let before = PackageJson::parse(file.before?)?;
+        let after = PackageJson::parse(file.after).unwrap_or_default();
+        let is_edited =
+            |name: &str| before.script(name).is_some() && before.script(name) != after.script(name);
+        let script = invocation.words.iter().find(|word| is_edited(word))?;
+        Some(format!("the script `{script}` edited in {}", file.path))
+    }
+}
+
+/// A script that rewrites files, or never ends, is no check.
+fn is_check(script: &str) -> bool {
+    !["--fix", "--write", "--watch"]
+        .iter()
+        .any(|flag| script.contains(flag))
+}
+
+fn installed_packages(directory: &Path) -> Vec<PathBuf> {
+    let mut packages = Vec::new();
+    for path in listing::entries(&directory.join("node_modules")) {
+        let is_scope = path
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"@"));
+        if is_scope {
+            packages.extend(listing::entries(&path));
+        } else {
+            packages.push(path);
+        }
+    }
+    packages
+}

@@ -1,0 +1,38 @@
+//! PHP, with Composer and PHPUnit.
+
+use crate::ecosystem::toolchain::{Names, Toolchain};
+use crate::ecosystem::topic::Topic;
+
+pub struct Php;
+
+impl Toolchain for Php {
+    fn topic_words(&self, topic: Topic) -> Names {
+        match topic {
+            Topic::Tests => &["phpunit"],
+            Topic::Build | Topic::Lint | Topic::Types => &[],
+        }
+    }
+
+    fn lock_files(&self) -> Names {
+        &["composer.lock"]
+    }
+
+    fn source_extensions(&self) -> Names {
+        &["php"]
+    }
+
+    fn test_patterns(&self) -> Names {
+        &[r"public function test"]
+    }
+
+    fn skip_patterns(&self) -> Names {
+        &[r"\bmarkTestSkipped\b"]
+    }
+
+    fn settings_files(&self, topic: Topic) -> Names {
+        match topic {
+            Topic::Tests => &["phpunit.xml"],
+            Topic::Build | Topic::Lint | Topic::Types => &[],
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Python, with pip, pytest and unittest.
+
+mod bytecode;
+mod detect;
+mod imports;
+mod pip;
+mod pytest_report;
+mod virtualenv;
+
+use crate::ecosystem::detected::Detected;
+use crate::ecosystem::output::{Reader, runners};
+use crate::ecosystem::project::Project;
+use crate::ecosystem::toolchain::{FilterVariable, FinishedRun, Names, ReportFile, Toolchain};
+use crate::ecosystem::topic::Topic;
+use crate::model::ids::ObjectId;
+use crate::model::receipt::Definition;
+use crate::sys::git::Repo;
+use crate::sys::process::Launch;
+use std::path::Path;
+
+pub struct Python;
+
+impl Toolchain for Python {
+    fn detect_tests(&self, project: &Project) -> Option<Detected> {
+        detect::tests(project)
+    }
+
+    fn topic_words(&self, topic: Topic) -> Names {
+        match topic {
+            Topic::Tests => &["pytest", "unittest"],
+            Topic::Lint => &["flake8", "pylint"],
+            Topic::Types => &["mypy", "pyright"],
+            Topic::Build => &[],
+        }
+    }
+
+    fn kept_variables(&self) -> Names {
+        &[
+            "PYENV_ROOT",
+            "PYENV_VERSION",
+            "PIP_INDEX_URL",
+            "PIP_CERT",
+            "UV_INDEX_URL",
+            "UV_DEFAULT_INDEX",
+            "UV_NATIVE_TLS",
+            "REQUESTS_CA_BUNDLE",
+        ]
+    }
+
+    fn incidental_variables(&self) -> Names {
+        &["VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT"]
+    }
+
+    fn is_environment(&self, folder: &Path) -> bool {
+        virtualenv::is_virtualenv(folder)
+    }
+
+    fn plan_environment(
+        &self,
+        definition: &Definition,
+        launch: &mut Launch,
+        scratch: &Path,
+    ) -> Option<Vec<String>> {
+        virtualenv::plan(definition, launch, scratch)
+    }
+
+    fn readers(&self) -> &'static [Reader] {
+        &[runners::PYTEST, runners::UNITTEST]
+    }
+
+    fn request_reports(&self, definition: &Definition, launch: &mut Launch, folder: &Path) {
+        pytest_report::request(definition, launch, folder);
+    }
+
+    fn report_files(&self) -> &'static [ReportFile] {
+        &[ReportFile {
+            runner: runners::PYTEST.runner,
+            name: pytest_report::FILE_NAME,
+        }]
+    }
+
+    fn filter_variables(&self) -> &'static [FilterVariable] {
+        &[FilterVariable {
+            runner: runners::PYTEST.runner,
+            name: "PYTEST_ADDOPTS",
+            options: &[
+                "-k",
+                "-m",
+                "--deselect",
+                "--ignore",
+                "--lf",
+                "--last-failed",
+                "--sw",
+                "--stepwise",
+            ],
+        }]
+    }
+
+    fn says_tool_is_missing(&self, line: &str) -> bool {
+        line.ends_with(": No module named pytest")
+    }
+
+    fn products(&self) -> Names {
+        &[
+            ".venv/",
+            "venv/",
+            "__pycache__/",
+            ".pytest_cache/",
+            ".mypy_cache/",
+            ".tox/",
+            ".nox/",
+            "htmlcov/",
+            ".hypothesis/",
+            "*.egg-info/",
+            ".coverage",
+        ]
+    }
+
+    fn discard_doubtful_caches(&self, repo: &Repo, tree: ObjectId, definition: &Definition) {
+        bytecode::discard_doubtful(repo, tree, definition);
+    }
+
+    fn lock_files(&self) -> Names {
+        &["uv.lock", "poetry.lock", "Pipfile.lock"]
+    }
+
+    fn dependency_folders(&self) -> Names {
+        &[".venv/", "venv/"]
+    }
+
+    fn foreign_imports(&self, run: &FinishedRun) -> Vec<String> {
+        imports::foreign(run)
+    }
+
+    fn source_extensions(&self) -> Names {
+        &["py"]
+    }
+
+    fn test_patterns(&self) -> Names {
+        &[r"(?:async )?def test"]
+    }
+
+    fn skip_patterns(&self) -> Names {
+        &[
+            r"\bpytest\.(?:mark\.)?(?:skip|xfail)\w*",
+            r"@unittest\.(?:skip\w*|expectedFailure)",
+            r"\.skipTest\(",
+        ]
+    }
+
+    fn settings_files(&self, topic: Topic) -> Names {
+        match topic {
+            Topic::Tests => &["pytest.ini", "tox.ini", "conftest.py"],
+            Topic::Lint => &[".flake8"],
+            Topic::Types => &["mypy.ini", "pyrightconfig.json"],
+            Topic::Build => &[],
+        }
+    }
+}
