@@ -6,33 +6,26 @@ use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{EditedFile, Names, Toolchain};
 use crate::ecosystem::topic::Topic;
 
-const MAKEFILES: Names = &["GNUmakefile", "Makefile", "makefile"];
+/// Make reads the first of these that exists, and no other.
+const MAKEFILES: Names = &["GNUmakefile", "makefile", "Makefile"];
 
 pub struct Make;
 
 impl Toolchain for Make {
     fn detect_tests(&self, project: &Project) -> Option<Detected> {
-        let makefile = MAKEFILES.iter().find_map(|name| project.read(name))?;
-        let target = Topic::Tests
-            .script_names()
-            .iter()
-            .find(|name| defines(&makefile, name))?;
         Some(Detected {
             kind: "Make",
-            run: format!("make {target}"),
+            run: self.detect_command(project, Topic::Tests)?,
             ..Detected::default()
         })
     }
 
     fn detect_command(&self, project: &Project, topic: Topic) -> Option<String> {
-        let makefile = project.read("Makefile")?;
-        let starts_rule = |name: &str| {
-            makefile
-                .lines()
-                .filter_map(|line| line.strip_prefix(name)?.strip_prefix(':'))
-                .any(|rest| !rest.starts_with('='))
-        };
-        let target = topic.script_names().iter().find(|name| starts_rule(name))?;
+        let makefile = MAKEFILES.iter().find_map(|name| project.read(name))?;
+        let target = topic
+            .script_names()
+            .iter()
+            .find(|name| defines(&makefile, name))?;
         Some(format!("make {target}"))
     }
 
@@ -72,7 +65,7 @@ fn targets_of(line: &str) -> &str {
         return "";
     };
     let is_recipe_or_comment = line.starts_with(['\t', '#']);
-    let is_assignment = targets.contains('=') || rest.starts_with('=');
+    let is_assignment = targets.contains('=') || rest.trim_start_matches(':').starts_with('=');
     if is_recipe_or_comment || is_assignment {
         ""
     } else {

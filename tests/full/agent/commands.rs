@@ -23,3 +23,25 @@ fn manifests_declare_commands_where_there_is_no_policy() {
     );
     allowed(&project, "All tests pass.");
 }
+
+#[test]
+fn a_failing_lint_refutes_however_its_manifest_is_saved() {
+    for (name, content, command) in [
+        ("GNUmakefile", "lint:\n\t@echo it ran; false\n", "make lint"),
+        (
+            "makefile",
+            "\u{feff}lint:\n\t@echo it ran; false\n",
+            "make lint",
+        ),
+        (
+            "package.json",
+            "\u{feff}{\"scripts\": {\"lint\": \"echo it ran; false\"}}\r\n",
+            "npm run lint",
+        ),
+    ] {
+        let project = World::new().repo("first");
+        project.write("Makefile", "lint:\n\ttrue\n");
+        project.write(name, content);
+        assert_has(&blocked(&project, "Lint passes."), &[command, "it ran"]);
+    }
+}

@@ -34,19 +34,12 @@ impl Toolchain for Node {
     }
 
     fn detect_command(&self, project: &Project, topic: Topic) -> Option<String> {
-        let text = std::fs::read_to_string(project.root.join(MANIFEST)).ok()?;
-        let manifest = PackageJson::parse(&text)?;
+        let manifest = PackageJson::of(project)?;
         let script = topic
             .script_names()
             .iter()
             .find(|name| manifest.script(name).is_some_and(is_check))?;
-        let manager = if project.has_file("pnpm-lock.yaml") {
-            "pnpm"
-        } else if project.has_file("yarn.lock") {
-            "yarn"
-        } else {
-            "npm"
-        };
+        let manager = manifest.package_manager(project).name;
         Some(format!("{manager} run {script}"))
     }
 

@@ -1,6 +1,7 @@
 //! Reads both sides of a changed file. A side that is absent, too large or unreadable is empty.
 
 use crate::model::error::OrLog;
+use crate::model::text;
 use crate::sys::git::{ByteSlice, Change, Item, Repo};
 use crate::sys::platform;
 use std::io::Read;
@@ -12,11 +13,11 @@ pub fn file_name(change: &Change) -> &[u8] {
 }
 
 pub fn text_before(repo: &Repo, change: &Change) -> String {
-    String::from_utf8_lossy(&bytes_before(repo, change).unwrap_or_default()).into_owned()
+    text::decode(&bytes_before(repo, change).unwrap_or_default()).into_owned()
 }
 
 pub fn text_now(repo: &Repo, change: &Change) -> String {
-    String::from_utf8_lossy(&bytes_now(repo, change).unwrap_or_default()).into_owned()
+    text::decode(&bytes_now(repo, change).unwrap_or_default()).into_owned()
 }
 
 fn bytes_before(repo: &Repo, change: &Change) -> Option<Vec<u8>> {
