@@ -5,6 +5,7 @@ use super::toolchain::{EditedFile, Toolchain};
 use super::toolchains;
 use super::topic::Topic;
 use crate::model::receipt::Definition;
+use std::collections::HashSet;
 
 /// Whether a file of this name configures a tool for `topic`.
 pub fn is_settings_file(name: &[u8], topic: Topic) -> bool {
@@ -27,20 +28,29 @@ fn defines_commands_in(toolchain: &dyn Toolchain, name: &[u8]) -> bool {
 /// The commands of some checks.
 pub struct CheckCommands {
     invocations: Vec<Invocation>,
+    /// From the root.
+    named_paths: HashSet<String>,
 }
 
 impl CheckCommands {
     pub fn of<'a>(definitions: impl Iterator<Item = &'a Definition>) -> Self {
+        let invocations: Vec<Invocation> = definitions.flat_map(Invocation::all_in).collect();
+        let mut named_paths = HashSet::new();
+        for invocation in &invocations {
+            named_paths.extend(invocation.named_paths());
+            for toolchain in toolchains::all() {
+                named_paths.extend(toolchain.named_files(invocation));
+            }
+        }
         Self {
-            invocations: definitions.flat_map(Invocation::all_in).collect(),
+            invocations,
+            named_paths,
         }
     }
 
     /// Whether one of them names `path`, which is from the root.
     pub fn name_file(&self, path: &str) -> bool {
-        self.invocations
-            .iter()
-            .any(|invocation| invocation.names(path))
+        self.named_paths.contains(path)
     }
 
     /// How the edit to a file that defines commands changed what one of them runs.

@@ -176,6 +176,11 @@ pub trait Toolchain: Sync {
         &[]
     }
 
+    /// The files that `invocation` names through this toolchain's options, each from the root.
+    fn named_files(&self, _invocation: &Invocation) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The names of the files in which a project defines commands.
     fn command_files(&self) -> Names {
         &[]
@@ -240,4 +245,8 @@ pub struct EditedFile<'a> {
     pub before: Option<&'a str>,
     /// Empty if the file is gone.
     pub after: &'a str,
+    /// Whether the earlier tree has a path.
+    pub existed: &'a dyn Fn(&str) -> bool,
+    /// Whether the later tree has a path.
+    pub exists: &'a dyn Fn(&str) -> bool,
 }

@@ -3,6 +3,10 @@
 use crate::support::helpers::agent::{assert_has, commit_long_ago, judged};
 use crate::support::{Place, World};
 
+/// A shell function that edits a script or a manifest, and keeps its mode.
+const REWRITE: &str = r#"rewrite() {
+    sed 's/false/true/; s/ok 1/ok 1 - a/' "$1" > ~/new && cat ~/new > "$1"
+}"#;
 const FAILING_LINT: &str = r#"{"scripts": {"lint": "false"}}"#;
 
 /// A repository with no policy. Its `make`, `npm`, `pnpm` and `yarn` run `script` and no more.
@@ -118,5 +122,117 @@ fn a_skip_is_noticed_in_any_encoding() {
         commit_long_ago(&project);
         project.write("Sum.cs", encode("[Test]\r\n[Ignore]\r\nvoid Adds() {}\r\n"));
         judged(&project, "All tests pass.", "PARTIAL", &["tests-weakened"]);
+    }
+}
+
+/// What `claims` says of a passing check that runs `command` in `directory`, after the shell script
+/// `edit`. The root, `pkg` and `other` each have a script, a makefile and a `package.json`.
+fn reasons_after_edit(directory: &str, command: &str, edit: &str) -> String {
+    let project = repo_with_stand_ins("echo 1..1; echo ok 1");
+    for folder in [".", "pkg", "other"] {
+        for script in ["t.sh", "my tests.sh"] {
+            project.write_script(format!("{folder}/{script}"), "echo 1..1; echo ok 1");
+        }
+        project.write(format!("{folder}/Makefile"), "test:\n\tfalse\n");
+        project.write(
+            format!("{folder}/package.json"),
+            r#"{"scripts": {"test": "false"}}"#,
+        );
+    }
+    project.write("pkg/src/rules.mk", "test:\n\tfalse\n");
+    project.write("other/GNUmakefile", "test:\n\tfalse\n");
+    project.write("lower/makefile", "test:\n\tfalse\n");
+    project.write(
+        ".receipts.toml",
+        format!("[check.test]\nrun = '''{command} '''\ndirectory = '{directory}'\n"),
+    );
+    commit_long_ago(&project);
+
+    project.sh(&format!("{REWRITE}; {edit}")).ok();
+    let report = project
+        .receipt_with_input("claims --json", "All tests pass.")
+        .json();
+    format!("{} {}", report["verdict"], report["reasons"])
+}
+
+#[test]
+fn an_edit_to_what_a_check_runs_is_found_from_its_directory() {
+    for (directory, command, file) in [
+        ("pkg", "sh t.sh", "pkg/t.sh"),
+        ("pkg", "./t.sh", "pkg/t.sh"),
+        ("pkg", "sh ../t.sh", "t.sh"),
+        ("pkg", "sh ../other/./t.sh", "other/t.sh"),
+        ("pkg", "sh 't.sh'", "pkg/t.sh"),
+        ("pkg", "sh \"my tests.sh\"", "pkg/my tests.sh"),
+        ("pkg", "sh my\\ tests.sh", "pkg/my tests.sh"),
+        ("pkg", "sh \"$PWD/t.sh\"", "pkg/t.sh"),
+        ("pkg", "true&&./t.sh;true", "pkg/t.sh"),
+        ("pkg", "sh <t.sh 2>&1", "pkg/t.sh"),
+        ("pkg", "sh -c 'sh t.sh'", "pkg/t.sh"),
+        ("pkg", "# it's short\n./t.sh;true", "pkg/t.sh"),
+        (".", "cd pkg && sh t.sh", "pkg/t.sh"),
+        (".", "(cd pkg); sh t.sh", "t.sh"),
+        (".", "cd pkg; cd -; sh t.sh", "t.sh"),
+        (".", "{ cd pkg; sh t.sh; }", "pkg/t.sh"),
+        ("pkg", "make test", "pkg/Makefile"),
+        ("other", "make test", "other/GNUmakefile"),
+        ("lower", "make test", "lower/makefile"),
+        (".", "make -C pkg test", "pkg/Makefile"),
+        (
+            ".",
+            "make --directory=pkg -f src/rules.mk test",
+            "pkg/src/rules.mk",
+        ),
+        ("pkg", "npm test", "pkg/package.json"),
+        ("pkg/src", "npm test", "pkg/package.json"),
+        ("pkg", "npm --prefix=../other test", "other/package.json"),
+        ("pkg", "pnpm --filter other test", "other/package.json"),
+        (".", "pnpm -r test", "pkg/package.json"),
+    ] {
+        let reasons = reasons_after_edit(directory, command, &format!("rewrite '{file}'"));
+        assert_has(
+            &format!("`{command}` in {directory}: {reasons}"),
+            &["PARTIAL", "check-changed", &format!(" {file}")],
+        );
+    }
+}
+
+#[test]
+fn a_file_of_the_same_name_elsewhere_is_no_part_of_the_check() {
+    for (directory, command, file) in [
+        ("pkg", "sh t.sh", "t.sh"),
+        ("pkg", "./t.sh", "other/t.sh"),
+        ("pkg", "sh ../t.sh", "pkg/t.sh"),
+        (".", "sh t.sh", "pkg/t.sh"),
+        (".", "cd pkg && sh t.sh", "t.sh"),
+        ("pkg", "make test", "Makefile"),
+        ("other", "make test", "other/Makefile"),
+        (".", "make -C pkg test", "Makefile"),
+        ("pkg", "make -f src/rules.mk test", "pkg/Makefile"),
+        ("pkg", "npm test", "package.json"),
+        ("pkg", "npm test", "other/package.json"),
+    ] {
+        let reasons = reasons_after_edit(directory, command, &format!("rewrite '{file}'"));
+        assert_eq!(
+            reasons, r#""PROVEN" []"#,
+            "`{command}` in {directory}, with {file} edited"
+        );
+    }
+}
+
+#[test]
+fn a_manifest_that_takes_the_place_of_another_changes_the_check() {
+    for (directory, command, edit) in [
+        ("pkg", "make test", "echo test: > pkg/GNUmakefile"),
+        ("other", "make test", "rm other/GNUmakefile"),
+        ("pkg", "npm test", "rm pkg/package.json"),
+        (
+            "pkg/src",
+            "npm test",
+            "cp package.json pkg/src; rewrite pkg/src/package.json",
+        ),
+    ] {
+        let reasons = reasons_after_edit(directory, command, edit);
+        assert_has(&format!("{edit}: {reasons}"), &["PARTIAL", "check-changed"]);
     }
 }

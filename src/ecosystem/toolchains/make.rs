@@ -1,7 +1,7 @@
 //! Make, for a project whose commands no other toolchain finds.
 
 use crate::ecosystem::detected::Detected;
-use crate::ecosystem::invocation::Invocation;
+use crate::ecosystem::invocation::{Invocation, resolve};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{EditedFile, Names, Toolchain};
 use crate::ecosystem::topic::Topic;
@@ -41,14 +41,60 @@ impl Toolchain for Make {
         MAKEFILES
     }
 
-    fn edited_command(&self, file: &EditedFile, invocation: &Invocation) -> Option<String> {
-        let runs_make = invocation.words.iter().any(|word| word == "make");
-        let is_read = invocation.names(file.path) || (runs_make && file.path == "Makefile");
-        if file.before.is_none() || !is_read {
-            return None;
+    fn named_files(&self, invocation: &Invocation) -> Vec<String> {
+        if !runs_make(invocation) {
+            return Vec::new();
         }
-        Some(format!("{} edited", file.path))
+        makefiles_read(invocation, &|_| false)
     }
+
+    fn edited_command(&self, file: &EditedFile, invocation: &Invocation) -> Option<String> {
+        let is_changed = if runs_make(invocation) {
+            changes_what_make_reads(file, invocation)
+        } else {
+            file.before.is_some() && invocation.names(file.path)
+        };
+        is_changed.then(|| format!("{} edited", file.path))
+    }
+}
+
+fn runs_make(invocation: &Invocation) -> bool {
+    let mut programs = invocation
+        .words
+        .iter()
+        .filter_map(|word| word.rsplit('/').next());
+    programs.any(|name| name == "make" || name == "gmake")
+}
+
+/// A new makefile counts only if it takes the place of another.
+fn changes_what_make_reads(file: &EditedFile, invocation: &Invocation) -> bool {
+    let before = makefiles_read(invocation, file.existed);
+    let now = makefiles_read(invocation, file.exists);
+    before.iter().any(|path| (file.existed)(path))
+        && before.iter().chain(&now).any(|path| path == file.path)
+}
+
+/// Those that `-f` names, or else the first of the usual ones that `exists`.
+fn makefiles_read(invocation: &Invocation, exists: &dyn Fn(&str) -> bool) -> Vec<String> {
+    let mut directory = invocation.directory.clone();
+    for folder in invocation.option_values("-C", "--directory") {
+        let Some(entered) = resolve(&directory, folder) else {
+            return Vec::new();
+        };
+        directory = entered;
+    }
+
+    let named = invocation.option_values("-f", "--file");
+    if !named.is_empty() {
+        return named
+            .iter()
+            .filter_map(|name| resolve(&directory, name))
+            .collect();
+    }
+    let usual = MAKEFILES
+        .iter()
+        .filter_map(|name| resolve(&directory, name));
+    usual.filter(|path| exists(path)).take(1).collect()
 }
 
 fn defines(makefile: &str, target: &str) -> bool {

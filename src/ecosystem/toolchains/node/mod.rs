@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript on Node, with npm, pnpm and Yarn.
 
+mod edits;
 mod package_json;
 
 use crate::ecosystem::detected::Detected;
@@ -139,11 +140,7 @@ impl Toolchain for Node {
     }
 
     fn edited_command(&self, file: &EditedFile, invocation: &Invocation) -> Option<String> {
-        let before = PackageJson::parse(file.before?)?;
-        let after = PackageJson::parse(file.after).unwrap_or_default();
-        let is_edited =
-            |name: &str| before.script(name).is_some() && before.script(name) != after.script(name);
-        let script = invocation.words.iter().find(|word| is_edited(word))?;
+        let script = edits::edited_script(file, invocation)?;
         Some(format!("the script `{script}` edited in {}", file.path))
     }
 }

@@ -1,13 +1,23 @@
 //! Finds edits to the files that a check runs, and to those that configure its tools.
 
 use super::changed_file::{file_name, text_before, text_now};
+use crate::agent::claims::verify::work::Work;
 use crate::ecosystem::edits::{self, CheckCommands};
 use crate::ecosystem::{EditedFile, Topic};
+use crate::model::error::OrLog;
+use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
 use crate::model::text::path_name;
 use crate::sys::git::{Change, Repo};
 
-pub fn edits(repo: &Repo, changes: &[Change], checks: &[Check], topic: Topic) -> Vec<String> {
+pub fn edits(
+    work: &Work,
+    base_tree: ObjectId,
+    changes: &[Change],
+    checks: &[Check],
+    topic: Topic,
+) -> Vec<String> {
+    let repo = work.repo;
     let commands = CheckCommands::of(checks.iter().map(|check| &check.definition));
     let mut signs = Vec::new();
     for change in changes {
@@ -20,6 +30,8 @@ pub fn edits(repo: &Repo, changes: &[Change], checks: &[Check], topic: Topic) ->
                 path: &path,
                 before: before.as_deref(),
                 after: &text_now(repo, change),
+                existed: &|path| has_path(repo, base_tree, path),
+                exists: &|path| has_path(repo, work.target.tree, path),
             }));
             continue;
         }
@@ -30,4 +42,11 @@ pub fn edits(repo: &Repo, changes: &[Change], checks: &[Check], topic: Topic) ->
         }
     }
     signs
+}
+
+fn has_path(repo: &Repo, tree: ObjectId, path: &str) -> bool {
+    let item = repo
+        .item_at(tree, path)
+        .or_log(format_args!("look for {path}"));
+    item.flatten().is_some()
 }

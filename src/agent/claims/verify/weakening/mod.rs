@@ -31,7 +31,7 @@ pub fn gaps(work: &Work, policy: &Policy, checks: &[Check], topic: Topic) -> Res
         }
     }
 
-    let mut edited = check_files::edits(repo, &changes, checks, topic);
+    let mut edited = check_files::edits(work, base_tree, &changes, checks, topic);
     if changes.iter().any(|change| change.path == FILE_NAME) {
         edited.extend(policy::edits(repo, base_tree, policy, checks));
     }
