@@ -41,5 +41,5 @@ pub fn all() -> impl Iterator<Item = &'static dyn Toolchain> {
 
 /// One list from each toolchain, joined.
 pub fn names(list: impl Fn(&dyn Toolchain) -> Names) -> impl Iterator<Item = &'static str> {
-    all().flat_map(move |toolchain| list(toolchain)).copied()
+    all().flat_map(list).copied()
 }
