@@ -34,7 +34,7 @@ pub fn main() -> ExitCode {
     });
     outcome.unwrap_or_else(|error| {
         terminal.fail(&error);
-        if commands::hook_agent::is_running() {
+        if is_agent_hook() {
             ExitCode::FAILURE
         } else {
             ExitCode::from(TROUBLE)
@@ -88,7 +88,7 @@ fn open_context(terminal: &Terminal) -> Result<&Context<'_>> {
 }
 
 fn usage_error(cause: &clap::Error) -> ExitCode {
-    if commands::hook_agent::is_running() && cause.use_stderr() {
+    if is_agent_hook() && cause.use_stderr() {
         cause.print().or_log("print the usage error");
         return ExitCode::FAILURE;
     }
@@ -110,4 +110,8 @@ fn usage_error(cause: &clap::Error) -> ExitCode {
         .collect();
     Terminal::new(true).fail(&Error::usage(words.join(" "), "see `git receipt -h`"));
     ExitCode::from(TROUBLE)
+}
+
+fn is_agent_hook() -> bool {
+    commands::hook_agent::is_running(&Cli::command(), own_arguments().skip(1))
 }

@@ -9,15 +9,37 @@ use crate::model::error::{OrLog, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::text;
 use crate::storage::ledger::Decision;
+use clap::Command;
 use serde_json::{Value, json};
 use std::process::ExitCode;
 
-/// Whether this process is `hook agent`, however wrong its other arguments are. Its callers take exit 2 for a block.
-pub fn is_running() -> bool {
-    std::env::args_os()
-        .take_while(|word| word != "--")
-        .skip_while(|word| word != "hook")
-        .any(|word| word == "agent")
+/// Whether these arguments ask for `hook agent`, however wrong they are otherwise. Its callers
+/// take exit 2 for a block.
+pub fn is_running(parser: &Command, mut arguments: impl Iterator<Item = String>) -> bool {
+    let mut command = parser;
+    for expected in ["hook", "agent"] {
+        match next_subcommand(command, &mut arguments) {
+            Some(found) if found.get_name() == expected => command = found,
+            _ => return false,
+        }
+    }
+    true
+}
+
+/// Reads up to the name of a subcommand of `parent`, past options, known or not, and their values.
+fn next_subcommand(parent: &Command, arguments: impl Iterator<Item = String>) -> Option<&Command> {
+    let mut may_be_value = false;
+    for word in arguments {
+        if let Some(subcommand) = parent.find_subcommand(&word) {
+            return Some(subcommand);
+        }
+        let is_option = word.starts_with('-');
+        if !is_option && !may_be_value {
+            return None;
+        }
+        may_be_value = is_option && word != "--json" && !word.contains('=');
+    }
+    None
 }
 
 pub fn run(agent: Option<String>, terminal: &Terminal) -> ExitCode {

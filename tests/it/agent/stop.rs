@@ -251,6 +251,32 @@ fn its_own_trouble_never_blocks_and_never_exits_2() {
 }
 
 #[test]
+fn only_the_real_subcommand_is_spared_exit_2() {
+    let project = broken_project();
+    for words in [
+        "run hook agent",
+        "--json run hook agent",
+        "--color never run hook agent",
+        "--nonsense run hook agent",
+        "run --nonsense hook agent",
+        "--json rnu hook agent",
+        "hook pre-receive agent",
+    ] {
+        project.receipt_with_input(words, "").exits(2);
+    }
+    for words in [
+        "--color never hook --json agent extra",
+        "--json hook --color never agent extra",
+        "--color=never hook agent run",
+        "--color hook agent",
+        "--nonsense hook agent",
+        "hook --agent claude agent",
+    ] {
+        project.receipt_with_input(words, "").exits(1);
+    }
+}
+
+#[test]
 fn a_reply_is_plain_text_that_fits() {
     let project = broken_project();
     let lies: String = (0..400)
