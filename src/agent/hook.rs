@@ -1,35 +1,37 @@
 //! `hook agent`: handles one event of a coding agent.
 
 use super::{session, turn_end};
-use crate::agent::protocols::Input;
+use crate::agent::protocols::{Event, EventKind};
 use crate::agent::stop_gate::Stop;
 use crate::model::error::{OrLog, Result};
-use crate::model::receipt::{Actor, SessionStatus};
+use crate::model::receipt::Actor;
 use crate::ops::context::Context;
 use crate::sys::git::Repo;
 use crate::sys::process::Sink;
 use std::path::Path;
 
 /// Only a stop has an answer. `directory` is where the hook was started.
-pub fn handle(input: &Input, directory: &Path, sink: &dyn Sink) -> Result<Option<Stop>> {
-    if input.is_idle() {
+pub fn handle(event: Event, directory: &Path, sink: &dyn Sink) -> Result<Option<Stop>> {
+    if matches!(event.kind, EventKind::Nothing) {
         return Ok(None);
     }
-    let directory = match &input.cwd {
+
+    let directory = match &event.folder {
         Some(folder) => directory.join(folder),
         None => directory.to_owned(),
     };
+    let actor = &event.actor;
     let mut context = Context::discover(&directory, sink)?;
-    if let Some(repo) = enclosing_project(&context.repo, &input.actor()) {
+    if let Some(repo) = enclosing_project(&context.repo, actor) {
         context = Context::new(repo, context.directory, sink);
     }
 
-    match (input.hook_event_name.as_str(), &input.event) {
-        ("Stop", _) => return turn_end::stop_and_sign(&context, input).map(Some),
-        ("SessionEnd", _) => turn_end::sign_remainder(&context, input, SessionStatus::Partial)?,
-        ("StopFailure", _) => turn_end::sign_remainder(&context, input, SessionStatus::Failed)?,
-        (_, Some(event)) => session::track(&context, &input.actor(), event.clone())?,
-        (_, None) => {}
+    match event.kind {
+        EventKind::Stop(request) => {
+            return turn_end::stop_and_sign(&context, actor, &request).map(Some);
+        }
+        EventKind::EndedWithoutStop(status) => turn_end::sign_remainder(&context, actor, status)?,
+        start_or_call => session::track(&context, actor, start_or_call)?,
     }
     Ok(None)
 }
@@ -38,7 +40,7 @@ pub fn handle(input: &Input, directory: &Path, sink: &dyn Sink) -> Result<Option
 fn enclosing_project(here: &Repo, actor: &Actor) -> Option<Repo> {
     let above = here
         .root()
-        .ok()?
+        .or_log("find the working tree")?
         .ancestors()
         .skip(1)
         .filter(|folder| folder.join(".git").exists());

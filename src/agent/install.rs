@@ -1,105 +1,33 @@
-//! Puts `hook agent` into a coding agent's settings, and takes it out again. Everything else there is kept.
+//! Puts `hook agent` into a coding agent's settings, and takes it out again. Everything else in the
+//! file is kept as it is written.
 
-use crate::agent::ordered_json::Json;
+use crate::agent::protocols::{Settings, all_settings};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::policy;
 use crate::ops::context::Context;
-use crate::ops::init::Outcome;
-use crate::ops::init::{self, SharedHooks};
+use crate::ops::init::{self, Outcome, SharedHooks};
 use crate::sys::files;
 use crate::sys::git::Repo;
 use crate::trust::config;
-use serde_json::json;
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::CstRootNode;
+use serde_json::Value;
+use std::fmt::Display;
 
-/// Seconds that the agent waits for the hook, beyond the gate's own budget.
-const MARGIN: u64 = 300;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Agent {
-    Claude,
-    Codex,
-}
-
-impl Agent {
-    pub const ALL: [Self; 2] = [Self::Claude, Self::Codex];
-
-    /// The hook events that are registered.
-    fn events(self) -> &'static [&'static str] {
-        match self {
-            Self::Claude => &[
-                "Stop",
-                "SessionStart",
-                "UserPromptSubmit",
-                "PreToolUse",
-                "PostToolUse",
-                "PostToolUseFailure",
-                "SessionEnd",
-            ],
-            Self::Codex => &[
-                "Stop",
-                "SessionStart",
-                "UserPromptSubmit",
-                "PreToolUse",
-                "PostToolUse",
-            ],
-        }
-    }
-
-    fn file(self) -> &'static str {
-        match self {
-            Self::Claude => ".claude/settings.json",
-            Self::Codex => ".codex/hooks.json",
-        }
-    }
-
-    fn command(self) -> &'static str {
-        match self {
-            Self::Claude => "git-receipt hook agent --agent claude",
-            Self::Codex => "git-receipt hook agent --agent codex",
-        }
-    }
-
-    fn read(self, repo: &Repo) -> Result<Json> {
-        let bytes = files::read(&repo.root()?.join(self.file()))?.unwrap_or_default();
-        let text = policy::decode_text(&bytes, self.file())?;
-        Json::parse(if text.trim().is_empty() { "{}" } else { &text })
-            .map_err(|cause| self.invalid(cause))
-    }
-
-    fn invalid(self, cause: impl std::fmt::Display) -> Error {
-        let message = format!(
-            "{} cannot be used, and was left as it is: {cause}",
-            self.file()
-        );
-        Error::new(
-            ErrorCode::BadConfig,
-            message,
-            "mend that file, then run this again",
-        )
-    }
-}
-
-fn is_ours(hook: &Json) -> bool {
-    hook.get("command")
-        .and_then(Json::text)
-        .is_some_and(|command| command.contains("receipt hook agent"))
-}
-
-fn hooks_of(group: &Json) -> &[Json] {
-    group.get("hooks").map_or(&[], Json::items)
-}
+/// How long the agent waits for the hook, beyond the gate's own budget.
+const TIMEOUT_MARGIN_SECONDS: u64 = 300;
 
 /// `init`, which also puts the gate into the settings of `agents`.
-pub fn init(context: &Context, shared_hooks: SharedHooks, agents: &[Agent]) -> Result<Outcome> {
+pub fn init(context: &Context, shared_hooks: SharedHooks, agents: &[&Settings]) -> Result<Outcome> {
     let mut outcome = init::init(context, shared_hooks)?;
-    for agent in agents {
-        install(&context.repo, *agent, &mut outcome)?;
+    for settings in agents {
+        install(&context.repo, settings, &mut outcome)?;
     }
     Ok(outcome)
 }
 
 /// Takes the gate out of the settings of `only`. If that names no agent, undoes all of `init`.
-pub fn undo(context: &Context, only: &[Agent]) -> Result<Outcome> {
+pub fn undo(context: &Context, only: &[&Settings]) -> Result<Outcome> {
     let mut outcome = if only.is_empty() {
         init::undo(context)?
     } else {
@@ -108,11 +36,12 @@ pub fn undo(context: &Context, only: &[Agent]) -> Result<Outcome> {
     if context.repo.is_bare() {
         return Ok(outcome);
     }
-    for agent in Agent::ALL {
-        if only.contains(&agent) {
-            remove(&context.repo, agent, &mut outcome)?;
+
+    for settings in all_settings() {
+        if only.iter().any(|named| named.agent == settings.agent) {
+            remove(&context.repo, settings, &mut outcome)?;
         } else if only.is_empty()
-            && let Err(cause) = remove(&context.repo, agent, &mut outcome)
+            && let Err(cause) = remove(&context.repo, settings, &mut outcome)
         {
             outcome.advice.push(cause.message);
         }
@@ -120,90 +49,78 @@ pub fn undo(context: &Context, only: &[Agent]) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn install(repo: &Repo, agent: Agent, outcome: &mut Outcome) -> Result<()> {
-    let mut settings = agent.read(repo)?;
-    let budget = config::definitions(repo, None)?
-        .unwrap_or_default()
+fn install(repo: &Repo, settings: &Settings, outcome: &mut Outcome) -> Result<()> {
+    let document = read(repo, settings)?;
+    let policy = config::definitions(repo, None)?.unwrap_or_default();
+    let timeout = policy
         .agent
-        .budget;
-    let (command, timeout) = (
-        json!(agent.command()),
-        budget.as_secs().saturating_add(MARGIN),
-    );
-    let group = format!(
-        r#"{{"hooks": [{{"type": "command", "command": {command}, "timeout": {timeout}}}]}}"#
-    );
+        .budget
+        .as_secs()
+        .saturating_add(TIMEOUT_MARGIN_SECONDS);
+
     let mut added = Vec::new();
-    for event in agent.events() {
-        let groups = (settings.entry("hooks", Json::Object(Vec::new())))
-            .and_then(|hooks| hooks.entry(event, Json::Array(Vec::new()))?.items_mut())
-            .ok_or_else(|| {
-                agent.invalid(format_args!(
-                    "`hooks.{event}` must be an array in an object"
-                ))
-            })?;
-        if !groups.iter().flat_map(hooks_of).any(is_ours) {
-            groups.push(Json::parse(&group).map_err(|cause| agent.invalid(cause))?);
+    for event in settings.events {
+        let is_new = settings
+            .layout
+            .add(&document, event, settings.command, timeout)
+            .map_err(|cause| unusable(settings, cause))?;
+        if is_new {
             added.push(*event);
         }
     }
-    if !added.is_empty() {
-        files::replace(
-            &repo.root()?.join(agent.file()),
-            settings.pretty().as_bytes(),
-        )?;
-        outcome.done.push(format!(
-            "added the agent gate to {} ({})",
-            agent.file(),
-            added.join(", ")
-        ));
-        outcome.advice.extend(
-            (agent == Agent::Codex)
-                .then(|| "Codex runs it once you trust it with /hooks".to_owned()),
-        );
+    if added.is_empty() {
+        return Ok(());
+    }
+
+    write(repo, settings, &document)?;
+    outcome.done.push(format!(
+        "added the agent gate to {} ({})",
+        settings.file,
+        added.join(", ")
+    ));
+    if let Some(advice) = settings.advice {
+        outcome.advice.push(advice.to_owned());
     }
     Ok(())
 }
 
-fn remove(repo: &Repo, agent: Agent, outcome: &mut Outcome) -> Result<()> {
-    let mut settings = agent.read(repo)?;
-    let Some(Json::Object(events)) = settings.entry("hooks", Json::Object(Vec::new())) else {
-        return Ok(());
-    };
-    let mut removed = false;
-    events.retain_mut(|(_, groups)| {
-        let Some(groups) = groups
-            .items_mut()
-            .filter(|groups| groups.iter().flat_map(hooks_of).any(is_ours))
-        else {
-            return true;
-        };
-        removed = true;
-        groups.retain(|group| hooks_of(group).is_empty() || !hooks_of(group).iter().all(is_ours));
-        for group in groups
-            .iter_mut()
-            .filter(|group| hooks_of(group).iter().any(is_ours))
-        {
-            let hooks = group
-                .entry("hooks", Json::Array(Vec::new()))
-                .and_then(Json::items_mut);
-            hooks
-                .into_iter()
-                .for_each(|hooks| hooks.retain(|hook| !is_ours(hook)));
-        }
-        !groups.is_empty()
-    });
-    if removed {
-        if let (true, Json::Object(keys)) = (events.is_empty(), &mut settings) {
-            keys.retain(|(key, _)| key != "hooks");
-        }
-        files::replace(
-            &repo.root()?.join(agent.file()),
-            settings.pretty().as_bytes(),
-        )?;
+fn remove(repo: &Repo, settings: &Settings, outcome: &mut Outcome) -> Result<()> {
+    let document = read(repo, settings)?;
+    if settings.layout.remove(&document) {
+        write(repo, settings, &document)?;
         outcome
             .done
-            .push(format!("removed the agent gate from {}", agent.file()));
+            .push(format!("removed the agent gate from {}", settings.file));
     }
     Ok(())
+}
+
+/// A file that is absent or blank reads as an empty object.
+fn read(repo: &Repo, settings: &Settings) -> Result<CstRootNode> {
+    let bytes = files::read(&repo.root()?.join(settings.file))?.unwrap_or_default();
+    let mut text = policy::decode_text(&bytes, settings.file)?;
+    if text.trim().is_empty() {
+        text = "{}\n".to_owned();
+    }
+
+    // The editor also takes comments and much of JSON5. serde_json takes only strict JSON, and
+    // bounds the depth.
+    serde_json::from_str::<Value>(&text).map_err(|cause| unusable(settings, cause))?;
+    CstRootNode::parse(&text, &ParseOptions::default()).map_err(|cause| unusable(settings, cause))
+}
+
+fn write(repo: &Repo, settings: &Settings, document: &CstRootNode) -> Result<()> {
+    let path = repo.root()?.join(settings.file);
+    files::replace(&path, document.to_string().as_bytes())
+}
+
+fn unusable(settings: &Settings, cause: impl Display) -> Error {
+    Error::new(
+        ErrorCode::BadConfig,
+        format!(
+            "{} cannot be used, and was left as it is: {cause}",
+            settings.file
+        ),
+        "mend that file, then run this again",
+    )
 }

@@ -1,10 +1,11 @@
-//! The agent gate: treats a coding agent's last message as hypotheses, and checks each on this machine.
+//! Coding agents: the gate that checks the claims of their last message, the record of their
+//! actions, and the rollback of those.
 
 pub mod claims;
 pub mod guard;
 pub mod hook;
 pub mod install;
-mod ordered_json;
+
 pub mod protocols;
 pub mod rollback;
 pub mod session;

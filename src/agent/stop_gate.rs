@@ -1,15 +1,15 @@
 //! Decides whether an agent may stop, and notes the decision in the ledger.
 
 use crate::agent::claims::verify::{Checked, Findings, Request, examine};
-use crate::agent::protocols::Input;
+use crate::agent::protocols::StopRequest;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
-use crate::model::receipt::Signed;
+use crate::model::receipt::{Actor, Signed};
 use crate::ops::context::Context;
 use crate::storage::ledger::{self, ClaimNote, Decision, Event, Ledger};
 use crate::storage::receipts::Writer;
+use crate::sys::git::Repo;
 use crate::trust::config;
-use std::cell::LazyCell;
 
 pub struct Stop {
     pub decision: Decision,
@@ -21,45 +21,46 @@ pub struct Stop {
     pub session: Option<Result<Signed>>,
 }
 
-pub fn stop(context: &Context, input: &Input, earlier_trees: Vec<ObjectId>) -> Result<Stop> {
+pub fn decide(
+    context: &Context,
+    actor: &Actor,
+    stop: &StopRequest,
+    earlier_trees: Vec<ObjectId>,
+) -> Result<Stop> {
     let repo = &context.repo;
-    let (policy, actor) = (
-        config::definitions(repo, None)?.unwrap_or_default(),
-        input.actor(),
-    );
+    let policy = config::definitions(repo, None)?.unwrap_or_default();
     let request = Request {
-        message: input.last_assistant_message.as_deref().unwrap_or_default(),
+        message: &stop.message,
         actor: actor.clone(),
         since: None,
-        started: input.started(),
+        started: stop.started,
         earlier_trees,
         strict: policy.agent.strict,
     };
     let findings = examine(context, &policy, &request)?;
 
-    let bounces = LazyCell::new(|| {
-        let own = Ledger::of(repo)
-            .recent_stops()
-            .filter(|stop| stop.actor.session == actor.session);
-        own.take_while(|stop| stop.decision != Decision::Allow)
-            .filter(|stop| stop.decision == Decision::Block)
-            .count()
-    });
     let refuted =
         findings.claims.iter().any(Checked::refuted) && !context.cancellation.is_requested();
-    let decision = match refuted {
-        false => Decision::Allow,
-        true if *bounces < policy.agent.bounces => Decision::Block,
-        true => Decision::Release,
+    let bounces = if refuted {
+        bounces_in_a_row(repo, actor)
+    } else {
+        0
     };
-    let bounces = if refuted { *bounces } else { 0 };
+    let decision = if !refuted {
+        Decision::Allow
+    } else if bounces < policy.agent.bounces {
+        Decision::Block
+    } else {
+        Decision::Release
+    };
+
     // With no claim there is nothing to decide, unless this stop ends a run of bounces.
-    if !findings.claims.is_empty() || input.stop_hook_active == Some(true) {
+    if !findings.claims.is_empty() || stop.answers_bounce {
         // A block that was not noted could not be counted, so an error here lets the agent go.
         Writer::lock(repo)?.note(Event::Stop(ledger::Stop {
-            actor,
+            actor: actor.clone(),
             decision,
-            tree: findings.tree.clone(),
+            tree: findings.tree,
             claims: findings.claims.iter().map(note).collect(),
             receipts: findings.fresh.clone(),
         }))?;
@@ -71,6 +72,16 @@ pub fn stop(context: &Context, input: &Input, earlier_trees: Vec<ObjectId>) -> R
         max_bounces: policy.agent.bounces,
         session: None,
     })
+}
+
+/// How many stops of this session were sent back since the last one that was allowed.
+fn bounces_in_a_row(repo: &Repo, actor: &Actor) -> usize {
+    Ledger::of(repo)
+        .recent_stops()
+        .filter(|stop| stop.actor.session == actor.session)
+        .take_while(|stop| stop.decision != Decision::Allow)
+        .filter(|stop| stop.decision == Decision::Block)
+        .count()
 }
 
 fn note(claim: &Checked) -> ClaimNote {

@@ -1,20 +1,21 @@
-//! Puts the gate's decision inside the record of the session: measured before the checks, signed after them.
+//! Ends a turn. The files are measured before the gate runs its checks, and the session receipt is
+//! signed after them, so that it holds the gate's decision.
 
-use crate::agent::Stop;
 use crate::agent::claims::verify::Checked;
-use crate::agent::protocols::Input;
+use crate::agent::protocols::StopRequest;
 use crate::agent::session::{Stopped, TurnEnd};
-use crate::agent::stop_gate::stop;
+use crate::agent::stop_gate::{self, Stop};
 use crate::model::error::{OrLog, Result};
 use crate::model::policy::AgentRules;
-use crate::model::receipt::{ClaimReason, JudgedClaim, SessionStatus};
+use crate::model::receipt::{Actor, ClaimReason, JudgedClaim, SessionStatus};
 use crate::model::verdict::Reason;
 use crate::ops::context::Context;
 use crate::ops::record::Recorder;
 use crate::storage::ledger::Decision;
 use crate::trust::config;
 
-/// A policy that the agent broke must not cost the record of how it did so.
+/// The defaults if the policy cannot be read: the agent may have broken it, and that turn must
+/// still be recorded.
 pub fn rules(context: &Context) -> AgentRules {
     config::definitions(&context.repo, None)
         .or_log("read the rules for agents")
@@ -23,51 +24,53 @@ pub fn rules(context: &Context) -> AgentRules {
         .agent
 }
 
-/// Trouble with the gate never costs the receipt, nor the reverse.
-pub fn stop_and_sign(context: &Context, input: &Input) -> Result<Stop> {
+/// The receipt is signed even if the gate fails, and the gate decides even if signing fails.
+pub fn stop_and_sign(context: &Context, actor: &Actor, request: &StopRequest) -> Result<Stop> {
     let rules = rules(context);
-    let stopped = Stopped::measure(context, &input.actor(), &rules);
-    let decided = stop(
-        context,
-        input,
-        stopped
-            .as_ref()
-            .map_or(Vec::new(), |stopped| stopped.earlier_trees()),
-    );
-    let reported = input.failed.then_some(SessionStatus::Failed);
-    let ending = match &decided {
+    let stopped = Stopped::measure(context, actor, &rules);
+    let earlier_trees = match &stopped {
+        Ok(stopped) => stopped.earlier_trees(),
+        Err(_) => Vec::new(),
+    };
+    let decided = stop_gate::decide(context, actor, request, earlier_trees);
+
+    let mut ending = match &decided {
         Ok(stop) => TurnEnd {
             claims: stop.findings.claims.iter().map(judged).collect(),
             continues: stop.decision == Decision::Block,
             ran_checks: !stop.findings.fresh.is_empty(),
-            reported,
+            reported: None,
         },
         Err(_) => TurnEnd {
-            reported: reported.or(Some(SessionStatus::Partial)),
+            reported: Some(SessionStatus::Partial),
             ..TurnEnd::default()
         },
     };
+    if request.gave_up {
+        ending.reported = Some(SessionStatus::Failed);
+    }
     let session =
         stopped.and_then(|stopped| stopped.sign(&Recorder::new(context)?, &rules, ending));
-    decided.map(|stop| Stop {
+
+    Ok(Stop {
         session: Some(session),
-        ..stop
+        ..decided?
     })
 }
 
 /// For an agent that went away in the middle of a turn, with no stop.
-pub fn sign_remainder(context: &Context, input: &Input, status: SessionStatus) -> Result<()> {
-    if Stopped::is_due(context, &input.actor())? {
-        let (rules, ending) = (
-            rules(context),
-            TurnEnd {
-                reported: Some(status),
-                ..TurnEnd::default()
-            },
-        );
-        let stopped = Stopped::measure(context, &input.actor(), &rules)?;
-        stopped.sign(&Recorder::new(context)?, &rules, ending)?;
+pub fn sign_remainder(context: &Context, actor: &Actor, status: SessionStatus) -> Result<()> {
+    if !Stopped::is_due(context, actor)? {
+        return Ok(());
     }
+
+    let rules = rules(context);
+    let ending = TurnEnd {
+        reported: Some(status),
+        ..TurnEnd::default()
+    };
+    let stopped = Stopped::measure(context, actor, &rules)?;
+    stopped.sign(&Recorder::new(context)?, &rules, ending)?;
     Ok(())
 }
 

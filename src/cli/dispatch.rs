@@ -1,10 +1,10 @@
 //! Parses the arguments, makes the context, runs one command, and reports its error.
 
-use super::arguments::Command;
+use super::arguments::{Cli, Command, colour_asked_for, own_arguments};
+use super::exit::TROUBLE;
 use super::terminal::{self, Terminal};
 use super::{commands, debug_log};
-use crate::cli::arguments::{Cli, colour_asked_for, own_arguments};
-use crate::cli::exit::TROUBLE;
+
 use crate::model::error::{During, Error, OrLog, Result};
 use crate::ops::context::Context;
 use crate::ops::verify::serve;
@@ -14,14 +14,7 @@ use std::process::ExitCode;
 
 pub fn main() -> ExitCode {
     debug_log::start();
-    let mut parser = Cli::command();
-    if let Some(colour) = colour_asked_for() {
-        parser = parser.color(colour);
-    }
-    let cli = match parser
-        .try_get_matches()
-        .and_then(|matches| Cli::from_arg_matches(&matches))
-    {
+    let cli = match parse_arguments() {
         Ok(cli) => cli,
         Err(cause) => return usage_error(&cause),
     };
@@ -32,14 +25,15 @@ pub fn main() -> ExitCode {
         terminal.ensure_written(false, "send it somewhere that can take it")?;
         Ok(code)
     });
-    outcome.unwrap_or_else(|error| {
-        terminal.fail(&error);
-        if is_agent_hook() {
-            ExitCode::FAILURE
-        } else {
-            ExitCode::from(TROUBLE)
-        }
-    })
+    outcome.unwrap_or_else(|error| report_error(&error, terminal))
+}
+
+fn parse_arguments() -> Result<Cli, clap::Error> {
+    let mut parser = Cli::command();
+    if let Some(colour) = colour_asked_for() {
+        parser = parser.color(colour);
+    }
+    Cli::from_arg_matches(&parser.try_get_matches()?)
 }
 
 fn dispatch(command: &Command, terminal: &Terminal) -> Result<ExitCode> {
@@ -82,9 +76,17 @@ fn dispatch(command: &Command, terminal: &Terminal) -> Result<ExitCode> {
 /// command's time, and the process is about to end.
 fn open_context(terminal: &Terminal) -> Result<&Context<'_>> {
     let directory = std::env::current_dir().during("read the current directory")?;
-    Ok(Box::leak(Box::new(Context::discover(
-        &directory, terminal,
-    )?)))
+    let context = Context::discover(&directory, terminal)?;
+    Ok(Box::leak(Box::new(context)))
+}
+
+fn report_error(error: &Error, terminal: &Terminal) -> ExitCode {
+    terminal.fail(error);
+    if is_agent_hook() {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::from(TROUBLE)
+    }
 }
 
 fn usage_error(cause: &clap::Error) -> ExitCode {
@@ -92,13 +94,13 @@ fn usage_error(cause: &clap::Error) -> ExitCode {
         cause.print().or_log("print the usage error");
         return ExitCode::FAILURE;
     }
+
     let wants_json = own_arguments().any(|argument| argument == "--json");
-    if !wants_json
-        || matches!(
-            cause.kind(),
-            ErrorKind::DisplayHelp | ErrorKind::DisplayVersion
-        )
-    {
+    let is_help_or_version = matches!(
+        cause.kind(),
+        ErrorKind::DisplayHelp | ErrorKind::DisplayVersion
+    );
+    if !wants_json || is_help_or_version {
         cause.exit();
     }
 

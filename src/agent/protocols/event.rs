@@ -1,12 +1,56 @@
-//! Reads the events of Claude Code, of Codex and of any other agent into one form.
+//! The one form that the events of every client are read into.
 
-use super::tools;
-use crate::model::error::{Error, ErrorCode, Result};
-use crate::model::receipt::{ActionStatus, ActionType};
+use crate::model::receipt::{ActionStatus, ActionType, Actor, SessionStatus, Timestamp, Trigger};
+use crate::model::text;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use std::path::PathBuf;
 
-/// Which files a call can change.
+/// The longest name of an agent or a session that an event can give, in characters.
+const MAX_NAME_LENGTH: usize = 200;
+
+#[derive(Debug)]
+pub struct Event {
+    pub kind: EventKind,
+    pub actor: Actor,
+    /// Where the agent works, if it says so.
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Debug)]
+pub enum EventKind {
+    /// The person hands over. What they changed until now is theirs.
+    Start,
+    /// A tool call is announced.
+    Before(Call),
+    /// A tool call has ended.
+    After {
+        call: Call,
+        status: ActionStatus,
+        duration_ms: Option<u64>,
+        /// The text that a file tool says it found in its file.
+        found: Option<String>,
+    },
+    Stop(StopRequest),
+    /// The agent went away, perhaps in the middle of a turn, which then gets this status.
+    EndedWithoutStop(SessionStatus),
+    /// It leaves no record, such as reading a file.
+    Nothing,
+}
+
+/// The agent wants to end its turn.
+#[derive(Debug, Default)]
+pub struct StopRequest {
+    /// Its last message to the person.
+    pub message: String,
+    /// When the session began, if the client tells.
+    pub started: Option<Timestamp>,
+    /// Some hook sent the previous stop back.
+    pub answers_bounce: bool,
+    /// The agent says that it failed.
+    pub gave_up: bool,
+}
+
+/// Which files a call can change. The session's state file holds it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reach {
     None,
@@ -15,6 +59,7 @@ pub enum Reach {
     Any,
 }
 
+/// One use of a tool. The session's state file holds it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     /// Pairs its announcement with its end.
@@ -25,134 +70,11 @@ pub struct Call {
     pub reach: Reach,
 }
 
-#[derive(Clone, Debug)]
-pub enum SessionEvent {
-    /// The person hands over. What they changed until now is theirs.
-    Start,
-    Before(Call),
-    After {
-        call: Call,
-        status: ActionStatus,
-        duration_ms: Option<u64>,
-        /// The text that a file tool says it found in its file.
-        found: Option<String>,
-    },
-}
-
-/// The event of any other agent.
-#[derive(Deserialize)]
-struct Plain {
-    id: Option<String>,
-    r#type: ActionType,
-    target: String,
-    #[serde(default)]
-    summary: String,
-    status: Option<String>,
-    duration_ms: Option<u64>,
-}
-
-fn malformed(cause: impl std::fmt::Display) -> Error {
-    Error::new(
-        ErrorCode::BadInput,
-        format!("the event cannot be recorded: {cause}"),
-        "see docs/sessions.md for its keys",
-    )
-}
-
-impl SessionEvent {
-    /// Nothing for an event that leaves no record, such as reading a file.
-    pub fn read(input: &Value) -> Result<Option<Self>> {
-        match input["hook_event_name"].as_str() {
-            Some(name) => Ok(Self::of_hook(name, input)),
-            None => Self::of_plain(input).map(Some),
-        }
-    }
-
-    fn of_hook(name: &str, input: &Value) -> Option<Self> {
-        let call = || {
-            let id = input["tool_use_id"].as_str().map(str::to_owned);
-            Some(Call {
-                id,
-                ..tools::classify(input["tool_name"].as_str()?, &input["tool_input"])?
-            })
-        };
-        let (response, is_codex) = (&input["tool_response"], input.get("turn_id").is_some());
-        let after = |status| {
-            let duration_ms = input["duration_ms"]
-                .as_u64()
-                .or_else(|| tools::wall_time_ms(response).filter(|_| is_codex));
-            let found = response["originalFile"]
-                .as_str()
-                .filter(|text| !text.is_empty())
-                .map(str::to_owned);
-            Some(Self::After {
-                call: call()?,
-                status,
-                duration_ms,
-                found,
-            })
-        };
-        match name {
-            // The context can be compacted in the middle of a turn.
-            "SessionStart" if input["source"] == "compact" => None,
-            "SessionStart" | "UserPromptSubmit" => Some(Self::Start),
-            "PreToolUse" => call()
-                .filter(|call| call.reach != Reach::None)
-                .map(Self::Before),
-            "PostToolUse" => after(tools::status(response, is_codex)),
-            "PostToolUseFailure" if input["is_interrupt"] == true => {
-                after(ActionStatus::Unfinished)
-            }
-            "PostToolUseFailure" => after(ActionStatus::Failed),
-            _ => None,
-        }
-    }
-
-    fn of_plain(input: &Value) -> Result<Self> {
-        let announced = match input["event"].as_str() {
-            Some("start") => return Ok(Self::Start),
-            Some("before") => true,
-            Some("action") => false,
-            _ => return Err(malformed("`event` must be start, before, action or stop")),
-        };
-        let Plain {
-            id,
-            r#type,
-            target,
-            summary,
-            status,
-            duration_ms,
-        } = Plain::deserialize(input).map_err(malformed)?;
-        let reach = match r#type {
-            ActionType::FileWrite | ActionType::FileDelete => Reach::Files(vec![target.clone()]),
-            ActionType::ApiCall | ActionType::EmailSend => Reach::None,
-            ActionType::ShellExec | ActionType::DbWrite | ActionType::Deploy => Reach::Any,
-        };
-        let status = match status.as_deref() {
-            None | Some("success") => ActionStatus::Success,
-            Some("failed") => ActionStatus::Failed,
-            Some(other) => {
-                return Err(malformed(format_args!(
-                    "`status` is success or failed, not `{other}`"
-                )));
-            }
-        };
-        let call = Call {
-            id,
-            r#type,
-            target,
-            summary,
-            reach,
-        };
-        Ok(if announced {
-            Self::Before(call)
-        } else {
-            Self::After {
-                call,
-                status,
-                duration_ms,
-                found: None,
-            }
-        })
+/// The actor of an event that gives these names.
+pub(super) fn actor(agent: Option<&str>, session: Option<&str>, trigger: Trigger) -> Actor {
+    Actor {
+        agent: agent.map(|name| text::clip(name, MAX_NAME_LENGTH)),
+        session: session.map(|id| text::clip(id, MAX_NAME_LENGTH)),
+        trigger: Some(trigger.name().to_owned()),
     }
 }

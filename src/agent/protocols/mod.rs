@@ -1,9 +1,20 @@
-//! What coding agents send to a hook.
+//! What coding agents send to a hook, what they are told, and where their hooks are set.
+//!
+//! To add a client, write a module that implements `client::Client`, and list it in `registry`.
 
+mod claude;
+mod client;
+mod codex;
 pub mod event;
-mod input;
+mod hook_format;
+mod hook_groups;
 mod plain;
+mod refusal;
+mod registry;
+mod settings;
 mod tools;
 
-pub use event::SessionEvent;
-pub use input::Input;
+pub use client::Reply;
+pub use event::{Event, EventKind, StopRequest};
+pub use registry::{DEFAULT_CLIENT, Received, all_settings};
+pub use settings::Settings;

@@ -6,7 +6,7 @@ use crate::model::error::{During, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{
     Action, ActionStatus, ActionType, Actor, Changes, Edit, Kind, Receipt, Session, SessionStatus,
-    Signed, Timestamp,
+    Signed, Timestamp, Trigger,
 };
 use crate::model::text::path_bytes;
 use crate::ops::record::{self, Recorder};
@@ -168,7 +168,7 @@ impl Plan<'_> {
         };
         let mut receipt = Receipt {
             actor: Actor {
-                trigger: Some("manual".to_owned()),
+                trigger: Some(Trigger::Manual.name().to_owned()),
                 ..Actor::default()
             },
             started_at: Some(started),

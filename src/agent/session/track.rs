@@ -1,10 +1,10 @@
 //! Turns an agent's events into actions in the ledger.
 
 use super::state::{Baseline, LockedState, Running, Tracked, Turn, key_of};
-use crate::agent::protocols::event::{Call, Reach, SessionEvent};
+use crate::agent::protocols::event::{Call, EventKind, Reach};
 use crate::model::error::Result;
 use crate::model::receipt::{
-    Action, ActionStatus, ActionType, Actor, Bytes, Digest, Edit, FileState, Timestamp,
+    Action, ActionStatus, ActionType, Actor, Bytes, Digest, Edit, FileState, Timestamp, Trigger,
 };
 use crate::model::{redact, text};
 use crate::ops::context::Context;
@@ -30,12 +30,12 @@ pub struct Tracker<'r> {
 }
 
 /// Records a start or a tool event.
-pub fn track(context: &Context, actor: &Actor, event: SessionEvent) -> Result<()> {
+pub fn track(context: &Context, actor: &Actor, event: EventKind) -> Result<()> {
     let mut tracker = Tracker::open(context, actor)?;
     match event {
-        SessionEvent::Start => tracker.start()?,
-        SessionEvent::Before(call) if call.reach == Reach::None => {}
-        SessionEvent::Before(call) => {
+        EventKind::Start => tracker.start()?,
+        EventKind::Before(call) if call.reach == Reach::None => {}
+        EventKind::Before(call) => {
             tracker.look_or_warn();
             tracker.turn()?;
             let running = tracker.running(call)?;
@@ -44,7 +44,7 @@ pub fn track(context: &Context, actor: &Actor, event: SessionEvent) -> Result<()
                 ..running
             });
         }
-        SessionEvent::After {
+        EventKind::After {
             call,
             status,
             duration_ms,
@@ -53,6 +53,7 @@ pub fn track(context: &Context, actor: &Actor, event: SessionEvent) -> Result<()
             let running = tracker.running(call)?;
             tracker.after(running, status, duration_ms, found)?;
         }
+        EventKind::Stop(_) | EventKind::EndedWithoutStop(_) | EventKind::Nothing => {}
     }
     tracker.locked.save()
 }
@@ -73,7 +74,7 @@ impl<'r> Tracker<'r> {
         tracked.actor.trigger = actor
             .trigger
             .clone()
-            .filter(|name| name != "hook")
+            .filter(|name| name != Trigger::Hook.name())
             .or(tracked.actor.trigger.take());
         Ok(tracker)
     }

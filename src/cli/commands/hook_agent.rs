@@ -1,17 +1,20 @@
-//! `hook agent` speaks its caller's protocol: a JSON object or nothing on standard output, and never exit 2.
+//! `git receipt hook agent`. It answers in its caller's protocol, and never exits 2.
 
-use crate::agent::Stop;
-use crate::agent::protocols::Input;
+use crate::agent::protocols::{DEFAULT_CLIENT, Received, Reply};
+use crate::agent::{Stop, hook};
 use crate::cli::input::read_input;
 use crate::cli::render;
 use crate::cli::terminal::{Hushed, Terminal};
-use crate::model::error::{OrLog, Result};
+use crate::model::error::{Error, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::text;
 use crate::storage::ledger::Decision;
 use clap::Command;
-use serde_json::{Value, json};
+
 use std::process::ExitCode;
+
+/// In characters.
+const MAX_ERROR_LENGTH: usize = 2000;
 
 /// Whether these arguments ask for `hook agent`, however wrong they are otherwise. Its callers
 /// take exit 2 for a block.
@@ -43,44 +46,52 @@ fn next_subcommand(parent: &Command, arguments: impl Iterator<Item = String>) ->
 }
 
 pub fn run(agent: Option<String>, terminal: &Terminal) -> ExitCode {
-    let reply = match handle(agent, terminal) {
-        Ok(stop) => stop.and_then(|stop| reply(&stop)),
+    let input = read_input().and_then(|bytes| Received::parse(&bytes));
+    let client = input.as_ref().map_or(DEFAULT_CLIENT, |input| input.client);
+
+    let reply = match input.and_then(|input| handle(&input, agent, terminal)) {
+        Ok(stop) => stop.as_ref().and_then(reply_to_stop),
         // A hook in the user's own settings also fires outside repositories.
         Err(cause) if cause.is(FailureKind::OutsideRepository) => None,
-        Err(cause) => {
-            let message = format!(
-                "git-receipt checked nothing: {}; {}",
-                cause.message, cause.hint
-            );
-            Some(json!({ "systemMessage": text::printable(&text::clip(&message, 2000)) }))
-        }
+        Err(cause) => Some(reply_to_error(&cause)),
     };
-    reply
-        .iter()
-        .for_each(|reply| terminal.write(format!("{reply}\n").as_bytes()));
+    if let Some(reply) = reply {
+        terminal.write(format!("{}\n", client.word(&reply)).as_bytes());
+    }
     ExitCode::SUCCESS
 }
 
-fn handle(agent: Option<String>, terminal: &Terminal) -> Result<Option<Stop>> {
-    let input = Input::parse(&read_input()?, agent)?;
+fn handle(input: &Received, agent: Option<String>, terminal: &Terminal) -> Result<Option<Stop>> {
+    let event = input.event(agent)?;
     // The event may name a folder, even where the one that the hook was started in has gone.
     let directory = std::env::current_dir()
         .or_log("read the current directory")
         .unwrap_or_default();
-    crate::agent::hook::handle(&input, &directory, &Hushed(terminal))
+    hook::handle(event, &directory, &Hushed(terminal))
 }
 
-fn reply(stop: &Stop) -> Option<Value> {
-    match stop.decision {
-        Decision::Block => Some(json!({ "decision": "block", "reason": render::stop_reply(stop) })),
-        _ => {
-            let claims = (!stop.findings.claims.is_empty()).then(|| render::stop_reply(stop));
-            let parts = Vec::from_iter(
-                claims
-                    .into_iter()
-                    .chain(stop.session.as_ref().and_then(render::session_notice)),
-            );
-            (!parts.is_empty()).then(|| json!({ "systemMessage": parts.join("\n") }))
-        }
+fn reply_to_stop(stop: &Stop) -> Option<Reply> {
+    if stop.decision == Decision::Block {
+        return Some(Reply::Block(render::stop_reply(stop)));
     }
+
+    let mut parts = Vec::new();
+    if !stop.findings.claims.is_empty() {
+        parts.push(render::stop_reply(stop));
+    }
+    if let Some(notice) = stop.session.as_ref().and_then(render::session_notice) {
+        parts.push(notice);
+    }
+    if parts.is_empty() {
+        return None;
+    }
+    Some(Reply::Notice(parts.join("\n")))
+}
+
+fn reply_to_error(cause: &Error) -> Reply {
+    let message = format!(
+        "git-receipt checked nothing: {}; {}",
+        cause.message, cause.hint
+    );
+    Reply::Notice(text::printable(&text::clip(&message, MAX_ERROR_LENGTH)).into_owned())
 }

@@ -1,17 +1,22 @@
 //! `git receipt init`.
-use crate::agent::install::{self, Agent};
+
+use crate::agent::install;
+use crate::agent::protocols::{Settings, all_settings};
 use crate::cli::render::{DOUBTFUL, GOOD, PLAIN};
 use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
 use crate::ops::context::Context;
 use crate::ops::init::SharedHooks;
+use clap::builder::PossibleValue;
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
 /// Set up a key, .receipts.toml, the pre-push hook and the fetch refspec
 ///
-/// It is safe to repeat, and keeps a .receipts.toml that exists. In a bare repository it installs the pre-receive hook.
+/// It is safe to repeat, and keeps a .receipts.toml that exists. In a bare repository it
+/// installs the pre-receive hook.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git receipt init\n  git receipt init --agent claude")]
+#[command(after_help = examples())]
 pub struct Args {
     /// Remove the hook and the git config again; every receipt stays
     #[arg(long)]
@@ -21,20 +26,24 @@ pub struct Args {
     shared_hooks: bool,
     /// Also have this coding agent's "done" checked; with --undo, remove only that
     #[arg(long, value_name = "NAME")]
-    agent: Vec<Agent>,
+    agent: Vec<&'static Settings>,
 }
 
-impl clap::ValueEnum for Agent {
+static AGENTS: LazyLock<Vec<&Settings>> = LazyLock::new(|| all_settings().collect());
+
+impl clap::ValueEnum for &'static Settings {
     fn value_variants<'a>() -> &'a [Self] {
-        &Self::ALL
+        &AGENTS
     }
 
-    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
-        Some(clap::builder::PossibleValue::new(match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-        }))
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.agent))
     }
+}
+
+fn examples() -> String {
+    let agent = AGENTS[0].agent;
+    format!("Examples:\n  git receipt init\n  git receipt init --agent {agent}")
 }
 
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
@@ -48,6 +57,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     } else {
         install::init(context, shared_hooks, &args.agent)?
     };
+
     terminal.report(&outcome, |page| {
         for step in &outcome.done {
             page.styled(&[(GOOD, "✓ "), (PLAIN, step)]);

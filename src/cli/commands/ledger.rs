@@ -3,7 +3,7 @@ use crate::cli::render::{self, BAD, PLAIN};
 use crate::cli::terminal::Terminal;
 use crate::cli::values::parse_moment;
 use crate::model::error::Result;
-use crate::model::receipt::Timestamp;
+use crate::model::receipt::{Timestamp, Trigger};
 use crate::model::text;
 use crate::ops::context::Context;
 use crate::ops::ledger::{By, Query, activity};
@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     task: Option<String>,
     /// Only runs that were set off in this way
-    #[arg(long, value_parser = ["manual", "scheduled", "webhook", "hook"])]
+    #[arg(long, value_parser = Trigger::ALL.map(Trigger::name))]
     trigger: Option<String>,
     /// Only runs by this agent
     #[arg(long, value_name = "NAME")]

@@ -4,7 +4,7 @@ use crate::cli::render;
 use crate::cli::terminal::Terminal;
 use crate::cli::values::parse_duration;
 use crate::model::error::Result;
-use crate::model::receipt::Actor;
+use crate::model::receipt::{Actor, Trigger};
 use crate::model::text;
 use crate::model::verdict::CheckResult;
 use crate::ops::context::Context;
@@ -72,7 +72,7 @@ pub struct Args {
     #[arg(long, value_name = "REV")]
     policy: Option<String>,
     /// What set this run off
-    #[arg(long, value_parser = ["manual", "scheduled", "webhook", "hook"])]
+    #[arg(long, value_parser = Trigger::ALL.map(Trigger::name))]
     trigger: Option<String>,
     /// The agent that this run is made by
     #[arg(long, value_name = "NAME")]

@@ -13,6 +13,7 @@ mod session;
 mod signed;
 mod test_counts;
 mod timestamp;
+mod trigger;
 mod wire;
 
 pub use body::{Body, CommandRun};
@@ -33,4 +34,5 @@ pub use session::{
 pub use signed::{MAX_LINE_BYTES, Signed, StoreLine};
 pub use test_counts::{TestOutcome, Tests};
 pub use timestamp::Timestamp;
+pub use trigger::Trigger;
 pub use wire::{FORMAT, Kind, MAX_LISTED, Observation, Receipt, Snapshot, TYPE};

@@ -91,6 +91,53 @@ fn settings_that_cannot_be_understood_are_left_alone() {
 }
 
 #[test]
+fn only_strict_json_is_edited() {
+    let project = World::new().project("first");
+    for content in [r#"{"a": 1,}"#, "{a: 1}", "{'a': 1}", r#"{"a": 0x1}"#] {
+        project.write(".codex/hooks.json", content);
+        project
+            .receipt("init --agent codex")
+            .refuses(".codex/hooks.json");
+        assert_eq!(project.read(".codex/hooks.json"), content);
+    }
+}
+
+#[test]
+fn the_layout_of_the_settings_survives_init_and_undo() {
+    let project = World::new().project("first");
+    let file = ".claude/settings.json";
+    for content in ["{}\n", "{\r\n\t\"b\": [1,2],\r\n\t\"a\": \"\\u00e9\"\r\n}"] {
+        project.write(file, content);
+        project.receipt("init --agent claude").ok();
+        serde_json::from_str::<Value>(&project.read(file)).unwrap();
+        project.receipt("init --undo --agent claude").ok();
+        assert_eq!(project.read(file), content);
+    }
+}
+
+#[test]
+fn undo_keeps_the_other_hooks_of_a_group_and_a_repeated_key_counts_last() {
+    let project = World::new().project("first");
+    let file = ".claude/settings.json";
+    let group =
+        json!({ "hooks": [{ "command": "git receipt hook agent" }, { "command": "true" }] });
+    project.write(
+        file,
+        format!(r#"{{"hooks":1,"hooks":{{"Stop":[{group}]}}}}"#),
+    );
+
+    project
+        .receipt("init --agent claude")
+        .ok()
+        .says("(SessionStart, ");
+    project.receipt("init --undo --agent claude").ok();
+    assert_eq!(
+        serde_json::from_str::<Value>(&project.read(file)).unwrap(),
+        json!({ "hooks": { "Stop": [{ "hooks": [{ "command": "true" }] }] } })
+    );
+}
+
+#[test]
 fn the_demo_needs_only_git_and_sh_and_touches_nothing() {
     let person = World::new().person("first");
     person

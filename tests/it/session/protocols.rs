@@ -360,6 +360,42 @@ fn events_that_only_read_take_no_fingerprint_and_need_no_key() {
 }
 
 #[test]
+fn the_input_chooses_the_client_and_any_client_may_name_the_tools_of_another() {
+    let place = World::new().project("dev");
+    let send = |event: Value| {
+        place
+            .receipt_with_input("hook agent --agent other", event.to_string())
+            .ok()
+    };
+    let after = |tool: &str| {
+        json!({
+            "hook_event_name": "PostToolUse", "tool_name": tool,
+            "tool_input": { "command": "true" }, "tool_response": "",
+        })
+    };
+    let from_codex = |mut event: Value| {
+        event["turn_id"] = "t".into();
+        event
+    };
+
+    send(after("exec_command"));
+    send(after("update_plan"));
+    send(from_codex(after("Bash")));
+    send(from_codex(after("Read")));
+    send(json!({ "event": "Stop" }));
+    assert_eq!(
+        outline(&shown(&place, "")),
+        ["shell:exec success", "shell:exec unknown"]
+    );
+    assert_eq!(place.last_receipt()["actor"]["agent"], "other");
+
+    send(json!(3)).says("expected struct Input;");
+    send(json!([])).says("expected struct Input with 6 elements");
+    send(json!({})).says("missing field `hook_event_name`");
+    send(json!({ "event": "SessionEnd" })).says("must be start, before, action or stop");
+}
+
+#[test]
 fn a_plain_agent_gives_its_trigger_and_its_failure_and_hears_of_bad_events() {
     let place = World::new().project("dev");
     let bot = Bot {
