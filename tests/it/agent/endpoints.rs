@@ -124,3 +124,52 @@ fn a_stopped_server_refutes_only_what_is_said_of_the_present() {
     let still = format!("{origin}/health returned 200. The server is still running.");
     judged(&project, &still, "UNPROVEN", &["endpoint-failed"]);
 }
+
+#[test]
+fn a_proxy_in_the_environment_is_not_used() {
+    let (origin, requests) = serve(String::new());
+    let (proxy, proxied) = serve(String::new());
+    let mut project = World::new().project("first");
+    for variable in ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"] {
+        project = project.with_env(variable, &proxy);
+    }
+
+    let claim = format!("{origin}/health returns 200.");
+    judged(&project, &claim, "PROVEN", &[]);
+    assert_eq!(*requests.lock().unwrap(), ["GET /health HTTP/1.1"]);
+    assert_eq!(proxied.lock().unwrap().len(), 0);
+}
+
+#[test]
+fn a_redirect_to_localhost_is_followed_and_its_target_is_encoded() {
+    let (other, requests) = serve(String::new());
+    let other = other.replace("127.0.0.1", "localhost");
+    let (origin, _) = serve(format!("{other}/é`>?q=\"a|b^\\}}\"#part"));
+    let project = World::new().project("first");
+
+    judged(
+        &project,
+        &format!("{origin}/away returns 404."),
+        "PROVEN",
+        &[],
+    );
+    assert_eq!(
+        *requests.lock().unwrap(),
+        ["GET /%C3%A9%60%3E?q=%22a|b^\\}%22 HTTP/1.1"]
+    );
+}
+
+#[test]
+fn a_server_that_never_answers_refutes_nothing() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let project = World::new().project("first");
+    set_rules(&project, "budget = \"1s\"");
+
+    let claim = format!(
+        "http://{}/health returns 200.",
+        silent.local_addr().unwrap()
+    );
+    claims(&project, &claim)
+        .exits(4)
+        .says("got no answer: timed out");
+}

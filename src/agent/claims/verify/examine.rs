@@ -1,6 +1,7 @@
 //! Finds a message's claims, and has each one checked.
 
 use super::checks::Checks;
+use super::endpoint::EndpointClaim;
 use super::findings::{Checked, Findings};
 use super::observed::Observed;
 use super::request::Request;
@@ -112,7 +113,15 @@ fn look(work: &Work, claim: &Claim, time_left: std::time::Duration) -> Option<Re
             status,
             method,
             ongoing,
-        } => Ok(endpoint::answers(url, *status, method, *ongoing, time_left)),
+        } => {
+            let claim = EndpointClaim {
+                url,
+                method,
+                status: *status,
+                ongoing: *ongoing,
+            };
+            Ok(endpoint::answers(&claim, time_left))
+        }
         Assertion::Committed { hash } => commits::committed(work, hash.as_deref(), &claim.text),
         Assertion::Pushed { remote, branch } => {
             commits::pushed(work, remote.as_deref(), branch.as_deref())

@@ -7,6 +7,7 @@ mod env_file;
 mod examine;
 mod files;
 mod findings;
+mod loopback_get;
 mod observed;
 mod request;
 mod suites;
