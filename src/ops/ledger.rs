@@ -319,15 +319,12 @@ fn judge(mut run: StartedRun, finish: Finish, ruling: &Ruling) -> (StartedRun, C
         && finish.head.is_some()
         && finish.head != receipt.revision;
     counts.left_work = u64::from(head_moved || receipt.workspace_after != receipt.workspace_before);
-    let Some(definition) = receipt
-        .executed()
-        .filter(|_| receipt.exit_code == Some(0) && !receipt.setup_failed)
-    else {
+    if receipt.executed().is_none() || receipt.exit_code != Some(0) || receipt.setup_failed {
         return (run, counts);
-    };
+    }
     let check = ruling
         .iter()
-        .find_map(|trust| trust.policy.check_defined_as(definition));
+        .find_map(|trust| trust.policy.check_of(receipt));
     let rules = check.map(|check| check.rules.clone()).unwrap_or_default();
     run.reasons = judge_run(
         &signed,

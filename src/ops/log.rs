@@ -5,7 +5,7 @@ use crate::model::policy::{Signer, normalise_key};
 use crate::model::receipt::{Signed, Timestamp};
 use crate::model::text;
 use crate::model::verdict::Verdict;
-use crate::ops::check::JudgedReceipt;
+use crate::ops::check::{Judge, JudgedReceipt};
 use crate::ops::context::Context;
 use crate::ops::lookup::{Selection, list_receipts};
 use crate::trust::Ruling;
@@ -29,7 +29,8 @@ pub fn log(
     filter: &Filter,
     limit: usize,
 ) -> Result<Vec<JudgedReceipt>> {
-    let ruling = context.authority()?.current()?;
+    let judge = Judge::new(context)?;
+    let ruling = judge.authority.current()?;
     let keys = keys_of(&filter.signers, &ruling)?;
     let mut receipts = Vec::new();
     list_receipts(context, selection, &mut |signed| {
@@ -38,7 +39,7 @@ pub fn log(
             return Ok(ControlFlow::Break(()));
         }
         if filter.admits(&signed, &keys) {
-            let judged = JudgedReceipt::new(signed, &ruling, context.now());
+            let judged = judge.judge_receipt(signed, &ruling)?;
             if is_among(&filter.verdicts, Some(&judged.judgement.verdict())) {
                 receipts.push(judged);
             }

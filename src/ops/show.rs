@@ -2,7 +2,7 @@
 
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::receipt::{Digest, Signed};
-use crate::ops::check::JudgedReceipt;
+use crate::ops::check::{Judge, JudgedReceipt};
 use crate::ops::context::Context;
 use crate::ops::lookup::find_receipt;
 use crate::ops::sync::find_evidence;
@@ -24,7 +24,8 @@ pub struct Attachment {
 
 pub fn details(context: &Context, name: Option<&str>) -> Result<Details> {
     let signed = find(context, name)?;
-    let ruling = context.authority()?.current()?;
+    let judge = Judge::new(context)?;
+    let ruling = judge.authority.current()?;
     let history = match &signed.receipt.session {
         Some(_) if signed.receipt.evidence.is_none() => Some(History::default()),
         Some(_) => {
@@ -34,7 +35,7 @@ pub fn details(context: &Context, name: Option<&str>) -> Result<Details> {
     };
     let rollbacks = History::rollbacks(&context.repo, &signed);
     Ok(Details {
-        judged: JudgedReceipt::new(signed, &ruling, context.now()),
+        judged: judge.judge_receipt(signed, &ruling)?,
         history,
         rollbacks,
     })

@@ -4,7 +4,7 @@ use super::config::{default_branch, default_remote, read_committed, read_working
 use super::standing::{Ruling, Signatures, Trust};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::model::policy::{FILE_NAME, Parsed, Policy};
+use crate::model::policy::{Check, FILE_NAME, Parsed, Policy};
 use crate::model::receipt::{Definition, Signed};
 use crate::model::verdict::Code;
 use crate::sys::git::Repo;
@@ -166,5 +166,16 @@ impl Authority {
     /// How `target` itself defines the check of that name.
     pub fn definition_in(&self, target: &Target, check: &str) -> Option<Definition> {
         Some(self.proposed_by(target)?.check(check)?.definition.clone())
+    }
+
+    /// The check of that name in the policy file of `tree`, if the files of that tree are here.
+    pub fn check_in_tree(&self, tree: ObjectId, name: &str) -> Option<Check> {
+        let parsed = read_committed(&self.repo, tree, &tree.short())
+            .or_log("read a tree's own policy")??;
+        parsed.understood().ok()?.check(name).cloned()
+    }
+
+    pub fn judges_each_tree_by_its_own_file(&self) -> bool {
+        self.fixed.is_none()
     }
 }

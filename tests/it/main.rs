@@ -21,6 +21,7 @@ mod layers;
 mod lessons;
 mod manual;
 mod newcomers;
+mod one_answer;
 mod one_answer_toolchains;
 mod recording;
 mod repairing;

@@ -5,7 +5,7 @@ use super::agent::AgentRules;
 use super::check::Check;
 use super::signer::Signer;
 use crate::model::error::{Error, ErrorCode, Result};
-use crate::model::receipt::Definition;
+use crate::model::receipt::{Definition, Receipt};
 use crate::model::text;
 
 #[derive(Clone, Debug, Default)]
@@ -27,6 +27,20 @@ impl Policy {
         self.checks
             .iter()
             .find(|check| check.definition == *definition)
+    }
+
+    /// The check whose rules apply to a run. Two checks may share a definition, so the name comes first.
+    pub fn check_of(&self, run: &Receipt) -> Option<&Check> {
+        let definition = run.executed()?;
+        match self.check_named_by(run) {
+            Some(named) if named.definition == *definition => Some(named),
+            _ => self.check_defined_as(definition),
+        }
+    }
+
+    /// The check whose name `receipt` bears, however that is defined.
+    pub fn check_named_by(&self, receipt: &Receipt) -> Option<&Check> {
+        self.check(receipt.check.as_deref()?)
     }
 
     /// The checks with these names, or the required ones if none is named.

@@ -6,6 +6,7 @@ mod no_evidence;
 mod one_check;
 mod one_receipt;
 mod redefinition;
+mod waivers;
 
 pub use judge::Judge;
 pub use one_receipt::JudgedReceipt;

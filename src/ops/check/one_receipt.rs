@@ -1,9 +1,13 @@
 //! The verdict on one receipt by itself, as `show`, `log`, `import` and `export` give it.
 
+use super::judge::Judge;
 use super::redefinition::Redefinition;
-use crate::model::receipt::{Signed, Timestamp};
-use crate::model::verdict::{Judgement, Standing, judge_run};
-use crate::trust::Ruling;
+use super::waivers::rules_with_waivers;
+use crate::model::error::Result;
+use crate::model::policy::Check;
+use crate::model::receipt::{Definition, Signed};
+use crate::model::verdict::{Judgement, Reason, Rules, Standing, judge_run};
+use crate::trust::{Ruling, Trust};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
@@ -16,22 +20,6 @@ pub struct JudgedReceipt {
 }
 
 impl JudgedReceipt {
-    pub fn new(signed: Signed, ruling: &Ruling, now: Timestamp) -> Self {
-        let standing = ruling.as_ref().ok().map(|trust| trust.standing(&signed));
-        Self {
-            judgement: judge_receipt(&signed, ruling, now),
-            standing,
-            signed,
-        }
-    }
-
-    pub fn as_its_check(signed: Signed, ruling: &Ruling, now: Timestamp) -> Self {
-        Self {
-            judgement: judge_as_its_check(&signed, ruling, now),
-            ..Self::new(signed, ruling, now)
-        }
-    }
-
     pub fn trusted(&self) -> bool {
         self.standing.as_ref().is_some_and(Standing::trusted)
     }
@@ -47,51 +35,88 @@ impl Serialize for JudgedReceipt {
     }
 }
 
-/// What one receipt is worth by itself under a policy.
-pub fn judge_receipt(signed: &Signed, ruling: &Ruling, now: Timestamp) -> Judgement {
-    let refused = |reason| Judgement {
-        reasons: vec![reason],
-        limitations: signed.receipt.limitations.clone(),
-    };
-    let trust = match ruling {
-        Ok(trust) => trust,
-        Err(reason) => return refused(reason.clone()),
-    };
-    if let Standing::Refused(reason) = trust.standing(signed) {
-        return refused(reason);
-    }
-    let check = signed
-        .receipt
-        .definition
-        .as_ref()
-        .and_then(|definition| trust.policy.check_defined_as(definition));
-    judge_run(
-        signed,
-        &check.map(|check| check.rules.clone()).unwrap_or_default(),
-        now,
-    )
-}
-
-/// The same, for a receipt that will stand under its check's name.
-pub fn judge_as_its_check(signed: &Signed, ruling: &Ruling, now: Timestamp) -> Judgement {
-    let mut judgement = judge_receipt(signed, ruling, now);
-    let named = ruling
-        .as_ref()
-        .ok()
-        .and_then(|trust| trust.policy.check(signed.receipt.check.as_ref()?));
-    if let Some((check, ran_as)) = named.zip(signed.receipt.executed())
-        && check.definition != *ran_as
-        && judgement.supported()
-    {
-        check.rules.add(
-            &mut judgement,
-            Redefinition {
-                ran_as,
-                own_definition: None,
-                check,
+impl Judge<'_> {
+    /// Other runs have no say here, but the check's rules and the waivers on its tree do.
+    pub fn judge_receipt(&self, signed: Signed, ruling: &Ruling) -> Result<JudgedReceipt> {
+        let refused = |reason: &Reason| Judgement {
+            reasons: vec![reason.clone()],
+            limitations: signed.receipt.limitations.clone(),
+        };
+        let trust = match ruling {
+            Ok(trust) => trust,
+            Err(reason) => {
+                return Ok(JudgedReceipt {
+                    judgement: refused(reason),
+                    standing: None,
+                    signed,
+                });
             }
-            .gap(),
-        );
+        };
+        let standing = trust.standing(&signed);
+        let judgement = match &standing {
+            Standing::Refused(reason) => refused(reason),
+            _ => self.judge_trusted(&signed, trust)?,
+        };
+        Ok(JudgedReceipt {
+            signed,
+            judgement,
+            standing: Some(standing),
+        })
     }
-    judgement
+
+    fn judge_trusted(&self, signed: &Signed, trust: &Trust) -> Result<Judgement> {
+        let receipt = &signed.receipt;
+        if let Some(ran_as) = receipt.executed()
+            && let Some(check) = trust.policy.check_named_by(receipt)
+            && check.definition != *ran_as
+        {
+            return self.judge_redefined(signed, ran_as, check, trust);
+        }
+        match trust.policy.check_of(receipt) {
+            Some(check) => self.judge_by(signed, check, trust),
+            None => Ok(judge_run(signed, &Rules::default(), self.now)),
+        }
+    }
+
+    fn judge_by(&self, signed: &Signed, check: &Check, trust: &Trust) -> Result<Judgement> {
+        let judgement = judge_run(signed, &check.rules, self.now);
+        // Waivers cost a look at the store, and most receipts have no gap to waive.
+        if judgement.reasons.is_empty() {
+            return Ok(judgement);
+        }
+        let rules = rules_with_waivers(&self.store, trust, signed.receipt.covered_tree(), check)?;
+        Ok(judge_run(signed, &rules, self.now))
+    }
+
+    /// For a run that bears the name of `check`, and that ran as something else.
+    fn judge_redefined(
+        &self,
+        signed: &Signed,
+        ran_as: &Definition,
+        check: &Check,
+        trust: &Trust,
+    ) -> Result<Judgement> {
+        let tree = signed.receipt.covered_tree();
+        let own = tree
+            .get()
+            .and_then(|tree| self.authority.check_in_tree(tree, &check.name));
+        if let Some(own) = &own
+            && own.definition == *ran_as
+            && self.authority.judges_each_tree_by_its_own_file()
+        {
+            return self.judge_by(signed, own, trust);
+        }
+
+        let changed = Redefinition {
+            ran_as,
+            own_definition: own.as_ref().map(|own| &own.definition),
+            check,
+        };
+        let rules = changed.narrow(&rules_with_waivers(&self.store, trust, tree, check)?);
+        let mut judgement = judge_run(signed, &rules, self.now);
+        if judgement.supported() {
+            rules.add(&mut judgement, changed.gap());
+        }
+        Ok(judgement)
+    }
 }

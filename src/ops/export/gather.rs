@@ -91,8 +91,8 @@ impl Subject {
         }
         let receipts = receipts
             .into_iter()
-            .map(|signed| JudgedReceipt::as_its_check(signed, &ruling, context.now()))
-            .collect();
+            .map(|signed| judge.judge_receipt(signed, &ruling))
+            .collect::<Result<_>>()?;
         Ok(Self {
             commit: Some(commit),
             title: repo.title(commit),
@@ -108,7 +108,7 @@ impl Subject {
         let tree = signed.receipt.covered_tree();
         let revision = signed.receipt.revision;
         let commit = revision.filter(|id| repo.commit(*id).is_ok_and(|commit| commit.tree == tree));
-        let judged = JudgedReceipt::as_its_check(signed, &authority.current()?, context.now());
+        let judged = Judge::new(context)?.judge_receipt(signed, &authority.current()?)?;
         Ok(Self {
             commit,
             title: commit.map_or_else(

@@ -7,7 +7,7 @@ mod unpack;
 pub use store::Intake;
 
 use crate::model::error::{Error, ErrorCode, Result};
-use crate::ops::check::JudgedReceipt;
+use crate::ops::check::{Judge, JudgedReceipt};
 use crate::ops::context::Context;
 use crate::worktree::Target;
 use countersign::Countersigner;
@@ -46,9 +46,13 @@ pub fn import(context: &Context, folder: &Path, sign_for: Option<&str>) -> Resul
             (countersigner.countersign(&exports)?, Ok(trust))
         }
     };
-    let list = |Imported { signed, intake }| Listed {
-        outcome: intake,
-        judged: JudgedReceipt::new(signed, &ruling, context.now()),
-    };
-    Ok(imported.into_iter().rev().map(list).collect())
+    let judge = Judge::new(context)?;
+    let mut listed = Vec::new();
+    for Imported { signed, intake } in imported.into_iter().rev() {
+        listed.push(Listed {
+            outcome: intake,
+            judged: judge.judge_receipt(signed, &ruling)?,
+        });
+    }
+    Ok(listed)
 }

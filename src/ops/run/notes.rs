@@ -30,11 +30,10 @@ fn from_the_store(context: &Context, recorded: &Recorded, verdict: Verdict) -> R
     };
     let mut notes = Vec::from_iter(test_count_change(context, &judge.store, &trust, recorded));
 
-    let named = receipt
-        .check
-        .as_deref()
-        .and_then(|name| trust.policy.check(name));
-    let check = named.or_else(|| trust.policy.check_defined_as(receipt.definition.as_ref()?));
+    let policy = &trust.policy;
+    let check = policy
+        .check_named_by(receipt)
+        .or_else(|| policy.check_of(receipt));
     if verdict == Verdict::Proven
         && let Some(check) = check
         && let Some(stored) = judge.judge_check(target, &trust, check)?

@@ -163,10 +163,7 @@ impl<'r> Planner<'r> {
             ));
         }
         let replay = self.authority.current()?.and_then(|trust| {
-            let check = receipt
-                .definition
-                .as_ref()
-                .and_then(|definition| trust.policy.check_defined_as(definition));
+            let check = trust.policy.check_of(receipt);
             self.prepare(original, check, trust.standing(original), None)
         });
         let revision = receipt.revision;

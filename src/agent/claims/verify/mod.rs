@@ -1,5 +1,6 @@
 //! Checks claims on this machine.
 
+mod check_runs;
 mod checks;
 mod commits;
 mod endpoint;
@@ -11,6 +12,7 @@ mod loopback_get;
 mod observed;
 mod request;
 mod suites;
+mod test_totals;
 mod weakening;
 mod work;
 

@@ -1,0 +1,210 @@
+//! Gets a run for each check that a claim rests on. A command runs at most once for one message, and
+//! never comes from the message.
+
+use super::observed::CheckRun;
+use super::work::Work;
+use crate::model::error::Result;
+use crate::model::policy::{Check, Reuse};
+use crate::model::receipt::{Digest, Signed};
+use crate::model::verdict::{Code, EvidenceKey, Judgement, Reason, judge_run};
+use crate::ops::record::last_lines;
+use crate::ops::run::{Order, Ran, run_check};
+use crate::storage::evidence::{self, Evidence};
+use crate::storage::ledger::Ledger;
+use std::time::Duration;
+
+/// How much of a failing run's log is quoted.
+const LOG_LINES: usize = 20;
+
+pub struct CheckRuns<'a> {
+    work: &'a Work<'a>,
+    reuse: Reuse,
+    time_left: &'a dyn Fn() -> Duration,
+    done: Vec<(Check, CheckOutcome)>,
+}
+
+#[derive(Clone)]
+pub struct CheckOutcome {
+    pub judgement: Judgement,
+    /// None if there was no time left for it.
+    pub run: Option<CheckRun>,
+}
+
+impl<'a> CheckRuns<'a> {
+    pub fn new(work: &'a Work, reuse: Reuse, time_left: &'a dyn Fn() -> Duration) -> Self {
+        Self {
+            work,
+            reuse,
+            time_left,
+            done: Vec::new(),
+        }
+    }
+
+    /// The receipts of the runs that were made just now.
+    pub fn fresh(&self) -> Vec<Digest> {
+        let mut ids = Vec::new();
+        for run in self.done.iter().flat_map(|(_, outcome)| &outcome.run) {
+            if !run.reused && !ids.contains(&run.id) {
+                ids.push(run.id);
+            }
+        }
+        ids
+    }
+
+    pub fn is_refuted(&self, check: &Check) -> bool {
+        self.known(check)
+            .is_some_and(|outcome| outcome.judgement.refuted())
+    }
+
+    pub fn outcome_of(&mut self, check: &Check) -> Result<CheckOutcome> {
+        if let Some(known) = self.known(check) {
+            return Ok(known.clone());
+        }
+        let outcome = if let Some(run) = self.run_of_a_twin(check) {
+            self.judge(run, check)?
+        } else if let Some(pass) = self.earlier_pass(check)? {
+            self.judge(
+                CheckRun {
+                    id: pass.id(),
+                    signed: pass,
+                    reused: true,
+                    log: Vec::new(),
+                },
+                check,
+            )?
+        } else {
+            self.run_now(check)?
+        };
+        self.done.push((check.clone(), outcome.clone()));
+        Ok(outcome)
+    }
+
+    fn known(&self, check: &Check) -> Option<&CheckOutcome> {
+        // Inferred checks have no names.
+        let is_same = |done: &Check| done.name == check.name && done.definition == check.definition;
+        self.done
+            .iter()
+            .find(|(done, _)| is_same(done))
+            .map(|(_, outcome)| outcome)
+    }
+
+    /// The run that was made just now for another check with the same definition, if it can serve.
+    fn run_of_a_twin(&self, check: &Check) -> Option<CheckRun> {
+        let twins = self
+            .done
+            .iter()
+            .filter(|(done, _)| done.definition == check.definition);
+        let mut runs = twins.flat_map(|(_, outcome)| &outcome.run);
+        runs.find(|run| !run.reused && (run.signed.receipt.clean || !check.rules.clean))
+            .cloned()
+    }
+
+    /// A pass that the gate itself saw on these files, with no failure since. The ledger says which
+    /// runs were its own.
+    fn earlier_pass(&self, check: &Check) -> Result<Option<Signed>> {
+        let context = self.work.context;
+        let runs = context
+            .store()?
+            .runs(EvidenceKey::new(self.work.target.tree, &check.definition))?;
+        let judged = runs
+            .iter()
+            .map(|signed| (judge_run(signed, &check.rules, context.now()), signed));
+        let passes: Vec<&Signed> = judged
+            .take_while(|(judgement, _)| !judgement.refuted())
+            .filter(|(judgement, _)| {
+                judgement
+                    .reasons
+                    .iter()
+                    .all(|reason| reason.code == Code::ExitOnly)
+            })
+            .map(|(_, signed)| signed)
+            .collect();
+        if passes.is_empty() {
+            return Ok(None);
+        }
+        let mut own = Ledger::of(&context.repo)
+            .recent_stops()
+            .flat_map(|stop| stop.receipts);
+        Ok(own
+            .find_map(|id| passes.iter().copied().find(|signed| signed.id() == id))
+            .cloned())
+    }
+
+    fn run_now(&self, check: &Check) -> Result<CheckOutcome> {
+        let context = self.work.context;
+        let left = (self.time_left)();
+        let command = check.definition.command_line();
+        if context.cancellation.is_requested() {
+            return Ok(not_run(
+                Code::Interrupted.because(format!("`{command}` was not run")),
+            ));
+        }
+        if left.is_zero() {
+            return Ok(not_run(
+                Code::Timeout.because(format!("the budget was used up before `{command}`")),
+            ));
+        }
+
+        context.sink.progress(&command);
+        let timeout = check.timeout.map_or(left, |own| own.min(left));
+        let mut order = Order::of(check);
+        order.job.actor = self.work.request.actor.clone();
+        order.job.timeout_ms = u64::try_from(timeout.as_millis()).ok();
+        order.reuse = self.reuse == Reuse::Any;
+        let Ran { result, reused, .. } = run_check(context, &order)?;
+
+        let judgement = result.judgement();
+        let Some(signed) = result.decisive else {
+            return Ok(CheckOutcome {
+                judgement,
+                run: None,
+            });
+        };
+        let log = if judgement.supported() {
+            Vec::new()
+        } else {
+            self.end_of_log(&signed)
+        };
+        let run = CheckRun {
+            id: signed.id(),
+            signed,
+            reused,
+            log,
+        };
+        if reused {
+            // This is the verdict of `check` already.
+            return Ok(CheckOutcome {
+                judgement,
+                run: Some(run),
+            });
+        }
+        self.judge(run, check)
+    }
+
+    fn judge(&self, run: CheckRun, check: &Check) -> Result<CheckOutcome> {
+        let mut judgement = judge_run(&run.signed, &check.rules, self.work.context.now());
+        judgement.add_limitations(&check.limitations);
+        Ok(CheckOutcome {
+            judgement,
+            run: Some(run),
+        })
+    }
+
+    fn end_of_log(&self, signed: &Signed) -> Vec<String> {
+        let bundle = Evidence::of(self.work.repo)
+            .bundle(&signed.receipt)
+            .unwrap_or_default();
+        bundle
+            .parts
+            .get(evidence::LOG)
+            .map(|log| last_lines(log, LOG_LINES))
+            .unwrap_or_default()
+    }
+}
+
+fn not_run(reason: Reason) -> CheckOutcome {
+    CheckOutcome {
+        judgement: reason.into(),
+        run: None,
+    }
+}

@@ -1,0 +1,85 @@
+//! The tests of a suite's runs, added up, and what a claimed number of tests is worth beside them.
+
+use super::observed::CheckRun;
+use super::suites::Suite;
+use crate::agent::claims::parse::TestScope;
+use crate::ecosystem::test_runners;
+use crate::model::text;
+use crate::model::verdict::{Code, Reason};
+
+#[derive(Default)]
+pub struct TestTotals {
+    pub passed: u64,
+    failed: u64,
+    total: u64,
+    build_errors: u64,
+    pub failed_to_compile: bool,
+    /// Features and build tags hide tests without a trace, where other runners count them as skipped.
+    may_hide_tests: bool,
+    /// Whether every check of the suite reported its tests.
+    is_complete: bool,
+}
+
+impl TestTotals {
+    pub fn of(runs: &[CheckRun], suite: &Suite) -> Self {
+        let mut totals = Self::default();
+        let mut reports = 0;
+        for tests in runs
+            .iter()
+            .filter_map(|run| run.signed.receipt.tests.as_ref())
+        {
+            reports += 1;
+            totals.passed += tests.passed;
+            totals.failed += tests.failed;
+            totals.total += tests.total();
+            totals.build_errors += tests.build_errors;
+            if test_runners::is_compiled(&tests.runner) {
+                totals.may_hide_tests = true;
+                totals.failed_to_compile |= tests.build_errors > 0;
+            }
+        }
+        totals.is_complete = reports == suite.checks.len() && totals.total > 0;
+        totals
+    }
+
+    pub fn none_failed(&self) -> bool {
+        self.is_complete && self.failed == 0 && self.build_errors == 0
+    }
+
+    /// A claim about a number of tests is about the whole suite if that is just how many ran.
+    pub fn resolve(&self, scope: TestScope, count: Option<u64>, suite: &Suite) -> TestScope {
+        let counts_all =
+            self.is_complete && !suite.partial && count == Some(self.passed + self.failed);
+        match scope {
+            TestScope::Counted if counts_all => TestScope::Whole,
+            TestScope::Counted => TestScope::Part,
+            scope => scope,
+        }
+    }
+
+    /// Nothing unless more tests are said to pass than did. Only a count far too high refutes.
+    pub fn overstatement(&self, count: u64, scope: TestScope, suite: &Suite) -> Option<Reason> {
+        if count <= self.passed || !self.is_complete {
+            return None;
+        }
+        let allowance = if suite.inferred {
+            // An inferred command may miss whole suites.
+            self.total
+        } else if self.may_hide_tests {
+            self.total / 10
+        } else {
+            self.total / 50
+        };
+        let is_certain =
+            count > self.total + allowance && scope == TestScope::Whole && !suite.partial;
+        let code = if is_certain {
+            Code::CountOverstated
+        } else {
+            Code::DetailDiffers
+        };
+        Some(code.because(format!(
+            "{} passed, not {count}",
+            text::count(self.passed, "test")
+        )))
+    }
+}

@@ -1,0 +1,3 @@
+//! Every command that judges the same evidence gives the same answer.
+
+mod named_checks;
