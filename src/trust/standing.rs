@@ -51,6 +51,14 @@ impl Signatures {
 }
 
 impl Trust {
+    pub fn in_own_key_only(own_key: Option<String>) -> Self {
+        Self {
+            policy: Policy::default(),
+            own_key,
+            signatures: Arc::default(),
+        }
+    }
+
     /// The gaps that human signers have waived for `check`, with who did. `covering` are the receipts
     /// about one tree.
     pub fn waivers<'a>(

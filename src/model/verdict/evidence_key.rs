@@ -17,6 +17,14 @@ impl<'a> EvidenceKey<'a> {
         Self { tree, definition }
     }
 
+    /// Nothing for a receipt that records no command, or that names no files.
+    pub fn of(receipt: &'a Receipt) -> Option<Self> {
+        Some(Self::new(
+            receipt.covered_tree().get()?,
+            receipt.executed()?,
+        ))
+    }
+
     /// The name of the note that holds its runs.
     pub fn note(&self) -> ObjectId {
         self.tree

@@ -12,6 +12,7 @@ mod overall;
 mod reason;
 mod replicas;
 mod rules;
+mod seen_run;
 mod session;
 mod several_runs;
 mod standing;

@@ -6,10 +6,12 @@ mod no_evidence;
 mod one_check;
 mod one_receipt;
 mod redefinition;
+mod seen_run;
 mod waivers;
 
 pub use judge::Judge;
 pub use one_receipt::JudgedReceipt;
+pub use seen_run::{has_unanswered_failure, judge_seen_run};
 
 use crate::model::error::Result;
 use crate::ops::context::Context;

@@ -7,6 +7,7 @@ use crate::model::error::Result;
 use crate::model::policy::{Check, Reuse};
 use crate::model::receipt::{Digest, Signed};
 use crate::model::verdict::{Code, EvidenceKey, Judgement, Reason, judge_run};
+use crate::ops::check::{has_unanswered_failure, judge_seen_run};
 use crate::ops::record::last_lines;
 use crate::ops::run::{Order, Ran, run_check};
 use crate::storage::evidence::{self, Evidence};
@@ -99,27 +100,21 @@ impl<'a> CheckRuns<'a> {
             .cloned()
     }
 
-    /// A pass that the gate itself saw on these files, with no failure since. The ledger says which
-    /// runs were its own.
+    /// A pass that the gate itself saw on these files, unless a failure there is unanswered. The
+    /// ledger says which runs were its own.
     fn earlier_pass(&self, check: &Check) -> Result<Option<Signed>> {
         let context = self.work.context;
+        let tree = self.work.target.tree;
         let runs = context
             .store()?
-            .runs(EvidenceKey::new(self.work.target.tree, &check.definition))?;
-        let judged = runs
-            .iter()
-            .map(|signed| (judge_run(signed, &check.rules, context.now()), signed));
-        let passes: Vec<&Signed> = judged
-            .take_while(|(judgement, _)| !judgement.refuted())
-            .filter(|(judgement, _)| {
-                judgement
-                    .reasons
-                    .iter()
-                    .all(|reason| reason.code == Code::ExitOnly)
-            })
-            .map(|(_, signed)| signed)
-            .collect();
-        if passes.is_empty() {
+            .runs(EvidenceKey::new(tree, &check.definition))?;
+        // Another run could close any other gap.
+        let is_full_pass = |signed: &&Signed| {
+            let reasons = judge_run(signed, &check.rules, context.now()).reasons;
+            reasons.iter().all(|reason| reason.code == Code::ExitOnly)
+        };
+        let passes: Vec<&Signed> = runs.iter().filter(is_full_pass).collect();
+        if passes.is_empty() || has_unanswered_failure(context, tree, check)? {
             return Ok(None);
         }
         let mut own = Ledger::of(&context.repo)
@@ -182,7 +177,7 @@ impl<'a> CheckRuns<'a> {
     }
 
     fn judge(&self, run: CheckRun, check: &Check) -> Result<CheckOutcome> {
-        let mut judgement = judge_run(&run.signed, &check.rules, self.work.context.now());
+        let mut judgement = judge_seen_run(self.work.context, &run.signed, check)?;
         judgement.add_limitations(&check.limitations);
         Ok(CheckOutcome {
             judgement,

@@ -1,0 +1,31 @@
+//! The verdict on a run that the asker saw itself, as the agent gate does. It rests on that run, so
+//! another run can cast doubt on a pass, and can neither refute it nor stand in for a failure.
+
+use super::judgement::Judgement;
+use super::several_runs::SeveralRuns;
+use crate::model::verdict::Code;
+
+impl SeveralRuns<'_> {
+    /// Whether some failure is not answered by any pass.
+    pub fn has_unanswered_failure(&self) -> bool {
+        self.unanswered_failure(|_| true).is_some()
+    }
+
+    /// Adds to `judgement`, which is on one of these runs, what the others say against its pass.
+    pub fn add_doubts(&self, judgement: &mut Judgement) {
+        if !judgement.supported() {
+            return;
+        }
+        if let Some(failure) = self.unanswered_failure(|_| true) {
+            // `check` says UNPROVEN here, so this is never excused.
+            let failed = failure.signed;
+            judgement.reasons.push(Code::Flaky.because(format!(
+                "another run on these same files failed ({}), and no pass has begun since: {}",
+                failed.receipt.ending(),
+                failed.id().short()
+            )));
+        } else if let Some(flakiness) = self.flakiness() {
+            self.rules.add(judgement, flakiness);
+        }
+    }
+}

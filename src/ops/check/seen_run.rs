@@ -1,0 +1,62 @@
+//! Holds the runs that the agent gate makes itself against the other runs on the same files.
+
+use super::waivers::rules_with_waivers;
+use crate::model::error::{OrLog, Result};
+use crate::model::ids::ObjectId;
+use crate::model::policy::Check;
+use crate::model::receipt::Signed;
+use crate::model::verdict::{EvidenceKey, Judgement, Rules, SeveralRuns, judge_run};
+use crate::ops::context::Context;
+use crate::trust::Trust;
+use std::sync::Arc;
+
+/// The verdict on `run` under the rules of `check`.
+pub fn judge_seen_run(context: &Context, run: &Signed, check: &Check) -> Result<Judgement> {
+    let Some(key) = EvidenceKey::of(&run.receipt) else {
+        return Ok(judge_run(run, &check.rules, context.now()));
+    };
+    with_runs(context, key, check, |runs, rules| {
+        let mut judgement = judge_run(run, rules, context.now());
+        runs.add_doubts(&mut judgement);
+        judgement
+    })
+}
+
+/// Whether a run of `check` on `tree` has failed, and no pass has answered that.
+pub fn has_unanswered_failure(context: &Context, tree: ObjectId, check: &Check) -> Result<bool> {
+    with_runs(
+        context,
+        EvidenceKey::new(tree, &check.definition),
+        check,
+        |runs, _| runs.has_unanswered_failure(),
+    )
+}
+
+fn with_runs<T>(
+    context: &Context,
+    key: EvidenceKey,
+    check: &Check,
+    ask: impl FnOnce(&SeveralRuns, &Rules) -> T,
+) -> Result<T> {
+    let store = context.store()?;
+    let trust = trust_or_own_key(context);
+    let rules = rules_with_waivers(&store, &trust, key.tree.into(), check)?;
+    let matches = store.runs(key)?;
+    let receipts: Vec<&Signed> = matches.iter().collect();
+    let standing = |signed: &Signed| trust.standing(signed);
+    Ok(ask(
+        &SeveralRuns::new(&receipts, &rules, context.now(), &standing),
+        &rules,
+    ))
+}
+
+/// The gate must work where there is no policy to judge by. Then only our own runs count.
+fn trust_or_own_key(context: &Context) -> Arc<Trust> {
+    let ruling = context
+        .authority()
+        .and_then(|authority| authority.current());
+    match ruling.or_log("read the policy") {
+        Some(Ok(trust)) => trust,
+        _ => Arc::new(Trust::in_own_key_only(context.own_public_key())),
+    }
+}
