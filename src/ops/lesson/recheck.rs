@@ -37,7 +37,7 @@ pub fn recheck(context: &Context, names: &[String]) -> Result<Option<Rechecked>>
     if due.is_empty() {
         return Ok(None);
     }
-    let policy = config::definitions(&context.repo, None)?.unwrap_or_default();
+    let (policy, source) = checks_in_force(context)?;
     if named.is_empty() {
         due.retain(|lesson| still_has_its_check(context, &policy, lesson));
     }
@@ -56,13 +56,31 @@ pub fn recheck(context: &Context, names: &[String]) -> Result<Option<Rechecked>>
 
     let (results, targets): (Vec<_>, Vec<_>) =
         runs.into_iter().map(|ran| (ran.result, ran.target)).unzip();
-    let summary = Summary::of(format!("the working tree's {FILE_NAME}"), results, &[]);
+    let summary = Summary::of(source, results, &[]);
     let mut lessons = Lessons::read(context)?.list(None)?;
     lessons.retain(|lesson| due.iter().any(|due| due.id == lesson.id));
     Ok(Some(Rechecked {
         report: Report::new(&context.repo, summary, &targets),
         lessons,
     }))
+}
+
+/// The policy's checks, so that a branch cannot make a lesson current by redefining one, and then
+/// those that only the working tree has so far. Also says where they are from.
+fn checks_in_force(context: &Context) -> Result<(Policy, String)> {
+    let mut in_force = config::definitions(&context.repo, None)?.unwrap_or_default();
+    let authority = context.authority()?;
+    match authority.current()? {
+        Ok(trust) if !authority.judges_each_tree_by_its_own_file() => {
+            in_force
+                .checks
+                .retain(|own| trust.policy.check(&own.name).is_none());
+            in_force.checks.extend_from_slice(&trust.policy.checks);
+            Ok((in_force, authority.name.clone()))
+        }
+        // Where the policy is unknown no lesson is trusted, so nothing will be run.
+        _ => Ok((in_force, format!("the working tree's {FILE_NAME}"))),
+    }
 }
 
 /// A lesson outlives its check, and must not keep the others from being rechecked.
