@@ -36,7 +36,7 @@ impl Serialize for JudgedReceipt {
 }
 
 impl Judge<'_> {
-    /// Other runs have no say here, but the check's rules and the waivers on its tree do.
+    /// By the rules of its check. Other runs have no say here, and nor has a waiver of a gap.
     pub fn judge_receipt(&self, signed: Signed, ruling: &Ruling) -> Result<JudgedReceipt> {
         let refused = |reason: &Reason| Judgement {
             reasons: vec![reason.clone()],
@@ -72,20 +72,12 @@ impl Judge<'_> {
         {
             return self.judge_redefined(signed, ran_as, check, trust);
         }
-        match trust.policy.check_of(receipt) {
-            Some(check) => self.judge_by(signed, check, trust),
-            None => Ok(judge_run(signed, &Rules::default(), self.now)),
-        }
-    }
-
-    fn judge_by(&self, signed: &Signed, check: &Check, trust: &Trust) -> Result<Judgement> {
-        let judgement = judge_run(signed, &check.rules, self.now);
-        // Waivers cost a look at the store, and most receipts have no gap to waive.
-        if judgement.reasons.is_empty() {
-            return Ok(judgement);
-        }
-        let rules = rules_with_waivers(&self.store, trust, signed.receipt.covered_tree(), check)?;
-        Ok(judge_run(signed, &rules, self.now))
+        let rules = trust.policy.check_of(receipt).map(|check| &check.rules);
+        Ok(judge_run(
+            signed,
+            rules.unwrap_or(&Rules::default()),
+            self.now,
+        ))
     }
 
     /// For a run that bears the name of `check`, and that ran as something else.
@@ -104,7 +96,7 @@ impl Judge<'_> {
             && own.definition == *ran_as
             && self.authority.judges_each_tree_by_its_own_file()
         {
-            return self.judge_by(signed, own, trust);
+            return Ok(judge_run(signed, &own.rules, self.now));
         }
 
         let changed = Redefinition {
@@ -112,9 +104,10 @@ impl Judge<'_> {
             own_definition: own.as_ref().map(|own| &own.definition),
             check,
         };
-        let rules = changed.narrow(&rules_with_waivers(&self.store, trust, tree, check)?);
-        let mut judgement = judge_run(signed, &rules, self.now);
+        let mut judgement = judge_run(signed, &check.rules, self.now);
         if judgement.supported() {
+            // This waiver does count, since it puts the tree's own definition in force.
+            let rules = changed.narrow(&rules_with_waivers(&self.store, trust, tree, check)?);
             rules.add(&mut judgement, changed.gap());
         }
         Ok(judgement)

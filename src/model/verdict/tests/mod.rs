@@ -1,6 +1,7 @@
 //! The rules at their edges, on receipts made by hand. The scenarios run through the binary.
 
 mod compare;
+mod manual;
 mod run;
 mod tree;
 
