@@ -1,12 +1,29 @@
 //! Times two things in turn, so that whatever else the machine does falls on both.
 
-use crate::support::{BINARY, Place};
+use crate::support::Place;
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 /// Does something once, and gives the seconds that its measured part took.
 pub type Timed<'a> = &'a dyn Fn() -> f64;
+
+/// Whether the build that `AGAINST` names is being timed just now, in place of ours.
+static TIMING_OTHER_BUILD: AtomicBool = AtomicBool::new(false);
+
+/// The folder of another build of `git-receipt`, which is then the baseline of every row.
+fn other_build() -> Option<PathBuf> {
+    std::env::var_os("AGAINST").map(PathBuf::from)
+}
+
+fn with_other_build(work: Timed) -> f64 {
+    TIMING_OTHER_BUILD.store(true, Ordering::Relaxed);
+    let seconds = work();
+    TIMING_OTHER_BUILD.store(false, Ordering::Relaxed);
+    seconds
+}
 
 pub fn seconds(work: impl FnOnce()) -> f64 {
     let start = Instant::now();
@@ -21,11 +38,15 @@ pub fn time(place: &Place, line: &str) -> f64 {
 
 pub fn time_with_input(place: &Place, line: &str, input: &str) -> f64 {
     let words = shell_words::split(line).unwrap();
-    let program = if words[0] == "git-receipt" {
-        BINARY.to_owned()
-    } else {
-        place.sh(&format!("command -v {}", words[0])).ok().stdout
-    };
+    let mut place = place.clone();
+    if let Some(folder) = other_build() {
+        // Hooks find git-receipt on PATH. Both builds take this step, so that it favours neither.
+        let path = place.sh("printf %s \"$PATH\"").ok().stdout;
+        if TIMING_OTHER_BUILD.load(Ordering::Relaxed) {
+            place = place.with_env("PATH", format!("{}:{path}", folder.display()));
+        }
+    }
+    let program = place.sh(&format!("command -v {}", words[0])).ok().stdout;
     let mut command = place.command(program.trim());
     command
         .args(&words[1..])
@@ -63,6 +84,11 @@ pub fn compare(
     ours: Timed,
     theirs: Timed,
 ) {
+    let same_work = || with_other_build(ours);
+    let (baseline, target, theirs): (_, _, Timed) = match other_build() {
+        Some(_) => ("the other build", "", &same_work),
+        None => (baseline, target, theirs),
+    };
     let pairs: Vec<(f64, f64)> = (0..=rounds).map(|_| (ours(), theirs())).collect();
     let column = |value: fn(&(f64, f64)) -> f64, which: usize| {
         quartile(pairs[1..].iter().map(value).collect(), which)
