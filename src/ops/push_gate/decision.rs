@@ -6,6 +6,7 @@ use crate::model::policy::{FILE_NAME, Policy};
 use crate::model::verdict::{Code, Summary, Verdict};
 use crate::ops::check::Judge;
 use crate::worktree::Target;
+use std::slice;
 
 /// One line of a hook's input. An absent id means that the ref is being created or deleted.
 #[derive(Clone, Debug)]
@@ -46,40 +47,42 @@ impl Decision {
 
 /// Judges the tip of every branch in the push.
 pub fn judge_push(judge: &Judge, updates: &[RefUpdate]) -> Result<Vec<Decision>> {
-    let authority = &judge.authority;
-    let decide = |(branch, tip): (&str, ObjectId)| {
-        let (targets, default) = (
-            [Target::of_commit(judge.repo, tip)?],
-            authority.default_branch.as_deref(),
-        );
-        let protected = match authority.over(&targets[0])? {
-            Ok(trust) => trust.policy.protects(branch, default),
-            // A server that cannot read its policy cannot know what is protected, and is the last gate.
-            Err(_) => judge.repo.is_bare() || Policy::default().protects(branch, default),
-        };
-        let mut summary = if protected {
-            judge.judge(&targets, &[])?
-        } else {
-            judge.judge_briefly(&targets)?
-        };
-        // This file would become the policy, and then nothing could be pushed to mend it.
-        if default == Some(branch)
-            && authority.revision.is_some()
-            && authority.proposed_by(&targets[0]).is_none()
-        {
-            let reason =
-                Code::BadPolicy.because(format!("its {FILE_NAME} is missing or cannot be read"));
-            summary = Summary::of(summary.policy, summary.checks, &[reason]);
-        }
-        Ok(Decision {
-            branch: branch.to_owned(),
-            protected,
-            summary,
-        })
-    };
     updates
         .iter()
         .filter_map(RefUpdate::branch_tip)
-        .map(decide)
+        .map(|(branch, tip)| judge_branch(judge, branch, tip))
         .collect()
+}
+
+fn judge_branch(judge: &Judge, branch: &str, tip: ObjectId) -> Result<Decision> {
+    let authority = &judge.authority;
+    let default_branch = authority.default_branch.as_deref();
+    let target = Target::of_commit(judge.repo, tip)?;
+    let protected = match authority.over(&target)? {
+        Ok(trust) => trust.policy.protects(branch, default_branch),
+        // A server that cannot read its policy protects every branch, since no gate comes after it.
+        Err(_) => judge.repo.is_bare() || Policy::default().protects(branch, default_branch),
+    };
+
+    let targets = slice::from_ref(&target);
+    let mut summary = if protected {
+        judge.judge(targets, &[])?
+    } else {
+        judge.judge_briefly(targets)?
+    };
+
+    // This file would become the policy, and then nothing could be pushed to mend it.
+    if default_branch == Some(branch)
+        && authority.revision.is_some()
+        && authority.proposed_by(&target).is_none()
+    {
+        let reason =
+            Code::BadPolicy.because(format!("its {FILE_NAME} is missing or cannot be read"));
+        summary = Summary::of(summary.policy, summary.checks, &[reason]);
+    }
+    Ok(Decision {
+        branch: branch.to_owned(),
+        protected,
+        summary,
+    })
 }

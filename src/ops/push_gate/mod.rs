@@ -1,6 +1,7 @@
 //! The gates on a push: `hook pre-push` in a clone, and `hook pre-receive` on a server.
 
 mod decision;
+mod dry_run;
 mod pre_push;
 mod pre_receive;
 

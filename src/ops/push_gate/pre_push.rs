@@ -1,7 +1,7 @@
-//! The client's side of a push: whether it is ours to judge, the verdicts, and sending the receipts along.
+//! The client's side of a push: it judges the tips, and sends the receipts along.
 
-use super::decision::judge_push;
-use super::{Decision, RefUpdate};
+use super::decision::{Decision, RefUpdate, judge_push};
+use super::dry_run::is_dry_run;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::{FILE_NAME, Policy};
@@ -9,7 +9,7 @@ use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::sync::{Remote, Transfer};
 use crate::sys::git::Repo;
-use crate::sys::platform;
+
 use crate::trust::config;
 
 /// The most commits of one push that get their notes filled in.
@@ -23,7 +23,7 @@ pub struct Outgoing {
 }
 
 pub fn pre_push(context: &Context, remote: &str, updates: &[RefUpdate]) -> Result<Outgoing> {
-    if !concerns_us(&context.repo, updates) {
+    if !needs_gate(&context.repo, updates) {
         return Ok(Outgoing::default());
     }
     let decisions = judge_outgoing(context, updates)?;
@@ -39,13 +39,12 @@ pub fn pre_push(context: &Context, remote: &str, updates: &[RefUpdate]) -> Resul
 }
 
 /// Not a dry run, and not a push of tags or deletions alone.
-fn concerns_us(repo: &Repo, updates: &[RefUpdate]) -> bool {
+fn needs_gate(repo: &Repo, updates: &[RefUpdate]) -> bool {
     // A shared hooks folder also serves repositories that have nothing to do with receipts.
     let uses_receipts = repo.setting("receipt.remote").is_some()
         || repo.root().is_ok_and(|root| root.join(FILE_NAME).exists());
-    uses_receipts
-        && (updates.is_empty() || updates.iter().any(|update| update.branch_tip().is_some()))
-        && !is_dry_run()
+    let has_branch = updates.iter().any(|update| update.branch_tip().is_some());
+    uses_receipts && (updates.is_empty() || has_branch) && !is_dry_run()
 }
 
 fn judge_outgoing(context: &Context, updates: &[RefUpdate]) -> Result<Vec<Decision>> {
@@ -60,10 +59,10 @@ fn judge_outgoing(context: &Context, updates: &[RefUpdate]) -> Result<Vec<Decisi
 
     // Someone else's mistake in the policy must not stop work on other branches.
     let mut tips = updates.iter().filter_map(RefUpdate::branch_tip);
-    let is_at_stake =
+    let has_protected_branch =
         tips.any(|(branch, _)| Policy::default().protects(branch, default.as_deref()));
     match decisions {
-        Err(cause) if !is_at_stake => {
+        Err(cause) if !has_protected_branch => {
             context
                 .sink
                 .warn(&format!("this push was not checked: {cause}"));
@@ -78,16 +77,18 @@ fn find_default_branch(context: &Context) -> Option<String> {
     let repo = &context.repo;
     let remote = config::default_remote(repo)?;
     let known = || config::default_branch(repo, &remote).map(|(branch, _)| branch);
-    if known().is_none()
-        && repo
-            .refs_under(&format!("refs/remotes/{remote}/"))
-            .is_ok_and(|refs| !refs.is_empty())
-    {
+    if known().is_none() && has_fetched_from(repo, &remote) {
         Remote::new(context, &remote)
             .learn_default_branch()
             .or_log("learn the default branch");
     }
     known()
+}
+
+fn has_fetched_from(repo: &Repo, remote: &str) -> bool {
+    repo.refs_under(&format!("refs/remotes/{remote}/"))
+        .or_log("list the fetched branches")
+        .is_some_and(|refs| !refs.is_empty())
 }
 
 /// Trouble here never stops the push of the code.
@@ -134,44 +135,4 @@ fn outgoing_commits(repo: &Repo, remote: &str, updates: &[RefUpdate]) -> Vec<Obj
     repo.list_commits(&range)
         .or_log("list the commits of the push")
         .unwrap_or_default()
-}
-
-/// Git tells pre-push nothing of `--dry-run`: it shows only in the arguments of the `git push` above us.
-fn is_dry_run() -> bool {
-    let ancestors = std::iter::successors(
-        platform::process_info(platform::parent_id()),
-        |(_, parent)| platform::process_info(*parent),
-    );
-    let push_arguments = ancestors.take(12).find_map(|(arguments, _)| {
-        let is_git = arguments.first()?.rsplit('/').next() == Some("git");
-        arguments
-            .iter()
-            .position(|word| word == "push")
-            .filter(|_| is_git)
-            .map(|position| arguments[position + 1..].to_vec())
-    });
-    let mut words = push_arguments
-        .iter()
-        .flatten()
-        .map(String::as_str)
-        .take_while(|word| *word != "--");
-    let mut dry_run = false;
-    while let Some(word) = words.next() {
-        match word {
-            "-o" | "--push-option" | "--repo" | "--receive-pack" | "--exec" => drop(words.next()),
-            _ if word.starts_with("--no-dr") => dry_run = false,
-            _ if word.starts_with("--") => {
-                dry_run |= word.len() > 3 && "--dry-run".starts_with(word)
-            }
-            _ => {
-                dry_run |= word.strip_prefix('-').is_some_and(|flags| {
-                    flags
-                        .split('o')
-                        .next()
-                        .is_some_and(|flags| flags.contains('n'))
-                })
-            }
-        }
-    }
-    dry_run
 }

@@ -1,4 +1,4 @@
-//! The server's side of a push: it loses no receipt, and takes only proven tips of protected branches.
+//! The server's side of a push: no receipt may be lost, and a protected tip must be proven.
 
 use super::decision::{Decision, RefUpdate, judge_push};
 use crate::model::error::Result;
@@ -32,17 +32,12 @@ pub fn pre_receive(context: &Context, mut updates: Vec<RefUpdate>) -> Result<Rec
         return Ok(Reception::Judged(Vec::new()));
     }
 
-    let store = Store::with_pushed(
-        repo,
-        updates
-            .iter()
-            .map(|update| (update.name.as_str(), update.new)),
-    );
-    let judge = Judge::by(
-        context,
-        Arc::new(store),
-        Arc::new(Authority::of_server(repo)?),
-    );
+    let pushed = updates
+        .iter()
+        .map(|update| (update.name.as_str(), update.new));
+    let store = Arc::new(Store::with_pushed(repo, pushed));
+    let authority = Arc::new(Authority::of_server(repo)?);
+    let judge = Judge::by(context, store, authority);
     let mut decisions = judge_push(&judge, &updates)?;
     decisions.retain(|decision| decision.protected);
     Ok(Reception::Judged(decisions))
@@ -50,13 +45,9 @@ pub fn pre_receive(context: &Context, mut updates: Vec<RefUpdate>) -> Result<Rec
 
 /// The receipts that a server would lose by accepting `updates`.
 fn removed_receipts(repo: &Repo, updates: &[RefUpdate]) -> Result<BTreeSet<Digest>> {
-    match updates
-        .iter()
-        .find(|update| update.name == NotesRef::Store.local())
-    {
-        Some(update) => {
-            Store::at(repo, update.old).missing_from(&Store::at(repo, update.new), Walk::Exhaustive)
-        }
-        None => Ok(BTreeSet::new()),
-    }
+    let store_ref = NotesRef::Store.local();
+    let Some(update) = updates.iter().find(|update| update.name == store_ref) else {
+        return Ok(BTreeSet::new());
+    };
+    Store::at(repo, update.old).missing_from(&Store::at(repo, update.new), Walk::Exhaustive)
 }

@@ -10,31 +10,43 @@ use std::collections::HashSet;
 
 /// How many earlier receipts `after` names. It reaches the rest through those.
 const MAX_AFTER: usize = 16;
+/// What the user may write in a receipt. The rest of the line is left for the results.
+const MAX_DESCRIPTION_BYTES: usize = MAX_LINE_BYTES / 4;
 
 /// Notes the start in the ledger. From here on, Ctrl-C ends the command and still leaves a receipt.
 pub fn begin(context: &Context, draft: &mut Receipt, own_key: &str) -> Result<Digest> {
-    let own_words = serde_json::to_vec(&(
+    ensure_fits(draft)?;
+    context.cancellation.catch_signals();
+
+    if let Some((tree, definition)) = draft.workspace_before.get().zip(draft.definition.as_ref()) {
+        draft.after = known_runs(context, tree, definition, own_key);
+    }
+
+    let start = Writer::lock(&context.repo)?.begin(draft)?;
+    draft.ledger = Some(start);
+    Ok(start)
+}
+
+/// Refuses a run whose receipt would turn out too long to store.
+fn ensure_fits(draft: &Receipt) -> Result<()> {
+    let description = serde_json::to_vec(&(
         &draft.definition,
         &draft.claim,
         &draft.limitations,
         &draft.task,
         &draft.actor,
     ));
-    if own_words.is_ok_and(|bytes| bytes.len() > MAX_LINE_BYTES / 4) {
+    if description.is_ok_and(|bytes| bytes.len() > MAX_DESCRIPTION_BYTES) {
         return Err(Error::usage(
             "the command and its description are too long for a receipt, so nothing was run",
             "put the command in a script",
         ));
     }
-    let repo = &context.repo;
-    context.cancellation.catch_signals();
-    if let Some((tree, definition)) = draft.workspace_before.get().zip(draft.definition.as_ref()) {
-        draft.after = known_runs(context, tree, definition, own_key);
-    }
-    Ok(*draft.ledger.insert(Writer::lock(repo)?.begin(draft)?))
+    Ok(())
 }
 
-/// The receipts that a new run follows. Where there are too many, those come first that it can reach in no other way.
+/// The receipts that a new run follows. Where there are too many, it prefers those that it cannot
+/// reach through another: first our own, then failures.
 fn known_runs(
     context: &Context,
     tree: ObjectId,

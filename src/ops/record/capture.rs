@@ -3,22 +3,28 @@
 use crate::ecosystem::output::{OutputScanner, TestReport};
 use crate::ecosystem::test_runners::output_scanner;
 use crate::model::redact::{RedactingStream, Redactor};
+use crate::model::text;
 use crate::sys::process::Sink;
+use anstream::adapter::{StripBytes, strip_bytes};
 use regex::bytes::Regex;
 use std::collections::VecDeque;
 
-/// Of the head of the output, and again of its tail.
+/// How much of the head of the output is kept, and as much of its tail.
 const KEPT_BYTES: usize = 4 << 20;
 /// An `output:` pattern is tried on this much at a time, and may span the overlap.
 const WINDOW: usize = 1 << 20;
 const OVERLAP: usize = 64 << 10;
+/// How far from the end of a log `last_lines` looks.
+const LAST_LINES_BYTES: usize = 64 << 10;
+const MAX_LINE_CHARS: usize = 300;
 
 pub struct Capture<'a> {
     sink: &'a dyn Sink,
     redactors: [RedactingStream<'a>; 2],
     scanner: OutputScanner,
     masked: Vec<u8>,
-    kept: Kept,
+    log: BoundedLog,
+    patterns: PatternWatcher,
 }
 
 pub struct Captured {
@@ -30,13 +36,21 @@ pub struct Captured {
     pub matched: Vec<bool>,
 }
 
+/// The head and the tail of the output.
 #[derive(Default)]
-struct Kept {
+struct BoundedLog {
     head: Vec<u8>,
     tail: VecDeque<u8>,
+    /// Bytes left out between the two.
     cut: u64,
-    patterns: Vec<(Regex, bool)>,
-    plain: anstream::adapter::StripBytes,
+}
+
+/// Tries the `output:` patterns on all of the output, without its colours.
+struct PatternWatcher {
+    patterns: Vec<Regex>,
+    /// For each pattern, whether it has matched so far.
+    matched: Vec<bool>,
+    colour_stripper: StripBytes,
     window: Vec<u8>,
 }
 
@@ -47,36 +61,28 @@ impl<'a> Capture<'a> {
             redactors: [redactor.stream(), redactor.stream()],
             scanner: output_scanner(),
             masked: Vec::new(),
-            kept: Kept {
-                patterns: patterns
-                    .into_iter()
-                    .map(|pattern| (pattern, false))
-                    .collect(),
-                ..Kept::default()
-            },
+            log: BoundedLog::default(),
+            patterns: PatternWatcher::new(patterns),
         }
     }
 
     /// Output of the command itself, which is what reports and patterns are about.
     pub fn command(&mut self, stream: usize, chunk: &[u8]) {
         self.scanner.feed(stream, chunk);
-        self.kept.watch(chunk);
-        self.aside(stream, chunk);
+        self.patterns.feed(chunk);
+        self.log_only(stream, chunk);
     }
 
     /// Output of `setup`, which only goes into the log.
-    pub fn aside(&mut self, stream: usize, chunk: &[u8]) {
+    pub fn log_only(&mut self, stream: usize, chunk: &[u8]) {
         self.masked.clear();
         self.redactors[stream].feed(chunk, &mut self.masked);
-        self.sink.output(
-            stream,
-            if self.sink.wants_masked() {
-                &self.masked
-            } else {
-                chunk
-            },
-        );
-        self.kept.push(&self.masked);
+        if self.sink.wants_masked() {
+            self.sink.output(stream, &self.masked);
+        } else {
+            self.sink.output(stream, chunk);
+        }
+        self.log.push(&self.masked);
     }
 
     pub fn finish(mut self) -> Captured {
@@ -86,71 +92,104 @@ impl<'a> Capture<'a> {
             if self.sink.wants_masked() {
                 self.sink.output(stream, &self.masked);
             }
-            self.kept.push(&self.masked);
+            self.log.push(&self.masked);
         }
-        let mut kept = self.kept;
-        kept.try_patterns(kept.window.len());
-        if kept.cut > 0 {
-            kept.head.extend(
-                format!("\n[git-receipt: {} bytes of output cut here]\n", kept.cut).as_bytes(),
-            );
-        }
-        kept.head.extend(kept.tail);
+
         Captured {
-            log: kept.head,
-            cut: kept.cut,
+            cut: self.log.cut,
+            log: self.log.into_bytes(),
             report: self.scanner.finish(),
-            matched: kept.patterns.iter().map(|(_, matched)| *matched).collect(),
+            matched: self.patterns.finish(),
         }
     }
 }
 
-impl Kept {
+impl BoundedLog {
     fn push(&mut self, bytes: &[u8]) {
-        let (head, rest) = bytes.split_at(bytes.len().min(KEPT_BYTES - self.head.len()));
+        let room_in_head = KEPT_BYTES - self.head.len();
+        let (head, rest) = bytes.split_at(bytes.len().min(room_in_head));
         self.head.extend(head);
         self.tail.extend(rest);
+
         let excess = self.tail.len().saturating_sub(KEPT_BYTES);
         self.tail.drain(..excess);
         self.cut += excess as u64;
     }
 
-    fn watch(&mut self, bytes: &[u8]) {
-        if self.patterns.iter().all(|(_, matched)| *matched) {
-            return;
+    fn into_bytes(self) -> Vec<u8> {
+        let mut bytes = self.head;
+        if self.cut > 0 {
+            let notice = format!("\n[git-receipt: {} bytes of output cut here]\n", self.cut);
+            bytes.extend(notice.as_bytes());
         }
-        self.plain
-            .strip_next(bytes)
-            .for_each(|text| self.window.extend(text));
-        if self.window.len() > WINDOW {
-            // Cut between lines where there are any, so that `^` and `$` keep their meaning.
-            let line_end = |limit: usize| {
-                memchr::memrchr(b'\n', &self.window[..limit]).filter(|end| limit - end < OVERLAP)
-            };
-            let end = line_end(self.window.len()).unwrap_or(self.window.len());
-            let kept_from = line_end(end - OVERLAP).map_or(end - OVERLAP, |end| end + 1);
-            self.try_patterns(end);
-            self.window.drain(..kept_from);
+        bytes.extend(self.tail);
+        bytes
+    }
+}
+
+impl PatternWatcher {
+    fn new(patterns: Vec<Regex>) -> Self {
+        Self {
+            matched: vec![false; patterns.len()],
+            patterns,
+            colour_stripper: StripBytes::default(),
+            window: Vec::new(),
         }
     }
 
-    fn try_patterns(&mut self, end: usize) {
-        for (pattern, matched) in &mut self.patterns {
-            *matched = *matched || pattern.is_match(&self.window[..end]);
+    fn feed(&mut self, bytes: &[u8]) {
+        if self.matched.iter().all(|matched| *matched) {
+            return;
         }
+        for text in self.colour_stripper.strip_next(bytes) {
+            self.window.extend(text);
+        }
+        if self.window.len() <= WINDOW {
+            return;
+        }
+
+        // Cut between lines where there are any, so that `^` and `$` keep their meaning.
+        let end = self
+            .newline_before(self.window.len())
+            .unwrap_or(self.window.len());
+        let overlap_start = match self.newline_before(end - OVERLAP) {
+            Some(newline) => newline + 1,
+            None => end - OVERLAP,
+        };
+        self.try_patterns(end);
+        self.window.drain(..overlap_start);
+    }
+
+    /// The last newline before `limit`, if it is near.
+    fn newline_before(&self, limit: usize) -> Option<usize> {
+        memchr::memrchr(b'\n', &self.window[..limit]).filter(|newline| limit - newline < OVERLAP)
+    }
+
+    fn try_patterns(&mut self, end: usize) {
+        for (pattern, matched) in self.patterns.iter().zip(&mut self.matched) {
+            if !*matched {
+                *matched = pattern.is_match(&self.window[..end]);
+            }
+        }
+    }
+
+    fn finish(mut self) -> Vec<bool> {
+        self.try_patterns(self.window.len());
+        self.matched
     }
 }
 
 /// The last lines of a log, without colour.
 pub fn last_lines(log: &[u8], count: usize) -> Vec<String> {
-    let end = anstream::adapter::strip_bytes(&log[log.len().saturating_sub(64 << 10)..]).into_vec();
+    let start = log.len().saturating_sub(LAST_LINES_BYTES);
+    let end = strip_bytes(&log[start..]).into_vec();
     let end = String::from_utf8_lossy(&end);
     let mut lines: Vec<String> = end
         .lines()
         .rev()
         .filter(|line| !line.trim().is_empty())
         .take(count)
-        .map(|line| crate::model::text::clip(line.trim_end(), 300))
+        .map(|line| text::clip(line.trim_end(), MAX_LINE_CHARS))
         .collect();
     lines.reverse();
     lines

@@ -2,27 +2,32 @@
 
 use super::capture::Capture;
 use super::environment;
-use super::execute::{Execution, Site, names};
+use super::execute::{Execution, Executor};
+use super::lists::names;
 use crate::ecosystem::foreign;
-use crate::ecosystem::isolation::plan_environments;
-use crate::model::error::Result;
-use crate::model::receipt::{Job, Receipt, command_line};
+use crate::ecosystem::isolation::{isolated_variables, plan_environments, private_build_dirs};
+use crate::model::error::{OrLog, Result};
+use crate::model::ids::ObjectId;
+use crate::model::receipt::{Definition, Job, Receipt, command_line};
+use crate::model::text;
 use crate::ops::context::Context;
 use crate::storage::evidence::{self, Bundle};
 use crate::sys::clock;
-use crate::sys::git::Repo;
-use crate::sys::process::{Finished, Variables, supervise};
+use crate::sys::git::{Change, Repo};
+use crate::sys::process::{Finished, Launch, Variables, supervise};
+use crate::trust::config;
 use crate::worktree::Fingerprint;
 use crate::worktree::checkout::Checkout;
-
+use std::env;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Default)]
 pub struct Isolation {
     /// The workspace that the run must neither read nor harm.
     pub original: Option<PathBuf>,
+    /// The command, such as a sandbox, that every process is started through.
     pub wrapper: Vec<String>,
-    /// Let through in addition, to find out what a run depends on.
+    /// Passed to the command as well, to find out what a run depends on.
     pub extra_variables: Variables,
 }
 
@@ -30,7 +35,7 @@ impl Isolation {
     pub fn from_workspace(repo: &Repo) -> Result<Self> {
         Ok(Self {
             original: repo.root().ok().map(Path::to_owned),
-            wrapper: crate::trust::config::wrapper(Some(repo))?,
+            wrapper: config::wrapper(Some(repo))?,
             ..Self::default()
         })
     }
@@ -44,64 +49,20 @@ pub fn execute_clean(
     draft: Receipt,
     isolation: &Isolation,
 ) -> Result<Execution> {
-    let root = checkout.repo.root()?;
-    let repo = &Repo::open(root)?.wrapped_in(&isolation.wrapper);
-    let mut variables = crate::ecosystem::isolation::isolated_variables(
-        &job.definition.env,
-        isolation.original.as_deref(),
-        root,
-    );
-    variables.extend(crate::ecosystem::isolation::private_build_dirs(
-        &variables,
-        root,
-        checkout.scratch_dir(),
-    ));
-    variables.extend(isolation.extra_variables.clone());
-    let mut site = Site::new(context, repo, job, variables)?;
-    (site.launch.wrapper, site.launch.end_stragglers) = (isolation.wrapper.clone(), true);
-    (site.scratch, site.original) = (
-        checkout.scratch_dir().to_owned(),
-        isolation.original.clone(),
-    );
-    let preparation = plan_environments(&job.definition, &mut site.launch, &site.scratch);
+    let definition = &job.definition;
+    let repo = &Repo::open(checkout.repo.root()?)?.wrapped_in(&isolation.wrapper);
+    let mut executor = isolated_executor(context, repo, checkout, job, isolation)?;
+    let preparation = plan_environments(definition, &mut executor.launch, &executor.scratch);
 
     let built = Fingerprint::take(repo)?;
-    let mut wrong = repo.diff(checkout.tree, built.tree)?;
-    wrong.retain(|change| !checkout.large_files.contains(&change.path));
-    // What was added on purpose is not missing.
-    wrong.retain(|change| change.before.is_some());
-    let mut receipt = Receipt {
-        clean: true,
-        revision: built.head.commit,
-        workspace_before: checkout.tree.into(),
-        workspace_after: checkout.tree.into(),
-        absent: names(
-            built
-                .absent
-                .iter()
-                .chain(&checkout.unfilled)
-                .chain(wrong.iter().map(|change| &change.path)),
-        ),
-        environment: environment::this_machine(),
-        started_at: Some(clock::now()),
-        ..draft
-    };
+    let mut receipt = describe_checkout(repo, checkout, &built, draft)?;
+    note_unset_variables(&mut receipt, definition);
 
-    let is_unset = |name: &&String| !name.contains('=') && std::env::var_os(name).is_none();
-    let unset: Vec<&String> = job.definition.env.iter().filter(is_unset).collect();
-    if !unset.is_empty() {
-        receipt.limitations.push(format!(
-            "not set on {}: {}",
-            receipt.environment.host,
-            crate::model::text::list(&unset)
-        ));
-    }
-
-    let mut capture = site.capture(job);
-    if let Some(ending) = set_up(&site, preparation, job, &mut capture) {
+    let mut capture = executor.capture(job);
+    if let Some(failure) = run_setup(&executor, preparation, &definition.setup, &mut capture) {
         let mut bundle = Bundle::default();
         receipt.setup_failed = true;
-        site.conclude(&mut receipt, ending, capture.finish(), &mut bundle);
+        executor.record_ending(&mut receipt, failure, capture.finish(), &mut bundle);
         return Ok(Execution {
             receipt,
             bundle,
@@ -109,8 +70,9 @@ pub fn execute_clean(
             changes: Vec::new(),
         });
     }
+
     let built_tree = built.tree;
-    let before = if job.definition.setup.is_empty() {
+    let before = if definition.setup.is_empty() {
         built
     } else {
         built.retake(repo)?
@@ -121,68 +83,135 @@ pub fn execute_clean(
 
     context
         .sink
-        .progress(&site.mask(&job.definition.command_line()));
-    let mut execution = site.execute(job, receipt, &before, capture)?;
-    let receipt = &mut execution.receipt;
-    // What `setup` added is no part of the tree, so neither is a later change to it.
-    let in_tree = |path: &[u8]| {
-        repo.item_at(checkout.tree, path)
-            .is_ok_and(|item| item.is_some())
-    };
-    execution
-        .changes
-        .retain(|change| change.before.is_none() || in_tree(&change.path));
-    execution.changes.splice(0..0, edited_by_setup);
-    if execution.after.is_some() {
-        receipt.workspace_changed = execution
-            .changes
-            .iter()
-            .any(|change| change.before.is_some());
-        receipt.touched = names(execution.changes.iter().map(|change| &change.path))
-            .iter()
-            .map(|path| site.mask(path))
-            .collect();
-        let edits = execution
-            .changes
-            .iter()
-            .map(|change| (change.path.as_ref(), change.after));
-        receipt.workspace_after = repo.edit_tree(checkout.tree, edits)?.into();
-    }
+        .progress(&executor.mask(&definition.command_line()));
+    let mut execution = executor.execute(job, receipt, &before, capture)?;
+    restate_changes(&executor, checkout.tree, edited_by_setup, &mut execution)?;
+
     if let Some(original) = &isolation.original {
-        let log = execution
-            .bundle
-            .parts
-            .get(evidence::LOG)
-            .map_or(&[][..], Vec::as_slice);
-        receipt.foreign_code.extend(foreign::links_to_original(
-            repo,
-            checkout.tree,
-            original,
-            &job.definition,
-            log,
-        ));
+        let log = execution.bundle.parts.get(evidence::LOG);
+        let log = log.map(Vec::as_slice).unwrap_or_default();
+        let links = foreign::links_to_original(repo, checkout.tree, original, definition, log);
+        execution.receipt.foreign_code.extend(links);
     }
     Ok(execution)
 }
 
-/// How the first step that failed ended, if one did.
-fn set_up(
-    site: &Site,
-    preparation: Vec<Vec<String>>,
+fn isolated_executor<'a>(
+    context: &'a Context,
+    repo: &'a Repo,
+    checkout: &Checkout,
     job: &Job,
+    isolation: &Isolation,
+) -> Result<Executor<'a>> {
+    let root = checkout.repo.root()?;
+    let mut variables =
+        isolated_variables(&job.definition.env, isolation.original.as_deref(), root);
+    variables.extend(private_build_dirs(&variables, root, checkout.scratch_dir()));
+    variables.extend(isolation.extra_variables.clone());
+
+    let mut executor = Executor::new(context, repo, job, variables)?;
+    executor.launch.wrapper = isolation.wrapper.clone();
+    executor.launch.end_stragglers = true;
+    executor.scratch = checkout.scratch_dir().to_owned();
+    executor.original = isolation.original.clone();
+    Ok(executor)
+}
+
+/// Completes `draft` with the tree, and with the files of it that the checkout lacks.
+fn describe_checkout(
+    repo: &Repo,
+    checkout: &Checkout,
+    built: &Fingerprint,
+    draft: Receipt,
+) -> Result<Receipt> {
+    let mut wrong = repo.diff(checkout.tree, built.tree)?;
+    wrong.retain(|change| !checkout.large_files.contains(&change.path));
+    // What was added on purpose is not missing.
+    wrong.retain(|change| change.before.is_some());
+    let absent = built
+        .absent
+        .iter()
+        .chain(&checkout.unfilled)
+        .chain(wrong.iter().map(|change| &change.path));
+
+    Ok(Receipt {
+        clean: true,
+        revision: built.head.commit,
+        workspace_before: checkout.tree.into(),
+        workspace_after: checkout.tree.into(),
+        absent: names(absent),
+        environment: environment::this_machine(),
+        started_at: Some(clock::now()),
+        ..draft
+    })
+}
+
+/// Adds a limitation if the definition passes on variables that this machine does not have.
+fn note_unset_variables(receipt: &mut Receipt, definition: &Definition) {
+    let is_unset = |name: &&String| !name.contains('=') && env::var_os(name).is_none();
+    let unset: Vec<&String> = definition.env.iter().filter(is_unset).collect();
+    if !unset.is_empty() {
+        let host = &receipt.environment.host;
+        let limitation = format!("not set on {host}: {}", text::list(&unset));
+        receipt.limitations.push(limitation);
+    }
+}
+
+/// Runs the `preparation` commands and then `setup`. Gives how the first that failed ended.
+fn run_setup(
+    executor: &Executor,
+    preparation: Vec<Vec<String>>,
+    setup: &[String],
     capture: &mut Capture,
 ) -> Option<Finished> {
-    let launch = crate::sys::process::Launch {
+    if setup.is_empty() {
+        return None;
+    }
+    let shown = executor.mask(&command_line(setup));
+    executor.sink.progress(&format!("setup: {shown}"));
+
+    let launch = Launch {
         inherit_stdin: false,
-        ..site.launch.clone()
+        ..executor.launch.clone()
     };
-    let setup = Some(job.definition.setup.clone()).filter(|setup| !setup.is_empty())?;
-    site.sink
-        .progress(&format!("setup: {}", site.mask(&command_line(&setup))));
-    let mut endings = preparation.into_iter().chain([setup]).map(|argv| {
-        supervise(&argv, &launch, &mut |stream, chunk| {
-            capture.aside(stream, chunk)
-        })
-    });
-    endings.find(|ending| !ending.succeeded())
+    for argv in preparation.iter().map(Vec::as_slice).chain([setup]) {
+        let finished = supervise(argv, &launch, &mut |stream, chunk| {
+            capture.log_only(stream, chunk)
+        });
+        if !finished.succeeded() {
+            return Some(finished);
+        }
+    }
+    None
+}
+
+/// The command's changes were measured from the files that `setup` left. States them from `tree`.
+fn restate_changes(
+    executor: &Executor,
+    tree: ObjectId,
+    edited_by_setup: Vec<Change>,
+    execution: &mut Execution,
+) -> Result<()> {
+    let repo = executor.repo;
+    let changes = &mut execution.changes;
+    // What `setup` added is no part of the tree, so neither is a later change to it.
+    let is_in_tree = |path: &[u8]| {
+        let item = repo.item_at(tree, path).or_log("look up a changed file");
+        item.flatten().is_some()
+    };
+    changes.retain(|change| change.before.is_none() || is_in_tree(&change.path));
+    changes.splice(0..0, edited_by_setup);
+    if execution.after.is_none() {
+        return Ok(());
+    }
+
+    let receipt = &mut execution.receipt;
+    receipt.workspace_changed = changes.iter().any(|change| change.before.is_some());
+    let touched = names(changes.iter().map(|change| &change.path));
+    receipt.touched = touched.iter().map(|path| executor.mask(path)).collect();
+    let edits = changes
+        .iter()
+        .map(|change| (change.path.as_ref(), change.after));
+    receipt.workspace_after = repo.edit_tree(tree, edits)?.into();
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! What is recorded about the machine, to explain a divergence later.
 
 use crate::ecosystem::dependencies;
+use crate::model::error::OrLog;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Environment, Job, shell_command};
 use crate::model::text;
@@ -10,7 +11,9 @@ use crate::sys::process::Launch;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+/// Recorded in place of the version of a tool that fails.
 pub const UNAVAILABLE_TOOL: &str = "unavailable";
+const MAX_VERSION_CHARS: usize = 160;
 
 pub fn this_machine() -> Environment {
     Environment {
@@ -28,33 +31,49 @@ pub fn tool_versions(
     launch: &Launch,
     mask: &dyn Fn(&str) -> String,
 ) -> BTreeMap<String, String> {
-    let version = |tool: &String| {
-        let (ending, output) = launch.ask(&shell_command(tool));
-        let line = mask(&output)
-            .lines()
-            .find(|line| !line.trim().is_empty())
-            .map(|line| text::clip(line.trim(), 160));
-        (
-            tool.clone(),
-            line.filter(|_| ending.succeeded())
-                .unwrap_or_else(|| UNAVAILABLE_TOOL.to_owned()),
-        )
-    };
-    tools.iter().map(version).collect()
+    let mut versions = BTreeMap::new();
+    for tool in tools {
+        let version =
+            tool_version(tool, launch, mask).unwrap_or_else(|| UNAVAILABLE_TOOL.to_owned());
+        versions.insert(tool.clone(), version);
+    }
+    versions
 }
 
-/// Lock files that are on disk and not in `tree`: another checkout resolves those dependencies afresh.
+fn tool_version(tool: &str, launch: &Launch, mask: &dyn Fn(&str) -> String) -> Option<String> {
+    let (finished, output) = launch.ask(&shell_command(tool));
+    if !finished.succeeded() {
+        return None;
+    }
+    let output = mask(&output);
+    let line = output.lines().find(|line| !line.trim().is_empty())?;
+    Some(text::clip(line.trim(), MAX_VERSION_CHARS))
+}
+
+/// Lock files that are on disk and not in `tree`. Another checkout resolves those dependencies
+/// afresh.
 pub fn ignored_lock_files(repo: &Repo, tree: ObjectId, job: &Job) -> BTreeMap<String, Digest> {
-    let directory = Path::new(&job.definition.directory);
-    let paths = directory.ancestors().flat_map(|folder| {
-        dependencies::lock_files().map(move |name| folder.join(name).to_string_lossy().into_owned())
-    });
-    let digest = |path: String| {
-        let file = platform::open_regular(&repo.root().ok()?.join(&path)).ok()?;
-        repo.item_at(tree, &path)
-            .ok()?
-            .is_none()
-            .then(|| Some((path, Digest::of_reader(file).ok()?)))?
-    };
-    paths.filter_map(digest).collect()
+    let mut lock_files = BTreeMap::new();
+    for folder in Path::new(&job.definition.directory).ancestors() {
+        for name in dependencies::lock_files() {
+            let path = folder.join(name).to_string_lossy().into_owned();
+            if let Some(digest) = digest_if_ignored(repo, tree, &path) {
+                lock_files.insert(path, digest);
+            }
+        }
+    }
+    lock_files
+}
+
+fn digest_if_ignored(repo: &Repo, tree: ObjectId, path: &str) -> Option<Digest> {
+    let location = repo.root().ok()?.join(path);
+    let file = platform::open_regular(&location).or_log("open a lock file")?;
+    if repo
+        .item_at(tree, path)
+        .or_log("look up a lock file")?
+        .is_some()
+    {
+        return None;
+    }
+    Digest::of_reader(file).or_log("read a lock file")
 }

@@ -1,32 +1,37 @@
 //! Runs a job's command where it is told to, and writes down what came of it.
 
 use super::capture::{Capture, Captured, last_lines};
-use super::environment;
-use super::observe::Observer;
+use super::mask::without_absolute_paths;
+use super::observe::{Evaluation, Observer};
+use super::{environment, test_results, touched};
 use crate::ecosystem::output::TestReport;
 use crate::ecosystem::reports::ReportFiles;
 use crate::ecosystem::{caches, dependencies, filters, foreign};
-use crate::model::error::Result;
+use crate::model::error::{OrLog, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{
     Definition, Digest, Expectation, Job, Observation, Receipt, Tests, output_pattern,
 };
 use crate::model::redact::Redactor;
-use crate::model::text;
 use crate::ops::context::Context;
 use crate::storage::evidence::{self, Bundle};
 use crate::sys::clock;
-use crate::sys::git::{BString, Change, Repo};
+use crate::sys::git::{Change, Repo, is_repository_variable};
 use crate::sys::process::{ChildStatus, Finished, Launch, Sink, StopCause, Variables, supervise};
-use crate::trust::signing;
+use crate::trust::signing::is_key_variable;
 use crate::worktree::Fingerprint;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-/// Where a job runs: the user's workspace, or a fresh checkout.
-pub struct Site<'a> {
+/// How many of a log's last lines are searched for the name of a missing tool.
+const MISSING_TOOL_LINES: usize = 30;
+
+/// Runs a job in one place: the user's workspace, or a fresh checkout.
+pub struct Executor<'a> {
     pub repo: &'a Repo,
     pub launch: Launch,
-    pub redactor: Redactor,
+    redactor: Redactor,
     /// For files that must stay out of the tree.
     pub scratch: PathBuf,
     /// For a fresh checkout: the workspace that it must not reach.
@@ -43,14 +48,7 @@ pub struct Execution {
     pub changes: Vec<Change>,
 }
 
-pub fn names(paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<String> {
-    paths
-        .into_iter()
-        .map(|path| text::path_name(path.as_ref()))
-        .collect()
-}
-
-impl<'a> Site<'a> {
+impl<'a> Executor<'a> {
     /// `repo` is the one of `context`, or a fresh checkout of it.
     pub fn new(
         context: &'a Context,
@@ -58,50 +56,34 @@ impl<'a> Site<'a> {
         job: &Job,
         mut variables: Variables,
     ) -> Result<Self> {
-        let sink = context.sink;
-        let directory: PathBuf = repo
-            .root()?
-            .join(&job.definition.directory)
-            .components()
-            .collect();
-        let set_by_check = job
-            .definition
-            .env
-            .iter()
-            .filter_map(|entry| entry.split_once('='));
-        variables.extend(set_by_check.map(|(name, value)| (name.into(), value.into())));
-        let redactor = Redactor::new(std::env::vars_os().chain(variables.clone()));
-        variables.retain(|name, _| {
-            !crate::sys::git::is_repository_variable(name) && !signing::is_key_variable(name)
-        });
+        let root = repo.root()?;
+        let directory: PathBuf = root.join(&job.definition.directory).components().collect();
+
+        for entry in &job.definition.env {
+            if let Some((name, value)) = entry.split_once('=') {
+                variables.insert(name.into(), value.into());
+            }
+        }
+        // Made before any variable is removed, so that it masks the values of those too.
+        let redactor = Redactor::new(env::vars_os().chain(variables.clone()));
+        variables.retain(|name, _| !is_repository_variable(name) && !is_key_variable(name));
         variables.insert("PWD".into(), directory.clone().into());
-        variables.insert(
-            "RECEIPT_COMMIT".into(),
-            repo.tip("HEAD")
-                .map(|commit| commit.to_string())
-                .unwrap_or_default()
-                .into(),
-        );
-        let timeout = job.timeout_ms.map(Duration::from_millis);
+        let commit = repo.tip("HEAD").map(|commit| commit.to_string());
+        variables.insert("RECEIPT_COMMIT".into(), commit.unwrap_or_default().into());
+
         let launch = Launch {
-            streams: sink.streams(),
+            streams: context.sink.streams(),
             inherit_stdin: job.inherit_stdin,
-            timeout,
+            timeout: job.timeout_ms.map(Duration::from_millis),
             ..Launch::new(directory, variables, &context.cancellation)
         };
-        let outside = |folder: &PathBuf| repo.root().is_ok_and(|root| !folder.starts_with(root));
-        let scratch = std::env::temp_dir()
-            .canonicalize()
-            .ok()
-            .filter(outside)
-            .unwrap_or_else(|| "/tmp".into());
         Ok(Self {
             repo,
             launch,
             redactor,
-            scratch,
+            scratch: temporary_folder_outside(root),
             original: None,
-            sink,
+            sink: context.sink,
         })
     }
 
@@ -111,44 +93,19 @@ impl<'a> Site<'a> {
 
     /// For words that a tool printed: no secret, and no absolute path.
     fn scrub(&self, text: &str) -> String {
-        let mut text = self.mask(text);
-        let places = [
-            (self.repo.root().ok().map(Path::to_owned), "."),
-            (std::env::home_dir(), "~"),
-        ];
-        for (path, stand_in) in places
-            .iter()
-            .filter_map(|(path, stand_in)| Some((path.as_ref()?.to_str()?, stand_in)))
-        {
-            text = if path.len() > 1 {
-                text.replace(path, stand_in)
-            } else {
-                text
-            };
-        }
-        let shorten = |word: &str| match word.split_once('/') {
-            Some((opening, path))
-                if (opening.is_empty() || opening.ends_with(['\'', '"', '`', '(', '[', '=']))
-                    && path.contains('/') =>
-            {
-                format!("{opening}…/{}", path.rsplit('/').next().unwrap_or_default())
-            }
-            _ => word.to_owned(),
-        };
-        text.split_inclusive(char::is_whitespace)
-            .map(shorten)
-            .collect()
+        without_absolute_paths(self.mask(text), self.repo.root().ok())
     }
 
     pub fn capture(&self, job: &Job) -> Capture<'_> {
-        let patterns = job
-            .definition
-            .expectations()
-            .filter_map(|expectation| match expectation {
-                Expectation::Output(pattern) => output_pattern(pattern).ok(),
-                _ => None,
-            });
-        Capture::new(self.sink, &self.redactor, patterns.collect())
+        let mut patterns = Vec::new();
+        for expectation in job.definition.expectations() {
+            if let Expectation::Output(pattern) = expectation
+                && let Ok(pattern) = output_pattern(pattern)
+            {
+                patterns.push(pattern);
+            }
+        }
+        Capture::new(self.sink, &self.redactor, patterns)
     }
 
     /// Runs the command and fills in `receipt`. `before` is the workspace as the command finds it.
@@ -160,28 +117,27 @@ impl<'a> Site<'a> {
         mut capture: Capture,
     ) -> Result<Execution> {
         let definition = &job.definition;
+        let scrub = |text: &str| self.scrub(text);
         let mut launch = self.launch.clone();
-        receipt.environment.tools =
-            environment::tool_versions(&job.tools, &launch, &|text| self.scrub(text));
+        receipt.environment.tools = environment::tool_versions(&job.tools, &launch, &scrub);
         let report_files = ReportFiles::prepare(definition, &mut launch, &self.scratch)?;
-        let is_folder = |path: &str| {
-            path.is_empty()
-                || matches!(self.repo.item_at(before.tree, path), Ok(Some(item)) if item.as_tree().is_some())
-        };
-        let mut observer = Observer::before_run(definition, &launch, is_folder);
+        let mut observer = Observer::before_run(definition, &launch, |path| {
+            self.is_folder(before.tree, path)
+        });
         if !receipt.clean {
             caches::discard_doubtful(self.repo, before.tree, definition);
         }
 
-        let clock = Instant::now();
+        let started = Instant::now();
         receipt.started_at.get_or_insert_with(clock::now);
-        let ending = supervise(&definition.command, &launch, &mut |stream, chunk| {
+        let finished = supervise(&definition.command, &launch, &mut |stream, chunk| {
             capture.command(stream, chunk)
         });
-        receipt.duration_ms = clock.elapsed().as_millis() as u64;
+        receipt.duration_ms = started.elapsed().as_millis() as u64;
         let mut captured = capture.finish();
 
         let (after, changes) = self.compare_workspace(&mut receipt, before);
+
         let mut bundle = Bundle::default();
         let (report, problem) = report_files.collect(captured.report.take());
         receipt.report_error = problem.map(|problem| self.scrub(&problem));
@@ -195,13 +151,14 @@ impl<'a> Site<'a> {
             );
         }
         receipt.tests = report.map(|report| self.tests(report, definition, &mut bundle));
-        if ending.succeeded() {
+
+        if finished.succeeded() {
             self.observe(job, &mut receipt, &mut observer, &captured, &changes);
         }
         receipt.artifacts = observer.artifacts;
-        receipt.environment.lock_files =
-            environment::ignored_lock_files(self.repo, after.as_ref().unwrap_or(before).tree, job);
-        self.conclude(&mut receipt, ending, captured, &mut bundle);
+        let last_tree = after.as_ref().unwrap_or(before).tree;
+        receipt.environment.lock_files = environment::ignored_lock_files(self.repo, last_tree, job);
+        self.record_ending(&mut receipt, finished, captured, &mut bundle);
         Ok(Execution {
             receipt,
             bundle,
@@ -211,7 +168,7 @@ impl<'a> Site<'a> {
     }
 
     /// Records how a process ended and what it printed.
-    pub fn conclude(
+    pub fn record_ending(
         &self,
         receipt: &mut Receipt,
         finished: Finished,
@@ -227,7 +184,8 @@ impl<'a> Site<'a> {
             ChildStatus::Exited(code) => {
                 receipt.exit_code = Some(code);
                 if code != 0 && counted_no_test {
-                    not_found = dependencies::missing_tool(&last_lines(&captured.log, 30));
+                    let lines = last_lines(&captured.log, MISSING_TOOL_LINES);
+                    not_found = dependencies::missing_tool(&lines);
                 }
             }
             ChildStatus::Signalled(signal) => receipt.signal = Some(signal),
@@ -241,109 +199,57 @@ impl<'a> Site<'a> {
         for path in receipt.touched.iter_mut().chain(&mut receipt.untracked) {
             *path = self.mask(path);
         }
+
         receipt.finished_at = Some(clock::now());
         receipt.output_digest = Some(Digest::of(&captured.log));
-        (receipt.output_bytes, receipt.output_cut) = (captured.log.len() as u64, captured.cut);
+        receipt.output_bytes = captured.log.len() as u64;
+        receipt.output_cut = captured.cut;
         bundle.parts.insert(evidence::LOG.to_owned(), captured.log);
     }
 
+    /// Whether `path` is a folder of `tree`. The empty path is its root.
+    fn is_folder(&self, tree: ObjectId, path: &str) -> bool {
+        if path.is_empty() {
+            return true;
+        }
+        let item = self.repo.item_at(tree, path).or_log("look up a folder");
+        item.flatten().is_some_and(|item| item.as_tree().is_some())
+    }
+
+    /// The files as the run left them, if they can be read, and how they differ from `before`.
     fn compare_workspace(
         &self,
         receipt: &mut Receipt,
         before: &Fingerprint,
     ) -> (Option<Fingerprint>, Vec<Change>) {
-        let compared = before
-            .retake(self.repo)
-            .and_then(|after| Ok((self.repo.diff(before.tree, after.tree)?, after)));
-        let (changes, after) = match compared {
-            Ok(compared) => compared,
+        match touched::record_changes(self.repo, receipt, before) {
+            Ok((after, changes)) => (Some(after), changes),
             // The run happened, so it is recorded, as one that nothing can be concluded from.
             Err(cause) => {
-                receipt.limitations.push(format!(
-                    "the files could not be read after the run: {}",
-                    self.scrub(&cause.message)
-                ));
+                let why = self.scrub(&cause.message);
+                receipt
+                    .limitations
+                    .push(format!("the files could not be read after the run: {why}"));
                 receipt.workspace_changed = true;
-                return (None, Vec::new());
+                (None, Vec::new())
             }
-        };
-        receipt.workspace_after = after.tree.into();
-        receipt.touched = names(changes.iter().map(|change| &change.path));
-        receipt.workspace_changed |= changes.iter().any(|change| change.before.is_some());
-        let is_new = |path: &&BString| !before.dirty_submodules.contains(path);
-        receipt
-            .dirty_submodules
-            .extend(names(after.dirty_submodules.iter().filter(is_new)));
-
-        let mut restored = before.rewritten_until(&after);
-
-        restored.extend(before.switched_since(self.repo));
-        restored.retain(|path| {
-            changes
-                .binary_search_by(|change| change.path.cmp(path))
-                .is_err()
-        });
-        restored.sort();
-        restored.dedup();
-        if !restored.is_empty() && before.head_moved_until(&after) {
-            // The branch was switched and switched back: the command saw other files for a while.
-            receipt.workspace_changed = true;
-            receipt.touched.extend(names(restored));
-        } else if !restored.is_empty() && !receipt.expects_change() {
-            receipt.limitations.push(format!(
-                "written during the run, ending with the same bytes: {}",
-                text::list(&names(restored))
-            ));
         }
-        (Some(after), changes)
     }
 
     fn tests(&self, report: TestReport, definition: &Definition, bundle: &mut Bundle) -> Tests {
-        // A name must not tell one checkout from another.
-        let root = format!(
-            "{}/",
-            self.repo.root().unwrap_or(Path::new("/nowhere")).display()
-        );
-        let portable = |name: &str| self.mask(&name.replace(&root, ""));
-        let outcomes_digest = report.outcomes.map(|outcomes| {
-            let mut outcomes: evidence::Outcomes = outcomes
-                .into_iter()
-                .map(|(name, outcome)| (portable(&name), outcome))
-                .collect();
-            outcomes.sort();
-            bundle.add_json(evidence::TESTS, &outcomes)
-        });
-        let mut failing: Vec<String> = report
-            .failing
-            .iter()
-            .filter(|name| !name.is_empty())
-            .map(|name| portable(name))
-            .collect();
-        failing.sort();
-        let TestReport {
-            passed,
-            failed,
-            skipped,
-            build_errors,
-            cached,
-            unfinished,
-            ..
-        } = report;
+        // A test's name must be the same in every checkout, so the root is taken out of it.
+        let root = self.repo.root().unwrap_or(Path::new("/nowhere"));
+        let prefix = format!("{}/", root.display());
+        let portable = |name: &str| self.mask(&name.replace(&prefix, ""));
+
+        let filtered_by = filters::undeclared(&report.runners, definition, &self.launch.variables);
         Tests {
-            runner: report.runners.join("+"),
-            passed,
-            failed,
-            skipped,
-            build_errors,
-            cached,
-            unfinished,
-            filtered_by: filters::undeclared(&report.runners, definition, &self.launch.variables),
-            outcomes_digest,
-            failing,
-            regressed: None,
+            filtered_by,
+            ..test_results::summarise(report, portable, bundle)
         }
     }
 
+    /// Records whether each expectation held.
     fn observe(
         &self,
         job: &Job,
@@ -352,30 +258,38 @@ impl<'a> Site<'a> {
         captured: &Captured,
         changes: &[Change],
     ) {
-        let mut matched = captured.matched.iter();
+        let mut matched = captured.matched.iter().copied();
         // The receipt's own wording of each expectation, in which a secret may be masked.
         let recorded = receipt
             .definition
             .iter()
             .flat_map(|definition| definition.expect.clone());
         for (expectation, expect) in job.definition.expectations().zip(recorded) {
-            let (held, detail) = match expectation {
+            let evaluation = match expectation {
                 Expectation::Exit | Expectation::Tests => continue,
                 Expectation::Change(path) => observer.change(path, changes),
                 Expectation::File(pattern) => observer.file(pattern),
                 Expectation::Probe(script) => {
                     observer.probe(script, self.sink, &|text| self.scrub(text))
                 }
-                Expectation::Output(pattern) => match matched.next().copied() {
-                    Some(true) => (Some(true), format!("the output matches {pattern}")),
-                    held => (held, format!("the output does not match {pattern}")),
-                },
+                Expectation::Output(pattern) => Evaluation::of_output(pattern, matched.next()),
             };
             receipt.observations.push(Observation {
                 expect,
-                held,
-                detail: self.mask(&detail),
+                held: evaluation.held,
+                detail: self.mask(&evaluation.detail),
             });
         }
+    }
+}
+
+/// The system's temporary folder, or `/tmp` if that lies in the workspace.
+fn temporary_folder_outside(root: &Path) -> PathBuf {
+    match env::temp_dir()
+        .canonicalize()
+        .or_log("find the temporary folder")
+    {
+        Some(folder) if !folder.starts_with(root) => folder,
+        _ => "/tmp".into(),
     }
 }

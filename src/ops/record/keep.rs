@@ -3,21 +3,26 @@
 use crate::model::error::Result;
 use crate::ops::context::Context;
 use crate::storage::evidence::{Bundle, Evidence};
+use crate::sys::git::Repo;
 use crate::worktree::{self, Fingerprint};
 
-/// Says whether all of it was kept.
+/// Stores the uncommitted files of `fingerprint`. Says whether all of them were kept.
 pub fn keep_snapshot(context: &Context, fingerprint: &Fingerprint) -> bool {
-    let keep = || -> Result<bool> {
-        let kept = worktree::keep_snapshot(&context.repo, fingerprint)?;
-        Evidence::of(&context.repo).account(kept.bytes_written)?;
-        Ok(kept.whole)
-    };
-    keep().unwrap_or_else(|cause| {
-        context
-            .sink
-            .warn(&format!("the snapshot was not kept: {cause}"));
-        false
-    })
+    match store_snapshot(&context.repo, fingerprint) {
+        Ok(is_whole) => is_whole,
+        Err(cause) => {
+            context
+                .sink
+                .warn(&format!("the snapshot was not kept: {cause}"));
+            false
+        }
+    }
+}
+
+fn store_snapshot(repo: &Repo, fingerprint: &Fingerprint) -> Result<bool> {
+    let kept = worktree::keep_snapshot(repo, fingerprint)?;
+    Evidence::of(repo).account(kept.bytes_written)?;
+    Ok(kept.whole)
 }
 
 pub fn keep_evidence(context: &Context, bundle: &Bundle) {

@@ -3,11 +3,43 @@
 use crate::model::receipt::{Digest, MAX_LISTED, Receipt, Snapshot};
 use crate::model::text;
 use crate::storage::evidence::{self, Bundle};
-use serde_json::json;
+use serde_json::{Map, Value, json};
+use std::mem;
+
+const MAX_TEST_NAME_CHARS: usize = 200;
+
+/// Paths as a receipt lists them.
+pub fn names(paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<String> {
+    paths
+        .into_iter()
+        .map(|path| text::path_name(path.as_ref()))
+        .collect()
+}
 
 /// Caps the receipt's lists, and has it sign the digest of all its evidence.
 pub fn seal_evidence(receipt: &mut Receipt, bundle: &mut Bundle) {
-    let mut whole = serde_json::Map::new();
+    let mut whole_lists = Map::new();
+    cap_paths(receipt, &mut whole_lists);
+    cap_artifacts(receipt, &mut whole_lists);
+    cap_failing_tests(receipt);
+    if !whole_lists.is_empty() {
+        bundle.add_json(evidence::LISTS, &whole_lists);
+    }
+
+    if receipt.snapshot == Some(Snapshot::Kept) {
+        let tree = format!("{}\n", receipt.workspace_before);
+        bundle
+            .parts
+            .insert(evidence::SNAPSHOT.to_owned(), tree.into_bytes());
+    }
+    receipt.evidence = if bundle.parts.is_empty() {
+        None
+    } else {
+        Some(bundle.digest())
+    };
+}
+
+fn cap_paths(receipt: &mut Receipt, whole_lists: &mut Map<String, Value>) {
     let lists = [
         ("touched", &mut receipt.touched),
         ("untracked", &mut receipt.untracked),
@@ -15,43 +47,34 @@ pub fn seal_evidence(receipt: &mut Receipt, bundle: &mut Bundle) {
         ("dirty_submodules", &mut receipt.dirty_submodules),
         ("foreign_code", &mut receipt.foreign_code),
     ];
-    for (name, list) in lists
-        .into_iter()
-        .filter(|(_, list)| list.len() > MAX_LISTED)
-    {
-        receipt.totals.insert(name.to_owned(), list.len());
-        whole.insert(name.to_owned(), json!(list));
-        list.truncate(MAX_LISTED);
+    for (name, list) in lists {
+        if list.len() > MAX_LISTED {
+            receipt.totals.insert(name.to_owned(), list.len());
+            whole_lists.insert(name.to_owned(), json!(list));
+            list.truncate(MAX_LISTED);
+        }
     }
     receipt.untracked_entries.truncate(MAX_LISTED);
-    if receipt.artifacts.len() > MAX_LISTED {
-        let artifacts = json!(receipt.artifacts);
-        receipt
-            .totals
-            .insert("artifacts".to_owned(), receipt.artifacts.len());
-        receipt.artifacts_digest = Some(Digest::of(artifacts.to_string()));
-        whole.insert("artifacts".to_owned(), artifacts);
-        receipt.artifacts = std::mem::take(&mut receipt.artifacts)
-            .into_iter()
-            .take(MAX_LISTED)
-            .collect();
+}
+
+fn cap_artifacts(receipt: &mut Receipt, whole_lists: &mut Map<String, Value>) {
+    if receipt.artifacts.len() <= MAX_LISTED {
+        return;
     }
-    if let Some(tests) = &mut receipt.tests {
-        tests.failing = tests
-            .failing
-            .iter()
-            .take(MAX_LISTED)
-            .map(|name| text::clip(name, 200))
-            .collect();
+    let all = mem::take(&mut receipt.artifacts);
+    let whole_list = json!(all);
+    receipt.totals.insert("artifacts".to_owned(), all.len());
+    receipt.artifacts_digest = Some(Digest::of(whole_list.to_string()));
+    receipt.artifacts = all.into_iter().take(MAX_LISTED).collect();
+    whole_lists.insert("artifacts".to_owned(), whole_list);
+}
+
+fn cap_failing_tests(receipt: &mut Receipt) {
+    let Some(tests) = &mut receipt.tests else {
+        return;
+    };
+    tests.failing.truncate(MAX_LISTED);
+    for name in &mut tests.failing {
+        *name = text::clip(name, MAX_TEST_NAME_CHARS);
     }
-    if !whole.is_empty() {
-        bundle.add_json(evidence::LISTS, &whole);
-    }
-    if receipt.snapshot == Some(Snapshot::Kept) {
-        bundle.parts.insert(
-            evidence::SNAPSHOT.to_owned(),
-            format!("{}\n", receipt.workspace_before).into_bytes(),
-        );
-    }
-    receipt.evidence = (!bundle.parts.is_empty()).then(|| bundle.digest());
 }

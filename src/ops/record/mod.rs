@@ -11,6 +11,8 @@ mod lists;
 mod mask;
 mod observe;
 mod recorder;
+mod test_results;
+mod touched;
 
 pub use begin::begin;
 pub use capture::last_lines;

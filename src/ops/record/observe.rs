@@ -1,144 +1,208 @@
 //! Checks what a definition expects, after its command has succeeded.
 
+use super::capture::last_lines;
 use crate::ecosystem::listing::matching;
+use crate::model::error::OrLog;
 use crate::model::receipt::{Definition, Digest, Ending, Expectation, contained, shell_command};
 use crate::model::text;
 use crate::sys::git::Change;
 use crate::sys::process::{Launch, Sink, supervise};
+use crate::sys::{files, platform};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 
-/// Whether an expectation held, if that could be told, and what was seen.
-pub type Seen = (Option<bool>, String);
+/// How much of the end of a probe's output is kept.
+const PROBE_OUTPUT_BYTES: usize = 256 << 10;
+
+/// What came of checking one expectation.
+pub struct Evaluation {
+    /// None if it could not be told.
+    pub held: Option<bool>,
+    pub detail: String,
+}
+
+impl Evaluation {
+    fn held(detail: String) -> Self {
+        Self {
+            held: Some(true),
+            detail,
+        }
+    }
+
+    fn failed(detail: String) -> Self {
+        Self {
+            held: Some(false),
+            detail,
+        }
+    }
+
+    fn undecided(detail: String) -> Self {
+        Self { held: None, detail }
+    }
+
+    /// For `output:PATTERN`, which is matched while the command runs.
+    pub fn of_output(pattern: &str, matched: Option<bool>) -> Self {
+        let detail = if matched == Some(true) {
+            format!("the output matches {pattern}")
+        } else {
+            format!("the output does not match {pattern}")
+        };
+        Self {
+            held: matched,
+            detail,
+        }
+    }
+}
 
 pub struct Observer<'a> {
     definition: &'a Definition,
     launch: &'a Launch,
-    /// The files named by `change:PATH`, read directly, since a fingerprint leaves ignored ones out.
+    /// What `change:PATH` names, read directly, since a fingerprint leaves ignored files out.
     before: BTreeMap<&'a str, Option<Digest>>,
     pub artifacts: BTreeMap<String, Digest>,
 }
 
-/// What `change:PATH` is about, from the root.
-fn scope(definition: &Definition, path: Option<&str>) -> String {
-    path.and_then(|path| contained(Path::new(&definition.directory).join(path)))
-        .unwrap_or_default()
-}
-
-fn digest_of(path: &Path) -> Option<Digest> {
-    path.is_file()
-        .then(|| File::open(path).and_then(Digest::of_reader).ok())?
-}
-
-/// Of a file, or of all the names and bytes in a folder.
-fn content_of(path: &Path) -> Option<Digest> {
-    let mut files = BTreeMap::new();
-    crate::sys::files::walk(path, &mut |file, _| {
-        files.extend([(file.to_owned(), digest_of(file))])
-    });
-    digest_of(path).or_else(|| (!files.is_empty()).then(|| Digest::of(format!("{files:?}"))))
-}
-
 impl<'a> Observer<'a> {
-    /// `is_in_tree` says whether a path from the root is a folder of the tested tree, which the fingerprints watch.
+    /// `is_in_tree` says whether a path from the root is a folder of the tested tree, which the
+    /// fingerprints watch.
     pub fn before_run(
         definition: &'a Definition,
         launch: &'a Launch,
         is_in_tree: impl Fn(&str) -> bool,
     ) -> Self {
-        let watched = definition
-            .expectations()
-            .filter_map(|expectation| match expectation {
-                Expectation::Change(Some(path)) if !is_in_tree(&scope(definition, Some(path))) => {
-                    Some((path, content_of(&launch.directory.join(path))))
-                }
-                _ => None,
-            });
+        let mut before = BTreeMap::new();
+        for expectation in definition.expectations() {
+            if let Expectation::Change(Some(path)) = expectation
+                && !is_in_tree(&from_root(definition, path))
+            {
+                before.insert(path, content_digest(&launch.directory.join(path)));
+            }
+        }
         Self {
             definition,
             launch,
-            before: watched.collect(),
+            before,
             artifacts: BTreeMap::new(),
         }
     }
 
-    pub fn change(&self, path: Option<&str>, changes: &[Change]) -> Seen {
-        let scope = scope(self.definition, path);
-        let in_scope =
-            |change: &&Change| crate::sys::platform::path_from(&change.path).starts_with(&scope);
-        let new_bytes = |change: &&Change| {
-            change.before.map(|item| item.id) != change.after.map(|item| item.id)
+    pub fn change(&self, path: Option<&str>, changes: &[Change]) -> Evaluation {
+        let Some(path) = path else {
+            return match count_changed(changes, "") {
+                0 => Evaluation::failed("no byte changed, ignored files aside".to_owned()),
+                changed => Evaluation::held(format!("{} changed", text::count(changed, "file"))),
+            };
         };
-        let changed = changes.iter().filter(in_scope).filter(new_bytes).count();
-        match path {
-            Some(path)
-                if changed > 0
-                    || self.before.get(path).is_some_and(|before| {
-                        *before != content_of(&self.launch.directory.join(path))
-                    }) =>
-            {
-                (Some(true), format!("{path} changed"))
-            }
-            Some(path) => (Some(false), format!("no byte of {path} changed")),
-            None if changed > 0 => (
-                Some(true),
-                format!("{} changed", text::count(changed, "file")),
-            ),
-            None => (
-                Some(false),
-                "no byte changed, ignored files aside".to_owned(),
-            ),
+        let scope = from_root(self.definition, path);
+        if count_changed(changes, &scope) > 0 || self.changed_on_disk(path) {
+            Evaluation::held(format!("{path} changed"))
+        } else {
+            Evaluation::failed(format!("no byte of {path} changed"))
         }
     }
 
-    pub fn file(&mut self, pattern: &str) -> Seen {
-        let paths: Vec<_> = matching(&self.launch.directory, pattern)
-            .into_iter()
-            .filter(|path| path.exists())
-            .collect();
-        for path in &paths {
-            let name = path
-                .strip_prefix(&self.launch.directory)
-                .unwrap_or(path)
-                .as_os_str()
-                .as_encoded_bytes();
-            self.artifacts
-                .extend(digest_of(path).map(|digest| (text::path_name(name), digest)));
+    fn changed_on_disk(&self, path: &str) -> bool {
+        let Some(before) = self.before.get(path) else {
+            return false;
+        };
+        *before != content_digest(&self.launch.directory.join(path))
+    }
+
+    /// Also notes the files that match as artifacts.
+    pub fn file(&mut self, pattern: &str) -> Evaluation {
+        let directory = &self.launch.directory;
+        let mut found = 0;
+        for path in matching(directory, pattern) {
+            if !path.exists() {
+                continue;
+            }
+            found += 1;
+            if let Some(digest) = file_digest(&path) {
+                let relative = path.strip_prefix(directory).unwrap_or(&path);
+                let name = text::path_name(relative.as_os_str().as_encoded_bytes());
+                self.artifacts.insert(name, digest);
+            }
         }
-        match paths.len() {
-            0 => (Some(false), format!("nothing matches {pattern}")),
-            found => (
-                Some(true),
-                format!("{pattern} matches {}", text::count(found, "path")),
-            ),
+
+        if found == 0 {
+            Evaluation::failed(format!("nothing matches {pattern}"))
+        } else {
+            Evaluation::held(format!("{pattern} matches {}", text::count(found, "path")))
         }
     }
 
     /// `mask` is applied to the probe's whole output before a line of it is quoted.
-    pub fn probe(&self, script: &str, sink: &dyn Sink, mask: &dyn Fn(&str) -> String) -> Seen {
+    pub fn probe(
+        &self,
+        script: &str,
+        sink: &dyn Sink,
+        mask: &dyn Fn(&str) -> String,
+    ) -> Evaluation {
         sink.progress(&format!("probe: {}", mask(script)));
-        let mut output = Vec::new();
         let launch = Launch {
             inherit_stdin: false,
             ..self.launch.clone()
         };
+        let mut output = Vec::new();
         let finished = supervise(&shell_command(script), &launch, &mut |_, chunk| {
             output.extend(chunk);
-            output.drain(..output.len().saturating_sub(256 << 10));
+            output.drain(..output.len().saturating_sub(PROBE_OUTPUT_BYTES));
         });
-        let said = super::last_lines(mask(&String::from_utf8_lossy(&output)).as_bytes(), 1).pop();
-        let said = said.map(|line| format!(": {line}")).unwrap_or_default();
+
+        let output = mask(&String::from_utf8_lossy(&output));
+        let said = match last_lines(output.as_bytes(), 1).pop() {
+            Some(line) => format!(": {line}"),
+            None => String::new(),
+        };
         match finished.ending() {
-            Ending::Exited(code @ (126 | 127 | 129..=192)) => (
-                None,
-                format!("the probe could not do its work (exit {code}){said}"),
-            ),
-            Ending::Exited(code) => (
-                Some(code == 0),
-                format!("the probe exited with {code}{said}"),
-            ),
-            _ => (None, format!("the probe did not finish{said}")),
+            // A shell's codes for a command that cannot be run, is not found, or died of a signal.
+            Ending::Exited(code @ (126 | 127 | 129..=192)) => Evaluation::undecided(format!(
+                "the probe could not do its work (exit {code}){said}"
+            )),
+            Ending::Exited(code) => Evaluation {
+                held: Some(code == 0),
+                detail: format!("the probe exited with {code}{said}"),
+            },
+            _ => Evaluation::undecided(format!("the probe did not finish{said}")),
         }
     }
+}
+
+/// A path that a definition gives from its own directory, as seen from the root.
+fn from_root(definition: &Definition, path: &str) -> String {
+    contained(Path::new(&definition.directory).join(path)).unwrap_or_default()
+}
+
+/// How many files at or under `scope` have other bytes. A new mode alone does not count.
+fn count_changed(changes: &[Change], scope: &str) -> usize {
+    changes
+        .iter()
+        .filter(|change| platform::path_from(&change.path).starts_with(scope))
+        .filter(|change| change.before.map(|item| item.id) != change.after.map(|item| item.id))
+        .count()
+}
+
+fn file_digest(path: &Path) -> Option<Digest> {
+    if !path.is_file() {
+        return None;
+    }
+    File::open(path)
+        .and_then(Digest::of_reader)
+        .or_log(format_args!("read {}", path.display()))
+}
+
+/// The digest of a file, or of all the names and bytes in a folder.
+fn content_digest(path: &Path) -> Option<Digest> {
+    if path.is_file() {
+        return file_digest(path);
+    }
+    let mut digests = BTreeMap::new();
+    files::walk(path, &mut |file, _| {
+        digests.insert(file.to_owned(), file_digest(file));
+    });
+    if digests.is_empty() {
+        return None;
+    }
+    Some(Digest::of(format!("{digests:?}")))
 }

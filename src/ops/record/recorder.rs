@@ -4,9 +4,9 @@ use super::begin::begin;
 use super::changes::{self, keep_exact};
 use super::clean::{Isolation, execute_clean};
 use super::environment::this_machine;
-use super::execute::{Site, names};
+use super::execute::Executor;
 use super::keep::{keep_evidence, keep_snapshot};
-use super::lists::seal_evidence;
+use super::lists::{names, seal_evidence};
 use super::mask::masker;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::receipt::{Job, Kind, Receipt, Signed, Snapshot};
@@ -16,6 +16,7 @@ use crate::storage::receipts::Writer;
 use crate::trust::signing::Key;
 use crate::worktree::checkout::Checkout;
 use crate::worktree::{Fingerprint, Target};
+use std::env;
 
 /// A context whose key is open, so that a bad key cannot cost the receipt of a finished run.
 pub struct Recorder<'a> {
@@ -44,26 +45,28 @@ impl<'a> Recorder<'a> {
         let context = self.context;
         let repo = &context.repo;
         let before = Fingerprint::take(repo)?;
-        let site = Site::new(context, repo, job, std::env::vars_os().collect())?;
-        let mut draft = job.draft(|text| site.mask(text));
+        let executor = Executor::new(context, repo, job, env::vars_os().collect())?;
+        let mut draft = job.draft(|text| executor.mask(text));
         self.describe_workspace(&mut draft, &before)?;
         draft.absent = names(&before.absent);
         draft.dirty_submodules = names(&before.dirty_submodules);
         let exact = keep_exact(repo, &before);
 
         begin(context, &mut draft, self.key.public())?;
-        let mut execution = site.execute(job, draft, &before, site.capture(job))?;
+        let mut execution = executor.execute(job, draft, &before, executor.capture(job))?;
 
         if let Some(after) = &execution.after
             && after.tree != before.tree
         {
             keep_snapshot(context, after);
         }
-        if let Err(cause) = exact.and_then(|exact| changes::note(repo, exact, &mut execution)) {
+        let noted = exact.and_then(|exact| changes::add_to_evidence(repo, exact, &mut execution));
+        if let Err(cause) = noted {
             context
                 .sink
                 .warn(&format!("this run cannot be rolled back: {cause}"));
         }
+
         let signed = self.issue(execution.receipt, execution.bundle)?;
         let left = execution
             .after

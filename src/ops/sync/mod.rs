@@ -4,6 +4,7 @@ mod evidence;
 mod fetch;
 mod push;
 mod remote;
+mod upload;
 
 pub use evidence::{fetch_evidence, find_evidence, purge_remote_evidence};
 pub use fetch::fetch;

@@ -2,6 +2,7 @@
 
 use super::evidence::push_evidence;
 use super::remote::{Remote, Transfer, remotes};
+use super::upload::PushWhen;
 use crate::model::error::{Error, Result};
 use crate::model::receipt::Digest;
 use crate::ops::context::Context;
@@ -38,12 +39,10 @@ pub fn push(context: &Context, named: Option<&str>, share: &Share) -> Result<Vec
         Share::Only(names) => Some(find_receipts(context, names)?),
     };
 
+    let remotes = remotes(context, named)?;
     let mut pushed = Vec::new();
-    for remote in remotes(context, named)?
-        .into_iter()
-        .flat_map(Remote::destinations)
-    {
-        let transfer = remote.push(&[], true)?;
+    for remote in remotes.into_iter().flat_map(Remote::destinations) {
+        let transfer = remote.push(&[], PushWhen::Always)?;
         let evidence = match &shared {
             Some(receipts) => push_evidence(&remote, receipts)?,
             None => 0,

@@ -1,0 +1,179 @@
+//! Pushes our receipts on top of a remote's, and tries again when someone else got there first.
+
+use super::remote::{Remote, Transfer};
+use crate::model::error::{OrLog, Result};
+use crate::model::failure_kind::FailureKind;
+use crate::model::ids::ObjectId;
+use crate::model::receipt::Digest;
+use crate::storage::receipts::{NotesRef, Store, Walk, Writer, fetch_refspec};
+use crate::sys::files;
+use crate::trust::config;
+use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
+
+const MAX_ATTEMPTS: u32 = 50;
+/// How often a remote that has not moved may refuse a push because its ref is locked.
+const MAX_REFUSALS: u32 = 5;
+/// The longest pause between two attempts, as a multiple of the time that one took.
+const MAX_PAUSE_FACTOR: u32 = 8;
+/// With nothing new to send, a remote is still asked this often whether it has lost anything.
+const RECHECK_AFTER: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PushWhen {
+    /// Even with nothing new, which restores what the remote has lost.
+    Always,
+    SomethingIsNew,
+}
+
+/// Where the two receipt refs point, on one side.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Tips {
+    store: Option<ObjectId>,
+    notes: Option<ObjectId>,
+}
+
+impl Tips {
+    fn existing(self) -> Vec<(NotesRef, ObjectId)> {
+        let tips = [(NotesRef::Store, self.store), (NotesRef::Notes, self.notes)];
+        tips.into_iter()
+            .filter_map(|(notes_ref, tip)| Some((notes_ref, tip?)))
+            .collect()
+    }
+}
+
+impl Remote<'_> {
+    /// Pushes only if there is something new, or if the remote has not been asked for a while.
+    /// `commits` are about to be pushed, and get their notes first.
+    pub fn push_if_due(&self, commits: &[ObjectId]) -> Result<Transfer> {
+        // Asking a repository on this machine costs next to nothing.
+        let is_due = is_local(&self.repo.push_url(&self.address))
+            || self
+                .time_since_push()
+                .is_none_or(|time| time > RECHECK_AFTER);
+        let when = if is_due {
+            PushWhen::Always
+        } else {
+            PushWhen::SomethingIsNew
+        };
+        self.push(commits, when)
+    }
+
+    pub fn push(&self, commits: &[ObjectId], when: PushWhen) -> Result<Transfer> {
+        let _lock = self.lock()?;
+        let mut refusals = 0;
+        for attempt in 1.. {
+            let started = Instant::now();
+            let theirs = self.tracking_tips();
+            let ours = self.outgoing_tips(commits)?;
+            let updates = ours.existing();
+            if updates.is_empty() || (ours == theirs && when == PushWhen::SomethingIsNew) {
+                break;
+            }
+
+            let Err(cause) = self.push_refs(&updates) else {
+                self.note_success(&updates)?;
+                return self.count_sent(ours, theirs);
+            };
+
+            // Servers word a lost race in many ways. It differs from a refusal in that the remote
+            // has moved.
+            let failure = self.failed("send receipts to", &cause);
+            if self
+                .download()
+                .or_log("fetch after a failed push")
+                .is_none()
+            {
+                return Err(failure);
+            }
+            let has_moved = self.tracking_tips() != theirs;
+            if !has_moved {
+                refusals += 1;
+            }
+            let may_be_contention = cause.is(FailureKind::Locked) && refusals < MAX_REFUSALS;
+            if attempt == MAX_ATTEMPTS || !(has_moved || may_be_contention) {
+                return Err(failure);
+            }
+            thread::sleep(pause_after(attempt, started.elapsed()));
+        }
+        Ok(self.transfer_of(0))
+    }
+
+    fn tracking_tips(&self) -> Tips {
+        Tips {
+            store: self.tracking_tip(NotesRef::Store),
+            notes: self.tracking_tip(NotesRef::Notes),
+        }
+    }
+
+    /// Our receipts and notes, merged on top of what the remote is known to have.
+    fn outgoing_tips(&self, commits: &[ObjectId]) -> Result<Tips> {
+        let writer = Writer::lock(self.repo)?;
+        writer.catch_up(commits)?;
+        let store = writer.outgoing(NotesRef::Store, &self.tracking)?;
+        // Junk where the remote keeps its commit notes must not hold the receipts back.
+        let notes = writer
+            .outgoing(NotesRef::Notes, &self.tracking)
+            .or_log("merge the remote's commit notes")
+            .flatten();
+        Ok(Tips { store, notes })
+    }
+
+    fn push_refs(&self, updates: &[(NotesRef, ObjectId)]) -> Result<()> {
+        let refspecs: Vec<String> = updates
+            .iter()
+            .map(|(notes_ref, tip)| format!("{tip}:{}", notes_ref.local()))
+            .collect();
+        self.repo.push(&self.address, &refspecs)
+    }
+
+    fn count_sent(&self, ours: Tips, theirs: Tips) -> Result<Transfer> {
+        let before = Store::at(self.repo, theirs.store);
+        let sent = Store::at(self.repo, ours.store).missing_from(&before, Walk::Quick)?;
+        Ok(self.transfer_of(sent.len()))
+    }
+
+    fn note_success(&self, updates: &[(NotesRef, ObjectId)]) -> Result<()> {
+        let writer = Writer::lock(self.repo)?;
+        for (notes_ref, tip) in updates {
+            writer.pushed(*notes_ref, &self.tracking, *tip)?;
+        }
+
+        // The remote may have been added after `init`.
+        if self.is_configured() && config::receipt_remotes(self.repo).contains(&self.address) {
+            let setting = format!("remote.{}.fetch", self.address);
+            self.repo
+                .add_setting(&setting, &fetch_refspec(&self.address))?;
+        }
+        files::replace(&self.push_marker(), b"")
+    }
+
+    /// An empty file that is rewritten after every push to this remote.
+    fn push_marker(&self) -> PathBuf {
+        let name = format!("cache/pushed-{}", Digest::of(&self.tracking).short());
+        self.repo.state_dir().join(name)
+    }
+
+    /// Nothing if there was no push, or if the clock has been set back since.
+    fn time_since_push(&self) -> Option<Duration> {
+        let pushed_at = self
+            .push_marker()
+            .metadata()
+            .and_then(|marker| marker.modified())
+            .or_log("read the time of the last push")?;
+        pushed_at.elapsed().ok()
+    }
+}
+
+/// Git takes an address for a path unless it has a colon before its first slash.
+fn is_local(url: &str) -> bool {
+    let before_slash = url.split_once('/').map_or(url, |(start, _)| start);
+    url.starts_with("file://") || !before_slash.contains(':')
+}
+
+/// Random, so that competing clones spread out. The first retry comes at once.
+fn pause_after(attempt: u32, took: Duration) -> Duration {
+    let longest = (2 * (attempt - 1)).min(MAX_PAUSE_FACTOR);
+    took.mul_f64(fastrand::f64() * f64::from(longest))
+}
