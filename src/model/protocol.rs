@@ -28,7 +28,7 @@ pub enum Message {
     Pack {
         objects: usize,
     },
-    Replay(Box<Request>),
+    Replay(Box<ReplayRequest>),
     Want {
         large_files: Vec<Digest>,
     },
@@ -90,7 +90,7 @@ impl Hello {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Request {
+pub struct ReplayRequest {
     pub job: Job,
     pub tree: StatedId,
     #[serde(default, deserialize_with = "stated_or_null")]
@@ -169,7 +169,7 @@ mod tests {
     use super::*;
 
     fn sample() -> Vec<u8> {
-        let request = Request {
+        let request = ReplayRequest {
             job: Job::default(),
             tree: crate::model::ids::ObjectId::parse(&"a".repeat(40))
                 .unwrap()

@@ -1,88 +1,94 @@
 //! `doctor`: looks at each part of the set-up, and gives the cure for what is wrong.
 
-use crate::model::error::{Error, Result};
+use crate::model::error::{Error, OrLog, Result};
 use crate::model::policy::{FILE_NAME, Policy};
-use crate::model::receipt::command_line;
+use crate::model::receipt::{Definition, Environment};
 use crate::model::text;
+use crate::model::verdict::{Situation, Standing, cure};
 use crate::ops::context::Context;
 use crate::ops::init::{hooks, misdirected_refspecs};
 use crate::ops::record;
 use crate::ops::verify::Host;
 use crate::storage::receipts::{Catalog, fetch_refspec};
 use crate::sys::git::{self, Repo};
+use crate::sys::platform;
 use crate::trust::config;
 use serde::Serialize;
 use std::ops::ControlFlow;
+use std::slice;
 
 const OLDEST_GIT: [u32; 2] = [2, 39];
+/// The permission bits of a file's group and of everyone else.
+const OTHERS_ACCESS: u32 = 0o077;
 
+/// The state of one part of the set-up.
 #[derive(Serialize)]
-pub struct Finding {
+pub struct PartStatus {
     pub name: String,
     pub ok: bool,
     pub detail: String,
     pub cure: Option<String>,
 }
 
-type Examined = Result<String>;
-
-fn finding(name: impl Into<String>, examined: Examined) -> Finding {
-    match examined {
-        Ok(detail) => Finding {
-            name: name.into(),
-            ok: true,
-            detail,
-            cure: None,
-        },
-        Err(cause) => Finding {
-            name: name.into(),
-            ok: false,
-            detail: cause.message,
-            cure: Some(cause.hint),
-        },
+impl PartStatus {
+    /// `result` describes a part that works, or is the problem with its cure as the hint.
+    fn of(name: impl Into<String>, result: Result<String>) -> Self {
+        let name = name.into();
+        match result {
+            Ok(detail) => Self {
+                name,
+                ok: true,
+                detail,
+                cure: None,
+            },
+            Err(cause) => Self {
+                name,
+                ok: false,
+                detail: cause.message,
+                cure: Some(cause.hint),
+            },
+        }
     }
 }
 
 /// Examines these replay hosts, or this clone if there is none.
-pub fn doctor(context: &Context, hosts: &[String]) -> Vec<Finding> {
+pub fn doctor(context: &Context, hosts: &[String]) -> Vec<PartStatus> {
     if !hosts.is_empty() {
         return hosts
             .iter()
             .flat_map(|host| examine_host(context, host))
             .collect();
     }
-    let mut findings = vec![finding("git", git_version())];
+    let mut parts = vec![PartStatus::of("git", git_version())];
     if !context.repo.is_bare() {
-        findings.extend([
-            finding("key", key(context)),
-            finding("policy", policy(context)),
-            finding("hook", pre_push(context)),
-            finding("refspec", refspec(&context.repo)),
+        parts.extend([
+            PartStatus::of("key", key(context)),
+            PartStatus::of("policy", policy(context)),
+            PartStatus::of("hook", pre_push(context)),
+            PartStatus::of("refspec", refspec(&context.repo)),
         ]);
     }
-    findings.push(finding("store", store(context)));
-    findings
+    parts.push(PartStatus::of("store", store(context)));
+    parts
 }
 
-fn git_version() -> Examined {
+fn git_version() -> Result<String> {
     let version = git::version()?;
     let numbers: Vec<u32> = version
         .split('.')
         .map_while(|number| number.parse().ok())
         .collect();
     if numbers[..] < OLDEST_GIT[..] {
+        let [major, minor] = OLDEST_GIT;
         return Err(Error::usage(
-            format!(
-                "git {version} is older than {}.{}",
-                OLDEST_GIT[0], OLDEST_GIT[1]
-            ),
+            format!("git {version} is older than {major}.{minor}"),
             "upgrade git",
         ));
     }
     Ok(version)
 }
 
-fn key(context: &Context) -> Examined {
+fn key(context: &Context) -> Result<String> {
     let file = context.key_file()?;
     if file.path.symlink_metadata().is_err() {
         return Err(Error::usage(
@@ -90,41 +96,41 @@ fn key(context: &Context) -> Examined {
             "git receipt init, or mend git config receipt.key",
         ));
     }
+
     let key = context.key()?;
     let is_secret = file
         .path
         .extension()
         .is_none_or(|extension| extension != "pub");
-    if is_secret && crate::sys::platform::mode_of(&file.path).is_ok_and(|mode| mode & 0o077 != 0) {
+    let mode = platform::mode_of(&file.path).or_log("read the key's permissions");
+    if is_secret && mode.is_some_and(|mode| mode & OTHERS_ACCESS != 0) {
         return Err(Error::usage(
             "other users can read your key",
             format!("chmod 600 {}", file.path.display()),
         ));
     }
-    Ok(listed(context, key.public(), "NAME").map_or_else(
-        |_| "usable, and trusted only here".to_owned(),
-        |listed| format!("usable, and {listed}"),
-    ))
+
+    match listed(context, key.public(), "NAME") {
+        Ok(listed) => Ok(format!("usable, and {listed}")),
+        Err(_) => Ok("usable, and trusted only here".to_owned()),
+    }
 }
 
-fn current_policy(context: &Context) -> Result<(String, Policy)> {
-    let authority = context.authority()?;
-    let trust = authority.current()?.map_err(|reason| {
-        let cure = crate::model::verdict::cure(std::slice::from_ref(&reason), &Default::default());
-        Error::usage(
-            reason.detail,
-            cure.map(|advice| advice.to_string()).unwrap_or_default(),
-        )
-    })?;
-    Ok((authority.name.clone(), trust.policy.clone()))
+fn current_policy(context: &Context) -> Result<Policy> {
+    match context.authority()?.current()? {
+        Ok(trust) => Ok(trust.policy.clone()),
+        Err(reason) => {
+            let advice = cure(slice::from_ref(&reason), &Situation::default());
+            let hint = advice.map(|advice| advice.to_string()).unwrap_or_default();
+            Err(Error::usage(reason.detail, hint))
+        }
+    }
 }
 
-fn listed(context: &Context, key: &str, name: &str) -> Examined {
-    match current_policy(context)?
-        .1
-        .standing(key, Some(context.now()), None)
-    {
-        crate::model::verdict::Standing::Listed { name, .. } => Ok(format!("listed as {name}")),
+/// Under which name the policy lists `key`. `name` is the one to suggest if it does not.
+fn listed(context: &Context, key: &str, name: &str) -> Result<String> {
+    match current_policy(context)?.standing(key, Some(context.now()), None) {
+        Standing::Listed { name, .. } => Ok(format!("listed as {name}")),
         _ => Err(Error::usage(
             "the policy does not list it, so its replays do not count",
             shell_words::join(["git", "receipt", "key", "trust", name, key]),
@@ -132,9 +138,10 @@ fn listed(context: &Context, key: &str, name: &str) -> Examined {
     }
 }
 
-fn policy(context: &Context) -> Examined {
+fn policy(context: &Context) -> Result<String> {
     config::definitions(&context.repo, None)?;
-    let (name, policy) = current_policy(context)?;
+    let policy = current_policy(context)?;
+    let name = &context.authority()?.name;
     match policy.select(&[])?.len() {
         0 => Err(Error::usage(
             format!("{name} has no required check"),
@@ -148,7 +155,7 @@ fn policy(context: &Context) -> Examined {
     }
 }
 
-fn pre_push(context: &Context) -> Examined {
+fn pre_push(context: &Context) -> Result<String> {
     let repo = &context.repo;
     if !hooks::is_active(repo) {
         return Err(Error::usage(
@@ -165,40 +172,37 @@ fn pre_push(context: &Context) -> Examined {
     }
 }
 
-fn refspec(repo: &Repo) -> Examined {
-    if let Some((remote, _)) = misdirected_refspecs(repo).first() {
-        return Err(Error::usage(
-            format!("{remote} was renamed, and gets no receipts any more"),
-            "git receipt init",
+fn refspec(repo: &Repo) -> Result<String> {
+    let needs_init = |problem: String| Err(Error::usage(problem, "git receipt init"));
+    if let Some(misdirected) = misdirected_refspecs(repo).first() {
+        let remote = &misdirected.remote;
+        return needs_init(format!(
+            "{remote} was renamed, and gets no receipts any more"
         ));
     }
-    let remotes = config::receipt_remotes(repo);
-    let lacks_refspec = |remote: &&String| {
-        repo.remotes().contains(remote)
-            && !repo
-                .settings(&format!("remote.{remote}.fetch"))
-                .contains(&fetch_refspec(remote))
-    };
-    match remotes.iter().find(lacks_refspec) {
-        _ if repo.remotes().is_empty() => {
-            Ok("there is no remote to share receipts with".to_owned())
-        }
-        _ if remotes.is_empty() => Err(Error::usage(
-            "git config receipt.remote names no remote that exists",
-            "git receipt init",
-        )),
-        Some(remote) => Err(Error::usage(
-            format!("`git fetch` brings no receipts from {remote}"),
-            "git receipt init",
-        )),
-        None => Ok(format!(
-            "receipts travel to and from {}",
-            text::list(&remotes)
-        )),
+
+    let existing = repo.remotes();
+    if existing.is_empty() {
+        return Ok("there is no remote to share receipts with".to_owned());
     }
+    let remotes = config::receipt_remotes(repo);
+    if remotes.is_empty() {
+        return needs_init("git config receipt.remote names no remote that exists".to_owned());
+    }
+
+    for remote in &remotes {
+        let refspecs = repo.settings(&format!("remote.{remote}.fetch"));
+        if existing.contains(remote) && !refspecs.contains(&fetch_refspec(remote)) {
+            return needs_init(format!("`git fetch` brings no receipts from {remote}"));
+        }
+    }
+    Ok(format!(
+        "receipts travel to and from {}",
+        text::list(&remotes)
+    ))
 }
 
-fn store(context: &Context) -> Examined {
+fn store(context: &Context) -> Result<String> {
     let store = context.store()?;
     let mut receipts = 0;
     Catalog::open(&store)?.newest_first(&mut |_| {
@@ -212,80 +216,74 @@ fn store(context: &Context) -> Examined {
 }
 
 /// Reachability, version, key and tools of a replay host.
-fn examine_host(context: &Context, name: &str) -> Vec<Finding> {
-    let about = |part: &str, examined| finding(format!("{name}: {part}"), examined);
+fn examine_host(context: &Context, name: &str) -> Vec<PartStatus> {
+    let about = |part: &str, result| PartStatus::of(format!("{name}: {part}"), result);
     let host = match Host::connect(context, name) {
         Ok(host) => host,
         Err(reason) => {
-            return vec![about(
-                "connection",
-                Err(Error::usage(
-                    reason.detail,
-                    format!("make `ssh {name} git-receipt --version` work without a prompt"),
-                )),
-            )];
+            let hint = format!("make `ssh {name} git-receipt --version` work without a prompt");
+            return vec![about("connection", Err(Error::usage(reason.detail, hint)))];
         }
     };
-    let (hello, machine) = (&host.hello, &host.hello.environment);
-    let echo = if machine.same_machine(&record::this_machine()) {
-        "; it is this machine, so its replays are echoes"
-    } else {
-        ""
-    };
-    let mut findings = vec![
-        about(
-            "connection",
-            Ok(format!(
-                "{}, {} {}{echo}",
-                machine.host, machine.os, machine.arch
-            )),
-        ),
-        about(
-            "version",
-            Ok(format!(
-                "git-receipt {}, protocol {}",
-                hello.version, hello.protocol
-            )),
-        ),
+
+    let hello = &host.hello;
+    let version = format!("git-receipt {}, protocol {}", hello.version, hello.protocol);
+    let mut parts = vec![
+        about("connection", Ok(describe_machine(&hello.environment))),
+        about("version", Ok(version)),
         about("key", listed(context, &hello.key, name)),
     ];
-    let checks = current_policy(context)
-        .map(|(_, policy)| policy.checks)
-        .unwrap_or_default();
-    let mut commands = vec!["git --version".to_owned()];
-    for check in checks.iter().filter(|check| check.replay) {
-        let words =
-            shell_words::split(&command_line(&check.definition.command)).unwrap_or_default();
-        let program = words
-            .iter()
-            .find(|word| !word.contains('='))
-            .filter(|word| !word.contains('/') && check.tools.is_empty());
-        commands.extend(
-            program
-                .map(|program| format!("command -v {}", shell_words::quote(program)))
-                .into_iter()
-                .chain(check.tools.clone()),
-        );
-    }
-    match host.tool_versions(commands) {
+    match host.tool_versions(tool_commands(context)) {
         Ok(versions) => {
-            findings.extend(
-                versions
-                    .into_iter()
-                    .map(|(command, version)| match version.as_str() {
-                        record::UNAVAILABLE_TOOL => about(
-                            "tool",
-                            Err(Error::usage(
-                                format!("`{command}` fails there"),
-                                "install it, on the PATH of a non-interactive login",
-                            )),
-                        ),
-                        _ => about("tool", Ok(version)),
-                    }),
-            )
+            for (command, version) in versions {
+                parts.push(about("tool", tool(&command, version)));
+            }
         }
-        Err(cause) => findings.push(about("tool", Err(cause))),
+        Err(cause) => parts.push(about("tool", Err(cause))),
     }
     host.close();
-    findings
+    parts
+}
+
+fn describe_machine(machine: &Environment) -> String {
+    let mut description = format!("{}, {} {}", machine.host, machine.os, machine.arch);
+    if machine.same_machine(&record::this_machine()) {
+        description += "; it is this machine, so its replays are echoes";
+    }
+    description
+}
+
+/// The commands that show whether a host has what the replayed checks need.
+fn tool_commands(context: &Context) -> Vec<String> {
+    let mut commands = vec!["git --version".to_owned()];
+    let Some(policy) = current_policy(context).or_log("read the policy") else {
+        return commands;
+    };
+    for check in policy.checks.iter().filter(|check| check.replay) {
+        if !check.tools.is_empty() {
+            commands.extend(check.tools.clone());
+        } else if let Some(program) = program_on_path(&check.definition) {
+            commands.push(format!("command -v {}", shell_words::quote(&program)));
+        }
+    }
+    commands
+}
+
+/// The first word of the command after any `NAME=value`, unless that is a path.
+fn program_on_path(definition: &Definition) -> Option<String> {
+    let words = shell_words::split(&definition.command_line()).ok()?;
+    words
+        .into_iter()
+        .find(|word| !word.contains('='))
+        .filter(|program| !program.contains('/'))
+}
+
+fn tool(command: &str, version: String) -> Result<String> {
+    if version == record::UNAVAILABLE_TOOL {
+        return Err(Error::usage(
+            format!("`{command}` fails there"),
+            "install it, on the PATH of a non-interactive login",
+        ));
+    }
+    Ok(version)
 }

@@ -1,5 +1,6 @@
 //! What is run and what must hold afterwards. Equal definitions are the same check.
 
+use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
@@ -61,11 +62,13 @@ impl Definition {
             ("junit", self.junit.clone().unwrap_or_default()),
             ("env", self.env.join(", ")),
         ];
-        let given = parts.iter().filter(|(_, value)| !value.is_empty());
-        given.fold(
-            format!("`{}`", self.command_line()),
-            |line, (name, value)| format!("{line} [{name}: {value}]"),
-        )
+        let mut line = format!("`{}`", self.command_line());
+        for (name, value) in parts {
+            if !value.is_empty() {
+                line += &format!(" [{name}: {value}]");
+            }
+        }
+        line
     }
 }
 
@@ -88,7 +91,9 @@ pub fn contained(path: impl AsRef<Path>) -> Option<String> {
         match component {
             Component::Normal(part) => parts.push(part.to_str()?),
             Component::CurDir => {}
-            Component::ParentDir => drop(parts.pop()?),
+            Component::ParentDir => {
+                parts.pop()?;
+            }
             Component::RootDir | Component::Prefix(_) => return None,
         }
     }
@@ -124,17 +129,21 @@ impl<'a> Expectation<'a> {
     pub fn validate(text: &str, directory: &str) -> Result<(), String> {
         match Expectation::parse(text) {
             None => Err(format!(
-                "`{text}` is not an expectation; they are exit, tests, change[:PATH], file:GLOB, output:REGEX and probe:CMD"
+                "`{text}` is not an expectation; they are exit, tests, change[:PATH], file:GLOB, \
+                 output:REGEX and probe:CMD"
             )),
-            Some(Expectation::Change(Some(path))) => inside(path, directory),
+            Some(Expectation::Change(Some(path))) => validate_path(path, directory),
             Some(Expectation::File(pattern)) => validate_glob(pattern, directory),
-            Some(Expectation::Output(pattern)) => output_pattern(pattern).map(drop),
+            Some(Expectation::Output(pattern)) => {
+                output_pattern(pattern)?;
+                Ok(())
+            }
             Some(_) => Ok(()),
         }
     }
 }
 
-fn inside(path: &str, directory: &str) -> Result<(), String> {
+fn validate_path(path: &str, directory: &str) -> Result<(), String> {
     match contained(Path::new(directory).join(path)) {
         Some(_) => Ok(()),
         None => Err(format!(
@@ -144,22 +153,22 @@ fn inside(path: &str, directory: &str) -> Result<(), String> {
 }
 
 pub fn validate_glob(pattern: &str, directory: &str) -> Result<(), String> {
-    inside(pattern, directory)?;
-    glob::Pattern::new(pattern)
-        .map(drop)
-        .map_err(|cause| format!("`{pattern}` is not a glob: {}", cause.msg))
+    validate_path(pattern, directory)?;
+    match glob::Pattern::new(pattern) {
+        Ok(_) => Ok(()),
+        Err(cause) => Err(format!("`{pattern}` is not a glob: {}", cause.msg)),
+    }
 }
 
-pub fn output_pattern(pattern: &str) -> Result<regex::bytes::Regex, String> {
-    regex::bytes::RegexBuilder::new(pattern)
+pub fn output_pattern(pattern: &str) -> Result<Regex, String> {
+    let built = RegexBuilder::new(pattern)
         .multi_line(true)
         .crlf(true)
-        .build()
-        .map_err(|cause| {
-            let cause = cause.to_string();
-            format!(
-                "`{pattern}` is not a regular expression ({})",
-                cause.rsplit("error: ").next().unwrap_or_default()
-            )
-        })
+        .build();
+    built.map_err(|cause| {
+        // The message draws the pattern on several lines before it says what is wrong.
+        let message = cause.to_string();
+        let why = message.rsplit("error: ").next().unwrap_or_default();
+        format!("`{pattern}` is not a regular expression ({why})")
+    })
 }

@@ -37,10 +37,11 @@ impl Job {
     pub fn draft(&self, mask: impl Fn(&str) -> String) -> Receipt {
         let mask_all = |texts: &[String]| texts.iter().map(|text| mask(text)).collect();
         let mut definition = self.definition.clone();
-        // A named check stands in a committed file, so it holds no secret, and must stay equal to its policy.
+        // A named check comes from a committed file, so it holds no secret. It must also stay equal
+        // to its definition in the policy.
         if self.check.is_none() {
-            (definition.command, definition.expect) =
-                (mask_all(&definition.command), mask_all(&definition.expect));
+            definition.command = mask_all(&definition.command);
+            definition.expect = mask_all(&definition.expect);
         }
         Receipt {
             check: self.check.clone(),

@@ -6,6 +6,7 @@ mod definition;
 mod digest;
 mod edit;
 mod ending;
+mod field_names;
 mod job;
 mod lesson;
 mod origin;
@@ -31,7 +32,7 @@ pub use session::{
     Action, ActionStatus, ActionType, Anomaly, ClaimReason, JudgedClaim, Session, SessionStatus,
     json_name,
 };
-pub use signed::{MAX_LINE_BYTES, Signed, StoreLine};
+pub use signed::{MAX_LINE_BYTES, NEEDS_NEWER_VERSION, Signed, StoreLine, needs_newer_version};
 pub use test_counts::{TestOutcome, Tests};
 pub use timestamp::Timestamp;
 pub use trigger::Trigger;

@@ -1,13 +1,19 @@
 //! A receipt with its signature, as one line of the store.
 
+use super::field_names::known_fields;
 use super::{Digest, Expectation, FORMAT, Kind, Receipt, TYPE};
-use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::ids::StatedId;
+use crate::model::text;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use std::cmp::Ordering;
 
 /// Longer store lines are neither written nor read.
 pub const MAX_LINE_BYTES: usize = 256 << 10;
+const MAX_QUOTED_CHARS: usize = 120;
+/// How every message about something beyond this version ends.
+pub const NEEDS_NEWER_VERSION: &str = "needs a newer git-receipt";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StoreLine {
@@ -49,6 +55,7 @@ impl Signed {
                 "put a long command in a script",
             )
         };
+
         let bytes = serde_json_canonicalizer::to_string(&receipt)
             .map_err(|cause| unfit(cause.to_string()))?;
         let signature = sign(bytes.as_bytes())?;
@@ -58,6 +65,7 @@ impl Signed {
             receipt: bytes,
             signature,
         };
+
         let signed = Self {
             line,
             receipt: Box::new(receipt),
@@ -100,10 +108,13 @@ impl Signed {
 
     /// Every field, known to this version or not.
     pub fn fields(&self) -> Map<String, Value> {
-        serde_json::from_str(&self.line.receipt).unwrap_or_default()
+        serde_json::from_str(&self.line.receipt)
+            .or_log("read the fields of a receipt")
+            .unwrap_or_default()
     }
 
-    /// What in this receipt is beyond this version, if anything.
+    /// What in this receipt is beyond this version, if anything. `needs_newer_version` makes a
+    /// sentence of it.
     pub fn unknown_format(&self) -> Option<String> {
         let receipt = &self.receipt;
         if receipt.format != FORMAT {
@@ -129,60 +140,34 @@ impl Signed {
     }
 
     /// For display only: clocks never decide a verdict.
-    pub fn newest_first(a: &Self, b: &Self) -> std::cmp::Ordering {
+    pub fn newest_first(a: &Self, b: &Self) -> Ordering {
         (b.receipt.finished_at, b.id()).cmp(&(a.receipt.finished_at, a.id()))
     }
 }
 
+/// The sentence for what `Signed::unknown_format` found. `subject` is "it" or "the receipt".
+pub fn needs_newer_version(subject: &str, unknown: &str) -> String {
+    format!("{subject} has {unknown}, which {NEEDS_NEWER_VERSION}")
+}
+
 fn not_a_receipt(cause: impl ToString) -> Malformed {
-    Malformed::NotAReceipt(crate::model::text::clip(&cause.to_string(), 120))
+    Malformed::NotAReceipt(text::clip(&cause.to_string(), MAX_QUOTED_CHARS))
 }
 
 /// A later format may change any field's shape. This is enough to say which tree it is about.
 fn outline_of_newer(bytes: &str) -> Option<Receipt> {
     let fields: Value = serde_json::from_str(bytes).ok()?;
-    let text = |name: &str| fields[name].as_str().map(str::to_owned);
+    let string = |name: &str| fields[name].as_str().map(str::to_owned);
     let tree = |name: &str| StatedId::deserialize(&fields[name]).unwrap_or_default();
     Some(Receipt {
-        r#type: text("type")?,
+        r#type: string("type")?,
         format: fields["format"]
             .as_u64()
             .filter(|format| *format > FORMAT)?,
-        check: text("check"),
-        signer: text("signer").unwrap_or_default(),
+        check: string("check"),
+        signer: string("signer").unwrap_or_default(),
         workspace_before: tree("workspace_before"),
         workspace_after: tree("workspace_after"),
         ..Receipt::default()
     })
-}
-
-/// The field names that serde derived for `Receipt`, so that no second list can fall behind.
-fn known_fields() -> &'static [&'static str] {
-    use serde::de::{Deserializer, Error as _, Visitor, value::Error};
-    struct Names<'a>(&'a mut &'static [&'static str]);
-    impl<'de> Deserializer<'de> for Names<'_> {
-        type Error = Error;
-
-        fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Error> {
-            Err(Error::custom("only the names are wanted"))
-        }
-
-        fn deserialize_struct<V: Visitor<'de>>(
-            self,
-            _: &str,
-            fields: &'static [&'static str],
-            visitor: V,
-        ) -> Result<V::Value, Error> {
-            *self.0 = fields;
-            self.deserialize_any(visitor)
-        }
-
-        serde::forward_to_deserialize_any! {
-            bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
-            unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
-        }
-    }
-    let mut fields: &[&str] = &[];
-    let _ = Receipt::deserialize(Names(&mut fields));
-    fields
 }

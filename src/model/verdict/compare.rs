@@ -1,9 +1,10 @@
-//! Holds a replay against its original, at the finest level that both share.
+//! Compares a replay with its original, at the finest level that both share.
 
 use super::{Code, Judgement, Reason, Rules, Verdict, judge_run};
-use crate::model::receipt::{Receipt, Signed, Timestamp};
+use crate::model::receipt::{Receipt, Signed, Tests, Timestamp};
 use crate::model::text;
 use serde::Serialize;
+use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -44,11 +45,11 @@ pub struct Comparison {
 pub fn compare(original: &Signed, replay: &Signed, rules: &Rules, now: Timestamp) -> Comparison {
     let before = judge_run(original, rules, now);
     let mut judgement = judge_run(replay, rules, now);
-    let (level, differences) = differences(&original.receipt, &replay.receipt, rules);
+    let differences = differences(&original.receipt, &replay.receipt, rules);
     let host = &replay.receipt.environment.host;
     let failed = |judgement: &Judgement| judgement.verdict() == Verdict::Unproven;
 
-    // A pass with the original's code says nothing about the tree.
+    // A pass that ran code from the original workspace says nothing about the tree.
     let outcome = if judgement.verdict() == Verdict::Unavailable
         || (judgement.supported() && judgement.has(Code::Foreign))
     {
@@ -74,18 +75,13 @@ pub fn compare(original: &Signed, replay: &Signed, rules: &Rules, now: Timestamp
     } else if differences.is_empty() {
         ReplayOutcome::Match
     } else {
-        rules.add(
-            &mut judgement,
-            Code::ReplayDiffers.because(format!(
-                "both passed, but on {host} {}",
-                differences.join("; ")
-            )),
-        );
+        let detail = format!("both passed, but on {host} {}", differences.join("; "));
+        rules.add(&mut judgement, Code::ReplayDiffers.because(detail));
         ReplayOutcome::Diverged
     };
     Comparison {
         outcome,
-        level,
+        level: shared_level(&original.receipt, &replay.receipt),
         judgement,
     }
 }
@@ -93,71 +89,61 @@ pub fn compare(original: &Signed, replay: &Signed, rules: &Rules, now: Timestamp
 /// Only a named test that passed and now fails refutes: anything else may be the host's fault.
 fn failure_after_pass(original: &Receipt, replay: &Receipt, judgement: &Judgement) -> Reason {
     let host = &replay.environment.host;
-    match replay
+    let with_names = replay
         .tests
         .as_ref()
-        .filter(|tests| !tests.failing.is_empty())
-    {
-        Some(_) if judgement.is_about_other_files() => {
-            let why = judgement.reasons.last().map_or("", |reason| &reason.detail);
-            Code::NotReproduced.because(format!(
-                "it failed on {host}, on files that were not quite these: {why}"
-            ))
-        }
-        Some(tests) => {
-            let names = text::some_of(&tests.failing, tests.failed as usize);
-            // Without the original's names, the counts must rule out a test that is new or was skipped.
-            let ran_no_other = || {
-                original.tests.as_ref().is_some_and(|before| {
-                    tests.total() <= before.total() && tests.skipped >= before.skipped
-                })
-            };
-            if !tests
-                .regressed
-                .map_or_else(ran_no_other, |regressed| regressed > 0)
-            {
-                Code::NotReproduced
-                    .because(format!("tests that are not known to have passed in the original fail on {host}: {names}"))
-            } else {
-                Code::ReplayFailed
-                    .because(format!("passed in the original, failed on {host}: {names}"))
-            }
-        }
-        None => {
-            let how = judgement
-                .reasons
-                .first()
-                .map_or("", |reason| &reason.detail);
-            Code::NotReproduced.because(format!(
-                "it did not pass on {host}, with no test named: {how}"
-            ))
-        }
+        .filter(|tests| !tests.failing.is_empty());
+    let Some(tests) = with_names else {
+        let how = judgement
+            .reasons
+            .first()
+            .map_or("", |reason| &reason.detail);
+        let detail = format!("it did not pass on {host}, with no test named: {how}");
+        return Code::NotReproduced.because(detail);
+    };
+    if judgement.is_about_other_files() {
+        let why = judgement.reasons.last().map_or("", |reason| &reason.detail);
+        let detail = format!("it failed on {host}, on files that were not quite these: {why}");
+        return Code::NotReproduced.because(detail);
+    }
+
+    let names = text::some_of(&tests.failing, tests.failed as usize);
+    if has_regressed(original, tests) {
+        Code::ReplayFailed.because(format!("passed in the original, failed on {host}: {names}"))
+    } else {
+        Code::NotReproduced.because(format!(
+            "tests that are not known to have passed in the original fail on {host}: {names}"
+        ))
     }
 }
 
-fn differences(original: &Receipt, replay: &Receipt, rules: &Rules) -> (Level, Vec<String>) {
-    let mut found = Vec::new();
-    let level = match (&original.tests, &replay.tests) {
-        (Some(before), Some(after)) => {
-            let names = before.outcomes_digest.zip(after.outcomes_digest);
-            if before.counts() != after.counts() {
-                found.push(format!("{}, not {}", after.counts(), before.counts()));
-            } else if names.is_some_and(|(before, after)| before != after) {
-                found.push("other tests gave the same counts".to_owned());
-            } else if before.failing != after.failing
-                && !before.failing.is_empty()
-                && !after.failing.is_empty()
-            {
-                found.push("other tests failed".to_owned());
-            }
-            if names.is_some() {
-                Level::Names
-            } else {
-                Level::Counts
-            }
-        }
-        _ => Level::Exit,
+/// Whether a test that failed in the replay is known to have passed in the original.
+fn has_regressed(original: &Receipt, replayed: &Tests) -> bool {
+    if let Some(regressed) = replayed.regressed {
+        return regressed > 0;
+    }
+    // Without the original's names, the counts must rule out a test that is new or was skipped.
+    original.tests.as_ref().is_some_and(|before| {
+        replayed.total() <= before.total() && replayed.skipped >= before.skipped
+    })
+}
+
+fn shared_level(original: &Receipt, replay: &Receipt) -> Level {
+    let (Some(before), Some(after)) = (&original.tests, &replay.tests) else {
+        return Level::Exit;
     };
+    if before.outcomes_digest.is_some() && after.outcomes_digest.is_some() {
+        Level::Names
+    } else {
+        Level::Counts
+    }
+}
+
+fn differences(original: &Receipt, replay: &Receipt, rules: &Rules) -> Vec<String> {
+    let mut found = Vec::new();
+    if let (Some(before), Some(after)) = (&original.tests, &replay.tests) {
+        found.extend(difference_in_tests(before, after));
+    }
     if original.ending() != replay.ending() {
         found.push(format!(
             "it ended with {}, not {}",
@@ -165,7 +151,9 @@ fn differences(original: &Receipt, replay: &Receipt, rules: &Rules) -> (Level, V
             original.ending()
         ));
     }
-    // Mere leftovers are not compared: the original may have had them already, or ignored them by a rule of its own.
+
+    // Files that were merely left behind are not compared: the original may have had them already,
+    // or have ignored them by a rule of its own.
     let changes_matter =
         original.expects_change() || original.workspace_changed || replay.workspace_changed;
     if changes_matter && original.workspace_after != replay.workspace_after {
@@ -174,23 +162,43 @@ fn differences(original: &Receipt, replay: &Receipt, rules: &Rules) -> (Level, V
             touched(replay)
         ));
     }
-    if rules.reproducible
-        && (original.artifacts != replay.artifacts
-            || original.artifacts_digest != replay.artifacts_digest)
-    {
-        let differs = |path: &&String| original.artifacts.get(*path) != replay.artifacts.get(*path);
-        let paths: std::collections::BTreeSet<_> = original
-            .artifacts
-            .keys()
-            .chain(replay.artifacts.keys())
-            .filter(differs)
-            .collect();
-        found.push(format!(
-            "artifacts differ ({})",
-            text::list(&Vec::from_iter(paths))
-        ));
+
+    if rules.reproducible {
+        found.extend(difference_in_artifacts(original, replay));
     }
-    (level, found)
+    found
+}
+
+fn difference_in_tests(before: &Tests, after: &Tests) -> Option<String> {
+    let digests = before.outcomes_digest.zip(after.outcomes_digest);
+    let both_name_failures = !before.failing.is_empty() && !after.failing.is_empty();
+    if before.counts() != after.counts() {
+        Some(format!("{}, not {}", after.counts(), before.counts()))
+    } else if digests.is_some_and(|(before, after)| before != after) {
+        Some("other tests gave the same counts".to_owned())
+    } else if both_name_failures && before.failing != after.failing {
+        Some("other tests failed".to_owned())
+    } else {
+        None
+    }
+}
+
+fn difference_in_artifacts(original: &Receipt, replay: &Receipt) -> Option<String> {
+    if original.artifacts == replay.artifacts
+        && original.artifacts_digest == replay.artifacts_digest
+    {
+        return None;
+    }
+    let all: BTreeSet<&String> = original
+        .artifacts
+        .keys()
+        .chain(replay.artifacts.keys())
+        .collect();
+    let differing: Vec<&String> = all
+        .into_iter()
+        .filter(|path| original.artifacts.get(*path) != replay.artifacts.get(*path))
+        .collect();
+    Some(format!("artifacts differ ({})", text::list(&differing)))
 }
 
 fn touched(receipt: &Receipt) -> String {

@@ -4,12 +4,13 @@ use super::rules::Rules;
 use super::{Code, Judgement, Reason};
 use crate::model::receipt::{
     Body, CommandRun, Definition, Ending, Expectation, Kind, Receipt, Signed, Tests, Timestamp,
+    needs_newer_version,
 };
 use crate::model::text;
 
 pub fn judge_run(signed: &Signed, rules: &Rules, now: Timestamp) -> Judgement {
     if let Some(unknown) = signed.unknown_format() {
-        let detail = format!("the receipt has {unknown}, which needs a newer git-receipt");
+        let detail = needs_newer_version("the receipt", &unknown);
         return Code::UnknownFormat.because(detail).into();
     }
     let receipt = &signed.receipt;

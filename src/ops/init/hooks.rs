@@ -1,8 +1,9 @@
 //! Installs the hooks beside whatever is there. Someone else's hook is never overwritten.
 
-use crate::model::error::{During, Error, Result};
+use crate::model::error::{During, Error, OrLog, Result};
+use crate::model::text;
 use crate::ops::context::Context;
-use crate::sys::git::Repo;
+use crate::sys::git::{ByteSlice, Repo};
 use crate::sys::{files, platform};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,11 +11,34 @@ use std::path::{Path, PathBuf};
 const PRE_PUSH: &str = include_str!("../../../hooks/pre-push");
 const PRE_RECEIVE: &str = include_str!("../../../hooks/pre-receive");
 const HUSKY_BLOCK: &str = include_str!("../../../hooks/husky-pre-push");
-const OURS: &str = "# Installed by git-receipt";
-const CALL: &str = "receipt hook pre-push";
+/// Marks a hook file as one that we wrote.
+const OUR_MARK: &str = "# Installed by git-receipt";
+/// What any script that runs the gate contains.
+const GATE_CALL: &str = "receipt hook pre-push";
+const LEFTHOOK_FILES: &[&str] = &[
+    "lefthook.yml",
+    ".lefthook.yml",
+    "lefthook.yaml",
+    "lefthook-local.yml",
+    "lefthook.toml",
+    "lefthook.json",
+];
+const HOOK_MODE: u32 = 0o755;
 
-fn contains(path: &Path, text: &str) -> bool {
-    fs::read_to_string(path).is_ok_and(|content| content.contains(text))
+fn contains(path: &Path, wanted: &str) -> bool {
+    let bytes = fs::read(path).or_log(format_args!("read {}", path.display()));
+    bytes.is_some_and(|bytes| text::decode(&bytes).contains(wanted))
+}
+
+/// Whether the file called `name` in the root of the workspace contains `wanted`.
+fn root_file_contains(repo: &Repo, name: &str, wanted: &str) -> bool {
+    repo.root()
+        .is_ok_and(|root| contains(&root.join(name), wanted))
+}
+
+/// A broken symlink counts too.
+fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
 }
 
 fn is_pre_commit(hook: &Path) -> bool {
@@ -24,37 +48,39 @@ fn is_pre_commit(hook: &Path) -> bool {
 /// The script that husky runs for pre-push, if husky has taken over the hooks.
 fn husky_script(repo: &Repo) -> Option<PathBuf> {
     let folder = repo.hooks_dir();
-    folder
-        .ends_with(".husky/_")
-        .then(|| folder.with_file_name("pre-push"))
+    if !folder.ends_with(".husky/_") {
+        return None;
+    }
+    Some(folder.with_file_name("pre-push"))
 }
 
 /// Whether `git push` would call us.
 pub fn is_active(repo: &Repo) -> bool {
     let hook = repo.hooks_dir().join("pre-push");
-    let configured = |names: &[&str], text: &str| {
-        names.iter().any(|name| {
-            repo.root()
-                .is_ok_and(|root| contains(&root.join(name), text))
-        })
-    };
-    let through_pre_commit = || {
-        contains(&hook.with_extension("legacy"), CALL)
-            || configured(&[".pre-commit-config.yaml"], "git-receipt")
-    };
-    let lefthook_files = [
-        "lefthook.yml",
-        ".lefthook.yml",
-        "lefthook.yaml",
-        "lefthook-local.yml",
-        "lefthook.toml",
-        "lefthook.json",
-    ];
-    platform::is_executable(&hook)
-        && (contains(&hook, CALL)
-            || (is_pre_commit(&hook) && through_pre_commit())
-            || (contains(&hook, "lefthook") && configured(&lefthook_files, CALL))
-            || husky_script(repo).is_some_and(|script| contains(&script, CALL)))
+    if !platform::is_executable(&hook) {
+        return false;
+    }
+    contains(&hook, GATE_CALL)
+        || pre_commit_calls_gate(repo, &hook)
+        || lefthook_calls_gate(repo, &hook)
+        || husky_calls_gate(repo)
+}
+
+fn pre_commit_calls_gate(repo: &Repo, hook: &Path) -> bool {
+    is_pre_commit(hook)
+        && (contains(&hook.with_extension("legacy"), GATE_CALL)
+            || root_file_contains(repo, ".pre-commit-config.yaml", "git-receipt"))
+}
+
+fn lefthook_calls_gate(repo: &Repo, hook: &Path) -> bool {
+    contains(hook, "lefthook")
+        && LEFTHOOK_FILES
+            .iter()
+            .any(|name| root_file_contains(repo, name, GATE_CALL))
+}
+
+fn husky_calls_gate(repo: &Repo) -> bool {
+    husky_script(repo).is_some_and(|script| contains(&script, GATE_CALL))
 }
 
 /// Tells a user who ran `init` once if the hook no longer runs.
@@ -68,6 +94,7 @@ pub fn warn_if_switched_off(context: &Context) {
     }
 }
 
+/// The command that installs the hook in this clone.
 pub fn cure(repo: &Repo) -> &'static str {
     if is_shared(repo) {
         "git receipt init --shared-hooks"
@@ -79,99 +106,116 @@ pub fn cure(repo: &Repo) -> &'static str {
 /// Whether `core.hooksPath` leads to a folder that other clones or other people use too.
 pub fn is_shared(repo: &Repo) -> bool {
     let folder = repo.hooks_dir();
-    !folder
-        .canonicalize()
-        .unwrap_or(folder)
-        .starts_with(repo.common_dir())
+    let resolved = folder.canonicalize().unwrap_or(folder);
+    !resolved.starts_with(repo.common_dir())
 }
 
-/// The hook's file, and its content.
-fn stub(repo: &Repo) -> (PathBuf, &'static str) {
-    let (name, script) = if repo.is_bare() {
-        ("pre-receive", PRE_RECEIVE)
-    } else {
-        ("pre-push", PRE_PUSH)
-    };
-    let hook = repo.hooks_dir().join(name);
-    // pre-commit runs this file first, with the whole input, and leaves it alone when it reinstalls itself.
-    (
-        if is_pre_commit(&hook) {
-            hook.with_extension("legacy")
+/// The hook that this repository needs.
+struct Hook {
+    name: &'static str,
+    path: PathBuf,
+    script: &'static str,
+}
+
+impl Hook {
+    fn of(repo: &Repo) -> Self {
+        if repo.is_bare() {
+            Self::named(repo, "pre-receive", PRE_RECEIVE)
         } else {
-            hook
-        },
-        script,
-    )
+            Self::named(repo, "pre-push", PRE_PUSH)
+        }
+    }
+
+    fn named(repo: &Repo, name: &'static str, script: &'static str) -> Self {
+        let mut path = repo.hooks_dir().join(name);
+        if is_pre_commit(&path) {
+            // pre-commit runs this file first, with the whole input, and leaves it alone when it
+            // reinstalls itself.
+            path.set_extension("legacy");
+        }
+        Self { name, path, script }
+    }
+
+    fn is_up_to_date(&self) -> bool {
+        contains(&self.path, self.script) && platform::is_executable(&self.path)
+    }
 }
 
 /// Says what it did, if anything.
 pub fn install(repo: &Repo) -> Result<Option<String>> {
-    let (hook, script) = stub(repo);
-    let is_ours = contains(&hook, OURS);
-    if if is_ours {
-        contains(&hook, script) && platform::is_executable(&hook)
+    let hook = Hook::of(repo);
+    let is_ours = contains(&hook.path, OUR_MARK);
+    let is_installed = if is_ours {
+        hook.is_up_to_date()
     } else {
         is_active(repo)
-    } {
+    };
+    if is_installed {
         return Ok(None);
     }
+
     if let Some(path) = husky_script(repo) {
         let rest = files::read(&path)?.unwrap_or_default();
         files::replace(&path, &[HUSKY_BLOCK.as_bytes(), &rest].concat())?;
         return Ok(Some("added the gate to .husky/pre-push".to_owned()));
     }
-    let name = hook.file_stem().unwrap_or_default().display().to_string();
+
+    let name = hook.name;
     let mut done = format!("installed the {name} hook");
-    if !is_ours && hook.symlink_metadata().is_ok() {
-        let chained = hook.with_extension("chained");
-        if chained.symlink_metadata().is_ok() && fs::read(&chained).ok() != fs::read(&hook).ok() {
-            let message = format!(
+    if !is_ours && exists(&hook.path) {
+        chain_existing(&hook.path)?;
+        done += &format!("; the one that was there runs first, as {name}.chained");
+    }
+    files::replace(&hook.path, hook.script.as_bytes())?;
+    platform::set_mode(&hook.path, HOOK_MODE).during("make the hook executable")?;
+    Ok(Some(done))
+}
+
+/// Moves someone else's hook to where ours calls it.
+fn chain_existing(hook: &Path) -> Result<()> {
+    let chained = hook.with_extension("chained");
+    let content = |path: &Path| fs::read(path).or_log("read an existing hook");
+    if exists(&chained) && content(&chained) != content(hook) {
+        return Err(Error::usage(
+            format!(
                 "there is a hook in both {} and {}",
                 hook.display(),
                 chained.display()
-            );
-            return Err(Error::usage(
-                message,
-                "merge the two or remove one, then run `git receipt init` again",
-            ));
-        }
-        fs::rename(&hook, &chained).during("move the existing hook")?;
-        done += &format!("; the one that was there runs first, as {name}.chained");
+            ),
+            "merge the two or remove one, then run `git receipt init` again",
+        ));
     }
-    files::replace(&hook, script.as_bytes())?;
-    platform::set_mode(&hook, 0o755).during("make the hook executable")?;
-    Ok(Some(done))
+    fs::rename(hook, &chained).during("move the existing hook")
 }
 
 /// Says what it did, if anything.
 pub fn remove(repo: &Repo) -> Result<Option<String>> {
     let mut done = None;
-    if let Some(path) = husky_script(repo).filter(|path| contains(path, HUSKY_BLOCK)) {
-        files::replace(
-            &path,
-            fs::read_to_string(&path)
-                .during("read .husky/pre-push")?
-                .replace(HUSKY_BLOCK, "")
-                .as_bytes(),
-        )?;
+    if let Some(path) = husky_script(repo)
+        && contains(&path, HUSKY_BLOCK)
+    {
+        let script = fs::read(&path).during("read .husky/pre-push")?;
+        files::replace(&path, &script.replace(HUSKY_BLOCK, ""))?;
         done = Some("removed the gate from .husky/pre-push".to_owned());
     }
-    let (current, _) = stub(repo);
-    let unshared = repo.common_dir().join("hooks/pre-push");
-    for hook in [current, unshared]
-        .into_iter()
-        .filter(|hook| contains(hook, OURS))
-    {
-        fs::remove_file(&hook).during("remove the hook")?;
-        let restored = fs::rename(hook.with_extension("chained"), &hook).is_ok();
-        done = Some(format!(
-            "removed the hook{}",
-            if restored {
-                ", and put back the one that was there before"
-            } else {
-                ""
-            }
-        ));
+
+    // `core.hooksPath` may have been set after the hook was installed.
+    let in_default_folder = repo.common_dir().join("hooks/pre-push");
+    for hook in [Hook::of(repo).path, in_default_folder] {
+        if contains(&hook, OUR_MARK) {
+            done = Some(remove_hook(&hook)?);
+        }
+    }
+    Ok(done)
+}
+
+fn remove_hook(hook: &Path) -> Result<String> {
+    fs::remove_file(hook).during("remove the hook")?;
+    let mut done = "removed the hook".to_owned();
+    let restored =
+        fs::rename(hook.with_extension("chained"), hook).or_log("put back the earlier hook");
+    if restored.is_some() {
+        done += ", and put back the one that was there before";
     }
     Ok(done)
 }

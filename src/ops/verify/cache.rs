@@ -1,12 +1,14 @@
 //! A host's objects, kept per project so that a repeat sends only what changed. Safe to delete.
 
-use crate::model::error::{During, Error, ErrorCode, Result};
+use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::sys::git::{ObjectFormat, Repo, global_setting};
 use crate::sys::{files, platform};
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 const DEFAULT_LIMIT: u64 = 4 << 30;
 const REMEMBERED_TREES: usize = 32;
@@ -15,20 +17,19 @@ const TREES: &str = "whole-trees";
 
 pub struct ObjectCache {
     pub repo: Repo,
-    /// Shared by every request that uses it; eviction needs it alone.
+    /// Holds a shared lock. Eviction needs an exclusive one, so it passes over a cache in use.
     _in_use: File,
 }
 
 fn folder() -> Result<PathBuf> {
-    let folder =
-        platform::user_dir("XDG_CACHE_HOME", ".cache").map(|folder| folder.join("projects"));
-    folder.ok_or_else(|| {
-        Error::new(
+    match platform::user_dir("XDG_CACHE_HOME", ".cache") {
+        Some(cache) => Ok(cache.join("projects")),
+        None => Err(Error::new(
             ErrorCode::Io,
             "there is no home folder for the object cache",
             "set HOME or XDG_CACHE_HOME",
-        )
-    })
+        )),
+    }
 }
 
 impl ObjectCache {
@@ -37,6 +38,7 @@ impl ObjectCache {
         let path = folder()?.join(Digest::of(format!("{} {project}", format.name())).hex());
         let in_use = files::lock_file(&path.with_extension("lock"))?;
         in_use.lock_shared().during("lock the object cache")?;
+
         let _creating = files::lock(&path.with_file_name("creating.lock"))?;
         if !path.join(TREES).exists() {
             files::remove_folder(&path);
@@ -50,15 +52,14 @@ impl ObjectCache {
     }
 
     pub fn whole_trees(&self) -> Vec<ObjectId> {
-        fs::read_to_string(self.repo.git_dir().join(TREES))
-            .unwrap_or_default()
-            .lines()
-            .filter_map(ObjectId::parse)
-            .collect()
+        let list = fs::read_to_string(self.repo.git_dir().join(TREES))
+            .or_log("read the list of cached trees")
+            .unwrap_or_default();
+        list.lines().filter_map(ObjectId::parse).collect()
     }
 
     pub fn remember(&self, trees: impl IntoIterator<Item = ObjectId>) -> Result<()> {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let all = trees.into_iter().chain(self.whole_trees());
         let latest: Vec<String> = all
             .filter(|tree| seen.insert(*tree))
@@ -77,37 +78,55 @@ pub fn evict() -> Result<()> {
     let limit = global_setting("receipt.cacheLimit", "int")?
         .and_then(|size| size.parse().ok())
         .unwrap_or(DEFAULT_LIMIT);
-    let measure = |path: &Path| {
-        let mut size = 0;
-        files::walk(path, &mut |_, file| size += file.len());
-        (
-            path.join(TREES)
-                .metadata()
-                .and_then(|file| file.modified())
-                .ok(),
-            size,
-            path.to_owned(),
-        )
-    };
-    let paths = fs::read_dir(folder()?)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let mut projects: Vec<_> = paths
-        .filter(|path| path.is_dir())
-        .map(|path| measure(&path))
-        .collect();
+    let mut projects = cached_projects(&folder()?);
     projects.sort();
-    let mut total: u64 = projects.iter().map(|(_, size, _)| size).sum();
-    for (_, size, path) in projects {
-        let unused = files::lock_file(&path.with_extension("lock"))?;
-        if total > limit && unused.try_lock().is_ok() {
+
+    let mut total: u64 = projects.iter().map(|project| project.bytes).sum();
+    for project in projects {
+        let lock = files::lock_file(&project.path.with_extension("lock"))?;
+        if total > limit && lock.try_lock().is_ok() {
             // First, so that a half-removed project is never taken for a whole one.
-            let _ = fs::remove_file(path.join(TREES));
-            files::remove_folder(&path);
-            total -= size;
+            fs::remove_file(project.path.join(TREES)).or_log("remove the list of cached trees");
+            files::remove_folder(&project.path);
+            total -= project.bytes;
         }
     }
     Ok(())
+}
+
+/// Sorts by last use, the oldest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct CachedProject {
+    last_used: Option<SystemTime>,
+    bytes: u64,
+    path: PathBuf,
+}
+
+impl CachedProject {
+    fn measure(path: PathBuf) -> Self {
+        let mut bytes = 0;
+        files::walk(&path, &mut |_, file| bytes += file.len());
+        let last_used = path
+            .join(TREES)
+            .metadata()
+            .and_then(|file| file.modified())
+            .or_log("read when a cached project was used");
+        Self {
+            last_used,
+            bytes,
+            path,
+        }
+    }
+}
+
+fn cached_projects(folder: &Path) -> Vec<CachedProject> {
+    let Some(entries) = fs::read_dir(folder).or_log("list the object cache") else {
+        return Vec::new();
+    };
+    entries
+        .filter_map(|entry| entry.or_log("list the object cache"))
+        .map(|entry| entry.path())
+        .filter(|path| path.is_dir())
+        .map(CachedProject::measure)
+        .collect()
 }

@@ -1,4 +1,4 @@
-//! The result for one check, from its replays in every venue.
+//! The result for one check, from its replays in every location.
 
 use super::plan::Planned;
 use crate::model::receipt::Signed;
@@ -16,24 +16,24 @@ pub fn conclude(
     replays: Vec<ReplayResult>,
     ruling: &Ruling,
 ) -> CheckResult {
-    let commit = planned.commit;
     let judgement = match &planned.replay {
         Ok(_) => Judgement::default(),
         Err(reason) => reason.clone().into(),
     };
     let mut result = CheckResult::new(
         planned.name.clone(),
-        commit,
-        planned.tree.clone(),
+        planned.commit,
+        planned.tree,
         judgement,
     );
     if let Ok(replay) = &planned.replay {
         add_replays(&mut result, &replay.original, replays, ruling);
     }
-    let elsewhere = planned
+
+    let other_commit = planned
         .commit
         .filter(|commit| Some(*commit) != repo.tip("HEAD"));
-    result.cure = next_step(&result, elsewhere.map(|commit| commit.short()));
+    result.cure = next_step(&result, other_commit.map(|commit| commit.short()));
     result
 }
 

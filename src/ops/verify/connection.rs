@@ -1,19 +1,26 @@
-//! One end of a connection. It is read all the time, so that its loss is noticed in the middle of a run.
+//! One end of a connection. A thread reads it all the time, to notice its loss during a run.
 
-use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::protocol::{self, Frame, Message};
+use parking_lot::Mutex;
 use std::io::{self, Read, Write};
-use std::sync::mpsc::{Receiver, sync_channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, Weak};
+use std::thread;
 use std::time::Duration;
 
 const PING_INTERVAL: Duration = Duration::from_secs(10);
+/// How many frames are read ahead of the caller.
+const QUEUED_FRAMES: usize = 8;
+const CHUNK_BYTES: usize = 64 << 10;
+
+type Output = Mutex<Box<dyn Write + Send>>;
 
 #[derive(Clone)]
-pub struct Sender(Arc<Mutex<Box<dyn Write + Send>>>);
+pub struct Sender(Arc<Output>);
 
-pub struct Link {
+pub struct Connection {
     pub sender: Sender,
     frames: Receiver<io::Result<Frame>>,
 }
@@ -44,77 +51,52 @@ pub fn unexpected() -> Error {
 
 impl Sender {
     pub fn send(&self, message: &Message) -> Result<()> {
-        protocol::write_message(
-            &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner),
-            message,
-        )
-        .map_err(lost)
+        protocol::write_message(&mut *self.0.lock(), message).map_err(lost)
     }
 
     pub fn send_data(&self, data: &[u8]) -> Result<()> {
-        protocol::write_data(
-            &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner),
-            data,
-        )
-        .map_err(lost)
+        protocol::write_data(&mut *self.0.lock(), data).map_err(lost)
     }
 
     /// Sends `heading`, all of `content`, and `End`.
     pub fn send_stream(&self, heading: &Message, mut content: impl Read) -> Result<()> {
         self.send(heading)?;
-        let mut buffer = vec![0; 1 << 16];
-        while let length @ 1.. = crate::model::error::During::during(
-            content.read(&mut buffer),
-            "read what is to be sent",
-        )? {
+        let mut buffer = vec![0; CHUNK_BYTES];
+        loop {
+            let length = content
+                .read(&mut buffer)
+                .during("read what is to be sent")?;
+            if length == 0 {
+                return self.send(&Message::End);
+            }
             self.send_data(&buffer[..length])?;
         }
-        self.send(&Message::End)
     }
 }
 
-impl Link {
+impl Connection {
+    /// `on_loss` is called, on another thread, as soon as `input` ends or fails.
     pub fn new(
-        mut input: impl Read + Send + 'static,
+        input: impl Read + Send + 'static,
         output: impl Write + Send + 'static,
         on_loss: impl Fn() + Send + 'static,
     ) -> Self {
-        let (queue, frames) = sync_channel(8);
-        std::thread::spawn(move || {
-            loop {
-                match protocol::read_frame(&mut input) {
-                    Ok(Frame::Message(Message::Ping)) => {}
-                    Ok(frame) => drop(queue.send(Ok(frame))),
-                    Err(cause) => {
-                        on_loss();
-                        return drop(queue.send(Err(cause)));
-                    }
-                }
-            }
-        });
+        let (queue, frames) = sync_channel(QUEUED_FRAMES);
+        thread::spawn(move || read_frames(input, &queue, on_loss));
+
         let sender = Sender(Arc::new(Mutex::new(Box::new(output))));
-        // Weak, so that dropping the link closes the connection at once.
+        // Weak, so that dropping the connection closes it at once.
         let output = Arc::downgrade(&sender.0);
-        std::thread::spawn(move || {
-            std::thread::sleep(PING_INTERVAL);
-            while output
-                .upgrade()
-                .is_some_and(|output| Sender(output).send(&Message::Ping).is_ok())
-            {
-                std::thread::sleep(PING_INTERVAL);
-            }
-        });
+        thread::spawn(move || ping_until_closed(&output));
         Self { sender, frames }
     }
 
     /// The other side's own error comes back as an error.
     pub fn frame(&self) -> Result<Frame> {
-        match self
-            .frames
-            .recv()
-            .unwrap_or_else(|_| Err(io::ErrorKind::UnexpectedEof.into()))
-            .map_err(lost)?
-        {
+        let Ok(received) = self.frames.recv() else {
+            return Err(lost(io::ErrorKind::UnexpectedEof.into()));
+        };
+        match received.map_err(lost)? {
             Frame::Message(Message::Error { message, hint }) => {
                 Err(Error::new(ErrorCode::BadInput, message, hint))
             }
@@ -123,10 +105,9 @@ impl Link {
     }
 
     pub fn message(&self) -> Result<Message> {
-        if let Frame::Message(message) = self.frame()? {
-            Ok(message)
-        } else {
-            Err(unexpected())
+        match self.frame()? {
+            Frame::Message(message) => Ok(message),
+            Frame::Data(_) => Err(unexpected()),
         }
     }
 
@@ -138,14 +119,44 @@ impl Link {
                     limit = limit
                         .checked_sub(data.len() as u64)
                         .ok_or_else(unexpected)?;
-                    crate::model::error::During::during(
-                        destination.write_all(&data),
-                        "store what was received",
-                    )?;
+                    destination
+                        .write_all(&data)
+                        .during("store what was received")?;
                 }
                 Frame::Message(Message::End) => return Ok(()),
                 Frame::Message(_) => return Err(unexpected()),
             }
+        }
+    }
+}
+
+/// Reads to the end even if nobody takes the frames any more, so that the other side never blocks.
+fn read_frames(mut input: impl Read, queue: &SyncSender<io::Result<Frame>>, on_loss: impl Fn()) {
+    loop {
+        match protocol::read_frame(&mut input) {
+            Ok(Frame::Message(Message::Ping)) => {}
+            Ok(frame) => {
+                queue.send(Ok(frame)).or_log("pass on a frame");
+            }
+            Err(cause) => {
+                on_loss();
+                queue
+                    .send(Err(cause))
+                    .or_log("pass on the end of the input");
+                return;
+            }
+        }
+    }
+}
+
+fn ping_until_closed(output: &Weak<Output>) {
+    loop {
+        thread::sleep(PING_INTERVAL);
+        let Some(output) = output.upgrade() else {
+            return;
+        };
+        if Sender(output).send(&Message::Ping).is_err() {
+            return;
         }
     }
 }

@@ -1,8 +1,12 @@
-//! Finds by experiment which ignored files and dropped variables a run depends on. No experiment leaves a receipt.
+//! Finds by experiment which ignored files and dropped variables a run depends on. No experiment
+//! leaves a receipt.
 
+use super::connection::unexpected;
+use super::copy::copy_into_checkout;
 use super::plan::Replay;
+use crate::ecosystem::clutter::is_clutter;
 use crate::ecosystem::isolation::{dropped_variables, is_environment, relocate};
-use crate::model::error::{During, Error, Result};
+use crate::model::error::{During, Error, OrLog, Result};
 use crate::model::receipt::Signed;
 use crate::model::text;
 use crate::model::verdict::{
@@ -16,12 +20,14 @@ use crate::sys::{files, platform};
 use crate::worktree::checkout::Checkout;
 use std::cell::Cell;
 use std::ffi::OsString;
-use std::path::Path;
+use std::fs;
 
 const MAX_TRIALS: usize = 60;
 /// Repeats of one experiment, to tell a cause from chance.
 const REPEATS: usize = 3;
 const MAX_COPIED_BYTES: u64 = 512 << 20;
+/// A folder with more entries is named as a whole.
+const MAX_NARROWED_ENTRIES: usize = 8;
 
 #[derive(Clone, PartialEq)]
 enum Suspect {
@@ -39,12 +45,19 @@ impl Suspect {
     }
 }
 
+#[derive(Default)]
+struct Suspects {
+    to_try: Vec<Suspect>,
+    /// Paths that are too large to copy, or that would mislead: a copied build folder passes
+    /// falsely, and a copied virtualenv leads back to the original.
+    untried: Vec<String>,
+}
+
 struct Experiments<'a> {
     context: &'a Context<'a>,
     repo: &'a Repo,
     replay: &'a Replay,
     variables: Variables,
-
     trials: Cell<usize>,
 }
 
@@ -91,8 +104,8 @@ impl Experiments<'_> {
             _ => return Ok(Explanation::NoCause(FLAKY.to_owned())),
         }
 
-        let (suspects, untried) = self.suspects()?;
-        if !self.matches(&suspects)? {
+        let Suspects { to_try, untried } = self.suspects()?;
+        if !self.matches(&to_try)? {
             let mut why = format!(
                 "nothing explains it: it differs with every ignored file and variable too, and is \
                  not flaky ({REPEATS} clean runs, none matching). It may need git's history or \
@@ -104,7 +117,7 @@ impl Experiments<'_> {
             return Ok(Explanation::NoCause(why));
         }
 
-        let mut needed = self.minimise(&[], &suspects)?;
+        let mut needed = self.minimise(&[], &to_try)?;
         while let Some(narrower) = self.narrow(&needed)? {
             needed = narrower;
         }
@@ -116,36 +129,37 @@ impl Experiments<'_> {
         ))
     }
 
-    /// Also gives what is left out: a copied build folder passes falsely, and a copied virtualenv leads to the original.
-    fn suspects(&self) -> Result<(Vec<Suspect>, Vec<String>)> {
-        let (mut suspects, mut untried) = (Vec::new(), Vec::new());
+    fn suspects(&self) -> Result<Suspects> {
+        let mut suspects = Suspects::default();
         for path in self.repo.ignored()? {
             let location = self.repo.path_of(path.as_ref())?;
             let mut size = location.symlink_metadata().map_or(0, |file| file.len());
-            let is_product =
-                crate::ecosystem::clutter::is_clutter(path.as_ref()) || is_environment(&location);
+            let is_product = is_clutter(path.as_ref()) || is_environment(&location);
             if !is_product && path.ends_with(b"/") {
                 files::walk(&location, &mut |_, file| size += file.len());
             }
             if is_product || size > MAX_COPIED_BYTES {
-                untried.push(text::path_name(&path));
+                suspects.untried.push(text::path_name(&path));
             } else {
-                suspects.push(Suspect::Path(path));
+                suspects.to_try.push(Suspect::Path(path));
             }
         }
-        suspects.extend(self.variables.keys().cloned().map(Suspect::Variable));
-        Ok((suspects, untried))
+        let variables = self.variables.keys().cloned().map(Suspect::Variable);
+        suspects.to_try.extend(variables);
+        Ok(suspects)
     }
 
-    /// The fewest of `candidates` that match together with `kept`, given that all of them do and none does not.
+    /// The fewest of `candidates` that match together with `kept`. It is known that `kept` matches
+    /// with all of them, and does not match alone.
     fn minimise(&self, kept: &[Suspect], candidates: &[Suspect]) -> Result<Vec<Suspect>> {
         if candidates.len() < 2 {
             return Ok(candidates.to_vec());
         }
-        // Each experiment is a whole clean run, and the few files are likelier than the many variables.
+        // Each experiment is a whole clean run, so the first split is between the few files, which
+        // are the likelier cause, and the many variables.
         let files = candidates
             .iter()
-            .take_while(|it| matches!(it, Suspect::Path(_)))
+            .take_while(|suspect| matches!(suspect, Suspect::Path(_)))
             .count();
         let middle = if (1..candidates.len()).contains(&files) {
             files
@@ -165,69 +179,57 @@ impl Experiments<'_> {
 
     /// Replaces a needed folder by the entries of it that are needed, where that is a short list.
     fn narrow(&self, needed: &[Suspect]) -> Result<Option<Vec<Suspect>>> {
-        for folder in needed.iter().filter(|_| self.trials.get() < MAX_TRIALS / 2) {
-            let Suspect::Path(path) = folder else {
-                continue;
-            };
-            let child = |entry: std::fs::DirEntry| {
-                let slash: &[u8] = if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    b"/"
-                } else {
-                    b""
-                };
-                Suspect::Path(
-                    [path, entry.file_name().as_encoded_bytes(), slash]
-                        .concat()
-                        .into(),
-                )
-            };
-            let entries = std::fs::read_dir(self.repo.path_of(path.as_ref())?)
-                .into_iter()
-                .flatten()
-                .flatten();
-            let children: Vec<Suspect> = entries
-                .filter(|_| path.ends_with(b"/"))
-                .map(child)
-                .collect();
-            if (1..=8).contains(&children.len()) {
-                let others: Vec<Suspect> = needed
-                    .iter()
-                    .filter(|other| *other != folder)
-                    .cloned()
-                    .collect();
-                return Ok(Some([self.minimise(&others, &children)?, others].concat()));
+        if self.trials.get() >= MAX_TRIALS / 2 {
+            return Ok(None);
+        }
+        for suspect in needed {
+            let entries = self.entries_of(suspect)?;
+            if (1..=MAX_NARROWED_ENTRIES).contains(&entries.len()) {
+                let mut others = needed.to_vec();
+                others.retain(|other| other != suspect);
+                let needed_entries = self.minimise(&others, &entries)?;
+                return Ok(Some([needed_entries, others].concat()));
             }
         }
         Ok(None)
     }
 
+    /// None unless `suspect` is a folder.
+    fn entries_of(&self, suspect: &Suspect) -> Result<Vec<Suspect>> {
+        let folder = match suspect {
+            Suspect::Path(path) if path.ends_with(b"/") => path,
+            _ => return Ok(Vec::new()),
+        };
+        let location = self.repo.path_of(folder.as_ref())?;
+        let Some(listing) = fs::read_dir(location).or_log("list an ignored folder") else {
+            return Ok(Vec::new());
+        };
+
+        let mut entries = Vec::new();
+        for entry in listing.filter_map(|entry| entry.or_log("list an ignored folder")) {
+            let mut path = folder.clone();
+            path.extend_from_slice(entry.file_name().as_encoded_bytes());
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                path.push(b'/');
+            }
+            entries.push(Suspect::Path(path));
+        }
+        Ok(entries)
+    }
+
     fn matches_out_of(&self, times: usize, given: &[Suspect]) -> Result<usize> {
-        (0..times)
-            .map(|_| self.matches(given).map(usize::from))
-            .sum()
+        let mut matched = 0;
+        for _ in 0..times {
+            if self.matches(given)? {
+                matched += 1;
+            }
+        }
+        Ok(matched)
     }
 
     /// Whether a clean checkout that is also `given` these matches the original.
     fn matches(&self, given: &[Suspect]) -> Result<bool> {
-        self.trials.set(self.trials.get() + 1);
-        if self.context.cancellation.is_requested() {
-            return Err(Error::usage("interrupted", ""));
-        }
-        if self.trials.get() > MAX_TRIALS {
-            return Err(Error::usage(
-                format!("{MAX_TRIALS} runs found no small cause"),
-                "",
-            ));
-        }
-        let names: Vec<String> = given.iter().map(Suspect::name).collect();
-        let with = if given.is_empty() {
-            "nothing added".to_owned()
-        } else {
-            text::list(&names)
-        };
-        self.context
-            .sink
-            .progress(&format!("experiment {}: with {with}", self.trials.get()));
+        self.start_trial(given)?;
 
         let Replay {
             original,
@@ -239,66 +241,60 @@ impl Experiments<'_> {
             .receipt
             .workspace_before
             .get()
-            .ok_or_else(super::connection::unexpected)?;
+            .ok_or_else(unexpected)?;
         let checkout = Checkout::build(self.repo, tree, *base)?;
-        let (from, to) = (self.repo.root()?, checkout.repo.root()?);
-        let mut isolation = Isolation::from_workspace(self.repo)?;
-        for suspect in given {
-            match suspect {
-                Suspect::Path(path) => copy(
-                    from,
-                    to,
-                    platform::path_from(path.trim_end_with(|c| c == '/')),
-                )
-                .during("copy an ignored file")?,
-                Suspect::Variable(name) => {
-                    isolation
-                        .extra_variables
-                        .insert(name.clone(), relocate(&self.variables[name], from, to));
-                }
-            }
-        }
-        let mut execution = record::execute_clean(
-            &self.context.with_sink(&Silent),
-            &checkout,
-            job,
-            job.draft(str::to_owned),
-            &isolation,
-        )?;
+        let isolation = self.supply(given, &checkout)?;
+
+        let silent = self.context.with_sink(&Silent);
+        let draft = job.draft(str::to_owned);
+        let mut execution = record::execute_clean(&silent, &checkout, job, draft, &isolation)?;
         record::seal_evidence(&mut execution.receipt, &mut execution.bundle);
+        // It is only compared and never stored, so it needs no signature.
         let trial = Signed::seal(execution.receipt, "", |_| Ok(String::new()))?;
         Ok(compare(original, &trial, rules, self.context.now()).outcome == ReplayOutcome::Match)
     }
-}
 
-/// Never overwrites a file of the tree, and never writes through one of its symlinks.
-fn copy(from: &Path, to: &Path, path: &Path) -> std::io::Result<()> {
-    let (source, destination) = (from.join(path), to.join(path));
-    let kind = source.symlink_metadata()?.file_type();
-    if destination
-        .ancestors()
-        .take_while(|folder| *folder != to)
-        .any(Path::is_symlink)
-        || destination.is_file()
-    {
-        return Ok(());
-    }
-    std::fs::create_dir_all(destination.parent().unwrap_or(to))?;
-    if kind.is_dir() {
-        std::fs::create_dir_all(&destination)?;
-        std::fs::read_dir(&source)?
-            .try_for_each(|entry| copy(from, to, &path.join(entry?.file_name())))
-    } else if kind.is_symlink() {
-        let target = source.read_link()?;
-        platform::symlink(
-            target
-                .strip_prefix(from)
-                .map_or(target.clone(), |inside| to.join(inside)),
-            destination,
-        )
-    } else if kind.is_file() {
-        std::fs::copy(source, destination).map(drop)
-    } else {
+    /// Counts and announces one more experiment, or says why there can be none.
+    fn start_trial(&self, given: &[Suspect]) -> Result<()> {
+        let number = self.trials.get() + 1;
+        self.trials.set(number);
+        if self.context.cancellation.is_requested() {
+            return Err(Error::usage("interrupted", ""));
+        }
+        if number > MAX_TRIALS {
+            let message = format!("{MAX_TRIALS} runs found no small cause");
+            return Err(Error::usage(message, ""));
+        }
+
+        let names: Vec<String> = given.iter().map(Suspect::name).collect();
+        let with = if given.is_empty() {
+            "nothing added".to_owned()
+        } else {
+            text::list(&names)
+        };
+        self.context
+            .sink
+            .progress(&format!("experiment {number}: with {with}"));
         Ok(())
+    }
+
+    /// Copies the `given` paths into `checkout`. The result lets the `given` variables through.
+    fn supply(&self, given: &[Suspect], checkout: &Checkout) -> Result<Isolation> {
+        let from = self.repo.root()?;
+        let to = checkout.repo.root()?;
+        let mut isolation = Isolation::from_workspace(self.repo)?;
+        for suspect in given {
+            match suspect {
+                Suspect::Path(path) => {
+                    let path = platform::path_from(path.trim_end_with(|c| c == '/'));
+                    copy_into_checkout(from, to, path).during("copy an ignored file")?;
+                }
+                Suspect::Variable(name) => {
+                    let value = relocate(&self.variables[name], from, to);
+                    isolation.extra_variables.insert(name.clone(), value);
+                }
+            }
+        }
+        Ok(isolation)
     }
 }

@@ -1,43 +1,53 @@
 //! The requester's side of a replay on another host.
 
-use super::connection::{Link, unexpected};
-use super::perform::Regressed;
-use crate::model::error::{Error, ErrorCode, Result};
+use super::connection::{Connection, unexpected};
+use super::perform::CountRegressed;
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
-use crate::model::protocol::{self, Frame, Hello, Message, Request};
-use crate::model::receipt::{Digest, Kind, Signed};
+use crate::model::protocol::{self, Frame, Hello, Message, ReplayRequest};
+use crate::model::receipt::{Digest, Kind, Signed, StoreLine};
+use crate::model::text;
 use crate::model::verdict::{Code, Reason};
 use crate::ops::context::Context;
 use crate::storage::evidence::{Bundle, MAX_PART_BYTES};
 use crate::sys::git::Repo;
 use crate::sys::process::{Cancellation, Sink, Ssh};
+use crate::trust::config;
 use crate::trust::signing::{self, Signature};
 use crate::worktree::checkout::Contents;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::env;
+use std::fs::File;
 
 /// A non-interactive login often lacks the folders that `cargo install` and `pip` use.
 const DEFAULT_COMMAND: &str = r#"PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin" git-receipt serve"#;
 /// How many of the host's trees a pack is made against.
 const MAX_BASES: usize = 4;
+/// How many parts of evidence a host may send.
 const MAX_PARTS: usize = 16;
+/// How much of ssh's standard error is quoted.
+const MAX_QUOTED_CHARS: usize = 400;
 
 pub struct Host {
     name: String,
     ssh: Ssh,
-    link: Link,
+    connection: Connection,
     cancellation: Cancellation,
     pub hello: Hello,
 }
 
+/// A finished replay.
 pub struct Answer {
     pub signed: Signed,
     pub bundle: Bundle,
-    pub kept: Option<String>,
+    /// Where the checkout was left, if that was asked for.
+    pub kept_checkout: Option<String>,
 }
 
+/// Chosen as git chooses it.
 fn ssh_command(repo: &Repo) -> String {
-    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
     let program = || variable("GIT_SSH").map(|program| shell_words::quote(&program).into_owned());
     variable("GIT_SSH_COMMAND")
         .or_else(|| repo.setting("core.sshCommand"))
@@ -59,159 +69,164 @@ impl Host {
     pub fn connect(context: &Context, name: &str) -> Result<Self, Reason> {
         let repo = &context.repo;
         let cancellation = context.cancellation.clone();
-        let connection = Ssh::connect(
+        let started = Ssh::connect(
             &ssh_command(repo),
             name,
             &serve_command(repo, name),
             &cancellation,
         );
-        let (ssh, output, mut input) = connection.map_err(|cause| {
+        let (ssh, output, mut input) = started.map_err(|cause| {
             Code::HostUnreachable.because(format!("could not start ssh: {cause}"))
         })?;
+
         if protocol::skip_to_banner(&mut input).is_err() {
-            drop((output, input));
-            return Err(match ssh.close() { _ if cancellation.is_requested() => interrupted(),
-                (Some(126 | 127), said) if !said.contains("ssh: not found") => Code::CommandNotFound.because(format!(
-                    "git-receipt was not found on {name}; install it there, or say where it is with `git config receipt.{name}.path PATH`"
-                )),
-                (Some(0), _) => Code::HostFailed.because(format!("{name} answered with something other than `git-receipt serve`")),
-                (_, said) => Code::HostUnreachable.because(format!("could not reach {name}: {}", crate::model::text::clip(&said, 400))),
-            });
+            // Closing the pipes lets ssh end.
+            drop(output);
+            drop(input);
+            return Err(why_no_banner(ssh, name, &cancellation));
         }
+
         let host = Self {
             name: name.to_owned(),
             ssh,
-            link: Link::new(input, output, || ()),
+            connection: Connection::new(input, output, || ()),
             cancellation,
             hello: Hello::default(),
         };
-        let _ = host.link.sender.send(&Message::Hello(Hello::ours()));
-        match host.link.message() {
+        host.exchange_hellos()
+    }
+
+    fn exchange_hellos(self) -> Result<Self, Reason> {
+        // If the host has gone already, reading tells why.
+        self.connection
+            .sender
+            .send(&Message::Hello(Hello::ours()))
+            .or_log("greet the host");
+        match self.connection.message() {
             Ok(Message::Hello(hello)) if hello.protocol >= protocol::VERSION => {
-                Ok(Self { hello, ..host })
+                Ok(Self { hello, ..self })
             }
-            Ok(_) => Err(host.fail(unexpected())),
-            Err(cause) => Err(host.fail(cause)),
+            Ok(_) => Err(self.fail(unexpected())),
+            Err(cause) => Err(self.fail(cause)),
         }
     }
 
+    /// Gives what ssh wrote to its standard error.
     pub fn close(self) -> String {
-        drop(self.link);
-        self.ssh.close().1
+        drop(self.connection);
+        let (_, said) = self.ssh.close();
+        said
     }
 
     /// Closes the connection, and says what `cause` means for the verdict.
-    pub fn fail(self, mut cause: Error) -> Reason {
+    pub fn fail(self, cause: Error) -> Reason {
         let name = self.name.clone();
         let cancellation = self.cancellation.clone();
-        // A write fails as soon as the host has gone; what it said first explains more.
-        while cause.is(FailureKind::ConnectionLost) && !cancellation.is_requested() {
-            match self.link.frame() {
-                Ok(_) => {}
-                Err(last) => {
-                    cause = last;
-                    break;
-                }
-            }
-        }
-        let said = crate::model::text::clip(&self.close(), 400);
-        match cause.kind {
-            _ if cancellation.is_requested() => interrupted(),
-            Some(FailureKind::ConnectionLost) => {
-                Code::HostUnreachable.because(format!("{name}: {}. {said}", cause.message).trim())
-            }
-            _ => Code::HostFailed.because(format!("{name}: {}; {}", cause.message, cause.hint)),
+        let cause = self.underlying(cause);
+        let said = text::clip(&self.close(), MAX_QUOTED_CHARS);
+
+        if cancellation.is_requested() {
+            interrupted()
+        } else if cause.is(FailureKind::ConnectionLost) {
+            Code::HostUnreachable.because(format!("{name}: {}. {said}", cause.message).trim())
+        } else {
+            Code::HostFailed.because(format!("{name}: {}; {}", cause.message, cause.hint))
         }
     }
 
+    /// A write fails as soon as the host has gone. An error that it sent first explains more.
+    fn underlying(&self, cause: Error) -> Error {
+        if cause.is(FailureKind::ConnectionLost) {
+            while !self.cancellation.is_requested() {
+                if let Err(last) = self.connection.frame() {
+                    return last;
+                }
+            }
+        }
+        cause
+    }
+
     pub fn tool_versions(&self, commands: Vec<String>) -> Result<BTreeMap<String, String>> {
-        self.link.sender.send(&Message::Tools { commands })?;
-        if let Message::Versions { tools } = self.link.message()? {
-            Ok(tools)
-        } else {
-            Err(unexpected())
+        self.connection.sender.send(&Message::Tools { commands })?;
+        match self.connection.message()? {
+            Message::Versions { tools } => Ok(tools),
+            _ => Err(unexpected()),
         }
     }
 
     pub fn replay(
         &self,
         repo: &Repo,
-        request: &Request,
-        regressed: Regressed,
+        request: &ReplayRequest,
+        regressed: CountRegressed,
         sink: &dyn Sink,
     ) -> Result<Answer> {
-        let contents = Contents::of(
-            repo,
-            request.tree.get().ok_or_else(unexpected)?,
-            request.commit,
-        )?;
+        let tree = request.tree.get().ok_or_else(unexpected)?;
+        let contents = Contents::of(repo, tree, request.commit)?;
         sink.progress("sending the files");
         self.send_objects(repo, &contents)?;
-        let sender = &self.link.sender;
+        let sender = &self.connection.sender;
         sender.send(&Message::Replay(Box::new(request.clone())))?;
+
         let mut bundle = Bundle::default();
         loop {
-            match self.link.frame()? {
-                Frame::Data(chunk) => sink.output(0, &chunk),
-                Frame::Message(Message::Progress { text }) => sink.progress(&text),
-                Frame::Message(Message::Want { large_files }) => {
-                    self.send_large_files(&contents, &large_files)?
+            let message = match self.connection.frame()? {
+                Frame::Message(message) => message,
+                Frame::Data(chunk) => {
+                    sink.output(0, &chunk);
+                    continue;
                 }
-                Frame::Message(Message::Failing { tests }) => sender.send(&Message::Regressed {
-                    count: regressed(&tests),
-                })?,
-                Frame::Message(Message::Part { name }) if bundle.parts.len() < MAX_PARTS => {
-                    self.link.receive_stream(
-                        bundle.parts.entry(name).insert_entry(Vec::new()).into_mut(),
-                        MAX_PART_BYTES,
-                    )?;
+            };
+            match message {
+                Message::Progress { text } => sink.progress(&text),
+                Message::Want { large_files } => self.send_large_files(&contents, &large_files)?,
+                Message::Failing { tests } => {
+                    let count = regressed(&tests);
+                    sender.send(&Message::Regressed { count })?;
                 }
-                Frame::Message(Message::Receipt { line, kept }) => {
-                    let signed = Signed::open(line)
-                        .ok()
-                        .filter(|signed| answers(signed, request, &bundle))
-                        .ok_or_else(|| {
-                            Error::new(
-                                ErrorCode::BadInput,
-                                "its receipt is not a signed answer to this request",
-                                "check who runs `serve` there",
-                            )
-                        })?;
+                Message::Part { name } if bundle.parts.len() < MAX_PARTS => {
+                    let mut bytes = Vec::new();
+                    self.connection.receive_stream(&mut bytes, MAX_PART_BYTES)?;
+                    bundle.parts.insert(name, bytes);
+                }
+                Message::Receipt { line, kept } => {
                     return Ok(Answer {
-                        signed,
+                        signed: open_answer(line, request, &bundle)?,
                         bundle,
-                        kept,
+                        kept_checkout: kept,
                     });
                 }
-                Frame::Message(_) => return Err(unexpected()),
+                _ => return Err(unexpected()),
             }
         }
     }
 
-    fn send_objects(&self, repo: &Repo, contents: &Contents) -> Result<()> {
-        let place = crate::trust::config::default_remote(repo).map_or_else(
-            || repo.common_dir().display().to_string(),
-            |remote| repo.push_url(&remote),
-        );
-        self.link.sender.send(&Message::Open {
-            project: Digest::of(place).hex(),
+    /// Has the host open its cache for this project. Gives the trees that are whole there.
+    fn open_cache(&self, repo: &Repo) -> Result<Vec<ObjectId>> {
+        let address = match config::default_remote(repo) {
+            Some(remote) => repo.push_url(&remote),
+            None => repo.common_dir().display().to_string(),
+        };
+        self.connection.sender.send(&Message::Open {
+            project: Digest::of(address).hex(),
             format: repo.format().name().to_owned(),
         })?;
-        let Message::Have { trees } = self.link.message()? else {
-            return Err(unexpected());
-        };
+        match self.connection.message()? {
+            Message::Have { trees } => Ok(trees.iter().filter_map(|tree| tree.get()).collect()),
+            _ => Err(unexpected()),
+        }
+    }
+
+    fn send_objects(&self, repo: &Repo, contents: &Contents) -> Result<()> {
+        let cached = self.open_cache(repo)?;
+        let sender = &self.connection.sender;
         for part in &contents.parts {
             let source = part.source.as_ref().unwrap_or(repo);
-            let known = trees
-                .iter()
-                .filter_map(|tree| tree.get())
-                .filter(|tree| source.has(*tree));
-            let known: Vec<ObjectId> = known.take(MAX_BASES).collect();
+            let on_both_sides = cached.iter().copied().filter(|tree| source.has(*tree));
+            let bases: Vec<ObjectId> = on_both_sides.take(MAX_BASES).collect();
             let wanted = [part.tree, source.tree_of(part.commit)?];
-            source.write_pack(&wanted, part.commit.as_slice(), &known, |objects, pack| {
-                self.link
-                    .sender
-                    .send_stream(&Message::Pack { objects }, pack)
+            source.write_pack(&wanted, part.commit.as_slice(), &bases, |objects, pack| {
+                sender.send_stream(&Message::Pack { objects }, pack)
             })?;
         }
         Ok(())
@@ -219,22 +234,17 @@ impl Host {
 
     /// Only files of the tree are ever sent, whatever the host asks for.
     fn send_large_files(&self, contents: &Contents, wanted: &[Digest]) -> Result<()> {
-        let mut wanted: std::collections::HashSet<&Digest> = wanted.iter().collect();
-        for large in contents
-            .large_files
-            .iter()
-            .filter(|large| wanted.remove(&large.digest))
-        {
-            if let Ok(file) = std::fs::File::open(&large.stored_at) {
-                self.link.sender.send_stream(
-                    &Message::LargeFile {
-                        digest: large.digest,
-                    },
-                    file,
-                )?;
+        let sender = &self.connection.sender;
+        let mut unsent: HashSet<&Digest> = wanted.iter().collect();
+        for large in &contents.large_files {
+            let digest = large.digest;
+            if unsent.remove(&digest)
+                && let Some(file) = File::open(&large.stored_at).or_log("open an LFS file")
+            {
+                sender.send_stream(&Message::LargeFile { digest }, file)?;
             }
         }
-        self.link.sender.send(&Message::End)
+        sender.send(&Message::End)
     }
 }
 
@@ -242,8 +252,43 @@ fn interrupted() -> Reason {
     Code::Interrupted.because("it was interrupted before it finished")
 }
 
+/// Waits for ssh to end, and says why `serve` did not start.
+fn why_no_banner(ssh: Ssh, name: &str, cancellation: &Cancellation) -> Reason {
+    let (exit_code, said) = ssh.close();
+    if cancellation.is_requested() {
+        return interrupted();
+    }
+    match exit_code {
+        // A shell's codes for a missing command. Ours gives them too, if ssh itself is missing.
+        Some(126 | 127) if !said.contains("ssh: not found") => {
+            Code::CommandNotFound.because(format!(
+                "git-receipt was not found on {name}; install it there, or say where it is with \
+                 `git config receipt.{name}.path PATH`"
+            ))
+        }
+        Some(0) => Code::HostFailed.because(format!(
+            "{name} answered with something other than `git-receipt serve`"
+        )),
+        _ => {
+            let said = text::clip(&said, MAX_QUOTED_CHARS);
+            Code::HostUnreachable.because(format!("could not reach {name}: {said}"))
+        }
+    }
+}
+
+fn open_answer(line: StoreLine, request: &ReplayRequest, bundle: &Bundle) -> Result<Signed> {
+    match Signed::open(line).or_log("read the host's receipt") {
+        Some(signed) if answers(&signed, request, bundle) => Ok(signed),
+        _ => Err(Error::new(
+            ErrorCode::BadInput,
+            "its receipt is not a signed answer to this request",
+            "check who runs `serve` there",
+        )),
+    }
+}
+
 /// Whether this is a well-signed receipt for exactly this request, and not one from another time.
-fn answers(signed: &Signed, request: &Request, bundle: &Bundle) -> bool {
+fn answers(signed: &Signed, request: &ReplayRequest, bundle: &Bundle) -> bool {
     let receipt = &signed.receipt;
     receipt.kind == Kind::Replay
         && receipt.ledger == Some(request.ledger)

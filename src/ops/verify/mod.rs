@@ -4,13 +4,14 @@
 mod cache;
 mod conclude;
 mod connection;
+mod copy;
 mod diagnose;
 mod explain;
 mod host;
 mod perform;
 mod plan;
+mod replayer;
 mod serve;
-mod venue;
 
 pub use host::Host;
 pub use plan::Shard;
@@ -23,14 +24,16 @@ use crate::ops::lookup::{Named, find_named};
 use crate::ops::report::Report;
 use crate::worktree::Target;
 use plan::{Plan, Planned, Planner};
+use replayer::{Checkouts, Location, Replayer};
+use std::panic;
+use std::thread::{self, ScopedJoinHandle};
 use std::time::Duration;
-use venue::{Replayer, Venue};
 
 pub struct Request {
     pub subject: Subject,
-    /// None means the required ones that may be replayed.
+    /// Empty means the required ones that may be replayed.
     pub checks: Vec<String>,
-    /// None means git config `receipt.host`, or else this machine.
+    /// Empty means git config `receipt.host`, or else this machine.
     pub hosts: Vec<String>,
     /// Replay on this machine.
     pub local: bool,
@@ -52,6 +55,12 @@ pub enum Subject {
     Pending(Shard),
 }
 
+impl Subject {
+    fn is_pending(&self) -> bool {
+        matches!(self, Self::Pending(_))
+    }
+}
+
 pub enum Verified {
     Replayed {
         report: Report,
@@ -63,31 +72,32 @@ pub enum Verified {
 }
 
 pub fn verify(context: &Context, request: &Request) -> Result<Verified> {
-    let venues = choose_venues(context, request)?;
+    let locations = choose_locations(context, request)?;
     let planner = Planner::new(context, request.allow_untrusted)?;
     context.warn_of_store_gaps();
     let (target, plan) = make_plan(&planner, request)?;
-    let (mut planned, general) = match plan {
-        Ok(planned) => (planned, Vec::new()),
-        Err(reason) => (Vec::new(), vec![reason]),
-    };
-    if let Some(timeout) = request.timeout {
-        for replay in planned.iter_mut().flat_map(|planned| &mut planned.replay) {
-            replay.job.timeout_ms = Some(timeout.as_millis() as u64);
-        }
+    let mut planned = Vec::new();
+    let mut policy_problems = Vec::new();
+    match plan {
+        Ok(checks) => planned = checks,
+        Err(reason) => policy_problems.push(reason),
     }
+    if let Some(timeout) = request.timeout {
+        set_timeout(&mut planned, timeout);
+    }
+
     let authority = &planner.authority;
     let ruling = match &target {
         Some(target) => authority.over(target)?,
         None => authority.current()?,
     };
     let policy = authority.name.clone();
-    if matches!(request.subject, Subject::Pending(_)) && planned.is_empty() && general.is_empty() {
+    if request.subject.is_pending() && planned.is_empty() && policy_problems.is_empty() {
         return Ok(Verified::NothingPending { policy });
     }
 
     context.cancellation.catch_signals();
-    let replayed = replay_everywhere(context, &planned, &venues, request)?;
+    let replayed = replay_everywhere(context, &planned, &locations, request)?;
     let mut results = Vec::new();
     for (planned, mut replays) in planned.iter().zip(replayed) {
         if request.explain
@@ -97,28 +107,31 @@ pub fn verify(context: &Context, request: &Request) -> Result<Verified> {
         }
         results.push(conclude::conclude(&context.repo, planned, replays, &ruling));
     }
-    let summary = Summary::of(policy, results, &general);
+    let summary = Summary::of(policy, results, &policy_problems);
     Ok(Verified::Replayed {
         report: Report::new(&context.repo, summary, target.as_slice()),
-        places: venues.iter().map(|venue| venue.name().to_owned()).collect(),
+        places: locations
+            .iter()
+            .map(|location| location.name().to_owned())
+            .collect(),
     })
 }
 
-fn choose_venues(context: &Context, request: &Request) -> Result<Vec<Venue>> {
+fn choose_locations(context: &Context, request: &Request) -> Result<Vec<Location>> {
     let mut hosts = request.hosts.clone();
-    if hosts.is_empty() && !request.local && !matches!(request.subject, Subject::Pending(_)) {
+    if hosts.is_empty() && !request.local && !request.subject.is_pending() {
         hosts = context.repo.settings("receipt.host");
     }
     hosts.dedup();
 
-    let mut venues = Vec::new();
+    let mut locations = Vec::new();
     if request.local || hosts.is_empty() {
         // A key that cannot sign must be known before any work is done.
         context.key()?;
-        venues.push(Venue::Local);
+        locations.push(Location::Local);
     }
-    venues.extend(hosts.into_iter().map(Venue::Host));
-    Ok(venues)
+    locations.extend(hosts.into_iter().map(Location::Host));
+    Ok(locations)
 }
 
 /// Also gives the files that are verified, where the request is about one tree.
@@ -126,10 +139,8 @@ fn make_plan(planner: &Planner, request: &Request) -> Result<(Option<Target>, Pl
     let context = planner.context;
     let target = match &request.subject {
         Subject::Pending(shard) => {
-            return Ok((
-                None,
-                planner.pending(&request.checks, context.key()?.public(), *shard)?,
-            ));
+            let plan = planner.pending(&request.checks, context.key()?.public(), *shard)?;
+            return Ok((None, plan));
         }
         Subject::WorkingTree => Target::working(&context.repo)?,
         Subject::Named(name) => match find_named(context, name)? {
@@ -147,44 +158,55 @@ fn make_plan(planner: &Planner, request: &Request) -> Result<(Option<Target>, Pl
     Ok((Some(target), plan))
 }
 
-/// For each of `planned`, its replay in every venue. The venues work side by side.
+fn set_timeout(planned: &mut [Planned], timeout: Duration) {
+    for check in planned {
+        if let Ok(replay) = &mut check.replay {
+            replay.job.timeout_ms = Some(timeout.as_millis() as u64);
+        }
+    }
+}
+
+/// For each of `planned`, its replay in every location. The locations work side by side.
 fn replay_everywhere(
     context: &Context,
     planned: &[Planned],
-    venues: &[Venue],
+    locations: &[Location],
     request: &Request,
 ) -> Result<Vec<Vec<ReplayResult>>> {
-    let names: Vec<&str> = venues.iter().map(Venue::name).collect();
-    let sinks = if venues.len() > 1 {
+    let names: Vec<&str> = locations.iter().map(Location::name).collect();
+    let sinks = if locations.len() > 1 {
         context.sink.side_by_side(&names)
     } else {
         Vec::new()
     };
-    let by_venue = std::thread::scope(|scope| {
+
+    let checkouts = if request.keep {
+        Checkouts::Keep
+    } else {
+        Checkouts::Remove
+    };
+    let by_location = thread::scope(|scope| {
         let mut threads = Vec::new();
-        for (position, venue) in venues.iter().enumerate() {
+        for (position, location) in locations.iter().enumerate() {
             let context = context.with_sink(sinks.get(position).map_or(context.sink, Box::as_ref));
-            threads.push(
-                scope.spawn(move || {
-                    Replayer::new(&context, venue, request.keep).replay_all(planned)
-                }),
-            );
+            let work = move || Replayer::new(&context, location, checkouts).replay_all(planned);
+            threads.push(scope.spawn(work));
         }
-        threads
-            .into_iter()
-            .map(|thread| {
-                thread
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-            .collect::<Result<Vec<_>>>()
+        threads.into_iter().map(join).collect::<Result<Vec<_>>>()
     })?;
 
     let mut by_check = vec![Vec::new(); planned.len()];
-    for results in by_venue {
+    for results in by_location {
         for (replays, result) in by_check.iter_mut().zip(results) {
             replays.extend(result);
         }
     }
     Ok(by_check)
+}
+
+/// The thread's result. Its panic becomes ours.
+fn join<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread
+        .join()
+        .unwrap_or_else(|cause| panic::resume_unwind(cause))
 }

@@ -2,7 +2,7 @@
 
 use super::connection::unexpected;
 use crate::model::error::Result;
-use crate::model::protocol::Request;
+use crate::model::protocol::ReplayRequest;
 use crate::model::receipt::{Kind, Receipt, TestOutcome};
 use crate::ops::context::Context;
 use crate::ops::record::{self, Execution, Isolation};
@@ -10,33 +10,31 @@ use crate::storage::evidence::{Bundle, Outcomes};
 use crate::worktree::checkout::Checkout;
 use std::collections::HashSet;
 
-/// As many failing tests as the original is asked about.
+/// With more failing tests than this, the original is not asked about them.
 const MAX_ASKED: usize = 2000;
 
 /// Says how many of the given tests passed in the original, if that is known.
-pub type Regressed<'a> = &'a dyn Fn(&[String]) -> Option<u64>;
+pub type CountRegressed<'a> = &'a dyn Fn(&[String]) -> Option<u64>;
 
+/// A replay that is not signed yet.
 pub struct Performed {
     pub receipt: Receipt,
     pub bundle: Bundle,
-    pub kept: Option<String>,
+    /// Where the checkout was left, if that was asked for.
+    pub kept_checkout: Option<String>,
 }
 
 /// `regressed` says how many of the given tests passed in the original, if it can.
 pub fn perform(
     context: &Context,
-    request: &Request,
+    request: &ReplayRequest,
     isolation: &Isolation,
     regressed: impl FnOnce(Vec<String>) -> Result<Option<u64>>,
 ) -> Result<Performed> {
-    let repo = &context.repo;
-
     context.sink.progress("checking out");
-    let checkout = Checkout::build(
-        repo,
-        request.tree.get().ok_or_else(unexpected)?,
-        request.commit,
-    )?;
+    let tree = request.tree.get().ok_or_else(unexpected)?;
+    let checkout = Checkout::build(&context.repo, tree, request.commit)?;
+
     let draft = Receipt {
         kind: Kind::Replay,
         replay_of: Some(request.replay_of),
@@ -49,15 +47,22 @@ pub fn perform(
         bundle,
         ..
     } = record::execute_clean(context, &checkout, &request.job, draft, isolation)?;
-    if let Some(tests) = receipt.tests.as_mut().filter(|tests| {
-        (1..=MAX_ASKED).contains(&tests.failing.len()) && tests.outcomes_digest.is_some()
-    }) {
+    if let Some(tests) = &mut receipt.tests
+        && tests.outcomes_digest.is_some()
+        && (1..=MAX_ASKED).contains(&tests.failing.len())
+    {
         tests.regressed = regressed(tests.failing.clone())?;
     }
+
+    let kept_checkout = if request.keep {
+        Some(checkout.keep().display().to_string())
+    } else {
+        None
+    };
     Ok(Performed {
         receipt,
         bundle,
-        kept: request.keep.then(|| checkout.keep().display().to_string()),
+        kept_checkout,
     })
 }
 

@@ -1,12 +1,14 @@
 //! The host's side: builds the tree that it is sent, runs the job, and signs what it saw.
 
 use super::cache::{self, ObjectCache};
-use super::connection::{Link, Sender, unexpected};
-use super::perform::perform;
+use super::connection::{Connection, Sender, unexpected};
+use super::perform::{Performed, perform};
+use crate::ecosystem::isolation::isolated_variables;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
-use crate::model::protocol::{BANNER, Hello, Message, Request};
-use crate::model::receipt::{Digest, Expectation, contained};
+use crate::model::ids::ObjectId;
+use crate::model::protocol::{BANNER, Hello, Message, ReplayRequest};
+use crate::model::receipt::{Definition, Digest, Expectation, contained, validate_glob};
 use crate::ops::context::Context;
 use crate::ops::record::{self, Isolation};
 use crate::sys::git::{ObjectFormat, Repo};
@@ -14,19 +16,23 @@ use crate::sys::process::{Cancellation, Launch, PatientReader, Sink};
 use crate::trust::config;
 use crate::trust::signing::Key;
 use crate::worktree::checkout::{Contents, large_file_path};
+use std::collections::BTreeSet;
 use std::io::{BufReader, Write};
+use std::path::PathBuf;
 use std::time::Duration;
+use std::{env, fs};
+use tempfile::NamedTempFile;
 
 /// A requester pings far more often. Silence this long means that the network has gone.
 const PATIENCE: Duration = Duration::from_secs(90);
 
 /// Sends the output of a replay to whoever asked for it.
-struct Requester<'a> {
+struct RequesterSink<'a> {
     sender: &'a Sender,
     cancellation: &'a Cancellation,
 }
 
-impl Sink for Requester<'_> {
+impl Sink for RequesterSink<'_> {
     fn output(&self, _: usize, chunk: &[u8]) {
         if self.sender.send_data(chunk).is_err() {
             self.cancellation.hang_up();
@@ -34,10 +40,9 @@ impl Sink for Requester<'_> {
     }
 
     fn progress(&self, text: &str) {
+        let text = text.to_owned();
         self.sender
-            .send(&Message::Progress {
-                text: text.to_owned(),
-            })
+            .send(&Message::Progress { text })
             .or_log("report progress");
     }
 
@@ -54,180 +59,222 @@ pub fn serve(mut output: impl Write + Send + 'static) -> Result<()> {
         .write_all(BANNER)
         .and_then(|()| output.flush())
         .during("greet the requester")?;
-    let input = BufReader::new(
-        PatientReader::stdin(PATIENCE, &cancellation).during("open standard input")?,
-    );
+
+    let input = PatientReader::stdin(PATIENCE, &cancellation).during("open standard input")?;
     let on_loss = cancellation.clone();
-    let link = Link::new(input, output, move || on_loss.hang_up());
-    let outcome = answer_requests(&link, &cancellation);
+    let connection = Connection::new(BufReader::new(input), output, move || on_loss.hang_up());
+
+    let outcome =
+        Server::start(&connection, &cancellation).and_then(|server| server.answer_requests());
     if let Err(cause) = &outcome {
-        let _ = link.sender.send(&Message::Error {
+        let report = Message::Error {
             message: cause.message.clone(),
             hint: cause.hint.clone(),
-        });
+        };
+        connection
+            .sender
+            .send(&report)
+            .or_log("report an error to the requester");
     }
     cache::evict().and(outcome)
 }
 
-fn answer_requests(link: &Link, cancellation: &Cancellation) -> Result<()> {
-    let key = config::key_file(None)?.open()?;
-    let wrapper = config::wrapper(None)?;
-    link.sender.send(&Message::Hello(Hello {
-        key: key.public().to_owned(),
-        environment: record::this_machine(),
-        ..Hello::ours()
-    }))?;
-    let Message::Hello(Hello { protocol: 1.., .. }) = link.message()? else {
-        return Err(unexpected());
-    };
-    let mut cache: Option<ObjectCache> = None;
-    loop {
-        let message = match link.message() {
-            Err(cause) if cause.is(FailureKind::ConnectionLost) => return Ok(()),
-            message => message?,
+struct Server<'a> {
+    connection: &'a Connection,
+    cancellation: &'a Cancellation,
+    key: Key,
+    /// The command, such as a sandbox, that every process is started through.
+    wrapper: Vec<String>,
+}
+
+impl<'a> Server<'a> {
+    /// Reads this host's settings, and exchanges greetings with the requester.
+    fn start(connection: &'a Connection, cancellation: &'a Cancellation) -> Result<Self> {
+        let server = Self {
+            connection,
+            cancellation,
+            key: config::key_file(None)?.open()?,
+            wrapper: config::wrapper(None)?,
         };
-        match (message, &cache) {
-            (Message::Open { project, format }, _) => {
-                let opened = ObjectCache::open(
-                    &project,
-                    ObjectFormat::named(&format).ok_or_else(unexpected)?,
-                )?;
-                link.sender.send(&Message::Have {
-                    trees: opened.whole_trees().into_iter().map(Into::into).collect(),
-                })?;
-                cache = Some(opened);
-            }
-            (Message::Pack { objects }, Some(cache)) => cache
-                .repo
-                .read_pack(objects, |git| link.receive_stream(git, u64::MAX))?,
-            (Message::Replay(request), Some(cache)) => {
-                let requester = Requester {
-                    sender: &link.sender,
-                    cancellation,
-                };
-                let mut context = Context::new(
-                    cache.repo.clone(),
-                    cache.repo.git_dir().to_owned(),
-                    &requester,
-                );
-                context.cancellation = cancellation.clone();
-                replay(&context, link, cache, &request, &key, &wrapper)?
-            }
-            (Message::Tools { commands }, _) => {
-                let folder = tempfile::tempdir().during("make a scratch folder")?;
-                let variables =
-                    crate::ecosystem::isolation::isolated_variables(&[], None, folder.path());
-                let launch = Launch {
-                    wrapper: wrapper.clone(),
-                    ..Launch::new(folder.path().to_owned(), variables, cancellation)
-                };
-                link.sender.send(&Message::Versions {
-                    tools: record::tool_versions(&commands, &launch, &record::masker()),
-                })?;
-            }
-            _ => return Err(unexpected()),
+        server.send(&Message::Hello(Hello {
+            key: server.key.public().to_owned(),
+            environment: record::this_machine(),
+            ..Hello::ours()
+        }))?;
+        match connection.message()? {
+            Message::Hello(hello) if hello.protocol > 0 => Ok(server),
+            _ => Err(unexpected()),
         }
+    }
+
+    fn send(&self, message: &Message) -> Result<()> {
+        self.connection.sender.send(message)
+    }
+
+    fn answer_requests(&self) -> Result<()> {
+        let mut cache: Option<ObjectCache> = None;
+        loop {
+            let message = match self.connection.message() {
+                Ok(message) => message,
+                Err(cause) if cause.is(FailureKind::ConnectionLost) => return Ok(()),
+                Err(cause) => return Err(cause),
+            };
+            match (message, &cache) {
+                (Message::Open { project, format }, _) => {
+                    cache = Some(self.open_cache(&project, &format)?);
+                }
+                (Message::Pack { objects }, Some(cache)) => self.receive_pack(cache, objects)?,
+                (Message::Replay(request), Some(cache)) => self.replay(cache, &request)?,
+                (Message::Tools { commands }, _) => self.send_tool_versions(&commands)?,
+                _ => return Err(unexpected()),
+            }
+        }
+    }
+
+    /// Also tells the requester which trees it need not send.
+    fn open_cache(&self, project: &str, format: &str) -> Result<ObjectCache> {
+        let format = ObjectFormat::named(format).ok_or_else(unexpected)?;
+        let cache = ObjectCache::open(project, format)?;
+        let trees = cache.whole_trees().into_iter().map(Into::into).collect();
+        self.send(&Message::Have { trees })?;
+        Ok(cache)
+    }
+
+    fn receive_pack(&self, cache: &ObjectCache, objects: usize) -> Result<()> {
+        cache
+            .repo
+            .read_pack(objects, |git| self.connection.receive_stream(git, u64::MAX))
+    }
+
+    fn send_tool_versions(&self, commands: &[String]) -> Result<()> {
+        let folder = tempfile::tempdir().during("make a scratch folder")?;
+        let variables = isolated_variables(&[], None, folder.path());
+        let launch = Launch {
+            wrapper: self.wrapper.clone(),
+            ..Launch::new(folder.path().to_owned(), variables, self.cancellation)
+        };
+        let tools = record::tool_versions(commands, &launch, &record::masker());
+        self.send(&Message::Versions { tools })
+    }
+
+    fn replay(&self, cache: &ObjectCache, request: &ReplayRequest) -> Result<()> {
+        let definition = &request.job.definition;
+        if !stays_in_checkout(definition) || !definition.unknown.is_empty() {
+            return Err(unexpected());
+        }
+        let repo = &cache.repo;
+        let tree = request.tree.get().ok_or_else(unexpected)?;
+        let contents = Contents::of(repo, tree, request.commit)?;
+        self.receive_large_files(repo, &contents)?;
+
+        let sink = RequesterSink {
+            sender: &self.connection.sender,
+            cancellation: self.cancellation,
+        };
+        let mut context = Context::new(repo.clone(), repo.git_dir().to_owned(), &sink);
+        context.cancellation = self.cancellation.clone();
+        let isolation = Isolation {
+            original: workspace_if_here(request),
+            wrapper: self.wrapper.clone(),
+            ..Isolation::default()
+        };
+        let performed = perform(&context, request, &isolation, |tests| {
+            self.ask_regressed(tests)
+        })?;
+
+        let mut whole_trees: Vec<ObjectId> = contents.parts.iter().map(|part| part.tree).collect();
+        if request.commit.is_some() {
+            whole_trees.extend(
+                repo.tree_of(request.commit)
+                    .or_log("read the commit's tree"),
+            );
+        }
+        cache.remember(whole_trees)?;
+        self.send_result(performed)
+    }
+
+    /// How many of these failing tests passed in the original, if the requester knows.
+    fn ask_regressed(&self, tests: Vec<String>) -> Result<Option<u64>> {
+        self.send(&Message::Failing { tests })?;
+        match self.connection.message()? {
+            Message::Regressed { count } => Ok(count),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// Sends the evidence, and then the signed receipt.
+    fn send_result(&self, mut performed: Performed) -> Result<()> {
+        record::seal_evidence(&mut performed.receipt, &mut performed.bundle);
+        for (name, bytes) in performed.bundle.parts {
+            self.connection
+                .sender
+                .send_stream(&Message::Part { name }, bytes.as_slice())?;
+        }
+        self.send(&Message::Receipt {
+            line: self.key.seal(performed.receipt)?.line,
+            kept: performed.kept_checkout,
+        })
+    }
+
+    fn receive_large_files(&self, repo: &Repo, contents: &Contents) -> Result<()> {
+        let missing: BTreeSet<Digest> = contents
+            .large_files
+            .iter()
+            .filter(|file| !file.stored_at.exists())
+            .map(|file| file.digest)
+            .collect();
+        let large_files = missing.into_iter().collect();
+        self.send(&Message::Want { large_files })?;
+
+        loop {
+            match self.connection.message()? {
+                Message::LargeFile { digest } => self.receive_large_file(repo, digest)?,
+                Message::End => return Ok(()),
+                _ => return Err(unexpected()),
+            }
+        }
+    }
+
+    /// Stores it only if its bytes have that digest.
+    fn receive_large_file(&self, repo: &Repo, digest: Digest) -> Result<()> {
+        const ACTION: &str = "store an LFS file";
+        let mut draft = NamedTempFile::new_in(repo.git_dir()).during(ACTION)?;
+        self.connection.receive_stream(&mut draft, u64::MAX)?;
+        let received = draft
+            .reopen()
+            .and_then(Digest::of_reader)
+            .or_log("read a received LFS file");
+        if received != Some(digest) {
+            return Err(unexpected());
+        }
+
+        let path = large_file_path(repo, digest);
+        fs::create_dir_all(path.with_file_name("")).during(ACTION)?;
+        draft
+            .persist(path)
+            .map_err(|failure| failure.error)
+            .during(ACTION)?;
+        Ok(())
     }
 }
 
-fn replay(
-    context: &Context,
-    link: &Link,
-    cache: &ObjectCache,
-    request: &Request,
-    key: &Key,
-    wrapper: &[String],
-) -> Result<()> {
-    let (repo, definition) = (&cache.repo, &request.job.definition);
-    // Expectations are checked outside the wrapper, so they must not reach beyond the checkout.
-    let is_contained = contained(&definition.directory).is_some()
-        && definition
-            .expect
-            .iter()
-            .all(|text| Expectation::validate(text, &definition.directory).is_ok())
-        && definition.junit.iter().all(|pattern| {
-            crate::model::receipt::validate_glob(pattern, &definition.directory).is_ok()
-        });
-
-    let tree = request
-        .tree
-        .get()
-        .filter(|_| is_contained && definition.unknown.is_empty())
-        .ok_or_else(unexpected)?;
-    let commit = request.commit;
-    let contents = Contents::of(repo, tree, commit)?;
-    receive_large_files(link, repo, &contents)?;
-
-    let isolation = Isolation {
-        original: request.original.as_ref().map(Into::into),
-        wrapper: wrapper.to_vec(),
-        ..Isolation::default()
-    };
-    // A path that is not a workspace on this machine, or that holds our own files, is only a namesake.
-    let is_here = |original: &std::path::PathBuf| {
-        original.join(".git").exists() && !std::env::temp_dir().starts_with(original)
-    };
-    let isolation = Isolation {
-        original: isolation.original.filter(is_here),
-        ..isolation
-    };
-    let mut performed = perform(context, request, &isolation, |tests| {
-        link.sender.send(&Message::Failing { tests })?;
-        if let Message::Regressed { count } = link.message()? {
-            Ok(count)
-        } else {
-            Err(unexpected())
-        }
-    })?;
-    cache.remember(
-        contents
-            .parts
-            .iter()
-            .map(|part| part.tree)
-            .chain(commit.and_then(|commit| repo.tree_of(Some(commit)).ok())),
-    )?;
-
-    record::seal_evidence(&mut performed.receipt, &mut performed.bundle);
-    for (name, bytes) in &performed.bundle.parts {
-        link.sender
-            .send_stream(&Message::Part { name: name.clone() }, bytes.as_slice())?;
-    }
-    link.sender.send(&Message::Receipt {
-        line: key.seal(performed.receipt)?.line,
-        kept: performed.kept,
-    })
+/// Expectations are checked outside the wrapper, so they must not reach beyond the checkout.
+fn stays_in_checkout(definition: &Definition) -> bool {
+    let directory = &definition.directory;
+    let is_valid_expectation = |text: &String| Expectation::validate(text, directory).is_ok();
+    let is_valid_glob = |pattern: &String| validate_glob(pattern, directory).is_ok();
+    contained(directory).is_some()
+        && definition.expect.iter().all(is_valid_expectation)
+        && definition.junit.iter().all(is_valid_glob)
 }
 
-fn receive_large_files(link: &Link, repo: &Repo, contents: &Contents) -> Result<()> {
-    let missing = contents
-        .large_files
-        .iter()
-        .filter(|file| !file.stored_at.exists())
-        .map(|file| file.digest);
-    let large_files: std::collections::BTreeSet<Digest> = missing.collect();
-    link.sender.send(&Message::Want {
-        large_files: large_files.into_iter().collect(),
-    })?;
-    loop {
-        let digest = match link.message()? {
-            Message::LargeFile { digest } => digest,
-            Message::End => return Ok(()),
-            _ => return Err(unexpected()),
-        };
-        let mut draft =
-            tempfile::NamedTempFile::new_in(repo.git_dir()).during("store an LFS file")?;
-        link.receive_stream(&mut draft, u64::MAX)?;
-        let path = large_file_path(
-            repo,
-            draft
-                .reopen()
-                .and_then(Digest::of_reader)
-                .ok()
-                .filter(|seen| *seen == digest)
-                .ok_or_else(unexpected)?,
-        );
-        std::fs::create_dir_all(path.with_file_name(""))
-            .and_then(|()| draft.persist(path).map_err(|failure| failure.error))
-            .during("store an LFS file")?;
+/// The requester's workspace, if this machine has it. A path that is no repository here, or that
+/// holds our own checkouts, is another folder with the same name.
+fn workspace_if_here(request: &ReplayRequest) -> Option<PathBuf> {
+    let path = PathBuf::from(request.original.as_ref()?);
+    if path.join(".git").exists() && !env::temp_dir().starts_with(&path) {
+        Some(path)
+    } else {
+        None
     }
 }

@@ -1,11 +1,11 @@
 //! All the replays in one place, here or on one host, one after another.
 
-use super::diagnose::diagnose;
+use super::diagnose::{RunWithEvidence, diagnose};
 use super::host::{Answer, Host};
-use super::perform::{Regressed, count_regressed, perform};
+use super::perform::{CountRegressed, count_regressed, perform};
 use super::plan::{Planned, Replay};
 use crate::model::error::Result;
-use crate::model::protocol::Request;
+use crate::model::protocol::ReplayRequest;
 use crate::model::receipt::{Kind, Receipt};
 use crate::model::verdict::{Code, Reason, ReplayOutcome, ReplayResult, THIS_MACHINE, compare};
 use crate::ops::context::Context;
@@ -17,12 +17,13 @@ use crate::storage::receipts::Writer;
 use crate::sys::platform;
 use std::cell::LazyCell;
 
-pub enum Venue {
+/// Where replays run.
+pub enum Location {
     Local,
     Host(String),
 }
 
-impl Venue {
+impl Location {
     pub fn name(&self) -> &str {
         match self {
             Self::Local => THIS_MACHINE,
@@ -31,22 +32,28 @@ impl Venue {
     }
 }
 
+/// What becomes of each checkout after its replay.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Checkouts {
+    Keep,
+    Remove,
+}
+
 pub struct Replayer<'a> {
     context: &'a Context<'a>,
-    venue: &'a Venue,
-    keep: bool,
+    location: &'a Location,
+    checkouts: Checkouts,
     /// Once a host has proved unreachable, it is not tried again.
-    connection: Option<Result<Host, Reason>>,
+    host: Option<Result<Host, Reason>>,
 }
 
 impl<'a> Replayer<'a> {
-    /// `keep` leaves the checkouts in place.
-    pub fn new(context: &'a Context, venue: &'a Venue, keep: bool) -> Self {
+    pub fn new(context: &'a Context, location: &'a Location, checkouts: Checkouts) -> Self {
         Self {
             context,
-            venue,
-            keep,
-            connection: None,
+            location,
+            checkouts,
+            host: None,
         }
     }
 
@@ -59,7 +66,7 @@ impl<'a> Replayer<'a> {
                 Err(_) => Ok(None),
             })
             .collect();
-        if let Some(Ok(host)) = self.connection {
+        if let Some(Ok(host)) = self.host {
             host.close();
         }
         self.context.sink.progress("done");
@@ -70,22 +77,19 @@ impl<'a> Replayer<'a> {
         let repo = &self.context.repo;
         let original = &replay.original;
         // Fetched only if it turns out to be needed.
-        let before = LazyCell::new(|| find_evidence(repo, &original.receipt));
+        let original_bundle = LazyCell::new(|| find_evidence(repo, &original.receipt));
         let regressed = |failing: &[String]| {
-            count_regressed(before.as_ref().and_then(Bundle::outcomes).as_ref(), failing)
+            let outcomes = original_bundle.as_ref().and_then(Bundle::outcomes);
+            count_regressed(outcomes.as_ref(), failing)
         };
 
-        let host = match self.venue {
-            Venue::Local => platform::host_name(),
-            Venue::Host(name) => name.clone(),
+        let host = match self.location {
+            Location::Local => platform::host_name(),
+            Location::Host(name) => name.clone(),
         };
         let mut result = ReplayResult::new(host, ReplayOutcome::Unavailable, None);
-        result.is_local = matches!(self.venue, Venue::Local);
-        let Answer {
-            signed,
-            bundle,
-            kept,
-        } = match self.obtain(replay, &regressed)? {
+        result.is_local = matches!(self.location, Location::Local);
+        let answer = match self.obtain(replay, &regressed)? {
             Ok(answer) => answer,
             Err(reason) => {
                 result.judgement = reason.into();
@@ -93,42 +97,50 @@ impl<'a> Replayer<'a> {
             }
         };
 
-        let comparison = compare(original, &signed, &replay.rules, self.context.now());
+        let comparison = compare(original, &answer.signed, &replay.rules, self.context.now());
         if matches!(
             comparison.outcome,
             ReplayOutcome::Diverged | ReplayOutcome::Unavailable
         ) {
-            result.diagnosis = Some(diagnose(
-                repo,
-                (&original.receipt, before.as_ref()),
-                (&signed.receipt, &bundle),
-            ));
+            let before = RunWithEvidence {
+                receipt: &original.receipt,
+                bundle: original_bundle.as_ref(),
+            };
+            let after = RunWithEvidence {
+                receipt: &answer.signed.receipt,
+                bundle: Some(&answer.bundle),
+            };
+            result.diagnosis = Some(diagnose(repo, before, after));
         }
         Ok(ReplayResult {
             outcome: comparison.outcome,
             compared: Some(comparison.level),
             judgement: comparison.judgement,
-            receipt: Some(signed.id()),
-            kept,
-            signed: Some(signed),
+            receipt: Some(answer.signed.id()),
+            kept: answer.kept_checkout,
+            signed: Some(answer.signed),
             ..result
         })
     }
 
     /// The replay's stored receipt, or why there is none.
-    fn obtain(&mut self, replay: &Replay, regressed: Regressed) -> Result<Result<Answer, Reason>> {
+    fn obtain(
+        &mut self,
+        replay: &Replay,
+        regressed: CountRegressed,
+    ) -> Result<Result<Answer, Reason>> {
         if self.context.cancellation.is_requested() {
             return Ok(Err(
                 Code::Interrupted.because("it was interrupted before it began")
             ));
         }
-        match self.venue {
-            Venue::Local => self.replay_here(replay, regressed).map(Ok),
-            Venue::Host(name) => self.replay_on_host(name, replay, regressed),
+        match self.location {
+            Location::Local => self.replay_here(replay, regressed).map(Ok),
+            Location::Host(name) => self.replay_on_host(name, replay, regressed),
         }
     }
 
-    fn replay_here(&self, replay: &Replay, regressed: Regressed) -> Result<Answer> {
+    fn replay_here(&self, replay: &Replay, regressed: CountRegressed) -> Result<Answer> {
         let recorder = Recorder::new(self.context)?;
         let request = self.begin(replay, recorder.key.public())?;
         let isolation = Isolation::from_workspace(&self.context.repo)?;
@@ -139,7 +151,7 @@ impl<'a> Replayer<'a> {
         Ok(Answer {
             signed,
             bundle: performed.bundle,
-            kept: performed.kept,
+            kept_checkout: performed.kept_checkout,
         })
     }
 
@@ -147,25 +159,26 @@ impl<'a> Replayer<'a> {
         &mut self,
         name: &str,
         replay: &Replay,
-        regressed: Regressed,
+        regressed: CountRegressed,
     ) -> Result<Result<Answer, Reason>> {
         let context = self.context;
         context.sink.progress("connecting");
-        let host = match self
-            .connection
+        let connected = self
+            .host
             .take()
-            .unwrap_or_else(|| Host::connect(context, name))
-        {
+            .unwrap_or_else(|| Host::connect(context, name));
+        let host = match connected {
             Ok(host) => host,
             Err(reason) => {
-                self.connection = Some(Err(reason.clone()));
+                self.host = Some(Err(reason.clone()));
                 return Ok(Err(reason));
             }
         };
+
         let request = self.begin(replay, &host.hello.key)?;
         match host.replay(&context.repo, &request, regressed, context.sink) {
             Ok(answer) => {
-                self.connection = Some(Ok(host));
+                self.host = Some(Ok(host));
                 record::keep_evidence(context, &answer.bundle);
                 Writer::lock(&context.repo)?.receive(&answer.signed, Some(request.ledger))?;
                 Ok(Ok(answer))
@@ -181,20 +194,20 @@ impl<'a> Replayer<'a> {
         }
     }
 
-    /// Notes the start in the ledger, and words the request. `signer` is the key that will sign.
-    fn begin(&self, replay: &Replay, signer: &str) -> Result<Request> {
+    /// Notes the start in the ledger, and makes the request. `signer` is the key that will sign.
+    fn begin(&self, replay: &Replay, signer: &str) -> Result<ReplayRequest> {
         let original = &replay.original;
         let commit = replay.base;
         let mut draft = Receipt {
             kind: Kind::Replay,
             replay_of: Some(original.id()),
-            revision: commit.clone(),
+            revision: commit,
             workspace_before: original.receipt.workspace_before,
             ..replay.job.draft(str::to_owned)
         };
         let ledger = record::begin(self.context, &mut draft, signer)?;
         let root = self.context.repo.root().ok();
-        Ok(Request {
+        Ok(ReplayRequest {
             job: replay.job.clone(),
             tree: draft.workspace_before,
             commit,
@@ -202,7 +215,7 @@ impl<'a> Replayer<'a> {
             ledger,
             after: draft.after,
             original: root.map(|root| root.display().to_string()),
-            keep: self.keep,
+            keep: self.checkouts == Checkouts::Keep,
         })
     }
 }
