@@ -110,7 +110,7 @@ fn next_step(result: &CheckResult, revision: Option<String>) -> Option<Advice> {
         .iter()
         .find(|replay| !replay.judgement.reasons.is_empty());
     let Some(failing) = refuted.or(doubtful) else {
-        return cure(&result.reasons(), &situation);
+        return cure(result.reasons(), &situation);
     };
 
     match failing

@@ -63,7 +63,7 @@ impl Subject {
 
 pub enum Verified {
     Replayed {
-        report: Report,
+        report: Box<Report>,
         /// Where, in the order of each check's replays.
         places: Vec<String>,
     },
@@ -109,7 +109,7 @@ pub fn verify(context: &Context, request: &Request) -> Result<Verified> {
     }
     let summary = Summary::of(policy, results, &policy_problems);
     Ok(Verified::Replayed {
-        report: Report::new(&context.repo, summary, target.as_slice()),
+        report: Box::new(Report::new(&context.repo, summary, target.as_slice())),
         places: locations
             .iter()
             .map(|location| location.name().to_owned())
