@@ -12,6 +12,10 @@ pub const BANNER: &[u8] = b"git-receipt serve\n";
 const MAX_PREAMBLE_BYTES: u64 = 64 << 10;
 pub const MAX_FRAME_BYTES: usize = 4 << 20;
 
+/// The first byte of each kind of frame.
+const MESSAGE_FRAME: u8 = b'M';
+const DATA_FRAME: u8 = b'D';
+
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Message {
@@ -117,7 +121,8 @@ fn malformed(what: impl Into<String>) -> io::Error {
 }
 
 pub fn skip_to_banner(input: &mut impl BufRead) -> io::Result<()> {
-    let (mut preamble, mut line) = (input.take(MAX_PREAMBLE_BYTES), Vec::new());
+    let mut preamble = input.take(MAX_PREAMBLE_BYTES);
+    let mut line = Vec::new();
     while preamble.read_until(b'\n', &mut line)? > 0 {
         if line.ends_with(BANNER) {
             return Ok(());
@@ -133,17 +138,19 @@ pub fn read_frame(input: &mut impl Read) -> io::Result<Frame> {
     input.read_exact(&mut header)?;
     let [kind, length @ ..] = header;
     let length = u32::from_be_bytes(length) as usize;
-    if !matches!(kind, b'M' | b'D') || length > MAX_FRAME_BYTES {
+    if !matches!(kind, MESSAGE_FRAME | DATA_FRAME) || length > MAX_FRAME_BYTES {
         return Err(malformed(
             "it sent something that is not a git-receipt frame",
         ));
     }
+
     let mut payload = Vec::new();
     if input.take(length as u64).read_to_end(&mut payload)? < length {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
+
     match kind {
-        b'D' => Ok(Frame::Data(payload)),
+        DATA_FRAME => Ok(Frame::Data(payload)),
         _ => serde_json::from_slice(&payload)
             .map(Frame::Message)
             .map_err(|cause| malformed(format!("it sent a malformed message: {cause}"))),
@@ -151,12 +158,14 @@ pub fn read_frame(input: &mut impl Read) -> io::Result<Frame> {
 }
 
 pub fn write_message(output: &mut impl Write, message: &Message) -> io::Result<()> {
-    write_frame(output, b'M', &serde_json::to_vec(message)?)
+    write_frame(output, MESSAGE_FRAME, &serde_json::to_vec(message)?)
 }
 
 pub fn write_data(output: &mut impl Write, data: &[u8]) -> io::Result<()> {
-    data.chunks(MAX_FRAME_BYTES)
-        .try_for_each(|chunk| write_frame(output, b'D', chunk))
+    for chunk in data.chunks(MAX_FRAME_BYTES) {
+        write_frame(output, DATA_FRAME, chunk)?;
+    }
+    Ok(())
 }
 
 fn write_frame(output: &mut impl Write, kind: u8, payload: &[u8]) -> io::Result<()> {
@@ -171,9 +180,7 @@ mod tests {
     fn sample() -> Vec<u8> {
         let request = ReplayRequest {
             job: Job::default(),
-            tree: crate::model::ids::ObjectId::parse(&"a".repeat(40))
-                .unwrap()
-                .into(),
+            tree: ObjectId::parse(&"a".repeat(40)).unwrap().into(),
             commit: None,
             replay_of: Digest::of("original"),
             ledger: Digest::of("start"),
@@ -195,9 +202,14 @@ mod tests {
     #[test]
     fn frames_survive_the_trip() {
         let frames = frames(&sample());
-        assert!(
-            matches!(&frames[..], [Frame::Message(Message::Hello(_)), Frame::Data(data), Frame::Message(Message::Replay(_))] if data == b"PACK")
-        );
+        assert!(matches!(
+            &frames[..],
+            [
+                Frame::Message(Message::Hello(_)),
+                Frame::Data(data),
+                Frame::Message(Message::Replay(_))
+            ] if data == b"PACK"
+        ));
     }
 
     #[test]
@@ -227,7 +239,8 @@ mod tests {
     #[test]
     fn mutated_streams_are_read_or_refused_without_inventing_data() {
         let rounds = std::env::var("FUZZ_ROUNDS").map_or(20_000, |rounds| rounds.parse().unwrap());
-        let (mut random, sample) = (fastrand::Rng::with_seed(5), sample());
+        let mut random = fastrand::Rng::with_seed(5);
+        let sample = sample();
         let mut refused = 0;
         for _ in 0..rounds {
             let mut bytes = sample.clone();

@@ -4,7 +4,7 @@ use crate::model::error::Result;
 use crate::model::receipt::{Digest, Signed, Timestamp, command_line};
 use crate::model::verdict::{Code, Reason, Standing, judge_run};
 use crate::ops::context::Context;
-use crate::storage::ledger::{Content, Entry, Event, Finish, Ledger, Position, Start};
+use crate::storage::ledger::{Entry, Event, Finish, Ledger, LineContent, LinePosition, Start};
 use crate::trust::{Ruling, standing};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -171,14 +171,14 @@ pub fn activity(context: &Context, query: &Query) -> Result<Activity> {
 }
 
 impl Tally<'_> {
-    fn extend(&mut self, batch: Vec<(Position, Vec<u8>)>) {
+    fn extend(&mut self, batch: Vec<(LinePosition, Vec<u8>)>) {
         let decoded: Vec<_> = batch
             .into_par_iter()
-            .map(|(position, line)| (position.number, Content::of(&line)))
+            .map(|(position, line)| (position.number, LineContent::of(&line)))
             .collect();
         let mut finished = Vec::new();
         for (line, content) in decoded {
-            let Content::Sound(digest, entry) = content else {
+            let LineContent::Sound(digest, entry) = content else {
                 self.activity.unreadable_lines += 1;
                 continue;
             };

@@ -1,40 +1,44 @@
 //! File operations that survive a crash or a second process.
 
-use crate::model::error::{During, Result};
+use crate::model::error::{During, OrLog, Result};
 use crate::sys::platform;
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
+use walkdir::WalkDir;
+
+/// How many levels of a folder are removed on all cores.
+const PARALLEL_LEVELS: u32 = 16;
 
 /// Nothing if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        other => other
-            .map(Some)
-            .during(format_args!("read {}", path.display())),
+        Err(cause) => Err(cause).during(format_args!("read {}", path.display())),
     }
 }
 
 /// Readers see the old content or the new, never a part. An existing file keeps its permissions.
 pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
-    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let write = || {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        let mut draft = tempfile::Builder::new()
-            .prefix(".tmp-receipt-")
-            .make_in(folder, |path| File::create_new(path))?;
-        draft.write_all(content)?;
-        if let Ok(mode) = platform::mode_of(path) {
-            platform::set_mode(draft.path(), mode)?;
-        }
-        draft
-            .persist(path)
-            .map(drop)
-            .map_err(|failure| failure.error)
-    };
-    write().during(format_args!("write {}", path.display()))
+    // A symlink is followed. A file that does not exist yet has no canonical path.
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    write_and_rename(&path, content).during(format_args!("write {}", path.display()))
+}
+
+fn write_and_rename(path: &Path, content: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+
+    let mut draft = tempfile::Builder::new()
+        .prefix(".tmp-receipt-")
+        .make_in(folder, |path| File::create_new(path))?;
+    draft.write_all(content)?;
+    if let Ok(mode) = platform::mode_of(path) {
+        platform::set_mode(draft.path(), mode)?;
+    }
+    draft.persist(path)?;
+    Ok(())
 }
 
 /// Opens a file to lock. The kernel releases such a lock when its holder dies, so none goes stale.
@@ -54,31 +58,111 @@ pub fn lock(path: &Path) -> Result<File> {
     Ok(file)
 }
 
-/// Calls `visit` for every file below `folder`, symlinks not followed. What cannot be read is left out.
+/// Calls `visit` for every file below `folder`, symlinks not followed. What cannot be read is left
+/// out.
 pub fn walk(folder: &Path, visit: &mut dyn FnMut(&Path, &fs::Metadata)) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        match entry.metadata() {
-            Ok(metadata) if metadata.is_dir() => walk(&entry.path(), visit),
-            Ok(metadata) => visit(&entry.path(), &metadata),
-            Err(_) => {}
+    let entries = WalkDir::new(folder).min_depth(1).into_iter();
+    for entry in entries.filter_map(readable) {
+        if !entry.file_type().is_dir()
+            && let Some(metadata) = readable(entry.metadata())
+        {
+            visit(entry.path(), &metadata);
         }
     }
 }
 
+/// What is directly in `folder`. What cannot be read is left out.
+pub fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    let listing = fs::read_dir(folder).or_log(format_args!("list {}", folder.display()));
+    listing
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| entry.or_log("list a folder"))
+}
+
+/// Logs why a step of a walk failed, unless the file is simply not there.
+pub fn readable<T>(step: walkdir::Result<T>) -> Option<T> {
+    step.map_err(io::Error::from).or_log("walk a folder")
+}
+
+/// Says whether it removed the file.
+pub fn remove_file(path: &Path) -> bool {
+    fs::remove_file(path)
+        .or_log(format_args!("remove {}", path.display()))
+        .is_some()
+}
+
 /// Removes a folder even if parts of it are read-only, as Go's module cache is.
 pub fn remove_folder(folder: &Path) {
-    fn unlock(folder: &Path) {
-        let _ = platform::set_mode(folder, 0o700);
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        entries
-            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-            .for_each(|entry| unlock(&entry.path()));
-    }
     if let Ok(Some(opened)) = platform::Folder::open(folder) {
-        opened.thin_out(16);
+        opened.thin_out(PARALLEL_LEVELS);
     }
     if fs::remove_dir_all(folder).is_err() {
-        unlock(folder);
-        let _ = fs::remove_dir_all(folder);
+        unlock_folders(folder);
+        fs::remove_dir_all(folder).or_log(format_args!("remove {}", folder.display()));
+    }
+}
+
+/// Gives the owner every right to `root` and to the folders below it.
+fn unlock_folders(root: &Path) {
+    unlock(root);
+    for step in WalkDir::new(root).min_depth(1) {
+        match step {
+            Ok(entry) if entry.file_type().is_dir() => unlock(entry.path()),
+            Ok(_) => {}
+            // The walk opens a folder before it hands it over, so one that could not be read until
+            // it was unlocked needs a walk of its own.
+            Err(cause) => {
+                if let Some(path) = cause.path()
+                    && path != root
+                    && !path.is_symlink()
+                    && path.is_dir()
+                {
+                    unlock_folders(path);
+                }
+            }
+        }
+    }
+}
+
+fn unlock(folder: &Path) {
+    platform::set_mode(folder, 0o700).or_log(format_args!("unlock {}", folder.display()));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_walk_gives_files_and_symlinks_and_follows_none() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path();
+        replace(&root.join("a/b/file"), b"text").unwrap();
+        platform::symlink("a", root.join("link")).unwrap();
+
+        let mut found = Vec::new();
+        walk(root, &mut |path, _| found.push(path.to_owned()));
+        walk(&root.join("a/b/file"), &mut |path, _| panic!("{path:?}"));
+        walk(&root.join("absent"), &mut |path, _| panic!("{path:?}"));
+        found.sort();
+        assert_eq!(found, [root.join("a/b/file"), root.join("link")]);
+    }
+
+    #[test]
+    fn folders_without_permissions_are_removed_and_what_they_link_to_is_left() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().join("root");
+        let outside = scratch.path().join("outside");
+        replace(&root.join("a/b/c/file"), b"text").unwrap();
+        fs::create_dir(&outside).unwrap();
+        platform::set_mode(&outside, 0o500).unwrap();
+        platform::symlink(&outside, root.join("a/link")).unwrap();
+        for (folder, mode) in [("a/b/c", 0), ("a/b", 0o400), ("a", 0), ("", 0o500)] {
+            platform::set_mode(&root.join(folder), mode).unwrap();
+        }
+
+        remove_folder(&root);
+        assert!(!root.exists());
+        assert_eq!(platform::mode_of(&outside).unwrap(), 0o500);
     }
 }

@@ -1,11 +1,12 @@
-//! Where settings come from. Files define checks and signers; only git config chooses hosts, keys and remotes.
+//! Where settings come from. Files define checks and signers; only git config chooses hosts, keys
+//! and remotes.
 
 use super::signing::KeyFile;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::{self, FILE_NAME, Parsed, Policy};
 use crate::sys::files;
-use crate::sys::git::Repo;
+use crate::sys::git::{Repo, SettingType, global_setting};
 
 /// No real policy comes near this; a blob from a remote might.
 const MAX_POLICY_BYTES: u64 = 4 << 20;
@@ -13,23 +14,28 @@ const MAX_POLICY_BYTES: u64 = 4 << 20;
 /// The remotes that receipts go to.
 pub fn receipt_remotes(repo: &Repo) -> Vec<String> {
     let existing = repo.remotes();
-    let current_name = |name: String| {
-        // `git remote rename` leaves our refspec as it was, which tells what the remote used to be called.
-        let was_called = |remote: &&String| {
-            repo.settings(&format!("remote.{remote}.fetch"))
-                .iter()
-                .any(|refspec| refspec.ends_with(&format!("receipts-remote/{name}/*")))
-        };
-        if existing.contains(&name) || name.contains([':', '/']) {
-            Some(name)
-        } else {
-            existing.iter().find(was_called).cloned()
+    let mut remotes = Vec::new();
+    for name in repo.settings("receipt.remote") {
+        let is_address = name.contains([':', '/']);
+        if is_address || existing.contains(&name) {
+            remotes.push(name);
+        } else if let Some(renamed) = existing
+            .iter()
+            .find(|remote| was_called(repo, remote, &name))
+        {
+            remotes.push(renamed.clone());
         }
-    };
-    repo.settings("receipt.remote")
-        .into_iter()
-        .filter_map(current_name)
-        .collect()
+    }
+    remotes
+}
+
+/// `git remote rename` leaves our refspec as it was, which tells what the remote used to be called.
+fn was_called(repo: &Repo, remote: &str, name: &str) -> bool {
+    let destination = format!("receipts-remote/{name}/*");
+    let refspecs = repo.settings(&format!("remote.{remote}.fetch"));
+    refspecs
+        .iter()
+        .any(|refspec| refspec.ends_with(&destination))
 }
 
 /// The same, or the default remote if none is configured.
@@ -73,7 +79,7 @@ pub fn default_branch(repo: &Repo, remote: &str) -> Option<(String, ObjectId)> {
 pub fn key_file(repo: Option<&Repo>) -> Result<KeyFile> {
     KeyFile::locate(match repo {
         Some(repo) => repo.path_setting("receipt.key"),
-        None => crate::sys::git::global_setting("receipt.key", "path")?.map(Into::into),
+        None => global_setting("receipt.key", SettingType::Path)?.map(Into::into),
     })
 }
 
@@ -81,7 +87,7 @@ pub fn key_file(repo: Option<&Repo>) -> Result<KeyFile> {
 pub fn wrapper(repo: Option<&Repo>) -> Result<Vec<String>> {
     let line = match repo {
         Some(repo) => repo.setting("receipt.wrapper"),
-        None => crate::sys::git::global_setting("receipt.wrapper", "")?,
+        None => global_setting("receipt.wrapper", SettingType::Text)?,
     };
     shell_words::split(&line.unwrap_or_default()).map_err(|cause| {
         Error::new(
@@ -94,9 +100,10 @@ pub fn wrapper(repo: Option<&Repo>) -> Result<Vec<String>> {
 
 /// The file in the working tree, if there is one.
 pub fn read_working(repo: &Repo) -> Result<Option<Parsed>> {
-    files::read(&repo.root()?.join(FILE_NAME))?
-        .map(|bytes| policy::parse(&bytes, FILE_NAME))
-        .transpose()
+    match files::read(&repo.root()?.join(FILE_NAME))? {
+        Some(bytes) => policy::parse(&bytes, FILE_NAME).map(Some),
+        None => Ok(None),
+    }
 }
 
 /// The file in `tree`, if there is one. `name` says where that tree is from.
@@ -121,18 +128,22 @@ pub fn read_committed(repo: &Repo, tree: ObjectId, name: &str) -> Result<Option<
 /// The definitions that `run` uses: those of `revision`, or of the working tree.
 pub fn definitions(repo: &Repo, revision: Option<&str>) -> Result<Option<Policy>> {
     let parsed = match revision {
-        Some(revision) => read_committed(
-            repo,
-            repo.tree_of(Some(repo.resolve_branch_first(revision)?))?,
-            revision,
-        )?,
+        Some(revision) => {
+            let commit = repo.resolve_branch_first(revision)?;
+            read_committed(repo, repo.commit(commit)?.tree, revision)?
+        }
         None => read_working(repo)?,
     };
-    parsed
-        .map(|parsed| {
-            parsed.understood().map_err(|reason| {
-                Error::new(ErrorCode::BadConfig, reason.detail, "upgrade git-receipt")
-            })
-        })
-        .transpose()
+    let Some(parsed) = parsed else {
+        return Ok(None);
+    };
+
+    match parsed.understood() {
+        Ok(policy) => Ok(Some(policy)),
+        Err(reason) => Err(Error::new(
+            ErrorCode::BadConfig,
+            reason.detail,
+            "upgrade git-receipt",
+        )),
+    }
 }

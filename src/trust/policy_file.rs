@@ -1,9 +1,11 @@
 //! Edits the signers in `.receipts.toml`, keeping its comments and line endings.
 
+use super::config;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::policy::{self, FILE_NAME, Policy};
 use crate::sys::git::Repo;
 use crate::sys::{clock, files};
+use std::mem;
 use std::path::PathBuf;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
@@ -18,7 +20,7 @@ pub struct PolicyFile {
 impl PolicyFile {
     pub fn open(repo: &Repo) -> Result<Self> {
         let path = repo.root()?.join(FILE_NAME);
-        let policy = super::config::definitions(repo, None)?.unwrap_or_default();
+        let policy = config::definitions(repo, None)?.unwrap_or_default();
         let text = policy::decode_text(&files::read(&path)?.unwrap_or_default(), FILE_NAME)?;
         let unreadable = |cause: toml_edit::TomlError| {
             Error::new(
@@ -38,11 +40,7 @@ impl PolicyFile {
     fn signers(&mut self) -> &mut ArrayOfTables {
         let item = &mut self.document["signer"];
         if !item.is_array_of_tables() {
-            *item = Item::ArrayOfTables(
-                std::mem::take(item)
-                    .into_array_of_tables()
-                    .unwrap_or_default(),
-            );
+            *item = Item::ArrayOfTables(mem::take(item).into_array_of_tables().unwrap_or_default());
         }
         item.as_array_of_tables_mut().expect("just made one")
     }
@@ -82,18 +80,12 @@ impl PolicyFile {
     }
 
     fn set_on(&mut self, key: &str, name: &str, item: Item) {
-        let has_key = |table: &&mut Table| {
-            table
-                .get("key")
-                .and_then(Item::as_str)
-                .and_then(policy::normalise_key)
-                .as_deref()
-                == Some(key)
-        };
-        self.signers()
-            .iter_mut()
-            .filter(has_key)
-            .for_each(|table| table[name] = item.clone());
+        for table in self.signers().iter_mut() {
+            let listed = table.get("key").and_then(Item::as_str);
+            if listed.and_then(policy::normalise_key).as_deref() == Some(key) {
+                table[name] = item.clone();
+            }
+        }
     }
 
     pub fn save(&self) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use super::Fingerprint;
 use super::raw::{self, ConvertedFiles, Keeper};
+use super::sightings::HashedFile;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Bytes, Edit, FileState, Timestamp};
@@ -16,18 +17,6 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 /// File times come from a clock that can lag this much.
 const TICK_MS: i64 = 20;
-
-/// What taking a fingerprint sees on the way.
-#[derive(Default)]
-pub struct Sightings {
-    /// Files that the index could not vouch for: what the tree has, and the id of their raw bytes.
-    pub hashed: Vec<(BString, OnDisk, Item, ObjectId)>,
-    /// Other tracked files, whose permissions are not those of a new file.
-    pub permissions: Vec<(BString, u32)>,
-    /// The outermost ignored paths.
-    pub ignored: Vec<BString>,
-    pub untracked_folders: Vec<BString>,
-}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Exact {
@@ -68,7 +57,13 @@ impl Exact {
     pub fn keep(repo: &Repo, fingerprint: &Fingerprint) -> Result<(Self, u64)> {
         let (seen, mut keeper) = (&fingerprint.sightings, Keeper::new(repo)?);
         let mut hashed = BTreeMap::new();
-        for (path, file, item, raw) in &seen.hashed {
+        for HashedFile {
+            path,
+            file,
+            item,
+            raw,
+        } in &seen.hashed
+        {
             let bytes = match *raw == item.id {
                 true => Bytes::Blob(raw.to_string()),
                 false => keeper.converted(&repo.path_of(path.as_ref())?, file.size, *raw, item.id),
@@ -87,7 +82,7 @@ impl Exact {
             || seen
                 .hashed
                 .iter()
-                .any(|file| file.0.ends_with(b".gitattributes"));
+                .any(|file| file.path.ends_with(b".gitattributes"));
         let census = converts
             .then(|| keeper.census(&index.entries(), || repo.path_rules(index)))
             .transpose()?;

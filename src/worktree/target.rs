@@ -1,7 +1,7 @@
 //! The files that a command is about: the working tree, or a commit.
 
-use super::Fingerprint;
-use crate::model::error::Result;
+use super::fingerprint::Fingerprint;
+use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::git::Repo;
 
@@ -23,7 +23,7 @@ impl Target {
         let is_committed = repo.tree_of(head)? == fingerprint.tree;
         Ok(Self {
             tree: fingerprint.tree,
-            commit: head.filter(|_| is_committed),
+            commit: if is_committed { head } else { None },
             fingerprint: Some(fingerprint),
         })
     }
@@ -64,7 +64,12 @@ impl Target {
     /// The commit before these files.
     pub fn parent(&self, repo: &Repo) -> Option<ObjectId> {
         match self.commit {
-            Some(commit) => repo.commit(commit).ok()?.parents.first().copied(),
+            Some(commit) => repo
+                .commit(commit)
+                .or_log("find a parent")?
+                .parents
+                .first()
+                .copied(),
             None => self.base(),
         }
     }

@@ -1,75 +1,87 @@
 //! The report of `audit`.
 
-use super::{BAD, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, Page};
+use super::{BAD, BOLD, DIM, DOUBTFUL, GOOD, INDENT, PLAIN, Page};
 use crate::model::text;
-use crate::ops::audit::{Audit, Outcome};
+use crate::ops::audit::{Audit, AuditFinding, NextStep, Severity};
+use anstyle::Style;
 
 /// How many findings of one kind a person is shown.
 const SHOWN: usize = 10;
 
 pub fn report(page: &mut Page, audit: &Audit) {
     if let Some(repaired) = &audit.repaired {
-        let (restored, set_aside) = (
-            text::count(repaired.restored, "receipt"),
-            text::count(repaired.set_aside, "finding"),
-        );
+        let restored = text::count(repaired.restored, "receipt");
+        let set_aside = text::count(repaired.set_aside, "finding");
         page.line(format!(
             "Restored {restored} and set aside {set_aside}. Nothing was deleted."
         ));
     }
     for group in audit.findings.chunk_by(|one, next| one.code == next.code) {
-        let (kind, total) = (
-            group[0].code,
-            audit
-                .totals
-                .get(&group[0].code)
-                .copied()
-                .unwrap_or_default(),
-        );
-        let (style, word) = match kind.outcome() {
-            Outcome::Failed => (BAD, "failed"),
-            Outcome::Unverifiable => (DOUBTFUL, "unverifiable"),
-            Outcome::Notice => (DIM, "notice"),
-        };
-        page.styled(&[
-            (style, word),
-            (PLAIN, "  "),
-            (BOLD, kind.code()),
-            (PLAIN, &format!(" ({total})")),
-        ]);
-        group
-            .iter()
-            .take(SHOWN)
-            .for_each(|finding| page.styled(&[(PLAIN, super::INDENT), (PLAIN, &finding.detail)]));
-        if total > SHOWN as u64 {
-            page.aside(format!("and {} more; see --json", total - SHOWN as u64));
-        }
-        match kind.next_step() {
-            Some(step) if audit.repaired.is_some() && step.ends_with("--repair") => {
-                page.labelled(
-                    "next",
-                    "no sound copy is here; fetch from a clone that has one, and repair again",
-                );
-            }
-            step => step.iter().for_each(|step| page.labelled("next", step)),
-        }
+        findings_of_one_kind(page, audit, group);
     }
-    let figure = |style, word: &str, number: u64| {
-        (
-            if number > 0 { style } else { PLAIN },
-            format!("{word} {number}"),
-        )
+    totals(page, audit);
+}
+
+fn findings_of_one_kind(page: &mut Page, audit: &Audit, findings: &[AuditFinding]) {
+    let kind = findings[0].code;
+    let total = audit.totals.get(&kind).copied().unwrap_or_default();
+    let severity = match kind.severity() {
+        Severity::Failed => (BAD, "failed"),
+        Severity::Unverifiable => (DOUBTFUL, "unverifiable"),
+        Severity::Notice => (DIM, "notice"),
     };
-    let [verified, unverifiable, failed] = [
-        figure(GOOD, "verified", audit.verified),
-        figure(DOUBTFUL, "unverifiable", audit.unverifiable),
-        figure(BAD, "failed", audit.failed),
-    ];
     page.styled(&[
-        (verified.0, &verified.1),
-        (PLAIN, " · "),
-        (unverifiable.0, &unverifiable.1),
-        (PLAIN, " · "),
-        (failed.0, &failed.1),
+        severity,
+        (PLAIN, "  "),
+        (BOLD, kind.code()),
+        (PLAIN, &format!(" ({total})")),
     ]);
+
+    for finding in findings.iter().take(SHOWN) {
+        page.styled(&[(PLAIN, INDENT), (PLAIN, &finding.detail)]);
+    }
+    if total > SHOWN as u64 {
+        page.aside(format!("and {} more; see --json", total - SHOWN as u64));
+    }
+    if let Some(step) = kind.next_step() {
+        page.labelled("next", advice(step, audit));
+    }
+}
+
+fn advice(step: NextStep, audit: &Audit) -> &'static str {
+    match step {
+        NextStep::Repair | NextStep::FetchAndRepair if audit.repaired.is_some() => {
+            "no sound copy is here; fetch from a clone that has one, and repair again"
+        }
+        NextStep::Repair => "git receipt audit --repair",
+        NextStep::FetchAndRepair => "git receipt fetch && git receipt audit --repair",
+        NextStep::Fetch => "git receipt fetch",
+        NextStep::ReplaceLedger => {
+            "restore ledger.jsonl and ledger.head from a backup; or run \
+             `git receipt audit --repair`, then move it aside to start a new one"
+        }
+        NextStep::PutLedgerBack => "put the ledger back, or let the next run start a new one",
+        NextStep::ShowLedger => "git receipt ledger",
+        NextStep::RestoreEvidence => "restore the file from a backup, or remove it",
+        NextStep::Upgrade => "upgrade git-receipt",
+        NextStep::InstallSshKeygen => "install ssh-keygen, or upgrade git-receipt",
+        NextStep::TrustKey => "if the key deserves it: git receipt key trust NAME KEY",
+    }
+}
+
+fn totals(page: &mut Page, audit: &Audit) {
+    let verified = format!("verified {}", audit.verified);
+    let unverifiable = format!("unverifiable {}", audit.unverifiable);
+    let failed = format!("failed {}", audit.failed);
+    page.styled(&[
+        (plain_if_zero(GOOD, audit.verified), &verified),
+        (PLAIN, " · "),
+        (plain_if_zero(DOUBTFUL, audit.unverifiable), &unverifiable),
+        (PLAIN, " · "),
+        (plain_if_zero(BAD, audit.failed), &failed),
+    ]);
+}
+
+fn plain_if_zero(style: Style, number: u64) -> Style {
+    if number > 0 { style } else { PLAIN }
 }

@@ -1,33 +1,32 @@
 //! `sha256:` digests, which name receipts, ledger entries and evidence.
 
+use faster_hex::CheckCase;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use sha2::{Digest as _, Sha256};
 use std::borrow::Cow;
 use std::{fmt, io};
 
 const PREFIX: &str = "sha256:";
-const DIGITS: &[u8; 16] = b"0123456789abcdef";
-/// Each digit's value. A table, since no branch can predict random digits.
-const NIBBLES: [u8; 256] = {
-    let (mut table, mut value) = ([u8::MAX; 256], 0);
-    while value < DIGITS.len() {
-        table[DIGITS[value] as usize] = value as u8;
-        value += 1;
-    }
-    table
-};
+
+/// The fewest digits by which a user can name a digest.
+const MIN_TYPED_DIGITS: usize = 4;
+const READ_BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest(pub [u8; 32]);
 
 impl Digest {
+    pub const HEX_DIGITS: usize = 64;
+    /// How many digits people are shown.
+    pub const SHORT_DIGITS: usize = 12;
+
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(bytes.as_ref()).into())
     }
 
     pub fn of_reader(mut reader: impl io::Read) -> io::Result<Self> {
         let mut hasher = Sha256::new();
-        let mut buffer = vec![0; 1 << 16];
+        let mut buffer = vec![0; READ_BUFFER_BYTES];
         loop {
             match reader.read(&mut buffer)? {
                 0 => return Ok(Self(hasher.finalize().into())),
@@ -36,43 +35,30 @@ impl Digest {
         }
     }
 
+    /// Only all of the digits, in lower case.
     pub fn from_hex(hex: &str) -> Option<Self> {
-        let pairs: &[[u8; 2]; 32] = hex
-            .as_bytes()
-            .as_chunks()
-            .0
-            .try_into()
+        faster_hex::hex_decode_array_with_case(hex.as_bytes(), CheckCase::Lower)
             .ok()
-            .filter(|_| hex.len() == 64)?;
-        let nibbles = pairs.map(|pair| pair.map(|digit| NIBBLES[usize::from(digit)]));
-        let is_hex = nibbles
-            .as_flattened()
-            .iter()
-            .fold(0, |bits, nibble| bits | nibble)
-            < 16;
-        is_hex.then(|| Self(nibbles.map(|[high, low]| high << 4 | low)))
+            .map(Self)
     }
 
     pub fn hex(&self) -> String {
-        let digit = |nibble: u8| char::from(DIGITS[usize::from(nibble)]);
-        self.0
-            .iter()
-            .flat_map(|byte| [digit(byte >> 4), digit(byte & 15)])
-            .collect()
+        faster_hex::hex_string(&self.0)
     }
 
     pub fn short(&self) -> String {
-        self.hex()[..12].to_owned()
+        faster_hex::hex_string(&self.0[..Self::SHORT_DIGITS / 2])
     }
 
     /// The hex digits of a name that a user typed, if it could be the start of a digest.
     pub fn typed_prefix(name: &str) -> Option<String> {
-        let hex = name
-            .strip_prefix(PREFIX)
-            .unwrap_or(name)
-            .to_ascii_lowercase();
-        ((4..=64).contains(&hex.len()) && hex.bytes().all(|digit| DIGITS.contains(&digit)))
-            .then_some(hex)
+        let hex = name.strip_prefix(PREFIX).unwrap_or(name);
+        let has_length = (MIN_TYPED_DIGITS..=Self::HEX_DIGITS).contains(&hex.len());
+        if has_length && hex.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            Some(hex.to_ascii_lowercase())
+        } else {
+            None
+        }
     }
 }
 
@@ -102,5 +88,30 @@ impl<'de> Deserialize<'de> for Digest {
         text.strip_prefix(PREFIX)
             .and_then(Self::from_hex)
             .ok_or_else(|| de::Error::custom("not a sha256: digest"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_whole_digest_in_lower_case_is_read() {
+        let digest = Digest::of("");
+        let hex = digest.hex();
+        assert_eq!(digest.short(), "e3b0c44298fc");
+        assert_eq!(Digest::from_hex(&hex), Some(digest));
+
+        let wrong = [
+            hex.to_uppercase(),
+            hex[1..].to_owned(),
+            hex[2..].to_owned(),
+            format!("{hex}00"),
+            hex.replace('e', "g"),
+            String::new(),
+        ];
+        for text in wrong {
+            assert_eq!(Digest::from_hex(&text), None, "{text}");
+        }
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use time::format_description::well_known::Rfc3339;
 use time::macros::format_description;
-use time::{Date, OffsetDateTime, PrimitiveDateTime};
+use time::{Date, OffsetDateTime, PrimitiveDateTime, UtcOffset};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -13,16 +13,10 @@ pub struct Timestamp(pub OffsetDateTime);
 impl Timestamp {
     /// Reads RFC 3339, or a date or time with no zone as UTC.
     pub fn parse(text: &str) -> Option<Self> {
-        let zoneless = format_description!("[year]-[month]-[day]T[hour]:[minute]:[second]");
-        let date = format_description!("[year]-[month]-[day]");
-        OffsetDateTime::parse(text, &Rfc3339)
-            .or_else(|_| {
-                PrimitiveDateTime::parse(text, zoneless).map(PrimitiveDateTime::assume_utc)
-            })
-            .or_else(|_| Date::parse(text, date).map(|date| date.midnight().assume_utc()))
-            .ok()?
-            .checked_to_offset(time::UtcOffset::UTC)
-            .map(Self)
+        let moment = OffsetDateTime::parse(text, &Rfc3339)
+            .ok()
+            .or_else(|| parse_without_zone(text))?;
+        moment.checked_to_offset(UtcOffset::UTC).map(Self)
     }
 
     pub fn unix_millis(self) -> i64 {
@@ -38,6 +32,16 @@ impl Timestamp {
             self.0.minute()
         )
     }
+}
+
+fn parse_without_zone(text: &str) -> Option<OffsetDateTime> {
+    let with_time = format_description!("[year]-[month]-[day]T[hour]:[minute]:[second]");
+    if let Ok(moment) = PrimitiveDateTime::parse(text, with_time) {
+        return Some(moment.assume_utc());
+    }
+
+    let date = Date::parse(text, format_description!("[year]-[month]-[day]")).ok()?;
+    Some(date.midnight().assume_utc())
 }
 
 impl fmt::Display for Timestamp {

@@ -1,8 +1,12 @@
-//! Every copy of every receipt that an audit meets. Equal copies are checked once, and little is kept of each.
+//! Every copy of every receipt that an audit meets. Equal copies are checked once, and little is
+//! kept of each.
 
-use super::findings::Kind;
+use super::findings::FindingKind;
+use std::fmt::Display;
+
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, FORMAT, Signed, StoreLine};
+use crate::model::text;
 use crate::model::verdict::{Code, Standing};
 use crate::storage::receipts::commit_note;
 use crate::sys::git::ObjectFormat;
@@ -11,63 +15,122 @@ use crate::trust::{Ruling, standing_of_key};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashMap};
 
+const MAX_DOUBT_CHARS: usize = 300;
+
+/// One bit for each of a receipt's `trees`, set where a store has the receipt in the note on that
+/// tree.
+pub type NoteBits = u8;
+pub const ALL_NOTES: NoteBits = NoteBits::MAX;
+pub const COVERED_TREE_NOTE: NoteBits = 1;
+
 /// A receipt of which a sound copy was seen.
-pub struct Record {
-    /// Why it cannot be verified, if so.
-    pub doubt: Option<(Kind, Box<str>)>,
-    /// The notes that should hold it, the covered tree's first.
-    pub names: Box<[ObjectId]>,
-    /// For each of `names`, a bit: whether the local store has it there, and whether a fetched one has.
-    pub local: u8,
-    pub fetched: u8,
+pub struct KnownReceipt {
+    pub doubt: Option<Doubt>,
+    /// The trees whose notes should hold it, the covered tree first.
+    pub trees: Box<[ObjectId]>,
+    /// Where the local store has it.
+    pub local: NoteBits,
+    /// Where a fetched store has it.
+    pub fetched: NoteBits,
     /// Whether an earlier commit of the local store had it.
     pub was_local: bool,
-    /// Whether this clone's ledger has it, and if so whether it was signed elsewhere.
-    pub received: Option<bool>,
+    pub is_in_ledger: bool,
     pub previous: Option<Digest>,
     /// The ledger entry that it answers.
     pub start: Option<Digest>,
     pub evidence: Option<Digest>,
     /// The commit that it was made on, if it should have a line there.
     pub revision: Option<ObjectId>,
-    /// Of its line on commits. None for a format that this version cannot word or file.
-    pub note: Option<Digest>,
-    pub noted: bool,
+    /// The digest of its line on commits. None for a format that this version cannot word or file.
+    pub commit_line: Option<Digest>,
+    pub has_commit_line: bool,
 }
 
-impl Record {
-    pub fn bits_for(&self, name: ObjectId) -> u8 {
-        let matching = self
-            .names
-            .iter()
-            .enumerate()
-            .filter(|(_, filed)| **filed == name);
-        if self.note.is_none() || self.names.is_empty() {
-            u8::MAX
-        } else {
-            matching.map(|(bit, _)| 1 << bit).sum()
+/// Why a receipt cannot be verified.
+pub struct Doubt {
+    pub kind: FindingKind,
+    pub why: Box<str>,
+}
+
+impl Doubt {
+    fn new(kind: FindingKind, why: &str) -> Self {
+        Self {
+            kind,
+            why: text::clip(why, MAX_DOUBT_CHARS).into(),
         }
     }
+}
 
-    /// The first note that should hold it and is not among `bits`.
-    pub fn first_lacking(&self, bits: u8) -> Option<ObjectId> {
-        self.names
+impl KnownReceipt {
+    pub fn covered_tree(&self) -> Option<ObjectId> {
+        self.trees.first().copied()
+    }
+
+    /// The bits that a copy in the note on `tree` sets. Any note will do for a receipt that this
+    /// version cannot file.
+    pub fn bits_for(&self, tree: ObjectId) -> NoteBits {
+        if self.commit_line.is_none() || self.trees.is_empty() {
+            return ALL_NOTES;
+        }
+        let matching = self
+            .trees
             .iter()
             .enumerate()
-            .find(|(bit, _)| bits & (1 << bit) == 0)
-            .map(|(_, name)| *name)
+            .filter(|(_, filed)| **filed == tree);
+        matching.map(|(bit, _)| 1 << bit).sum()
+    }
+
+    /// Whether the local store has it in every note that should hold it.
+    pub fn is_fully_stored(&self) -> bool {
+        (0..self.trees.len()).all(|bit| self.local & (1 << bit) != 0)
     }
 }
 
-pub enum State {
-    Sound { id: Digest, local: bool },
+enum CopyState {
+    Sound { id: Digest, is_local: bool },
     Damaged(Box<Damage>),
 }
 
+pub struct SoundCopy<'a> {
+    pub id: Digest,
+    pub receipt: &'a mut KnownReceipt,
+    /// Whether the local store has this very copy.
+    pub is_local: &'a mut bool,
+}
+
 pub struct Damage {
-    pub kind: Kind,
+    pub kind: FindingKind,
     pub what: String,
-    pub claims: Vec<Digest>,
+    /// The receipts that it may be a copy of.
+    pub claimed_ids: Vec<Digest>,
+}
+
+impl Damage {
+    fn of_unopened(line: &StoreLine, cause: impl Display) -> Self {
+        let what = cause.to_string();
+        let actual_id = Digest::of(&line.receipt);
+        if actual_id == line.id {
+            Self {
+                kind: FindingKind::Garbage,
+                what,
+                claimed_ids: Vec::new(),
+            }
+        } else {
+            Self {
+                kind: FindingKind::WrongId,
+                what,
+                claimed_ids: vec![line.id, actual_id],
+            }
+        }
+    }
+
+    fn bad_signature(id: Digest) -> Self {
+        Self {
+            kind: FindingKind::BadSignature,
+            what: format!("the signature on receipt {} is wrong", id.short()),
+            claimed_ids: vec![id],
+        }
+    }
 }
 
 /// Tells one copy from another, however its JSON is spaced.
@@ -85,8 +148,8 @@ pub struct Copies {
     ruling: Ruling,
     format: ObjectFormat,
     /// By `identity`.
-    pub states: HashMap<Digest, State>,
-    pub receipts: BTreeMap<Digest, Box<Record>>,
+    states: HashMap<Digest, CopyState>,
+    pub receipts: BTreeMap<Digest, Box<KnownReceipt>>,
 }
 
 impl Copies {
@@ -99,8 +162,8 @@ impl Copies {
         }
     }
 
-    /// Checks, on all cores, those of `lines` that are new. Afterwards `states` has them all.
-    pub fn admit<'a>(&mut self, lines: impl Iterator<Item = (Digest, &'a StoreLine)>) {
+    /// Checks, on all cores, those of `lines` that are new. Each comes with its identity.
+    pub fn examine_new<'a>(&mut self, lines: impl Iterator<Item = (Digest, &'a StoreLine)>) {
         let new: HashMap<Digest, &StoreLine> = lines
             .filter(|(copy, _)| !self.states.contains_key(copy))
             .collect();
@@ -108,88 +171,122 @@ impl Copies {
             .into_par_iter()
             .map(|(copy, line)| (copy, line.id, self.examine(line)))
             .collect();
+
         for (copy, id, outcome) in examined {
-            let state = outcome.map_or_else(State::Damaged, |record| {
-                // A copy whose signature holds outranks one that could not be checked.
-                match self.receipts.get_mut(&id) {
-                    Some(known) => known.doubt = known.doubt.take().and(record.doubt),
-                    None => drop(self.receipts.insert(id, record)),
+            let state = match outcome {
+                Ok(receipt) => {
+                    self.remember(id, receipt);
+                    CopyState::Sound {
+                        id,
+                        is_local: false,
+                    }
                 }
-                State::Sound { id, local: false }
-            });
+                Err(damage) => CopyState::Damaged(damage),
+            };
             self.states.insert(copy, state);
         }
     }
 
-    fn examine(&self, line: &StoreLine) -> Result<Box<Record>, Box<Damage>> {
-        let damaged = |kind, what, claims| Box::new(Damage { kind, what, claims });
-        let signed =
-            Signed::open(line.clone()).map_err(|cause| match Digest::of(&line.receipt) {
-                actual if actual == line.id => {
-                    damaged(Kind::Garbage, cause.to_string(), Vec::new())
-                }
-                actual => damaged(Kind::WrongId, cause.to_string(), vec![line.id, actual]),
-            })?;
-        let (receipt, unknown) = (&signed.receipt, signed.unknown_format());
-        // A later format may sign in a way that this version would take for a forgery.
-        let signature = (receipt.format <= FORMAT).then(|| signing::verify(&signed));
-        let doubt = match (signature, &unknown, standing_of_key(&self.ruling, &signed)) {
-            (Some(Signature::Bad), ..) => {
-                let what = format!("the signature on receipt {} is wrong", line.id.short());
-                return Err(damaged(Kind::BadSignature, what, vec![line.id]));
+    fn remember(&mut self, id: Digest, receipt: Box<KnownReceipt>) {
+        match self.receipts.get_mut(&id) {
+            // A copy whose signature holds outranks one that could not be checked.
+            Some(known) if known.doubt.is_none() => {}
+            Some(known) => known.doubt = receipt.doubt,
+            None => {
+                self.receipts.insert(id, receipt);
             }
-            (_, Some(what), _) => Some((
-                Kind::UnknownFormat,
-                format!("it has {what}, which needs a newer git-receipt"),
-            )),
-            (Some(Signature::Uncheckable), ..) => Some((
-                Kind::UncheckableSignature,
-                "its kind of key cannot be checked here".to_owned(),
-            )),
-            (.., Standing::Refused(reason)) => Some(match reason.code {
-                Code::UntrustedSigner => (Kind::UntrustedSigner, reason.detail),
-                Code::UnknownFormat => (Kind::UnknownFormat, reason.detail),
-                _ => (Kind::PolicyUnknown, reason.detail),
-            }),
-            _ => None,
+        }
+    }
+
+    fn examine(&self, line: &StoreLine) -> Result<Box<KnownReceipt>, Box<Damage>> {
+        let signed =
+            Signed::open(line.clone()).map_err(|cause| Damage::of_unopened(line, cause))?;
+        let receipt = &signed.receipt;
+
+        // A later format may sign in a way that this version would take for a forgery.
+        let signature = if receipt.format <= FORMAT {
+            signing::verify(&signed)
+        } else {
+            Signature::Uncheckable
         };
-        Ok(Box::new(Record {
-            doubt: doubt.map(|(kind, why)| (kind, crate::model::text::clip(&why, 300).into())),
-            names: receipt
-                .filed_under()
-                .filter(|tree| self.format.admits(*tree))
-                .take(8)
-                .collect(),
+        if signature == Signature::Bad {
+            return Err(Box::new(Damage::bad_signature(line.id)));
+        }
+
+        let unknown_format = signed.unknown_format();
+        let doubt = match &unknown_format {
+            Some(what) => {
+                let why = format!("it has {what}, which needs a newer git-receipt");
+                Some(Doubt::new(FindingKind::UnknownFormat, &why))
+            }
+            None => self.doubt_about_signer(&signed, signature),
+        };
+        let commit_line = match unknown_format {
+            Some(_) => None,
+            None => Some(Digest::of(commit_note(&signed))),
+        };
+        let trees = receipt
+            .filed_under()
+            .filter(|tree| self.format.admits(*tree))
+            .take(NoteBits::BITS as usize);
+
+        Ok(Box::new(KnownReceipt {
+            doubt,
+            trees: trees.collect(),
             local: 0,
             fetched: 0,
             was_local: false,
-            received: None,
+            is_in_ledger: false,
             previous: receipt.previous,
-            start: receipt.ledger.filter(|_| receipt.countersigns.is_none()),
+            start: if receipt.countersigns.is_none() {
+                receipt.ledger
+            } else {
+                None
+            },
             evidence: receipt.evidence,
             revision: if receipt.gets_a_commit_note() {
                 receipt.revision
             } else {
                 None
             },
-            note: unknown.is_none().then(|| Digest::of(commit_note(&signed))),
-            noted: false,
+            commit_line,
+            has_commit_line: false,
         }))
     }
 
-    /// The receipt that a sound copy is of, and whether the local store has that very copy.
-    pub fn sound(&mut self, copy: Digest) -> Option<(Digest, &mut Record, &mut bool)> {
-        let State::Sound { id, local } = self.states.get_mut(&copy)? else {
+    fn doubt_about_signer(&self, signed: &Signed, signature: Signature) -> Option<Doubt> {
+        if signature == Signature::Uncheckable {
+            let why = "its kind of key cannot be checked here";
+            return Some(Doubt::new(FindingKind::UncheckableSignature, why));
+        }
+
+        let Standing::Refused(reason) = standing_of_key(&self.ruling, signed) else {
             return None;
         };
-        Some((*id, self.receipts.get_mut(id)?, local))
+        let kind = match reason.code {
+            Code::UntrustedSigner => FindingKind::UntrustedSigner,
+            Code::UnknownFormat => FindingKind::UnknownFormat,
+            _ => FindingKind::PolicyUnknown,
+        };
+        Some(Doubt::new(kind, &reason.detail))
+    }
+
+    /// The copy with this identity, if it is sound.
+    pub fn sound(&mut self, copy: Digest) -> Option<SoundCopy<'_>> {
+        let CopyState::Sound { id, is_local } = self.states.get_mut(&copy)? else {
+            return None;
+        };
+        Some(SoundCopy {
+            id: *id,
+            receipt: self.receipts.get_mut(id)?,
+            is_local,
+        })
     }
 
     pub fn damage(&self, copy: Digest) -> Option<&Damage> {
-        if let State::Damaged(damage) = self.states.get(&copy)? {
-            Some(damage)
-        } else {
-            None
+        match self.states.get(&copy)? {
+            CopyState::Damaged(damage) => Some(damage),
+            CopyState::Sound { .. } => None,
         }
     }
 }

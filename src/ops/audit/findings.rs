@@ -3,13 +3,14 @@
 use crate::model::receipt::Digest;
 use serde::{Serialize, Serializer};
 use std::collections::{BTreeMap, HashMap};
+use std::fmt::Display;
 
 /// How many findings of one kind are listed. All are counted.
 const MAX_LISTED: u64 = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum Severity {
     /// Checked, and wrong.
     Failed,
     /// Could not be checked.
@@ -18,102 +19,111 @@ pub enum Outcome {
     Notice,
 }
 
-macro_rules! kinds {
-    ($($outcome:ident { $($variant:ident $code:literal $next:expr,)* })*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum Kind { $($($variant,)*)* }
+/// What the user can do about a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NextStep {
+    Repair,
+    FetchAndRepair,
+    Fetch,
+    ReplaceLedger,
+    PutLedgerBack,
+    ShowLedger,
+    RestoreEvidence,
+    Upgrade,
+    InstallSshKeygen,
+    TrustKey,
+}
 
-        impl Kind {
+macro_rules! kinds {
+    ($($severity:ident { $($variant:ident $code:literal $next:expr,)* })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum FindingKind { $($($variant,)*)* }
+
+        impl FindingKind {
             pub fn code(self) -> &'static str {
                 match self { $($(Self::$variant => $code,)*)* }
             }
 
-            pub fn outcome(self) -> Outcome {
-                match self { $($(Self::$variant)|* => Outcome::$outcome,)* }
+            pub fn severity(self) -> Severity {
+                match self { $($(Self::$variant)|* => Severity::$severity,)* }
             }
 
-            pub fn next_step(self) -> Option<&'static str> {
+            pub fn next_step(self) -> Option<NextStep> {
                 match self { $($(Self::$variant => $next,)*)* }
             }
         }
     };
 }
 
-const REPAIR: Option<&str> = Some("git receipt audit --repair");
-const FETCH_AND_REPAIR: Option<&str> = Some("git receipt fetch && git receipt audit --repair");
-const NEW_LEDGER: Option<&str> = Some(
-    "restore ledger.jsonl and ledger.head from a backup; or run `git receipt audit --repair`, then move it aside to start a new one",
-);
-
 kinds! {
     Failed {
-        WrongId "wrong-id" FETCH_AND_REPAIR,
-        BadSignature "bad-signature" FETCH_AND_REPAIR,
-        MissingReceipt "missing-receipt" REPAIR,
-        Garbage "garbage" REPAIR,
-        Oversized "oversized" REPAIR,
-        Unreadable "unreadable" FETCH_AND_REPAIR,
-        NoteAltered "note-altered" REPAIR,
-        LedgerAltered "ledger-altered" NEW_LEDGER,
-        LedgerGap "ledger-gap" NEW_LEDGER,
-        LedgerRepeated "ledger-repeated" NEW_LEDGER,
-        LedgerMismatch "ledger-mismatch" NEW_LEDGER,
-        EvidenceAltered "evidence-altered" Some("restore the file from a backup, or remove it"),
+        WrongId "wrong-id" Some(NextStep::FetchAndRepair),
+        BadSignature "bad-signature" Some(NextStep::FetchAndRepair),
+        MissingReceipt "missing-receipt" Some(NextStep::Repair),
+        Garbage "garbage" Some(NextStep::Repair),
+        Oversized "oversized" Some(NextStep::Repair),
+        Unreadable "unreadable" Some(NextStep::FetchAndRepair),
+        NoteAltered "note-altered" Some(NextStep::Repair),
+        LedgerAltered "ledger-altered" Some(NextStep::ReplaceLedger),
+        LedgerGap "ledger-gap" Some(NextStep::ReplaceLedger),
+        LedgerRepeated "ledger-repeated" Some(NextStep::ReplaceLedger),
+        LedgerMismatch "ledger-mismatch" Some(NextStep::ReplaceLedger),
+        EvidenceAltered "evidence-altered" Some(NextStep::RestoreEvidence),
     }
     Unverifiable {
-        UnknownFormat "unknown-format" Some("upgrade git-receipt"),
-        UncheckableSignature "uncheckable-signature" Some("install ssh-keygen, or upgrade git-receipt"),
-        UntrustedSigner "untrusted-signer" Some("if the key deserves it: git receipt key trust NAME KEY"),
-        PolicyUnknown "policy-unknown" Some("git receipt fetch"),
-        UnseenReceipt "unseen-receipt" FETCH_AND_REPAIR,
-        LedgerAbsent "ledger-absent" Some("put the ledger back, or let the next run start a new one"),
+        UnknownFormat "unknown-format" Some(NextStep::Upgrade),
+        UncheckableSignature "uncheckable-signature" Some(NextStep::InstallSshKeygen),
+        UntrustedSigner "untrusted-signer" Some(NextStep::TrustKey),
+        PolicyUnknown "policy-unknown" Some(NextStep::Fetch),
+        UnseenReceipt "unseen-receipt" Some(NextStep::FetchAndRepair),
+        LedgerAbsent "ledger-absent" Some(NextStep::PutLedgerBack),
     }
     Notice {
         Torn "torn" None,
-        NeverFinished "never-finished" Some("git receipt ledger"),
+        NeverFinished "never-finished" Some(NextStep::ShowLedger),
         FinishedElsewhere "finished-elsewhere" None,
-        NotStoredYet "not-stored-yet" REPAIR,
-        NoteMissing "note-missing" REPAIR,
+        NotStoredYet "not-stored-yet" Some(NextStep::Repair),
+        NoteMissing "note-missing" Some(NextStep::Repair),
         SetAside "set-aside" None,
     }
 }
 
-impl Serialize for Kind {
+impl Serialize for FindingKind {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.code())
     }
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Finding {
-    pub code: Kind,
-    pub outcome: Outcome,
+pub struct AuditFinding {
+    pub code: FindingKind,
+    pub outcome: Severity,
     pub detail: String,
     pub receipt: Option<Digest>,
     /// The line of the ledger.
     pub line: Option<u64>,
 }
 
-impl Kind {
-    pub fn because(self, detail: impl Into<String>) -> Finding {
-        Finding {
+impl FindingKind {
+    pub fn because(self, detail: impl Into<String>) -> AuditFinding {
+        AuditFinding {
             code: self,
-            outcome: self.outcome(),
+            outcome: self.severity(),
             detail: detail.into(),
             receipt: None,
             line: None,
         }
     }
 
-    pub fn at_line(self, number: u64, what: impl std::fmt::Display) -> Finding {
-        Finding {
+    pub fn at_line(self, number: u64, what: impl Display) -> AuditFinding {
+        AuditFinding {
             line: Some(number),
             ..self.because(format!("ledger line {number} {what}"))
         }
     }
 }
 
-impl Finding {
+impl AuditFinding {
     pub fn about(self, receipt: Digest) -> Self {
         Self {
             receipt: Some(receipt),
@@ -122,17 +132,18 @@ impl Finding {
     }
 }
 
-/// A receipt counts once, by the worst that was found about it. Any other finding counts for itself.
+/// A receipt counts once, by the worst that was found about it. Any other finding counts for
+/// itself.
 #[derive(Default)]
-pub struct Findings {
-    pub listed: Vec<Finding>,
-    pub totals: BTreeMap<Kind, u64>,
-    worst: HashMap<Digest, Outcome>,
-    others: BTreeMap<Outcome, u64>,
+pub struct AuditFindings {
+    pub listed: Vec<AuditFinding>,
+    pub totals: BTreeMap<FindingKind, u64>,
+    worst: HashMap<Digest, Severity>,
+    others: BTreeMap<Severity, u64>,
 }
 
-impl Findings {
-    pub fn add(&mut self, finding: Finding) {
+impl AuditFindings {
+    pub fn add(&mut self, finding: AuditFinding) {
         match finding.receipt {
             Some(id) => {
                 let worst = self.worst.entry(id).or_insert(finding.outcome);
@@ -140,6 +151,7 @@ impl Findings {
             }
             None => *self.others.entry(finding.outcome).or_default() += 1,
         }
+
         let total = self.totals.entry(finding.code).or_default();
         *total += 1;
         if *total <= MAX_LISTED {
@@ -147,7 +159,7 @@ impl Findings {
         }
     }
 
-    pub fn count(&self, outcome: Outcome) -> u64 {
+    pub fn count(&self, outcome: Severity) -> u64 {
         self.worst
             .values()
             .filter(|worst| **worst == outcome)
@@ -155,18 +167,20 @@ impl Findings {
             + self.others.get(&outcome).unwrap_or(&0)
     }
 
+    /// Whether nothing worse than a notice was found about it.
     pub fn clears(&self, receipt: Digest) -> bool {
         self.worst
             .get(&receipt)
-            .is_none_or(|worst| *worst == Outcome::Notice)
+            .is_none_or(|worst| *worst == Severity::Notice)
     }
 }
 
-/// A finding about shared refs. Nothing is ever deleted from those, so a repair can only set it aside.
-pub struct Blemish {
+/// A finding about shared refs. Nothing is ever deleted from those, so a repair can only set it
+/// aside.
+pub struct RefFinding {
     /// The same in every audit, and in every ref that has it.
     pub identity: Digest,
-    pub finding: Finding,
+    pub finding: AuditFinding,
     /// The receipts that it may be a damaged copy of. It stays a failure until one of them is back.
-    pub claims: Vec<Digest>,
+    pub claimed_ids: Vec<Digest>,
 }

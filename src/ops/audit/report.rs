@@ -1,6 +1,6 @@
 //! What an audit reports.
 
-use super::findings::{Finding, Kind};
+use super::findings::{AuditFinding, FindingKind};
 use serde::Serialize;
 use std::collections::BTreeMap;
 #[derive(Debug, Serialize)]
@@ -9,9 +9,9 @@ pub struct Audit {
     pub unverifiable: u64,
     pub failed: u64,
     /// The worst first.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<AuditFinding>,
     /// How many there are of each kind, listed or not.
-    pub totals: BTreeMap<Kind, u64>,
+    pub totals: BTreeMap<FindingKind, u64>,
     pub policy: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repaired: Option<Repaired>,

@@ -1,178 +1,227 @@
 //! Rechecks every line of the store, in the local ref, the fetched ones and their earlier commits.
 
+use super::auditor::{Auditor, OnProgress};
 use super::copies::identity;
-use super::findings::{Blemish, Kind};
-use super::survey::{Progress, Survey};
+use super::findings::{AuditFinding, FindingKind};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, MAX_LINE_BYTES, StoreLine};
 use crate::model::text;
-use crate::storage::receipts::{Inspection, Note, NotesRef, Trouble};
+use crate::storage::receipts::{Inspection, Note, NotesProblem, NotesRef, RefTip};
 use crate::sys::batches::in_batches;
 use rayon::prelude::*;
+use serde_json::Value;
 use std::collections::BTreeMap;
+
+/// How far into a damaged line its id may start.
+const MAX_ID_OFFSET: usize = 32;
 
 /// A note, and which refs have it.
 #[derive(Clone, Copy)]
-pub struct Shelved<'a> {
+pub struct LocatedNote<'a> {
     pub note: Note,
     /// The first of those refs.
-    pub holder: &'a str,
-    pub local: bool,
-    pub fetched: bool,
+    pub ref_name: &'a str,
+    pub is_local: bool,
+    pub is_fetched: bool,
 }
 
-impl Shelved<'_> {
+impl LocatedNote<'_> {
     pub fn place(&self, number: u64) -> String {
         format!(
             "line {number} of the note on {} in {}",
             self.note.name.short(),
-            self.holder
+            self.ref_name
         )
     }
 }
 
+/// Where a line of the store is.
+struct LinePlace<'a> {
+    located: &'a LocatedNote<'a>,
+    number: u64,
+}
+
+type Batch<'a> = Vec<(LinePlace<'a>, Vec<u8>)>;
+
 /// The notes that `list` gives for each ref, each of them once.
-pub fn gather<'a>(
-    refs: &'a [(String, ObjectId)],
-    mut list: impl FnMut(&str, ObjectId) -> Vec<Note>,
-) -> Vec<Shelved<'a>> {
-    let mut all: Vec<Shelved> = Vec::new();
-    let mut last: Option<(ObjectId, Vec<Note>)> = None;
-    for (holder, tip) in refs {
-        let local = NotesRef::ALL
+pub fn distinct_notes<'a>(
+    refs: &'a [RefTip],
+    mut list: impl FnMut(&RefTip) -> Vec<Note>,
+) -> Vec<LocatedNote<'a>> {
+    let mut all: Vec<LocatedNote> = Vec::new();
+    let mut listed_tip: Option<ObjectId> = None;
+    let mut notes = Vec::new();
+    for reference in refs {
+        // After a push or a fetch, the refs have one tip, which is listed once.
+        if listed_tip != Some(reference.tip) {
+            notes = list(reference);
+            listed_tip = Some(reference.tip);
+        }
+
+        let is_local = NotesRef::ALL
             .iter()
-            .any(|notes_ref| notes_ref.local() == holder);
-        let notes = last
-            .take()
-            .filter(|(seen, _)| seen == tip)
-            .map_or_else(|| list(holder, *tip), |(_, notes)| notes);
-        all.extend(notes.iter().map(|&note| Shelved {
+            .any(|notes_ref| notes_ref.local() == reference.name);
+        all.extend(notes.iter().map(|&note| LocatedNote {
             note,
-            holder,
-            local,
-            fetched: !local,
+            ref_name: &reference.name,
+            is_local,
+            is_fetched: !is_local,
         }));
-        all.sort_by_key(|shelved| shelved.note);
+        all.sort_by_key(|located| located.note);
         all.dedup_by(|later, kept| {
-            kept.fetched |= later.note == kept.note && later.fetched;
-            later.note == kept.note
+            let is_same = later.note == kept.note;
+            if is_same {
+                kept.is_fetched |= later.is_fetched;
+            }
+            is_same
         });
-        last = Some((*tip, notes));
     }
     all
 }
 
 /// The lines of one note that are no receipts at all. However many, they are one finding.
-struct Junk {
-    first: String,
-    lines: u64,
-    digest: Digest,
+struct InvalidLines {
+    first_place: String,
+    count: u64,
+    /// The sum of the lines' digests. A merge sorts the lines, so their order must not matter.
+    checksum: Digest,
 }
 
-impl Survey {
+type InvalidLinesByNote = BTreeMap<(Note, FindingKind), InvalidLines>;
+
+impl InvalidLines {
+    fn starting_at(place: &LinePlace) -> Self {
+        Self {
+            first_place: place.located.place(place.number),
+            count: 0,
+            checksum: Digest::of(place.located.note.name.as_bytes()),
+        }
+    }
+
+    fn add(&mut self, line: &[u8]) {
+        self.count += 1;
+        for (sum, byte) in self.checksum.0.iter_mut().zip(Digest::of(line).0) {
+            *sum = sum.wrapping_add(byte);
+        }
+    }
+
+    fn finding(&self, kind: FindingKind) -> AuditFinding {
+        let mut detail = match kind {
+            FindingKind::Oversized => {
+                format!("{} is over {} KiB", self.first_place, MAX_LINE_BYTES >> 10)
+            }
+            _ => format!("{} is not a receipt", self.first_place),
+        };
+        if self.count > 1 {
+            detail += &format!(", like {} there", text::count(self.count - 1, "other"));
+        }
+        kind.because(detail)
+    }
+}
+
+impl Auditor {
     /// The notes of `refs` as they are now. What else their trees hold is reported.
     pub fn current_notes<'a>(
         &mut self,
         inspection: &Inspection,
-        refs: &'a [(String, ObjectId)],
-    ) -> Vec<Shelved<'a>> {
-        gather(refs, |holder, tip| {
-            let mut troubles = Vec::new();
-            let notes = inspection.notes(tip, &mut troubles);
-            for trouble in troubles {
-                match trouble {
-                    Trouble::Unreadable(why) => self
-                        .findings
-                        .add(Kind::Unreadable.because(format!("{holder}: {why}"))),
-                    Trouble::Stray(what) => {
-                        self.blemish(&what, Kind::Garbage.because(format!("{holder}: {what}")))
-                    }
-                }
+        refs: &'a [RefTip],
+    ) -> Vec<LocatedNote<'a>> {
+        distinct_notes(refs, |reference| {
+            let mut problems = Vec::new();
+            let notes = inspection.notes(reference.tip, &mut problems);
+            for problem in problems {
+                self.report_problem(&reference.name, problem);
             }
             notes
         })
     }
 
-    pub fn read_store(
-        &mut self,
-        inspection: &Inspection,
-        refs: &[(String, ObjectId)],
-        progress: Progress,
-    ) {
+    fn report_problem(&mut self, ref_name: &str, problem: NotesProblem) {
+        match problem {
+            NotesProblem::Unreadable(why) => {
+                let finding = FindingKind::Unreadable.because(format!("{ref_name}: {why}"));
+                self.findings.add(finding);
+            }
+            NotesProblem::Stray(what) => {
+                let finding = FindingKind::Garbage.because(format!("{ref_name}: {what}"));
+                self.add_ref_finding(&what, finding);
+            }
+        }
+    }
+
+    pub fn read_store(&mut self, inspection: &Inspection, refs: &[RefTip], progress: OnProgress) {
         let mut notes = self.current_notes(inspection, refs);
         inspection
             .repo
-            .sort_as_packed(&mut notes, |shelved| shelved.note.blob);
-        let mut junk: BTreeMap<(Note, Kind), Junk> = BTreeMap::new();
-        let unreadable = each_line(inspection, &notes, progress, |batch| {
-            let parsed = parse(&batch);
-            self.copies
-                .admit(parsed.iter().flatten().map(|(copy, line)| (*copy, line)));
-            for (((shelved, number), bytes), parsed) in batch.iter().zip(parsed) {
-                let copy = parsed.map(|(copy, _)| copy);
-                if let Some((_, record, local)) = copy.and_then(|copy| self.copies.sound(copy)) {
-                    let bits = record.bits_for(shelved.note.name);
-                    record.local |= if shelved.local { bits } else { 0 };
-                    record.fetched |= if shelved.fetched { bits } else { 0 };
-                    *local |= shelved.local;
-                    continue;
-                }
-                let (kind, what, claims) = match copy.and_then(|copy| self.copies.damage(copy)) {
-                    Some(damage) => (damage.kind, damage.what.as_str(), damage.claims.clone()),
-                    None if bytes.len() > MAX_LINE_BYTES => (Kind::Oversized, "", Vec::new()),
-                    None => (
-                        Kind::Garbage,
-                        "the line is no longer a receipt",
-                        claimed_ids(bytes),
-                    ),
-                };
-                if claims.is_empty() {
-                    let new = || Junk {
-                        first: shelved.place(*number),
-                        lines: 0,
-                        digest: Digest::of(shelved.note.name.as_bytes()),
-                    };
-                    let junk = junk.entry((shelved.note, kind)).or_insert_with(new);
-                    junk.lines += 1;
-                    // A merge sorts the lines, so their order must not matter.
-                    junk.digest
-                        .0
-                        .iter_mut()
-                        .zip(Digest::of(bytes).0)
-                        .for_each(|(sum, byte)| *sum = sum.wrapping_add(byte));
-                } else {
-                    let finding = kind.because(format!("{}: {what}", shelved.place(*number)));
-                    let identity = Digest::of(bytes);
-                    self.blemishes.entry(identity).or_insert(Blemish {
-                        identity,
-                        finding,
-                        claims,
-                    });
-                }
+            .sort_as_packed(&mut notes, |located| located.note.blob);
+
+        let mut invalid = InvalidLinesByNote::new();
+        let unreadable = read_lines(inspection, &notes, progress, |batch| {
+            for ((place, bytes), copy) in batch.iter().zip(self.examine_batch(&batch)) {
+                self.check_line(place, bytes, copy, &mut invalid);
             }
         });
-        unreadable
-            .into_iter()
-            .for_each(|why| self.findings.add(Kind::Unreadable.because(why)));
-        for (
-            (_, kind),
-            Junk {
-                first,
-                lines,
-                digest,
-            },
-        ) in junk
-        {
-            let what = match kind {
-                Kind::Oversized => format!("is over {} KiB", MAX_LINE_BYTES >> 10),
-                _ => "is not a receipt".to_owned(),
-            };
-            let more = if lines > 1 {
-                format!(", like {} there", text::count(lines - 1, "other"))
-            } else {
-                String::new()
-            };
-            self.blemish(digest.0, kind.because(format!("{first} {what}{more}")));
+
+        for why in unreadable {
+            self.findings.add(FindingKind::Unreadable.because(why));
+        }
+        for ((_, kind), lines) in invalid {
+            self.add_ref_finding(lines.checksum.0, lines.finding(kind));
+        }
+    }
+
+    /// Gives the identity of each line that parses.
+    fn examine_batch(&mut self, batch: &Batch) -> impl Iterator<Item = Option<Digest>> + use<> {
+        let parsed: Vec<_> = batch
+            .par_iter()
+            .map(|(_, bytes)| parse_line(bytes))
+            .collect();
+        self.copies
+            .examine_new(parsed.iter().flatten().map(|(copy, line)| (*copy, line)));
+        parsed.into_iter().map(|line| line.map(|(copy, _)| copy))
+    }
+
+    fn check_line(
+        &mut self,
+        place: &LinePlace,
+        bytes: &[u8],
+        copy: Option<Digest>,
+        invalid: &mut InvalidLinesByNote,
+    ) {
+        let located = place.located;
+        if let Some(sound) = copy.and_then(|copy| self.copies.sound(copy)) {
+            let bits = sound.receipt.bits_for(located.note.name);
+            if located.is_local {
+                sound.receipt.local |= bits;
+                *sound.is_local = true;
+            }
+            if located.is_fetched {
+                sound.receipt.fetched |= bits;
+            }
+            return;
+        }
+
+        let (kind, what, claimed_ids) = match copy.and_then(|copy| self.copies.damage(copy)) {
+            Some(damage) => (
+                damage.kind,
+                damage.what.as_str(),
+                damage.claimed_ids.clone(),
+            ),
+            None if bytes.len() > MAX_LINE_BYTES => (FindingKind::Oversized, "", Vec::new()),
+            None => (
+                FindingKind::Garbage,
+                "the line is no longer a receipt",
+                claimed_ids(bytes),
+            ),
+        };
+        if claimed_ids.is_empty() {
+            invalid
+                .entry((located.note, kind))
+                .or_insert_with(|| InvalidLines::starting_at(place))
+                .add(bytes);
+        } else {
+            let finding = kind.because(format!("{}: {what}", located.place(place.number)));
+            self.add_damaged_copy(bytes, finding, claimed_ids);
         }
     }
 
@@ -180,76 +229,70 @@ impl Survey {
     pub fn read_history(
         &mut self,
         inspection: &Inspection,
-        refs: &[(String, ObjectId)],
+        refs: &[RefTip],
         depth: usize,
-        progress: Progress,
+        progress: OnProgress,
     ) {
-        let notes = gather(refs, |_, tip| inspection.replaced(tip, depth));
-        each_line(inspection, &notes, progress, |batch| {
-            let parsed = parse(&batch);
-            self.copies
-                .admit(parsed.iter().flatten().map(|(copy, line)| (*copy, line)));
-            for (((shelved, _), _), parsed) in batch.iter().zip(parsed) {
-                if let Some((_, record, _)) = parsed.and_then(|(copy, _)| self.copies.sound(copy)) {
-                    record.was_local |= shelved.local;
+        let notes = distinct_notes(refs, |store| inspection.replaced(store.tip, depth));
+        let unreadable = read_lines(inspection, &notes, progress, |batch| {
+            for ((place, _), copy) in batch.iter().zip(self.examine_batch(&batch)) {
+                if let Some(sound) = copy.and_then(|copy| self.copies.sound(copy)) {
+                    sound.receipt.was_local |= place.located.is_local;
                 }
             }
         });
+        for why in unreadable {
+            log::debug!("could not read a replaced note in {why}");
+        }
     }
 }
 
-type Batch<'a> = Vec<((&'a Shelved<'a>, u64), Vec<u8>)>;
-
-/// Gives why each note that could not be read could not.
-fn each_line<'a>(
+/// Hands the lines of `notes` to `consume`. Gives the cause for each note that could not be read.
+fn read_lines<'a>(
     inspection: &Inspection,
-    notes: &'a [Shelved<'a>],
-    progress: Progress,
+    notes: &'a [LocatedNote<'a>],
+    progress: OnProgress,
     consume: impl FnMut(Batch<'a>) + Send,
 ) -> Vec<String> {
-    let produce = |give: &mut dyn FnMut((&'a Shelved<'a>, u64), Vec<u8>)| {
-        let read = |(done, shelved): (usize, &'a Shelved<'a>)| {
+    let produce = |give: &mut dyn FnMut(LinePlace<'a>, Vec<u8>)| {
+        let mut unreadable = Vec::new();
+        for (done, located) in notes.iter().enumerate() {
             progress("receipts", done as u64, notes.len() as u64);
-            let cause = inspection
-                .each_line(shelved.note.blob, &mut |number, line| {
-                    give((shelved, number), line)
-                })
-                .err()?;
-            Some(format!("{}: {cause}", shelved.holder))
-        };
-        notes.iter().enumerate().filter_map(read).collect()
+            let read = inspection.each_line(located.note.blob, &mut |number, line| {
+                give(LinePlace { located, number }, line);
+            });
+            if let Err(cause) = read {
+                unreadable.push(format!("{}: {cause}", located.ref_name));
+            }
+        }
+        unreadable
     };
     in_batches(produce, consume)
 }
 
-fn parse(batch: &Batch) -> Vec<Option<(Digest, StoreLine)>> {
-    batch
-        .par_iter()
-        .map(|(_, bytes)| parse_line(bytes))
-        .collect()
-}
-
-/// A store line, and the identity of that copy.
+/// The identity of a copy, and the copy.
 pub fn parse_line(bytes: &[u8]) -> Option<(Digest, StoreLine)> {
-    let line = serde_json::from_slice(bytes)
-        .ok()
-        .filter(|_| bytes.len() <= MAX_LINE_BYTES)?;
+    if bytes.len() > MAX_LINE_BYTES {
+        return None;
+    }
+    let line = serde_json::from_slice(bytes).ok()?;
     Some((identity(&line), line))
 }
 
-/// Which receipt a line that no longer parses may have been: by what is left of its id, or of its bytes.
+/// Which receipt a line that no longer parses may have been: by what is left of its bytes, or of
+/// its id.
 pub fn claimed_ids(bytes: &[u8]) -> Vec<Digest> {
+    let mut ids = Vec::new();
     if memchr::memmem::find(bytes, b"git-receipt").is_none() {
-        return Vec::new();
+        return ids;
     }
-    let named = bytes
-        .windows(64)
-        .take(32)
-        .find_map(|hex| Digest::from_hex(str::from_utf8(hex).ok()?));
-    let fields = serde_json::from_slice::<serde_json::Value>(bytes).ok();
-    fields
-        .and_then(|fields| fields["receipt"].as_str().map(Digest::of))
-        .into_iter()
-        .chain(named)
-        .collect()
+
+    if let Ok(fields) = serde_json::from_slice::<Value>(bytes)
+        && let Some(receipt) = fields["receipt"].as_str()
+    {
+        ids.push(Digest::of(receipt));
+    }
+    let mut candidates = bytes.windows(Digest::HEX_DIGITS).take(MAX_ID_OFFSET);
+    ids.extend(candidates.find_map(|hex| Digest::from_hex(str::from_utf8(hex).ok()?)));
+    ids
 }

@@ -1,7 +1,9 @@
 //! Mutated receipts and store lines are refused or read, and never pass for what was signed.
 
 use super::stored_lines::{claimed_ids, parse_line};
+use crate::model::ids::ObjectId;
 use crate::model::mutation::{mutate, rounds};
+use crate::model::receipt::shell_command;
 use crate::model::receipt::{
     Definition, Digest, Kind, Lesson, Observation, Receipt, Signed, StoreLine, Tests, Timestamp,
 };
@@ -14,14 +16,10 @@ fn sample() -> Signed {
     let pair = minisign::KeyPair::generate_unencrypted_keypair().unwrap();
     let receipt = Receipt {
         check: Some("test".into()),
-        workspace_before: crate::model::ids::ObjectId::parse(&"1a".repeat(20))
-            .unwrap()
-            .into(),
-        workspace_after: crate::model::ids::ObjectId::parse(&"2b".repeat(20))
-            .unwrap()
-            .into(),
+        workspace_before: ObjectId::parse(&"1a".repeat(20)).unwrap().into(),
+        workspace_after: ObjectId::parse(&"2b".repeat(20)).unwrap().into(),
         definition: Some(Definition {
-            command: crate::model::receipt::shell_command("make test"),
+            command: shell_command("make test"),
             expect: vec!["tests".into(), "output:ok".into()],
             ..Definition::default()
         }),
@@ -54,9 +52,12 @@ fn sample() -> Signed {
 
 #[test]
 fn a_mutated_store_line_never_verifies_as_another_receipt() {
-    let (original, mut random, rounds) = (sample(), fastrand::Rng::with_seed(6), rounds(10_000));
+    let original = sample();
+    let mut random = fastrand::Rng::with_seed(6);
+    let rounds = rounds(10_000);
     assert_eq!(signing::verify(&original), Signature::Good);
-    let (line, mut opened) = (original.encode(), 0);
+    let line = original.encode();
+    let mut opened = 0;
     for _ in 0..rounds {
         let bytes = mutate(&mut random, &line);
         assert!(claimed_ids(&bytes).len() <= 2);
@@ -77,7 +78,9 @@ fn a_mutated_store_line_never_verifies_as_another_receipt() {
 
 #[test]
 fn a_mutated_receipt_with_a_fitting_id_is_judged_and_worded_and_never_verifies() {
-    let (original, mut random, rounds) = (sample(), fastrand::Rng::with_seed(7), rounds(10_000));
+    let original = sample();
+    let mut random = fastrand::Rng::with_seed(7);
+    let rounds = rounds(10_000);
     let rules = Rules {
         max_age: Some(std::time::Duration::from_secs(60)),
         min_tests: Some(2),

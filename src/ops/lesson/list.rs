@@ -61,7 +61,7 @@ impl<'r> Lessons<'r> {
         let tips: BTreeSet<_> = inspection
             .refs(receipts::NotesRef::Store)?
             .into_iter()
-            .map(|(_, tip)| tip)
+            .map(|store| store.tip)
             .collect();
         let notes = tips
             .into_iter()

@@ -3,7 +3,7 @@
 use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::sys::git::{ObjectFormat, Repo, global_setting};
+use crate::sys::git::{ObjectFormat, Repo, SettingType, global_setting};
 use crate::sys::{files, platform};
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -75,7 +75,7 @@ impl ObjectCache {
 
 /// Removes the projects that were used longest ago, until the rest fit under `receipt.cacheLimit`.
 pub fn evict() -> Result<()> {
-    let limit = global_setting("receipt.cacheLimit", "int")?
+    let limit = global_setting("receipt.cacheLimit", SettingType::Integer)?
         .and_then(|size| size.parse().ok())
         .unwrap_or(DEFAULT_LIMIT);
     let mut projects = cached_projects(&folder()?);

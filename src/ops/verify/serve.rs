@@ -12,7 +12,7 @@ use crate::model::receipt::{Definition, Digest, Expectation, contained, validate
 use crate::ops::context::Context;
 use crate::ops::record::{self, Isolation};
 use crate::sys::git::{ObjectFormat, Repo};
-use crate::sys::process::{Cancellation, Launch, PatientReader, Sink};
+use crate::sys::process::{Cancellation, Launch, TimedReader, Sink};
 use crate::trust::config;
 use crate::trust::signing::Key;
 use crate::worktree::checkout::{Contents, large_file_path};
@@ -60,7 +60,7 @@ pub fn serve(mut output: impl Write + Send + 'static) -> Result<()> {
         .and_then(|()| output.flush())
         .during("greet the requester")?;
 
-    let input = PatientReader::stdin(PATIENCE, &cancellation).during("open standard input")?;
+    let input = TimedReader::stdin(PATIENCE, &cancellation).during("open standard input")?;
     let on_loss = cancellation.clone();
     let connection = Connection::new(BufReader::new(input), output, move || on_loss.hang_up());
 

@@ -1,7 +1,9 @@
 //! All the evidence of one receipt, and the manifest whose digest the receipt signs.
 
-use crate::model::receipt::Digest;
-use crate::model::receipt::TestOutcome;
+use crate::model::error::OrLog;
+use crate::model::receipt::{Digest, TestOutcome};
+use serde::de::DeserializeOwned;
+
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -37,7 +39,9 @@ pub struct Manifest {
 impl Bundle {
     /// Adds a part as compact JSON, and gives its digest.
     pub fn add_json(&mut self, name: &str, value: &impl Serialize) -> Digest {
-        let bytes = serde_json::to_vec(value).unwrap_or_default();
+        let bytes = serde_json::to_vec(value)
+            .or_log(format_args!("encode {name}"))
+            .unwrap_or_default();
         let digest = Digest::of(&bytes);
         self.parts.insert(name.to_owned(), bytes);
         digest
@@ -61,13 +65,13 @@ impl Bundle {
         self.json(TESTS)
     }
 
-    pub fn json<T: serde::de::DeserializeOwned>(&self, name: &str) -> Option<T> {
-        serde_json::from_slice(self.parts.get(name)?).ok()
+    pub fn json<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        serde_json::from_slice(self.parts.get(name)?).or_log(format_args!("read {name}"))
     }
 }
 
 impl Manifest {
     pub fn encode(&self) -> Vec<u8> {
-        serde_json_canonicalizer::to_vec(self).unwrap_or_default()
+        serde_json_canonicalizer::to_vec(self).expect("a manifest is only strings")
     }
 }

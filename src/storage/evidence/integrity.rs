@@ -1,77 +1,122 @@
-//! Finds evidence that no longer matches its digest. What was evicted or never shared is simply not here.
+//! Finds evidence that no longer matches its digest. What was evicted or never shared is not
+//! damage.
 
-use super::{Evidence, MAX_PART_BYTES, Manifest};
-use crate::model::ids::ObjectId;
+use super::bundle::MAX_PART_BYTES;
+use super::folder::Evidence;
+use crate::model::error::OrLog;
 use crate::model::receipt::Digest;
+use crate::sys::files;
 use rayon::prelude::*;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
+use zstd::zstd_safe::{DCtx, ResetDirective};
 
-/// The files `<two digits>/<rest><suffix>` in `folder`, with the digits of each name.
-fn fanned_out(folder: &Path, suffix: &str) -> Vec<(String, PathBuf)> {
-    let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-    let files = list(folder)
-        .filter(|entry| entry.file_name().len() == 2)
-        .flat_map(|folder| {
-            list(&folder.path()).filter_map(move |file| {
-                let rest = file.file_name();
-                Some((
-                    format!(
-                        "{}{}",
-                        folder.file_name().to_str()?,
-                        rest.to_str()?.strip_suffix(suffix)?
-                    ),
-                    file.path(),
-                ))
-            })
-        });
-    files.collect()
+/// Most parts are smaller than this, and are hashed in one go.
+const SMALL_PART_BYTES: usize = 1 << 20;
+
+/// A file `<two digits>/<more digits><suffix>`.
+struct HexNamedFile {
+    /// All of its digits.
+    hex: String,
+    path: PathBuf,
+}
+
+impl HexNamedFile {
+    fn new(path: PathBuf, suffix: &str) -> Option<Self> {
+        let start = path.parent()?.file_name()?.to_str()?;
+        let rest = path.file_name()?.to_str()?.strip_suffix(suffix)?;
+        Some(Self {
+            hex: [start, rest].concat(),
+            path,
+        })
+    }
+}
+
+fn hex_named_files(folder: &Path, suffix: &str) -> Vec<HexNamedFile> {
+    let may_hold_them = |entry: &DirEntry| entry.depth() != 1 || entry.file_name().len() == 2;
+    WalkDir::new(folder)
+        .follow_links(true)
+        .max_depth(2)
+        .into_iter()
+        .filter_entry(may_hold_them)
+        .filter_map(files::readable)
+        .filter(|entry| entry.depth() == 2)
+        .filter_map(|entry| HexNamedFile::new(entry.into_path(), suffix))
+        .collect()
+}
+
+/// Keeps its decompressor and its buffer from one part to the next.
+struct PartChecker {
+    context: DCtx<'static>,
+    buffer: Vec<u8>,
+}
+
+impl PartChecker {
+    fn new() -> Self {
+        Self {
+            context: DCtx::create(),
+            buffer: Vec::new(),
+        }
+    }
+
+    /// The digest that a file should have, if it has another.
+    fn mismatch(&mut self, part: &HexNamedFile) -> Option<Digest> {
+        let expected = Digest::from_hex(&part.hex)?;
+        let file = File::open(&part.path).or_log("open evidence")?;
+        if self.digest_of(file).is_ok_and(|found| found == expected) {
+            None
+        } else {
+            Some(expected)
+        }
+    }
+
+    fn digest_of(&mut self, file: File) -> io::Result<Digest> {
+        self.context
+            .reset(ResetDirective::SessionOnly)
+            .expect("a session can always be reset");
+        let mut part = zstd::Decoder::with_context(BufReader::new(file), &mut self.context);
+
+        self.buffer.clear();
+        let length = part
+            .by_ref()
+            .take(SMALL_PART_BYTES as u64)
+            .read_to_end(&mut self.buffer)?;
+        if length < SMALL_PART_BYTES {
+            Ok(Digest::of(&self.buffer))
+        } else {
+            Digest::of_reader(self.buffer.as_slice().chain(part.take(MAX_PART_BYTES)))
+        }
+    }
 }
 
 impl Evidence<'_> {
     /// The logs, reports and manifests that are damaged, with their files.
     pub fn damaged_parts(&self) -> Vec<(Digest, PathBuf)> {
-        let new_reader = || (zstd::zstd_safe::DCtx::create(), Vec::new());
-        let files = fanned_out(&self.folder, ".zst").into_par_iter();
-        let damaged = files.map_init(new_reader, |(context, bytes), (hex, path)| {
-            let (digest, file) = (Digest::from_hex(&hex)?, File::open(&path).ok()?);
-            let _ = context.reset(zstd::zstd_safe::ResetDirective::SessionOnly);
-            let mut part = zstd::Decoder::with_context(std::io::BufReader::new(file), context);
-            // Most parts are small, and are hashed in one go.
-            bytes.clear();
-            let found = part
-                .by_ref()
-                .take(1 << 20)
-                .read_to_end(bytes)
-                .and_then(|length| match length < 1 << 20 {
-                    true => Ok(Digest::of(&bytes)),
-                    false => Digest::of_reader(bytes.as_slice().chain(part.take(MAX_PART_BYTES))),
-                });
-            (found.ok() != Some(digest)).then_some((digest, path))
-        });
-        let mut damaged: Vec<_> = damaged.flatten().collect();
+        let mut damaged: Vec<_> = hex_named_files(&self.folder, ".zst")
+            .into_par_iter()
+            .map_init(PartChecker::new, |checker, part| {
+                Some((checker.mismatch(&part)?, part.path))
+            })
+            .flatten()
+            .collect();
         damaged.sort();
         damaged
     }
 
-    /// The objects of snapshots that are damaged, with their files.
-    pub fn damaged_snapshots(&self) -> Vec<(ObjectId, PathBuf)> {
-        let objects = fanned_out(self.repo.snapshot_dir(), "").into_iter();
-        let named = objects.filter_map(|(hex, path)| Some((self.repo.format().parse(&hex)?, path)));
-        named
-            .filter(|(id, path)| !self.repo.snapshot_object_is_sound(*id) && path.exists())
-            .collect()
-    }
-
-    /// The manifest with this digest and, if it can be read, the parts that it names.
-    pub fn digests_under(&self, manifest: Digest) -> Vec<Digest> {
-        let read = self
-            .get(manifest)
-            .and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).ok());
-        read.into_iter()
-            .flat_map(|read| read.parts.into_values())
-            .chain([manifest])
-            .collect()
+    /// The files of the snapshots' objects that are damaged.
+    pub fn damaged_snapshots(&self) -> Vec<PathBuf> {
+        let mut damaged = Vec::new();
+        for file in hex_named_files(self.repo.snapshot_dir(), "") {
+            // Another process may have evicted it since it was listed.
+            if let Some(id) = self.repo.format().parse(&file.hex)
+                && !self.repo.snapshot_object_is_sound(id)
+                && file.path.exists()
+            {
+                damaged.push(file.path);
+            }
+        }
+        damaged
     }
 }

@@ -1,5 +1,6 @@
 //! One line of the ledger: an entry, and the digest of its exact bytes.
 
+use super::stop::Stop;
 use crate::model::ids::{ObjectId, StatedId, stated_or_null};
 use crate::model::receipt::{Action, Actor, Digest, Receipt, StoreLine, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -29,7 +30,7 @@ pub enum Event {
         restored: usize,
         set_aside: Vec<Digest>,
     },
-    Stop(super::Stop),
+    Stop(Stop),
     /// An agent begins a turn, on these files if they were looked at.
     Turn {
         actor: Actor,
@@ -123,15 +124,23 @@ impl Entry {
     /// Nothing if the line is torn or was altered.
     pub(super) fn decode(line: &[u8]) -> Option<(Digest, Self)> {
         let Envelope { digest, entry } = serde_json::from_slice(line).ok()?;
-        let entry = Some(entry.get()).filter(|entry| Digest::of(entry) == digest)?;
+        let text = entry.get();
+        if Digest::of(text) != digest {
+            return None;
+        }
+        if let Ok(entry) = serde_json::from_str(text) {
+            return Some((digest, entry));
+        }
+
         // A later version may give an event another shape. It is still a link of the chain.
-        let link = |_| {
-            serde_json::from_str(entry).map(|Link { previous, at }| Self {
+        let Link { previous, at } = serde_json::from_str(text).ok()?;
+        Some((
+            digest,
+            Self {
                 previous,
                 at,
                 event: Event::Unknown,
-            })
-        };
-        Some((digest, serde_json::from_str(entry).or_else(link).ok()?))
+            },
+        ))
     }
 }

@@ -1,14 +1,17 @@
-//! Where the ledger ended at the last flush. A chain cannot show that its own end was cut off; this can.
+//! Where the ledger ended at the last flush. The chain alone cannot show that its end was cut off.
 
-use super::{Ledger, Locked};
+use super::file::Ledger;
+use crate::model::error::OrLog;
 use crate::model::receipt::Digest;
+use crate::sys::files;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
 
-/// It is written after the ledger is on disk, so a crash can leave it behind the ledger and never ahead.
+/// It is written after the ledger is on disk, so a crash can leave it behind the ledger and never
+/// ahead.
 #[derive(Clone, Copy, Debug)]
-pub struct Head {
+pub struct LedgerHead {
     pub digest: Digest,
     pub length: u64,
     /// The receipts before this offset have reached the store.
@@ -20,49 +23,37 @@ impl Ledger {
         self.path.with_extension("head")
     }
 
-    pub fn head(&self) -> Option<Head> {
-        let text = fs::read_to_string(self.head_path()).ok()?;
+    pub fn head(&self) -> Option<LedgerHead> {
+        let text = fs::read_to_string(self.head_path()).or_log("read the ledger's head")?;
         let [digest, length, stored] = text.split_whitespace().collect::<Vec<_>>()[..] else {
             return None;
         };
-        Some(Head {
+        Some(LedgerHead {
             digest: Digest::from_hex(digest)?,
             length: length.parse().ok()?,
             stored: stored.parse().ok()?,
         })
     }
-}
 
-impl Locked {
     /// One write of a fixed width, in place. A failure only leaves the old head, which is allowed.
-    pub(super) fn set_head(
-        &self,
-        Head {
-            digest,
-            length,
-            stored,
-        }: Head,
-    ) {
-        let text = format!("{} {length:020} {stored:020}\n", digest.hex());
+    /// The caller holds the lock.
+    pub(super) fn set_head(&self, head: LedgerHead) {
+        let text = format!(
+            "{} {:020} {:020}\n",
+            head.digest.hex(),
+            head.length,
+            head.stored
+        );
         let file = File::options()
             .create(true)
             .write(true)
             .truncate(false)
-            .open(self.ledger.head_path());
-        let _ = file.and_then(|mut file| file.write_all(text.as_bytes()));
+            .open(self.head_path());
+        file.and_then(|mut file| file.write_all(text.as_bytes()))
+            .or_log("write the ledger's head");
     }
 
-    pub(super) fn forget_head(&self) {
-        let _ = fs::remove_file(self.ledger.head_path());
-    }
-
-    /// Notes that the store has every receipt so far: one that is absent later was removed, not interrupted.
-    pub fn mark_stored(&self) {
-        if let Some(head) = self.ledger.head().filter(|head| head.stored != head.length) {
-            self.set_head(Head {
-                stored: head.length,
-                ..head
-            });
-        }
+    pub(super) fn remove_head(&self) {
+        files::remove_file(&self.head_path());
     }
 }

@@ -1,17 +1,20 @@
 //! Reads the ledger from its first line, damaged lines too.
 
-use super::{Entry, Ledger};
+use super::entry::{Entry, Event};
+use super::file::Ledger;
 use crate::model::error::{During, Result};
-use crate::model::receipt::Digest;
+use crate::model::receipt::{Digest, StoreLine};
 use serde::de::IgnoredAny;
 use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 /// No entry comes near this. Only the start of a longer line is read.
 const MAX_ENTRY_BYTES: u64 = 16 << 20;
 
+const BUFFER_BYTES: usize = 64 << 10;
+
 #[derive(Clone, Copy, Debug)]
-pub struct Position {
+pub struct LinePosition {
     /// From 1, as an editor counts.
     pub number: u64,
     pub offset: u64,
@@ -20,87 +23,100 @@ pub struct Position {
 }
 
 #[derive(Debug)]
-pub enum Content {
+pub enum LineContent {
     Sound(Digest, Box<Entry>),
     /// Not whole JSON: torn by a crash, or altered. The entries around it tell which.
     Fragment,
     Altered,
 }
 
-impl Content {
+impl LineContent {
     pub fn of(line: &[u8]) -> Self {
-        match Entry::decode(line).filter(|_| line.trim_ascii().len() == line.len()) {
-            Some((digest, entry)) => Self::Sound(digest, Box::new(entry)),
-            None => match serde_json::Deserializer::from_slice(line)
-                .into_iter::<IgnoredAny>()
-                .next()
-            {
-                Some(Ok(_)) => Self::Altered,
-                _ => Self::Fragment,
-            },
+        let is_padded = line.trim_ascii().len() != line.len();
+        if !is_padded && let Some((digest, entry)) = Entry::decode(line) {
+            return Self::Sound(digest, Box::new(entry));
+        }
+
+        let mut values = serde_json::Deserializer::from_slice(line).into_iter::<IgnoredAny>();
+        match values.next() {
+            Some(Ok(_)) => Self::Altered,
+            _ => Self::Fragment,
+        }
+    }
+
+    /// The receipt in a sound finish entry.
+    pub fn receipt(&self) -> Option<&StoreLine> {
+        let Self::Sound(_, entry) = self else {
+            return None;
+        };
+        match &entry.event {
+            Event::Finish(finish) => Some(&finish.line),
+            _ => None,
         }
     }
 }
 
 impl Ledger {
-    /// Nothing if there is no ledger.
-    pub fn length(&self) -> Option<u64> {
-        self.path.metadata().ok().map(|file| file.len())
-    }
-
     /// Visits every line, without its line break.
-    pub fn each_line(&self, visit: &mut dyn FnMut(Position, Vec<u8>)) -> Result<()> {
-        let mut read = || {
-            let mut file = match File::open(&self.path) {
-                Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(()),
-                file => BufReader::with_capacity(1 << 16, file?),
-            };
-            let mut offset = 0;
-            for number in 1.. {
-                let mut line = Vec::new();
-                let mut length = file
-                    .by_ref()
-                    .take(MAX_ENTRY_BYTES)
-                    .read_until(b'\n', &mut line)? as u64;
-                let mut terminated = line.pop_if(|last| *last == b'\n').is_some();
-                if !terminated && length == MAX_ENTRY_BYTES {
-                    (length, terminated) = (length + file.skip_until(b'\n')? as u64, true);
-                }
-                if length > 0 {
-                    visit(
-                        Position {
-                            number,
-                            offset,
-                            terminated,
-                        },
-                        line,
-                    );
-                }
-                // What follows an unfinished line is its own rest, still being written.
-                if !terminated {
-                    break;
-                }
-                offset += length;
-            }
-            Ok(())
+    pub fn each_line(&self, visit: &mut dyn FnMut(LinePosition, Vec<u8>)) -> Result<()> {
+        let read = match File::open(&self.path) {
+            Ok(file) => visit_lines(BufReader::with_capacity(BUFFER_BYTES, file), visit),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+            Err(cause) => Err(cause),
         };
-        read().during(format_args!("read {}", self.path.display()))
+        read.during(format_args!("read {}", self.path.display()))
     }
+}
+
+fn visit_lines(
+    mut file: impl BufRead,
+    visit: &mut dyn FnMut(LinePosition, Vec<u8>),
+) -> io::Result<()> {
+    let mut offset = 0;
+    for number in 1.. {
+        let mut line = Vec::new();
+        let mut length = file
+            .by_ref()
+            .take(MAX_ENTRY_BYTES)
+            .read_until(b'\n', &mut line)? as u64;
+        let mut terminated = line.pop_if(|last| *last == b'\n').is_some();
+        if !terminated && length == MAX_ENTRY_BYTES {
+            length += file.skip_until(b'\n')? as u64;
+            terminated = true;
+        }
+
+        if length > 0 {
+            visit(
+                LinePosition {
+                    number,
+                    offset,
+                    terminated,
+                },
+                line,
+            );
+        }
+        // Another process may still be writing this line, and its rest must not be read as a line
+        // of its own.
+        if !terminated {
+            break;
+        }
+        offset += length;
+    }
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::ids::ObjectId;
     use crate::model::mutation::{mutate, rounds};
     use crate::model::receipt::Timestamp;
-    use crate::storage::ledger::{Event, Start};
+    use crate::storage::ledger::Start;
 
     fn sample() -> (Vec<u8>, Digest) {
         let start = Start {
             command: vec!["écho".into(), "\"\n".into()],
-            tree: crate::model::ids::ObjectId::parse(&"12".repeat(20))
-                .unwrap()
-                .into(),
+            tree: ObjectId::parse(&"12".repeat(20)).unwrap().into(),
             ..Start::default()
         };
         let at = Timestamp::parse("2026-01-31").unwrap();
@@ -122,13 +138,13 @@ mod tests {
     #[test]
     fn a_line_that_is_cut_anywhere_is_a_fragment() {
         let (line, _) = sample();
-        assert!(matches!(Content::of(&line), Content::Sound(..)));
-        (0..line.len()).for_each(|end| {
+        assert!(matches!(LineContent::of(&line), LineContent::Sound(..)));
+        for end in 0..line.len() {
             assert!(
-                matches!(Content::of(&line[..end]), Content::Fragment),
+                matches!(LineContent::of(&line[..end]), LineContent::Fragment),
                 "{end}"
-            )
-        });
+            );
+        }
     }
 
     #[test]
@@ -138,7 +154,7 @@ mod tests {
             let mut changed = line.clone();
             changed[at] = byte;
             assert_eq!(
-                matches!(Content::of(&changed), Content::Sound(..)),
+                matches!(LineContent::of(&changed), LineContent::Sound(..)),
                 changed == line,
                 "{at} {byte}"
             );
@@ -153,27 +169,27 @@ mod tests {
             r#""event":{}"#,
         ] {
             let line = enveloped(&format!(r#"{{"previous":null,"at":"2026-01-31",{event}}}"#));
-            assert!(
-                matches!(Content::of(&line), Content::Sound(_, entry) if matches!(entry.event, Event::Unknown))
-            );
+            assert!(matches!(
+                LineContent::of(&line),
+                LineContent::Sound(_, entry) if matches!(entry.event, Event::Unknown)
+            ));
         }
     }
 
     #[test]
     fn mutated_lines_are_sound_only_with_the_digest_of_their_own_entry() {
-        let ((line, original), mut random, rounds) =
-            (sample(), fastrand::Rng::with_seed(8), rounds(10_000));
-        let (entry, mut resealed) = (
-            &line[memchr::memmem::find(&line, b"{\"previous").unwrap()..line.len() - 1],
-            0,
-        );
+        let (line, original) = sample();
+        let mut random = fastrand::Rng::with_seed(8);
+        let rounds = rounds(10_000);
+        let entry = &line[memchr::memmem::find(&line, b"{\"previous").unwrap()..line.len() - 1];
+        let mut resealed = 0;
         assert_eq!(Digest::of(entry), original);
         for _ in 0..rounds {
-            if let Content::Sound(digest, _) = Content::of(&mutate(&mut random, &line)) {
+            if let LineContent::Sound(digest, _) = LineContent::of(&mutate(&mut random, &line)) {
                 assert_eq!(digest, original);
             }
             let changed = String::from_utf8_lossy(&mutate(&mut random, entry)).into_owned();
-            if let Content::Sound(digest, _) = Content::of(&enveloped(&changed)) {
+            if let LineContent::Sound(digest, _) = LineContent::of(&enveloped(&changed)) {
                 assert_eq!(digest, Digest::of(&changed));
                 resealed += 1;
             }

@@ -1,171 +1,68 @@
 //! Finds receipts by id and by date without reading the whole store.
 //!
-//! A cache file lists the receipts of the store as it once was, sorted both ways, and what was added
-//! since is read from the store itself. It only says where to look, no verdict uses it, and it is safe to delete.
+//! A cache file lists the receipts of the store as it once was, and what was added since is read
+//! from the store itself. The file only says where to look, no verdict uses it, and it is safe to
+//! delete.
 
-use super::Store;
+use super::catalog_cache::{CatalogCache, CatalogEntry};
+use super::store::Store;
 use crate::model::error::{Error, ErrorCode, Result};
-use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Signed};
-use crate::sys::files;
-use std::cmp::Reverse;
+use crate::model::text;
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 
 /// The cache is written anew when more receipts than this are not in it.
-const MAX_TAIL: usize = 32;
-const RECORD: usize = 80;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Record {
-    age: Reverse<(i64, Digest)>,
-    note: ObjectId,
-}
-
-impl Record {
-    fn id(&self) -> Digest {
-        self.age.0.1
-    }
-
-    fn encode(&self) -> [u8; RECORD] {
-        let mut bytes = [0; RECORD];
-        bytes[..32].copy_from_slice(&self.id().0);
-        bytes[32..40].copy_from_slice(&self.age.0.0.to_le_bytes());
-        bytes[40..][..self.note.as_bytes().len()].copy_from_slice(self.note.as_bytes());
-        let sum = Digest::of(&bytes[..72]);
-        bytes[72..].copy_from_slice(&sum.0[..8]);
-        bytes
-    }
-
-    fn decode(bytes: &[u8; RECORD], id_length: usize) -> Option<Self> {
-        let id = Digest(*bytes.first_chunk()?);
-        let record = Self {
-            age: Reverse((i64::from_le_bytes(*bytes[32..].first_chunk()?), id)),
-            note: ObjectId::from_bytes(&bytes[40..][..id_length])?,
-        };
-        (record.encode() == *bytes).then_some(record)
-    }
-}
-
-/// A header line with the notes trees that it lists, the records by id, then the same by date.
-struct CacheFile {
-    file: std::fs::File,
-    roots: Vec<ObjectId>,
-    offset: u64,
-    count: u64,
-}
-
-impl CacheFile {
-    fn open(store: &Store) -> Option<Self> {
-        let file = std::fs::File::open(path(store)).ok()?;
-        let mut header = String::new();
-        std::io::BufRead::read_line(&mut std::io::BufReader::new(&file), &mut header).ok()?;
-        let mut words = header.split_whitespace();
-        let (count, offset): (u64, u64) = (words.next()?.parse().ok()?, header.len() as u64);
-        let roots: Vec<ObjectId> = words
-            .map(|hex| store.repo.format().parse(hex))
-            .collect::<Option<_>>()?;
-        let whole = file.metadata().ok()?.len() == count.checked_mul(2 * RECORD as u64)? + offset;
-        (whole && store.repo.has(*roots.first()?)).then_some(Self {
-            file,
-            roots,
-            offset,
-            count,
-        })
-    }
-
-    /// Nothing if the file is damaged.
-    fn records(&self, first: u64, count: u64) -> Option<Vec<Record>> {
-        use std::io::{Read, Seek, SeekFrom};
-        let mut bytes = vec![0; count as usize * RECORD];
-        (&self.file)
-            .seek(SeekFrom::Start(self.offset + first * RECORD as u64))
-            .and_then(|_| (&self.file).read_exact(&mut bytes))
-            .ok()?;
-        bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|record| Record::decode(record, self.roots[0].as_bytes().len()))
-            .collect()
-    }
-
-    fn with_prefix(&self, prefix: &str) -> Option<Vec<Record>> {
-        let (mut low, mut high) = (0, self.count);
-        while low < high {
-            let middle = low.midpoint(high);
-            if self.records(middle, 1)?[0].id().hex().as_str() < prefix {
-                low = middle + 1
-            } else {
-                high = middle
-            }
-        }
-        self.records(low, (self.count - low).min(8))
-    }
-}
-
-fn path(store: &Store) -> PathBuf {
-    store.repo.state_dir().join("cache/catalog")
-}
+const MAX_UNCACHED: usize = 32;
+/// How many entries are read at first when listing by date. Later reads double that.
+const FIRST_BATCH: u64 = 64;
 
 pub struct Catalog<'s> {
     store: &'s Store,
-    cache: Option<CacheFile>,
+    cache: Option<CatalogCache>,
     /// What the cache lacks; everything, if there is no cache.
-    tail: Vec<Record>,
+    uncached: Vec<CatalogEntry>,
 }
 
 impl<'s> Catalog<'s> {
     pub fn open(store: &'s Store) -> Result<Self> {
-        Self::over(store, CacheFile::open(store))
+        Self::with_cache(store, CatalogCache::open(&store.repo))
     }
 
-    fn over(store: &'s Store, cache: Option<CacheFile>) -> Result<Self> {
-        let listed = cache.as_ref().map_or(&[][..], |cache| &cache.roots);
-        let mut tail = Vec::new();
-        let mut base = listed.first().copied();
-        for root in store.roots.iter().filter(|root| !listed.contains(root)) {
-            store.changed(base, *root, &mut |note, signed| {
-                let at = signed
-                    .receipt
-                    .finished_at
-                    .map_or(i64::MIN, |at| at.unix_millis());
-                tail.push(Record {
-                    age: Reverse((at, signed.id())),
-                    note,
-                });
-            })?;
-            base = store.roots.first().copied();
+    /// Reads the whole store, for when the cache is damaged.
+    fn rebuild(store: &'s Store) -> Result<Self> {
+        Self::with_cache(store, None)
+    }
+
+    fn with_cache(store: &'s Store, cache: Option<CatalogCache>) -> Result<Self> {
+        let mut uncached = entries_since(store, cache.as_ref())?;
+        if uncached.len() <= MAX_UNCACHED {
+            return Ok(Self {
+                store,
+                cache,
+                uncached,
+            });
         }
-        if tail.len() <= MAX_TAIL {
-            return Ok(Self { store, cache, tail });
+
+        if let Some(cache) = cache {
+            let Some(cached) = cache.all() else {
+                return Self::rebuild(store);
+            };
+            uncached.extend(cached);
         }
-        match cache.map(|cache| cache.records(0, cache.count)) {
-            Some(None) => return Self::over(store, None),
-            listed => tail.extend(listed.flatten().unwrap_or_default()),
-        }
-        tail.sort_by_key(Record::id);
-        tail.dedup_by_key(|record| record.id());
-        let roots: Vec<String> = store.roots.iter().map(ObjectId::to_string).collect();
-        let mut bytes = format!("{} {}\n", tail.len(), roots.join(" ")).into_bytes();
-        bytes.extend(tail.iter().flat_map(Record::encode));
-        tail.sort_unstable();
-        bytes.extend(tail.iter().flat_map(Record::encode));
-        // Reading must work in a repository that cannot be written.
-        let _ = files::replace(&path(store), &bytes);
+        CatalogCache::write(&store.repo, &store.roots, &mut uncached);
         Ok(Self {
             store,
             cache: None,
-            tail,
+            uncached,
         })
     }
 
-    fn load(&self, record: &Record) -> Result<Option<Signed>> {
-        Ok(self
-            .store
-            .filed_under(record.note)?
+    fn load(&self, entry: &CatalogEntry) -> Result<Option<Signed>> {
+        let receipts = self.store.filed_under(entry.note)?;
+        Ok(receipts
             .iter()
-            .find(|signed| signed.id() == record.id())
+            .find(|signed| signed.id() == entry.id)
             .cloned())
     }
 
@@ -174,32 +71,30 @@ impl<'s> Catalog<'s> {
         let Some(prefix) = Digest::typed_prefix(name) else {
             return Ok(None);
         };
-        let Some(mut records) = self
-            .cache
-            .as_ref()
-            .map_or(Some(Vec::new()), |cache| cache.with_prefix(&prefix))
-        else {
-            return Self::over(self.store, None)?.find(name);
+        let cached = match &self.cache {
+            Some(cache) => cache.starting_at(&prefix),
+            None => Some(Vec::new()),
         };
-        records.extend(&self.tail);
-        let start = u8::from_str_radix(&prefix[..2], 16).ok();
-        records.retain(|record| {
-            Some(record.id().0[0]) == start && record.id().hex().starts_with(&prefix)
-        });
-        let mut found: Vec<Signed> = records
-            .iter()
-            .filter_map(|record| self.load(record).transpose())
-            .collect::<Result<_>>()?;
+        let Some(cached) = cached else {
+            return Self::rebuild(self.store)?.find(name);
+        };
+
+        // Comparing the first byte spares most ids from being written out as hex.
+        let first_byte = u8::from_str_radix(&prefix[..2], 16).ok();
+        let mut found = Vec::new();
+        for entry in cached.iter().chain(&self.uncached) {
+            if Some(entry.id.0[0]) == first_byte && entry.id.hex().starts_with(&prefix) {
+                found.extend(self.load(entry)?);
+            }
+        }
         found.sort_by_key(Signed::id);
         found.dedup_by_key(|signed| signed.id());
+
         if found.len() > 1 {
             let ids: Vec<String> = found.iter().map(|signed| signed.id().short()).collect();
             return Err(Error::new(
                 ErrorCode::AmbiguousName,
-                format!(
-                    "`{name}` is the start of {}",
-                    crate::model::text::list(&ids)
-                ),
+                format!("`{name}` is the start of {}", text::list(&ids)),
                 "give more digits",
             ));
         }
@@ -211,46 +106,93 @@ impl<'s> Catalog<'s> {
         &self,
         visit: &mut dyn FnMut(Signed) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let mut pending = std::collections::BTreeSet::from_iter(self.tail.iter().copied());
-        let mut shown: Option<Record> = None;
-        let (mut read, count) = (0, self.cache.as_ref().map_or(0, |cache| cache.count));
-        // Records up to `horizon` are all in `pending` or were shown.
-        let mut horizon = None;
-        loop {
-            if read < count
-                && pending
-                    .first()
-                    .zip(horizon)
-                    .is_none_or(|(next, horizon)| *next > horizon)
-            {
-                let batch = (count - read).min(read.max(64));
-                match self
-                    .cache
-                    .as_ref()
-                    .and_then(|cache| cache.records(count + read, batch))
-                {
-                    Some(records) => {
-                        (read, horizon) = (read + batch, records.last().copied());
-                        pending.extend(records);
-                    }
-                    None => {
-                        read = count;
-                        pending.extend(Self::over(self.store, None)?.tail);
-                    }
-                }
+        let mut entries = EntriesByDate::new(self);
+        let mut last_visited: Option<CatalogEntry> = None;
+        while let Some(entry) = entries.pop_newest()? {
+            // A receipt can be filed in several notes.
+            if last_visited.is_some_and(|last| entry.age() <= last.age()) {
                 continue;
             }
-            let Some(record) = pending.pop_first() else {
-                return Ok(());
-            };
-            if shown.is_none_or(|shown| record.age > shown.age)
-                && let Some(signed) = self.load(&record)?
-            {
-                shown = Some(record);
+            if let Some(signed) = self.load(&entry)? {
+                last_visited = Some(entry);
                 if visit(signed)?.is_break() {
-                    return Ok(());
+                    break;
                 }
             }
         }
+        Ok(())
+    }
+}
+
+/// The entries of the notes that have changed since `cache` was written.
+fn entries_since(store: &Store, cache: Option<&CatalogCache>) -> Result<Vec<CatalogEntry>> {
+    let cached_roots = cache.map_or(&[][..], |cache| &cache.roots);
+    let mut entries = Vec::new();
+    let mut base = cached_roots.first().copied();
+    for root in store
+        .roots
+        .iter()
+        .filter(|root| !cached_roots.contains(root))
+    {
+        store.changed(base, *root, &mut |note, signed| {
+            entries.push(CatalogEntry::new(&signed, note));
+        })?;
+        base = store.roots.first().copied();
+    }
+    Ok(entries)
+}
+
+/// Merges the uncached entries with those of the cache, which is read only as far as it is needed.
+struct EntriesByDate<'a> {
+    store: &'a Store,
+    cache: Option<&'a CatalogCache>,
+    pending: BTreeSet<CatalogEntry>,
+    /// How many entries have been read from the cache, and the oldest of them.
+    read: u64,
+    oldest_read: Option<CatalogEntry>,
+}
+
+impl<'a> EntriesByDate<'a> {
+    fn new(catalog: &'a Catalog) -> Self {
+        Self {
+            store: catalog.store,
+            cache: catalog.cache.as_ref(),
+            pending: catalog.uncached.iter().copied().collect(),
+            read: 0,
+            oldest_read: None,
+        }
+    }
+
+    fn pop_newest(&mut self) -> Result<Option<CatalogEntry>> {
+        while let Some(cache) = self.cache
+            && self.read < cache.count
+            && self.cache_may_have_newer()
+        {
+            self.read_batch(cache)?;
+        }
+        Ok(self.pending.pop_first())
+    }
+
+    fn cache_may_have_newer(&self) -> bool {
+        match (self.pending.first(), &self.oldest_read) {
+            (Some(next), Some(oldest_read)) => next > oldest_read,
+            _ => true,
+        }
+    }
+
+    fn read_batch(&mut self, cache: &CatalogCache) -> Result<()> {
+        let count = (cache.count - self.read).min(self.read.max(FIRST_BATCH));
+        match cache.newest(self.read, count) {
+            Some(entries) => {
+                self.read += count;
+                self.oldest_read = entries.last().copied();
+                self.pending.extend(entries);
+            }
+            None => {
+                self.cache = None;
+                self.pending.extend(Catalog::rebuild(self.store)?.uncached);
+            }
+        }
+        Ok(())
     }
 }

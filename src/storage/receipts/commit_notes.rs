@@ -1,38 +1,43 @@
 //! One short line per receipt on each commit that it covers, for `git log`.
 
-use super::Store;
-use super::write::Additions;
-use crate::model::error::Result;
+use super::notes::Additions;
+use super::store::Store;
+use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Kind, Signed};
 use crate::model::text;
 use crate::sys::files;
 use crate::sys::git::Repo;
 use std::path::PathBuf;
+use std::{fs, iter, slice};
 
 /// How far back from HEAD a write looks for commits that were made since the last one.
 const MAX_NEW_COMMITS: usize = 50;
+/// The most that a line has of a label, a command or a host's name.
+const MAX_FIELD_CHARS: usize = 40;
 
-/// Where HEAD was at the last write, and where it is now.
-pub struct Progress {
+/// Remembers where HEAD was at the last write, to find the commits that were made since.
+pub struct Annotator {
     marker: PathBuf,
-    annotated: Option<ObjectId>,
+    last_head: Option<ObjectId>,
     head: Option<ObjectId>,
 }
 
-impl Progress {
+impl Annotator {
     pub fn load(repo: &Repo) -> Self {
         let marker = repo.git_dir().join("receipts/cache/annotated");
-        let annotated = std::fs::read_to_string(&marker)
-            .ok()
+        let last_head = fs::read_to_string(&marker)
+            .or_log("read the last annotated commit")
             .and_then(|hex| repo.format().parse(&hex));
         Self {
             marker,
-            annotated,
+            last_head,
             head: repo.tip("HEAD"),
         }
     }
 
+    /// The lines for the new commits, for `commits`, and for the commits that the `fresh` receipts
+    /// were made on.
     pub fn additions(
         &self,
         store: &Store,
@@ -40,41 +45,52 @@ impl Progress {
         commits: &[ObjectId],
     ) -> Result<Additions> {
         let repo = &store.repo;
-        let parent = |commit: &ObjectId| repo.commit(*commit).ok()?.parents.first().copied();
-        let made_since = std::iter::successors(self.head, parent)
-            .take_while(|commit| Some(*commit) != self.annotated)
-            .take(MAX_NEW_COMMITS);
         let mut additions = Additions::new();
-        let mut annotate = |commit: ObjectId, tree: ObjectId, receipts: &[Signed]| {
-            for signed in receipts
-                .iter()
-                .filter(|it| it.receipt.gets_a_commit_note() && tree == it.receipt.covered_tree())
-            {
-                additions
-                    .entry(commit)
-                    .or_default()
-                    .push(line(signed).into_bytes());
+        for commit in self.new_commits(repo).chain(commits.iter().copied()) {
+            if let Some(tree) = tree_of(repo, commit) {
+                annotate(&mut additions, commit, tree, &store.filed_under(tree)?);
             }
-        };
-        let with_tree = |commit: ObjectId| Some((commit, repo.commit(commit).ok()?.tree));
-        for (commit, tree) in made_since
-            .chain(commits.iter().copied())
-            .filter_map(with_tree)
-        {
-            annotate(commit, tree, &store.filed_under(tree)?);
         }
+
         for signed in fresh {
-            let revision = signed.receipt.revision;
-            for (commit, tree) in revision.into_iter().chain(self.head).filter_map(with_tree) {
-                annotate(commit, tree, std::slice::from_ref(signed));
+            for commit in signed.receipt.revision.into_iter().chain(self.head) {
+                if let Some(tree) = tree_of(repo, commit) {
+                    annotate(&mut additions, commit, tree, slice::from_ref(signed));
+                }
             }
         }
         Ok(additions)
     }
 
+    fn new_commits(&self, repo: &Repo) -> impl Iterator<Item = ObjectId> {
+        // A shallow clone lacks the parents of its oldest commits.
+        let parent = |commit: &ObjectId| repo.commit(*commit).ok()?.parents.first().copied();
+        iter::successors(self.head, parent)
+            .take_while(|commit| Some(*commit) != self.last_head)
+            .take(MAX_NEW_COMMITS)
+    }
+
     pub fn save(&self) {
-        if let Some(head) = self.head.filter(|head| Some(*head) != self.annotated) {
-            let _ = files::replace(&self.marker, head.to_string().as_bytes());
+        if let Some(head) = self.head
+            && self.head != self.last_head
+        {
+            files::replace(&self.marker, head.to_string().as_bytes())
+                .or_log("remember the last annotated commit");
+        }
+    }
+}
+
+fn tree_of(repo: &Repo, commit: ObjectId) -> Option<ObjectId> {
+    Some(repo.commit(commit).or_log("annotate a commit")?.tree)
+}
+
+fn annotate(additions: &mut Additions, commit: ObjectId, tree: ObjectId, receipts: &[Signed]) {
+    for signed in receipts {
+        if signed.receipt.gets_a_commit_note() && tree == signed.receipt.covered_tree() {
+            additions
+                .entry(commit)
+                .or_default()
+                .push(line(signed).into_bytes());
         }
     }
 }
@@ -82,17 +98,12 @@ impl Progress {
 /// Facts only: a verdict depends on the policy and the time, so it is never stored.
 pub fn line(signed: &Signed) -> String {
     let receipt = &signed.receipt;
-    let mut line = format!(
-        "receipt {} {}",
-        signed.id().short(),
-        text::clip(receipt.label(), 40)
-    );
+    let label = text::clip(receipt.label(), MAX_FIELD_CHARS);
+    let mut line = format!("receipt {} {label}", signed.id().short());
+
     if let Some(definition) = receipt.executed() {
-        line += &format!(
-            ": {} · {}",
-            text::clip(&definition.command_line(), 40),
-            receipt.ending()
-        );
+        let command = text::clip(&definition.command_line(), MAX_FIELD_CHARS);
+        line += &format!(": {command} · {}", receipt.ending());
     } else if !receipt.waives.is_empty() {
         line += &format!(": waives {}", text::list(&receipt.waives));
     }
@@ -100,10 +111,8 @@ pub fn line(signed: &Signed) -> String {
         line += &format!(" · {}", tests.counts());
     }
     if receipt.kind == Kind::Replay {
-        line += &format!(
-            " · replayed on {}",
-            text::clip(&receipt.environment.host, 40)
-        );
+        let host = text::clip(&receipt.environment.host, MAX_FIELD_CHARS);
+        line += &format!(" · replayed on {host}");
     }
     text::printable(&line).into_owned()
 }

@@ -1,17 +1,13 @@
-//! The notes trees as they stand, for readers that must see what others skip, and go on past damage.
+//! Reads notes trees for the audit, which must see what other readers skip, and go on past damage.
 
-use super::NotesRef;
-use super::refs::TRACKING_PREFIX;
-use crate::model::error::{During, Result};
+use super::note_lines::{MAX_LOADED_BYTES, limited, visit_numbered};
+use super::notes::{MAX_TREE_BYTES, NotesEntry, PendingFolder, oversized_tree};
+use super::refs::{NotesRef, RefTip};
+use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::model::receipt::MAX_LINE_BYTES;
-use crate::sys::git::Repo;
+use crate::sys::git::{BString, Item, Repo};
 use std::collections::{HashMap, HashSet};
-use std::io::{self, BufRead, BufReader, Read};
-
-/// Larger trees are not read, and larger notes are streamed.
-const MAX_LOADED_BYTES: u64 = 16 << 20;
-const MAX_STREAMED_BYTES: u64 = 4 << 30;
+use std::iter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Note {
@@ -20,7 +16,7 @@ pub struct Note {
     pub blob: ObjectId,
 }
 
-pub enum Trouble {
+pub enum NotesProblem {
     /// Why git cannot give an object.
     Unreadable(String),
     /// Something that has no place in a notes tree.
@@ -32,16 +28,13 @@ pub struct Inspection<'r> {
 }
 
 impl Inspection<'_> {
-    /// The local ref and every fetched one, with their tips.
-    pub fn refs(&self, notes_ref: NotesRef) -> Result<Vec<(String, ObjectId)>> {
-        let mut refs = self.repo.refs_under(TRACKING_PREFIX)?;
-        refs.retain(|(name, _)| name.rsplit('/').next() == Some(notes_ref.leaf()));
-        refs.splice(
-            0..0,
-            self.repo
-                .tip(notes_ref.local())
-                .map(|tip| (notes_ref.local().to_owned(), tip)),
-        );
+    /// The local ref, then every fetched one.
+    pub fn refs(&self, notes_ref: NotesRef) -> Result<Vec<RefTip>> {
+        let mut refs: Vec<RefTip> = notes_ref.fetched(self.repo)?.collect();
+        if let Some(tip) = self.repo.tip(notes_ref.local()) {
+            let name = notes_ref.local().to_owned();
+            refs.insert(0, RefTip { name, tip });
+        }
         Ok(refs)
     }
 
@@ -52,11 +45,11 @@ impl Inspection<'_> {
     }
 
     /// Every note of the commit `tip`.
-    pub fn notes(&self, tip: ObjectId, troubles: &mut Vec<Trouble>) -> Vec<Note> {
+    pub fn notes(&self, tip: ObjectId, problems: &mut Vec<NotesProblem>) -> Vec<Note> {
         match self.repo.commit(tip) {
-            Ok(commit) => self.differing(commit.tree, None, troubles),
+            Ok(commit) => self.differing(commit.tree, None, problems),
             Err(cause) => {
-                troubles.push(Trouble::Unreadable(cause.message));
+                problems.push(NotesProblem::Unreadable(cause.message));
                 Vec::new()
             }
         }
@@ -64,111 +57,88 @@ impl Inspection<'_> {
 
     /// The notes that the last `depth` commits of `tip` replaced or removed.
     pub fn replaced(&self, tip: ObjectId, depth: usize) -> Vec<Note> {
-        let line = std::iter::successors(self.repo.commit(tip).ok(), |commit| {
-            self.repo.commit(*commit.parents.first()?).ok()
-        });
-        let roots: Vec<ObjectId> = line
+        let read = |commit| self.repo.commit(commit).or_log("read the store's history");
+        let commits = iter::successors(read(tip), |commit| read(*commit.parents.first()?));
+        let roots: Vec<ObjectId> = commits
             .map(|commit| commit.tree)
             .take(depth.saturating_add(1))
             .collect();
-        roots
-            .windows(2)
-            .flat_map(|pair| self.differing(pair[1], Some(pair[0]), &mut Vec::new()))
-            .collect()
+
+        let mut notes = Vec::new();
+        for &[newer, older] in roots.array_windows() {
+            notes.extend(self.differing(older, Some(newer), &mut Vec::new()));
+        }
+        notes
     }
 
+    /// The notes of `root` that `other` lacks, or has with other content.
     fn differing(
         &self,
         root: ObjectId,
         other: Option<ObjectId>,
-        troubles: &mut Vec<Trouble>,
+        problems: &mut Vec<NotesProblem>,
     ) -> Vec<Note> {
-        let fits = |tree: &ObjectId| self.repo.size_of(*tree) <= Some(MAX_LOADED_BYTES);
-        let (mut notes, mut pending) = (Vec::new(), vec![(String::new(), root, other)]);
+        let mut notes = Vec::new();
+        let mut pending = vec![PendingFolder::root(root, other)];
         // A crafted tree can name one subtree billions of times.
         let mut visited = HashSet::new();
-        while let Some((prefix, tree, other)) = pending.pop() {
-            if !visited.insert(tree) {
+        while let Some(folder) = pending.pop() {
+            if !visited.insert(folder.tree) {
                 continue;
             }
-            if !fits(&tree) {
-                troubles.push(Trouble::Stray(format!(
-                    "tree {tree} is over {} MiB",
-                    MAX_LOADED_BYTES >> 20
-                )));
-                continue;
-            }
-            let entries = self
-                .repo
-                .entries(tree)
-                .map_err(|cause| troubles.push(Trouble::Unreadable(cause.message)));
-            let theirs: HashMap<_, _> = other
-                .filter(fits)
-                .and_then(|other| self.repo.entries(other).ok())
-                .into_iter()
-                .flatten()
-                .collect();
-            for (name, item) in entries
-                .into_iter()
-                .flatten()
-                .filter(|(name, item)| theirs.get(name) != Some(item))
+            let entries = match self.entries(folder.tree) {
+                Ok(entries) => entries,
+                Err(problem) => {
+                    problems.push(problem);
+                    continue;
+                }
+            };
+
+            // Where the other tree cannot be read, every note differs.
+            let theirs: HashMap<BString, Item> = match folder.other.map(|other| self.entries(other))
             {
-                let hex = format!("{prefix}{name}");
-                match (
-                    self.repo.format().parse(&hex),
-                    item.as_blob(),
-                    item.as_tree(),
-                ) {
-                    (Some(name), Some(blob), _) => notes.push(Note { name, blob }),
-                    (None, _, Some(tree)) if name.len() == 2 && prefix.len() < 16 => {
-                        pending.push((
-                            hex,
+                Some(Ok(entries)) => entries.into_iter().collect(),
+                _ => HashMap::new(),
+            };
+            for (name, item) in entries {
+                let their_item = theirs.get(&name);
+                if their_item == Some(&item) {
+                    continue;
+                }
+                match NotesEntry::of(self.repo, &folder.prefix, &name, item) {
+                    NotesEntry::Note { name, blob } => notes.push(Note { name, blob }),
+                    NotesEntry::Folder { prefix, tree } => {
+                        let other = their_item.and_then(|item| item.as_tree());
+                        pending.push(PendingFolder {
+                            prefix,
                             tree,
-                            theirs.get(&name).and_then(|item| item.as_tree()),
-                        ));
+                            other,
+                        });
                     }
-                    _ => troubles.push(Trouble::Stray(format!(
-                        "`{}` is not a note",
-                        crate::model::text::clip(&hex, 70)
-                    ))),
+                    NotesEntry::Stray(what) => problems.push(NotesProblem::Stray(what)),
                 }
             }
         }
         notes
     }
 
-    /// Visits each line that is not empty, with its number. An oversized one is cut just past the limit.
+    fn entries(&self, tree: ObjectId) -> Result<Vec<(BString, Item)>, NotesProblem> {
+        if self.repo.size_of(tree) > Some(MAX_TREE_BYTES) {
+            return Err(NotesProblem::Stray(oversized_tree(tree)));
+        }
+        self.repo
+            .entries(tree)
+            .map_err(|cause| NotesProblem::Unreadable(cause.message))
+    }
+
+    /// Visits each line that is not empty, with its number. An oversized one is cut just past the
+    /// limit.
     pub fn each_line(&self, blob: ObjectId, visit: &mut dyn FnMut(u64, Vec<u8>)) -> Result<()> {
         if self.repo.size_of(blob) <= Some(MAX_LOADED_BYTES) {
-            return split(self.repo.blob(blob)?.as_slice(), visit).during("read a note");
+            return visit_numbered(self.repo.blob(blob)?.as_slice(), visit).during("read a note");
         }
         self.repo.stream_blob(blob, |stream| {
-            split(
-                BufReader::with_capacity(1 << 16, stream.take(MAX_STREAMED_BYTES)),
-                visit,
-            )
-            .during("read a note")
+            visit_numbered(limited(stream), visit).during("read a note")
         })
     }
-}
-
-fn split(mut text: impl BufRead, visit: &mut dyn FnMut(u64, Vec<u8>)) -> io::Result<()> {
-    for number in 1.. {
-        let mut line = Vec::new();
-        if text
-            .by_ref()
-            .take(MAX_LINE_BYTES as u64 + 1)
-            .read_until(b'\n', &mut line)?
-            == 0
-        {
-            break;
-        }
-        if line.pop_if(|last| *last == b'\n').is_none() {
-            text.skip_until(b'\n')?;
-        }
-        if !line.is_empty() {
-            visit(number, line);
-        }
-    }
-    Ok(())
 }

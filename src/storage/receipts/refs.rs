@@ -4,7 +4,7 @@ use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::sys::git::Repo;
 
-pub const TRACKING_PREFIX: &str = "refs/receipts-remote/";
+const TRACKING_PREFIX: &str = "refs/receipts-remote/";
 
 /// One of the two refs that are shared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,18 +34,22 @@ impl NotesRef {
     }
 
     /// What was last fetched, from every remote.
-    pub(super) fn fetched(self, repo: &Repo) -> Result<Vec<ObjectId>> {
-        let is_mine = |(name, _): &(String, ObjectId)| name.rsplit('/').next() == Some(self.leaf());
-        Ok(repo
-            .refs_under(TRACKING_PREFIX)?
-            .into_iter()
-            .filter(is_mine)
-            .map(|(_, tip)| tip)
-            .collect())
+    pub(super) fn fetched(self, repo: &Repo) -> Result<impl Iterator<Item = RefTip>> {
+        let refs = repo.refs_under(TRACKING_PREFIX)?.into_iter();
+        Ok(refs
+            .filter(move |(name, _)| name.rsplit('/').next() == Some(self.leaf()))
+            .map(|(name, tip)| RefTip { name, tip }))
     }
 }
 
-/// A glob, so that a remote with no receipts breaks no fetch, into a namespace that `--prune` may empty.
+/// A ref by its full name, and what it points at.
+pub struct RefTip {
+    pub name: String,
+    pub tip: ObjectId,
+}
+
+/// It is a glob, so that fetching from a remote with no receipts does not fail. The refs go to a
+/// namespace of their own, since `--prune` may delete them.
 pub fn fetch_refspec(remote: &str) -> String {
     format!("+refs/receipts/*:{TRACKING_PREFIX}{remote}/*")
 }

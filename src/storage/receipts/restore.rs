@@ -1,11 +1,13 @@
-//! Puts lines back on a shelf, even one whose objects are partly gone.
+//! Puts lines back in the notes of a ref, even one whose objects are partly gone.
 
-use super::notes::Notes;
-use super::write::Additions;
-use super::{Inspection, NotesRef, Trouble, Writer};
-use crate::model::error::{During, Result};
+use super::inspect::{Inspection, Note, NotesProblem};
+use super::notes::{Additions, Notes};
+use super::refs::NotesRef;
+use super::write::Writer;
+use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::git::{Place, Repo};
+use std::{fs, mem};
 
 /// Lines are written out whenever this many bytes of them wait.
 const MAX_WAITING_BYTES: usize = 16 << 20;
@@ -21,61 +23,77 @@ pub struct Restorer<'r> {
 }
 
 impl<'r> Restorer<'r> {
-    /// Starts from the local ref, or from all that can still be read of it. The writer stands for its lock.
+    /// Starts from the local ref, or from all that can still be read of it. Asking for the writer
+    /// ensures that the caller holds the lock.
     pub fn open(repo: &'r Repo, notes_ref: NotesRef, _writer: &Writer) -> Result<Self> {
-        let (inspection, empty) = (Inspection { repo }, repo.format().empty_tree());
+        let inspection = Inspection { repo };
         if inspection.is_broken(notes_ref) {
             let aside = repo
                 .state_dir()
                 .join(format!("broken-{}-ref", notes_ref.leaf()));
-            std::fs::rename(repo.common_dir().join(notes_ref.local()), aside)
+            fs::rename(repo.common_dir().join(notes_ref.local()), aside)
                 .during("move a broken ref aside")?;
         }
-        let (tip, mut troubles) = (repo.tip(notes_ref.local()), Vec::new());
-        let notes = tip
-            .map(|tip| inspection.notes(tip, &mut troubles))
-            .unwrap_or_default();
-        let readable = |blob| inspection.each_line(blob, &mut |_, _| ()).is_ok();
-        let whole = !troubles
+
+        let tip = repo.tip(notes_ref.local());
+        let mut problems = Vec::new();
+        let notes = match tip {
+            Some(tip) => inspection.notes(tip, &mut problems),
+            None => Vec::new(),
+        };
+        let lacks_a_tree = problems
             .iter()
-            .any(|trouble| matches!(trouble, Trouble::Unreadable(_)))
-            && notes.iter().all(|note| readable(note.blob));
-        let intact = whole.then(|| repo.tree_of(tip)).transpose()?;
+            .any(|problem| matches!(problem, NotesProblem::Unreadable(_)));
+        let is_readable = |note: &Note| inspection.each_line(note.blob, &mut |_, _| ()).is_ok();
+
         let mut restorer = Self {
             repo,
             notes_ref,
-            intact,
-            root: intact.unwrap_or(empty),
+            intact: None,
+            root: repo.format().empty_tree(),
             waiting: Additions::new(),
             waiting_bytes: 0,
         };
-        for note in notes.iter().filter(|_| !whole) {
-            let mut added = Ok(());
-            let _ = inspection.each_line(note.blob, &mut |_, line| {
-                added = added.clone().and_then(|()| restorer.add(note.name, line));
-            });
-            added?;
+        if !lacks_a_tree && notes.iter().all(is_readable) {
+            restorer.root = repo.tree_of(tip)?;
+            restorer.intact = Some(restorer.root);
+        } else {
+            for note in notes {
+                restorer.copy_readable_lines(&inspection, note)?;
+            }
         }
         Ok(restorer)
+    }
+
+    fn copy_readable_lines(&mut self, inspection: &Inspection, note: Note) -> Result<()> {
+        let mut added = Ok(());
+        let read = inspection.each_line(note.blob, &mut |_, line| {
+            if added.is_ok() {
+                added = self.add(note.name, line);
+            }
+        });
+        read.or_log("read a note to restore from");
+        added
     }
 
     pub fn add(&mut self, name: ObjectId, line: Vec<u8>) -> Result<()> {
         self.waiting_bytes += line.len();
         self.waiting.entry(name).or_default().push(line);
         if self.waiting_bytes > MAX_WAITING_BYTES {
-            self.flush()
-        } else {
-            Ok(())
+            self.flush()?;
         }
+        Ok(())
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.root = Notes::new(self.repo).add(self.root, &std::mem::take(&mut self.waiting))?;
+        self.root = Notes::new(self.repo).add(self.root, &mem::take(&mut self.waiting))?;
         self.waiting_bytes = 0;
-        self.repo.write_tree(self.root, Place::Repository).map(drop)
+        self.repo.write_tree(self.root, Place::Repository)?;
+        Ok(())
     }
 
-    /// The commit has no parent, so that the next write folds in the remote's tip afresh and goes on top of it.
+    /// The commit has no parent, so that the next write merges the remote's tip again and goes on
+    /// top of it.
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
         if Some(self.root) == self.intact {

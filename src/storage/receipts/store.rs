@@ -1,17 +1,23 @@
 //! Reads the receipts that are filed under a tree.
 
-use super::notes::{self, Notes, Walk};
+use super::note_lines::{MIN_LINE_BYTES, lines};
+use super::notes::{Notes, Walk};
 use super::refs::{NotesRef, fetch_refspec};
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, MAX_LINE_BYTES, Signed};
+use crate::model::text;
 use crate::sys::git::Repo;
 use crate::trust::config;
 use crate::trust::signing::{self, Signature};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::mem;
 use std::sync::Arc;
+/// More lines than this are decoded on all cores.
+const MANY_LINES: usize = 200;
+
 /// The receipts as they were when it was opened.
 pub struct Store {
     pub(super) repo: Repo,
@@ -41,8 +47,13 @@ impl Store {
         repo: &Repo,
         mut pushed: impl Iterator<Item = (&'a str, Option<ObjectId>)>,
     ) -> Self {
-        let incoming =
-            pushed.find_map(|(name, tip)| tip.filter(|_| name == NotesRef::Store.local()));
+        let incoming = pushed.find_map(|(name, tip)| {
+            if name == NotesRef::Store.local() {
+                tip
+            } else {
+                None
+            }
+        });
         Self::at(
             repo,
             repo.tip(NotesRef::Store.local())
@@ -72,11 +83,13 @@ impl Store {
         }
     }
 
-    /// The receipts in the note on `tree`, newest first. The name is only an index: their signed fields decide.
+    /// The receipts in the note on `tree`, newest first. The name is only an index: their signed
+    /// fields decide.
     pub fn filed_under(&self, tree: ObjectId) -> Result<Arc<[Signed]>> {
         if let Some(receipts) = self.last_read.lock().get(&tree) {
             return Ok(Arc::clone(receipts));
         }
+
         let mut blobs = BTreeSet::new();
         for root in &self.roots {
             blobs.extend(self.notes.blobs(*root, tree)?);
@@ -87,10 +100,11 @@ impl Store {
         receipts.dedup_by(|later, kept| {
             let same = later.id() == kept.id();
             if same && signing::verify(kept) != Signature::Good {
-                std::mem::swap(later, kept);
+                mem::swap(later, kept);
             }
             same
         });
+
         let receipts: Arc<[Signed]> = receipts.into();
         let mut last_read = self.last_read.lock();
         if last_read.len() > Self::REMEMBERED_NOTES {
@@ -111,35 +125,31 @@ impl Store {
         name: ObjectId,
         blobs: impl IntoIterator<Item = ObjectId>,
     ) -> Result<Vec<Signed>> {
-        let texts = blobs
-            .into_iter()
-            .map(|blob| self.notes.text(blob))
-            .collect::<Result<Vec<_>>>()?;
+        let texts = self.notes.texts(blobs)?;
+        let mut candidates = Vec::new();
         let mut skipped = 0;
-        let mut plausible = |line: &&[u8]| {
-            let fits = (128..=MAX_LINE_BYTES).contains(&line.len());
-            skipped += usize::from(!fits);
-            fits
-        };
-        let mut lines: Vec<&[u8]> = texts
-            .iter()
-            .flat_map(|text| notes::lines(text))
-            .filter(&mut plausible)
-            .collect();
-        lines.sort_unstable();
-        lines.dedup();
+        for line in texts.iter().flat_map(|text| lines(text)) {
+            if (MIN_LINE_BYTES..=MAX_LINE_BYTES).contains(&line.len()) {
+                candidates.push(line);
+            } else {
+                skipped += 1;
+            }
+        }
+        candidates.sort_unstable();
+        candidates.dedup();
+
         let decode = |line: &&[u8]| Signed::decode(line).ok();
-        let receipts: Vec<Signed> = if lines.len() > 200 {
-            lines.par_iter().filter_map(decode).collect()
+        let receipts: Vec<Signed> = if candidates.len() > MANY_LINES {
+            candidates.par_iter().filter_map(decode).collect()
         } else {
-            lines.iter().filter_map(decode).collect()
+            candidates.iter().filter_map(decode).collect()
         };
-        skipped += lines.len() - receipts.len();
+
+        skipped += candidates.len() - receipts.len();
         if skipped > 0 {
-            self.notes.report(format!(
-                "{} in the note on {name} could not be read",
-                crate::model::text::count(skipped, "line")
-            ));
+            let skipped = text::count(skipped, "line");
+            self.notes
+                .report(format!("{skipped} in the note on {name} could not be read"));
         }
         Ok(receipts)
     }
@@ -155,43 +165,35 @@ impl Store {
         self.notes
             .changed(old, root, Walk::Quick, &mut |name, blob| {
                 if visited.insert(blob) {
-                    self.decode(name, [blob])?
-                        .into_iter()
-                        .for_each(|signed| visit(name, signed));
+                    for signed in self.decode(name, [blob])? {
+                        visit(name, signed);
+                    }
                 }
                 Ok(())
             })
     }
 
-    /// The receipts that `other` does not hold, as they stand and under the same trees.
+    /// The receipts that `other` does not hold under the same trees, or holds only with a bad
+    /// signature.
     pub fn missing_from(&self, other: &Store, walk: Walk) -> Result<BTreeSet<Digest>> {
+        let their_root = other.roots.first().copied();
         let mut missing = BTreeSet::new();
         for root in &self.roots {
-            self.notes.changed(
-                other.roots.first().copied(),
-                *root,
-                walk,
-                &mut |name, blob| {
+            self.notes
+                .changed(their_root, *root, walk, &mut |name, blob| {
                     let theirs = other.filed_under(name)?;
                     let theirs: HashMap<Digest, &Signed> =
                         theirs.iter().map(|signed| (signed.id(), signed)).collect();
-                    let lacks = |mine: &Signed| match theirs.get(&mine.id()) {
-                        Some(kept) => {
-                            kept.line != mine.line
-                                && signing::verify(kept) != Signature::Good
-                                && signing::verify(mine) == Signature::Good
+                    for mine in self.decode(name, [blob])? {
+                        if theirs
+                            .get(&mine.id())
+                            .is_none_or(|copy| is_spoiled_copy(copy, &mine))
+                        {
+                            missing.insert(mine.id());
                         }
-                        None => true,
-                    };
-                    missing.extend(
-                        self.decode(name, [blob])?
-                            .iter()
-                            .filter(|mine| lacks(mine))
-                            .map(Signed::id),
-                    );
+                    }
                     Ok(())
-                },
-            )?;
+                })?;
         }
         Ok(missing)
     }
@@ -218,6 +220,13 @@ impl Store {
 
 fn current_tips(repo: &Repo) -> Result<Vec<ObjectId>> {
     let mut tips = Vec::from_iter(repo.tip(NotesRef::Store.local()));
-    tips.extend(NotesRef::Store.fetched(repo)?);
+    tips.extend(NotesRef::Store.fetched(repo)?.map(|fetched| fetched.tip));
     Ok(tips)
+}
+
+/// Whether `copy` has lost the good signature that `original` has.
+fn is_spoiled_copy(copy: &Signed, original: &Signed) -> bool {
+    copy.line != original.line
+        && signing::verify(copy) != Signature::Good
+        && signing::verify(original) == Signature::Good
 }

@@ -1,23 +1,32 @@
-//! The one way to write: the ledger first, then the refs. Each write finishes what a crash left undone.
+//! The one way to write: the ledger first, then the refs. Each write finishes what a crash left
+//! undone.
 
-use super::notes::Notes;
-use super::{NotesRef, Store, commit_notes};
-use crate::model::error::Result;
+use super::commit_notes::Annotator;
+use super::notes::{Additions, Notes};
+use super::refs::NotesRef;
+use super::store::Store;
+use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Receipt, Signed};
-use crate::storage::ledger::{Event, Finish, Ledger, Locked, Start};
+use crate::storage::ledger::{Event, Finish, Ledger, LockedLedger, Start};
 use crate::sys::files;
 use crate::sys::git::{Place, Repo};
+use crate::trust::config;
 use crate::trust::signing::Key;
-use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-pub type Additions = BTreeMap<ObjectId, Vec<Vec<u8>>>;
+/// Where a receipt was signed.
+#[derive(PartialEq)]
+enum Origin {
+    ThisClone,
+    Elsewhere,
+}
 
 /// Holds this clone's write lock while it lives.
 pub struct Writer<'r> {
     repo: &'r Repo,
     notes: Notes,
-    locked: Locked,
+    locked: LockedLedger,
 }
 
 impl<'r> Writer<'r> {
@@ -48,23 +57,23 @@ impl<'r> Writer<'r> {
             .find(|finish| !finish.received)
             .map(|finish| finish.line.id);
         let signed = key.seal(receipt)?;
-        self.finish(&signed, signed.receipt.ledger, false)?;
+        self.finish(&signed, signed.receipt.ledger, Origin::ThisClone)?;
         Ok(signed)
     }
 
     /// Stores a receipt that was signed elsewhere, in answer to `start` if there was one.
     pub fn receive(&self, signed: &Signed, start: Option<Digest>) -> Result<()> {
-        self.finish(signed, start, true)
+        self.finish(signed, start, Origin::Elsewhere)
     }
 
-    fn finish(&self, signed: &Signed, start: Option<Digest>, received: bool) -> Result<()> {
-        let head = self.repo.tip("HEAD");
+    fn finish(&self, signed: &Signed, start: Option<Digest>, origin: Origin) -> Result<()> {
         self.note(Event::Finish(Finish {
             start,
-            received,
-            head,
+            received: origin == Origin::Elsewhere,
+            head: self.repo.tip("HEAD"),
             line: signed.line.clone(),
         }))?;
+
         self.catch_up(&[]).map_err(|mut cause| {
             cause.hint += &format!(
                 "; receipt {} is safe in the ledger, and the next write will store it",
@@ -74,46 +83,57 @@ impl<'r> Writer<'r> {
         })
     }
 
-    /// Brings both refs up to date with the ledger and with what was fetched, and annotates `commits` too.
+    /// Brings both refs up to date with the ledger and with what was fetched, and annotates
+    /// `commits` too.
     pub fn catch_up(&self, commits: &[ObjectId]) -> Result<()> {
         let mut fresh = Vec::new();
         self.update(NotesRef::Store, |root| {
             fresh = self.unstored(root)?;
-            Ok(self.filing(fresh.iter().map(|signed| (None, signed))))
+            let mut additions = Additions::new();
+            for signed in &fresh {
+                self.file(&mut additions, signed, None);
+            }
+            Ok(additions)
         })?;
         self.locked.mark_stored();
+
         let store = Store::open(self.repo)?;
-        let progress = commit_notes::Progress::load(self.repo);
+        let annotator = Annotator::load(self.repo);
         self.update(NotesRef::Notes, |_| {
-            progress.additions(&store, &fresh, commits)
+            annotator.additions(&store, &fresh, commits)
         })?;
-        progress.save();
+        annotator.save();
         Ok(())
     }
 
-    /// The ledger's last receipts, back to the first that `root` has. Writes are in order, so it has the rest.
+    /// The ledger's last receipts, back to the first that `root` has. Writes are in order, so it
+    /// has the rest.
     fn unstored(&self, root: ObjectId) -> Result<Vec<Signed>> {
         let mut unstored = Vec::new();
         for finish in self.locked.ledger.finishes() {
-            // One that has just been received may have come by a fetch too, and then says nothing of those before it.
-            let tells = !(finish.received && unstored.is_empty());
-            let Ok(signed) = Signed::open(finish.line) else {
+            // A receipt that has just been received may have come by a fetch too, so finding it in
+            // the store does not show that the earlier ones are there.
+            let is_just_received = finish.received && unstored.is_empty();
+            let Some(signed) = Signed::open(finish.line).or_log("read a receipt in the ledger")
+            else {
                 continue;
             };
-            let line = signed.encode();
-            for blob in self
-                .notes
-                .blobs(root, self.names(&signed, None)[0])?
-                .into_iter()
-                .filter(|_| tells)
-            {
-                if memchr::memmem::find(&self.notes.text(blob)?, &line).is_some() {
-                    return Ok(unstored);
-                }
+            if !is_just_received && self.is_stored(root, &signed)? {
+                break;
             }
             unstored.push(signed);
         }
         Ok(unstored)
+    }
+
+    fn is_stored(&self, root: ObjectId, signed: &Signed) -> Result<bool> {
+        let line = signed.encode();
+        for blob in self.notes.blobs(root, self.names(signed, None)[0])? {
+            if memchr::memmem::find(&self.notes.text(blob)?, &line).is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The notes that hold a receipt; at least one.
@@ -131,88 +151,110 @@ impl<'r> Writer<'r> {
         }
     }
 
-    fn filing<'a>(
-        &self,
-        receipts: impl IntoIterator<Item = (Option<ObjectId>, &'a Signed)>,
-    ) -> Additions {
-        let mut additions = Additions::new();
-        for (found_under, signed) in receipts {
-            for name in self.names(signed, found_under) {
-                additions.entry(name).or_default().push(signed.encode());
-            }
+    /// Adds a receipt to each note that should hold it.
+    fn file(&self, additions: &mut Additions, signed: &Signed, found_under: Option<ObjectId>) {
+        for name in self.names(signed, found_under) {
+            additions.entry(name).or_default().push(signed.encode());
         }
-        additions
     }
 
-    /// Folds in what was fetched, adds lines, and leaves one commit on top of the main remote's tip.
+    /// Merges what was fetched, adds lines, and leaves one commit on top of the main remote's tip.
     fn update(
         &self,
         notes_ref: NotesRef,
         additions: impl FnOnce(ObjectId) -> Result<Additions>,
     ) -> Result<()> {
         let local = self.repo.tip(notes_ref.local());
-        let main_tip = crate::trust::config::default_remote(self.repo)
+        let main_tip = config::default_remote(self.repo)
             .and_then(|remote| self.repo.tip(&notes_ref.tracking(&remote)));
         // A remote's trouble must not stop a local write. The next push reports it.
-        let (mut root, parent) = match self.union(local, main_tip) {
-            Ok(root) => (root, main_tip),
-            Err(_) => (self.repo.tree_of(local)?, None),
+        let (mut root, parent) = match self
+            .union(local, main_tip)
+            .or_log("merge the fetched notes")
+        {
+            Some(root) => (root, main_tip),
+            None => (self.repo.tree_of(local)?, None),
         };
-        let others: Vec<ObjectId> = notes_ref
-            .fetched(self.repo)?
-            .into_iter()
-            .filter(|tip| notes_ref == NotesRef::Store && Some(*tip) != main_tip)
-            .collect();
-        let marker = self.repo.state_dir().join("cache/folded");
-        let folded = |tip: Option<ObjectId>| format!("{tip:?} {others:?}").into_bytes();
-        if !others.is_empty() && files::read(&marker).ok().flatten() != Some(folded(local)) {
-            for other in &others {
-                root = self.take_receipts(root, *other).unwrap_or(root);
+
+        let other_tips = self.other_remotes_tips(notes_ref, main_tip)?;
+        if !other_tips.is_empty() && !self.has_merged(local, &other_tips) {
+            for other in &other_tips {
+                root = self
+                    .take_receipts(root, *other)
+                    .or_log("take over the receipts of another remote")
+                    .unwrap_or(root);
             }
         }
+
         let root = self.notes.add(root, &additions(root)?)?;
         if root.is_empty_tree() {
             return Ok(());
         }
+
         let tip = self.commit(notes_ref, root, parent, local)?;
         if Some(tip) != local {
             self.repo.set_ref(notes_ref.local(), tip)?;
         }
-        if !others.is_empty() {
-            let _ = files::replace(&marker, &folded(Some(tip)));
+        if !other_tips.is_empty() {
+            self.remember_merged(tip, &other_tips);
         }
         Ok(())
     }
 
+    /// Notes on commits are taken from the main remote only.
+    fn other_remotes_tips(
+        &self,
+        notes_ref: NotesRef,
+        main_tip: Option<ObjectId>,
+    ) -> Result<Vec<ObjectId>> {
+        if notes_ref == NotesRef::Notes {
+            return Ok(Vec::new());
+        }
+        let tips = notes_ref.fetched(self.repo)?.map(|fetched| fetched.tip);
+        Ok(tips.filter(|tip| Some(*tip) != main_tip).collect())
+    }
+
+    fn merged_marker(&self) -> PathBuf {
+        self.repo.state_dir().join("cache/folded")
+    }
+
+    /// Whether `local` is known to have the receipts of `others`.
+    fn has_merged(&self, local: Option<ObjectId>, others: &[ObjectId]) -> bool {
+        let marker = files::read(&self.merged_marker()).or_log("recall the last merge");
+        marker.flatten() == Some(describe_merge(local, others))
+    }
+
+    fn remember_merged(&self, local: ObjectId, others: &[ObjectId]) {
+        files::replace(&self.merged_marker(), &describe_merge(Some(local), others))
+            .or_log("remember a merge");
+    }
+
+    /// The notes tree that has all the lines of both commits.
     fn union(&self, local: Option<ObjectId>, remote: Option<ObjectId>) -> Result<ObjectId> {
         let ours = self.repo.tree_of(local)?;
-        let has_folded = |remote: &ObjectId| {
-            local.is_some_and(|local| {
-                self.repo
-                    .commit(local)
-                    .is_ok_and(|commit| commit.parents.contains(remote))
-            })
+        let Some(remote) = remote else {
+            return Ok(ours);
         };
-        match remote.filter(|remote| !has_folded(remote)) {
-            Some(remote) => self.notes.merge(ours, self.repo.commit(remote)?.tree),
-            None => Ok(ours),
+        if let Some(local) = local
+            && self.repo.commit(local)?.parents.contains(&remote)
+        {
+            return Ok(ours);
         }
+        self.notes.merge(ours, self.repo.commit(remote)?.tree)
     }
 
     /// From any other remote, such as a fork, only well-formed receipts are taken over.
     fn take_receipts(&self, root: ObjectId, tip: ObjectId) -> Result<ObjectId> {
-        let mut found = Vec::new();
-        Store::at(self.repo, []).changed(
-            Some(root),
-            self.repo.commit(tip)?.tree,
-            &mut |name, signed| found.push((name, signed)),
-        )?;
-        self.notes.add(
-            root,
-            &self.filing(found.iter().map(|(name, signed)| (Some(*name), signed))),
-        )
+        let theirs = self.repo.commit(tip)?.tree;
+        let mut additions = Additions::new();
+        Store::at(self.repo, []).changed(Some(root), theirs, &mut |name, signed| {
+            self.file(&mut additions, &signed, Some(name));
+        })?;
+        self.notes.add(root, &additions)
     }
 
+    /// A commit with the tree `root` on top of `parent`. `parent` itself or `reusable` serves if it
+    /// fits.
     fn commit(
         &self,
         notes_ref: NotesRef,
@@ -220,31 +262,28 @@ impl<'r> Writer<'r> {
         parent: Option<ObjectId>,
         reusable: Option<ObjectId>,
     ) -> Result<ObjectId> {
-        let has_root = |tip: &ObjectId| {
-            self.repo
-                .commit(*tip)
+        if let Some(parent) = parent
+            && self
+                .repo
+                .commit(parent)
                 .is_ok_and(|commit| commit.tree == root)
-        };
-        let has_parent = |tip: &ObjectId| {
-            self.repo
-                .commit(*tip)
-                .is_ok_and(|commit| commit.parents.first() == parent.as_ref())
-        };
-        match parent
-            .filter(has_root)
-            .or(reusable.filter(has_root).filter(has_parent))
         {
-            Some(tip) => Ok(tip),
-            None => {
-                let message = if notes_ref == NotesRef::Store {
-                    "Add receipts"
-                } else {
-                    "Note receipts on commits"
-                };
-                self.repo
-                    .write_commit(root, parent, message, Place::Repository)
-            }
+            return Ok(parent);
         }
+        if let Some(reusable) = reusable
+            && let Ok(commit) = self.repo.commit(reusable)
+            && commit.tree == root
+            && commit.parents.first() == parent.as_ref()
+        {
+            return Ok(reusable);
+        }
+
+        let message = match notes_ref {
+            NotesRef::Store => "Add receipts",
+            NotesRef::Notes => "Note receipts on commits",
+        };
+        self.repo
+            .write_commit(root, parent, message, Place::Repository)
     }
 
     /// The commit to push to `remote`: all that is here, on top of its tip as last fetched.
@@ -271,4 +310,8 @@ impl<'r> Writer<'r> {
             self.repo.set_ref(&tracking, tip)
         }
     }
+}
+
+fn describe_merge(local: Option<ObjectId>, others: &[ObjectId]) -> Vec<u8> {
+    format!("{local:?} {others:?}").into_bytes()
 }

@@ -4,11 +4,16 @@ use super::Repo;
 use super::repo::OpenedBy;
 use crate::model::error::{During, Error, ErrorCode, Result};
 use crate::model::failure_kind::FailureKind;
-use std::ffi::OsStr;
+use crate::model::text;
+use crate::sys::platform;
+use std::ffi::{OsStr, OsString};
 use std::io::{Read, Write};
+use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
+use std::thread;
 
-/// What git exports to hooks and aliases. A test suite that inherits these writes into the user's repository.
+/// What git exports to hooks and aliases. A test suite that inherits these writes into the user's
+/// repository.
 const REPOSITORY_VARIABLES: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
@@ -27,6 +32,25 @@ const REPOSITORY_VARIABLES: &[&str] = &[
     "GIT_WORK_TREE",
 ];
 
+/// What git puts before a line of an error.
+const LABELS: [&str; 3] = ["remote: ", "error: ", "fatal: "];
+/// How the lines start that say nothing about the cause of an error.
+const BOILERPLATE: [&str; 5] = [
+    "hint:",
+    "To ",
+    "failed to push some",
+    "Please make sure you",
+    "and the repository exists",
+];
+const MAX_CAUSE_CHARS: usize = 300;
+
+/// Whether git is given the `REPOSITORY_VARIABLES` of our own environment.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum RepositoryVariables {
+    Inherit,
+    Remove,
+}
+
 pub fn is_repository_variable(name: &OsStr) -> bool {
     REPOSITORY_VARIABLES
         .iter()
@@ -40,8 +64,13 @@ pub(super) struct Git {
 }
 
 impl Repo {
+    /// `verb` is split at its spaces.
     pub(super) fn git(&self, verb: &str) -> Git {
-        let mut git = Git::new(&self.wrapper, verb, self.opened_by == OpenedBy::Path);
+        let variables = match self.opened_by {
+            OpenedBy::Discovery => RepositoryVariables::Inherit,
+            OpenedBy::Path => RepositoryVariables::Remove,
+        };
+        let mut git = Git::new(&self.wrapper, verb, variables);
         git.command
             .env("GIT_DIR", &self.git_dir)
             .current_dir(self.root.as_ref().unwrap_or(&self.git_dir));
@@ -63,10 +92,23 @@ impl Repo {
             git
         }
     }
+
+    /// Git with an index of its own in `scratch`, and writing objects among the snapshots.
+    pub(super) fn git_with_scratch_index(&self, scratch: &Path, verb: &str) -> Git {
+        let settings =
+            "-c core.splitIndex=false -c core.fsmonitor=false -c core.hooksPath=/dev/null";
+        self.git(&format!("{settings} {verb}"))
+            .env("GIT_INDEX_FILE", scratch.join("index"))
+            .env("GIT_OBJECT_DIRECTORY", self.snapshot_dir())
+            .env(
+                "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+                quoted_path(&self.objects_dir()),
+            )
+    }
 }
 
 /// For a list of object directories, where a colon or a line break would otherwise split the path.
-pub(super) fn quoted_path(path: &std::path::Path) -> std::ffi::OsString {
+pub(super) fn quoted_path(path: &Path) -> OsString {
     let mut quoted = vec![b'"'];
     for &byte in path.as_os_str().as_encoded_bytes() {
         match byte {
@@ -76,17 +118,19 @@ pub(super) fn quoted_path(path: &std::path::Path) -> std::ffi::OsString {
         }
     }
     quoted.push(b'"');
-    crate::sys::platform::path_from(&quoted).into()
+    platform::path_from(&quoted).into()
 }
 
 impl Git {
-    pub fn new(wrapper: &[String], verb: &str, forget_repository: bool) -> Self {
+    pub fn new(wrapper: &[String], verb: &str, variables: RepositoryVariables) -> Self {
         let mut command = Command::new(wrapper.first().map_or("git", String::as_str));
         if let [_, arguments @ ..] = wrapper {
             command.args(arguments).arg("git");
         }
-        for variable in REPOSITORY_VARIABLES.iter().filter(|_| forget_repository) {
-            command.env_remove(variable);
+        if variables == RepositoryVariables::Remove {
+            for variable in REPOSITORY_VARIABLES {
+                command.env_remove(variable);
+            }
         }
         command
             .env("GIT_NO_REPLACE_OBJECTS", "1")
@@ -126,6 +170,12 @@ impl Git {
         })
     }
 
+    /// For a command whose output does not matter.
+    pub fn succeed(self) -> Result<()> {
+        self.run()?;
+        Ok(())
+    }
+
     pub fn text(self) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.run()?).trim_end().to_owned())
     }
@@ -133,43 +183,50 @@ impl Git {
     /// Hands git's standard output to `consume` as it comes.
     pub fn streaming<T>(mut self, consume: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
         let input = self.input.take();
-        let mut child = self.spawn(input.is_some())?;
-        let (stdin, mut stdout) = (child.stdin.take(), child.stdout.take().expect("piped"));
-        std::thread::scope(|scope| {
+        let mut child = self.spawn(if input.is_some() {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        })?;
+        let stdin = child.stdin.take();
+        let mut stdout = child.stdout.take().expect("piped");
+
+        thread::scope(|scope| {
             if let Some((mut stdin, input)) = stdin.zip(input) {
                 scope.spawn(move || stdin.write_all(&input));
             }
             let ending = scope.spawn(move || child.wait_with_output());
             let consumed = consume(&mut stdout);
+
+            // Closing the pipe ends a git that has more to write.
             drop(stdout);
+
             let output = ending
                 .join()
                 .expect("waiting does not panic")
                 .during("wait for git")?;
-            consumed.and_then(|value| self.succeeded(&output).map(|()| value))
+            let value = consumed?;
+            self.succeeded(&output)?;
+            Ok(value)
         })
     }
 
     /// Lets `produce` write git's standard input.
     pub fn feeding(mut self, produce: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let mut child = self.spawn(true)?;
+        let mut child = self.spawn(Stdio::piped())?;
         let produced = produce(&mut child.stdin.take().expect("piped"));
-        self.succeeded(&child.wait_with_output().during("wait for git")?)
-            .and(produced)
+        self.succeeded(&child.wait_with_output().during("wait for git")?)?;
+        produced
     }
 
-    fn spawn(&mut self, with_input: bool) -> Result<Child> {
+    fn spawn(&mut self, stdin: Stdio) -> Result<Child> {
         let arguments = self.command.get_args().map(OsStr::to_string_lossy);
         log::debug!(
             "running {} {}",
             self.command.get_program().display(),
             shell_words::join(arguments)
         );
-        let stdin = if with_input {
-            Stdio::piped()
-        } else {
-            Stdio::null()
-        };
+
         self.command
             .stdin(stdin)
             .stdout(Stdio::piped())
@@ -190,47 +247,47 @@ impl Git {
         if output.status.success() {
             return Ok(());
         }
-        let said = String::from_utf8_lossy(&output.stderr);
-        let mut lines: Vec<&str> = Vec::new();
-        for line in said.lines() {
-            let line = ["remote: ", "error: ", "fatal: "]
-                .iter()
-                .fold(line, |line, label| line.trim_start_matches(label))
-                .trim();
-            let boilerplate = [
-                "hint:",
-                "To ",
-                "failed to push some",
-                "Please make sure you",
-                "and the repository exists",
-            ];
-            if !line.is_empty()
-                && !lines.contains(&line)
-                && !boilerplate.iter().any(|start| line.starts_with(start))
-            {
-                lines.push(line);
-            }
-        }
+
         let verb = self
             .verb
             .split(' ')
             .find(|word| !word.starts_with('-') && !word.contains('='))
             .unwrap_or_default();
-        let cause = if lines.is_empty() {
-            output.status.to_string()
-        } else {
-            crate::model::text::clip(&lines.join("; "), 300)
-        };
+        let cause = cause_of_failure(output);
         let error = Error::new(
             ErrorCode::GitFailed,
             format!("git {verb} failed: {cause}"),
             "mend what git reports and try again",
         );
-        // Git exits with the same code for every failure.
-        Err(if cause.contains("lock") {
-            error.of_kind(FailureKind::Locked)
-        } else {
-            error
-        })
+        // Git exits with the same code for every failure, so only its words tell this one apart.
+        if cause.contains("lock") {
+            return Err(error.of_kind(FailureKind::Locked));
+        }
+        Err(error)
     }
+}
+
+/// What git said, on one line.
+fn cause_of_failure(output: &Output) -> String {
+    let said = String::from_utf8_lossy(&output.stderr);
+    let mut lines: Vec<&str> = Vec::new();
+    for line in said.lines().map(without_labels) {
+        let is_boilerplate = BOILERPLATE.iter().any(|start| line.starts_with(start));
+        if !line.is_empty() && !is_boilerplate && !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
+
+    if lines.is_empty() {
+        output.status.to_string()
+    } else {
+        text::clip(&lines.join("; "), MAX_CAUSE_CHARS)
+    }
+}
+
+fn without_labels(mut line: &str) -> &str {
+    for label in LABELS {
+        line = line.trim_start_matches(label);
+    }
+    line.trim()
 }

@@ -1,44 +1,55 @@
 //! Git config: the only place where hosts, keys and remotes are chosen.
 
-use super::command::Git;
+use super::command::{Git, RepositoryVariables};
 use super::{ByteSlice, Repo};
-use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use std::path::PathBuf;
 
-/// What `git -c name=value` passed down. gix does not read it by itself.
-pub(super) fn command_line_settings() -> Vec<String> {
-    std::env::var("GIT_CONFIG_PARAMETERS")
-        .ok()
-        .and_then(|quoted| shell_words::split(&quoted).ok())
-        .unwrap_or_default()
+/// How git is to read the value of a setting.
+#[derive(Clone, Copy)]
+pub enum SettingType {
+    Text,
+    Integer,
+    Path,
 }
 
-/// A setting from outside any repository. `kind` is a `git config --type`, or empty for text.
-pub fn global_setting(name: &str, kind: &str) -> Result<Option<String>> {
-    let git = Git::new(&[], "config --includes", true).env("GIT_DIR", "/dev/null");
-    let git = if kind.is_empty() {
-        git
-    } else {
-        git.arg(format!("--type={kind}"))
-    };
+/// A setting from outside any repository.
+pub fn global_setting(name: &str, kind: SettingType) -> Result<Option<String>> {
+    let git =
+        Git::new(&[], "config --includes", RepositoryVariables::Remove).env("GIT_DIR", "/dev/null");
     // Without a default, git cannot tell an unset name from a broken file.
-    let unset = if kind == "int" { "-1" } else { "" };
-    Ok(Some(git.args(["--default", unset, "--get", name]).text()?).filter(|value| value != unset))
+    let (git, unset) = match kind {
+        SettingType::Text => (git, ""),
+        SettingType::Integer => (git.arg("--type=int"), "-1"),
+        SettingType::Path => (git.arg("--type=path"), ""),
+    };
+
+    let value = git.args(["--default", unset, "--get", name]).text()?;
+    if value == unset {
+        Ok(None)
+    } else {
+        Ok(Some(value))
+    }
 }
 
 /// The pager that git itself would use here, if any.
 pub fn pager() -> Option<String> {
-    Git::new(&[], "var GIT_PAGER", false)
+    Git::new(&[], "var GIT_PAGER", RepositoryVariables::Inherit)
         .text()
-        .ok()
+        .or_log("ask git for its pager")
         .filter(|pager| !pager.is_empty() && pager != "cat")
 }
 
 pub fn version() -> Result<String> {
-    Ok(Git::new(&[], "version", false)
-        .text()?
-        .trim_start_matches("git version ")
-        .to_owned())
+    let line = Git::new(&[], "version", RepositoryVariables::Inherit).text()?;
+    Ok(line.trim_start_matches("git version ").to_owned())
+}
+
+pub fn colour_is_off() -> bool {
+    let setting = Git::new(&[], "config --get color.ui", RepositoryVariables::Inherit).text();
+    setting.is_ok_and(|when| {
+        ["never", "false", "off", "no", "0"].contains(&when.to_lowercase().as_str())
+    })
 }
 
 impl Repo {
@@ -73,6 +84,12 @@ impl Repo {
         self.gix().config_snapshot().boolean(name)
     }
 
+    /// Whether `core.autocrlf` is true or `input`.
+    pub(super) fn has_autocrlf(&self) -> bool {
+        self.flag("core.autocrlf")
+            .unwrap_or_else(|| self.setting("core.autocrlf").is_some())
+    }
+
     /// A number of bytes, with git's `k`, `m` and `g`.
     pub fn size_setting(&self, name: &str) -> Result<Option<u64>> {
         match self.gix().config_snapshot().try_integer(name) {
@@ -89,7 +106,7 @@ impl Repo {
         self.gix()
             .config_snapshot()
             .trusted_path(name)
-            .ok()
+            .or_log(format_args!("read git config {name}"))
             .flatten()
     }
 
@@ -105,10 +122,8 @@ impl Repo {
         if self.settings(name).iter().any(|present| present == value) || written_since() {
             return Ok(false);
         }
-        self.git("config --local --add")
-            .args([name, value])
-            .run()
-            .map(|_| true)
+        self.git("config --local --add").args([name, value]).run()?;
+        Ok(true)
     }
 
     /// Removes `value` from a setting of this repository. Says whether it was there.
@@ -133,11 +148,4 @@ impl Repo {
         self.path_setting("core.hooksPath")
             .map_or_else(|| self.common_dir.join("hooks"), |path| base.join(path))
     }
-}
-
-pub fn colour_is_off() -> bool {
-    let setting = super::command::Git::new(&[], "config --get color.ui", false).text();
-    setting.is_ok_and(|when| {
-        ["never", "false", "off", "no", "0"].contains(&when.to_lowercase().as_str())
-    })
 }

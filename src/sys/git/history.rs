@@ -2,9 +2,12 @@
 
 use super::error::failed;
 use super::{Place, Repo};
-use crate::model::error::{During, Error, ErrorCode, Result};
+use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
+use crate::sys::platform;
 use gix::objs::{CommitRefIter, Kind, WriteTo};
+use std::env;
+use std::ffi::OsStr;
 
 pub struct Commit {
     pub tree: ObjectId,
@@ -23,51 +26,42 @@ impl Repo {
 
     /// The first line of a commit's message.
     pub fn title(&self, id: ObjectId) -> String {
-        let bytes = self.read(id, Kind::Commit).unwrap_or_default();
-        let message = CommitRefIter::from_bytes(&bytes, id.0.kind())
-            .message()
-            .map(ToString::to_string);
-        message
-            .unwrap_or_default()
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .to_owned()
+        let Some(message) = self.message(id).or_log("read a commit's message") else {
+            return String::new();
+        };
+        message.lines().next().unwrap_or_default().to_owned()
+    }
+
+    fn message(&self, id: ObjectId) -> Result<String> {
+        let bytes = self.read(id, Kind::Commit)?;
+        let message = CommitRefIter::from_bytes(&bytes, id.0.kind()).message();
+        Ok(message.map_err(failed("read a commit"))?.to_string())
     }
 
     /// The tree of `commit`, or the empty tree if there is none.
     pub fn tree_of(&self, commit: Option<ObjectId>) -> Result<ObjectId> {
-        commit.map_or(Ok(self.format().empty_tree()), |commit| {
-            Ok(self.commit(commit)?.tree)
-        })
+        match commit {
+            Some(commit) => Ok(self.commit(commit)?.tree),
+            None => Ok(self.format().empty_tree()),
+        }
     }
 
     /// The commit that `revision` names, if it names one.
     pub fn find_commit(&self, revision: &str) -> Option<ObjectId> {
         let spec = format!("{revision}^{{commit}}");
-        let simple = !self.uses_reftable() && !revision.contains([':', '@']);
-        let by_gix = || {
-            self.gix()
-                .rev_parse_single(spec.as_str())
-                .ok()
-                .map(|id| ObjectId(id.detach()))
-        };
-        let by_git = || {
-            self.format().parse(
-                &self
-                    .git("rev-parse --verify --quiet --end-of-options")
-                    .arg(&spec)
-                    .text()
-                    .ok()?,
-            )
-        };
-        let is_hex = revision.bytes().all(|digit| digit.is_ascii_hexdigit());
-        // Receipt ids are looked up as revisions too, and must not cost a process each.
-        if simple && is_hex {
-            by_gix()
-        } else {
-            simple.then(by_gix).flatten().or_else(by_git)
+        let gix_can_parse = !self.uses_reftable() && !revision.contains([':', '@']);
+        if gix_can_parse {
+            if let Ok(id) = self.gix().rev_parse_single(spec.as_str()) {
+                return Some(ObjectId(id.detach()));
+            }
+            // Receipt ids are looked up as revisions too, and must not cost a process each.
+            if revision.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+                return None;
+            }
         }
+
+        let git = self.git("rev-parse --verify --quiet --end-of-options");
+        self.format().parse(&git.arg(&spec).text().ok()?)
     }
 
     pub fn resolve(&self, revision: &str) -> Result<ObjectId> {
@@ -75,13 +69,18 @@ impl Repo {
             .ok_or_else(|| unknown_revision(revision))
     }
 
-    /// The same, but a branch wins over a tag: a fetch from a fork can bring a tag named `origin/main`.
+    /// The same, but a branch wins over a tag: a fetch from a fork can bring a tag named
+    /// `origin/main`.
     pub fn resolve_branch_first(&self, revision: &str) -> Result<ObjectId> {
         let name = revision.split(['~', '^']).next().unwrap_or_default();
-        let prefix = ["refs/heads/", "refs/remotes/"]
-            .into_iter()
-            .find(|prefix| name != "HEAD" && self.tip(&format!("{prefix}{name}")).is_some());
-        self.resolve(&format!("{}{revision}", prefix.unwrap_or_default()))
+        if name != "HEAD" {
+            for prefix in ["refs/heads/", "refs/remotes/"] {
+                if self.tip(&format!("{prefix}{name}")).is_some() {
+                    return self.resolve(&format!("{prefix}{revision}"));
+                }
+            }
+        }
+        self.resolve(revision)
     }
 
     /// One commit, or every commit of a range such as `main..HEAD`, newest first.
@@ -98,7 +97,7 @@ impl Repo {
     }
 
     /// What `git rev-list` gives for these arguments.
-    pub fn list_commits(&self, arguments: &[impl AsRef<std::ffi::OsStr>]) -> Result<Vec<ObjectId>> {
+    pub fn list_commits(&self, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<ObjectId>> {
         let listing = self.git("rev-list").args(arguments).arg("--").text()?;
         Ok(listing
             .lines()
@@ -124,6 +123,7 @@ impl Repo {
             message: format!("{message}\n").into(),
             extra_headers: Vec::new(),
         };
+
         let mut bytes = Vec::new();
         commit.write_to(&mut bytes).during("encode a commit")?;
         self.write(Kind::Commit, &bytes, place)
@@ -131,23 +131,24 @@ impl Repo {
 
     /// The user's own identity where there is one, since servers may refuse any other.
     pub(super) fn committer(&self) -> gix::actor::Signature {
-        let part = |variable: &str, name: &str| {
-            let value = std::env::var(variable)
-                .ok()
-                .or_else(|| self.setting(name))?;
-            Some(value.replace(['<', '>', '\n'], "").trim().to_owned())
-                .filter(|value| !value.is_empty())
-        };
-        let email = part("GIT_COMMITTER_EMAIL", "user.email");
+        let name = self
+            .identity_part("GIT_COMMITTER_NAME", "user.name")
+            .unwrap_or_else(|| "git-receipt".to_owned());
+        let email = self
+            .identity_part("GIT_COMMITTER_EMAIL", "user.email")
+            .unwrap_or_else(|| format!("git-receipt@{}", platform::host_name()));
         gix::actor::Signature {
-            name: part("GIT_COMMITTER_NAME", "user.name")
-                .unwrap_or_else(|| "git-receipt".to_owned())
-                .into(),
-            email: email
-                .unwrap_or_else(|| format!("git-receipt@{}", crate::sys::platform::host_name()))
-                .into(),
+            name: name.into(),
+            email: email.into(),
             time: gix::date::Time::now_utc(),
         }
+    }
+
+    /// Without the characters that a commit cannot have in a name or an address.
+    fn identity_part(&self, variable: &str, setting: &str) -> Option<String> {
+        let value = env::var(variable).ok().or_else(|| self.setting(setting))?;
+        let value = value.replace(['<', '>', '\n'], "").trim().to_owned();
+        if value.is_empty() { None } else { Some(value) }
     }
 }
 

@@ -1,23 +1,26 @@
 //! Reads the user's index, and never writes it.
 
-use super::command::quoted_path;
 use super::error::failed;
 use super::repo::OpenedBy;
 use super::tree::encode_entry;
-use super::{BStr, BString, ByteSlice, Item, Mode, Repo};
-use crate::model::error::{During, Result};
+use super::{BStr, ByteSlice, Item, Mode, Repo};
+use crate::model::error::Result;
 use crate::model::ids::ObjectId;
-use crate::sys::platform::FileStat;
+use crate::sys::platform::{FileStat, FileTime};
 use gix::index::entry::{Flags, Mode as IndexMode};
 use gix::index::extension::Tree as CachedTree;
 use std::collections::HashMap;
+use std::env;
+
+/// The stage of our side of a conflict. An entry with no conflict has stage zero.
+const OUR_STAGE: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub struct IndexEntry<'a> {
     /// Ends in a slash for a folder that a sparse index has not expanded.
     pub path: &'a BStr,
     pub item: Item,
-    /// Only where it vouches for `item`.
+    /// Present only if a file with this stat is sure to have the content of `item`.
     pub stat: Option<FileStat>,
     pub skip_worktree: bool,
     /// False for a conflict or an intent to add, which have no place in a tree.
@@ -33,7 +36,7 @@ impl Repo {
     pub fn index(&self) -> Result<Index> {
         // During `git commit -a`, hooks are given the index that is about to be committed.
         let given = match self.opened_by {
-            OpenedBy::Discovery => std::env::var_os("GIT_INDEX_FILE"),
+            OpenedBy::Discovery => env::var_os("GIT_INDEX_FILE"),
             OpenedBy::Path => None,
         };
         let path = given.map_or_else(|| self.git_dir.join("index"), Into::into);
@@ -47,42 +50,38 @@ impl Repo {
         if state.is_sparse() {
             self.expand_folders_on_disk(&mut state)?;
         }
+
         // Under these settings git can record a fresh stat beside a stale id.
-        let lax = self.flag("core.trustCtime") == Some(false)
+        let is_lax = self.flag("core.trustCtime") == Some(false)
             || self.flag("core.ignoreStat") == Some(true)
             || self
                 .setting("core.checkStat")
                 .is_some_and(|level| level == "minimal");
         Ok(Index {
             state,
-            stat_is_reliable: !lax,
+            stat_is_reliable: !is_lax,
         })
     }
 
+    /// Replaces each folder of a sparse index that is on disk after all with its files.
     fn expand_folders_on_disk(&self, state: &mut gix::index::State) -> Result<()> {
         let mut folders = Vec::new();
         state.remove_entries(|_, path, entry| {
-            let on_disk = || {
-                self.path_of(path.trim_end_with(|c| c == '/').as_bstr())
-                    .is_ok_and(|path| path.symlink_metadata().is_ok())
-            };
-            let expand = entry.mode.is_sparse() && on_disk();
+            let expand = entry.mode.is_sparse() && self.folder_is_on_disk(path);
             if expand {
                 folders.push((path.to_owned(), ObjectId(entry.id)));
             }
             expand
         });
+
         for (folder, tree) in folders {
             for (path, item) in self.files(tree)? {
-                let mode = IndexMode::from_bits_truncate(
-                    u32::from_str_radix(item.mode.octal(), 8).unwrap_or_default(),
-                );
                 let path = [folder.as_bytes(), &path].concat();
                 state.dangerously_push_entry(
                     Default::default(),
                     item.id.0,
                     Flags::SKIP_WORKTREE,
-                    mode,
+                    index_mode(item.mode),
                     path.as_bstr(),
                 );
             }
@@ -92,22 +91,31 @@ impl Repo {
         Ok(())
     }
 
+    fn folder_is_on_disk(&self, folder: &BStr) -> bool {
+        let name = folder.trim_end_with(|c| c == '/');
+        self.path_of(name.as_bstr())
+            .is_ok_and(|path| path.symlink_metadata().is_ok())
+    }
+
     /// The tree of the staged entries, reusing the subtrees that git has cached.
     pub fn staged_tree(&self, index: &Index, entries: &[IndexEntry]) -> Result<ObjectId> {
         self.tree_below(entries, 0, index.state.tree())
     }
 
+    /// All of `entries` are in one folder, whose path takes the first `prefix_length` bytes of
+    /// theirs.
     fn tree_below(
         &self,
         mut entries: &[IndexEntry],
-        depth: usize,
+        prefix_length: usize,
         cached: Option<&CachedTree>,
     ) -> Result<ObjectId> {
-        if let Some(cached) =
-            cached.filter(|cached| cached.num_entries == Some(entries.len() as u32))
+        if let Some(cached) = cached
+            && cached.num_entries == Some(entries.len() as u32)
         {
             return Ok(ObjectId(cached.id));
         }
+
         let children: HashMap<&[u8], &CachedTree> = cached
             .iter()
             .flat_map(|cached| &cached.children)
@@ -116,12 +124,15 @@ impl Repo {
         let mut bytes = Vec::new();
         while let Some(first) = entries.first() {
             let mut taken = 1;
-            match first.path[depth..].split_once_str("/") {
-                None if first.staged => encode_entry(&mut bytes, &first.path[depth..], first.item),
+            match first.path[prefix_length..].split_once_str("/") {
+                None if first.staged => {
+                    encode_entry(&mut bytes, &first.path[prefix_length..], first.item)
+                }
                 None => {}
+                // A folder of a sparse index.
                 Some((name, b"")) => encode_entry(&mut bytes, name, first.item),
                 Some((name, _)) => {
-                    let prefix = &first.path[..=depth + name.len()];
+                    let prefix = &first.path[..=prefix_length + name.len()];
                     taken = entries.partition_point(|entry| entry.path.starts_with(prefix));
                     let subtree = self.tree_below(
                         &entries[..taken],
@@ -137,78 +148,6 @@ impl Repo {
         }
         self.remember_tree(bytes)
     }
-
-    /// What `git add` would store for these files, written among the snapshots.
-    /// Each comes with what the index has for it, which decides how line endings are treated.
-    pub fn clean(&self, files: &[(&BStr, Option<Item>)]) -> Result<HashMap<BString, ObjectId>> {
-        std::fs::create_dir_all(self.snapshot_dir()).during("make the folder for snapshots")?;
-        let scratch = tempfile::tempdir_in(self.state_dir()).during("make a scratch folder")?;
-        let git = |verb: &str| {
-            let settings = "-c core.safecrlf=false -c core.splitIndex=false -c core.fsmonitor=false -c core.sparseCheckout=false";
-            self.git(&format!(
-                "{settings} -c core.ignoreStat=false -c core.hooksPath=/dev/null {verb}"
-            ))
-            .env("GIT_INDEX_FILE", scratch.path().join("index"))
-            .env("GIT_OBJECT_DIRECTORY", self.snapshot_dir())
-            .env(
-                "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-                quoted_path(&self.objects_dir()),
-            )
-        };
-        let (mut known, mut paths) = (Vec::new(), Vec::new());
-        for (path, item) in files {
-            if let Some(item) = item.filter(|item| item.as_blob().is_some()) {
-                known.extend(
-                    [
-                        format!("{} {}\t", item.mode.octal(), item.id).as_bytes(),
-                        path,
-                        b"\0",
-                    ]
-                    .concat(),
-                );
-            }
-            paths.extend([path.as_bytes(), b"\0"].concat());
-        }
-        if !known.is_empty() {
-            git("update-index -z --index-info").input(known).run()?;
-        }
-        git("update-index --add --remove -z --stdin")
-            .input(paths)
-            .run()?;
-        let listing = git("ls-files --stage -z").run()?;
-        let entry = |line: &[u8]| {
-            let (fields, path) = line.split_once_str("\t")?;
-            Some((
-                path.into(),
-                ObjectId::parse(fields.split_str(" ").nth(1)?.to_str().ok()?)?,
-            ))
-        };
-        Ok(listing.split_str("\0").filter_map(entry).collect())
-    }
-
-    /// Untracked files as git lists them, a nested repository with a slash after its name.
-    pub fn untracked_by_git(&self) -> Result<Vec<BString>> {
-        let listing = self.git("ls-files --others --exclude-standard -z").run()?;
-        Ok(listing
-            .split_str("\0")
-            .filter(|path| !path.is_empty())
-            .map(Into::into)
-            .collect())
-    }
-
-    /// Ignored files, a wholly ignored folder as one name with a slash after it.
-    pub fn ignored(&self) -> Result<Vec<BString>> {
-        let listing = self
-            .git("ls-files --others --ignored --exclude-standard --directory -z")
-            .run()?;
-        let mut paths: Vec<BString> = listing
-            .split_str("\0")
-            .filter(|path| !path.is_empty())
-            .map(Into::into)
-            .collect();
-        paths.dedup_by(|inner, outer| outer.ends_with(b"/") && inner.starts_with(outer));
-        Ok(paths)
-    }
 }
 
 impl Index {
@@ -220,50 +159,78 @@ impl Index {
     pub fn entries(&self) -> Vec<IndexEntry<'_>> {
         let written = self.state.timestamp();
         let written = (written.unix_seconds() as u32, written.nanoseconds());
-        let hiding = Flags::ASSUME_VALID | Flags::SKIP_WORKTREE;
+
         let mut entries: Vec<IndexEntry> = Vec::with_capacity(self.state.entries().len());
         for entry in self.state.entries() {
             let path = entry.path(&self.state);
-            if entry.stage_raw() != 0 && entries.last().is_some_and(|last| last.path == path) {
-                if entry.stage_raw() != 2 {
+            let is_conflict = entry.stage_raw() != 0;
+            // Of a conflict, our side is kept, or the first one if there is no such side.
+            if is_conflict && entries.last().is_some_and(|last| last.path == path) {
+                if entry.stage_raw() != OUR_STAGE {
                     continue;
                 }
                 entries.pop();
             }
-            let mode = match entry.mode {
-                IndexMode::FILE_EXECUTABLE => Mode::Executable,
-                IndexMode::SYMLINK => Mode::Symlink,
-                IndexMode::COMMIT => Mode::Submodule,
-                IndexMode::DIR => Mode::Tree,
-                _ => Mode::File,
-            };
-            let stat = FileStat {
-                changed: (entry.stat.ctime.secs, entry.stat.ctime.nsecs),
-                modified: (entry.stat.mtime.secs, entry.stat.mtime.nsecs),
-                inode: entry.stat.ino,
-                size: entry.stat.size,
-            };
-            let staged = entry.stage_raw() == 0 && !entry.flags.contains(Flags::INTENT_TO_ADD);
-            // A file from the same clock tick as the index may have changed again within that tick.
-            let settled = stat.changed.max(stat.modified) < written;
-            // Git zeroes the size of an entry that it found to be stale in that way.
-            let smudged = stat.size == 0 && !entry.id.is_empty_blob();
-            let vouches = self.stat_is_reliable
-                && staged
-                && settled
-                && !smudged
-                && !entry.flags.intersects(hiding);
+
+            let staged = !is_conflict && !entry.flags.contains(Flags::INTENT_TO_ADD);
             entries.push(IndexEntry {
                 path,
                 item: Item {
-                    mode,
+                    mode: tree_mode(entry.mode),
                     id: ObjectId(entry.id),
                 },
-                stat: vouches.then_some(stat),
+                stat: if self.stat_is_reliable && staged {
+                    trusted_stat(entry, written)
+                } else {
+                    None
+                },
                 skip_worktree: entry.flags.contains(Flags::SKIP_WORKTREE),
                 staged,
             });
         }
         entries
+    }
+}
+
+/// The entry's stat, unless the file could have other content and still have that stat.
+fn trusted_stat(entry: &gix::index::Entry, index_written: FileTime) -> Option<FileStat> {
+    let stat = FileStat {
+        changed: (entry.stat.ctime.secs, entry.stat.ctime.nsecs),
+        modified: (entry.stat.mtime.secs, entry.stat.mtime.nsecs),
+        inode: entry.stat.ino,
+        size: entry.stat.size,
+    };
+
+    // A file from the same clock tick as the index may have changed again within that tick.
+    let is_too_recent = stat.changed.max(stat.modified) >= index_written;
+    // Git zeroes the size of an entry that it found to be stale in that way.
+    let is_marked_stale = stat.size == 0 && !entry.id.is_empty_blob();
+    let is_unchecked_by_git = entry
+        .flags
+        .intersects(Flags::ASSUME_VALID | Flags::SKIP_WORKTREE);
+    if is_too_recent || is_marked_stale || is_unchecked_by_git {
+        None
+    } else {
+        Some(stat)
+    }
+}
+
+fn tree_mode(mode: IndexMode) -> Mode {
+    match mode {
+        IndexMode::FILE_EXECUTABLE => Mode::Executable,
+        IndexMode::SYMLINK => Mode::Symlink,
+        IndexMode::COMMIT => Mode::Submodule,
+        IndexMode::DIR => Mode::Tree,
+        _ => Mode::File,
+    }
+}
+
+fn index_mode(mode: Mode) -> IndexMode {
+    match mode {
+        Mode::File => IndexMode::FILE,
+        Mode::Executable => IndexMode::FILE_EXECUTABLE,
+        Mode::Symlink => IndexMode::SYMLINK,
+        Mode::Submodule => IndexMode::COMMIT,
+        Mode::Tree => IndexMode::DIR,
     }
 }

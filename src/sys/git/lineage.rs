@@ -1,7 +1,7 @@
 //! Where a commit stands in the history, and what its message says.
 
 use super::Repo;
-use crate::model::error::Result;
+use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 
 impl Repo {
@@ -10,13 +10,11 @@ impl Repo {
         if one == other {
             return Some(one);
         }
-        self.format().parse(
-            &self
-                .git("merge-base")
-                .args([one.to_string(), other.to_string()])
-                .text()
-                .ok()?,
-        )
+        let git = self
+            .git("merge-base")
+            .args([one.to_string(), other.to_string()]);
+        self.format()
+            .parse(&git.text().or_log("find a merge base")?)
     }
 
     /// The remote-tracking branches that hold `commit`, as `origin/main`.
@@ -30,7 +28,8 @@ impl Repo {
             .collect())
     }
 
-    /// The values of the trailers with these keys in `base..tip`, newest first, each with its commit.
+    /// The values of the trailers with these keys in `base..tip`, newest first, each with its
+    /// commit.
     pub fn trailers(
         &self,
         base: Option<ObjectId>,
@@ -46,15 +45,17 @@ impl Repo {
             .args(base.map(|base| format!("^{base}")))
             .arg("--")
             .text()?;
+
         let mut trailers = Vec::new();
         for (commit, values) in listing.lines().filter_map(|line| line.split_once('\x1f')) {
-            let values = values
-                .split('\x1f')
-                .map(str::trim)
-                .filter(|value| !value.is_empty());
-            trailers.extend(
-                values.filter_map(|value| Some((self.format().parse(commit)?, value.to_owned()))),
-            );
+            let Some(commit) = self.format().parse(commit) else {
+                continue;
+            };
+            for value in values.split('\x1f').map(str::trim) {
+                if !value.is_empty() {
+                    trailers.push((commit, value.to_owned()));
+                }
+            }
         }
         Ok(trailers)
     }

@@ -1,5 +1,6 @@
 //! The only code that touches gix or runs `git`.
 
+mod add;
 mod apply;
 mod command;
 mod config;
@@ -9,6 +10,7 @@ mod history;
 mod index;
 mod integrity;
 mod lineage;
+mod object_format;
 mod objects;
 mod pack;
 mod path_rules;
@@ -19,11 +21,12 @@ mod scratch;
 mod tree;
 
 pub use command::is_repository_variable;
-pub use config::{colour_is_off, global_setting, pager, version};
+pub use config::{SettingType, colour_is_off, global_setting, pager, version};
 
 pub use gix::bstr::{BStr, BString, ByteSlice};
 pub use index::{Index, IndexEntry};
-pub use objects::{Hashed, ObjectFormat, Place};
+pub use object_format::{Hashed, ObjectFormat};
+pub use objects::Place;
 pub use path_rules::{Conversion, PathRules};
 pub use refs::Head;
 pub use repo::Repo;

@@ -2,102 +2,25 @@
 
 use super::Repo;
 use super::error::failed;
-use crate::model::error::{During, Error, ErrorCode, Result};
+use super::object_format::ObjectFormat;
+use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
+use crate::sys::{files, platform};
 use gix::objs::{Find as _, FindHeader as _, Kind, Write as _};
-use std::io::{self, Read};
+use gix::odb::pack::index::File as PackIndex;
+use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ObjectFormat {
-    Sha1,
-    Sha256,
-}
+/// These keep git's memory flat while it streams a large blob.
+const STREAMING_SETTINGS: &str =
+    "-c core.bigFileThreshold=1m -c core.packedGitLimit=32m -c core.packedGitWindowSize=8m";
 
 /// Where an object is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Place {
     Repository,
     Snapshots,
-}
-
-/// The id that a file's bytes have as a blob, with no filter applied.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Hashed {
-    pub id: ObjectId,
-    pub has_carriage_return: bool,
-}
-
-impl ObjectFormat {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Sha1 => "sha1",
-            Self::Sha256 => "sha256",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        [Self::Sha1, Self::Sha256]
-            .into_iter()
-            .find(|format| format.name() == name)
-    }
-
-    pub(super) fn kind(self) -> gix::hash::Kind {
-        match self {
-            Self::Sha1 => gix::hash::Kind::Sha1,
-            Self::Sha256 => gix::hash::Kind::Sha256,
-        }
-    }
-
-    pub fn empty_tree(self) -> ObjectId {
-        ObjectId(gix::ObjectId::empty_tree(self.kind()))
-    }
-
-    /// `hex` as an id of this format.
-    pub fn parse(self, hex: &str) -> Option<ObjectId> {
-        ObjectId::parse(hex).filter(|id| self.admits(*id))
-    }
-
-    /// A receipt may come from a repository of the other format.
-    pub fn admits(self, id: ObjectId) -> bool {
-        id.0.kind() == self.kind()
-    }
-
-    /// Hashes a file that should have `size` bytes.
-    pub fn hash_blob(self, size: u64, mut content: impl Read) -> io::Result<Hashed> {
-        let mut hasher = gix::hash::hasher(self.kind());
-        hasher.update(format!("blob {size}\0").as_bytes());
-        let mut buffer = vec![0; size.saturating_add(1).min(1 << 17) as usize];
-        let (mut seen, mut has_carriage_return) = (0, false);
-        while let length @ 1.. = content.read(&mut buffer)? {
-            hasher.update(&buffer[..length]);
-            has_carriage_return = has_carriage_return || buffer[..length].contains(&b'\r');
-            seen += length as u64;
-            if seen > size {
-                break;
-            }
-        }
-        if seen != size {
-            return Err(io::Error::new(
-                io::ErrorKind::Interrupted,
-                "it keeps changing while it is read",
-            ));
-        }
-        Ok(Hashed {
-            id: ObjectId(hasher.try_finalize().map_err(io::Error::other)?),
-            has_carriage_return,
-        })
-    }
-}
-
-impl From<ObjectId> for ObjectFormat {
-    fn from(id: ObjectId) -> Self {
-        if id.0.kind() == gix::hash::Kind::Sha1 {
-            Self::Sha1
-        } else {
-            Self::Sha256
-        }
-    }
 }
 
 impl Repo {
@@ -113,6 +36,10 @@ impl Repo {
         self.snapshots.path()
     }
 
+    pub(super) fn create_snapshot_dir(&self) -> Result<()> {
+        fs::create_dir_all(self.snapshot_dir()).during("make the folder for snapshots")
+    }
+
     /// Whether the object is on disk, here or among the snapshots.
     pub fn has(&self, id: ObjectId) -> bool {
         self.format().admits(id) && (self.snapshots.contains(&id.0) || self.gix().has_object(id.0))
@@ -126,49 +53,39 @@ impl Repo {
         if let Some(tree) = self.unwritten.lock().get(&id) {
             return Some(tree.len() as u64);
         }
-        let stored = || {
-            self.gix()
-                .objects
-                .try_header(&id.0)
-                .ok()
-                .flatten()
-                .map(|header| header.size)
-        };
-        let pushed = || {
-            self.quarantine
-                .as_ref()?
-                .lock()
-                .try_header(&id.0)
-                .ok()
-                .flatten()
-                .map(|header| header.size)
-        };
-        let snapshot = || {
-            self.snapshots
-                .try_header(&id.0)
-                .ok()
-                .flatten()
-                .map(|(size, _)| size)
-        };
-        stored()
-            .or_else(pushed)
-            .or_else(snapshot)
-            .or_else(|| self.fetch_promised(id).then(stored).flatten())
+
+        if let Some(size) = self.size_on_disk(id) {
+            return Some(size);
+        }
+        if self.fetch_promised(id) {
+            self.size_on_disk(id)
+        } else {
+            None
+        }
+    }
+
+    fn size_on_disk(&self, id: ObjectId) -> Option<u64> {
+        if let Some(header) = found(id, self.gix().objects.try_header(&id.0)) {
+            return Some(header.size);
+        }
+        if let Some(pushed) = &self.quarantine
+            && let Some(header) = found(id, pushed.lock().try_header(&id.0))
+        {
+            return Some(header.size);
+        }
+        let (size, _) = found(id, self.snapshots.try_header(&id.0))?;
+        Some(size)
     }
 
     pub(super) fn read(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>> {
-        self.find(id)
-            .filter(|(found, _)| *found == kind)
-            .map(|(_, bytes)| bytes)
-            .ok_or_else(|| {
-                let hint =
-                    "fetch the commits that it belongs to, or check the repository with `git fsck`";
-                Error::new(
-                    ErrorCode::EvidenceMissing,
-                    format!("the {kind} {id} is not in this repository"),
-                    hint,
-                )
-            })
+        match self.find(id) {
+            Some((found, bytes)) if found == kind => Ok(bytes),
+            _ => Err(Error::new(
+                ErrorCode::EvidenceMissing,
+                format!("the {kind} {id} is not in this repository"),
+                "fetch the commits that it belongs to, or check the repository with `git fsck`",
+            )),
+        }
     }
 
     pub(super) fn find(&self, id: ObjectId) -> Option<(Kind, Vec<u8>)> {
@@ -181,32 +98,38 @@ impl Repo {
         if let Some(tree) = self.unwritten.lock().get(&id) {
             return Some((Kind::Tree, tree.clone()));
         }
+
         let mut bytes = Vec::new();
-        let kind_of = |found: gix::Result<Option<gix::objs::Data>>| {
-            found.ok().flatten().map(|data| data.kind)
-        };
-        let kind = kind_of(self.gix().objects.try_find(&id.0, &mut bytes))
-            .or_else(|| kind_of(self.quarantine.as_ref()?.lock().try_find(&id.0, &mut bytes)))
-            .or_else(|| kind_of(self.snapshots.try_find(&id.0, &mut bytes)))
-            .or_else(|| {
-                self.fetch_promised(id)
-                    .then(|| kind_of(self.gix().objects.try_find(&id.0, &mut bytes)))?
-            })?;
-        Some((kind, bytes))
+        let mut kind = self.read_from_disk(id, &mut bytes);
+        if kind.is_none() && self.fetch_promised(id) {
+            kind = self.read_from_disk(id, &mut bytes);
+        }
+        Some((kind?, bytes))
     }
 
-    /// Puts `items` in the order in which their objects are packed. Then a delta's base has just been read.
+    fn read_from_disk(&self, id: ObjectId, bytes: &mut Vec<u8>) -> Option<Kind> {
+        if let Some(object) = found(id, self.gix().objects.try_find(&id.0, bytes)) {
+            return Some(object.kind);
+        }
+        if let Some(pushed) = &self.quarantine
+            && let Some(object) = found(id, pushed.lock().try_find(&id.0, bytes))
+        {
+            return Some(object.kind);
+        }
+        Some(found(id, self.snapshots.try_find(&id.0, bytes))?.kind)
+    }
+
+    /// Puts `items` in the order in which their objects are packed. Then a delta's base has just
+    /// been read.
     pub fn sort_as_packed<T>(&self, items: &mut [T], id: impl Fn(&T) -> ObjectId) {
-        let files = std::fs::read_dir(self.objects_dir().join("pack"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let indexes = files
+        let packs: Vec<_> = files::entries(&self.objects_dir().join("pack"))
             .map(|file| file.path())
-            .filter(|path| path.extension().is_some_and(|it| it == "idx"));
-        let packs: Vec<_> = indexes
-            .filter_map(|path| gix::odb::pack::index::File::at(path, self.gix().object_hash()).ok())
+            .filter(|path| path.extension().is_some_and(|it| it == "idx"))
+            .filter_map(|path| {
+                PackIndex::at(path, self.gix().object_hash()).or_log("open the index of a pack")
+            })
             .collect();
+
         items.sort_by_cached_key(|item| {
             let mut packs = packs.iter().enumerate();
             packs.find_map(|(number, pack)| {
@@ -223,7 +146,13 @@ impl Repo {
 
     /// In a partial clone, has git download a missing object; gix cannot.
     fn fetch_promised(&self, id: ObjectId) -> bool {
-        self.is_partial() && self.git("cat-file -s").arg(id.to_string()).run().is_ok()
+        self.is_partial()
+            && self
+                .git("cat-file -s")
+                .arg(id.to_string())
+                .run()
+                .or_log("download an object")
+                .is_some()
     }
 
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
@@ -236,9 +165,7 @@ impl Repo {
         id: ObjectId,
         consume: impl FnOnce(&mut dyn Read) -> Result<T>,
     ) -> Result<T> {
-        let git = self.git_with_snapshots(
-            "-c core.bigFileThreshold=1m -c core.packedGitLimit=32m -c core.packedGitWindowSize=8m cat-file blob",
-        );
+        let git = self.git_with_snapshots(&format!("{STREAMING_SETTINGS} cat-file blob"));
         git.arg(id.to_string()).streaming(consume)
     }
 
@@ -253,25 +180,30 @@ impl Repo {
     }
 
     pub(super) fn write(&self, kind: Kind, bytes: &[u8], place: Place) -> Result<ObjectId> {
-        match place {
+        let written = match place {
             Place::Repository => self.gix().objects.write_buf(kind, bytes),
             Place::Snapshots => {
-                std::fs::create_dir_all(self.snapshot_dir())
-                    .during("make the folder for snapshots")?;
+                self.create_snapshot_dir()?;
                 self.snapshots.write_buf(kind, bytes)
             }
-        }
-        .map(ObjectId)
-        .map_err(failed("write an object"))
+        };
+        written.map(ObjectId).map_err(failed("write an object"))
     }
 
     /// Says whether it was there.
     pub fn remove_snapshot_object(&self, id: ObjectId) -> bool {
-        std::fs::remove_file(self.snapshots.object_path(&id.0)).is_ok()
+        files::remove_file(&self.snapshots.object_path(&id.0))
     }
 
     /// Marks a snapshot object as just used, so that it is evicted last. False if it is not there.
     pub fn refresh_snapshot_object(&self, id: ObjectId) -> bool {
-        crate::sys::platform::touch(&self.snapshots.object_path(&id.0)).is_ok()
+        platform::touch(&self.snapshots.object_path(&id.0)).is_ok()
     }
+}
+
+/// An object that cannot be read counts as absent, so that the next place is tried.
+fn found<T>(id: ObjectId, lookup: gix::Result<Option<T>>) -> Option<T> {
+    lookup
+        .or_log(format_args!("read the object {id}"))
+        .flatten()
 }

@@ -5,8 +5,12 @@ use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use std::io::{Read, Write};
 
+/// Fewer objects than this are kept loose, so that many small packs do not pile up.
+const MIN_PACKED_OBJECTS: usize = 200;
+
 impl Repo {
-    /// Packs `trees` and the bare `commits`, less what the trees in `known` hold and as deltas against those.
+    /// Packs `trees`, and `commits` without their history. What the trees in `known` hold is left
+    /// out, and serves as the base of deltas.
     pub fn write_pack(
         &self,
         trees: &[ObjectId],
@@ -14,19 +18,15 @@ impl Repo {
         known: &[ObjectId],
         send: impl FnOnce(usize, &mut dyn Read) -> Result<()>,
     ) -> Result<()> {
-        let lines = |prefix: &str, ids: &[ObjectId]| {
-            ids.iter()
-                .map(|id| format!("{prefix}{id}\n"))
-                .collect::<String>()
-        };
-        let wanted = lines("", trees) + &lines("^", known);
+        let wanted = id_lines("", trees) + &id_lines("^", known);
         let objects = self
             .git_with_snapshots("rev-list --objects --stdin")
             .input(wanted)
             .run()?;
+
         let listing = [
-            lines("-", known).as_bytes(),
-            lines("", commits).as_bytes(),
+            id_lines("-", known).as_bytes(),
+            id_lines("", commits).as_bytes(),
             &objects,
         ]
         .concat();
@@ -36,18 +36,17 @@ impl Repo {
             .streaming(|pack| send(count, pack))
     }
 
-    /// A few objects are kept loose, so that many small packs do not pile up.
     pub fn read_pack(
         &self,
         objects: usize,
         receive: impl FnOnce(&mut dyn Write) -> Result<()>,
     ) -> Result<()> {
-        self.git(if objects < 200 {
+        let verb = if objects < MIN_PACKED_OBJECTS {
             "unpack-objects -q"
         } else {
             "index-pack --stdin --fix-thin"
-        })
-        .feeding(receive)
+        };
+        self.git(verb).feeding(receive)
     }
 
     /// Whether every object of `tree` is at hand. A partial clone downloads the rest.
@@ -65,4 +64,8 @@ impl Repo {
         );
         git.args([before.to_string(), after.to_string()]).run()
     }
+}
+
+fn id_lines(prefix: &str, ids: &[ObjectId]) -> String {
+    ids.iter().map(|id| format!("{prefix}{id}\n")).collect()
 }

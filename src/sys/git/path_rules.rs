@@ -6,6 +6,9 @@ use crate::model::error::Result;
 use gix::index::entry::Mode;
 use gix::worktree::stack::state::{attributes, ignore};
 
+const CONTENT_ATTRIBUTES: [&str; 3] = ["filter", "ident", "working-tree-encoding"];
+const LINE_ENDING_ATTRIBUTES: [&str; 3] = ["text", "eol", "crlf"];
+
 /// What `git add` might do to a file's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Conversion {
@@ -22,27 +25,18 @@ pub struct PathRules<'r> {
 
 impl Repo {
     pub fn path_rules(&self, index: &Index) -> Result<PathRules<'_>> {
-        let (attributes, ignore) = (
-            attributes::Source::WorktreeThenIdMapping,
-            ignore::Source::WorktreeThenIdMappingIfNotSkipped,
-        );
+        let attributes = attributes::Source::WorktreeThenIdMapping;
+        let ignore = ignore::Source::WorktreeThenIdMappingIfNotSkipped;
         let stack = self
             .gix()
             .attributes(&index.state, attributes, ignore, None)
             .map_err(failed("read the ignore rules"))?;
         Ok(PathRules {
-            attributes: stack.selected_attribute_matches([
-                "filter",
-                "ident",
-                "working-tree-encoding",
-                "text",
-                "eol",
-                "crlf",
-            ]),
+            attributes: stack.selected_attribute_matches(
+                CONTENT_ATTRIBUTES.into_iter().chain(LINE_ENDING_ATTRIBUTES),
+            ),
             stack,
-            autocrlf: self
-                .flag("core.autocrlf")
-                .unwrap_or_else(|| self.setting("core.autocrlf").is_some()),
+            autocrlf: self.has_autocrlf(),
         })
     }
 }
@@ -62,12 +56,13 @@ impl PathRules<'_> {
             .at_entry(path, Some(Mode::FILE))
             .map_err(failed("read the attributes"))?
             .matching_attributes(&mut self.attributes);
+
         let first_set = self.attributes.iter_selected().position(|found| {
             let state = found.assignment.state;
             !state.is_unspecified() && !state.is_unset()
         });
         Ok(match first_set {
-            Some(0..3) => Conversion::Any,
+            Some(position) if position < CONTENT_ATTRIBUTES.len() => Conversion::Any,
             None if !self.autocrlf => Conversion::None,
             _ => Conversion::LineEndings,
         })

@@ -2,11 +2,19 @@
 
 use super::error::failed;
 use super::{ByteSlice, Repo};
-use crate::model::error::Result;
+use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
+use crate::sys::files;
 use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
-use std::io::{Read, Seek, SeekFrom};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::time::{Duration, Instant};
+use std::{iter, thread};
+
+/// As many as git follows.
+const MAX_SYMBOLIC_LINKS: usize = 5;
+const STALE_LOCK_AGE: Duration = Duration::from_secs(2);
+const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Head {
@@ -30,19 +38,27 @@ impl Repo {
         }
     }
 
-    /// The commits that each checkout went from and to, in the part of HEAD's reflog after `offset` bytes.
+    /// The commits that each checkout went from and to, in the part of HEAD's reflog after `offset`
+    /// bytes.
     pub fn checkouts_since(&self, offset: u64) -> Vec<(ObjectId, ObjectId)> {
-        let mut added = Vec::new();
-        let read = |mut log: std::fs::File| {
-            log.seek(SeekFrom::Start(offset))
-                .and_then(|_| log.read_to_end(&mut added))
-        };
-        let _ = std::fs::File::open(self.git_dir.join("logs/HEAD")).and_then(read);
-        let lines = gix::refs::file::log::iter::forward(&added).flatten();
+        let added = self
+            .reflog_after(offset)
+            .or_log("read the reflog")
+            .unwrap_or_default();
+        let lines = gix::refs::file::log::iter::forward(&added)
+            .filter_map(|line| line.or_log("read a line of the reflog"));
         lines
             .filter(|line| line.message.starts_with(b"checkout: "))
             .map(|line| (ObjectId(line.previous_oid()), ObjectId(line.new_oid())))
             .collect()
+    }
+
+    fn reflog_after(&self, offset: u64) -> io::Result<Vec<u8>> {
+        let mut log = File::open(self.git_dir.join("logs/HEAD"))?;
+        log.seek(SeekFrom::Start(offset))?;
+        let mut bytes = Vec::new();
+        log.read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 
     /// What the ref with this full name points at.
@@ -56,19 +72,28 @@ impl Repo {
                     .ok()?,
             );
         }
-        let mut reference = self.gix().try_find_reference(name).ok()??;
-        (reference.name().as_bstr() == name).then(|| {
-            reference
-                .follow_to_object()
-                .ok()
-                .map(|id| ObjectId(id.detach()))
-        })?
+
+        let mut reference = self.find_reference(name)?;
+        // gix also finds a ref by a short name.
+        if reference.name().as_bstr() != name {
+            return None;
+        }
+        let id = reference
+            .follow_to_object()
+            .or_log(format_args!("follow {name}"))?;
+        Some(ObjectId(id.detach()))
+    }
+
+    fn find_reference(&self, name: &str) -> Option<gix::Reference<'_>> {
+        self.gix()
+            .try_find_reference(name)
+            .or_log(format_args!("read {name}"))?
     }
 
     /// The ref that a write to `name` really moves.
     pub fn final_name(&self, name: &str) -> String {
-        std::iter::successors(Some(name.to_owned()), |name| self.symbolic_target(name))
-            .take(6)
+        iter::successors(Some(name.to_owned()), |name| self.symbolic_target(name))
+            .take(1 + MAX_SYMBOLIC_LINKS)
             .last()
             .unwrap_or_default()
     }
@@ -77,7 +102,7 @@ impl Repo {
         if self.uses_reftable() {
             return self.git("symbolic-ref --quiet").arg(name).text().ok();
         }
-        let reference = self.gix().try_find_reference(name).ok()??;
+        let reference = self.find_reference(name)?;
         Some(
             reference
                 .target()
@@ -101,11 +126,12 @@ impl Repo {
             };
             return Ok(listing.lines().filter_map(direct).collect());
         }
+
         let platform = self.gix().references().map_err(failed("list refs"))?;
         let references = platform
             .prefixed(prefix)
             .map_err(failed("list refs"))?
-            .flatten();
+            .filter_map(|found| found.or_log("read a ref"));
         Ok(references
             .filter_map(|found| {
                 Some((
@@ -123,9 +149,9 @@ impl Repo {
             return self
                 .git("-c reftable.lockTimeout=5000 update-ref")
                 .args([name, &id.to_string()])
-                .run()
-                .map(drop);
+                .succeed();
         }
+
         let change = Change::Update {
             log: LogChange::default(),
             expected: PreviousValue::Any,
@@ -140,25 +166,22 @@ impl Repo {
         let mut time = gix::date::parse::TimeBuf::default();
         self.gix()
             .edit_references_as([edit], Some(committer.to_ref(&mut time)))
-            .map(drop)
-            .map_err(failed("move a ref"))
+            .map_err(failed("move a ref"))?;
+        Ok(())
     }
 
     pub fn delete_ref(&self, name: &str) -> Result<()> {
         self.clear_stale_lock(name);
-        self.git("update-ref -d").arg(name).run().map(drop)
+        self.git("update-ref -d").arg(name).succeed()
     }
 
     pub fn set_symbolic_ref(&self, name: &str, target: &str) -> Result<()> {
-        self.git("symbolic-ref")
-            .args([name, target])
-            .run()
-            .map(drop)
+        self.git("symbolic-ref").args([name, target]).succeed()
     }
 
-    /// Git holds a ref's lock for milliseconds. One that outlasts this wait was left by a killed process.
+    /// Git holds a ref's lock for milliseconds. One that is older than `STALE_LOCK_AGE` was left by
+    /// a killed process.
     pub fn clear_stale_lock(&self, name: &str) {
-        const PATIENCE: Duration = Duration::from_secs(2);
         let lock = self.common_dir.join(format!("{name}.lock"));
         let waiting_since = Instant::now();
         while let Ok(modified) = lock.metadata().and_then(|lock| lock.modified()) {
@@ -166,12 +189,12 @@ impl Repo {
                 .elapsed()
                 .unwrap_or_default()
                 .max(waiting_since.elapsed())
-                > PATIENCE
+                > STALE_LOCK_AGE
             {
-                let _ = std::fs::remove_file(&lock);
+                files::remove_file(&lock);
                 return;
             }
-            std::thread::sleep(Duration::from_millis(20));
+            thread::sleep(LOCK_POLL_INTERVAL);
         }
     }
 }

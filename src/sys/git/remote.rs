@@ -4,11 +4,15 @@ use super::Repo;
 use super::command::Git;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
+use crate::sys::platform;
+
+const FETCH: &str = "-c fetch.pruneTags=false fetch --quiet --prune --no-tags \
+    --no-write-fetch-head --no-auto-gc --recurse-submodules=no --refmap=";
 
 impl Repo {
     fn network(&self, git: Git) -> Git {
         // Nobody is there to answer a prompt.
-        if crate::sys::platform::attended() {
+        if platform::attended() {
             git
         } else {
             git.env("GIT_TERMINAL_PROMPT", "0")
@@ -17,13 +21,12 @@ impl Repo {
 
     /// Fetches exactly `refspecs`, and leaves `FETCH_HEAD`, tags and submodules alone.
     pub fn fetch(&self, remote: &str, refspecs: &[String]) -> Result<()> {
-        let git = self.git("-c fetch.pruneTags=false fetch --quiet --prune --no-tags --no-write-fetch-head --no-auto-gc --recurse-submodules=no --refmap=");
+        let git = self.git(FETCH);
         self.network(git)
             .arg("--")
             .arg(remote)
             .args(refspecs)
-            .run()
-            .map(drop)
+            .succeed()
     }
 
     /// Pushes exactly `refspecs`, never by force. Safe to call from inside the pre-push hook.
@@ -39,7 +42,7 @@ impl Repo {
         let git = self.git_with_snapshots(&format!(
             "{settings}-c push.negotiate=false push {options} --"
         ));
-        self.network(git).arg(remote).args(refspecs).run().map(drop)
+        self.network(git).arg(remote).args(refspecs).succeed()
     }
 
     /// The remote's refs that match `patterns`, asked now.
@@ -50,8 +53,8 @@ impl Repo {
             .args(patterns)
             .text()?;
         let entry = |line: &str| {
-            line.split_once('\t')
-                .and_then(|(id, name)| Some((name.to_owned(), self.format().parse(id)?)))
+            let (id, name) = line.split_once('\t')?;
+            Some((name.to_owned(), self.format().parse(id)?))
         };
         Ok(listing.lines().filter_map(entry).collect())
     }

@@ -1,13 +1,14 @@
 //! An open repository.
 
-use super::config;
 use super::error::{describe, failed};
-use crate::model::error::{During, Error, ErrorCode, Result};
+use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
+use crate::sys::platform;
 use gix::bstr::BStr;
 use parking_lot::Mutex;
 use std::collections::HashMap;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use thread_local::ThreadLocal;
@@ -46,7 +47,7 @@ impl Repo {
     pub fn discover(directory: &Path) -> Result<Self> {
         let options = gix::open::Options::default()
             .bail_if_untrusted(true)
-            .cli_overrides(config::command_line_settings());
+            .cli_overrides(command_line_settings());
         // Git ignores a ceiling that is not above the current folder.
         let search = gix::discover::upwards::Options {
             match_ceiling_dir_or_error: false,
@@ -54,8 +55,9 @@ impl Repo {
         };
         let gix = gix::discover_with_environment_overrides_opts(directory, search, options)
             .map_err(|cause| not_opened(directory, &describe(&cause)).caused_by(cause))?;
-        let mut repo = Self::over(gix, OpenedBy::Discovery)?;
-        if let Some(path) = std::env::var_os("GIT_QUARANTINE_PATH") {
+
+        let mut repo = Self::from_gix(gix, OpenedBy::Discovery)?;
+        if let Some(path) = env::var_os("GIT_QUARANTINE_PATH") {
             let objects =
                 gix::odb::at(path, repo.gix().object_hash()).during("open the pushed objects")?;
             repo.quarantine = Some(Arc::new(Mutex::new(objects)));
@@ -66,14 +68,14 @@ impl Repo {
     /// The repository at exactly `path`, whatever the environment says.
     pub fn open(path: &Path) -> Result<Self> {
         let gix = gix::open(path).map_err(failed("open a repository"))?;
-        let mut repo = Self::over(gix, OpenedBy::Path)?;
+        let mut repo = Self::from_gix(gix, OpenedBy::Path)?;
         if repo.root.is_some() {
             repo.root = Some(path.canonicalize().during("resolve the working tree")?);
         }
         Ok(repo)
     }
 
-    fn over(gix: gix::Repository, opened_by: OpenedBy) -> Result<Self> {
+    fn from_gix(gix: gix::Repository, opened_by: OpenedBy) -> Result<Self> {
         let resolve = |path: &Path| {
             path.canonicalize()
                 .during(format_args!("resolve {}", path.display()))
@@ -116,11 +118,15 @@ impl Repo {
     /// A submodule or other repository whose root is `path` in the working tree.
     pub fn nested(&self, path: &BStr) -> Option<Self> {
         let root = self.path_of(path).ok()?;
-        root.join(".git").symlink_metadata().ok()?;
-        Some(Self::open(&root).ok()?.wrapped_in(&self.wrapper))
+        if root.join(".git").symlink_metadata().is_err() {
+            return None;
+        }
+        let repo = Self::open(&root).or_log(format_args!("open the repository in {path}"))?;
+        Some(repo.wrapped_in(&self.wrapper))
     }
 
-    /// From now on `git` runs under `wrapper`: a replayed command can edit this repository's config.
+    /// From now on `git` runs under `wrapper`: a replayed command can edit this repository's
+    /// config.
     pub fn wrapped_in(mut self, wrapper: &[String]) -> Self {
         self.wrapper = wrapper.to_vec();
         self
@@ -140,7 +146,7 @@ impl Repo {
     }
 
     pub fn path_of(&self, path: &BStr) -> Result<PathBuf> {
-        Ok(self.root()?.join(crate::sys::platform::path_from(path)))
+        Ok(self.root()?.join(platform::path_from(path)))
     }
 
     pub fn git_dir(&self) -> &Path {
@@ -180,4 +186,14 @@ fn not_opened(directory: &Path, cause: &str) -> Error {
             "see what `git status` says here",
         )
     }
+}
+
+/// What `git -c name=value` passed down. gix does not read it by itself.
+fn command_line_settings() -> Vec<String> {
+    let Ok(quoted) = env::var("GIT_CONFIG_PARAMETERS") else {
+        return Vec::new();
+    };
+    shell_words::split(&quoted)
+        .or_log("read GIT_CONFIG_PARAMETERS")
+        .unwrap_or_default()
 }

@@ -1,20 +1,23 @@
 //! New repositories that share no refs, config or hooks with any other.
 
-use super::command::{Git, quoted_path};
+use super::command::{Git, RepositoryVariables, quoted_path};
 use super::{ObjectFormat, Repo};
 use crate::model::error::{During, Result};
 use crate::model::ids::ObjectId;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// Turns off the user's hooks, and the settings that change which files are checked out.
+const ISOLATION: &str = "-c core.hooksPath=/dev/null -c core.fsmonitor=false \
+    -c core.sparseCheckout=false -c submodule.recurse=false";
+
 fn init(path: &Path, format: ObjectFormat, extra: &[&str]) -> Result<()> {
-    let git =
-        Git::new(&[], "init --quiet --template=", true).env("GIT_DEFAULT_REF_FORMAT", "files");
+    let git = Git::new(&[], "init --quiet --template=", RepositoryVariables::Remove)
+        .env("GIT_DEFAULT_REF_FORMAT", "files");
     git.arg(format!("--object-format={}", format.name()))
         .args(extra)
         .arg(path)
-        .run()
-        .map(drop)
+        .succeed()
 }
 
 impl Repo {
@@ -23,7 +26,8 @@ impl Repo {
         Self::open(path)
     }
 
-    /// A repository that reads objects from `sources`, with a detached, parentless HEAD at `commit`.
+    /// A repository that reads objects from `sources`, with a detached, parentless HEAD at
+    /// `commit`.
     pub fn init_borrowing(
         path: &Path,
         format: ObjectFormat,
@@ -34,14 +38,13 @@ impl Repo {
         let write = |name: &str, content: &[u8]| {
             fs::write(path.join(".git").join(name), content).during("set up a checkout")
         };
-        let lines = sources
-            .iter()
-            .filter(|source| source.exists())
-            .map(|source| [quoted_path(source).as_encoded_bytes(), b"\n"].concat());
-        write(
-            "objects/info/alternates",
-            &lines.collect::<Vec<_>>().concat(),
-        )?;
+
+        let mut alternates = Vec::new();
+        for source in sources.iter().filter(|source| source.exists()) {
+            alternates.extend(quoted_path(source).as_encoded_bytes());
+            alternates.push(b'\n');
+        }
+        write("objects/info/alternates", &alternates)?;
         if let Some(commit) = commit {
             write("HEAD", format!("{commit}\n").as_bytes())?;
             write("shallow", format!("{commit}\n").as_bytes())?;
@@ -51,14 +54,12 @@ impl Repo {
 
     /// Fills an empty working tree. Git refuses `..`, `.git` and paths that lead through a symlink.
     pub fn check_out(&self, tree: ObjectId) -> Result<()> {
-        let isolation = "-c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.sparseCheckout=false -c submodule.recurse=false";
         let git = self.git(&format!(
-            "{isolation} -c checkout.workers=0 read-tree --reset -u"
+            "{ISOLATION} -c checkout.workers=0 read-tree --reset -u"
         ));
         // LFS files are filled in from what is at hand; the filter would try to download them.
         git.env("GIT_LFS_SKIP_SMUDGE", "1")
             .arg(tree.to_string())
-            .run()
-            .map(drop)
+            .succeed()
     }
 }

@@ -66,11 +66,17 @@ impl Item {
     }
 
     pub fn as_tree(self) -> Option<ObjectId> {
-        (self.mode == Mode::Tree).then_some(self.id)
+        match self.mode {
+            Mode::Tree => Some(self.id),
+            _ => None,
+        }
     }
 
     pub fn as_blob(self) -> Option<ObjectId> {
-        (!matches!(self.mode, Mode::Tree | Mode::Submodule)).then_some(self.id)
+        match self.mode {
+            Mode::Tree | Mode::Submodule => None,
+            _ => Some(self.id),
+        }
     }
 }
 
@@ -110,6 +116,12 @@ fn join(folder: &BStr, name: &BStr) -> BString {
     } else {
         [folder.as_bytes(), b"/", name].concat().into()
     }
+}
+
+/// Git sorts a folder as if its name ended in a slash.
+fn sort_key((name, item): &TreeEntry) -> impl Iterator<Item = &u8> {
+    let suffix: &[u8] = if item.mode == Mode::Tree { b"/" } else { b"" };
+    name.iter().chain(suffix)
 }
 
 impl Repo {
@@ -152,10 +164,6 @@ impl Repo {
 
     /// Computes a tree in memory. `write_tree` puts it on disk.
     pub fn make_tree(&self, entries: impl IntoIterator<Item = TreeEntry>) -> Result<ObjectId> {
-        fn sort_key((name, item): &TreeEntry) -> impl Iterator<Item = &u8> {
-            name.iter()
-                .chain((item.mode == Mode::Tree).then_some(&b'/'))
-        }
         let mut entries = Vec::from_iter(entries);
         entries.sort_by(|a, b| sort_key(a).cmp(sort_key(b)));
         let mut bytes = Vec::new();
@@ -184,6 +192,7 @@ impl Repo {
         {
             written += self.write_tree(child, place)?;
         }
+
         if place == Place::Repository {
             self.write(Kind::Tree, &bytes, place)?;
             self.unwritten.lock().remove(&tree);
@@ -214,6 +223,7 @@ impl Repo {
         if below.is_empty() && here.is_empty() {
             return Ok(tree);
         }
+
         let empty = self.format().empty_tree();
         let mut entries = BTreeMap::from_iter(self.entries(tree)?);
         // A name can turn from file to folder or back in one edit: remove, then descend, then add.
@@ -227,15 +237,18 @@ impl Repo {
         }
         for (folder, edits) in below {
             let subtree = entries.get(folder).and_then(|item| item.as_tree());
-            match self.edit_tree(subtree.unwrap_or(empty), edits)? {
-                edited if edited != empty => entries.insert(folder.into(), Item::tree(edited)),
-                _ => subtree.and_then(|_| entries.remove(folder)),
-            };
+            let edited = self.edit_tree(subtree.unwrap_or(empty), edits)?;
+            if edited != empty {
+                entries.insert(folder.into(), Item::tree(edited));
+            } else if subtree.is_some() {
+                entries.remove(folder);
+            }
         }
-        entries.extend(
-            here.into_iter()
-                .filter_map(|(name, item)| Some((name.into(), item?))),
-        );
+        for (name, item) in here {
+            if let Some(item) = item {
+                entries.insert(name.into(), item);
+            }
+        }
         self.make_tree(entries)
     }
 
@@ -272,6 +285,7 @@ impl Repo {
                 "a tree is nested more than {MAX_DEPTH} folders deep"
             )));
         }
+
         let mut pairs: BTreeMap<BString, [Option<Item>; 2]> = BTreeMap::new();
         for (side, tree) in [before, after].into_iter().enumerate() {
             for (name, item) in self.entries(tree)? {
@@ -282,6 +296,7 @@ impl Repo {
                 }
             }
         }
+
         for (name, pair) in pairs
             .into_iter()
             .filter(|(_, [before, after])| before != after)

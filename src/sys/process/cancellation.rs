@@ -1,4 +1,5 @@
-//! Turns Ctrl-C into an orderly stop: the child ends, the receipt is written, and scratch folders are removed.
+//! Turns Ctrl-C into an orderly stop: the child ends, the receipt is written, and scratch folders
+//! are removed.
 
 use crate::model::error::OrLog;
 use crate::sys::platform;

@@ -1,7 +1,9 @@
 //! Where and how commands run.
 
 use super::cancellation::Cancellation;
+use crate::sys::platform;
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -50,17 +52,13 @@ impl Launch {
 
     /// Our own environment, in `directory`.
     pub fn inherited(directory: &Path, cancellation: &Cancellation) -> Self {
-        Self::new(
-            directory.to_owned(),
-            std::env::vars_os().collect(),
-            cancellation,
-        )
+        Self::new(directory.to_owned(), env::vars_os().collect(), cancellation)
     }
 
     /// Where `program` would be found.
     pub fn locate(&self, program: &str) -> Option<PathBuf> {
         let folders = match self.variables.get(&OsString::from("PATH")) {
-            Some(path) if !program.contains('/') => std::env::split_paths(path).collect(),
+            Some(path) if !program.contains('/') => env::split_paths(path).collect(),
             _ => vec![PathBuf::new()],
         };
         let candidates = folders
@@ -68,6 +66,6 @@ impl Launch {
             .map(|folder| self.directory.join(folder).join(program));
         candidates
             .into_iter()
-            .find(|path| crate::sys::platform::is_executable(path))
+            .find(|path| platform::is_executable(path))
     }
 }

@@ -4,16 +4,16 @@ mod cancellation;
 mod finished;
 mod launch;
 mod pager;
-mod patient;
 mod sink;
 mod ssh;
 mod supervise;
+mod timed_reader;
 
 pub use cancellation::Cancellation;
 pub use finished::{ChildStatus, Finished, StopCause};
 pub use launch::{Launch, Streams, Variables};
 pub use pager::page;
-pub use patient::PatientReader;
 pub use sink::{Silent, Sink};
 pub use ssh::Ssh;
 pub use supervise::supervise;
+pub use timed_reader::TimedReader;

@@ -1,24 +1,35 @@
 //! Shows long text as git does.
 
 use super::cancellation::Cancellation;
+use crate::model::error::OrLog;
+use std::env;
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
+
+/// What git sets for pagers, where the user has not.
+const PAGER_DEFAULTS: [(&str, &str); 2] = [("LESS", "FRX"), ("LV", "-c")];
+/// The exit code of `sh` for a program that it cannot find.
+const NOT_FOUND: i32 = 127;
 
 /// Fails only if the pager could not be run, in which case nothing was shown.
 pub fn page(pager: &str, text: &[u8]) -> io::Result<()> {
     let mut command = Command::new("sh");
     command.args(["-c", pager]).stdin(Stdio::piped());
-    for (name, default) in [("LESS", "FRX"), ("LV", "-c")]
-        .into_iter()
-        .filter(|(name, _)| std::env::var_os(name).is_none())
-    {
-        command.env(name, default);
+    for (name, default) in PAGER_DEFAULTS {
+        if env::var_os(name).is_none() {
+            command.env(name, default);
+        }
     }
+
     // Ctrl-C is for the pager, which must not be left alone with the terminal.
     Cancellation::new().catch_signals();
     let mut child = command.spawn()?;
-    let _ = child.stdin.take().map(|mut input| input.write_all(text));
-    if child.wait()?.code() == Some(127) {
+    if let Some(mut input) = child.stdin.take() {
+        // The user may quit before the end of the text.
+        input.write_all(text).or_log("write to the pager");
+    }
+
+    if child.wait()?.code() == Some(NOT_FOUND) {
         Err(io::ErrorKind::NotFound.into())
     } else {
         Ok(())

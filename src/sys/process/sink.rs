@@ -21,7 +21,8 @@ pub trait Sink: Sync {
         false
     }
 
-    /// A sink for each of several jobs that run at the same time. Without any, the jobs share this one.
+    /// A sink for each of several jobs that run at the same time. Without any, the jobs share this
+    /// one.
     fn side_by_side(&self, _names: &[&str]) -> Vec<Box<dyn Sink>> {
         Vec::new()
     }

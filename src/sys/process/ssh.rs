@@ -1,26 +1,34 @@
 //! A command on another host, through the user's own `ssh`.
 
-use super::PatientReader;
 use super::cancellation::Cancellation;
+use super::timed_reader::TimedReader;
+use crate::model::error::OrLog;
 use crate::sys::platform;
 use std::io::{self, BufReader, BufWriter, Read};
-use std::process::{Child, ChildStdin, Command, Stdio};
-use std::thread::JoinHandle;
+use std::process::{Child, ChildStderr, ChildStdin, Command, Stdio};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
+
+const MAX_STDERR_BYTES: u64 = 16 << 10;
+/// How long ssh is given to exit, and then to close its standard error.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
+const STDERR_TIMEOUT: Duration = Duration::from_millis(300);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 pub struct Ssh {
     child: Child,
-    complaints: JoinHandle<Vec<u8>>,
+    stderr: JoinHandle<Vec<u8>>,
 }
 
 impl Ssh {
-    /// `ssh_command` is a shell command, as `GIT_SSH_COMMAND` is. `host` is `[user@]name` or `ssh://[user@]name[:port]`.
+    /// `ssh_command` is a shell command, as `GIT_SSH_COMMAND` is. `host` is `[user@]name` or
+    /// `ssh://[user@]name[:port]`.
     pub fn connect(
         ssh_command: &str,
         host: &str,
         remote_command: &str,
         cancellation: &Cancellation,
-    ) -> io::Result<(Self, BufWriter<ChildStdin>, BufReader<PatientReader>)> {
+    ) -> io::Result<(Self, BufWriter<ChildStdin>, BufReader<TimedReader>)> {
         let mut command = Command::new("sh");
         command.args(["-c", &format!("{ssh_command} \"$@\""), "ssh", "-T"]);
         // The user's own options come first, and ssh keeps the first value that it is given.
@@ -33,55 +41,56 @@ impl Ssh {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+
         let mut child = command.spawn()?;
-        let (Some(input), Some(output), Some(mut errors)) =
+        let (Some(input), Some(output), Some(errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(io::Error::other("ssh has no pipes"));
         };
-        let complaints = std::thread::spawn(move || {
-            let mut kept = Vec::new();
-            let _ = errors.by_ref().take(16 << 10).read_to_end(&mut kept);
-            let _ = io::copy(&mut errors, &mut io::sink());
-            kept
-        });
+        let stderr = thread::spawn(move || read_start(errors));
         Ok((
-            Self { child, complaints },
+            Self { child, stderr },
             BufWriter::new(input),
-            BufReader::new(PatientReader::new(output, None, cancellation)),
+            BufReader::new(TimedReader::new(output, None, cancellation)),
         ))
     }
 
-    /// Ends the connection, whose pipes the caller has dropped. Gives ssh's exit code and what it said.
+    /// Ends the connection, whose pipes the caller has dropped. Gives ssh's exit code and what it
+    /// said.
     pub fn close(mut self) -> (Option<i32>, String) {
-        let wait_until = |done: &mut dyn FnMut() -> bool, patience: Duration| {
-            let since = Instant::now();
-            while !done() && since.elapsed() < patience {
-                std::thread::sleep(Duration::from_millis(2));
-            }
-        };
-        wait_until(
-            &mut || !matches!(self.child.try_wait(), Ok(None)),
-            Duration::from_secs(10),
-        );
-        let _ = self.child.kill();
-        let code = self.child.wait().ok().and_then(|status| status.code());
+        wait_until(EXIT_TIMEOUT, || !matches!(self.child.try_wait(), Ok(None)));
+        self.child.kill().or_log("end ssh");
+        let status = self.child.wait().or_log("wait for ssh");
+
         // A connection master that ssh leaves in the background can hold the pipe open for good.
-        wait_until(
-            &mut || self.complaints.is_finished(),
-            Duration::from_millis(300),
-        );
-        let said = if self.complaints.is_finished() {
-            self.complaints.join().unwrap_or_default()
+        wait_until(STDERR_TIMEOUT, || self.stderr.is_finished());
+        let said = if self.stderr.is_finished() {
+            self.stderr.join().expect("reading does not panic")
         } else {
             Vec::new()
         };
-        (
-            code,
-            String::from_utf8_lossy(&said)
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" "),
-        )
+        let said = String::from_utf8_lossy(&said);
+        let words: Vec<&str> = said.split_whitespace().collect();
+        (status.and_then(|status| status.code()), words.join(" "))
+    }
+}
+
+/// The rest is read and thrown away, so that ssh never waits on a full pipe.
+fn read_start(mut stderr: ChildStderr) -> Vec<u8> {
+    let mut kept = Vec::new();
+    stderr
+        .by_ref()
+        .take(MAX_STDERR_BYTES)
+        .read_to_end(&mut kept)
+        .or_log("read what ssh says");
+    io::copy(&mut stderr, &mut io::sink()).or_log("read what ssh says");
+    kept
+}
+
+fn wait_until(timeout: Duration, mut is_done: impl FnMut() -> bool) {
+    let since = Instant::now();
+    while !is_done() && since.elapsed() < timeout {
+        thread::sleep(POLL_INTERVAL);
     }
 }

@@ -1,28 +1,51 @@
 //! Minisign keys: plain, with an empty passphrase, or protected.
 
-use super::{CHOOSE_ANOTHER, PASSPHRASE_VARIABLE, bad_key};
-use crate::model::error::{Error, ErrorCode, Result};
+use super::error::{CHOOSE_ANOTHER, bad_key};
+use super::variables::PASSPHRASE_VARIABLE;
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
+use crate::sys::platform;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use minisign::{KeyPair, PError, PublicKey, SecretKey, SignatureBox};
+use std::env;
 use std::io::Cursor;
+use std::ops::Range;
 use std::path::Path;
 
-/// The secret key file's text, and the public key.
-pub fn generate() -> Result<(String, String), PError> {
-    let pair = KeyPair::generate_unencrypted_keypair()?;
-    Ok((
-        pair.sk
-            .to_box(Some("git-receipt secret key"))?
-            .into_string(),
-        pair.pk.to_base64(),
-    ))
+const SECRET_KEY_BYTES: usize = 158;
+const SIGNATURE_BYTES: usize = 64;
+/// Where the Ed25519 key pair is in an encoded secret key.
+const KEY_PAIR: Range<usize> = 62..126;
+
+pub struct NewKey {
+    /// The text of the secret key's file.
+    pub secret_file: String,
+    pub public: String,
 }
 
-/// The encoded key, and whether it is protected.
-fn decode(text: &str) -> Option<(Vec<u8>, bool)> {
+pub fn generate() -> Result<NewKey, PError> {
+    let pair = KeyPair::generate_unencrypted_keypair()?;
+    Ok(NewKey {
+        secret_file: pair
+            .sk
+            .to_box(Some("git-receipt secret key"))?
+            .into_string(),
+        public: pair.pk.to_base64(),
+    })
+}
+
+/// The encoded key in a secret key's file.
+fn decode(text: &str) -> Option<Vec<u8>> {
     let bytes = BASE64_STANDARD.decode(text.lines().nth(1)?.trim()).ok()?;
-    let protected = !bytes.starts_with(b"Ed\0\0");
-    (bytes.len() == 158 && bytes.starts_with(b"Ed")).then_some((bytes, protected))
+    if bytes.len() == SECRET_KEY_BYTES && bytes.starts_with(b"Ed") {
+        Some(bytes)
+    } else {
+        None
+    }
+}
+
+/// A key with no passphrase has zeroes where the key derivation would be named.
+fn is_protected(encoded: &[u8]) -> bool {
+    !encoded.starts_with(b"Ed\0\0")
 }
 
 fn public_half(secret: &SecretKey) -> Option<String> {
@@ -30,17 +53,19 @@ fn public_half(secret: &SecretKey) -> Option<String> {
 }
 
 pub fn public_key(text: &str) -> Option<String> {
-    let (bytes, false) = decode(text)? else {
+    let bytes = decode(text)?;
+    if is_protected(&bytes) {
         return None;
-    };
+    }
     public_half(&SecretKey::from_bytes(&bytes).ok()?)
 }
 
+/// Gives the secret key and its public half.
 pub fn open(text: &str, path: &Path) -> Result<(SecretKey, String)> {
     let unusable = |cause: &str| bad_key(path, cause, CHOOSE_ANOTHER);
-    let (bytes, protected) = decode(text)
+    let bytes = decode(text)
         .ok_or_else(|| unusable("it is neither a minisign secret key nor an SSH key"))?;
-    let secret = if protected {
+    let secret = if is_protected(&bytes) {
         let boxed = format!("\n{}\n", BASE64_STANDARD.encode(&bytes));
         // Given no passphrase at all, the crate would prompt and write to standard output.
         SecretKey::from_box(boxed.into(), Some(passphrase(path))).map_err(|_| {
@@ -54,16 +79,25 @@ pub fn open(text: &str, path: &Path) -> Result<(SecretKey, String)> {
         // The C tool leaves a plain key's checksum at zero, so a trial signature stands in for it.
         SecretKey::from_bytes(&bytes).map_err(|_| unusable("it is damaged"))?
     };
-    let public = public_half(&secret)
-        .filter(|public| sign(&secret, b"").is_ok_and(|signature| verify(public, &signature, b"")));
-    Ok((secret, public.ok_or_else(|| unusable("it is damaged"))?))
+
+    match public_half(&secret) {
+        Some(public) if sign(&secret, b"").is_ok_and(|trial| verify(&public, &trial, b"")) => {
+            Ok((secret, public))
+        }
+        _ => Err(unusable("it is damaged")),
+    }
 }
 
+/// Empty if there is no way to get one.
 fn passphrase(path: &Path) -> String {
-    let ask = || rpassword::prompt_password(format!("Passphrase for {}: ", path.display())).ok();
-    std::env::var(PASSPHRASE_VARIABLE)
-        .ok()
-        .or_else(|| crate::sys::platform::attended().then(ask)?)
+    if let Ok(given) = env::var(PASSPHRASE_VARIABLE) {
+        return given;
+    }
+    if !platform::attended() {
+        return String::new();
+    }
+    rpassword::prompt_password(format!("Passphrase for {}: ", path.display()))
+        .or_log("ask for a passphrase")
         .unwrap_or_default()
 }
 
@@ -86,26 +120,36 @@ pub fn sign(secret: &SecretKey, bytes: &[u8]) -> Result<String> {
 
 /// The minisign crate only signs digests, so the key pair is taken out of its encoding.
 pub fn sign_ed25519(secret: &SecretKey, bytes: &[u8]) -> Option<([u8; 32], [u8; 64])> {
-    const KEY_PAIR: std::ops::Range<usize> = 62..126;
     let secret = ed25519_compact::SecretKey::from_slice(secret.to_bytes().get(KEY_PAIR)?).ok()?;
     Some((*secret.public_key(), *secret.sign(bytes, None)))
 }
 
 pub fn verify(key: &str, signature: &str, bytes: &[u8]) -> bool {
-    let check = || {
-        minisign::verify(
-            &PublicKey::from_base64(key)?,
-            &SignatureBox::from_string(signature)?,
-            Cursor::new(bytes),
-            true,
-            false,
-            false,
-        )
+    has_whole_comment_signature(signature) && check(key, signature, bytes).is_ok()
+}
+
+/// The crate indexes the signature on the trusted comment without looking at its length.
+fn has_whole_comment_signature(signature: &str) -> bool {
+    let Some(line) = signature.lines().nth(3) else {
+        return false;
     };
-    // The crate indexes the comment's signature without looking at its length.
-    let of_comment = signature
-        .lines()
-        .nth(3)
-        .and_then(|line| BASE64_STANDARD.decode(line.trim()).ok());
-    of_comment.is_some_and(|bytes| bytes.len() == 64) && check().is_ok()
+    BASE64_STANDARD
+        .decode(line.trim())
+        .is_ok_and(|bytes| bytes.len() == SIGNATURE_BYTES)
+}
+
+fn check(key: &str, signature: &str, bytes: &[u8]) -> Result<(), PError> {
+    let key = PublicKey::from_base64(key)?;
+    let signature = SignatureBox::from_string(signature)?;
+    let quiet = true;
+    let print_content = false;
+    let allow_legacy = false;
+    minisign::verify(
+        &key,
+        &signature,
+        Cursor::new(bytes),
+        quiet,
+        print_content,
+        allow_legacy,
+    )
 }

@@ -1,7 +1,10 @@
 //! Keys and signatures at their edges. Passphrases and agents are tested through the binary.
 
 use super::*;
-use crate::model::receipt::{Digest, Kind};
+use crate::model::policy::normalise_key;
+use crate::model::receipt::{Digest, Kind, Receipt, Signed};
+use crate::sys::platform;
+use std::path::Path;
 use std::process::Command;
 
 fn default_key(folder: &Path, name: &str) -> KeyFile {
@@ -36,7 +39,8 @@ fn sealed(file: &KeyFile) -> Signed {
 fn claimed_by(signed: &Signed, key: &str) -> Signed {
     let mut line = signed.line.clone();
     line.receipt = line.receipt.replace(&line.key, key);
-    (line.id, line.key) = (Digest::of(&line.receipt), key.to_owned());
+    line.id = Digest::of(&line.receipt);
+    line.key = key.to_owned();
     Signed::open(line).unwrap()
 }
 
@@ -134,10 +138,8 @@ fn a_key_with_words_around_it_is_not_the_key() {
 #[ignore = "needs ssh-keygen, so only tests/run runs it"]
 fn an_ssh_key_gives_its_public_half_in_either_format() {
     let folder = tempfile::tempdir().unwrap();
-    let (own, pem) = (
-        ssh_key(folder.path(), "own", &["-t", "ed25519"]),
-        ssh_key(folder.path(), "pem", &["-t", "ecdsa", "-m", "PEM"]),
-    );
+    let own = ssh_key(folder.path(), "own", &["-t", "ed25519"]);
+    let pem = ssh_key(folder.path(), "pem", &["-t", "ecdsa", "-m", "PEM"]);
     let beside = |file: &KeyFile| {
         normalise_key(&std::fs::read_to_string(file.path.with_extension("pub")).unwrap())
     };
@@ -195,4 +197,16 @@ fn a_damaged_key_is_refused_before_it_signs() {
             "{cause}"
         );
     }
+}
+
+#[test]
+fn a_key_file_that_an_editor_saved_as_utf_16_is_the_same_key() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = default_key(folder.path(), "key");
+    let public = file.public_or_open().unwrap();
+
+    let text = format!("\u{feff}{}", file.text().unwrap());
+    let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(&file.path, bytes).unwrap();
+    assert_eq!(file.open().unwrap().public(), public);
 }

@@ -1,13 +1,16 @@
 //! Everything that it takes to build a tree: its submodules and its LFS files too.
 
-use crate::model::error::Result;
+use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::sys::git::{BString, ByteSlice, Mode, Repo, TreeEntry};
+use crate::sys::git::{BString, ByteSlice, Item, Mode, Repo, TreeEntry};
 use crate::sys::platform::path_from;
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::PathBuf;
 
 const MAX_SUBMODULE_DEPTH: usize = 16;
+/// The sizes that an LFS pointer can have.
+const POINTER_BYTES: Range<u64> = 100..1024;
 
 /// The project itself, or one submodule of it.
 pub struct Part {
@@ -18,6 +21,17 @@ pub struct Part {
     pub commit: Option<ObjectId>,
     /// The repository that has its objects, where that is not the project's own.
     pub source: Option<Repo>,
+}
+
+impl Part {
+    /// The path in the project of a path in this part.
+    fn full_path(&self, path: &BString) -> BString {
+        if self.path.is_empty() {
+            path.clone()
+        } else {
+            [&self.path[..], b"/", path].concat().into()
+        }
+    }
 }
 
 pub struct LargeFile {
@@ -49,7 +63,8 @@ pub fn large_file_path(repo: &Repo, digest: Digest) -> PathBuf {
 }
 
 impl Contents {
-    /// A submodule that is not at hand is left out, and the checkout's fingerprint then shows it as absent.
+    /// A submodule that is not at hand is left out, and the checkout's fingerprint then shows it as
+    /// absent.
     pub fn of(repo: &Repo, tree: ObjectId, commit: Option<ObjectId>) -> Result<Self> {
         let mut contents = Self::default();
         let commit = commit.filter(|commit| repo.commit(*commit).is_ok());
@@ -68,77 +83,72 @@ impl Contents {
 
     fn add(&mut self, project: &Repo, part: Part, depth: usize) -> Result<()> {
         let repo = part.source.as_ref().unwrap_or(project);
-        let within = |path: &BString| {
-            if depth == 0 {
-                path.clone()
-            } else {
-                [&part.path[..], b"/", path].concat().into()
-            }
-        };
         let files = repo.files(part.tree)?;
-        for (path, digest) in lfs_pointers(repo, &files) {
-            self.large_files.push(LargeFile {
-                path: within(path),
-                digest,
-                stored_at: large_file_path(repo, digest),
-            });
+        if files.iter().any(|file| enables_lfs(repo, file)) {
+            for (path, item) in &files {
+                if let Some(digest) = lfs_pointer(repo, *item) {
+                    self.large_files.push(LargeFile {
+                        path: part.full_path(path),
+                        digest,
+                        stored_at: large_file_path(repo, digest),
+                    });
+                }
+            }
         }
+
         let mut submodules = Vec::new();
-        for (path, item) in files
-            .iter()
-            .filter(|(_, item)| item.mode == Mode::Submodule && depth < MAX_SUBMODULE_DEPTH)
-        {
-            let put_away = || {
-                Repo::open(
-                    &repo
-                        .common_dir()
-                        .join("modules")
-                        .join(Path::new(path_from(path))),
-                )
-                .ok()
-            };
-            let source = repo
-                .nested(path.as_ref())
-                .or_else(put_away)
-                .filter(|source| source.has(item.id));
+        for (path, item) in &files {
+            if item.mode != Mode::Submodule || depth >= MAX_SUBMODULE_DEPTH {
+                continue;
+            }
+            let source = open_submodule(repo, path).filter(|source| source.has(item.id));
             if let Ok(commit) = source.as_ref().unwrap_or(project).commit(item.id) {
                 submodules.push(Part {
-                    path: within(path),
+                    path: part.full_path(path),
                     tree: commit.tree,
                     commit: Some(item.id),
                     source,
                 });
             }
         }
+
         self.parts.push(part);
-        submodules
-            .into_iter()
-            .try_for_each(|submodule| self.add(project, submodule, depth + 1))
+        for submodule in submodules {
+            self.add(project, submodule, depth + 1)?;
+        }
+        Ok(())
     }
 }
 
-fn lfs_pointers<'a>(repo: &Repo, files: &'a [TreeEntry]) -> Vec<(&'a BString, Digest)> {
-    let enables_lfs = |(path, item): &TreeEntry| {
-        path.ends_with(b".gitattributes")
-            && repo
-                .blob(item.id)
-                .is_ok_and(|text| text.contains_str("filter=lfs"))
-    };
-    if !files.iter().any(enables_lfs) {
-        return Vec::new();
-    }
-    let pointer = |(path, item): &'a TreeEntry| {
-        let is_file = matches!(item.mode, Mode::File | Mode::Executable);
-        repo.size_of(item.id)
-            .filter(|size| is_file && (100..1024).contains(size))?;
-        let text = repo
+/// The one in the working tree, or else the one that git keeps of a submodule that is not checked
+/// out.
+fn open_submodule(repo: &Repo, path: &BString) -> Option<Repo> {
+    repo.nested(path.as_ref()).or_else(|| {
+        let kept = repo.common_dir().join("modules").join(path_from(path));
+        Repo::open(&kept).or_log(format_args!("open the submodule {path}"))
+    })
+}
+
+fn enables_lfs(repo: &Repo, (path, item): &TreeEntry) -> bool {
+    path.ends_with(b".gitattributes")
+        && repo
             .blob(item.id)
-            .ok()
-            .filter(|text| text.starts_with(b"version https://git-lfs"))?;
-        let hex = text
-            .lines()
-            .find_map(|line| line.strip_prefix(b"oid sha256:"))?;
-        Some((path, Digest::from_hex(hex.to_str().ok()?)?))
-    };
-    files.iter().filter_map(pointer).collect()
+            .is_ok_and(|text| text.contains_str("filter=lfs"))
+}
+
+/// The digest that the file names, if it is an LFS pointer.
+fn lfs_pointer(repo: &Repo, item: Item) -> Option<Digest> {
+    let is_file = matches!(item.mode, Mode::File | Mode::Executable);
+    if !is_file || !POINTER_BYTES.contains(&repo.size_of(item.id)?) {
+        return None;
+    }
+
+    let text = repo.blob(item.id).or_log("read an LFS pointer")?;
+    if !text.starts_with(b"version https://git-lfs") {
+        return None;
+    }
+    let hex = text
+        .lines()
+        .find_map(|line| line.strip_prefix(b"oid sha256:"))?;
+    Digest::from_hex(hex.to_str().ok()?)
 }

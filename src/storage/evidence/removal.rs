@@ -1,0 +1,61 @@
+//! Removes evidence at the user's request.
+
+use super::folder::Evidence;
+use crate::model::error::{During, OrLog, Result};
+use crate::model::ids::{ObjectId, StatedId};
+use crate::model::receipt::Receipt;
+use crate::sys::files;
+use std::fs;
+
+impl Evidence<'_> {
+    /// Removes a receipt's log, its reports and the uncommitted files of its snapshots. Gives how
+    /// many files that was.
+    pub fn purge(&self, receipt: &Receipt) -> usize {
+        let mut removed = 0;
+        if let Some(manifest) = receipt.evidence {
+            for digest in self.digests_under(manifest) {
+                if files::remove_file(&self.path(digest)) {
+                    removed += 1;
+                }
+            }
+        }
+
+        let base = self
+            .repo
+            .tree_of(receipt.revision)
+            .or_log("read the receipt's commit")
+            .unwrap_or(self.repo.format().empty_tree());
+        let trees = [receipt.workspace_before, receipt.workspace_after];
+        for tree in trees.into_iter().filter_map(StatedId::get) {
+            removed += self.purge_snapshot(base, tree);
+        }
+        removed
+    }
+
+    /// Removes the files of `tree` that differ from those of `base`.
+    fn purge_snapshot(&self, base: ObjectId, tree: ObjectId) -> usize {
+        let changes = self
+            .repo
+            .diff(base, tree)
+            .or_log("read a snapshot")
+            .unwrap_or_default();
+        let mut removed = 0;
+        for item in changes.into_iter().filter_map(|change| change.after) {
+            if self.repo.remove_snapshot_object(item.id) {
+                removed += 1;
+            }
+        }
+        removed
+    }
+
+    /// Removes everything, snapshots too. Gives how many files that was.
+    pub fn purge_all(&self) -> Result<usize> {
+        let mut removed = 0;
+        files::walk(&self.folder, &mut |_, _| removed += 1);
+        if self.folder.exists() {
+            fs::remove_dir_all(&self.folder)
+                .during(format_args!("remove {}", self.folder.display()))?;
+        }
+        Ok(removed)
+    }
+}

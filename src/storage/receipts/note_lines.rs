@@ -1,0 +1,95 @@
+//! Splits the text of a note into lines, in bounded memory.
+
+use crate::model::receipt::{Digest, MAX_LINE_BYTES, Signed};
+use crate::sys::git::ByteSlice;
+use std::collections::HashSet;
+use std::io::{self, BufRead, BufReader, Read, Take};
+
+/// No receipt is shorter.
+pub const MIN_LINE_BYTES: usize = 128;
+/// A larger note is streamed.
+pub const MAX_LOADED_BYTES: u64 = 16 << 20;
+/// The most that is read of one note.
+const MAX_STREAMED_BYTES: u64 = 4 << 30;
+/// The most that is kept of one note.
+const MAX_KEPT_BYTES: usize = 128 << 20;
+const BUFFER_BYTES: usize = 64 << 10;
+
+pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split_str("\n").filter(|line| !line.is_empty())
+}
+
+pub fn limited<R: Read>(stream: R) -> BufReader<Take<R>> {
+    BufReader::with_capacity(BUFFER_BYTES, stream.take(MAX_STREAMED_BYTES))
+}
+
+/// Reads a line with its line break. An oversized one is cut just past the limit. False at the end
+/// of the text.
+fn read_line(text: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
+    let length = text
+        .by_ref()
+        .take(MAX_LINE_BYTES as u64 + 1)
+        .read_until(b'\n', line)?;
+    if is_cut(line) {
+        text.skip_until(b'\n')?;
+    }
+    Ok(length > 0)
+}
+
+fn is_cut(line: &[u8]) -> bool {
+    line.len() > MAX_LINE_BYTES && !line.ends_with(b"\n")
+}
+
+/// Visits each line that is not empty, with its number and without its line break.
+pub fn visit_numbered(
+    mut text: impl BufRead,
+    visit: &mut dyn FnMut(u64, Vec<u8>),
+) -> io::Result<()> {
+    for number in 1.. {
+        let mut line = Vec::new();
+        if !read_line(&mut text, &mut line)? {
+            break;
+        }
+        line.pop_if(|last| *last == b'\n');
+        if !line.is_empty() {
+            visit(number, line);
+        }
+    }
+    Ok(())
+}
+
+/// Keeps the distinct receipts of a note that is too large to load.
+#[derive(Default)]
+pub struct ReceiptFilter {
+    pub kept: Vec<u8>,
+    pub has_skipped: bool,
+}
+
+impl ReceiptFilter {
+    pub fn read(&mut self, stream: &mut dyn Read) -> io::Result<()> {
+        let mut stream = limited(stream);
+        let mut seen = HashSet::new();
+        let mut line = Vec::new();
+        while read_line(&mut stream, &mut line)? {
+            if !self.accepts(&line) {
+                self.has_skipped = true;
+            } else if seen.insert(Digest::of(&line)) {
+                self.kept.extend_from_slice(line.trim_ascii_end());
+                self.kept.push(b'\n');
+            }
+            line.clear();
+        }
+
+        if stream.get_ref().limit() == 0 {
+            self.has_skipped = true;
+        }
+        Ok(())
+    }
+
+    fn accepts(&self, line: &[u8]) -> bool {
+        line.len() >= MIN_LINE_BYTES
+            && !is_cut(line)
+            && self.kept.len() <= MAX_KEPT_BYTES
+            && Signed::decode(line).is_ok()
+    }
+}

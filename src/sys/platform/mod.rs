@@ -1,0 +1,16 @@
+//! Everything that depends on the operating system. Linux and macOS share all but a few lines.
+
+mod folder;
+mod machine;
+mod paths;
+mod processes;
+mod stat;
+mod terminal;
+
+pub use folder::Folder;
+pub use machine::{host_name, machine_id, user_dir};
+pub use paths::{is_executable, is_ours, mode_of, open_regular, path_from, set_mode, touch, umask};
+pub use processes::{detach, ignores, parent_id, process_info};
+pub use stat::{FileKind, FileStat, FileTime, OnDisk};
+pub use std::os::unix::fs::symlink;
+pub use terminal::{attended, outputs_coincide};

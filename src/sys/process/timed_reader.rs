@@ -1,0 +1,61 @@
+//! Reads from a peer, with a time limit and with cancellation.
+
+use super::cancellation::Cancellation;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::OwnedFd;
+use std::time::{Duration, Instant};
+
+/// How often cancellation and the time limit are checked.
+const POLL_INTERVAL: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 100_000_000,
+};
+/// The lowest file descriptor that is not a standard stream.
+const FIRST_FREE_DESCRIPTOR: i32 = 3;
+
+/// Gives up when the work is cancelled, or when the peer is silent for longer than `timeout`.
+pub struct TimedReader {
+    source: File,
+    timeout: Option<Duration>,
+    cancellation: Cancellation,
+}
+
+impl TimedReader {
+    pub fn new(
+        source: impl Into<OwnedFd>,
+        timeout: Option<Duration>,
+        cancellation: &Cancellation,
+    ) -> Self {
+        Self {
+            source: source.into().into(),
+            timeout,
+            cancellation: cancellation.clone(),
+        }
+    }
+
+    pub fn stdin(timeout: Duration, cancellation: &Cancellation) -> io::Result<Self> {
+        let stdin = rustix::io::fcntl_dupfd_cloexec(io::stdin(), FIRST_FREE_DESCRIPTOR)?;
+        Ok(Self::new(stdin, Some(timeout), cancellation))
+    }
+}
+
+impl Read for TimedReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let since = Instant::now();
+        while !self.cancellation.is_requested() {
+            let mut sources = [PollFd::new(&self.source, PollFlags::IN)];
+            if poll(&mut sources, Some(&POLL_INTERVAL)) == Ok(1) {
+                return self.source.read(buffer);
+            }
+            if self
+                .timeout
+                .is_some_and(|timeout| since.elapsed() > timeout)
+            {
+                return Err(io::ErrorKind::TimedOut.into());
+            }
+        }
+        Err(io::Error::other("interrupted"))
+    }
+}
