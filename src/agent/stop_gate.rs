@@ -1,6 +1,6 @@
 //! Decides whether an agent may stop, and notes the decision in the ledger.
 
-use crate::agent::claims::verify::{Checked, Findings, Request, examine};
+use crate::agent::claims::verify::{CheckedClaim, Findings, Request, examine};
 use crate::agent::protocols::StopRequest;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
@@ -40,7 +40,7 @@ pub fn decide(
     let findings = examine(context, &policy, &request)?;
 
     let refuted =
-        findings.claims.iter().any(Checked::refuted) && !context.cancellation.is_requested();
+        findings.claims.iter().any(CheckedClaim::refuted) && !context.cancellation.is_requested();
     let bounces = if refuted {
         bounces_in_a_row(repo, actor)
     } else {
@@ -84,7 +84,7 @@ fn bounces_in_a_row(repo: &Repo, actor: &Actor) -> usize {
         .count()
 }
 
-fn note(claim: &Checked) -> ClaimNote {
+fn note(claim: &CheckedClaim) -> ClaimNote {
     ClaimNote {
         kind: claim.kind.to_owned(),
         text: claim.text.clone(),

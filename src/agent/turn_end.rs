@@ -1,7 +1,7 @@
 //! Ends a turn. The files are measured before the gate runs its checks, and the session receipt is
 //! signed after them, so that it holds the gate's decision.
 
-use crate::agent::claims::verify::Checked;
+use crate::agent::claims::verify::CheckedClaim;
 use crate::agent::protocols::StopRequest;
 use crate::agent::session::{Stopped, TurnEnd};
 use crate::agent::stop_gate::{self, Stop};
@@ -74,7 +74,7 @@ pub fn sign_remainder(context: &Context, actor: &Actor, status: SessionStatus) -
     Ok(())
 }
 
-fn judged(claim: &Checked) -> JudgedClaim {
+fn judged(claim: &CheckedClaim) -> JudgedClaim {
     let reason = |Reason { code, detail }: &Reason| ClaimReason {
         code: code.name().to_owned(),
         refutes: code.refutes(),

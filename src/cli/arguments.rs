@@ -62,22 +62,23 @@ pub enum Command {
     Demo(demo::Args),
     Hook(hook::Args),
     /// Replay what `verify --host` sends; SSH runs this on the host
-    #[command(
-        after_help = "Example, in authorized_keys:\n  restrict,command=\"git-receipt serve\" ssh-ed25519 AAAA…"
-    )]
+    #[command(after_help = "Example, in authorized_keys:\n  \
+        restrict,command=\"git-receipt serve\" ssh-ed25519 AAAA…")]
     Serve,
 }
 
 /// Help and usage errors are printed before there is a parsed `--color`.
 pub fn colour_asked_for() -> Option<ColorChoice> {
-    let words: Vec<String> = own_arguments()
-        .flat_map(|word| word.splitn(2, '=').map(str::to_owned).collect::<Vec<_>>())
+    let arguments: Vec<String> = own_arguments().collect();
+    let words: Vec<&str> = arguments
+        .iter()
+        .flat_map(|argument| argument.splitn(2, '='))
         .collect();
-    words.windows(2).rfind(|pair| pair[0] == "--color")?[1]
-        .parse()
-        .ok()
+    let last_option = words.windows(2).rfind(|pair| pair[0] == "--color")?;
+    last_option[1].parse().ok()
 }
 
+/// The words before `--`. Those after it belong to the command that is to be run.
 pub fn own_arguments() -> impl Iterator<Item = String> {
     std::env::args_os()
         .map(|word| word.to_string_lossy().into_owned())

@@ -4,7 +4,7 @@ use super::arguments::{Cli, Command, colour_asked_for, own_arguments};
 use super::exit::TROUBLE;
 use super::terminal::{self, Terminal};
 use super::{commands, debug_log};
-
+use crate::cli::terminal::ClosedPipe;
 use crate::model::error::{During, Error, OrLog, Result};
 use crate::ops::context::Context;
 use crate::ops::verify::serve;
@@ -22,7 +22,7 @@ pub fn main() -> ExitCode {
     let terminal = &Terminal::new(cli.json);
 
     let outcome = dispatch(&cli.command, terminal).and_then(|code| {
-        terminal.ensure_written(false, "send it somewhere that can take it")?;
+        terminal.ensure_written(ClosedPipe::IsFine, "send it somewhere that can take it")?;
         Ok(code)
     });
     outcome.unwrap_or_else(|error| report_error(&error, terminal))

@@ -1,14 +1,20 @@
 //! Standard output and standard error. With `--json`, the first holds one object and nothing else.
 
 use crate::cli::render::{self, Page};
-use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
+use crate::model::text::printable;
 use crate::sys::process::{self, Sink, Streams};
 use crate::sys::{git, platform};
+use anstream::adapter::strip_str;
 use anstream::{AutoStream, ColorChoice};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
+use serde_json::json;
+use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 pub struct Terminal {
     pub json: bool,
@@ -18,19 +24,48 @@ pub struct Terminal {
     mid_line: AtomicBool,
 }
 
-/// `auto` follows `NO_COLOR`, then git's `color.ui` and its pager.
+/// What it means if the reader of standard output goes away before all is written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ClosedPipe {
+    /// The reader has seen enough, as `head` has.
+    IsFine,
+    IsError,
+}
+
+/// The numbers by which a `Sink` is told where a child wrote.
+const CHILD_STDOUT: usize = 0;
+const CHILD_STDERR: usize = 1;
+
 pub fn choose_colour(asked: clap::ColorChoice) {
-    let is_paged = std::env::var_os("GIT_PAGER_IN_USE").is_some()
-        && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
-    let is_seen = is_paged || io::stdout().is_terminal() || io::stderr().is_terminal();
     let choice = match asked {
         clap::ColorChoice::Always => ColorChoice::Always,
         clap::ColorChoice::Never => ColorChoice::Never,
-        _ if is_seen && git::colour_is_off() => ColorChoice::Never,
-        _ if is_paged => ColorChoice::Always,
-        _ => ColorChoice::Auto,
+        clap::ColorChoice::Auto => automatic_colour(),
     };
     choice.write_global();
+}
+
+/// Follows `NO_COLOR`, then git's `color.ui` and its pager.
+fn automatic_colour() -> ColorChoice {
+    let no_colour = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let pager_takes_colour = env::var_os("GIT_PAGER_IN_USE").is_some() && !no_colour;
+    let is_on_screen =
+        pager_takes_colour || io::stdout().is_terminal() || io::stderr().is_terminal();
+
+    if is_on_screen && git::colour_is_off() {
+        ColorChoice::Never
+    } else if pager_takes_colour {
+        ColorChoice::Always
+    } else {
+        ColorChoice::Auto
+    }
+}
+
+/// If standard error cannot be written, only the debug log is left to say so.
+fn write_to_stderr(bytes: &[u8]) {
+    io::stderr()
+        .write_all(bytes)
+        .or_log("write to standard error");
 }
 
 impl Terminal {
@@ -48,11 +83,12 @@ impl Terminal {
         if self.broken.get().is_none()
             && let Err(cause) = stdout.write_all(bytes).and_then(|()| stdout.flush())
         {
-            let _ = self.broken.set(cause);
+            self.broken.get_or_init(|| cause);
         }
     }
 
-    fn dress(&self, page: &Page, colour: ColorChoice) -> String {
+    /// Ends a line that a child left unfinished, and strips the colours if they are not wanted.
+    fn page_text(&self, page: &Page, colour: ColorChoice) -> String {
         let opening = if self.mid_line.swap(false, Ordering::Relaxed) {
             "\n"
         } else {
@@ -60,7 +96,7 @@ impl Terminal {
         };
         match colour {
             ColorChoice::Never => {
-                format!("{opening}{}", anstream::adapter::strip_str(page.as_str()))
+                format!("{opening}{}", strip_str(page.as_str()))
             }
             _ => format!("{opening}{}", page.as_str()),
         }
@@ -68,11 +104,12 @@ impl Terminal {
 
     fn compose(&self, value: &impl Serialize, render: impl FnOnce(&mut Page)) -> String {
         if self.json {
-            return serde_json::to_string(value).unwrap_or_default() + "\n";
+            let json = serde_json::to_string(value).or_log("write the result as JSON");
+            return json.unwrap_or_default() + "\n";
         }
         let mut page = Page::default();
         render(&mut page);
-        self.dress(&page, AutoStream::choice(&io::stdout()))
+        self.page_text(&page, AutoStream::choice(&io::stdout()))
     }
 
     /// A command's result: `value` under `--json`, else what `render` makes of it.
@@ -83,10 +120,7 @@ impl Terminal {
     /// A file's content as it is, or as the value of `key` under `--json`.
     pub fn document(&self, key: &str, content: &[u8]) {
         if self.json {
-            self.report(
-                &serde_json::json!({ key: String::from_utf8_lossy(content) }),
-                |_| (),
-            );
+            self.report(&json!({ key: String::from_utf8_lossy(content) }), |_| ());
         } else {
             self.write(content);
         }
@@ -98,22 +132,24 @@ impl Terminal {
     }
 
     pub fn write_paged(&self, bytes: &[u8]) {
-        let pager = (io::stdout().is_terminal() && !self.json)
-            .then(git::pager)
-            .flatten();
-        if pager.is_none_or(|pager| process::page(&pager, bytes).is_err()) {
-            self.write(bytes);
+        if io::stdout().is_terminal()
+            && !self.json
+            && let Some(pager) = git::pager()
+            && process::page(&pager, bytes)
+                .or_log("run the pager")
+                .is_some()
+        {
+            return;
         }
+        self.write(bytes);
     }
 
     /// To standard error.
     pub fn tell(&self, render: impl FnOnce(&mut Page)) {
         let mut page = Page::default();
         render(&mut page);
-        let _ = io::stderr().write_all(
-            self.dress(&page, AutoStream::choice(&io::stderr()))
-                .as_bytes(),
-        );
+        let text = self.page_text(&page, AutoStream::choice(&io::stderr()));
+        write_to_stderr(text.as_bytes());
     }
 
     pub fn fail(&self, error: &Error) {
@@ -121,7 +157,8 @@ impl Terminal {
             log::debug!("the cause of the error: {source:?}");
         }
         if self.json && self.broken.get().is_none() {
-            return self.report(&serde_json::json!({ "error": error }), |_| ());
+            self.report(&json!({ "error": error }), |_| ());
+            return;
         }
         self.tell(|page| {
             page.styled(&[(render::BAD, "error: "), (render::PLAIN, &error.message)]);
@@ -129,31 +166,29 @@ impl Terminal {
         });
     }
 
-    /// A reader that has seen enough, as `head` has, is no error unless `even_if_closed`.
-    pub fn ensure_written(&self, even_if_closed: bool, hint: &str) -> Result<()> {
-        match self
-            .broken
-            .get()
-            .filter(|cause| even_if_closed || cause.kind() != io::ErrorKind::BrokenPipe)
-        {
-            Some(cause) => Err(Error::new(
-                ErrorCode::Io,
-                format!("could not write to standard output: {cause}"),
-                hint,
-            )),
-            None => Ok(()),
+    /// Fails if something could not be written to standard output.
+    pub fn ensure_written(&self, closed_pipe: ClosedPipe, hint: &str) -> Result<()> {
+        let Some(cause) = self.broken.get() else {
+            return Ok(());
+        };
+        if cause.kind() == io::ErrorKind::BrokenPipe && closed_pipe == ClosedPipe::IsFine {
+            return Ok(());
         }
+        let message = format!("could not write to standard output: {cause}");
+        Err(Error::new(ErrorCode::Io, message, hint))
     }
 }
 
 impl Sink for Terminal {
     fn output(&self, stream: usize, chunk: &[u8]) {
-        if self.json || stream == 1 {
-            let _ = io::stderr().write_all(chunk);
+        if self.json || stream == CHILD_STDERR {
+            write_to_stderr(chunk);
         } else {
             self.write(chunk);
         }
-        if let Some(last) = chunk.last().filter(|_| stream == 0) {
+        if stream == CHILD_STDOUT
+            && let Some(last) = chunk.last()
+        {
             self.mid_line.store(*last != b'\n', Ordering::Relaxed);
         }
     }
@@ -169,51 +204,58 @@ impl Sink for Terminal {
     }
 
     fn side_by_side(&self, names: &[&str]) -> Vec<Box<dyn Sink>> {
-        HostLine::for_each(names)
+        HostLine::for_hosts(names)
             .into_iter()
             .map(|line| Box::new(line) as Box<dyn Sink>)
             .collect()
     }
 
     fn streams(&self) -> Streams {
-        match self.json || platform::outputs_coincide() {
-            true if io::stderr().is_terminal() && !self.json => Streams::Terminal,
-            true => Streams::Merged,
-            false => Streams::Separate,
+        if self.json {
+            Streams::Merged
+        } else if !platform::outputs_coincide() {
+            Streams::Separate
+        } else if io::stderr().is_terminal() {
+            Streams::Terminal
+        } else {
+            Streams::Merged
         }
     }
 }
 
 /// One line of progress for one of several hosts, whose output would only interleave.
 struct HostLine {
-    bar: indicatif::ProgressBar,
+    bar: ProgressBar,
 }
 
 impl HostLine {
-    fn for_each(hosts: &[&str]) -> Vec<Self> {
-        let lines = indicatif::MultiProgress::new();
-        let style = indicatif::ProgressStyle::with_template(
-            "{spinner} {prefix:.bold} {elapsed:.dim} {wide_msg}",
-        );
-        let style = style.unwrap_or_else(|_| indicatif::ProgressStyle::default_spinner());
-        let line = |host: &&str| {
-            let bar = lines.add(
-                indicatif::ProgressBar::new_spinner()
-                    .with_style(style.clone())
-                    .with_prefix((*host).to_owned()),
-            );
-            bar.enable_steady_tick(std::time::Duration::from_millis(120));
-            Self { bar }
-        };
-        hosts.iter().map(line).collect()
+    const TEMPLATE: &str = "{spinner} {prefix:.bold} {elapsed:.dim} {wide_msg}";
+    const TICK: Duration = Duration::from_millis(120);
+
+    fn for_hosts(hosts: &[&str]) -> Vec<Self> {
+        let display = MultiProgress::new();
+        let style = ProgressStyle::with_template(Self::TEMPLATE)
+            .or_log("read the template of the progress line")
+            .unwrap_or_else(ProgressStyle::default_spinner);
+
+        let mut lines = Vec::new();
+        for host in hosts {
+            let spinner = ProgressBar::new_spinner()
+                .with_style(style.clone())
+                .with_prefix((*host).to_owned());
+            let bar = display.add(spinner);
+            bar.enable_steady_tick(Self::TICK);
+            lines.push(Self { bar });
+        }
+        lines
     }
 }
 
 impl Sink for HostLine {
     fn progress(&self, text: &str) {
-        let text = crate::model::text::printable(text).into_owned();
+        let text = printable(text).into_owned();
         if self.bar.is_hidden() {
-            let _ = io::stderr().write_all(format!("{}: {text}\n", self.bar.prefix()).as_bytes());
+            write_to_stderr(format!("{}: {text}\n", self.bar.prefix()).as_bytes());
         }
         self.bar.set_message(text);
     }
@@ -230,9 +272,9 @@ impl Drop for HostLine {
 }
 
 /// Keeps the commands' own output off the screen: the report quotes what matters of it.
-pub struct Hushed<'a>(pub &'a Terminal);
+pub struct ProgressOnly<'a>(pub &'a Terminal);
 
-impl Sink for Hushed<'_> {
+impl Sink for ProgressOnly<'_> {
     fn progress(&self, text: &str) {
         self.0.progress(text);
     }

@@ -44,9 +44,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// The same for HTML or XML, in an element or in a quoted attribute.
 pub fn markup(text: &str) -> String {
-    // XML has no way to write these two.
-    quick_xml::escape::escape(printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
-        .into_owned()
+    const NOT_ALLOWED_IN_XML: [char; 2] = ['\u{fffe}', '\u{ffff}'];
+
+    let allowed = printable(text).replace(NOT_ALLOWED_IN_XML, "\u{fffd}");
+    quick_xml::escape::escape(allowed).into_owned()
 }
 
 /// At most `limit` characters, with an ellipsis where something was cut.

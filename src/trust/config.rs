@@ -61,6 +61,8 @@ pub fn default_remote(repo: &Repo) -> Option<String> {
         .or(existing.into_iter().next())
 }
 
+pub const USUAL_DEFAULT_BRANCHES: [&str; 2] = ["main", "master"];
+
 /// A remote's default branch and its tip, as last fetched.
 pub fn default_branch(repo: &Repo, remote: &str) -> Option<(String, ObjectId)> {
     let prefix = format!("refs/remotes/{remote}/");
@@ -69,10 +71,24 @@ pub fn default_branch(repo: &Repo, remote: &str) -> Option<(String, ObjectId)> {
         .and_then(|target| Some(target.strip_prefix(&prefix)?.to_owned()));
     let mut candidates = named
         .into_iter()
-        .chain(["main", "master"].map(str::to_owned));
+        .chain(USUAL_DEFAULT_BRANCHES.map(str::to_owned));
     candidates.find_map(|branch| {
         repo.tip(&format!("{prefix}{branch}"))
             .map(|tip| (branch, tip))
+    })
+}
+
+/// The branch that work is merged into, and its tip: the default remote's default branch, or else
+/// the local `main` or `master`.
+pub fn base_branch(repo: &Repo) -> Option<(String, ObjectId)> {
+    if let Some(remote) = default_remote(repo)
+        && let Some(branch) = default_branch(repo, &remote)
+    {
+        return Some(branch);
+    }
+    USUAL_DEFAULT_BRANCHES.into_iter().find_map(|name| {
+        let tip = repo.tip(&format!("refs/heads/{name}"))?;
+        Some((name.to_owned(), tip))
     })
 }
 

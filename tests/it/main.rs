@@ -5,7 +5,6 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-mod activity;
 mod agent;
 mod auditing;
 mod child_process;
@@ -16,8 +15,8 @@ mod fingerprint;
 mod gates;
 mod interface;
 mod judging;
-mod ladder;
 mod layers;
+mod ledger;
 mod lessons;
 mod manual;
 mod newcomers;
@@ -30,6 +29,7 @@ mod session;
 mod setup;
 mod sharing;
 mod snapshots;
+mod status;
 mod story;
 mod trust;
 

@@ -1,6 +1,6 @@
 //! The transcripts in the README and the manual, typed in as a new user would.
 
-use crate::activity::backdate;
+use crate::ledger::backdate;
 use crate::support::helpers::auditing::with_three_runs;
 use crate::support::helpers::manual::{follow, page};
 use crate::support::{SOURCE, World};

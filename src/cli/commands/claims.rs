@@ -2,7 +2,7 @@
 use crate::agent::claims::check_message;
 use crate::cli::exit::exit_code;
 use crate::cli::render;
-use crate::cli::terminal::{Hushed, Terminal};
+use crate::cli::terminal::{ProgressOnly, Terminal};
 use crate::model::error::{During, Error, Result};
 use crate::model::text;
 use crate::ops::context::Context;
@@ -27,7 +27,7 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
     let message = read_message(args.file.as_deref())?;
-    let hushed = Hushed(terminal);
+    let hushed = ProgressOnly(terminal);
     let findings = check_message(
         &context.with_sink(&hushed),
         &text::decode(&message),

@@ -22,14 +22,15 @@ _git_receipt() {
 "#;
 
 /// Fish has a bridge of its own to `git-*` programs, which finds none of them in version 3.6.0.
-const FISH_AFTER_GIT: &str = r#"
+const FISH_AFTER_GIT: &str = "
 function __fish_git_receipt_after_git
     set -l words (commandline -opc)
     set -e words[1..(contains -i -- receipt $words)]
-    complete -C (string join ' ' -- git-receipt (string escape -- $words) (commandline -ct | string collect -a))
+    complete -C (string join ' ' -- git-receipt (string escape -- $words) \
+    (commandline -ct | string collect -a))
 end
 complete -c git -n '__fish_git_using_command receipt' -f -a '(__fish_git_receipt_after_git)'
-"#;
+";
 
 /// Print the script that completes `git receipt` in a shell
 #[derive(clap::Args)]
@@ -57,7 +58,8 @@ pub fn run(args: &Args, mut command: clap::Command, terminal: &Terminal) -> Exit
     };
     let mut script = Vec::new();
     clap_complete::generate(generator, &mut command, "git-receipt", &mut script);
-    // For bash, the generator spells a name with a dash in two ways, and then no subcommand matches.
+    // For bash, the generator spells a name with a dash in two ways, and then no subcommand
+    // matches.
     let script = text::decode(&script).replace("git__subcmd__receipt", "git__receipt") + ending;
     terminal.document("script", script.as_bytes());
     ExitCode::SUCCESS

@@ -1,8 +1,11 @@
 //! `git receipt demo`.
-use crate::cli::render::{BOLD, DIM, Page};
+use crate::cli::demo_script::{Step, demo};
+use crate::cli::render::{BOLD, DIM};
 use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
 use anstream::{AutoStream, ColorChoice};
+use serde_json::json;
+use std::io;
 use std::process::ExitCode;
 
 /// Watch a false "done" get caught, fixed, signed and replayed, in a temp folder
@@ -12,22 +15,33 @@ use std::process::ExitCode;
 #[command(after_help = "Example:\n  git receipt demo")]
 pub struct Args {}
 
+const CLOSING: &str = "The temp folder is gone. In a project of yours: \
+                       git receipt init --agent claude (or codex)";
+
 pub fn run(terminal: &Terminal) -> Result<ExitCode> {
-    let colour = !terminal.json && AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
+    let colour = if terminal.json {
+        ColorChoice::Never
+    } else {
+        AutoStream::choice(&io::stdout())
+    };
+
     let mut number = 0;
-    let steps = crate::cli::demo_script::demo(colour, &mut |step| {
+    let steps = demo(colour, &mut |step| {
         number += 1;
         if !terminal.json {
-            terminal.report(&(), |page| {
-                page.styled(&[(BOLD, &format!("{number}. {}", step.title))]);
-                page.styled(&[(DIM, &format!("$ {}", step.command))]);
-            });
-            // This is our own output, made safe already.
-            terminal.write(format!("{}\n", step.output).as_bytes());
+            show_step(terminal, number, step);
         }
     })?;
-    terminal.report(&serde_json::json!({ "steps": steps }), |page: &mut Page| {
-        page.line("The temp folder is gone. In a project of yours: git receipt init --agent claude (or codex)");
-    });
+
+    terminal.report(&json!({ "steps": steps }), |page| page.line(CLOSING));
     Ok(ExitCode::SUCCESS)
+}
+
+fn show_step(terminal: &Terminal, number: usize, step: &Step) {
+    terminal.report(&(), |page| {
+        page.styled(&[(BOLD, &format!("{number}. {}", step.title))]);
+        page.styled(&[(DIM, &format!("$ {}", step.command))]);
+    });
+    // This program printed that output, so control characters in it are escaped already.
+    terminal.write(format!("{}\n", step.output).as_bytes());
 }

@@ -1,9 +1,10 @@
 //! `git receipt doctor`.
+use crate::cli::render::Page;
 use crate::cli::render::{BAD, BOLD, GOOD, PLAIN};
 use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
 use crate::ops::context::Context;
-use crate::ops::doctor;
+use crate::ops::doctor::{self, PartStatus};
 use std::process::ExitCode;
 
 /// Check the set-up, here or on a replay host, and give the cure for each fault
@@ -22,29 +23,32 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     let ok = findings.iter().all(|finding| finding.ok);
     terminal.report(
         &serde_json::json!({ "ok": ok, "findings": findings }),
-        |page| {
-            let mut rows = Vec::new();
-            for finding in &findings {
-                let mark = if finding.ok {
-                    (GOOD, "✓".to_owned())
-                } else {
-                    (BAD, "✗".to_owned())
-                };
-                rows.push(vec![
-                    mark,
-                    (BOLD, finding.name.clone()),
-                    (PLAIN, finding.detail.clone()),
-                ]);
-                rows.extend(finding.cure.iter().map(|cure| {
-                    vec![
-                        (PLAIN, String::new()),
-                        (PLAIN, String::new()),
-                        (PLAIN, format!("next: {cure}")),
-                    ]
-                }));
-            }
-            page.table(&rows);
-        },
+        |page| report(page, &findings),
     );
-    Ok(ExitCode::from(u8::from(!ok)))
+    Ok(if ok {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
+}
+
+fn report(page: &mut Page, findings: &[PartStatus]) {
+    let mut rows = Vec::new();
+    for finding in findings {
+        let mark = if finding.ok {
+            (GOOD, "✓".to_owned())
+        } else {
+            (BAD, "✗".to_owned())
+        };
+        rows.push(vec![
+            mark,
+            (BOLD, finding.name.clone()),
+            (PLAIN, finding.detail.clone()),
+        ]);
+        if let Some(cure) = &finding.cure {
+            let blank = (PLAIN, String::new());
+            rows.push(vec![blank.clone(), blank, (PLAIN, format!("next: {cure}"))]);
+        }
+    }
+    page.table(&rows);
 }

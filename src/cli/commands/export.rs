@@ -4,7 +4,7 @@ use crate::cli::terminal::Terminal;
 use crate::model::error::{Error, Result};
 use crate::model::text;
 use crate::ops::context::Context;
-use crate::ops::export::{self, ExportSet, Surroundings};
+use crate::ops::export::{self, ExportSet, HtmlDetails};
 use clap::{ValueEnum, ValueHint};
 use serde::Serialize;
 use serde_json::json;
@@ -56,7 +56,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
         Format::Markdown => render::markdown(&gather()?),
         Format::Html => {
             let export_set = gather()?;
-            render::html(&export_set, &Surroundings::gather(context, &export_set)?)
+            render::html(&export_set, &HtmlDetails::gather(context, &export_set)?)
         }
         Format::Junit => export::junit(&context.repo, &gather()?)?,
         Format::InToto => export::in_toto(context, &gather()?)?,

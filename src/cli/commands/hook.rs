@@ -1,16 +1,18 @@
 //! `git receipt hook`: what git and coding agents call.
+use super::hook_agent;
 use crate::cli::exit::exit_code;
 use crate::cli::input::read_input;
-use crate::cli::render::{self, BAD, DIM, PLAIN};
+use crate::cli::render::{self, BAD, DIM, PLAIN, Page};
 use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
 use crate::model::text;
-use crate::model::verdict::Verdict;
+use crate::model::verdict::{Summary, Verdict};
 use crate::ops::context::Context;
 use crate::ops::push_gate::{self, Decision, Reception, RefUpdate};
 use crate::ops::report::Places;
 use crate::sys::git::Repo;
 use crate::sys::process::Sink;
+use std::env;
 use std::process::ExitCode;
 
 /// What the installed hooks call
@@ -32,7 +34,8 @@ enum Hook {
     },
     /// On a server: enforce the default branch's policy, and refuse to lose receipts
     PreReceive,
-    /// For Claude Code and Codex: check the claims of the agent's last message, and send a false one back
+    /// For Claude Code and Codex: check the claims of the agent's last message, and send a false
+    /// one back
     Agent {
         /// The agent's name, for the receipts
         #[arg(long, value_name = "NAME")]
@@ -46,7 +49,7 @@ pub fn run<'a>(
     terminal: &Terminal,
 ) -> Result<ExitCode> {
     match &args.hook {
-        Hook::Agent { agent } => Ok(super::hook_agent::run(agent.clone(), terminal)),
+        Hook::Agent { agent } => Ok(hook_agent::run(agent.clone(), terminal)),
         Hook::PreReceive => pre_receive(open_context()?, terminal),
         Hook::PrePush { remote, .. } => pre_push(open_context()?, remote.as_deref(), terminal),
     }
@@ -56,14 +59,16 @@ pub fn run<'a>(
 /// field of a pre-push line may be any revision, spaces and all.
 fn read_fields() -> Result<Vec<[String; 3]>> {
     let input = read_input()?;
-    let last_three = |line: &str| {
-        let fields: Vec<&str> = line.split(' ').collect();
-        fields.last_chunk().map(|last| last.map(str::to_owned))
-    };
+
     Ok(text::decode(&input)
         .lines()
-        .filter_map(last_three)
+        .filter_map(last_three_fields)
         .collect())
+}
+
+fn last_three_fields(line: &str) -> Option<[String; 3]> {
+    let fields: Vec<&str> = line.split(' ').collect();
+    fields.last_chunk().map(|last| last.map(str::to_owned))
 }
 
 fn ref_update(repo: &Repo, name: String, old: &str, new: &str) -> RefUpdate {
@@ -75,60 +80,57 @@ fn ref_update(repo: &Repo, name: String, old: &str, new: &str) -> RefUpdate {
     }
 }
 
+/// The pre-commit framework reads the input itself, and passes on the first ref in variables.
+fn update_from_pre_commit(repo: &Repo) -> Option<RefUpdate> {
+    let name = pre_commit_variable("REMOTE_BRANCH")?;
+    let revision = pre_commit_variable("TO_REF").or_else(|| pre_commit_variable("LOCAL_BRANCH"));
+    Some(RefUpdate {
+        name,
+        old: None,
+        new: revision.and_then(|revision| repo.find_commit(&revision)),
+    })
+}
+
+fn pre_commit_variable(name: &str) -> Option<String> {
+    env::var(format!("PRE_COMMIT_{name}")).ok()
+}
+
 fn pre_push(context: &Context, remote: Option<&str>, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &context.repo;
     let mut updates: Vec<RefUpdate> = read_fields()?
         .into_iter()
         .map(|[new, name, old]| ref_update(repo, name, &old, &new))
         .collect();
-    // The pre-commit framework reads the input itself, and passes on the first ref in variables.
-    let variable = |name: &str| std::env::var(format!("PRE_COMMIT_{name}")).ok();
     if updates.is_empty()
-        && let Some(name) = variable("REMOTE_BRANCH")
+        && let Some(update) = update_from_pre_commit(repo)
     {
-        let revision = variable("TO_REF").or_else(|| variable("LOCAL_BRANCH"));
-        updates.push(RefUpdate {
-            name,
-            old: None,
-            new: revision.and_then(|revision| repo.find_commit(&revision)),
-        });
+        updates.push(update);
     }
-    let remote = remote
-        .map(str::to_owned)
-        .or_else(|| variable("REMOTE_NAME"))
-        .unwrap_or_default();
+    let remote = match remote {
+        Some(remote) => remote.to_owned(),
+        None => pre_commit_variable("REMOTE_NAME").unwrap_or_default(),
+    };
 
     let outgoing = push_gate::pre_push(context, &remote, &updates)?;
-    if let Some(refusal) = report(
-        &outgoing.decisions,
-        "git push --no-verify skips this check",
-        terminal,
-    ) {
+    let advice = "git push --no-verify skips this check";
+    if let Some(refusal) = report(&outgoing.decisions, advice, terminal) {
         return Ok(refusal);
     }
-    for decision in outgoing
-        .decisions
-        .iter()
-        .filter(|decision| decision.is_proven_only_here())
-    {
-        terminal.warn(&format!(
-            "{} is PROVEN only here, since the policy does not list your key: \
-             git receipt key trust NAME",
-            decision.branch
-        ));
+
+    for decision in &outgoing.decisions {
+        if decision.is_proven_only_here() {
+            terminal.warn(&format!(
+                "{} is PROVEN only here, since the policy does not list your key: \
+                 git receipt key trust NAME",
+                decision.branch
+            ));
+        }
     }
-    for transfer in outgoing
-        .transfers
-        .iter()
-        .filter(|transfer| transfer.receipts > 0)
-    {
-        terminal.tell(|page| {
-            page.line(format!(
-                "Sent {} to {}.",
-                transfer.counted(),
-                transfer.remote
-            ))
-        });
+    for transfer in &outgoing.transfers {
+        if transfer.receipts > 0 {
+            let sent = format!("Sent {} to {}.", transfer.counted(), transfer.remote);
+            terminal.tell(|page| page.line(sent));
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -139,8 +141,8 @@ fn pre_receive(context: &Context, terminal: &Terminal) -> Result<ExitCode> {
         .map(|[old, new, name]| ref_update(&context.repo, name, &old, &new));
     match push_gate::pre_receive(context, updates.collect())? {
         Reception::Judged(decisions) => {
-            let way_out = "if you have the receipts already, send them first: git receipt push";
-            Ok(report(&decisions, way_out, terminal).unwrap_or(ExitCode::SUCCESS))
+            let advice = "if you have the receipts already, send them first: git receipt push";
+            Ok(report(&decisions, advice, terminal).unwrap_or(ExitCode::SUCCESS))
         }
         Reception::WouldRemove(removed) => {
             let ids: Vec<String> = removed.iter().map(|id| id.short()).collect();
@@ -162,55 +164,46 @@ fn pre_receive(context: &Context, terminal: &Terminal) -> Result<ExitCode> {
 }
 
 /// Tells of every tip that is not PROVEN, and gives the exit code if the push is refused.
-fn report(decisions: &[Decision], way_out: &str, terminal: &Terminal) -> Option<ExitCode> {
-    for decision in decisions
-        .iter()
-        .filter(|decision| decision.summary.overall.verdict() != Verdict::Proven)
-    {
-        let (branch, mut summary) = (&decision.branch, decision.summary.clone());
-        summary
+fn report(decisions: &[Decision], advice: &str, terminal: &Terminal) -> Option<ExitCode> {
+    for decision in decisions {
+        if decision.summary.overall.verdict() == Verdict::Proven {
+            continue;
+        }
+        let mut unproven = decision.summary.clone();
+        unproven
             .checks
             .retain(|check| check.verdict() != Verdict::Proven);
+
         if decision.protected {
-            terminal.tell(|page| {
-                page.styled(&[
-                    (BAD, "refused: "),
-                    (
-                        PLAIN,
-                        &format!(
-                            "{branch} is protected, and its new tip is {}",
-                            summary.overall.verdict().name()
-                        ),
-                    ),
-                ]);
-                render::summary(page, &summary, &Places::default());
-                page.styled(&[(DIM, &format!("policy: {} · {way_out}", summary.policy))]);
-            });
+            terminal.tell(|page| explain_refusal(page, &decision.branch, &unproven, advice));
         } else {
-            let gaps = summary.checks.iter().filter_map(|check| {
-                Some(format!(
-                    "{}: {}",
-                    check.label(),
-                    check.reasons().first()?.code.name()
-                ))
-            });
-            let gaps: Vec<String> = gaps
-                .chain(
-                    summary
-                        .general_reasons()
-                        .iter()
-                        .map(|reason| reason.code.name().to_owned()),
-                )
-                .collect();
-            terminal.warn(&format!(
-                "the tip of {branch} is {} ({})",
-                summary.overall.verdict().name(),
-                text::list(&gaps)
-            ));
+            terminal.warn(&warning(&decision.branch, &unproven));
         }
     }
-    decisions
-        .iter()
-        .find(|decision| decision.refuses())
-        .map(|decision| exit_code(decision.summary.overall.verdict()))
+
+    let refusal = decisions.iter().find(|decision| decision.refuses())?;
+    Some(exit_code(refusal.summary.overall.verdict()))
+}
+
+fn explain_refusal(page: &mut Page, branch: &str, summary: &Summary, advice: &str) {
+    let verdict = summary.overall.verdict().name();
+    let cause = format!("{branch} is protected, and its new tip is {verdict}");
+    page.styled(&[(BAD, "refused: "), (PLAIN, &cause)]);
+    render::summary(page, summary, &Places::default());
+    page.styled(&[(DIM, &format!("policy: {} · {advice}", summary.policy))]);
+}
+
+fn warning(branch: &str, summary: &Summary) -> String {
+    let mut gaps = Vec::new();
+    for check in &summary.checks {
+        if let Some(reason) = check.reasons().first() {
+            gaps.push(format!("{}: {}", check.label(), reason.code.name()));
+        }
+    }
+    for reason in summary.general_reasons() {
+        gaps.push(reason.code.name().to_owned());
+    }
+
+    let verdict = summary.overall.verdict().name();
+    format!("the tip of {branch} is {verdict} ({})", text::list(&gaps))
 }

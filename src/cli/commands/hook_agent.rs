@@ -4,7 +4,7 @@ use crate::agent::protocols::{DEFAULT_CLIENT, Received, Reply};
 use crate::agent::{Stop, hook};
 use crate::cli::input::read_input;
 use crate::cli::render;
-use crate::cli::terminal::{Hushed, Terminal};
+use crate::cli::terminal::{ProgressOnly, Terminal};
 use crate::model::error::{Error, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::text;
@@ -67,7 +67,7 @@ fn handle(input: &Received, agent: Option<String>, terminal: &Terminal) -> Resul
     let directory = std::env::current_dir()
         .or_log("read the current directory")
         .unwrap_or_default();
-    hook::handle(event, &directory, &Hushed(terminal))
+    hook::handle(event, &directory, &ProgressOnly(terminal))
 }
 
 fn reply_to_stop(stop: &Stop) -> Option<Reply> {

@@ -6,20 +6,22 @@ use crate::model::error::Result;
 use crate::model::receipt::{Timestamp, Trigger};
 use crate::model::text;
 use crate::ops::context::Context;
-use crate::ops::ledger::{By, Query, activity};
+use crate::ops::ledger::{By, Query, count_runs};
 use crate::sys::process::Sink;
 use std::process::ExitCode;
 
 /// Count the runs that were started in this clone, and what came of them
 ///
-/// A job that dies before it does anything shows here, and so does one that exits 0 having done nothing.
+/// A job that dies before it does anything shows here, and so does one that exits 0 having done
+/// nothing.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt ledger --by week,check\n  git receipt ledger --trigger scheduled --since 24h --min-proven 1"
-)]
+#[command(after_help = "Examples:
+  git receipt ledger --by week,check
+  git receipt ledger --trigger scheduled --since 24h --min-proven 1")]
 pub struct Args {
     /// Group by day, week, check, task, trigger or agent, or by several
-    #[arg(long, value_name = "WHAT", value_delimiter = ',', default_value = "day", value_parser = parse_grouping)]
+    #[arg(long, value_name = "WHAT", default_value = "day")]
+    #[arg(value_delimiter = ',', value_parser = parse_grouping)]
     by: Vec<By>,
     /// Only runs that started since this date, or this long ago
     #[arg(long, value_name = "WHEN", value_parser = parse_moment)]
@@ -54,27 +56,29 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
         trigger: args.trigger.clone(),
         agent: args.agent.clone(),
     };
-    let activity = activity(context, &query)?;
-    if activity.unreadable_lines > 0 {
-        let lines = text::count(activity.unreadable_lines, "line");
+    let report = count_runs(context, &query)?;
+    if report.unreadable_lines > 0 {
+        let lines = text::count(report.unreadable_lines, "line");
         terminal.warn(&format!(
             "{lines} of the ledger could not be read; see `git receipt audit`"
         ));
     }
-    let unmet = args
-        .min_proven
-        .filter(|least| activity.total.proven < *least);
-    terminal.report(&activity, |page| {
-        render::ledger::report(page, &activity, &args.by);
+    let unmet = args.min_proven.filter(|least| report.total.proven < *least);
+    terminal.report(&report, |page| {
+        render::ledger::report(page, &report, &args.by);
         if let Some(least) = unmet {
             let found = format!(
                 ": {} PROVEN, and --min-proven is {least}",
-                text::count(activity.total.proven, "run")
+                text::count(report.total.proven, "run")
             );
             page.styled(&[(BAD, "too few"), (PLAIN, &found)]);
         }
     });
-    Ok(ExitCode::from(u8::from(unmet.is_some())))
+    Ok(if unmet.is_some() {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
 }
 
 fn parse_grouping(text: &str) -> Result<By, String> {

@@ -5,7 +5,7 @@ use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
 use crate::model::verdict::Summary;
 use crate::ops::context::Context;
-use crate::ops::lesson::{self, Draft, Listed};
+use crate::ops::lesson::{self, Draft, LessonStatus};
 use crate::ops::report::Report;
 use serde::Serialize;
 use serde_json::json;
@@ -108,7 +108,7 @@ fn recheck(names: &[String], context: &Context, terminal: &Terminal) -> Result<E
     struct Json<'a> {
         #[serde(flatten)]
         summary: &'a Summary,
-        lessons: &'a [Listed],
+        lessons: &'a [LessonStatus],
     }
 
     let Some(rechecked) = lesson::recheck(context, names)? else {

@@ -5,6 +5,7 @@ use crate::model::text;
 use crate::sys::{files, platform};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -24,23 +25,13 @@ pub fn run(args: &Args, command: clap::Command, terminal: &Terminal) -> Result<E
         terminal.document("page", &page(&root)?);
         return Ok(ExitCode::SUCCESS);
     };
-    let folder = given.clone().map_or_else(beside_program, Ok)?.join("man1");
-    let (mut pending, mut written) = (vec![&root], Vec::new());
-    while let Some(command) = pending.pop() {
-        let path = folder.join(Man::new(command.clone()).get_filename());
-        files::replace(&path, &page(command)?).map_err(|cause| Error {
-            hint:
-                "name a folder that you can write to: git receipt man --install ~/.local/share/man"
-                    .to_owned(),
-            ..cause
-        })?;
-        written.push(path.display().to_string());
-        pending.extend(
-            command
-                .get_subcommands()
-                .filter(|below| !below.is_hide_set()),
-        );
-    }
+
+    let folder = match given {
+        Some(folder) => folder.join("man1"),
+        None => beside_program()?.join("man1"),
+    };
+    let written = install(&root, &folder)?;
+
     terminal.report(&serde_json::json!({ "pages": written }), |page| {
         page.line(format!(
             "Installed {} in {}.",
@@ -51,21 +42,44 @@ pub fn run(args: &Args, command: clap::Command, terminal: &Terminal) -> Result<E
     Ok(ExitCode::SUCCESS)
 }
 
+/// Writes the pages of `root` and of all commands below it, and gives their paths.
+fn install(root: &clap::Command, folder: &Path) -> Result<Vec<String>> {
+    const HINT: &str =
+        "name a folder that you can write to: git receipt man --install ~/.local/share/man";
+
+    let mut pending = vec![root];
+    let mut written = Vec::new();
+    while let Some(command) = pending.pop() {
+        let path = folder.join(Man::new(command.clone()).get_filename());
+        files::replace(&path, &page(command)?).map_err(|cause| Error {
+            hint: HINT.to_owned(),
+            ..cause
+        })?;
+        written.push(path.display().to_string());
+        pending.extend(
+            command
+                .get_subcommands()
+                .filter(|below| !below.is_hide_set()),
+        );
+    }
+    Ok(written)
+}
+
 /// `man` searches `../share/man` from every folder on PATH, so nothing has to be configured.
 fn beside_program() -> Result<PathBuf> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let on_path = std::env::split_paths(&path).map(|folder| folder.join("git-receipt"));
-    let program = on_path
-        .filter(|program| program.is_absolute())
-        .find(|program| platform::is_executable(program));
-    let program = program
-        .map_or_else(std::env::current_exe, Ok)
-        .during("find this program")?;
-    Ok(program
-        .ancestors()
-        .nth(2)
-        .unwrap_or(Path::new("/"))
-        .join("share/man"))
+    let program = match program_on_path() {
+        Some(program) => program,
+        None => env::current_exe().during("find this program")?,
+    };
+    let prefix = program.parent().and_then(Path::parent);
+    Ok(prefix.unwrap_or(Path::new("/")).join("share/man"))
+}
+
+fn program_on_path() -> Option<PathBuf> {
+    let path = env::var_os("PATH")?;
+    env::split_paths(&path)
+        .map(|folder| folder.join("git-receipt"))
+        .find(|program| program.is_absolute() && platform::is_executable(program))
 }
 
 fn page(command: &clap::Command) -> Result<Vec<u8>> {
@@ -76,29 +90,27 @@ fn page(command: &clap::Command) -> Result<Vec<u8>> {
         .date("\"\"");
     let mut page = Vec::new();
     man.render(&mut page).during("write a manual page")?;
-    // The generator would run the examples together as one paragraph.
-    let closing = command
-        .get_after_long_help()
-        .or(command.get_after_help())
-        .map(ToString::to_string);
-    let mut roff = Roff::new();
-    match closing.as_deref().map(|text| {
-        (
-            text,
-            text.strip_prefix("Examples:\n")
-                .or(text.strip_prefix("Example:\n")),
-        )
-    }) {
-        Some((_, Some(examples))) => {
-            roff.control("SH", ["EXAMPLES"]).control("nf", []);
-            examples
-                .lines()
-                .for_each(|line| _ = roff.text([roman(line.trim_start())]));
-            roff.control("fi", []);
-        }
-        Some((notes, None)) => _ = roff.control("SH", ["NOTES"]).text([roman(notes)]),
-        None => {}
+    if let Some(closing) = command.get_after_long_help().or(command.get_after_help()) {
+        page.extend(closing_section(&closing.to_string()).into_bytes());
     }
-    page.extend(roff.to_roff().into_bytes());
     Ok(page)
+}
+
+/// The generator would run the examples together as one paragraph, so this section is written here.
+fn closing_section(text: &str) -> String {
+    let examples = text
+        .strip_prefix("Examples:\n")
+        .or(text.strip_prefix("Example:\n"));
+
+    let mut roff = Roff::new();
+    if let Some(examples) = examples {
+        roff.control("SH", ["EXAMPLES"]).control("nf", []);
+        for line in examples.lines() {
+            roff.text([roman(line.trim_start())]);
+        }
+        roff.control("fi", []);
+    } else {
+        roff.control("SH", ["NOTES"]).text([roman(text)]);
+    }
+    roff.to_roff()
 }

@@ -1,7 +1,7 @@
 //! `git receipt run`.
 use crate::cli::exit::exit_code;
 use crate::cli::render;
-use crate::cli::terminal::Terminal;
+use crate::cli::terminal::{ClosedPipe, Terminal};
 use crate::cli::values::parse_duration;
 use crate::model::error::Result;
 use crate::model::receipt::{Actor, Trigger};
@@ -93,7 +93,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     };
     let recorded: Vec<String> = summary.checks.iter().filter_map(brief).collect();
     terminal.ensure_written(
-        true,
+        ClosedPipe::IsError,
         &format!(
             "the run was recorded all the same: {}",
             text::list(&recorded)

@@ -3,24 +3,29 @@
 use super::{BAD, DOUBTFUL, GOOD, PLAIN, Page};
 use crate::model::receipt::Digest;
 use crate::model::text;
-use crate::ops::lesson::{Listed, State};
+use crate::ops::lesson::{LessonStatus, State};
 
-pub fn entry(page: &mut Page, lesson: &Listed) {
+pub fn entry(page: &mut Page, lesson: &LessonStatus) {
     let (style, word) = match lesson.state {
         State::Current => (GOOD, "current"),
         State::NeedsRecheck => (DOUBTFUL, "needs a recheck"),
         State::Untrusted => (BAD, "untrusted"),
     };
     page.styled(&[(style, word), (PLAIN, "  "), (PLAIN, &lesson.text)]);
+
     let short = lesson.id.short();
     let mut facts = vec![format!("lesson {short}")];
-    facts.extend(lesson.checked_at.map(|at| at.brief()));
-    facts.extend(lesson.check.as_ref().map(|check| format!("check {check}")));
+    if let Some(at) = lesson.checked_at {
+        facts.push(at.brief());
+    }
+    if let Some(check) = &lesson.check {
+        facts.push(format!("check {check}"));
+    }
     page.aside(facts.join(" · "));
-    lesson
-        .trigger
-        .iter()
-        .for_each(|trigger| page.labelled("when", trigger));
+
+    if let Some(trigger) = &lesson.trigger {
+        page.labelled("when", trigger);
+    }
     let scope: Vec<&String> = lesson
         .scope
         .paths
@@ -36,17 +41,14 @@ pub fn entry(page: &mut Page, lesson: &Listed) {
             page.labelled(label, list);
         }
     }
-    lesson
-        .changes
-        .iter()
-        .for_each(|change| page.labelled("why", change));
-    match (lesson.state, &lesson.check) {
-        (State::NeedsRecheck, Some(_)) => {
-            page.labelled("next", format!("git receipt lesson recheck {short}"))
+    for change in &lesson.changes {
+        page.labelled("why", change);
+    }
+    if lesson.state == State::NeedsRecheck {
+        if lesson.check.is_some() {
+            page.labelled("next", format!("git receipt lesson recheck {short}"));
+        } else {
+            page.labelled("next", "it names no check; if it still holds, add it again");
         }
-        (State::NeedsRecheck, None) => {
-            page.labelled("next", "it names no check; if it still holds, add it again")
-        }
-        _ => {}
     }
 }

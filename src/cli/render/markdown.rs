@@ -4,12 +4,16 @@
 use super::receipt::headline;
 use crate::model::ids::StatedId;
 use crate::model::text::{self, printable};
-use crate::model::verdict::{CheckResult, Reason, Verdict};
-use crate::ops::export::{ExportSet, Subject};
+use crate::model::verdict::{CheckResult, Reason, Summary, Verdict};
+use crate::ops::export::{ExportSet, JudgedTree};
 
+const MAX_TITLE_CHARS: usize = 60;
+
+/// A code span, whose fence is longer than any run of backticks in the text.
 fn code(text: &str) -> String {
     let text = printable(text);
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
     let needs_room = text.is_empty() || text.starts_with(['`', ' ']) || text.ends_with(['`', ' ']);
     let room = if needs_room { " " } else { "" };
     format!("{fence}{room}{text}{room}{fence}")
@@ -25,12 +29,13 @@ fn verdict(verdict: Verdict) -> String {
     format!("{sign} {}", verdict.name())
 }
 
-fn row(cells: impl IntoIterator<Item = String>) -> String {
-    cells
-        .into_iter()
-        .map(|cell| format!("| {} ", cell.replace('|', "\\|")))
-        .collect::<String>()
-        + "|\n"
+/// A `|` ends a cell even inside a code span, unless it is escaped.
+fn row(cells: &[String]) -> String {
+    let mut row = String::new();
+    for cell in cells {
+        row += &format!("| {} ", cell.replace('|', "\\|"));
+    }
+    row + "|\n"
 }
 
 pub fn markdown(export_set: &ExportSet) -> String {
@@ -39,74 +44,66 @@ pub fn markdown(export_set: &ExportSet) -> String {
         verdict(export_set.overall.verdict()),
         code(&export_set.policy)
     );
-    if export_set.subjects.len() > 1 {
+    if export_set.trees.len() > 1 {
         page += &table(export_set);
     }
-    let has_more_to_say = |subject: &Subject| {
-        subject.summary.overall.verdict() != Verdict::Proven
-            || subject
-                .summary
-                .checks
-                .iter()
-                .any(|check| !check.limitations.is_empty())
-    };
-    for (_, subject) in export_set
-        .subjects
-        .iter()
-        .enumerate()
-        .filter(|(at, it)| *at == 0 || has_more_to_say(it))
-    {
-        page += &format!("\n### {} {}\n\n", subject.name(), code(&subject.title));
-        page.extend(subject.summary.checks.iter().map(details));
-        page.extend(
-            subject
-                .summary
-                .general_reasons()
-                .iter()
-                .map(|general| format!("- {}\n", reason(general))),
-        );
-        page.extend(
-            subject
-                .summary
-                .cure
-                .iter()
-                .map(|cure| format!("- next: {}\n", code(&cure.to_string()))),
-        );
+    for (index, tree) in export_set.trees.iter().enumerate() {
+        let is_newest = index == 0;
+        if is_newest || !is_plainly_proven(tree) {
+            page += &section(tree);
+        }
     }
     page
+}
+
+/// Whether the table says all that there is to say of the tree.
+fn is_plainly_proven(tree: &JudgedTree) -> bool {
+    let Summary {
+        overall, checks, ..
+    } = &tree.summary;
+    overall.verdict() == Verdict::Proven && checks.iter().all(|check| check.limitations.is_empty())
+}
+
+fn section(tree: &JudgedTree) -> String {
+    let mut section = format!("\n### {} {}\n\n", tree.name(), code(&tree.title));
+    for check in &tree.summary.checks {
+        section += &details(check);
+    }
+    for general in tree.summary.general_reasons() {
+        section += &format!("- {}\n", reason(general));
+    }
+    if let Some(cure) = &tree.summary.cure {
+        section += &format!("- next: {}\n", code(&cure.to_string()));
+    }
+    section
 }
 
 /// Commits by checks.
 fn table(export_set: &ExportSet) -> String {
     let names = export_set.check_names();
-    let mut table = format!(
-        "\n{}",
-        row(["Commit".to_owned()]
-            .into_iter()
-            .chain(names.iter().map(|name| code(name))))
-    );
-    table += &row(vec!["---".to_owned(); names.len() + 1]);
-    for subject in &export_set.subjects {
-        let cell = |name: &&str| {
-            let check = subject
-                .summary
-                .checks
-                .iter()
-                .find(|check| check.label() == *name);
-            check.map_or_else(
-                || "not required".to_owned(),
-                |check| verdict(check.verdict()),
-            )
-        };
-        let commit = subject.commit.map(StatedId::from).unwrap_or_default();
-        let title = format!(
-            "{} {}",
-            commit.short(),
-            code(&text::clip(&subject.title, 60))
-        );
-        table += &row([title].into_iter().chain(names.iter().map(cell)));
+    let mut headings = vec!["Commit".to_owned()];
+    headings.extend(names.iter().map(|name| code(name)));
+
+    let mut table = format!("\n{}", row(&headings));
+    table += &row(&vec!["---".to_owned(); headings.len()]);
+    for tree in &export_set.trees {
+        table += &commit_row(tree, &names);
     }
     table
+}
+
+fn commit_row(tree: &JudgedTree, check_names: &[&str]) -> String {
+    let commit = tree.commit.map(StatedId::from).unwrap_or_default();
+    let title = code(&text::clip(&tree.title, MAX_TITLE_CHARS));
+
+    let mut cells = vec![format!("{} {title}", commit.short())];
+    for name in check_names {
+        cells.push(match tree.check_named(name) {
+            Some(check) => verdict(check.verdict()),
+            None => "not required".to_owned(),
+        });
+    }
+    row(&cells)
 }
 
 fn reason(reason: &Reason) -> String {
@@ -122,32 +119,30 @@ fn details(check: &CheckResult) -> String {
             code(&signed.id().short()),
             code(&signed.receipt.environment.host)
         ));
-        lines.extend(
-            signed
-                .receipt
-                .claim
-                .iter()
-                .map(|claim| format!("claim: {}", code(claim))),
-        );
+        if let Some(claim) = &signed.receipt.claim {
+            lines.push(format!("claim: {}", code(claim)));
+        }
     }
-    lines.extend(check.replays.iter().map(|it| {
-        format!(
-            "replay on {}: {}{}",
-            code(&it.host),
-            it.outcome.name(),
-            if it.trusted { "" } else { " (not trusted)" }
-        )
-    }));
+    for replay in &check.replays {
+        let trust = if replay.trusted { "" } else { " (not trusted)" };
+        lines.push(format!(
+            "replay on {}: {}{trust}",
+            code(&replay.host),
+            replay.outcome.name()
+        ));
+    }
+
     lines.extend(check.reasons().iter().map(reason));
-    let cure = check.cure.as_ref().map(ToString::to_string);
-    let labelled = [
-        ("limitation", &check.limitations[..]),
-        ("note", &check.notes),
-        ("next", cure.as_slice()),
-    ];
-    for (label, texts) in labelled {
-        lines.extend(texts.iter().map(|text| format!("{label}: {}", code(text))));
+    for limitation in &check.limitations {
+        lines.push(format!("limitation: {}", code(limitation)));
     }
+    for note in &check.notes {
+        lines.push(format!("note: {}", code(note)));
+    }
+    if let Some(cure) = &check.cure {
+        lines.push(format!("next: {}", code(&cure.to_string())));
+    }
+
     let below: String = lines.iter().map(|line| format!("  - {line}\n")).collect();
     format!(
         "- **{}** {}\n{below}",

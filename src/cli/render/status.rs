@@ -1,53 +1,63 @@
 //! The report of `status`.
 
 use super::{BOLD, DIM, PLAIN, Page, verdict_style};
+use crate::ops::status::RungResult;
 use crate::ops::status::Status;
 
+/// That of the longest name of a rung.
+const NAME_WIDTH: usize = "implemented".len();
+
 pub fn report(page: &mut Page, status: &Status) {
-    let width = status
+    let verdict_width = status
         .rungs
         .iter()
         .map(|rung| rung.verdict().name().len())
         .max()
         .unwrap_or(0);
     for rung in &status.rungs {
-        let mut lines: Vec<(&str, &str)> = rung
-            .evidence
-            .iter()
-            .map(|seen| ("", seen.as_str()))
-            .collect();
-        lines.extend(
-            rung.reasons()
-                .iter()
-                .map(|reason| (reason.code.name(), reason.detail.as_str())),
-        );
-        lines.extend(
-            rung.limitations
-                .iter()
-                .map(|limitation| ("limitation", limitation.as_str())),
-        );
-        let cure = rung.cure.as_ref().map(ToString::to_string);
-        lines.extend(cure.as_deref().map(|cure| ("next", cure)));
-        for (index, (label, text)) in lines.into_iter().enumerate() {
-            let (verdict, name) = if index == 0 {
-                (rung.verdict().name(), rung.name)
-            } else {
-                ("", "")
-            };
-            page.styled(&[
-                (
-                    verdict_style(rung.verdict()),
-                    &format!("{verdict:<width$}  "),
-                ),
-                (BOLD, &format!("{name:<11}  ")),
-                (BOLD, label),
-                (PLAIN, if label.is_empty() { "" } else { ": " }),
-                (PLAIN, text),
-            ]);
-        }
+        report_rung(page, rung, verdict_width);
     }
-    page.styled(&[(
-        DIM,
-        &format!("tree {} · policy: {}", status.tree.short(), status.policy),
-    )]);
+
+    let footer = format!("tree {} · policy: {}", status.tree.short(), status.policy);
+    page.styled(&[(DIM, &footer)]);
+}
+
+fn report_rung(page: &mut Page, rung: &RungResult, verdict_width: usize) {
+    let mut verdict = rung.verdict().name();
+    let mut name = rung.name;
+    for (label, text) in labelled_lines(rung) {
+        let separator = if label.is_empty() { "" } else { ": " };
+        page.styled(&[
+            (
+                verdict_style(rung.verdict()),
+                &format!("{verdict:<verdict_width$}  "),
+            ),
+            (BOLD, &format!("{name:<NAME_WIDTH$}  ")),
+            (BOLD, label),
+            (PLAIN, separator),
+            (PLAIN, &text),
+        ]);
+
+        // Only the first line has these two.
+        verdict = "";
+        name = "";
+    }
+}
+
+/// The evidence has no label.
+fn labelled_lines(rung: &RungResult) -> Vec<(&'static str, String)> {
+    let mut lines = Vec::new();
+    for seen in &rung.evidence {
+        lines.push(("", seen.clone()));
+    }
+    for reason in rung.reasons() {
+        lines.push((reason.code.name(), reason.detail.clone()));
+    }
+    for limitation in &rung.limitations {
+        lines.push(("limitation", limitation.clone()));
+    }
+    if let Some(cure) = &rung.cure {
+        lines.push(("next", cure.to_string()));
+    }
+    lines
 }

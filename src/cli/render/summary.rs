@@ -1,10 +1,11 @@
 //! The report of `run`, `check` and `verify`.
 
+use super::diagnosis::diagnosis;
 use super::receipt::headline;
-use super::{BOLD, DIM, PLAIN, Page, verdict_style};
+use super::{BOLD, Cell, DIM, PLAIN, Page, verdict_style};
 use crate::model::receipt::Receipt;
 use crate::model::text;
-use crate::model::verdict::{CheckResult, Diagnosis, Level, ReplayOutcome, ReplayResult, Summary};
+use crate::model::verdict::{CheckResult, Level, ReplayOutcome, ReplayResult, Summary};
 use crate::ops::report::Places;
 
 /// `tree 9f3a51c (HEAD + 2 uncommitted files)`.
@@ -34,33 +35,31 @@ pub fn summary(page: &mut Page, summary: &Summary, places: &Places) {
         .unwrap_or(0);
     for check in &summary.checks {
         let label = format!("{:<width$}", check.label());
-        // Only `verify` has replays that were just seen, each with its own verdict.
-        let seen: Vec<&ReplayResult> = check
-            .replays
-            .iter()
-            .filter(|replay| replay.signed.is_some() || replay.receipt.is_none())
-            .collect();
-        if seen.is_empty() {
+        if !check.replays.iter().any(was_just_tried) {
             stored(page, check, &label, places);
         }
-        seen.iter()
-            .for_each(|replay| replayed(page, check, replay, &label, places));
-        check
-            .notes
-            .iter()
-            .for_each(|note| page.labelled("note", note));
-        check
-            .cure
-            .iter()
-            .for_each(|cure| page.labelled("next", cure));
+        for replay in check.replays.iter().filter(|replay| was_just_tried(replay)) {
+            replayed(page, check, replay, &label, places);
+        }
+        for note in &check.notes {
+            page.labelled("note", note);
+        }
+        if let Some(cure) = &check.cure {
+            page.labelled("next", cure);
+        }
     }
+
     for reason in summary.general_reasons() {
         page.verdict(reason.code.verdict(), reason.code.name(), &reason.detail);
     }
-    summary
-        .cure
-        .iter()
-        .for_each(|cure| page.labelled("next", cure));
+    if let Some(cure) = &summary.cure {
+        page.labelled("next", cure);
+    }
+}
+
+/// Only `verify` has such replays. Each is shown with a verdict of its own.
+fn was_just_tried(replay: &ReplayResult) -> bool {
+    replay.signed.is_some() || replay.receipt.is_none()
 }
 
 fn stored(page: &mut Page, check: &CheckResult, label: &str, places: &Places) {
@@ -72,27 +71,22 @@ fn stored(page: &mut Page, check: &CheckResult, label: &str, places: &Places) {
                 signed.id().short(),
                 place(check, places)
             ));
-            signed
-                .receipt
-                .claim
-                .iter()
-                .for_each(|claim| page.labelled("claim", claim));
+            if let Some(claim) = &signed.receipt.claim {
+                page.labelled("claim", claim);
+            }
         }
         None => page.verdict(check.verdict(), label, &place(check, places)),
     }
-    let brief = |replay: &ReplayResult| {
-        format!(
-            "{} on {}{}",
-            replay.outcome.name(),
-            replay.host,
-            if replay.trusted { "" } else { " (not trusted)" }
-        )
-    };
-    let replays: Vec<String> = check.replays.iter().map(brief).collect();
+    let replays: Vec<String> = check.replays.iter().map(replay_in_brief).collect();
     if !replays.is_empty() {
         page.labelled("replays", text::list(&replays));
     }
-    page.grounds(&check.reasons(), &check.limitations);
+    page.grounds(check.reasons(), &check.limitations);
+}
+
+fn replay_in_brief(replay: &ReplayResult) -> String {
+    let trust = if replay.trusted { "" } else { " (not trusted)" };
+    format!("{} on {}{trust}", replay.outcome.name(), replay.host)
 }
 
 fn replayed(
@@ -111,7 +105,9 @@ fn replayed(
         );
     }
     page.verdict(replay.judgement.verdict(), label, &line);
-    if let Some((id, original)) = replay.receipt.zip(check.decisive.as_ref()) {
+    if let Some(id) = replay.receipt
+        && let Some(original) = &check.decisive
+    {
         page.aside(format!(
             "receipt {} · replay of {} · {}",
             id.short(),
@@ -120,14 +116,12 @@ fn replayed(
         ));
     }
     page.grounds(&replay.judgement.reasons, &replay.judgement.limitations);
-    replay
-        .diagnosis
-        .iter()
-        .for_each(|found| diagnosis(page, found, replay.outcome));
-    replay
-        .kept
-        .iter()
-        .for_each(|path| page.labelled("kept", path));
+    if let Some(found) = &replay.diagnosis {
+        diagnosis(page, found, replay.outcome);
+    }
+    if let Some(path) = &replay.kept {
+        page.labelled("kept", path);
+    }
 }
 
 fn test_comparison(replay: &ReplayResult, receipt: &Receipt) -> String {
@@ -148,88 +142,25 @@ fn test_comparison(replay: &ReplayResult, receipt: &Receipt) -> String {
     }
 }
 
-fn diagnosis(page: &mut Page, found: &Diagnosis, outcome: ReplayOutcome) {
-    const SHOWN_TESTS: usize = 10;
-    let log = |page: &mut Page, label: &str, lines: &[String]| {
-        if !lines.is_empty() {
-            page.labelled(label, "");
-            lines
-                .iter()
-                .for_each(|line| page.aside(format!("│ {}", line.replace('\t', "    "))));
-        }
-    };
-    if outcome != ReplayOutcome::Diverged {
-        return log(page, "the replay's log", &found.replay_log);
-    }
-    found
-        .tests
-        .iter()
-        .take(SHOWN_TESTS)
-        .for_each(|test| page.labelled("test", test));
-    if found.tests.len() > SHOWN_TESTS {
-        page.aside(format!("and {} more", found.tests.len() - SHOWN_TESTS));
-    }
-    log(
-        page,
-        "the original's log",
-        &found.original_log[found.original_log.len().saturating_sub(4)..],
-    );
-    log(page, "the replay's log", &found.replay_log);
-    let causes = [
-        (
-            "ignored files that only the original had",
-            &found.ignored_files,
-        ),
-        ("lock files", &found.lock_files),
-        ("tools", &found.tools),
-        (
-            "variables that a replay does not get",
-            &found.dropped_variables,
-        ),
-    ];
-    causes
-        .iter()
-        .filter(|(_, names)| !names.is_empty())
-        .for_each(|(label, names)| page.labelled(label, text::list(names)));
-    found
-        .platform
-        .iter()
-        .for_each(|platform| page.labelled("platform", platform));
-    found
-        .explanation
-        .iter()
-        .for_each(|explanation| page.labelled("by experiment", explanation));
-}
-
 /// Checks by hosts.
 pub fn host_table(page: &mut Page, summary: &Summary, hosts: &[String]) {
-    let heading = [String::new()]
-        .iter()
-        .chain(hosts)
-        .map(|host| (DIM, host.clone()))
-        .collect();
-    let row = |check: &CheckResult| {
-        let outcomes = check.replays.iter().map(|replay| {
-            (
-                verdict_style(replay.judgement.verdict()),
-                replay.outcome.name().to_owned(),
-            )
-        });
-        let untried = hosts
-            .iter()
-            .skip(check.replays.len())
-            .map(|_| (PLAIN, "not run".to_owned()));
-        [(BOLD, check.label().to_owned())]
-            .into_iter()
-            .chain(outcomes)
-            .chain(untried)
-            .collect()
-    };
+    let mut heading = vec![(DIM, String::new())];
+    heading.extend(hosts.iter().map(|host| (DIM, host.clone())));
+
+    let mut rows = vec![heading];
+    rows.extend(summary.checks.iter().map(|check| host_row(check, hosts)));
     page.line("");
-    page.table(
-        &[heading]
-            .into_iter()
-            .chain(summary.checks.iter().map(row))
-            .collect::<Vec<_>>(),
-    );
+    page.table(&rows);
+}
+
+fn host_row(check: &CheckResult, hosts: &[String]) -> Vec<Cell> {
+    let mut row = vec![(BOLD, check.label().to_owned())];
+    for replay in &check.replays {
+        let style = verdict_style(replay.judgement.verdict());
+        row.push((style, replay.outcome.name().to_owned()));
+    }
+    for _ in check.replays.len()..hosts.len() {
+        row.push((PLAIN, "not run".to_owned()));
+    }
+    row
 }

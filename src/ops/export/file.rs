@@ -23,16 +23,20 @@ pub fn write_file(context: &Context, typed: &Path, content: &str) -> Result<()> 
 }
 
 fn is_fingerprinted(repo: &Repo, path: &Path) -> Result<bool> {
-    let (Ok(root), Ok(path)) = (repo.root(), path.canonicalize()) else {
+    let Ok(root) = repo.root() else {
         return Ok(false);
     };
-    match path.strip_prefix(root) {
-        Ok(name) if !path.starts_with(repo.git_dir()) => {
-            let name = name.as_os_str().as_encoded_bytes();
-            Ok(!repo
-                .path_rules(&repo.index()?)?
-                .ignores(name.into(), false)?)
-        }
-        _ => Ok(false),
+    let Some(path) = path.canonicalize().or_log("resolve the exported file") else {
+        return Ok(false);
+    };
+    let Ok(name) = path.strip_prefix(root) else {
+        return Ok(false);
+    };
+    if path.starts_with(repo.git_dir()) {
+        return Ok(false);
     }
+
+    let mut rules = repo.path_rules(&repo.index()?)?;
+    let name = name.as_os_str().as_encoded_bytes();
+    Ok(!rules.ignores(name.into(), false)?)
 }

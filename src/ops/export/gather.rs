@@ -2,64 +2,36 @@
 
 use crate::model::error::{Error, Result};
 use crate::model::ids::{ObjectId, StatedId};
-use crate::model::receipt::{Signed, TestOutcome};
+use crate::model::receipt::Signed;
 use crate::model::verdict::{CheckResult, Overall, Summary};
 use crate::ops::check::{Judge, JudgedReceipt};
 use crate::ops::context::Context;
 use crate::ops::lookup::{Named, covering_commits, find_named};
-use crate::ops::sync::find_evidence;
-use crate::storage::evidence::Outcomes;
-use crate::sys::git::Repo;
 use crate::worktree::Target;
+use std::collections::HashSet;
+use std::slice;
 
-impl JudgedReceipt {
-    /// Every test's outcome, or else the failures that the receipt itself names. Nothing on a stranger's word.
-    pub fn outcomes(&self, repo: &Repo) -> Outcomes {
-        let Some(tests) = self
-            .signed
-            .receipt
-            .tests
-            .as_ref()
-            .filter(|_| self.trusted())
-        else {
-            return Vec::new();
-        };
-        let named = tests
-            .outcomes_digest
-            .and_then(|_| find_evidence(repo, &self.signed.receipt)?.outcomes());
-        named.unwrap_or_else(|| {
-            tests
-                .failing
-                .iter()
-                .map(|name| (name.clone(), TestOutcome::Failed))
-                .collect()
-        })
-    }
-
-    /// The receipt as if it were a check of its own.
-    pub fn as_check(&self, commit: Option<ObjectId>) -> CheckResult {
-        let receipt = &self.signed.receipt;
-        let (name, commit) = (Some(receipt.label().to_owned()), commit);
-        let mut check =
-            CheckResult::new(name, commit, receipt.covered_tree(), self.judgement.clone());
-        (check.receipts, check.decisive) = (vec![self.signed.id()], Some(self.signed.clone()));
-        check
-    }
-}
-
-/// One tree.
-pub struct Subject {
+/// One tree, with the verdicts on it and its receipts.
+pub struct JudgedTree {
     /// None for uncommitted files.
     pub commit: Option<ObjectId>,
     /// The first line of the commit's message.
     pub title: String,
-    pub tree: StatedId,
+    pub id: StatedId,
     pub summary: Summary,
-    /// The receipts that cover the tree, newest first, then the near misses that a verdict rests on.
+    /// The receipts that cover the tree, newest first, then the near misses that a verdict rests
+    /// on.
     pub receipts: Vec<JudgedReceipt>,
 }
 
-impl Subject {
+impl JudgedTree {
+    pub fn check_named(&self, name: &str) -> Option<&CheckResult> {
+        self.summary
+            .checks
+            .iter()
+            .find(|check| check.label() == name)
+    }
+
     /// The receipt that the verdict on `check` rests on.
     pub fn decisive(&self, check: &CheckResult) -> Option<&JudgedReceipt> {
         let id = check.decisive.as_ref()?.id();
@@ -70,14 +42,14 @@ impl Subject {
     pub fn name(&self) -> String {
         match self.commit {
             Some(commit) => format!("commit {}", commit.short()),
-            None => format!("tree {}", self.tree.short()),
+            None => format!("tree {}", self.id.short()),
         }
     }
 
     fn of_commit(context: &Context, judge: &Judge, commit: ObjectId) -> Result<Self> {
         let repo = &context.repo;
         let target = Target::of_commit(repo, commit)?;
-        let summary = judge.judge(std::slice::from_ref(&target), &[])?;
+        let summary = judge.judge(slice::from_ref(&target), &[])?;
         let ruling = judge.authority.over(&target)?;
         let mut receipts = covering_commits(repo, &judge.store, &[commit])?;
         for decisive in summary
@@ -96,7 +68,7 @@ impl Subject {
         Ok(Self {
             commit: Some(commit),
             title: repo.title(commit),
-            tree: target.tree.into(),
+            id: target.tree.into(),
             summary,
             receipts,
         })
@@ -115,7 +87,7 @@ impl Subject {
                 || "uncommitted files".to_owned(),
                 |commit| repo.title(commit),
             ),
-            tree,
+            id: tree,
             summary: Summary::of(authority.name.clone(), vec![judged.as_check(commit)], &[]),
             receipts: vec![judged],
         })
@@ -126,7 +98,7 @@ pub struct ExportSet {
     pub overall: Overall,
     pub policy: String,
     /// Newest first.
-    pub subjects: Vec<Subject>,
+    pub trees: Vec<JudgedTree>,
     /// One receipt was asked for, so the verdict is on it alone.
     pub of_one_receipt: bool,
 }
@@ -151,27 +123,27 @@ impl ExportSet {
     }
 
     pub(super) fn of_receipt(context: &Context, signed: Signed) -> Result<Self> {
-        let subject = Subject::of_receipt(context, signed)?;
+        let tree = JudgedTree::of_receipt(context, signed)?;
         Ok(Self {
             of_one_receipt: true,
-            ..Self::of_subjects(context, vec![subject])?
+            ..Self::of_trees(context, vec![tree])?
         })
     }
 
     fn of_commits(context: &Context, commits: &[ObjectId]) -> Result<Self> {
         let judge = Judge::new(context)?;
-        let subjects = commits
+        let trees = commits
             .iter()
-            .map(|commit| Subject::of_commit(context, &judge, *commit));
-        Self::of_subjects(context, subjects.collect::<Result<_>>()?)
+            .map(|commit| JudgedTree::of_commit(context, &judge, *commit));
+        Self::of_trees(context, trees.collect::<Result<_>>()?)
     }
 
-    fn of_subjects(context: &Context, subjects: Vec<Subject>) -> Result<Self> {
+    fn of_trees(context: &Context, trees: Vec<JudgedTree>) -> Result<Self> {
         let mut checks = Vec::new();
         let mut general = Vec::new();
-        for subject in &subjects {
-            checks.extend_from_slice(&subject.summary.checks);
-            general.extend_from_slice(subject.summary.general_reasons());
+        for tree in &trees {
+            checks.extend_from_slice(&tree.summary.checks);
+            general.extend_from_slice(tree.summary.general_reasons());
         }
         general.dedup();
         let Summary {
@@ -181,45 +153,43 @@ impl ExportSet {
         Ok(Self {
             overall,
             policy,
-            subjects,
+            trees,
             of_one_receipt: false,
         })
     }
 
     /// Each receipt once, although commits may share a tree.
     pub fn receipts(&self) -> impl Iterator<Item = &JudgedReceipt> {
-        let mut seen = std::collections::HashSet::new();
-        self.subjects
+        let mut seen = HashSet::new();
+        self.trees
             .iter()
-            .flat_map(|subject| &subject.receipts)
+            .flat_map(|tree| &tree.receipts)
             .filter(move |judged| seen.insert(judged.signed.id()))
     }
 
     /// The names of the checks, in the policy's order.
     pub fn check_names(&self) -> Vec<&str> {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let names = self
-            .subjects
+            .trees
             .iter()
-            .flat_map(|subject| &subject.summary.checks)
+            .flat_map(|tree| &tree.summary.checks)
             .map(CheckResult::label);
         names.filter(|name| seen.insert(*name)).collect()
     }
 
     /// An acceptance or a lesson is well signed, and that must not read as tests that passed.
     pub(super) fn ensure_about_runs(&self) -> Result<()> {
-        match self
-            .receipts()
-            .find(|judged| self.of_one_receipt && judged.signed.receipt.executed().is_none())
+        if self.of_one_receipt
+            && let Some(judged) = self.receipts().next()
+            && judged.signed.receipt.executed().is_none()
         {
-            Some(judged) => Err(Error::usage(
-                format!(
-                    "receipt {} records no command, so it has no test result",
-                    judged.signed.id().short()
-                ),
+            let id = judged.signed.id().short();
+            return Err(Error::usage(
+                format!("receipt {id} records no command, so it has no test result"),
                 "name a run or a revision, or leave out --format",
-            )),
-            None => Ok(()),
+            ));
         }
+        Ok(())
     }
 }

@@ -1,10 +1,12 @@
 //! A DSSE envelope for each tree, holding an in-toto Statement with the test-result predicate.
 
-use super::{ExportSet, Subject};
+use super::{ExportSet, JudgedTree};
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::receipt::Signed;
 use crate::model::receipt::{Digest, TestOutcome};
 use crate::model::verdict::{CheckResult, Verdict};
 use crate::ops::context::Context;
+use crate::storage::evidence::Outcomes;
 use crate::sys::git::Repo;
 use crate::trust::signing::Key;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -17,25 +19,26 @@ const PREDICATE_TYPE: &str = "https://in-toto.io/attestation/test-result/v0.1";
 /// One envelope a line, which is also in-toto's form for a bundle.
 pub fn in_toto(context: &Context, export_set: &ExportSet) -> Result<String> {
     export_set.ensure_about_runs()?;
-    let statement = |subject| statement(&context.repo, subject, &export_set.policy);
     let statements = export_set
-        .subjects
+        .trees
         .iter()
-        .map(statement)
+        .map(|tree| statement(&context.repo, tree, &export_set.policy))
         .collect::<Result<Vec<_>>>()?;
+
     let key = context.key()?;
-    statements
-        .iter()
-        .map(|statement| Ok(format!("{}\n", envelope(&statement.to_string(), key)?)))
-        .collect()
+    let mut bundle = String::new();
+    for statement in statements {
+        bundle += &format!("{}\n", envelope(&statement.to_string(), key)?);
+    }
+    Ok(bundle)
 }
 
 /// The predicate has no word for "could not be checked", and FAILED would be a false accusation.
-fn result(subject: &Subject) -> Result<&'static str> {
-    let overall = &subject.summary.overall;
+fn result(tree: &JudgedTree) -> Result<&'static str> {
+    let overall = &tree.summary.overall;
     let ran = |check: &CheckResult| matches!(check.verdict(), Verdict::Proven | Verdict::Partial);
     // A run on files that were changing counts neither for nor against the tree.
-    let is_about_tree = subject
+    let is_about_tree = tree
         .receipts
         .iter()
         .any(|judged| !judged.judgement.is_about_other_files());
@@ -44,76 +47,87 @@ fn result(subject: &Subject) -> Result<&'static str> {
         _ if is_about_tree && overall.reasons().iter().any(|reason| reason.code.refutes()) => {
             Ok("FAILED")
         }
-        Verdict::Partial if subject.summary.checks.iter().all(ran) => Ok("WARNED"),
-        _ => {
-            let gaps = overall
-                .reasons()
-                .iter()
-                .filter(|reason| !reason.code.refutes());
-            let lack = gaps.min_by_key(|reason| reason.code.verdict() == Verdict::Partial);
-            let why = lack
-                .map(|reason| format!(" ({}: {})", reason.code.name(), reason.detail))
-                .unwrap_or_default();
-            Err(Error::new(
-                ErrorCode::EvidenceMissing,
-                format!(
-                    "there is no test result to attest for {}{why}",
-                    subject.name()
-                ),
-                "`git receipt check` says what would give one",
-            ))
+        Verdict::Partial if tree.summary.checks.iter().all(ran) => Ok("WARNED"),
+        _ => Err(nothing_to_attest(tree)),
+    }
+}
+
+fn nothing_to_attest(tree: &JudgedTree) -> Error {
+    let reasons = tree.summary.overall.reasons();
+    let gaps = reasons.iter().filter(|reason| !reason.code.refutes());
+    // A gap that only makes the verdict PARTIAL is named if there is no other.
+    let gravest = gaps.min_by_key(|reason| reason.code.verdict() == Verdict::Partial);
+
+    let mut message = format!("there is no test result to attest for {}", tree.name());
+    if let Some(reason) = gravest {
+        message += &format!(" ({}: {})", reason.code.name(), reason.detail);
+    }
+    Error::new(
+        ErrorCode::EvidenceMissing,
+        message,
+        "`git receipt check` says what would give one",
+    )
+}
+
+/// The predicate's three lists of test names.
+#[derive(Default)]
+struct TestLists {
+    passed: Vec<String>,
+    warned: Vec<String>,
+    failed: Vec<String>,
+}
+
+impl TestLists {
+    fn add(&mut self, check: &CheckResult, outcomes: &Outcomes) {
+        let passed = tests_with(outcomes, TestOutcome::Passed);
+        if check.verdict() == Verdict::Proven {
+            self.passed.extend(tests_or_check(passed, check));
+        } else if check.verdict() == Verdict::Partial {
+            self.warned.extend(tests_or_check(passed, check));
+        } else if check.reasons().iter().any(|reason| reason.code.refutes()) {
+            let failed = tests_with(outcomes, TestOutcome::Failed);
+            self.passed.extend(passed);
+            self.failed.extend(tests_or_check(failed, check));
         }
     }
 }
 
-fn statement(repo: &Repo, subject: &Subject, policy: &str) -> Result<Value> {
-    let result = result(subject)?;
-    let (mut passed, mut warned, mut failed, mut configuration) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for check in &subject.summary.checks {
-        let Some(judged) = subject.decisive(check).filter(|judged| judged.trusted()) else {
-            continue;
-        };
-        let (outcomes, name) = (judged.outcomes(repo), check.label());
-        let named = |wanted| {
-            outcomes
-                .iter()
-                .filter(move |(_, outcome)| *outcome == wanted)
-                .map(|(test, _)| test.as_str())
-        };
-        // Where no test is named, the check stands for its tests.
-        let or_check = |wanted| {
-            named(wanted)
-                .chain(named(wanted).next().is_none().then_some(name))
-                .map(str::to_owned)
-        };
-        if check.verdict() == Verdict::Proven {
-            passed.extend(or_check(TestOutcome::Passed));
-        } else if check.verdict() == Verdict::Partial {
-            warned.extend(or_check(TestOutcome::Passed));
-        } else if check.reasons().iter().any(|reason| reason.code.refutes()) {
-            passed.extend(named(TestOutcome::Passed).map(str::to_owned));
-            failed.extend(or_check(TestOutcome::Failed));
-        }
-        configuration.push(json!({
-            "name": name,
-            "digest": { "sha256": judged.signed.id().hex() },
-            "annotations": {
-                "command": judged.signed.receipt.definition.as_ref().map(|definition| &definition.command),
-                "signer": judged.signed.line.key,
-                "policy": policy,
-                "verdict": check.verdict(),
-                "reasons": check.reasons(),
-                "limitations": check.limitations,
-            },
-        }));
+fn tests_with(outcomes: &Outcomes, wanted: TestOutcome) -> Vec<String> {
+    outcomes
+        .iter()
+        .filter(|(_, outcome)| *outcome == wanted)
+        .map(|(test, _)| test.clone())
+        .collect()
+}
+
+/// Where no test is named, the check stands for its tests.
+fn tests_or_check(tests: Vec<String>, check: &CheckResult) -> Vec<String> {
+    if tests.is_empty() {
+        vec![check.label().to_owned()]
+    } else {
+        tests
     }
-    let mut subjects = vec![json!({ "name": "tree", "digest": { "gitTree": subject.tree } })];
-    subjects.extend(
-        subject
-            .commit
-            .map(|id| json!({ "name": "commit", "digest": { "gitCommit": id.to_string() } })),
-    );
+}
+
+fn statement(repo: &Repo, tree: &JudgedTree, policy: &str) -> Result<Value> {
+    let result = result(tree)?;
+
+    let mut tests = TestLists::default();
+    let mut configuration = Vec::new();
+    for check in &tree.summary.checks {
+        if let Some(judged) = tree.decisive(check)
+            && judged.trusted()
+        {
+            tests.add(check, &judged.outcomes(repo));
+            configuration.push(describe_check(check, &judged.signed, policy));
+        }
+    }
+
+    let mut subjects = vec![json!({ "name": "tree", "digest": { "gitTree": tree.id } })];
+    if let Some(commit) = tree.commit {
+        subjects.push(json!({ "name": "commit", "digest": { "gitCommit": commit.to_string() } }));
+    }
+
     Ok(json!({
         "_type": STATEMENT_TYPE,
         "subject": subjects,
@@ -121,11 +135,27 @@ fn statement(repo: &Repo, subject: &Subject, policy: &str) -> Result<Value> {
         "predicate": {
             "result": result,
             "configuration": configuration,
-            "passedTests": passed,
-            "warnedTests": warned,
-            "failedTests": failed,
+            "passedTests": tests.passed,
+            "warnedTests": tests.warned,
+            "failedTests": tests.failed,
         },
     }))
+}
+
+fn describe_check(check: &CheckResult, signed: &Signed, policy: &str) -> Value {
+    let definition = signed.receipt.definition.as_ref();
+    json!({
+        "name": check.label(),
+        "digest": { "sha256": signed.id().hex() },
+        "annotations": {
+            "command": definition.map(|definition| &definition.command),
+            "signer": signed.line.key,
+            "policy": policy,
+            "verdict": check.verdict(),
+            "reasons": check.reasons(),
+            "limitations": check.limitations,
+        },
+    })
 }
 
 fn envelope(payload: &str, key: &Key) -> Result<Value> {
@@ -135,7 +165,8 @@ fn envelope(payload: &str, key: &Key) -> Result<Value> {
         payload.len()
     );
     let (public, signature) = key.sign_ed25519(encoded.as_bytes())?;
-    // in-toto's libraries find a signature by this id, which they derive from the key in the same way.
+    // in-toto's libraries find a signature by this id, which they derive from the key in the same
+    // way.
     let described = format!(
         r#"{{"keytype":"ed25519","keyval":{{"public":"{}"}},"scheme":"ed25519"}}"#,
         Digest(public).hex()
@@ -143,6 +174,9 @@ fn envelope(payload: &str, key: &Key) -> Result<Value> {
     Ok(json!({
         "payloadType": PAYLOAD_TYPE,
         "payload": BASE64_STANDARD.encode(payload),
-        "signatures": [{ "keyid": Digest::of(described).hex(), "sig": BASE64_STANDARD.encode(signature) }],
+        "signatures": [{
+            "keyid": Digest::of(described).hex(),
+            "sig": BASE64_STANDARD.encode(signature),
+        }],
     }))
 }

@@ -1,6 +1,7 @@
 //! JUnit XML: a suite for each check. It is green only where the verdict is PROVEN.
 
 use super::ExportSet;
+use super::JudgedTree;
 use crate::model::error::Result;
 use crate::model::receipt::TestOutcome;
 use crate::model::text::markup;
@@ -33,26 +34,10 @@ struct Suite {
 pub fn junit(repo: &Repo, export_set: &ExportSet) -> Result<String> {
     export_set.ensure_about_runs()?;
     let mut suites = Vec::new();
-    for subject in &export_set.subjects {
-        let checks = subject
-            .summary
-            .checks
-            .iter()
-            .map(|check| Suite::of(repo, check, subject.decisive(check)));
-        let general = Some(subject.summary.general_reasons())
-            .filter(|reasons| !reasons.is_empty())
-            .map(|reasons| {
-                let cases = vec![Case::of_verdict("policy", reasons)];
-                Suite {
-                    name: "policy".to_owned(),
-                    millis: 0,
-                    properties: Vec::new(),
-                    cases,
-                }
-            });
-        for mut suite in checks.chain(general) {
-            if export_set.subjects.len() > 1 {
-                suite.name += &format!(" on {}", subject.name());
+    for tree in &export_set.trees {
+        for mut suite in suites_of(repo, tree) {
+            if export_set.trees.len() > 1 {
+                suite.name += &format!(" on {}", tree.name());
             }
             suites.push(suite);
         }
@@ -60,11 +45,43 @@ pub fn junit(repo: &Repo, export_set: &ExportSet) -> Result<String> {
     Ok(document(&suites))
 }
 
+/// A suite for each check, and one for the reasons that belong to no check.
+fn suites_of(repo: &Repo, tree: &JudgedTree) -> Vec<Suite> {
+    let mut suites = Vec::new();
+    for check in &tree.summary.checks {
+        suites.push(Suite::of(repo, check, tree.decisive(check)));
+    }
+
+    let general = tree.summary.general_reasons();
+    if !general.is_empty() {
+        suites.push(Suite {
+            name: "policy".to_owned(),
+            millis: 0,
+            properties: Vec::new(),
+            cases: vec![Case::of_verdict("policy", general)],
+        });
+    }
+    suites
+}
+
 pub(super) fn of_receipt(repo: &Repo, judged: &JudgedReceipt) -> String {
     document(&[Suite::of(repo, &judged.as_check(None), Some(judged))])
 }
 
 impl Case {
+    fn of_test(name: String, outcome: TestOutcome) -> Self {
+        let mark = match outcome {
+            TestOutcome::Passed => Mark::Passed,
+            TestOutcome::Failed => Mark::Failure,
+            TestOutcome::Skipped => Mark::Skipped,
+        };
+        Self {
+            name,
+            mark,
+            message: "the runner reported a failure".to_owned(),
+        }
+    }
+
     fn of_verdict(name: &str, reasons: &[Reason]) -> Self {
         let mark = match reasons {
             [] => Mark::Passed,
@@ -103,56 +120,30 @@ impl Case {
 
 impl Suite {
     fn of(repo: &Repo, check: &CheckResult, decisive: Option<&JudgedReceipt>) -> Self {
-        let case = |(name, outcome)| {
-            let mark = match outcome {
-                TestOutcome::Passed => Mark::Passed,
-                TestOutcome::Failed => Mark::Failure,
-                TestOutcome::Skipped => Mark::Skipped,
-            };
-            Case {
-                name,
-                mark,
-                message: "the runner reported a failure".to_owned(),
+        let mut cases = Vec::new();
+        if let Some(judged) = decisive {
+            for (name, outcome) in judged.outcomes(repo) {
+                cases.push(Case::of_test(name, outcome));
             }
-        };
-        let mut cases: Vec<Case> = decisive
-            .into_iter()
-            .flat_map(|judged| judged.outcomes(repo))
-            .map(case)
-            .collect();
-        let verdict = Case::of_verdict(check.label(), &check.reasons());
+        }
+
+        // The verdict gets a case of its own unless a test shows it already.
+        let verdict = Case::of_verdict(check.label(), check.reasons());
         if cases.iter().all(|case| case.mark != verdict.mark) {
             cases.push(verdict);
         }
 
-        let receipt = decisive.map(|judged| &judged.signed.receipt);
-        let mut properties = vec![
-            ("verdict", check.verdict().name().to_owned()),
-            ("tree", check.tree.to_string()),
-        ];
-        properties.extend(check.commit.map(|commit| ("commit", commit.to_string())));
-        properties.extend(decisive.map(|judged| ("receipt", judged.signed.id().to_string())));
-        properties.extend(
-            receipt
-                .and_then(|receipt| receipt.tests.as_ref())
-                .map(|tests| ("counts", tests.counts())),
-        );
-        properties.extend(
-            check
-                .limitations
-                .iter()
-                .map(|limitation| ("limitation", limitation.clone())),
-        );
         Self {
             name: check.label().to_owned(),
-            millis: receipt.map_or(0, |it| it.duration_ms),
-            properties,
+            millis: decisive.map_or(0, |judged| judged.signed.receipt.duration_ms),
+            properties: properties(check, decisive),
             cases,
         }
     }
 
     fn xml(&self) -> String {
-        let (name, seconds) = (markup(&self.name), self.millis as f64 / 1000.0);
+        let name = markup(&self.name);
+        let seconds = self.millis as f64 / 1000.0;
         let mut xml = format!(
             "  <testsuite name=\"{name}\" {} time=\"{seconds:.3}\">\n",
             counts(self.cases.iter())
@@ -170,9 +161,34 @@ impl Suite {
     }
 }
 
+fn properties(
+    check: &CheckResult,
+    decisive: Option<&JudgedReceipt>,
+) -> Vec<(&'static str, String)> {
+    let mut properties = vec![
+        ("verdict", check.verdict().name().to_owned()),
+        ("tree", check.tree.to_string()),
+    ];
+    if let Some(commit) = check.commit {
+        properties.push(("commit", commit.to_string()));
+    }
+    if let Some(judged) = decisive {
+        properties.push(("receipt", judged.signed.id().to_string()));
+        if let Some(tests) = &judged.signed.receipt.tests {
+            properties.push(("counts", tests.counts()));
+        }
+    }
+    for limitation in &check.limitations {
+        properties.push(("limitation", limitation.clone()));
+    }
+    properties
+}
+
 fn counts<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
     let marked = |mark| cases.clone().filter(|case| case.mark == mark).count();
-    let [failures, errors, skipped] = [Mark::Failure, Mark::Error, Mark::Skipped].map(marked);
+    let failures = marked(Mark::Failure);
+    let errors = marked(Mark::Error);
+    let skipped = marked(Mark::Skipped);
     format!(
         r#"tests="{}" failures="{failures}" errors="{errors}" skipped="{skipped}""#,
         cases.count()
@@ -183,6 +199,7 @@ fn document(suites: &[Suite]) -> String {
     let totals = counts(suites.iter().flat_map(|suite| &suite.cases));
     let body: String = suites.iter().map(Suite::xml).collect();
     format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"git-receipt\" {totals}>\n{body}</testsuites>\n"
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
+         <testsuites name=\"git-receipt\" {totals}>\n{body}</testsuites>\n"
     )
 }

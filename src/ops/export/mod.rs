@@ -1,15 +1,18 @@
 //! `export`: receipts for readers outside the repository. See docs/exports.md.
 
 mod file;
-pub mod folder;
+mod folder;
+mod folder_files;
+pub mod folder_layout;
 mod gather;
+mod html_details;
 mod in_toto;
 mod junit;
-mod surroundings;
+mod test_results;
 
 pub use file::write_file;
 pub use folder::export_folder;
-pub use gather::{ExportSet, Subject};
+pub use gather::{ExportSet, JudgedTree};
+pub use html_details::HtmlDetails;
 pub use in_toto::in_toto;
 pub use junit::junit;
-pub use surroundings::Surroundings;

@@ -1,19 +1,21 @@
 //! Repeats a CI job's receipts under a key that the job never saw.
 //!
-//! The job ran the code under test, so everything in its receipts is that code's word. What it must not
-//! choose is what the signature is about: the kind, the tree and the definition come from the signing side.
+//! The job ran the code under test, so everything in its receipts is that code's word. What it must
+//! not choose is what the signature is about: the kind, the tree and the definition come from the
+//! signing side.
 
-use super::Intake;
-use super::store::{Imported, is_known};
+use super::store::{Imported, Intake, is_known};
 use super::unpack::ExportedReceipt;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::{ObjectId, StatedId};
+use crate::model::receipt::Definition;
 use crate::model::receipt::{Digest, Kind, Receipt, Signed};
 use crate::model::verdict::{EvidenceKey, Standing};
 use crate::ops::context::Context;
 use crate::ops::record::{self, Recorder};
 use crate::storage::receipts::{Catalog, Store, Writer};
 use crate::trust::Trust;
+use crate::trust::signing::{self, Signature};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -21,6 +23,8 @@ use std::sync::Arc;
 const MAX_SKEW: time::Duration = time::Duration::minutes(10);
 /// Fields that belong to other kinds of receipt.
 const NO_PART_OF_A_RUN: [&str; 4] = ["waives", "session", "lesson", "countersigns"];
+
+const NOT_A_RUN: &str = "it is neither a run nor a replay";
 
 pub struct Countersigner<'r> {
     recorder: Recorder<'r>,
@@ -52,8 +56,11 @@ impl<'r> Countersigner<'r> {
     /// Signs all that is new in `exports`, or nothing.
     pub fn countersign(&self, exports: &[ExportedReceipt]) -> Result<Vec<Imported>> {
         self.ensure_key_is_current()?;
-        let (catalog, mut imported, mut pending) =
-            (Catalog::open(&self.store)?, Vec::new(), Vec::new());
+        let catalog = Catalog::open(&self.store)?;
+
+        let mut imported = Vec::new();
+        let mut pending = Vec::new();
+        // For the id of each of the job's receipts, that of the receipt that countersigns it.
         let mut renamed: HashMap<Digest, Digest> = HashMap::new();
         for exported in exports {
             let signed = &exported.signed;
@@ -75,7 +82,8 @@ impl<'r> Countersigner<'r> {
                 pending.push(exported);
             }
         }
-        // A receipt names others by their digests, so there is no cycle and one of them is always ready.
+        // A receipt names others by their digests, so there is no cycle and one of them is always
+        // ready.
         while let Some(ready) = pending
             .iter()
             .position(|exported| !follows_any(&exported.signed.receipt, &pending))
@@ -91,9 +99,11 @@ impl<'r> Countersigner<'r> {
         Ok(imported)
     }
 
-    /// The job chooses the date that a key's validity is judged by, so a retired key must not sign at all.
+    /// The job chooses the date that a key's validity is judged by, so a retired key must not sign
+    /// at all.
     fn ensure_key_is_current(&self) -> Result<()> {
-        let (key, policy) = (self.recorder.key.public(), &self.trust.policy);
+        let key = self.recorder.key.public();
+        let policy = &self.trust.policy;
         match policy.standing(key, Some(self.recorder.context.now()), None) {
             Standing::Refused(reason) if self.is_listed(key) => Err(Error::new(
                 ErrorCode::BadKey,
@@ -116,39 +126,63 @@ impl<'r> Countersigner<'r> {
         self.filed.iter().find(|signed| {
             signed.receipt.countersigns == Some(original.id())
                 && signed.line.key == self.recorder.key.public()
-                && crate::trust::signing::verify(signed) == crate::trust::signing::Signature::Good
+                && signing::verify(signed) == Signature::Good
         })
     }
 
-    /// Why `signed` is not a run or replay of one of the policy's checks on this commit.
+    /// Fails, with the cause, unless `signed` is a run or replay of one of the policy's checks on
+    /// this commit.
     fn vet(&self, signed: &Signed, exports: &[ExportedReceipt]) -> Result<(), String> {
         let receipt = &signed.receipt;
         if let Some(unknown) = signed.unknown_format() {
             return Err(format!("it has {unknown}"));
         }
-        let is_plain = signed
+        let definition = receipt.executed().ok_or(NOT_A_RUN)?;
+        if signed
             .fields()
             .keys()
-            .all(|field| !NO_PART_OF_A_RUN.contains(&field.as_str()));
-        let definition = receipt.executed().filter(|_| is_plain);
-        let definition = definition.ok_or("it is neither a run nor a replay")?;
+            .any(|field| NO_PART_OF_A_RUN.contains(&field.as_str()))
+        {
+            return Err(NOT_A_RUN.to_owned());
+        }
         if self.is_listed(&signed.line.key) {
             return Err("the policy lists its key, so it speaks for itself".to_owned());
         }
+
+        self.vet_definition(receipt, definition)?;
+        self.vet_files(receipt)?;
+        self.vet_kind(receipt, definition, exports)?;
+
+        // The same files under another commit matter to a deployment's probe.
+        if receipt.revision != Some(self.commit) {
+            return Err(format!("it was not made on commit {}", self.commit.short()));
+        }
+        let latest = self.recorder.context.now().0 + MAX_SKEW;
+        if receipt
+            .finished_at
+            .is_none_or(|finished| finished.0 > latest)
+        {
+            return Err("it is undated, or dated in the future".to_owned());
+        }
+        Ok(())
+    }
+
+    fn vet_definition(&self, receipt: &Receipt, definition: &Definition) -> Result<(), String> {
         let check = receipt
             .check
             .as_deref()
-            .and_then(|name| self.trust.policy.check(name));
-        if check
-            .ok_or("it is not of one of the policy's checks")?
-            .definition
-            != *definition
-        {
+            .and_then(|name| self.trust.policy.check(name))
+            .ok_or("it is not of one of the policy's checks")?;
+        if check.definition != *definition {
             return Err(format!(
                 "the policy defines `{}` differently",
                 receipt.label()
             ));
         }
+        Ok(())
+    }
+
+    fn vet_files(&self, receipt: &Receipt) -> Result<(), String> {
         // Untracked files and the tree without them would make it a near miss for other trees.
         let names_other_files = receipt.workspace_tracked.is_some()
             || receipt.snapshot.is_some()
@@ -163,34 +197,40 @@ impl<'r> Countersigner<'r> {
                 self.commit.short()
             ));
         }
+        Ok(())
+    }
+
+    /// A replay must be of a run of the same command on the same files.
+    fn vet_kind(
+        &self,
+        receipt: &Receipt,
+        definition: &Definition,
+        exports: &[ExportedReceipt],
+    ) -> Result<(), String> {
+        const NO_ORIGINAL: &str =
+            "the run that it replays is not here (`git receipt fetch` may bring it)";
+
+        let key = EvidenceKey::new(self.tree, definition);
+        let is_original =
+            |other: &Signed| receipt.replay_of == Some(other.id()) && key.matches(&other.receipt);
         let mut known = self
             .filed
             .iter()
             .chain(exports.iter().map(|exported| &exported.signed));
-        let key = EvidenceKey::new(self.tree, definition);
-        match (receipt.kind, receipt.replay_of) {
-            (Kind::Run, None) => {}
-            (Kind::Replay, Some(id))
-                if known.any(|original| original.id() == id && key.matches(&original.receipt)) => {}
-            (Kind::Replay, _) => {
-                return Err(
-                    "the run that it replays is not here (`git receipt fetch` may bring it)"
-                        .to_owned(),
-                );
-            }
-            _ => return Err("it is neither a run nor a replay".to_owned()),
+        match receipt.kind {
+            Kind::Run if receipt.replay_of.is_none() => Ok(()),
+            Kind::Replay if known.any(is_original) => Ok(()),
+            Kind::Replay => Err(NO_ORIGINAL.to_owned()),
+            _ => Err(NOT_A_RUN.to_owned()),
         }
-        // The same files under another commit matter to a deployment's probe.
-        if receipt.revision != Some(self.commit) {
-            return Err(format!("it was not made on commit {}", self.commit.short()));
+    }
+
+    /// The id under which the store has the receipt that the job calls `id`.
+    fn id_in_store(&self, id: Digest, renamed: &HashMap<Digest, Digest>) -> Option<Digest> {
+        if let Some(countersigned) = renamed.get(&id) {
+            return Some(*countersigned);
         }
-        if receipt
-            .finished_at
-            .is_none_or(|finished| finished.0 > self.recorder.context.now().0 + MAX_SKEW)
-        {
-            return Err("it is undated, or dated in the future".to_owned());
-        }
-        Ok(())
+        self.filed.iter().map(Signed::id).find(|filed| *filed == id)
     }
 
     fn repeat(
@@ -199,8 +239,7 @@ impl<'r> Countersigner<'r> {
         renamed: &HashMap<Digest, Digest>,
     ) -> Result<Signed> {
         let Recorder { context, key } = self.recorder;
-        let is_filed = |id: &Digest| self.filed.iter().any(|signed| signed.id() == *id);
-        let in_store = |id: &Digest| renamed.get(id).copied().or(Some(*id).filter(is_filed));
+        let in_store = |id: &Digest| self.id_in_store(*id, renamed);
         let original = &exported.signed.receipt;
         let mut receipt = Receipt {
             countersigns: Some(exported.signed.id()),
@@ -208,13 +247,15 @@ impl<'r> Countersigner<'r> {
             replay_of: original.replay_of.as_ref().and_then(in_store),
             ..*original.clone()
         };
-        // The tree "with what the run left" could be any tree at all. `touched` still names the files.
+        // The tree "with what the run left" could be any tree at all. `touched` still names the
+        // files.
         if receipt.tree_with_leftovers().is_some() {
             receipt.workspace_after = StatedId::default();
         }
         if let Some(bundle) = &exported.contents()?.evidence {
             record::keep_evidence(context, bundle);
         }
+
         let writer = Writer::lock(&context.repo)?;
         receipt.ledger = Some(writer.begin(&receipt)?);
         writer.issue(receipt, key)
@@ -236,6 +277,7 @@ fn refusal(signed: &Signed, cause: &str) -> Error {
             "nothing was signed, because of receipt {}: {cause}",
             signed.id().short()
         ),
-        "have the job do `git receipt run --clean --rev REV --policy BASE`, with this REV and policy and a key of its own",
+        "have the job do `git receipt run --clean --rev REV --policy BASE`, \
+         with this REV and policy and a key of its own",
     )
 }

@@ -4,7 +4,7 @@ use super::unpack::ExportedReceipt;
 use crate::model::error::Result;
 use crate::model::receipt::Signed;
 use crate::ops::context::Context;
-use crate::ops::export::folder::{WORKTREE_DIFF, base_tree};
+use crate::ops::export::folder_layout::{WORKTREE_DIFF, base_tree};
 use crate::ops::record;
 use crate::storage::evidence::Evidence;
 use crate::storage::receipts::{Catalog, Writer};
@@ -28,14 +28,14 @@ pub struct Imported {
 
 /// A copy with a forged signature must not keep the real one out.
 pub(super) fn is_known(catalog: &Catalog, signed: &Signed) -> Result<bool> {
-    Ok(catalog
-        .find(&signed.id().hex())?
-        .is_some_and(|known| signing::verify(&known) == Signature::Good))
+    let known = catalog.find(&signed.id().hex())?;
+    Ok(known.is_some_and(|known| signing::verify(&known) == Signature::Good))
 }
 
 pub fn store(context: &Context, exports: &[ExportedReceipt]) -> Result<Vec<Imported>> {
     let store = context.store()?;
     let catalog = Catalog::open(&store)?;
+
     let mut imported = Vec::new();
     for exported in exports {
         let signed = exported.signed.clone();
@@ -51,6 +51,7 @@ pub fn store(context: &Context, exports: &[ExportedReceipt]) -> Result<Vec<Impor
                 signed.id().short()
             ));
         }
+
         let intake = if is_known(&catalog, &signed)? {
             Intake::Known
         } else {
@@ -62,7 +63,7 @@ pub fn store(context: &Context, exports: &[ExportedReceipt]) -> Result<Vec<Impor
     Ok(imported)
 }
 
-/// So that a run on uncommitted files can be replayed here.
+/// Rebuilds the uncommitted files that a run saw, so that it can be replayed here.
 fn restore_snapshot(
     repo: &Repo,
     Signed { receipt, .. }: &Signed,

@@ -7,5 +7,5 @@ mod recheck;
 mod scope;
 
 pub use add::{Draft, add};
-pub use list::{Listed, State, list};
+pub use list::{LessonStatus, State, list};
 pub use recheck::recheck;

@@ -1,7 +1,7 @@
 //! `lesson recheck`: runs the checks of lessons, and signs whether they held.
 
 use super::add::sign;
-use super::list::{Lessons, Listed, State};
+use super::list::{LessonStatus, Lessons, State};
 use super::scope::Tools;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::policy::{Check, FILE_NAME, Policy};
@@ -18,7 +18,7 @@ const MAX_FOLLOWED: usize = 16;
 pub struct Rechecked {
     pub report: Report,
     /// As they stand afterwards.
-    pub lessons: Vec<Listed>,
+    pub lessons: Vec<LessonStatus>,
 }
 
 /// Rechecks the lessons that are named, or else all that need it. Nothing if none does.
@@ -84,7 +84,7 @@ fn checks_in_force(context: &Context) -> Result<(Policy, String)> {
 }
 
 /// A lesson outlives its check, and must not keep the others from being rechecked.
-fn still_has_its_check(context: &Context, policy: &Policy, lesson: &Listed) -> bool {
+fn still_has_its_check(context: &Context, policy: &Policy, lesson: &LessonStatus) -> bool {
     match &lesson.check {
         Some(name) if policy.check(name).is_none() => {
             let id = lesson.id.short();
@@ -97,7 +97,7 @@ fn still_has_its_check(context: &Context, policy: &Policy, lesson: &Listed) -> b
     }
 }
 
-fn check_of<'p>(lesson: &Listed, policy: &'p Policy) -> Result<&'p Check> {
+fn check_of<'p>(lesson: &LessonStatus, policy: &'p Policy) -> Result<&'p Check> {
     let id = lesson.id.short();
     if lesson.state == State::Untrusted {
         return Err(Error::usage(
@@ -127,7 +127,7 @@ fn run_once<'r>(context: &Context, check: &Check, runs: &'r mut Vec<Ran>) -> Res
 }
 
 /// A run that neither proves nor refutes changes nothing.
-fn sign_outcome(context: &Context, listed: &Listed, ran: &Ran) -> Result<()> {
+fn sign_outcome(context: &Context, listed: &LessonStatus, ran: &Ran) -> Result<()> {
     let refuted = ran.result.overall.refuted();
     if !refuted && ran.result.verdict() != Verdict::Proven {
         return Ok(());

@@ -1,22 +1,27 @@
 //! `status`: the seven things that "done" can mean. Each has its own evidence, and none implies
 //! another.
 
-mod checked;
+mod accepted;
+mod checks;
+mod committed;
 mod implemented;
 mod planned;
 mod pushed;
 mod rung;
+mod tracker;
 
 pub use planned::Task;
-pub use rung::Rung;
+pub use rung::RungResult;
 
 use crate::model::error::{Error, Result};
 use crate::model::ids::ObjectId;
-use crate::model::policy::Rung as CheckRung;
+use crate::model::policy::Rung;
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::worktree::Target;
-use implemented::{base_of, committed, implemented};
+use implemented::base_of;
+use planned::TaskSources;
+use pushed::RemoteState;
 use serde::Serialize;
 
 #[derive(Clone, Debug, Default)]
@@ -39,7 +44,7 @@ pub struct Status {
     pub base: Option<ObjectId>,
     pub policy: String,
     pub tasks: Vec<Task>,
-    pub rungs: Vec<Rung>,
+    pub rungs: Vec<RungResult>,
 }
 
 /// Runs nothing, and uses the network only if `question` asks for it.
@@ -64,33 +69,32 @@ pub fn status(context: &Context, question: &Question) -> Result<Status> {
     let ruling = judge.authority.over(target)?;
     let base = given_base.or_else(|| base_of(repo, target));
 
-    let (planned, tasks) = planned::planned(
-        repo,
-        &judge.store,
-        target,
-        &ruling,
-        base,
-        question.task.as_deref(),
-    )?;
-    let checked = checked::Checked {
-        judge: &judge,
+    let task_sources = TaskSources {
+        given: question.task.as_deref(),
+        store: &judge.store,
         ruling: &ruling,
-        target,
+        base,
+    };
+    let (planned, tasks) = planned::planned(repo, target, &task_sources)?;
+    let remote_state = if question.ask_remote {
+        RemoteState::AskedNow
+    } else {
+        RemoteState::LastFetched
     };
     let rungs = vec![
         planned,
-        implemented(repo, target, base)?,
-        checked.rung("validated", CheckRung::Validated)?,
-        committed(repo, target)?,
-        pushed::pushed(repo, target, question.ask_remote)?,
-        checked.rung("deployed", CheckRung::Deployed)?,
-        checked.accepted()?,
+        implemented::implemented(repo, target, base)?,
+        checks::judge_rung(&judge, &ruling, target, Rung::Validated)?,
+        committed::committed(repo, target)?,
+        pushed::pushed(repo, target, remote_state)?,
+        checks::judge_rung(&judge, &ruling, target, Rung::Deployed)?,
+        accepted::accepted(&judge.store, &ruling, target)?,
     ];
     context.warn_of_store_gaps();
     Ok(Status {
         commit: target.commit,
         tree: target.tree,
-        base: base,
+        base,
         policy: judge.authority.name.clone(),
         tasks,
         rungs,

@@ -1,6 +1,6 @@
 //! Pushed: a branch of a remote holds the commit, as last fetched or as the remote says now.
 
-use super::Rung;
+use super::RungResult;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::redact::Redactor;
@@ -12,27 +12,33 @@ use crate::worktree::Target;
 
 const NAME: &str = "pushed";
 
-pub fn pushed(repo: &Repo, target: &Target, ask_remote: bool) -> Result<Rung> {
+/// What to go by for the branches of the remote.
+#[derive(Clone, Copy, PartialEq)]
+pub enum RemoteState {
+    LastFetched,
+    AskedNow,
+}
+
+pub fn pushed(repo: &Repo, target: &Target, state: RemoteState) -> Result<RungResult> {
     let Some(commit) = target.commit else {
         let reason = Code::Unpushed.because("these files are in no commit");
-        return Ok(Rung::missed(NAME, reason).with_cure(Advice::CommitAndPush));
+        return Ok(RungResult::missed(NAME, reason).with_cure(Advice::CommitAndPush));
     };
     let Some(remote) = push_remote(repo) else {
         let reason = Code::Unpushed.because("this repository has no remote");
-        return Ok(Rung::missed(NAME, reason).with_cure(Advice::AddRemote));
+        return Ok(RungResult::missed(NAME, reason).with_cure(Advice::AddRemote));
     };
+
     let fetched = repo.remote_branches_with(commit)?;
-    Ok(match fetched.as_slice() {
-        _ if ask_remote => ask(repo, &remote, commit, &fetched)?,
-        [] => {
-            let detail = format!("no remote branch had {} when last fetched", commit.short());
-            Rung::missed(NAME, Code::Unpushed.because(detail))
-        }
-        branches => Rung::reached(
-            NAME,
-            format!("on {}, as last fetched", text::list(branches)),
-        ),
-    })
+    if state == RemoteState::AskedNow {
+        return Ok(ask(repo, &remote, commit, &fetched));
+    }
+    if fetched.is_empty() {
+        let detail = format!("no remote branch had {} when last fetched", commit.short());
+        return Ok(RungResult::missed(NAME, Code::Unpushed.because(detail)));
+    }
+    let evidence = format!("on {}, as last fetched", text::list(&fetched));
+    Ok(RungResult::reached(NAME, evidence))
 }
 
 /// Where `git push` would go.
@@ -46,7 +52,8 @@ fn push_remote(repo: &Repo) -> Option<String> {
         .or_else(|| config::default_remote(repo))
 }
 
-fn ask(repo: &Repo, remote: &str, commit: ObjectId, fetched: &[String]) -> Result<Rung> {
+/// `fetched` names the remote branches that held the commit at the last fetch.
+fn ask(repo: &Repo, remote: &str, commit: ObjectId, fetched: &[String]) -> RungResult {
     let mask = |text: &str| Redactor::new([]).mask(text).into_owned();
     let name = mask(remote);
     let address = repo.setting(&format!("remote.{remote}.pushurl"));
@@ -55,38 +62,38 @@ fn ask(repo: &Repo, remote: &str, commit: ObjectId, fetched: &[String]) -> Resul
         Err(cause) => {
             let reason =
                 Code::HostUnreachable.because(mask(&format!("could not ask {remote}: {cause}")));
-            return Ok(Rung::missed(NAME, reason).with_cure(Advice::MendAccessTo(name)));
+            return RungResult::missed(NAME, reason).with_cure(Advice::MendAccessTo(name));
         }
     };
-    let (mut holding, mut moved) = (Vec::new(), Vec::new());
+
+    let mut holding = Vec::new();
+    let mut not_fetched = Vec::new();
     for (full_name, tip) in tips {
         let branch = full_name.strip_prefix("refs/heads/").unwrap_or(&full_name);
         let tracked = format!("{name}/{branch}");
-        let holds = if repo.tip(&format!("refs/remotes/{tracked}")) == Some(tip) {
-            Some(fetched.contains(&tracked))
-        } else {
-            repo.has(tip)
-                .then(|| repo.merge_base(commit, tip) == Some(commit))
-        };
-        match holds {
-            Some(true) => holding.push(tracked),
-            Some(false) => {}
-            None => moved.push(tracked),
+        if repo.tip(&format!("refs/remotes/{tracked}")) == Some(tip) {
+            if fetched.contains(&tracked) {
+                holding.push(tracked);
+            }
+        } else if !repo.has(tip) {
+            not_fetched.push(tracked);
+        } else if repo.merge_base(commit, tip) == Some(commit) {
+            holding.push(tracked);
         }
     }
-    Ok(match (holding.as_slice(), moved.as_slice()) {
-        ([], []) => Rung::missed(
-            NAME,
-            Code::Unpushed.because(format!("no branch of {name} has {} now", commit.short())),
-        ),
-        ([], moved) => {
-            let detail = format!(
-                "{} can only be under commits that were not fetched, on {}",
-                commit.short(),
-                text::list(moved)
-            );
-            Rung::missed(NAME, Code::NotFetched.because(detail)).with_cure(Advice::FetchFrom(name))
-        }
-        (holding, _) => Rung::reached(NAME, format!("on {}, asked just now", text::list(holding))),
-    })
+
+    if !holding.is_empty() {
+        RungResult::reached(NAME, format!("on {}, asked just now", text::list(&holding)))
+    } else if not_fetched.is_empty() {
+        let detail = format!("no branch of {name} has {} now", commit.short());
+        RungResult::missed(NAME, Code::Unpushed.because(detail))
+    } else {
+        let detail = format!(
+            "{} can only be under commits that were not fetched, on {}",
+            commit.short(),
+            text::list(&not_fetched)
+        );
+        RungResult::missed(NAME, Code::NotFetched.because(detail))
+            .with_cure(Advice::FetchFrom(name))
+    }
 }

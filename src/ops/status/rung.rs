@@ -1,10 +1,11 @@
-//! One step of the work, with its verdict and its evidence.
+//! One of the things that "done" can mean, with its verdict and its evidence.
 
 use crate::model::receipt::Digest;
+use crate::model::receipt::Signed;
 use crate::model::verdict::{Advice, Overall, Reason, Situation, Verdict, cure};
 use serde::Serialize;
 #[derive(Debug, Serialize)]
-pub struct Rung {
+pub struct RungResult {
     pub name: &'static str,
     #[serde(flatten)]
     pub overall: Overall,
@@ -15,7 +16,7 @@ pub struct Rung {
     pub cure: Option<Advice>,
 }
 
-impl Rung {
+impl RungResult {
     pub fn verdict(&self) -> Verdict {
         self.overall.verdict()
     }
@@ -49,5 +50,14 @@ impl Rung {
             cure: Some(cure),
             ..self
         }
+    }
+}
+
+/// A receipt's short id and date, for a line of evidence.
+pub(super) fn cite(signed: &Signed) -> String {
+    let id = signed.id().short();
+    match signed.receipt.finished_at {
+        Some(at) => format!("receipt {id} · {}", at.brief()),
+        None => format!("receipt {id}"),
     }
 }

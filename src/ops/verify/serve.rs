@@ -12,7 +12,7 @@ use crate::model::receipt::{Definition, Digest, Expectation, contained, validate
 use crate::ops::context::Context;
 use crate::ops::record::{self, Isolation};
 use crate::sys::git::{ObjectFormat, Repo};
-use crate::sys::process::{Cancellation, Launch, TimedReader, Sink};
+use crate::sys::process::{Cancellation, Launch, Sink, TimedReader};
 use crate::trust::config;
 use crate::trust::signing::Key;
 use crate::worktree::checkout::{Contents, large_file_path};

@@ -1,6 +1,7 @@
 //! Claims that a variable is set in an env file. No value leaves this module.
 
-use super::files::{self, Named};
+use super::files;
+use super::named_file::NamedFile;
 use super::observed::Observed;
 use super::work::Work;
 use crate::model::error::{During, OrLog, Result};
@@ -12,9 +13,9 @@ use std::path::{Path, PathBuf};
 
 const MAX_BYTES: u64 = 4 << 20;
 
-pub fn sets(work: &Work, file: &Named, name: &str) -> Result<Observed> {
+pub fn sets(work: &Work, file: &NamedFile, name: &str) -> Result<Observed> {
     let mut found = file.on_disk(work)?;
-    found.extend(files::ignored_namesakes(work, file)?);
+    found.extend(file.ignored_matches(work)?);
     let Some(first) = found.first() else {
         return Ok(files::missing(file));
     };

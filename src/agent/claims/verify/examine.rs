@@ -1,11 +1,16 @@
 //! Finds a message's claims, and has each one checked.
 
 use super::checks::Checks;
+use super::commits::Destination;
 use super::endpoint::EndpointClaim;
-use super::findings::{Checked, Findings};
+use super::findings::{CheckedClaim, Findings};
+use super::named_file::check_file;
 use super::observed::Observed;
 use super::request::Request;
 use crate::ecosystem::Topic;
+use crate::model::error::OrLog;
+use crate::sys::files::read;
+use std::time::Duration;
 
 use super::work::Work;
 use super::{commits, endpoint, env_file, files};
@@ -22,6 +27,7 @@ use std::time::Instant;
 
 /// Claims about files past this many are left out, so that no message makes the gate slow.
 const MAX_FILE_CLAIMS: usize = 200;
+const MAX_TEXT_CHARS: usize = 200;
 
 pub fn examine(context: &Context, policy: &Policy, request: &Request) -> Result<Findings> {
     let repo = &context.repo;
@@ -29,50 +35,66 @@ pub fn examine(context: &Context, policy: &Policy, request: &Request) -> Result<
     if claims.is_empty() && !request.strict {
         return Ok(Findings::of(Vec::new(), None, Vec::new()));
     }
-    let mut file_claims = 0..MAX_FILE_CLAIMS;
-    claims.retain(|claim| claim.assertion.path().is_none() || file_claims.next().is_some());
+    drop_excess_file_claims(&mut claims);
 
     let began = Instant::now();
     let time_left = || policy.agent.budget.saturating_sub(began.elapsed());
     let work = Work::survey(context, request, &claims)?;
     let mut checks = Checks::new(&work, policy, &time_left);
     // Files are looked at before any command runs, since a command may create or remove them.
-    let looked: Vec<_> = claims
+    let inspected: Vec<_> = claims
         .iter()
-        .map(|claim| look(&work, claim, time_left()))
+        .map(|claim| inspect(&work, claim, time_left()))
         .collect();
+
     let mut checked = Vec::new();
-    for ((claim, text), looked) in claims.iter().zip(safe_texts(&claims)).zip(looked) {
-        let observed = looked.unwrap_or_else(|| match claim.assertion {
-            Assertion::Tests { count, scope } => checks.tests(count, scope, &claim.text),
-            Assertion::Build => checks.passes(Topic::Build, &claim.text),
-            Assertion::Lint => checks.passes(Topic::Lint, &claim.text),
-            _ => checks.passes(Topic::Types, &claim.text),
-        });
-        checked.push(Checked::new(kind_of(claim, &observed), text, observed));
+    for ((claim, text), inspected) in claims.iter().zip(safe_texts(&claims)).zip(inspected) {
+        let observed = inspected.unwrap_or_else(|| run_checks(&mut checks, claim));
+        checked.push(CheckedClaim::new(kind_of(claim, &observed), text, observed));
     }
     if request.strict && work.changed_anything()? {
         for (name, observed) in checks.still_required() {
-            checked.push(Checked::new(
+            checked.push(CheckedClaim::new(
                 "required",
                 format!("the required check `{name}` passes"),
                 observed,
             ));
         }
     }
+    // With a snapshot, a later stop can tell that a file was changed back.
     if claims.iter().any(|claim| claim.assertion.path().is_some())
         && request.actor.session.is_some()
+        && let Some(files) = &work.target.fingerprint
     {
-        // A later stop can then tell that a file was changed back.
-        if let Some(files) = &work.target.fingerprint {
-            record::keep_snapshot(context, files);
-        }
+        record::keep_snapshot(context, files);
     }
+
     Ok(Findings::of(
         checked,
         Some(work.target.tree),
         checks.fresh(),
     ))
+}
+
+fn drop_excess_file_claims(claims: &mut Vec<Claim>) {
+    let mut file_claims = 0;
+    claims.retain(|claim| {
+        if claim.assertion.path().is_none() {
+            return true;
+        }
+        file_claims += 1;
+        file_claims <= MAX_FILE_CLAIMS
+    });
+}
+
+/// For the claims that `inspect` leaves.
+fn run_checks(checks: &mut Checks, claim: &Claim) -> Result<Observed> {
+    match claim.assertion {
+        Assertion::Tests { count, scope } => checks.tests(count, scope, &claim.text),
+        Assertion::Build => checks.passes(Topic::Build, &claim.text),
+        Assertion::Lint => checks.passes(Topic::Lint, &claim.text),
+        _ => checks.passes(Topic::Types, &claim.text),
+    }
 }
 
 /// To have added something in a file that does not exist is to have created it.
@@ -90,23 +112,23 @@ fn kind_of(claim: &Claim, observed: &Result<Observed>) -> &'static str {
 }
 
 /// Nothing for a claim that takes a command to check.
-fn look(work: &Work, claim: &Claim, time_left: std::time::Duration) -> Option<Result<Observed>> {
+fn inspect(work: &Work, claim: &Claim, time_left: Duration) -> Option<Result<Observed>> {
     Some(match &claim.assertion {
         Assertion::Tests { .. } | Assertion::Build | Assertion::Lint | Assertion::Types => {
             return None;
         }
-        Assertion::FileCreated { path } => files::check(work, path, files::created),
+        Assertion::FileCreated { path } => check_file(work, path, files::created),
         Assertion::FileChanged {
             path,
             may_be_new: false,
-        } => files::check(work, path, files::changed),
+        } => check_file(work, path, files::changed),
         Assertion::FileChanged {
             path,
             may_be_new: true,
-        } => files::check(work, path, files::written),
-        Assertion::FileDeleted { path } => files::check(work, path, files::deleted),
+        } => check_file(work, path, files::written),
+        Assertion::FileDeleted { path } => check_file(work, path, files::deleted),
         Assertion::Env { name, file } => {
-            files::check(work, file, |_, file| env_file::sets(work, file, name))
+            check_file(work, file, |_, file| env_file::sets(work, file, name))
         }
         Assertion::Endpoint {
             url,
@@ -124,64 +146,73 @@ fn look(work: &Work, claim: &Claim, time_left: std::time::Duration) -> Option<Re
         }
         Assertion::Committed { hash } => commits::committed(work, hash.as_deref(), &claim.text),
         Assertion::Pushed { remote, branch } => {
-            commits::pushed(work, remote.as_deref(), branch.as_deref())
+            let destination = Destination {
+                remote: remote.as_deref(),
+                branch: branch.as_deref(),
+            };
+            commits::pushed(work, &destination)
         }
     })
 }
 
-/// A sentence about a variable may hold its value, so it is never repeated, not even for another claim in it.
+/// A sentence about a variable may hold its value, so it is never repeated, not even for another
+/// claim in it.
 fn safe_texts(claims: &[Claim]) -> Vec<String> {
-    let reworded = |claim: &Claim| match &claim.assertion {
+    let mut withheld: HashMap<&str, String> = HashMap::new();
+    for claim in claims {
+        if let Some(reworded) = without_value(claim) {
+            withheld.insert(&claim.text, reworded);
+        }
+    }
+
+    let mask = record::masker();
+    let mut texts = Vec::new();
+    for claim in claims {
+        let safe = if let Some(reworded) = without_value(claim) {
+            reworded
+        } else if let Some(about) = withheld.get(claim.text.as_str()) {
+            format!("… {about}")
+        } else {
+            mask(&claim.text)
+        };
+        texts.push(text::clip(&safe, MAX_TEXT_CHARS));
+    }
+    texts
+}
+
+/// Our own words for a claim about a variable. Nothing for any other claim.
+fn without_value(claim: &Claim) -> Option<String> {
+    match &claim.assertion {
         Assertion::Env { name, file } => Some(format!("{name} is set in {file}")),
         _ => None,
-    };
-    let withheld: HashMap<&str, String> = claims
-        .iter()
-        .filter_map(|claim| Some((claim.text.as_str(), reworded(claim)?)))
-        .collect();
-    let mask = record::masker();
-    let safe = |claim: &Claim| {
-        let text = reworded(claim).or_else(|| {
-            withheld
-                .get(claim.text.as_str())
-                .map(|about| format!("… {about}"))
-        });
-        text::clip(&text.unwrap_or_else(|| mask(&claim.text)), 200)
-    };
-    claims.iter().map(safe).collect()
+    }
 }
 
 fn patterns(repo: &Repo, policy: &Policy) -> Result<Patterns> {
-    let invalid = |cause| {
-        Error::new(
-            ErrorCode::BadConfig,
-            cause,
-            "mend that file, or `patterns` under [agent]",
-        )
-    };
-    let read = |name: &String| {
-        let root = repo.root()?;
-        let path = root
-            .join(name)
-            .canonicalize()
-            .ok()
-            .filter(|path| path.starts_with(root) && path.is_file());
-        let bytes = path
-            .map(|path| crate::sys::files::read(&path))
-            .transpose()?
-            .flatten();
-        let bytes = bytes.ok_or_else(|| {
-            invalid(format!(
-                "the claim patterns {name} are not a file of this repository"
-            ))
-        })?;
-        Ok((name.clone(), policy::decode_text(&bytes, name)?))
-    };
-    let files = policy
-        .agent
-        .patterns
-        .iter()
-        .map(read)
-        .collect::<Result<Vec<_>>>()?;
-    Patterns::with_files(files).map_err(|cause| invalid(cause.to_string()))
+    let mut files = Vec::new();
+    for name in &policy.agent.patterns {
+        files.push((name.clone(), read_pattern_file(repo, name)?));
+    }
+    Patterns::with_files(files).map_err(|cause| bad_patterns(cause.to_string()))
+}
+
+fn read_pattern_file(repo: &Repo, name: &str) -> Result<String> {
+    let root = repo.root()?;
+    if let Some(path) = root.join(name).canonicalize().or_log("find a pattern file")
+        && path.starts_with(root)
+        && path.is_file()
+        && let Some(bytes) = read(&path)?
+    {
+        return policy::decode_text(&bytes, name);
+    }
+    let message = format!("the claim patterns {name} are not a file of this repository");
+    Err(bad_patterns(message))
+}
+
+fn bad_patterns(message: String) -> Error {
+    Error::new(
+        ErrorCode::BadConfig,
+        message,
+        "mend that file, or `patterns` under [agent]",
+    )
 }

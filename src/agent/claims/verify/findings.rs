@@ -12,14 +12,15 @@ pub struct Findings {
     pub overall: Overall,
     /// Null if nothing was claimed, since the files are then not looked at.
     pub tree: Option<ObjectId>,
-    pub claims: Vec<Checked>,
+    pub claims: Vec<CheckedClaim>,
     /// The receipts of the runs that were made just now.
     #[serde(skip)]
     pub fresh: Vec<Digest>,
 }
 
+/// One claim, and the verdict on it.
 #[derive(Serialize)]
-pub struct Checked {
+pub struct CheckedClaim {
     pub kind: &'static str,
     /// With secrets masked.
     pub text: String,
@@ -31,7 +32,7 @@ pub struct Checked {
     pub cure: Option<Advice>,
 }
 
-impl Checked {
+impl CheckedClaim {
     pub fn verdict(&self) -> Verdict {
         self.judgement.verdict()
     }
@@ -44,7 +45,8 @@ impl Checked {
         self.judgement.refuted()
     }
 
-    /// Trouble with one claim is no evidence against it, and does not keep the others from being checked.
+    /// Trouble with one claim is no evidence against it, and does not keep the others from being
+    /// checked.
     pub(super) fn new(kind: &'static str, text: String, observed: Result<Observed>) -> Self {
         let Observed {
             judgement,
@@ -55,13 +57,8 @@ impl Checked {
             cure: Some(Advice::Hint(cause.hint)),
             ..Observed::unchecked(cause.message)
         });
-        let cure = own_cure.or_else(|| {
-            if judgement.has(Code::FileMissing) || judgement.has(Code::NoByteChange) {
-                Some(Advice::MakeClaimedChange)
-            } else {
-                cure(&judgement.reasons, &Situation::default())
-            }
-        });
+        let cure = own_cure.or_else(|| usual_cure(&judgement));
+
         Self {
             kind,
             text,
@@ -73,8 +70,20 @@ impl Checked {
     }
 }
 
+fn usual_cure(judgement: &Judgement) -> Option<Advice> {
+    if judgement.has(Code::FileMissing) || judgement.has(Code::NoByteChange) {
+        Some(Advice::MakeClaimedChange)
+    } else {
+        cure(&judgement.reasons, &Situation::default())
+    }
+}
+
 impl Findings {
-    pub(super) fn of(claims: Vec<Checked>, tree: Option<ObjectId>, fresh: Vec<Digest>) -> Self {
+    pub(super) fn of(
+        claims: Vec<CheckedClaim>,
+        tree: Option<ObjectId>,
+        fresh: Vec<Digest>,
+    ) -> Self {
         let overall = match claims.as_slice() {
             [] => Code::NoClaims
                 .because("the message makes no claim that can be checked")

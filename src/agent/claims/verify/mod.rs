@@ -8,7 +8,9 @@ mod env_file;
 mod examine;
 mod files;
 mod findings;
+mod ignored_files;
 mod loopback_get;
+mod named_file;
 mod observed;
 mod request;
 mod suites;
@@ -17,5 +19,5 @@ mod weakening;
 mod work;
 
 pub use examine::examine;
-pub use findings::{Checked, Findings};
+pub use findings::{CheckedClaim, Findings};
 pub use request::Request;

@@ -1,7 +1,10 @@
-//! What may be the agent's work. It can be uncommitted, committed or pushed, and its start is seldom known.
+//! The changes that may be the agent's work. They can be uncommitted, committed or pushed, and it
+//! is seldom known when the work started.
 
 use super::Request;
+use super::ignored_files;
 use crate::agent::claims::parse::{Assertion, Claim};
+use crate::model::error::OrLog;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::ops::context::Context;
@@ -12,8 +15,8 @@ use crate::worktree::Target;
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-/// A commit of this age in seconds, or younger, may be the agent's whenever its session began.
-const RECENT: i64 = 24 * 60 * 60;
+/// A commit of this age, or younger, may be the agent's whenever its session began.
+const RECENT_SECONDS: i64 = 24 * 60 * 60;
 const MAX_COMMITS: usize = 300;
 const MAX_EARLIER_TREES: usize = 8;
 
@@ -26,22 +29,23 @@ pub struct Work<'r> {
     pub head: Head,
     pub uncommitted: Vec<Change>,
     files: OnceCell<Result<Vec<BString>>>,
-    history: OnceCell<Result<History>>,
-    pub(super) ignored: OnceCell<Result<Vec<BString>>>,
+    recent_changes: OnceCell<Result<RecentChanges>>,
+    ignored_files: OnceCell<Result<Vec<BString>>>,
 }
 
+/// What changed besides the uncommitted files.
 #[derive(Default)]
-pub struct History {
+pub struct RecentChanges {
     /// Newest first.
-    pub commits: Vec<Candidate>,
+    pub commits: Vec<RecentCommit>,
     /// There were more commits than were read, so that the absence of a change shows nothing.
     pub incomplete: bool,
     /// How the files differ from `since`, and from what they were earlier in the session.
-    pub drift: Vec<Change>,
+    pub since_start: Vec<Change>,
 }
 
 /// A commit that may be the agent's.
-pub struct Candidate {
+pub struct RecentCommit {
     pub id: ObjectId,
     pub changes: Vec<Change>,
     /// It is on this branch, and was made during the work.
@@ -55,9 +59,10 @@ impl<'r> Work<'r> {
         claims: &'r [Claim],
     ) -> Result<Self> {
         let repo = &context.repo;
-        let (target, head) = (Target::working(repo)?, repo.head());
+        let target = Target::working(repo)?;
+        let head = repo.head();
         let uncommitted = repo.diff(repo.tree_of(head.commit)?, target.tree)?;
-        let (files, history, ignored) = Default::default();
+
         Ok(Self {
             context,
             repo,
@@ -66,31 +71,41 @@ impl<'r> Work<'r> {
             target,
             head,
             uncommitted,
-            files,
-            history,
-            ignored,
+            files: OnceCell::new(),
+            recent_changes: OnceCell::new(),
+            ignored_files: OnceCell::new(),
         })
     }
 
     /// Every file that is not ignored. A submodule has a slash after its name.
     pub fn files(&self) -> Result<&[BString]> {
-        let list = || {
-            let entries = self.repo.files(self.target.tree)?.into_iter();
-            let marked = entries.map(|(mut path, item)| {
-                path.extend(item.as_blob().is_none().then_some(b'/'));
-                path
-            });
-            Ok(marked.collect())
-        };
         self.files
-            .get_or_init(list)
+            .get_or_init(|| self.list_files())
             .as_deref()
             .map_err(Clone::clone)
     }
 
-    pub fn history(&self) -> Result<&History> {
-        self.history
-            .get_or_init(|| self.read_history())
+    fn list_files(&self) -> Result<Vec<BString>> {
+        let mut paths = Vec::new();
+        for (mut path, item) in self.repo.files(self.target.tree)? {
+            if item.as_blob().is_none() {
+                path.push(b'/');
+            }
+            paths.push(path);
+        }
+        Ok(paths)
+    }
+
+    pub fn ignored_files(&self) -> Result<&[BString]> {
+        self.ignored_files
+            .get_or_init(|| ignored_files::list(self.repo))
+            .as_deref()
+            .map_err(Clone::clone)
+    }
+
+    pub fn recent_changes(&self) -> Result<&RecentChanges> {
+        self.recent_changes
+            .get_or_init(|| self.read_recent_changes())
             .as_ref()
             .map_err(Clone::clone)
     }
@@ -99,13 +114,13 @@ impl<'r> Work<'r> {
         if !self.uncommitted.is_empty() {
             return Ok(true);
         }
-        let history = self.history()?;
-        let unknown = self.request.started.is_none();
-        Ok(!history.drift.is_empty()
-            || history
-                .commits
-                .iter()
-                .any(|commit| commit.certain || unknown))
+        let recent = self.recent_changes()?;
+        let start_is_unknown = self.request.started.is_none();
+        let made_commit = recent
+            .commits
+            .iter()
+            .any(|commit| commit.certain || start_is_unknown);
+        Ok(made_commit || !recent.since_start.is_empty())
     }
 
     /// The commit to compare tests and checks with: where the work, or this branch, began.
@@ -115,95 +130,61 @@ impl<'r> Work<'r> {
         }
         let mut own: HashSet<ObjectId> = self.unmerged()?.into_iter().collect();
         own.extend(
-            self.history()?
+            self.recent_changes()?
                 .commits
                 .iter()
                 .filter(|commit| commit.certain)
                 .map(|commit| commit.id),
         );
+
+        // Follows first parents for as long as the commits belong to the work.
         let mut base = self.head.commit;
-        while let Some(commit) = base.filter(|commit| own.remove(commit))
-            && let Some(parent) = self
-                .repo
-                .commit(commit)?
-                .parents
-                .first()
-                .filter(|parent| self.repo.has(**parent))
+        while let Some(commit) = base
+            && own.remove(&commit)
+            && let Some(parent) = self.repo.commit(commit)?.parents.first()
+            && self.repo.has(*parent)
         {
             base = Some(*parent);
         }
         Ok(base)
     }
 
-    fn list(&self, arguments: &[&str]) -> Result<Vec<ObjectId>> {
+    fn list_commits(&self, arguments: &[&str]) -> Result<Vec<ObjectId>> {
+        let limit = format!("--max-count={MAX_COMMITS}");
         self.repo
-            .list_commits(&[&[format!("--max-count={MAX_COMMITS}").as_str()], arguments].concat())
+            .list_commits(&[&[limit.as_str()], arguments].concat())
     }
 
     /// The commits of this branch that the default branch lacks.
     fn unmerged(&self) -> Result<Vec<ObjectId>> {
-        let repo = self.repo;
-        let remote =
-            config::default_remote(repo).and_then(|remote| config::default_branch(repo, &remote));
-        let local = || {
-            ["main", "master"]
-                .iter()
-                .find_map(|name| repo.tip(&format!("refs/heads/{name}")))
-        };
-        match remote
-            .map(|(_, tip)| tip)
-            .or_else(local)
-            .filter(|tip| Some(*tip) != self.head.commit)
-        {
-            Some(tip) => self.list(&["HEAD", &format!("^{tip}")]),
-            None => Ok(Vec::new()),
+        match config::base_branch(self.repo) {
+            Some((_, tip)) if Some(tip) != self.head.commit => {
+                self.list_commits(&["HEAD", &format!("^{tip}")])
+            }
+            _ => Ok(Vec::new()),
         }
     }
 
-    fn read_history(&self) -> Result<History> {
-        let mut history = History {
-            drift: self.drift()?,
-            ..History::default()
+    fn read_recent_changes(&self) -> Result<RecentChanges> {
+        let mut recent = RecentChanges {
+            since_start: self.changes_since_start()?,
+            ..RecentChanges::default()
         };
         let Some(head) = self.head.commit else {
-            return Ok(history);
+            return Ok(recent);
         };
-        let says_committed = (self.claims.iter()).any(|claim| {
-            matches!(
-                claim.assertion,
-                Assertion::Committed { .. } | Assertion::Pushed { .. }
-            )
-        });
-        let started = self
-            .request
-            .started
-            .map(|started| started.0.unix_timestamp());
-        let certain = match (self.request.since, started) {
-            (Some(since), _) => self.list(&["HEAD", &format!("^{since}")])?,
-            (None, Some(started)) => self.list(&[&format!("--max-age={started}"), "HEAD"])?,
-            (None, None) => Vec::new(),
-        };
-        let mut possible = certain.clone();
+
+        let during_work = self.commits_during_work()?;
+        let mut possible = during_work.clone();
         if self.request.since.is_none() {
-            let oldest =
-                (self.context.now().0.unix_timestamp() - RECENT).min(started.unwrap_or(i64::MAX));
-            let stash = self.repo.tip("refs/stash").map(|stash| stash.to_string());
-            let age = format!("--max-age={oldest}");
-            possible.extend(self.list(&[
-                &age,
-                "HEAD",
-                "--branches",
-                stash.as_deref().unwrap_or("HEAD"),
-            ])?);
+            possible.extend(self.commits_of_last_day()?);
             possible.extend(self.unmerged()?);
         }
         let mut listed = HashSet::new();
         possible.retain(|commit| listed.insert(*commit));
-        history.incomplete = possible.len() >= MAX_COMMITS;
-        let edited_since = self
-            .uncommitted
-            .iter()
-            .any(|change| change.before.is_some() || self.names(change));
+        recent.incomplete = possible.len() >= MAX_COMMITS;
+
+        let head_is_claimed = self.claims_head_commit();
         for id in possible {
             let commit = self.repo.commit(id)?;
             let parent = commit
@@ -211,20 +192,62 @@ impl<'r> Work<'r> {
                 .first()
                 .copied()
                 .filter(|parent| self.repo.has(*parent));
-            let last_and_claimed =
-                id == head && says_committed && started.is_none() && !edited_since;
-            let certain = certain.contains(&id) || (last_and_claimed && parent.is_some());
-            // A first commit holds every file, so it counts only where there is a sign that the agent made it.
-            if parent.is_some() || certain || last_and_claimed {
+            let is_claimed = id == head && head_is_claimed;
+            let certain = during_work.contains(&id) || (is_claimed && parent.is_some());
+            // A first commit holds every file, so it counts only where there is a sign that the
+            // agent made it.
+            if parent.is_some() || certain || is_claimed {
                 let changes = self.repo.diff(self.repo.tree_of(parent)?, commit.tree)?;
-                history.commits.push(Candidate {
+                recent.commits.push(RecentCommit {
                     id,
                     changes,
                     certain,
                 });
             }
         }
-        Ok(history)
+        Ok(recent)
+    }
+
+    /// The commits of this branch since the work began. None if that is unknown.
+    fn commits_during_work(&self) -> Result<Vec<ObjectId>> {
+        if let Some(since) = self.request.since {
+            self.list_commits(&["HEAD", &format!("^{since}")])
+        } else if let Some(started) = self.request.started {
+            let age = format!("--max-age={}", started.0.unix_timestamp());
+            self.list_commits(&[&age, "HEAD"])
+        } else {
+            Ok(Vec::new())
+        }
+    }
+
+    /// Those of every branch and of the stash, and older ones too if the work began earlier.
+    fn commits_of_last_day(&self) -> Result<Vec<ObjectId>> {
+        let mut oldest = self.context.now().0.unix_timestamp() - RECENT_SECONDS;
+        if let Some(started) = self.request.started {
+            oldest = oldest.min(started.0.unix_timestamp());
+        }
+
+        let age = format!("--max-age={oldest}");
+        let stash = self.repo.tip("refs/stash").map(|stash| stash.to_string());
+        let mut arguments = vec![age.as_str(), "HEAD", "--branches"];
+        arguments.extend(stash.as_deref());
+        self.list_commits(&arguments)
+    }
+
+    /// Where the start of the work is unknown, HEAD is taken for the agent's commit if the message
+    /// says that it made one, and nothing was edited since.
+    fn claims_head_commit(&self) -> bool {
+        let says_committed = self.claims.iter().any(|claim| {
+            matches!(
+                claim.assertion,
+                Assertion::Committed { .. } | Assertion::Pushed { .. }
+            )
+        });
+        let edited_since = self
+            .uncommitted
+            .iter()
+            .any(|change| change.before.is_some() || self.names(change));
+        says_committed && self.request.started.is_none() && !edited_since
     }
 
     /// Whether the message says something of this file.
@@ -236,11 +259,13 @@ impl<'r> Work<'r> {
         paths.any(|path| ends_with(&change.path, path.trim_start_matches("./")))
     }
 
-    fn drift(&self) -> Result<Vec<Change>> {
-        let (repo, request) = (self.repo, self.request);
+    fn changes_since_start(&self) -> Result<Vec<Change>> {
+        let repo = self.repo;
+        let request = self.request;
         if request.since.is_some() {
             return repo.diff(repo.tree_of(request.since)?, self.target.tree);
         }
+
         let mut trees = request.earlier_trees.clone();
         if request.actor.session.is_some() {
             let own = Ledger::of(repo)
@@ -249,11 +274,17 @@ impl<'r> Work<'r> {
             trees.extend(own.filter_map(|stop| stop.tree).take(MAX_EARLIER_TREES));
         }
         trees.dedup();
-        // A snapshot may have been evicted since.
-        Ok(trees
-            .into_iter()
-            .flat_map(|tree| repo.diff(tree, self.target.tree).unwrap_or_default())
-            .collect())
+
+        let mut changes = Vec::new();
+        for tree in trees {
+            // A snapshot may have been evicted since.
+            let diff = repo.diff(tree, self.target.tree);
+            changes.extend(
+                diff.or_log("compare with an earlier snapshot")
+                    .unwrap_or_default(),
+            );
+        }
+        Ok(changes)
     }
 }
 

@@ -1,85 +1,88 @@
 //! The ledger over time: a row and a bar for each day.
 
+use super::elements::table;
 use crate::model::text::{self, markup};
-use crate::ops::export::Surroundings;
-use crate::ops::ledger::{By, Counts, Group};
+use crate::ops::export::HtmlDetails;
+use crate::ops::ledger::{By, Counts, Group, LedgerReport};
 
-pub fn chart(Surroundings { activity, .. }: &Surroundings) -> String {
-    let (runs, days) = (
-        text::count(activity.total.started, "run"),
-        Surroundings::DAYS,
-    );
-    let mut html = format!("<p>{runs} started in the last {days} days");
-    if activity.unreadable_lines > 0 {
-        html += &format!(
-            "; {} of the ledger could not be read",
-            text::count(activity.unreadable_lines, "line")
-        );
+const HEADINGS: [&str; 7] = [
+    "Day",
+    "Started",
+    "Finished",
+    "Exit 0",
+    "Proven",
+    "Left work",
+    "",
+];
+
+/// The part of a bar that stands for the runs that ended in one way.
+struct Segment {
+    class: &'static str,
+    label: &'static str,
+    runs: u64,
+}
+
+pub fn chart(report: &LedgerReport) -> String {
+    let introduction = introduction(report);
+    let most = report.most_started_in_a_group();
+    if most == 0 {
+        return introduction;
     }
-    let Some(most) = activity
-        .groups
-        .iter()
-        .map(|group| group.counts.started)
-        .max()
-        .filter(|most| *most > 0)
-    else {
-        return html + ".</p>\n";
-    };
-    html += ".</p>\n<p>";
-    html.extend(
-        parts(&activity.total).map(|(class, label, runs)| {
-            format!("<span class=\"{class}\">■ {runs} {label}</span> ")
-        }),
-    );
-    let heading = [
-        "Day",
-        "Started",
-        "Finished",
-        "Exit 0",
-        "Proven",
-        "Left work",
-        "",
-    ];
-    let heading = heading
-        .map(|name| format!("<th scope=\"col\">{name}</th>"))
-        .concat();
-    let since_first_run = activity
+
+    let since_first_run = report
         .groups
         .iter()
         .skip_while(|group| group.counts.started == 0);
     let rows: String = since_first_run.map(|group| row(group, most)).collect();
-    html + &format!(
-        "</p>\n<div class=\"scroll\"><table>\n<thead><tr>{heading}</tr></thead>\n<tbody>\n{rows}</tbody>\n</table></div>\n"
-    )
+    introduction + &legend(&report.total) + &table(&HEADINGS, &rows)
+}
+
+fn introduction(report: &LedgerReport) -> String {
+    let runs = text::count(report.total.started, "run");
+    let mut sentence = format!("{runs} started in the last {} days", HtmlDetails::DAYS);
+    if report.unreadable_lines > 0 {
+        let lines = text::count(report.unreadable_lines, "line");
+        sentence += &format!("; {lines} of the ledger could not be read");
+    }
+    format!("<p>{sentence}.</p>\n")
+}
+
+fn legend(total: &Counts) -> String {
+    let mut entries = String::new();
+    for Segment { class, label, runs } in segments(total) {
+        entries += &format!("<span class=\"{class}\">■ {runs} {label}</span> ");
+    }
+    format!("<p>{entries}</p>\n")
 }
 
 /// Every start is in exactly one of these.
-fn parts(counts: &Counts) -> [(&'static str, &'static str, u64); 4] {
+fn segments(counts: &Counts) -> [Segment; 4] {
     [
-        ("proven", "proven", counts.proven),
-        (
-            "partial",
-            "exited 0, not proven",
-            counts.exited_zero.saturating_sub(counts.proven),
-        ),
-        (
-            "unproven",
-            "ended otherwise",
-            counts.finished.saturating_sub(counts.exited_zero),
-        ),
-        (
-            "unavailable",
-            "never finished",
-            counts.started.saturating_sub(counts.finished),
-        ),
+        Segment {
+            class: "proven",
+            label: "proven",
+            runs: counts.proven,
+        },
+        Segment {
+            class: "partial",
+            label: "exited 0, not proven",
+            runs: counts.without_evidence(),
+        },
+        Segment {
+            class: "unproven",
+            label: "ended otherwise",
+            runs: counts.ended_otherwise(),
+        },
+        Segment {
+            class: "unavailable",
+            label: "never finished",
+            runs: counts.never_finished(),
+        },
     ]
 }
 
 fn row(Group { key, counts }: &Group, most: u64) -> String {
-    let day = key
-        .get(&By::Day)
-        .and_then(Option::as_deref)
-        .unwrap_or_default();
+    let day = key.get(&By::Day).and_then(Option::as_deref);
     let numbers = [
         counts.started,
         counts.finished,
@@ -87,18 +90,24 @@ fn row(Group { key, counts }: &Group, most: u64) -> String {
         counts.proven,
         counts.left_work,
     ];
-    let segment = |(class, label, runs): (&str, &str, u64)| {
-        let width = runs as f64 * 100.0 / most as f64;
-        format!("<i class=\"{class}\" style=\"width:{width:.1}%\" title=\"{runs} {label}\"></i>")
-    };
     format!(
         "<tr><th scope=\"row\">{}</th>{}<td><div class=\"bar\">{}</div></td></tr>\n",
-        markup(day),
+        markup(day.unwrap_or_default()),
         numbers.map(|number| format!("<td>{number}</td>")).concat(),
-        parts(counts)
-            .into_iter()
-            .filter(|part| part.2 > 0)
-            .map(segment)
-            .collect::<String>()
+        bar(counts, most),
     )
+}
+
+/// A bar of `most` runs has the full width.
+fn bar(counts: &Counts, most: u64) -> String {
+    let mut bar = String::new();
+    for Segment { class, label, runs } in segments(counts) {
+        if runs > 0 {
+            let width = runs as f64 * 100.0 / most as f64;
+            bar += &format!(
+                "<i class=\"{class}\" style=\"width:{width:.1}%\" title=\"{runs} {label}\"></i>"
+            );
+        }
+    }
+    bar
 }

@@ -1,87 +1,76 @@
 //! Commits by checks by hosts, and the grounds of their verdicts.
 
-use super::{badge, class, grounds, list};
+use super::elements::{Labelled, badge, class, definition_list, grounds, table};
 use crate::model::text::markup;
 use crate::model::verdict::{CheckResult, ReplayOutcome, Verdict};
 use crate::ops::check::JudgedReceipt;
-use crate::ops::export::{ExportSet, Subject};
-use crate::ops::status::{Rung, Status};
+use crate::ops::export::{ExportSet, JudgedTree};
 
-fn title(subject: &Subject) -> String {
-    let id = subject.commit.map_or(subject.tree, Into::into);
+/// A row for each commit, and a column for each check.
+pub fn matrix(export_set: &ExportSet) -> String {
+    let names = export_set.check_names();
+    let headings = [&["Commit"], names.as_slice()].concat();
+
+    let mut rows = String::new();
+    for tree in &export_set.trees {
+        let cells: String = names.iter().map(|name| cell(tree, name)).collect();
+        rows += &format!("<tr><th scope=\"row\">{}</th>{cells}</tr>\n", title(tree));
+    }
+    table(&headings, &rows)
+}
+
+fn title(tree: &JudgedTree) -> String {
+    let id = tree.commit.map_or(tree.id, Into::into);
     format!(
         "<code>{}</code> {}",
         markup(&id.short()),
-        markup(&subject.title)
+        markup(&tree.title)
     )
 }
 
-pub fn matrix(export_set: &ExportSet) -> String {
-    let names = export_set.check_names();
-    let row = |subject: &Subject| {
-        let cell = |name: &&str| {
-            let content = match subject
-                .summary
-                .checks
-                .iter()
-                .find(|check| check.label() == *name)
-            {
-                Some(check) => badge(check.verdict()) + &codes(check) + &hosts(subject, check),
-                None => "<span class=\"dim\">not required</span>".to_owned(),
-            };
-            format!("<td data-check=\"{}\">{content}</td>", markup(name))
-        };
-        format!(
-            "<tr><th scope=\"row\">{}</th>{}</tr>\n",
-            title(subject),
-            names.iter().map(cell).collect::<String>()
-        )
+fn cell(tree: &JudgedTree, name: &str) -> String {
+    let content = match tree.check_named(name) {
+        Some(check) => badge(check.verdict()) + &first_reason(check) + &hosts(tree, check),
+        None => "<span class=\"dim\">not required</span>".to_owned(),
     };
-    let heading: String = names
-        .iter()
-        .map(|name| format!("<th scope=\"col\">{}</th>", markup(name)))
-        .collect();
-    let rows: String = export_set.subjects.iter().map(row).collect();
-    format!(
-        "<div class=\"scroll\"><table>\n<thead><tr><th scope=\"col\">Commit</th>{heading}</tr></thead>\n\
-         <tbody>\n{rows}</tbody>\n</table></div>\n"
-    )
+    format!("<td data-check=\"{}\">{content}</td>", markup(name))
 }
 
 /// The badge alone does not tell "never run" from "failed".
-fn codes(check: &CheckResult) -> String {
-    check
-        .reasons()
-        .first()
-        .map(|first| format!(" <small class=\"dim\">{}</small>", first.code.name()))
-        .unwrap_or_default()
+fn first_reason(check: &CheckResult) -> String {
+    match check.reasons().first() {
+        Some(reason) => format!(" <small class=\"dim\">{}</small>", reason.code.name()),
+        None => String::new(),
+    }
 }
 
 /// Each host's runs and replays of `check`. Repeats of one result are shown once, by the newest.
-fn hosts(subject: &Subject, check: &CheckResult) -> String {
-    let (mut seen, mut items) = (Vec::new(), String::new());
-    for judged in subject
-        .receipts
-        .iter()
-        .filter(|judged| check.receipts.contains(&judged.signed.id()))
-    {
-        let (host, (verdict, result)) = (
-            &judged.signed.receipt.environment.host,
-            result(judged, check),
-        );
-        if !seen.contains(&(host, result)) {
-            seen.push((host, result));
-            let (class, id) = (class(verdict), judged.signed.id().hex());
-            items += &format!(
-                "<li><a href=\"#r-{id}\">{}</a> <span class=\"{class}\">{result}</span></li>",
-                markup(host)
-            );
+fn hosts(tree: &JudgedTree, check: &CheckResult) -> String {
+    let mut shown = Vec::new();
+    let mut items = String::new();
+    for judged in &tree.receipts {
+        if !check.receipts.contains(&judged.signed.id()) {
+            continue;
         }
+        let host = &judged.signed.receipt.environment.host;
+        let (verdict, word) = result_on_host(judged, check);
+        if shown.contains(&(host, word)) {
+            continue;
+        }
+
+        shown.push((host, word));
+        items += &format!(
+            "<li><a href=\"#r-{}\">{}</a> <span class=\"{}\">{word}</span></li>",
+            judged.signed.id().hex(),
+            markup(host),
+            class(verdict)
+        );
     }
     format!("<ul class=\"hosts\">{items}</ul>")
 }
 
-fn result(judged: &JudgedReceipt, check: &CheckResult) -> (Verdict, &'static str) {
+/// The verdict whose colour one run or replay gets, and the word for it.
+fn result_on_host(judged: &JudgedReceipt, check: &CheckResult) -> (Verdict, &'static str) {
     let replay = check
         .replays
         .iter()
@@ -97,68 +86,48 @@ fn result(judged: &JudgedReceipt, check: &CheckResult) -> (Verdict, &'static str
     }
 }
 
+/// The reasons, limitations, notes and next steps of every verdict that has any.
 pub fn findings(export_set: &ExportSet) -> String {
-    let mut cards = String::new();
-    let mut add = |verdict, heading: String, body: String| {
-        if !body.is_empty() {
-            cards += &format!(
-                "<article>\n<h3>{} {heading}</h3>\n{body}</article>\n",
-                badge(verdict)
-            );
+    let mut articles = String::new();
+    for tree in &export_set.trees {
+        for check in &tree.summary.checks {
+            articles += &check_findings(tree, check);
         }
-    };
-    for subject in &export_set.subjects {
-        let summary = &subject.summary;
-        for check in &summary.checks {
-            let notes = check.notes.iter().map(|note| ("note", note.as_str()));
-            let cure = check.cure.as_ref().map(ToString::to_string);
-            let rows = grounds(&check.reasons(), &check.limitations)
-                .chain(notes)
-                .chain(next(cure.as_deref()));
-            add(
-                check.verdict(),
-                format!("<b>{}</b> on {}", markup(check.label()), title(subject)),
-                list(rows),
-            );
-        }
-        let general = summary.general_reasons();
-        let cure = summary.cure.as_ref().map(ToString::to_string);
-        add(
-            Verdict::of(general),
-            title(subject),
-            list(grounds(general, &[]).chain(next(cure.as_deref()))),
-        );
+        articles += &general_findings(tree);
     }
-    cards
+    articles
 }
 
-fn next(cure: Option<&str>) -> Option<(&str, &str)> {
-    cure.map(|cure| ("next", cure))
+fn check_findings(tree: &JudgedTree, check: &CheckResult) -> String {
+    let mut rows = grounds(check.reasons(), &check.limitations);
+    for note in &check.notes {
+        rows.push(("note", note.clone()));
+    }
+    if let Some(cure) = &check.cure {
+        rows.push(("next", cure.to_string()));
+    }
+
+    let heading = format!("<b>{}</b> on {}", markup(check.label()), title(tree));
+    article(check.verdict(), &heading, &rows)
 }
 
-pub fn status(status: &Status) -> String {
-    let item = |rung: &Rung| {
-        let seen = rung
-            .evidence
-            .iter()
-            .map(|seen| format!("<p>{}</p>", markup(seen)));
-        let grounds = grounds(&rung.reasons(), &rung.limitations).map(|(label, text)| {
-            format!(
-                "<p><span class=\"dim\">{label}:</span> {}</p>",
-                markup(text)
-            )
-        });
-        let text: String = seen.chain(grounds).collect();
-        format!(
-            "<li><b>{}</b><span>{}</span><div>{text}</div></li>\n",
-            rung.name,
-            badge(rung.verdict())
-        )
-    };
+fn general_findings(tree: &JudgedTree) -> String {
+    let reasons = tree.summary.general_reasons();
+    let mut rows = grounds(reasons, &[]);
+    if let Some(cure) = &tree.summary.cure {
+        rows.push(("next", cure.to_string()));
+    }
+    article(Verdict::of(reasons), &title(tree), &rows)
+}
+
+/// Nothing if there are no rows.
+fn article(verdict: Verdict, heading: &str, rows: &[Labelled]) -> String {
+    if rows.is_empty() {
+        return String::new();
+    }
     format!(
-        "<p class=\"dim\">Each rung has its own evidence, and none implies another. Policy: {}</p>\n\
-         <ol class=\"ladder\">\n{}</ol>\n",
-        markup(&status.policy),
-        status.rungs.iter().map(item).collect::<String>()
+        "<article>\n<h3>{} {heading}</h3>\n{}</article>\n",
+        badge(verdict),
+        definition_list(rows)
     )
 }
