@@ -88,36 +88,6 @@ pub fn path_name(path: &[u8]) -> String {
     }
 }
 
-/// The path that `path_name` gave this name.
-pub fn path_bytes(name: &str) -> Vec<u8> {
-    let Some(quoted) = name
-        .strip_prefix('"')
-        .and_then(|name| name.strip_suffix('"'))
-    else {
-        return name.into();
-    };
-    let mut bytes = quoted.bytes();
-    let unquote = || match bytes.next()? {
-        b'\\' => match bytes.next()? {
-            b't' => Some(b'\t'),
-            b'n' => Some(b'\n'),
-            high @ b'0'..=b'3' => {
-                Some((high & 7) << 6 | (bytes.next()? & 7) << 3 | bytes.next()? & 7)
-            }
-            other => Some(other),
-        },
-        plain => Some(plain),
-    };
-    std::iter::from_fn(unquote).collect()
-}
-
-/// The folders that `path` is in, outermost first.
-pub fn folders_of(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
-    (0..path.len())
-        .filter(|end| path[*end] == b'/')
-        .map(|end| &path[..end])
-}
-
 /// The text of a file or an input as people save it: UTF-8, or whatever its byte order mark says.
 /// A malformed byte becomes U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {

@@ -3,19 +3,22 @@
 pub mod checkout;
 mod classify;
 mod content;
-mod exact;
+mod converted;
+mod disk_edits;
+mod disk_state;
 mod fingerprint;
 mod hash_cache;
-mod hidden;
+
 pub mod location;
+mod newly_ignored;
 pub mod raw;
 mod scan;
 mod sightings;
 mod snapshot;
 mod target;
 
-pub use exact::{Exact, item_of};
+pub use disk_state::DiskState;
 pub use fingerprint::Fingerprint;
-pub use hidden::Hidden;
+pub use newly_ignored::NewlyIgnored;
 pub use snapshot::keep_snapshot;
 pub use target::Target;

@@ -1,207 +1,221 @@
-//! Carries out a rollback. A receipt of the plan is signed first, so a crash leaves nothing that cannot be undone.
+//! Carries out a rollback. A receipt of the plan is signed before any file changes, so that a crash
+//! leaves nothing that cannot be undone.
 
-use super::plan::refuse_to_lose;
-use super::{Plan, disk};
+use super::copies;
+use super::disk::{self, CurrentFile};
+use super::plan::Plan;
 use crate::model::error::{During, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{
-    Action, ActionStatus, ActionType, Actor, Changes, Edit, Kind, Receipt, Session, SessionStatus,
-    Signed, Timestamp, Trigger,
+    Action, ActionStatus, ActionType, Actor, Changes, Edit, FileState, Kind, Session,
+    SessionStatus, Signed, Timestamp, Trigger,
 };
-use crate::model::text::path_bytes;
 use crate::ops::record::{self, Recorder};
 use crate::storage::evidence::{Evidence, History};
-use crate::sys::git::{ByteSlice, Repo};
-use crate::sys::{clock, files};
-use crate::worktree::raw::Keeper;
+use crate::sys::files;
+use crate::sys::git::Repo;
 use crate::worktree::{Fingerprint, Target};
-use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 impl Plan<'_> {
     /// Only for a plan with no refusal.
     pub fn apply(&mut self, recorder: &Recorder) -> Result<Signed> {
-        self.locked.look_for_open_turns(false)?;
-        let outcome = self.carry_out(recorder);
-        self.locked
-            .look_for_open_turns(true)
-            .unwrap_or_else(|cause| recorder.context.sink.warn(&cause.message));
+        self.locked.settle_edits()?;
+        let outcome = carry_out(self, recorder);
+
+        // Even a rollback that failed may have changed files, and no agent has to account for that.
+        if let Err(cause) = self.locked.excuse_edits() {
+            recorder.context.sink.warn(&cause.message);
+        }
         outcome
     }
+}
 
-    fn carry_out(&self, recorder: &Recorder) -> Result<Signed> {
-        let repo = self.locked.repo;
-        let started = clock::now();
-        let before = Target::working(repo)?;
-        self.keep_present(&before)?;
-        let drafts = repo.git_dir().join("receipts/rollback");
-        files::remove_folder(&drafts);
-        let outcome = self.stage(&drafts).and_then(|staged| {
-            let begun = self.sign(recorder, &before, None, started)?;
-            // Storing that receipt's evidence may have evicted a copy.
-            self.ensure_kept()?;
-            self.replace_files(staged).map_err(|mut cause| {
-                let id = begun.id().short();
+/// A rollback that is under way.
+struct Attempt<'a> {
+    plan: &'a Plan<'a>,
+    recorder: &'a Recorder<'a>,
+    repo: &'a Repo,
+    started: Timestamp,
+    /// The files as it found them.
+    before: Target,
+}
+
+/// Which of a rollback's two receipts to sign.
+#[derive(Clone, Copy)]
+enum Progress {
+    Planned,
+    /// With the tree that it left.
+    Done(ObjectId),
+}
+
+/// A step, and for a file that is to come back, where its content is ready.
+struct PreparedStep<'a> {
+    step: &'a Edit,
+    draft: Option<PathBuf>,
+}
+
+fn carry_out(plan: &Plan, recorder: &Recorder) -> Result<Signed> {
+    let context = recorder.context;
+    let repo = &context.repo;
+    let attempt = Attempt {
+        plan,
+        recorder,
+        repo,
+        started: context.now(),
+        before: Target::working(repo)?,
+    };
+
+    if let Some(fingerprint) = &attempt.before.fingerprint {
+        record::keep_snapshot(context, fingerprint);
+    }
+    copies::keep(repo, &plan.steps)?;
+
+    let drafts = repo.git_dir().join("receipts/rollback");
+    files::remove_folder(&drafts);
+    let outcome = attempt.restore(&drafts);
+    files::remove_folder(&drafts);
+    outcome?;
+
+    let after = Fingerprint::take(repo)?;
+    record::keep_snapshot(context, &after);
+    attempt.sign(Progress::Done(after.tree))
+}
+
+impl Attempt<'_> {
+    fn restore(&self, drafts: &Path) -> Result<()> {
+        let mut prepared = self.prepare(drafts)?;
+        let planned = self.sign(Progress::Planned)?;
+        // Storing that receipt's evidence may have evicted a copy.
+        copies::ensure_kept(self.repo, &self.plan.steps)?;
+
+        // Removals come first, since they may make room for what comes back.
+        prepared.sort_by_key(|step| step.draft.is_some());
+        for step in &prepared {
+            if let Err(mut cause) = self.perform(step) {
+                let id = planned.id().short();
                 cause.hint += &format!(
                     "; some files are restored, and `git receipt rollback {id}` undoes that"
                 );
-                cause
-            })
-        });
-        files::remove_folder(&drafts);
-        outcome?;
-        let after = Fingerprint::take(repo)?;
-        record::keep_snapshot(recorder.context, &after);
-        self.sign(recorder, &before, Some(&after), started)
-    }
-
-    /// Keeps the files that are about to go.
-    fn keep_present(&self, present: &Target) -> Result<()> {
-        let (repo, mut lost) = (self.locked.repo, Vec::new());
-        if let Some(fingerprint) = &present.fingerprint {
-            record::keep_snapshot(self.locked.context, fingerprint);
-        }
-        let mut keeper = Keeper::new(repo)?;
-        for (name, raw) in self.present() {
-            let is_kept =
-                keeper.keep(&repo.path_of(path_bytes(name).as_bstr())?, raw) && flush(repo, raw);
-            lost.extend((!is_kept).then(|| name.to_owned()));
-        }
-        Evidence::of(repo).account(keeper.written)?;
-        refuse_to_lose(&lost).and_then(|()| self.ensure_kept())
-    }
-
-    fn ensure_kept(&self) -> Result<()> {
-        let evicted = self
-            .present()
-            .filter(|(_, raw)| !self.locked.repo.has(*raw));
-        refuse_to_lose(&Vec::from_iter(evicted.map(|(name, _)| name.to_owned())))
-    }
-
-    /// Writes every file that is to come back, out of the way, so that a full disk stops it before any change.
-    fn stage(&self, folder: &std::path::Path) -> Result<Vec<Option<PathBuf>>> {
-        std::fs::create_dir_all(folder).during(format_args!("make {}", folder.display()))?;
-        let stage = |(number, step): (usize, &Edit)| {
-            let Some(state) = &step.after else {
-                return Ok(None);
-            };
-            let draft = folder.join(number.to_string());
-            let content = disk::content(self.locked.repo, state)
-                .ok_or_else(|| io::Error::other("its bytes have gone"));
-            let staged = content.and_then(|content| disk::stage(&draft, state, content));
-            staged
-                .during(format_args!("prepare {}", step.path))
-                .map(|()| Some(draft))
-        };
-        self.steps.iter().enumerate().map(stage).collect()
-    }
-
-    fn replace_files(&self, staged: Vec<Option<PathBuf>>) -> Result<()> {
-        let repo = self.locked.repo;
-        let mut steps: Vec<_> = self.steps.iter().zip(staged).collect();
-        // What goes makes room for what comes back.
-        steps.sort_by_key(|(_, draft)| draft.is_some());
-        for (step, draft) in steps {
-            let (root, path) = (repo.root()?, path_bytes(&step.path));
-            let found = disk::current(repo, &path)?;
-            match draft {
-                _ if !disk::is(
-                    &repo.path_of(path.as_bstr())?,
-                    found.as_ref(),
-                    step.before.as_ref(),
-                ) =>
-                {
-                    Err(io::Error::other("it has just changed"))
-                }
-                Some(draft) => disk::install(root, &path, &draft),
-                None => disk::remove(root, &path, &self.folders, &self.locked.context.directory),
+                return Err(cause);
             }
-            .during(format_args!("restore {}", step.path))?;
         }
         Ok(())
     }
 
-    /// The receipt of the plan, or, given the files `after` it, of the deed.
-    fn sign(
-        &self,
-        recorder: &Recorder,
-        before: &Target,
-        after: Option<&Fingerprint>,
-        started: Timestamp,
-    ) -> Result<Signed> {
-        let (done, now) = (after.is_some(), clock::now());
-        let action = |(step, sequence): (&Edit, u64)| Action {
-            sequence,
-            r#type: if step.after.is_some() {
-                ActionType::FileWrite
-            } else {
-                ActionType::FileDelete
-            },
-            target: step.path.clone(),
-            summary: "rollback".to_owned(),
-            status: if done {
-                ActionStatus::Success
-            } else {
-                ActionStatus::Unfinished
-            },
-            duration_ms: None,
-            at: now,
-            measured: done,
-            reversible: true,
-            overlapped: false,
-            paths: Vec::new(),
-            unmeasured: Vec::new(),
-            unchanged: Vec::new(),
-            edits: vec![Edit {
-                order: sequence,
-                ..step.clone()
-            }],
-        };
-        let actions = self.steps.iter().zip(1..).map(action).collect();
-        let history = History {
-            actions,
-            changes: Changes {
-                edits: Vec::new(),
-                folders: self.folders.clone(),
-            },
-            whole: None,
-        };
-        let mut receipt = Receipt {
-            actor: Actor {
-                trigger: Some(Trigger::Manual.name().to_owned()),
-                ..Actor::default()
-            },
-            started_at: Some(started),
-            duration_ms: (now.unix_millis() - started.unix_millis()).max(0) as u64,
-            ..recorder.statement(Kind::Session, before)
-        };
-        receipt.workspace_after = after.map_or(before.tree, |after| after.tree).into();
-        let status = if done {
-            SessionStatus::RolledBack
+    /// Writes every file that is to come back into `drafts`, so that a full disk stops the rollback
+    /// before it changes anything.
+    fn prepare(&self, drafts: &Path) -> Result<Vec<PreparedStep<'_>>> {
+        fs::create_dir_all(drafts).during(format_args!("make {}", drafts.display()))?;
+
+        let mut prepared = Vec::new();
+        for (number, step) in self.plan.steps.iter().enumerate() {
+            let mut draft = None;
+            if let Some(state) = &step.after {
+                let location = drafts.join(number.to_string());
+                self.write_draft(&location, state)
+                    .during(format_args!("prepare {}", step.path))?;
+                draft = Some(location);
+            }
+            prepared.push(PreparedStep { step, draft });
+        }
+        Ok(prepared)
+    }
+
+    fn write_draft(&self, location: &Path, state: &FileState) -> io::Result<()> {
+        match disk::content(self.repo, state) {
+            Some(content) => disk::create(location, state, content),
+            None => Err(io::Error::other("its bytes have gone")),
+        }
+    }
+
+    fn perform(&self, PreparedStep { step, draft }: &PreparedStep) -> Result<()> {
+        let root = self.repo.root()?;
+        let current = CurrentFile::read(self.repo, &step.path)?;
+
+        let outcome = if !current.is(step.before.as_ref()) {
+            Err(io::Error::other("it has just changed"))
+        } else if let Some(draft) = draft {
+            disk::install(root, &step.path, draft)
         } else {
-            SessionStatus::Partial
+            let user_folder = &self.recorder.context.directory;
+            disk::remove(root, &step.path, &self.plan.kept_folders, user_folder)
         };
+        outcome.during(format_args!("restore {}", step.path))
+    }
+
+    fn sign(&self, progress: Progress) -> Result<Signed> {
+        let now = self.recorder.context.now();
+        let mut receipt = self.recorder.statement(Kind::Session, &self.before);
+        receipt.actor = Actor {
+            trigger: Some(Trigger::Manual.name().to_owned()),
+            ..Actor::default()
+        };
+        receipt.started_at = Some(self.started);
+        receipt.duration_ms = (now.unix_millis() - self.started.unix_millis()).max(0) as u64;
+
         let mut session = Session {
-            status,
-            rollback_of: Some(self.of),
+            status: SessionStatus::Partial,
+            rollback_of: Some(self.plan.of),
             ..Session::default()
         };
-        let bundle = history.seal(self.locked.repo, &mut receipt, &mut session);
-        // Without its evidence the receipt could not be rolled back, so here that trouble is an error.
-        Evidence::of(self.locked.repo).put(&bundle)?;
-        recorder.issue(
-            Receipt {
-                session: Some(session),
-                ..receipt
+        if let Progress::Done(tree) = progress {
+            receipt.workspace_after = tree.into();
+            session.status = SessionStatus::RolledBack;
+        }
+
+        let bundle = self
+            .history(progress, now)
+            .seal(self.repo, &mut receipt, &mut session);
+        receipt.session = Some(session);
+        // `issue` only warns if the evidence cannot be kept, but undoing this rollback needs it.
+        Evidence::of(self.repo).put(&bundle)?;
+        self.recorder.issue(receipt, bundle)
+    }
+
+    /// One action for each step.
+    fn history(&self, progress: Progress, now: Timestamp) -> History {
+        let mut history = History {
+            changes: Changes {
+                edits: Vec::new(),
+                folders: self.plan.kept_folders.clone(),
             },
-            bundle,
-        )
+            ..History::default()
+        };
+        for (step, sequence) in self.plan.steps.iter().zip(1..) {
+            history
+                .actions
+                .push(action_of(step, sequence, progress, now));
+        }
+        history
     }
 }
 
-/// Has a snapshot reach the disk before the file that it is the only copy of goes.
-fn flush(repo: &Repo, id: ObjectId) -> bool {
-    let hex = id.to_string();
-    let object = std::fs::File::open(repo.snapshot_dir().join(&hex[..2]).join(&hex[2..]));
-    object.map_or(true, |object| object.sync_data().is_ok())
+fn action_of(step: &Edit, sequence: u64, progress: Progress, at: Timestamp) -> Action {
+    Action {
+        sequence,
+        r#type: match step.after {
+            Some(_) => ActionType::FileWrite,
+            None => ActionType::FileDelete,
+        },
+        target: step.path.to_string(),
+        summary: "rollback".to_owned(),
+        status: match progress {
+            Progress::Planned => ActionStatus::Unfinished,
+            Progress::Done(_) => ActionStatus::Success,
+        },
+        duration_ms: None,
+        at,
+        measured: matches!(progress, Progress::Done(_)),
+        reversible: true,
+        overlapped: false,
+        paths: Vec::new(),
+        unmeasured: Vec::new(),
+        unchanged: Vec::new(),
+        edits: vec![Edit {
+            order: sequence,
+            ..step.clone()
+        }],
+    }
 }

@@ -1,8 +1,10 @@
 //! `rollback`: puts files back as they were before an agent's actions, or before a run.
 
 mod apply;
+mod copies;
 mod disk;
 mod plan;
+mod step;
 
 pub use plan::{Plan, Scope};
 
@@ -43,7 +45,7 @@ pub fn rollback<'a>(context: &'a Context, request: &Request) -> Result<RolledBac
         Subject::OpenTurn(session) => sign_open_turn(context, session, request.dry_run)?,
     };
     ensure_trusted(context, &signed)?;
-    let mut plan = Plan::make(context, &signed, request.scope)?;
+    let mut plan = Plan::for_receipt(context, &signed, request.scope)?;
     if request.dry_run || !plan.refusals.is_empty() || plan.steps.is_empty() {
         return Ok(RolledBack {
             plan,
@@ -79,23 +81,10 @@ fn sign_open_turn(context: &Context, session: &str, dry_run: bool) -> Result<Sig
     Stopped::measure(context, &actor, &rules)?.sign(&recorder, &rules, ending)
 }
 
-/// A receipt says which bytes to write where, so not just anyone's will do.
+/// A receipt says which bytes to write where, so it must be the user's own or a trusted signer's.
 fn ensure_trusted(context: &Context, signed: &Signed) -> Result<()> {
-    let is_own = context
-        .own_public_key()
-        .is_some_and(|key| key == signed.line.key);
-    let doubt = match signed.unknown_format() {
-        Some(unknown) => format!("it has {unknown}, which needs a newer git-receipt"),
-        // One's own receipts need no policy: breaking that file may be the very thing to undo.
-        None if is_own && signing::verify(signed) == Signature::Good => return Ok(()),
-        None => match context
-            .authority()?
-            .current()?
-            .map(|trust| trust.standing(signed))
-        {
-            Ok(Standing::Refused(reason)) | Err(reason) => reason.detail,
-            Ok(_) => return Ok(()),
-        },
+    let Some(doubt) = doubt_about(context, signed)? else {
+        return Ok(());
     };
     Err(Error::usage(
         format!(
@@ -104,4 +93,29 @@ fn ensure_trusted(context: &Context, signed: &Signed) -> Result<()> {
         ),
         "roll it back where it was made, or trust its key with `git receipt key trust`",
     ))
+}
+
+fn doubt_about(context: &Context, signed: &Signed) -> Result<Option<String>> {
+    if let Some(unknown) = signed.unknown_format() {
+        return Ok(Some(format!(
+            "it has {unknown}, which needs a newer git-receipt"
+        )));
+    }
+
+    // The user's own receipts need no policy, since breaking that file may be the thing to undo.
+    let is_own = context
+        .own_public_key()
+        .is_some_and(|key| key == signed.line.key);
+    if is_own && signing::verify(signed) == Signature::Good {
+        return Ok(None);
+    }
+
+    let trust = match context.authority()?.current()? {
+        Ok(trust) => trust,
+        Err(reason) => return Ok(Some(reason.detail)),
+    };
+    match trust.standing(signed) {
+        Standing::Refused(reason) => Ok(Some(reason.detail)),
+        _ => Ok(None),
+    }
 }

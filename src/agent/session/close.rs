@@ -1,23 +1,30 @@
-//! The `session` receipt, signed when an agent stops.
+//! Signs the `session` receipt when an agent stops.
 
-use super::state::Turn;
-use super::track::Tracker;
-use crate::model::error::Result;
+use super::anomalies::{anomalies, unmeasured_writes};
+use super::state::{Baseline, Turn};
+use super::tracker::Tracker;
+use super::turn_history::history_of;
+use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::AgentRules;
 use crate::model::receipt::{
-    Action, ActionStatus, Actor, Anomaly, Changes, JudgedClaim, Kind, MAX_LISTED, Receipt, Session,
-    SessionStatus, Signed,
+    Action, ActionStatus, Actor, JudgedClaim, Kind, MAX_LISTED, Receipt, Session, SessionStatus,
+    Signed,
 };
+use crate::model::repo_path::RepoPath;
 use crate::model::text;
 use crate::model::verdict::Verdict;
 use crate::ops::context::Context;
 use crate::ops::record::{self, Recorder};
-use crate::storage::evidence::History;
-use crate::storage::ledger::{Event, Ledger};
-use crate::sys::git::Repo;
-use crate::sys::platform::OnDisk;
+use crate::storage::evidence::{self, Bundle, History};
 use crate::worktree::Target;
+use std::collections::HashMap;
+
+/// The longest text of a claim, and detail of a reason, that a receipt holds, in characters.
+const MAX_CLAIM_TEXT: usize = 200;
+const MAX_REASON_DETAIL: usize = 300;
+
+const NO_BASELINE: &str = "the start of this turn was not seen, so no edit was measured";
 
 /// A turn as the agent left it. It is measured before the gate's checks can touch any file.
 pub struct Stopped {
@@ -25,8 +32,8 @@ pub struct Stopped {
     actor: Actor,
     turn: Option<Turn>,
     history: History,
-    /// Ignored files and git's hooks that were written during the turn.
-    ignored: Vec<String>,
+    /// Sensitive ignored files and git's hooks that were written during the turn.
+    unmeasured_writes: Vec<RepoPath>,
 }
 
 /// What the gate made of the stop.
@@ -42,299 +49,187 @@ pub struct TurnEnd {
 }
 
 impl Stopped {
-    /// Whether the session has actions that no receipt covers yet.
+    /// Whether the session has an open turn in which it has done something.
     pub fn is_due(context: &Context, actor: &Actor) -> Result<bool> {
         let mut tracker = Tracker::open(context, actor)?;
-        let is_running = tracker
-            .locked
-            .state
-            .running
-            .iter()
-            .any(|running| running.session == tracker.key);
-        Ok(is_running
-            || tracker
-                .tracked()
-                .turn
-                .as_ref()
-                .is_some_and(|turn| turn.actions > 0))
+        Ok(tracker.has_pending_calls() || tracker.session().actions_in_turn() > 0)
     }
 
     pub fn measure(context: &Context, actor: &Actor, rules: &AgentRules) -> Result<Self> {
         let repo = &context.repo;
         let mut tracker = Tracker::open(context, actor)?;
-        tracker.abandon_calls()?;
-        let looked = tracker.locked.look();
-        let tracked = tracker.tracked();
-        tracked.watched = looked.is_ok();
-        let (actor, turn) = (tracked.actor.clone(), tracked.turn.clone());
+        tracker.record_unfinished_calls()?;
+
+        // The state is saved even if the files cannot be measured, since the ledger has changed.
+        let fingerprint = tracker.locked.measure();
+        tracker.session().is_measured = fingerprint.is_ok();
         tracker.locked.save()?;
 
-        let state = &tracker.locked.state;
-        let (mut history, mut ignored) = (History::default(), Vec::new());
-        if let Some(turn) = &turn {
-            history.actions = actions_of(repo, turn);
-            if let Some(baseline) = &turn.baseline {
-                let seen = state
-                    .unclaimed
-                    .iter()
-                    .filter(|edit| edit.order > baseline.order);
-                let edits = seen
-                    .filter(|edit| !turn.excused.contains(&edit.order))
-                    .cloned()
-                    .collect();
-                history.changes = Changes {
-                    edits,
-                    folders: baseline.folders.clone(),
-                };
-            }
-            let is_fresh = |path: &&String| {
-                let file = repo
-                    .root()
-                    .ok()
-                    .and_then(|root| OnDisk::at(&root.join(path)).ok()?);
-                file.is_some_and(|file| file.stat.changed_millis() > turn.started.unix_millis())
-            };
-            let sensitive = state
-                .last
-                .iter()
-                .flat_map(|last| &last.ignored)
-                .filter(|path| rules.is_sensitive(path));
-            ignored = sensitive.filter(is_fresh).cloned().collect();
-            ignored.extend(hooks_changed(repo, turn));
+        let mut stopped = Self {
+            target: Target::of_fingerprint(repo, fingerprint?)?,
+            actor: tracker.session().actor.clone(),
+            turn: tracker.session().turn.clone(),
+            history: History::default(),
+            unmeasured_writes: Vec::new(),
+        };
+        if let Some(turn) = &stopped.turn {
+            let state = &tracker.locked.state;
+            stopped.history = history_of(repo, state, turn);
+            stopped.unmeasured_writes =
+                unmeasured_writes(repo, state.last.as_ref(), turn.started, rules);
         }
-        Ok(Self {
-            target: Target::of_fingerprint(repo, looked?)?,
-            actor,
-            turn,
-            history,
-            ignored,
-        })
+        Ok(stopped)
     }
 
     /// Trees that the working tree had earlier in the turn.
     pub fn earlier_trees(&self) -> Vec<ObjectId> {
-        Vec::from_iter(
-            self.turn
-                .as_ref()
-                .and_then(|turn| Some(turn.baseline.as_ref()?.tree)),
-        )
+        Vec::from_iter(self.baseline().map(|baseline| baseline.tree))
     }
 
     pub fn sign(self, recorder: &Recorder, rules: &AgentRules, ending: TurnEnd) -> Result<Signed> {
-        let mut tracker = Tracker::open(recorder.context, &self.actor)?;
-        let mut receipt = Receipt {
-            actor: self.actor.clone(),
-            ..recorder.statement(Kind::Session, &self.target)
+        let context = recorder.context;
+        let mut tracker = Tracker::open(context, &self.actor)?;
+
+        let mut receipt = self.draft(recorder);
+        let mut session = Session {
+            status: status(&self.history.actions, &ending),
+            claims: claims_for_receipt(ending.claims),
+            anomalies: anomalies(&self.history, &self.unmeasured_writes, rules),
+            follows: tracker.session().last_receipt,
+            ..Session::default()
         };
-        match self.turn.as_ref().and_then(|turn| turn.baseline.as_ref()) {
+        let mut bundle = self.history.seal(&context.repo, &mut receipt, &mut session);
+        cap_lists(&mut session, &mut receipt, &mut bundle);
+        receipt.session = Some(session);
+        let signed = recorder.issue(receipt, bundle)?;
+
+        if ending.ran_checks {
+            excuse_edits_of_checks(&mut tracker);
+        }
+        let session = tracker.session();
+        if !ending.continues {
+            session.turn = None;
+            session.last_receipt = Some(signed.id());
+        } else if let Some(turn) = &mut session.turn
+            && ending.reported != Some(SessionStatus::Partial)
+        {
+            turn.signed = self.history.actions.len();
+        }
+        tracker.locked.save()?;
+        Ok(signed)
+    }
+
+    fn baseline(&self) -> Option<&Baseline> {
+        self.turn.as_ref()?.baseline.as_ref()
+    }
+
+    /// The receipt without its session: who worked on which files, and when.
+    fn draft(&self, recorder: &Recorder) -> Receipt {
+        let mut receipt = recorder.statement(Kind::Session, &self.target);
+        receipt.actor = self.actor.clone();
+
+        match self.baseline() {
             Some(baseline) => {
                 receipt.workspace_before = baseline.tree.into();
                 receipt.revision = baseline.revision;
             }
-            None => receipt
-                .limitations
-                .push("the start of this turn was not seen, so no edit was measured".to_owned()),
+            None => receipt.limitations.push(NO_BASELINE.to_owned()),
         }
-        if let Some((turn, finished)) = self.turn.as_ref().zip(receipt.finished_at) {
+
+        if let Some(turn) = &self.turn
+            && let Some(finished) = receipt.finished_at
+        {
             receipt.started_at = Some(turn.started);
             receipt.duration_ms =
                 (finished.unix_millis() - turn.started.unix_millis()).max(0) as u64;
         }
-        let mut session = Session {
-            status: status(&self.history.actions, &ending),
-            claims: fit_claims(ending.claims),
-            anomalies: self.anomalies(rules),
-            follows: tracker.tracked().last_receipt,
-            ..Session::default()
-        };
-        for (name, total) in [
-            ("claims", session.claims.len()),
-            ("anomalies", session.anomalies.len()),
-        ] {
-            receipt
-                .totals
-                .extend((total > MAX_LISTED).then(|| (name.to_owned(), total)));
-        }
-        let mut bundle = self
-            .history
-            .seal(&recorder.context.repo, &mut receipt, &mut session);
-        if session.claims.len().max(session.anomalies.len()) > MAX_LISTED {
-            bundle.add_json(crate::storage::evidence::SESSION, &session);
-            session.claims.truncate(MAX_LISTED);
-            session.anomalies.truncate(MAX_LISTED);
-        }
-        let signed = recorder.issue(
-            Receipt {
-                session: Some(session),
-                ..receipt
-            },
-            bundle,
-        )?;
-
-        if ending.ran_checks && tracker.locked.look().is_ok() {
-            let order = tracker.locked.state.order;
-            tracker
-                .tracked()
-                .turn
-                .iter_mut()
-                .for_each(|turn| turn.excused.push(order));
-        }
-        let tracked = tracker.tracked();
-        if !ending.continues {
-            (tracked.turn, tracked.last_receipt) = (None, Some(signed.id()));
-        } else if let Some(turn) = tracked
-            .turn
-            .as_mut()
-            .filter(|_| ending.reported != Some(SessionStatus::Partial))
-        {
-            turn.signed = self.history.actions.len();
-        }
-        tracker.locked.save().map(|()| signed)
-    }
-
-    /// The weightiest first, since the receipt has room for only so many.
-    fn anomalies(&self, rules: &AgentRules) -> Vec<Anomaly> {
-        let mask = record::masker();
-        let anomaly = |code: &str, path: &String, action| Anomaly {
-            code: code.to_owned(),
-            path: mask(path),
-            action,
-        };
-        let (mut touched, mut others) = (Vec::new(), Vec::new());
-        for action in &self.history.actions {
-            let (sequence, succeeded) = (
-                Some(action.sequence),
-                action.status == ActionStatus::Success,
-            );
-            let reported = action
-                .unmeasured
-                .iter()
-                .filter(|path| succeeded && action.paths.contains(path));
-            touched.extend(
-                action
-                    .edits
-                    .iter()
-                    .map(|edit| &edit.path)
-                    .chain(reported)
-                    .map(|path| (path, sequence)),
-            );
-            let unchanged = action.unchanged.iter().filter(|_| succeeded);
-            others.extend(unchanged.map(|path| anomaly(Anomaly::NO_BYTE_CHANGE, path, sequence)));
-        }
-        let unaccounted: std::collections::BTreeSet<_> = self
-            .history
-            .changes
-            .edits
-            .iter()
-            .map(|it| &it.path)
-            .collect();
-        others.extend(
-            unaccounted
-                .iter()
-                .map(|path| anomaly(Anomaly::UNACCOUNTED, path, None)),
-        );
-        touched.extend(
-            unaccounted
-                .into_iter()
-                .chain(&self.ignored)
-                .map(|path| (path, None)),
-        );
-        let mut seen = std::collections::HashSet::new();
-        touched.retain(|(path, _)| rules.is_sensitive(path) && seen.insert(*path));
-        touched
-            .into_iter()
-            .map(|(path, action)| anomaly(Anomaly::SENSITIVE, path, action))
-            .chain(others)
-            .collect()
+        receipt
     }
 }
 
-/// The hooks that were written during `turn`; their folder, if one was only removed.
-fn hooks_changed(repo: &Repo, turn: &Turn) -> Vec<String> {
-    let folder = repo.common_dir().join("hooks");
-    let is_fresh = |path: &std::path::Path| {
-        OnDisk::at(path)
-            .ok()
-            .flatten()
-            .is_some_and(|file| file.stat.changed_millis() > turn.started.unix_millis())
-    };
-    let fresh = std::fs::read_dir(&folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|hook| is_fresh(&hook.path()));
-    let mut names: Vec<String> = fresh
-        .map(|hook| format!(".git/hooks/{}", hook.file_name().display()))
-        .collect();
-    names.extend((names.is_empty() && is_fresh(&folder)).then(|| ".git/hooks".to_owned()));
-    names.sort();
-    names
+fn excuse_edits_of_checks(tracker: &mut Tracker) {
+    if tracker
+        .locked
+        .measure()
+        .or_log("measure the files after the checks")
+        .is_none()
+    {
+        return;
+    }
+    let order = tracker.locked.state.order;
+    if let Some(turn) = &mut tracker.session().turn {
+        turn.excused.push(order);
+    }
 }
 
-fn actions_of(repo: &Repo, of: &Turn) -> Vec<Action> {
-    let since = Ledger::of(repo)
-        .newest_first()
-        .take_while(|(digest, _)| *digest != of.entry);
-    let mut actions: Vec<Action> = since
-        .filter_map(|(_, entry)| match entry.event {
-            Event::Action { turn, action, .. } if turn == of.entry => Some(action),
-            _ => None,
-        })
-        .collect();
-    actions.reverse();
-    actions
+/// Cuts long lists of claims and anomalies short, and puts the whole session in the evidence.
+fn cap_lists(session: &mut Session, receipt: &mut Receipt, bundle: &mut Bundle) {
+    let mut is_too_long = false;
+    for (name, total) in [
+        ("claims", session.claims.len()),
+        ("anomalies", session.anomalies.len()),
+    ] {
+        if total > MAX_LISTED {
+            receipt.totals.insert(name.to_owned(), total);
+            is_too_long = true;
+        }
+    }
+
+    if is_too_long {
+        bundle.add_json(evidence::SESSION, session);
+        session.claims.truncate(MAX_LISTED);
+        session.anomalies.truncate(MAX_LISTED);
+    }
 }
 
 fn status(actions: &[Action], ending: &TurnEnd) -> SessionStatus {
-    let went_wrong = |action: &Action| {
-        matches!(
-            action.status,
-            ActionStatus::Failed | ActionStatus::Unfinished
-        )
-    };
-    // Only the last try at each thing counts.
-    let last_tries: std::collections::HashMap<&str, &Action> = actions
-        .iter()
-        .map(|action| (action.target.as_str(), action))
-        .collect();
-    let refuted = ending
-        .claims
-        .iter()
-        .flat_map(|claim| &claim.reasons)
-        .any(|reason| reason.refutes);
     let all_failed = !actions.is_empty()
         && actions
             .iter()
             .all(|action| action.status == ActionStatus::Failed);
-    let has_gaps = ending
-        .claims
-        .iter()
-        .any(|claim| claim.verdict != Verdict::Proven.name());
-    match ending.reported {
-        _ if refuted || all_failed => SessionStatus::Failed,
-        Some(reported) => reported,
-        None if has_gaps || last_tries.into_values().any(went_wrong) => SessionStatus::Partial,
-        None => SessionStatus::Completed,
+    if all_failed || ending.claims.iter().any(is_refuted) {
+        return SessionStatus::Failed;
+    }
+    if let Some(reported) = ending.reported {
+        return reported;
+    }
+
+    let is_proven = |claim| Verdict::recorded_for(claim) == Some(Verdict::Proven);
+    if ending.claims.iter().all(is_proven) && !has_failed_last_try(actions) {
+        SessionStatus::Completed
+    } else {
+        SessionStatus::Partial
     }
 }
 
-/// Masked and short. Where some must go, the refuted stay, so that the receipt's verdict is that of them all.
-fn fit_claims(mut claims: Vec<JudgedClaim>) -> Vec<JudgedClaim> {
+/// Whether the last action on some target failed or never finished.
+fn has_failed_last_try(actions: &[Action]) -> bool {
+    let mut last_tries = HashMap::new();
+    for action in actions {
+        last_tries.insert(&action.target, action.status);
+    }
+    last_tries
+        .into_values()
+        .any(ActionStatus::is_failed_or_unfinished)
+}
+
+fn is_refuted(claim: &JudgedClaim) -> bool {
+    claim.reasons.iter().any(|reason| reason.refutes)
+}
+
+/// Masks and shortens the claims. If some will be cut off, it puts the refuted first and the proven
+/// last, so that the receipt's verdict is still that of them all.
+fn claims_for_receipt(mut claims: Vec<JudgedClaim>) -> Vec<JudgedClaim> {
     let mask = record::masker();
     for claim in &mut claims {
-        claim.text = text::clip(&mask(&claim.text), 200);
-        claim
-            .reasons
-            .iter_mut()
-            .for_each(|reason| reason.detail = text::clip(&mask(&reason.detail), 300));
+        claim.text = text::clip(&mask(&claim.text), MAX_CLAIM_TEXT);
+        for reason in &mut claim.reasons {
+            reason.detail = text::clip(&mask(&reason.detail), MAX_REASON_DETAIL);
+        }
     }
+
     if claims.len() > MAX_LISTED {
-        claims.sort_by_key(|claim| {
-            (
-                !claim.reasons.iter().any(|reason| reason.refutes),
-                claim.reasons.is_empty(),
-            )
-        });
+        claims.sort_by_key(|claim| (!is_refuted(claim), claim.reasons.is_empty()));
     }
     claims
 }

@@ -1,10 +1,23 @@
-//! What an agent did, in what order, and how to undo it. See docs/sessions.md.
+//! Records what an agent did, and in what order. See docs/sessions.md.
+//!
+//! The files are measured at each event that can change them. `attribute` gives each edit that a
+//! measurement finds to a call, `track` and `call_end` turn calls into actions in the ledger, and
+//! `close` signs the turn.
 
+mod anomalies;
+mod attribute;
+mod call_end;
 mod close;
+mod locked_state;
 mod open;
-pub mod state;
+mod pending_call;
+mod state;
 mod track;
+mod tracker;
+mod turn_history;
 
 pub use close::{Stopped, TurnEnd};
+pub use locked_state::LockedState;
 pub use open::{is_followed, open_turn, warn_of_open_turn};
+pub use state::SessionState;
 pub use track::track;

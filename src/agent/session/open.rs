@@ -7,12 +7,14 @@ use crate::model::text;
 use crate::ops::context::Context;
 use crate::sys::git::Repo;
 
-/// Whether this working tree holds the record of `actor`'s session. With no id, only an open turn ties the two.
+/// Whether this working tree holds the record of `actor`'s session. A session with no id counts
+/// only while it has an open turn.
 pub fn is_followed(repo: &Repo, actor: &Actor) -> bool {
-    SessionState::read(repo)
-        .sessions
-        .get(&key_of(actor))
-        .is_some_and(|it| actor.session.is_some() || it.turn.is_some())
+    let state = SessionState::read(repo);
+    let Some(session) = state.sessions.get(&key_of(actor)) else {
+        return false;
+    };
+    actor.session.is_some() || session.turn.is_some()
 }
 
 pub fn warn_of_open_turn(context: &Context) {
@@ -25,17 +27,13 @@ pub fn warn_of_open_turn(context: &Context) {
 fn open_turn_notice(repo: &Repo) -> Option<String> {
     let state = SessionState::read(repo);
     let open = state.unsigned();
-    let (key, tracked) = open.first()?;
-    let running = state
-        .running
-        .iter()
-        .filter(|running| running.session == **key)
-        .count();
+    let (key, session) = open.first()?;
+
+    let agent = session.actor.agent.as_deref().unwrap_or("an agent");
     let actions = text::count(
-        tracked.turn.as_ref().map_or(0, |turn| turn.actions) + running,
+        session.actions_in_turn() + state.pending_calls_of(key),
         "action",
     );
-    let agent = tracked.actor.agent.as_deref().unwrap_or("an agent");
     let which = if open.len() > 1 {
         format!(" {}", shell_words::quote(key))
     } else {
@@ -48,32 +46,27 @@ fn open_turn_notice(repo: &Repo) -> Option<String> {
     Some(text::printable(&notice).into_owned())
 }
 
-/// Whose turn is open, among the sessions whose id is `session` or starts with it.
-pub fn open_turn(repo: &Repo, session: &str) -> Result<Actor> {
+/// Whose turn is open: the session with this `id`, or else the only one whose id starts with it.
+pub fn open_turn(repo: &Repo, id: &str) -> Result<Actor> {
     let state = SessionState::read(repo);
     let mut open = state.unsigned();
-    let is_whole = !session.is_empty() && open.iter().any(|(key, _)| *key == session);
-    open.retain(|(key, _)| {
-        if is_whole {
-            *key == session
-        } else {
-            key.starts_with(session)
-        }
-    });
+    if !id.is_empty() && open.iter().any(|(key, _)| *key == id) {
+        open.retain(|(key, _)| *key == id);
+    } else {
+        open.retain(|(key, _)| key.starts_with(id));
+    }
+
     match open.as_slice() {
         [] => Err(Error::usage(
             "there is no such open turn in this working tree",
             "see `git receipt log` for its receipt",
         )),
-        [(_, tracked)] => Ok(tracked.actor.clone()),
-        _ => {
-            let sessions = Vec::from_iter(open.iter().map(|(key, _)| (*key).clone()));
-            let message = format!(
-                "several sessions have an open turn, the latest first: {}",
-                text::list(&sessions)
-            );
+        [(_, session)] => Ok(session.actor.clone()),
+        several => {
+            let keys: Vec<&str> = several.iter().map(|(key, _)| *key).collect();
+            let keys = text::list(&keys);
             Err(Error::usage(
-                message,
+                format!("several sessions have an open turn, the latest first: {keys}"),
                 "name one: git receipt rollback --open SESSION",
             ))
         }

@@ -1,62 +1,64 @@
-//! What all agents in one working tree share: the last look at the files, and the calls that are under way.
-//!
-//! Looks are taken under one lock, so they have one order, and each edit is found exactly once.
+//! The state file that all agents in one working tree share.
 
-use crate::agent::protocols::event::{Call, Reach};
-use crate::ecosystem::clutter::is_clutter;
-use crate::model::error::Result;
+use super::pending_call::PendingCall;
+use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Actor, Digest, Edit, Timestamp};
-use crate::ops::context::Context;
-use crate::ops::record;
-use crate::storage::evidence::Evidence;
+use crate::model::repo_path::RepoPath;
 use crate::sys::files;
 use crate::sys::git::Repo;
-use crate::worktree::location::is_under;
-use crate::worktree::{Exact, Fingerprint, Hidden};
+use crate::worktree::{DiskState, NewlyIgnored};
 use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::PathBuf;
 
-/// After this, a call that never reported its end is no longer taken to be running.
-const CALL_MS: i64 = 60 * 60 * 1000;
-/// After this, a silent session is forgotten. Its actions stay in the ledger.
-const SESSION_MS: i64 = 7 * 24 * CALL_MS;
+/// A session that has sent no event for a week is forgotten. Its actions stay in the ledger.
+const SESSION_LIFETIME_MS: i64 = 7 * 24 * 60 * 60 * 1000;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct SessionState {
-    pub last: Option<Exact>,
-    /// HEAD at the last look.
+    /// The files at the last measurement.
+    pub last: Option<DiskState>,
+    /// HEAD at the last measurement.
     pub revision: Option<ObjectId>,
-    #[serde(default)]
-    hidden: Hidden,
-    /// How many looks there have been.
-    pub order: u64,
-    pub sessions: BTreeMap<String, Tracked>,
-    pub running: Vec<Running>,
+    #[serde(default, rename = "hidden")]
+    pub(super) newly_ignored: NewlyIgnored,
+    /// The number of the last measurement. They count from 1.
+    pub(super) order: u64,
+    /// By `key_of` their actor.
+    pub(super) sessions: BTreeMap<String, SessionRecord>,
+    #[serde(rename = "running")]
+    pub(super) pending: Vec<PendingCall>,
     /// Edits that no call accounts for.
-    pub unclaimed: Vec<Edit>,
-    /// The paths that the last look with edits could only presume to be a command's.
-    pub presumed: Vec<String>,
+    #[serde(rename = "unclaimed")]
+    pub(super) unaccounted: Vec<Edit>,
+    /// Of the latest edits, the paths that went to a command only because no call named them.
+    pub(super) presumed: Vec<RepoPath>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Tracked {
+pub(super) struct SessionRecord {
     pub actor: Actor,
-    pub heard: Timestamp,
+    #[serde(rename = "heard")]
+    pub last_event: Timestamp,
+    /// That of its last action.
     pub sequence: u64,
-    /// Whether the files were looked at since this session began. Until then nothing can be laid at its door.
-    pub watched: bool,
+    /// Whether the files have been measured since the session began. Until then, an edit may be
+    /// older than the session.
+    #[serde(rename = "watched")]
+    pub is_measured: bool,
     pub turn: Option<Turn>,
     pub last_receipt: Option<Digest>,
-    /// The latest calls that a stop or a prompt overtook. Their end may still be reported.
+    /// The latest calls that were still pending at a stop or a prompt. Their end may yet be reported.
     #[serde(default)]
-    pub abandoned: Vec<Running>,
+    pub abandoned: Vec<PendingCall>,
 }
 
 /// From a prompt to the stop that answers it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Turn {
+pub(super) struct Turn {
     /// Its entry in the ledger.
     pub entry: Digest,
     pub started: Timestamp,
@@ -64,241 +66,118 @@ pub struct Turn {
     /// How many of them a receipt covers already.
     #[serde(default)]
     pub signed: usize,
+    /// `None` if the files could not be measured at its start.
     pub baseline: Option<Baseline>,
-    /// Looks that found the person's own edits, or those of the gate's checks or of a rollback.
+    /// The measurements that found the edits of the person, of the gate's checks or of a rollback.
     pub excused: Vec<u64>,
 }
 
+/// The files at the start of a turn.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Baseline {
+pub(super) struct Baseline {
+    /// The number of that measurement.
     pub order: u64,
     pub tree: ObjectId,
     pub revision: Option<ObjectId>,
-    pub folders: BTreeSet<String>,
+    #[serde(rename = "folders")]
+    pub untracked_folders: BTreeSet<RepoPath>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Running {
-    pub session: String,
-    pub call: Call,
-    pub since: Timestamp,
-    /// The last look at which it is known to have been under way.
-    #[serde(default)]
-    pub order: u64,
-    /// When each look that gave it an edit was taken.
-    #[serde(default)]
-    pub looks: BTreeMap<u64, i64>,
-    /// The files of `call` that are in the repository, and those that are not.
-    pub paths: Vec<String>,
-    pub outside: Vec<String>,
-    pub edits: Vec<Edit>,
-    pub overlapped: bool,
-    /// Its own files that changed while it ran, and were put down to another call.
-    pub shared: Vec<String>,
-}
-
-/// The state, held under its lock.
-pub struct LockedState<'r> {
-    pub context: &'r Context<'r>,
-    pub repo: &'r Repo,
-    pub state: SessionState,
-    _lock: std::fs::File,
-}
-
-fn path(repo: &Repo) -> PathBuf {
-    repo.git_dir().join("receipts/sessions.json")
+/// A session's id, or the agent's name: an agent that gives no id has one session.
+pub(super) fn key_of(actor: &Actor) -> String {
+    let key = actor.session.as_ref().or(actor.agent.as_ref());
+    key.cloned().unwrap_or_default()
 }
 
 impl SessionState {
+    pub(super) fn path(repo: &Repo) -> PathBuf {
+        repo.git_dir().join("receipts/sessions.json")
+    }
+
     /// An empty one if the file is missing or damaged.
     pub fn read(repo: &Repo) -> Self {
-        std::fs::read(path(repo))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        fs::read(Self::path(repo))
+            .or_log("read the state of the sessions")
+            .and_then(|json| {
+                serde_json::from_slice(&json).or_log("parse the state of the sessions")
+            })
             .unwrap_or_default()
     }
 
-    /// Gives `edit` to the call that named its file, else to a command. Among equals, the last one gets it.
-    fn attribute(&mut self, edit: Edit, now: i64) {
-        let mut live: Vec<&mut Running> = self
-            .running
-            .iter_mut()
-            .filter(|running| now - running.since.unix_millis() < CALL_MS)
-            .collect();
-        live.retain(|running| running.call.reach == Reach::Any || running.names(&edit.path));
-        // A call that the agent has since followed with a command was probably refused.
-        let commands = live
+    pub(super) fn write(&self, repo: &Repo) -> Result<()> {
+        let json = serde_json::to_vec(self).expect("every map in the state has string keys");
+        files::replace(&Self::path(repo), &json)
+    }
+
+    pub(super) fn pending_calls_of(&self, key: &str) -> usize {
+        self.pending
             .iter()
-            .filter(|running| running.call.reach == Reach::Any);
-        let commands: Vec<(String, u64)> =
-            commands.map(|it| (it.session.clone(), it.order)).collect();
-        let is_stale = |running: &mut &mut Running| {
-            running.names(&edit.path)
-                && commands
-                    .iter()
-                    .any(|it| it.0 == running.session && it.1 > running.order)
-        };
-        live.extract_if(.., is_stale)
-            .for_each(|stale| stale.shared.push(edit.path.clone()));
-        live.sort_by_key(|running| running.names(&edit.path));
-        let Some(owner) = live.pop() else {
-            return self.unclaimed.push(edit);
-        };
-        let is_named = owner.names(&edit.path);
-        for rival in live
-            .into_iter()
-            .filter(|rival| rival.names(&edit.path) == is_named)
-        {
-            (owner.overlapped, rival.overlapped) = (true, true);
-            rival.shared.extend(is_named.then(|| edit.path.clone()));
-        }
-        self.presumed.extend((!is_named).then(|| edit.path.clone()));
-        owner.looks.insert(edit.order, now);
-        owner.edits.push(edit);
+            .filter(|call| call.session == key)
+            .count()
     }
 
     /// The sessions that have done something which no receipt covers, the latest first.
-    pub fn unsigned(&self) -> Vec<(&String, &Tracked)> {
-        let is_open = |(key, tracked): &(&String, &Tracked)| {
-            tracked
+    pub(super) fn unsigned(&self) -> Vec<(&str, &SessionRecord)> {
+        let mut unsigned = Vec::new();
+        for (key, session) in &self.sessions {
+            let has_actions = session
                 .turn
                 .as_ref()
-                .is_some_and(|turn| turn.actions > turn.signed)
-                || self.running.iter().any(|running| running.session == **key)
-        };
-        let mut open: Vec<_> = self.sessions.iter().filter(is_open).collect();
-        open.sort_by_key(|(_, tracked)| std::cmp::Reverse(tracked.heard.unix_millis()));
-        open
-    }
-}
-
-/// A session's id is its own; an agent that gives none has one session.
-pub fn key_of(actor: &Actor) -> String {
-    actor
-        .session
-        .clone()
-        .or_else(|| actor.agent.clone())
-        .unwrap_or_default()
-}
-
-impl Running {
-    pub fn is_same_call(&self, other: &Self) -> bool {
-        (&self.session, &self.call.id) == (&other.session, &other.call.id)
-            && (self.call.id.is_some() || self.call.target == other.call.target)
-    }
-
-    fn names(&self, path: &str) -> bool {
-        self.paths.iter().any(|named| is_under(path, named))
-    }
-}
-
-impl<'r> LockedState<'r> {
-    pub fn take(context: &'r Context) -> Result<Self> {
-        let repo = &context.repo;
-        repo.root()?;
-        let lock = files::lock(&path(repo).with_extension("lock"))?;
-        Ok(Self {
-            context,
-            repo,
-            state: SessionState::read(repo),
-            _lock: lock,
-        })
-    }
-
-    /// Takes a fingerprint, keeps the files, and shares out the edits since the last look.
-    pub fn look(&mut self) -> Result<Fingerprint> {
-        let began = self.context.now();
-        let fingerprint = Fingerprint::take(self.repo)?;
-        record::keep_snapshot(self.context, &fingerprint);
-        let mut exact = record::keep_exact(self.repo, &fingerprint)?;
-        // Another call may have written since the scan passed.
-        exact.taken = began;
-        let state = &mut self.state;
-        let mut edits = match state
-            .last
-            .as_ref()
-            .map(|last| last.edits_until(self.repo, &exact, &fingerprint))
-        {
-            Some(Ok(edits)) => edits,
-            None => Vec::new(),
-            // The last snapshot was purged. What happened since then cannot be measured.
-            Some(Err(_)) => {
-                state
-                    .sessions
-                    .values_mut()
-                    .for_each(|tracked| tracked.watched = false);
-                Vec::new()
-            }
-        };
-        if let Some(last) = &state.last {
-            let written = state.hidden.follow(
-                self.repo,
-                [last, &exact],
-                state.order + 1,
-                &mut edits,
-                is_clutter,
-            )?;
-            if written > 0 {
-                Evidence::of(self.repo).account(written)?;
+                .is_some_and(|turn| turn.actions > turn.signed);
+            if has_actions || self.pending_calls_of(key) > 0 {
+                unsigned.push((key.as_str(), session));
             }
         }
-        (state.last, state.order) = (Some(exact), state.order + 1);
-        state.revision = fingerprint.head.commit;
-        if !edits.is_empty() {
-            state.presumed.clear();
-        }
-        let (order, now) = (state.order, self.context.now().unix_millis());
-        edits
-            .into_iter()
-            .for_each(|edit| state.attribute(Edit { order, ..edit }, now));
-        Ok(fingerprint)
+        unsigned.sort_by_key(|(_, session)| Reverse(session.last_event.unix_millis()));
+        unsigned
     }
 
-    /// Looks, if a turn is under way. No turn has to account for the edits of an `excused` look.
-    pub fn look_for_open_turns(&mut self, excused: bool) -> Result<()> {
-        if self
-            .state
-            .sessions
-            .values()
-            .all(|tracked| tracked.turn.is_none())
-        {
-            return Ok(());
-        }
-        self.look()?;
-        let turns = self
-            .state
-            .sessions
-            .values_mut()
-            .filter_map(|tracked| tracked.turn.as_mut());
-        turns.for_each(|turn| turn.excused.extend(excused.then_some(self.state.order)));
-        self.save()
-    }
+    /// Drops the silent sessions, and what no open turn has a use for.
+    pub(super) fn forget_old(&mut self, now: Timestamp) {
+        self.sessions.retain(|_, session| {
+            now.unix_millis() - session.last_event.unix_millis() < SESSION_LIFETIME_MS
+        });
+        self.pending
+            .retain(|call| self.sessions.contains_key(&call.session));
 
-    pub fn save(&mut self) -> Result<()> {
-        let (
-            SessionState {
-                sessions,
-                running,
-                unclaimed,
-                hidden,
-                ..
-            },
-            now,
-        ) = (&mut self.state, self.context.now().unix_millis());
-        sessions.retain(|_, tracked| now - tracked.heard.unix_millis() < SESSION_MS);
-        running.retain(|running| sessions.contains_key(&running.session));
-        let baselines = sessions
+        let oldest_baseline = self
+            .sessions
             .values()
-            .filter_map(|tracked| tracked.turn.as_ref()?.baseline.as_ref());
-        let oldest = baselines
+            .filter_map(|session| session.turn.as_ref()?.baseline.as_ref())
             .map(|baseline| baseline.order)
             .min()
             .unwrap_or(u64::MAX);
-        unclaimed.retain(|edit| edit.order > oldest);
-        hidden.forget_until(oldest);
-        files::replace(
-            &path(self.repo),
-            &serde_json::to_vec(&self.state).unwrap_or_default(),
-        )
+        self.unaccounted.retain(|edit| edit.order > oldest_baseline);
+        self.newly_ignored.forget_until(oldest_baseline);
+    }
+}
+
+impl SessionRecord {
+    pub fn new(actor: Actor, now: Timestamp) -> Self {
+        Self {
+            actor,
+            last_event: now,
+            sequence: 0,
+            is_measured: false,
+            turn: None,
+            last_receipt: None,
+            abandoned: Vec::new(),
+        }
+    }
+
+    /// How many actions its open turn has.
+    pub fn actions_in_turn(&self) -> usize {
+        self.turn.as_ref().map_or(0, |turn| turn.actions)
+    }
+}
+
+impl Turn {
+    /// Whether `edit` was made during this turn, and is not excused.
+    pub fn answers_for(&self, edit: &Edit) -> bool {
+        let is_after_start = self
+            .baseline
+            .as_ref()
+            .is_some_and(|it| edit.order > it.order);
+        is_after_start && !self.excused.contains(&edit.order)
     }
 }

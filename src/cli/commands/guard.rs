@@ -29,7 +29,10 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     let verdict = guarded.judgement.verdict();
     let reasons = &guarded.judgement.reasons;
     terminal.report(&guarded, |page| {
-        let path = guarded.path.as_ref().unwrap_or(&claim.path);
+        let path = guarded
+            .path
+            .as_ref()
+            .map_or(claim.path.as_str(), |path| path.name());
         let Some(first) = reasons.first() else {
             return page.verdict(
                 verdict,

@@ -1,5 +1,6 @@
 //! `git receipt rollback`.
-use crate::agent::rollback::{Request, RolledBack, Scope, Subject, rollback};
+
+use crate::agent::rollback::{Plan, Request, RolledBack, Scope, Subject, rollback};
 use crate::agent::session;
 use crate::cli::exit::exit_code;
 use crate::cli::render;
@@ -8,22 +9,26 @@ use crate::model::error::{Error, Result};
 use crate::model::receipt::Signed;
 use crate::model::verdict::Verdict;
 use crate::ops::context::Context;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::process::ExitCode;
+
+const EXAMPLES: &str = "Examples:
+  git receipt rollback 7c1e09a4b2d3 --dry-run
+  git receipt rollback 7c1e09a4b2d3 --action 4";
 
 /// Put files back as they were before an agent's actions, or before a run
 ///
-/// It changes all of the files or none, leaves the index and the commits alone, and can itself be rolled back.
+/// It changes all of the files or none, leaves the index and the commits alone, and can itself be
+/// rolled back.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt rollback 7c1e09a4b2d3 --dry-run\n  git receipt rollback 7c1e09a4b2d3 --action 4"
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The id of a session, a run or a rollback, or its start
     #[arg(value_name = "RECEIPT")]
     name: Option<String>,
     /// Sign the turn of an agent that was interrupted, and undo that
-    #[arg(long, value_name = "SESSION", num_args = 0..=1, default_missing_value = "", conflicts_with = "name")]
+    #[arg(long, value_name = "SESSION", conflicts_with = "name")]
+    #[arg(num_args = 0..=1, default_missing_value = "")]
     open: Option<String>,
     /// Only this action, as `git receipt show` numbers them
     #[arg(long, value_name = "N")]
@@ -40,6 +45,25 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     if args.open.is_none() {
         session::warn_of_open_turn(context);
     }
+    let RolledBack { plan, receipt } = rollback(context, &request(args)?)?;
+
+    let verdict = Verdict::of(&plan.refusals);
+    let report = json!({
+        "verdict": verdict,
+        "reasons": plan.refusals,
+        "rollback_of": plan.of,
+        "dry_run": args.dry_run,
+        "files": files(&plan),
+        "not_undone": plan.not_undone,
+        "receipt": receipt.as_ref().map(Signed::id),
+    });
+    terminal.report(&report, |page| {
+        render::rollback(page, &plan, receipt.as_ref())
+    });
+    Ok(exit_code(verdict))
+}
+
+fn request(args: &Args) -> Result<Request> {
     let subject = match (&args.open, &args.name) {
         (Some(session), _) => Subject::OpenTurn(session.clone()),
         (None, Some(name)) => Subject::Receipt(name.clone()),
@@ -55,38 +79,20 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
         None if args.all => Scope::All,
         None => Scope::Actions,
     };
-    let RolledBack { plan, receipt } = rollback(
-        context,
-        &Request {
-            subject,
-            scope,
-            dry_run: args.dry_run,
-        },
-    )?;
+    Ok(Request {
+        subject,
+        scope,
+        dry_run: args.dry_run,
+    })
+}
 
-    let verdict = Verdict::of(&plan.refusals);
-    let mut files = Vec::new();
-    if plan.refusals.is_empty() {
-        for step in &plan.steps {
-            let change = if step.after.is_some() {
-                "restore"
-            } else {
-                "remove"
-            };
-            files.push(json!({ "path": step.path, "change": change }));
-        }
+/// A refused rollback changes no file, so it lists none.
+fn files(plan: &Plan) -> Vec<Value> {
+    if !plan.refusals.is_empty() {
+        return Vec::new();
     }
-    let report = json!({
-        "verdict": verdict,
-        "reasons": plan.refusals,
-        "rollback_of": plan.of,
-        "dry_run": args.dry_run,
-        "files": files,
-        "not_undone": plan.lasting,
-        "receipt": receipt.as_ref().map(Signed::id),
-    });
-    terminal.report(&report, |page| {
-        render::rollback(page, &plan, receipt.as_ref())
-    });
-    Ok(exit_code(verdict))
+    plan.steps
+        .iter()
+        .map(|step| json!({ "path": step.path, "change": render::step_verb(step) }))
+        .collect()
 }

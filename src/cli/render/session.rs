@@ -1,42 +1,46 @@
-//! A session as a timeline, and a rollback as a list of files.
+//! A session as a headline, a notice or a timeline.
 
 use super::{BAD, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, Page, duration, verdict_style};
-use crate::agent::rollback::Plan;
+use crate::model::error::Result;
 use crate::model::receipt::{
-    Action, ActionStatus, Edit, Receipt, Session, SessionStatus, Signed, json_name,
+    Action, ActionStatus, JudgedClaim, Receipt, Session, SessionStatus, Signed, json_name,
 };
 use crate::model::text;
 use crate::model::verdict::Verdict;
 use crate::storage::evidence::History;
 
+// How much is shown, in characters.
+const MAX_NOTICE: usize = 1000;
+const MAX_ANOMALY: usize = 300;
+const MAX_ACTION_TEXT: usize = 160;
+
+/// The columns between an action's number and its target: its time, its mark and its type.
+const TARGET_OFFSET: usize = 27;
+
+const ACTIONS_MISSING: &str =
+    "The actions are not here. They stay in the clone that recorded them, unless shared.";
+
 /// `claude · completed · 12 actions · 4 min 2 s · touched a, b · 1 anomaly`.
 pub fn headline(receipt: &Receipt, session: &Session) -> String {
     let files = receipt.some_of("touched", &receipt.touched);
     if let Some(undone) = session.rollback_of {
-        let what = if session.status == SessionStatus::RolledBack {
-            "rolled back"
-        } else {
-            "began to roll back"
+        let what = match session.status {
+            SessionStatus::RolledBack => "rolled back",
+            _ => "began to roll back",
         };
         return format!("{what} {} · {files}", undone.short());
     }
+
     let mut parts = Vec::from_iter(receipt.actor.agent.clone());
-    parts.extend([
-        json_name(session.status),
-        text::count(session.actions, "action"),
-        duration(receipt.duration_ms),
-    ]);
-    parts.push(if files.is_empty() {
-        "no files touched".to_owned()
+    parts.push(json_name(session.status));
+    parts.push(text::count(session.actions, "action"));
+    parts.push(duration(receipt.duration_ms));
+    if files.is_empty() {
+        parts.push("no files touched".to_owned());
     } else {
-        format!("touched {files}")
-    });
-    match receipt
-        .totals
-        .get("anomalies")
-        .copied()
-        .unwrap_or(session.anomalies.len())
-    {
+        parts.push(format!("touched {files}"));
+    }
+    match anomaly_count(receipt, session) {
         0 => {}
         1 => parts.push("1 anomaly".to_owned()),
         many => parts.push(format!("{many} anomalies")),
@@ -44,161 +48,100 @@ pub fn headline(receipt: &Receipt, session: &Session) -> String {
     parts.join(" · ")
 }
 
+/// It includes those that the receipt had no room for.
+fn anomaly_count(receipt: &Receipt, session: &Session) -> usize {
+    let total = receipt.totals.get("anomalies");
+    total.copied().unwrap_or(session.anomalies.len())
+}
+
 /// What the person is told at a stop: anomalies, or that there is no receipt. Mostly nothing.
-pub fn session_notice(outcome: &crate::model::error::Result<Signed>) -> Option<String> {
+pub fn session_notice(outcome: &Result<Signed>) -> Option<String> {
     let notice = match outcome {
+        Ok(signed) => anomaly_notice(signed)?,
         Err(cause) => format!(
             "git-receipt could not sign the session receipt: {}; {}",
             cause.message, cause.hint
         ),
-        Ok(signed) => {
-            let seen: Vec<String> = signed
-                .receipt
-                .session
-                .as_ref()?
-                .anomalies
-                .iter()
-                .map(|it| it.describe())
-                .collect();
-            let total = signed
-                .receipt
-                .totals
-                .get("anomalies")
-                .copied()
-                .unwrap_or(seen.len());
-            let (id, first) = (signed.id().short(), seen.first()?);
-            let more = if total > 1 {
-                format!(" (and {} more)", total - 1)
-            } else {
-                String::new()
-            };
-            format!(
-                "git-receipt noticed: {}{more}. See `git receipt show {id}`.",
-                text::clip(first, 300)
-            )
-        }
     };
-    Some(text::printable(&text::clip(&notice, 1000)).into_owned())
+    Some(text::printable(&text::clip(&notice, MAX_NOTICE)).into_owned())
 }
 
-/// `history` is none where the evidence is not at hand.
+fn anomaly_notice(signed: &Signed) -> Option<String> {
+    let session = signed.receipt.session.as_ref()?;
+    let first = text::clip(&session.anomalies.first()?.describe(), MAX_ANOMALY);
+    let more = match anomaly_count(&signed.receipt, session) {
+        0 | 1 => String::new(),
+        total => format!(" (and {} more)", total - 1),
+    };
+    let id = signed.id().short();
+    Some(format!(
+        "git-receipt noticed: {first}{more}. See `git receipt show {id}`."
+    ))
+}
+
+/// `history` is `None` where the evidence is not at hand.
 pub fn timeline(page: &mut Page, signed: &Signed, history: Option<&History>) {
     let Some(session) = &signed.receipt.session else {
         return;
     };
-    let id = signed.id().short();
     if session.actions > 0 {
         page.line("");
         match history {
             Some(history) => actions(page, &history.actions),
-            None => page.line("The actions are not here. They stay in the clone that recorded them, unless shared."),
+            None => page.line(ACTIONS_MISSING),
         }
     }
-    let anomalies = history
-        .and_then(|history| history.whole.as_ref())
-        .unwrap_or(session)
-        .anomalies
-        .iter();
-    let mut rows: Vec<_> = anomalies
-        .map(|it| vec![(DOUBTFUL, it.code.clone()), (PLAIN, it.describe())])
-        .collect();
+
+    let uncapped = history.and_then(|history| history.whole.as_ref());
+    let mut rows = Vec::new();
+    for anomaly in &uncapped.unwrap_or(session).anomalies {
+        rows.push(vec![
+            (DOUBTFUL, anomaly.code.to_string()),
+            (PLAIN, anomaly.describe()),
+        ]);
+    }
     for claim in &session.claims {
-        let verdicts = [
-            Verdict::Proven,
-            Verdict::Partial,
-            Verdict::Unproven,
-            Verdict::Unavailable,
-        ];
-        let style = verdicts
-            .into_iter()
-            .find(|verdict| verdict.name() == claim.verdict)
-            .map_or(PLAIN, verdict_style);
-        let receipts: String = claim
-            .receipts
-            .iter()
-            .map(|id| format!(" · receipt {}", id.short()))
-            .collect();
+        let style = Verdict::recorded_for(claim).map_or(PLAIN, verdict_style);
         rows.push(vec![
             (style, claim.verdict.clone()),
-            (PLAIN, format!("“{}”{receipts}", claim.text)),
+            (PLAIN, describe_claim(claim)),
         ]);
     }
     if !rows.is_empty() {
         page.line("");
         page.table(&rows);
     }
+
     if history.is_some_and(|history| history.edits().next().is_some()) {
+        let id = signed.id().short();
+        let commands =
+            format!("the patch: git receipt show --diff {id} · to undo: git receipt rollback {id}");
         page.line("");
-        page.styled(&[(
-            DIM,
-            &format!(
-                "the patch: git receipt show --diff {id} · to undo: git receipt rollback {id}"
-            ),
-        )]);
+        page.styled(&[(DIM, &commands)]);
     }
 }
 
+fn describe_claim(claim: &JudgedClaim) -> String {
+    let mut description = format!("“{}”", claim.text);
+    for id in &claim.receipts {
+        description += &format!(" · receipt {}", id.short());
+    }
+    description
+}
+
 fn actions(page: &mut Page, actions: &[Action]) {
-    let width = actions
+    let number_width = actions
         .last()
         .map_or(1, |action| action.sequence.to_string().len());
+    let indent = " ".repeat(number_width + TARGET_OFFSET);
+
     for action in actions {
-        let (style, mark) = match action.status {
-            ActionStatus::Success => (GOOD, "✓"),
-            ActionStatus::Failed => (BAD, "✗"),
-            ActionStatus::Unfinished | ActionStatus::Unknown => (DOUBTFUL, "?"),
-        };
-        let (hour, minute, second) = action.at.0.to_hms();
-        let mut notes = Vec::from_iter(action.duration_ms.map(duration));
-        notes.extend((action.status != ActionStatus::Success).then(|| json_name(action.status)));
-        let flags = [
-            (
-                !action.measured && action.status != ActionStatus::Unfinished,
-                "only reported",
-            ),
-            (action.overlapped, "ran beside another action"),
-            (
-                !action.reversible && action.edits.is_empty(),
-                "cannot be undone",
-            ),
-            (
-                !action.reversible && !action.edits.is_empty(),
-                "can be undone only in part",
-            ),
-        ];
-        notes.extend(
-            flags
-                .into_iter()
-                .filter(|(holds, _)| *holds)
-                .map(|(_, note)| note.to_owned()),
-        );
-        page.styled(&[
-            (BOLD, &format!("{:>width$}  ", action.sequence)),
-            (DIM, &format!("{hour:02}:{minute:02}:{second:02}  ")),
-            (style, mark),
-            (
-                PLAIN,
-                &format!(
-                    " {:<11}  {}",
-                    json_name(action.r#type),
-                    text::clip(&action.target, 160)
-                ),
-            ),
-            (
-                DIM,
-                &notes
-                    .iter()
-                    .map(|note| format!(" · {note}"))
-                    .collect::<String>(),
-            ),
-        ]);
-        let indent = " ".repeat(width + 27);
+        action_line(page, action, number_width);
+
         // A summary of one word is just the tool's name.
         if action.summary.contains(' ') {
-            page.styled(&[(
-                DIM,
-                &format!("{indent}“{}”", text::clip(&action.summary, 160)),
-            )]);
+            let summary = text::clip(&action.summary, MAX_ACTION_TEXT);
+            page.styled(&[(DIM, &format!("{indent}“{summary}”"))]);
         }
         for edit in &action.edits {
             page.line(format!("{indent}{} {}", edit.verb(), edit.path));
@@ -206,55 +149,50 @@ fn actions(page: &mut Page, actions: &[Action]) {
     }
 }
 
-/// `receipt` is that of the rollback, if it was carried out.
-pub fn rollback(page: &mut Page, plan: &Plan, receipt: Option<&Signed>) {
-    let (of, files) = (plan.of.short(), text::count(plan.steps.len(), "file"));
-    if !plan.refusals.is_empty() {
-        page.styled(&[
-            (BAD, "refused: "),
-            (
-                PLAIN,
-                &format!("receipt {of} cannot be rolled back; nothing was changed"),
-            ),
-        ]);
-        page.grounds(&plan.refusals, &[]);
-        crate::model::verdict::rollback_cure(&plan.refusals, &of)
-            .iter()
-            .for_each(|cure| page.labelled("next", cure));
-        if plan.needs_all {
-            let why = "if the changes that no action accounts for are a formatter's and not yours";
-            page.labelled("or", format!("{why}: git receipt rollback {of} --all"));
-        }
-        return;
+fn action_line(page: &mut Page, action: &Action, number_width: usize) {
+    let (hour, minute, second) = action.at.0.to_hms();
+    let styled_mark = match action.status {
+        ActionStatus::Success => (GOOD, "✓"),
+        ActionStatus::Failed => (BAD, "✗"),
+        ActionStatus::Unfinished | ActionStatus::Unknown => (DOUBTFUL, "?"),
+    };
+    let kind = json_name(action.r#type);
+    let target = text::clip(&action.target, MAX_ACTION_TEXT);
+    let notes: String = notes(action)
+        .iter()
+        .map(|note| format!(" · {note}"))
+        .collect();
+
+    page.styled(&[
+        (BOLD, &format!("{:>number_width$}  ", action.sequence)),
+        (DIM, &format!("{hour:02}:{minute:02}:{second:02}  ")),
+        styled_mark,
+        (PLAIN, &format!(" {kind:<11}  {target}")),
+        (DIM, &notes),
+    ]);
+}
+
+fn notes(action: &Action) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let Some(duration_ms) = action.duration_ms {
+        notes.push(duration(duration_ms));
     }
-    page.line(match receipt {
-        _ if plan.steps.is_empty() => format!("Nothing to roll back in receipt {of}."),
-        Some(_) => format!("Rolled back {files} of receipt {of}."),
-        None => format!("Would roll back {files} of receipt {of}."),
-    });
-    for Edit { path, after, .. } in &plan.steps {
-        page.labelled(if after.is_some() { "restore" } else { "remove" }, path);
+    if action.status != ActionStatus::Success {
+        notes.push(json_name(action.status));
     }
-    if !plan.lasting.is_empty() {
-        page.styled(&[(DOUBTFUL, "Not undone:")]);
+    if !action.measured && action.status != ActionStatus::Unfinished {
+        notes.push("only reported".to_owned());
     }
-    for lasting in &plan.lasting {
-        let action = lasting
-            .action
-            .map(|sequence| format!("action {sequence}, "))
-            .unwrap_or_default();
-        page.labelled(
-            &format!("{action}{}", text::clip(&lasting.target, 100)),
-            &lasting.why,
-        );
+    if action.overlapped {
+        notes.push("ran beside another action".to_owned());
     }
-    if let Some(signed) = receipt {
-        page.styled(&[(
-            DIM,
-            &format!(
-                "to take this back: git receipt rollback {}",
-                signed.id().short()
-            ),
-        )]);
+    if !action.reversible {
+        let note = if action.edits.is_empty() {
+            "cannot be undone"
+        } else {
+            "can be undone only in part"
+        };
+        notes.push(note.to_owned());
     }
+    notes
 }

@@ -1,6 +1,10 @@
 //! A change to one file, exact enough to undo: a tree holds neither raw bytes nor permissions.
 
-use super::{Digest, is_default};
+use super::default::is_default;
+use super::digest::Digest;
+use crate::model::ids::{ObjectId, StatedId};
+use crate::model::mode::{Mode, StatedMode};
+use crate::model::repo_path::RepoPath;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 #[serde(rename_all = "kebab-case")]
 pub enum Bytes {
     /// The id that they would have as a blob.
-    Blob(String),
+    Blob(StatedId),
     /// Their digest, by which git-lfs keeps them.
     Lfs(Digest),
     Unknown,
@@ -18,8 +22,8 @@ pub enum Bytes {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileState {
     /// What the fingerprint has: git's mode, and the object after filters.
-    pub mode: String,
-    pub id: String,
+    pub mode: StatedMode,
+    pub id: StatedId,
     /// None for a symlink or a submodule.
     pub permissions: Option<u32>,
     pub bytes: Bytes,
@@ -28,8 +32,8 @@ pub struct FileState {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Edit {
-    pub path: String,
-    /// Which look at the files found it. Parallel actions can end in another order.
+    pub path: RepoPath,
+    /// Which measurement of the files found it. Parallel actions can end in another order.
     pub order: u64,
     pub before: Option<FileState>,
     pub after: Option<FileState>,
@@ -44,40 +48,59 @@ pub struct Edit {
 pub struct Changes {
     pub edits: Vec<Edit>,
     /// Untracked folders that were there at the start, and stay when a rollback empties them.
-    pub folders: BTreeSet<String>,
+    pub folders: BTreeSet<RepoPath>,
 }
 
 impl FileState {
-    pub fn same_on_disk(this: Option<&Self>, other: Option<&Self>) -> bool {
-        match (this, other) {
-            (Some(this), Some(other)) => {
-                (this.permissions, &this.bytes) == (other.permissions, &other.bytes)
-                    && (this.bytes != Bytes::Unknown || this.id == other.id)
+    /// `None` stands for no file.
+    pub fn same_on_disk(one: Option<&Self>, other: Option<&Self>) -> bool {
+        match (one, other) {
+            (Some(one), Some(other)) => {
+                one.permissions == other.permissions
+                    && one.bytes == other.bytes
+                    && (one.bytes != Bytes::Unknown || one.id == other.id)
             }
-            (this, other) => this.is_none() && other.is_none(),
+            (None, None) => true,
+            _ => false,
         }
+    }
+
+    /// The id of the bytes on disk, unless git-lfs holds them or they are unknown.
+    pub fn raw_id(&self) -> Option<ObjectId> {
+        match self.bytes {
+            Bytes::Blob(raw) => raw.get(),
+            Bytes::Lfs(_) | Bytes::Unknown => None,
+        }
+    }
+
+    /// The ids of its content, after and before git's filters. They are often the same.
+    pub fn object_ids(&self) -> impl Iterator<Item = ObjectId> {
+        self.id.get().into_iter().chain(self.raw_id())
     }
 }
 
 impl Edit {
+    /// The file before and after, where there was one.
+    pub fn states(&self) -> impl Iterator<Item = &FileState> {
+        self.before.iter().chain(&self.after)
+    }
+
     pub fn is_submodule(&self) -> bool {
-        self.before
-            .iter()
-            .chain(&self.after)
-            .any(|state| state.mode == "160000")
+        self.states()
+            .any(|state| state.mode.get() == Some(Mode::Submodule))
     }
 
     /// The edits of each path, oldest first.
     pub fn by_path<'a>(
         edits: impl IntoIterator<Item = &'a Self>,
-    ) -> BTreeMap<&'a str, Vec<&'a Self>> {
-        let mut paths: BTreeMap<&str, Vec<&Self>> = BTreeMap::new();
-        edits
-            .into_iter()
-            .for_each(|edit| paths.entry(&edit.path).or_default().push(edit));
-        paths
-            .values_mut()
-            .for_each(|edits| edits.sort_by_key(|edit| edit.order));
+    ) -> BTreeMap<&'a RepoPath, Vec<&'a Self>> {
+        let mut paths: BTreeMap<&RepoPath, Vec<&Self>> = BTreeMap::new();
+        for edit in edits {
+            paths.entry(&edit.path).or_default().push(edit);
+        }
+        for edits in paths.values_mut() {
+            edits.sort_by_key(|edit| edit.order);
+        }
         paths
     }
 

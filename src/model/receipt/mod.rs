@@ -1,5 +1,6 @@
 //! The receipt: what ran, on which files, and what came of it. See docs/format.md.
 
+mod anomaly;
 mod body;
 mod default;
 mod definition;
@@ -17,6 +18,7 @@ mod timestamp;
 mod trigger;
 mod wire;
 
+pub use anomaly::{Anomaly, AnomalyCode};
 pub use body::{Body, CommandRun};
 pub use default::is_default;
 pub use definition::{
@@ -29,8 +31,7 @@ pub use job::Job;
 pub use lesson::{Lesson, Scope};
 pub use origin::{Actor, Environment};
 pub use session::{
-    Action, ActionStatus, ActionType, Anomaly, ClaimReason, JudgedClaim, Session, SessionStatus,
-    json_name,
+    Action, ActionStatus, ActionType, ClaimReason, JudgedClaim, Session, SessionStatus, json_name,
 };
 pub use signed::{MAX_LINE_BYTES, NEEDS_NEWER_VERSION, Signed, StoreLine, needs_newer_version};
 pub use test_counts::{TestOutcome, Tests};

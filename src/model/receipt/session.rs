@@ -1,7 +1,14 @@
-//! What an agent did: the part that its receipt holds, and the actions, which are evidence. See docs/sessions.md.
+//! What an agent did: the part that its receipt holds, and the actions, which are evidence.
+//! See docs/sessions.md.
 
-use super::{Digest, Edit, Timestamp, is_default};
+use super::anomaly::Anomaly;
+use super::default::is_default;
+use super::digest::Digest;
+use super::edit::Edit;
+use super::timestamp::Timestamp;
+use crate::model::repo_path::RepoPath;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -11,7 +18,7 @@ pub struct Session {
     pub actions: usize,
     pub claims: Vec<JudgedClaim>,
     pub anomalies: Vec<Anomaly>,
-    /// The receipt of this session's turn before.
+    /// The receipt of this session's previous turn.
     #[serde(skip_serializing_if = "is_default")]
     pub follows: Option<Digest>,
     #[serde(skip_serializing_if = "is_default")]
@@ -39,6 +46,7 @@ pub enum SessionStatus {
 pub struct JudgedClaim {
     pub kind: String,
     pub text: String,
+    /// The name of a `Verdict`, or of one that a later release has.
     pub verdict: String,
     pub reasons: Vec<ClaimReason>,
     #[serde(skip_serializing_if = "is_default")]
@@ -51,37 +59,6 @@ pub struct ClaimReason {
     pub code: String,
     pub refutes: bool,
     pub detail: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Anomaly {
-    pub code: String,
-    pub path: String,
-    #[serde(skip_serializing_if = "is_default")]
-    pub action: Option<u64>,
-}
-
-impl Anomaly {
-    pub const SENSITIVE: &str = "sensitive-path";
-    pub const NO_BYTE_CHANGE: &str = "no-byte-change";
-    pub const UNACCOUNTED: &str = "unaccounted-change";
-
-    pub fn describe(&self) -> String {
-        let who = self.action.map_or_else(
-            || "something".to_owned(),
-            |sequence| format!("action {sequence}"),
-        );
-        match self.code.as_str() {
-            Self::SENSITIVE => format!("{who} touched {}", self.path),
-            Self::NO_BYTE_CHANGE => format!(
-                "{who} reported success, and no byte of {} changed",
-                self.path
-            ),
-            Self::UNACCOUNTED => format!("{} changed, and no action accounts for it", self.path),
-            _ => self.path.clone(),
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,6 +91,12 @@ pub enum ActionStatus {
     Unknown,
 }
 
+impl ActionStatus {
+    pub fn is_failed_or_unfinished(self) -> bool {
+        matches!(self, Self::Failed | Self::Unfinished)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Action {
     pub sequence: u64,
@@ -132,13 +115,14 @@ pub struct Action {
     pub overlapped: bool,
     /// The files in the repository that it said it would write or delete.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub paths: Vec<String>,
-    /// Those of its files that no fingerprint covers: ignored, in a submodule, or outside the repository.
+    pub paths: Vec<RepoPath>,
+    /// Those of its files that no fingerprint covers: ignored, in a submodule, or outside the
+    /// repository. The last are named as the agent named them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unmeasured: Vec<String>,
     /// Those of `paths` that were measured and did not change.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub unchanged: Vec<String>,
+    pub unchanged: Vec<RepoPath>,
     #[serde(default)]
     pub edits: Vec<Edit>,
 }
@@ -151,8 +135,8 @@ impl ActionType {
 
 /// The name that a unit variant has in JSON.
 pub fn json_name(variant: impl Serialize) -> String {
-    serde_json::to_value(variant)
-        .ok()
-        .and_then(|name| name.as_str().map(str::to_owned))
-        .unwrap_or_default()
+    match serde_json::to_value(variant) {
+        Ok(Value::String(name)) => name,
+        _ => String::new(),
+    }
 }

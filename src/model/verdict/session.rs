@@ -1,5 +1,6 @@
 //! The verdict on a session receipt: that of the claims that it holds.
 
+use super::reason::Verdict;
 use super::{Code, Reason};
 use crate::model::receipt::{ClaimReason, NEEDS_NEWER_VERSION, Session, SessionStatus};
 
@@ -24,5 +25,19 @@ fn decode_reason(stored: &ClaimReason) -> Reason {
     match Code::ALL.iter().find(|code| code.name() == name) {
         Some(code) => code.because(&stored.detail),
         None => Code::UnknownFormat.because(format!("the reason `{name}` {NEEDS_NEWER_VERSION}")),
+    }
+}
+
+impl Verdict {
+    /// What the gate found for `claim`. Nothing for a verdict that this release does not know.
+    pub fn recorded_for(claim: &JudgedClaim) -> Option<Self> {
+        [
+            Self::Proven,
+            Self::Partial,
+            Self::Unproven,
+            Self::Unavailable,
+        ]
+        .into_iter()
+        .find(|verdict| verdict.name() == claim.verdict)
     }
 }

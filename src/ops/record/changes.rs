@@ -5,25 +5,31 @@ use crate::model::error::Result;
 use crate::model::receipt::Changes;
 use crate::storage::evidence::{self, Evidence};
 use crate::sys::git::Repo;
-use crate::worktree::{Exact, Fingerprint};
+use crate::worktree::raw::Copier;
+use crate::worktree::{DiskState, Fingerprint};
 
 /// Stores the exact bytes of the files. Call it before they can change.
-pub fn keep_exact(repo: &Repo, fingerprint: &Fingerprint) -> Result<Exact> {
-    let (exact, written) = Exact::keep(repo, fingerprint)?;
-    Evidence::of(repo).account(written)?;
-    Ok(exact)
+pub fn keep_disk_state(repo: &Repo, fingerprint: &Fingerprint) -> Result<DiskState> {
+    let mut copier = Copier::new(repo)?;
+    let state = DiskState::capture(repo, fingerprint, &mut copier)?;
+    Evidence::of(repo).account(copier.bytes_written)?;
+    Ok(state)
 }
 
 /// Adds to the evidence of `execution` the edits that were made since `before`.
-pub(super) fn add_to_evidence(repo: &Repo, before: Exact, execution: &mut Execution) -> Result<()> {
+pub(super) fn add_to_evidence(
+    repo: &Repo,
+    before: DiskState,
+    execution: &mut Execution,
+) -> Result<()> {
     let Some(after) = &execution.after else {
         return Ok(());
     };
-    let edits = before.edits_until(repo, &keep_exact(repo, after)?, after)?;
+    let edits = before.edits_until(repo, &keep_disk_state(repo, after)?, after)?;
     if !edits.is_empty() {
         let changes = Changes {
             edits,
-            folders: before.folders,
+            folders: before.untracked_folders,
         };
         execution.bundle.add_json(evidence::CHANGES, &changes);
     }

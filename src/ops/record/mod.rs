@@ -16,7 +16,7 @@ mod touched;
 
 pub use begin::begin;
 pub use capture::last_lines;
-pub use changes::keep_exact;
+pub use changes::keep_disk_state;
 pub use clean::{Isolation, execute_clean};
 pub use environment::{UNAVAILABLE_TOOL, this_machine, tool_versions};
 pub use execute::Execution;

@@ -1,7 +1,7 @@
 //! Runs a job in the working tree or in a fresh checkout, and signs its receipt.
 
 use super::begin::begin;
-use super::changes::{self, keep_exact};
+use super::changes::{self, keep_disk_state};
 use super::clean::{Isolation, execute_clean};
 use super::environment::this_machine;
 use super::execute::Executor;
@@ -50,7 +50,7 @@ impl<'a> Recorder<'a> {
         self.describe_workspace(&mut draft, &before)?;
         draft.absent = names(&before.absent);
         draft.dirty_submodules = names(&before.dirty_submodules);
-        let exact = keep_exact(repo, &before);
+        let on_disk = keep_disk_state(repo, &before);
 
         begin(context, &mut draft, self.key.public())?;
         let mut execution = executor.execute(job, draft, &before, executor.capture(job))?;
@@ -60,7 +60,7 @@ impl<'a> Recorder<'a> {
         {
             keep_snapshot(context, after);
         }
-        let noted = exact.and_then(|exact| changes::add_to_evidence(repo, exact, &mut execution));
+        let noted = on_disk.and_then(|state| changes::add_to_evidence(repo, state, &mut execution));
         if let Err(cause) = noted {
             context
                 .sink

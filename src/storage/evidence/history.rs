@@ -1,35 +1,34 @@
 //! The evidence of what was done to the files, in a session or by a run.
 
 use super::{ACTIONS, Bundle, CHANGES, Evidence, SESSION};
-use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{
-    Action, Bytes, Changes, Digest, Edit, FileState, Receipt, Session, SessionStatus, Signed,
+    Action, Changes, Digest, Edit, FileState, Receipt, Session, SessionStatus, Signed,
 };
-use crate::model::text::path_bytes;
+use crate::model::repo_path::RepoPath;
 use crate::storage::ledger::Ledger;
 use crate::sys::git::{ByteSlice, Place, Repo};
-use crate::worktree::item_of;
 use crate::worktree::location::worktree_name;
+use crate::worktree::raw::item_of;
+
+/// How many of the latest receipts are searched for the rollbacks of one.
+const SEARCHED_FOR_ROLLBACKS: usize = 200;
 
 #[derive(Default)]
 pub struct History {
     pub actions: Vec<Action>,
     /// A run's edits, or those of a session that no action accounts for.
     pub changes: Changes,
-    /// Where the receipt had to cap its claims or anomalies.
+    /// The session with all of its claims and anomalies, where the receipt had to cap them.
     pub whole: Option<Session>,
 }
 
 impl History {
     pub fn in_bundle(bundle: &Bundle) -> Self {
-        let (actions, changes) = (
-            bundle.json(ACTIONS).unwrap_or_default(),
-            bundle.json(CHANGES).unwrap_or_default(),
-        );
         Self {
-            actions,
-            changes,
+            actions: bundle.json(ACTIONS).unwrap_or_default(),
+            changes: bundle.json(CHANGES).unwrap_or_default(),
             whole: bundle.json(SESSION),
         }
     }
@@ -46,21 +45,19 @@ impl History {
 
     /// This clone's rollbacks of a receipt, if they are among its latest receipts.
     pub fn rollbacks(repo: &Repo, of: &Signed) -> Vec<Digest> {
-        const HORIZON: usize = 200;
-        let horizon = if of.receipt.touched.is_empty() {
-            0
-        } else {
-            HORIZON
-        };
-        let later = Ledger::of(repo)
-            .finishes()
-            .take(horizon)
-            .take_while(|finish| finish.line.id != of.id());
+        if of.receipt.touched.is_empty() {
+            return Vec::new();
+        }
+
+        let id = of.id();
         let undoes = |session: &Session| {
-            session.rollback_of == Some(of.id()) && session.status == SessionStatus::RolledBack
+            session.rollback_of == Some(id) && session.status == SessionStatus::RolledBack
         };
-        let receipts = later.filter_map(|finish| Signed::open(finish.line).ok());
-        receipts
+        Ledger::of(repo)
+            .finishes()
+            .take(SEARCHED_FOR_ROLLBACKS)
+            .take_while(|finish| finish.line.id != id)
+            .filter_map(|finish| Signed::open(finish.line).or_log("read a receipt in the ledger"))
             .filter(|signed| signed.receipt.session.as_ref().is_some_and(undoes))
             .map(|signed| signed.id())
             .collect()
@@ -77,9 +74,11 @@ impl History {
     pub fn seal(&self, repo: &Repo, receipt: &mut Receipt, session: &mut Session) -> Bundle {
         receipt.touched = Edit::by_path(self.edits())
             .into_keys()
-            .map(str::to_owned)
+            .map(ToString::to_string)
             .collect();
-        (session.actions, session.worktree) = (self.actions.len(), worktree_name(repo));
+        session.actions = self.actions.len();
+        session.worktree = worktree_name(repo);
+
         let mut bundle = Bundle::default();
         if !self.actions.is_empty() || !self.changes.edits.is_empty() {
             bundle.add_json(ACTIONS, &self.actions);
@@ -88,68 +87,85 @@ impl History {
         bundle
     }
 
-    /// What a receipt changed, as `git apply` takes it. Another agent's edits of the same time are left out.
+    /// What a receipt changed, as `git apply` takes it. Edits that another agent made at the same
+    /// time are left out.
     pub fn patch(repo: &Repo, signed: &Signed) -> Result<Vec<u8>> {
-        let receipt = &signed.receipt;
-        let between = || {
-            let own = Self::of(repo, receipt).filter(|_| receipt.session.is_some());
+        if let Some(trees) = Trees::of(repo, &signed.receipt) {
+            if trees.before == trees.after {
+                return Ok(Vec::new());
+            }
+            if let Some(patch) = repo.patch(trees.before, trees.after).or_log("make a patch") {
+                return Ok(patch);
+            }
+        }
 
-            match own {
-                Some(history) => history.trees(repo).ok(),
-                None => Some([
-                    receipt.workspace_before.get()?,
-                    receipt.workspace_after.get()?,
-                ]),
-            }
-        };
-        let patch = |[before, after]: [ObjectId; 2]| {
-            if before == after {
-                Some(Vec::new())
-            } else {
-                repo.patch(before, after).ok()
-            }
-        };
-        between().and_then(patch).ok_or_else(|| {
-            let message = format!("the files of receipt {} are not here", signed.id().short());
-            let hint = "snapshots stay in the clone that made them, until they are purged or pass its size limits";
-            Error::new(ErrorCode::EvidenceMissing, message, hint)
-        })
+        Err(Error::new(
+            ErrorCode::EvidenceMissing,
+            format!("the files of receipt {} are not here", signed.id().short()),
+            "snapshots stay in the clone that made them, \
+             until they are purged or pass its size limits",
+        ))
     }
 
     /// Two trees with only the edited files: before the first edit of each, and after the last.
-    fn trees(&self, repo: &Repo) -> Result<[ObjectId; 2]> {
-        let mut sides = [Vec::new(), Vec::new()];
-        for (name, edits) in Edit::by_path(self.edits()) {
-            let ends = [
-                edits.first().map(|edit| &edit.before),
-                edits.last().map(|edit| &edit.after),
-            ];
-            for (side, state) in sides.iter_mut().zip(ends) {
-                side.push((
-                    path_bytes(name),
-                    state.and_then(|state| item_of(repo, state.as_ref()?)),
-                ));
-            }
+    fn trees(&self, repo: &Repo) -> Result<Trees> {
+        let mut before = Vec::new();
+        let mut after = Vec::new();
+        for (path, edits) in Edit::by_path(self.edits()) {
+            before.push((path, edits.first().and_then(|edit| edit.before.as_ref())));
+            after.push((path, edits.last().and_then(|edit| edit.after.as_ref())));
         }
-        let [before, after] = sides.map(|side| {
-            let files = side.iter().map(|(path, item)| (path.as_bstr(), *item));
-            let tree = repo.edit_tree(repo.format().empty_tree(), files)?;
-            repo.write_tree(tree, Place::Snapshots).map(|_| tree)
-        });
-        Ok([before?, after?])
+        Ok(Trees {
+            before: write_tree(repo, &before)?,
+            after: write_tree(repo, &after)?,
+        })
     }
 
-    /// Removes every version of the edited files from among the snapshots. Gives how many that was.
+    /// Removes every version of the edited files from the snapshots. Gives how many that was.
     pub fn purge(&self, repo: &Repo) -> usize {
-        let states = self
+        let mut removed = 0;
+        for id in self
             .edits()
-            .flat_map(|edit| edit.before.iter().chain(&edit.after));
-        let ids = states.flat_map(|FileState { id, bytes, .. }| match bytes {
-            Bytes::Blob(raw) => [id, raw],
-            _ => [id, id],
-        });
-        ids.filter_map(|id| repo.format().parse(id))
-            .filter(|id| repo.remove_snapshot_object(*id))
-            .count()
+            .flat_map(Edit::states)
+            .flat_map(FileState::object_ids)
+        {
+            if repo.format().admits(id) && repo.remove_snapshot_object(id) {
+                removed += 1;
+            }
+        }
+        removed
     }
+}
+
+/// The two sides of a patch.
+struct Trees {
+    before: ObjectId,
+    after: ObjectId,
+}
+
+impl Trees {
+    fn of(repo: &Repo, receipt: &Receipt) -> Option<Self> {
+        if receipt.session.is_some()
+            && let Some(history) = History::of(repo, receipt)
+        {
+            return history
+                .trees(repo)
+                .or_log("build the trees of a session's edits");
+        }
+        Some(Self {
+            before: receipt.workspace_before.get()?,
+            after: receipt.workspace_after.get()?,
+        })
+    }
+}
+
+/// Writes a tree of just these files among the snapshots.
+fn write_tree(repo: &Repo, files: &[(&RepoPath, Option<&FileState>)]) -> Result<ObjectId> {
+    let items = files.iter().map(|(path, state)| {
+        let item = state.and_then(|state| item_of(repo, state));
+        (path.as_bytes().as_bstr(), item)
+    });
+    let tree = repo.edit_tree(repo.format().empty_tree(), items)?;
+    repo.write_tree(tree, Place::Snapshots)?;
+    Ok(tree)
 }

@@ -23,6 +23,7 @@ mod tree;
 pub use command::is_repository_variable;
 pub use config::{SettingType, colour_is_off, global_setting, pager, version};
 
+pub use crate::model::mode::Mode;
 pub use gix::bstr::{BStr, BString, ByteSlice};
 pub use index::{Index, IndexEntry};
 pub use object_format::{Hashed, ObjectFormat};
@@ -30,4 +31,4 @@ pub use objects::Place;
 pub use path_rules::{Conversion, PathRules};
 pub use refs::Head;
 pub use repo::Repo;
-pub use tree::{Change, Item, Mode, TreeEntry};
+pub use tree::{Change, Item, TreeEntry};

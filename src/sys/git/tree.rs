@@ -4,45 +4,13 @@ use super::error::failed;
 use super::{BStr, BString, ByteSlice, Place, Repo};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::ObjectId;
+use crate::model::mode::Mode;
 use gix::objs::Kind;
 use gix::objs::tree::EntryKind;
 use std::collections::BTreeMap;
 
 /// Deeper trees are refused, so that a crafted one cannot exhaust the stack.
 const MAX_DEPTH: usize = 512;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Mode {
-    File,
-    Executable,
-    Symlink,
-    Submodule,
-    Tree,
-}
-
-impl Mode {
-    pub fn octal(self) -> &'static str {
-        match self {
-            Self::File => "100644",
-            Self::Executable => "100755",
-            Self::Symlink => "120000",
-            Self::Submodule => "160000",
-            Self::Tree => "40000",
-        }
-    }
-
-    pub fn from_octal(octal: &str) -> Option<Self> {
-        [
-            Self::File,
-            Self::Executable,
-            Self::Symlink,
-            Self::Submodule,
-            Self::Tree,
-        ]
-        .into_iter()
-        .find(|mode| mode.octal() == octal)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Item {

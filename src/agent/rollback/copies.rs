@@ -1,0 +1,87 @@
+//! Keeps a copy of every file that a rollback is about to replace or remove.
+
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
+use crate::model::ids::ObjectId;
+use crate::model::receipt::Edit;
+use crate::model::repo_path::RepoPath;
+use crate::model::text;
+use crate::storage::evidence::Evidence;
+use crate::sys::git::Repo;
+use crate::worktree::location::{absolute, inspect};
+use crate::worktree::raw::Copier;
+use std::fs::File;
+
+/// The files that `steps` take away, with the ids of their bytes. Those that git-lfs holds need no
+/// copy, and are left out.
+fn files_to_copy(steps: &[Edit]) -> impl Iterator<Item = (&RepoPath, ObjectId)> {
+    steps
+        .iter()
+        .filter_map(|step| Some((&step.path, step.before.as_ref()?.raw_id()?)))
+}
+
+/// Fails if the copies would not fit. It writes nothing.
+pub(super) fn ensure_room(repo: &Repo, steps: &[Edit]) -> Result<()> {
+    let mut room = Copier::new(repo)?.room();
+    let mut too_large = Vec::new();
+    for (path, raw) in files_to_copy(steps) {
+        if repo.has(raw) {
+            continue;
+        }
+        let size = inspect(&absolute(repo, path)?).map_or(0, |file| file.size);
+        if size <= room {
+            room -= size;
+        } else {
+            too_large.push(path);
+        }
+    }
+    refuse_to_lose(&too_large)
+}
+
+pub(super) fn keep(repo: &Repo, steps: &[Edit]) -> Result<()> {
+    let mut copier = Copier::new(repo)?;
+    let mut not_kept = Vec::new();
+    for (path, raw) in files_to_copy(steps) {
+        let is_kept = copier.keep(&absolute(repo, path)?, raw) && flush(repo, raw);
+        if !is_kept {
+            not_kept.push(path);
+        }
+    }
+
+    Evidence::of(repo).account(copier.bytes_written)?;
+    refuse_to_lose(&not_kept)?;
+    ensure_kept(repo, steps)
+}
+
+/// Fails if a copy has been evicted since it was made.
+pub(super) fn ensure_kept(repo: &Repo, steps: &[Edit]) -> Result<()> {
+    let evicted: Vec<&RepoPath> = files_to_copy(steps)
+        .filter(|(_, raw)| !repo.has(*raw))
+        .map(|(path, _)| path)
+        .collect();
+    refuse_to_lose(&evicted)
+}
+
+/// Makes a copy reach the disk before its original goes, and says whether it has.
+fn flush(repo: &Repo, id: ObjectId) -> bool {
+    let hex = id.to_string();
+    let (folder, name) = hex.split_at(2);
+    match File::open(repo.snapshot_dir().join(folder).join(name)).or_log("open a copy") {
+        Some(copy) => copy.sync_data().or_log("flush a copy").is_some(),
+        // The blob is in git's own store.
+        None => true,
+    }
+}
+
+fn refuse_to_lose(files: &[&RepoPath]) -> Result<()> {
+    if files.is_empty() {
+        return Ok(());
+    }
+
+    let files = text::list(files);
+    Err(Error::new(
+        ErrorCode::EvidenceMissing,
+        format!("nothing was changed, since there is no room to keep a copy of {files}"),
+        "raise git config receipt.snapshotLimit and receipt.evidenceLimit, \
+         or undo those files by hand first",
+    ))
+}
