@@ -2,15 +2,18 @@
 //!
 //! Every doubt counts as a yes, since a wrong no would prove a change that never happened.
 
-use crate::model::error::{OrLog, Result};
+use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::repo_path::RepoPath;
 use crate::model::text;
 use crate::sys::git::{Item, Mode, Repo};
 use crate::sys::platform::path_from;
+use crate::worktree::location::absolute;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use std::fs;
 
 /// Whether `path`, which the tree `earlier` lacks, may have been ignored or in a submodule then.
+/// `later` is the fingerprint of the working tree.
 pub(super) fn may_have_been_unseen(
     repo: &Repo,
     earlier: ObjectId,
@@ -35,8 +38,9 @@ fn search(repo: &Repo, earlier: ObjectId, later: ObjectId, path: &RepoPath) -> R
 
     for start in starts {
         let (folder, rest) = path.as_bytes().split_at(start);
-        let old = read_rules(repo, earlier, folder)?;
-        let new = read_rules(repo, later, folder)?;
+        let file = RepoPath::new([folder, b".gitignore"].concat());
+        let old = rules_in(&stored_content(repo, earlier, &file)?);
+        let new = rules_in(&present_content(repo, later, &file)?);
         let rules = revealing_rules(&old, &new);
         if !rules.is_empty() && may_match(&rules, rest, Case::of(repo)) {
             return Ok(true);
@@ -45,20 +49,37 @@ fn search(repo: &Repo, earlier: ObjectId, later: ObjectId, path: &RepoPath) -> R
     Ok(false)
 }
 
-/// The rules of the `.gitignore` in `folder`, which is empty or ends in a slash.
-fn read_rules(repo: &Repo, tree: ObjectId, folder: &[u8]) -> Result<Vec<String>> {
-    let item = repo.item_at(tree, [folder, b".gitignore"].concat())?;
-    let Some(id) = item.and_then(Item::as_blob) else {
-        return Ok(Vec::new());
-    };
+/// Empty if `tree` has no such file.
+fn stored_content(repo: &Repo, tree: ObjectId, file: &RepoPath) -> Result<Vec<u8>> {
+    match repo.item_at(tree, file.as_bytes())?.and_then(Item::as_blob) {
+        Some(id) => repo.blob(id),
+        None => Ok(Vec::new()),
+    }
+}
 
-    let content = repo.blob(id)?;
-    let rules = text::decode(&content)
+/// A fingerprint stores no blobs, so an edited file has to be read from disk.
+fn present_content(repo: &Repo, fingerprint: ObjectId, file: &RepoPath) -> Result<Vec<u8>> {
+    let item = repo.item_at(fingerprint, file.as_bytes())?;
+    match item {
+        Some(Item {
+            mode: Mode::File | Mode::Executable,
+            id,
+        }) if repo.has(id) => repo.blob(id),
+        Some(Item {
+            mode: Mode::File | Mode::Executable,
+            ..
+        }) => fs::read(absolute(repo, file)?).during(format_args!("read {file}")),
+        // Git does not follow a symlink to read rules.
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn rules_in(content: &[u8]) -> Vec<String> {
+    text::decode(content)
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .map(str::to_owned)
-        .collect();
-    Ok(rules)
+        .collect()
 }
 
 /// The rules that can have brought a file into sight: those that were removed, and new exceptions.

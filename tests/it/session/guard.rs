@@ -215,3 +215,18 @@ fn a_file_that_a_revision_ignored_is_not_observed() {
         &[],
     );
 }
+
+#[test]
+fn a_file_that_an_uncommitted_exception_reveals_is_not_observed() {
+    let place = World::new().project("dev");
+    place
+        .sh("echo a > a.local; echo '!a.local' >> .gitignore")
+        .ok();
+    guard(
+        &place,
+        "--since HEAD",
+        ["write_file", "a.local"],
+        "UNAVAILABLE",
+        &["not-observed"],
+    );
+}
