@@ -1,5 +1,6 @@
 //! What the policy asks of a coding agent.
 
+use super::sensitive::SensitivePaths;
 use glob::Pattern;
 use serde::Deserialize;
 use std::time::Duration;
@@ -21,7 +22,7 @@ pub struct AgentRules {
     /// The tools that may claim a change. `None` means the default list.
     pub(super) tools: Option<Vec<Pattern>>,
     /// The paths that a person wants to hear about. `None` means the default list.
-    pub(super) sensitive: Option<Vec<Pattern>>,
+    pub(super) sensitive: Option<SensitivePaths>,
 }
 
 /// Whose passing receipt spares the gate a run.

@@ -3,8 +3,9 @@
 
 use super::FILE_NAME;
 use super::agent::AgentRules;
+use super::sensitive::{SensitivePaths, path_pattern};
 use super::value::glob_pattern;
-use glob::{MatchOptions, Pattern};
+use glob::Pattern;
 use std::sync::LazyLock;
 
 const DEFAULT_TOOLS: &[&str] = &[
@@ -40,19 +41,11 @@ const DEFAULT_SENSITIVE: &[&str] = &[
     ".git",
 ];
 
-/// As in `.gitignore`: a pattern with no slash but at its end matches at any depth.
-pub(super) fn path_pattern(text: String) -> Result<Pattern, String> {
-    let pattern = text.trim_end_matches('/');
-    let depth = if pattern.contains('/') { "" } else { "**/" };
-    let relative = pattern.trim_start_matches("./").trim_start_matches('/');
-    glob_pattern(&format!("{depth}{relative}"), &text)
-}
-
 pub(super) fn name_pattern(text: String) -> Result<Pattern, String> {
     glob_pattern(&text, &text)
 }
 
-fn default_sensitive_patterns() -> Vec<Pattern> {
+fn default_sensitive() -> SensitivePaths {
     let mut patterns = Vec::new();
     for text in DEFAULT_SENSITIVE {
         match path_pattern((*text).to_owned()) {
@@ -60,7 +53,7 @@ fn default_sensitive_patterns() -> Vec<Pattern> {
             Err(cause) => log::debug!("could not use a default sensitive path: {cause}"),
         }
     }
-    patterns
+    SensitivePaths::new(patterns)
 }
 
 impl AgentRules {
@@ -81,22 +74,9 @@ impl AgentRules {
     /// Whether the path, or a folder that it is in, is on the list. The policy file is always
     /// sensitive, so that an edit to the list cannot hide itself.
     pub fn is_sensitive(&self, path: &str) -> bool {
-        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-        path == FILE_NAME
-            || folders.any(|folder| self.lists_as_sensitive(folder))
-            || self.lists_as_sensitive(path)
-    }
+        static DEFAULT: LazyLock<SensitivePaths> = LazyLock::new(default_sensitive);
 
-    fn lists_as_sensitive(&self, path: &str) -> bool {
-        static DEFAULT: LazyLock<Vec<Pattern>> = LazyLock::new(default_sensitive_patterns);
-
-        let patterns = self.sensitive.as_ref().unwrap_or_else(|| &DEFAULT);
-        let options = MatchOptions {
-            require_literal_separator: true,
-            ..MatchOptions::new()
-        };
-        patterns
-            .iter()
-            .any(|pattern| pattern.matches_with(path, options))
+        let list = self.sensitive.as_ref().unwrap_or_else(|| &DEFAULT);
+        path == FILE_NAME || list.contains(path)
     }
 }

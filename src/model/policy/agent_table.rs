@@ -1,7 +1,8 @@
 //! Reads the `[agent]` table.
 
 use super::agent::{AgentRules, Reuse};
-use super::agent_lists::{name_pattern, path_pattern};
+use super::agent_lists::name_pattern;
+use super::sensitive::{SensitivePaths, path_pattern};
 use super::value::{
     InvalidValue, convert_each, convert_optional, convert_optional_list, duration,
     outside_repository,
@@ -32,7 +33,8 @@ impl AgentTable {
             strict: self.strict,
             patterns: convert_each(self.patterns, path_in_repository)?,
             tools: convert_optional_list(self.tools, name_pattern)?,
-            sensitive: convert_optional_list(self.sensitive, path_pattern)?,
+            sensitive: convert_optional_list(self.sensitive, path_pattern)?
+                .map(SensitivePaths::new),
         })
     }
 }

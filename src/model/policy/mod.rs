@@ -7,6 +7,7 @@ mod check;
 mod contents;
 mod explain;
 mod parse;
+mod sensitive;
 mod signer;
 mod standing;
 #[cfg(test)]
