@@ -8,6 +8,7 @@ use super::test_counts::Tests;
 use super::timestamp::Timestamp;
 use super::{Definition, Lesson, Session, is_default};
 use crate::model::ids::{ObjectId, StatedId, stated_or_null};
+use crate::model::repo_path::RepoPath;
 use crate::model::text;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -66,16 +67,16 @@ pub struct Receipt {
     #[serde(skip_serializing_if = "is_default")]
     pub snapshot: Option<Snapshot>,
 
-    pub touched: Vec<String>,
+    pub touched: Vec<RepoPath>,
     #[serde(skip_serializing_if = "is_default")]
-    pub untracked: Vec<String>,
+    pub untracked: Vec<RepoPath>,
     /// `<mode> <object id>` for each of `untracked`, so that any clone can recognise a forgotten file.
     #[serde(skip_serializing_if = "is_default")]
     pub untracked_entries: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
-    pub absent: Vec<String>,
+    pub absent: Vec<RepoPath>,
     #[serde(skip_serializing_if = "is_default")]
-    pub dirty_submodules: Vec<String>,
+    pub dirty_submodules: Vec<RepoPath>,
     #[serde(skip_serializing_if = "is_default")]
     pub foreign_code: Vec<String>,
     /// The true length of each list that was capped.
@@ -229,11 +230,11 @@ impl Receipt {
     }
 
     /// The true length of the list `name`, of which this receipt holds `listed`.
-    pub fn total(&self, name: &str, listed: &[String]) -> usize {
+    pub fn total(&self, name: &str, listed: &[impl AsRef<str>]) -> usize {
         self.totals.get(name).copied().unwrap_or(listed.len())
     }
 
-    pub fn some_of(&self, name: &str, listed: &[String]) -> String {
+    pub fn some_of(&self, name: &str, listed: &[impl AsRef<str>]) -> String {
         text::some_of(listed, self.total(name, listed))
     }
 

@@ -47,28 +47,18 @@ pub fn judge_run(signed: &Signed, rules: &Rules, now: Timestamp) -> Judgement {
 /// The ways in which the command saw files other than the tree's, whether it passed or not.
 fn other_files(receipt: &Receipt, definition: &Definition) -> Vec<Reason> {
     let mut gaps = Vec::new();
-    let lists = [
-        (
-            Code::FilesAbsent,
-            "absent",
-            &receipt.absent,
-            "not on disk during the run",
-        ),
-        (
-            Code::DirtySubmodule,
-            "dirty_submodules",
-            &receipt.dirty_submodules,
-            "edits that no fingerprint covers, in",
-        ),
-        (
-            Code::Foreign,
-            "foreign_code",
-            &receipt.foreign_code,
-            "code came from outside the tree",
-        ),
-    ];
-    for (code, field, names, what) in lists.into_iter().filter(|list| !list.2.is_empty()) {
-        gaps.push(code.because(format!("{what}: {}", receipt.some_of(field, names))));
+    if !receipt.absent.is_empty() {
+        let files = receipt.some_of("absent", &receipt.absent);
+        gaps.push(Code::FilesAbsent.because(format!("not on disk during the run: {files}")));
+    }
+    if !receipt.dirty_submodules.is_empty() {
+        let submodules = receipt.some_of("dirty_submodules", &receipt.dirty_submodules);
+        let detail = format!("edits that no fingerprint covers, in: {submodules}");
+        gaps.push(Code::DirtySubmodule.because(detail));
+    }
+    if !receipt.foreign_code.is_empty() {
+        let places = receipt.some_of("foreign_code", &receipt.foreign_code);
+        gaps.push(Code::Foreign.because(format!("code came from outside the tree: {places}")));
     }
     if receipt.workspace_changed && !definition.expects_change() {
         let detail = format!(

@@ -2,7 +2,9 @@
 
 use super::reason::Verdict;
 use super::{Code, Reason};
-use crate::model::receipt::{ClaimReason, NEEDS_NEWER_VERSION, Session, SessionStatus};
+use crate::model::receipt::{
+    ClaimReason, JudgedClaim, NEEDS_NEWER_VERSION, Session, SessionStatus,
+};
 
 pub fn reasons(session: &Session) -> Vec<Reason> {
     if session.rollback_of.is_some() {

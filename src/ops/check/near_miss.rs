@@ -119,8 +119,10 @@ fn forgotten_files(repo: &Repo, tree: ObjectId, receipt: &Receipt) -> Option<Str
     let mut missing = Vec::new();
     for (path, entry) in receipt.untracked.iter().zip(&receipt.untracked_entries) {
         let (mode, id) = entry.split_once(' ')?;
-        let in_tree = repo.item_at(tree, path).or_log("look up a file")?;
-        if in_tree.is_none() && path.len() < MAX_PATH_BYTES {
+        let in_tree = repo
+            .item_at(tree, path.as_bytes())
+            .or_log("look up a file")?;
+        if in_tree.is_none() && path.name().len() < MAX_PATH_BYTES {
             let item = Item {
                 mode: Mode::from_octal(mode)?,
                 id: repo.format().parse(id)?,
@@ -138,6 +140,6 @@ fn forgotten_files(repo: &Repo, tree: ObjectId, receipt: &Receipt) -> Option<Str
     if restored != receipt.workspace_before {
         return None;
     }
-    let names: Vec<&String> = missing.iter().map(|(path, _)| *path).collect();
+    let names: Vec<_> = missing.iter().map(|(path, _)| *path).collect();
     Some(text::list(&names))
 }

@@ -208,7 +208,10 @@ fn restate_changes(
     let receipt = &mut execution.receipt;
     receipt.workspace_changed = changes.iter().any(|change| change.before.is_some());
     let touched = names(changes.iter().map(|change| &change.path));
-    receipt.touched = touched.iter().map(|path| executor.mask(path)).collect();
+    receipt.touched = touched
+        .iter()
+        .map(|path| path.masked(|name| executor.mask(name)))
+        .collect();
     let edits = changes
         .iter()
         .map(|change| (change.path.as_ref(), change.after));

@@ -197,7 +197,7 @@ impl<'a> Executor<'a> {
         receipt.interrupted = finished.stopped_by == Some(StopCause::Cancellation);
 
         for path in receipt.touched.iter_mut().chain(&mut receipt.untracked) {
-            *path = self.mask(path);
+            *path = path.masked(|name| self.mask(name));
         }
 
         receipt.finished_at = Some(clock::now());

@@ -1,19 +1,19 @@
 //! Keeps a receipt small: a long list is capped there, with the whole in its evidence.
 
 use crate::model::receipt::{Digest, MAX_LISTED, Receipt, Snapshot};
+use crate::model::repo_path::RepoPath;
 use crate::model::text;
 use crate::storage::evidence::{self, Bundle};
+use serde::Serialize;
 use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
 use std::mem;
 
 const MAX_TEST_NAME_CHARS: usize = 200;
 
 /// Paths as a receipt lists them.
-pub fn names(paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<String> {
-    paths
-        .into_iter()
-        .map(|path| text::path_name(path.as_ref()))
-        .collect()
+pub fn names(paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<RepoPath> {
+    paths.into_iter().map(RepoPath::new).collect()
 }
 
 /// Caps the receipt's lists, and has it sign the digest of all its evidence.
@@ -45,16 +45,30 @@ fn cap_paths(receipt: &mut Receipt, whole_lists: &mut Map<String, Value>) {
         ("untracked", &mut receipt.untracked),
         ("absent", &mut receipt.absent),
         ("dirty_submodules", &mut receipt.dirty_submodules),
-        ("foreign_code", &mut receipt.foreign_code),
     ];
     for (name, list) in lists {
-        if list.len() > MAX_LISTED {
-            receipt.totals.insert(name.to_owned(), list.len());
-            whole_lists.insert(name.to_owned(), json!(list));
-            list.truncate(MAX_LISTED);
-        }
+        cap_list(name, list, &mut receipt.totals, whole_lists);
     }
+    cap_list(
+        "foreign_code",
+        &mut receipt.foreign_code,
+        &mut receipt.totals,
+        whole_lists,
+    );
     receipt.untracked_entries.truncate(MAX_LISTED);
+}
+
+fn cap_list(
+    name: &str,
+    list: &mut Vec<impl Serialize>,
+    totals: &mut BTreeMap<String, usize>,
+    whole_lists: &mut Map<String, Value>,
+) {
+    if list.len() > MAX_LISTED {
+        totals.insert(name.to_owned(), list.len());
+        whole_lists.insert(name.to_owned(), json!(list));
+        list.truncate(MAX_LISTED);
+    }
 }
 
 fn cap_artifacts(receipt: &mut Receipt, whole_lists: &mut Map<String, Value>) {

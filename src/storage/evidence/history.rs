@@ -72,10 +72,7 @@ impl History {
 
     /// Sums itself up in the receipt, and gives the evidence to go with it.
     pub fn seal(&self, repo: &Repo, receipt: &mut Receipt, session: &mut Session) -> Bundle {
-        receipt.touched = Edit::by_path(self.edits())
-            .into_keys()
-            .map(ToString::to_string)
-            .collect();
+        receipt.touched = Edit::by_path(self.edits()).into_keys().cloned().collect();
         session.actions = self.actions.len();
         session.worktree = worktree_name(repo);
 
