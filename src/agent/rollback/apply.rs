@@ -157,7 +157,7 @@ impl Attempt<'_> {
 
         let mut session = Session {
             status: SessionStatus::Partial,
-            rollback_of: Some(self.plan.of),
+            rollback_of: self.plan.of.receipt(),
             ..Session::default()
         };
         if let Progress::Done(tree) = progress {

@@ -5,13 +5,14 @@ mod copies;
 mod disk;
 mod plan;
 mod step;
+mod undone;
 
 pub use plan::{Plan, Scope};
 
 use super::{session, turn_end};
 use crate::agent::session::{Stopped, TurnEnd};
 use crate::model::error::{Error, Result};
-use crate::model::receipt::{SessionStatus, Signed};
+use crate::model::receipt::{Actor, SessionStatus, Signed};
 use crate::model::verdict::Standing;
 use crate::ops::context::Context;
 use crate::ops::lookup::{Named, find_named};
@@ -40,23 +41,28 @@ pub struct RolledBack<'a> {
 }
 
 pub fn rollback<'a>(context: &'a Context, request: &Request) -> Result<RolledBack<'a>> {
+    let mut plan = make_plan(context, request)?;
+    let mut receipt = None;
+    if !request.dry_run && plan.refusals.is_empty() && !plan.steps.is_empty() {
+        receipt = Some(plan.apply(&Recorder::new(context)?)?);
+    }
+    Ok(RolledBack { plan, receipt })
+}
+
+fn make_plan<'a>(context: &'a Context, request: &Request) -> Result<Plan<'a>> {
     let signed = match &request.subject {
         Subject::Receipt(name) => receipt_named(context, name)?,
-        Subject::OpenTurn(session) => sign_open_turn(context, session, request.dry_run)?,
+        Subject::OpenTurn(id) => {
+            let turn = session::open_turn(&context.repo, id)?;
+            if request.dry_run {
+                let history = session::preview_turn(context, &turn.actor)?;
+                return Plan::for_open_turn(context, turn.session, history, request.scope);
+            }
+            sign_open_turn(context, &turn.actor)?
+        }
     };
     ensure_trusted(context, &signed)?;
-    let mut plan = Plan::for_receipt(context, &signed, request.scope)?;
-    if request.dry_run || !plan.refusals.is_empty() || plan.steps.is_empty() {
-        return Ok(RolledBack {
-            plan,
-            receipt: None,
-        });
-    }
-    let receipt = plan.apply(&Recorder::new(context)?)?;
-    Ok(RolledBack {
-        plan,
-        receipt: Some(receipt),
-    })
+    Plan::for_receipt(context, &signed, request.scope)
 }
 
 fn receipt_named(context: &Context, name: &str) -> Result<Signed> {
@@ -69,16 +75,15 @@ fn receipt_named(context: &Context, name: &str) -> Result<Signed> {
     }
 }
 
-fn sign_open_turn(context: &Context, session: &str, dry_run: bool) -> Result<Signed> {
-    let actor = session::open_turn(&context.repo, session)?;
+fn sign_open_turn(context: &Context, actor: &Actor) -> Result<Signed> {
     let rules = turn_end::rules(context);
     let ending = TurnEnd {
         reported: Some(SessionStatus::Partial),
-        continues: dry_run,
+
         ..TurnEnd::default()
     };
     let recorder = Recorder::new(context)?;
-    Stopped::measure(context, &actor, &rules)?.sign(&recorder, &rules, ending)
+    Stopped::measure(context, actor, &rules)?.sign(&recorder, &rules, ending)
 }
 
 /// A receipt says which bytes to write where, so it must be the user's own or a trusted signer's.

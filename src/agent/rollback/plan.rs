@@ -1,11 +1,12 @@
 //! Works out what a rollback takes, and whether all of it can be done. It changes nothing.
 
 use super::step::{self, FileDecision};
+use super::undone::Undone;
 use super::{copies, disk};
 use crate::agent::session::LockedState;
 use crate::model::error::{Error, Result};
 use crate::model::receipt::{
-    Action, ActionStatus, ActionType, Digest, Edit, Receipt, Session, Signed, json_name,
+    Action, ActionStatus, ActionType, Edit, Receipt, Session, Signed, json_name,
 };
 use crate::model::repo_path::RepoPath;
 use crate::model::text;
@@ -43,7 +44,7 @@ pub struct NotUndone {
 }
 
 pub struct Plan<'r> {
-    pub of: Digest,
+    pub of: Undone,
     /// From each file as it is to what it was, the last edited first.
     pub steps: Vec<Edit>,
     /// If there is one, nothing may be changed.
@@ -61,7 +62,7 @@ impl<'r> Plan<'r> {
     pub fn for_receipt(context: &'r Context, signed: &Signed, scope: Scope) -> Result<Self> {
         ensure_undoable(signed)?;
         let receipt = &signed.receipt;
-        let mut plan = Self::empty(context, signed.id())?;
+        let mut plan = Self::empty(context, Undone::Receipt(signed.id()))?;
         let Some(history) = stored_history(&context.repo, receipt) else {
             plan.refusals.push(history_missing(signed));
             return Ok(plan);
@@ -87,7 +88,20 @@ impl<'r> Plan<'r> {
         plan.finish(history)
     }
 
-    fn empty(context: &'r Context, of: Digest) -> Result<Self> {
+    /// For a dry run. `history` is what the turn of `session` has done so far.
+    pub fn for_open_turn(
+        context: &'r Context,
+        session: String,
+        history: History,
+        scope: Scope,
+    ) -> Result<Self> {
+        let mut plan = Self::empty(context, Undone::OpenTurn(session))?;
+        let edits = plan.select_edits(&history, scope)?;
+        plan.add_steps(edits, &history, scope)?;
+        plan.finish(history)
+    }
+
+    fn empty(context: &'r Context, of: Undone) -> Result<Self> {
         Ok(Self {
             of,
             steps: Vec::new(),
@@ -128,20 +142,23 @@ impl<'r> Plan<'r> {
             return Ok(action);
         }
 
-        let id = self.of.short();
-        let hint = match (actions.first(), actions.last()) {
-            (Some(first), Some(last)) => format!(
-                "it has {}, numbered {} to {}; see `git receipt show {id}`",
-                text::count(actions.len(), "action"),
-                first.sequence,
-                last.sequence
-            ),
-            _ => "it has no actions; leave --action out".to_owned(),
+        let message = format!("{} has no action {sequence}", self.of);
+        let (Some(first), Some(last)) = (actions.first(), actions.last()) else {
+            return Err(Error::usage(
+                message,
+                "it has no actions; leave --action out",
+            ));
         };
-        Err(Error::usage(
-            format!("receipt {id} has no action {sequence}"),
-            hint,
-        ))
+
+        let count = text::count(actions.len(), "action");
+        let mut hint = format!(
+            "it has {count}, numbered {} to {}",
+            first.sequence, last.sequence
+        );
+        if let Undone::Receipt(id) = &self.of {
+            hint += &format!("; see `git receipt show {}`", id.short());
+        }
+        Err(Error::usage(message, hint))
     }
 
     fn note_what_stays(&mut self, action: &Action) {

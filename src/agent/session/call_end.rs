@@ -144,13 +144,18 @@ fn claim_earlier_edits(
     presumed: &[RepoPath],
 ) -> Result<()> {
     let turn = tracker.ensure_turn()?.clone();
+    let is_of_turn = |edit: &Edit| {
+        let baseline = turn.baseline.as_ref();
+        baseline.is_some_and(|it| it.answers_for(edit, &turn.excused))
+    };
+
     let unaccounted = &mut tracker.locked.state.unaccounted;
     for path in &call.paths {
         if call.has_edit_under(path) {
             continue;
         }
 
-        let is_claimable = |edit: &Edit| edit.path == *path && turn.answers_for(edit);
+        let is_claimable = |edit: &Edit| edit.path == *path && is_of_turn(edit);
         if let Some(position) = unaccounted.iter().rposition(is_claimable) {
             call.edits.push(unaccounted.remove(position));
         }

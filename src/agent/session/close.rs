@@ -40,7 +40,7 @@ pub struct Stopped {
 #[derive(Default)]
 pub struct TurnEnd {
     pub claims: Vec<JudgedClaim>,
-    /// The agent was sent back, or this is a dry run, so its turn goes on.
+    /// The agent was sent back, so its turn goes on.
     pub continues: bool,
     /// The agent itself gave up, or went away with no last message.
     pub reported: Option<SessionStatus>,
@@ -110,9 +110,7 @@ impl Stopped {
         if !ending.continues {
             session.turn = None;
             session.last_receipt = Some(signed.id());
-        } else if let Some(turn) = &mut session.turn
-            && ending.reported != Some(SessionStatus::Partial)
-        {
+        } else if let Some(turn) = &mut session.turn {
             turn.signed = self.history.actions.len();
         }
         tracker.locked.save()?;

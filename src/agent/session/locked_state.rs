@@ -13,6 +13,7 @@ use crate::ops::record;
 use crate::storage::evidence::Evidence;
 use crate::sys::files;
 use crate::sys::git::Repo;
+use crate::worktree::raw::Copier;
 use crate::worktree::{DiskState, Fingerprint};
 use std::fs::File;
 
@@ -70,6 +71,16 @@ impl<'r> LockedState<'r> {
 
         self.advance(on_disk, &fingerprint, found.edits);
         Ok(fingerprint)
+    }
+
+    /// Like `measure`, for a state that will not be saved. It keeps no snapshot, which could evict
+    /// older evidence.
+    pub(super) fn measure_without_snapshot(&mut self) -> Result<()> {
+        let fingerprint = Fingerprint::take(self.repo)?;
+        let on_disk = DiskState::capture(self.repo, &fingerprint, &mut Copier::new(self.repo)?)?;
+        let found = self.find_edits(&on_disk, &fingerprint);
+        self.advance(on_disk, &fingerprint, found.edits);
+        Ok(())
     }
 
     /// Measures and saves, if a turn is open, so that what follows is not mixed with earlier edits.

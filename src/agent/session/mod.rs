@@ -21,3 +21,4 @@ pub use locked_state::LockedState;
 pub use open::{is_followed, open_turn, warn_of_open_turn};
 pub use state::SessionState;
 pub use track::track;
+pub use turn_history::preview_turn;

@@ -46,8 +46,15 @@ fn open_turn_notice(repo: &Repo) -> Option<String> {
     Some(text::printable(&notice).into_owned())
 }
 
-/// Whose turn is open: the session with this `id`, or else the only one whose id starts with it.
-pub fn open_turn(repo: &Repo, id: &str) -> Result<Actor> {
+/// A turn that has actions and no receipt.
+pub struct OpenTurn {
+    /// The whole id of its session.
+    pub session: String,
+    pub actor: Actor,
+}
+
+/// That of the session with this `id`, or else of the only one whose id starts with it.
+pub fn open_turn(repo: &Repo, id: &str) -> Result<OpenTurn> {
     let state = SessionState::read(repo);
     let mut open = state.unsigned();
     if !id.is_empty() && open.iter().any(|(key, _)| *key == id) {
@@ -61,7 +68,10 @@ pub fn open_turn(repo: &Repo, id: &str) -> Result<Actor> {
             "there is no such open turn in this working tree",
             "see `git receipt log` for its receipt",
         )),
-        [(_, session)] => Ok(session.actor.clone()),
+        [(key, session)] => Ok(OpenTurn {
+            session: (*key).to_owned(),
+            actor: session.actor.clone(),
+        }),
         several => {
             let keys: Vec<&str> = several.iter().map(|(key, _)| *key).collect();
             let keys = text::list(&keys);

@@ -171,13 +171,10 @@ impl SessionRecord {
     }
 }
 
-impl Turn {
-    /// Whether `edit` was made during this turn, and is not excused.
-    pub fn answers_for(&self, edit: &Edit) -> bool {
-        let is_after_start = self
-            .baseline
-            .as_ref()
-            .is_some_and(|it| edit.order > it.order);
-        is_after_start && !self.excused.contains(&edit.order)
+impl Baseline {
+    /// Whether the turn that starts here has to account for `edit`, given the measurements that it
+    /// has `excused`.
+    pub fn answers_for(&self, edit: &Edit, excused: &[u64]) -> bool {
+        edit.order > self.order && !excused.contains(&edit.order)
     }
 }

@@ -97,7 +97,7 @@ impl<'r> Tracker<'r> {
     }
 
     /// The last measurement, unless that is older than the session.
-    fn new_baseline(&mut self) -> Option<Baseline> {
+    pub fn new_baseline(&mut self) -> Option<Baseline> {
         if !self.session().is_measured {
             return None;
         }

@@ -51,7 +51,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     let report = json!({
         "verdict": verdict,
         "reasons": plan.refusals,
-        "rollback_of": plan.of,
+        "rollback_of": plan.of.receipt(),
         "dry_run": args.dry_run,
         "files": files(&plan),
         "not_undone": plan.not_undone,

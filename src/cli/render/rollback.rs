@@ -16,7 +16,7 @@ pub fn rollback(page: &mut Page, plan: &Plan, receipt: Option<&Signed>) {
         return;
     }
 
-    let subject = format!("receipt {}", plan.of.short());
+    let subject = &plan.of;
     let files = text::count(plan.steps.len(), "file");
     if plan.steps.is_empty() {
         page.line(format!("Nothing to roll back in {subject}."));
@@ -47,8 +47,8 @@ pub fn step_verb(step: &Edit) -> &'static str {
 }
 
 fn refusal(page: &mut Page, plan: &Plan) {
-    let argument = plan.of.short();
-    let refused = format!("receipt {argument} cannot be rolled back; nothing was changed");
+    let argument = plan.of.argument();
+    let refused = format!("{} cannot be rolled back; nothing was changed", plan.of);
     page.styled(&[(BAD, "refused: "), (PLAIN, &refused)]);
     page.grounds(&plan.refusals, &[]);
 

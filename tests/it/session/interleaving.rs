@@ -3,6 +3,8 @@
 use crate::support::helpers::session::{Bot, anomalies, files, outline, shown, text};
 use crate::support::{Place, World};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 /// A hook's event for an `Edit` of answer.txt, with `more` keys.
 #[track_caller]
@@ -152,6 +154,64 @@ fn an_interrupted_turn_is_named_and_can_be_signed_and_undone() {
     place
         .receipt("rollback --open s")
         .refuses("no such open turn");
+}
+
+/// The working tree, the home folder with its key, and everything in `.git` but the caches.
+fn everything(place: &Place) -> BTreeMap<PathBuf, String> {
+    let mut found = files(place);
+    found.extend(files(&place.in_dir(&place.home)));
+    found.extend(files(&place.in_dir(".git")));
+    found.retain(|path, _| !path.starts_with(place.dir.join(".git/receipts/cache")));
+    found
+}
+
+#[test]
+fn a_dry_run_on_an_open_turn_changes_nothing() {
+    let place = World::new().project("dev");
+    let bot = Bot::start(&place, "s");
+    bot.write("answer.txt", "41\n");
+    bot.event("before", "shell:exec", "make");
+    place.write("cut-short.txt", "half\n");
+    let before = everything(&place);
+
+    let plan = place.verdict("rollback --open s --dry-run", "PROVEN", &[]);
+    assert_eq!(plan["rollback_of"], Value::Null);
+    assert_eq!(plan["receipt"], Value::Null);
+    assert_eq!(
+        plan["files"],
+        json!([{ "path": "answer.txt", "change": "restore" }])
+    );
+    place
+        .receipt("rollback --open s --dry-run")
+        .ok()
+        .says("Would roll back 1 file of the open turn.");
+    place
+        .receipt("rollback --open s -n --action 3")
+        .refuses("the open turn has no action 3")
+        .says("it has 2 actions, numbered 1 to 2");
+    let plan = place.verdict("rollback --open s -n --all", "PROVEN", &[]);
+    assert_eq!(everything(&place), before);
+
+    let done = place.verdict("rollback --open s --all", "PROVEN", &[]);
+    assert_eq!(plan["files"], done["files"]);
+    assert_eq!(plan["not_undone"], done["not_undone"]);
+    assert!(!place.exists("cut-short.txt"));
+}
+
+#[test]
+fn a_refused_dry_run_on_an_open_turn_says_how_to_go_on_with_that_turn() {
+    let place = World::new().project("dev");
+    Bot::start(&place, "s").write("answer.txt", "41\n");
+    place.write("answer.txt", "mine\n");
+    let before = everything(&place);
+
+    place
+        .receipt("rollback --open -n")
+        .exits(1)
+        .says("the open turn cannot be rolled back")
+        .says("git receipt rollback --open s --action N")
+        .says("git receipt rollback --open s --all");
+    assert_eq!(everything(&place), before);
 }
 
 #[test]

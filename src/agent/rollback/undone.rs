@@ -1,0 +1,36 @@
+//! What a rollback undoes.
+
+use crate::model::receipt::Digest;
+use std::fmt;
+
+pub enum Undone {
+    Receipt(Digest),
+    /// The unsigned turn of this session. Only a dry run leaves it unsigned.
+    OpenTurn(String),
+}
+
+impl Undone {
+    pub fn receipt(&self) -> Option<Digest> {
+        match self {
+            Self::Receipt(id) => Some(*id),
+            Self::OpenTurn(_) => None,
+        }
+    }
+
+    /// What names it after `git receipt rollback`.
+    pub fn argument(&self) -> String {
+        match self {
+            Self::Receipt(id) => id.short(),
+            Self::OpenTurn(session) => format!("--open {}", shell_words::quote(session)),
+        }
+    }
+}
+
+impl fmt::Display for Undone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Receipt(id) => write!(f, "receipt {}", id.short()),
+            Self::OpenTurn(_) => f.write_str("the open turn"),
+        }
+    }
+}
