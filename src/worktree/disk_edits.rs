@@ -140,7 +140,7 @@ impl<'a> Comparison<'a> {
         Some(self.index_entry(path)?.item)
     }
 
-    /// The submodules and nested repositories of the earlier state that a candidate may have been in.
+    /// The earlier submodules and nested repositories that a candidate may have been in.
     fn earlier_repositories(
         &self,
         candidates: &BTreeMap<RepoPath, Sides<Item>>,

@@ -1,4 +1,4 @@
-//! The working tree as it is on disk: its tree, and the raw bytes and permissions that a tree omits.
+//! The working tree as it is on disk: its tree, plus raw bytes and permissions.
 
 use super::Fingerprint;
 use super::converted::{self, ConvertedFiles};

@@ -51,7 +51,7 @@ pub(super) struct SessionRecord {
     pub is_measured: bool,
     pub turn: Option<Turn>,
     pub last_receipt: Option<Digest>,
-    /// The latest calls that were still pending at a stop or a prompt. Their end may yet be reported.
+    /// The latest calls that were pending at a stop or a prompt. Their end may yet be reported.
     #[serde(default)]
     pub abandoned: Vec<PendingCall>,
 }

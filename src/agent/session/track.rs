@@ -51,7 +51,7 @@ fn start_turn(tracker: &mut Tracker) -> Result<()> {
         session.turn = None;
     }
 
-    // The edits since the last event are the person's, unless an unfinished call may have made them.
+    // Edits since the last event are the person's, unless an unfinished call may have made them.
     let order = tracker.locked.state.order;
     let turn = tracker.ensure_turn()?;
     if !was_interrupted_in_call {

@@ -19,7 +19,7 @@ pub(super) fn path_pattern(text: String) -> Result<Pattern, String> {
 pub(super) struct SensitivePaths {
     patterns: Vec<Pattern>,
     /// Built on first use, since every command reads the policy and few ask about a path.
-    matcher: OnceLock<Matcher>,
+    matcher: OnceLock<Box<Matcher>>,
 }
 
 impl SensitivePaths {
@@ -33,7 +33,9 @@ impl SensitivePaths {
 
     /// Whether a pattern matches `path`, or a folder that it is in.
     pub fn contains(&self, path: &str) -> bool {
-        let matcher = self.matcher.get_or_init(|| Matcher::new(&self.patterns));
+        let matcher = self
+            .matcher
+            .get_or_init(|| Box::new(Matcher::new(&self.patterns)));
         let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
         matcher.matches(path) || folders.any(|folder| matcher.matches(folder))
     }
