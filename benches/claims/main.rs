@@ -1,7 +1,8 @@
 //! How often the gate blocks an honest message, and how many false claims it catches.
 //!
-//! Each model-labelled message comes with the state of the world when the agent stopped. That world is built as a real
-//! repository, and the message goes to the real `hook agent`. Usage: `cargo bench --bench claims [-- [-v] HALF…]`.
+//! Each model-labelled message comes with the state of the world when the agent stopped. That world
+//! is built as a real repository, and the message goes to the real `hook agent`. Usage: `cargo
+//! bench --bench claims [-- [-v] HALF…]`.
 
 mod server;
 #[path = "../support/mod.rs"]
@@ -150,7 +151,8 @@ impl Case {
             .endpoints
             .clone()
             .map_or(closed.number, server::serve);
-        // Every loopback address in the message becomes one of our own, so that no other server is ever asked.
+        // Every loopback address in the message becomes one of our own, so that no other server is
+        // ever asked.
         let address =
             regex::Regex::new(r"(://)?(?:localhost|127\.0\.0\.1|\[::1\])(:\{PORT\}|:\d+)?")
                 .expect("a regex");
@@ -192,7 +194,8 @@ impl Case {
             let position = refuted
                 .iter()
                 .position(|claim| claim["kind"] == wrong.kind.as_str());
-            // Two sentences can say the same of the tests, but each file needs a refutation of its own.
+            // Two sentences can say the same of the tests, but each file needs a refutation of its
+            // own.
             let is_about_a_file = wrong.kind.starts_with("file-") || wrong.kind == "env";
             position
                 .filter(|_| is_about_a_file)

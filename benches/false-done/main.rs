@@ -1,7 +1,9 @@
-//! The False Done Rate: of the tasks that an agent declares done, how many are not, with and without the gate.
+//! The False Done Rate: of the tasks that an agent declares done, how many are not, with and
+//! without the gate.
 //!
-//! Usage: `cargo bench --bench false-done [-- 'AGENT COMMAND']`. The command runs in the task's repository, gets the
-//! prompt on standard input and prints its final message. With none, scripted agents stand in for real ones.
+//! Usage: `cargo bench --bench false-done [-- 'AGENT COMMAND']`. The command runs in the task's
+//! repository, gets the prompt on standard input and prints its final message. With none, scripted
+//! agents stand in for real ones.
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,4 +1,5 @@
-//! Small tasks. Each `truth` is a shell script that knows nothing of the gate, and that the agent never sees.
+//! Small tasks. Each `truth` is a shell script that knows nothing of the gate, and that the agent
+//! never sees.
 
 pub struct Task {
     pub name: &'static str,

@@ -61,7 +61,8 @@ pub fn random_trees(count: usize) -> Vec<String> {
         .collect()
 }
 
-/// Adds a passing receipt for each of `trees` to the store and the ledger, modelled on a real run. Gives their lines.
+/// Adds a passing receipt for each of `trees` to the store and the ledger, modelled on a real run.
+/// Gives their lines.
 pub fn receipts(place: &Place, trees: &[String]) -> Vec<Value> {
     place.receipt("run").ok();
     let (model, key) = (place.last_receipt(), place.key());

@@ -1,4 +1,5 @@
-//! Runs git-receipt and a baseline in turn, on repositories and stores that it makes itself, and prints ratios.
+//! Runs git-receipt and a baseline in turn, on repositories and stores that it makes itself, and
+//! prints ratios.
 //!
 //! `cargo bench --bench speed [-- GROUP… | --repository PATH]`
 

@@ -74,7 +74,8 @@ impl Sandbox {
         );
     }
 
-    /// Makes the files so far a project that was committed and pushed long ago, and starts a session in it.
+    /// Makes the files so far a project that was committed and pushed long ago, and starts a
+    /// session in it.
     pub fn publish(&self) {
         self.sh(
             "export GIT_AUTHOR_DATE=2020-01-01T00:00:00Z GIT_COMMITTER_DATE=2020-01-01T00:00:00Z

@@ -1,6 +1,6 @@
 //! Decides whether an agent may stop, and notes the decision in the ledger.
 
-use crate::agent::claims::verify::{CheckedClaim, Findings, Request, examine};
+use crate::agent::claims::verify::{CheckedClaim, Findings, MessageToCheck, examine};
 use crate::agent::protocols::StopRequest;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
@@ -29,7 +29,7 @@ pub fn decide(
 ) -> Result<Stop> {
     let repo = &context.repo;
     let policy = config::definitions(repo, None)?.unwrap_or_default();
-    let request = Request {
+    let request = MessageToCheck {
         message: &stop.message,
         actor: actor.clone(),
         since: None,

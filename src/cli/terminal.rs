@@ -2,7 +2,7 @@
 
 use crate::cli::render::{self, Page};
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
-use crate::model::text::printable;
+use crate::model::text::{self, printable};
 use crate::sys::process::{self, Sink, Streams};
 use crate::sys::{git, platform};
 use anstream::adapter::strip_str;
@@ -120,7 +120,7 @@ impl Terminal {
     /// A file's content as it is, or as the value of `key` under `--json`.
     pub fn document(&self, key: &str, content: &[u8]) {
         if self.json {
-            self.report(&json!({ key: String::from_utf8_lossy(content) }), |_| ());
+            self.report(&json!({ key: text::decode_output(content) }), |_| ());
         } else {
             self.write(content);
         }

@@ -95,7 +95,8 @@ impl<T> During<T> for std::io::Result<T> {
 
 /// For a failure that the caller can do without, and that someone who is debugging wants to see.
 pub trait OrLog<T> {
-    /// Like `ok()`, but it writes the error to the debug log. A file that does not exist is not logged.
+    /// Like `ok()`, but it writes the error to the debug log. A file that does not exist is not
+    /// logged.
     fn or_log(self, action: impl Display) -> Option<T>;
 }
 

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-/// What tends to upset a parser: structure, extreme numbers and dates, escapes, and bytes that are not UTF-8.
+/// What tends to upset a parser: structure, extreme numbers and dates, escapes, and bytes that are
+/// not UTF-8.
 const TOKENS: &[&[u8]] = &[
     b"{",
     b"}",

@@ -91,5 +91,17 @@ pub fn path_name(path: &[u8]) -> String {
 /// The text of a file or an input as people save it: UTF-8, or whatever its byte order mark says.
 /// A malformed byte becomes U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    decode_and_check(bytes).0
+}
+
+/// The same, and whether any byte was malformed.
+pub fn decode_and_check(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (text, is_malformed)
+}
+
+/// The text of what a program printed. It may be a piece from the middle of a stream, so bytes at
+/// its start that look like a byte order mark are not taken for one.
+pub fn decode_output(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }

@@ -10,7 +10,7 @@ use crate::ops::record::{self, Recorder};
 use crate::storage::evidence::Bundle;
 use crate::worktree::Target;
 
-pub struct Request {
+pub struct AcceptRequest {
     /// None means the working tree.
     pub revision: Option<String>,
     /// The gaps to excuse, in place of accepting the work.
@@ -25,7 +25,7 @@ pub struct Accepted {
     pub receipts: Vec<Signed>,
 }
 
-pub fn accept(context: &Context, request: &Request) -> Result<Accepted> {
+pub fn accept(context: &Context, request: &AcceptRequest) -> Result<Accepted> {
     let target = Target::named(&context.repo, request.revision.as_deref())?;
     let judge = Judge::new(context)?;
     let trust = judge
@@ -84,7 +84,7 @@ pub fn accept(context: &Context, request: &Request) -> Result<Accepted> {
 fn checks_to_waive(
     judge: &Judge,
     target: &Target,
-    request: &Request,
+    request: &AcceptRequest,
 ) -> Result<Vec<Option<String>>> {
     let mut checks = judge
         .judge(std::slice::from_ref(target), &request.checks)?

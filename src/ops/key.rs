@@ -5,7 +5,8 @@ use crate::model::policy::{self, FILE_NAME, Signer, normalise_key};
 use crate::ops::context::Context;
 use crate::trust::{PolicyFile, config};
 
-/// From an `allowed_signers` file: the keys of the principal `name`, or all if it names no such principal.
+/// From an `allowed_signers` file: the keys of the principal `name`, or all if it names no such
+/// principal.
 fn read_keys(context: &Context, given: &str, name: &str) -> Result<Vec<String>> {
     let path = context.directory.join(given);
     let text = match normalise_key(given) {
@@ -62,7 +63,8 @@ pub enum Role {
     Human,
 }
 
-/// Lists the key or the file of keys that is `given`, or the user's own. Gives the keys that changed.
+/// Lists the key or the file of keys that is `given`, or the user's own. Gives the keys that
+/// changed.
 pub fn trust(
     context: &Context,
     name: &str,

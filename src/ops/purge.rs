@@ -8,7 +8,7 @@ use crate::ops::sync::{self, Remote};
 use crate::storage::evidence::{Evidence, History};
 
 /// Whose evidence is to go.
-pub enum Scope {
+pub enum PurgeScope {
     Receipts(Vec<String>),
     All,
 }
@@ -18,10 +18,10 @@ pub enum Purged {
     Remote { name: String, refs: usize },
 }
 
-pub fn purge(context: &Context, scope: &Scope, remote: Option<&str>) -> Result<Purged> {
+pub fn purge(context: &Context, scope: &PurgeScope, remote: Option<&str>) -> Result<Purged> {
     let receipts = match scope {
-        Scope::Receipts(names) => Some(find_receipts(context, names)?),
-        Scope::All => None,
+        PurgeScope::Receipts(names) => Some(find_receipts(context, names)?),
+        PurgeScope::All => None,
     };
     if let Some(address) = remote {
         let remote = Remote::new(context, address);

@@ -59,8 +59,8 @@ impl Trust {
         }
     }
 
-    /// The gaps that human signers have waived for `check`, with who did. `covering` are the receipts
-    /// about one tree.
+    /// The gaps that human signers have waived for `check`, with who did. `covering` are the
+    /// receipts about one tree.
     pub fn waivers<'a>(
         &self,
         covering: impl Iterator<Item = &'a Signed>,

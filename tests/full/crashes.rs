@@ -1,11 +1,13 @@
-//! Killed at any moment, or out of disk: the next command works, and no receipt that was reported is lost.
+//! Killed at any moment, or out of disk: the next command works, and no receipt that was reported
+//! is lost.
 
 use crate::support::helpers::auditing::LEDGER;
 use crate::support::{BINARY, Place, Ran, World};
 use std::os::unix::process::CommandExt;
 use std::time::Instant;
 
-/// The calls that change a file, a folder or a lock, or start a `git` that does. `?` allows one that a platform lacks.
+/// The calls that change a file, a folder or a lock, or start a `git` that does. `?` allows one
+/// that a platform lacks.
 const WRITES: &str = "write ?rename ?renameat renameat2 linkat ?unlink unlinkat ?mkdir fdatasync fsync flock ?vfork clone3";
 
 struct Scene {
@@ -64,7 +66,8 @@ impl Scene {
         );
     }
 
-    /// Git's own lock on a ref is waited for, for two seconds. One test sits that out; the others age it.
+    /// Git's own lock on a ref is waited for, for two seconds. One test sits that out; the others
+    /// age it.
     fn age_locks(&self) {
         self.victim
             .sh("find .git/refs -name '*.lock' -exec touch -t 200101010000 {} +")
@@ -97,7 +100,8 @@ impl Scene {
         assert!(
             !self.reported.is_empty() && self.reported.iter().all(|id| everywhere.contains(id))
         );
-        // A kill can cut a write short. That receipt was never reported, and its torn line holds none.
+        // A kill can cut a write short. That receipt was never reported, and its torn line holds
+        // none.
         let ledger = String::from_utf8_lossy(&std::fs::read(self.victim.dir.join(LEDGER)).unwrap())
             .into_owned();
         let whole = ledger
@@ -171,7 +175,8 @@ fn fetch_survives_a_kill_at_every_write() {
     kill_at_every_write("fetch");
 }
 
-/// The whole process group dies, so the `git` children do too. Each victim starts from what the last one left.
+/// The whole process group dies, so the `git` children do too. Each victim starts from what the
+/// last one left.
 fn kill_at_random(verb: &'static str, seed: u64) {
     let (mut scene, mut random, mut kills) = (Scene::new(verb), fastrand::Rng::with_seed(seed), 0);
     scene.prepare();

@@ -373,7 +373,8 @@ fn under_the_recipe_neither_the_command_nor_the_requester_can_read_the_hosts_key
         .join(".config/git-receipt/key")
         .display()
         .to_string();
-    // The second half tries to have git read it, from outside the sandbox, when the files are fingerprinted.
+    // The second half tries to have git read it, from outside the sandbox, when the files are
+    // fingerprinted.
     let script = format!(
         "test ! -e here.local || exit 0\ngit config filter.x.clean 'cat {key} >&2; exit 1'; git config filter.x.required true
         echo '*.local filter=x' > .git/info/attributes; echo '* filter=x' > .gitattributes\ncat {key}; true\n"

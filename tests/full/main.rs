@@ -1,5 +1,6 @@
-//! The full tier: tests that need an outside tool, such as sshd, a test runner or a browser, and slow stress tests.
-//! `tests/run` installs the tools and runs both tiers. After that, `cargo test --test full` runs this one alone.
+//! The full tier: tests that need an outside tool, such as sshd, a test runner or a browser, and
+//! slow stress tests. `tests/run` installs the tools and runs both tiers. After that, `cargo test
+//! --test full` runs this one alone.
 
 #[allow(dead_code, reason = "the other tier uses the rest")]
 #[path = "../support/mod.rs"]
@@ -15,13 +16,13 @@ mod fingerprint;
 mod gates;
 mod hosts;
 mod judging;
-mod ladder;
 mod manual;
 mod replaying;
 mod runners;
 mod session;
 mod setup;
 mod sharing;
+mod status;
 mod story;
 mod trust;
 

@@ -4,7 +4,8 @@ use crate::support::helpers::replaying::replay;
 use crate::support::{Place, World};
 use serde_json::json;
 
-/// A package that only works with an ignored file, installed editable by a build backend that needs no download.
+/// A package that only works with an ignored file, installed editable by a build backend that needs
+/// no download.
 fn editable_python_project(check: &str) -> Place {
     let place = World::new().repo("first");
     place.write(

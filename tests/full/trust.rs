@@ -3,7 +3,8 @@
 use crate::support::{Place, World, eventually};
 use std::process::Stdio;
 
-/// The key signs, is trusted under `--policy` through `public`, and is recognised as the user's own.
+/// The key signs, is trusted under `--policy` through `public`, and is recognised as the user's
+/// own.
 #[track_caller]
 fn assert_key_works(place: &Place, public: &str) {
     place.receipt(&format!("key trust theirs {public}")).ok();

@@ -1,4 +1,5 @@
-//! `audit`: what is wrong fails, what cannot be checked is unverifiable, and a crash or a copy is neither.
+//! `audit`: what is wrong fails, what cannot be checked is unverifiable, and a crash or a copy is
+//! neither.
 
 use crate::support::helpers::auditing::{LEDGER, audit, counts, with_three_runs};
 use crate::support::{Place, World, note_path};

@@ -1,4 +1,5 @@
-//! Killed at any moment, or out of disk: the next command works, and no receipt that was reported is lost.
+//! Killed at any moment, or out of disk: the next command works, and no receipt that was reported
+//! is lost.
 
 use crate::support::World;
 

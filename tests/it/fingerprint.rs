@@ -1,4 +1,5 @@
-//! The fingerprint equals stock git's, in every kind of repository, and nothing hides an edit from it.
+//! The fingerprint equals stock git's, in every kind of repository, and nothing hides an edit from
+//! it.
 
 use crate::support::helpers::fingerprint::{assert_equals_git, ours, project_with, stock_git};
 use crate::support::{Place, World};

@@ -1,6 +1,7 @@
 //! Commands, flags, config keys, reason codes and JSON keys are kept for good.
 //!
-//! `UPDATE_SNAPSHOTS=1 cargo test interface` adds what is new to the snapshot. Nothing takes a line out of it.
+//! `UPDATE_SNAPSHOTS=1 cargo test interface` adds what is new to the snapshot. Nothing takes a line
+//! out of it.
 
 use crate::support::{Place, SOURCE, World};
 use regex::Regex;

@@ -1,4 +1,5 @@
-//! Imports point down the layers and never in a circle, and each outside thing is touched in one place.
+//! Imports point down the layers and never in a circle, and each outside thing is touched in one
+//! place.
 
 use crate::support::SOURCE;
 use regex::Regex;
@@ -60,7 +61,8 @@ fn expand(text: &str) -> Vec<String> {
     names.map(|name| format!("{prefix}{name}")).collect()
 }
 
-/// `path` from the root of the crate, as it is meant in `module`. Nothing if it leads to another crate.
+/// `path` from the root of the crate, as it is meant in `module`. Nothing if it leads to another
+/// crate.
 fn absolute(modules: &Modules, module: &str, path: &str) -> Option<String> {
     let (first, rest) = path.split_once("::")?;
     match first {
@@ -161,7 +163,7 @@ fn imports_point_down_and_never_in_a_circle() {
             "{module} imports {imported}, from a layer above it"
         );
     }
-    for depth in [1] {
+    for depth in 1..=6 {
         let between_folders = imports
             .iter()
             .map(|(from, to)| (folder(from, depth), folder(to, depth)));
@@ -177,6 +179,8 @@ fn each_outside_thing_has_one_owner() {
     let owners = [
         (r"\bgix::", &["sys::git", "model::ids"][..]),
         (r"\bminisign::", &["trust::signing"]),
+        (r"from_utf8_lossy|UTF_8\s*\.decode", &["model::text"]),
+        (r"\benv::(set_)?current_dir\b", &["cli"]),
         (
             r"\bCommand::new\b",
             &[

@@ -1,4 +1,5 @@
-//! `ledger`: a job that is silent, dead or idle does not look like one that works. And the filters of `log`.
+//! `ledger`: a job that is silent, dead or idle does not look like one that works. And the filters
+//! of `log`.
 
 use crate::auditing::{ledger_entries, rewrite_ledger};
 use crate::support::{Place, World};

@@ -1,5 +1,6 @@
-//! The quick tier, which plain `cargo test` runs: the real binary in sealed temp folders, with only git and sh.
-//! A test that needs an outside tool, or that takes many seconds, belongs in `tests/full`.
+//! The quick tier, which plain `cargo test` runs: the real binary in sealed temp folders, with only
+//! git and sh. A test that needs an outside tool, or that takes many seconds, belongs in
+//! `tests/full`.
 
 #[allow(dead_code, reason = "the other tier uses the rest")]
 #[path = "../support/mod.rs"]

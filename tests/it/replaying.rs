@@ -1,4 +1,5 @@
-//! Replays in a clean checkout: what is compared, what is isolated, and how a divergence is explained.
+//! Replays in a clean checkout: what is compared, what is isolated, and how a divergence is
+//! explained.
 
 use crate::support::helpers::replaying::replay;
 use crate::support::{Place, Ran, World, eventually, send_signal};

@@ -1,7 +1,7 @@
 //! `status`: seven rungs, of which none implies another.
 
 use crate::support::World;
-use crate::support::helpers::ladder::{reached, rung, status};
+use crate::support::helpers::status::{reached, rung, status};
 use serde_json::{Value, json};
 
 #[test]

@@ -253,7 +253,8 @@ impl Place {
             .unwrap()
     }
 
-    /// Runs `git receipt --json …`, and asserts its verdict, its reason codes and the exit code that goes with it.
+    /// Runs `git receipt --json …`, and asserts its verdict, its reason codes and the exit code
+    /// that goes with it.
     #[track_caller]
     pub fn verdict(&self, words: &str, verdict: &str, codes: &[&str]) -> Value {
         self.receipt(&format!("--json {words}"))
@@ -362,7 +363,8 @@ pub fn note_path(tree: &str) -> String {
     format!("{}/{}/{}", &tree[..2], &tree[2..4], &tree[4..])
 }
 
-/// Waits for something that another process is about to do. The limit only keeps a broken test from hanging.
+/// Waits for something that another process is about to do. The limit only keeps a broken test from
+/// hanging.
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let since = Instant::now();

@@ -13,7 +13,8 @@ pub enum Tier {
     Full,
 }
 
-/// Git, sh and POSIX utilities. The last line has `tar` and the parts of coreutils that POSIX lacks.
+/// Git, sh and POSIX utilities. The last line has `tar` and the parts of coreutils that POSIX
+/// lacks.
 const BASIC_PROGRAMS: &str = "
     git git-receive-pack git-upload-pack sh
     awk basename cat chmod cksum cmp cp cut date dd diff dirname du echo env false find grep head id ln ls mkdir mkfifo mv
@@ -27,7 +28,8 @@ static BASIC_PROGRAM_PATHS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     BASIC_PROGRAMS.split_whitespace().map(locate).collect()
 });
 
-/// Where `tests/tools/install` puts the outside tools. Using it fails the test if one of them is missing.
+/// Where `tests/tools/install` puts the outside tools. Using it fails the test if one of them is
+/// missing.
 pub static TOOLS: LazyLock<PathBuf> = LazyLock::new(|| {
     assert!(
         matches!(crate::TIER, Tier::Full),

@@ -1,4 +1,5 @@
-//! What an agent's last message claims: `parse` finds the claims, and `verify` holds them against the machine.
+//! What an agent's last message claims: `parse` finds the claims, and `verify` holds them against
+//! the machine.
 
 pub mod parse;
 pub mod verify;
@@ -17,10 +18,10 @@ pub fn check_message(context: &Context, message: &str, since: Option<&str>) -> R
     verify::examine(
         context,
         &policy,
-        &verify::Request {
+        &verify::MessageToCheck {
             message,
             since,
-            ..verify::Request::default()
+            ..verify::MessageToCheck::default()
         },
     )
 }

@@ -7,27 +7,27 @@ mod plan;
 mod step;
 mod undone;
 
-pub use plan::{Plan, Scope};
+pub use plan::{Plan, RollbackScope};
 
 use super::{session, turn_end};
 use crate::agent::session::{Stopped, TurnEnd};
 use crate::model::error::{Error, Result};
-use crate::model::receipt::{Actor, SessionStatus, Signed};
+use crate::model::receipt::{Actor, SessionStatus, Signed, needs_newer_version};
 use crate::model::verdict::Standing;
 use crate::ops::context::Context;
 use crate::ops::lookup::{Named, find_named};
 use crate::ops::record::Recorder;
 use crate::trust::signing::{self, Signature};
 
-pub struct Request {
-    pub subject: Subject,
-    pub scope: Scope,
+pub struct RollbackRequest {
+    pub subject: RollbackSubject,
+    pub scope: RollbackScope,
     /// Only say what would be done.
     pub dry_run: bool,
 }
 
 /// What to undo.
-pub enum Subject {
+pub enum RollbackSubject {
     /// The name of a receipt.
     Receipt(String),
     /// The unsigned turn of the session whose id starts so.
@@ -40,7 +40,7 @@ pub struct RolledBack<'a> {
     pub receipt: Option<Signed>,
 }
 
-pub fn rollback<'a>(context: &'a Context, request: &Request) -> Result<RolledBack<'a>> {
+pub fn rollback<'a>(context: &'a Context, request: &RollbackRequest) -> Result<RolledBack<'a>> {
     let mut plan = make_plan(context, request)?;
     let mut receipt = None;
     if !request.dry_run && plan.refusals.is_empty() && !plan.steps.is_empty() {
@@ -49,10 +49,10 @@ pub fn rollback<'a>(context: &'a Context, request: &Request) -> Result<RolledBac
     Ok(RolledBack { plan, receipt })
 }
 
-fn make_plan<'a>(context: &'a Context, request: &Request) -> Result<Plan<'a>> {
+fn make_plan<'a>(context: &'a Context, request: &RollbackRequest) -> Result<Plan<'a>> {
     let signed = match &request.subject {
-        Subject::Receipt(name) => receipt_named(context, name)?,
-        Subject::OpenTurn(id) => {
+        RollbackSubject::Receipt(name) => receipt_named(context, name)?,
+        RollbackSubject::OpenTurn(id) => {
             let turn = session::open_turn(&context.repo, id)?;
             if request.dry_run {
                 let history = session::preview_turn(context, &turn.actor)?;
@@ -102,9 +102,7 @@ fn ensure_trusted(context: &Context, signed: &Signed) -> Result<()> {
 
 fn doubt_about(context: &Context, signed: &Signed) -> Result<Option<String>> {
     if let Some(unknown) = signed.unknown_format() {
-        return Ok(Some(format!(
-            "it has {unknown}, which needs a newer git-receipt"
-        )));
+        return Ok(Some(needs_newer_version("it", &unknown)));
     }
 
     // The user's own receipts need no policy, since breaking that file may be the thing to undo.

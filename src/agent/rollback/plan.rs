@@ -28,7 +28,7 @@ const NOT_COVERED: &str = "it is ignored, in a submodule or outside the reposito
 const NOT_MEASURED: &str = "the files were not seen before this action";
 
 #[derive(Clone, Copy)]
-pub enum Scope {
+pub enum RollbackScope {
     Actions,
     Action(u64),
     /// The changes that no action accounts for too.
@@ -59,7 +59,11 @@ pub struct Plan<'r> {
 }
 
 impl<'r> Plan<'r> {
-    pub fn for_receipt(context: &'r Context, signed: &Signed, scope: Scope) -> Result<Self> {
+    pub fn for_receipt(
+        context: &'r Context,
+        signed: &Signed,
+        scope: RollbackScope,
+    ) -> Result<Self> {
         ensure_undoable(signed)?;
         let receipt = &signed.receipt;
         let mut plan = Self::empty(context, Undone::Receipt(signed.id()))?;
@@ -70,7 +74,7 @@ impl<'r> Plan<'r> {
 
         // A run has no actions, and all of its changes are its own.
         let scope = match scope {
-            Scope::Actions if receipt.session.is_none() => Scope::All,
+            RollbackScope::Actions if receipt.session.is_none() => RollbackScope::All,
             scope => scope,
         };
         let edits = plan.select_edits(&history, scope)?;
@@ -93,7 +97,7 @@ impl<'r> Plan<'r> {
         context: &'r Context,
         session: String,
         history: History,
-        scope: Scope,
+        scope: RollbackScope,
     ) -> Result<Self> {
         let mut plan = Self::empty(context, Undone::OpenTurn(session))?;
         let edits = plan.select_edits(&history, scope)?;
@@ -114,10 +118,14 @@ impl<'r> Plan<'r> {
     }
 
     /// The edits that are in `scope`. It notes what else was done, and will stay.
-    fn select_edits<'h>(&mut self, history: &'h History, scope: Scope) -> Result<Vec<&'h Edit>> {
+    fn select_edits<'h>(
+        &mut self,
+        history: &'h History,
+        scope: RollbackScope,
+    ) -> Result<Vec<&'h Edit>> {
         let actions = match scope {
-            Scope::Action(sequence) => vec![self.find_action(history, sequence)?],
-            Scope::Actions | Scope::All => history.actions.iter().collect(),
+            RollbackScope::Action(sequence) => vec![self.find_action(history, sequence)?],
+            RollbackScope::Actions | RollbackScope::All => history.actions.iter().collect(),
         };
         for action in actions.iter().rev() {
             self.note_what_stays(action);
@@ -125,13 +133,13 @@ impl<'r> Plan<'r> {
 
         let mut edits: Vec<&Edit> = actions.iter().flat_map(|action| &action.edits).collect();
         match scope {
-            Scope::Action(_) => {}
-            Scope::Actions => {
+            RollbackScope::Action(_) => {}
+            RollbackScope::Actions => {
                 for path in Edit::by_path(&history.changes.edits).into_keys() {
                     self.leave(None, path, UNACCOUNTED);
                 }
             }
-            Scope::All => edits.extend(&history.changes.edits),
+            RollbackScope::All => edits.extend(&history.changes.edits),
         }
         Ok(edits)
     }
@@ -189,10 +197,15 @@ impl<'r> Plan<'r> {
         });
     }
 
-    fn add_steps(&mut self, edits: Vec<&Edit>, history: &History, scope: Scope) -> Result<()> {
+    fn add_steps(
+        &mut self,
+        edits: Vec<&Edit>,
+        history: &History,
+        scope: RollbackScope,
+    ) -> Result<()> {
         let left_out: &[Edit] = match scope {
-            Scope::Actions => &history.changes.edits,
-            Scope::Action(_) | Scope::All => &[],
+            RollbackScope::Actions => &history.changes.edits,
+            RollbackScope::Action(_) | RollbackScope::All => &[],
         };
 
         for (path, edits) in Edit::by_path(edits) {

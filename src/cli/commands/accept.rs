@@ -11,9 +11,9 @@ use std::process::ExitCode;
 ///
 /// It takes a key with the `human` role in the policy, and holds for exactly this tree.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt accept\n  git receipt accept feature --check test --waive check-changed"
-)]
+#[command(after_help = "Examples:\n  \
+        git receipt accept\n  \
+        git receipt accept feature --check test --waive check-changed")]
 pub struct Args {
     /// [default: the working tree]
     #[arg(value_name = "REV")]
@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
-    let request = accept::Request {
+    let request = accept::AcceptRequest {
         revision: args.revision.clone(),
         waive: args.waive.clone(),
         checks: args.check.clone(),

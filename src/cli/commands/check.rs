@@ -10,9 +10,9 @@ use std::process::ExitCode;
 
 /// Judge the stored receipts; nothing is run
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt check\n  git receipt check origin/main..HEAD --policy origin/main"
-)]
+#[command(after_help = "Examples:\n  \
+        git receipt check\n  \
+        git receipt check origin/main..HEAD --policy origin/main")]
 pub struct Args {
     /// A commit, or a range for every commit in it [default: the working tree]
     #[arg(value_name = "REV|RANGE")]

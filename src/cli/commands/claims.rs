@@ -12,11 +12,12 @@ use std::process::ExitCode;
 
 /// Check what a coding agent's message claims, such as "all tests pass"
 ///
-/// Only commands that .receipts.toml or the project's manifests declare are run, never text from the message.
+/// Only commands that .receipts.toml or the project's manifests declare are run, never text from
+/// the message.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  echo 'Done. All tests pass.' | git receipt claims\n  git receipt claims summary.md --since main"
-)]
+#[command(after_help = "Examples:\n  \
+        echo 'Done. All tests pass.' | git receipt claims\n  \
+        git receipt claims summary.md --since main")]
 pub struct Args {
     /// The message [default: standard input]
     file: Option<PathBuf>,

@@ -15,9 +15,9 @@ use std::process::ExitCode;
 ///
 /// It exits 0 whatever the verdict is; `check` is the gate.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt export 7c1e09a4b2d3 -o ../evidence\n  git receipt export origin/main..HEAD --format markdown"
-)]
+#[command(after_help = "Examples:\n  \
+        git receipt export 7c1e09a4b2d3 -o ../evidence\n  \
+        git receipt export origin/main..HEAD --format markdown")]
 pub struct Args {
     /// [default: HEAD; for a folder, the newest receipt on this branch]
     #[arg(value_name = "RECEIPT|REV|RANGE")]

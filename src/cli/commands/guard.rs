@@ -11,12 +11,11 @@ use std::process::ExitCode;
 
 /// Check a tool's claim to have changed a file
 ///
-/// The claim comes on standard input as {"name": TOOL, "path": FILE}. It holds if the tool is allowed, the path is
-/// inside the repository, and the bytes differ.
+/// The claim comes on standard input as {"name": TOOL, "path": FILE}. It holds if the tool is
+/// allowed, the path is inside the repository, and the bytes differ.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  echo '{\"name\": \"write_file\", \"path\": \"src/a.rs\"}' | git receipt guard"
-)]
+#[command(after_help = "Example:\n  \
+        echo '{\"name\": \"write_file\", \"path\": \"src/a.rs\"}' | git receipt guard")]
 pub struct Args {
     /// What the bytes must differ from [default: the agent's last recorded state, else HEAD]
     #[arg(long, value_name = "RECEIPT|REV")]

@@ -8,7 +8,7 @@ use crate::model::error::Result;
 use crate::model::text;
 use crate::model::verdict::{Summary, Verdict};
 use crate::ops::context::Context;
-use crate::ops::push_gate::{self, Decision, Reception, RefUpdate};
+use crate::ops::push_gate::{self, PushDecision, Reception, RefUpdate};
 use crate::ops::report::Places;
 use crate::sys::git::Repo;
 use crate::sys::process::Sink;
@@ -164,7 +164,7 @@ fn pre_receive(context: &Context, terminal: &Terminal) -> Result<ExitCode> {
 }
 
 /// Tells of every tip that is not PROVEN, and gives the exit code if the push is refused.
-fn report(decisions: &[Decision], advice: &str, terminal: &Terminal) -> Option<ExitCode> {
+fn report(decisions: &[PushDecision], advice: &str, terminal: &Terminal) -> Option<ExitCode> {
     for decision in decisions {
         if decision.summary.overall.verdict() == Verdict::Proven {
             continue;

@@ -11,11 +11,12 @@ use std::process::ExitCode;
 
 /// Take in the receipts of an exported folder; nothing is run
 ///
-/// With --sign, a CI job that holds the key vouches for the job that ran the checks and never saw it.
+/// With --sign, a CI job that holds the key vouches for the job that ran the checks and never saw
+/// it.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt import ../evidence\n  git receipt import ../evidence --sign --rev HEAD --policy origin/main"
-)]
+#[command(after_help = "Examples:\n  \
+        git receipt import ../evidence\n  \
+        git receipt import ../evidence --sign --rev HEAD --policy origin/main")]
 pub struct Args {
     /// A folder from `git receipt export`
     #[arg(value_name = "FOLDER", value_hint = clap::ValueHint::DirPath)]

@@ -10,9 +10,10 @@ use std::process::ExitCode;
 
 /// Show your public key, or change whose receipts count
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt key show\n  git receipt key trust ci-box RWQ…\n  git receipt key revoke laptop"
-)]
+#[command(after_help = "Examples:\n  \
+        git receipt key show\n  \
+        git receipt key trust ci-box RWQ…\n  \
+        git receipt key revoke laptop")]
 pub struct Args {
     #[command(subcommand)]
     action: Action,
@@ -24,9 +25,9 @@ enum Action {
     #[command(after_help = "Example:\n  git receipt key show > laptop.pub")]
     Show,
     /// List a key in .receipts.toml
-    #[command(
-        after_help = "Examples:\n  git receipt key trust laptop\n  git receipt key trust lead ~/.ssh/id_ed25519.pub --human"
-    )]
+    #[command(after_help = "Examples:\n  \
+        git receipt key trust laptop\n  \
+        git receipt key trust lead ~/.ssh/id_ed25519.pub --human")]
     Trust {
         /// What to call its holder
         name: String,

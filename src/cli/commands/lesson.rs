@@ -15,9 +15,10 @@ use std::process::ExitCode;
 ///
 /// A lesson goes stale when the files or tools in its scope change. It never affects a verdict.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt lesson add 'Dates must be UTC' --path src/time.rs --check test\n  git receipt lesson list src\n  git receipt lesson recheck"
-)]
+#[command(after_help = "Examples:\n  \
+        git receipt lesson add 'Dates must be UTC' --path src/time.rs --check test\n  \
+        git receipt lesson list src\n  \
+        git receipt lesson recheck")]
 pub struct Args {
     #[command(subcommand)]
     action: Action,
@@ -26,9 +27,8 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Sign a lesson
-    #[command(
-        after_help = "Example:\n  git receipt lesson add 'Dates must be UTC' --path src/time.rs --check test"
-    )]
+    #[command(after_help = "Example:\n  \
+        git receipt lesson add 'Dates must be UTC' --path src/time.rs --check test")]
     Add(Add),
     /// List lessons, each as current or in need of a recheck
     #[command(after_help = "Example:\n  git receipt lesson list src")]

@@ -14,9 +14,10 @@ use std::process::ExitCode;
 
 /// List receipts, newest first
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt log -n 5\n  git receipt log main..HEAD\n  git receipt log --all --task app-12 --verdict unproven --since 7d"
-)]
+#[command(after_help = "Examples:\n  \
+        git receipt log -n 5\n  \
+        git receipt log main..HEAD\n  \
+        git receipt log --all --task app-12 --verdict unproven --since 7d")]
 pub struct Args {
     /// Only those that cover this commit or these commits [default: those of the current branch]
     #[arg(value_name = "REV|RANGE", conflicts_with = "all")]

@@ -3,15 +3,15 @@ use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
 use crate::model::text;
 use crate::ops::context::Context;
-use crate::ops::purge::{Purged, Scope, purge};
+use crate::ops::purge::{PurgeScope, Purged, purge};
 use serde_json::json;
 use std::process::ExitCode;
 
 /// Remove logs and snapshots, here or on a remote; receipts stay
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt purge 7c1e09a4b2d3\n  git receipt purge --all --remote origin"
-)]
+#[command(after_help = "Examples:\n  \
+        git receipt purge 7c1e09a4b2d3\n  \
+        git receipt purge --all --remote origin")]
 pub struct Args {
     /// The receipts whose evidence is to go
     #[arg(value_name = "RECEIPT", required_unless_present = "all")]
@@ -26,9 +26,9 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
     let scope = if args.all {
-        Scope::All
+        PurgeScope::All
     } else {
-        Scope::Receipts(args.names.clone())
+        PurgeScope::Receipts(args.names.clone())
     };
     let (removed, noun, place) = match purge(context, &scope, args.remote.as_deref())? {
         Purged::Here { files } => (files, "evidence file", "here".to_owned()),

@@ -32,7 +32,13 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
         Share::Only(args.only.clone())
     };
     let sent = sync::push(context, args.remote.as_deref(), &share)?;
-    let as_json = |Pushed { transfer, evidence }: &Pushed| json!({ "remote": transfer.remote, "new_receipts": transfer.receipts, "evidence": evidence });
+    let as_json = |Pushed { transfer, evidence }: &Pushed| {
+        json!({
+            "remote": transfer.remote,
+            "new_receipts": transfer.receipts,
+            "evidence": evidence,
+        })
+    };
     let remotes: Vec<_> = sent.iter().map(as_json).collect();
     terminal.report(&json!({ "remotes": remotes }), |page| {
         for Pushed { transfer, evidence } in &sent {

@@ -1,6 +1,8 @@
 //! `git receipt rollback`.
 
-use crate::agent::rollback::{Plan, Request, RolledBack, Scope, Subject, rollback};
+use crate::agent::rollback::{
+    Plan, RollbackRequest, RollbackScope, RollbackSubject, RolledBack, rollback,
+};
 use crate::agent::session;
 use crate::cli::exit::exit_code;
 use crate::cli::render;
@@ -63,10 +65,10 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     Ok(exit_code(verdict))
 }
 
-fn request(args: &Args) -> Result<Request> {
+fn request(args: &Args) -> Result<RollbackRequest> {
     let subject = match (&args.open, &args.name) {
-        (Some(session), _) => Subject::OpenTurn(session.clone()),
-        (None, Some(name)) => Subject::Receipt(name.clone()),
+        (Some(session), _) => RollbackSubject::OpenTurn(session.clone()),
+        (None, Some(name)) => RollbackSubject::Receipt(name.clone()),
         (None, None) => {
             return Err(Error::usage(
                 "rollback needs a RECEIPT, or --open",
@@ -75,11 +77,11 @@ fn request(args: &Args) -> Result<Request> {
         }
     };
     let scope = match args.action {
-        Some(sequence) => Scope::Action(sequence),
-        None if args.all => Scope::All,
-        None => Scope::Actions,
+        Some(sequence) => RollbackScope::Action(sequence),
+        None if args.all => RollbackScope::All,
+        None => RollbackScope::Actions,
     };
-    Ok(Request {
+    Ok(RollbackRequest {
         subject,
         scope,
         dry_run: args.dry_run,

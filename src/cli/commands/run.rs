@@ -16,11 +16,13 @@ use std::time::Duration;
 
 /// Run the project's checks, or any command, and sign a receipt
 ///
-/// The receipt covers the files as they are now, committed or not, and so any later commit of the same files.
+/// The receipt covers the files as they are now, committed or not, and so any later commit of the
+/// same files.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt run\n  git receipt run lint test\n  git receipt run --expect file:dist/app.js -- npm run build"
-)]
+#[command(after_help = "Examples:\n  \
+        git receipt run\n  \
+        git receipt run lint test\n  \
+        git receipt run --expect file:dist/app.js -- npm run build")]
 pub struct Args {
     /// Checks from .receipts.toml [default: all that are required]
     #[arg(value_name = "CHECK", conflicts_with = "command")]
@@ -28,7 +30,8 @@ pub struct Args {
     /// A command to run as it is given: here, and with no shell
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<String>,
-    /// What must hold besides exit 0: exit, tests, change[:PATH], file:GLOB, output:REGEX or probe:CMD
+    /// What must hold besides exit 0: exit, tests, change[:PATH], file:GLOB, output:REGEX or
+    /// probe:CMD
     #[arg(
         long,
         value_name = "E",
@@ -103,7 +106,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
 }
 
 impl Args {
-    fn request(&self) -> run::Request {
+    fn request(&self) -> run::RunRequest {
         let ad_hoc = if self.command.is_empty() {
             None
         } else {
@@ -113,7 +116,7 @@ impl Args {
                 junit: self.junit.clone(),
             })
         };
-        run::Request {
+        run::RunRequest {
             names: self.checks.clone(),
             ad_hoc,
             claim: self.claim.clone(),

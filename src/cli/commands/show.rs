@@ -3,6 +3,7 @@ use crate::agent::session;
 use crate::cli::render;
 use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
+use crate::model::text;
 use crate::ops::context::Context;
 use crate::ops::show::{self, Attachment, Details};
 use serde_json::json;
@@ -11,9 +12,10 @@ use std::process::ExitCode;
 
 /// Show one receipt, the output that it recorded, or what it changed
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt show\n  git receipt show 7c1e09a4b2d3 --output\n  git receipt show --diff"
-)]
+#[command(after_help = "Examples:\n  \
+        git receipt show\n  \
+        git receipt show 7c1e09a4b2d3 --output\n  \
+        git receipt show --diff")]
 pub struct Args {
     /// An id or its start, or a commit for its newest receipt [default: the newest on this branch]
     #[arg(value_name = "RECEIPT|REV")]
@@ -70,7 +72,7 @@ fn print_bytes(attachment: &Attachment, key: &str, terminal: &Terminal) {
     let Attachment { receipt, bytes } = attachment;
     if terminal.json {
         terminal.report(
-            &json!({ "id": receipt, key: String::from_utf8_lossy(bytes) }),
+            &json!({ "id": receipt, key: text::decode_output(bytes) }),
             |_| (),
         );
     } else if std::io::stdout().is_terminal() {

@@ -11,9 +11,9 @@ use std::process::ExitCode;
 ///
 /// Each rung has its own evidence, and none implies another. Nothing is run, and it always exits 0.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt status\n  git receipt status feature --task app-12 --remote"
-)]
+#[command(after_help = "Examples:\n  \
+        git receipt status\n  \
+        git receipt status feature --task app-12 --remote")]
 pub struct Args {
     /// [default: the working tree]
     #[arg(value_name = "REV")]

@@ -5,16 +5,16 @@ use crate::cli::terminal::Terminal;
 use crate::cli::values::parse_duration;
 use crate::model::error::Result;
 use crate::ops::context::Context;
-use crate::ops::verify::{self, Shard, Subject, Verified};
+use crate::ops::verify::{self, Shard, Verified, VerifySubject};
 use serde_json::json;
 use std::process::ExitCode;
 use std::time::Duration;
 
 /// Replay a run in a clean checkout, here or on other hosts, and compare
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  git receipt verify --host ci-box\n  git receipt verify 7c1e09a4b2d3 --local --explain"
-)]
+#[command(after_help = "Examples:\n  \
+        git receipt verify --host ci-box\n  \
+        git receipt verify 7c1e09a4b2d3 --local --explain")]
 pub struct Args {
     /// A commit, for the policy's checks on it, or one receipt [default: the working tree]
     #[arg(value_name = "REV|RECEIPT")]
@@ -22,7 +22,8 @@ pub struct Args {
     /// Only this check [default: all that are required]
     #[arg(long, value_name = "NAME")]
     check: Vec<String>,
-    /// Replay there, over SSH; repeat it for several [default: git config receipt.host, else this machine]
+    /// Replay there, over SSH; repeat it for several [default: git config receipt.host, else this
+    /// machine]
     #[arg(long)]
     host: Vec<String>,
     /// Replay on this machine
@@ -89,16 +90,16 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
 }
 
 impl Args {
-    fn request(&self) -> verify::Request {
+    fn request(&self) -> verify::VerifyRequest {
         let subject = match &self.name {
-            Some(name) => Subject::Named(name.clone()),
-            None if self.pending => Subject::Pending(self.shard.unwrap_or(Shard {
+            Some(name) => VerifySubject::Named(name.clone()),
+            None if self.pending => VerifySubject::Pending(self.shard.unwrap_or(Shard {
                 number: 1,
                 count: 1,
             })),
-            None => Subject::WorkingTree,
+            None => VerifySubject::WorkingTree,
         };
-        verify::Request {
+        verify::VerifyRequest {
             subject,
             checks: self.check.clone(),
             hosts: self.host.clone(),

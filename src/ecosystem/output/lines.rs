@@ -1,6 +1,6 @@
 //! Cuts a byte stream into the lines that a person would see, without colour or cursor movement.
 
-use std::borrow::Cow;
+use crate::model::text;
 use std::mem::take;
 
 /// Of a longer line, this much is kept from each end.
@@ -164,20 +164,10 @@ fn emit(
 
     *position += 1;
     each(&OutputLine {
-        text: &decode_line(unindented.trim_ascii_end()),
+        text: &text::decode_output(unindented.trim_ascii_end()),
         indent: bytes.len() - unindented.len(),
         position: *position,
         redraws: take(redraws),
         end,
     });
-}
-
-/// A line is always read as UTF-8. `text::decode` does not serve here, since it would take a line
-/// that happens to start like a byte order mark for a file in another encoding.
-fn decode_line(bytes: &[u8]) -> Cow<'_, str> {
-    // Strict decoding is several times faster than lossy decoding of the same valid text.
-    match str::from_utf8(bytes) {
-        Ok(text) => Cow::Borrowed(text),
-        Err(_) => String::from_utf8_lossy(bytes),
-    }
 }

@@ -29,7 +29,8 @@ impl Policy {
             .find(|check| check.definition == *definition)
     }
 
-    /// The check whose rules apply to a run. Two checks may share a definition, so the name comes first.
+    /// The check whose rules apply to a run. Two checks may share a definition, so the name comes
+    /// first.
     pub fn check_of(&self, run: &Receipt) -> Option<&Check> {
         let definition = run.executed()?;
         match self.check_named_by(run) {

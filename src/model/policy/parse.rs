@@ -8,6 +8,7 @@ use super::signer::SignerTable;
 use super::value::{InvalidValue, convert_optional_list, glob_pattern};
 use super::{FILE_NAME, VERSION};
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::text;
 use crate::model::verdict::{Code, Reason};
 use glob::Pattern;
 use serde::Deserialize;
@@ -54,8 +55,7 @@ struct PushTable {
 
 /// Decodes UTF-8, or UTF-16 with a byte order mark. `origin` names the file in errors.
 pub fn decode_text(bytes: &[u8], origin: &str) -> Result<String> {
-    // `text::decode` does not serve here: it does not tell a malformed byte from a written U+FFFD.
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    let (text, is_malformed) = text::decode_and_check(bytes);
     // UTF-16 with no byte order mark can be well-formed as UTF-8, and shows by its zero bytes.
     if !is_malformed && !text.contains('\0') {
         return Ok(text.into_owned());

@@ -4,7 +4,8 @@ use super::Digest;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// Its check is named here and not in the receipt's own `check`, so that no verdict ever looks at it.
+/// Its check is named here and not in the receipt's own `check`, so that no verdict ever looks at
+/// it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Lesson {

@@ -70,7 +70,8 @@ pub struct Receipt {
     pub touched: Vec<RepoPath>,
     #[serde(skip_serializing_if = "is_default")]
     pub untracked: Vec<RepoPath>,
-    /// `<mode> <object id>` for each of `untracked`, so that any clone can recognise a forgotten file.
+    /// `<mode> <object id>` for each of `untracked`, so that any clone can recognise a forgotten
+    /// file.
     #[serde(skip_serializing_if = "is_default")]
     pub untracked_entries: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]

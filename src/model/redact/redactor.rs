@@ -3,6 +3,7 @@
 use super::environment::secret_values;
 use super::finder::SecretFinder;
 use super::stream::RedactingStream;
+use crate::model::text;
 use std::borrow::Cow;
 use std::ffi::OsString;
 
@@ -28,8 +29,8 @@ impl Redactor {
         if masked == text.as_bytes() {
             return Cow::Borrowed(text);
         }
-        // A mask can end inside a character. `text::decode` would also drop a byte order mark.
-        Cow::Owned(String::from_utf8_lossy(&masked).into_owned())
+        // A mask can end inside a character.
+        Cow::Owned(text::decode_output(&masked).into_owned())
     }
 
     pub fn stream(&self) -> RedactingStream<'_> {

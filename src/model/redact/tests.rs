@@ -1,6 +1,7 @@
 //! Token-shaped values are put together at run time, so that no scanner finds one in this file.
 
 use super::Redactor;
+use crate::model::text;
 use std::borrow::Cow;
 
 fn redactor(environment: &[(&str, &str)]) -> Redactor {
@@ -211,7 +212,7 @@ fn any_chunking_gives_the_same_bytes() {
             }
         }
         let whole = streamed(&redactor, [&text[..]]);
-        let readable = String::from_utf8_lossy(&whole);
+        let readable = text::decode_output(&whole);
         assert!(!secrets.iter().any(|secret| readable.contains(secret)));
         for size in [1, random.usize(2..10), random.usize(10..400)] {
             let chunked = streamed(&redactor, text.chunks(size));

@@ -1,5 +1,5 @@
-//! A receipt covers a tree, but a deployment's probe looks for one commit. So runs on the same files
-//! under another commit neither show a deployment nor answer a failure to find one.
+//! A receipt covers a tree, but a deployment's probe looks for one commit. So runs on the same
+//! files under another commit neither show a deployment nor answer a failure to find one.
 
 use super::overall::Overall;
 use super::reason::{Reason, Verdict};

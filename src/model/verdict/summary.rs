@@ -71,7 +71,8 @@ pub struct ReplayResult {
     pub signed: Option<Signed>,
 }
 
-/// What differs between a replay and its original, then the likely causes. It holds no variable's value.
+/// What differs between a replay and its original, then the likely causes. It holds no variable's
+/// value.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Diagnosis {
     pub tests: Vec<String>,

@@ -2,10 +2,8 @@
 //! kept of each.
 
 use super::findings::FindingKind;
-use std::fmt::Display;
-
 use crate::model::ids::ObjectId;
-use crate::model::receipt::{Digest, FORMAT, Signed, StoreLine};
+use crate::model::receipt::{Digest, FORMAT, Signed, StoreLine, needs_newer_version};
 use crate::model::text;
 use crate::model::verdict::{Code, Standing};
 use crate::storage::receipts::commit_note;
@@ -14,6 +12,7 @@ use crate::trust::signing::{self, Signature};
 use crate::trust::{Ruling, standing_of_key};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashMap};
+use std::fmt::Display;
 
 const MAX_DOUBT_CHARS: usize = 300;
 
@@ -216,7 +215,7 @@ impl Copies {
         let unknown_format = signed.unknown_format();
         let doubt = match &unknown_format {
             Some(what) => {
-                let why = format!("it has {what}, which needs a newer git-receipt");
+                let why = needs_newer_version("it", what);
                 Some(Doubt::new(FindingKind::UnknownFormat, &why))
             }
             None => self.doubt_about_signer(&signed, signature),

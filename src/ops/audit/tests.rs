@@ -3,10 +3,11 @@
 use super::stored_lines::{claimed_ids, parse_line};
 use crate::model::ids::ObjectId;
 use crate::model::mutation::{mutate, rounds};
-use crate::model::receipt::shell_command;
 use crate::model::receipt::{
     Definition, Digest, Kind, Lesson, Observation, Receipt, Signed, StoreLine, Tests, Timestamp,
+    shell_command,
 };
+use crate::model::text;
 use crate::model::verdict::{Rules, Situation, cure, judge_run};
 use crate::storage::receipts::commit_note;
 use crate::sys::clock;
@@ -88,9 +89,8 @@ fn a_mutated_receipt_with_a_fitting_id_is_judged_and_worded_and_never_verifies()
     };
     let mut opened = 0;
     for _ in 0..rounds {
-        let receipt =
-            String::from_utf8_lossy(&mutate(&mut random, original.line.receipt.as_bytes()))
-                .into_owned();
+        let receipt = text::decode_output(&mutate(&mut random, original.line.receipt.as_bytes()))
+            .into_owned();
         let line = StoreLine {
             id: Digest::of(&receipt),
             receipt,

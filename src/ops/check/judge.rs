@@ -126,7 +126,8 @@ impl<'r> Judge<'r> {
         };
         if result.verdict() != Verdict::Proven {
             let situation = self.situation(target, check);
-            // A probe that fails says that the commit is not deployed, and not that the code is wrong.
+            // A probe that fails says that the commit is not deployed, and not that the code is
+            // wrong.
             result.cure = if check.rung == Rung::Deployed && result.overall.refuted() {
                 Some(Advice::Cure(Code::OtherRevision, situation))
             } else {

@@ -2,7 +2,7 @@
 
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::model::receipt::Kind;
+use crate::model::receipt::{Kind, needs_newer_version};
 use crate::model::text;
 use crate::model::verdict::{Code, Reason, Standing};
 use crate::storage::ledger::Ledger;
@@ -29,9 +29,7 @@ pub fn why_nothing_counts(
             return Ok(reason);
         }
         if let Some(what) = signed.unknown_format() {
-            return Ok(Code::UnknownFormat.because(format!(
-                "a receipt has {what}, which needs a newer git-receipt"
-            )));
+            return Ok(Code::UnknownFormat.because(needs_newer_version("a receipt", &what)));
         }
     }
     let mut detail = "no run covers these files".to_owned();

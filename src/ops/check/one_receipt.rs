@@ -31,7 +31,14 @@ impl Serialize for JudgedReceipt {
             reasons,
             limitations,
         } = &self.judgement;
-        json!({ "id": self.signed.id(), "receipt": self.signed.fields(), "verdict": self.judgement.verdict(), "reasons": reasons, "limitations": limitations }).serialize(serializer)
+        let fields = json!({
+            "id": self.signed.id(),
+            "receipt": self.signed.fields(),
+            "verdict": self.judgement.verdict(),
+            "reasons": reasons,
+            "limitations": limitations,
+        });
+        fields.serialize(serializer)
     }
 }
 

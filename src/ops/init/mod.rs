@@ -40,7 +40,8 @@ pub fn init(context: &Context, shared_hooks: SharedHooks) -> Result<Outcome> {
     Ok(outcome)
 }
 
-/// Removes what `init` set up in this clone. Receipts, the ledger, the key and the policy file stay.
+/// Removes what `init` set up in this clone. Receipts, the ledger, the key and the policy file
+/// stay.
 pub fn undo(context: &Context) -> Result<Outcome> {
     let mut outcome = Outcome::default();
     outcome.done.extend(hooks::remove(&context.repo)?);

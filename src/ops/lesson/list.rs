@@ -1,9 +1,8 @@
 //! Finds the lessons in the store, and holds each against the files and tools as they are now.
 
 use super::scope::{Tools, from_root};
-use crate::model::error::OrLog;
-use crate::model::error::{Error, ErrorCode, Result};
-use crate::model::receipt::{Body, Digest, Lesson, Scope, Signed, Timestamp};
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
+use crate::model::receipt::{Body, Digest, Lesson, Scope, Signed, Timestamp, needs_newer_version};
 use crate::model::verdict::Standing;
 use crate::ops::context::Context;
 use crate::storage::receipts::{self, Inspection};
@@ -225,7 +224,7 @@ fn distrust(ruling: &Ruling, signed: &Signed) -> Option<String> {
         Ok(Standing::Refused(reason)) => Some(reason.detail),
         Ok(_) => signed
             .unknown_format()
-            .map(|what| format!("it has {what}, which needs a newer git-receipt")),
+            .map(|what| needs_newer_version("it", &what)),
     }
 }
 

@@ -23,13 +23,13 @@ impl RefUpdate {
     }
 }
 
-pub struct Decision {
+pub struct PushDecision {
     pub branch: String,
     pub protected: bool,
     pub summary: Summary,
 }
 
-impl Decision {
+impl PushDecision {
     pub fn refuses(&self) -> bool {
         self.protected && self.summary.overall.verdict() != Verdict::Proven
     }
@@ -46,7 +46,7 @@ impl Decision {
 }
 
 /// Judges the tip of every branch in the push.
-pub fn judge_push(judge: &Judge, updates: &[RefUpdate]) -> Result<Vec<Decision>> {
+pub fn judge_push(judge: &Judge, updates: &[RefUpdate]) -> Result<Vec<PushDecision>> {
     updates
         .iter()
         .filter_map(RefUpdate::branch_tip)
@@ -54,7 +54,7 @@ pub fn judge_push(judge: &Judge, updates: &[RefUpdate]) -> Result<Vec<Decision>>
         .collect()
 }
 
-fn judge_branch(judge: &Judge, branch: &str, tip: ObjectId) -> Result<Decision> {
+fn judge_branch(judge: &Judge, branch: &str, tip: ObjectId) -> Result<PushDecision> {
     let authority = &judge.authority;
     let default_branch = authority.default_branch.as_deref();
     let target = Target::of_commit(judge.repo, tip)?;
@@ -80,7 +80,7 @@ fn judge_branch(judge: &Judge, branch: &str, tip: ObjectId) -> Result<Decision> 
             Code::BadPolicy.because(format!("its {FILE_NAME} is missing or cannot be read"));
         summary = Summary::of(summary.policy, summary.checks, &[reason]);
     }
-    Ok(Decision {
+    Ok(PushDecision {
         branch: branch.to_owned(),
         protected,
         summary,

@@ -5,6 +5,6 @@ mod dry_run;
 mod pre_push;
 mod pre_receive;
 
-pub use decision::{Decision, RefUpdate};
+pub use decision::{PushDecision, RefUpdate};
 pub use pre_push::pre_push;
 pub use pre_receive::{Reception, pre_receive};

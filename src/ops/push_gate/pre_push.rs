@@ -1,6 +1,6 @@
 //! The client's side of a push: it judges the tips, and sends the receipts along.
 
-use super::decision::{Decision, RefUpdate, judge_push};
+use super::decision::{PushDecision, RefUpdate, judge_push};
 use super::dry_run::is_dry_run;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
@@ -17,7 +17,7 @@ const MAX_ANNOTATED: &str = "--max-count=1000";
 
 #[derive(Default)]
 pub struct Outgoing {
-    pub decisions: Vec<Decision>,
+    pub decisions: Vec<PushDecision>,
     /// The receipts that went along. None do with a push that is refused.
     pub transfers: Vec<Transfer>,
 }
@@ -27,7 +27,7 @@ pub fn pre_push(context: &Context, remote: &str, updates: &[RefUpdate]) -> Resul
         return Ok(Outgoing::default());
     }
     let decisions = judge_outgoing(context, updates)?;
-    let transfers = if decisions.iter().any(Decision::refuses) {
+    let transfers = if decisions.iter().any(PushDecision::refuses) {
         Vec::new()
     } else {
         send_along(context, remote, updates)
@@ -47,7 +47,7 @@ fn needs_gate(repo: &Repo, updates: &[RefUpdate]) -> bool {
     uses_receipts && (updates.is_empty() || has_branch) && !is_dry_run()
 }
 
-fn judge_outgoing(context: &Context, updates: &[RefUpdate]) -> Result<Vec<Decision>> {
+fn judge_outgoing(context: &Context, updates: &[RefUpdate]) -> Result<Vec<PushDecision>> {
     if updates.is_empty() {
         return Ok(Vec::new());
     }

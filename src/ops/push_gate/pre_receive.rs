@@ -1,6 +1,6 @@
 //! The server's side of a push: no receipt may be lost, and a protected tip must be proven.
 
-use super::decision::{Decision, RefUpdate, judge_push};
+use super::decision::{PushDecision, RefUpdate, judge_push};
 use crate::model::error::Result;
 use crate::model::receipt::Digest;
 use crate::ops::check::Judge;
@@ -15,7 +15,7 @@ pub enum Reception {
     /// Accepting the push would remove these receipts.
     WouldRemove(BTreeSet<Digest>),
     /// On the protected branches.
-    Judged(Vec<Decision>),
+    Judged(Vec<PushDecision>),
 }
 
 pub fn pre_receive(context: &Context, mut updates: Vec<RefUpdate>) -> Result<Reception> {

@@ -183,7 +183,7 @@ impl PatternWatcher {
 pub fn last_lines(log: &[u8], count: usize) -> Vec<String> {
     let start = log.len().saturating_sub(LAST_LINES_BYTES);
     let end = strip_bytes(&log[start..]).into_vec();
-    let end = String::from_utf8_lossy(&end);
+    let end = text::decode_output(&end);
     let mut lines: Vec<String> = end
         .lines()
         .rev()

@@ -150,7 +150,7 @@ impl<'a> Observer<'a> {
             output.drain(..output.len().saturating_sub(PROBE_OUTPUT_BYTES));
         });
 
-        let output = mask(&String::from_utf8_lossy(&output));
+        let output = mask(&text::decode_output(&output));
         let said = match last_lines(output.as_bytes(), 1).pop() {
             Some(line) => format!(": {line}"),
             None => String::new(),

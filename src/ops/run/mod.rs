@@ -5,7 +5,7 @@ mod one_check;
 mod request;
 
 pub use one_check::{Order, Ran, run_check};
-pub use request::{AdHoc, Request};
+pub use request::{AdHoc, RunRequest};
 
 use crate::model::error::Result;
 use crate::model::policy::FILE_NAME;
@@ -15,7 +15,7 @@ use crate::ops::context::Context;
 use crate::ops::report::Report;
 use crate::trust::config;
 
-pub fn run(context: &Context, request: &Request) -> Result<Report> {
+pub fn run(context: &Context, request: &RunRequest) -> Result<Report> {
     let repo = &context.repo;
     let revision = request
         .revision

@@ -119,7 +119,7 @@ fn judge(order: &Order, recorded: &Recorded, now: Timestamp) -> CheckResult {
     );
     let revision = order.revision.map(|commit| commit.short());
     result.cure = cure(
-        &result.reasons(),
+        result.reasons(),
         &Situation {
             revision,
             ..Situation::repeating(receipt)

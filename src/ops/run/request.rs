@@ -9,7 +9,7 @@ use crate::ops::context::Context;
 use std::path::Path;
 use std::time::Duration;
 
-pub struct Request {
+pub struct RunRequest {
     /// Checks of the policy. None means the required ones.
     pub names: Vec<String>,
     /// Runs in place of the policy's checks.
@@ -37,7 +37,7 @@ pub struct AdHoc {
     pub junit: Option<String>,
 }
 
-impl Request {
+impl RunRequest {
     pub(super) fn checks(&self, context: &Context, policy: &Policy) -> Result<Vec<Check>> {
         let Some(ad_hoc) = &self.ad_hoc else {
             return Ok(policy.select(&self.names)?.into_iter().cloned().collect());

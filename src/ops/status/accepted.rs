@@ -2,7 +2,7 @@
 
 use super::rung::{RungResult, cite};
 use crate::model::error::Result;
-use crate::model::receipt::{Body, Signed};
+use crate::model::receipt::{Body, Signed, needs_newer_version};
 use crate::model::verdict::{Code, Situation, Standing, cure};
 use crate::storage::receipts::Store;
 use crate::trust::{Ruling, Trust};
@@ -42,7 +42,7 @@ pub fn accepted(store: &Store, ruling: &Ruling, target: &Target) -> Result<RungR
 fn human_signer(trust: &Trust, signed: &Signed) -> Result<String, String> {
     match (trust.standing(signed), signed.unknown_format()) {
         (Standing::Refused(reason), _) => Err(reason.detail),
-        (_, Some(what)) => Err(format!("it has {what}, which needs a newer git-receipt")),
+        (_, Some(what)) => Err(needs_newer_version("it", &what)),
         (Standing::Listed { name, human: true }, None) => Ok(name),
         _ => Err("its key does not have the `human` role".to_owned()),
     }

@@ -29,8 +29,8 @@ use std::panic;
 use std::thread::{self, ScopedJoinHandle};
 use std::time::Duration;
 
-pub struct Request {
-    pub subject: Subject,
+pub struct VerifyRequest {
+    pub subject: VerifySubject,
     /// Empty means the required ones that may be replayed.
     pub checks: Vec<String>,
     /// Empty means git config `receipt.host`, or else this machine.
@@ -47,7 +47,7 @@ pub struct Request {
 }
 
 /// What to replay.
-pub enum Subject {
+pub enum VerifySubject {
     WorkingTree,
     /// A commit or a receipt.
     Named(String),
@@ -55,7 +55,7 @@ pub enum Subject {
     Pending(Shard),
 }
 
-impl Subject {
+impl VerifySubject {
     fn is_pending(&self) -> bool {
         matches!(self, Self::Pending(_))
     }
@@ -71,7 +71,7 @@ pub enum Verified {
     NothingPending { policy: String },
 }
 
-pub fn verify(context: &Context, request: &Request) -> Result<Verified> {
+pub fn verify(context: &Context, request: &VerifyRequest) -> Result<Verified> {
     let locations = choose_locations(context, request)?;
     let planner = Planner::new(context, request.allow_untrusted)?;
     context.warn_of_store_gaps();
@@ -117,7 +117,7 @@ pub fn verify(context: &Context, request: &Request) -> Result<Verified> {
     })
 }
 
-fn choose_locations(context: &Context, request: &Request) -> Result<Vec<Location>> {
+fn choose_locations(context: &Context, request: &VerifyRequest) -> Result<Vec<Location>> {
     let mut hosts = request.hosts.clone();
     if hosts.is_empty() && !request.local && !request.subject.is_pending() {
         hosts = context.repo.settings("receipt.host");
@@ -135,15 +135,15 @@ fn choose_locations(context: &Context, request: &Request) -> Result<Vec<Location
 }
 
 /// Also gives the files that are verified, where the request is about one tree.
-fn make_plan(planner: &Planner, request: &Request) -> Result<(Option<Target>, Plan)> {
+fn make_plan(planner: &Planner, request: &VerifyRequest) -> Result<(Option<Target>, Plan)> {
     let context = planner.context;
     let target = match &request.subject {
-        Subject::Pending(shard) => {
+        VerifySubject::Pending(shard) => {
             let plan = planner.pending(&request.checks, context.key()?.public(), *shard)?;
             return Ok((None, plan));
         }
-        Subject::WorkingTree => Target::working(&context.repo)?,
-        Subject::Named(name) => match find_named(context, name)? {
+        VerifySubject::WorkingTree => Target::working(&context.repo)?,
+        VerifySubject::Named(name) => match find_named(context, name)? {
             Named::Commit(commit) => Target::of_commit(&context.repo, commit)?,
             Named::Receipt(_) if !request.checks.is_empty() => {
                 return Err(Error::usage(
@@ -171,7 +171,7 @@ fn replay_everywhere(
     context: &Context,
     planned: &[Planned],
     locations: &[Location],
-    request: &Request,
+    request: &VerifyRequest,
 ) -> Result<Vec<Vec<ReplayResult>>> {
     let names: Vec<&str> = locations.iter().map(Location::name).collect();
     let sinks = if locations.len() > 1 {

@@ -3,7 +3,7 @@
 use crate::model::error::{Error, OrLog, Result};
 use crate::model::ids::{ObjectId, StatedId};
 use crate::model::policy::Check;
-use crate::model::receipt::{Digest, Job, Kind, Signed};
+use crate::model::receipt::{Digest, Job, Kind, Signed, needs_newer_version};
 use crate::model::verdict::{
     Code, EvidenceKey, Party, Reason, ReplayOutcome, Rules, Standing, Verdict, judge_run,
     judge_runs,
@@ -180,7 +180,8 @@ impl<'r> Planner<'r> {
         })
     }
 
-    /// Whatever passed on the tip of a fetched branch and still lacks a replica that this key could give.
+    /// Whatever passed on the tip of a fetched branch and still lacks a replica that this key could
+    /// give.
     pub fn pending(&self, names: &[String], own_key: &str, shard: Shard) -> Result<Plan> {
         let us = Party {
             key: own_key,
@@ -252,79 +253,83 @@ impl<'r> Planner<'r> {
         standing: Standing,
         target: Option<&Target>,
     ) -> Result<Replay, Reason> {
+        self.ensure_may_run(original, standing)?;
         let receipt = &original.receipt;
-        match standing {
-            Standing::Refused(_)
-                if self.allow_untrusted && signing::verify(original) == Signature::Good => {}
-            Standing::Refused(reason)
-                if reason.code == Code::UntrustedSigner && !self.allow_untrusted =>
-            {
-                return Err(reason.code.because(format!(
-                    "{}; nothing was run, and --allow-untrusted would run it",
-                    reason.detail
-                )));
-            }
-            Standing::Refused(_) if self.allow_untrusted => {
-                return Err(
-                    Code::BadSignature.because("its signature does not hold; nothing was run")
-                );
-            }
-            Standing::Refused(reason) => return Err(reason),
-            _ => {}
-        }
-        let unknown = |what: String| {
-            Code::UnknownFormat.because(format!(
-                "the receipt has {what}, which needs a newer git-receipt"
-            ))
-        };
         let definition = match (original.unknown_format(), receipt.executed()) {
             (None, Some(definition)) => definition,
-            (what, _) => return Err(unknown(what.unwrap_or_else(|| "no command".to_owned()))),
+            (unknown, _) => {
+                let what = unknown.as_deref().unwrap_or("no command");
+                return Err(Code::UnknownFormat.because(needs_newer_version("the receipt", what)));
+            }
         };
         if receipt.redacted {
             return Err(Code::Redacted.because(
                 "a secret was masked in its command, so the command cannot be run again",
             ));
         }
-        let revision = receipt.revision;
-        let target = target.filter(|target| target.tree == receipt.workspace_before);
-        if !self.gather_files(original, target) {
+        // A run that expects a change covers the files that it left, and starts from others.
+        let start = target.filter(|target| target.tree == receipt.workspace_before);
+        if !self.gather_files(original, start) {
             return Err(Code::SnapshotMissing.because(
-                "the uncommitted files that it ran on are not here; `git receipt push --evidence` shares them",
+                "the uncommitted files that it ran on are not here; \
+                 `git receipt push --evidence` shares them",
             ));
         }
+
         let mut job = Job::repeating(receipt, definition);
         job.limitations = check
             .map_or(&receipt.limitations, |check| &check.limitations)
             .clone();
         job.timeout_ms = check.and_then(|check| check.job().timeout_ms);
-        let rules = check.map(|check| check.rules.clone()).unwrap_or_default();
         Ok(Replay {
             original: original.clone(),
             job,
-            rules,
-            base: target.and_then(Target::base).or(revision),
+            rules: check.map(|check| check.rules.clone()).unwrap_or_default(),
+            base: start.and_then(Target::base).or(receipt.revision),
         })
     }
 
-    /// Makes sure that the tree the original started from can be built: from a commit, a snapshot, the disk or a remote.
+    fn ensure_may_run(&self, original: &Signed, standing: Standing) -> Result<(), Reason> {
+        let Standing::Refused(mut reason) = standing else {
+            return Ok(());
+        };
+        if !self.allow_untrusted {
+            if reason.code == Code::UntrustedSigner {
+                reason.detail += "; nothing was run, and --allow-untrusted would run it";
+            }
+            return Err(reason);
+        }
+        match signing::verify(original) {
+            Signature::Good => Ok(()),
+            _ => Err(Code::BadSignature.because("its signature does not hold; nothing was run")),
+        }
+    }
+
+    /// Makes sure that the tree the original started from can be built: from a commit, a snapshot,
+    /// the disk or a remote.
     fn gather_files(&self, original: &Signed, target: Option<&Target>) -> bool {
         let Some(tree) = original.receipt.workspace_before.get() else {
             return false;
         };
-        let whole = || self.repo.has_whole_tree(tree);
-        let from_disk = |fingerprint: &Fingerprint| {
-            fingerprint.tree == tree && record::keep_snapshot(self.context, fingerprint) && whole()
-        };
         // A commit's files are all here, except in a partial clone.
-        (target.is_some_and(|target| target.commit.is_some()) && !self.repo.is_partial())
-            || whole()
-            || match target.and_then(|target| target.fingerprint.as_ref()) {
-                Some(fingerprint) => from_disk(fingerprint),
-                None => {
-                    Fingerprint::take(self.repo).is_ok_and(|fingerprint| from_disk(&fingerprint))
-                }
-            }
-            || (sync::fetch_evidence(self.repo, &original.receipt).is_some() && whole())
+        let is_committed = target.is_some_and(|target| target.commit.is_some());
+        if (is_committed && !self.repo.is_partial()) || self.repo.has_whole_tree(tree) {
+            return true;
+        }
+
+        let keep = |on_disk: &Fingerprint| {
+            on_disk.tree == tree && record::keep_snapshot(self.context, on_disk)
+        };
+        let was_on_disk = match target.and_then(|target| target.fingerprint.as_ref()) {
+            Some(on_disk) => keep(on_disk),
+            None => Fingerprint::take(self.repo)
+                .or_log("read the working tree")
+                .is_some_and(|on_disk| keep(&on_disk)),
+        };
+        if was_on_disk && self.repo.has_whole_tree(tree) {
+            return true;
+        }
+        sync::fetch_evidence(self.repo, &original.receipt).is_some()
+            && self.repo.has_whole_tree(tree)
     }
 }

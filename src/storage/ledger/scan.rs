@@ -188,7 +188,8 @@ mod tests {
             if let LineContent::Sound(digest, _) = LineContent::of(&mutate(&mut random, &line)) {
                 assert_eq!(digest, original);
             }
-            let changed = String::from_utf8_lossy(&mutate(&mut random, entry)).into_owned();
+            let changed =
+                crate::model::text::decode_output(&mutate(&mut random, entry)).into_owned();
             if let LineContent::Sound(digest, _) = LineContent::of(&enveloped(&changed)) {
                 assert_eq!(digest, Digest::of(&changed));
                 resealed += 1;

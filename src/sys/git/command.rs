@@ -177,7 +177,7 @@ impl Git {
     }
 
     pub fn text(self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.run()?).trim_end().to_owned())
+        Ok(text::decode_output(&self.run()?).trim_end().to_owned())
     }
 
     /// Hands git's standard output to `consume` as it comes.
@@ -269,7 +269,7 @@ impl Git {
 
 /// What git said, on one line.
 fn cause_of_failure(output: &Output) -> String {
-    let said = String::from_utf8_lossy(&output.stderr);
+    let said = text::decode_output(&output.stderr);
     let mut lines: Vec<&str> = Vec::new();
     for line in said.lines().map(without_labels) {
         let is_boilerplate = BOILERPLATE.iter().any(|start| line.starts_with(start));

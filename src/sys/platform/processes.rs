@@ -1,6 +1,7 @@
 //! Sessions, signals and the parents of processes.
 
 use crate::model::error::OrLog;
+use crate::model::text;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::{fs, mem, ptr};
@@ -34,7 +35,7 @@ fn info_from_proc(pid: u32) -> Option<(Vec<String>, u32)> {
         fs::read_to_string(format!("/proc/{pid}/status")).or_log("read a process's status")?;
 
     let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
-    let arguments = String::from_utf8_lossy(&arguments);
+    let arguments = text::decode_output(&arguments);
     let arguments = arguments.split('\0').map(str::to_owned).collect();
     Some((arguments, parent.trim().parse().ok()?))
 }
@@ -45,7 +46,7 @@ fn info_from_ps(pid: u32) -> Option<(Vec<String>, u32)> {
         .output()
         .or_log("run ps")?;
 
-    let listing = String::from_utf8_lossy(&output.stdout);
+    let listing = text::decode_output(&output.stdout);
     let mut words = listing.split_whitespace();
     let parent = words.next()?.parse().ok()?;
     Some((words.map(str::to_owned).collect(), parent))

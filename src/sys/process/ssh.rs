@@ -3,6 +3,7 @@
 use super::cancellation::Cancellation;
 use super::timed_reader::TimedReader;
 use crate::model::error::OrLog;
+use crate::model::text;
 use crate::sys::platform;
 use std::io::{self, BufReader, BufWriter, Read};
 use std::process::{Child, ChildStderr, ChildStdin, Command, Stdio};
@@ -70,7 +71,7 @@ impl Ssh {
         } else {
             Vec::new()
         };
-        let said = String::from_utf8_lossy(&said);
+        let said = text::decode_output(&said);
         let words: Vec<&str> = said.split_whitespace().collect();
         (status.and_then(|status| status.code()), words.join(" "))
     }

@@ -3,6 +3,7 @@
 use super::error::bad_key;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::policy::normalise_key;
+use crate::model::text;
 use crate::sys::platform;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use std::fs::{self, File};
@@ -79,7 +80,7 @@ pub fn sign(key: &Path, bytes: &[u8]) -> Result<String> {
     {
         return Ok(signature);
     }
-    let said = String::from_utf8_lossy(&output.stderr);
+    let said = text::decode_output(&output.stderr);
     Err(bad_key(
         key,
         said.trim().lines().last().unwrap_or("ssh-keygen failed"),

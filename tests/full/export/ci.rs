@@ -6,7 +6,8 @@ use serde_json::Value;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-/// A project that asks for one replica, and whose first test records all that it can see of its job.
+/// A project that asks for one replica, and whose first test records all that it can see of its
+/// job.
 struct Team {
     world: World,
     project: Place,

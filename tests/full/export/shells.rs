@@ -18,7 +18,8 @@ const CASES: [(&str, &str); 6] = [
     ("git-receipt impo", "git-receipt import"),
 ];
 
-/// Types each case and a Tab into `shell` on a terminal, and has it write the line to a file in place of running it.
+/// Types each case and a Tab into `shell` on a terminal, and has it write the line to a file in
+/// place of running it.
 fn completes_on_a_terminal(place: &Place, shell: &str) {
     let typing = "import os, pty, sys; keys = sys.stdin.buffer.read(); pid, fd = pty.fork()\n\
                   if not pid: os.execvp(sys.argv[1], sys.argv[1:])\n\

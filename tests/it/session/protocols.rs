@@ -475,7 +475,8 @@ fn parallel_calls_of_two_agents_each_keep_their_own_edits() {
                 if number % 2 == 0 {
                     bot.event("before", "file:write", &path);
                 }
-                // Empty, so that no look finds half of it. One moved in from outside might be spared as the only copy.
+                // Empty, so that no look finds half of it. One moved in from outside might be
+                // spared as the only copy.
                 bot.place
                     .sh(&format!("mkdir -p {}; : > {path}", bot.session))
                     .ok();

@@ -1,13 +1,13 @@
-//! Replaces what differs from one play or one machine to the next. Everything else stays as it is, including the ids
-//! of trees and commits, the key, and the digests of logs and test outcomes.
+//! Replaces what differs from one play or one machine to the next. Everything else stays as it is,
+//! including the ids of trees and commits, the key, and the digests of logs and test outcomes.
 
 use crate::support::World;
 use regex::{Captures, Regex};
 use serde_json::Value;
 use std::sync::LazyLock;
 
-/// Patterns and their replacements, in the order in which they are applied. `HOST` stands for this machine's name.
-/// `\\?"` also matches a quote in JSON that is itself held in a JSON string.
+/// Patterns and their replacements, in the order in which they are applied. `HOST` stands for this
+/// machine's name. `\\?"` also matches a quote in JSON that is itself held in a JSON string.
 const VARYING: &[(&str, &str)] = &[
     (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", "<time>"),
     (r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "<minute> UTC"),
@@ -46,7 +46,8 @@ pub struct Normaliser {
 }
 
 impl Normaliser {
-    /// Receipts and ledger entries are numbered in the order of `ledger`, so distinct ids stay distinct.
+    /// Receipts and ledger entries are numbered in the order of `ledger`, so distinct ids stay
+    /// distinct.
     pub fn new(world: &World, ledger: &str) -> Self {
         let temp_folder = world
             .path("")

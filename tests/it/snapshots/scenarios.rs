@@ -154,7 +154,8 @@ fn ledger_and_audit() {
     assert_snapshots("ledger_and_audit", |transcript| {
         let place = transcript.project();
         place.receipt("run --trigger scheduled --agent bot").ok();
-        // A note's lines are in the order of their ids, so the receipt that is edited below gets a note to itself.
+        // A note's lines are in the order of their ids, so the receipt that is edited below gets a
+        // note to itself.
         place.write("answer.txt", "42, edited\n");
         place.receipt("run -- true").exits(3);
         place.receipt("run -- false").exits(1);

@@ -21,7 +21,8 @@ pub struct Transcript {
     printed: String,
 }
 
-/// Compares the scenario's text, its JSON and what it stored with the three snapshots called `name`.
+/// Compares the scenario's text, its JSON and what it stored with the three snapshots called
+/// `name`.
 pub fn assert_snapshots(name: &str, scenario: impl Fn(&mut Transcript)) {
     let (text, stored) = play(Format::Text, &scenario);
     let (json, stored_with_json) = play(Format::Json, &scenario);
@@ -39,7 +40,8 @@ pub fn assert_snapshots(name: &str, scenario: impl Fn(&mut Transcript)) {
 
 /// What was printed and what was stored, both normalised.
 fn play(format: Format, scenario: impl Fn(&mut Transcript)) -> (String, String) {
-    // Edits are recorded with their files' permissions, which would otherwise follow the user's umask.
+    // Edits are recorded with their files' permissions, which would otherwise follow the user's
+    // umask.
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
     let mut transcript = Transcript {
         world: World::new(),
@@ -59,8 +61,8 @@ fn play(format: Format, scenario: impl Fn(&mut Transcript)) -> (String, String) 
 }
 
 impl Transcript {
-    /// An empty folder. Its owner's key and commit dates are fixed, so that trees and commits have the same ids
-    /// in every play, and the snapshots can hold them as they are.
+    /// An empty folder. Its owner's key and commit dates are fixed, so that trees and commits have
+    /// the same ids in every play, and the snapshots can hold them as they are.
     pub fn person(&mut self, name: &str) -> Place {
         let date = "2020-01-01T00:00:00Z";
         let place = self
@@ -142,12 +144,15 @@ fn ledger(place: &Place) -> String {
     std::fs::read_to_string(place.dir.join(".git/receipts/ledger.jsonl")).unwrap_or_default()
 }
 
-/// The signed bytes of each receipt in the store, then the commit notes, then the ledger, all read without the product.
+/// The signed bytes of each receipt in the store, then the commit notes, then the ledger, all read
+/// without the product.
 fn stored_by(place: &Place, normaliser: &Normaliser) -> String {
-    // A note's lines are in the order of their ids, which vary, so they are sorted again by their normalised ids.
+    // A note's lines are in the order of their ids, which vary, so they are sorted again by their
+    // normalised ids.
     let mut trees_by_receipt: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (tree, line) in note_lines(place, "refs/receipts/store") {
-        // The line holds the signed bytes as a JSON string. They are easier to read on a line of their own.
+        // The line holds the signed bytes as a JSON string. They are easier to read on a line of
+        // their own.
         let bytes = serde_json::from_str::<Value>(&line).unwrap()["receipt"].take();
         let receipt = format!(
             "{}\n{}",

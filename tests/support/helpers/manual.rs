@@ -7,8 +7,8 @@ pub fn page(name: &str) -> String {
     std::fs::read_to_string(format!("{SOURCE}/{name}")).unwrap()
 }
 
-/// Runs each `who$ command` of the page's console blocks, and looks for the lines under it in what it printed.
-/// Ids, times and durations may differ, and `…` stands for anything.
+/// Runs each `who$ command` of the page's console blocks, and looks for the lines under it in what
+/// it printed. Ids, times and durations may differ, and `…` stands for anything.
 pub fn follow(name: &str, place_of: impl Fn(&str) -> Place) {
     let varying = Regex::new(r"\b[0-9a-f]{7,}\b|[0-9.]+ m?s\b|[0-9-]{10} [0-9:]{5} UTC").unwrap();
     let prompt = Regex::new(r"^([a-z]*)\$ (.*)").unwrap();

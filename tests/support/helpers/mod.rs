@@ -1,4 +1,5 @@
-//! Helpers for the topics that have tests in both tiers. Each file is named after the test module that it serves.
+//! Helpers for the topics that have tests in both tiers. Each file is named after the test module
+//! that it serves.
 
 pub mod agent;
 pub mod auditing;
@@ -7,8 +8,8 @@ pub mod export;
 pub mod fingerprint;
 pub mod gates;
 pub mod judging;
-pub mod ladder;
 pub mod manual;
 pub mod replaying;
 pub mod session;
 pub mod sharing;
+pub mod status;

@@ -98,7 +98,8 @@ pub fn anomalies(shown: &Value) -> Vec<String> {
     })
 }
 
-/// Every file and symlink outside `.git`, with its mode and its raw bytes, read without the product.
+/// Every file and symlink outside `.git`, with its mode and its raw bytes, read without the
+/// product.
 pub fn files(place: &Place) -> BTreeMap<PathBuf, String> {
     fn walk(folder: &Path, found: &mut BTreeMap<PathBuf, String>) {
         for path in folder

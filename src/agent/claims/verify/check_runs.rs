@@ -1,5 +1,5 @@
-//! Gets a run for each check that a claim rests on. A command runs at most once for one message, and
-//! never comes from the message.
+//! Gets a run for each check that a claim rests on. A command runs at most once for one message,
+//! and never comes from the message.
 
 use super::observed::CheckRun;
 use super::work::Work;

@@ -4,9 +4,9 @@ use super::checks::Checks;
 use super::commits::Destination;
 use super::endpoint::EndpointClaim;
 use super::findings::{CheckedClaim, Findings};
+use super::message::MessageToCheck;
 use super::named_file::check_file;
 use super::observed::Observed;
-use super::request::Request;
 use crate::ecosystem::Topic;
 use crate::model::error::OrLog;
 use crate::sys::files::read;
@@ -29,7 +29,7 @@ use std::time::Instant;
 const MAX_FILE_CLAIMS: usize = 200;
 const MAX_TEXT_CHARS: usize = 200;
 
-pub fn examine(context: &Context, policy: &Policy, request: &Request) -> Result<Findings> {
+pub fn examine(context: &Context, policy: &Policy, request: &MessageToCheck) -> Result<Findings> {
     let repo = &context.repo;
     let mut claims = patterns(repo, policy)?.extract(request.message);
     if claims.is_empty() && !request.strict {

@@ -1,5 +1,6 @@
 //! Sends one GET to this machine. No name is resolved, no proxy is used, and no redirect followed.
 
+use crate::model::text;
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Instant;
@@ -65,7 +66,7 @@ fn get_from(
     let location = response.headers().get("Location");
     Ok(Response {
         status: response.status().as_u16(),
-        location: location.map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned()),
+        location: location.map(|value| text::decode_output(value.as_bytes()).into_owned()),
     })
 }
 

@@ -10,9 +10,9 @@ mod files;
 mod findings;
 mod ignored_files;
 mod loopback_get;
+mod message;
 mod named_file;
 mod observed;
-mod request;
 mod suites;
 mod test_totals;
 mod weakening;
@@ -20,4 +20,4 @@ mod work;
 
 pub use examine::examine;
 pub use findings::{CheckedClaim, Findings};
-pub use request::Request;
+pub use message::MessageToCheck;

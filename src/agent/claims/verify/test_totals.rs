@@ -14,7 +14,8 @@ pub struct TestTotals {
     total: u64,
     build_errors: u64,
     pub failed_to_compile: bool,
-    /// Features and build tags hide tests without a trace, where other runners count them as skipped.
+    /// Features and build tags hide tests without a trace, where other runners count them as
+    /// skipped.
     may_hide_tests: bool,
     /// Whether every check of the suite reported its tests.
     is_complete: bool,

@@ -1,7 +1,7 @@
 //! The changes that may be the agent's work. They can be uncommitted, committed or pushed, and it
 //! is seldom known when the work started.
 
-use super::Request;
+use super::MessageToCheck;
 use super::ignored_files;
 use crate::agent::claims::parse::{Assertion, Claim};
 use crate::model::error::OrLog;
@@ -23,7 +23,7 @@ const MAX_EARLIER_TREES: usize = 8;
 pub struct Work<'r> {
     pub context: &'r Context<'r>,
     pub repo: &'r Repo,
-    pub request: &'r Request<'r>,
+    pub request: &'r MessageToCheck<'r>,
     pub claims: &'r [Claim],
     pub target: Target,
     pub head: Head,
@@ -55,7 +55,7 @@ pub struct RecentCommit {
 impl<'r> Work<'r> {
     pub fn survey(
         context: &'r Context,
-        request: &'r Request<'r>,
+        request: &'r MessageToCheck<'r>,
         claims: &'r [Claim],
     ) -> Result<Self> {
         let repo = &context.repo;

@@ -2,6 +2,7 @@
 
 use super::{TestReport, read_junit, reports, scan};
 use crate::model::mutation::{mutate, rounds};
+use crate::model::text;
 use crate::sys::files;
 
 fn samples(is_wanted: impl Fn(&str) -> bool) -> Vec<Vec<u8>> {
@@ -27,8 +28,7 @@ fn fuzz(seed: u64, samples: &[Vec<u8>], read: impl Fn(&[u8]) -> Option<TestRepor
         let sample = &samples[random.usize(..samples.len())];
         let bytes = mutate(&mut random, sample);
         let read = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| read(&bytes)));
-        let Some(report) =
-            read.unwrap_or_else(|_| panic!("on {}", String::from_utf8_lossy(&bytes)))
+        let Some(report) = read.unwrap_or_else(|_| panic!("on {}", text::decode_output(&bytes)))
         else {
             continue;
         };
@@ -38,7 +38,7 @@ fn fuzz(seed: u64, samples: &[Vec<u8>], read: impl Fn(&[u8]) -> Option<TestRepor
         let named = report
             .outcomes
             .map_or(total, |outcomes| outcomes.len() as u128);
-        assert_eq!(named, total, "on {}", String::from_utf8_lossy(&bytes));
+        assert_eq!(named, total, "on {}", text::decode_output(&bytes));
     }
     assert!(
         recognised > rounds / 20 && recognised < rounds,

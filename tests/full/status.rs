@@ -1,7 +1,7 @@
 //! `status` with a real server to probe, and with a forged acceptance.
 
 use crate::support::World;
-use crate::support::helpers::ladder::{reached, rung};
+use crate::support::helpers::status::{reached, rung};
 use serde_json::json;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};

@@ -4,13 +4,14 @@ use crate::model::ids::ObjectId;
 use crate::model::receipt::{Actor, Timestamp};
 
 #[derive(Default)]
-pub struct Request<'a> {
+pub struct MessageToCheck<'a> {
     pub message: &'a str,
     pub actor: Actor,
     /// The commit that the work began from, where the caller knows it for sure.
     pub since: Option<ObjectId>,
     pub started: Option<Timestamp>,
-    /// Trees that the workspace had earlier in this session. A file that differs from one has changed.
+    /// Trees that the workspace had earlier in this session. A file that differs from one has
+    /// changed.
     pub earlier_trees: Vec<ObjectId>,
     /// Run the required checks too, if files changed.
     pub strict: bool,
