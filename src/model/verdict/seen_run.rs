@@ -3,12 +3,23 @@
 
 use super::judgement::Judgement;
 use super::several_runs::SeveralRuns;
+use crate::model::receipt::Signed;
 use crate::model::verdict::Code;
 
 impl SeveralRuns<'_> {
-    /// Whether some failure is not answered by any pass.
-    pub fn has_unanswered_failure(&self) -> bool {
-        self.unanswered_failure(|_| true).is_some()
+    /// Whether `pass` began after every one of these runs that failed. Here even a failure that is
+    /// untrusted, answered or on other files counts, since running again is always safe.
+    pub fn follows_every_failure(&self, pass: &Signed) -> bool {
+        let mut failures = self
+            .runs
+            .iter()
+            .filter(|run| run.judgement.refuted())
+            .peekable();
+        if failures.peek().is_none() {
+            return true;
+        }
+        let followed = self.followed_by(|run| run.signed.id() == pass.id());
+        failures.all(|run| followed.contains(&run.signed.id()))
     }
 
     /// Adds to `judgement`, which is on one of these runs, what the others say against its pass.

@@ -11,7 +11,7 @@ mod waivers;
 
 pub use judge::Judge;
 pub use one_receipt::JudgedReceipt;
-pub use seen_run::{has_unanswered_failure, judge_seen_run};
+pub use seen_run::{has_no_failure_since, judge_seen_run};
 
 use crate::model::error::Result;
 use crate::ops::context::Context;

@@ -2,7 +2,6 @@
 
 use super::waivers::rules_with_waivers;
 use crate::model::error::{OrLog, Result};
-use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
 use crate::model::receipt::Signed;
 use crate::model::verdict::{EvidenceKey, Judgement, Rules, SeveralRuns, judge_run};
@@ -22,14 +21,14 @@ pub fn judge_seen_run(context: &Context, run: &Signed, check: &Check) -> Result<
     })
 }
 
-/// Whether a run of `check` on `tree` has failed, and no pass has answered that.
-pub fn has_unanswered_failure(context: &Context, tree: ObjectId, check: &Check) -> Result<bool> {
-    with_runs(
-        context,
-        EvidenceKey::new(tree, &check.definition),
-        check,
-        |runs, _| runs.has_unanswered_failure(),
-    )
+/// Whether no run of `check` on the same files has failed since `pass` began.
+pub fn has_no_failure_since(context: &Context, pass: &Signed, check: &Check) -> Result<bool> {
+    let Some(key) = EvidenceKey::of(&pass.receipt) else {
+        return Ok(false);
+    };
+    with_runs(context, key, check, |runs, _| {
+        runs.follows_every_failure(pass)
+    })
 }
 
 fn with_runs<T>(

@@ -74,3 +74,39 @@ fn a_failure_during_a_slower_passing_stop_counts_at_the_next_stop() {
     stop(&project).says("block").says("tests/moody.sh");
     slow.says("flaky").never_says("PROVEN");
 }
+
+#[test]
+fn the_gate_runs_again_after_any_failure_that_its_own_pass_did_not_follow() {
+    let failures = [
+        // It changed the files, so it counts against no tree.
+        "touch ~/sulk ~/edit; git receipt run; rm ~/edit; git checkout -q answer.txt",
+        // A pass of the agent's own answers it.
+        "touch ~/sulk; git receipt run; rm ~/sulk; git receipt run; touch ~/sulk",
+        // Its signer is not trusted.
+        "touch ~/sulk; XDG_CONFIG_HOME=~/stranger git receipt run; true",
+    ];
+    for failure in failures {
+        let project = moody_project();
+        project.write(
+            "tests/edits.sh",
+            "[ ! -e ~/edit ] || echo 42 more >> answer.txt\n",
+        );
+        project.commit("Add a test that may edit a file");
+        stop(&project).says("PROVEN");
+        project.sh(failure).ok().says("tests-failed");
+        stop(&project).says("block");
+    }
+}
+
+#[test]
+fn the_gate_runs_again_while_a_submodule_has_edits() {
+    let project = World::new().project("first");
+    project
+        .sh("git init -q lib && git -C lib commit -q --allow-empty -m Start")
+        .ok();
+    project.write("tests/lib.sh", "[ ! -e lib/broken ]\n");
+    project.commit("Add a library");
+    stop(&project).says("PROVEN");
+    project.write("lib/broken", "");
+    stop(&project).says("block").says("tests/lib.sh");
+}

@@ -7,11 +7,12 @@ use crate::model::error::Result;
 use crate::model::policy::{Check, Reuse};
 use crate::model::receipt::{Digest, Signed};
 use crate::model::verdict::{Code, EvidenceKey, Judgement, Reason, judge_run};
-use crate::ops::check::{has_unanswered_failure, judge_seen_run};
+use crate::ops::check::{has_no_failure_since, judge_seen_run};
 use crate::ops::record::last_lines;
 use crate::ops::run::{Order, Ran, run_check};
 use crate::storage::evidence::{self, Evidence};
 use crate::storage::ledger::Ledger;
+use crate::worktree::Target;
 use std::time::Duration;
 
 /// How much of a failing run's log is quoted.
@@ -100,29 +101,40 @@ impl<'a> CheckRuns<'a> {
             .cloned()
     }
 
-    /// A pass that the gate itself saw on these files, unless a failure there is unanswered. The
+    /// A pass that the gate itself saw on these files, with no failure there since. The
     /// ledger says which runs were its own.
     fn earlier_pass(&self, check: &Check) -> Result<Option<Signed>> {
         let context = self.work.context;
-        let tree = self.work.target.tree;
+        let Target {
+            tree, fingerprint, ..
+        } = &self.work.target;
+        // Edits inside a submodule leave the tree as it was.
+        if fingerprint
+            .as_ref()
+            .is_some_and(|files| !files.dirty_submodules.is_empty())
+        {
+            return Ok(None);
+        }
+
         let runs = context
             .store()?
-            .runs(EvidenceKey::new(tree, &check.definition))?;
+            .runs(EvidenceKey::new(*tree, &check.definition))?;
         // Another run could close any other gap.
         let is_full_pass = |signed: &&Signed| {
             let reasons = judge_run(signed, &check.rules, context.now()).reasons;
             reasons.iter().all(|reason| reason.code == Code::ExitOnly)
         };
         let passes: Vec<&Signed> = runs.iter().filter(is_full_pass).collect();
-        if passes.is_empty() || has_unanswered_failure(context, tree, check)? {
+        if passes.is_empty() {
             return Ok(None);
         }
         let mut own = Ledger::of(&context.repo)
             .recent_stops()
             .flat_map(|stop| stop.receipts);
-        Ok(own
-            .find_map(|id| passes.iter().copied().find(|signed| signed.id() == id))
-            .cloned())
+        match own.find_map(|id| passes.iter().copied().find(|signed| signed.id() == id)) {
+            Some(pass) if has_no_failure_since(context, pass, check)? => Ok(Some(pass.clone())),
+            _ => Ok(None),
+        }
     }
 
     fn run_now(&self, check: &Check) -> Result<CheckOutcome> {
