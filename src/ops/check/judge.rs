@@ -11,8 +11,8 @@ use crate::storage::receipts::Store;
 use crate::sys::git::Repo;
 use crate::trust::{Authority, Trust};
 use crate::worktree::{Fingerprint, Target};
-use std::cell::OnceCell;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
 type Decide<'a> = dyn Fn(&Target, &Trust, &Check) -> Result<Option<CheckResult>> + 'a;
 
 pub struct Judge<'r> {
@@ -21,7 +21,7 @@ pub struct Judge<'r> {
     pub authority: Arc<Authority>,
     pub(super) now: Timestamp,
     /// Only taken when a cure has to be worded.
-    working_tree: OnceCell<Option<ObjectId>>,
+    working_tree: OnceLock<Option<ObjectId>>,
 }
 
 impl<'r> Judge<'r> {
@@ -36,7 +36,7 @@ impl<'r> Judge<'r> {
             store,
             authority,
             now: context.now(),
-            working_tree: OnceCell::new(),
+            working_tree: OnceLock::new(),
         }
     }
 

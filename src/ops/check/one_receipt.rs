@@ -5,7 +5,7 @@ use super::redefinition::Redefinition;
 use super::waivers::rules_with_waivers;
 use crate::model::error::Result;
 use crate::model::policy::Check;
-use crate::model::receipt::{Definition, Signed};
+use crate::model::receipt::{Definition, Signed, Timestamp};
 use crate::model::verdict::{Judgement, Reason, Rules, Standing, judge_run};
 use crate::trust::{Ruling, Trust};
 use serde::{Serialize, Serializer};
@@ -62,7 +62,7 @@ impl Judge<'_> {
         let standing = trust.standing(&signed);
         let judgement = match &standing {
             Standing::Refused(reason) => refused(reason),
-            _ => self.judge_trusted(&signed, trust)?,
+            _ => self.judge_by_its_check(&signed, trust, self.now)?,
         };
         Ok(JudgedReceipt {
             signed,
@@ -71,20 +71,22 @@ impl Judge<'_> {
         })
     }
 
-    fn judge_trusted(&self, signed: &Signed, trust: &Trust) -> Result<Judgement> {
+    /// As of `now`, and whoever signed it.
+    pub fn judge_by_its_check(
+        &self,
+        signed: &Signed,
+        trust: &Trust,
+        now: Timestamp,
+    ) -> Result<Judgement> {
         let receipt = &signed.receipt;
         if let Some(ran_as) = receipt.executed()
             && let Some(check) = trust.policy.check_named_by(receipt)
             && check.definition != *ran_as
         {
-            return self.judge_redefined(signed, ran_as, check, trust);
+            return self.judge_redefined(signed, ran_as, check, trust, now);
         }
         let rules = trust.policy.check_of(receipt).map(|check| &check.rules);
-        Ok(judge_run(
-            signed,
-            rules.unwrap_or(&Rules::default()),
-            self.now,
-        ))
+        Ok(judge_run(signed, rules.unwrap_or(&Rules::default()), now))
     }
 
     /// For a run that bears the name of `check`, and that ran as something else.
@@ -94,6 +96,7 @@ impl Judge<'_> {
         ran_as: &Definition,
         check: &Check,
         trust: &Trust,
+        now: Timestamp,
     ) -> Result<Judgement> {
         let tree = signed.receipt.covered_tree();
         let own = tree
@@ -103,7 +106,7 @@ impl Judge<'_> {
             && own.definition == *ran_as
             && self.authority.judges_each_tree_by_its_own_file()
         {
-            return Ok(judge_run(signed, &own.rules, self.now));
+            return Ok(judge_run(signed, &own.rules, now));
         }
 
         let changed = Redefinition {
@@ -111,7 +114,7 @@ impl Judge<'_> {
             own_definition: own.as_ref().map(|own| &own.definition),
             check,
         };
-        let mut judgement = judge_run(signed, &check.rules, self.now);
+        let mut judgement = judge_run(signed, &check.rules, now);
         if judgement.supported() {
             // This waiver does count, since it puts the tree's own definition in force.
             let rules = changed.narrow(&rules_with_waivers(&self.store, trust, tree, check)?);

@@ -4,7 +4,8 @@ use super::query::{By, Query};
 use super::report::{Counts, Group, GroupKey, LedgerReport, StartedRun};
 use crate::model::error::{OrLog, Result};
 use crate::model::receipt::{Digest, Signed, Timestamp};
-use crate::model::verdict::{Code, Reason, Standing, judge_run};
+use crate::model::verdict::{Code, Reason, Rules, Standing, judge_run};
+use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::storage::ledger::{Entry, Event, Finish, Ledger, LineContent, LinePosition};
 use crate::sys::batches::in_batches;
@@ -21,6 +22,7 @@ const MAX_EMPTY_PERIODS: usize = 366;
 pub fn count_runs(context: &Context, query: &Query) -> Result<LedgerReport> {
     let mut counter = RunCounter {
         query,
+        judge: Judge::new(context)?,
         ruling: context.authority()?.current()?,
         now: context.now(),
         unfinished: HashMap::new(),
@@ -38,6 +40,7 @@ pub fn count_runs(context: &Context, query: &Query) -> Result<LedgerReport> {
 
 struct RunCounter<'a> {
     query: &'a Query,
+    judge: Judge<'a>,
     ruling: Ruling,
     now: Timestamp,
     /// The runs whose finish has not been read yet, by the digest of their start.
@@ -65,7 +68,7 @@ impl RunCounter<'_> {
 
         let judged: Vec<_> = finished
             .into_par_iter()
-            .map(|(run, finish)| judge(run, finish, &self.ruling))
+            .map(|(run, finish)| count_finished(run, finish, &self.judge, &self.ruling))
             .collect();
         for (run, counts) in judged {
             self.count(&run, counts);
@@ -176,7 +179,12 @@ impl RunCounter<'_> {
 }
 
 /// Adds the receipt and the reasons to `run`, and gives what it counts as.
-fn judge(mut run: StartedRun, finish: Finish, ruling: &Ruling) -> (StartedRun, Counts) {
+fn count_finished(
+    mut run: StartedRun,
+    finish: Finish,
+    judge: &Judge,
+    ruling: &Ruling,
+) -> (StartedRun, Counts) {
     let mut counts = Counts {
         started: 1,
         finished: 1,
@@ -196,7 +204,7 @@ fn judge(mut run: StartedRun, finish: Finish, ruling: &Ruling) -> (StartedRun, C
 
     if receipt.executed().is_some() && receipt.exit_code == Some(0) && !receipt.setup_failed {
         let end = receipt.finished_at.unwrap_or(run.started_at);
-        run.reasons = reasons_at(end, &signed, ruling);
+        run.reasons = reasons_at(end, &signed, judge, ruling);
         counts.exited_zero = 1;
         counts.proven = u64::from(run.reasons.is_empty());
     }
@@ -204,13 +212,16 @@ fn judge(mut run: StartedRun, finish: Finish, ruling: &Ruling) -> (StartedRun, C
 }
 
 /// A run is judged by itself and as of its end: a pass does not drop out of last week by expiring.
-fn reasons_at(end: Timestamp, signed: &Signed, ruling: &Ruling) -> Vec<Reason> {
-    let check = ruling
-        .iter()
-        .find_map(|trust| trust.policy.check_of(&signed.receipt));
-    let rules = check.map(|check| check.rules.clone()).unwrap_or_default();
-
-    let mut reasons = judge_run(signed, &rules, end).reasons;
+fn reasons_at(end: Timestamp, signed: &Signed, judge: &Judge, ruling: &Ruling) -> Vec<Reason> {
+    let judged = match ruling {
+        Ok(trust) => judge.judge_by_its_check(signed, trust, end),
+        Err(_) => Ok(judge_run(signed, &Rules::default(), end)),
+    };
+    let mut reasons = match judged {
+        Ok(judgement) => judgement.reasons,
+        Err(cause) => vec![Code::NotObserved.because(cause.message)],
+    };
+    // A signature is checked only where it decides the count.
     if reasons.is_empty()
         && let Standing::Refused(reason) = standing(ruling, signed)
     {

@@ -98,6 +98,10 @@ fn a_run_under_a_branchs_own_definition_is_check_changed_until_that_is_waived() 
     project.receipt("run").ok();
     project.verdict("check", "PARTIAL", &["check-changed"]);
     assert_shown(&project, "test", "PARTIAL", &["check-changed"]);
+    project
+        .receipt("ledger --min-proven 1")
+        .exits(1)
+        .says("check-changed");
     project.receipt("accept --waive check-changed").ok();
     project.verdict("check", "PROVEN", &[]);
     assert_shown(&project, "test", "PROVEN", &[]);
