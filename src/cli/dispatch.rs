@@ -19,7 +19,11 @@ pub fn main() -> ExitCode {
         Err(cause) => return usage_error(&cause),
     };
     terminal::choose_colour(cli.color);
-    let terminal = &Terminal::new(cli.json);
+    let terminal = &if cli.json {
+        Terminal::for_scripts()
+    } else {
+        Terminal::for_people()
+    };
 
     let outcome = dispatch(&cli.command, terminal).and_then(|code| {
         terminal.ensure_written(ClosedPipe::IsFine, "send it somewhere that can take it")?;
@@ -110,7 +114,7 @@ fn usage_error(cause: &clap::Error) -> ExitCode {
         .trim_start_matches("error: ")
         .split_whitespace()
         .collect();
-    Terminal::new(true).fail(&Error::usage(words.join(" "), "see `git receipt -h`"));
+    Terminal::for_scripts().fail(&Error::usage(words.join(" "), "see `git receipt -h`"));
     ExitCode::from(TROUBLE)
 }
 

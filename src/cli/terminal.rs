@@ -69,9 +69,16 @@ fn write_to_stderr(bytes: &[u8]) {
 }
 
 impl Terminal {
-    pub fn new(json: bool) -> Self {
+    pub fn for_scripts() -> Self {
         Self {
-            json,
+            json: true,
+            ..Self::for_people()
+        }
+    }
+
+    pub fn for_people() -> Self {
+        Self {
+            json: false,
             broken: OnceLock::new(),
             mid_line: AtomicBool::new(false),
         }
@@ -261,7 +268,7 @@ impl Sink for HostLine {
     }
 
     fn warn(&self, text: &str) {
-        self.bar.suspend(|| Terminal::new(false).warn(text));
+        self.bar.suspend(|| Terminal::for_people().warn(text));
     }
 }
 

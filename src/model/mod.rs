@@ -2,10 +2,10 @@
 
 pub mod error;
 pub mod failure_kind;
+#[cfg(test)]
+pub mod fuzzing;
 pub mod ids;
 pub mod mode;
-#[cfg(test)]
-pub mod mutation;
 pub mod policy;
 pub mod protocol;
 pub mod receipt;

@@ -31,7 +31,7 @@ fn modules() -> Modules {
     {
         let file = file.unwrap();
         let name = file.strip_prefix(&source).unwrap().to_str().unwrap();
-        if name.contains("/tests") || name == "model/mutation.rs" {
+        if name.contains("/tests") || name == "model/fuzzing.rs" {
             continue;
         }
         let text = std::fs::read_to_string(&file).unwrap();

@@ -12,6 +12,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Cursor, ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
 
 /// The bits of a mode that `chmod` sets.
 const PERMISSION_BITS: u32 = 0o7777;
@@ -162,13 +163,13 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Fails if there is anything but folders in `folder`.
 fn remove_empty_folders(folder: &Path) -> io::Result<()> {
-    for entry in fs::read_dir(folder)? {
+    for entry in WalkDir::new(folder).contents_first(true) {
         let entry = entry?;
-        if entry.file_type()?.is_dir() {
-            remove_empty_folders(&entry.path())?;
+        if entry.file_type().is_dir() {
+            fs::remove_dir(entry.path())?;
         }
     }
-    fs::remove_dir(folder)
+    Ok(())
 }
 
 /// Where `path` is on disk, unless the way there leads through a symlink or a file.

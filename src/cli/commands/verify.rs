@@ -5,7 +5,7 @@ use crate::cli::terminal::Terminal;
 use crate::cli::values::parse_duration;
 use crate::model::error::Result;
 use crate::ops::context::Context;
-use crate::ops::verify::{self, Shard, Verified, VerifySubject};
+use crate::ops::verify::{self, Shard, Untrusted, Verified, VerifySubject};
 use serde_json::json;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -107,7 +107,11 @@ impl Args {
             explain: self.explain,
             keep: self.keep,
             timeout: self.timeout,
-            allow_untrusted: self.allow_untrusted,
+            untrusted: if self.allow_untrusted {
+                Untrusted::Run
+            } else {
+                Untrusted::Refuse
+            },
         }
     }
 }

@@ -31,6 +31,10 @@ impl<'a> EvidenceKey<'a> {
     }
 
     pub fn matches(&self, receipt: &Receipt) -> bool {
-        receipt.covered_tree() == self.tree && receipt.executed() == Some(self.definition)
+        receipt.covered_tree() == self.tree && self.matches_on_any_files(receipt)
+    }
+
+    pub fn matches_on_any_files(&self, receipt: &Receipt) -> bool {
+        receipt.executed() == Some(self.definition)
     }
 }

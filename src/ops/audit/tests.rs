@@ -1,8 +1,8 @@
 //! Mutated receipts and store lines are refused or read, and never pass for what was signed.
 
 use super::stored_lines::{claimed_ids, parse_line};
+use crate::model::fuzzing::{mutate, rounds};
 use crate::model::ids::ObjectId;
-use crate::model::mutation::{mutate, rounds};
 use crate::model::receipt::{
     Definition, Digest, Kind, Lesson, Observation, Receipt, Signed, StoreLine, Tests, Timestamp,
     shell_command,

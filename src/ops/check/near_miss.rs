@@ -4,7 +4,7 @@ use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Definition, Receipt};
 use crate::model::text;
-use crate::model::verdict::{Code, Reason};
+use crate::model::verdict::{Code, EvidenceKey, Reason};
 use crate::storage::receipts::Store;
 use crate::sys::git::{BString, ByteSlice, Item, Mode, Repo};
 use crate::worktree::Target;
@@ -25,11 +25,12 @@ pub fn near_misses(
     let mut found: Vec<(ObjectId, Reason)> = Vec::new();
 
     for tree in iter::once(target.tree).chain(without_new_files(repo, target)) {
-        for signed in store.filed_under(tree)?.iter() {
+        for signed in store
+            .runs_and_near_misses(EvidenceKey::new(tree, definition))?
+            .iter()
+        {
             let receipt = &signed.receipt;
-            if receipt.executed() != Some(definition) {
-                continue;
-            }
+
             let Some(tested) = receipt.covered_tree().get() else {
                 continue;
             };

@@ -1,9 +1,8 @@
 //! The start of a run: its ledger entry, and the earlier runs that it follows.
 
 use crate::model::error::{Error, OrLog, Result};
-use crate::model::ids::ObjectId;
-use crate::model::receipt::{Definition, Digest, MAX_LINE_BYTES, Receipt, Signed};
-use crate::model::verdict::{Rules, judge_run};
+use crate::model::receipt::{Digest, MAX_LINE_BYTES, Receipt, Signed};
+use crate::model::verdict::{EvidenceKey, Rules, judge_run};
 use crate::ops::context::Context;
 use crate::storage::receipts::Writer;
 use std::collections::HashSet;
@@ -19,7 +18,7 @@ pub fn begin(context: &Context, draft: &mut Receipt, own_key: &str) -> Result<Di
     context.cancellation.catch_signals();
 
     if let Some((tree, definition)) = draft.workspace_before.get().zip(draft.definition.as_ref()) {
-        draft.after = known_runs(context, tree, definition, own_key);
+        draft.after = known_runs(context, EvidenceKey::new(tree, definition), own_key);
     }
 
     let start = Writer::lock(&context.repo)?.begin(draft)?;
@@ -47,20 +46,14 @@ fn ensure_fits(draft: &Receipt) -> Result<()> {
 
 /// The receipts that a new run follows. Where there are too many, it prefers those that it cannot
 /// reach through another: first our own, then failures.
-fn known_runs(
-    context: &Context,
-    tree: ObjectId,
-    definition: &Definition,
-    own_key: &str,
-) -> Vec<Digest> {
-    let filed = context.store().and_then(|store| store.filed_under(tree));
+fn known_runs(context: &Context, key: EvidenceKey, own_key: &str) -> Vec<Digest> {
+    let filed = context
+        .store()
+        .and_then(|store| store.runs_and_near_misses(key));
     let Some(filed) = filed.or_log("read the earlier runs") else {
         return Vec::new();
     };
-    let mut known: Vec<&Signed> = filed
-        .iter()
-        .filter(|signed| signed.receipt.executed() == Some(definition))
-        .collect();
+    let mut known: Vec<&Signed> = filed.iter().collect();
     if known.len() > MAX_AFTER {
         let own = known.iter().filter(|signed| signed.line.key == own_key);
         let reached: HashSet<Digest> = own

@@ -1,4 +1,4 @@
-//! One remote: its name, its lock, and fetching its receipts.
+//! One remote: its name, its lock, and where its refs were last seen.
 
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::ObjectId;
@@ -6,7 +6,7 @@ use crate::model::receipt::Digest;
 use crate::model::redact::Redactor;
 use crate::model::text;
 use crate::ops::context::Context;
-use crate::storage::receipts::{NotesRef, Store, Walk, Writer, fetch_refspec};
+use crate::storage::receipts::NotesRef;
 use crate::sys::files;
 use crate::sys::git::Repo;
 use crate::trust::config;
@@ -96,6 +96,7 @@ impl<'r> Remote<'r> {
         self.tracking == self.address
     }
 
+    /// Its source may hold a password, so only the debug log, which masks it, shows that.
     pub(super) fn failed(&self, action: &str, cause: &Error) -> Error {
         let message = format!("could not {action} {}: {}", self.address, cause.message);
         Error::new(
@@ -103,6 +104,7 @@ impl<'r> Remote<'r> {
             without_password(&message),
             "nothing is lost here; check the remote and your access to it, then try again",
         )
+        .caused_by(cause.clone())
     }
 
     /// Where the remote's ref was at the last fetch or push.
@@ -115,62 +117,11 @@ impl<'r> Remote<'r> {
         files::lock(&self.repo.state_dir().join("sync.lock"))
     }
 
-    /// Updates the tracking refs.
-    pub(super) fn download(&self) -> Result<()> {
-        for notes_ref in NotesRef::ALL {
-            self.repo
-                .clear_stale_lock(&notes_ref.tracking(&self.tracking));
-        }
-        self.repo
-            .fetch(&self.address, &[fetch_refspec(&self.tracking)])
-    }
-
     pub(super) fn transfer_of(&self, receipts: usize) -> Transfer {
         Transfer {
             remote: self.name(),
             receipts,
         }
-    }
-
-    pub fn fetch(&self) -> Result<Transfer> {
-        let _lock = self.lock()?;
-        // What an earlier fetch brought is merged first, in case the remote has lost it since.
-        Writer::lock(self.repo)?.catch_up(&[])?;
-        let ours = Store::at(self.repo, self.repo.tip(NotesRef::Store.local()));
-
-        self.download()
-            .map_err(|cause| self.failed("fetch receipts from", &cause))?;
-        let theirs = Store::at(self.repo, self.tracking_tip(NotesRef::Store));
-        let new = theirs.missing_from(&ours, Walk::Quick)?;
-        Writer::lock(self.repo)?.catch_up(&[])?;
-        Ok(self.transfer_of(new.len()))
-    }
-
-    /// Asks which branch holds the policy, and fetches that branch if this clone has never seen it.
-    pub fn learn_default_branch(&self) -> Result<()> {
-        if !self.is_configured() {
-            return Ok(());
-        }
-        self.track_default_branch()
-            .map_err(|cause| self.failed("ask for the default branch of", &cause))
-    }
-
-    fn track_default_branch(&self) -> Result<()> {
-        let Some(branch) = self.repo.ask_default_branch(&self.address)? else {
-            return Ok(());
-        };
-
-        let tracked = format!("refs/remotes/{}/{branch}", self.address);
-        if self.repo.tip(&tracked).is_none() {
-            let refspec = format!("refs/heads/{branch}:{tracked}");
-            self.repo.fetch(&self.address, &[refspec])?;
-        }
-
-        let head = format!("refs/remotes/{}/HEAD", self.address);
-        if self.repo.symbolic_target(&head).as_ref() != Some(&tracked) {
-            self.repo.set_symbolic_ref(&head, &tracked)?;
-        }
-        Ok(())
     }
 }
 

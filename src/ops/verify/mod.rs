@@ -14,7 +14,7 @@ mod replayer;
 mod serve;
 
 pub use host::Host;
-pub use plan::Shard;
+pub use plan::{Shard, Untrusted};
 pub use serve::serve;
 
 use crate::model::error::{Error, Result};
@@ -43,7 +43,7 @@ pub struct VerifyRequest {
     pub keep: bool,
     /// In place of the check's own.
     pub timeout: Option<Duration>,
-    pub allow_untrusted: bool,
+    pub untrusted: Untrusted,
 }
 
 /// What to replay.
@@ -73,7 +73,7 @@ pub enum Verified {
 
 pub fn verify(context: &Context, request: &VerifyRequest) -> Result<Verified> {
     let locations = choose_locations(context, request)?;
-    let planner = Planner::new(context, request.allow_untrusted)?;
+    let planner = Planner::new(context, request.untrusted)?;
     context.warn_of_store_gaps();
     let (target, plan) = make_plan(&planner, request)?;
     let mut planned = Vec::new();

@@ -46,6 +46,13 @@ pub struct Replay {
     pub base: Option<ObjectId>,
 }
 
+/// What to do with the command of a receipt whose signer the policy does not trust.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Untrusted {
+    Refuse,
+    Run,
+}
+
 /// The checks to replay, or why there is no policy to choose them by.
 pub type Plan = Result<Vec<Planned>, Reason>;
 
@@ -54,7 +61,7 @@ pub struct Planner<'r> {
     repo: &'r Repo,
     store: Arc<Store>,
     pub authority: Arc<Authority>,
-    allow_untrusted: bool,
+    untrusted: Untrusted,
 }
 
 /// One of `count` equal shares of the pending work, numbered from 1.
@@ -73,13 +80,13 @@ impl Shard {
 }
 
 impl<'r> Planner<'r> {
-    pub fn new(context: &'r Context, allow_untrusted: bool) -> Result<Self> {
+    pub fn new(context: &'r Context, untrusted: Untrusted) -> Result<Self> {
         Ok(Self {
             context,
             repo: &context.repo,
             store: context.store()?,
             authority: context.authority()?,
-            allow_untrusted,
+            untrusted,
         })
     }
 
@@ -293,7 +300,7 @@ impl<'r> Planner<'r> {
         let Standing::Refused(mut reason) = standing else {
             return Ok(());
         };
-        if !self.allow_untrusted {
+        if self.untrusted == Untrusted::Refuse {
             if reason.code == Code::UntrustedSigner {
                 reason.detail += "; nothing was run, and --allow-untrusted would run it";
             }

@@ -108,8 +108,8 @@ fn visit_lines(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::fuzzing::{mutate, rounds};
     use crate::model::ids::ObjectId;
-    use crate::model::mutation::{mutate, rounds};
     use crate::model::receipt::Timestamp;
     use crate::storage::ledger::Start;
 

@@ -26,6 +26,11 @@ impl Store {
         self.select(key.note(), |receipt| key.matches(receipt))
     }
 
+    /// The same, and the runs on nearly those files that are filed with them.
+    pub fn runs_and_near_misses(&self, key: EvidenceKey) -> Result<Matches> {
+        self.select(key.note(), |receipt| key.matches_on_any_files(receipt))
+    }
+
     /// The receipts of every kind that are about exactly `tree`.
     pub fn covering(&self, tree: ObjectId) -> Result<Matches> {
         self.select(tree, |receipt| receipt.covered_tree() == tree)

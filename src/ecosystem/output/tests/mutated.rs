@@ -1,7 +1,7 @@
 //! Real reports with a few bytes changed: whatever is read from them holds together.
 
 use super::{TestReport, read_junit, reports, scan};
-use crate::model::mutation::{mutate, rounds};
+use crate::model::fuzzing::{mutate, rounds};
 use crate::model::text;
 use crate::sys::files;
 

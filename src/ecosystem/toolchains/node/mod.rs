@@ -2,6 +2,7 @@
 
 mod edits;
 mod package_json;
+mod package_manager;
 
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::invocation::Invocation;

@@ -9,12 +9,6 @@ pub const MANIFEST: &str = "package.json";
 #[derive(Default)]
 pub struct PackageJson(Value);
 
-pub struct PackageManager {
-    pub name: &'static str,
-    /// The arguments that install the dependencies and write no lock file.
-    pub install: &'static str,
-}
-
 impl PackageJson {
     pub fn of(project: &Project) -> Option<Self> {
         Self::parse(&project.read(MANIFEST)?)
@@ -30,22 +24,8 @@ impl PackageJson {
         self.0["scripts"][name].as_str()
     }
 
-    pub fn package_manager(&self, project: &Project) -> PackageManager {
-        let manager = |name, install| PackageManager { name, install };
-        let declared = self.0["packageManager"].as_str().unwrap_or_default();
-
-        if project.ships("pnpm-lock.yaml") {
-            manager("pnpm", "install --frozen-lockfile")
-        } else if declared.starts_with("pnpm") {
-            manager("pnpm", "install --no-lockfile")
-        } else if project.ships(".yarnrc.yml") {
-            manager("yarn", "install --immutable")
-        } else if project.ships("yarn.lock") || declared.starts_with("yarn") {
-            manager("yarn", "install --frozen-lockfile")
-        } else if project.ships("package-lock.json") || project.ships("npm-shrinkwrap.json") {
-            manager("npm", "ci")
-        } else {
-            manager("npm", "install --no-package-lock")
-        }
+    /// The `packageManager` field, such as `pnpm@9.1.0`; empty if there is none.
+    pub fn declared_manager(&self) -> &str {
+        self.0["packageManager"].as_str().unwrap_or_default()
     }
 }
