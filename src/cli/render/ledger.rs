@@ -62,13 +62,7 @@ fn total_row(total: &Counts, key_columns: usize) -> Vec<Cell> {
 
 /// Each is aligned with the right end of its heading.
 fn figures(counts: &Counts, style: Style) -> impl Iterator<Item = Cell> {
-    let numbers = [
-        counts.started,
-        counts.finished,
-        counts.exited_zero,
-        counts.proven,
-        counts.left_work,
-    ];
+    let numbers = counts.columns();
     let widths = FIGURE_HEADINGS.map(str::len);
     numbers
         .into_iter()

@@ -23,6 +23,17 @@ pub struct Counts {
 }
 
 impl Counts {
+    /// In the order of the columns of a report.
+    pub fn columns(&self) -> [u64; 5] {
+        [
+            self.started,
+            self.finished,
+            self.exited_zero,
+            self.proven,
+            self.left_work,
+        ]
+    }
+
     /// Those that exited 0 and are not PROVEN.
     pub fn without_evidence(&self) -> u64 {
         self.exited_zero - self.proven

@@ -83,13 +83,7 @@ fn segments(counts: &Counts) -> [Segment; 4] {
 
 fn row(Group { key, counts }: &Group, most: u64) -> String {
     let day = key.get(&By::Day).and_then(Option::as_deref);
-    let numbers = [
-        counts.started,
-        counts.finished,
-        counts.exited_zero,
-        counts.proven,
-        counts.left_work,
-    ];
+    let numbers = counts.columns();
     format!(
         "<tr><th scope=\"row\">{}</th>{}<td><div class=\"bar\">{}</div></td></tr>\n",
         markup(day.unwrap_or_default()),
