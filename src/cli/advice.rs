@@ -81,6 +81,9 @@ fn cure(code: Code, situation: &Situation) -> String {
         | Code::Interrupted
         | Code::Killed
         | Code::SnapshotMissing => run,
+        Code::ExitOnly | Code::NoTests if !situation.report_hints.is_empty() => {
+            format!("{}; then run it again", situation.report_hints.join("; "))
+        }
         Code::ExitOnly if situation.check.is_none() => {
             format!(
                 "if the exit code is evidence enough: {}",
@@ -91,9 +94,14 @@ fn cure(code: Code, situation: &Situation) -> String {
             "give the check an `expect` (\"exit\" if the exit code is evidence enough) \
              or a `junit` report",
         ),
-        Code::CachedResult => then_run("switch the runner's cache off (go test -count=1)"),
-        Code::Unfinished => then_run("find the test that ends its runner early"),
-        Code::TestsFiltered => then_run("unset that variable, or name it in the check's `env`"),
+        Code::CachedResult if situation.cache_cures.is_empty() => {
+            then_run("switch the runner's cache off (such as with go test -count=1)")
+        }
+        Code::CachedResult => format!("{}; then run it again", situation.cache_cures.join("; ")),
+        Code::Unfinished => then_run("find in the output what stopped early or did not start"),
+        Code::TestsFiltered => then_run(
+            "take that away, or if it is a variable that the check needs, name it in its `env`",
+        ),
         Code::TooFewTests | Code::TooManySkips => then_run("bring the missing tests back"),
         Code::WorkspaceChanged => {
             then_run("ignore the files that the command writes, leave the rest alone while it runs")
@@ -106,7 +114,8 @@ fn cure(code: Code, situation: &Situation) -> String {
         ),
         Code::DirtySubmodule => then_run("commit or discard the edits in the submodule"),
         Code::Foreign => then_run(
-            "make the command use the tree's own code (pip install -e .; relative paths only)",
+            "make the command use the tree's own code \
+ (pip install -e . or npm install in this checkout; relative paths only)",
         ),
         Code::NotClean => situation.run(&["--clean"]),
         Code::Flaky => {

@@ -1,13 +1,33 @@
-//! Caches through which a run in the workspace could execute old code.
+//! Caches through which a run could execute old code, or give an old result.
 
+use super::check_run::{CheckRun, FinishedRun};
+use super::output::{Console, Meaning};
 use super::toolchains;
-use crate::model::ids::ObjectId;
-use crate::model::receipt::Definition;
-use crate::sys::git::Repo;
+use crate::model::receipt::CachedBy;
+use crate::sys::process::Launch;
 
-/// Deletes the cached code that may not match `tree`. Its toolchain makes it again.
-pub fn discard_doubtful(repo: &Repo, tree: ObjectId, definition: &Definition) {
+/// Before a run in the workspace, keeps each toolchain from using code that may not be the tree's.
+pub fn avoid_doubtful(run: &CheckRun, launch: &mut Launch) {
     for toolchain in toolchains::all() {
-        toolchain.discard_doubtful_caches(repo, tree, definition);
+        toolchain.avoid_doubtful_caches(run, launch);
     }
+}
+
+/// The tools that answered with what they had kept from earlier.
+pub fn used(run: &FinishedRun, console: &Console) -> Vec<CachedBy> {
+    let mut caches = Vec::new();
+    for sign in &console.signs {
+        if let Meaning::Cached(cache) = sign {
+            caches.push(*cache);
+        }
+    }
+    caches.extend(toolchains::all().filter_map(|toolchain| toolchain.used_cache(run)));
+
+    caches
+        .into_iter()
+        .map(|cache| CachedBy {
+            tool: cache.tool.to_owned(),
+            cure: cache.cure.to_owned(),
+        })
+        .collect()
 }

@@ -1,35 +1,44 @@
-//! Variables through which a shell can narrow a test run without changing its command.
+//! What narrows a test run without showing in the check: variables, settings outside the tree, and
+//! the state that earlier runs left.
 
+use super::check_run::{CheckRun, FinishedRun};
 use super::toolchain::FilterVariable;
 use super::toolchains;
-use crate::model::receipt::Definition;
-use crate::sys::process::Variables;
-use std::ffi::OsStr;
+use crate::model::receipt::Tests;
+use crate::sys::process::Launch;
 
-/// Those that narrow one of `runners`, and that the definition does not declare.
-pub fn undeclared(runners: &[&str], definition: &Definition, variables: &Variables) -> Vec<String> {
-    toolchains::all()
-        .flat_map(|toolchain| toolchain.filter_variables())
-        .filter(|filter| runners.contains(&filter.runner))
-        .filter(|filter| !is_declared(filter, definition) && narrows(filter, variables))
-        .map(|filter| filter.name.to_owned())
-        .collect()
+/// What would choose the tests of a run that starts now. It is asked beforehand, since the run
+/// changes that state.
+pub fn by_state(run: &CheckRun, launch: &Launch) -> Vec<String> {
+    let mut found = Vec::new();
+    for toolchain in toolchains::all() {
+        for filter in toolchain.filter_options() {
+            if let Some(option) = run.option_of(filter.program, filter.options) {
+                found.push(format!("`{} {option}`", filter.program));
+            }
+        }
+        found.extend(toolchain.filtering_state(run, launch));
+    }
+    found
 }
 
-fn is_declared(filter: &FilterVariable, definition: &Definition) -> bool {
-    definition
-        .env
-        .iter()
-        .any(|entry| entry.split('=').next() == Some(filter.name))
-}
-
-fn narrows(filter: &FilterVariable, variables: &Variables) -> bool {
-    let Some(value) = variables.get(OsStr::new(filter.name)) else {
-        return false;
+/// The variables and settings that chose among `tests`.
+pub fn by_settings(run: &FinishedRun, tests: &Tests) -> Vec<String> {
+    let is_set = |filter: &&FilterVariable| filter.narrows(&run.launch.variable(filter.name));
+    let is_read = |filter: &&FilterVariable| {
+        let reads = |name: &&str| tests.has_runner(name) || run.check.may_start(name);
+        filter.read_by.iter().any(reads)
     };
-    value
-        .to_string_lossy()
-        .split_whitespace()
-        .map(|word| word.trim_start_matches(['"', '\'']))
-        .any(|word| filter.options.iter().any(|option| word.starts_with(option)))
+
+    let mut found: Vec<String> = toolchains::all()
+        .flat_map(|toolchain| toolchain.filter_variables())
+        .filter(is_set)
+        .filter(is_read)
+        .filter(|filter| !run.check.declares(filter.name))
+        .map(|filter| filter.name.to_owned())
+        .collect();
+    for toolchain in toolchains::all() {
+        found.extend(toolchain.filtering_settings(run, tests));
+    }
+    found
 }

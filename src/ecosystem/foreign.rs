@@ -1,39 +1,29 @@
 //! Finds code that a run took from outside the tree, so that it tested something else.
 
-use super::toolchain::{FinishedRun, FreshCheckout, Toolchain};
+use super::check_run::FinishedRun;
+use super::toolchain::{FreshCheckout, Toolchain};
 use super::toolchains;
 use crate::model::error::OrLog;
 use crate::model::ids::ObjectId;
-use crate::model::receipt::Definition;
+use crate::model::receipt::{Definition, Tests};
 use crate::sys::git::{Mode, Repo};
-use crate::sys::process::Launch;
 use std::path::{Path, PathBuf};
 
-/// What `runners` loaded in place of the tree's own code. `original` is given for a fresh checkout.
-pub fn imports(
-    runners: &[&str],
-    root: &Path,
-    original: Option<&Path>,
-    definition: &Definition,
-    launch: &Launch,
-) -> Vec<String> {
-    let run = FinishedRun {
-        root,
-        original,
-        definition,
-        launch,
-    };
+/// What the runners of `tests` loaded in place of the tree's own code.
+pub fn imports(run: &FinishedRun, tests: &Tests) -> Vec<String> {
     toolchains::all()
-        .filter(|toolchain| has_any_of(*toolchain, runners))
-        .flat_map(|toolchain| toolchain.foreign_imports(&run))
+        .filter(|toolchain| may_have_run(*toolchain, tests))
+        .flat_map(|toolchain| toolchain.foreign_imports(run))
         .collect()
 }
 
-fn has_any_of(toolchain: &dyn Toolchain, runners: &[&str]) -> bool {
-    toolchain
-        .readers()
-        .iter()
-        .any(|reader| runners.contains(&reader.runner))
+fn may_have_run(toolchain: &dyn Toolchain, tests: &Tests) -> bool {
+    let mut runners = toolchain.readers().iter().map(|reader| reader.runner);
+    runners.any(|runner| tests.has_runner(runner))
+        || toolchain
+            .shared_report_formats()
+            .iter()
+            .any(|it| tests.has_runner(it))
 }
 
 /// The other ways in which a fresh checkout can still reach the original.

@@ -10,16 +10,131 @@ use std::path::Path;
 /// How many scripts inside one another are read.
 const MAX_NESTING: usize = 3;
 
+/// Programs that start the program that follows them, and their subcommands for that.
+const LAUNCHERS: &[&str] = &[
+    "{",
+    "if",
+    "then",
+    "else",
+    "do",
+    "env",
+    "exec",
+    "time",
+    "timeout",
+    "nice",
+    "xvfb-run",
+    "run",
+    "npm",
+    "npx",
+    "pnpm",
+    "yarn",
+    "bun",
+    "bunx",
+    "node",
+    "cross-env",
+    "dotenv",
+    "c8",
+    "nyc",
+    "python",
+    "python3",
+    "uv",
+    "uvx",
+    "poetry",
+    "pdm",
+    "hatch",
+    "pipenv",
+    "coverage",
+    "bundle",
+    "php",
+    "sh",
+    "bash",
+];
+
+/// After one of these, only a shell could tell which commands run.
+const BRANCHING_WORDS: &[&str] = &[
+    "if", "case", "for", "while", "until", "function", "exit", "return", "exec", "test", "[", "[[",
+    "command", "which", "type",
+];
+
+/// Shell text, or the text of a file that holds some.
+pub struct Script {
+    /// Where it runs, from the root.
+    pub directory: String,
+    pub text: String,
+    /// Whether it runs whenever the check passes. Of a makefile, only some part does.
+    pub always_runs: bool,
+}
+
 /// One program with its arguments.
 pub struct Invocation {
     /// Where it runs, from the root.
     pub directory: String,
     pub words: Vec<String>,
+    /// No condition or loop comes before it.
+    pub always_runs: bool,
+    /// All that it prints reaches the check's output.
+    pub is_shown: bool,
+    /// It runs a script of the project, as `npm run mocha` does.
+    pub calls_script: bool,
 }
 
 impl Invocation {
     pub fn all_in(definition: &Definition) -> Vec<Self> {
-        in_script(&definition.command_line(), &definition.directory, 0)
+        Script {
+            directory: definition.directory.clone(),
+            text: definition.command_line(),
+            always_runs: true,
+        }
+        .invocations(0)
+    }
+
+    /// Those of a script that this one starts.
+    pub fn inside(&self, script: &Script) -> Vec<Self> {
+        self.bounding(script.invocations(0))
+    }
+
+    /// What is started by this can be no surer to run, or to be seen, than this is.
+    fn bounding(&self, mut started: Vec<Self>) -> Vec<Self> {
+        for invocation in &mut started {
+            invocation.always_runs &= self.always_runs;
+            invocation.is_shown &= self.is_shown;
+        }
+        started
+    }
+
+    /// The arguments of `program`, if this starts it, perhaps through `npx`, `uv run` or the like.
+    pub fn arguments_of(&self, program: &str) -> Option<&[String]> {
+        let mut follows_option = false;
+        for (index, word) in self.words.iter().enumerate() {
+            let name = word.rsplit('/').next().unwrap_or(word);
+            if is_program(name, program) {
+                return Some(&self.words[index + 1..]);
+            }
+            let is_option = word.starts_with('-');
+            let is_setting = word.contains('=') || word.starts_with(|c: char| c.is_ascii_digit());
+            let is_launcher = LAUNCHERS.iter().any(|launcher| is_program(name, launcher));
+            if !(is_option || is_setting || is_launcher || follows_option) {
+                return None;
+            }
+            // `python -m pip install pytest` starts pip.
+            follows_option = is_option && !word.contains('=') && word != "-m";
+        }
+        None
+    }
+
+    pub fn starts(&self, program: &str) -> bool {
+        self.arguments_of(program).is_some()
+    }
+
+    /// The first of `options` that `program` is given, alone or as `--option=value`.
+    pub fn option_of(&self, program: &str, options: &[&'static str]) -> Option<&'static str> {
+        let arguments = self.arguments_of(program)?;
+        let is_given = |option: &&str| {
+            arguments
+                .iter()
+                .any(|word| word.split('=').next() == Some(option))
+        };
+        options.iter().copied().find(is_given)
     }
 
     /// Whether one of the words leads to `path`, which is from the root.
@@ -64,38 +179,89 @@ pub fn resolve(directory: &str, word: &str) -> Option<String> {
     contained(Path::new(directory).join(relative.unwrap_or(word)))
 }
 
-fn in_script(script: &str, start: &str, depth: usize) -> Vec<Invocation> {
-    let mut invocations = Vec::new();
-    let mut directory = start.to_owned();
-    // The directories to go back to when the open parentheses close.
-    let mut outer = Vec::new();
+/// `name` may add a version or an extension, as `python3.12`, `nx@21` and `jest.js` do.
+fn is_program(name: &str, program: &str) -> bool {
+    name.strip_prefix(program).is_some_and(|rest| {
+        let is_version = rest.starts_with('.') && rest[1..].parse::<u8>().is_ok();
+        rest.is_empty() || is_version || rest.starts_with('@') || rest == ".js"
+    })
+}
 
-    for SimpleCommand { text, separator } in simple_commands(script) {
-        let words = split_words(&text);
-        // A word with a space in it may be a script of its own, as after `sh -c`.
-        for word in &words {
-            if depth < MAX_NESTING && word.contains(char::is_whitespace) {
-                invocations.extend(in_script(word, &directory, depth + 1));
+impl Script {
+    fn invocations(&self, depth: usize) -> Vec<Invocation> {
+        let mut invocations = Vec::new();
+        let mut directory = self.directory.clone();
+        // The directories to go back to when the open parentheses close.
+        let mut outer = Vec::new();
+        let mut always_runs = self.always_runs;
+        let is_shown = shows_all_output(&self.text);
+
+        for SimpleCommand { text, separator } in simple_commands(&self.text) {
+            let invocation = Invocation {
+                directory: directory.clone(),
+                words: split_words(&text),
+                always_runs,
+                is_shown,
+                calls_script: false,
+            };
+            always_runs &= !branches(&invocation.words, separator);
+            if depth < MAX_NESTING {
+                invocations.extend(invocation.in_arguments(depth + 1));
+            }
+
+            if let Some(folder) = cd_argument(&invocation.words) {
+                // A `cd` that cannot be followed most often leads back to where the script began.
+                directory =
+                    known_folder(&directory, folder).unwrap_or_else(|| self.directory.clone());
+            } else if !invocation.words.is_empty() {
+                invocations.push(invocation);
+            }
+
+            match separator {
+                '(' => outer.push(directory.clone()),
+                ')' => directory = outer.pop().unwrap_or(directory),
+                _ => {}
             }
         }
-
-        if let Some(folder) = cd_argument(&words) {
-            // A `cd` that cannot be followed most often leads back to where the script began.
-            directory = known_folder(&directory, folder).unwrap_or_else(|| start.to_owned());
-        } else if !words.is_empty() {
-            invocations.push(Invocation {
-                directory: directory.clone(),
-                words,
-            });
-        }
-
-        match separator {
-            '(' => outer.push(directory.clone()),
-            ')' => directory = outer.pop().unwrap_or(directory),
-            _ => {}
-        }
+        invocations
     }
-    invocations
+}
+
+impl Invocation {
+    /// A word with a space in it may be a script of its own. After `sh -c` it surely is.
+    fn in_arguments(&self, depth: usize) -> Vec<Self> {
+        let mut invocations = Vec::new();
+        for (index, word) in self.words.iter().enumerate() {
+            if word.contains(char::is_whitespace) {
+                let script = Script {
+                    directory: self.directory.clone(),
+                    text: word.clone(),
+                    always_runs: index > 0 && self.words[index - 1] == "-c",
+                };
+                invocations.extend(script.invocations(depth));
+            }
+        }
+        self.bounding(invocations)
+    }
+}
+
+/// Whether the commands after this one may not run.
+fn branches(words: &[String], separator: char) -> bool {
+    match words.first() {
+        // The second half of `||`.
+        None => separator == '|',
+        // A parenthesis after a word defines a function, or takes a command's output.
+        Some(first) => BRANCHING_WORDS.contains(&first.as_str()) || separator == '(',
+    }
+}
+
+/// False if any output is redirected, captured or filtered.
+fn shows_all_output(script: &str) -> bool {
+    let script = script.replace("2>&1", "").replace("||", "");
+    let mut piped_to = script.split('|').skip(1).map(str::trim_start);
+    !script.contains(['>', '`'])
+        && !script.contains("<<")
+        && piped_to.all(|command| command.starts_with("tee") || command.starts_with("cat"))
 }
 
 /// The last argument, if `words` are a `cd`.

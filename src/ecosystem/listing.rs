@@ -1,6 +1,7 @@
 //! Lists files on disk. What cannot be read is left out, and written to the debug log.
 
 use crate::model::error::OrLog;
+use crate::sys::platform::OnDisk;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -35,4 +36,15 @@ pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
 pub(super) fn real_path(path: &Path) -> Option<PathBuf> {
     path.canonicalize()
         .or_log(format_args!("resolve {}", path.display()))
+}
+
+/// What is on disk at `path`, without following a symlink.
+pub(super) fn examine(path: &Path) -> Option<OnDisk> {
+    OnDisk::at(path).or_log(format_args!("examine {}", path.display()))?
+}
+
+/// Two files that cannot be read count as the same.
+pub(super) fn same_bytes(first: &Path, second: &Path) -> bool {
+    let read = |path: &Path| fs::read(path).or_log(format_args!("read {}", path.display()));
+    read(first) == read(second)
 }

@@ -5,11 +5,14 @@
 //! modules here ask all of them in turn, so that no other layer names a toolchain.
 
 pub mod caches;
+mod check_run;
 pub mod clutter;
 pub mod dependencies;
 pub mod detect;
 mod detected;
 pub mod edits;
+pub mod endings;
+pub mod file_dates;
 pub mod filters;
 pub mod foreign;
 mod invocation;
@@ -18,13 +21,16 @@ pub mod listing;
 mod manifest;
 pub mod output;
 mod project;
+pub mod report_hints;
 pub mod reports;
+pub mod scripts;
 pub mod sources;
 pub mod test_runners;
 mod toolchain;
 mod toolchains;
 mod topic;
 
+pub use check_run::FinishedRun;
 pub use detected::Detected;
 pub use project::Project;
 pub use toolchain::EditedFile;

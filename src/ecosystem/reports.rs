@@ -1,11 +1,11 @@
 //! JUnit files that a command wrote. One left from an earlier run is not evidence.
 
+use super::check_run::CheckRun;
 use super::output::{self, TestReport};
 use super::{listing, toolchains};
 use crate::model::error::{During, OrLog, Result};
-use crate::model::receipt::Definition;
 use crate::sys::files;
-use crate::sys::platform::{self, FileStat, OnDisk};
+use crate::sys::platform::{self, FileStat};
 use crate::sys::process::Launch;
 use std::collections::BTreeMap;
 use std::io::BufReader;
@@ -25,7 +25,8 @@ pub struct ReportFiles {
 impl ReportFiles {
     /// Tells runners where to write, through the variables of `launch`. `scratch` is outside the
     /// tree.
-    pub fn prepare(definition: &Definition, launch: &mut Launch, scratch: &Path) -> Result<Self> {
+    pub fn prepare(run: &CheckRun, launch: &mut Launch, scratch: &Path) -> Result<Self> {
+        let definition = run.definition;
         let folder = tempfile::Builder::new()
             .prefix("git-receipt-")
             .tempdir_in(scratch)
@@ -35,7 +36,7 @@ impl ReportFiles {
             folder.path().join("junit.xml").into(),
         );
         for toolchain in toolchains::all() {
-            toolchain.request_reports(definition, launch, folder.path());
+            toolchain.request_reports(run, launch, folder.path());
         }
 
         let mut files = Self {
@@ -61,6 +62,8 @@ impl ReportFiles {
             };
             match output::read_junit(BufReader::new(file)) {
                 Ok(report) => reports.push(report),
+                // Two runs of pytest side by side can garble the one file that we ask them for.
+                Err(_) if self.is_requested(&path) => {}
                 Err(cause) => {
                     problem = Some(format!("{name} is not a readable JUnit report: {cause}"));
                 }
@@ -98,6 +101,11 @@ impl ReportFiles {
             .any(|file| path.ends_with(file.name) && !is_shown(file.runner))
     }
 
+    fn is_requested(&self, path: &Path) -> bool {
+        let mut files = toolchains::all().flat_map(|toolchain| toolchain.report_files());
+        files.any(|file| path == self.folder.path().join(file.name))
+    }
+
     fn declared(&self) -> BTreeMap<PathBuf, Option<FileStat>> {
         let mut declared = BTreeMap::new();
         let Some(pattern) = &self.pattern else {
@@ -115,7 +123,7 @@ impl ReportFiles {
 
 /// The change time is left out: a chmod does not make an old report new.
 fn last_write(path: &Path) -> Option<FileStat> {
-    let file = OnDisk::at(path).or_log(format_args!("examine {}", path.display()))??;
+    let file = listing::examine(path)?;
     Some(FileStat {
         changed: (0, 0),
         ..file.stat

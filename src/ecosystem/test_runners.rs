@@ -1,14 +1,23 @@
 //! The test runners of all toolchains together.
 
-use super::output::{OutputScanner, Reader};
+use super::output::{OutputScanner, Reader, Sign, SignFinder};
 use super::toolchains;
+use std::sync::LazyLock;
 
 /// Reads the console output of every runner that is known.
 pub fn output_scanner() -> OutputScanner {
-    let readers: Vec<&Reader> = toolchains::all()
-        .flat_map(|toolchain| toolchain.readers())
-        .collect();
-    OutputScanner::new(readers)
+    static FINDER: LazyLock<SignFinder> = LazyLock::new(|| SignFinder::new(all_signs()));
+    OutputScanner::new(readers().collect(), &FINDER)
+}
+
+fn readers() -> impl Iterator<Item = &'static Reader> {
+    toolchains::all().flat_map(|toolchain| toolchain.readers())
+}
+
+pub(super) fn all_signs() -> Vec<&'static Sign> {
+    let runner_lines = readers().flat_map(|reader| reader.known_by);
+    let others = toolchains::all().flat_map(|toolchain| toolchain.signs());
+    runner_lines.chain(others).collect()
 }
 
 /// Whether the tests of the runner with this name are compiled.

@@ -1,14 +1,13 @@
 //! The trait that each toolchain implements, and what its methods are given.
 
+use super::check_run::{CheckRun, FinishedRun};
 use super::detected::Detected;
-use super::invocation::Invocation;
+use super::invocation::{Invocation, Script};
 use super::listing;
-use super::output::Reader;
+use super::output::{Cache, Reader, Sign};
 use super::project::Project;
 use super::topic::Topic;
-use crate::model::ids::ObjectId;
-use crate::model::receipt::Definition;
-use crate::sys::git::Repo;
+use crate::model::receipt::{Definition, Tests};
 use crate::sys::process::{Launch, Variables};
 use std::path::Path;
 
@@ -90,15 +89,31 @@ pub trait Toolchain: Sync {
         &[]
     }
 
-    /// Asks its runners, through the variables of `launch`, to write JUnit files into `folder`.
-    fn request_reports(&self, _definition: &Definition, _launch: &mut Launch, _folder: &Path) {}
-
-    /// The files that `request_reports` asks for.
-    fn report_files(&self) -> &'static [ReportFile] {
+    /// Formats such as TAP, in which a runner of its own cannot be told from another toolchain's.
+    fn shared_report_formats(&self) -> Names {
         &[]
     }
 
-    fn filter_variables(&self) -> &'static [FilterVariable] {
+    /// The lines with which its tools say that they used a cache, gave up or left tests out.
+    fn signs(&self) -> &'static [Sign] {
+        &[]
+    }
+
+    /// Its runners that print no header. Each has the name of the program that starts it.
+    fn headerless_runners(&self) -> Names {
+        &[]
+    }
+
+    fn report_hints(&self) -> &'static [ReportHint] {
+        &[]
+    }
+
+    /// Has its tools show their tests' output, or write JUnit files into `folder`, by changing
+    /// `launch`. No test may end otherwise for it.
+    fn request_reports(&self, _run: &CheckRun, _launch: &mut Launch, _folder: &Path) {}
+
+    /// The files that `request_reports` asks for.
+    fn report_files(&self) -> &'static [ReportFile] {
         &[]
     }
 
@@ -113,15 +128,48 @@ pub trait Toolchain: Sync {
         false
     }
 
+    // Runs that leave tests out: each method gives words that fit before "chose which tests ran".
+
+    fn filter_variables(&self) -> &'static [FilterVariable] {
+        &[]
+    }
+
+    fn filter_options(&self) -> &'static [FilterOptions] {
+        &[]
+    }
+
+    /// What earlier runs have left that would narrow this one.
+    fn filtering_state(&self, _run: &CheckRun, _launch: &Launch) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Settings outside the tree, and markers such as `it.only`, that chose among `tests`.
+    fn filtering_settings(&self, _run: &FinishedRun, _tests: &Tests) -> Vec<String> {
+        Vec::new()
+    }
+
+    // Stale runs
+
+    /// Whether `run` may use a build tool that judges by dates which files have changed.
+    fn trusts_file_dates(&self, _run: &CheckRun) -> bool {
+        false
+    }
+
+    /// Before a run in the workspace, deletes or steers around cached code that could be run in
+    /// place of the tree's.
+    fn avoid_doubtful_caches(&self, _run: &CheckRun, _launch: &mut Launch) {}
+
+    /// A tool that ran what was built earlier, and printed no sign of that.
+    fn used_cache(&self, _run: &FinishedRun) -> Option<Cache> {
+        None
+    }
+
     // Files that its tools write
 
     /// Caches and build products, as lines of `.gitignore`: `file`, `folder/` or `*.suffix/`.
     fn products(&self) -> Names {
         &[]
     }
-
-    /// Before a run in the workspace, deletes cached code that could be run in place of `tree`.
-    fn discard_doubtful_caches(&self, _repo: &Repo, _tree: ObjectId, _definition: &Definition) {}
 
     fn lock_files(&self) -> Names {
         &[]
@@ -181,6 +229,11 @@ pub trait Toolchain: Sync {
         Vec::new()
     }
 
+    /// The project's scripts that `invocation` runs.
+    fn called_scripts(&self, _invocation: &Invocation, _run: &CheckRun) -> Vec<Script> {
+        Vec::new()
+    }
+
     /// The names of the files in which a project defines commands.
     fn command_files(&self) -> Names {
         &[]
@@ -198,20 +251,43 @@ pub struct ReportFile {
     pub name: &'static str,
 }
 
-/// A variable that a runner takes options from.
+/// A variable that a tool takes options or a choice of tests from.
 pub struct FilterVariable {
-    pub runner: &'static str,
+    /// Runners, by their names in reports, or programs.
+    pub read_by: Names,
     pub name: &'static str,
-    /// The starts of the options that leave tests out.
+    /// The starts of the options that leave tests out. With none, any value does.
     pub options: Names,
 }
 
-pub struct FinishedRun<'a> {
-    pub root: &'a Path,
-    /// For a run in a fresh checkout: the workspace that it must not reach.
-    pub original: Option<&'a Path>,
-    pub definition: &'a Definition,
-    pub launch: &'a Launch,
+impl FilterVariable {
+    /// `value` may also be the text of a file with the same options.
+    pub fn narrows(&self, value: &str) -> bool {
+        let is_option = |word: &str| self.options.iter().any(|option| word.starts_with(option));
+        value
+            .split_whitespace()
+            .map(|word| word.trim_start_matches(['"', '\'']))
+            .any(|word| self.options.is_empty() || is_option(word))
+    }
+}
+
+/// The options with which a program chooses tests by git's state or by its own earlier runs.
+pub struct FilterOptions {
+    pub program: &'static str,
+    pub options: Names,
+}
+
+/// How to get a readable report from a tool.
+pub struct ReportHint {
+    /// A program, and after a space the argument that makes it run tests, if it needs one.
+    pub command: &'static str,
+    pub text: &'static str,
+}
+
+impl ReportHint {
+    pub const fn new(command: &'static str, text: &'static str) -> Self {
+        Self { command, text }
+    }
 }
 
 pub struct FreshCheckout<'a> {

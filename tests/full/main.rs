@@ -17,13 +17,16 @@ mod gates;
 mod hosts;
 mod judging;
 mod manual;
+mod partial_runs;
 mod replaying;
 mod runners;
 mod session;
 mod setup;
 mod sharing;
+mod stale_builds;
 mod status;
 mod story;
 mod trust;
+mod wrappers;
 
 const TIER: support::Tier = support::Tier::Full;

@@ -17,6 +17,8 @@ pub(super) enum ReportKind {
     Relaying,
     /// Tests ran or may have, and their passes are unknown.
     Uncounted,
+    /// Marks of passed tests that no summary followed. Other programs print such marks too.
+    LooseMarks,
     /// A build error, announced outside any run and perhaps on the other stream.
     Notice,
     /// A message that a run failed. It counts only if an uncounted run explains it.
@@ -39,12 +41,17 @@ pub(super) struct FoundRuns {
     /// The position of the line being read.
     pub now: u64,
     pub is_stderr: bool,
+    /// The runner of each summary, also of those that a later run replaced.
+    pub summaries: Vec<&'static str>,
     names_bytes: usize,
 }
 
 impl FoundRuns {
     /// Records a run that began at `start` and ends here.
     pub fn record(&mut self, kind: ReportKind, start: u64, report: TestReport) {
+        if self.summaries.len() < MAX_RUNS {
+            self.summaries.extend(&report.runners);
+        }
         while let Some(nested) = self.runs.pop_if(|run| run.start >= start) {
             self.names_bytes -= nested.names_bytes;
         }
@@ -72,9 +79,29 @@ impl FoundRuns {
 
     /// Records, at the end of the stream, a run that never gave its summary.
     pub fn unfinished(&mut self, start: u64, report: TestReport) {
+        self.insert(ReportKind::Uncounted, start, report);
+    }
+
+    /// Like `unfinished`, where it is sure that tests ran. Unless one failed, the report says that
+    /// they did not end.
+    pub fn cut_short(&mut self, start: u64, mut report: TestReport) {
+        report.unfinished = !report.shows_failure();
+        self.unfinished(start, report);
+    }
+
+    /// Records, at the end of the stream, the last of some marks that no summary followed.
+    pub fn loose_marks(&mut self, position: u64, runner: &'static str) {
+        self.insert(
+            ReportKind::LooseMarks,
+            position,
+            TestReport::nothing_ran(runner),
+        );
+    }
+
+    fn insert(&mut self, kind: ReportKind, start: u64, report: TestReport) {
         if !self.covers(start) {
             self.now = start;
-            self.push(ReportKind::Uncounted, start, report);
+            self.push(kind, start, report);
             self.runs.sort_by_key(|run| run.start);
         }
     }

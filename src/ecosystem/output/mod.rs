@@ -2,23 +2,30 @@
 //! `docs/runners.md` lists the runners, the counting rules and the limits.
 
 mod combine;
+mod console;
 mod counts;
 mod found_runs;
 mod junit;
 mod lines;
 mod marks;
 mod names;
+mod prefixes;
+mod recent_lines;
 mod report;
 mod results;
 pub(super) mod runners;
 mod scanner;
 mod sessions;
+mod signs;
+mod source;
 mod streams;
 #[cfg(test)]
 mod tests;
 
 pub use combine::combine;
+pub use console::Console;
 pub use junit::read_junit;
 pub use report::TestReport;
 pub use runners::Reader;
 pub use scanner::OutputScanner;
+pub use signs::{Cache, Meaning, Sign, SignFinder};

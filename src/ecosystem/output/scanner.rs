@@ -1,120 +1,160 @@
-//! Feeds a command's output to every runner's parser, and adds up what they found.
+//! Feeds a command's output to every runner's parser, once as it is and once for each prefix.
+//!
+//! No wrapper's prefix is known beforehand. When a line that only a test runner prints has
+//! something before it, that is a prefix, and the lines that have it are read as a source of their
+//! own.
 
-use super::found_runs::{FoundRuns, ReportKind, ReportedRun};
+use super::console::Console;
 use super::lines::{LineSplitter, OutputLine};
-use super::report::TestReport;
-use super::runners::{Parser, Reader};
-use super::streams;
+use super::prefixes::{KnownPrefixes, Prefix, head_of};
+use super::recent_lines::RecentLines;
+use super::runners::Reader;
+use super::signs::{Meaning, Sign, SignFinder};
+use super::source::{Source, SourceRuns, drop_nested_runs};
+use std::collections::VecDeque;
+
+const MAX_PREFIXES: usize = 1000;
+/// Beyond this many, the earliest signs are forgotten.
+const MAX_SIGNS: usize = 10_000;
+/// The place in `sources` of the output as it is.
+const UNPREFIXED: usize = 0;
+
+/// The runs behind a prefix that there is no room for go unread.
+static TOO_MANY_PREFIXES: Sign = Sign::new("", "", Meaning::Stopped);
 
 /// Reads a command's output as it arrives, in bounded memory.
 pub struct OutputScanner {
-    stdout: StreamScanner,
-    stderr: StreamScanner,
+    /// For stdout and stderr.
+    splitters: [LineSplitter; 2],
     /// How many lines the two streams have had together.
     position: u64,
-    /// The runners that report on stderr. The others report on stdout.
-    report_on_stderr: Vec<&'static str>,
+    router: LineRouter,
+}
+
+/// Hands each line to the sources that it belongs to.
+struct LineRouter {
+    readers: Vec<&'static Reader>,
+    finder: &'static SignFinder,
+    sources: Vec<Source>,
+    /// Numbered by their places in `sources`.
+    prefixes: KnownPrefixes,
+    recent: RecentLines,
+    signs: VecDeque<SeenSign>,
+}
+
+struct SeenSign {
+    sign: &'static Sign,
+    position: u64,
+    /// The start of its line, which holds any prefix.
+    head: String,
 }
 
 impl OutputScanner {
-    pub fn new(mut readers: Vec<&Reader>) -> Self {
+    pub fn new(mut readers: Vec<&'static Reader>, finder: &'static SignFinder) -> Self {
         readers.sort_by_key(|reader| reader.rank);
-        let on_stderr = readers.iter().filter(|reader| reader.reports_on_stderr);
+
         Self {
-            stdout: StreamScanner::new(&readers),
-            stderr: StreamScanner::new(&readers),
+            splitters: Default::default(),
             position: 0,
-            report_on_stderr: on_stderr.map(|reader| reader.runner).collect(),
+            router: LineRouter {
+                readers,
+                finder,
+                sources: vec![Source::new(Prefix::default())],
+                prefixes: KnownPrefixes::default(),
+                recent: RecentLines::default(),
+                signs: VecDeque::new(),
+            },
         }
     }
 
     /// `stream` is 0 for stdout or a terminal, and 1 for stderr.
     pub fn feed(&mut self, stream: usize, chunk: &[u8]) {
-        let is_stderr = stream > 0;
-        let scanner = if is_stderr {
-            &mut self.stderr
-        } else {
-            &mut self.stdout
-        };
-        scanner.parsers.runs_found.is_stderr = is_stderr;
-        scanner.feed(chunk, &mut self.position);
+        self.splitters[stream].feed(chunk, &mut self.position, |line| {
+            self.router.read(stream, line)
+        });
     }
 
-    /// `None` if no runner was recognised, or none said whether any test ran.
-    pub fn finish(mut self) -> Option<TestReport> {
-        let stdout = self.stdout.finish(&mut self.position);
-        let stderr = self.stderr.finish(&mut self.position);
-        add_up(streams::merge(stdout, stderr, &self.report_on_stderr))
-    }
-}
-
-fn add_up(mut runs: Vec<ReportedRun>) -> Option<TestReport> {
-    let has_uncounted = runs.iter().any(|run| run.kind == ReportKind::Uncounted);
-    let unfinished = runs.iter().any(|run| run.report.unfinished);
-    runs.retain(|run| run.kind != ReportKind::Uncounted || run.report.shows_failure());
-
-    let mut report = TestReport::sum(runs.into_iter().map(|run| run.report))?;
-    report.unfinished = unfinished;
-    if has_uncounted {
-        // Counts of zero would say that nothing ran, when that is not known.
-        if report.passed == 0 && !report.shows_failure() {
-            return None;
+    pub fn finish(mut self) -> Console {
+        for (stream, splitter) in self.splitters.iter_mut().enumerate() {
+            splitter.finish(&mut self.position, |line| self.router.read(stream, line));
         }
-        report.outcomes = None;
+        self.router.finish()
     }
-    Some(report)
 }
 
-struct StreamScanner {
-    splitter: LineSplitter,
-    parsers: StreamParsers,
-}
+impl LineRouter {
+    fn read(&mut self, stream: usize, line: &OutputLine) {
+        self.recent.push(stream, line);
+        self.sources[UNPREFIXED].read(stream, line, &self.readers);
+        self.prefixes.strip(line.text, |source, rest| {
+            self.sources[source].read_rest(stream, line, rest, &self.readers)
+        });
 
-impl StreamScanner {
-    fn new(readers: &[&Reader]) -> Self {
-        let parsers = StreamParsers {
-            all: readers.iter().map(|reader| (reader.new_parser)()).collect(),
-            runs_found: FoundRuns::default(),
-        };
-        Self {
-            splitter: LineSplitter::default(),
-            parsers,
+        for (sign, before) in self.finder.find(line.text) {
+            if sign.meaning != Meaning::RunnerLine {
+                self.remember(sign, line);
+            } else if let Some(prefix) = Prefix::from_text(before)
+                && !self.prefixes.contains(&prefix)
+            {
+                self.add_source(prefix, line);
+            }
         }
     }
 
-    fn feed(&mut self, chunk: &[u8], position: &mut u64) {
-        self.splitter
-            .feed(chunk, position, |line| self.parsers.read(line));
+    fn remember(&mut self, sign: &'static Sign, line: &OutputLine) {
+        if self.signs.len() == MAX_SIGNS {
+            self.signs.pop_front();
+        }
+        self.signs.push_back(SeenSign {
+            sign,
+            position: line.position,
+            head: head_of(line.text).to_owned(),
+        });
     }
 
-    fn finish(mut self, position: &mut u64) -> Vec<ReportedRun> {
-        self.splitter
-            .finish(position, |line| self.parsers.read(line));
-        self.parsers.finish()
+    /// Starts a source for `prefix`, which `line` is the first to show, with its recent lines.
+    fn add_source(&mut self, prefix: Prefix, line: &OutputLine) {
+        if self.sources.len() > MAX_PREFIXES {
+            self.remember(&TOO_MANY_PREFIXES, line);
+            return;
+        }
+        let number = self.sources.len();
+        self.prefixes.insert(&prefix, number);
+
+        let mut only_this = KnownPrefixes::default();
+        only_this.insert(&prefix, number);
+        let mut source = Source::new(prefix);
+        for (stream, earlier) in self.recent.iter() {
+            only_this.strip(earlier.text, |_, rest| {
+                source.read_rest(stream, &earlier, rest, &self.readers)
+            });
+        }
+        self.sources.push(source);
+    }
+
+    fn finish(self) -> Console {
+        let finish = |source: Source| source.finish(&self.readers);
+        let mut sources: Vec<SourceRuns> = self.sources.into_iter().map(finish).collect();
+        drop_nested_runs(&mut sources);
+
+        let mut meanings = Vec::new();
+        for seen in &self.signs {
+            let meaning = seen.sign.meaning;
+            if !meanings.contains(&meaning) && !seen.is_from_test(&self.prefixes, &sources) {
+                meanings.push(meaning);
+            }
+        }
+        Console::new(sources, meanings)
     }
 }
 
-/// Every runner's parser for one stream, and what they have found in it.
-struct StreamParsers {
-    all: Vec<Box<dyn Parser>>,
-    runs_found: FoundRuns,
-}
-
-impl StreamParsers {
-    fn read(&mut self, line: &OutputLine) {
-        self.runs_found.now = line.position;
-        for parser in &mut self.all {
-            parser.read(line, &mut self.runs_found);
-        }
-    }
-
-    fn finish(mut self) -> Vec<ReportedRun> {
-        let last_line = self.runs_found.now;
-        for parser in &mut self.all {
-            // Recording an unfinished run moves `now` back to that run's start.
-            self.runs_found.now = last_line;
-            parser.finish(&mut self.runs_found);
-        }
-        self.runs_found.runs
+impl SeenSign {
+    fn is_from_test(&self, prefixes: &KnownPrefixes, sources: &[SourceRuns]) -> bool {
+        let mut own_sources = vec![&sources[UNPREFIXED]];
+        prefixes.strip(&self.head, |source, _| own_sources.push(&sources[source]));
+        own_sources
+            .iter()
+            .flat_map(|source| source.runs_around(self.position))
+            .any(|run| run.report.runners != self.sign.printed_by.as_slice())
     }
 }

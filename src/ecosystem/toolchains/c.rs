@@ -1,6 +1,10 @@
 //! C and C++, with ctest and GoogleTest.
 
-use crate::ecosystem::toolchain::{Names, Toolchain};
+mod ctest;
+
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
+use crate::ecosystem::output::{Cache, Meaning, Sign};
+use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 
 pub struct C;
@@ -23,5 +27,94 @@ impl Toolchain for C {
 
     fn skip_patterns(&self) -> Names {
         &[r"\bDISABLED_"]
+    }
+
+    fn signs(&self) -> &'static [Sign] {
+        const SIGNS: &[Sign] = &[
+            Sign::new(
+                "ninja: build stopped",
+                "ninja: build stopped: ",
+                Meaning::Stopped,
+            ),
+            Sign::new(
+                "Configuring incomplete",
+                "Configuring incomplete, errors occurred",
+                Meaning::Stopped,
+            ),
+            Sign::new(
+                "[==========] ",
+                r"\[=+\] Running \d+ tests? from",
+                Meaning::NeedsReport(
+                    "add `--gtest_output=xml:\"$RECEIPT_JUNIT\"` to the GoogleTest program",
+                ),
+            ),
+            Sign::new(
+                "All tests passed (",
+                r"All tests passed \(\d+ assertion",
+                Meaning::NeedsReport(
+                    "add `--reporter junit --out \"$RECEIPT_JUNIT\"` to the Catch2 program",
+                ),
+            ),
+            Sign::new(
+                "[doctest] ",
+                r"\[doctest\] test cases:",
+                Meaning::NeedsReport(
+                    "add `--reporters=junit --out=\"$RECEIPT_JUNIT\"` to the doctest program",
+                ),
+            ),
+        ];
+        SIGNS
+    }
+
+    fn report_hints(&self) -> &'static [ReportHint] {
+        const HINTS: &[ReportHint] = &[
+            ReportHint::new("ctest", "add `--output-junit \"$RECEIPT_JUNIT\"` to ctest"),
+            ReportHint::new(
+                "meson test",
+                "add `junit = \"*/meson-logs/testlog.junit.xml\"` to the check",
+            ),
+        ];
+        HINTS
+    }
+
+    fn shared_report_formats(&self) -> Names {
+        &["junit"]
+    }
+
+    fn filter_variables(&self) -> &'static [FilterVariable] {
+        &[
+            FilterVariable {
+                read_by: &["ctest", "junit"],
+                name: "GTEST_FILTER",
+                options: &[],
+            },
+            FilterVariable {
+                read_by: &["ctest", "junit"],
+                name: "GTEST_SHARD_INDEX",
+                options: &[],
+            },
+        ]
+    }
+
+    fn filter_options(&self) -> &'static [FilterOptions] {
+        &[FilterOptions {
+            program: "ctest",
+            options: &["--rerun-failed", "-F"],
+        }]
+    }
+
+    fn trusts_file_dates(&self, run: &CheckRun) -> bool {
+        run.is_below_any(&["CMakeLists.txt", "meson.build", "build.ninja"])
+            || ["cmake", "ninja", "meson"]
+                .iter()
+                .any(|it| run.may_start(it))
+    }
+
+    fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {
+        ctest::old_build(run)
+    }
+
+    fn foreign_imports(&self, run: &FinishedRun) -> Vec<String> {
+        ctest::foreign_builds(run)
     }
 }

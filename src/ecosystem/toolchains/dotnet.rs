@@ -1,7 +1,8 @@
 //! .NET, with xUnit.net and NUnit.
 
-use crate::ecosystem::toolchain::{Names, Toolchain};
-
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
+use crate::ecosystem::output::Cache;
+use crate::ecosystem::toolchain::{FilterVariable, Names, ReportHint, Toolchain};
 pub struct Dotnet;
 
 impl Toolchain for Dotnet {
@@ -19,5 +20,40 @@ impl Toolchain for Dotnet {
 
     fn skip_patterns(&self) -> Names {
         &[r"\[Ignore\b"]
+    }
+
+    fn report_hints(&self) -> &'static [ReportHint] {
+        const HINTS: &[ReportHint] = &[ReportHint::new(
+            "dotnet test",
+            "add `--logger trx` to dotnet test, and `junit = \"**/TestResults/*.trx\"` to the check",
+        )];
+        HINTS
+    }
+
+    fn filter_variables(&self) -> &'static [FilterVariable] {
+        &[FilterVariable {
+            read_by: &["dotnet"],
+            name: "VSTestTestCaseFilter",
+            options: &[],
+        }]
+    }
+
+    fn trusts_file_dates(&self, run: &CheckRun) -> bool {
+        run.may_start("dotnet")
+    }
+
+    fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {
+        let has_built = run
+            .check
+            .invocations
+            .iter()
+            .any(|it| it.option_of("dotnet", &["build"]).is_some());
+        if has_built || run.check.option_of("dotnet", &["--no-build"]).is_none() {
+            return None;
+        }
+        Some(Cache {
+            tool: "dotnet",
+            cure: "run it without --no-build",
+        })
     }
 }

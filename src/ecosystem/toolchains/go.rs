@@ -1,10 +1,14 @@
 //! Go.
 
+mod settings;
+
+use crate::ecosystem::check_run::FinishedRun;
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Reader, runners};
 use crate::ecosystem::project::Project;
-use crate::ecosystem::toolchain::{FilterVariable, Names, Toolchain};
+use crate::ecosystem::toolchain::{FilterVariable, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
+use crate::model::receipt::Tests;
 
 const MANIFEST: &str = "go.mod";
 
@@ -60,14 +64,6 @@ impl Toolchain for Go {
         &[runners::GO, runners::GO_JSON]
     }
 
-    fn filter_variables(&self) -> &'static [FilterVariable] {
-        &[FilterVariable {
-            runner: runners::GO.runner,
-            name: "GOFLAGS",
-            options: &["-run", "--run", "-skip", "--skip", "-short", "--short"],
-        }]
-    }
-
     fn is_compiled(&self) -> bool {
         true
     }
@@ -97,5 +93,35 @@ impl Toolchain for Go {
             Topic::Lint => &[".golangci."],
             Topic::Tests | Topic::Build | Topic::Types => &[],
         }
+    }
+
+    fn filter_variables(&self) -> &'static [FilterVariable] {
+        &[settings::FLAGS]
+    }
+
+    fn report_hints(&self) -> &'static [ReportHint] {
+        const HINTS: &[ReportHint] = &[
+            ReportHint::new("go test", "add `-v -count=1` to go test"),
+            ReportHint::new(
+                "gotestsum",
+                "add `--junitfile \"$RECEIPT_JUNIT\"` to gotestsum",
+            ),
+            ReportHint::new(
+                "ginkgo",
+                "add `--junit-report=\"$RECEIPT_JUNIT\"` to ginkgo",
+            ),
+        ];
+        HINTS
+    }
+
+    fn filtering_settings(&self, run: &FinishedRun, tests: &Tests) -> Vec<String> {
+        if !tests.has_runner(runners::GO.runner) {
+            return Vec::new();
+        }
+        Vec::from_iter(settings::saved_filter(run))
+    }
+
+    fn foreign_imports(&self, run: &FinishedRun) -> Vec<String> {
+        settings::foreign_modules(run)
     }
 }

@@ -1,7 +1,8 @@
 //! Java and Kotlin, with Maven, Gradle and JUnit.
 
-use crate::ecosystem::toolchain::{Names, Toolchain};
-
+use crate::ecosystem::check_run::CheckRun;
+use crate::ecosystem::output::{Cache, Meaning, Sign};
+use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 pub struct Java;
 
 impl Toolchain for Java {
@@ -23,5 +24,100 @@ impl Toolchain for Java {
 
     fn skip_patterns(&self) -> Names {
         &[r"@(?:Disabled|Ignore)\b"]
+    }
+
+    fn signs(&self) -> &'static [Sign] {
+        const SIGNS: &[Sign] = &[
+            Sign::new(
+                "(cached) PASSED",
+                r"//\S+ +\(cached\) PASSED",
+                Meaning::Cached(Cache {
+                    tool: "bazel",
+                    cure: "give bazel --nocache_test_results",
+                }),
+            ),
+            Sign::new(
+                "Skipping plugin execution",
+                r"Skipping plugin execution \(cached\): (?:surefire|failsafe)",
+                Meaning::Cached(Cache {
+                    tool: "Maven",
+                    cure: "give mvn -Dmaven.build.cache.enabled=false",
+                }),
+            )
+            .printed_by("maven"),
+        ];
+        SIGNS
+    }
+
+    fn report_hints(&self) -> &'static [ReportHint] {
+        const GRADLE: &str = "add `junit = \"**/build/test-results/**/*.xml\"` to the check, and `cleanTest --no-build-cache` to Gradle";
+        const MAVEN: &str = "take `-q` off Maven, or add `junit = \"**/target/surefire-reports/*.xml\"` to the check";
+        const HINTS: &[ReportHint] = &[
+            ReportHint::new("gradle", GRADLE),
+            ReportHint::new("gradlew", GRADLE),
+            ReportHint::new("mvn", MAVEN),
+            ReportHint::new("mvnw", MAVEN),
+            ReportHint::new(
+                "sbt",
+                "add `junit = \"**/target/test-reports/*.xml\"` to the check",
+            ),
+            ReportHint::new(
+                "bazel test",
+                "add `junit = \"bazel-testlogs/**/test.xml\"` to the check, and `--nocache_test_results` to bazel",
+            ),
+        ];
+        HINTS
+    }
+
+    fn filter_variables(&self) -> &'static [FilterVariable] {
+        const MAVEN: Names = &["mvn", "mvnw"];
+        const OPTIONS: Names = &[
+            "-Dtest=",
+            "-Dit.test=",
+            "-Dgroups=",
+            "-DexcludedGroups=",
+            "-Dskip",
+            "-Dmaven.test.skip",
+            "-Dsurefire.includes",
+            "-Dsurefire.excludes",
+            "-pl",
+            "--projects",
+            "-rf",
+            "--resume",
+        ];
+        &[
+            FilterVariable {
+                read_by: MAVEN,
+                name: "MAVEN_ARGS",
+                options: OPTIONS,
+            },
+            FilterVariable {
+                read_by: MAVEN,
+                name: "MAVEN_OPTS",
+                options: OPTIONS,
+            },
+            FilterVariable {
+                read_by: MAVEN,
+                name: "JAVA_TOOL_OPTIONS",
+                options: OPTIONS,
+            },
+        ]
+    }
+
+    fn filter_options(&self) -> &'static [FilterOptions] {
+        &[
+            FilterOptions {
+                program: "mvn",
+                options: &["-r", "--resume"],
+            },
+            FilterOptions {
+                program: "mvnw",
+                options: &["-r", "--resume"],
+            },
+        ]
+    }
+
+    fn trusts_file_dates(&self, run: &CheckRun) -> bool {
+        run.is_below_any(&["pom.xml", "build.xml"]) || run.may_start("mvn")
     }
 }

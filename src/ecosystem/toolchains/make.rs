@@ -1,9 +1,12 @@
 //! Make, for a project whose commands no other toolchain finds.
 
+use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::detected::Detected;
+use crate::ecosystem::invocation::Script;
 use crate::ecosystem::invocation::{Invocation, resolve};
+use crate::ecosystem::output::{Cache, Meaning, Sign};
 use crate::ecosystem::project::Project;
-use crate::ecosystem::toolchain::{EditedFile, Names, Toolchain};
+use crate::ecosystem::toolchain::{EditedFile, FilterVariable, Names, Toolchain};
 use crate::ecosystem::topic::Topic;
 
 /// Make reads the first of these that exists, and no other.
@@ -55,6 +58,63 @@ impl Toolchain for Make {
             file.before.is_some() && invocation.names(file.path)
         };
         is_changed.then(|| format!("{} edited", file.path))
+    }
+
+    fn signs(&self) -> &'static [Sign] {
+        const SIGNS: &[Sign] = &[
+            Sign::new(": *** ", r"\bg?make(?:\[\d+\])?: \*\*\* ", Meaning::Stopped),
+            Sign::new(
+                "' is up to date",
+                r"make(?:\[\d+\])?: .(?:tests?|check)' is up to date",
+                Meaning::Cached(Cache {
+                    tool: "make",
+                    cure: "list that target under .PHONY",
+                }),
+            ),
+            Sign::new(
+                "\" is up to date",
+                r#"task: Task "[^"]*test[^"]*" is up to date"#,
+                Meaning::Cached(Cache {
+                    tool: "task",
+                    cure: "give task --force",
+                }),
+            ),
+        ];
+        SIGNS
+    }
+
+    fn filter_variables(&self) -> &'static [FilterVariable] {
+        &[FilterVariable {
+            read_by: &["make"],
+            name: "MAKEFLAGS",
+            options: &[
+                "-n",
+                "--dry-run",
+                "--just-print",
+                "-t",
+                "--touch",
+                "-o",
+                "--old-file",
+                "TEST",
+                "ARGS=",
+            ],
+        }]
+    }
+
+    fn trusts_file_dates(&self, run: &CheckRun) -> bool {
+        run.may_start("make") || run.may_start("gmake")
+    }
+
+    fn called_scripts(&self, invocation: &Invocation, run: &CheckRun) -> Vec<Script> {
+        if !invocation.starts("make") {
+            return Vec::new();
+        }
+        let exists = |path: &str| run.root.join(path).exists();
+        let makefiles = makefiles_read(invocation, &exists);
+        makefiles
+            .iter()
+            .filter_map(|path| run.recipes_in(path, invocation))
+            .collect()
     }
 }
 

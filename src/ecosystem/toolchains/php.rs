@@ -1,6 +1,6 @@
 //! PHP, with Composer and PHPUnit.
 
-use crate::ecosystem::toolchain::{Names, Toolchain};
+use crate::ecosystem::toolchain::{FilterOptions, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 
 pub struct Php;
@@ -34,5 +34,20 @@ impl Toolchain for Php {
             Topic::Tests => &["phpunit.xml"],
             Topic::Build | Topic::Lint | Topic::Types => &[],
         }
+    }
+
+    fn report_hints(&self) -> &'static [ReportHint] {
+        const HINTS: &[ReportHint] = &[
+            ReportHint::new("phpunit", "add `--log-junit \"$RECEIPT_JUNIT\"` to phpunit"),
+            ReportHint::new("pest", "add `--log-junit \"$RECEIPT_JUNIT\"` to pest"),
+        ];
+        HINTS
+    }
+
+    fn filter_options(&self) -> &'static [FilterOptions] {
+        &[FilterOptions {
+            program: "pest",
+            options: &["--dirty", "--retry"],
+        }]
     }
 }

@@ -1,8 +1,13 @@
 //! Ruby, with Bundler, RSpec and RuboCop.
 
-use crate::ecosystem::output::{Reader, runners};
-use crate::ecosystem::toolchain::{FilterVariable, Names, Toolchain};
+mod selection;
+
+use crate::ecosystem::check_run::FinishedRun;
+use crate::ecosystem::listing;
+use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
+use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
+use crate::model::receipt::Tests;
 
 pub struct Ruby;
 
@@ -23,24 +28,6 @@ impl Toolchain for Ruby {
         &[runners::RSPEC]
     }
 
-    fn filter_variables(&self) -> &'static [FilterVariable] {
-        &[FilterVariable {
-            runner: runners::RSPEC.runner,
-            name: "SPEC_OPTS",
-            options: &[
-                "-e",
-                "-E",
-                "-t",
-                "-P",
-                "--example",
-                "--tag",
-                "--pattern",
-                "--exclude",
-                "--only",
-            ],
-        }]
-    }
-
     fn lock_files(&self) -> Names {
         &["Gemfile.lock"]
     }
@@ -56,5 +43,55 @@ impl Toolchain for Ruby {
             Topic::Lint => &[".rubocop.yml"],
             Topic::Build | Topic::Types => &[],
         }
+    }
+
+    fn signs(&self) -> &'static [Sign] {
+        const SIGNS: &[Sign] = &[
+            Sign::new("rake aborted!", "rake aborted!$", Meaning::Stopped),
+            Sign::new(
+                "SimpleCov failed",
+                "SimpleCov failed with exit",
+                Meaning::COVERAGE,
+            ),
+        ];
+        SIGNS
+    }
+
+    fn report_hints(&self) -> &'static [ReportHint] {
+        const HINTS: &[ReportHint] = &[
+            ReportHint::new("rspec", "add `--format progress` to rspec"),
+            ReportHint::new(
+                "cucumber",
+                "add `--format junit --out results` to cucumber, and `junit = \"results/*.xml\"` to the check",
+            ),
+        ];
+        HINTS
+    }
+
+    fn headerless_runners(&self) -> Names {
+        &[runners::RSPEC.runner]
+    }
+
+    fn filter_variables(&self) -> &'static [FilterVariable] {
+        selection::VARIABLES
+    }
+
+    fn filter_options(&self) -> &'static [FilterOptions] {
+        selection::OPTIONS
+    }
+
+    fn filtering_settings(&self, run: &FinishedRun, tests: &Tests) -> Vec<String> {
+        selection::by_settings(run, tests)
+    }
+
+    fn foreign_imports(&self, run: &FinishedRun) -> Vec<String> {
+        const GEMFILE: &str = "BUNDLE_GEMFILE";
+        let gemfile = run.check.directory.join(&*run.launch.variable(GEMFILE));
+        let is_outside =
+            listing::real_path(&gemfile).is_some_and(|it| !it.starts_with(run.check.root));
+        if run.has_undeclared(GEMFILE) && is_outside {
+            return vec![format!("{GEMFILE} names a Gemfile outside the tree")];
+        }
+        Vec::new()
     }
 }

@@ -1,15 +1,19 @@
 //! Rust, with Cargo and nextest.
 
+mod build_dir;
+
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::manifest;
-use crate::ecosystem::output::{Reader, runners};
+use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
-use crate::ecosystem::toolchain::{Names, Toolchain};
+use crate::ecosystem::toolchain::{FilterOptions, Names, Toolchain};
 use crate::ecosystem::topic::Topic;
+use crate::model::receipt::Tests;
 use crate::sys::git::ByteSlice;
+use crate::sys::process::Launch;
 use crate::sys::process::Variables;
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const MANIFEST: &str = "Cargo.toml";
 
@@ -68,23 +72,11 @@ impl Toolchain for Rust {
     }
 
     fn build_dir_variables(&self) -> Names {
-        &[
-            "CARGO_TARGET_DIR",
-            "CARGO_BUILD_TARGET_DIR",
-            "CARGO_BUILD_BUILD_DIR",
-        ]
+        build_dir::VARIABLES
     }
 
     fn private_build_dirs(&self, variables: &Variables, root: &Path, scratch: &Path) -> Variables {
-        let config = config_text(variables, root);
-        let mut overrides = Variables::new();
-        if config.contains("target-dir") {
-            overrides.insert("CARGO_TARGET_DIR".into(), scratch.join("build").into());
-        }
-        if config.contains("build-dir") {
-            overrides.insert("CARGO_BUILD_BUILD_DIR".into(), scratch.join("build").into());
-        }
-        overrides
+        build_dir::private(variables, root, scratch)
     }
 
     fn readers(&self) -> &'static [Reader] {
@@ -143,23 +135,67 @@ impl Toolchain for Rust {
             Topic::Build | Topic::Types => &[],
         }
     }
-}
 
-/// Every config file that Cargo reads when it runs in `root`, joined.
-fn config_text(variables: &Variables, root: &Path) -> String {
-    let in_ancestors = root.ancestors().map(|folder| folder.join(".cargo"));
-    let mut text = String::new();
-    for folder in cargo_home(variables).into_iter().chain(in_ancestors) {
-        for name in ["config.toml", "config"] {
-            text.extend(manifest::read(&folder.join(name)));
+    fn signs(&self) -> &'static [Sign] {
+        const SIGNS: &[Sign] = &[
+            Sign::new(
+                "no such command: ",
+                r"error: no such command: .?(?:nextest|llvm-cov|tarpaulin)",
+                Meaning::Stopped,
+            ),
+            Sign::new(
+                "to rerun pass",
+                r"error: (?:doc)?test failed, to rerun pass",
+                Meaning::Stopped,
+            ),
+            Sign::new(
+                "failed to run custom build",
+                "error: failed to run custom build command",
+                Meaning::Stopped,
+            ),
+            Sign::new(
+                "the failure threshold",
+                "Coverage is below the failure threshold",
+                Meaning::COVERAGE,
+            ),
+        ];
+        SIGNS
+    }
+
+    fn filter_options(&self) -> &'static [FilterOptions] {
+        &[FilterOptions {
+            program: "cargo",
+            options: &["--rerun"],
+        }]
+    }
+
+    fn filtering_settings(&self, run: &FinishedRun, tests: &Tests) -> Vec<String> {
+        // A profile can leave tests out only through a default filter.
+        const PROFILE: &str = "NEXTEST_PROFILE";
+        let has_filter = |folder: &Path| {
+            manifest::mentions(&folder.join(".config/nextest.toml"), &["default-filter"])
+        };
+        let narrows = tests.has_runner(runners::NEXTEST.runner)
+            && run.has_undeclared(PROFILE)
+            && run.check.folders_up().any(has_filter);
+        if narrows {
+            vec![PROFILE.to_owned()]
+        } else {
+            Vec::new()
         }
     }
-    text
+
+    fn trusts_file_dates(&self, run: &CheckRun) -> bool {
+        is_used(run)
+    }
+
+    fn avoid_doubtful_caches(&self, run: &CheckRun, launch: &mut Launch) {
+        if is_used(run) {
+            build_dir::keep_apart(run, launch);
+        }
+    }
 }
 
-fn cargo_home(variables: &Variables) -> Option<PathBuf> {
-    if let Some(folder) = variables.get(OsStr::new("CARGO_HOME")) {
-        return Some(folder.into());
-    }
-    Some(Path::new(variables.get(OsStr::new("HOME"))?).join(".cargo"))
+fn is_used(run: &CheckRun) -> bool {
+    run.may_start("cargo") || run.is_below_any(&[MANIFEST])
 }

@@ -1,7 +1,14 @@
 //! Shell scripts, with Bats and ShellCheck.
 
-use crate::ecosystem::toolchain::{Names, Toolchain};
+use crate::ecosystem::check_run::CheckRun;
+use crate::ecosystem::invocation::{Invocation, Script, resolve};
+use crate::ecosystem::listing;
+use crate::ecosystem::output::{Meaning, Sign};
+use crate::ecosystem::toolchain::{FilterOptions, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
+
+/// A larger file is a program, or was generated.
+const MAX_SCRIPT_BYTES: u64 = 64 << 10;
 
 pub struct Shell;
 
@@ -20,4 +27,68 @@ impl Toolchain for Shell {
     fn test_patterns(&self) -> Names {
         &[r"@test\b"]
     }
+
+    fn signs(&self) -> &'static [Sign] {
+        /// A shell's words for a test runner that is not installed. Scripts often do without other
+        /// programs.
+        const NOT_FOUND: &str = r"\b(?:ava|bats|bun|bundle|cargo|ctest|dotnet|go|gradlew?|jest|mocha|mvnw?|node|nox|npm|phpunit|pnpm|poetry|prove|pytest|python3?|rake|rspec|tox|uv|vitest|yarn): (?:command )?not found$";
+        const SIGNS: &[Sign] = &[
+            Sign::new(": not found", NOT_FOUND, Meaning::Stopped),
+            Sign::new("command not found", NOT_FOUND, Meaning::Stopped),
+        ];
+        SIGNS
+    }
+
+    fn report_hints(&self) -> &'static [ReportHint] {
+        const HINTS: &[ReportHint] = &[
+            ReportHint::new("bats", "add `--tap` to bats"),
+            ReportHint::new("shellspec", "add `--format tap` to shellspec"),
+            ReportHint::new("busted", "add `--output=TAP` to busted"),
+        ];
+        HINTS
+    }
+
+    fn filter_options(&self) -> &'static [FilterOptions] {
+        &[
+            FilterOptions {
+                program: "bats",
+                options: &["--filter-status"],
+            },
+            FilterOptions {
+                program: "prove",
+                options: &["--state"],
+            },
+        ]
+    }
+
+    fn called_scripts(&self, invocation: &Invocation, run: &CheckRun) -> Vec<Script> {
+        let text = script_path(invocation).and_then(|path| read_script(run, &path));
+        Vec::from_iter(text.map(|text| Script {
+            directory: invocation.directory.clone(),
+            text,
+            always_runs: true,
+        }))
+    }
+}
+
+/// The file that a shell is given, or that is started by its path. It is from the root.
+fn script_path(invocation: &Invocation) -> Option<String> {
+    let mut words = invocation.words.iter().filter(|word| !word.contains('='));
+    let first = words.next()?;
+    let file = match first.as_str() {
+        "sh" | "bash" | "." | "source" => words.find(|word| !word.starts_with('-'))?,
+        _ if first.contains('/') => first,
+        _ => return None,
+    };
+    resolve(&invocation.directory, file)
+}
+
+fn read_script(run: &CheckRun, path: &str) -> Option<String> {
+    if listing::examine(&run.root.join(path))?.size > MAX_SCRIPT_BYTES {
+        return None;
+    }
+    let text = run.read(path)?;
+    let first_line = text.lines().next()?;
+    let is_shell = first_line.starts_with("#!") && first_line.contains("sh");
+    (is_shell || path.ends_with(".sh")).then_some(text)
 }

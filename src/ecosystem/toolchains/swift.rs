@@ -1,7 +1,6 @@
 //! Swift, with Xcode and XCTest.
 
-use crate::ecosystem::toolchain::{Names, Toolchain};
-
+use crate::ecosystem::toolchain::{Names, ReportHint, Toolchain};
 pub struct Swift;
 
 impl Toolchain for Swift {
@@ -19,5 +18,13 @@ impl Toolchain for Swift {
 
     fn skip_patterns(&self) -> Names {
         &[r"\bXCTSkip"]
+    }
+
+    fn report_hints(&self) -> &'static [ReportHint] {
+        const HINTS: &[ReportHint] = &[ReportHint::new(
+            "swift test",
+            "add `--parallel --xunit-output \"$RECEIPT_JUNIT\"` to swift test",
+        )];
+        HINTS
     }
 }

@@ -34,7 +34,7 @@ pub use session::{
     Action, ActionStatus, ActionType, ClaimReason, JudgedClaim, Session, SessionStatus, json_name,
 };
 pub use signed::{MAX_LINE_BYTES, NEEDS_NEWER_VERSION, Signed, StoreLine, needs_newer_version};
-pub use test_counts::{TestOutcome, Tests};
+pub use test_counts::{CachedBy, TestOutcome, Tests};
 pub use timestamp::Timestamp;
 pub use trigger::Trigger;
 pub use wire::{FORMAT, Kind, MAX_LISTED, Observation, Receipt, Snapshot, TYPE};

@@ -18,7 +18,7 @@ pub struct Tests {
     /// A runner stopped before the end of its tests.
     #[serde(skip_serializing_if = "is_default")]
     pub unfinished: bool,
-    /// Variables from outside the definition that left tests out.
+    /// The variables, settings, state and markers that left tests out.
     #[serde(skip_serializing_if = "is_default")]
     pub filtered_by: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -35,6 +35,10 @@ impl Tests {
         self.passed
             .saturating_add(self.failed)
             .saturating_add(self.skipped)
+    }
+
+    pub fn has_runner(&self, name: &str) -> bool {
+        self.runner.split('+').any(|runner| runner == name)
     }
 
     pub fn ran_nothing(&self) -> bool {
@@ -54,6 +58,15 @@ impl Tests {
         }
         counts
     }
+}
+
+/// A tool that gave what it had kept from earlier.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CachedBy {
+    pub tool: String,
+    /// What makes it do the work again.
+    pub cure: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -4,7 +4,7 @@
 use super::digest::Digest;
 use super::ending::Ending;
 use super::origin::{Actor, Environment};
-use super::test_counts::Tests;
+use super::test_counts::{CachedBy, Tests};
 use super::timestamp::Timestamp;
 use super::{Definition, Lesson, Session, is_default};
 use crate::model::ids::{ObjectId, StatedId, stated_or_null};
@@ -115,6 +115,8 @@ pub struct Receipt {
 
     #[serde(skip_serializing_if = "is_default")]
     pub tests: Option<Tests>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cached_by: Vec<CachedBy>,
     /// Why a JUnit file that the run wrote could not be read.
     #[serde(skip_serializing_if = "is_default")]
     pub report_error: Option<String>,
@@ -186,6 +188,18 @@ impl Receipt {
         match self.kind {
             Kind::Run | Kind::Replay => self.definition.as_ref(),
             _ => None,
+        }
+    }
+
+    /// Records `cached_by` so that a release that does not know that field gives no PROVEN either.
+    pub fn set_cached_by(&mut self, cached_by: Vec<CachedBy>) {
+        if cached_by.is_empty() {
+            return;
+        }
+        self.cached_by = cached_by;
+        match &mut self.tests {
+            Some(tests) => tests.cached = true,
+            None => self.critical.push("cached_by".to_owned()),
         }
     }
 

@@ -19,6 +19,10 @@ pub struct Situation {
     pub clean: bool,
     /// The host that a replay failed on.
     pub host: Option<String>,
+    /// What would have each cached tool do its work again.
+    pub cache_cures: Vec<String>,
+    /// How to get a report from the command's tools, where none was recognised.
+    pub report_hints: Vec<&'static str>,
 }
 
 impl Situation {
@@ -38,6 +42,7 @@ impl Situation {
             check: receipt.check.clone(),
             command: shell_words::join(words),
             clean: receipt.clean,
+            cache_cures: receipt.cached_by.iter().map(|it| it.cure.clone()).collect(),
             ..Self::default()
         }
     }

@@ -207,11 +207,19 @@ fn gaps(receipt: &Receipt, run: CommandRun, rules: &Rules, now: Timestamp) -> Ve
             Code::ExitOnly.because("it exited 0, and no test runner's report was recognised"),
         );
     }
-    if tests.is_some_and(|tests| tests.cached) {
+    if !receipt.cached_by.is_empty() {
+        let caches = receipt
+            .cached_by
+            .iter()
+            .map(|cache| format!("{} used earlier results ({})", cache.tool, cache.cure));
+        gaps.push(Code::CachedResult.because(caches.collect::<Vec<_>>().join("; ")));
+    } else if tests.is_some_and(|tests| tests.cached) {
         gaps.push(Code::CachedResult.because("the runner reported results from its cache"));
     }
     if tests.is_some_and(|tests| tests.unfinished) {
-        gaps.push(Code::Unfinished.because("a test runner stopped before the end of its tests"));
+        gaps.push(Code::Unfinished.because(
+            "a part of the command stopped before the end of its tests, or could not start",
+        ));
     }
     if let Some(names) = tests
         .map(|tests| &tests.filtered_by)

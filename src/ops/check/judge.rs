@@ -125,7 +125,10 @@ impl<'r> Judge<'r> {
             return Ok(None);
         };
         if result.verdict() != Verdict::Proven {
-            let situation = self.situation(target, check);
+            let mut situation = self.situation(target, check);
+            if let Some(run) = &result.decisive {
+                situation.cache_cures = Situation::repeating(&run.receipt).cache_cures;
+            }
             // A probe that fails says that the commit is not deployed, and not that the code is
             // wrong.
             result.cure = if check.rung == Rung::Deployed && result.overall.refuted() {

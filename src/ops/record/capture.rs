@@ -1,7 +1,7 @@
 //! Takes in a command's output in flat memory: masks it, keeps its head and tail, and watches it.
 
-use crate::ecosystem::output::{OutputScanner, TestReport};
-use crate::ecosystem::test_runners::output_scanner;
+use super::background_scanner::BackgroundScanner;
+use crate::ecosystem::output::Console;
 use crate::model::redact::{RedactingStream, Redactor};
 use crate::model::text;
 use crate::sys::process::Sink;
@@ -21,7 +21,7 @@ const MAX_LINE_CHARS: usize = 300;
 pub struct Capture<'a> {
     sink: &'a dyn Sink,
     redactors: [RedactingStream<'a>; 2],
-    scanner: OutputScanner,
+    scanner: BackgroundScanner,
     masked: Vec<u8>,
     log: BoundedLog,
     patterns: PatternWatcher,
@@ -31,7 +31,7 @@ pub struct Captured {
     pub log: Vec<u8>,
     /// Bytes left out of the middle of `log`.
     pub cut: u64,
-    pub report: Option<TestReport>,
+    pub console: Console,
     /// For each pattern, whether the output matched it.
     pub matched: Vec<bool>,
 }
@@ -59,7 +59,7 @@ impl<'a> Capture<'a> {
         Self {
             sink,
             redactors: [redactor.stream(), redactor.stream()],
-            scanner: output_scanner(),
+            scanner: BackgroundScanner::start(),
             masked: Vec::new(),
             log: BoundedLog::default(),
             patterns: PatternWatcher::new(patterns),
@@ -98,7 +98,7 @@ impl<'a> Capture<'a> {
         Captured {
             cut: self.log.cut,
             log: self.log.into_bytes(),
-            report: self.scanner.finish(),
+            console: self.scanner.finish(),
             matched: self.patterns.finish(),
         }
     }

@@ -68,6 +68,7 @@ pub fn execute_clean(
             bundle,
             after: None,
             changes: Vec::new(),
+            report_hints: Vec::new(),
         });
     }
 

@@ -3,14 +3,14 @@
 use super::capture::{Capture, Captured, last_lines};
 use super::mask::without_absolute_paths;
 use super::observe::{Evaluation, Observer};
-use super::{environment, test_results, touched};
+use super::{doubts, environment, test_results, touched};
 use crate::ecosystem::output::TestReport;
 use crate::ecosystem::reports::ReportFiles;
-use crate::ecosystem::{caches, dependencies, filters, foreign};
+use crate::ecosystem::{FinishedRun, caches, dependencies, filters, report_hints, scripts};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{
-    Definition, Digest, Expectation, Job, Observation, Receipt, Tests, output_pattern,
+    Digest, Expectation, Job, Observation, Receipt, Tests, output_pattern,
 };
 use crate::model::redact::Redactor;
 use crate::ops::context::Context;
@@ -46,6 +46,8 @@ pub struct Execution {
     /// None if the files could not be read afterwards.
     pub after: Option<Fingerprint>,
     pub changes: Vec<Change>,
+    /// How to get a test report, if none was recognised.
+    pub report_hints: Vec<&'static str>,
 }
 
 impl<'a> Executor<'a> {
@@ -120,13 +122,15 @@ impl<'a> Executor<'a> {
         let scrub = |text: &str| self.scrub(text);
         let mut launch = self.launch.clone();
         receipt.environment.tools = environment::tool_versions(&job.tools, &launch, &scrub);
-        let report_files = ReportFiles::prepare(definition, &mut launch, &self.scratch)?;
+        let run = scripts::follow(self.repo, before.tree, definition)?;
+        let filtering_state = filters::by_state(&run, &launch);
+        if !receipt.clean {
+            caches::avoid_doubtful(&run, &mut launch);
+        }
+        let report_files = ReportFiles::prepare(&run, &mut launch, &self.scratch)?;
         let mut observer = Observer::before_run(definition, &launch, |path| {
             self.is_folder(before.tree, path)
         });
-        if !receipt.clean {
-            caches::discard_doubtful(self.repo, before.tree, definition);
-        }
 
         let started = Instant::now();
         receipt.started_at.get_or_insert_with(clock::now);
@@ -139,18 +143,30 @@ impl<'a> Executor<'a> {
         let (after, changes) = self.compare_workspace(&mut receipt, before);
 
         let mut bundle = Bundle::default();
-        let (report, problem) = report_files.collect(captured.report.take());
-        receipt.report_error = problem.map(|problem| self.scrub(&problem));
-        if let Some(report) = &report {
-            receipt.foreign_code = foreign::imports(
-                &report.runners,
-                self.repo.root()?,
-                self.original.as_deref(),
-                definition,
-                &launch,
-            );
+        let (mut report, problem) = report_files.collect(captured.console.tests.take());
+        if finished.succeeded()
+            && let Some(report) = &mut report
+        {
+            captured.console.add_other_failures(report);
         }
-        receipt.tests = report.map(|report| self.tests(report, definition, &mut bundle));
+        receipt.report_error = problem.map(|problem| self.scrub(&problem));
+        receipt.tests = report.map(|report| self.tests(report, &mut bundle));
+        let finished_run = FinishedRun {
+            check: &run,
+            original: self.original.as_deref(),
+            launch: &launch,
+            log: &captured.log,
+        };
+        doubts::record(
+            &mut receipt,
+            &finished_run,
+            &captured.console,
+            filtering_state,
+        );
+        let report_hints = match receipt.tests {
+            Some(_) => Vec::new(),
+            None => report_hints::find(&run, &captured.console),
+        };
 
         if finished.succeeded() {
             self.observe(job, &mut receipt, &mut observer, &captured, &changes);
@@ -164,6 +180,7 @@ impl<'a> Executor<'a> {
             bundle,
             after,
             changes,
+            report_hints,
         })
     }
 
@@ -236,17 +253,13 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn tests(&self, report: TestReport, definition: &Definition, bundle: &mut Bundle) -> Tests {
+    fn tests(&self, report: TestReport, bundle: &mut Bundle) -> Tests {
         // A test's name must be the same in every checkout, so the root is taken out of it.
         let root = self.repo.root().unwrap_or(Path::new("/nowhere"));
         let prefix = format!("{}/", root.display());
         let portable = |name: &str| self.mask(&name.replace(&prefix, ""));
 
-        let filtered_by = filters::undeclared(&report.runners, definition, &self.launch.variables);
-        Tests {
-            filtered_by,
-            ..test_results::summarise(report, portable, bundle)
-        }
+        test_results::summarise(report, portable, bundle)
     }
 
     /// Records whether each expectation held.

@@ -1,9 +1,11 @@
 //! Runs a command and signs a receipt that binds its result to the files that it ran on.
 
+mod background_scanner;
 mod begin;
 mod capture;
 mod changes;
 mod clean;
+mod doubts;
 mod environment;
 mod execute;
 mod keep;

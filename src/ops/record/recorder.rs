@@ -8,11 +8,14 @@ use super::execute::Executor;
 use super::keep::{keep_evidence, keep_snapshot};
 use super::lists::{names, seal_evidence};
 use super::mask::masker;
+use crate::ecosystem::{file_dates, scripts};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::receipt::{Job, Kind, Receipt, Signed, Snapshot};
 use crate::ops::context::Context;
 use crate::storage::evidence::Bundle;
 use crate::storage::receipts::Writer;
+use crate::sys::git::Repo;
+use crate::sys::platform::path_from;
 use crate::trust::signing::Key;
 use crate::worktree::checkout::Checkout;
 use crate::worktree::{Fingerprint, Target};
@@ -30,6 +33,8 @@ pub struct Recorded {
     pub target: Target,
     /// The working tree as the run left it.
     pub left: Option<Target>,
+    /// How to get a test report, if none was recognised.
+    pub report_hints: Vec<&'static str>,
 }
 
 impl<'a> Recorder<'a> {
@@ -44,7 +49,7 @@ impl<'a> Recorder<'a> {
     pub fn run(&self, job: &Job) -> Result<Recorded> {
         let context = self.context;
         let repo = &context.repo;
-        let before = Fingerprint::take(repo)?;
+        let before = with_true_dates(repo, job, Fingerprint::take(repo)?)?;
         let executor = Executor::new(context, repo, job, env::vars_os().collect())?;
         let mut draft = job.draft(|text| executor.mask(text));
         self.describe_workspace(&mut draft, &before)?;
@@ -76,6 +81,7 @@ impl<'a> Recorder<'a> {
             signed,
             target: Target::of_fingerprint(repo, before)?,
             left,
+            report_hints: execution.report_hints,
         })
     }
 
@@ -105,6 +111,7 @@ impl<'a> Recorder<'a> {
             signed,
             target,
             left: None,
+            report_hints: execution.report_hints,
         })
     }
 
@@ -159,4 +166,18 @@ impl<'a> Recorder<'a> {
         keep_evidence(self.context, &bundle);
         Writer::lock(&self.context.repo)?.issue(receipt, self.key)
     }
+}
+
+/// Corrects the dates that would mislead a build. The fingerprint is then taken again, or those
+/// files would seem to have been written during the run.
+fn with_true_dates(repo: &Repo, job: &Job, fingerprint: Fingerprint) -> Result<Fingerprint> {
+    let run = scripts::follow(repo, fingerprint.tree, &job.definition)?;
+    let untracked = fingerprint
+        .untracked
+        .iter()
+        .map(|(path, _)| path_from(path));
+    if file_dates::correct(&run, &untracked.collect()) {
+        return fingerprint.retake(repo);
+    }
+    Ok(fingerprint)
 }

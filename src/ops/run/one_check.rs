@@ -122,6 +122,7 @@ fn judge(order: &Order, recorded: &Recorded, now: Timestamp) -> CheckResult {
         result.reasons(),
         &Situation {
             revision,
+            report_hints: recorded.report_hints.clone(),
             ..Situation::repeating(receipt)
         },
     );

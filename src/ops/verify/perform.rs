@@ -48,10 +48,14 @@ pub fn perform(
         ..
     } = record::execute_clean(context, &checkout, &request.job, draft, isolation)?;
     if let Some(tests) = &mut receipt.tests
-        && tests.outcomes_digest.is_some()
-        && (1..=MAX_ASKED).contains(&tests.failing.len())
+        && let Some(outcomes) = bundle.outcomes()
     {
-        tests.regressed = regressed(tests.failing.clone())?;
+        // Unlike the names in `tests.failing`, these are in the form that the original's have.
+        let failed = names_with(&outcomes, |outcome| outcome == TestOutcome::Failed);
+        let failed: Vec<String> = failed.cloned().collect();
+        if (1..=MAX_ASKED).contains(&failed.len()) {
+            tests.regressed = regressed(failed)?;
+        }
     }
 
     let kept_checkout = if request.keep {
@@ -66,11 +70,21 @@ pub fn perform(
     })
 }
 
+/// Where several tests have one name, all of them must have passed.
 pub fn count_regressed(original: Option<&Outcomes>, failing: &[String]) -> Option<u64> {
-    let passed: HashSet<&String> = original?
+    let original = original?;
+    let passed: HashSet<_> = names_with(original, |it| it == TestOutcome::Passed).collect();
+    let others: HashSet<_> = names_with(original, |it| it != TestOutcome::Passed).collect();
+    let has_regressed = |name: &&String| passed.contains(name) && !others.contains(name);
+    Some(failing.iter().filter(has_regressed).count() as u64)
+}
+
+fn names_with(
+    outcomes: &Outcomes,
+    is_wanted: fn(TestOutcome) -> bool,
+) -> impl Iterator<Item = &String> {
+    outcomes
         .iter()
-        .filter(|(_, outcome)| *outcome == TestOutcome::Passed)
+        .filter(move |(_, outcome)| is_wanted(*outcome))
         .map(|(name, _)| name)
-        .collect();
-    Some(failing.iter().filter(|name| passed.contains(name)).count() as u64)
 }

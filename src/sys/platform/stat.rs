@@ -21,9 +21,16 @@ pub struct FileStat {
 
 impl FileStat {
     pub fn changed_millis(self) -> i64 {
-        let (seconds, nanos) = self.changed;
-        i64::from(seconds) * 1000 + i64::from(nanos / 1_000_000)
+        millis(self.changed)
     }
+
+    pub fn modified_millis(self) -> i64 {
+        millis(self.modified)
+    }
+}
+
+fn millis((seconds, nanos): FileTime) -> i64 {
+    i64::from(seconds) * 1000 + i64::from(nanos / 1_000_000)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

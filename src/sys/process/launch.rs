@@ -2,9 +2,10 @@
 
 use super::cancellation::Cancellation;
 use crate::sys::platform;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -53,6 +54,14 @@ impl Launch {
     /// Our own environment, in `directory`.
     pub fn inherited(directory: &Path, cancellation: &Cancellation) -> Self {
         Self::new(directory.to_owned(), env::vars_os().collect(), cancellation)
+    }
+
+    /// Empty if it is not set.
+    pub fn variable(&self, name: &str) -> Cow<'_, str> {
+        let value = self.variables.get(OsStr::new(name));
+        value
+            .map(|value| value.to_string_lossy())
+            .unwrap_or_default()
     }
 
     /// Where `program` would be found.

@@ -1,12 +1,13 @@
 //! `cargo test`, and anything else that prints like libtest.
 
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use super::phrases::counted;
 use crate::ecosystem::output::counts::OutcomeCounts;
 use crate::ecosystem::output::found_runs::{FoundRuns, ReportKind};
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::results::Results;
 use crate::ecosystem::output::sessions::{RunnerSession, RunnerSessions};
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 
 pub(super) const NAME: &str = "cargo";
@@ -31,6 +32,14 @@ enum CargoSection {
     Results,
     CapturedOutput,
     FailedNames,
+}
+
+impl KnownLines for Cargo {
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line("test result: ", r"test result: (?:ok|FAILED)\. \d"),
+        Sign::runner_line(" ... ", r"\btest \S+ \.\.\. (?:ok|FAILED|ignored)$"),
+        Sign::runner_line("could not compile", "error: could not compile `"),
+    ];
 }
 
 impl Parser for Cargo {

@@ -1,11 +1,12 @@
 //! `go test`. Without `-v` it prints `ok` even if every test was skipped, so that proves nothing.
 
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use super::phrases::{before_duration, is_duration};
 use crate::ecosystem::output::found_runs::{FoundRuns, ReportKind};
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::report::TestReport;
 use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
@@ -39,6 +40,14 @@ struct GoPackage {
     /// Each running test, with how many results there were when it last started or continued.
     running: HashMap<String, usize>,
     was_stopped: bool,
+}
+
+impl KnownLines for Go {
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line("=== RUN", r"=== RUN   \w"),
+        Sign::runner_line("ok  \t", r"ok  \t\S+\t"),
+        Sign::runner_line("FAIL\t", r"FAIL\t\S"),
+    ];
 }
 
 impl Parser for Go {

@@ -1,10 +1,11 @@
 //! `go test -json`, where the events of several packages can alternate.
 
 use super::go::{NAME, PackageStatus, package_report};
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -21,6 +22,13 @@ struct JsonPackage {
     last_event: u64,
     results: Results,
     cached: bool,
+}
+
+impl KnownLines for GoJson {
+    const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(
+        r#"{"Time":""#,
+        r#"\{"Time":"[^"]+","Action":"#,
+    )];
 }
 
 impl Parser for GoJson {

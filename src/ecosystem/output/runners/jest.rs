@@ -1,12 +1,13 @@
 //! Jest. It names every test only for a single file or with `--verbose`.
 
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use super::phrases::{before_duration, counted};
 use crate::ecosystem::output::counts::OutcomeCounts;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::report::TestReport;
 use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
@@ -53,6 +54,13 @@ enum SummaryStage {
     AfterProgressBar,
 }
 
+impl KnownLines for Jest {
+    const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(
+        "Test Suites: ",
+        r"Test Suites: .*\d total$",
+    )];
+}
+
 impl Parser for Jest {
     fn read(&mut self, line: &OutputLine, runs_found: &mut FoundRuns) {
         let text = line.text;
@@ -86,7 +94,7 @@ impl Parser for Jest {
         if let Some(start) = run.start {
             let mut report = run.failures.failures_only(NAME);
             report.build_errors = run.build_errors;
-            runs_found.unfinished(start, report);
+            runs_found.cut_short(start, report);
         }
     }
 }

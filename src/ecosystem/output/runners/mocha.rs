@@ -1,12 +1,13 @@
 //! Mocha. Its spec reporter names tests, which are kept without their suites: a suite's title
 //! cannot be told from a line that a test printed.
 
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use super::phrases::{before_duration, counted, is_duration};
 use crate::ecosystem::output::counts::{OutcomeCounts, number};
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::marks::{Confirmation, Marks};
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::mem::replace;
 use std::ops::Range;
@@ -31,11 +32,20 @@ pub(super) struct Mocha {
     failure_indent: Option<usize>,
     /// The numbers of the failure sections still to come. Their headings look like failed results.
     sections: Range<u64>,
+    /// The latest tick inside a suite, until a summary follows it.
+    loose_tick: Option<u64>,
 }
 
 struct MochaSummary {
     counts: OutcomeCounts,
     last_line: u64,
+}
+
+impl KnownLines for Mocha {
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line(" passing (", r"  \d+ passing \(\d+m?[sm]\)$"),
+        Sign::runner_line("    ✔ ", r"\S ( {4,}✔ )"),
+    ];
 }
 
 impl Parser for Mocha {
@@ -63,6 +73,9 @@ impl Parser for Mocha {
         if self.has_sure_failure {
             self.marks.finish(NAME, runs_found);
         }
+        if let Some(position) = self.loose_tick {
+            runs_found.loose_marks(position, NAME);
+        }
     }
 }
 
@@ -71,6 +84,8 @@ impl Mocha {
         let Some(MochaSummary { counts, last_line }) = self.summary.take() else {
             return;
         };
+
+        self.loose_tick = None;
 
         // More may be pending than the summary says, since a test can print such a line.
         let seen = self.marks.results.counts;
@@ -122,6 +137,9 @@ impl Mocha {
     fn read_tick(&mut self, text: &str, indent: usize, runs_found: &FoundRuns) {
         self.sections = 0..0;
         self.tick_indent = Some(indent);
+        if indent > INDENT {
+            self.loose_tick = Some(runs_found.now);
+        }
         let name = before_duration(text).unwrap_or(text);
         self.marks.add(Some(name), TestOutcome::Passed, runs_found);
     }

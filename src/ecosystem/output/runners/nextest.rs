@@ -1,11 +1,12 @@
 //! `cargo nextest run`.
 
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use super::phrases::counted;
 use crate::ecosystem::output::counts::{OutcomeCounts, number};
 use crate::ecosystem::output::found_runs::{FoundRuns, ReportKind};
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::results::{MAX_FAILING, Results};
+use crate::ecosystem::output::signs::Sign;
 use crate::model::error::OrLog;
 use crate::model::receipt::TestOutcome;
 use regex::{Captures, Regex};
@@ -51,6 +52,13 @@ enum TestAttempt {
     Only,
     /// Marked `TRY 2` or the like, so another attempt may follow.
     Numbered,
+}
+
+impl KnownLines for Nextest {
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line(" across ", r"    Starting \d+ tests? across \d"),
+        Sign::runner_line("Summary [", r"     Summary \[[ \d.]+s\] \d"),
+    ];
 }
 
 impl Parser for Nextest {

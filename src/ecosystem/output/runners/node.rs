@@ -1,6 +1,6 @@
 //! `node --test`, with the TAP and the spec reporter. Tests are named without their suites.
 
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use super::phrases::before_duration;
 use super::tap::test_point;
 use crate::ecosystem::output::counts::{OutcomeCounts, number};
@@ -9,6 +9,7 @@ use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::marks::{Confirmation, Marks};
 use crate::ecosystem::output::names::is_test_file;
 use crate::ecosystem::output::report::TestReport;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
@@ -20,6 +21,8 @@ pub(super) struct Node {
     summary: Option<NodeSummary>,
     /// Inside the list of failures that follows the summary.
     in_recap: bool,
+    /// TAP headers that no summary has followed yet. Runs side by side give several.
+    open_headers: u32,
 }
 
 #[derive(Default)]
@@ -44,16 +47,27 @@ struct NodeSummary {
     suites: Option<u64>,
 }
 
+impl KnownLines for Node {
+    const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(
+        "duration_ms ",
+        r"[#ℹ] duration_ms [\d.]+$",
+    )];
+}
+
 impl Parser for Node {
     fn read(&mut self, line: &OutputLine, runs_found: &mut FoundRuns) {
         let text = line.text;
         if text == "TAP version 13" && line.indent == 0 {
             self.run.yaml = None;
+            self.open_headers = self.open_headers.saturating_add(1);
             if !self.run.has_subtest {
                 self.run.tap_header = Some(line.position);
             }
         } else if let Some(total) = text.strip_prefix("ℹ ").or(text.strip_prefix("# ")) {
-            self.run.has_subtest |= self.run.tap_header.is_some() && total.starts_with("Subtest: ");
+            if self.open_headers > 0 && total.starts_with("Subtest: ") {
+                self.run.tap_header.get_or_insert(line.position);
+                self.run.has_subtest = true;
+            }
             if line.indent == 0 {
                 self.read_total(total, runs_found);
             }
@@ -68,7 +82,7 @@ impl Parser for Node {
         match self.run.tap_start() {
             Some(start) => {
                 let results = take(&mut self.run.leaves.results);
-                runs_found.unfinished(start, results.failures_only(NAME));
+                runs_found.cut_short(start, results.failures_only(NAME));
             }
             None => self.run.leaves.finish(NAME, runs_found),
         }
@@ -129,6 +143,7 @@ impl Node {
                 if let Some(summary) = self.summary.take()
                     && let Some(suites) = summary.suites
                 {
+                    self.open_headers = self.open_headers.saturating_sub(1);
                     self.run.close(summary.counts, suites, runs_found);
                 }
             }

@@ -1,10 +1,11 @@
 //! A row of marks such as `..F`, cut off by the end of the run. pytest `-q`, unittest and rspec
 //! print nothing else before their summary, so this names no runner.
 
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::{LineEnd, OutputLine};
 use crate::ecosystem::output::report::TestReport;
+use crate::ecosystem::output::signs::Sign;
 
 /// What a shell, a terminal or Python adds to the row when the runner is stopped.
 const STOP_MESSAGES: &[&str] = &["Killed", "Terminated", "^C", "Traceback (most", "make: ***"];
@@ -18,6 +19,10 @@ pub(super) struct ProgressMarks {
 struct CutRow {
     position: u64,
     failed: u64,
+}
+
+impl KnownLines for ProgressMarks {
+    const KNOWN_BY: &'static [Sign] = &[];
 }
 
 impl Parser for ProgressMarks {

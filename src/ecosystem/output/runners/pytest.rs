@@ -1,6 +1,6 @@
 //! pytest. Names come from `-v`; otherwise its JUnit file supplies them.
 
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use super::pytest_lines::{
     PytestSummary, are_marks, banner, before_percentage, marks_in, outcome_of_mark, tests_to_run,
     verbose_result,
@@ -9,9 +9,12 @@ use crate::ecosystem::output::found_runs::{FoundRuns, ReportKind};
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::results::Results;
 use crate::ecosystem::output::sessions::{RunnerSession, RunnerSessions};
+use crate::ecosystem::output::signs::Sign;
 use std::mem::replace;
 
 pub(super) const NAME: &str = "pytest";
+
+const SUMMARY_LINE: &str = r"(?:=+ )?\d+ [a-z ]+(?:, \d+ [a-z ]+)* in \d+\.\d+s";
 
 #[derive(Default)]
 pub(super) struct Pytest {
@@ -47,6 +50,19 @@ enum PytestSection {
     Details,
     CapturedOutput,
     ShortSummary,
+}
+
+impl KnownLines for Pytest {
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line("= test session", "=+ test session starts =+$"),
+        Sign::runner_line("passed in ", SUMMARY_LINE),
+        Sign::runner_line("failed in ", SUMMARY_LINE),
+        Sign::runner_line("skipped in ", SUMMARY_LINE),
+        Sign::runner_line(" passed, ", SUMMARY_LINE),
+        Sign::runner_line(" failed, ", SUMMARY_LINE),
+        Sign::runner_line(" error in ", SUMMARY_LINE),
+        Sign::runner_line(" errors in ", SUMMARY_LINE),
+    ];
 }
 
 impl Parser for Pytest {

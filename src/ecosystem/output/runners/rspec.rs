@@ -1,6 +1,6 @@
 //! RSpec. Neither of its formats names the tests that passed in a way that can be told apart.
 
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use super::phrases::counted;
 use crate::ecosystem::output::counts::OutcomeCounts;
 use crate::ecosystem::output::found_runs::FoundRuns;
@@ -8,6 +8,7 @@ use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::marks::{Confirmation, Marks};
 use crate::ecosystem::output::names::portable;
 use crate::ecosystem::output::results::{MAX_FAILING, Results};
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
@@ -23,6 +24,13 @@ pub(super) struct Rspec {
     /// Failures as the documentation format shows them, for a run that is cut short.
     failures: Results,
     last_failure: u64,
+}
+
+impl KnownLines for Rspec {
+    const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(
+        "(files took ",
+        r"Finished in .+ \(files took ",
+    )];
 }
 
 impl Parser for Rspec {

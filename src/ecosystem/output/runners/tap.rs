@@ -1,10 +1,11 @@
 //! The Test Anything Protocol, from any producer. Subtests count as their parent alone.
 
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use crate::ecosystem::output::counts::number;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
@@ -15,6 +16,13 @@ pub(super) struct Tap {
     start: Option<u64>,
     plan: Option<u64>,
     results: Results,
+}
+
+impl KnownLines for Tap {
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line("TAP version ", r"TAP version \d+$"),
+        Sign::runner_line("1..", r"\b1\.\.\d+(?: #.*)?$"),
+    ];
 }
 
 impl Parser for Tap {
@@ -41,8 +49,13 @@ impl Parser for Tap {
     }
 
     fn finish(&mut self, runs_found: &mut FoundRuns) {
-        if let Some(start) = self.start {
-            runs_found.unfinished(start, take(&mut self.results).failures_only(NAME));
+        let Some(start) = self.start else { return };
+        let ran_tests = self.seen() > 0;
+        let report = take(&mut self.results).failures_only(NAME);
+        if ran_tests {
+            runs_found.cut_short(start, report);
+        } else {
+            runs_found.unfinished(start, report);
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Python's unittest, and Django's runner, which is built on it.
 
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use super::phrases::counted;
 use crate::ecosystem::output::counts::{OutcomeCounts, number};
 use crate::ecosystem::output::found_runs::FoundRuns;
-use crate::ecosystem::output::lines::OutputLine;
+use crate::ecosystem::output::lines::{LineEnd, OutputLine};
 use crate::ecosystem::output::marks::{Confirmation, Marks};
 use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
@@ -25,6 +26,8 @@ pub(super) struct Unittest {
     /// From the headings of the failure sections.
     failures: Results,
     import_errors: u64,
+    /// The line of a test that was running when the output ended.
+    loose_mark: Option<u64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -37,6 +40,13 @@ enum PreviousLine {
     SingleRule,
     /// That line with its count, which the verdict follows.
     Ran(u64),
+}
+
+impl KnownLines for Unittest {
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line("Ran ", r"Ran \d+ tests? in \d+\.\d+s$"),
+        Sign::runner_line(" ... ", r"\btest\w* \(\w+\.[\w.]+\) \.\.\. "),
+    ];
 }
 
 impl Parser for Unittest {
@@ -61,6 +71,10 @@ impl Parser for Unittest {
             self.previous = PreviousLine::SingleRule;
         } else if line.indent == 0 && self.failures.counts.total() == 0 {
             self.read_progress(text, runs_found);
+            let is_progress = self.waiting.is_some() || text.bytes().all(|b| b".sx".contains(&b));
+            if is_progress && line.end == LineEnd::Cut {
+                self.loose_mark = Some(line.position);
+            }
         }
     }
 
@@ -73,6 +87,9 @@ impl Parser for Unittest {
             .any(|(_, outcome)| *outcome == TestOutcome::Failed)
         {
             self.marks.finish(NAME, runs_found);
+        }
+        if let Some(position) = self.loose_mark {
+            runs_found.loose_marks(position, NAME);
         }
     }
 }

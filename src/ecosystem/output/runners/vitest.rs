@@ -1,11 +1,12 @@
 //! Vitest. It names every test only with `--reporter=verbose`.
 
-use super::parser::Parser;
+use super::parser::{KnownLines, Parser};
 use super::phrases::{counted, is_duration};
 use crate::ecosystem::output::counts::OutcomeCounts;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::sessions::{RunnerSession, RunnerSessions};
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 
 pub(super) const NAME: &str = "vitest";
@@ -25,6 +26,13 @@ struct VitestSummary {
 #[derive(Clone, Default)]
 struct VitestState {
     unloadable_files: u64,
+}
+
+impl KnownLines for Vitest {
+    const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(
+        "Test Files  ",
+        r" Test Files  .*\(\d+\)$",
+    )];
 }
 
 impl Parser for Vitest {

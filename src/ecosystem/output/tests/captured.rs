@@ -79,7 +79,7 @@ rspec: broken = rspec 0/0/0 broken 1
 rspec: hang = rspec 0/1/0 [subtracts]
 ";
 
-fn expected() -> impl Iterator<Item = (String, &'static str)> {
+pub(super) fn expected() -> impl Iterator<Item = (String, &'static str)> {
     EXPECTED.trim().lines().flat_map(|row| {
         let (project, row) = row.split_once(": ").unwrap();
         let (scenarios, report) = row.split_once(" = ").unwrap();
@@ -166,7 +166,7 @@ fn chunking_and_the_order_of_the_pipes_change_nothing() {
                 let length = random.usize(1..30).min(streams[stream].len());
                 scanner.feed(stream, streams[stream].drain(..length).as_slice());
             }
-            assert_eq!(scanner.finish(), piped(&[&scenario]), "{scenario}");
+            assert_eq!(scanner.finish().tests, piped(&[&scenario]), "{scenario}");
         }
     }
 }
@@ -224,7 +224,7 @@ fn shuffled_and_damaged_output_never_panics_or_miscounts_names() {
             };
             scanner.feed(random.usize(..2), &piece[..end]);
         }
-        if let Some(report) = scanner.finish()
+        if let Some(report) = scanner.finish().tests
             && let Some(outcomes) = &report.outcomes
         {
             assert_eq!(outcomes.len() as u64, report.counts().total(), "{report:?}");

@@ -94,7 +94,7 @@ fn a_compiler_that_a_test_starts_breaks_nothing() {
         0,
         format!("test a ... ok\n{}", libtest_summary(1)).as_bytes(),
     );
-    assert_eq!(brief(&scanner.finish()), "cargo 1/0/0");
+    assert_eq!(brief(&scanner.finish().tests), "cargo 1/0/0");
     assert_eq!(
         brief(&piped(&["cargo/pass", "cargo/broken"])),
         "cargo 3/0/1 broken 1"

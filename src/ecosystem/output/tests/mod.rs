@@ -4,6 +4,7 @@ mod captured;
 mod junit;
 mod mixed;
 mod mutated;
+mod prefixed;
 
 use super::{TestReport, read_junit};
 use crate::ecosystem::test_runners::output_scanner;
@@ -26,7 +27,7 @@ fn scan(streams: &[&[u8]]) -> Option<TestReport> {
     for (stream, output) in streams.iter().enumerate() {
         scanner.feed(stream, output);
     }
-    scanner.finish()
+    scanner.finish().tests
 }
 
 /// The scenarios as one command would print them, one after another.

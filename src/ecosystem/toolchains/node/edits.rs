@@ -1,23 +1,10 @@
 //! Tells whether an edit to a `package.json` changes a script that a command runs.
 
 use super::package_json::{MANIFEST, PackageJson};
+use super::scripts::reaches_workspace;
 use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::toolchain::EditedFile;
 use std::path::Path;
-
-/// The starts of the words with which a command reaches any package of its workspace.
-const WORKSPACE_WORDS: &[&str] = &[
-    "--workspace",
-    "-w",
-    "workspace",
-    "--recursive",
-    "-r",
-    "--filter",
-    "-F",
-    "turbo",
-    "lerna",
-    "nx",
-];
 
 pub fn edited_script<'i>(file: &EditedFile, invocation: &'i Invocation) -> Option<&'i String> {
     let folder = Path::new(file.path).parent()?;
@@ -49,11 +36,8 @@ fn may_run_scripts_in(folder: &Path, file: &EditedFile, invocation: &Invocation)
         .named_paths()
         .iter()
         .any(|path| Path::new(path) == folder);
-    let reaches_workspace = invocation
-        .words
-        .iter()
-        .any(|word| WORKSPACE_WORDS.iter().any(|start| word.starts_with(start)));
-    folder.starts_with(nearest) || is_named || reaches_workspace
+
+    folder.starts_with(nearest) || is_named || reaches_workspace(invocation)
 }
 
 /// A package manager uses the first manifest that it finds on the way up from its directory.

@@ -1,16 +1,27 @@
 //! JavaScript and TypeScript on Node, with npm, pnpm and Yarn.
 
 mod edits;
+mod focus;
 mod package_json;
 mod package_manager;
+mod resolution;
+mod scripts;
+mod selection;
+mod signs;
 
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::invocation::Invocation;
+use crate::ecosystem::invocation::Script;
 use crate::ecosystem::listing;
-use crate::ecosystem::output::{Reader, runners};
+use crate::ecosystem::output::{Reader, Sign, runners};
 use crate::ecosystem::project::Project;
-use crate::ecosystem::toolchain::{EditedFile, FilterVariable, FreshCheckout, Names, Toolchain};
+use crate::ecosystem::toolchain::{
+    EditedFile, FilterOptions, FilterVariable, FreshCheckout, Names, ReportHint, Toolchain,
+};
 use crate::ecosystem::topic::Topic;
+use crate::model::receipt::Tests;
+use crate::sys::process::Launch;
 use package_json::{MANIFEST, PackageJson};
 use std::path::{Path, PathBuf};
 
@@ -76,14 +87,6 @@ impl Toolchain for Node {
         ]
     }
 
-    fn filter_variables(&self) -> &'static [FilterVariable] {
-        &[FilterVariable {
-            runner: runners::MOCHA.runner,
-            name: "MOCHA_OPTIONS",
-            options: &["-g", "-f", "--grep", "--fgrep", "--ignore", "--exclude"],
-        }]
-    }
-
     fn products(&self) -> Names {
         &["node_modules/", ".next/", ".nyc_output/"]
     }
@@ -112,7 +115,7 @@ impl Toolchain for Node {
     }
 
     fn source_extensions(&self) -> Names {
-        &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts"]
+        focus::EXTENSIONS
     }
 
     fn test_patterns(&self) -> Names {
@@ -143,6 +146,50 @@ impl Toolchain for Node {
     fn edited_command(&self, file: &EditedFile, invocation: &Invocation) -> Option<String> {
         let script = edits::edited_script(file, invocation)?;
         Some(format!("the script `{script}` edited in {}", file.path))
+    }
+
+    fn signs(&self) -> &'static [Sign] {
+        signs::SIGNS
+    }
+
+    fn report_hints(&self) -> &'static [ReportHint] {
+        signs::HINTS
+    }
+
+    fn shared_report_formats(&self) -> Names {
+        &["tap", "junit"]
+    }
+
+    fn headerless_runners(&self) -> Names {
+        &[runners::JEST.runner, runners::MOCHA.runner]
+    }
+
+    fn filter_variables(&self) -> &'static [FilterVariable] {
+        selection::VARIABLES
+    }
+
+    fn filter_options(&self) -> &'static [FilterOptions] {
+        selection::OPTIONS
+    }
+
+    fn request_reports(&self, run: &CheckRun, launch: &mut Launch, _folder: &Path) {
+        scripts::show_package_output(run, launch);
+    }
+
+    fn filtering_state(&self, run: &CheckRun, _launch: &Launch) -> Vec<String> {
+        selection::by_commit(run)
+    }
+
+    fn filtering_settings(&self, run: &FinishedRun, tests: &Tests) -> Vec<String> {
+        focus::markers_in_effect(run, tests)
+    }
+
+    fn foreign_imports(&self, run: &FinishedRun) -> Vec<String> {
+        resolution::foreign_packages(run.check)
+    }
+
+    fn called_scripts(&self, invocation: &Invocation, run: &CheckRun) -> Vec<Script> {
+        scripts::called_by(invocation, run)
     }
 }
 

@@ -20,6 +20,15 @@ impl PackageJson {
             .map(Self)
     }
 
+    pub fn package_name(&self) -> Option<&str> {
+        self.0["name"].as_str()
+    }
+
+    pub fn depends_on(&self, name: &str) -> bool {
+        let kinds = ["dependencies", "devDependencies", "peerDependencies"];
+        kinds.iter().any(|kind| !self.0[kind][name].is_null())
+    }
+
     pub fn script(&self, name: &str) -> Option<&str> {
         self.0["scripts"][name].as_str()
     }

@@ -1,12 +1,10 @@
 //! Asks Python where it imports the tree's packages from, to notice an installed copy or the
 //! original workspace standing in for them.
 
-use crate::ecosystem::toolchain::FinishedRun;
+use crate::ecosystem::check_run::FinishedRun;
 use crate::ecosystem::{listing, manifest};
-use crate::model::error::OrLog;
 use crate::sys::files;
 use crate::sys::process::Launch;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Prints the import path, and where each name would be imported from, without importing it.
@@ -19,6 +17,10 @@ for name in sys.argv[1:]:
 
 /// These bring an environment of their own, which the interpreter on PATH says nothing about.
 const ENVIRONMENT_MANAGERS: &[&str] = &["uv", "tox", "nox", "poetry", "hatch", "pdm", "pipenv"];
+
+/// Of those, the ones that install nothing before a run, and that use whichever environment is
+/// active. It may be another checkout's.
+const PASSIVE_MANAGERS: &[&str] = &["poetry", "pdm", "pipenv"];
 /// The files in which a project can change the import path of its tests.
 const PATH_SETTINGS: &[&str] = &[
     "pyproject.toml",
@@ -41,7 +43,7 @@ struct Package {
 }
 
 struct Interpreter {
-    path: PathBuf,
+    argv: Vec<String>,
     /// The command runs it by name, which puts the current directory first on the import path.
     is_named: bool,
 }
@@ -88,30 +90,35 @@ pub fn foreign(run: &FinishedRun) -> Vec<String> {
 
 /// The interpreter that the command used, if that can be told.
 fn interpreter(run: &FinishedRun) -> Option<Interpreter> {
-    let words = shell_words::split(&run.definition.command_line()).unwrap_or_default();
+    let words = shell_words::split(&run.check.definition.command_line()).unwrap_or_default();
+    let is_named = word_for(&words, "python").is_some();
+    let through = |words: &[&str]| {
+        let argv = words.iter().map(|word| (*word).to_owned()).collect();
+        Some(Interpreter { argv, is_named })
+    };
+
+    if let Some(manager) = PASSIVE_MANAGERS
+        .iter()
+        .find(|it| run.check.option_of(it, &["run"]).is_some())
+    {
+        return through(&[manager, "run", "python"]);
+    }
+    if run.check.option_of("uv", &["--no-sync"]).is_some() {
+        return through(&["uv", "run", "--no-sync", "python"]);
+    }
     if ENVIRONMENT_MANAGERS
         .iter()
-        .any(|name| word_for(&words, name).is_some())
+        .any(|name| run.check.may_start(name))
     {
         return None;
     }
 
     let program = |name: &str| run.launch.locate(word_for(&words, name)?);
-    if let Some(path) = program("python") {
-        return Some(Interpreter {
-            path,
-            is_named: true,
-        });
-    }
     let beside_pytest = program("pytest").map(|script| script.with_file_name("python3"));
-    let path = match beside_pytest {
-        Some(path) if path.exists() => path,
-        _ => run.launch.locate("python3")?,
-    };
-    Some(Interpreter {
-        path,
-        is_named: false,
-    })
+    let path = program("python")
+        .or(beside_pytest.filter(|path| path.exists()))
+        .or_else(|| run.launch.locate("python3"))?;
+    through(&[&path.to_string_lossy()])
 }
 
 /// The first word whose last part starts with `program`.
@@ -148,11 +155,8 @@ fn is_module(path: &Path) -> bool {
 }
 
 fn locate(launch: &Launch, python: &Interpreter, packages: &[Package]) -> Locations {
-    let mut argv = vec![
-        python.path.to_string_lossy().into_owned(),
-        "-c".to_owned(),
-        LOCATE.to_owned(),
-    ];
+    let mut argv = python.argv.clone();
+    argv.extend(["-c".to_owned(), LOCATE.to_owned()]);
     argv.extend(packages.iter().map(|package| package.name.clone()));
     let (_, output) = launch.ask(&argv);
 
@@ -175,7 +179,9 @@ fn comes_from_tree_first(run: &FinishedRun, python: &Interpreter, package: &Pack
     let directory = &run.launch.directory;
     let sets_path =
         |name: &&str| manifest::mentions(&directory.join(name), &["pythonpath", "sys.path"]);
-    if PATH_SETTINGS.iter().any(sets_path) || run.definition.command_line().contains("PYTHONPATH") {
+    if PATH_SETTINGS.iter().any(sets_path)
+        || run.check.definition.command_line().contains("PYTHONPATH")
+    {
         return true;
     }
 
@@ -202,7 +208,7 @@ fn foreign_origin(run: &FinishedRun, package: &Package, origin: &Path) -> Option
     if is_in_original(run, origin) {
         return Some(format!("Python imports {name} from the original"));
     }
-    if installed == run.root.join(&package.path) || same_sources(&package.path, installed) {
+    if installed == run.check.root.join(&package.path) || same_sources(&package.path, installed) {
         return None;
     }
     Some(format!(
@@ -212,7 +218,7 @@ fn foreign_origin(run: &FinishedRun, package: &Package, origin: &Path) -> Option
 
 fn same_sources(in_tree: &Path, installed: &Path) -> bool {
     if in_tree.is_file() {
-        return same_bytes(in_tree, installed);
+        return listing::same_bytes(in_tree, installed);
     }
 
     let mut same = true;
@@ -220,13 +226,8 @@ fn same_sources(in_tree: &Path, installed: &Path) -> bool {
         let below = path.strip_prefix(in_tree).unwrap_or(path);
         // Tests inside a package are often left out of the installed copy.
         if is_module(path) && !below.iter().any(|part| part == "tests") {
-            same &= same_bytes(path, &installed.join(below));
+            same &= listing::same_bytes(path, &installed.join(below));
         }
     });
     same
-}
-
-fn same_bytes(first: &Path, second: &Path) -> bool {
-    let read = |path: &Path| fs::read(path).or_log(format_args!("read {}", path.display()));
-    read(first) == read(second)
 }

@@ -2,19 +2,24 @@
 
 mod bytecode;
 mod detect;
+mod environments;
 mod imports;
 mod pip;
 mod pytest_report;
+mod selection;
+mod signs;
 mod virtualenv;
 
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
-use crate::ecosystem::output::{Reader, runners};
+use crate::ecosystem::output::{Cache, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
-use crate::ecosystem::toolchain::{FilterVariable, FinishedRun, Names, ReportFile, Toolchain};
+use crate::ecosystem::toolchain::{
+    FilterOptions, FilterVariable, Names, ReportFile, ReportHint, Toolchain,
+};
 use crate::ecosystem::topic::Topic;
-use crate::model::ids::ObjectId;
 use crate::model::receipt::Definition;
-use crate::sys::git::Repo;
+use crate::model::receipt::Tests;
 use crate::sys::process::Launch;
 use std::path::Path;
 
@@ -68,31 +73,10 @@ impl Toolchain for Python {
         &[runners::PYTEST, runners::UNITTEST]
     }
 
-    fn request_reports(&self, definition: &Definition, launch: &mut Launch, folder: &Path) {
-        pytest_report::request(definition, launch, folder);
-    }
-
     fn report_files(&self) -> &'static [ReportFile] {
         &[ReportFile {
             runner: runners::PYTEST.runner,
             name: pytest_report::FILE_NAME,
-        }]
-    }
-
-    fn filter_variables(&self) -> &'static [FilterVariable] {
-        &[FilterVariable {
-            runner: runners::PYTEST.runner,
-            name: "PYTEST_ADDOPTS",
-            options: &[
-                "-k",
-                "-m",
-                "--deselect",
-                "--ignore",
-                "--lf",
-                "--last-failed",
-                "--sw",
-                "--stepwise",
-            ],
         }]
     }
 
@@ -114,10 +98,6 @@ impl Toolchain for Python {
             "*.egg-info/",
             ".coverage",
         ]
-    }
-
-    fn discard_doubtful_caches(&self, repo: &Repo, tree: ObjectId, definition: &Definition) {
-        bytecode::discard_doubtful(repo, tree, definition);
     }
 
     fn lock_files(&self) -> Names {
@@ -155,5 +135,46 @@ impl Toolchain for Python {
             Topic::Types => &["mypy.ini", "pyrightconfig.json"],
             Topic::Build => &[],
         }
+    }
+
+    fn signs(&self) -> &'static [Sign] {
+        signs::SIGNS
+    }
+
+    fn report_hints(&self) -> &'static [ReportHint] {
+        signs::HINTS
+    }
+
+    fn headerless_runners(&self) -> Names {
+        &[runners::UNITTEST.runner]
+    }
+
+    fn filter_variables(&self) -> &'static [FilterVariable] {
+        selection::VARIABLES
+    }
+
+    fn filter_options(&self) -> &'static [FilterOptions] {
+        selection::OPTIONS
+    }
+
+    fn request_reports(&self, run: &CheckRun, launch: &mut Launch, folder: &Path) {
+        pytest_report::request(run, launch, folder);
+        environments::show_parallel_output(run, launch);
+    }
+
+    fn filtering_state(&self, run: &CheckRun, _launch: &Launch) -> Vec<String> {
+        selection::by_cache(run)
+    }
+
+    fn filtering_settings(&self, run: &FinishedRun, tests: &Tests) -> Vec<String> {
+        selection::by_settings(run, tests)
+    }
+
+    fn avoid_doubtful_caches(&self, run: &CheckRun, _launch: &mut Launch) {
+        bytecode::discard_doubtful(run);
+    }
+
+    fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {
+        environments::reused_installation(run.check)
     }
 }

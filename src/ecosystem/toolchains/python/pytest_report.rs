@@ -1,50 +1,90 @@
 //! Asks pytest for a JUnit file, because its usual output does not name the tests that pass.
+//!
+//! The request goes through a variable, which every pytest under the command inherits. So it is
+//! left out wherever the project could notice it, and the console's counts then serve.
 
+use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::manifest;
-use crate::model::receipt::Definition;
 use crate::sys::process::Launch;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::path::Path;
 
 pub const FILE_NAME: &str = "pytest.xml";
-
-const OPTIONS_VARIABLE: &str = "PYTEST_ADDOPTS";
-const SETTINGS: &[&str] = &[
+pub const OPTIONS_VARIABLE: &str = "PYTEST_ADDOPTS";
+pub const SETTINGS: &[&str] = &[
+    "pytest.toml",
+    ".pytest.toml",
     "pytest.ini",
     ".pytest.ini",
-    "pytest.toml",
     "pyproject.toml",
     "tox.ini",
     "setup.cfg",
 ];
 
-pub fn request(definition: &Definition, launch: &mut Launch, folder: &Path) {
-    // A path that the project chose must win.
-    if definition.junit.is_some()
-        || is_disabled(definition, launch)
-        || is_configured(&launch.directory)
+/// In pytest's default form of the file, `record_property` warns, and warnings can be errors.
+const FAMILY_OPTION: &str = "-o junit_family=xunit1";
+
+/// With these a project asks for a report of its own, switches the plugin off, or relies on the
+/// variable.
+const CONFLICTS: &[&str] = &["junitxml", "junit-xml", OPTIONS_VARIABLE];
+
+/// With these a test starts another pytest, whose output the request would change, or looks at
+/// the report's settings.
+const TEST_CONFLICTS: &[&str] = &[
+    "\"pytest\"",
+    "'pytest'",
+    "-m pytest",
+    "pytest.main(",
+    "xmlpath",
+];
+
+/// Besides Python, the kinds of file that can give pytest its options.
+const OPTION_FILE_EXTENSIONS: &[&str] = &["ini", "toml", "cfg", "sh", "mk"];
+
+pub fn request(run: &CheckRun, launch: &mut Launch, folder: &Path) {
+    let theirs = launch.variable(OPTIONS_VARIABLE).into_owned();
+    if run.definition.junit.is_some()
+        || conflicts(&theirs)
+        || !may_run_pytest(run)
+        || could_notice(run)
     {
         return;
     }
 
-    let option = format!("--junitxml={}/{FILE_NAME}", folder.display());
-    let mut options = OsString::from(format!("{} ", shell_words::quote(&option)));
-    if let Some(theirs) = launch.variables.get(OsStr::new(OPTIONS_VARIABLE)) {
-        options.push(theirs);
+    let report = format!("--junitxml={}/{FILE_NAME}", folder.display());
+    let options = format!("{} {FAMILY_OPTION} {theirs}", shell_words::quote(&report));
+    launch
+        .variables
+        .insert(OPTIONS_VARIABLE.into(), options.into());
+}
+
+fn conflicts(text: &str) -> bool {
+    CONFLICTS.iter().any(|word| text.contains(word))
+}
+
+fn may_run_pytest(run: &CheckRun) -> bool {
+    let mut words = run.invocations.iter().flat_map(|it| &it.words);
+    words.any(|word| word.contains("pytest")) || run.is_below_any(SETTINGS)
+}
+
+fn could_notice(run: &CheckRun) -> bool {
+    let mut words = run.invocations.iter().flat_map(|it| &it.words);
+    // Settings count even if they are ignored, or above the tree.
+    let mut settings = run
+        .directory
+        .ancestors()
+        .flat_map(|folder| SETTINGS.iter().map(|name| folder.join(name)));
+
+    words.any(|word| conflicts(word))
+        || settings.any(|path| manifest::mentions(&path, CONFLICTS))
+        || run.files().iter().any(|path| file_could_notice(run, path))
+}
+
+fn file_could_notice(run: &CheckRun, path: &Path) -> bool {
+    let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
+    if extension == "py" && path.to_string_lossy().contains("test") {
+        return manifest::mentions(&run.root.join(path), &[CONFLICTS, TEST_CONFLICTS].concat());
     }
-    launch.variables.insert(OPTIONS_VARIABLE.into(), options);
-}
-
-/// Without its plugin, pytest would reject the option.
-fn is_disabled(definition: &Definition, launch: &Launch) -> bool {
-    const PLUGIN_OFF: &str = "no:junitxml";
-    let options = launch.variables.get(OsStr::new(OPTIONS_VARIABLE));
-    options.is_some_and(|options| options.to_string_lossy().contains(PLUGIN_OFF))
-        || definition.command_line().contains(PLUGIN_OFF)
-}
-
-fn is_configured(directory: &Path) -> bool {
-    SETTINGS
-        .iter()
-        .any(|name| manifest::mentions(&directory.join(name), &["junitxml", "junit-xml"]))
+    let holds_options = OPTION_FILE_EXTENSIONS.contains(&extension) || path.ends_with("noxfile.py");
+    holds_options && manifest::mentions(&run.root.join(path), CONFLICTS)
 }

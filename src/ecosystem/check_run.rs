@@ -1,0 +1,118 @@
+//! A run of a check, as toolchains see it before and after the command.
+
+use super::invocation::{Invocation, Script};
+use super::manifest;
+use crate::model::error::{OrLog, Result};
+use crate::model::ids::ObjectId;
+use crate::model::receipt::Definition;
+use crate::sys::git::Repo;
+use crate::sys::platform::path_from;
+use crate::sys::process::Launch;
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+pub struct CheckRun<'a> {
+    pub repo: &'a Repo,
+    pub root: &'a Path,
+    /// Where the command starts.
+    pub directory: PathBuf,
+    pub definition: &'a Definition,
+    /// The programs that the command starts, and those in the scripts that it calls.
+    pub(super) invocations: Vec<Invocation>,
+    tree: ObjectId,
+    files: OnceCell<Vec<PathBuf>>,
+}
+
+pub struct FinishedRun<'a> {
+    pub check: &'a CheckRun<'a>,
+    /// For a run in a fresh checkout: the workspace that it must not reach.
+    pub original: Option<&'a Path>,
+    pub launch: &'a Launch,
+    pub log: &'a [u8],
+}
+
+impl<'a> CheckRun<'a> {
+    /// `scripts::follow` fills in `invocations`.
+    pub(super) fn new(repo: &'a Repo, tree: ObjectId, definition: &'a Definition) -> Result<Self> {
+        let root = repo.root()?;
+        Ok(Self {
+            repo,
+            root,
+            directory: root.join(&definition.directory).components().collect(),
+            definition,
+            invocations: Vec::new(),
+            tree,
+            files: OnceCell::new(),
+        })
+    }
+
+    /// The files of the tested tree, from the root.
+    pub(super) fn files(&self) -> &[PathBuf] {
+        self.files.get_or_init(|| {
+            let files = self.repo.files(self.tree).or_log("list the tree's files");
+            let files = files.unwrap_or_default().into_iter();
+            files.map(|(path, _)| path_from(&path).to_owned()).collect()
+        })
+    }
+
+    /// The text of a file, whose path is from the root.
+    pub(super) fn read(&self, path: impl AsRef<Path>) -> Option<String> {
+        manifest::read(&self.root.join(path))
+    }
+
+    /// The indented lines of the makefile or the like at `path`, which `invocation` reads.
+    pub(super) fn recipes_in(&self, path: &str, invocation: &Invocation) -> Option<Script> {
+        let text = self.read(path)?;
+        let recipes = text.lines().filter(|line| line.starts_with([' ', '\t']));
+        let commands: Vec<&str> = recipes
+            .map(|line| line.trim_start_matches([' ', '\t', '@', '-', '+']))
+            .collect();
+        Some(Script {
+            directory: invocation.directory.clone(),
+            text: commands.join("\n"),
+            always_runs: false,
+        })
+    }
+
+    /// Whether the command may start `program`, as far as its scripts show.
+    pub(super) fn may_start(&self, program: &str) -> bool {
+        self.invocations.iter().any(|it| it.starts(program))
+    }
+
+    /// The first of `options` that the command surely gives to `program`.
+    pub(super) fn option_of(
+        &self,
+        program: &str,
+        options: &[&'static str],
+    ) -> Option<&'static str> {
+        let mut sure = self.invocations.iter().filter(|it| it.always_runs);
+        sure.find_map(|invocation| invocation.option_of(program, options))
+    }
+
+    /// Whether the check itself sets the variable, or lets it in on purpose.
+    pub(super) fn declares(&self, name: &str) -> bool {
+        let assignment = format!("{name}=");
+        let mut entries = self.definition.env.iter();
+        self.definition.command_line().contains(&assignment)
+            || entries.any(|entry| entry == name || entry.starts_with(&assignment))
+    }
+
+    /// The command's directory, and each folder above it up to the root.
+    pub(super) fn folders_up(&self) -> impl Iterator<Item = &Path> {
+        let folders = self.directory.ancestors();
+        folders.take_while(|folder| folder.starts_with(self.root))
+    }
+
+    /// Whether one of `folders_up` has a file with one of these names.
+    pub(super) fn is_below_any(&self, names: &[&str]) -> bool {
+        self.folders_up()
+            .any(|folder| names.iter().any(|name| folder.join(name).exists()))
+    }
+}
+
+impl FinishedRun<'_> {
+    /// Whether the variable had a value that did not come from the check.
+    pub(super) fn has_undeclared(&self, name: &str) -> bool {
+        !self.launch.variable(name).is_empty() && !self.check.declares(name)
+    }
+}

@@ -1,0 +1,35 @@
+//! Writes into a receipt what makes a pass stale or partial.
+
+use crate::ecosystem::output::{Console, Meaning};
+use crate::ecosystem::{FinishedRun, caches, endings, filters, foreign};
+use crate::model::receipt::{MAX_LISTED, Receipt};
+
+/// `filtering_state` is what `filters::by_state` found before the run.
+pub fn record(
+    receipt: &mut Receipt,
+    run: &FinishedRun,
+    console: &Console,
+    filtering_state: Vec<String>,
+) {
+    receipt.set_cached_by(caches::used(run, console));
+    let Some(tests) = &mut receipt.tests else {
+        return;
+    };
+    receipt.foreign_code = foreign::imports(run, tests);
+
+    // After a failure, wrappers give up as a matter of course.
+    if tests.passed > 0 && tests.failed + tests.build_errors == 0 {
+        tests.unfinished |= endings::is_unfinished(run.check, console);
+    }
+
+    tests.filtered_by = filters::by_settings(run, tests);
+    tests.filtered_by.extend(filtering_state);
+    for sign in &console.signs {
+        if let Meaning::Filtered(cause) = sign {
+            tests.filtered_by.push((*cause).to_owned());
+        }
+    }
+    tests.filtered_by.sort();
+    tests.filtered_by.dedup();
+    tests.filtered_by.truncate(MAX_LISTED);
+}

@@ -1,0 +1,134 @@
+//! Builds that would run other code than the tree's.
+
+use crate::support::{Place, World};
+
+const FAILED: &[&str] = &["tests-failed", "exit-nonzero"];
+const LIBRARY: &str = "#[test]\nfn adds() { assert_eq!(1 + 1, 2) }\n";
+
+fn project(files: &[(&str, &str)]) -> Place {
+    let place = World::new().repo("first");
+    place.write(".gitignore", "target\nbuild\nCargo.lock\n*.bak\n/t\n");
+    for (path, text) in files {
+        place.write(path, text);
+    }
+    place.commit("Start");
+    place
+}
+
+fn cargo_project() -> Place {
+    let manifest = "[package]\nname = 'a'\nedition = '2021'\n[lib]\ndoctest = false\n";
+    project(&[("Cargo.toml", manifest), ("src/lib.rs", LIBRARY)])
+}
+
+#[test]
+fn a_file_that_comes_back_with_its_old_date_is_built_again() {
+    let place = cargo_project();
+    place
+        .sh("sed -i.bak s/2/3/ src/lib.rs && ! cargo test && mv src/lib.rs.bak src/lib.rs")
+        .ok();
+    place.verdict("run -- cargo test", "PROVEN", &[]);
+    assert_eq!(place.last_receipt()["limitations"], serde_json::json!([]));
+    place
+        .receipt("run -- cargo test")
+        .ok()
+        .never_says("Compiling");
+
+    place
+        .sh("cp -R src ~/broken && sed -i s/2/3/ ~/broken/lib.rs && touch src/lib.rs && cargo test")
+        .ok();
+    place.sh("mv src ~/good && mv ~/broken src").ok();
+    place.verdict("run -- cargo test", "UNPROVEN", FAILED);
+}
+
+#[test]
+fn make_builds_a_backdated_file_again_and_other_files_keep_their_dates() {
+    let place = project(&[
+        ("Makefile", "test: t\n\t./t\nt: t.c\n\tcc -o t t.c\n"),
+        (
+            "t.c",
+            "#include <stdio.h>\nint main() { puts(\"1..1\\nok 1\"); }\n",
+        ),
+    ]);
+    place.verdict("run -- make test", "PROVEN", &[]);
+    place
+        .sh("sed -i 's/ok 1/not ok 1/' t.c && touch -t 200102030405 t.c photo.jpg")
+        .ok();
+    place.verdict("run -- make test", "UNPROVEN", &["tests-failed"]);
+    assert_eq!(place.sh("date -r photo.jpg +%Y").stdout, "2001\n");
+}
+
+#[test]
+fn worktrees_that_share_cargos_build_folder_run_their_own_tests() {
+    for wrapper in ["", "env"] {
+        let main = cargo_project();
+        let main = main
+            .with_env("CARGO_TARGET_DIR", main.home.join("shared"))
+            .with_env("RUSTC_WRAPPER", wrapper);
+        main.git("worktree add -q ../second");
+        let second = main.in_dir("../second");
+        second.write("src/lib.rs", LIBRARY.replace('2', "3"));
+
+        main.verdict("run -- cargo test", "PROVEN", &[]);
+        second.verdict("run -- cargo test", "UNPROVEN", FAILED);
+        second.sh("touch src/lib.rs && cargo test").fails();
+        main.receipt("run -- cargo test")
+            .ok()
+            .never_says("Compiling");
+    }
+}
+
+#[test]
+fn ctest_on_an_old_build_or_another_checkouts_proves_nothing() {
+    let lists = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nenable_testing()\n\
+                 add_executable(t t.c)\nadd_test(NAME t COMMAND t)\n";
+    let place = project(&[
+        ("CMakeLists.txt", lists),
+        ("t.c", "int main() { return 0; }\n"),
+    ]);
+    place.sh("cmake -B build && cmake --build build").ok();
+    place.verdict("run -- ctest --test-dir build", "PROVEN", &[]);
+
+    place.git("worktree add -q ../second");
+    let second = place.in_dir("../second");
+    second.write("t.c", "int main() { return 1; }\n");
+    let script = "cmake --build ../project/build && ctest --test-dir ../project/build";
+    second.verdict(
+        &format!("run -- sh -c '{script}'"),
+        "PARTIAL",
+        &["foreign-code"],
+    );
+
+    place.write("t.c", "int main() { return 1; }\n");
+    place.verdict(
+        "run -- ctest --test-dir build",
+        "PARTIAL",
+        &["cached-result"],
+    );
+    place.verdict("run -- make -C build test", "PARTIAL", &["cached-result"]);
+    place.verdict(
+        "run -- sh -c 'cmake --build build && ctest --test-dir build'",
+        "UNPROVEN",
+        FAILED,
+    );
+}
+
+#[test]
+fn a_go_workspace_outside_the_tree_is_foreign_code() {
+    let place = project(&[
+        ("go.mod", "module example.com/m\ngo 1.18\n"),
+        (
+            "a_test.go",
+            "package m\nimport \"testing\"\nfunc TestA(t *testing.T) {}\n",
+        ),
+    ]);
+    place
+        .sh("go work init . && git worktree add -q .trees/fix")
+        .ok();
+    place.verdict("run -- go test -v -count=1 example.com/m", "PROVEN", &[]);
+    let worktree = place.in_dir(".trees/fix");
+    worktree.verdict(
+        "run -- go test -v -count=1 example.com/m",
+        "PARTIAL",
+        &["foreign-code"],
+    );
+}
