@@ -59,11 +59,17 @@ fn make_builds_a_backdated_file_again_and_other_files_keep_their_dates() {
 
 #[test]
 fn worktrees_that_share_cargos_build_folder_run_their_own_tests() {
-    for wrapper in ["", "env"] {
+    for (variable, wrapper) in [
+        ("RUSTC_WRAPPER", ""),
+        ("RUSTC_WRAPPER", "sccache"),
+        ("RUSTC_WORKSPACE_WRAPPER", "env"),
+    ] {
         let main = cargo_project();
         let main = main
             .with_env("CARGO_TARGET_DIR", main.home.join("shared"))
-            .with_env("RUSTC_WRAPPER", wrapper);
+            .with_env(variable, wrapper)
+            .with_env("SCCACHE_SERVER_PORT", free_port().to_string())
+            .with_env("SCCACHE_IDLE_TIMEOUT", "5");
         main.git("worktree add -q ../second");
         let second = main.in_dir("../second");
         second.write("src/lib.rs", LIBRARY.replace('2', "3"));
@@ -131,4 +137,9 @@ fn a_go_workspace_outside_the_tree_is_foreign_code() {
         "PARTIAL",
         &["foreign-code"],
     );
+}
+
+fn free_port() -> u16 {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.local_addr().unwrap().port()
 }

@@ -9,7 +9,15 @@ pub const VARIABLES: &[FilterVariable] = &[
     FilterVariable {
         read_by: &[runners::MOCHA.runner],
         name: "MOCHA_OPTIONS",
-        options: &["-g", "-f", "--grep", "--fgrep", "--ignore", "--exclude"],
+        options: &[
+            "-g",
+            "-f",
+            "--grep",
+            "--fgrep",
+            "--ignore",
+            "--exclude",
+            "--dry-run",
+        ],
     },
     FilterVariable {
         read_by: &[runners::NODE.runner],
@@ -74,6 +82,10 @@ pub const OPTIONS: &[FilterOptions] = &[
             "--lastCommit",
             "--changedFilesWithAncestor",
         ],
+    },
+    FilterOptions {
+        program: "mocha",
+        options: &["--dry-run"],
     },
     FilterOptions {
         program: "vitest",

@@ -103,7 +103,9 @@ fn interpreter(run: &FinishedRun) -> Option<Interpreter> {
     {
         return through(&[manager, "run", "python"]);
     }
-    if run.check.option_of("uv", &["--no-sync"]).is_some() {
+    let skips_sync = run.check.option_of("uv", &["--no-sync"]).is_some()
+        || (run.check.may_start("uv") && !run.launch.variable("UV_NO_SYNC").is_empty());
+    if skips_sync {
         return through(&["uv", "run", "--no-sync", "python"]);
     }
     if ENVIRONMENT_MANAGERS

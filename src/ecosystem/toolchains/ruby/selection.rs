@@ -22,6 +22,7 @@ const RSPEC_OPTIONS: FilterVariable = FilterVariable {
         "--exclude",
         "--only",
         "--next-failure",
+        "--dry-run",
     ],
 };
 
@@ -50,7 +51,7 @@ pub const VARIABLES: &[FilterVariable] = &[
 
 pub const OPTIONS: &[FilterOptions] = &[FilterOptions {
     program: "rspec",
-    options: &["--only-failures", "--next-failure", "-n"],
+    options: &["--only-failures", "--next-failure", "-n", "--dry-run"],
 }];
 
 pub fn by_settings(run: &FinishedRun, tests: &Tests) -> Vec<String> {

@@ -18,13 +18,11 @@ pub const VARIABLES: Names = &[
     "CARGO_BUILD_TARGET_DIR",
     "CARGO_BUILD_BUILD_DIR",
 ];
+/// sccache goes by the name to tell which compiler it is given.
+const WRAPPER_FILE: &str = "receipts/cache/rustc";
+/// sccache asks the wrapper for its version as if it were the compiler itself.
+const WRAPPER_START: &str = "#!/bin/sh\ncase $1 in -* | +*) exec rustc \"$@\" ;; esac\n";
 const WORKSPACE_WRAPPER: &str = "RUSTC_WORKSPACE_WRAPPER";
-const WRAPPER_VARIABLES: Names = &[
-    WORKSPACE_WRAPPER,
-    "RUSTC_WRAPPER",
-    "CARGO_BUILD_RUSTC_WRAPPER",
-    "CARGO_BUILD_RUSTC_WORKSPACE_WRAPPER",
-];
 
 /// For a fresh checkout: variables that move into `scratch` what a config file shares.
 pub fn private(variables: &Variables, root: &Path, scratch: &Path) -> Variables {
@@ -48,22 +46,23 @@ pub fn keep_apart(run: &CheckRun, launch: &mut Launch) {
         || config.contains("build-dir")
         || run.folders_up().any(|it| it.join("target").is_symlink())
         || run.invocations.iter().any(names_build_folder);
-    if !may_be_shared {
+    // Where the command itself runs git-receipt, the wrapper would come to call itself.
+    let is_wrapped = launch.variable(WORKSPACE_WRAPPER).ends_with(WRAPPER_FILE);
+    if !may_be_shared || is_wrapped {
         return;
     }
 
-    let cache = run.repo.git_dir().join("receipts/cache");
-    if WRAPPER_VARIABLES.iter().any(is_set) || config.contains("-wrapper") {
-        // sccache and its like may not work through a second wrapper. Intermediate files get a
-        // folder of their own instead, and what is built still lands in the shared one.
-        let folder = cache.join("cargo-build");
+    // Ours would take the place of one that a config file names.
+    if config.contains("rustc-workspace-wrapper") {
+        return;
+    }
+
+    let path = run.repo.git_dir().join(WRAPPER_FILE);
+    let written = write_wrapper(&path, &launch.variable(WORKSPACE_WRAPPER));
+    if written.or_log("write a wrapper for rustc").is_some() {
         launch
             .variables
-            .insert("CARGO_BUILD_BUILD_DIR".into(), folder.into());
-    } else if let Some(wrapper) = write_wrapper(&cache).or_log("write a wrapper for rustc") {
-        launch
-            .variables
-            .insert(WORKSPACE_WRAPPER.into(), wrapper.into());
+            .insert(WORKSPACE_WRAPPER.into(), path.into());
     }
 }
 
@@ -73,15 +72,21 @@ fn names_build_folder(invocation: &Invocation) -> bool {
     invocation.words.iter().any(names_it)
 }
 
-/// The wrapper does nothing. Cargo makes its path part of the names of a workspace's own crates,
-/// and goes on sharing their dependencies.
-fn write_wrapper(folder: &Path) -> Result<PathBuf> {
-    let path = folder.join("rustc-wrapper");
-    if !platform::is_executable(&path) {
-        files::replace(&path, b"#!/bin/sh\nexec \"$@\"\n")?;
-        platform::set_mode(&path, 0o755).during("make the wrapper executable")?;
+/// The wrapper only calls rustc, through the user's own wrapper if there is one. Cargo makes its
+/// path part of the names of a workspace's own crates, and goes on sharing their dependencies.
+fn write_wrapper(path: &Path, theirs: &str) -> Result<()> {
+    let script = match theirs {
+        "" => format!("{WRAPPER_START}exec \"$@\"\n"),
+        _ => format!(
+            "{WRAPPER_START}exec {} \"$@\"\n",
+            shell_words::quote(theirs)
+        ),
+    };
+    // A new date would have Cargo ask the compiler about itself again.
+    if files::read(path)?.as_deref() != Some(script.as_bytes()) {
+        files::replace(path, script.as_bytes())?;
     }
-    Ok(path)
+    platform::set_mode(path, 0o755).during("make the wrapper executable")
 }
 
 /// Every config file that Cargo reads when it runs in `root`, joined.
