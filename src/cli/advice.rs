@@ -27,6 +27,27 @@ impl fmt::Display for Advice {
             Self::SupplyWhatItNeeds => f.write_str(
                 "commit the file or have `setup` make it; name a variable in the check's `env`",
             ),
+            Self::AddHistory(situation) => match &situation.check {
+                Some(check) => write!(
+                    f,
+                    "add `history = true` under [check.{check}] in {FILE_NAME}, then: {}",
+                    situation.run(&[])
+                ),
+                None => write!(
+                    f,
+                    "make the command a check in {FILE_NAME}, with `history = true`"
+                ),
+            },
+            Self::UpgradeHost(host) => write!(
+                f,
+                "upgrade git-receipt on {host}, then: git receipt doctor --host {}",
+                shell_words::quote(host)
+            ),
+            Self::SetUpFilterOn(place) => write!(
+                f,
+                "set up that filter and its key on {place}, or replay in a clone that has them; \
+                 if the check reads none of those files, give it tolerate = [\"files-absent\"]"
+            ),
             Self::InstallOnHost(host) => write!(
                 f,
                 "install it on {host}, on the PATH of a non-interactive login, then: \
@@ -102,7 +123,7 @@ fn cure(code: Code, situation: &Situation) -> String {
         Code::ExtraFiles => format!("add those files to the commit, or: {run}"),
         Code::FilesAbsent => then_run(
             "check everything out (git sparse-checkout disable; \
-             git submodule update --init --recursive)",
+             git submodule update --init --recursive; git-crypt unlock)",
         ),
         Code::DirtySubmodule => then_run("commit or discard the edits in the submodule"),
         Code::Foreign => then_run(

@@ -4,6 +4,7 @@ pub mod error;
 pub mod failure_kind;
 #[cfg(test)]
 pub mod fuzzing;
+pub mod history;
 pub mod ids;
 pub mod mode;
 pub mod policy;

@@ -1,12 +1,15 @@
 //! The messages between `verify --host` and `serve`, and how they are framed. See docs/protocol.md.
 
+use crate::model::history::{Histories, History};
 use crate::model::ids::{ObjectId, StatedId, stated_or_null};
 use crate::model::receipt::{Digest, Environment, Job, StoreLine};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, Read, Write};
 
 pub const VERSION: u32 = 1;
+/// In `Hello::features`: the host can give a checkout its history.
+pub const HISTORY_FEATURE: &str = "history";
 /// The host's first line. A login shell may print anything before it.
 pub const BANNER: &[u8] = b"git-receipt serve\n";
 const MAX_PREAMBLE_BYTES: u64 = 64 << 10;
@@ -27,6 +30,8 @@ pub enum Message {
     },
     Have {
         trees: Vec<StatedId>,
+        #[serde(default)]
+        histories: Vec<History>,
     },
     /// Followed by data and `End`, as are `LargeFile` and `Part`.
     Pack {
@@ -78,6 +83,8 @@ pub struct Hello {
     /// The newest protocol version that the sender speaks. Both use the lower one.
     pub protocol: u32,
     pub version: String,
+    /// What the sender can do that the first release could not.
+    pub features: Vec<String>,
     /// From the host only.
     pub key: String,
     pub environment: Environment,
@@ -88,8 +95,13 @@ impl Hello {
         Self {
             protocol: VERSION,
             version: env!("CARGO_PKG_VERSION").to_owned(),
+            features: vec![HISTORY_FEATURE.to_owned()],
             ..Self::default()
         }
+    }
+
+    pub fn offers(&self, feature: &str) -> bool {
+        self.features.iter().any(|offered| offered == feature)
     }
 }
 
@@ -108,6 +120,12 @@ pub struct ReplayRequest {
     pub original: Option<String>,
     #[serde(default)]
     pub keep: bool,
+    /// Present exactly if the job's definition has `history`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<Histories>,
+    /// The names of the filters without which the tree's files are of no use.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub filters: BTreeSet<String>,
 }
 
 #[derive(Debug)]
@@ -187,6 +205,8 @@ mod tests {
             after: vec![Digest::of("earlier")],
             original: None,
             keep: false,
+            history: None,
+            filters: BTreeSet::new(),
         };
         let mut bytes = Vec::new();
         write_message(&mut bytes, &Message::Hello(Hello::ours())).unwrap();

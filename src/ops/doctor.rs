@@ -227,10 +227,9 @@ fn examine_host(context: &Context, name: &str) -> Vec<PartStatus> {
     };
 
     let hello = &host.hello;
-    let version = format!("git-receipt {}, protocol {}", hello.version, hello.protocol);
     let mut parts = vec![
         about("connection", Ok(describe_machine(&hello.environment))),
-        about("version", Ok(version)),
+        about("version", host_version(context, &host)),
         about("key", listed(context, &hello.key, name)),
     ];
     match host.tool_versions(tool_commands(context)) {
@@ -243,6 +242,23 @@ fn examine_host(context: &Context, name: &str) -> Vec<PartStatus> {
     }
     host.close();
     parts
+}
+
+/// It fails if that version cannot run one of the replayed checks.
+fn host_version(context: &Context, host: &Host) -> Result<String> {
+    let policy = current_policy(context).or_log("read the policy");
+    let checks = policy.iter().flat_map(|policy| &policy.checks);
+    for check in checks.filter(|check| check.replay) {
+        host.ensure_supports(&check.definition).map_err(|reason| {
+            let message = format!("{}: {}", check.name, reason.detail);
+            Error::usage(message, "install the same git-receipt on both sides")
+        })?;
+    }
+    let hello = &host.hello;
+    Ok(format!(
+        "git-receipt {}, protocol {}",
+        hello.version, hello.protocol
+    ))
 }
 
 fn describe_machine(machine: &Environment) -> String {

@@ -6,6 +6,7 @@ mod content;
 mod converted;
 mod disk_edits;
 mod disk_state;
+mod filtered;
 mod fingerprint;
 mod hash_cache;
 
@@ -18,6 +19,7 @@ mod snapshot;
 mod target;
 
 pub use disk_state::DiskState;
+pub use filtered::FilteredFiles;
 pub use fingerprint::Fingerprint;
 pub use newly_ignored::NewlyIgnored;
 pub use snapshot::keep_snapshot;

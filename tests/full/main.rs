@@ -8,6 +8,7 @@ mod support;
 
 mod agent;
 mod auditing;
+mod checkouts;
 mod child_process;
 mod compatibility;
 mod crashes;

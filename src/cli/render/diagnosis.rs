@@ -2,17 +2,22 @@
 
 use super::Page;
 use crate::model::text;
-use crate::model::verdict::{Diagnosis, ReplayOutcome};
+use crate::model::verdict::{Diagnosis, ReplayOutcome, ReplayResult};
 
 const SHOWN_TESTS: usize = 10;
 const SHOWN_LINES_OF_ORIGINAL: usize = 4;
 
-pub fn diagnosis(page: &mut Page, found: &Diagnosis, outcome: ReplayOutcome) {
-    if outcome != ReplayOutcome::Diverged {
-        log(page, "the replay's log", &found.replay_log);
-        return;
+pub fn diagnosis(page: &mut Page, found: &Diagnosis, replay: &ReplayResult) {
+    if replay.outcome == ReplayOutcome::Diverged {
+        tests_and_original_log(page, found);
     }
+    log(page, "the replay's log", &found.replay_log);
+    if replay.may_lack_something() {
+        differences(page, found);
+    }
+}
 
+fn tests_and_original_log(page: &mut Page, found: &Diagnosis) {
     for test in found.tests.iter().take(SHOWN_TESTS) {
         page.labelled("test", test);
     }
@@ -23,9 +28,6 @@ pub fn diagnosis(page: &mut Page, found: &Diagnosis, outcome: ReplayOutcome) {
     let original = &found.original_log;
     let start = original.len().saturating_sub(SHOWN_LINES_OF_ORIGINAL);
     log(page, "the original's log", &original[start..]);
-    log(page, "the replay's log", &found.replay_log);
-
-    differences(page, found);
 }
 
 fn log(page: &mut Page, label: &str, lines: &[String]) {
@@ -55,6 +57,9 @@ fn differences(page: &mut Page, found: &Diagnosis) {
     }
     if let Some(platform) = &found.platform {
         page.labelled("platform", platform);
+    }
+    if let Some(history) = &found.history {
+        page.labelled("git history", history);
     }
     if let Some(explanation) = &found.explanation {
         page.labelled("by experiment", explanation);

@@ -117,7 +117,7 @@ fn replayed(
     }
     page.grounds(&replay.judgement.reasons, &replay.judgement.limitations);
     if let Some(found) = &replay.diagnosis {
-        diagnosis(page, found, replay.outcome);
+        diagnosis(page, found, replay);
     }
     if let Some(path) = &replay.kept {
         page.labelled("kept", path);

@@ -58,7 +58,11 @@ pub enum Advice {
 
     // After a replay.
     SupplyWhatItNeeds,
+    AddHistory(Situation),
     InstallOnHost(String),
+    UpgradeHost(String),
+    /// A required filter does not work in this place.
+    SetUpFilterOn(String),
     ExplainReceipt(Digest),
 
     // For the rungs of `status`.

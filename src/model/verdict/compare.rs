@@ -54,6 +54,13 @@ pub fn compare(original: &Signed, replay: &Signed, rules: &Rules, now: Timestamp
         || (judgement.supported() && judgement.has(Code::Foreign))
     {
         ReplayOutcome::Unavailable
+    } else if before.supported()
+        && failed(&judgement)
+        && let Some(reason) = lack_of_filters(&original.receipt, &replay.receipt)
+    {
+        // No policy can tolerate this into a pass, since the replay failed.
+        judgement.reasons = vec![reason];
+        ReplayOutcome::Unavailable
     } else if before.supported() && failed(&judgement) {
         let reason = failure_after_pass(&original.receipt, &replay.receipt, &judgement);
         judgement.reasons.clear();
@@ -86,6 +93,22 @@ pub fn compare(original: &Signed, replay: &Signed, rules: &Rules, now: Timestamp
     }
 }
 
+/// A replay that failed on ciphertext has checked nothing. A host of the first release does not
+/// know that it did, so this goes by what the original had.
+fn lack_of_filters(original: &Receipt, replay: &Receipt) -> Option<Reason> {
+    let lacking = replay
+        .environment
+        .filters_lacking_from(&original.environment);
+    if lacking.is_empty() {
+        return None;
+    }
+    Some(Code::FilesAbsent.because(format!(
+        "it failed on {}, where the files under a required filter were not restored: {}",
+        replay.environment.host,
+        text::list(&lacking)
+    )))
+}
+
 /// Only a named test that passed and now fails refutes: anything else may be the host's fault.
 fn failure_after_pass(original: &Receipt, replay: &Receipt, judgement: &Judgement) -> Reason {
     let host = &replay.environment.host;
@@ -108,7 +131,14 @@ fn failure_after_pass(original: &Receipt, replay: &Receipt, judgement: &Judgemen
     }
 
     let names = text::some_of(&tests.failing, tests.failed as usize);
-    if has_regressed(original, tests) {
+    if replay
+        .environment
+        .has_other_history_than(&original.environment)
+    {
+        Code::NotReproduced.because(format!(
+            "tests fail on {host}, with other git history than the original had: {names}"
+        ))
+    } else if has_regressed(original, tests) {
         Code::ReplayFailed.because(format!("passed in the original, failed on {host}: {names}"))
     } else {
         Code::NotReproduced.because(format!(

@@ -57,7 +57,10 @@ impl JudgedRun<'_> {
 
     /// Why it is evidence against the tree, if it is.
     pub fn refutation(&self) -> Option<&Judgement> {
-        let judgement = self.divergence().unwrap_or(&self.judgement);
+        let judgement = match &self.replayed {
+            Some(replayed) => &replayed.comparison.judgement,
+            None => &self.judgement,
+        };
         if judgement.refuted() && !self.judgement.is_about_other_files() {
             Some(judgement)
         } else {

@@ -3,7 +3,7 @@
 use super::advice::{Advice, Situation, cure};
 use super::compare::Level;
 use super::rules::Rules;
-use super::{Judgement, Overall, Reason, ReplayOutcome, Verdict};
+use super::{Code, Judgement, Overall, Reason, ReplayOutcome, Verdict};
 use crate::model::ids::{ObjectId, StatedId};
 use crate::model::receipt::{Digest, Signed};
 use serde::{Serialize, Serializer};
@@ -83,14 +83,16 @@ pub struct Diagnosis {
     pub tools: Vec<String>,
     pub dropped_variables: Vec<String>,
     pub platform: Option<String>,
+    /// How the git history that the replay had differs from the original's.
+    pub history: Option<String>,
     /// What `--explain` found by experiment.
     pub explanation: Option<Explanation>,
 }
 
 #[derive(Clone, Debug)]
 pub enum Explanation {
-    /// The run passes only with these ignored files and variables.
-    Needs(Vec<String>),
+    /// The run passes only with these. `history` says that git's history is among them.
+    Needs { names: Vec<String>, history: bool },
     /// Why no such cause was found.
     NoCause(String),
 }
@@ -98,7 +100,7 @@ pub enum Explanation {
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Needs(names) => write!(f, "passes only with {}", names.join(" and ")),
+            Self::Needs { names, .. } => write!(f, "passes only with {}", names.join(" and ")),
             Self::NoCause(why) => f.write_str(why),
         }
     }
@@ -161,6 +163,11 @@ impl CheckResult {
 }
 
 impl ReplayResult {
+    /// Whether it went wrong in a way that something missing from its checkout could explain.
+    pub fn may_lack_something(&self) -> bool {
+        self.outcome == ReplayOutcome::Diverged || self.judgement.has(Code::SetupFailed)
+    }
+
     /// The host, for people.
     pub fn place(&self) -> &str {
         if self.is_local {

@@ -3,6 +3,7 @@
 use super::capture::Capture;
 use super::environment;
 use super::execute::{Execution, Executor};
+use super::filters::record_filters;
 use super::lists::names;
 use crate::ecosystem::foreign;
 use crate::ecosystem::isolation::{isolated_variables, plan_environments, private_build_dirs};
@@ -134,7 +135,7 @@ fn describe_checkout(
         .chain(&checkout.unfilled)
         .chain(wrong.iter().map(|change| &change.path));
 
-    Ok(Receipt {
+    let mut receipt = Receipt {
         clean: true,
         revision: built.head.commit,
         workspace_before: checkout.tree.into(),
@@ -143,7 +144,10 @@ fn describe_checkout(
         environment: environment::this_machine(),
         started_at: Some(clock::now()),
         ..draft
-    })
+    };
+    receipt.environment.history = checkout.history;
+    record_filters(&mut receipt, &checkout.filtered);
+    Ok(receipt)
 }
 
 /// Adds a limitation if the definition passes on variables that this machine does not have.

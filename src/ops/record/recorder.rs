@@ -5,6 +5,8 @@ use super::changes::{self, keep_disk_state};
 use super::clean::{Isolation, execute_clean};
 use super::environment::this_machine;
 use super::execute::Executor;
+use super::filters::record_filters;
+use super::history::{project_history, whole_history};
 use super::keep::{keep_evidence, keep_snapshot};
 use super::lists::{names, seal_evidence};
 use super::mask::masker;
@@ -14,8 +16,8 @@ use crate::ops::context::Context;
 use crate::storage::evidence::Bundle;
 use crate::storage::receipts::Writer;
 use crate::trust::signing::Key;
-use crate::worktree::checkout::Checkout;
-use crate::worktree::{Fingerprint, Target};
+use crate::worktree::checkout::{Blueprint, Checkout};
+use crate::worktree::{FilteredFiles, Fingerprint, Target};
 use std::env;
 
 /// A context whose key is open, so that a bad key cannot cost the receipt of a finished run.
@@ -50,6 +52,10 @@ impl<'a> Recorder<'a> {
         self.describe_workspace(&mut draft, &before)?;
         draft.absent = names(&before.absent);
         draft.dirty_submodules = names(&before.dirty_submodules);
+        record_filters(&mut draft, &FilteredFiles::in_workspace(repo, &before)?);
+        if job.definition.history {
+            draft.environment.history = Some(project_history(repo, before.head.commit)?.digest());
+        }
         let on_disk = keep_disk_state(repo, &before);
 
         begin(context, &mut draft, self.key.public())?;
@@ -97,8 +103,13 @@ impl<'a> Recorder<'a> {
             ));
         }
 
+        let mut blueprint = Blueprint::new(target.tree, target.base());
+        if job.definition.history {
+            blueprint.history = Some(whole_history(self.context, &blueprint, &draft)?);
+        }
+
         begin(self.context, &mut draft, self.key.public())?;
-        let checkout = Checkout::build(repo, target.tree, target.base())?;
+        let checkout = Checkout::build(repo, &blueprint)?;
         let execution = execute_clean(self.context, &checkout, job, draft, &isolation)?;
         let signed = self.issue(execution.receipt, execution.bundle)?;
         Ok(Recorded {

@@ -1,6 +1,7 @@
 //! A host's objects, kept per project so that a repeat sends only what changed. Safe to delete.
 
 use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
+use crate::model::history::{Histories, History};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::sys::git::{ObjectFormat, Repo, SettingType, global_setting};
@@ -14,6 +15,9 @@ const DEFAULT_LIMIT: u64 = 4 << 30;
 const REMEMBERED_TREES: usize = 32;
 /// Lists the trees that are here whole, the latest first.
 const TREES: &str = "whole-trees";
+const REMEMBERED_HISTORIES: usize = 32;
+/// The same for histories, as JSON.
+const HISTORIES: &str = "whole-histories";
 
 pub struct ObjectCache {
     pub repo: Repo,
@@ -56,6 +60,27 @@ impl ObjectCache {
             .or_log("read the list of cached trees")
             .unwrap_or_default();
         list.lines().filter_map(ObjectId::parse).collect()
+    }
+
+    pub fn whole_histories(&self) -> Vec<History> {
+        fs::read(self.repo.git_dir().join(HISTORIES))
+            .or_log("read the list of cached histories")
+            .and_then(|json| serde_json::from_slice(&json).or_log("parse the cached histories"))
+            .unwrap_or_default()
+    }
+
+    /// Remembers `received`. It fails if an object is missing, since a test that met the hole
+    /// would fail through no fault of the tree's.
+    pub fn accept_histories(&self, received: &Histories) -> Result<()> {
+        let mut whole = self.whole_histories();
+        for history in received.all() {
+            self.repo.ensure_whole_history(history, &whole)?;
+            whole.retain(|known| known != history);
+            whole.insert(0, history.clone());
+        }
+        whole.truncate(REMEMBERED_HISTORIES + received.submodules.len());
+        let json = serde_json::to_vec(&whole).expect("a history is valid JSON");
+        files::replace(&self.repo.git_dir().join(HISTORIES), &json)
     }
 
     pub fn remember(&self, trees: impl IntoIterator<Item = ObjectId>) -> Result<()> {

@@ -113,22 +113,42 @@ fn next_step(result: &CheckResult, revision: Option<String>) -> Option<Advice> {
         return cure(result.reasons(), &situation);
     };
 
-    match failing
+    let explanation = failing
         .diagnosis
         .as_ref()
-        .and_then(|diagnosis| diagnosis.explanation.as_ref())
-    {
-        Some(Explanation::Needs(_)) => Some(Advice::SupplyWhatItNeeds),
-        Some(Explanation::NoCause(_)) => None,
-        None if !failing.is_local && failing.judgement.has(Code::CommandNotFound) => {
-            Some(Advice::InstallOnHost(failing.host.clone()))
-        }
-        None if result.name.is_none() && failing.outcome == ReplayOutcome::Diverged => {
-            Some(Advice::ExplainReceipt(original?.id()))
-        }
-        None => {
-            let host = Some(failing.host.clone());
-            cure(&failing.judgement.reasons, &Situation { host, ..situation })
-        }
+        .and_then(|diagnosis| diagnosis.explanation.as_ref());
+    match explanation {
+        Some(Explanation::Needs { history: true, .. }) => Some(Advice::AddHistory(Situation {
+            // The mended check is in the working tree, whichever commit was replayed.
+            revision: None,
+            ..situation
+        })),
+        Some(Explanation::Needs { .. }) => Some(Advice::SupplyWhatItNeeds),
+        Some(Explanation::NoCause(_)) if failing.outcome == ReplayOutcome::Diverged => None,
+        _ => usual_step(failing, original?, situation),
     }
+}
+
+/// The next step after a replay that no experiment has explained.
+fn usual_step(replay: &ReplayResult, original: &Signed, situation: Situation) -> Option<Advice> {
+    let host = replay.host.clone();
+    if !replay.is_local && replay.judgement.has(Code::UnknownFormat) {
+        Some(Advice::UpgradeHost(host))
+    } else if replay.judgement.has(Code::FilesAbsent) && lacks_filters(replay, original) {
+        Some(Advice::SetUpFilterOn(replay.place().to_owned()))
+    } else if !replay.is_local && replay.judgement.has(Code::CommandNotFound) {
+        Some(Advice::InstallOnHost(host))
+    } else if situation.check.is_none() && replay.outcome == ReplayOutcome::Diverged {
+        Some(Advice::ExplainReceipt(original.id()))
+    } else {
+        let host = Some(host);
+        cure(&replay.judgement.reasons, &Situation { host, ..situation })
+    }
+}
+
+fn lacks_filters(replay: &ReplayResult, original: &Signed) -> bool {
+    replay.signed.as_ref().is_some_and(|signed| {
+        let (before, after) = (&original.receipt.environment, &signed.receipt.environment);
+        !after.filters_lacking_from(before).is_empty()
+    })
 }

@@ -61,6 +61,7 @@ pub fn diagnose(repo: &Repo, original: RunWithEvidence, replay: RunWithEvidence)
         tools: differing_tools(before, after),
         dropped_variables,
         platform: differing_platform(before, after),
+        history: differing_history(original.receipt, replay.receipt),
         explanation: None,
     }
 }
@@ -120,6 +121,22 @@ fn differing_tools(original: &Environment, replay: &Environment) -> Vec<String> 
         }
     }
     found
+}
+
+fn differing_history(original: &Receipt, replay: &Receipt) -> Option<String> {
+    let has_history = replay.definition.as_ref()?.history;
+    let difference = if replay
+        .environment
+        .has_other_history_than(&original.environment)
+    {
+        "the tags, the default branch or the depth of the clone differ from the original's"
+    } else if !has_history && !original.clean && original.revision.is_some() {
+        "only the original had earlier commits, tags and the remote's default branch; \
+         `history = true` in the check gives them to a replay"
+    } else {
+        return None;
+    };
+    Some(difference.to_owned())
 }
 
 fn differing_platform(original: &Environment, replay: &Environment) -> Option<String> {

@@ -4,9 +4,10 @@ use super::connection::{Connection, unexpected};
 use super::perform::CountRegressed;
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
+use crate::model::history::{Histories, History};
 use crate::model::ids::ObjectId;
 use crate::model::protocol::{self, Frame, Hello, Message, ReplayRequest};
-use crate::model::receipt::{Digest, Kind, Signed, StoreLine};
+use crate::model::receipt::{Definition, Digest, Kind, Signed, StoreLine};
 use crate::model::text;
 use crate::model::verdict::{Code, Reason};
 use crate::ops::context::Context;
@@ -15,10 +16,11 @@ use crate::sys::git::Repo;
 use crate::sys::process::{Cancellation, Sink, Ssh};
 use crate::trust::config;
 use crate::trust::signing::{self, Signature};
-use crate::worktree::checkout::Contents;
+use crate::worktree::checkout::{Contents, Part};
 use std::collections::{BTreeMap, HashSet};
 use std::env;
 use std::fs::File;
+use std::io::Read;
 
 /// A non-interactive login often lacks the folders that `cargo install` and `pip` use.
 const DEFAULT_COMMAND: &str = r#"PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin" git-receipt serve"#;
@@ -43,6 +45,12 @@ pub struct Answer {
     pub bundle: Bundle,
     /// Where the checkout was left, if that was asked for.
     pub kept_checkout: Option<String>,
+}
+
+/// What a host has whole, and need not be sent.
+struct Cached {
+    trees: Vec<ObjectId>,
+    histories: Vec<History>,
 }
 
 /// Chosen as git chooses it.
@@ -146,6 +154,18 @@ impl Host {
         cause
     }
 
+    /// Fails if the host's git-receipt is too old to run `definition`.
+    pub fn ensure_supports(&self, definition: &Definition) -> Result<(), Reason> {
+        if definition.history && !self.hello.offers(protocol::HISTORY_FEATURE) {
+            return Err(Code::UnknownFormat.because(format!(
+                "the check has `history`, which the git-receipt on {} ({}) does not know; \
+                 upgrade it there",
+                self.name, self.hello.version
+            )));
+        }
+        Ok(())
+    }
+
     pub fn tool_versions(&self, commands: Vec<String>) -> Result<BTreeMap<String, String>> {
         self.connection.sender.send(&Message::Tools { commands })?;
         match self.connection.message()? {
@@ -164,7 +184,7 @@ impl Host {
         let tree = request.tree.get().ok_or_else(unexpected)?;
         let contents = Contents::of(repo, tree, request.commit)?;
         sink.progress("sending the files");
-        self.send_objects(repo, &contents)?;
+        self.send_objects(repo, &contents, request.history.as_ref())?;
         let sender = &self.connection.sender;
         sender.send(&Message::Replay(Box::new(request.clone())))?;
 
@@ -201,8 +221,8 @@ impl Host {
         }
     }
 
-    /// Has the host open its cache for this project. Gives the trees that are whole there.
-    fn open_cache(&self, repo: &Repo) -> Result<Vec<ObjectId>> {
+    /// Has the host open its cache for this project.
+    fn open_cache(&self, repo: &Repo) -> Result<Cached> {
         let address = match config::default_remote(repo) {
             Some(remote) => repo.push_url(&remote),
             None => repo.common_dir().display().to_string(),
@@ -212,24 +232,60 @@ impl Host {
             format: repo.format().name().to_owned(),
         })?;
         match self.connection.message()? {
-            Message::Have { trees } => Ok(trees.iter().filter_map(|tree| tree.get()).collect()),
+            Message::Have { trees, histories } => Ok(Cached {
+                trees: trees.iter().filter_map(|tree| tree.get()).collect(),
+                histories,
+            }),
             _ => Err(unexpected()),
         }
     }
 
-    fn send_objects(&self, repo: &Repo, contents: &Contents) -> Result<()> {
+    fn send_objects(
+        &self,
+        repo: &Repo,
+        contents: &Contents,
+        histories: Option<&Histories>,
+    ) -> Result<()> {
         let cached = self.open_cache(repo)?;
-        let sender = &self.connection.sender;
-        for part in &contents.parts {
-            let source = part.source.as_ref().unwrap_or(repo);
-            let on_both_sides = cached.iter().copied().filter(|tree| source.has(*tree));
-            let bases: Vec<ObjectId> = on_both_sides.take(MAX_BASES).collect();
-            let wanted = [part.tree, source.tree_of(part.commit)?];
-            source.write_pack(&wanted, part.commit.as_slice(), &bases, |objects, pack| {
-                sender.send_stream(&Message::Pack { objects }, pack)
-            })?;
+        let project = contents.project();
+        let index = histories.map(|histories| histories.index);
+        let history_of = |part: &Part| histories?.of(part.commit);
+
+        self.send_part(repo, project, index, history_of(project), &cached)?;
+        for part in contents.submodules() {
+            self.send_part(part.source_or(repo), part, None, history_of(part), &cached)?;
         }
         Ok(())
+    }
+
+    /// `index` is one more tree to send.
+    fn send_part(
+        &self,
+        source: &Repo,
+        part: &Part,
+        index: Option<ObjectId>,
+        history: Option<&History>,
+        cached: &Cached,
+    ) -> Result<()> {
+        let send = |objects: usize, pack: &mut dyn Read| {
+            let heading = Message::Pack { objects };
+            self.connection.sender.send_stream(&heading, pack)
+        };
+        let on_both_sides = cached.trees.iter().filter(|tree| source.has(**tree));
+        let mut bases: Vec<ObjectId> = on_both_sides.copied().take(MAX_BASES).collect();
+        let committed = source.tree_of(part.commit)?;
+
+        let Some(history) = history else {
+            let trees = [part.tree, committed];
+            return source.write_pack(&trees, part.commit.as_slice(), &bases, send);
+        };
+        source.write_history_pack(history, &cached.histories, &bases, send)?;
+        // The history has brought the commit and its files.
+        if part.commit.is_some() {
+            bases.insert(0, committed);
+        }
+        let trees: Vec<ObjectId> = index.into_iter().chain([part.tree]).collect();
+        source.write_pack(&trees, &[], &bases, send)
     }
 
     /// Only files of the tree are ever sent, whatever the host asks for.

@@ -4,7 +4,6 @@
 mod cache;
 mod conclude;
 mod connection;
-mod copy;
 mod diagnose;
 mod explain;
 mod host;

@@ -7,7 +7,7 @@ use crate::model::receipt::{Kind, Receipt, TestOutcome};
 use crate::ops::context::Context;
 use crate::ops::record::{self, Execution, Isolation};
 use crate::storage::evidence::{Bundle, Outcomes};
-use crate::worktree::checkout::Checkout;
+use crate::worktree::checkout::{Blueprint, Checkout};
 use std::collections::HashSet;
 
 /// With more failing tests than this, the original is not asked about them.
@@ -32,8 +32,13 @@ pub fn perform(
     regressed: impl FnOnce(Vec<String>) -> Result<Option<u64>>,
 ) -> Result<Performed> {
     context.sink.progress("checking out");
-    let tree = request.tree.get().ok_or_else(unexpected)?;
-    let checkout = Checkout::build(&context.repo, tree, request.commit)?;
+    let blueprint = Blueprint {
+        tree: request.tree.get().ok_or_else(unexpected)?,
+        commit: request.commit,
+        history: request.history.clone(),
+        filters: request.filters.clone(),
+    };
+    let checkout = Checkout::build(&context.repo, &blueprint)?;
 
     let draft = Receipt {
         kind: Kind::Replay,

@@ -3,7 +3,7 @@
 use crate::model::error::{Error, OrLog, Result};
 use crate::model::ids::{ObjectId, StatedId};
 use crate::model::policy::Check;
-use crate::model::receipt::{Digest, Job, Kind, Signed, needs_newer_version};
+use crate::model::receipt::{Definition, Digest, Job, Kind, Signed, needs_newer_version};
 use crate::model::verdict::{
     Code, EvidenceKey, Party, Reason, ReplayOutcome, Rules, Standing, Verdict, judge_run,
     judge_runs,
@@ -14,6 +14,7 @@ use crate::storage::receipts::Store;
 use crate::sys::git::Repo;
 use crate::trust::signing::{self, Signature};
 use crate::trust::{Authority, Trust};
+use crate::worktree::checkout::Blueprint;
 use crate::worktree::{Fingerprint, Target};
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -42,8 +43,7 @@ pub struct Replay {
     pub original: Signed,
     pub job: Job,
     pub rules: Rules,
-    /// What HEAD is in the checkout.
-    pub base: Option<ObjectId>,
+    pub blueprint: Blueprint,
 }
 
 /// What to do with the command of a receipt whose signer the policy does not trust.
@@ -274,14 +274,7 @@ impl<'r> Planner<'r> {
                 "a secret was masked in its command, so the command cannot be run again",
             ));
         }
-        // A run that expects a change covers the files that it left, and starts from others.
-        let start = target.filter(|target| target.tree == receipt.workspace_before);
-        if !self.gather_files(original, start) {
-            return Err(Code::SnapshotMissing.because(
-                "the uncommitted files that it ran on are not here; \
-                 `git receipt push --evidence` shares them",
-            ));
-        }
+        let blueprint = self.blueprint(original, definition, target)?;
 
         let mut job = Job::repeating(receipt, definition);
         job.limitations = check
@@ -292,8 +285,39 @@ impl<'r> Planner<'r> {
             original: original.clone(),
             job,
             rules: check.map(|check| check.rules.clone()).unwrap_or_default(),
-            base: start.and_then(Target::base).or(receipt.revision),
+            blueprint,
         })
+    }
+
+    /// What the checkout needs in order to start as the original did.
+    fn blueprint(
+        &self,
+        original: &Signed,
+        definition: &Definition,
+        target: Option<&Target>,
+    ) -> Result<Blueprint, Reason> {
+        let receipt = &original.receipt;
+        // A run that expects a change covers the files that it left, and starts from others.
+        let start = target.filter(|target| target.tree == receipt.workspace_before);
+        let tree = match receipt.workspace_before.get() {
+            Some(tree) if self.gather_files(tree, original, start) => tree,
+            _ => {
+                return Err(Code::SnapshotMissing.because(
+                    "the uncommitted files that it ran on are not here; \
+                     `git receipt push --evidence` shares them",
+                ));
+            }
+        };
+
+        let mut blueprint = Blueprint::new(tree, start.and_then(Target::base).or(receipt.revision));
+        blueprint.filters = &receipt.environment.filters | &self.repo.restoring_filters();
+        if definition.history {
+            let history = record::whole_history(self.context, &blueprint, receipt);
+            blueprint.history = Some(history.map_err(|cause| {
+                Code::NotFetched.because(format!("the check needs git's history: {cause}"))
+            })?);
+        }
+        Ok(blueprint)
     }
 
     fn ensure_may_run(&self, original: &Signed, standing: Standing) -> Result<(), Reason> {
@@ -314,10 +338,7 @@ impl<'r> Planner<'r> {
 
     /// Makes sure that the tree the original started from can be built: from a commit, a snapshot,
     /// the disk or a remote.
-    fn gather_files(&self, original: &Signed, target: Option<&Target>) -> bool {
-        let Some(tree) = original.receipt.workspace_before.get() else {
-            return false;
-        };
+    fn gather_files(&self, tree: ObjectId, original: &Signed, target: Option<&Target>) -> bool {
         // A commit's files are all here, except in a partial clone.
         let is_committed = target.is_some_and(|target| target.commit.is_some());
         if (is_committed && !self.repo.is_partial()) || self.repo.has_whole_tree(tree) {

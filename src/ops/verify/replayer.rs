@@ -175,6 +175,11 @@ impl<'a> Replayer<'a> {
             }
         };
 
+        if let Err(reason) = host.ensure_supports(&replay.job.definition) {
+            self.host = Some(Ok(host));
+            return Ok(Err(reason));
+        }
+
         let request = self.begin(replay, &host.hello.key)?;
         match host.replay(&context.repo, &request, regressed, context.sink) {
             Ok(answer) => {
@@ -197,7 +202,7 @@ impl<'a> Replayer<'a> {
     /// Notes the start in the ledger, and makes the request. `signer` is the key that will sign.
     fn begin(&self, replay: &Replay, signer: &str) -> Result<ReplayRequest> {
         let original = &replay.original;
-        let commit = replay.base;
+        let commit = replay.blueprint.commit;
         let mut draft = Receipt {
             kind: Kind::Replay,
             replay_of: Some(original.id()),
@@ -216,6 +221,8 @@ impl<'a> Replayer<'a> {
             after: draft.after,
             original: root.map(|root| root.display().to_string()),
             keep: self.checkouts == Checkouts::Keep,
+            history: replay.blueprint.history.clone(),
+            filters: replay.blueprint.filters.clone(),
         })
     }
 }

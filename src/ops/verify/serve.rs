@@ -131,12 +131,13 @@ impl<'a> Server<'a> {
         }
     }
 
-    /// Also tells the requester which trees it need not send.
+    /// Also tells the requester which trees and histories it need not send.
     fn open_cache(&self, project: &str, format: &str) -> Result<ObjectCache> {
         let format = ObjectFormat::named(format).ok_or_else(unexpected)?;
         let cache = ObjectCache::open(project, format)?;
         let trees = cache.whole_trees().into_iter().map(Into::into).collect();
-        self.send(&Message::Have { trees })?;
+        let histories = cache.whole_histories();
+        self.send(&Message::Have { trees, histories })?;
         Ok(cache)
     }
 
@@ -159,8 +160,14 @@ impl<'a> Server<'a> {
 
     fn replay(&self, cache: &ObjectCache, request: &ReplayRequest) -> Result<()> {
         let definition = &request.job.definition;
-        if !stays_in_checkout(definition) || !definition.unknown.is_empty() {
+        if !stays_in_checkout(definition)
+            || !definition.unknown.is_empty()
+            || definition.history != request.history.is_some()
+        {
             return Err(unexpected());
+        }
+        if let Some(histories) = &request.history {
+            cache.accept_histories(histories)?;
         }
         let repo = &cache.repo;
         let tree = request.tree.get().ok_or_else(unexpected)?;

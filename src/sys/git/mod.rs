@@ -1,11 +1,13 @@
 //! The only code that touches gix or runs `git`.
 
 mod add;
+mod ancestry;
 mod apply;
 mod command;
 mod config;
 mod conversion;
 mod error;
+mod filter;
 mod history;
 mod index;
 mod integrity;
@@ -13,6 +15,7 @@ mod lineage;
 mod object_format;
 mod objects;
 mod pack;
+mod partial;
 mod path_rules;
 mod refs;
 mod remote;
@@ -24,6 +27,7 @@ pub use command::is_repository_variable;
 pub use config::{SettingType, colour_is_off, global_setting, pager, version};
 
 pub use crate::model::mode::Mode;
+pub use filter::{Filter, LFS_FILTER};
 pub use gix::bstr::{BStr, BString, ByteSlice};
 pub use index::{Index, IndexEntry};
 pub use object_format::{Hashed, ObjectFormat};

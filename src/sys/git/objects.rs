@@ -138,12 +138,6 @@ impl Repo {
         });
     }
 
-    pub fn is_partial(&self) -> bool {
-        self.remotes()
-            .iter()
-            .any(|remote| self.flag(&format!("remote.{remote}.promisor")) == Some(true))
-    }
-
     /// In a partial clone, has git download a missing object; gix cannot.
     fn fetch_promised(&self, id: ObjectId) -> bool {
         self.is_partial()

@@ -1,12 +1,16 @@
-//! Moves the objects of a tree between repositories that share no remote.
+//! Moves the objects of a tree or a history between repositories that share no remote.
 
 use super::Repo;
-use crate::model::error::Result;
+use crate::model::error::{During, Result};
+use crate::model::history::History;
 use crate::model::ids::ObjectId;
 use std::io::{Read, Write};
 
 /// Fewer objects than this are kept loose, so that many small packs do not pile up.
 const MIN_PACKED_OBJECTS: usize = 200;
+/// Without bitmaps and the sparse walk, which would both overlook the trees that are to be left out.
+const PACK_REVISIONS: &str = "pack-objects --quiet --stdout --delta-base-offset --revs --thin \
+    --no-sparse --no-use-bitmap-index";
 
 impl Repo {
     /// Packs `trees`, and `commits` without their history. What the trees in `known` hold is left
@@ -34,6 +38,29 @@ impl Repo {
         self.git_with_snapshots("pack-objects --quiet --stdout --delta-base-offset")
             .input(listing)
             .streaming(|pack| send(count, pack))
+    }
+
+    /// Packs what someone lacks of `history` who holds the histories `held` and the `trees`.
+    pub fn write_history_pack(
+        &self,
+        history: &History,
+        held: &[History],
+        trees: &[ObjectId],
+        send: impl FnOnce(usize, &mut dyn Read) -> Result<()>,
+    ) -> Result<()> {
+        let known = self.shared_roots(history, held)?;
+        let wanted = &self.roots_of(history)? - &known;
+        let revisions = id_lines("", &wanted) + &id_lines("^", &known) + &id_lines("^", trees);
+        self.git_with_snapshots(PACK_REVISIONS)
+            .input(revisions)
+            .streaming(|pack| {
+                // A pack begins with a signature, a version and the number of its objects.
+                let mut header = [0; 12];
+                pack.read_exact(&mut header).during("pack the history")?;
+                let [.., a, b, c, d] = header;
+                let count = u32::from_be_bytes([a, b, c, d]) as usize;
+                send(count, &mut header.as_slice().chain(pack))
+            })
     }
 
     pub fn read_pack(
@@ -66,6 +93,8 @@ impl Repo {
     }
 }
 
-fn id_lines(prefix: &str, ids: &[ObjectId]) -> String {
-    ids.iter().map(|id| format!("{prefix}{id}\n")).collect()
+pub(super) fn id_lines<'a>(prefix: &str, ids: impl IntoIterator<Item = &'a ObjectId>) -> String {
+    ids.into_iter()
+        .map(|id| format!("{prefix}{id}\n"))
+        .collect()
 }

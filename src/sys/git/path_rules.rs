@@ -51,12 +51,24 @@ impl PathRules<'_> {
             .is_excluded())
     }
 
-    pub fn conversion(&mut self, path: &BStr) -> Result<Conversion> {
+    fn look_up(&mut self, path: &BStr) -> Result<()> {
         self.stack
             .at_entry(path, Some(Mode::FILE))
             .map_err(failed("read the attributes"))?
             .matching_attributes(&mut self.attributes);
+        Ok(())
+    }
 
+    /// The name of the file's filter.
+    pub fn filter(&mut self, path: &BStr) -> Result<Option<String>> {
+        self.look_up(path)?;
+        let mut selected = self.attributes.iter_selected();
+        let filter = selected.find(|found| found.assignment.name.as_str() == "filter");
+        Ok(filter.and_then(|found| Some(found.assignment.state.as_bstr()?.to_string())))
+    }
+
+    pub fn conversion(&mut self, path: &BStr) -> Result<Conversion> {
+        self.look_up(path)?;
         let first_set = self.attributes.iter_selected().position(|found| {
             let state = found.assignment.state;
             !state.is_unspecified() && !state.is_unset()

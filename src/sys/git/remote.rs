@@ -10,7 +10,7 @@ const FETCH: &str = "-c fetch.pruneTags=false fetch --quiet --prune --no-tags \
     --no-write-fetch-head --no-auto-gc --recurse-submodules=no --refmap=";
 
 impl Repo {
-    fn network(&self, git: Git) -> Git {
+    pub(super) fn network(&self, git: Git) -> Git {
         // Nobody is there to answer a prompt.
         if platform::attended() {
             git

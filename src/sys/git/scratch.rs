@@ -1,7 +1,7 @@
 //! New repositories that share no refs, config or hooks with any other.
 
 use super::command::{Git, RepositoryVariables, quoted_path};
-use super::{ObjectFormat, Repo};
+use super::{BString, ObjectFormat, Repo};
 use crate::model::error::{During, Result};
 use crate::model::ids::ObjectId;
 use std::fs;
@@ -59,6 +59,24 @@ impl Repo {
         ));
         // LFS files are filled in from what is at hand; the filter would try to download them.
         git.env("GIT_LFS_SKIP_SMUDGE", "1")
+            .arg(tree.to_string())
+            .succeed()
+    }
+
+    /// Writes these files of the index again.
+    pub fn check_out_files(&self, paths: &[BString]) -> Result<()> {
+        let mut list = Vec::new();
+        for path in paths {
+            list.extend_from_slice(path);
+            list.push(0);
+        }
+        let verb = format!("{ISOLATION} checkout-index --force --index -z --stdin");
+        self.git(&verb).input(list).succeed()
+    }
+
+    /// Makes the index hold `tree`, and leaves the files alone.
+    pub fn reset_index(&self, tree: ObjectId) -> Result<()> {
+        self.git(&format!("{ISOLATION} read-tree --reset"))
             .arg(tree.to_string())
             .succeed()
     }

@@ -33,6 +33,10 @@ impl Item {
         }
     }
 
+    pub fn is_regular_file(self) -> bool {
+        matches!(self.mode, Mode::File | Mode::Executable)
+    }
+
     pub fn as_tree(self) -> Option<ObjectId> {
         match self.mode {
             Mode::Tree => Some(self.id),

@@ -24,6 +24,11 @@ pub struct Part {
 }
 
 impl Part {
+    /// The repository that has its objects.
+    pub fn source_or<'a>(&'a self, project: &'a Repo) -> &'a Repo {
+        self.source.as_ref().unwrap_or(project)
+    }
+
     /// The path in the project of a path in this part.
     fn full_path(&self, path: &BString) -> BString {
         if self.path.is_empty() {
@@ -41,7 +46,6 @@ pub struct LargeFile {
     pub stored_at: PathBuf,
 }
 
-#[derive(Default)]
 pub struct Contents {
     /// Outer ones first.
     pub parts: Vec<Part>,
@@ -66,7 +70,10 @@ impl Contents {
     /// A submodule that is not at hand is left out, and the checkout's fingerprint then shows it as
     /// absent.
     pub fn of(repo: &Repo, tree: ObjectId, commit: Option<ObjectId>) -> Result<Self> {
-        let mut contents = Self::default();
+        let mut contents = Self {
+            parts: Vec::new(),
+            large_files: Vec::new(),
+        };
         let commit = commit.filter(|commit| repo.commit(*commit).is_ok());
         contents.add(
             repo,
@@ -81,8 +88,16 @@ impl Contents {
         Ok(contents)
     }
 
+    pub fn project(&self) -> &Part {
+        &self.parts[0]
+    }
+
+    pub fn submodules(&self) -> &[Part] {
+        &self.parts[1..]
+    }
+
     fn add(&mut self, project: &Repo, part: Part, depth: usize) -> Result<()> {
-        let repo = part.source.as_ref().unwrap_or(project);
+        let repo = part.source_or(project);
         let files = repo.files(part.tree)?;
         if files.iter().any(|file| enables_lfs(repo, file)) {
             for (path, item) in &files {
@@ -138,8 +153,7 @@ fn enables_lfs(repo: &Repo, (path, item): &TreeEntry) -> bool {
 
 /// The digest that the file names, if it is an LFS pointer.
 fn lfs_pointer(repo: &Repo, item: Item) -> Option<Digest> {
-    let is_file = matches!(item.mode, Mode::File | Mode::Executable);
-    if !is_file || !POINTER_BYTES.contains(&repo.size_of(item.id)?) {
+    if !item.is_regular_file() || !POINTER_BYTES.contains(&repo.size_of(item.id)?) {
         return None;
     }
 

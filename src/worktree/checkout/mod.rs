@@ -3,7 +3,9 @@
 
 mod build;
 mod contents;
+mod inside;
 mod scratch;
+mod smudge;
 
-pub use build::Checkout;
-pub use contents::{Contents, large_file_path};
+pub use build::{Blueprint, Checkout};
+pub use contents::{Contents, Part, large_file_path};

@@ -3,6 +3,7 @@
 
 pub mod agent;
 pub mod auditing;
+pub mod checkouts;
 pub mod child_process;
 pub mod export;
 pub mod fingerprint;
