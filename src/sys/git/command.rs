@@ -14,7 +14,7 @@ use std::thread;
 
 /// What git exports to hooks and aliases. A test suite that inherits these writes into the user's
 /// repository.
-pub(super) const REPOSITORY_VARIABLES: &[&str] = &[
+const REPOSITORY_VARIABLES: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",

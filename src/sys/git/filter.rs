@@ -1,6 +1,5 @@
 //! Required filters, such as git-crypt's: without one, the files that git stores are of no use.
 
-use super::command::REPOSITORY_VARIABLES;
 use super::{BString, Repo};
 use crate::model::error::Result;
 use std::collections::BTreeSet;
@@ -94,8 +93,8 @@ impl Repo {
             return String::new();
         };
         format!(
-            "unset {}; cd {} || exit; export GIT_DIR={} GIT_WORK_TREE=\"$PWD\"; ",
-            REPOSITORY_VARIABLES.join(" "),
+            "unset $(git rev-parse --local-env-vars); cd {} || exit; \
+             export GIT_DIR={} GIT_WORK_TREE=\"$PWD\"; ",
             shell_words::quote(&root.to_string_lossy()),
             shell_words::quote(&self.git_dir.to_string_lossy()),
         )
