@@ -22,7 +22,7 @@ const DATA_FRAME: u8 = b'D';
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Message {
-    Hello(Hello),
+    Hello(Box<Hello>),
     /// Chooses the host's object cache. Answered by `Have`.
     Open {
         project: String,
@@ -209,7 +209,7 @@ mod tests {
             filters: BTreeSet::new(),
         };
         let mut bytes = Vec::new();
-        write_message(&mut bytes, &Message::Hello(Hello::ours())).unwrap();
+        write_message(&mut bytes, &Message::Hello(Hello::ours().into())).unwrap();
         write_data(&mut bytes, b"PACK").unwrap();
         write_message(&mut bytes, &Message::Replay(Box::new(request))).unwrap();
         bytes

@@ -354,6 +354,16 @@ fn git_crypt_files_are_plain_here_and_absent_on_a_host_and_never_leave_in_plain(
 }
 
 #[test]
+fn git_crypt_files_are_plain_and_unedited_in_a_sandbox_that_hides_the_key() {
+    let place = git_crypt_project(&World::new());
+    place.write("tests/unedited.sh", "git diff --quiet\n");
+    place.git(&format!(
+        "config receipt.wrapper {SOURCE}/docs/recipes/sandbox"
+    ));
+    place.verdict("run --clean", "PROVEN", &[]);
+}
+
+#[test]
 fn a_run_in_a_locked_clone_neither_proves_nor_refutes() {
     let place = git_crypt_project(&World::new());
     place

@@ -37,6 +37,8 @@ fn a_filter_that_salts_what_it_stores_changes_no_file() {
     place
         .sh("git config filter.rot.clean 'date +%N; cat'; git config filter.rot.smudge 'sed 1d'; git add --renormalize . && git commit -qm Salt")
         .ok();
+    place.write("tests/unedited.sh", "git diff --quiet\n");
+    place.git("add tests && git commit -qm Unedited");
     place.verdict("run --clean --rev HEAD", "PROVEN", &[]);
 }
 

@@ -108,12 +108,13 @@ impl Host {
         // If the host has gone already, reading tells why.
         self.connection
             .sender
-            .send(&Message::Hello(Hello::ours()))
+            .send(&Message::Hello(Hello::ours().into()))
             .or_log("greet the host");
         match self.connection.message() {
-            Ok(Message::Hello(hello)) if hello.protocol >= protocol::VERSION => {
-                Ok(Self { hello, ..self })
-            }
+            Ok(Message::Hello(hello)) if hello.protocol >= protocol::VERSION => Ok(Self {
+                hello: *hello,
+                ..self
+            }),
             Ok(_) => Err(self.fail(unexpected())),
             Err(cause) => Err(self.fail(cause)),
         }

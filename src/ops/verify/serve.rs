@@ -96,11 +96,11 @@ impl<'a> Server<'a> {
             key: config::key_file(None)?.open()?,
             wrapper: config::wrapper(None)?,
         };
-        server.send(&Message::Hello(Hello {
+        server.send(&Message::Hello(Box::new(Hello {
             key: server.key.public().to_owned(),
             environment: record::this_machine(),
             ..Hello::ours()
-        }))?;
+        })))?;
         match connection.message()? {
             Message::Hello(hello) if hello.protocol > 0 => Ok(server),
             _ => Err(unexpected()),

@@ -4,12 +4,12 @@ use super::inside::resolve_inside;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::git::{BString, Filter, Repo};
-use crate::sys::{files, platform};
+use crate::sys::{clock, files, platform};
 use std::thread;
 use std::time::Duration;
 
-/// The clock that dates files moves in steps of up to this.
-const CLOCK_TICK: Duration = Duration::from_millis(10);
+/// File times come from a clock that can lag this much.
+const CLOCK_LAG: Duration = Duration::from_millis(20);
 
 /// Fills the empty working tree of `checkout`. A filter that fails, as one without its key does,
 /// leaves its files as git stores them.
@@ -24,13 +24,26 @@ pub fn check_out(checkout: &Repo, tree: ObjectId, source: &Repo) -> Result<()> {
         checkout.disable_filter(filter)?;
     }
     checkout.check_out(tree)?;
+    let mut has_filtered_files = false;
     for filter in &filters {
-        apply(checkout, filter, source)?;
+        checkout.borrow_filter(filter, source)?;
+        let paths = checkout.files_under_filter(filter)?;
+        if !paths.is_empty() {
+            apply(checkout, filter, &paths)?;
+            has_filtered_files = true;
+        }
     }
+    if has_filtered_files {
+        date_index_later(checkout)?;
+    }
+    Ok(())
+}
 
-    // A file as new as the index would be cleaned again to be compared, and a filter that salts
-    // what it encrypts would then make it look edited.
-    thread::sleep(CLOCK_TICK);
+/// Git cleans a file again if it is from the same second as the index. A filter that salts what it
+/// encrypts would then make it look edited, and in a sandbox a filter may be out of reach.
+fn date_index_later(checkout: &Repo) -> Result<()> {
+    let into_second = clock::now().unix_millis().unsigned_abs() % 1000;
+    thread::sleep(Duration::from_millis(1000 - into_second) + CLOCK_LAG);
     platform::touch(&checkout.git_dir().join("index")).during("date the index of a checkout")
 }
 
@@ -43,17 +56,11 @@ fn copy_private_attributes(source: &Repo, checkout: &Repo) -> Result<()> {
     }
 }
 
-fn apply(checkout: &Repo, filter: &Filter, source: &Repo) -> Result<()> {
-    checkout.borrow_filter(filter, source)?;
-    let paths = checkout.files_under_filter(filter)?;
-    if paths.is_empty() {
-        return Ok(());
-    }
-
-    let applied = write_again(checkout, &paths).or_log(format_args!("run filter {}", filter.name));
+fn apply(checkout: &Repo, filter: &Filter, paths: &[BString]) -> Result<()> {
+    let applied = write_again(checkout, paths).or_log(format_args!("run filter {}", filter.name));
     if applied.is_none() {
         checkout.disable_filter(filter)?;
-        write_again(checkout, &paths)?;
+        write_again(checkout, paths)?;
     }
     Ok(())
 }
