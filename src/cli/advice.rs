@@ -170,7 +170,9 @@ fn cure(code: Code, situation: &Situation) -> String {
         Code::CommandNotFound => then_run("install what is missing, or put it on PATH"),
         Code::SetupFailed => then_run("mend the check's `setup`"),
         Code::NotObserved => then_run("make the expectation possible to check"),
-        Code::ReportUnreadable => then_run("have the runner write well-formed JUnit XML"),
+        Code::ReportUnreadable => {
+            then_run("have the runner write well-formed JUnit, TRX, NUnit, xUnit.net or CTRF")
+        }
         Code::HostUnreachable | Code::HostFailed => format!("git receipt doctor --host {host}"),
         Code::Redacted => {
             "pass the secret in a variable, not as an argument, and record the command again"

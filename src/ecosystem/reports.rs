@@ -1,6 +1,6 @@
-//! JUnit files that a command wrote. One left from an earlier run is not evidence.
+//! Report files that a command wrote. One left from an earlier run is not evidence.
 
-use super::output::{self, TestReport};
+use super::output::{self, GoRepeats, TestReport};
 use super::{listing, toolchains};
 use crate::model::error::{During, OrLog, Result};
 use crate::model::receipt::Definition;
@@ -8,7 +8,6 @@ use crate::sys::files;
 use crate::sys::platform::{self, FileStat, OnDisk};
 use crate::sys::process::Launch;
 use std::collections::BTreeMap;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 pub struct ReportFiles {
@@ -53,20 +52,53 @@ impl ReportFiles {
     pub fn collect(self, console: Option<TestReport>) -> (Option<TestReport>, Option<String>) {
         let mut reports = Vec::new();
         let mut problem = None;
+        let go_repeats = self.go_repeats(console.as_ref());
         for path in self.written(console.as_ref()) {
             let name = path.file_name().unwrap_or_default().display();
             let Some(file) = platform::open_regular(&path).or_log(format_args!("open {name}"))
             else {
                 continue;
             };
-            match output::read_junit(BufReader::new(file)) {
+            match output::read_report(file, go_repeats) {
                 Ok(report) => reports.push(report),
                 Err(cause) => {
-                    problem = Some(format!("{name} is not a readable JUnit report: {cause}"));
+                    problem = Some(format!("{name} is not a readable test report: {cause}"));
                 }
             }
         }
+        if reports.is_empty() && console.as_ref().is_some_and(is_cached_without_counts) {
+            reports = self.earlier_passes();
+        }
         (output::combine(console, reports), problem)
+    }
+
+    fn go_repeats(&self, console: Option<&TestReport>) -> GoRepeats {
+        let rules_out_retries = match console {
+            Some(console) if console.runners.contains(&output::runners::GO.runner) => {
+                console.retried.is_none()
+            }
+            _ => {
+                let command = &self.command_line;
+                command.contains("go-junit-report")
+                    || (command.contains("gotestsum") && !command.contains("--rerun-fails"))
+            }
+        };
+        if rules_out_retries {
+            GoRepeats::AreSeparateTests
+        } else {
+            GoRepeats::MayBeRetries
+        }
+    }
+
+    /// The passing reports that were there before the run. Gradle leaves them as they are for a
+    /// task that is up to date, and they are then the result that it cached.
+    fn earlier_passes(&self) -> Vec<TestReport> {
+        let read = |path: &PathBuf| {
+            let file = platform::open_regular(path).or_log("open an earlier report")?;
+            output::read_report(file, GoRepeats::AreSeparateTests).or_log("read an earlier report")
+        };
+        let reports = self.before.keys().filter_map(read);
+        reports.filter(|report| !report.shows_failure()).collect()
     }
 
     /// The files that this run wrote, sorted.
@@ -111,6 +143,10 @@ impl ReportFiles {
         }
         declared
     }
+}
+
+fn is_cached_without_counts(console: &TestReport) -> bool {
+    console.cached && console.passed == 0 && console.runners == [output::runners::GRADLE.runner]
 }
 
 /// The change time is left out: a chmod does not make an old report new.

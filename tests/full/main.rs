@@ -17,6 +17,7 @@ mod gates;
 mod hosts;
 mod judging;
 mod manual;
+mod more_runners;
 mod replaying;
 mod runners;
 mod session;

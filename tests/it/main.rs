@@ -26,6 +26,7 @@ mod one_answer_toolchains;
 mod recording;
 mod repairing;
 mod replaying;
+mod report_files;
 mod session;
 mod setup;
 mod sharing;

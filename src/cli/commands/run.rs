@@ -39,7 +39,7 @@ pub struct Args {
         conflicts_with = "checks"
     )]
     expect: Vec<String>,
-    /// JUnit XML files that the command writes
+    /// Report files that the command writes: JUnit, TRX, NUnit, xUnit.net or CTRF
     #[arg(
         long,
         value_name = "GLOB",

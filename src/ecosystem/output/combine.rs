@@ -1,17 +1,18 @@
-//! Reconciles the console's report with the JUnit files of the same command.
+//! Reconciles the console's report with the report files of the same command.
 
-use super::junit::UNKNOWN_PRODUCER;
+use super::formats::FORMAT_NAMES;
 use super::report::TestReport;
 use std::collections::HashSet;
 
-/// Counts no test twice, prefers JUnit's names, and keeps every failure and runner.
-pub fn combine(console: Option<TestReport>, junit: Vec<TestReport>) -> Option<TestReport> {
+/// Counts no test twice, prefers the files' names, and keeps every failure and runner.
+pub fn combine(console: Option<TestReport>, files: Vec<TestReport>) -> Option<TestReport> {
+    let files = without_copies(files);
     let Some(console) = console else {
-        return TestReport::sum(junit);
+        return TestReport::sum(files);
     };
 
     let console_words = last_words(&console);
-    let (overlapping, separate): (Vec<_>, Vec<_>) = junit
+    let (overlapping, separate): (Vec<_>, Vec<_>) = files
         .into_iter()
         .partition(|file| may_overlap(&console, console_words.as_ref(), file));
     let merged = match TestReport::sum(overlapping) {
@@ -19,6 +20,33 @@ pub fn combine(console: Option<TestReport>, junit: Vec<TestReport>) -> Option<Te
         None => console,
     };
     TestReport::sum(separate.into_iter().chain([merged]))
+}
+
+/// A runner can be asked to write the same run in several formats. Of those, the first is kept.
+fn without_copies(files: Vec<TestReport>) -> Vec<TestReport> {
+    let mut kept: Vec<TestReport> = Vec::new();
+    for file in files {
+        match kept.iter_mut().find(|other| is_copy(&file, other)) {
+            Some(original) => {
+                original.unfinished |= file.unfinished;
+                original.retried = original.retried.take().or(file.retried);
+            }
+            None => kept.push(file),
+        }
+    }
+    kept
+}
+
+fn is_copy(file: &TestReport, other: &TestReport) -> bool {
+    file.runners != other.runners
+        && (is_of_unknown_origin(file) || is_of_unknown_origin(other))
+        && (file.counts(), file.build_errors) == (other.counts(), other.build_errors)
+        && last_words(file).is_some_and(|words| Some(words) == last_words(other))
+}
+
+fn is_of_unknown_origin(file: &TestReport) -> bool {
+    let mut runners = file.runners.iter();
+    runners.all(|runner| FORMAT_NAMES.contains(runner))
 }
 
 /// Whether a file may hold tests that the console showed too.
@@ -29,7 +57,7 @@ fn may_overlap(
 ) -> bool {
     // Any runner can be made to print TAP or bare progress marks.
     let is_anonymous = console.runners.is_empty() || console.runners.contains(&"tap");
-    if !is_anonymous && file.runners != [UNKNOWN_PRODUCER] {
+    if !is_anonymous && !is_of_unknown_origin(file) {
         return file
             .runners
             .iter()
@@ -64,7 +92,8 @@ fn merge(console: TestReport, files: TestReport) -> TestReport {
         skipped: console.skipped.max(files.skipped),
         build_errors: console.build_errors.max(files.build_errors),
         cached: console.cached,
-        unfinished: console.unfinished,
+        unfinished: console.unfinished || files.unfinished,
+        retried: files.retried.clone().or(console.retried.clone()),
         ..TestReport::default()
     };
     if merged.failed > 0 {

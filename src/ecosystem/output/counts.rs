@@ -22,6 +22,12 @@ impl OutcomeCounts {
         self.passed + self.failed + self.skipped
     }
 
+    pub fn add(&mut self, other: Self) {
+        self.passed += other.passed;
+        self.failed += other.failed;
+        self.skipped += other.skipped;
+    }
+
     pub fn add_one(&mut self, outcome: TestOutcome) {
         *self.of(outcome) += 1;
     }

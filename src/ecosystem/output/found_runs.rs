@@ -105,8 +105,20 @@ impl FoundRuns {
 
     /// Whether every run that began at `start` or later is this runner's.
     pub fn has_only_since(&self, runner: &str, start: u64) -> bool {
-        let mut since = self.runs.iter().rev().take_while(|run| run.start >= start);
+        let mut since = self.runs_since(start);
         since.all(|run| run.report.runners == [runner])
+    }
+
+    /// The runs that began at `start` or later, latest first.
+    pub fn runs_since(&self, start: u64) -> impl Iterator<Item = &ReportedRun> {
+        let latest_first = self.runs.iter().rev();
+        latest_first.take_while(move |run| run.start >= start)
+    }
+
+    /// Records that a runner did not reach its end, without doubting the runs around it.
+    pub fn stopped(&mut self, mut report: TestReport) {
+        report.unfinished = true;
+        self.push(ReportKind::Notice, self.now, report);
     }
 
     /// For runners that name their failures after the summary.

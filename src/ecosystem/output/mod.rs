@@ -1,10 +1,10 @@
-//! Reads what test runners report, from their console output and from JUnit files.
+//! Reads what test runners report, from their console output and from report files.
 //! `docs/runners.md` lists the runners, the counting rules and the limits.
 
 mod combine;
 mod counts;
+mod formats;
 mod found_runs;
-mod junit;
 mod lines;
 mod marks;
 mod names;
@@ -18,7 +18,7 @@ mod streams;
 mod tests;
 
 pub use combine::combine;
-pub use junit::read_junit;
+pub use formats::{GoRepeats, read_report};
 pub use report::TestReport;
 pub use runners::Reader;
 pub use scanner::OutputScanner;

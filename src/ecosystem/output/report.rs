@@ -3,6 +3,9 @@
 use super::counts::OutcomeCounts;
 use crate::model::receipt::TestOutcome;
 
+/// How many retried tests are named.
+pub(super) const MAX_RETRIED: usize = 100;
+
 /// All counts at zero means that the runner said there was nothing to run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TestReport {
@@ -15,6 +18,8 @@ pub struct TestReport {
     pub outcomes: Option<Vec<(String, TestOutcome)>>,
     /// The failed tests whose names are known, sorted.
     pub failing: Vec<String>,
+    /// Present if some test passed only when it was tried again, with the names that are known.
+    pub retried: Option<Vec<String>>,
     /// Some result came from the runner's cache.
     pub cached: bool,
     /// Compile, import and collection errors. They are not part of `failed`.
@@ -37,7 +42,7 @@ impl TestReport {
         OutcomeCounts::new(self.passed, self.failed, self.skipped)
     }
 
-    pub(super) fn shows_failure(&self) -> bool {
+    pub fn shows_failure(&self) -> bool {
         self.failed > 0 || self.build_errors > 0
     }
 
@@ -60,6 +65,10 @@ impl TestReport {
         if let Some(outcomes) = &mut self.outcomes {
             outcomes.sort_unstable();
         }
+        if let Some(retried) = &mut self.retried {
+            retried.sort_unstable();
+            retried.dedup();
+        }
     }
 
     pub(super) fn add(&mut self, other: Self) {
@@ -75,6 +84,11 @@ impl TestReport {
         self.cached |= other.cached;
         self.unfinished |= other.unfinished;
         self.failing.extend(other.failing);
+        if let Some(theirs) = other.retried {
+            let ours = self.retried.get_or_insert_default();
+            ours.extend(theirs);
+            ours.truncate(MAX_RETRIED);
+        }
         match (&mut self.outcomes, other.outcomes) {
             (Some(ours), Some(theirs)) => ours.extend(theirs),
             _ => self.outcomes = None,

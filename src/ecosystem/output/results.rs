@@ -2,7 +2,7 @@
 
 use super::counts::OutcomeCounts;
 use super::names::portable;
-use super::report::TestReport;
+use super::report::{MAX_RETRIED, TestReport};
 use crate::model::receipt::TestOutcome;
 
 /// Past this, tests are still counted but no longer named.
@@ -24,6 +24,8 @@ pub(super) struct Results {
     /// Shorter than `counts` says if some had no name or no room.
     pub named: Vec<(String, TestOutcome)>,
     pub failing: Vec<String>,
+    /// The tests that passed only when they were tried again.
+    retried: Vec<String>,
     /// The stored size of `named`.
     bytes: usize,
 }
@@ -45,9 +47,24 @@ impl Results {
         self.counts.add_one(outcome);
     }
 
+    /// Adds a row such as `..F.`, if it holds nothing but marks.
+    pub fn add_marks(&mut self, row: &str, outcome_of: fn(u8) -> Option<TestOutcome>) {
+        if row.bytes().all(|mark| outcome_of(mark).is_some()) {
+            for outcome in row.bytes().filter_map(outcome_of) {
+                self.add_unnamed(outcome);
+            }
+        }
+    }
+
     pub fn name_failure(&mut self, name: &str) {
         if self.failing.len() < MAX_FAILING {
             self.failing.push(portable(name));
+        }
+    }
+
+    pub fn name_retried(&mut self, name: &str) {
+        if self.retried.len() < MAX_RETRIED {
+            self.retried.push(portable(name));
         }
     }
 
@@ -83,6 +100,11 @@ impl Results {
             failing.clear();
         }
 
+        let mut retried = None;
+        if counts.passed > 0 && !self.retried.is_empty() {
+            retried = Some(self.retried);
+        }
+
         TestReport {
             runners: vec![runner],
             passed: counts.passed,
@@ -90,6 +112,7 @@ impl Results {
             skipped: counts.skipped,
             outcomes,
             failing,
+            retried,
             ..TestReport::default()
         }
     }

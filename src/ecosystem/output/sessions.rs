@@ -74,6 +74,26 @@ impl<S: Clone + Default> RunnerSessions<S> {
         }
     }
 
+    /// Records the run that a summary ends. If no header came before, the summary is all of it.
+    pub fn record(
+        &mut self,
+        runner: &'static str,
+        counts: OutcomeCounts,
+        runs_found: &mut FoundRuns,
+    ) {
+        let (start, results) = match self.close(counts, |_| true, |_| false) {
+            Some(session) => (session.start, session.results),
+            None => (runs_found.now, Results::default()),
+        };
+        runs_found.finished(start, results.report(runner, counts));
+    }
+
+    /// Forgets the latest header, if it turns out to have started no run.
+    pub fn cancel_if(&mut self, is_no_run: impl Fn(&S) -> bool) {
+        self.0
+            .pop_if(|session| !session.is_closed && is_no_run(&session.state));
+    }
+
     pub fn unfinished(&mut self) -> impl Iterator<Item = RunnerSession<S>> {
         self.0.drain(..).filter(|session| !session.is_closed)
     }

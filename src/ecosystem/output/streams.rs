@@ -11,6 +11,7 @@ pub(super) fn merge(
     report_on_stderr: &[&str],
 ) -> Vec<ReportedRun> {
     drop_relayed(&mut stdout, &stderr);
+    drop_answered_headers(&mut stdout, &stderr, report_on_stderr);
     drop_notices_inside_runs(&mut stderr, &stdout);
     drop_runs_on_wrong_stream(&mut stdout, &mut stderr, report_on_stderr);
 
@@ -38,6 +39,25 @@ fn drop_relayed(stdout: &mut Vec<ReportedRun>, stderr: &[ReportedRun]) {
     });
 }
 
+/// bun prints its header on stdout and the rest on stderr. The header stands as a notice of an
+/// unfinished run, which each run on stderr answers.
+fn drop_answered_headers(
+    stdout: &mut Vec<ReportedRun>,
+    stderr: &[ReportedRun],
+    report_on_stderr: &[&str],
+) {
+    for runner in report_on_stderr {
+        let is_of = |run: &ReportedRun, kind| run.kind == kind && run.report.runners == [*runner];
+        let answers = stderr.iter().filter(|run| is_of(run, ReportKind::Finished));
+        let is_header =
+            |run: &mut ReportedRun| is_of(run, ReportKind::Notice) && run.report.unfinished;
+        stdout
+            .extract_if(.., is_header)
+            .take(answers.count())
+            .for_each(drop);
+    }
+}
+
 /// A build error that is printed during a run comes from a compiler that a test started. This is
 /// the only rule that relies on the order of lines between the two streams.
 fn drop_notices_inside_runs(stderr: &mut Vec<ReportedRun>, stdout: &[ReportedRun]) {
@@ -46,7 +66,9 @@ fn drop_notices_inside_runs(stderr: &mut Vec<ReportedRun>, stdout: &[ReportedRun
             .iter()
             .any(|run| (run.start..run.end).contains(&position))
     };
-    stderr.retain(|run| run.kind != ReportKind::Notice || !is_inside_run(run.start));
+    stderr.retain(|run| {
+        run.kind != ReportKind::Notice || run.report.unfinished || !is_inside_run(run.start)
+    });
 }
 
 /// If a runner finished on the stream that it reports on, its runs on the other stream were

@@ -62,7 +62,22 @@ impl Toolchain for Common {
     }
 
     fn readers(&self) -> &'static [Reader] {
-        &[runners::TAP, runners::PROGRESS_MARKS]
+        &[
+            runners::TAP,
+            runners::PROGRESS_MARKS,
+            runners::GOTESTSUM,
+            runners::BUN,
+            runners::BATS,
+            runners::PROVE,
+            runners::CTEST,
+            runners::MAVEN,
+            runners::GRADLE,
+            runners::DOTNET,
+            runners::PHPUNIT,
+            runners::PEST,
+            runners::MINITEST,
+            runners::TEST_UNIT,
+        ]
     }
 
     fn products(&self) -> Names {

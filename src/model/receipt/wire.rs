@@ -115,7 +115,7 @@ pub struct Receipt {
 
     #[serde(skip_serializing_if = "is_default")]
     pub tests: Option<Tests>,
-    /// Why a JUnit file that the run wrote could not be read.
+    /// Why a report file that the run wrote could not be read.
     #[serde(skip_serializing_if = "is_default")]
     pub report_error: Option<String>,
     #[serde(skip_serializing_if = "is_default")]

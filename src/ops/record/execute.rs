@@ -140,6 +140,8 @@ impl<'a> Executor<'a> {
 
         let mut bundle = Bundle::default();
         let (report, problem) = report_files.collect(captured.report.take());
+        let retries = report.as_ref().and_then(test_results::retry_limitation);
+        receipt.limitations.extend(retries.as_deref().map(scrub));
         receipt.report_error = problem.map(|problem| self.scrub(&problem));
         if let Some(report) = &report {
             receipt.foreign_code = foreign::imports(

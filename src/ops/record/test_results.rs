@@ -2,6 +2,7 @@
 
 use crate::ecosystem::output::TestReport;
 use crate::model::receipt::Tests;
+use crate::model::text;
 use crate::storage::evidence::{self, Bundle, Outcomes};
 
 /// `portable` gives a test's name as it is to be recorded.
@@ -36,4 +37,16 @@ pub fn summarise(
         failing,
         ..Tests::default()
     }
+}
+
+/// The limitation for tests that passed only when the runner tried them again.
+pub fn retry_limitation(report: &TestReport) -> Option<String> {
+    let names = report.retried.as_ref()?;
+    if names.is_empty() {
+        return Some("a test failed, and passed on a retry".to_owned());
+    }
+    Some(format!(
+        "failed, and passed on a retry: {}",
+        text::list(names)
+    ))
 }

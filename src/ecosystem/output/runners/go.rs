@@ -1,5 +1,6 @@
 //! `go test`. Without `-v` it prints `ok` even if every test was skipped, so that proves nothing.
 
+use super::gotestsum;
 use super::parser::Parser;
 use super::phrases::{before_duration, is_duration};
 use crate::ecosystem::output::found_runs::{FoundRuns, ReportKind};
@@ -39,6 +40,8 @@ struct GoPackage {
     /// Each running test, with how many results there were when it last started or continued.
     running: HashMap<String, usize>,
     was_stopped: bool,
+    /// What the test program said of itself, after its last test.
+    own_status: Option<PackageStatus>,
 }
 
 impl Parser for Go {
@@ -54,6 +57,11 @@ impl Parser for Go {
             self.end_package(rest, PackageStatus::Failed, runs_found);
         } else if text.starts_with("?   \t") && text.ends_with("\t[no test files]") {
             runs_found.nothing_to_run(NAME);
+        } else if let Some(status) = own_status(text) {
+            self.package.own_status = Some(status);
+        } else if self.package.running.is_empty() && gotestsum::is_summary(text) {
+            // gotestsum shows the lines of failed tests, and never the end of their package.
+            self.package = GoPackage::default();
         } else if text.ends_with("s)") {
             self.read_result(line);
         } else if self.package.start.is_some() || text.starts_with("signal: ") {
@@ -72,6 +80,7 @@ impl GoPackage {
     fn start_test(&mut self, name: &str, position: u64) {
         self.start.get_or_insert(position);
         self.is_verbose = true;
+        self.own_status = None;
         if self.running.len() < MAX_RUNNING && name.len() < MAX_RUNNING_NAME_BYTES {
             self.running
                 .insert(name.to_owned(), self.results.named.len());
@@ -87,6 +96,7 @@ impl GoPackage {
     }
 
     fn into_report(mut self, path: &str, status: PackageStatus) -> (ReportKind, TestReport) {
+        let status = real_status(status, self.own_status, &self.results);
         match status {
             PackageStatus::Failed if self.was_stopped => {
                 return (ReportKind::Uncounted, self.results.failures_only(NAME));
@@ -105,6 +115,8 @@ impl GoPackage {
         if !self.is_verbose {
             report.outcomes = None;
         }
+        report.unfinished =
+            status == PackageStatus::Ok && self.own_status.is_none() && !self.running.is_empty();
         (ReportKind::Finished, report)
     }
 
@@ -121,7 +133,7 @@ impl GoPackage {
 
 impl Go {
     fn read_result(&mut self, line: &OutputLine) {
-        let Some((name, outcome)) = test_result(line.text) else {
+        let Some((output, name, outcome)) = test_result(line.text) else {
             return;
         };
         if !self.package.running.contains_key(name)
@@ -133,7 +145,9 @@ impl Go {
         }
 
         let package = &mut self.package;
-        if package.running.remove(name).is_some() || !package.is_verbose {
+        // Only a running test can have printed something before its own result.
+        if package.running.remove(name).is_some() || (!package.is_verbose && output.is_empty()) {
+            package.own_status = None;
             package.start.get_or_insert(line.position);
             package.results.add(name, outcome);
         }
@@ -170,17 +184,38 @@ impl Go {
     }
 }
 
-/// `--- PASS: TestName (0.00s)`, perhaps after a test's output that had no newline.
-fn test_result(text: &str) -> Option<(&str, TestOutcome)> {
+/// The word that a test program prints last.
+pub(super) fn own_status(text: &str) -> Option<PackageStatus> {
+    match text {
+        "PASS" => Some(PackageStatus::Ok),
+        "FAIL" => Some(PackageStatus::Failed),
+        _ => None,
+    }
+}
+
+/// go goes by the exit status alone, which a `TestMain` can set to 0 after its tests have failed.
+pub(super) fn real_status(
+    status: PackageStatus,
+    own_status: Option<PackageStatus>,
+    tests: &Results,
+) -> PackageStatus {
+    if tests.counts.failed > 0 && own_status != Some(PackageStatus::Ok) {
+        return PackageStatus::Failed;
+    }
+    status
+}
+
+/// `--- PASS: TestName (0.00s)`, and before it any output of the test that had no newline.
+fn test_result(text: &str) -> Option<(&str, &str, TestOutcome)> {
     let (front, name) = before_duration(text)?.rsplit_once(": ")?;
-    let (_output, word) = front.rsplit_once("--- ")?;
+    let (output, word) = front.rsplit_once("--- ")?;
     let outcome = match word {
         "PASS" => TestOutcome::Passed,
         "FAIL" => TestOutcome::Failed,
         "SKIP" => TestOutcome::Skipped,
         _ => return None,
     };
-    Some((name, outcome))
+    Some((output, name, outcome))
 }
 
 /// The package's own status overrules its tests' lines. A test whose subtests were all skipped

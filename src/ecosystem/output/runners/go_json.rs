@@ -1,6 +1,6 @@
 //! `go test -json`, where the events of several packages can alternate.
 
-use super::go::{NAME, PackageStatus, package_report};
+use super::go::{NAME, PackageStatus, own_status, package_report, real_status};
 use super::parser::Parser;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
@@ -21,6 +21,9 @@ struct JsonPackage {
     last_event: u64,
     results: Results,
     cached: bool,
+    started: u64,
+    /// What the test program said of itself, after its last test.
+    own_status: Option<PackageStatus>,
 }
 
 impl Parser for GoJson {
@@ -32,7 +35,10 @@ impl Parser for GoJson {
 
     fn finish(&mut self, runs_found: &mut FoundRuns) {
         for package in take(&mut self.packages).into_values() {
-            runs_found.unfinished(package.last_event, package.results.failures_only(NAME));
+            let mut report = package.results.failures_only(NAME);
+            // Before Go 1.20, a package has no last event if a test ends the program.
+            report.unfinished = package.started > 0;
+            runs_found.unfinished(package.last_event, report);
         }
     }
 }
@@ -55,7 +61,16 @@ impl GoJson {
             ("pass", Some(test)) => package.results.add(test, TestOutcome::Passed),
             ("fail", Some(test)) => package.results.add(test, TestOutcome::Failed),
             ("skip", Some(test)) => package.results.add(test, TestOutcome::Skipped),
-            ("output", None) => package.cached |= event.contains(r"\t(cached)"),
+            ("run", Some(_)) => {
+                package.started += 1;
+                package.own_status = None;
+            }
+            ("output", None) => {
+                package.cached |= event.contains(r"\t(cached)");
+                let output = field(event, r#""Output":""#).unwrap_or_default();
+                let status = output.strip_suffix(r"\n").and_then(own_status);
+                package.own_status = status.or(package.own_status);
+            }
             ("pass" | "fail" | "skip", None) if event.contains(r#""FailedBuild":"#) => {
                 self.packages.remove(path);
                 runs_found.build_error(NAME);
@@ -70,7 +85,11 @@ impl GoJson {
         let Some(package) = self.packages.remove(path) else {
             return;
         };
+        let status = real_status(status, package.own_status, &package.results);
         let mut report = package_report(path, &package.results, status);
+        report.unfinished = status == PackageStatus::Ok
+            && package.own_status.is_none()
+            && package.started > package.results.counts.total();
         report.cached = package.cached;
         runs_found.finished(runs_found.now, report);
     }

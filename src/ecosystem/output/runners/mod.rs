@@ -1,20 +1,32 @@
 //! One parser for each runner's console output. A toolchain lists the readers of its own runners.
 
+mod bats;
+mod bun;
 mod cargo;
+mod ctest;
+mod dotnet;
 mod go;
 mod go_json;
+mod gotestsum;
+mod gradle;
 mod jest;
+mod maven;
+mod minitest;
 mod mocha;
 mod nextest;
 mod node;
 mod parser;
+mod pest;
+mod phpunit;
 mod phrases;
 mod progress;
+mod prove;
 mod pytest;
 mod pytest_lines;
 mod reader;
 mod rspec;
 mod tap;
+mod test_unit;
 mod unittest;
 mod vitest;
 
@@ -34,5 +46,17 @@ pub const JEST: Reader = Reader::of::<jest::Jest>(jest::NAME, 9).on_stderr();
 pub const VITEST: Reader = Reader::of::<vitest::Vitest>(vitest::NAME, 10);
 pub const MOCHA: Reader = Reader::of::<mocha::Mocha>(mocha::NAME, 11);
 pub const RSPEC: Reader = Reader::of::<rspec::Rspec>(rspec::NAME, 12);
+pub const GOTESTSUM: Reader = Reader::of::<gotestsum::Gotestsum>(go::NAME, 13);
+pub const BUN: Reader = Reader::of::<bun::Bun>(bun::NAME, 14).on_stderr();
+pub const BATS: Reader = Reader::of::<bats::Bats>(bats::NAME, 15);
+pub const PROVE: Reader = Reader::of::<prove::Prove>(prove::NAME, 16);
+pub const CTEST: Reader = Reader::of::<ctest::Ctest>(ctest::NAME, 17);
+pub const MAVEN: Reader = Reader::of::<maven::Maven>(maven::NAME, 18);
+pub const GRADLE: Reader = Reader::of::<gradle::Gradle>(gradle::NAME, 19);
+pub const DOTNET: Reader = Reader::of::<dotnet::Dotnet>(dotnet::NAME, 20);
+pub const PHPUNIT: Reader = Reader::of::<phpunit::Phpunit>(phpunit::NAME, 21);
+pub const PEST: Reader = Reader::of::<pest::Pest>(pest::NAME, 22);
+pub const MINITEST: Reader = Reader::of::<minitest::Minitest>(minitest::NAME, 23);
+pub const TEST_UNIT: Reader = Reader::of::<test_unit::TestUnit>(test_unit::NAME, 24);
 /// It names no runner, and takes only what no other parser has counted.
 pub const PROGRESS_MARKS: Reader = Reader::of::<progress::ProgressMarks>("", u8::MAX);

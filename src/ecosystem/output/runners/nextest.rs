@@ -79,7 +79,7 @@ impl Nextest {
         if let Some(expected) = field("start").and_then(number) {
             self.open(expected, line);
         } else if let Some(summary) = field("summary") {
-            self.close(totals(summary), runs_found);
+            self.close(summary, runs_found);
         } else if let Some(run) = &mut self.run
             && run.nested == 0
         {
@@ -109,7 +109,8 @@ impl Nextest {
         }
     }
 
-    fn close(&mut self, counts: OutcomeCounts, runs_found: &mut FoundRuns) {
+    fn close(&mut self, summary: &str, runs_found: &mut FoundRuns) {
+        let counts = totals(summary);
         let Some(mut run) = self.run.take() else {
             runs_found.finished(runs_found.now, Results::default().report(NAME, counts));
             return;
@@ -121,6 +122,12 @@ impl Nextest {
             self.run = Some(run);
         } else {
             run.record(counts, runs_found);
+            // A quiet run shows no attempts, and only counts them: `2 passed (1 flaky)`.
+            if summary.contains(" flaky")
+                && let Some(report) = runs_found.last_report(NAME)
+            {
+                report.retried.get_or_insert_default();
+            }
         }
     }
 }
@@ -141,6 +148,9 @@ impl NextestRun {
         self.retrying.retain(|other| other != name);
         if attempt == TestAttempt::Only || outcome != TestOutcome::Failed {
             self.results.add(name, outcome);
+            if attempt == TestAttempt::Numbered && outcome == TestOutcome::Passed {
+                self.results.name_retried(name);
+            }
         } else if self.retrying.len() < MAX_FAILING {
             self.retrying.push(name.to_owned());
         }

@@ -180,6 +180,7 @@ impl Pytest {
 
         let mut report = session.results.report(NAME, counts);
         report.build_errors = build_errors;
+        report.retried = (summary.has_reruns && counts.failed == 0).then(Vec::new);
         report.unfinished = session.state.was_interrupted;
         runs_found.record(kind, session.start, report);
     }

@@ -1,6 +1,6 @@
 //! The forms of the single lines that pytest prints.
 
-use super::phrases::{counted, is_duration};
+use super::phrases::{counted, is_duration, split_digits};
 use crate::ecosystem::output::counts::OutcomeCounts;
 use crate::model::receipt::TestOutcome;
 
@@ -98,6 +98,7 @@ pub(super) struct PytestSummary {
     pub counts: OutcomeCounts,
     /// Errors in collection and in fixtures. They are not part of `counts`.
     pub errors: u64,
+    pub has_reruns: bool,
 }
 
 impl PytestSummary {
@@ -116,6 +117,7 @@ impl PytestSummary {
                 (count, "failed" | "subtests failed") => summary.counts.failed += count,
                 (count, "skipped" | "xfailed") => summary.counts.skipped += count,
                 (count, "error" | "errors") => summary.errors += count,
+                (_, "rerun") => summary.has_reruns = true,
                 (_, "deselected" | "warning" | "warnings") => {}
                 _ => continue,
             }
@@ -131,8 +133,10 @@ impl PytestSummary {
 
 /// The list of counts before ` in 0.12s` or ` in 61.50s (0:01:01)`.
 fn before_seconds(text: &str) -> Option<&str> {
-    let starts_with_count =
-        text.starts_with(|c: char| c.is_ascii_digit()) || text.starts_with("no tests ");
+    let starts_with_count = match split_digits(text) {
+        ("", _) => text.starts_with("no tests "),
+        (_, rest) => rest.starts_with([' ', '/']),
+    };
     if !starts_with_count || !text.ends_with(['s', ')']) {
         return None;
     }

@@ -4,6 +4,7 @@ use super::parser::Parser;
 use crate::ecosystem::output::counts::number;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
+use crate::ecosystem::output::report::TestReport;
 use crate::ecosystem::output::results::Results;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
@@ -33,6 +34,9 @@ impl Parser for Tap {
         } else if text.starts_with("Bail out!") && self.start.is_some() {
             self.results.add_unnamed(TestOutcome::Failed);
             self.plan = Some(self.seen());
+        } else if text.starts_with("# bats warning: Executed ") && self.plan.is_some() {
+            self.close(runs_found);
+            runs_found.stopped(TestReport::nothing_ran(NAME));
         }
 
         if self.plan == Some(self.seen()) {
@@ -84,7 +88,7 @@ impl Tap {
             _ => runs_found.now,
         };
         let counts = run.results.counts;
-        runs_found.finished(start, run.results.report(NAME, counts));
+        runs_found.finished(start, without_times(run.results).report(NAME, counts));
     }
 
     /// Records the run so far as unfinished, and starts another at this line.
@@ -96,6 +100,18 @@ impl Tap {
             start: Some(now),
             ..Self::default()
         };
+    }
+}
+
+/// `bats --timing` ends every name with ` in 12ms`.
+fn without_times(results: Results) -> Results {
+    let untimed = results.named.iter().map(|(name, outcome)| {
+        let (name, time) = name.strip_suffix("ms")?.rsplit_once(" in ")?;
+        number(time).map(|_| (name.to_owned(), *outcome))
+    });
+    match untimed.collect::<Option<Vec<_>>>() {
+        Some(named) if results.is_fully_named() => named.iter().collect(),
+        _ => results,
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::{brief, captured, names, on_terminal, output_scanner, piped, reports};
 
-/// Scenarios, and the report that each of them must give.
+/// Scenarios, and the report that each of them must give. Where a runner tells more or less on a
+/// terminal, that report follows a `|`.
 const EXPECTED: &str = "
 cargo: pass pass-quiet noisy noisy-shown = cargo 3/0/1
 cargo: fail fail-noisy = cargo 1/1/1 [subtracts]
@@ -77,6 +78,67 @@ rspec: none = rspec 0/0/0
 rspec: skipped = rspec 0/0/1
 rspec: broken = rspec 0/0/0 broken 1
 rspec: hang = rspec 0/1/0 [subtracts]
+ctest: pass pass-parallel pass-repeat noisy flaky = ctest 2/0/2
+ctest: pass-progress = ctest 2/0/2 | ctest 2/0/2
+ctest: fail fail-noisy fail-crash fail-timeout fail-repeat = ctest 1/1/2 [subtracts]
+ctest: none = ctest 0/0/0
+ctest: skipped = ctest 0/0/1
+ctest: listed = unrecognised
+ctest: broken = ctest 2/0/2 broken 1
+ctest: hang = ctest 0/1/0 [subtracts]
+prove: pass = prove 2/0/1
+prove: pass-plain pass-parallel pass-quiet = prove 3/0/0
+prove: fail = prove 1/1/1 [subtracts]
+prove: fail-plain = prove 2/1/0 [t/subtracts.t]
+prove: dubious = prove 2/1/1 [t/subtracts.t]
+prove: short dubious-plain bailed = prove 3/1/0 [t/subtracts.t]
+prove: none = prove 0/0/2
+prove: hang = prove 0/1/0 [t/subtracts.t]
+bun: pass pass-agent pass-dots flaky = bun 2/0/1
+bun: fail fail-agent fail-bail = bun 1/1/1 [sample > subtracts]
+bun: none none-named exits = bun 0/0/0
+bun: skipped = bun 0/0/1
+bun: broken = bun 0/0/0 broken 1
+bun: hang = bun 0/1/0 [sample > subtracts]
+bats: pass pass-timed = tap 2/0/1 | bats 2/0/1
+bats: fail fail-noisy = tap 1/1/1 [subtracts] | bats 1/1/1 [subtracts]
+bats: none = tap 0/0/0 | unrecognised
+bats: exits = tap 1/0/1 | bats 1/0/1
+gotestsum: pass pass-names pass-verbose pass-quiet = go 2/0/1
+gotestsum: flaky flaky-names flaky-verbose flaky-quiet = go 2/0/1
+gotestsum: pass-cached = go 2/0/1 cached
+gotestsum: fail fail-names fail-quiet fail-rerun fail-hidden-summed = go 1/1/1 [TestSubtracts]
+gotestsum: fail-verbose fail-hidden fail-hidden-json = go 1/1/1 [example.com/sample::TestSubtracts]
+gotestsum: fail-twin fail-twin-rerun = go 2/1/1 [TestSubtracts]
+gotestsum: none = go 0/0/0
+gotestsum: skipped = go 0/0/1
+gotestsum: broken = go 0/0/0 broken 1
+gotestsum: exits = go 1/0/1
+gotestsum: exits-json = unrecognised
+java: pass-maven flaky-maven = maven 2/0/1
+java: fail-maven fail-once-maven fail-quiet-maven = maven 1/1/1 [SampleTest.subtracts]
+java: none-maven = maven 0/0/0
+java: broken-maven exits-maven = maven 0/0/0 broken 1
+java: pass-gradle = unrecognised
+java: cached-gradle = gradle 0/0/0 cached
+java: pass-logged-gradle = gradle 2/0/1
+java: fail-gradle = gradle 0/1/0 [SampleTest > subtracts] | gradle 1/1/1 [SampleTest > subtracts]
+java: fail-quiet-gradle = gradle 1/1/1
+java: broken-gradle = gradle 0/0/0 broken 1 | gradle 0/0/0 broken 1
+phpunit: pass pass-testdox = phpunit 3/0/1
+phpunit: pass-one = phpunit 1/0/0
+phpunit: fail = phpunit 2/1/1 [SampleTest::testSubtracts]
+phpunit: none = phpunit 0/0/0
+phpunit: skipped = phpunit 0/0/1
+phpunit: listed exits = unrecognised
+minitest: pass pass-verbose noisy = minitest 2/0/1
+minitest: fail fail-error = minitest 1/1/1 [SampleTest#test_subtracts]
+minitest: none = minitest 0/0/0
+minitest: interrupted = minitest 1/0/0
+minitest: exits = unrecognised
+test-unit: pass pass-verbose = test-unit 2/0/1
+test-unit: fail fail-error = test-unit 1/1/1 [test_subtracts(SampleTest)]
+test-unit: exits = unrecognised
 ";
 
 fn expected() -> impl Iterator<Item = (String, &'static str)> {
@@ -92,7 +154,11 @@ fn every_scenario_gives_its_report_in_pipes_and_on_a_terminal() {
     let mut wrong = Vec::new();
     for (scenario, report) in expected() {
         let (piped, on_terminal) = (piped(&[&scenario]), on_terminal(&[&scenario]));
-        if brief(&piped) != report || piped != on_terminal {
+        let is_right = match report.split_once(" | ") {
+            Some(reports) => reports == (&brief(&piped), &brief(&on_terminal)),
+            None => brief(&piped) == report && piped == on_terminal,
+        };
+        if !is_right {
             wrong.push(format!(
                 "{scenario}: {piped:?}\n  terminal: {on_terminal:?}"
             ));
@@ -158,7 +224,10 @@ fn tests_are_named_only_when_all_of_them_are() {
 fn chunking_and_the_order_of_the_pipes_change_nothing() {
     let mut random = fastrand::Rng::with_seed(1);
     for (scenario, _) in expected() {
-        for extensions in [&["stdout", "stderr"][..], &["pty"]] {
+        for (extensions, whole) in [
+            (&["stdout", "stderr"][..], piped(&[&scenario])),
+            (&["pty"], on_terminal(&[&scenario])),
+        ] {
             let mut streams: Vec<_> = extensions.iter().map(|e| captured(&scenario, e)).collect();
             let mut scanner = output_scanner();
             while streams.iter().any(|rest| !rest.is_empty()) {
@@ -166,7 +235,7 @@ fn chunking_and_the_order_of_the_pipes_change_nothing() {
                 let length = random.usize(1..30).min(streams[stream].len());
                 scanner.feed(stream, streams[stream].drain(..length).as_slice());
             }
-            assert_eq!(scanner.finish(), piped(&[&scenario]), "{scenario}");
+            assert_eq!(scanner.finish(), whole, "{scenario}");
         }
     }
 }
@@ -174,7 +243,23 @@ fn chunking_and_the_order_of_the_pipes_change_nothing() {
 #[test]
 fn any_two_runs_in_one_command_add_up() {
     let projects = [
-        "cargo", "pytest", "unittest", "go", "node", "tap", "jest", "vitest", "mocha", "rspec",
+        "cargo",
+        "pytest",
+        "unittest",
+        "go",
+        "node",
+        "tap",
+        "jest",
+        "vitest",
+        "mocha",
+        "rspec",
+        "ctest",
+        "prove",
+        "bun",
+        "bats",
+        "gotestsum",
+        "phpunit",
+        "minitest",
     ];
     let mut scenarios = ["pass", "fail", "none"]
         .map(|name| projects.map(|project| format!("{project}/{name}")))
@@ -185,6 +270,17 @@ fn any_two_runs_in_one_command_add_up() {
         "pytest/fail-noisy-quiet",
         "mocha/pass-dot",
         "rspec/pass-documentation",
+        "prove/pass-plain",
+        "bun/pass-agent",
+        "gotestsum/flaky-verbose",
+        "gotestsum/fail-names",
+        "gotestsum/fail-quiet",
+        "gotestsum/pass-quiet",
+        "java/pass-maven",
+        "java/fail-maven",
+        "java/pass-logged-gradle",
+        "test-unit/pass",
+        "test-unit/fail",
     ];
     scenarios.extend(others.map(String::from));
     let mut wrong = Vec::new();

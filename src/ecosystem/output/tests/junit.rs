@@ -1,7 +1,7 @@
 //! JUnit files, alone and beside the console's report.
 
 use super::{brief, captured, filed, names, piped};
-use crate::ecosystem::output::{combine, read_junit};
+use crate::ecosystem::output::{GoRepeats, combine, read_report};
 
 const SAMPLE: &str = concat!(
     r#"<testsuite time="0,25">"#,
@@ -9,7 +9,7 @@ const SAMPLE: &str = concat!(
 );
 
 fn read(xml: impl AsRef<[u8]>) -> String {
-    match read_junit(xml.as_ref()) {
+    match read_report(xml.as_ref(), GoRepeats::MayBeRetries) {
         Ok(report) => brief(&Some(report)),
         Err(error) => error.to_string(),
     }
@@ -65,7 +65,8 @@ fn every_common_encoding_gives_the_same_names() {
         declared("ISO-8859-1").chars().map(|c| c as u8).collect(),
     ];
     for form in forms {
-        let report = read_junit(std::io::BufReader::with_capacity(1, &form[..])).ok();
+        let file = std::io::BufReader::with_capacity(1, &form[..]);
+        let report = read_report(file, GoRepeats::MayBeRetries).ok();
         assert_eq!(names(&report).unwrap(), "Käse::é & b Passed");
     }
 }
@@ -75,7 +76,7 @@ fn a_file_that_cannot_be_read_says_why() {
     for (xml, cause) in [
         ("", "empty"),
         ("all passed", "holds no XML"),
-        ("<TestRun/>", "starts with <TestRun>"),
+        ("<results/>", "starts with <results>"),
         ("<testsuite><testcase name='a'/>", "ends before"),
         ("<testsuite></testcase>", "not well-formed"),
         (

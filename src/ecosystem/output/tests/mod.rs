@@ -1,11 +1,14 @@
 //! Helpers that scan the captured output of real runners, and describe a report briefly.
 
 mod captured;
+mod formats;
 mod junit;
 mod mixed;
 mod mutated;
+mod retries;
+mod written;
 
-use super::{TestReport, read_junit};
+use super::{GoRepeats, TestReport, read_report};
 use crate::ecosystem::test_runners::output_scanner;
 use std::path::PathBuf;
 
@@ -44,7 +47,7 @@ fn on_terminal(scenarios: &[&str]) -> Option<TestReport> {
 }
 
 fn filed(scenario: &str) -> TestReport {
-    read_junit(&captured(scenario, "xml")[..]).unwrap()
+    read_report(&captured(scenario, "xml")[..], GoRepeats::MayBeRetries).unwrap()
 }
 
 /// `runners passed/failed/skipped`, then whatever else the report holds but its outcomes.

@@ -1,6 +1,6 @@
 //! Real reports with a few bytes changed: whatever is read from them holds together.
 
-use super::{TestReport, read_junit, reports, scan};
+use super::{GoRepeats, TestReport, read_report, reports, scan};
 use crate::model::fuzzing::{mutate, rounds};
 use crate::model::text;
 use crate::sys::files;
@@ -56,6 +56,6 @@ fn mutated_output_names_as_many_tests_as_it_counts() {
 #[test]
 fn mutated_junit_names_as_many_tests_as_it_counts() {
     fuzz(10, &samples(|extension| extension == "xml"), |bytes| {
-        read_junit(bytes).ok()
+        read_report(bytes, GoRepeats::MayBeRetries).ok()
     });
 }
