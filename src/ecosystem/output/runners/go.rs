@@ -1,6 +1,6 @@
 //! `go test`. Without `-v` it prints `ok` even if every test was skipped, so that proves nothing.
 
-use super::gotestsum;
+use super::gotestsum_summary;
 use super::parser::Parser;
 use super::phrases::{before_duration, is_duration};
 use crate::ecosystem::output::found_runs::{FoundRuns, ReportKind};
@@ -59,7 +59,7 @@ impl Parser for Go {
             runs_found.nothing_to_run(NAME);
         } else if let Some(status) = own_status(text) {
             self.package.own_status = Some(status);
-        } else if self.package.running.is_empty() && gotestsum::is_summary(text) {
+        } else if self.package.running.is_empty() && gotestsum_summary::summary(text).is_some() {
             // gotestsum shows the lines of failed tests, and never the end of their package.
             self.package = GoPackage::default();
         } else if text.ends_with("s)") {

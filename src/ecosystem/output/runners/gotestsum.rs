@@ -2,8 +2,8 @@
 //! every attempt as a test.
 
 use super::go::NAME;
+use super::gotestsum_summary::{Summary, summary};
 use super::parser::Parser;
-use super::phrases::{counted, is_duration};
 use crate::ecosystem::output::counts::{OutcomeCounts, number};
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
@@ -41,15 +41,6 @@ struct GotestsumRun {
     first: Summary,
     latest: Summary,
     cached: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Summary {
-    rounds: u64,
-    tests: u64,
-    failed: u64,
-    skipped: u64,
-    errors: u64,
 }
 
 impl Parser for Gotestsum {
@@ -236,32 +227,4 @@ fn listed_failure(text: &str) -> Option<(String, u64)> {
         (".", test) => Some((portable(test), round)),
         _ => Some((portable(&format!("{package}::{test}")), round)),
     }
-}
-
-pub(super) fn is_summary(text: &str) -> bool {
-    summary(text).is_some()
-}
-
-/// `DONE 2 runs, 4 tests, 1 skipped, 1 failure, 1 error in 0.512s`
-fn summary(text: &str) -> Option<Summary> {
-    let (list, time) = text.strip_prefix("DONE ")?.rsplit_once(" in ")?;
-    if !is_duration(time) || !list.contains(" tests") {
-        return None;
-    }
-
-    let mut summary = Summary {
-        rounds: 1,
-        ..Summary::default()
-    };
-    for part in list.split(", ") {
-        match counted(part)? {
-            (count @ 1.., "runs") => summary.rounds = count,
-            (count, "tests") => summary.tests = count,
-            (count, "skipped") => summary.skipped = count,
-            (count, "failure" | "failures") => summary.failed = count,
-            (count, "error" | "errors") => summary.errors = count,
-            _ => return None,
-        }
-    }
-    Some(summary)
 }

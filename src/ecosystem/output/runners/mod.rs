@@ -8,6 +8,7 @@ mod dotnet;
 mod go;
 mod go_json;
 mod gotestsum;
+mod gotestsum_summary;
 mod gradle;
 mod jest;
 mod maven;

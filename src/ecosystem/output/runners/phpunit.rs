@@ -30,7 +30,9 @@ impl Parser for Phpunit {
         }
 
         if is_header(text) {
-            self.sessions.cancel_if(|state| !state.has_output);
+            let follows_marks = !text.starts_with("PHPUnit ");
+            self.sessions
+                .cancel_if(|state| !state.has_output && !follows_marks);
             self.sessions
                 .open(line.position, None, PhpunitState::default());
         } else if let Some(counts) = summary(text) {
