@@ -18,6 +18,7 @@ mod gates;
 mod hosts;
 mod judging;
 mod manual;
+mod more_runners;
 mod partial_runs;
 mod replaying;
 mod runners;

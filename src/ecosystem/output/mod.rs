@@ -1,11 +1,11 @@
-//! Reads what test runners report, from their console output and from JUnit files.
+//! Reads what test runners report, from their console output and from report files.
 //! `docs/runners.md` lists the runners, the counting rules and the limits.
 
 mod combine;
 mod console;
 mod counts;
+mod formats;
 mod found_runs;
-mod junit;
 mod lines;
 mod marks;
 mod names;
@@ -24,7 +24,7 @@ mod tests;
 
 pub use combine::combine;
 pub use console::Console;
-pub use junit::read_junit;
+pub use formats::{GoRepeats, read_report};
 pub use report::TestReport;
 pub use runners::Reader;
 pub use scanner::OutputScanner;

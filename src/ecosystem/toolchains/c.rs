@@ -3,7 +3,7 @@
 mod ctest;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
-use crate::ecosystem::output::{Cache, Meaning, Sign};
+use crate::ecosystem::output::{Reader, runners, Cache, Meaning, Sign};
 use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 
@@ -117,4 +117,8 @@ impl Toolchain for C {
     fn foreign_imports(&self, run: &FinishedRun) -> Vec<String> {
         ctest::foreign_builds(run)
     }
+
+    fn readers(&self) -> &'static [Reader] {
+&[runners::CTEST]
+}
 }

@@ -1,7 +1,7 @@
 //! .NET, with xUnit.net and NUnit.
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
-use crate::ecosystem::output::Cache;
+use crate::ecosystem::output::{Reader, runners, Cache};
 use crate::ecosystem::toolchain::{FilterVariable, Names, ReportHint, Toolchain};
 pub struct Dotnet;
 
@@ -56,4 +56,8 @@ impl Toolchain for Dotnet {
             cure: "run it without --no-build",
         })
     }
+
+    fn readers(&self) -> &'static [Reader] {
+&[runners::DOTNET]
+}
 }

@@ -61,7 +61,7 @@ impl Toolchain for Go {
     }
 
     fn readers(&self) -> &'static [Reader] {
-        &[runners::GO, runners::GO_JSON]
+        &[runners::GO, runners::GO_JSON, runners::GOTESTSUM]
     }
 
     fn is_compiled(&self) -> bool {

@@ -1,7 +1,9 @@
 //! Java and Kotlin, with Maven, Gradle and JUnit.
 
+use crate::sys::process::Launch;
+use std::path::Path;
 use crate::ecosystem::check_run::CheckRun;
-use crate::ecosystem::output::{Cache, Meaning, Sign};
+use crate::ecosystem::output::{Reader, runners, Cache, Meaning, Sign};
 use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 pub struct Java;
 
@@ -120,4 +122,15 @@ impl Toolchain for Java {
     fn trusts_file_dates(&self, run: &CheckRun) -> bool {
         run.is_below_any(&["pom.xml", "build.xml"]) || run.may_start("mvn")
     }
+
+    fn readers(&self) -> &'static [Reader] {
+&[runners::MAVEN, runners::GRADLE]
+
+    fn request_reports(&self, run: &CheckRun, launch: &mut Launch, _folder: &Path) {
+        // On a terminal, Gradle does not say which of its tasks were up to date.
+        if run.may_start("gradle") || run.may_start("gradlew") {
+            launch.withhold_terminal();
+        }
+    }
+}
 }

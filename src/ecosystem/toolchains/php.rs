@@ -1,5 +1,6 @@
 //! PHP, with Composer and PHPUnit.
 
+use crate::ecosystem::output::{Reader, runners};
 use crate::ecosystem::toolchain::{FilterOptions, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 
@@ -50,4 +51,8 @@ impl Toolchain for Php {
             options: &["--dirty", "--retry"],
         }]
     }
+
+    fn readers(&self) -> &'static [Reader] {
+&[runners::PHPUNIT, runners::PEST]
+}
 }

@@ -25,7 +25,7 @@ impl Toolchain for Ruby {
     }
 
     fn readers(&self) -> &'static [Reader] {
-        &[runners::RSPEC]
+        &[runners::RSPEC, runners::MINITEST, runners::TEST_UNIT]
     }
 
     fn lock_files(&self) -> Names {

@@ -3,7 +3,7 @@
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::invocation::{Invocation, Script, resolve};
 use crate::ecosystem::listing;
-use crate::ecosystem::output::{Meaning, Sign};
+use crate::ecosystem::output::{Reader, runners, Meaning, Sign};
 use crate::ecosystem::toolchain::{FilterOptions, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 
@@ -69,6 +69,10 @@ impl Toolchain for Shell {
             always_runs: true,
         }))
     }
+
+    fn readers(&self) -> &'static [Reader] {
+&[runners::BATS, runners::PROVE]
+}
 }
 
 /// The file that a shell is given, or that is started by its path. It is from the root.

@@ -117,7 +117,7 @@ pub struct Receipt {
     pub tests: Option<Tests>,
     #[serde(skip_serializing_if = "is_default")]
     pub cached_by: Vec<CachedBy>,
-    /// Why a JUnit file that the run wrote could not be read.
+    /// Why a report file that the run wrote could not be read.
     #[serde(skip_serializing_if = "is_default")]
     pub report_error: Option<String>,
     #[serde(skip_serializing_if = "is_default")]

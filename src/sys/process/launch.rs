@@ -56,6 +56,13 @@ impl Launch {
         Self::new(directory.to_owned(), env::vars_os().collect(), cancellation)
     }
 
+    /// Gives the command a pipe where it would have had a terminal.
+    pub fn withhold_terminal(&mut self) {
+        if self.streams == Streams::Terminal {
+            self.streams = Streams::Merged;
+        }
+    }
+
     /// Empty if it is not set.
     pub fn variable(&self, name: &str) -> Cow<'_, str> {
         let value = self.variables.get(OsStr::new(name));

@@ -83,8 +83,7 @@ impl Toolchain for Node {
             runners::NODE,
             runners::JEST,
             runners::VITEST,
-            runners::MOCHA,
-        ]
+            runners::MOCHA, runners::BUN]
     }
 
     fn products(&self) -> Names {

@@ -5,7 +5,7 @@ use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::invocation::Script;
 use crate::ecosystem::toolchain::Names;
-use crate::sys::process::{Launch, Streams};
+use crate::sys::process::Launch;
 use std::path::Path;
 
 const PACKAGE_MANAGERS: Names = &["npm", "pnpm", "yarn", "bun"];
@@ -123,9 +123,7 @@ pub fn show_package_output(run: &CheckRun, launch: &mut Launch) {
         .invocations
         .iter()
         .any(|it| runs_packages(it) || runs_pattern(it));
-    if folds_output && launch.streams == Streams::Terminal {
-        launch.streams = Streams::Merged;
-    }
+    if folds_output { launch.withhold_terminal(); }
     if run.may_start("nx") && launch.variable(NX_STYLE).is_empty() {
         launch.variables.insert(NX_STYLE.into(), "stream".into());
     }
