@@ -42,9 +42,12 @@ impl Parser for TestUnit {
     }
 }
 
-/// A run that a test ended leaves its marks before the first line of the next.
+/// A run that a test ended can leave marks or a rule before the first line of the next.
 fn names_suite(text: &str) -> bool {
-    text.starts_with(['.', 'L']) && text.trim_start_matches('.').starts_with("Loaded suite ")
+    text.starts_with(['.', '=', 'L'])
+        && text
+            .trim_start_matches(['.', '='])
+            .starts_with("Loaded suite ")
 }
 
 /// The name in `Failure: test_adds(SampleTest)`, which a message may follow.
