@@ -3,7 +3,7 @@
 mod ctest;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
-use crate::ecosystem::output::{Reader, runners, Cache, Meaning, Sign};
+use crate::ecosystem::output::{Cache, Meaning, Reader, Sign, runners};
 use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 
@@ -119,6 +119,6 @@ impl Toolchain for C {
     }
 
     fn readers(&self) -> &'static [Reader] {
-&[runners::CTEST]
-}
+        &[runners::CTEST]
+    }
 }

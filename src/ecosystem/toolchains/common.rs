@@ -62,10 +62,7 @@ impl Toolchain for Common {
     }
 
     fn readers(&self) -> &'static [Reader] {
-        &[
-            runners::TAP,
-            runners::PROGRESS_MARKS,
-        ]
+        &[runners::TAP, runners::PROGRESS_MARKS]
     }
 
     fn products(&self) -> Names {

@@ -1,7 +1,7 @@
 //! .NET, with xUnit.net and NUnit.
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
-use crate::ecosystem::output::{Reader, runners, Cache};
+use crate::ecosystem::output::{Cache, Reader, runners};
 use crate::ecosystem::toolchain::{FilterVariable, Names, ReportHint, Toolchain};
 pub struct Dotnet;
 
@@ -58,6 +58,6 @@ impl Toolchain for Dotnet {
     }
 
     fn readers(&self) -> &'static [Reader] {
-&[runners::DOTNET]
-}
+        &[runners::DOTNET]
+    }
 }

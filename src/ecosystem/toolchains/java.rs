@@ -1,10 +1,10 @@
 //! Java and Kotlin, with Maven, Gradle and JUnit.
 
+use crate::ecosystem::check_run::CheckRun;
+use crate::ecosystem::output::{Cache, Meaning, Reader, Sign, runners};
+use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 use crate::sys::process::Launch;
 use std::path::Path;
-use crate::ecosystem::check_run::CheckRun;
-use crate::ecosystem::output::{Reader, runners, Cache, Meaning, Sign};
-use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 pub struct Java;
 
 impl Toolchain for Java {
@@ -124,7 +124,8 @@ impl Toolchain for Java {
     }
 
     fn readers(&self) -> &'static [Reader] {
-&[runners::MAVEN, runners::GRADLE]
+        &[runners::MAVEN, runners::GRADLE]
+    }
 
     fn request_reports(&self, run: &CheckRun, launch: &mut Launch, _folder: &Path) {
         // On a terminal, Gradle does not say which of its tasks were up to date.
@@ -132,5 +133,4 @@ impl Toolchain for Java {
             launch.withhold_terminal();
         }
     }
-}
 }

@@ -53,6 +53,6 @@ impl Toolchain for Php {
     }
 
     fn readers(&self) -> &'static [Reader] {
-&[runners::PHPUNIT, runners::PEST]
-}
+        &[runners::PHPUNIT, runners::PEST]
+    }
 }

@@ -3,7 +3,7 @@
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::invocation::{Invocation, Script, resolve};
 use crate::ecosystem::listing;
-use crate::ecosystem::output::{Reader, runners, Meaning, Sign};
+use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
 use crate::ecosystem::toolchain::{FilterOptions, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 
@@ -71,8 +71,8 @@ impl Toolchain for Shell {
     }
 
     fn readers(&self) -> &'static [Reader] {
-&[runners::BATS, runners::PROVE]
-}
+        &[runners::BATS, runners::PROVE]
+    }
 }
 
 /// The file that a shell is given, or that is started by its path. It is from the root.

@@ -149,8 +149,8 @@ impl<'a> Executor<'a> {
         {
             captured.console.add_other_failures(report);
         }
-let retries = report.as_ref().and_then(test_results::retry_limitation);
-receipt.limitations.extend(retries.as_deref().map(scrub));
+        let retries = report.as_ref().and_then(test_results::retry_limitation);
+        receipt.limitations.extend(retries.as_deref().map(scrub));
         receipt.report_error = problem.map(|problem| self.scrub(&problem));
         receipt.tests = report.map(|report| self.tests(report, &mut bundle));
         let finished_run = FinishedRun {

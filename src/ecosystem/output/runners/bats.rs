@@ -1,12 +1,12 @@
 //! The format that bats uses on a terminal. Elsewhere it prints TAP.
 
-use crate::ecosystem::output::signs::Sign;
 use super::parser::{KnownLines, Parser};
 use super::phrases::counted;
 use crate::ecosystem::output::counts::{OutcomeCounts, number};
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 
 pub(super) const NAME: &str = "bats";
@@ -23,7 +23,10 @@ pub(super) struct Bats {
 }
 
 impl KnownLines for Bats {
- const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(" failure", r"\b\d+ tests?, \d+ failures?"),];
+    const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(
+        " failure",
+        r"\b\d+ tests?, \d+ failures?",
+    )];
 }
 
 impl Parser for Bats {

@@ -1,6 +1,5 @@
 //! `bun test`. Under a coding agent it names only the tests that fail.
 
-use crate::ecosystem::output::signs::Sign;
 use super::parser::{KnownLines, Parser};
 use super::phrases::{counted, is_duration};
 use crate::ecosystem::output::counts::{OutcomeCounts, number};
@@ -9,6 +8,7 @@ use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::names::is_test_file;
 use crate::ecosystem::output::report::TestReport;
 use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
@@ -43,7 +43,10 @@ struct BunTotals {
 }
 
 impl KnownLines for Bun {
- const KNOWN_BY: &'static [Sign] = &[Sign::runner_line("bun test v", r"bun test v\d"),Sign::runner_line("Ran ", r"Ran \d+ tests? across \d"),];
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line("bun test v", r"bun test v\d"),
+        Sign::runner_line("Ran ", r"Ran \d+ tests? across \d"),
+    ];
 }
 
 impl Parser for Bun {

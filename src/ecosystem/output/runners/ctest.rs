@@ -1,6 +1,5 @@
 //! ctest. Each test is a program, and the tests inside that program are not counted.
 
-use crate::ecosystem::output::signs::Sign;
 use super::parser::{KnownLines, Parser};
 use super::phrases::split_digits;
 use crate::ecosystem::output::counts::{OutcomeCounts, number};
@@ -9,6 +8,7 @@ use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::names::portable;
 use crate::ecosystem::output::report::TestReport;
 use crate::ecosystem::output::results::{MAX_FAILING, MAX_NAMES_BYTES, Results, stored_size};
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -54,7 +54,10 @@ enum CtestStatus {
 }
 
 impl KnownLines for Ctest {
- const KNOWN_BY: &'static [Sign] = &[Sign::runner_line("Test project /", r"Test project /"),Sign::runner_line("% tests passed", r"\d+% tests passed"),];
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line("Test project /", r"Test project /"),
+        Sign::runner_line("% tests passed", r"\d+% tests passed"),
+    ];
 }
 
 impl Parser for Ctest {

@@ -1,7 +1,6 @@
 //! `dotnet test`, with VSTest or Microsoft.Testing.Platform, and with or without the terminal
 //! logger. Projects run side by side, so a summary ends some run, and not the latest.
 
-use crate::ecosystem::output::signs::Sign;
 use super::parser::{KnownLines, Parser};
 use super::phrases::labelled;
 use crate::ecosystem::output::counts::{OutcomeCounts, number};
@@ -9,6 +8,7 @@ use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::report::TestReport;
 use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::signs::Sign;
 use std::mem::take;
 
 pub(super) const NAME: &str = "dotnet";
@@ -53,7 +53,14 @@ enum PlatformVerdict {
 }
 
 impl KnownLines for Dotnet {
- const KNOWN_BY: &'static [Sign] = &[Sign::runner_line("Test run for /", r"Test run for /"),Sign::runner_line("!  - Failed: ", r"\w+!  - Failed: +\d"),Sign::runner_line("summary: ", r"Test (?:run )?summary: (?:total|Passed|Failed)"),];
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line("Test run for /", r"Test run for /"),
+        Sign::runner_line("!  - Failed: ", r"\w+!  - Failed: +\d"),
+        Sign::runner_line(
+            "summary: ",
+            r"Test (?:run )?summary: (?:total|Passed|Failed)",
+        ),
+    ];
 }
 
 impl Parser for Dotnet {

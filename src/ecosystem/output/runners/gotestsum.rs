@@ -1,7 +1,6 @@
 //! gotestsum, in any of its formats. Under `--rerun-fails` it sums up after each round, and counts
 //! every attempt as a test.
 
-use crate::ecosystem::output::signs::Sign;
 use super::go::NAME;
 use super::gotestsum_summary::{Summary, summary};
 use super::parser::{KnownLines, Parser};
@@ -11,6 +10,7 @@ use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::names::portable;
 use crate::ecosystem::output::report::TestReport;
 use crate::ecosystem::output::results::{MAX_FAILING, Results};
+use crate::ecosystem::output::signs::Sign;
 use std::mem::take;
 use std::ops::Range;
 
@@ -45,7 +45,10 @@ struct GotestsumRun {
 }
 
 impl KnownLines for Gotestsum {
- const KNOWN_BY: &'static [Sign] = &[Sign::runner_line("DONE ", r"DONE \d+ (?:runs, \d+ )?tests?\b.* in \d"),];
+    const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(
+        "DONE ",
+        r"DONE \d+ (?:runs, \d+ )?tests?\b.* in \d",
+    )];
 }
 
 impl Parser for Gotestsum {

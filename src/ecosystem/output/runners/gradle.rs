@@ -1,7 +1,6 @@
 //! Gradle. It prints no count when all tests pass, so a pass needs its report files, or a line for
 //! each test from `testLogging`.
 
-use crate::ecosystem::output::signs::Sign;
 use super::parser::{KnownLines, Parser};
 use super::phrases::counted;
 use crate::ecosystem::output::counts::OutcomeCounts;
@@ -9,6 +8,7 @@ use crate::ecosystem::output::found_runs::{FoundRuns, ReportKind};
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::report::TestReport;
 use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
@@ -38,7 +38,10 @@ struct GradleBuild {
 }
 
 impl KnownLines for Gradle {
- const KNOWN_BY: &'static [Sign] = &[Sign::runner_line("> Task :", r"> Task :"),Sign::runner_line(" completed, ", r"\d+ tests? completed, \d+ failed"),];
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line("> Task :", r"> Task :"),
+        Sign::runner_line(" completed, ", r"\d+ tests? completed, \d+ failed"),
+    ];
 }
 
 impl Parser for Gradle {

@@ -1,6 +1,5 @@
 //! Maven's Surefire and Failsafe. Only their report files name the tests that pass.
 
-use crate::ecosystem::output::signs::Sign;
 use super::parser::{KnownLines, Parser};
 use super::phrases::labelled;
 use crate::ecosystem::output::counts::OutcomeCounts;
@@ -8,6 +7,7 @@ use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::report::TestReport;
 use crate::ecosystem::output::results::{MAX_FAILING, Results};
+use crate::ecosystem::output::signs::Sign;
 use std::mem::take;
 
 pub(super) const NAME: &str = "maven";
@@ -53,7 +53,10 @@ enum ResultList {
 }
 
 impl KnownLines for Maven {
- const KNOWN_BY: &'static [Sign] = &[Sign::runner_line("Scanning for projects", r"\[INFO\] Scanning for projects"),Sign::runner_line("T E S T S", r"\[INFO\]  T E S T S"),];
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line("Scanning for projects", r"\[INFO\] Scanning for projects"),
+        Sign::runner_line("T E S T S", r"\[INFO\]  T E S T S"),
+    ];
 }
 
 impl Parser for Maven {

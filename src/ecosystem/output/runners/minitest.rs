@@ -1,6 +1,5 @@
 //! minitest, also under Rails and with minitest-reporters.
 
-use crate::ecosystem::output::signs::Sign;
 use super::parser::{KnownLines, Parser};
 use super::phrases::{after_list_number, counted};
 use crate::ecosystem::output::counts::OutcomeCounts;
@@ -8,6 +7,7 @@ use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::report::TestReport;
 use crate::ecosystem::output::sessions::RunnerSessions;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
@@ -29,7 +29,10 @@ struct MinitestState {
 }
 
 impl KnownLines for Minitest {
- const KNOWN_BY: &'static [Sign] = &[Sign::runner_line("# Running:", r"# Running:$"),Sign::runner_line(" assertion", r"\d+ runs, \d+ assertions, \d"),];
+    const KNOWN_BY: &'static [Sign] = &[
+        Sign::runner_line("# Running:", r"# Running:$"),
+        Sign::runner_line(" assertion", r"\d+ runs, \d+ assertions, \d"),
+    ];
 }
 
 impl Parser for Minitest {

@@ -1,12 +1,12 @@
 //! Pest, and Laravel's `artisan test`, which prints alike.
 
-use crate::ecosystem::output::signs::Sign;
 use super::parser::{KnownLines, Parser};
 use super::phrases::counted;
 use crate::ecosystem::output::counts::OutcomeCounts;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::mem::take;
 
@@ -22,7 +22,10 @@ pub(super) struct Pest {
 }
 
 impl KnownLines for Pest {
- const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(" assertion", r"  Tests:    \d+ \w+.* assertions?\)$"),];
+    const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(
+        " assertion",
+        r"  Tests:    \d+ \w+.* assertions?\)$",
+    )];
 }
 
 impl Parser for Pest {

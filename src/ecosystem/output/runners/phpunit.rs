@@ -1,12 +1,12 @@
 //! PHPUnit. Only its JUnit file names the tests that pass.
 
-use crate::ecosystem::output::signs::Sign;
 use super::parser::{KnownLines, Parser};
 use super::phrases::{after_list_number, counted, labelled};
 use crate::ecosystem::output::counts::OutcomeCounts;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::sessions::RunnerSessions;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 
 pub(super) const NAME: &str = "phpunit";
@@ -24,7 +24,10 @@ struct PhpunitState {
 }
 
 impl KnownLines for Phpunit {
- const KNOWN_BY: &'static [Sign] = &[Sign::runner_line("by Sebastian Bergmann", r"PHPUnit \d\S* by Sebastian Bergmann"),];
+    const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(
+        "by Sebastian Bergmann",
+        r"PHPUnit \d\S* by Sebastian Bergmann",
+    )];
 }
 
 impl Parser for Phpunit {

@@ -1,6 +1,5 @@
 //! Perl's `prove`, and `make test` through Test::Harness. Its run replaces the TAP that `-v` shows.
 
-use crate::ecosystem::output::signs::Sign;
 use super::parser::{KnownLines, Parser};
 use super::tap;
 use crate::ecosystem::output::counts::{OutcomeCounts, number};
@@ -9,6 +8,7 @@ use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::names::portable;
 use crate::ecosystem::output::report::TestReport;
 use crate::ecosystem::output::results::Results;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::collections::HashSet;
 use std::mem::take;
@@ -51,7 +51,10 @@ struct ProveRun {
 }
 
 impl KnownLines for Prove {
- const KNOWN_BY: &'static [Sign] = &[Sign::runner_line("wallclock secs", r"Files=\d+, Tests=\d+, +\d+ wallclock"),];
+    const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(
+        "wallclock secs",
+        r"Files=\d+, Tests=\d+, +\d+ wallclock",
+    )];
 }
 
 impl Parser for Prove {

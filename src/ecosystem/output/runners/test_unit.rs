@@ -1,12 +1,12 @@
 //! Ruby's test-unit.
 
-use crate::ecosystem::output::signs::Sign;
 use super::parser::{KnownLines, Parser};
 use super::phrases::counted;
 use crate::ecosystem::output::counts::OutcomeCounts;
 use crate::ecosystem::output::found_runs::FoundRuns;
 use crate::ecosystem::output::lines::OutputLine;
 use crate::ecosystem::output::sessions::RunnerSessions;
+use crate::ecosystem::output::signs::Sign;
 use crate::model::receipt::TestOutcome;
 use std::mem::replace;
 
@@ -20,7 +20,10 @@ pub(super) struct TestUnit {
 }
 
 impl KnownLines for TestUnit {
- const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(" assertion", r"\d+ tests, \d+ assertions, \d+ failures, \d+ errors, \d+ pendings"),];
+    const KNOWN_BY: &'static [Sign] = &[Sign::runner_line(
+        " assertion",
+        r"\d+ tests, \d+ assertions, \d+ failures, \d+ errors, \d+ pendings",
+    )];
 }
 
 impl Parser for TestUnit {

@@ -235,7 +235,7 @@ fn chunking_and_the_order_of_the_pipes_change_nothing() {
                 let length = random.usize(1..30).min(streams[stream].len());
                 scanner.feed(stream, streams[stream].drain(..length).as_slice());
             }
-assert_eq!(scanner.finish().tests, whole, "{scenario}");
+            assert_eq!(scanner.finish().tests, whole, "{scenario}");
         }
     }
 }

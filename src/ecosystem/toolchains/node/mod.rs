@@ -83,7 +83,9 @@ impl Toolchain for Node {
             runners::NODE,
             runners::JEST,
             runners::VITEST,
-            runners::MOCHA, runners::BUN]
+            runners::MOCHA,
+            runners::BUN,
+        ]
     }
 
     fn products(&self) -> Names {

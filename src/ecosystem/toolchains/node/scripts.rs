@@ -123,7 +123,9 @@ pub fn show_package_output(run: &CheckRun, launch: &mut Launch) {
         .invocations
         .iter()
         .any(|it| runs_packages(it) || runs_pattern(it));
-    if folds_output { launch.withhold_terminal(); }
+    if folds_output {
+        launch.withhold_terminal();
+    }
     if run.may_start("nx") && launch.variable(NX_STYLE).is_empty() {
         launch.variables.insert(NX_STYLE.into(), "stream".into());
     }
