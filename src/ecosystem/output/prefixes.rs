@@ -32,9 +32,11 @@ impl Prefix {
     /// `text` stood before a line of some runner. Nothing if no wrapper would have put it there.
     pub fn from_text(text: &str) -> Option<Self> {
         let ends_apart = text.ends_with([' ', '\t', ':', '|', '│', ']', ')', '>']);
-        // `sh -x` shows each `echo` of a script, which then prints the same words again.
-        let is_shell_trace = text.starts_with('+');
-        if !ends_apart || is_shell_trace || text.len() > MAX_PREFIX_BYTES {
+        // TAP quotes a test's output after `#`, and `sh -x` shows each `echo` after `+`.
+        let is_quotation = text
+            .split_whitespace()
+            .any(|word| matches!(word, "#" | "+" | "++"));
+        if !ends_apart || is_quotation || text.len() > MAX_PREFIX_BYTES {
             return None;
         }
         Some(Self(match time_in(text) {

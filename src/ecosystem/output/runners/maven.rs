@@ -56,6 +56,10 @@ impl KnownLines for Maven {
     const KNOWN_BY: &'static [Sign] = &[
         Sign::runner_line("Scanning for projects", r"\[INFO\] Scanning for projects"),
         Sign::runner_line("T E S T S", r"\[INFO\]  T E S T S"),
+        Sign::runner_line(
+            "[ERROR] ",
+            r"\[ERROR\] (?:Tests run: \d|Failed to execute goal)",
+        ),
     ];
 }
 
