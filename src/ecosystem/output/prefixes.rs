@@ -33,9 +33,7 @@ impl Prefix {
     pub fn from_text(text: &str) -> Option<Self> {
         let ends_apart = text.ends_with([' ', '\t', ':', '|', '│', ']', ')', '>']);
         // TAP quotes a test's output after `#`, and `sh -x` shows each `echo` after `+`.
-        let is_quotation = text
-            .split_whitespace()
-            .any(|word| matches!(word, "#" | "+" | "++"));
+        let is_quotation = text.contains("# ") || text.starts_with('+') || text.contains(" + ");
         if !ends_apart || is_quotation || text.len() > MAX_PREFIX_BYTES {
             return None;
         }
