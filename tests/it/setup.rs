@@ -113,7 +113,7 @@ fn a_bad_policy_gives_the_line_and_the_cure() {
     place.receipt("init").refuses("line 4");
     place.write(
         ".receipts.toml",
-        format!("version = 2\n{POLICY}sandbox = true\n"),
+        format!("version = 3\n{POLICY}sandbox = true\n"),
     );
     place.verdict("check", "UNAVAILABLE", &["unknown-format"]);
     assert!(place.receipt_ids().is_empty());

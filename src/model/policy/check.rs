@@ -74,6 +74,8 @@ pub(super) struct CheckTable {
     junit: Option<Spanned<String>>,
     #[serde(default)]
     env: Vec<Spanned<String>>,
+    #[serde(default)]
+    history: bool,
     required: Option<bool>,
     claim: Option<String>,
     #[serde(default)]
@@ -111,6 +113,7 @@ impl CheckTable {
             expect: convert_each(self.expect, |text| expectation(text, &directory))?,
             junit: convert_optional(self.junit, |glob| report_glob(glob, &directory))?,
             env: convert_each(self.env, variable)?,
+            history: self.history,
             directory,
             ..Definition::default()
         };

@@ -21,4 +21,5 @@ pub use parse::{Parsed, decode_text, parse};
 pub use signer::{Signer, normalise_key};
 
 pub const FILE_NAME: &str = ".receipts.toml";
-pub const VERSION: u64 = 1;
+/// The newest `version` whose keys are all known here. A file need not declare it to use them.
+pub const VERSION: u64 = 2;

@@ -180,9 +180,24 @@ fn each_mistake_gets_its_own_hint() {
     assert!(complaint(b"# caf\xe9").contains("not UTF-8"));
     assert!(policy("# \u{fffd}").checks.is_empty());
     assert!(matches!(
-        parse(b"version = 2\nnew = 1", "file"),
-        Ok(Parsed::Newer(2))
+        parse(b"version = 3\nnew = 1", "file"),
+        Ok(Parsed::Newer(3))
     ));
+}
+
+#[test]
+fn history_is_part_of_the_definition_with_or_without_a_version() {
+    for version in ["", "version = 1", "version = 2"] {
+        let policy = policy(&format!("{version}\n[check.a]\nrun = 'a'\nhistory = true"));
+        assert_eq!(policy.checks[0].definition.describe(), "`a` [history]");
+    }
+
+    let without = policy("[check.a]\nrun = ['a']\nhistory = false");
+    let stored = serde_json::to_string(&without.checks[0].definition).unwrap();
+    assert_eq!(stored, r#"{"command":["a"]}"#);
+
+    let typo = "version = 2\n[check.a]\nrun = 'a'\nhistroy = true";
+    assert!(complaint(typo).contains("did you mean `history`?"));
 }
 
 #[test]

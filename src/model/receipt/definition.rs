@@ -20,6 +20,9 @@ pub struct Definition {
     pub junit: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub env: Vec<String>,
+    /// Whether a fresh checkout gets the commit's ancestors, their tags and the default branch.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub history: bool,
     /// Keys from a later version. They make a definition differ from any that this one knows.
     #[serde(flatten)]
     pub unknown: BTreeMap<String, serde_json::Value>,
@@ -67,6 +70,9 @@ impl Definition {
             if !value.is_empty() {
                 line += &format!(" [{name}: {value}]");
             }
+        }
+        if self.history {
+            line += " [history]";
         }
         line
     }

@@ -9,7 +9,7 @@ fn validate(place: &Place, schema: &str, file: &str) -> Ran {
     ))
 }
 
-const EVERY_KEY: &str = r#"version = 1
+const EVERY_KEY: &str = r#"version = 2
 [check.test]
 run = "sh test.sh"
 setup = ["true"]
@@ -17,6 +17,7 @@ directory = "."
 expect = ["tests", "file:answer.*", "output:ok", "probe:true"]
 junit = "*.xml"
 env = ["TZ=UTC", "DB_URL"]
+history = true
 required = true
 claim = "it works"
 limitations = ["unit tests only"]
