@@ -19,9 +19,14 @@ pub type Names = &'static [&'static str];
 pub trait Toolchain: Sync {
     // Detection
 
-    /// How the project is tested, if it uses this toolchain.
-    fn detect_tests(&self, _project: &Project) -> Option<Detected> {
-        None
+    /// How the project is tested, if it uses this toolchain. Each `directory` is from the project's.
+    fn detect_tests(&self, _project: &Project) -> Vec<Detected> {
+        Vec::new()
+    }
+
+    /// The files that make a folder below the root a project of its own: `name` or `*.suffix`.
+    fn manifests(&self) -> Names {
+        &[]
     }
 
     /// The project's command for the build, lint or types. It must not rewrite sources.
@@ -29,7 +34,7 @@ pub trait Toolchain: Sync {
         None
     }
 
-    /// Whether its commands count only where no other toolchain detects one.
+    /// Whether its commands count only where no other toolchain, and no earlier fallback, has one.
     fn is_fallback(&self) -> bool {
         false
     }

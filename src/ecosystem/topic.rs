@@ -24,7 +24,7 @@ impl Topic {
     /// The usual names of a script or a make target for it, the likeliest first.
     pub(super) fn script_names(self) -> &'static [&'static str] {
         match self {
-            Self::Tests => &["test", "check"],
+            Self::Tests => &["test", "check", "tests"],
             Self::Build => &["build"],
             Self::Lint => &["lint"],
             Self::Types => &["typecheck", "type-check", "check-types", "types"],

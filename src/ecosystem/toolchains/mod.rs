@@ -5,10 +5,12 @@ mod common;
 mod dotnet;
 mod go;
 mod java;
+mod just;
 mod make;
 mod node;
 mod php;
 mod python;
+mod recipes;
 mod ruby;
 mod ruff;
 mod rust;
@@ -30,8 +32,9 @@ const ALL: &[&dyn Toolchain] = &[
     &php::Php,
     &swift::Swift,
     &c::C,
-    &shell::Shell,
+    &just::Just,
     &make::Make,
+    &shell::Shell,
     &common::Common,
 ];
 

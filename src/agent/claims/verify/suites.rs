@@ -101,6 +101,8 @@ fn from_manifests(project: &Project, topic: Topic) -> Vec<Check> {
 fn test_definition(detected: &Detected) -> Definition {
     let mut definition = Definition {
         command: shell_command(&detected.run),
+        directory: detected.directory.clone(),
+        junit: detected.junit.map(str::to_owned),
         env: detected.env.iter().map(|it| (*it).to_owned()).collect(),
         ..Definition::default()
     };

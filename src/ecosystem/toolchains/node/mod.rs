@@ -1,8 +1,8 @@
-//! JavaScript and TypeScript on Node, with npm, pnpm and Yarn.
+//! JavaScript and TypeScript on Node, with npm, pnpm, Yarn and Bun.
 
+mod detect;
 mod edits;
 mod package_json;
-mod package_manager;
 
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::invocation::Invocation;
@@ -11,38 +11,22 @@ use crate::ecosystem::output::{Reader, runners};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{EditedFile, FilterVariable, FreshCheckout, Names, Toolchain};
 use crate::ecosystem::topic::Topic;
-use package_json::{MANIFEST, PackageJson};
+use package_json::MANIFEST;
 use std::path::{Path, PathBuf};
 
 pub struct Node;
 
 impl Toolchain for Node {
-    fn detect_tests(&self, project: &Project) -> Option<Detected> {
-        let manifest = PackageJson::of(project)?;
-        // `npm init` writes a script that only says this.
-        if manifest.script("test")?.contains("no test specified") {
-            return None;
-        }
-        let manager = manifest.package_manager(project);
-        Some(Detected {
-            kind: manager.name,
-            run: format!("{} test", manager.name),
-            setup: Some(format!("{} {}", manager.name, manager.install)),
-            tools: vec!["node --version"],
-            reports_tests: true,
-            products: self.dependency_folders().to_vec(),
-            ..Detected::default()
-        })
+    fn detect_tests(&self, project: &Project) -> Vec<Detected> {
+        detect::tests(project)
+    }
+
+    fn manifests(&self) -> Names {
+        &[MANIFEST]
     }
 
     fn detect_command(&self, project: &Project, topic: Topic) -> Option<String> {
-        let manifest = PackageJson::of(project)?;
-        let script = topic
-            .script_names()
-            .iter()
-            .find(|name| manifest.script(name).is_some_and(is_check))?;
-        let manager = manifest.package_manager(project).name;
-        Some(format!("{manager} run {script}"))
+        detect::command(project, topic)
     }
 
     fn topic_words(&self, topic: Topic) -> Names {
@@ -64,6 +48,19 @@ impl Toolchain for Node {
             "NPM_CONFIG_CAFILE",
             "COREPACK_NPM_REGISTRY",
             "NODE_EXTRA_CA_CERTS",
+            "COREPACK_INTEGRITY_KEYS",
+            "COREPACK_ENABLE_AUTO_PIN",
+            "NPM_CONFIG_USERCONFIG",
+            "PNPM_CONFIG_REGISTRY",
+            "PNPM_CONFIG_CAFILE",
+            "YARN_REGISTRY",
+            "YARN_NPM_REGISTRY_SERVER",
+            "YARN_CA_FILE_PATH",
+            "YARN_HTTPS_CA_FILE_PATH",
+            "BUN_INSTALL",
+            "BUN_CONFIG_REGISTRY",
+            "DO_NOT_TRACK",
+            "TURBO_TELEMETRY_DISABLED",
         ]
     }
 
@@ -85,11 +82,17 @@ impl Toolchain for Node {
     }
 
     fn products(&self) -> Names {
-        &["node_modules/", ".next/", ".nyc_output/"]
+        &["node_modules/", ".next/", ".nyc_output/", ".turbo/"]
     }
 
     fn lock_files(&self) -> Names {
-        &["package-lock.json", "pnpm-lock.yaml", "yarn.lock"]
+        &[
+            "package-lock.json",
+            "pnpm-lock.yaml",
+            "yarn.lock",
+            "bun.lock",
+            "bun.lockb",
+        ]
     }
 
     fn dependency_folders(&self) -> Names {
@@ -144,13 +147,6 @@ impl Toolchain for Node {
         let script = edits::edited_script(file, invocation)?;
         Some(format!("the script `{script}` edited in {}", file.path))
     }
-}
-
-/// A script that rewrites files, or never ends, is no check.
-fn is_check(script: &str) -> bool {
-    !["--fix", "--write", "--watch"]
-        .iter()
-        .any(|flag| script.contains(flag))
 }
 
 fn installed_packages(directory: &Path) -> Vec<PathBuf> {

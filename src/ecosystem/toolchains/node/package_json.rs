@@ -1,5 +1,6 @@
-//! The scripts and the package manager that a `package.json` declares.
+//! What a `package.json` declares.
 
+use crate::ecosystem::manifest;
 use crate::ecosystem::project::Project;
 use crate::model::error::OrLog;
 use serde_json::Value;
@@ -11,7 +12,7 @@ pub struct PackageJson(Value);
 
 impl PackageJson {
     pub fn of(project: &Project) -> Option<Self> {
-        Self::parse(&project.read(MANIFEST)?)
+        project.parse(MANIFEST, manifest::json).map(Self)
     }
 
     pub fn parse(text: &str) -> Option<Self> {
@@ -24,8 +25,45 @@ impl PackageJson {
         self.0["scripts"][name].as_str()
     }
 
-    /// The `packageManager` field, such as `pnpm@9.1.0`; empty if there is none.
+    pub fn script_names(&self) -> impl Iterator<Item = &str> {
+        manifest::keys(&self.0["scripts"])
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.0["name"].as_str()
+    }
+
+    /// Such as `pnpm@9.1.0` or `pnpm`; empty if none is declared.
     pub fn declared_manager(&self) -> &str {
-        self.0["packageManager"].as_str().unwrap_or_default()
+        let for_developers = &self.0["devEngines"]["packageManager"]["name"];
+        let declared = self.0["packageManager"].as_str();
+        declared.or(for_developers.as_str()).unwrap_or_default()
+    }
+
+    pub fn workspace_globs(&self) -> Vec<&str> {
+        let workspaces = &self.0["workspaces"];
+        manifest::strings(workspaces.get("packages").unwrap_or(workspaces))
+    }
+
+    pub fn depends_on(&self, name: &str) -> bool {
+        ["dependencies", "devDependencies", "peerDependencies"]
+            .iter()
+            .any(|kind| !self.0[kind][name].is_null())
+    }
+
+    /// The files that importing the package may load.
+    pub fn entry_points(&self) -> Vec<&str> {
+        let mut paths = Vec::new();
+        for field in ["main", "module", "exports", "bin"] {
+            collect_strings(&self.0[field], &mut paths);
+        }
+        paths
+    }
+}
+
+fn collect_strings<'v>(value: &'v Value, strings: &mut Vec<&'v str>) {
+    match value {
+        Value::Object(table) => table.values().for_each(|it| collect_strings(it, strings)),
+        other => strings.extend(manifest::strings(other)),
     }
 }

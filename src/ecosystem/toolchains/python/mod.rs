@@ -1,9 +1,8 @@
-//! Python, with pip, pytest and unittest.
+//! Python, with pip, uv, Poetry, tox, nox, pytest and unittest.
 
 mod bytecode;
 mod detect;
 mod imports;
-mod pip;
 mod pytest_report;
 mod virtualenv;
 
@@ -21,8 +20,12 @@ use std::path::Path;
 pub struct Python;
 
 impl Toolchain for Python {
-    fn detect_tests(&self, project: &Project) -> Option<Detected> {
+    fn detect_tests(&self, project: &Project) -> Vec<Detected> {
         detect::tests(project)
+    }
+
+    fn manifests(&self) -> Names {
+        virtualenv::MANIFESTS
     }
 
     fn topic_words(&self, topic: Topic) -> Names {
@@ -40,9 +43,27 @@ impl Toolchain for Python {
             "PYENV_VERSION",
             "PIP_INDEX_URL",
             "PIP_CERT",
+            "PIP_EXTRA_INDEX_URL",
+            "PIP_FIND_LINKS",
+            "PIP_NO_INDEX",
+            "PIP_TRUSTED_HOST",
+            "PIP_CONFIG_FILE",
             "UV_INDEX_URL",
             "UV_DEFAULT_INDEX",
             "UV_NATIVE_TLS",
+            "UV_SYSTEM_CERTS",
+            "UV_INDEX",
+            "UV_EXTRA_INDEX_URL",
+            "UV_FIND_LINKS",
+            "UV_INSECURE_HOST",
+            "UV_OFFLINE",
+            "UV_CACHE_DIR",
+            "UV_CONFIG_FILE",
+            "UV_PYTHON_INSTALL_DIR",
+            "UV_PYTHON_INSTALL_MIRROR",
+            "POETRY_HOME",
+            "POETRY_CACHE_DIR",
+            "POETRY_CONFIG_DIR",
             "REQUESTS_CA_BUNDLE",
         ]
     }

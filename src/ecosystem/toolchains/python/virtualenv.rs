@@ -5,7 +5,7 @@ use crate::sys::process::Launch;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-const MANIFESTS: &[&str] = &[
+pub const MANIFESTS: &[&str] = &[
     "pyproject.toml",
     "setup.py",
     "setup.cfg",
@@ -49,7 +49,8 @@ pub fn plan(definition: &Definition, launch: &mut Launch, scratch: &Path) -> Opt
 
 fn is_needed(definition: &Definition, directory: &Path) -> bool {
     let setup = command_line(&definition.setup);
-    if setup.is_empty() {
+    // uv makes one in the checkout, and warns of any other.
+    if setup.is_empty() || setup.starts_with("uv sync") {
         return false;
     }
     setup.contains("pip ")

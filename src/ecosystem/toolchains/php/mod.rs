@@ -1,16 +1,32 @@
 //! PHP, with Composer and PHPUnit.
 
+mod detect;
+
+use crate::ecosystem::detected::Detected;
+use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{Names, Toolchain};
 use crate::ecosystem::topic::Topic;
 
 pub struct Php;
 
 impl Toolchain for Php {
+    fn detect_tests(&self, project: &Project) -> Vec<Detected> {
+        Vec::from_iter(detect::tests(project))
+    }
+
+    fn manifests(&self) -> Names {
+        &[detect::MANIFEST]
+    }
+
     fn topic_words(&self, topic: Topic) -> Names {
         match topic {
             Topic::Tests => &["phpunit"],
             Topic::Build | Topic::Lint | Topic::Types => &[],
         }
+    }
+
+    fn kept_variables(&self) -> Names {
+        &["COMPOSER_HOME", "COMPOSER_CACHE_DIR", "COMPOSER_CAFILE"]
     }
 
     fn lock_files(&self) -> Names {

@@ -1,5 +1,7 @@
 //! Rust, with Cargo and nextest.
 
+mod detect;
+
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::manifest;
 use crate::ecosystem::output::{Reader, runners};
@@ -8,33 +10,19 @@ use crate::ecosystem::toolchain::{Names, Toolchain};
 use crate::ecosystem::topic::Topic;
 use crate::sys::git::ByteSlice;
 use crate::sys::process::Variables;
+use detect::MANIFEST;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-
-const MANIFEST: &str = "Cargo.toml";
 
 pub struct Rust;
 
 impl Toolchain for Rust {
-    fn detect_tests(&self, project: &Project) -> Option<Detected> {
-        let manifest = manifest::parse_toml(&project.read(MANIFEST)?);
-        let members = manifest
-            .get("workspace")
-            .and_then(|workspace| workspace.get("members"));
-        let run = if members.is_some() {
-            "cargo test --workspace"
-        } else {
-            "cargo test"
-        };
-        Some(Detected {
-            kind: "Cargo",
-            run: run.to_owned(),
-            setup: Some("cargo fetch".to_owned()),
-            tools: vec!["rustc --version"],
-            reports_tests: true,
-            products: self.products().to_vec(),
-            ..Detected::default()
-        })
+    fn detect_tests(&self, project: &Project) -> Vec<Detected> {
+        Vec::from_iter(detect::tests(project))
+    }
+
+    fn manifests(&self) -> Names {
+        &[MANIFEST]
     }
 
     fn detect_command(&self, project: &Project, topic: Topic) -> Option<String> {

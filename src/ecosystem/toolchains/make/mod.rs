@@ -1,32 +1,23 @@
 //! Make, for a project whose commands no other toolchain finds.
 
+mod detect;
+
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::invocation::{Invocation, resolve};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{EditedFile, Names, Toolchain};
 use crate::ecosystem::topic::Topic;
-
-/// Make reads the first of these that exists, and no other.
-const MAKEFILES: Names = &["GNUmakefile", "makefile", "Makefile"];
+use detect::MAKEFILES;
 
 pub struct Make;
 
 impl Toolchain for Make {
-    fn detect_tests(&self, project: &Project) -> Option<Detected> {
-        Some(Detected {
-            kind: "Make",
-            run: self.detect_command(project, Topic::Tests)?,
-            ..Detected::default()
-        })
+    fn detect_tests(&self, project: &Project) -> Vec<Detected> {
+        Vec::from_iter(detect::tests(project))
     }
 
     fn detect_command(&self, project: &Project, topic: Topic) -> Option<String> {
-        let makefile = MAKEFILES.iter().find_map(|name| project.read(name))?;
-        let target = topic
-            .script_names()
-            .iter()
-            .find(|name| defines(&makefile, name))?;
-        Some(format!("make {target}"))
+        detect::command(project, topic)
     }
 
     fn is_fallback(&self) -> bool {
@@ -95,26 +86,4 @@ fn makefiles_read(invocation: &Invocation, exists: &dyn Fn(&str) -> bool) -> Vec
         .iter()
         .filter_map(|name| resolve(&directory, name));
     usual.filter(|path| exists(path)).take(1).collect()
-}
-
-fn defines(makefile: &str, target: &str) -> bool {
-    makefile.lines().any(|line| {
-        targets_of(line)
-            .split_whitespace()
-            .any(|name| name == target)
-    })
-}
-
-/// Empty unless `line` starts a rule.
-fn targets_of(line: &str) -> &str {
-    let Some((targets, rest)) = line.split_once(':') else {
-        return "";
-    };
-    let is_recipe_or_comment = line.starts_with(['\t', '#']);
-    let is_assignment = targets.contains('=') || rest.trim_start_matches(':').starts_with('=');
-    if is_recipe_or_comment || is_assignment {
-        ""
-    } else {
-        targets
-    }
 }

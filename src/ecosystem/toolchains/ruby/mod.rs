@@ -1,12 +1,24 @@
 //! Ruby, with Bundler, RSpec and RuboCop.
 
+mod detect;
+
+use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Reader, runners};
+use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{FilterVariable, Names, Toolchain};
 use crate::ecosystem::topic::Topic;
 
 pub struct Ruby;
 
 impl Toolchain for Ruby {
+    fn detect_tests(&self, project: &Project) -> Vec<Detected> {
+        detect::tests(project)
+    }
+
+    fn manifests(&self) -> Names {
+        &[detect::MANIFEST]
+    }
+
     fn topic_words(&self, topic: Topic) -> Names {
         match topic {
             Topic::Tests => &["rspec"],
@@ -16,7 +28,16 @@ impl Toolchain for Ruby {
     }
 
     fn kept_variables(&self) -> Names {
-        &["RBENV_ROOT", "GEM_HOME", "GEM_PATH"]
+        &[
+            "RBENV_ROOT",
+            "GEM_HOME",
+            "GEM_PATH",
+            "RBENV_VERSION",
+            "BUNDLE_USER_HOME",
+            "BUNDLE_USER_CONFIG",
+            "BUNDLE_MIRROR__ALL",
+            "BUNDLE_SSL_CA_CERT",
+        ]
     }
 
     fn readers(&self) -> &'static [Reader] {

@@ -1,27 +1,24 @@
 //! Works out the pip command that installs what a project's tests need.
 
-use crate::ecosystem::manifest;
+use super::pyproject::{Pyproject, TEST_GROUPS};
 use crate::ecosystem::project::Project;
-use toml::Value;
 
-const INSTALL: &str = "python3 -m pip install -q";
-/// The usual names of the dependencies for tests, the likeliest first.
-const TEST_GROUPS: [&str; 4] = ["test", "tests", "testing", "dev"];
+pub const INSTALL: &str = "python3 -m pip install -q";
 
 /// Installs the project, its requirements and `packages`. Nothing if there is nothing to install.
-pub fn install_command(project: &Project, packages: &[&str]) -> Option<String> {
-    let manifest = manifest::parse_toml(&project.read("pyproject.toml").unwrap_or_default());
-    let metadata = manifest.get("project");
+pub fn install_command(
+    project: &Project,
+    pyproject: &Pyproject,
+    packages: &[&str],
+) -> Option<String> {
     let mut wanted = Vec::new();
-
-    if project.ships("setup.py") || metadata.is_some() || manifest.contains_key("build-system") {
-        let extras = metadata.and_then(|metadata| metadata.get("optional-dependencies"));
-        match extras.and_then(test_group) {
+    if project.ships("setup.py") || pyproject.is_package() {
+        match pyproject.test_extra().or_else(|| older_test_extra(project)) {
             Some(extra) => wanted.push(format!("-e '.[{extra}]'")),
             None => wanted.push("-e .".to_owned()),
         }
     }
-    let group = manifest.get("dependency-groups").and_then(test_group);
+    let group = pyproject.test_group();
     if let Some(group) = group {
         wanted.push(format!("--group {group}"));
     }
@@ -44,10 +41,19 @@ pub fn install_command(project: &Project, packages: &[&str]) -> Option<String> {
     Some(command)
 }
 
-fn test_group(table: &Value) -> Option<&'static str> {
-    TEST_GROUPS
-        .into_iter()
-        .find(|name| table.get(name).is_some())
+/// An extra in `setup.cfg` or `setup.py`. A wrong guess costs only a warning from pip.
+fn older_test_extra(project: &Project) -> Option<&'static str> {
+    let text = ["setup.cfg", "setup.py"].map(|file| project.read(file).unwrap_or_default());
+    let text = text.join("\n");
+    let (_, extras) = text.split_once("extras_require")?;
+    TEST_GROUPS.into_iter().find(|name| {
+        let forms = [
+            format!("\n{name} ="),
+            format!("\"{name}\":"),
+            format!("'{name}':"),
+        ];
+        forms.iter().any(|form| extras.contains(form))
+    })
 }
 
 fn test_requirements(project: &Project) -> Option<String> {
@@ -55,7 +61,9 @@ fn test_requirements(project: &Project) -> Option<String> {
         [
             format!("requirements/{name}.txt"),
             format!("requirements-{name}.txt"),
+            format!("requirements_{name}.txt"),
             format!("{name}-requirements.txt"),
+            format!("{name}_requirements.txt"),
             format!("{name}/requirements.txt"),
         ]
     });

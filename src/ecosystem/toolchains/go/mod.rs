@@ -1,29 +1,19 @@
 //! Go.
 
+mod detect;
+
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Reader, runners};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{FilterVariable, Names, Toolchain};
 use crate::ecosystem::topic::Topic;
-
-const MANIFEST: &str = "go.mod";
+use detect::MANIFEST;
 
 pub struct Go;
 
 impl Toolchain for Go {
-    fn detect_tests(&self, project: &Project) -> Option<Detected> {
-        if !project.ships(MANIFEST) {
-            return None;
-        }
-        Some(Detected {
-            kind: "Go",
-            // Without -v no test is named or counted, and without -count=1 results can be stale.
-            run: "go test -v -count=1 ./...".to_owned(),
-            setup: Some("go mod download".to_owned()),
-            tools: vec!["go version"],
-            reports_tests: true,
-            ..Detected::default()
-        })
+    fn detect_tests(&self, project: &Project) -> Vec<Detected> {
+        Vec::from_iter(detect::tests(project))
     }
 
     fn detect_command(&self, project: &Project, topic: Topic) -> Option<String> {
@@ -53,6 +43,11 @@ impl Toolchain for Go {
             "GOMODCACHE",
             "GOTOOLCHAIN",
             "GOPROXY",
+            "GOPRIVATE",
+            "GONOPROXY",
+            "GONOSUMDB",
+            "GOSUMDB",
+            "GOINSECURE",
         ]
     }
 

@@ -1,0 +1,89 @@
+//! Reads the shell scripts in manifests, and writes the ones that detection proposes.
+
+use super::folders;
+use super::invocation::Invocation;
+use crate::model::receipt::{Definition, shell_command};
+use regex::Regex;
+use std::sync::LazyLock;
+
+/// The commands that run tests and print a report that is read.
+const RUNNERS: &[&[&str]] = &[
+    &["bats"],
+    &["bun", "test"],
+    &["cargo", "nextest"],
+    &["cargo", "test"],
+    &["ctest"],
+    &["go", "test"],
+    &["jest"],
+    &["mocha"],
+    &["node", "--test"],
+    &["phpunit"],
+    &["prove"],
+    &["pytest"],
+    &["rspec"],
+    &["unittest"],
+    &["vitest"],
+];
+
+/// What shows that a script needs tags or another branch.
+pub static READS_HISTORY: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?i)\bgit\b[)}]? +(?:-\S+ +(?:[^-\s]\S* +)?)*(?:describe|rev-list)\b|origin/(?:main|master)",
+    )
+});
+
+pub fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is a constant")
+}
+
+/// The words of each program that `script` starts.
+pub fn commands_in(script: &str) -> Vec<Vec<String>> {
+    let definition = Definition {
+        command: shell_command(script),
+        ..Definition::default()
+    };
+    let invocations = Invocation::all_in(&definition);
+    invocations.into_iter().map(|it| it.words).collect()
+}
+
+/// Whether `words` hold the program `wanted[0]`, under any path, and later the rest of `wanted`.
+pub fn calls(words: &[String], wanted: &[&str]) -> bool {
+    let Some((program, arguments)) = wanted.split_first() else {
+        return false;
+    };
+    let is_program = |word: &String| {
+        let name = folders::file_name(word);
+        name.strip_suffix(".js").unwrap_or(name) == *program
+    };
+    words.iter().position(is_program).is_some_and(|start| {
+        let given = &words[start + 1..];
+        arguments
+            .iter()
+            .all(|it| given.iter().any(|word| word == it))
+    })
+}
+
+/// Whether the command starts a test runner whose report is read.
+pub fn calls_runner(words: &[String]) -> bool {
+    const ONLY_NAME_IT: &[&str] = &[
+        "echo", "printf", "command", "which", "type", "install", "clone",
+    ];
+    let only_names_it = words.iter().any(|it| ONLY_NAME_IT.contains(&it.as_str()));
+    !only_names_it && RUNNERS.iter().any(|runner| calls(words, runner))
+}
+
+/// A script that runs `command` in every folder, even after a failure, and fails if any did.
+pub fn in_each_folder(folders: &[&str], command: &str) -> String {
+    format!("failed=0; {}; exit $failed", folder_loop(folders, command))
+}
+
+/// A loop that runs `command` in each folder, and sets `failed` if it fails in one.
+pub fn folder_loop(folders: &[&str], command: &str) -> String {
+    let folders = folders
+        .iter()
+        .map(|it| if it.is_empty() { "." } else { it });
+    format!(
+        "for folder in {}; do (cd \"./$folder\" && {command}) || failed=1; done",
+        shell_words::join(folders)
+    )
+}

@@ -1,0 +1,88 @@
+//! The groups and extras of a `pyproject.toml`, and which of them the tests need.
+
+use crate::ecosystem::project::Project;
+use crate::ecosystem::{folders, manifest, scripts};
+use serde_json::Value;
+
+pub const FILE_NAME: &str = "pyproject.toml";
+/// The usual names of the dependencies for tests, the likeliest first.
+pub const TEST_GROUPS: [&str; 4] = ["test", "tests", "testing", "dev"];
+
+/// Empty if the file is absent or malformed.
+pub struct Pyproject(Value);
+
+impl Pyproject {
+    pub fn of(project: &Project) -> Self {
+        Self(project.parse(FILE_NAME, manifest::toml).unwrap_or_default())
+    }
+
+    pub fn tool(&self, name: &str) -> &Value {
+        &self.0["tool"][name]
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.0["project"]["name"].as_str()
+    }
+
+    pub fn is_package(&self) -> bool {
+        !self.0["project"].is_null() || !self.0["build-system"].is_null()
+    }
+
+    /// Whether its build compiles code, which an editable install does not keep up to date.
+    pub fn is_compiled(&self) -> bool {
+        let requirements = self.0["build-system"]["requires"]
+            .to_string()
+            .to_lowercase();
+        [
+            "maturin",
+            "scikit-build",
+            "cython",
+            "setuptools-rust",
+            "pybind11",
+        ]
+        .iter()
+        .any(|tool| requirements.contains(tool))
+    }
+
+    pub fn test_group(&self) -> Option<&str> {
+        for_tests(&self.0["dependency-groups"])
+    }
+
+    pub fn test_extra(&self) -> Option<&str> {
+        for_tests(&self.0["project"]["optional-dependencies"])
+    }
+
+    pub fn has_extras(&self) -> bool {
+        !self.0["project"]["optional-dependencies"].is_null()
+            || !self.tool("poetry")["extras"].is_null()
+    }
+}
+
+/// The key of `table` that has a usual name, or else the one that lists pytest.
+pub fn for_tests(table: &Value) -> Option<&str> {
+    let lists_pytest = |name: &&str| table[*name].to_string().contains("\"pytest");
+    let usual = || {
+        TEST_GROUPS
+            .into_iter()
+            .filter(|name| !table[*name].is_null())
+    };
+    usual()
+        .find(|name| *name != "dev" || lists_pytest(name))
+        .or_else(|| manifest::keys(table).find(lists_pytest))
+        .or_else(|| usual().next())
+}
+
+/// Says where the project itself installs all of its extras, if it does.
+pub fn wants_all_extras(project: &Project) -> Option<String> {
+    let names = [
+        "Makefile",
+        "justfile",
+        "Justfile",
+        "CONTRIBUTING.md",
+        "AGENTS.md",
+    ];
+    let instructions = project
+        .files()
+        .filter(|path| names.contains(path) || folders::parent(path) == ".github/workflows");
+    project.find_mention(instructions, &scripts::regex("--all-extras"))
+}
