@@ -1,6 +1,6 @@
 //! Works out from a project's manifests how it is tested, built, linted and type-checked.
 
-use super::detected::Detected;
+use super::detected::{Detected, Note};
 use super::folders;
 use super::project::Project;
 use super::toolchain::Toolchain;
@@ -17,8 +17,18 @@ pub fn tests(root: &Project) -> Vec<Detected> {
     let mut fallbacks: Vec<Found> = fallbacks().flat_map(|it| Found::all(it, root)).collect();
 
     for (folder, toolchain) in projects_below(root) {
-        if needs_own_check(root, &folder, toolchain, &found) {
-            found.extend(Found::all(toolchain, &root.folder(&folder)));
+        let is_covered = |it: &Found| it.is_of(toolchain) && it.covers(&folder);
+        if found.iter().any(is_covered) {
+            continue;
+        }
+        let project = root.folder(&folder);
+        match objection(&project, toolchain, &found) {
+            None => found.extend(Found::all(toolchain, &project)),
+            Some(Note { what, why }) => {
+                if !toolchain.detect_tests(&project.without_notes()).is_empty() {
+                    root.leave_out(what, why);
+                }
+            }
         }
     }
 
@@ -70,6 +80,10 @@ impl Found {
         all
     }
 
+    fn is_of(&self, toolchain: &dyn Toolchain) -> bool {
+        self.toolchain.manifests() == toolchain.manifests()
+    }
+
     fn covers(&self, folder: &str) -> bool {
         let Detected {
             directory, covers, ..
@@ -106,42 +120,34 @@ fn projects_below(root: &Project) -> Vec<(String, &'static dyn Toolchain)> {
     projects
 }
 
-/// Notes why not, unless a command that was found already tests `folder`.
-fn needs_own_check(
-    root: &Project,
-    folder: &str,
-    toolchain: &dyn Toolchain,
-    found: &[Found],
-) -> bool {
-    let of_same_kind = || {
-        let all = found.iter();
-        all.filter(|it| it.toolchain.manifests() == toolchain.manifests())
+/// Why a project below the root gets no check of its own, if it gets none.
+fn objection(project: &Project, toolchain: &dyn Toolchain, found: &[Found]) -> Option<Note> {
+    let folder = project.directory.as_str();
+    let note = |what: &str, why: &str| Note {
+        what: format!("{what}/"),
+        why: why.to_owned(),
     };
-    if of_same_kind().any(|it| it.covers(folder)) {
-        return false;
-    }
     if let Some(samples) = folders::samples_around(folder) {
-        root.leave_out(
-            format!("{samples}/"),
-            "by its name, it is no part of the product",
-        );
-        return false;
+        return Some(note(&samples, "by its name, it is no part of the product"));
     }
 
-    let is_above = |it: &Found| {
+    let is_above = |it: &&Found| {
         let directory = &it.detected.directory;
         directory != folder && folders::contains(directory, folder)
     };
-    let is_locked = root.folder(folder).first_shipped(toolchain.lock_files());
-    let why = if of_same_kind().any(is_above) && is_locked.is_none() {
-        "it has no lock file of its own, so it is taken for a part of the project above it"
-    } else if found.iter().any(is_above) && folders::is_auxiliary(folder) {
-        "it is taken for an aid to the project above it"
-    } else {
-        return true;
-    };
-    root.leave_out(format!("{folder}/"), why);
-    false
+    let above: Vec<&Found> = found.iter().filter(is_above).collect();
+    let is_locked = project.first_shipped(toolchain.lock_files()).is_some();
+    if !is_locked && above.iter().any(|it| it.is_of(toolchain)) {
+        let why = "it has no lock file of its own, so it is taken for a part of the project above";
+        return Some(note(folder, why));
+    }
+    if !above.is_empty() && folders::is_auxiliary(folder) {
+        return Some(note(
+            folder,
+            "by its name, it only serves the project above",
+        ));
+    }
+    None
 }
 
 /// Whether a check's name or command has a word that belongs to `topic`.

@@ -17,6 +17,13 @@ pub struct Project<'r> {
     /// From the root; empty for the root itself.
     pub(super) directory: String,
     tree: Rc<Tree<'r>>,
+    notes: Rc<Notes>,
+}
+
+#[derive(Default)]
+struct Notes {
+    left_out: RefCell<Vec<Note>>,
+    unreadable: RefCell<Vec<Note>>,
 }
 
 /// What all folders of a working tree share.
@@ -25,8 +32,6 @@ struct Tree<'r> {
     index: Index,
     rules: RefCell<PathRules<'r>>,
     files: OnceCell<BTreeSet<String>>,
-    left_out: RefCell<Vec<Note>>,
-    unreadable: RefCell<Vec<Note>>,
 }
 
 impl<'r> Project<'r> {
@@ -37,12 +42,11 @@ impl<'r> Project<'r> {
             rules: RefCell::new(repo.path_rules(&index)?),
             index,
             files: OnceCell::new(),
-            left_out: RefCell::default(),
-            unreadable: RefCell::default(),
         };
         Ok(Self {
             directory: String::new(),
             tree: Rc::new(tree),
+            notes: Rc::default(),
         })
     }
 
@@ -50,6 +54,15 @@ impl<'r> Project<'r> {
         Self {
             directory: self.path_from_root(path),
             tree: Rc::clone(&self.tree),
+            notes: Rc::clone(&self.notes),
+        }
+    }
+
+    /// The same folder, for a look whose notes are of no interest.
+    pub(super) fn without_notes(self) -> Self {
+        Self {
+            notes: Rc::default(),
+            ..self
         }
     }
 
@@ -105,8 +118,11 @@ impl<'r> Project<'r> {
 
     /// Whether `program` is on PATH, or is an executable file if it has a slash.
     pub fn can_start(&self, program: &str) -> bool {
-        let launch = Launch::inherited(&self.on_disk(""), &Cancellation::new());
-        launch.locate(program).is_some()
+        self.locate(program).is_some()
+    }
+
+    pub(super) fn locate(&self, program: &str) -> Option<PathBuf> {
+        Launch::inherited(&self.on_disk(""), &Cancellation::new()).locate(program)
     }
 
     pub(super) fn read(&self, path: &str) -> Option<String> {
@@ -136,7 +152,7 @@ impl<'r> Project<'r> {
         match parser(&self.read(path)?) {
             Ok(parsed) => Some(parsed),
             Err(cause) => {
-                add_note(&self.tree.unreadable, self.path_from_root(path), cause);
+                add_note(&self.notes.unreadable, self.path_from_root(path), cause);
                 None
             }
         }
@@ -148,17 +164,17 @@ impl<'r> Project<'r> {
         if !self.is_root() {
             what = format!("{what} in {}/", self.directory);
         }
-        add_note(&self.tree.left_out, what, why.into());
+        add_note(&self.notes.left_out, what, why.into());
     }
 
     /// What detection has left out so far, in all folders.
     pub fn left_out(&self) -> Vec<Note> {
-        self.tree.left_out.borrow().clone()
+        self.notes.left_out.borrow().clone()
     }
 
     /// The manifests that could not be parsed so far, in all folders.
     pub fn unreadable(&self) -> Vec<Note> {
-        self.tree.unreadable.borrow().clone()
+        self.notes.unreadable.borrow().clone()
     }
 }
 

@@ -36,13 +36,21 @@ pub fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is a constant")
 }
 
-/// The words of each program that `script` starts.
-pub fn commands_in(script: &str) -> Vec<Vec<String>> {
+/// The programs that `script` starts.
+pub fn invocations_in(script: &str) -> Vec<Invocation> {
+    // Quoted text is taken apart like a script, which a message is not.
+    static MESSAGE: LazyLock<Regex> =
+        LazyLock::new(|| regex(r#"\b(echo|printf) +(?:-\w +)?(?:"[^"]*"|'[^']*')"#));
     let definition = Definition {
-        command: shell_command(script),
+        command: shell_command(&MESSAGE.replace_all(script, "$1")),
         ..Definition::default()
     };
-    let invocations = Invocation::all_in(&definition);
+    Invocation::all_in(&definition)
+}
+
+/// The words of each of them.
+pub fn commands_in(script: &str) -> Vec<Vec<String>> {
+    let invocations = invocations_in(script);
     invocations.into_iter().map(|it| it.words).collect()
 }
 

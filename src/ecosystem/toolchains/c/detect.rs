@@ -13,6 +13,8 @@ pub fn tests(project: &Project) -> Option<Detected> {
     let files: Vec<&str> = project
         .own_files()
         .filter(|path| folders::has_name(path, &[MANIFEST, "*.cmake"]))
+        // Those further down are often a library's, whose options and tests are its own.
+        .filter(|path| path.matches('/').count() <= 1 || path.starts_with("cmake/"))
         .collect();
 
     let enables = scripts::regex(r"(?i)\benable_testing\b|\binclude *\( *CTest *\)");

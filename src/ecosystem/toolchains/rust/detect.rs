@@ -30,6 +30,10 @@ pub fn tests(project: &Project) -> Option<Detected> {
         .map(folders::parent)
         .filter(|folder| !folder.is_empty() && folders::matches_any(&globs, folder));
 
+    let mut products = vec!["target/"];
+    if !project.has_file("Cargo.lock") {
+        products.push("Cargo.lock");
+    }
     Some(Detected {
         kind: "Cargo",
         run: run.to_owned(),
@@ -42,7 +46,7 @@ pub fn tests(project: &Project) -> Option<Detected> {
             project.path_from_root(MANIFEST)
         )],
         programs: vec!["cargo"],
-        products: vec!["target/"],
+        products,
         covers: members.map(str::to_owned).collect(),
         ..Detected::default()
     })

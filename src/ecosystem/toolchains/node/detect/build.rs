@@ -2,6 +2,7 @@
 
 use super::package_manager::Manager;
 use super::script::Script;
+use super::task_runner::TaskRunner;
 use super::workspace::{Package, Workspace};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchains::node::package_json::PackageJson;
@@ -14,23 +15,24 @@ const SCRIPT: &str = "build";
 pub struct Build {
     pub command: String,
     pub why: String,
+    /// Its cache could restore an earlier build.
+    pub task_runner: Option<TaskRunner>,
 }
 
 pub fn needed(workspace: &Workspace) -> Option<Build> {
     of_packages(workspace).or_else(|| {
-        let why = format!(
-            "{}, so it is built first",
-            own_output_in_tests(workspace.project, &workspace.root)?
-        );
-        let command = root_build(workspace)?;
-        Some(Build { command, why })
+        let sign = own_output_in_tests(workspace.project, &workspace.root)?;
+        root_build(workspace, &format!("{sign}, so it is built first"))
     })
 }
 
-fn root_build(workspace: &Workspace) -> Option<String> {
+fn root_build(workspace: &Workspace, why: &str) -> Option<Build> {
     let script = Script::named(&workspace.root, workspace.manager, SCRIPT)?;
-    let is_fit = script.flaw_of_any_command().is_none();
-    is_fit.then(|| workspace.manager.run(SCRIPT))
+    script.flaw_of_any_command().is_none().then(|| Build {
+        command: workspace.manager.run(SCRIPT),
+        why: why.to_owned(),
+        task_runner: TaskRunner::called_by(&script),
+    })
 }
 
 fn of_packages(workspace: &Workspace) -> Option<Build> {
@@ -55,13 +57,17 @@ fn of_packages(workspace: &Workspace) -> Option<Build> {
 
     let has_script = |package: &&Package| package.manifest.script(SCRIPT).is_some();
     if !ordered.iter().all(has_script)
-        && let Some(command) = root_build(workspace)
+        && let Some(build) = root_build(workspace, &why)
     {
-        return Some(Build { command, why });
+        return Some(build);
     }
     ordered.retain(has_script);
     let command = in_packages(workspace.manager, &ordered)?;
-    Some(Build { command, why })
+    Some(Build {
+        command,
+        why,
+        task_runner: None,
+    })
 }
 
 fn in_packages(manager: Manager, packages: &[&Package]) -> Option<String> {
@@ -79,8 +85,9 @@ fn in_packages(manager: Manager, packages: &[&Package]) -> Option<String> {
         Manager::Npm => format!("npm run {SCRIPT}{}", options("-w")),
         Manager::Pnpm => format!("pnpm{} run {SCRIPT}", options("--filter")),
         _ => {
-            let steps = paths.map(|path| format!("(cd {path} && {})", manager.run(SCRIPT)));
-            steps.collect::<Vec<_>>().join(" && ")
+            let paths: Vec<String> = paths.collect();
+            let (paths, build) = (paths.join(" "), manager.run(SCRIPT));
+            format!("for folder in {paths}; do (cd \"$folder\" && {build}) || exit; done")
         }
     })
 }

@@ -19,7 +19,7 @@ pub fn through_task_runner(
     let command = match runner {
         TaskRunner::Turbo => {
             let filters: String = excluded
-                .map(|it| format!(" {}", quote(&format!("--filter=!{it}"))))
+                .map(|it| format!(" --filter={}", negated(it)))
                 .collect();
             format!("turbo run {name} --force --continue --output-logs=full{filters}")
         }
@@ -44,7 +44,7 @@ pub fn through_manager(workspace: &Workspace, selection: &Selection) -> String {
     match workspace.manager {
         Manager::Pnpm => {
             let filter =
-                |it: &&Package| format!(" --filter {}", quote(&format!("!./{}", it.folder)));
+                |it: &&Package| format!(" --filter {}", negated(&format!("./{}", it.folder)));
             let mut filters: String = selection.excluded.iter().map(filter).collect();
             // Any filter brings the root in.
             if !takes_all && workspace.root.script(selection.name).is_some() {
@@ -55,7 +55,8 @@ pub fn through_manager(workspace: &Workspace, selection: &Selection) -> String {
         Manager::Npm if takes_all => format!("npm run {name} --workspaces --if-present"),
         Manager::Bun if takes_all => format!("bun run --filter '*' {name}"),
         Manager::YarnBerry if takes_all && has_foreach(workspace, selection.name) => {
-            format!("yarn workspaces foreach --all --verbose run {name}")
+            // One at a time, it would stop at the first failure.
+            format!("yarn workspaces foreach --all --parallel --interlaced --verbose run {name}")
         }
         // Yarn 1 stops at a package that fails, or that lacks the script.
         manager => {
@@ -67,6 +68,11 @@ pub fn through_manager(workspace: &Workspace, selection: &Selection) -> String {
             scripts::in_each_folder(&folders, &manager.run(selection.name))
         }
     }
+}
+
+/// Always quoted, since a `!` means something else to a shell that the command is pasted into.
+fn negated(filter: &str) -> String {
+    format!("'!{}'", filter.replace('\'', r"'\''"))
 }
 
 /// It is a plugin before Yarn 4, and it would run the root's script too.

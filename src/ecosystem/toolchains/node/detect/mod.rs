@@ -32,6 +32,9 @@ const TEST_SCRIPTS: &[&str] = &[
     "tests",
 ];
 
+/// Runners that would watch for changes on a terminal run once with this.
+const NO_WATCHING: &str = "CI=true";
+
 pub fn tests(project: &Project) -> Vec<Detected> {
     let Some(manifest) = PackageJson::of(project) else {
         return Vec::new();
@@ -116,7 +119,15 @@ fn root_script(workspace: &Workspace) -> Option<Plan> {
             .or(Some(plan));
     }
     let plan = flawed.and_then(|name| repaired(workspace, name));
-    plan.or(in_browser.map(|(_, plan)| plan))
+    match in_browser {
+        // Where they are all the tests of a repository, its people have the browser.
+        Some((_, in_browser)) if plan.is_none() && project.is_root() => Some(in_browser),
+        Some((name, _)) => {
+            project.leave_out(format!("the script `{name}`"), "it needs a browser");
+            plan
+        }
+        None => plan,
+    }
 }
 
 /// Why a script of the root cannot be the check as it stands.
@@ -124,8 +135,16 @@ fn objection(workspace: &Workspace, script: &Script) -> Option<&'static str> {
     if let Some(flaw) = script.flaw() {
         return Some(Flaw::describe(flaw));
     }
-    let runner = TaskRunner::called_by(script)?;
     let task = workspace.test_script()?;
+    let mut of_packages = workspace
+        .products()
+        .filter_map(|it| workspace.script_of(it, task));
+    let is_harmful = |it: Script| matches!(it.flaw(), Some(Flaw::Watches | Flaw::Rewrites));
+    if script.reaches_packages() && of_packages.any(is_harmful) {
+        return Some("it runs a package's script that never ends, or rewrites files");
+    }
+
+    let runner = TaskRunner::called_by(script)?;
     if runner.hides_output(workspace.project, script, task) {
         return Some("it hides the output of the tests");
     }
@@ -266,15 +285,15 @@ fn complete(workspace: &Workspace, plan: Plan, why_manager: &str) -> Detected {
         is_built |= runner.builds_before(project, workspace.test_script().unwrap_or("test"));
     }
     if !is_built && let Some(build) = build::needed(workspace) {
-        add_build(workspace, &mut detected, build);
+        add_build(&mut detected, build);
     }
-    add_entered_folders(workspace, &mut detected);
+    add_entered_folders(workspace, &plan.script, &mut detected);
     detected
 }
 
-fn add_build(workspace: &Workspace, detected: &mut Detected, build: build::Build) {
-    let script = Script::from_text(&workspace.root, workspace.manager, &build.command);
-    for variable in TaskRunner::called_by(&script)
+fn add_build(detected: &mut Detected, build: build::Build) {
+    for variable in build
+        .task_runner
         .into_iter()
         .flat_map(TaskRunner::variables)
     {
@@ -293,14 +312,8 @@ fn add_build(workspace: &Workspace, detected: &mut Detected, build: build::Build
 }
 
 /// A script such as `cd client && npm test` needs that folder's dependencies too.
-fn add_entered_folders(workspace: &Workspace, detected: &mut Detected) {
-    let Workspace {
-        project,
-        root,
-        manager,
-        ..
-    } = workspace;
-    let script = Script::from_text(root, *manager, &detected.run);
+fn add_entered_folders(workspace: &Workspace, script: &Script, detected: &mut Detected) {
+    let Workspace { project, root, .. } = workspace;
     let enters = scripts::regex(r"(?:\bcd|--prefix|--cwd|--dir|-C)[ =]+([\w./-]+)");
     let texts = script.names.iter().filter_map(|name| root.script(name));
     for found in texts.flat_map(|text| enters.captures_iter(text)) {
@@ -319,6 +332,9 @@ fn add_entered_folders(workspace: &Workspace, detected: &mut Detected) {
                 manager.install(&folder)
             );
             detected.covers.push(path);
+            if !detected.env.contains(&NO_WATCHING) {
+                detected.env.push(NO_WATCHING);
+            }
         }
     }
 }
@@ -341,7 +357,7 @@ fn variables(workspace: &Workspace, script: &Script) -> Vec<&'static str> {
     };
     let has_several_scripts = script.names.len() > 2 && workspace.manager == Manager::Pnpm;
     if any(may_watch) || script.reaches_packages() || has_several_scripts {
-        variables.push("CI=true");
+        variables.push(NO_WATCHING);
     }
     // With colours, Bun redraws the screen and shows only the last lines of each package.
     if workspace.manager == Manager::Bun

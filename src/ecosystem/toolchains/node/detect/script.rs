@@ -3,6 +3,7 @@
 
 use super::package_manager::Manager;
 use crate::ecosystem::folders;
+use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::scripts::{self, calls};
 use crate::ecosystem::toolchains::node::package_json::PackageJson;
 
@@ -94,8 +95,15 @@ impl Script {
     }
 
     fn add_text(&mut self, manifest: &PackageJson, manager: Manager, text: &str) {
-        for words in scripts::commands_in(text) {
-            let called = called_scripts(manifest, &words);
+        for Invocation {
+            directory, words, ..
+        } in scripts::invocations_in(text)
+        {
+            let mut called = Vec::new();
+            // After a `cd`, the scripts are another package's.
+            if directory.is_empty() {
+                called = called_scripts(manifest, &words);
+            }
             let start = self.commands.len();
             for name in &called {
                 self.add_script(manifest, manager, name);
@@ -264,9 +272,7 @@ fn is_runner(words: &[String]) -> bool {
 
 fn runs_no_tests(words: &[String]) -> bool {
     let program = without_assignments(words).first();
-    // The text of an `echo` is taken apart like a script.
-    let is_message = words.iter().any(|word| word.eq_ignore_ascii_case("no"));
-    is_message || program.is_none_or(|it| NO_TESTS.split_whitespace().any(|known| known == it))
+    program.is_none_or(|it| NO_TESTS.split_whitespace().any(|known| known == it))
 }
 
 fn installs(words: &[String]) -> bool {

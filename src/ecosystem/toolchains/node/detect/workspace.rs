@@ -73,7 +73,7 @@ impl<'p, 'r> Workspace<'p, 'r> {
     pub fn test_script(&self) -> Option<&str> {
         let fits = |name: &str, is_good: fn(&Script) -> bool| {
             let mut scripts = self.products().filter_map(|it| self.script_of(it, name));
-            scripts.any(|script| script.flaw().is_none() && is_good(&script))
+            scripts.any(|script| lasting_flaw(&script).is_none() && is_good(&script))
         };
         if fits("test", |_| true) {
             return Some("test");
@@ -102,7 +102,7 @@ impl<'p, 'r> Workspace<'p, 'r> {
                 "by its folder, it is no part of the product"
             } else if script.needs_browser() && !script.calls_runner() {
                 "it needs a browser"
-            } else if let Some(flaw) = script.flaw().filter(|flaw| *flaw != Flaw::Unreadable) {
+            } else if let Some(flaw) = lasting_flaw(&script) {
                 flaw.describe()
             } else {
                 selection.chosen.push(package);
@@ -114,6 +114,11 @@ impl<'p, 'r> Workspace<'p, 'r> {
         }
         selection
     }
+}
+
+/// A package whose report cannot be read still fails the command when its tests do.
+fn lasting_flaw(script: &Script) -> Option<Flaw> {
+    script.flaw().filter(|flaw| *flaw != Flaw::Unreadable)
 }
 
 fn globs(project: &Project, root: &PackageJson, manager: Manager) -> Vec<String> {

@@ -31,6 +31,15 @@ pub fn tests(project: &Project) -> Vec<Detected> {
     note_unused_tools(project, found[0].kind);
     let complete = |mut detected: Detected| {
         detected.reports_tests = true;
+        if let [tool @ ("uv" | "poetry")] = detected.programs[..]
+            && is_in_a_virtualenv(project, tool)
+        {
+            detected.setup = detected.setup.map(|setup| after_installing(tool, &setup));
+        }
+        // A requirements file there does not make a project of them.
+        detected
+            .covers
+            .extend(["test", "tests", "testing"].map(str::to_owned));
         detected.history = version_from_tags(project)
             .or_else(|| version_from_tags(&project.folder(&detected.directory)))
             .or(detected.history);
@@ -81,16 +90,25 @@ fn through_task_runner(
         detected.programs.push(tool);
     }
 
-    // A fresh checkout loses the virtualenv that the tool may be in.
-    let install = format!("command -v {tool} >/dev/null || {} {tool}", pip::INSTALL);
     Some(Detected {
         run: in_virtualenv(project, &detected.run),
-        setup: detected
-            .setup
-            .map(|prepare| format!("{install}; {prepare}")),
+        setup: detected.setup.map(|setup| after_installing(tool, &setup)),
         tools: vec!["python3 --version"],
         ..detected
     })
+}
+
+/// A fresh checkout loses the virtualenv that a tool is in, and then installs it in its own.
+fn after_installing(tool: &str, setup: &str) -> String {
+    format!(
+        "command -v {tool} >/dev/null || {} {tool}; {setup}",
+        pip::INSTALL
+    )
+}
+
+fn is_in_a_virtualenv(project: &Project, program: &str) -> bool {
+    let path = project.locate(program);
+    path.is_some_and(|path| path.ancestors().any(is_virtualenv))
 }
 
 fn note_unused_tools(project: &Project, chosen: &str) {

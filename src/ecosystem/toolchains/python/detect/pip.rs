@@ -28,6 +28,9 @@ pub fn install_command(
     if let Some(file) = test_requirements(project) {
         wanted.push(format!("-r {file}"));
     }
+    for package in pyproject.test_packages_of_tools() {
+        wanted.push(shell_words::quote(package).into_owned());
+    }
     wanted.extend(packages.iter().map(|name| (*name).to_owned()));
 
     if wanted.is_empty() {

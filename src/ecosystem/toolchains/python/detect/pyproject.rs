@@ -52,6 +52,29 @@ impl Pyproject {
         for_tests(&self.0["project"]["optional-dependencies"])
     }
 
+    /// What Hatch, PDM or uv would install for the tests, from tables that pip does not read.
+    pub fn test_packages_of_tools(&self) -> Vec<&str> {
+        let environments = &self.tool("hatch")["envs"];
+        let mut names = ["hatch-test", "test", "tests", "default"].into_iter();
+        let hatch = names
+            .find_map(|name| environments.get(name))
+            .unwrap_or(&Value::Null);
+        let pdm = &self.tool("pdm")["dev-dependencies"];
+        let lists = [
+            &hatch["dependencies"],
+            &hatch["extra-dependencies"],
+            &pdm[for_tests(pdm).unwrap_or_default()],
+            &self.tool("uv")["dev-dependencies"],
+        ];
+        // Only the tool could fill in a placeholder.
+        let is_plain = |package: &&str| !package.contains('{') && !package.starts_with('-');
+        lists
+            .into_iter()
+            .flat_map(manifest::strings)
+            .filter(is_plain)
+            .collect()
+    }
+
     pub fn has_extras(&self) -> bool {
         !self.0["project"]["optional-dependencies"].is_null()
             || !self.tool("poetry")["extras"].is_null()

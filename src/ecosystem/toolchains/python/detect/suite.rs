@@ -1,8 +1,9 @@
 //! Finds a Python project's test files, and tells from them and its settings which runner they need.
 
+use super::pyproject;
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchains::python::virtualenv::MANIFESTS;
-use crate::ecosystem::{folders, listing};
+use crate::ecosystem::{folders, listing, manifest};
 
 const MAX_TEST_FILES: usize = 20;
 const TEST_FILE_PATTERNS: &[&str] = &[
@@ -79,7 +80,7 @@ impl Suite {
 
 fn first_test_files(project: &Project, apart: &[&str]) -> Vec<TestFile> {
     let has_manifest = |folder: &Project| folder.first_shipped(MANIFESTS).is_some();
-    let is_package = has_manifest(project);
+    let is_package = is_python_project(project);
     let belongs = |path: &&str| {
         // Below a root that is no Python project, such a folder is detected by itself.
         let is_in_other_project = path.split_once('/').is_some_and(|(top, _)| {
@@ -102,6 +103,21 @@ fn first_test_files(project: &Project, apart: &[&str]) -> Vec<TestFile> {
         Some(TestFile { path, text })
     };
     paths.into_iter().filter_map(read).collect()
+}
+
+/// A `pyproject.toml` may hold no more than a linter's settings for the projects below it.
+fn is_python_project(project: &Project) -> bool {
+    let signs = [
+        "[project]",
+        "[build-system]",
+        "[tool.poetry",
+        "[tool.uv",
+        "pytest",
+    ];
+    MANIFESTS.iter().any(|name| match *name {
+        pyproject::FILE_NAME => manifest::mentions(&project.on_disk(name), &signs),
+        _ => project.ships(name),
+    })
 }
 
 /// The first few, in the order of `patterns`.
