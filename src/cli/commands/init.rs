@@ -70,16 +70,16 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
             });
         }
         for check in &outcome.checks {
-            page.line(&format!("Why `{}` runs that:", check.name));
+            page.line(format!("Why `{}` runs that:", check.name));
             for why in &check.why {
-                page.line(&format!("  {why}"));
+                page.line(format!("  {why}"));
             }
         }
         if !outcome.left_out.is_empty() {
             page.line("Left out:");
         }
         for note in &outcome.left_out {
-            page.line(&format!("  {}: {}", note.what, note.why));
+            page.line(format!("  {}: {}", note.what, note.why));
         }
         for advice in &outcome.advice {
             page.styled(&[(DOUBTFUL, "! "), (PLAIN, advice)]);

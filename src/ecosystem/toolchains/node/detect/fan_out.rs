@@ -56,7 +56,9 @@ pub fn through_manager(workspace: &Workspace, selection: &Selection) -> String {
         Manager::Bun if takes_all => format!("bun run --filter '*' {name}"),
         Manager::YarnBerry if takes_all && has_foreach(workspace, selection.name) => {
             // One at a time, it would stop at the first failure.
-            format!("yarn workspaces foreach --all --parallel --interlaced --verbose run {name}")
+            format!(
+                "yarn workspaces foreach --all --parallel --jobs 2 --interlaced --verbose run {name}"
+            )
         }
         // Yarn 1 stops at a package that fails, or that lacks the script.
         manager => {

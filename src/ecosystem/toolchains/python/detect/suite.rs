@@ -87,7 +87,7 @@ fn first_test_files(project: &Project, apart: &[&str]) -> Vec<TestFile> {
             !is_package && !folders::is_auxiliary(top) && has_manifest(&project.folder(top))
         });
         !is_in_other_project
-            && !folders::starts_with_samples(folders::parent(path))
+            && (is_package || !folders::starts_with_samples(folders::parent(path)))
             && !apart.iter().any(|folder| folders::contains(folder, path))
     };
     let sources = project.own_files().filter(|path| path.ends_with(".py"));
