@@ -11,6 +11,7 @@ mod auditing;
 mod child_process;
 mod compatibility;
 mod crashes;
+mod detection;
 mod export;
 mod fingerprint;
 mod gates;
