@@ -32,7 +32,7 @@ pub struct FinishedRun<'a> {
 }
 
 impl<'a> CheckRun<'a> {
-    /// `scripts::follow` fills in `invocations`.
+    /// `called_scripts::follow` fills in `invocations`.
     pub(super) fn new(repo: &'a Repo, tree: ObjectId, definition: &'a Definition) -> Result<Self> {
         let root = repo.root()?;
         Ok(Self {

@@ -5,6 +5,7 @@
 //! modules here ask all of them in turn, so that no other layer names a toolchain.
 
 pub mod caches;
+pub mod called_scripts;
 mod check_run;
 pub mod clutter;
 pub mod dependencies;
@@ -14,6 +15,7 @@ pub mod edits;
 pub mod endings;
 pub mod file_dates;
 pub mod filters;
+mod folders;
 pub mod foreign;
 mod invocation;
 pub mod isolation;
@@ -23,7 +25,7 @@ pub mod output;
 mod project;
 pub mod report_hints;
 pub mod reports;
-pub mod scripts;
+mod scripts;
 pub mod sources;
 pub mod test_runners;
 mod toolchain;
@@ -31,7 +33,7 @@ mod toolchains;
 mod topic;
 
 pub use check_run::FinishedRun;
-pub use detected::Detected;
+pub use detected::{Detected, Note};
 pub use project::Project;
 pub use toolchain::EditedFile;
 pub use topic::Topic;

@@ -1,46 +1,97 @@
-//! Follows a check's command into the project's scripts, to learn which programs it starts.
+//! Reads the shell scripts in manifests, and writes the ones that detection proposes.
 
-use super::check_run::CheckRun;
-use super::invocation::{Invocation, Script};
-use super::toolchains;
-use crate::model::error::Result;
-use crate::model::ids::ObjectId;
-use crate::model::receipt::Definition;
-use crate::sys::git::Repo;
+use super::folders;
+use super::invocation::Invocation;
+use crate::model::receipt::{Definition, shell_command};
+use regex::Regex;
+use std::sync::LazyLock;
 
-/// How many scripts, each called by the one before, are followed.
-const MAX_DEPTH: usize = 4;
-const MAX_INVOCATIONS: usize = 20_000;
+/// The commands that run tests and print a report that is read.
+const RUNNERS: &[&[&str]] = &[
+    &["bats"],
+    &["bun", "test"],
+    &["cargo", "nextest"],
+    &["cargo", "test"],
+    &["ctest"],
+    &["go", "test"],
+    &["jest"],
+    &["mocha"],
+    &["node", "--test"],
+    &["phpunit"],
+    &["prove"],
+    &["pytest"],
+    &["rspec"],
+    &["unittest"],
+    &["vitest"],
+];
 
-/// The run of `definition` on `tree`, which is checked out in `repo`.
-pub fn follow<'a>(
-    repo: &'a Repo,
-    tree: ObjectId,
-    definition: &'a Definition,
-) -> Result<CheckRun<'a>> {
-    let mut run = CheckRun::new(repo, tree, definition)?;
-    let mut reached = Vec::new();
-    for invocation in Invocation::all_in(definition) {
-        add_with_callees(&run, invocation, 0, &mut reached);
-    }
-    run.invocations = reached;
-    Ok(run)
+/// What shows that a script needs tags or another branch.
+pub static READS_HISTORY: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?i)\bgit\b[)}]? +(?:-\S+ +(?:[^-\s]\S* +)?)*(?:describe|rev-list)\b|origin/(?:main|master)",
+    )
+});
+
+pub fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is a constant")
 }
 
-fn add_with_callees(
-    run: &CheckRun,
-    mut invocation: Invocation,
-    depth: usize,
-    reached: &mut Vec<Invocation>,
-) {
-    if depth < MAX_DEPTH && reached.len() < MAX_INVOCATIONS {
-        let scripts: Vec<Script> = toolchains::all()
-            .flat_map(|toolchain| toolchain.called_scripts(&invocation, run))
-            .collect();
-        invocation.calls_script = !scripts.is_empty();
-        for callee in scripts.iter().flat_map(|script| invocation.inside(script)) {
-            add_with_callees(run, callee, depth + 1, reached);
-        }
-    }
-    reached.push(invocation);
+/// The programs that `script` starts.
+pub fn invocations_in(script: &str) -> Vec<Invocation> {
+    // Quoted text is taken apart like a script, which a message is not.
+    static MESSAGE: LazyLock<Regex> =
+        LazyLock::new(|| regex(r#"\b(echo|printf) +(?:-\w +)?(?:"[^"]*"|'[^']*')"#));
+    let definition = Definition {
+        command: shell_command(&MESSAGE.replace_all(script, "$1")),
+        ..Definition::default()
+    };
+    Invocation::all_in(&definition)
+}
+
+/// The words of each of them.
+pub fn commands_in(script: &str) -> Vec<Vec<String>> {
+    let invocations = invocations_in(script);
+    invocations.into_iter().map(|it| it.words).collect()
+}
+
+/// Whether `words` hold the program `wanted[0]`, under any path, and later the rest of `wanted`.
+pub fn calls(words: &[String], wanted: &[&str]) -> bool {
+    let Some((program, arguments)) = wanted.split_first() else {
+        return false;
+    };
+    let is_program = |word: &String| {
+        let name = folders::file_name(word);
+        name.strip_suffix(".js").unwrap_or(name) == *program
+    };
+    words.iter().position(is_program).is_some_and(|start| {
+        let given = &words[start + 1..];
+        arguments
+            .iter()
+            .all(|it| given.iter().any(|word| word == it))
+    })
+}
+
+/// Whether the command starts a test runner whose report is read.
+pub fn calls_runner(words: &[String]) -> bool {
+    const ONLY_NAME_IT: &[&str] = &[
+        "echo", "printf", "command", "which", "type", "install", "clone",
+    ];
+    let only_names_it = words.iter().any(|it| ONLY_NAME_IT.contains(&it.as_str()));
+    !only_names_it && RUNNERS.iter().any(|runner| calls(words, runner))
+}
+
+/// A script that runs `command` in every folder, even after a failure, and fails if any did.
+pub fn in_each_folder(folders: &[&str], command: &str) -> String {
+    format!("failed=0; {}; exit $failed", folder_loop(folders, command))
+}
+
+/// A loop that runs `command` in each folder, and sets `failed` if it fails in one.
+pub fn folder_loop(folders: &[&str], command: &str) -> String {
+    let folders = folders
+        .iter()
+        .map(|it| if it.is_empty() { "." } else { it });
+    format!(
+        "for folder in {}; do (cd \"./$folder\" && {command}) || failed=1; done",
+        shell_words::join(folders)
+    )
 }

@@ -12,6 +12,7 @@ mod checkouts;
 mod child_process;
 mod compatibility;
 mod crashes;
+mod detection;
 mod export;
 mod fingerprint;
 mod gates;

@@ -6,7 +6,7 @@ use super::observe::{Evaluation, Observer};
 use super::{doubts, environment, test_results, touched};
 use crate::ecosystem::output::TestReport;
 use crate::ecosystem::reports::ReportFiles;
-use crate::ecosystem::{FinishedRun, caches, dependencies, filters, report_hints, scripts};
+use crate::ecosystem::{FinishedRun, caches, called_scripts, dependencies, filters, report_hints};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{
@@ -122,7 +122,7 @@ impl<'a> Executor<'a> {
         let scrub = |text: &str| self.scrub(text);
         let mut launch = self.launch.clone();
         receipt.environment.tools = environment::tool_versions(&job.tools, &launch, &scrub);
-        let run = scripts::follow(self.repo, before.tree, definition)?;
+        let run = called_scripts::follow(self.repo, before.tree, definition)?;
         let filtering_state = filters::by_state(&run, &launch);
         if !receipt.clean {
             caches::avoid_doubtful(&run, &mut launch);

@@ -10,7 +10,7 @@ use super::history::{project_history, whole_history};
 use super::keep::{keep_evidence, keep_snapshot};
 use super::lists::{names, seal_evidence};
 use super::mask::masker;
-use crate::ecosystem::{file_dates, scripts};
+use crate::ecosystem::{called_scripts, file_dates};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::receipt::{Job, Kind, Receipt, Signed, Snapshot};
 use crate::ops::context::Context;
@@ -182,7 +182,7 @@ impl<'a> Recorder<'a> {
 /// Corrects the dates that would mislead a build. The fingerprint is then taken again, or those
 /// files would seem to have been written during the run.
 fn with_true_dates(repo: &Repo, job: &Job, fingerprint: Fingerprint) -> Result<Fingerprint> {
-    let run = scripts::follow(repo, fingerprint.tree, &job.definition)?;
+    let run = called_scripts::follow(repo, fingerprint.tree, &job.definition)?;
     let untracked = fingerprint
         .untracked
         .iter()

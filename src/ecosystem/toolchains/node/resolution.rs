@@ -28,7 +28,7 @@ pub fn foreign_packages(run: &CheckRun) -> Vec<String> {
 
     let mut found = Vec::new();
     for package in &packages {
-        let Some(name) = package.manifest.package_name() else {
+        let Some(name) = package.manifest.name() else {
             continue;
         };
         let mut importers: Vec<&Path> = packages

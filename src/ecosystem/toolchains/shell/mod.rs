@@ -1,9 +1,13 @@
-//! Shell scripts, with Bats and ShellCheck.
+//! Shell scripts, with Bats, prove and ShellCheck.
+
+mod detect;
 
 use crate::ecosystem::check_run::CheckRun;
+use crate::ecosystem::detected::Detected;
 use crate::ecosystem::invocation::{Invocation, Script, resolve};
 use crate::ecosystem::listing;
 use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
+use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{FilterOptions, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 
@@ -13,11 +17,23 @@ const MAX_SCRIPT_BYTES: u64 = 64 << 10;
 pub struct Shell;
 
 impl Toolchain for Shell {
+    fn detect_tests(&self, project: &Project) -> Vec<Detected> {
+        detect::tests(project)
+    }
+
+    fn is_fallback(&self) -> bool {
+        true
+    }
+
     fn topic_words(&self, topic: Topic) -> Names {
         match topic {
             Topic::Lint => &["shellcheck"],
             Topic::Tests | Topic::Build | Topic::Types => &[],
         }
+    }
+
+    fn kept_variables(&self) -> Names {
+        &["BATS_LIB_PATH"]
     }
 
     fn source_extensions(&self) -> Names {

@@ -1,15 +1,35 @@
 //! Java and Kotlin, with Maven, Gradle and JUnit.
 
+mod detect;
+
 use crate::ecosystem::check_run::CheckRun;
+use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Cache, Meaning, Reader, Sign, runners};
+use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 use crate::sys::process::Launch;
 use std::path::Path;
+
 pub struct Java;
 
 impl Toolchain for Java {
+    fn detect_tests(&self, project: &Project) -> Vec<Detected> {
+        Vec::from_iter(detect::tests(project))
+    }
+
+    fn manifests(&self) -> Names {
+        detect::MANIFESTS
+    }
+
     fn kept_variables(&self) -> Names {
-        &["JAVA_HOME", "MAVEN_HOME", "M2_HOME", "GRADLE_USER_HOME"]
+        &[
+            "JAVA_HOME",
+            "MAVEN_HOME",
+            "M2_HOME",
+            "GRADLE_USER_HOME",
+            "MAVEN_USER_HOME",
+            "MVNW_REPOURL",
+        ]
     }
 
     fn products(&self) -> Names {

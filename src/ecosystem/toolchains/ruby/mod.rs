@@ -1,10 +1,13 @@
 //! Ruby, with Bundler, RSpec and RuboCop.
 
+mod detect;
 mod selection;
 
 use crate::ecosystem::check_run::FinishedRun;
+use crate::ecosystem::detected::Detected;
 use crate::ecosystem::listing;
 use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
+use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
@@ -12,6 +15,14 @@ use crate::model::receipt::Tests;
 pub struct Ruby;
 
 impl Toolchain for Ruby {
+    fn detect_tests(&self, project: &Project) -> Vec<Detected> {
+        detect::tests(project)
+    }
+
+    fn manifests(&self) -> Names {
+        &[detect::MANIFEST]
+    }
+
     fn topic_words(&self, topic: Topic) -> Names {
         match topic {
             Topic::Tests => &["rspec"],
@@ -21,7 +32,16 @@ impl Toolchain for Ruby {
     }
 
     fn kept_variables(&self) -> Names {
-        &["RBENV_ROOT", "GEM_HOME", "GEM_PATH"]
+        &[
+            "RBENV_ROOT",
+            "GEM_HOME",
+            "GEM_PATH",
+            "RBENV_VERSION",
+            "BUNDLE_USER_HOME",
+            "BUNDLE_USER_CONFIG",
+            "BUNDLE_MIRROR__ALL",
+            "BUNDLE_SSL_CA_CERT",
+        ]
     }
 
     fn readers(&self) -> &'static [Reader] {
