@@ -323,3 +323,11 @@ fn privately_ignored_leftovers_and_passed_paths_do_not_diverge() {
         .ok();
     place.receipt("verify").ok().says(": NEVER_SET");
 }
+
+#[test]
+fn a_checkout_is_on_a_branch() {
+    let place = World::new().project("first");
+    place.write("tests/branch.sh", "git symbolic-ref -q HEAD >/dev/null\n");
+    place.verdict("run", "PROVEN", &[]);
+    place.verdict("verify --local", "PROVEN", &[]);
+}

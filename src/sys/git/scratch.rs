@@ -26,8 +26,8 @@ impl Repo {
         Self::open(path)
     }
 
-    /// A repository that reads objects from `sources`, with a detached, parentless HEAD at
-    /// `commit`.
+    /// A repository that reads objects from `sources`, with a parentless HEAD at `commit`. HEAD is
+    /// on a branch, since some tools and their tests refuse a detached one.
     pub fn init_borrowing(
         path: &Path,
         format: ObjectFormat,
@@ -46,7 +46,8 @@ impl Repo {
         }
         write("objects/info/alternates", &alternates)?;
         if let Some(commit) = commit {
-            write("HEAD", format!("{commit}\n").as_bytes())?;
+            write("refs/heads/git-receipt", format!("{commit}\n").as_bytes())?;
+            write("HEAD", b"ref: refs/heads/git-receipt\n")?;
             write("shallow", format!("{commit}\n").as_bytes())?;
         }
         Self::open(path)
