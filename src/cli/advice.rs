@@ -121,7 +121,7 @@ fn cure(code: Code, situation: &Situation) -> String {
         Code::CachedResult => format!("{}; then run it again", situation.cache_cures.join("; ")),
         Code::Unfinished => then_run("find in the output what stopped early or did not start"),
         Code::TestsFiltered => then_run(
-            "take that away, or if it is a variable that the check needs, name it in its `env`",
+            "let the whole suite run, or make that choice part of the check (a variable: in its `env`)",
         ),
         Code::TooFewTests | Code::TooManySkips => then_run("bring the missing tests back"),
         Code::WorkspaceChanged => {

@@ -2,6 +2,7 @@
 
 use super::invocation::{Invocation, Script};
 use super::manifest;
+use super::output::OnFailure;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Definition;
@@ -89,6 +90,15 @@ impl<'a> CheckRun<'a> {
         sure.find_map(|invocation| invocation.option_of(program, options))
     }
 
+    /// What the command does when one of its programs fails.
+    pub fn on_failure(&self) -> OnFailure {
+        if self.invocations.iter().any(|it| it.can_fail_unseen) {
+            OnFailure::MayGoOn
+        } else {
+            OnFailure::Stops
+        }
+    }
+
     /// Whether the check itself sets the variable, or lets it in on purpose.
     pub(super) fn declares(&self, name: &str) -> bool {
         let assignment = format!("{name}=");
@@ -111,6 +121,26 @@ impl<'a> CheckRun<'a> {
 }
 
 impl FinishedRun<'_> {
+    /// The text of a file in the user's home folder.
+    pub(super) fn read_from_home(&self, name: &str) -> Option<String> {
+        manifest::read(&Path::new(&*self.launch.variable("HOME")).join(name))
+    }
+
+    /// Whether a variable of options, which the check does not declare, names files to test. The
+    /// word after one of `with_value` is that option's.
+    pub(super) fn names_test_files(&self, variable: &str, with_value: &[&str]) -> bool {
+        let options = self.launch.variable(variable);
+        let mut previous = "";
+        for word in options.split_whitespace() {
+            let path = word.split("::").next().unwrap_or(word);
+            if !with_value.contains(&previous) && self.check.directory.join(path).exists() {
+                return self.has_undeclared(variable);
+            }
+            previous = word;
+        }
+        false
+    }
+
     /// Whether the variable had a value that did not come from the check.
     pub(super) fn has_undeclared(&self, name: &str) -> bool {
         !self.launch.variable(name).is_empty() && !self.check.declares(name)

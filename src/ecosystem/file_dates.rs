@@ -13,38 +13,66 @@ use std::path::Path;
 /// An editor that saves by renaming takes less than this, and no build fits into it.
 const MAX_SAVE_MILLIS: i64 = 20;
 
-/// Gives today's date to each file that was put in place later than its date says. Says whether
-/// there was any. Of the `untracked` files only sources are touched, as the rest may be the user's
-/// own documents.
+/// Gives today's date to each file that may have been put in place later than its date says. Says
+/// whether there was any. Of the `untracked` files only sources are touched, as the rest may be the
+/// user's own documents.
 pub fn correct(run: &CheckRun, untracked: &HashSet<&Path>) -> bool {
-    if !toolchains::all().any(|toolchain| toolchain.trusts_file_dates(run)) {
+    let builders: Vec<_> = toolchains::all()
+        .filter(|it| it.trusts_file_dates(run))
+        .collect();
+    if builders.is_empty() {
         return false;
     }
-    let root = run.root;
     let is_input = |path: &&Path| {
         !untracked.contains(path) || sources::is_source(path.as_os_str().as_encoded_bytes())
     };
-    let files: Vec<&Path> = run.files().iter().map(Path::new).filter(is_input).collect();
-    let moved_folders = moved_folders(root, &files);
+    let paths: Vec<&Path> = run.files().iter().map(Path::new).filter(is_input).collect();
+    let moved_folders = moved_folders(run.root, &paths);
+    let files = oldest_first(run.root, paths);
 
-    let mut backdated: Vec<_> = files
+    let is_doubtful = |(stat, path): &(FileStat, &Path)| {
+        is_backdated(*stat) || path.ancestors().any(|it| moved_folders.contains(it))
+    };
+    let Some(first) = files.iter().position(is_doubtful) else {
+        return false;
+    };
+
+    // A committed file that is generated from another must stay the newer of the two, or the build
+    // would call a generator that may not be installed.
+    let targets: HashSet<String> = builders
+        .iter()
+        .flat_map(|it| it.build_targets(run))
+        .collect();
+    let mut touched_stems = HashSet::new();
+    for file @ (_, path) in &files[first..] {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let stem = name.split(['.', '_']).next().unwrap_or_default().to_owned();
+        if is_doubtful(file) || touched_stems.contains(&stem) || targets.contains(&*name) {
+            touch(run.root, path);
+            touched_stems.insert(stem);
+        }
+    }
+    for folder in &moved_folders {
+        touch(run.root, folder);
+    }
+    true
+}
+
+fn oldest_first<'p>(root: &Path, paths: Vec<&'p Path>) -> Vec<(FileStat, &'p Path)> {
+    let mut files: Vec<_> = paths
         .into_par_iter()
         .filter_map(|path| {
             let file = listing::examine(&root.join(path))?;
-            let was_moved = path.ancestors().any(|it| moved_folders.contains(it));
-            let is_file = matches!(file.kind, FileKind::File { .. });
-            (is_file && (was_moved || is_backdated(file.stat)))
-                .then_some((file.stat.modified, path))
+            matches!(file.kind, FileKind::File { .. }).then_some((file.stat, path))
         })
         .collect();
+    // Of files that were checked out in the same instant, a backdated one comes first.
+    files.sort_by_key(|(stat, path)| (stat.modified, !is_backdated(*stat), *path));
+    files
+}
 
-    // In the order of their dates, so that a generated file stays newer than its source.
-    backdated.sort();
-    let paths = backdated.iter().map(|(_, path)| path);
-    for path in paths.chain(&moved_folders) {
-        platform::touch(&root.join(path)).or_log(format_args!("touch {}", path.display()));
-    }
-    !backdated.is_empty()
+fn touch(root: &Path, path: &Path) {
+    platform::touch(&root.join(path)).or_log(format_args!("touch {}", path.display()));
 }
 
 /// Renaming a folder changes no time of the files in it.
@@ -56,7 +84,8 @@ fn moved_folders<'p>(root: &Path, files: &[&'p Path]) -> HashSet<&'p Path> {
     folders
 }
 
-/// The change time is the kernel's own, and no program can set it back.
+/// The change time is the kernel's own, and no program can set it back. `chmod` moves it too, and
+/// cannot be told from a `cp -p` that restored the file.
 fn is_backdated(stat: FileStat) -> bool {
     stat.changed_millis() - stat.modified_millis() > MAX_SAVE_MILLIS
 }

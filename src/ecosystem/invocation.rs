@@ -3,6 +3,7 @@
 //! This is no shell. It follows quotes, separators, parentheses and `cd`, and it expands nothing
 //! but `$PWD`.
 
+use super::manifest;
 use crate::model::receipt::{Definition, contained};
 use std::mem::take;
 use std::path::Path;
@@ -74,6 +75,8 @@ pub struct Invocation {
     pub always_runs: bool,
     /// All that it prints reaches the check's output.
     pub is_shown: bool,
+    /// If it fails, the check may still exit 0, as after `;` or `|`.
+    pub can_fail_unseen: bool,
     /// It runs a script of the project, as `npm run mocha` does.
     pub calls_script: bool,
 }
@@ -98,6 +101,7 @@ impl Invocation {
         for invocation in &mut started {
             invocation.always_runs &= self.always_runs;
             invocation.is_shown &= self.is_shown;
+            invocation.can_fail_unseen |= self.can_fail_unseen;
         }
         started
     }
@@ -188,6 +192,25 @@ fn is_program(name: &str, program: &str) -> bool {
 }
 
 impl Script {
+    fn goes_on_after_failure(&self) -> bool {
+        let text = self
+            .text
+            .replace("2>&1", "")
+            .replace("&&", "")
+            .replace("\\\n", "");
+        // Make and just stop at the first line that fails, unless the project tells them not to.
+        if !self.always_runs && text.contains('\n') {
+            return text.contains("| tee");
+        }
+        let has_several_lines = manifest::code_lines(&text)
+            .filter(|it| !it.trim().is_empty())
+            .count()
+            > 1;
+        let stops_at_failure = text.contains("set -e") || text.contains("sh -e");
+        text.contains(['|', '&'])
+            || ((has_several_lines || text.contains(';')) && !stops_at_failure)
+    }
+
     fn invocations(&self, depth: usize) -> Vec<Invocation> {
         let mut invocations = Vec::new();
         let mut directory = self.directory.clone();
@@ -195,6 +218,7 @@ impl Script {
         let mut outer = Vec::new();
         let mut always_runs = self.always_runs;
         let is_shown = shows_all_output(&self.text);
+        let can_fail_unseen = self.goes_on_after_failure();
 
         for SimpleCommand { text, separator } in simple_commands(&self.text) {
             let invocation = Invocation {
@@ -202,6 +226,7 @@ impl Script {
                 words: split_words(&text),
                 always_runs,
                 is_shown,
+                can_fail_unseen,
                 calls_script: false,
             };
             always_runs &= !branches(&invocation.words, separator);

@@ -160,6 +160,11 @@ pub trait Toolchain: Sync {
         false
     }
 
+    /// The names, without folders, of the files that such a tool has rules to make.
+    fn build_targets(&self, _run: &CheckRun) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Before a run in the workspace, deletes or steers around cached code that could be run in
     /// place of the tree's.
     fn avoid_doubtful_caches(&self, _run: &CheckRun, _launch: &mut Launch) {}

@@ -293,3 +293,102 @@ fn asking_pytest_for_a_report_fails_no_suite() {
         run(&project(&[passes, file]), command, "PROVEN", &[]);
     }
 }
+
+#[test]
+fn what_passing_tests_print_of_other_programs_accuses_nobody() {
+    let fails_inside = "it('a', () => { try { require('child_process').execSync('npm run nope; gradle-x', {stdio: 'inherit'}) } catch {} })";
+    let logs = "import logging, unittest\nclass T(unittest.TestCase):\n def test_a(self):\n  \
+                for line in ['1..1', 'not ok 1 - x']: logging.warning(line)\n";
+    let place = project(&[
+        ("package.json", r#"{"scripts": {"test": "jest"}}"#),
+        ("a.test.js", fails_inside),
+        ("logs.py", logs),
+        ("test_a.py", "def test_a(): pass\n"),
+        ("Makefile", "test:\n\t-make -C missing\n\tpytest\n"),
+    ]);
+    for command in [
+        "npm test",
+        "make test",
+        "python3 -m unittest logs",
+        "PATH=/nowhere dotnet --version || true; pytest",
+    ] {
+        run(&place, command, "PROVEN", &[]);
+    }
+
+    run(
+        &place,
+        "npm run missing; pytest",
+        "PARTIAL",
+        &["unfinished"],
+    );
+    let quoted = place.last_receipt()["limitations"][0].to_string();
+    assert!(quoted.contains("Missing script"), "{quoted}");
+}
+
+#[test]
+fn a_focused_test_is_found_however_it_is_written_and_only_in_code() {
+    let failing = "\nit('fails', () => { throw 1 })";
+    for source in [
+        "it.only(\"doesn't crash\", () => {})",
+        "// a ` in a comment\nit.only('it\\'s', () => {})",
+        "describe('d', () => it.only(`n ${1}`, () => {}))",
+    ] {
+        let place = project(&[("test/template.js", &format!("{source}{failing}"))]);
+        assert_filtered(&place, "mocha", "`it.only` in test/template.js");
+    }
+
+    let quotes = "const fit = () => {}\n// { it.only('a') }\nit('a', () => { fit('a'); return '; it.only(1)' })";
+    let place = project(&[
+        ("test/a.js", quotes),
+        ("e2e/b.spec.js", "it.only('b', () => {})"),
+    ]);
+    run(&place, "mocha --reporter dot", "PROVEN", &[]);
+}
+
+#[test]
+fn a_package_whose_mocha_exits_is_unfinished() {
+    let manifest = |name| json!({"name": name, "scripts": {"test": "mocha"}}).to_string();
+    let place = project(&[
+        ("package.json", r#"{"workspaces": ["a", "b"]}"#),
+        ("pnpm-workspace.yaml", "packages: [a, b]\n"),
+        ("a/package.json", &manifest("a")),
+        ("b/package.json", &manifest("b")),
+        ("a/test.js", "it('works', () => {})"),
+        (
+            "b/test.js",
+            "it('works', () => {}); it('exits', done => { setTimeout(() => process.exit(0), 50) })",
+        ),
+    ]);
+    for command in ["npm test --workspaces", "pnpm -r --stream test"] {
+        run(&place, command, "PARTIAL", &["unfinished"]);
+    }
+
+    place.write(place.home.join(".npmrc"), "workspace=a\n");
+    assert_filtered(&place, "npm test --workspaces", "~/.npmrc");
+}
+
+#[test]
+fn other_ways_to_choose_tests_from_outside_are_noticed() {
+    let place = project(&[
+        ("test_good.py", "def test_good(): pass\n"),
+        ("test_bad.py", "def test_bad(): assert 0\n"),
+        ("Makefile", "TESTS ?= .\ntest:\n\tpytest $(TESTS)\n"),
+        ("good.js", "it('works', () => {})"),
+        (
+            "package.json",
+            r#"{"scripts": {"pretest": "false", "test": "mocha good.js"}}"#,
+        ),
+    ]);
+    for (name, value, command) in [
+        ("PYTEST_ADDOPTS", "-qk good", "pytest"),
+        ("PYTEST_ADDOPTS", "--verbose test_good.py", "pytest"),
+        ("TESTS", "test_good.py", "make test"),
+        ("MOCHA_OPTIONS", "good.js", "mocha"),
+        ("MOCHA_OPTIONS", "--dry-run", "mocha good.js"),
+    ] {
+        assert_filtered(&place.with_env(name, value), command, name);
+    }
+
+    place.write(place.home.join(".npmrc"), "ignore-scripts=true\n");
+    run(&place, "npm test", "PARTIAL", &["cached-result"]);
+}

@@ -94,6 +94,11 @@ fn ctest_on_an_old_build_or_another_checkouts_proves_nothing() {
     place.sh("cmake -B build && cmake --build build").ok();
     place.verdict("run -- ctest --test-dir build", "PROVEN", &[]);
 
+    place
+        .sh("echo '# a comment' >>CMakeLists.txt && cmake --build build")
+        .ok();
+    place.verdict("run -- ctest --test-dir build", "PROVEN", &[]);
+
     place.git("worktree add -q ../second");
     let second = place.in_dir("../second");
     second.write("t.c", "int main() { return 1; }\n");
@@ -142,4 +147,22 @@ fn a_go_workspace_outside_the_tree_is_foreign_code() {
 fn free_port() -> u16 {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     listener.local_addr().unwrap().port()
+}
+
+#[test]
+fn a_new_date_does_not_have_a_committed_file_generated_again() {
+    let place = project(&[
+        ("api.proto", ""),
+        ("api_pb.py", ""),
+        ("client.py", ""),
+        (
+            "Makefile",
+            "test: api_pb.py client.py\n\t@printf '1..1\\nok 1\\n'\n%_pb.py: %.proto\n\tno-such-generator\nclient.py: api.proto\n\tno-such-generator\n",
+        ),
+    ]);
+    place
+        .sh("sleep 0.1 && chmod 664 api.proto && make test")
+        .ok();
+    place.verdict("run -- make test", "PROVEN", &[]);
+    place.sh("make test").ok();
 }

@@ -28,7 +28,8 @@ fn git_says_in_a_checkout_what_it_says_in_the_original() {
         assert!(!seen.contains("fatal"), "{seen}");
         assert_eq!(
             place.read(place.home.join("refs")),
-            "refs/remotes/origin/HEAD\nrefs/remotes/origin/main\nrefs/tags/light\nrefs/tags/v1.0\n"
+            "refs/heads/git-receipt\nrefs/remotes/origin/HEAD\nrefs/remotes/origin/main\n\
+             refs/tags/light\nrefs/tags/v1.0\n"
         );
     }
 }

@@ -21,6 +21,7 @@ mod interface;
 mod judging;
 mod layers;
 mod ledger;
+mod left_out;
 mod lessons;
 mod manual;
 mod newcomers;

@@ -12,6 +12,8 @@ pub struct Console {
     pub tests: Option<TestReport>,
     /// What the signs outside the output of tests meant, each once.
     pub signs: Vec<Meaning>,
+    /// The signs that a program failed, each with the start of its line.
+    pub complaints: Vec<(Meaning, String)>,
     /// The runner of each summary, also of those that were taken for a test's output.
     pub summaries: Vec<&'static str>,
     /// The runners whose marks, such as ticks, no summary followed.

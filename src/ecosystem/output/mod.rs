@@ -29,3 +29,4 @@ pub use report::TestReport;
 pub use runners::Reader;
 pub use scanner::OutputScanner;
 pub use signs::{Cache, Meaning, Sign, SignFinder};
+pub use source::OnFailure;

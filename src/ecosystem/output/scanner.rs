@@ -10,7 +10,7 @@ use super::prefixes::{KnownPrefixes, Prefix, head_of};
 use super::recent_lines::RecentLines;
 use super::runners::Reader;
 use super::signs::{Meaning, Sign, SignFinder};
-use super::source::{Source, SourceRuns, drop_nested_runs};
+use super::source::{OnFailure, Source, SourceRuns, drop_impossible_failures, drop_nested_runs};
 use std::collections::VecDeque;
 
 const MAX_PREFIXES: usize = 1000;
@@ -74,11 +74,11 @@ impl OutputScanner {
         });
     }
 
-    pub fn finish(mut self) -> Console {
+    pub fn finish(mut self, on_failure: OnFailure) -> Console {
         for (stream, splitter) in self.splitters.iter_mut().enumerate() {
             splitter.finish(&mut self.position, |line| self.router.read(stream, line));
         }
-        self.router.finish()
+        self.router.finish(on_failure)
     }
 }
 
@@ -132,19 +132,35 @@ impl LineRouter {
         self.sources.push(source);
     }
 
-    fn finish(self) -> Console {
+    fn finish(self, on_failure: OnFailure) -> Console {
         let finish = |source: Source| source.finish(&self.readers);
         let mut sources: Vec<SourceRuns> = self.sources.into_iter().map(finish).collect();
         drop_nested_runs(&mut sources);
 
+        if on_failure == OnFailure::Stops
+            && let [unprefixed, prefixed @ ..] = &mut sources[..]
+        {
+            drop_impossible_failures(unprefixed, prefixed);
+        }
+
         let mut meanings = Vec::new();
-        for seen in &self.signs {
+        let mut complaints = Vec::new();
+        for seen in self
+            .signs
+            .into_iter()
+            .filter(|it| !it.is_from_test(&self.prefixes, &sources))
+        {
             let meaning = seen.sign.meaning;
-            if !meanings.contains(&meaning) && !seen.is_from_test(&self.prefixes, &sources) {
+            if matches!(meaning, Meaning::GaveUp(_) | Meaning::NotFound(_)) {
+                complaints.push((meaning, seen.head));
+            } else if !meanings.contains(&meaning) {
                 meanings.push(meaning);
             }
         }
-        Console::new(sources, meanings)
+        Console {
+            complaints,
+            ..Console::new(sources, meanings)
+        }
     }
 }
 

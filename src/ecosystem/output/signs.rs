@@ -22,6 +22,10 @@ pub enum Meaning {
     Cached(Cache),
     /// Something stopped early, or could not start.
     Stopped,
+    /// One of these programs failed. Tests start such programs too, and expect them to fail.
+    GaveUp(&'static [&'static str]),
+    /// A shell could not find the program that the line names, if it is one of these.
+    NotFound(&'static [&'static str]),
     /// What this names left tests out.
     Filtered(&'static str),
     /// What this names failed the run, although it is no test.

@@ -101,6 +101,32 @@ pub(super) fn drop_nested_runs(sources: &mut [SourceRuns]) {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnFailure {
+    Stops,
+    MayGoOn,
+}
+
+/// In a command that stops at a failure, no summary can follow one. So if a summary does follow
+/// the failures behind a prefix, a test printed them, before its runner had printed anything.
+pub(super) fn drop_impossible_failures(unprefixed: &SourceRuns, prefixed: &mut [SourceRuns]) {
+    let finished = unprefixed
+        .runs
+        .iter()
+        .filter(|run| run.kind == ReportKind::Finished);
+    let last_summary = finished.map(|run| run.end).max().unwrap_or(0);
+    for source in prefixed {
+        let is_failure = |run: &ReportedRun| run.report.shows_failure() || run.report.unfinished;
+        if source
+            .runs
+            .iter()
+            .any(|run| is_failure(run) && run.end < last_summary)
+        {
+            source.runs.clear();
+        }
+    }
+}
+
 /// Whether `run` is only what a parser made of the lines of `source` with their prefix left on.
 fn is_fragment_of(run: &ReportedRun, source: &SourceRuns) -> bool {
     matches!(run.kind, ReportKind::Uncounted | ReportKind::LooseMarks)

@@ -1,6 +1,6 @@
 //! Looks for test reports on a thread of its own, while the caller masks and stores the output.
 
-use crate::ecosystem::output::Console;
+use crate::ecosystem::output::{Console, OnFailure, OutputScanner};
 use crate::ecosystem::test_runners::output_scanner;
 use crate::model::error::OrLog;
 use std::panic::resume_unwind;
@@ -13,7 +13,7 @@ const BACKLOG: usize = 16;
 pub struct BackgroundScanner {
     /// Each chunk with its stream.
     chunks: SyncSender<(usize, Vec<u8>)>,
-    thread: JoinHandle<Console>,
+    thread: JoinHandle<OutputScanner>,
 }
 
 impl BackgroundScanner {
@@ -24,7 +24,7 @@ impl BackgroundScanner {
             for (stream, chunk) in received {
                 scanner.feed(stream, &chunk);
             }
-            scanner.finish()
+            scanner
         });
         Self { chunks, thread }
     }
@@ -36,10 +36,12 @@ impl BackgroundScanner {
             .or_log("scan the output");
     }
 
-    pub fn finish(self) -> Console {
+    pub fn finish(self, on_failure: OnFailure) -> Console {
         drop(self.chunks);
-        self.thread
+        let scanner = self
+            .thread
             .join()
-            .unwrap_or_else(|panic| resume_unwind(panic))
+            .unwrap_or_else(|panic| resume_unwind(panic));
+        scanner.finish(on_failure)
     }
 }

@@ -1,7 +1,7 @@
 //! Takes in a command's output in flat memory: masks it, keeps its head and tail, and watches it.
 
 use super::background_scanner::BackgroundScanner;
-use crate::ecosystem::output::Console;
+use crate::ecosystem::output::{Console, OnFailure};
 use crate::model::redact::{RedactingStream, Redactor};
 use crate::model::text;
 use crate::sys::process::Sink;
@@ -85,7 +85,7 @@ impl<'a> Capture<'a> {
         self.log.push(&self.masked);
     }
 
-    pub fn finish(mut self) -> Captured {
+    pub fn finish(mut self, on_failure: OnFailure) -> Captured {
         for (stream, redactor) in self.redactors.into_iter().enumerate() {
             self.masked.clear();
             redactor.finish(&mut self.masked);
@@ -98,7 +98,7 @@ impl<'a> Capture<'a> {
         Captured {
             cut: self.log.cut,
             log: self.log.into_bytes(),
-            console: self.scanner.finish(),
+            console: self.scanner.finish(on_failure),
             matched: self.patterns.finish(),
         }
     }

@@ -7,6 +7,7 @@ use super::filters::record_filters;
 use super::lists::names;
 use crate::ecosystem::foreign;
 use crate::ecosystem::isolation::{isolated_variables, plan_environments, private_build_dirs};
+use crate::ecosystem::output::OnFailure;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Definition, Job, Receipt, command_line};
@@ -63,7 +64,12 @@ pub fn execute_clean(
     if let Some(failure) = run_setup(&executor, preparation, &definition.setup, &mut capture) {
         let mut bundle = Bundle::default();
         receipt.setup_failed = true;
-        executor.record_ending(&mut receipt, failure, capture.finish(), &mut bundle);
+        executor.record_ending(
+            &mut receipt,
+            failure,
+            capture.finish(OnFailure::Stops),
+            &mut bundle,
+        );
         return Ok(Execution {
             receipt,
             bundle,

@@ -4,12 +4,14 @@ use crate::ecosystem::output::{Console, Meaning};
 use crate::ecosystem::{FinishedRun, caches, endings, filters, foreign};
 use crate::model::receipt::{MAX_LISTED, Receipt};
 
-/// `filtering_state` is what `filters::by_state` found before the run.
+/// `filtering_state` is what `filters::by_state` found before the run. `scrub` masks a line
+/// of output.
 pub fn record(
     receipt: &mut Receipt,
     run: &FinishedRun,
     console: &Console,
     filtering_state: Vec<String>,
+    scrub: &dyn Fn(&str) -> String,
 ) {
     receipt.set_cached_by(caches::used(run, console));
     let Some(tests) = &mut receipt.tests else {
@@ -19,7 +21,10 @@ pub fn record(
 
     // After a failure, wrappers give up as a matter of course.
     if tests.passed > 0 && tests.failed + tests.build_errors == 0 {
-        tests.unfinished |= endings::is_unfinished(run.check, console);
+        let complaint = endings::hidden_failure(run.check, console);
+        tests.unfinished |= complaint.is_some() || endings::is_unfinished(run.check, console);
+        let quoted = complaint.map(|line| format!("the output says: {}", scrub(line)));
+        receipt.limitations.extend(quoted);
     }
 
     tests.filtered_by = filters::by_settings(run, tests);

@@ -138,7 +138,7 @@ impl<'a> Executor<'a> {
             capture.command(stream, chunk)
         });
         receipt.duration_ms = started.elapsed().as_millis() as u64;
-        let mut captured = capture.finish();
+        let mut captured = capture.finish(run.on_failure());
 
         let (after, changes) = self.compare_workspace(&mut receipt, before);
 
@@ -164,6 +164,7 @@ impl<'a> Executor<'a> {
             &finished_run,
             &captured.console,
             filtering_state,
+            &scrub,
         );
         let report_hints = match receipt.tests {
             Some(_) => Vec::new(),

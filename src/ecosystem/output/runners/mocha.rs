@@ -32,7 +32,7 @@ pub(super) struct Mocha {
     failure_indent: Option<usize>,
     /// The numbers of the failure sections still to come. Their headings look like failed results.
     sections: Range<u64>,
-    /// The latest tick inside a suite, until a summary follows it.
+    /// The latest tick, until a summary follows it.
     loose_tick: Option<u64>,
 }
 
@@ -44,7 +44,7 @@ struct MochaSummary {
 impl KnownLines for Mocha {
     const KNOWN_BY: &'static [Sign] = &[
         Sign::runner_line(" passing (", r"  \d+ passing \(\d+m?[sm]\)$"),
-        Sign::runner_line("    ✔ ", r"\S ( {4,}✔ )"),
+        Sign::runner_line("  ✔ ", r"\S ( {2,}✔ )"),
     ];
 }
 
@@ -137,9 +137,7 @@ impl Mocha {
     fn read_tick(&mut self, text: &str, indent: usize, runs_found: &FoundRuns) {
         self.sections = 0..0;
         self.tick_indent = Some(indent);
-        if indent > INDENT {
-            self.loose_tick = Some(runs_found.now);
-        }
+        self.loose_tick = Some(runs_found.now);
         let name = before_duration(text).unwrap_or(text);
         self.marks.add(Some(name), TestOutcome::Passed, runs_found);
     }

@@ -1,6 +1,7 @@
 //! The real runners' output, as `tests/fixtures/capture-reports` recorded it.
 
 use super::{brief, captured, names, on_terminal, output_scanner, piped, reports};
+use crate::ecosystem::output::OnFailure;
 
 /// Scenarios, and the report that each of them must give. Where a runner tells more or less on a
 /// terminal, that report follows a `|`.
@@ -235,7 +236,11 @@ fn chunking_and_the_order_of_the_pipes_change_nothing() {
                 let length = random.usize(1..30).min(streams[stream].len());
                 scanner.feed(stream, streams[stream].drain(..length).as_slice());
             }
-            assert_eq!(scanner.finish().tests, whole, "{scenario}");
+            assert_eq!(
+                scanner.finish(OnFailure::MayGoOn).tests,
+                whole,
+                "{scenario}"
+            );
         }
     }
 }
@@ -320,7 +325,7 @@ fn shuffled_and_damaged_output_never_panics_or_miscounts_names() {
             };
             scanner.feed(random.usize(..2), &piece[..end]);
         }
-        if let Some(report) = scanner.finish().tests
+        if let Some(report) = scanner.finish(OnFailure::MayGoOn).tests
             && let Some(outcomes) = &report.outcomes
         {
             assert_eq!(outcomes.len() as u64, report.counts().total(), "{report:?}");

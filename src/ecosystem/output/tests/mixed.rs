@@ -1,6 +1,7 @@
 //! Output that is nested, cut short, filtered or no runner's at all.
 
 use super::{brief, captured, names, piped, scan};
+use crate::ecosystem::output::OnFailure;
 use crate::ecosystem::output::names::portable;
 
 fn text(scenario: &str, extension: &str) -> String {
@@ -94,7 +95,10 @@ fn a_compiler_that_a_test_starts_breaks_nothing() {
         0,
         format!("test a ... ok\n{}", libtest_summary(1)).as_bytes(),
     );
-    assert_eq!(brief(&scanner.finish().tests), "cargo 1/0/0");
+    assert_eq!(
+        brief(&scanner.finish(OnFailure::MayGoOn).tests),
+        "cargo 1/0/0"
+    );
     assert_eq!(
         brief(&piped(&["cargo/pass", "cargo/broken"])),
         "cargo 3/0/1 broken 1"

@@ -10,6 +10,7 @@ mod retries;
 mod written;
 
 use super::{GoRepeats, TestReport, read_report};
+use crate::ecosystem::output::OnFailure;
 use crate::ecosystem::test_runners::output_scanner;
 use std::path::PathBuf;
 
@@ -30,7 +31,7 @@ fn scan(streams: &[&[u8]]) -> Option<TestReport> {
     for (stream, output) in streams.iter().enumerate() {
         scanner.feed(stream, output);
     }
-    scanner.finish().tests
+    scanner.finish(OnFailure::MayGoOn).tests
 }
 
 /// The scenarios as one command would print them, one after another.

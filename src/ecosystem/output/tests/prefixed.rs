@@ -2,6 +2,7 @@
 
 use super::captured::expected;
 use super::{brief, captured, output_scanner, piped, scan};
+use crate::ecosystem::output::OnFailure;
 use crate::ecosystem::output::signs::compile;
 use crate::ecosystem::output::{Console, Meaning};
 use crate::ecosystem::test_runners::all_signs;
@@ -50,7 +51,7 @@ fn counts(output: &str) -> [u64; 4] {
 fn console(output: &str) -> Console {
     let mut scanner = output_scanner();
     scanner.feed(0, output.as_bytes());
-    scanner.finish()
+    scanner.finish(OnFailure::MayGoOn)
 }
 
 fn passing_and_failing() -> Vec<String> {
@@ -154,7 +155,7 @@ fn node_runs_side_by_side_add_up_with_no_prefix_too() {
 
 #[test]
 fn a_sign_counts_unless_a_test_printed_it() {
-    let sign = "make: *** [Makefile:2: test] Error 1\n";
+    let sign = "!!! _pytest.outcomes.Exit: x !!!\n";
     let run = |inside: &str| format!("1..2\nok 1\n{inside}ok 2\n");
     assert_eq!(console(&(run("") + sign)).signs, [Meaning::Stopped]);
     assert_eq!(console(&run(sign)).signs, []);

@@ -1,18 +1,17 @@
 //! ctest runs whatever programs its build folder holds, and builds nothing itself.
 
-use crate::ecosystem::check_run::FinishedRun;
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::output::Cache;
 use crate::ecosystem::toolchain::Names;
 use crate::ecosystem::{listing, manifest};
 use crate::model::text;
 use crate::sys::files;
-use crate::sys::platform::{FileKind, FileTime};
+use crate::sys::platform::FileTime;
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-/// Besides `CMakeLists.txt`, the files that go into a program.
-const INPUT_EXTENSIONS: Names = &[
-    "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inl", "ipp", "cu", "f90", "cmake",
-];
+const HEADER_EXTENSIONS: Names = &["h", "hh", "hpp", "hxx", "inl", "ipp"];
 
 /// Says so if a source changed after the programs were built, and the command did not build them.
 pub fn old_build(run: &FinishedRun) -> Option<Cache> {
@@ -30,15 +29,10 @@ pub fn old_build(run: &FinishedRun) -> Option<Cache> {
         return None;
     }
 
-    let built = build_folders(run)
+    let is_old = build_folders(run)
         .iter()
-        .filter_map(|it| newest_program(it))
-        .min()?;
-    let mut inputs = check.files().iter().filter(|path| is_input(path));
-    let is_newer = |path: &PathBuf| {
-        listing::examine(&check.root.join(path)).is_some_and(|file| file.stat.changed > built)
-    };
-    inputs.any(is_newer).then_some(Cache {
+        .any(|folder| is_older_than_sources(folder, check));
+    is_old.then_some(Cache {
         tool: "ctest",
         cure: "build before it in the same command, with cmake --build",
     })
@@ -72,21 +66,30 @@ fn source_folder(build: &Path) -> Option<PathBuf> {
     listing::real_path(Path::new(folder))
 }
 
-/// When the latest program or library was built. CMake's own trial programs do not count.
-fn newest_program(build: &Path) -> Option<FileTime> {
-    let mut newest = None;
+/// A source is compared with its own object file, and a header with the latest of them.
+fn is_older_than_sources(build: &Path, check: &CheckRun) -> bool {
+    let mut objects: HashMap<OsString, FileTime> = HashMap::new();
     files::walk(build, &mut |path, _| {
-        if !path.iter().any(|part| part == "CMakeFiles")
-            && let Some(file) = listing::examine(path)
-            && file.kind == (FileKind::File { executable: true })
+        if path.extension().is_some_and(|it| it == "o")
+            && let Some((source, file)) = path.file_stem().zip(listing::examine(path))
         {
-            newest = newest.max(Some(file.stat.modified));
+            let built = objects.entry(source.to_owned()).or_default();
+            *built = file.stat.modified.max(*built);
         }
     });
-    newest
-}
+    let latest = objects.values().max();
 
-fn is_input(path: &Path) -> bool {
-    let has_extension = |known: &&str| path.extension().is_some_and(|it| it == *known);
-    path.ends_with("CMakeLists.txt") || INPUT_EXTENSIONS.iter().any(has_extension)
+    check.files().iter().any(|path| {
+        let is_header = HEADER_EXTENSIONS
+            .iter()
+            .any(|known| path.extension().is_some_and(|it| it == *known));
+        let built = if is_header {
+            latest
+        } else {
+            path.file_name().and_then(|name| objects.get(name))
+        };
+        built.is_some_and(|built| {
+            listing::examine(&check.root.join(path)).is_some_and(|file| file.stat.changed > *built)
+        })
+    })
 }

@@ -54,12 +54,12 @@ impl Toolchain for C {
             Sign::new(
                 "ninja: build stopped",
                 "ninja: build stopped: ",
-                Meaning::Stopped,
+                Meaning::GaveUp(&["ninja", "cmake", "meson"]),
             ),
             Sign::new(
                 "Configuring incomplete",
                 "Configuring incomplete, errors occurred",
-                Meaning::Stopped,
+                Meaning::GaveUp(&["cmake"]),
             ),
             Sign::new(
                 "[==========] ",
@@ -124,10 +124,9 @@ impl Toolchain for C {
     }
 
     fn trusts_file_dates(&self, run: &CheckRun) -> bool {
-        run.is_below_any(&["CMakeLists.txt", "meson.build", "build.ninja"])
-            || ["cmake", "ninja", "meson"]
-                .iter()
-                .any(|it| run.may_start(it))
+        ["cmake", "ninja", "meson"]
+            .iter()
+            .any(|it| run.may_start(it))
     }
 
     fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {

@@ -116,6 +116,13 @@ impl Toolchain for Go {
     }
 
     fn foreign_imports(&self, run: &FinishedRun) -> Vec<String> {
-        settings::foreign_modules(run)
+        let mut found = settings::foreign_modules(run);
+        let flags = run.launch.variable(settings::FLAGS.name);
+        if run.has_undeclared(settings::FLAGS.name)
+            && (flags.contains("-overlay") || flags.contains("-modfile"))
+        {
+            found.push("GOFLAGS puts other files in the place of the tree's".to_owned());
+        }
+        found
     }
 }

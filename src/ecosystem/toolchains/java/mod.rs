@@ -140,7 +140,7 @@ impl Toolchain for Java {
     }
 
     fn trusts_file_dates(&self, run: &CheckRun) -> bool {
-        run.is_below_any(&["pom.xml", "build.xml"]) || run.may_start("mvn")
+        ["mvn", "mvnw", "ant"].iter().any(|it| run.may_start(it))
     }
 
     fn readers(&self) -> &'static [Reader] {

@@ -2,14 +2,19 @@
 
 mod detect;
 
-use crate::ecosystem::check_run::CheckRun;
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
+use crate::ecosystem::folders;
 use crate::ecosystem::invocation::{Invocation, Script, resolve};
 use crate::ecosystem::output::{Cache, Meaning, Sign};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{EditedFile, FilterVariable, Names, Toolchain};
 use crate::ecosystem::topic::Topic;
+use crate::model::receipt::Tests;
 use detect::MAKEFILES;
+use std::collections::BTreeSet;
+
+const PROGRAMS: Names = &["make", "gmake"];
 
 pub struct Make;
 
@@ -52,7 +57,11 @@ impl Toolchain for Make {
 
     fn signs(&self) -> &'static [Sign] {
         const SIGNS: &[Sign] = &[
-            Sign::new(": *** ", r"\bg?make(?:\[\d+\])?: \*\*\* ", Meaning::Stopped),
+            Sign::new(
+                ": *** ",
+                r"\bg?make(?:\[\d+\])?: \*\*\* ",
+                Meaning::GaveUp(PROGRAMS),
+            ),
             Sign::new(
                 "' is up to date",
                 r"make(?:\[\d+\])?: .(?:tests?|check)' is up to date",
@@ -92,20 +101,57 @@ impl Toolchain for Make {
     }
 
     fn trusts_file_dates(&self, run: &CheckRun) -> bool {
-        run.may_start("make") || run.may_start("gmake")
+        run.invocations.iter().any(runs_make)
     }
 
     fn called_scripts(&self, invocation: &Invocation, run: &CheckRun) -> Vec<Script> {
-        if !invocation.starts("make") {
-            return Vec::new();
-        }
-        let exists = |path: &str| run.root.join(path).exists();
-        let makefiles = makefiles_read(invocation, &exists);
-        makefiles
+        makefiles_of(invocation, run)
             .iter()
             .filter_map(|path| run.recipes_in(path, invocation))
             .collect()
     }
+
+    fn build_targets(&self, run: &CheckRun) -> Vec<String> {
+        let texts = texts_of_makefiles(run);
+        let rules = texts
+            .iter()
+            .flat_map(|text| text.lines())
+            .filter(|line| !line.starts_with('\t'));
+        rules
+            .filter_map(|line| line.split_once(':'))
+            .flat_map(|(targets, _)| targets.split_whitespace())
+            .map(|target| folders::file_name(target).to_owned())
+            .collect()
+    }
+
+    /// `TESTS ?= all` lets the environment choose.
+    fn filtering_settings(&self, run: &FinishedRun, _tests: &Tests) -> Vec<String> {
+        let texts = texts_of_makefiles(run.check);
+        let lines = texts.iter().flat_map(|text| text.lines());
+        lines
+            .filter_map(|line| Some(line.split_once("?=")?.0.trim()))
+            .filter(|name| name.ends_with("TEST") || name.ends_with("TESTS"))
+            .filter(|name| *name != "PYTEST" && run.has_undeclared(name))
+            .map(str::to_owned)
+            .collect()
+    }
+}
+
+/// The makefiles that `invocation` reads in the working tree, from the root.
+fn makefiles_of(invocation: &Invocation, run: &CheckRun) -> Vec<String> {
+    if !runs_make(invocation) {
+        return Vec::new();
+    }
+    makefiles_read(invocation, &|path| run.root.join(path).exists())
+}
+
+fn texts_of_makefiles(run: &CheckRun) -> Vec<String> {
+    let paths: BTreeSet<String> = run
+        .invocations
+        .iter()
+        .flat_map(|it| makefiles_of(it, run))
+        .collect();
+    paths.iter().filter_map(|path| run.read(path)).collect()
 }
 
 fn runs_make(invocation: &Invocation) -> bool {
@@ -113,7 +159,7 @@ fn runs_make(invocation: &Invocation) -> bool {
         .words
         .iter()
         .filter_map(|word| word.rsplit('/').next());
-    programs.any(|name| name == "make" || name == "gmake")
+    programs.any(|name| PROGRAMS.contains(&name))
 }
 
 /// A new makefile counts only if it takes the place of another.

@@ -13,7 +13,7 @@ use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::invocation::{Invocation, Script};
 use crate::ecosystem::listing;
-use crate::ecosystem::output::{Reader, Sign, runners};
+use crate::ecosystem::output::{Cache, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{
     EditedFile, FilterOptions, FilterVariable, FreshCheckout, Names, ReportHint, Toolchain,
@@ -184,7 +184,15 @@ impl Toolchain for Node {
     }
 
     fn filtering_settings(&self, run: &FinishedRun, tests: &Tests) -> Vec<String> {
-        focus::markers_in_effect(run, tests)
+        [
+            focus::markers_in_effect(run, tests),
+            selection::by_settings(run, tests),
+        ]
+        .concat()
+    }
+
+    fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {
+        selection::skipped_build(run)
     }
 
     fn foreign_imports(&self, run: &FinishedRun) -> Vec<String> {

@@ -62,44 +62,56 @@ pub const SIGNS: &[Sign] = &[
         Meaning::Filtered("`jest --onlyChanged`"),
     )
     .printed_by(JEST),
-    Sign::new("Validation Error", "● Validation Error", Meaning::Stopped),
+    Sign::new(
+        "Validation Error",
+        "● Validation Error",
+        Meaning::GaveUp(&["jest"]),
+    ),
     Sign::new(
         "No tests found, ",
         "No tests found, exiting with code 1",
         Meaning::Stopped,
     )
     .printed_by(JEST),
-    Sign::new("Startup Error", "⎯ Startup Error ⎯", Meaning::Stopped),
+    Sign::new(
+        "Startup Error",
+        "⎯ Startup Error ⎯",
+        Meaning::GaveUp(&["vitest"]),
+    ),
     Sign::new(
         "Missing script",
         r#"npm (?:error|ERR!) Missing script: ""#,
-        Meaning::Stopped,
+        Meaning::GaveUp(&["npm"]),
     ),
     Sign::new(
         "Lifecycle script",
         r"npm (?:error|ERR!) Lifecycle script .* failed",
-        Meaning::Stopped,
+        Meaning::GaveUp(&["npm"]),
     ),
     Sign::new(
         "ELIFECYCLE",
         r"ELIFECYCLE\]?\s+(?:Command|Test) failed",
-        Meaning::Stopped,
+        Meaning::GaveUp(&["pnpm"]),
     ),
     Sign::new(
         "ERR_PNPM_",
         "ERR_PNPM_(?:RECURSIVE_|NO_SCRIPT)",
-        Meaning::Stopped,
+        Meaning::GaveUp(&["pnpm"]),
     ),
     Sign::new(
         "error Command failed",
         r"error Command failed with exit code \d",
-        Meaning::Stopped,
+        Meaning::GaveUp(&["yarn"]),
     ),
-    Sign::new("run failed: ", r"ERROR +run failed: ", Meaning::Stopped),
+    Sign::new(
+        "run failed: ",
+        r"ERROR +run failed: ",
+        Meaning::GaveUp(&["turbo"]),
+    ),
     Sign::new(
         "NX   Running target",
         "NX   Running targets? .* failed$",
-        Meaning::Stopped,
+        Meaning::GaveUp(&["nx"]),
     ),
     Sign::new(
         "Jest: ",

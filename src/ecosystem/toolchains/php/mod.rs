@@ -2,11 +2,15 @@
 
 mod detect;
 
+use crate::ecosystem::check_run::FinishedRun;
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Reader, runners};
 use crate::ecosystem::project::Project;
+use crate::ecosystem::scripts;
 use crate::ecosystem::toolchain::{FilterOptions, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
+use crate::model::receipt::Tests;
+use std::path::Path;
 
 pub struct Php;
 
@@ -71,4 +75,26 @@ impl Toolchain for Php {
     fn readers(&self) -> &'static [Reader] {
         &[runners::PHPUNIT, runners::PEST]
     }
+
+    /// People copy `phpunit.xml.dist` to an ignored file, which then takes its place.
+    fn filtering_settings(&self, run: &FinishedRun, tests: &Tests) -> Vec<String> {
+        let folder = Path::new(&run.check.definition.directory);
+        let own = folder.join("phpunit.xml");
+        if !tests.has_runner(runners::PHPUNIT.runner) || run.check.files().contains(&own) {
+            return Vec::new();
+        }
+        let choice = |path: &Path| Some(choice_of_tests(&run.check.read(path)?));
+        match choice(&own).zip(choice(&folder.join("phpunit.xml.dist"))) {
+            Some((own, shared)) if own != shared => vec!["an ignored phpunit.xml".to_owned()],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// The parts of PHPUnit's settings that choose tests, without their white space.
+fn choice_of_tests(settings: &str) -> String {
+    let part = scripts::regex(r"(?s)<testsuite\b.*?</testsuite>|<groups>.*?</groups>");
+    part.find_iter(settings)
+        .flat_map(|it| it.as_str().split_whitespace())
+        .collect()
 }

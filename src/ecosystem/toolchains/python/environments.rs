@@ -1,10 +1,10 @@
 //! tox and nox, as they run.
 
-use crate::ecosystem::check_run::CheckRun;
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::output::Cache;
 use crate::sys::process::Launch;
-const OVERRIDES_VARIABLE: &str = "TOX_OVERRIDE";
+pub const OVERRIDES_VARIABLE: &str = "TOX_OVERRIDE";
 /// The same setting, as `tox.ini` and as the TOML files name it.
 const SHOW_OUTPUT: &str =
     "testenv.parallel_show_output=true;env_run_base.parallel_show_output=true";
@@ -34,7 +34,18 @@ pub fn show_parallel_output(run: &CheckRun, launch: &mut Launch) {
 }
 
 /// Told not to install, they test the copy of the package that an earlier run installed.
-pub fn reused_installation(run: &CheckRun) -> Option<Cache> {
+pub fn reused_installation(finished: &FinishedRun) -> Option<Cache> {
+    let run = finished.check;
+    let skips = finished
+        .launch
+        .variable("TOX_SKIP_PKG_INSTALL")
+        .to_lowercase();
+    if run.may_start("tox") && matches!(&*skips, "1" | "true" | "yes" | "on") {
+        return Some(Cache {
+            tool: "tox",
+            cure: "unset TOX_SKIP_PKG_INSTALL",
+        });
+    }
     if run.option_of("tox", &["--skip-pkg-install"]).is_some()
         && run.option_of("tox", &["--notest"]).is_none()
     {

@@ -103,9 +103,14 @@ fn interpreter(run: &FinishedRun) -> Option<Interpreter> {
     {
         return through(&[manager, "run", "python"]);
     }
-    let skips_sync = run.check.option_of("uv", &["--no-sync"]).is_some()
-        || (run.check.may_start("uv") && !run.launch.variable("UV_NO_SYNC").is_empty());
-    if skips_sync {
+    // With these, uv leaves in place a copy of the package that it installed earlier.
+    let is_set = |name: &&str| !run.launch.variable(name).is_empty();
+    let may_be_old = run
+        .check
+        .option_of("uv", &["--no-sync", "--no-editable"])
+        .is_some()
+        || (run.check.may_start("uv") && ["UV_NO_SYNC", "UV_NO_EDITABLE"].iter().any(is_set));
+    if may_be_old {
         return through(&["uv", "run", "--no-sync", "python"]);
     }
     if ENVIRONMENT_MANAGERS

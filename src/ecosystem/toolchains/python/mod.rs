@@ -196,6 +196,6 @@ impl Toolchain for Python {
     }
 
     fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {
-        environments::reused_installation(run.check)
+        environments::reused_installation(run)
     }
 }

@@ -1,5 +1,6 @@
 //! How pytest, tox and nox can be made to leave tests out from outside the tree.
 
+use super::environments::OVERRIDES_VARIABLE;
 use super::pytest_report::{OPTIONS_VARIABLE, SETTINGS};
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::manifest;
@@ -17,6 +18,16 @@ const PYTEST_OPTIONS: FilterVariable = FilterVariable {
     options: &[
         "-k",
         "-m",
+        "-qk",
+        "-vk",
+        "-xk",
+        "-sk",
+        "-qm",
+        "-vm",
+        "-xm",
+        "-c",
+        "--config-file",
+        "--pyargs",
         "--deselect",
         "--ignore",
         "--lf",
@@ -33,6 +44,19 @@ const PYTEST_OPTIONS: FilterVariable = FilterVariable {
         "python_functions",
     ],
 };
+
+const OPTIONS_WITH_PATH: Names = &[
+    "--cov",
+    "--cov-config",
+    "--rootdir",
+    "--basetemp",
+    "--confcutdir",
+    "--junitxml",
+    "--junit-xml",
+    "--log-file",
+    "--html",
+    "-p",
+];
 
 pub const VARIABLES: &[FilterVariable] = &[
     PYTEST_OPTIONS,
@@ -153,8 +177,14 @@ pub fn by_settings(run: &FinishedRun, tests: &Tests) -> Vec<String> {
         }
     }
 
+    let overrides = run.launch.variable(OVERRIDES_VARIABLE);
+    let replaces_commands = overrides.contains(".commands=") || overrides.contains("env_list");
+    if replaces_commands && run.check.may_start("tox") && run.has_undeclared(OVERRIDES_VARIABLE) {
+        found.push(OVERRIDES_VARIABLE.to_owned());
+    }
+
     if tests.has_runner(runners::PYTEST.runner) {
-        if run.has_undeclared(OPTIONS_VARIABLE) && names_tests(run) {
+        if run.names_test_files(OPTIONS_VARIABLE, OPTIONS_WITH_PATH) {
             found.push(OPTIONS_VARIABLE.to_owned());
         }
         if is_narrowed_from_above(run.check) {
@@ -162,22 +192,6 @@ pub fn by_settings(run: &FinishedRun, tests: &Tests) -> Vec<String> {
         }
     }
     found
-}
-
-/// Whether the variable with pytest's options names files to test.
-fn names_tests(run: &FinishedRun) -> bool {
-    let options = run.launch.variable(OPTIONS_VARIABLE);
-    let mut previous = "";
-    for word in options.split_whitespace() {
-        let may_be_value =
-            previous == "-c" || (previous.starts_with("--") && !previous.contains('='));
-        let path = word.split("::").next().unwrap_or(word);
-        if !may_be_value && run.check.directory.join(path).exists() {
-            return true;
-        }
-        previous = word;
-    }
-    false
 }
 
 /// pytest takes the first settings that it finds on the way up, also beyond the repository.

@@ -18,7 +18,7 @@ pub const SIGNS: &[Sign] = &[
     Sign::new(
         ": error: ",
         r"\b(?:pytest|__main__\.py|-m unittest): error: ",
-        Meaning::Stopped,
+        Meaning::GaveUp(&["pytest", "unittest"]),
     ),
     Sign::new(
         "ERROR: file or",
@@ -29,22 +29,22 @@ pub const SIGNS: &[Sign] = &[
     Sign::new(
         "No module named ",
         ": No module named (?:pytest|tox|nox)$",
-        Meaning::Stopped,
+        Meaning::GaveUp(&["pytest", "tox", "nox"]),
     ),
     Sign::new(
         "Start directory is not",
         "Start directory is not importable",
-        Meaning::Stopped,
+        Meaning::GaveUp(&["unittest"]),
     ),
     Sign::new(
         "evaluation failed :(",
         r"evaluation failed :\(",
-        Meaning::Stopped,
+        Meaning::GaveUp(&["tox"]),
     ),
     Sign::new(
         "nox > ",
         r"nox > Session \S+ (?:failed|aborted|raised)",
-        Meaning::Stopped,
+        Meaning::GaveUp(&["nox"]),
     ),
     Sign::new(
         "run-last-failure: ",

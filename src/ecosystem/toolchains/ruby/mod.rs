@@ -67,7 +67,11 @@ impl Toolchain for Ruby {
 
     fn signs(&self) -> &'static [Sign] {
         const SIGNS: &[Sign] = &[
-            Sign::new("rake aborted!", "rake aborted!$", Meaning::Stopped),
+            Sign::new(
+                "rake aborted!",
+                "rake aborted!$",
+                Meaning::GaveUp(&["rake"]),
+            ),
             Sign::new(
                 "SimpleCov failed",
                 "SimpleCov failed with exit",

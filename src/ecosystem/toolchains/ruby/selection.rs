@@ -63,6 +63,16 @@ pub fn by_settings(run: &FinishedRun, tests: &Tests) -> Vec<String> {
     {
         found.push("TEST".to_owned());
     }
+    // Minitest's own Rake task takes names from `N` and `X`, and options from `A`.
+    if manifest::mentions(
+        &run.check.directory.join("Rakefile"),
+        &["Minitest::TestTask"],
+    ) {
+        let set = ["N", "X", "A"]
+            .into_iter()
+            .filter(|name| run.has_undeclared(name));
+        found.extend(set.map(str::to_owned));
+    }
     if !tests.has_runner(runners::RSPEC.runner) {
         return found;
     }
@@ -70,11 +80,17 @@ pub fn by_settings(run: &FinishedRun, tests: &Tests) -> Vec<String> {
     if is_focused(run.log) {
         found.push("a `focus` marker, such as `fit`".to_owned());
     }
-    let home = run.launch.variable("HOME");
     for name in [".rspec", ".config/rspec/options"] {
-        if narrows(&Path::new(&*home).join(name)) {
+        if run
+            .read_from_home(name)
+            .is_some_and(|options| RSPEC_OPTIONS.narrows(&options))
+        {
             found.push(format!("~/{name}"));
         }
+    }
+    let settings = run.launch.variable("XDG_CONFIG_HOME");
+    if !settings.is_empty() && narrows(&Path::new(&*settings).join("rspec/options")) {
+        found.push("$XDG_CONFIG_HOME/rspec/options".to_owned());
     }
     if narrows(&run.check.directory.join(".rspec-local")) {
         found.push(".rspec-local".to_owned());

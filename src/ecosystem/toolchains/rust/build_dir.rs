@@ -90,7 +90,7 @@ fn write_wrapper(path: &Path, theirs: &str) -> Result<()> {
 }
 
 /// Every config file that Cargo reads when it runs in `root`, joined.
-fn config_text(variables: &Variables, root: &Path) -> String {
+pub fn config_text(variables: &Variables, root: &Path) -> String {
     let in_ancestors = root.ancestors().map(|folder| folder.join(".cargo"));
     let mut text = String::new();
     for folder in cargo_home(variables).into_iter().chain(in_ancestors) {

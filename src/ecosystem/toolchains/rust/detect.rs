@@ -17,7 +17,12 @@ pub fn tests(project: &Project) -> Option<Detected> {
 
     let manifest = project.parse(MANIFEST, manifest::toml).unwrap_or_default();
     let members = &manifest["workspace"]["members"];
-    let (run, what) = if members.is_null() {
+    // With no list of members, the path dependencies are the members.
+    let has_implicit_members = !manifest["workspace"].is_null()
+        && ["dependencies", "dev-dependencies"]
+            .iter()
+            .any(|table| manifest[table].to_string().contains("\"path\":"));
+    let (run, what) = if members.is_null() && !has_implicit_members {
         ("cargo test", "package")
     } else {
         ("cargo test --workspace", "workspace")

@@ -127,17 +127,17 @@ impl Toolchain for Rust {
             Sign::new(
                 "no such command: ",
                 r"error: no such command: .?(?:nextest|llvm-cov|tarpaulin)",
-                Meaning::Stopped,
+                Meaning::GaveUp(&["cargo"]),
             ),
             Sign::new(
                 "to rerun pass",
                 r"error: (?:doc)?test failed, to rerun pass",
-                Meaning::Stopped,
+                Meaning::GaveUp(&["cargo"]),
             ),
             Sign::new(
                 "failed to run custom build",
                 "error: failed to run custom build command",
-                Meaning::Stopped,
+                Meaning::GaveUp(&["cargo"]),
             ),
             Sign::new(
                 "the failure threshold",
@@ -179,6 +179,24 @@ impl Toolchain for Rust {
         if is_used(run) {
             build_dir::keep_apart(run, launch);
         }
+    }
+
+    fn foreign_imports(&self, run: &FinishedRun) -> Vec<String> {
+        let outside = build_dir::config_text(
+            &run.launch.variables,
+            run.check.root.parent().unwrap_or(Path::new("/")),
+        );
+        let overrides_paths = |line: &str| {
+            line.split('=')
+                .next()
+                .is_some_and(|key| key.trim() == "paths")
+        };
+        if outside.lines().any(overrides_paths) {
+            return vec![
+                "a Cargo config file outside the tree replaces crates through `paths`".to_owned(),
+            ];
+        }
+        Vec::new()
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod detect;
 
-use crate::ecosystem::check_run::CheckRun;
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::invocation::{Invocation, Script, resolve};
 use crate::ecosystem::listing;
@@ -10,6 +10,7 @@ use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{FilterOptions, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
+use crate::model::receipt::Tests;
 
 /// A larger file is a program, or was generated.
 const MAX_SCRIPT_BYTES: u64 = 64 << 10;
@@ -45,12 +46,15 @@ impl Toolchain for Shell {
     }
 
     fn signs(&self) -> &'static [Sign] {
-        /// A shell's words for a test runner that is not installed. Scripts often do without other
-        /// programs.
-        const NOT_FOUND: &str = r"\b(?:ava|bats|bun|bundle|cargo|ctest|dotnet|go|gradlew?|jest|mocha|mvnw?|node|nox|npm|phpunit|pnpm|poetry|prove|pytest|python3?|rake|rspec|tox|uv|vitest|yarn): (?:command )?not found$";
+        /// Scripts often do without other programs than these.
+        const RUNNERS: Meaning = Meaning::NotFound(&[
+            "ava", "bats", "bun", "bundle", "cargo", "ctest", "dotnet", "go", "gradle", "gradlew",
+            "jest", "mocha", "mvn", "mvnw", "node", "nox", "npm", "phpunit", "pnpm", "poetry",
+            "prove", "pytest", "python", "python3", "rake", "rspec", "tox", "uv", "vitest", "yarn",
+        ]);
         const SIGNS: &[Sign] = &[
-            Sign::new(": not found", NOT_FOUND, Meaning::Stopped),
-            Sign::new("command not found", NOT_FOUND, Meaning::Stopped),
+            Sign::new(": not found", ": not found$", RUNNERS),
+            Sign::new("command not found", ": command not found$", RUNNERS),
         ];
         SIGNS
     }
@@ -88,6 +92,16 @@ impl Toolchain for Shell {
 
     fn readers(&self) -> &'static [Reader] {
         &[runners::BATS, runners::PROVE]
+    }
+
+    fn filtering_settings(&self, run: &FinishedRun, tests: &Tests) -> Vec<String> {
+        let narrows = |options: String| options.contains("--ext") || options.contains("--state");
+        if tests.has_runner(runners::PROVE.runner)
+            && run.read_from_home(".proverc").is_some_and(narrows)
+        {
+            return vec!["~/.proverc".to_owned()];
+        }
+        Vec::new()
     }
 }
 

@@ -50,10 +50,51 @@ pub fn tests(project: &Project) -> Vec<Detected> {
         }
         Some(_) => {}
     }
+    note_unreached_tests(&workspace, &plans);
+
     plans
         .into_iter()
         .map(|plan| complete(&workspace, plan, &why))
         .collect()
+}
+
+/// Says which tests of the root no plan runs.
+fn note_unreached_tests(workspace: &Workspace, plans: &[Plan]) {
+    let Workspace {
+        project,
+        root,
+        manager,
+        ..
+    } = workspace;
+    let Some(first) = plans.first() else { return };
+    let is_reached = |name: &str| {
+        plans
+            .iter()
+            .any(|plan| plan.script.names.iter().any(|it| it == name))
+    };
+
+    // A `test` script speaks for the whole suite. One such as `test:unit` does not.
+    if !is_reached("test") {
+        for name in root
+            .script_names()
+            .filter(|name| name.starts_with("test:") && !is_reached(name))
+        {
+            let script = Script::named(root, *manager, name);
+            if script.is_some_and(|it| it.calls_runner() && it.flaw().is_none()) {
+                project.leave_out(
+                    format!("the script `{name}`"),
+                    "only one test script is run",
+                );
+            }
+        }
+    }
+
+    if first.script.names.is_empty() && first.script.reaches_packages() {
+        let is_test = scripts::regex(r"^(?:tests?/.*|[^/]*[._](?:test|spec))\.[cm]?[jt]sx?$");
+        if let Some(file) = project.own_files().find(|path| is_test.is_match(path)) {
+            project.leave_out(file, "it is in no package, and no script runs it");
+        }
+    }
 }
 
 pub fn command(project: &Project, topic: Topic) -> Option<String> {

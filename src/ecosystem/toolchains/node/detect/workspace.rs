@@ -96,6 +96,15 @@ impl<'p, 'r> Workspace<'p, 'r> {
         };
         for package in &self.packages {
             let Some(script) = self.script_of(package, name) else {
+                let mut names = package.manifest.script_names();
+                if let Some(other) = names.find(|it| it.starts_with("test"))
+                    && !package.is_sample()
+                {
+                    let why = format!("the package has no script `{name}`");
+                    self.project
+                        .folder(&package.folder)
+                        .leave_out(format!("the script `{other}`"), why);
+                }
                 continue;
             };
             let why = if package.is_sample() {

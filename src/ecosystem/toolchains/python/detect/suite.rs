@@ -143,7 +143,9 @@ fn needs_pytest(project: &Project, file: &TestFile) -> bool {
     // unittest would silently pass over a folder of tests that is not a package.
     let is_out_of_reach = path.matches('/').count() > 1
         && !project.on_disk(path).with_file_name("__init__.py").exists();
-    text.contains("pytest") || has_plain_functions || is_out_of_reach
+    // It would pass over `a_test.py` too.
+    let has_other_name = !folders::file_name(path).starts_with("test");
+    text.contains("pytest") || has_plain_functions || is_out_of_reach || has_other_name
 }
 
 fn unittest_arguments(project: &Project, test_file: &TestFile) -> String {

@@ -42,11 +42,11 @@ pub fn tests(project: &Project, pyproject: &Pyproject) -> Option<Detected> {
         "tox.toml" => from_toml(&project.parse(file, manifest::toml)?),
         _ => from_ini(&project.read(file)?),
     };
-    let environment = test_environment(&commands)?;
+    let environment = test_environment(project, &commands)?;
 
     project.leave_out(
         "tox's other environments",
-        "they need other interpreters, or are no tests",
+        "only one is run, with the interpreter at hand",
     );
     let compares = scripts::regex(r"origin/(?:main|master)|diff[-_]cover");
     Some(Detected {
@@ -62,7 +62,7 @@ pub fn tests(project: &Project, pyproject: &Pyproject) -> Option<Detected> {
     })
 }
 
-fn test_environment(commands: &Commands) -> Option<String> {
+fn test_environment(project: &Project, commands: &Commands) -> Option<String> {
     let test_lines = |name: &str| {
         let lines = commands.get(name).into_iter().flatten();
         lines.filter(|line| RUNNER.is_match(line))
@@ -88,6 +88,12 @@ fn test_environment(commands: &Commands) -> Option<String> {
 
     TEST_ENVIRONMENTS.into_iter().find_map(|name| {
         if factors.iter().any(|factor| factor == name) {
+            for other in factors.iter().filter(|factor| *factor != name) {
+                project.leave_out(
+                    format!("tox's factor `{other}`"),
+                    format!("it runs tests too, which may need more than `{name}` does"),
+                );
+            }
             return Some(format!("py-{name}"));
         }
         test_lines(name).next().map(|_| name.to_owned())
