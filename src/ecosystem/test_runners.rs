@@ -4,10 +4,11 @@ use super::output::{OutputScanner, Reader, Sign, SignFinder};
 use super::toolchains;
 use std::sync::LazyLock;
 
+pub static SIGN_FINDER: LazyLock<SignFinder> = LazyLock::new(|| SignFinder::new(all_signs()));
+
 /// Reads the console output of every runner that is known.
 pub fn output_scanner() -> OutputScanner {
-    static FINDER: LazyLock<SignFinder> = LazyLock::new(|| SignFinder::new(all_signs()));
-    OutputScanner::new(readers().collect(), &FINDER)
+    OutputScanner::new(readers().collect(), &SIGN_FINDER)
 }
 
 fn readers() -> impl Iterator<Item = &'static Reader> {

@@ -12,6 +12,8 @@ use super::runners::Reader;
 use super::signs::{Meaning, Sign, SignFinder};
 use super::source::{OnFailure, Source, SourceRuns, drop_impossible_failures, drop_nested_runs};
 use std::collections::VecDeque;
+use std::mem::take;
+use std::sync::LazyLock;
 
 const MAX_PREFIXES: usize = 1000;
 /// Beyond this many, the earliest signs are forgotten.
@@ -34,7 +36,7 @@ pub struct OutputScanner {
 /// Hands each line to the sources that it belongs to.
 struct LineRouter {
     readers: Vec<&'static Reader>,
-    finder: &'static SignFinder,
+    finder: &'static LazyLock<SignFinder>,
     sources: Vec<Source>,
     /// Numbered by their places in `sources`.
     prefixes: KnownPrefixes,
@@ -50,7 +52,7 @@ struct SeenSign {
 }
 
 impl OutputScanner {
-    pub fn new(mut readers: Vec<&'static Reader>, finder: &'static SignFinder) -> Self {
+    pub fn new(mut readers: Vec<&'static Reader>, finder: &'static LazyLock<SignFinder>) -> Self {
         readers.sort_by_key(|reader| reader.rank);
 
         Self {
@@ -70,13 +72,29 @@ impl OutputScanner {
     /// `stream` is 0 for stdout or a terminal, and 1 for stderr.
     pub fn feed(&mut self, stream: usize, chunk: &[u8]) {
         self.splitters[stream].feed(chunk, &mut self.position, |line| {
-            self.router.read(stream, line)
+            self.router.read(stream, line);
+            self.router.look_for_signs(line);
+        });
+    }
+
+    /// Like `feed`, for a chunk in which `SignFinder::may_be_in` found nothing. Only its first line
+    /// can have a sign, since that may have begun in an earlier chunk.
+    pub fn feed_plain(&mut self, stream: usize, chunk: &[u8]) {
+        let mut is_first = true;
+        self.splitters[stream].feed(chunk, &mut self.position, |line| {
+            self.router.read(stream, line);
+            if take(&mut is_first) {
+                self.router.look_for_signs(line);
+            }
         });
     }
 
     pub fn finish(mut self, on_failure: OnFailure) -> Console {
         for (stream, splitter) in self.splitters.iter_mut().enumerate() {
-            splitter.finish(&mut self.position, |line| self.router.read(stream, line));
+            splitter.finish(&mut self.position, |line| {
+                self.router.read(stream, line);
+                self.router.look_for_signs(line);
+            });
         }
         self.router.finish(on_failure)
     }
@@ -89,7 +107,9 @@ impl LineRouter {
         self.prefixes.strip(line.text, |source, rest| {
             self.sources[source].read_rest(stream, line, rest, &self.readers)
         });
+    }
 
+    fn look_for_signs(&mut self, line: &OutputLine) {
         for (sign, before) in self.finder.find(line.text) {
             if sign.meaning != Meaning::RunnerLine {
                 self.remember(sign, line);

@@ -1,7 +1,8 @@
 //! Single lines that say something about a command, wherever in a line they stand.
 
+use super::lines::ESCAPE;
 use crate::model::error::OrLog;
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use regex::Regex;
 use std::sync::OnceLock;
 
@@ -83,6 +84,8 @@ impl SignFinder {
         clues.dedup();
         let clues = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostLongest)
+            // For this many clues it would choose an automaton that is several times slower.
+            .kind(Some(AhoCorasickKind::DFA))
             .build(clues)
             .expect("the clues are a few constants");
 
@@ -93,6 +96,11 @@ impl SignFinder {
                 .map(|sign| (sign, OnceLock::new()))
                 .collect(),
         }
+    }
+
+    /// False if no line that lies wholly in `chunk` has a sign. A colour code can split a clue.
+    pub fn may_be_in(&self, chunk: &[u8]) -> bool {
+        memchr::memchr(ESCAPE, chunk).is_some() || self.clues.is_match(chunk)
     }
 
     /// The signs in `line`, each with the text that stands before it.

@@ -5,7 +5,7 @@ use super::{brief, captured, output_scanner, piped, scan};
 use crate::ecosystem::output::OnFailure;
 use crate::ecosystem::output::signs::compile;
 use crate::ecosystem::output::{Console, Meaning};
-use crate::ecosystem::test_runners::all_signs;
+use crate::ecosystem::test_runners::{SIGN_FINDER, all_signs};
 
 /// Each makes the prefix of a package's line with this number.
 const WRAPPERS: &[fn(&str, usize) -> String] = &[
@@ -181,5 +181,25 @@ fn past_the_limit_on_prefixes_a_run_is_not_whole() {
 fn every_sign_has_a_pattern_that_compiles() {
     for sign in all_signs() {
         assert!(compile(sign).is_some(), "{:?}", sign.meaning);
+    }
+}
+
+#[test]
+fn a_sign_is_found_wherever_the_chunks_are_cut() {
+    let output = "some words\n!!! _pytest.outcomes.Exit: x !!!\nmore words\n".as_bytes();
+    for size in 1..output.len() {
+        let mut scanner = output_scanner();
+        for chunk in output.chunks(size) {
+            if SIGN_FINDER.may_be_in(chunk) {
+                scanner.feed(0, chunk);
+            } else {
+                scanner.feed_plain(0, chunk);
+            }
+        }
+        assert_eq!(
+            scanner.finish(OnFailure::Stops).signs,
+            [Meaning::Stopped],
+            "{size}"
+        );
     }
 }
