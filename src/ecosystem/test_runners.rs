@@ -1,10 +1,14 @@
 //! The test runners of all toolchains together.
 
-use super::output::{OutputScanner, Reader, Sign, SignFinder};
+use super::output::{LineCutter, OutputScanner, Reader, Sign, SignFinder};
 use super::toolchains;
 use std::sync::LazyLock;
 
-pub static SIGN_FINDER: LazyLock<SignFinder> = LazyLock::new(|| SignFinder::new(all_signs()));
+static SIGN_FINDER: LazyLock<SignFinder> = LazyLock::new(|| SignFinder::new(all_signs()));
+
+pub fn line_cutter() -> LineCutter {
+    LineCutter::new(&SIGN_FINDER)
+}
 
 /// Reads the console output of every runner that is known.
 pub fn output_scanner() -> OutputScanner {

@@ -9,7 +9,7 @@ const MAX_LINE_BYTES: usize = 2 * KEPT_EACH_END;
 /// An unfinished line may grow this long before it is shortened, so that bytes are seldom moved.
 const MAX_PARTIAL_BYTES: usize = 4 * MAX_LINE_BYTES;
 
-pub(super) const ESCAPE: u8 = 0x1b;
+const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
 
 /// A line that is not blank.

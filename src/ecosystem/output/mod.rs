@@ -1,6 +1,7 @@
 //! Reads what test runners report, from their console output and from report files.
 //! `docs/runners.md` lists the runners, the counting rules and the limits.
 
+mod batches;
 mod combine;
 mod console;
 mod counts;
@@ -10,7 +11,6 @@ mod lines;
 mod marks;
 mod names;
 mod prefixes;
-mod recent_lines;
 mod report;
 mod results;
 pub(super) mod runners;
@@ -22,6 +22,7 @@ mod streams;
 #[cfg(test)]
 mod tests;
 
+pub use batches::{LineBatch, LineCutter};
 pub use combine::combine;
 pub use console::Console;
 pub use formats::{GoRepeats, read_report};

@@ -4,18 +4,18 @@
 //! something before it, that is a prefix, and the lines that have it are read as a source of their
 //! own.
 
+use super::batches::LineBatch;
 use super::console::Console;
-use super::lines::{LineSplitter, OutputLine};
+use super::lines::OutputLine;
 use super::prefixes::{KnownPrefixes, Prefix, head_of};
-use super::recent_lines::RecentLines;
 use super::runners::Reader;
 use super::signs::{Meaning, Sign, SignFinder};
 use super::source::{OnFailure, Source, SourceRuns, drop_impossible_failures, drop_nested_runs};
 use std::collections::VecDeque;
-use std::mem::take;
 use std::sync::LazyLock;
 
 const MAX_PREFIXES: usize = 1000;
+const MAX_RECENT_BYTES: usize = 4 << 20;
 /// Beyond this many, the earliest signs are forgotten.
 const MAX_SIGNS: usize = 10_000;
 /// The place in `sources` of the output as it is.
@@ -26,21 +26,15 @@ static TOO_MANY_PREFIXES: Sign = Sign::new("", "", Meaning::Stopped);
 
 /// Reads a command's output as it arrives, in bounded memory.
 pub struct OutputScanner {
-    /// For stdout and stderr.
-    splitters: [LineSplitter; 2],
-    /// How many lines the two streams have had together.
-    position: u64,
-    router: LineRouter,
-}
-
-/// Hands each line to the sources that it belongs to.
-struct LineRouter {
     readers: Vec<&'static Reader>,
     finder: &'static LazyLock<SignFinder>,
     sources: Vec<Source>,
     /// Numbered by their places in `sources`.
     prefixes: KnownPrefixes,
-    recent: RecentLines,
+    /// A prefix is often recognised only by a runner's last line. Its earlier lines are then read
+    /// from here.
+    recent: VecDeque<LineBatch>,
+    recent_bytes: usize,
     signs: VecDeque<SeenSign>,
 }
 
@@ -54,69 +48,45 @@ struct SeenSign {
 impl OutputScanner {
     pub fn new(mut readers: Vec<&'static Reader>, finder: &'static LazyLock<SignFinder>) -> Self {
         readers.sort_by_key(|reader| reader.rank);
-
         Self {
-            splitters: Default::default(),
-            position: 0,
-            router: LineRouter {
-                readers,
-                finder,
-                sources: vec![Source::new(Prefix::default())],
-                prefixes: KnownPrefixes::default(),
-                recent: RecentLines::default(),
-                signs: VecDeque::new(),
-            },
+            readers,
+            finder,
+            sources: vec![Source::new(Prefix::default())],
+            prefixes: KnownPrefixes::default(),
+            recent: VecDeque::new(),
+            recent_bytes: 0,
+            signs: VecDeque::new(),
         }
     }
 
-    /// `stream` is 0 for stdout or a terminal, and 1 for stderr.
-    pub fn feed(&mut self, stream: usize, chunk: &[u8]) {
-        self.splitters[stream].feed(chunk, &mut self.position, |line| {
-            self.router.read(stream, line);
-            self.router.look_for_signs(line);
-        });
-    }
-
-    /// Like `feed`, for a chunk in which `SignFinder::may_be_in` found nothing. Only its first line
-    /// can have a sign, since that may have begun in an earlier chunk.
-    pub fn feed_plain(&mut self, stream: usize, chunk: &[u8]) {
-        let mut is_first = true;
-        self.splitters[stream].feed(chunk, &mut self.position, |line| {
-            self.router.read(stream, line);
-            if take(&mut is_first) {
-                self.router.look_for_signs(line);
-            }
-        });
-    }
-
-    pub fn finish(mut self, on_failure: OnFailure) -> Console {
-        for (stream, splitter) in self.splitters.iter_mut().enumerate() {
-            splitter.finish(&mut self.position, |line| {
-                self.router.read(stream, line);
-                self.router.look_for_signs(line);
+    pub fn read(&mut self, batch: LineBatch) {
+        for line in batch.lines() {
+            self.sources[UNPREFIXED].read(batch.stream, &line, &self.readers);
+            self.prefixes.strip(line.text, |source, rest| {
+                self.sources[source].read_rest(batch.stream, &line, rest, &self.readers)
             });
+            if batch.may_have_signs {
+                self.look_for_signs(&line, &batch);
+            }
         }
-        self.router.finish(on_failure)
-    }
-}
 
-impl LineRouter {
-    fn read(&mut self, stream: usize, line: &OutputLine) {
-        self.recent.push(stream, line);
-        self.sources[UNPREFIXED].read(stream, line, &self.readers);
-        self.prefixes.strip(line.text, |source, rest| {
-            self.sources[source].read_rest(stream, line, rest, &self.readers)
-        });
+        self.recent_bytes += batch.size();
+        self.recent.push_back(batch);
+        while self.recent_bytes > MAX_RECENT_BYTES
+            && let Some(oldest) = self.recent.pop_front()
+        {
+            self.recent_bytes -= oldest.size();
+        }
     }
 
-    fn look_for_signs(&mut self, line: &OutputLine) {
+    fn look_for_signs(&mut self, line: &OutputLine, batch: &LineBatch) {
         for (sign, before) in self.finder.find(line.text) {
             if sign.meaning != Meaning::RunnerLine {
                 self.remember(sign, line);
             } else if let Some(prefix) = Prefix::from_text(before)
                 && !self.prefixes.contains(&prefix)
             {
-                self.add_source(prefix, line);
+                self.add_source(prefix, line, batch);
             }
         }
     }
@@ -133,7 +103,7 @@ impl LineRouter {
     }
 
     /// Starts a source for `prefix`, which `line` is the first to show, with its recent lines.
-    fn add_source(&mut self, prefix: Prefix, line: &OutputLine) {
+    fn add_source(&mut self, prefix: Prefix, line: &OutputLine, current: &LineBatch) {
         if self.sources.len() > MAX_PREFIXES {
             self.remember(&TOO_MANY_PREFIXES, line);
             return;
@@ -144,15 +114,17 @@ impl LineRouter {
         let mut only_this = KnownPrefixes::default();
         only_this.insert(&prefix, number);
         let mut source = Source::new(prefix);
-        for (stream, earlier) in self.recent.iter() {
-            only_this.strip(earlier.text, |_, rest| {
-                source.read_rest(stream, &earlier, rest, &self.readers)
-            });
+        for batch in self.recent.iter().chain([current]) {
+            for earlier in batch.lines().take_while(|it| it.position <= line.position) {
+                only_this.strip(earlier.text, |_, rest| {
+                    source.read_rest(batch.stream, &earlier, rest, &self.readers)
+                });
+            }
         }
         self.sources.push(source);
     }
 
-    fn finish(self, on_failure: OnFailure) -> Console {
+    pub fn finish(self, on_failure: OnFailure) -> Console {
         let finish = |source: Source| source.finish(&self.readers);
         let mut sources: Vec<SourceRuns> = self.sources.into_iter().map(finish).collect();
         drop_nested_runs(&mut sources);

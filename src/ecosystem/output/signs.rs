@@ -1,6 +1,5 @@
 //! Single lines that say something about a command, wherever in a line they stand.
 
-use super::lines::ESCAPE;
 use crate::model::error::OrLog;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use regex::Regex;
@@ -98,9 +97,9 @@ impl SignFinder {
         }
     }
 
-    /// False if no line that lies wholly in `chunk` has a sign. A colour code can split a clue.
-    pub fn may_be_in(&self, chunk: &[u8]) -> bool {
-        memchr::memchr(ESCAPE, chunk).is_some() || self.clues.is_match(chunk)
+    /// False if `text`, which may be many lines, has no sign.
+    pub(super) fn may_be_in(&self, text: &str) -> bool {
+        self.clues.is_match(text)
     }
 
     /// The signs in `line`, each with the text that stands before it.

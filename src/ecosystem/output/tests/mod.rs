@@ -9,10 +9,31 @@ mod prefixed;
 mod retries;
 mod written;
 
+use super::{Console, LineCutter, OutputScanner};
 use super::{GoRepeats, TestReport, read_report};
 use crate::ecosystem::output::OnFailure;
-use crate::ecosystem::test_runners::output_scanner;
+use crate::ecosystem::test_runners;
 use std::path::PathBuf;
+
+/// Both halves of the reading, on one thread.
+struct Scanner(LineCutter, OutputScanner);
+
+fn output_scanner() -> Scanner {
+    Scanner(test_runners::line_cutter(), test_runners::output_scanner())
+}
+
+impl Scanner {
+    fn feed(&mut self, stream: usize, chunk: &[u8]) {
+        self.1.read(self.0.cut(stream, chunk));
+    }
+
+    fn finish(mut self, on_failure: OnFailure) -> Console {
+        for batch in self.0.finish() {
+            self.1.read(batch);
+        }
+        self.1.finish(on_failure)
+    }
+}
 
 fn reports() -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/reports")

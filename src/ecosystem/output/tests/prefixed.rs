@@ -5,7 +5,7 @@ use super::{brief, captured, output_scanner, piped, scan};
 use crate::ecosystem::output::OnFailure;
 use crate::ecosystem::output::signs::compile;
 use crate::ecosystem::output::{Console, Meaning};
-use crate::ecosystem::test_runners::{SIGN_FINDER, all_signs};
+use crate::ecosystem::test_runners::all_signs;
 
 /// Each makes the prefix of a package's line with this number.
 const WRAPPERS: &[fn(&str, usize) -> String] = &[
@@ -190,11 +190,7 @@ fn a_sign_is_found_wherever_the_chunks_are_cut() {
     for size in 1..output.len() {
         let mut scanner = output_scanner();
         for chunk in output.chunks(size) {
-            if SIGN_FINDER.may_be_in(chunk) {
-                scanner.feed(0, chunk);
-            } else {
-                scanner.feed_plain(0, chunk);
-            }
+            scanner.feed(0, chunk);
         }
         assert_eq!(
             scanner.finish(OnFailure::Stops).signs,
