@@ -4,7 +4,7 @@ use crate::support::{Place, TOOLS, World};
 use serde_json::json;
 
 const TEST: &str =
-    "require('node:test')('works', () => require('node:assert').ok(require('../../shared.json')))";
+    "require('node:test')('works', () => require('node:assert').ok(require('../../flag.json')))";
 
 /// Two packages with one test each, which both read a file outside themselves.
 fn workspace() -> Place {
@@ -25,7 +25,7 @@ fn workspace() -> Place {
     }
     let root = json!({"name": "root", "private": true, "packageManager": "npm@10.0.0", "workspaces": ["packages/*"]});
     place.write("package.json", root.to_string());
-    place.write("shared.json", "true");
+    place.write("flag.json", "true");
     place.write(
         ".npmrc",
         "offline=true\naudit=false\nupdate-notifier=false\npackage-manager-strict=false\n",
@@ -103,7 +103,7 @@ fn a_task_runners_cache_is_no_proof() {
     ] {
         let place = workspace();
         place.verdict(&format!("run -- {command}"), "PROVEN", &[]);
-        place.write("shared.json", "false");
+        place.write("flag.json", "false");
         let result = place.verdict(&format!("run -- {command}"), "PARTIAL", &["cached-result"]);
         assert!(
             result["reasons"][0]["detail"]
@@ -138,7 +138,7 @@ fn a_report_or_an_exit_code_from_the_cache_is_no_proof() {
     );
     place.verdict("run", "PROVEN", &[]);
 
-    place.write("shared.json", "false");
+    place.write("flag.json", "false");
     place.verdict("run test", "PARTIAL", &["cached-result"]);
     assert_eq!(place.last_receipt()["tests"]["cached"], true);
     place.verdict("run lint", "PARTIAL", &["cached-result"]);
@@ -166,10 +166,7 @@ fn packages_that_git_chose_are_not_the_suite() {
 fn a_worktree_that_gets_its_main_checkouts_package_is_foreign_code() {
     let main = workspace();
     main.write("packages/a/index.js", "module.exports = true");
-    main.write(
-        "packages/b/x.test.js",
-        TEST.replace("../../shared.json", "a"),
-    );
+    main.write("packages/b/x.test.js", TEST.replace("../../flag.json", "a"));
     main.commit("Use a");
     main.git("worktree add -q .trees/fix");
     let worktree = main.in_dir(".trees/fix");
