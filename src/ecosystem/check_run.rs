@@ -102,9 +102,15 @@ impl<'a> CheckRun<'a> {
     /// Whether the check itself sets the variable, or lets it in on purpose.
     pub(super) fn declares(&self, name: &str) -> bool {
         let assignment = format!("{name}=");
+        let command = self.definition.command_line();
+        let assigns = command.match_indices(&assignment).any(|(start, _)| {
+            !command[..start].ends_with(|c: char| c.is_alphanumeric() || c == '_')
+        });
+        // `NAME="$NAME -q"` passes the outside value on.
+        let reads =
+            command.contains(&format!("${name}")) || command.contains(&format!("${{{name}"));
         let mut entries = self.definition.env.iter();
-        self.definition.command_line().contains(&assignment)
-            || entries.any(|entry| entry == name || entry.starts_with(&assignment))
+        (assigns && !reads) || entries.any(|entry| entry == name || entry.starts_with(&assignment))
     }
 
     /// The command's directory, and each folder above it up to the root.

@@ -392,3 +392,41 @@ fn other_ways_to_choose_tests_from_outside_are_noticed() {
     place.write(place.home.join(".npmrc"), "ignore-scripts=true\n");
     run(&place, "npm test", "PARTIAL", &["cached-result"]);
 }
+
+#[test]
+fn a_variable_is_the_checks_own_only_if_the_command_replaces_it() {
+    let tests = "def test_good(): pass\ndef test_bad(): assert 0\n";
+    let place = project(&[("test_a.py", tests)]).with_env("PYTEST_ADDOPTS", "-k good");
+    for script in [
+        r#"PYTEST_ADDOPTS="$PYTEST_ADDOPTS -q" pytest"#,
+        "MY_PYTEST_ADDOPTS=1 pytest",
+    ] {
+        assert_filtered(&place, script, "PYTEST_ADDOPTS");
+    }
+    run(
+        &place,
+        "PYTEST_ADDOPTS='-k test_good' pytest",
+        "PROVEN",
+        &[],
+    );
+}
+
+#[test]
+fn a_prefixed_run_that_exits_early_is_unfinished_before_another_run() {
+    let place = project(&[
+        ("package.json", "{}"),
+        ("pnpm-workspace.yaml", "packages: [a]\n"),
+        (
+            "a/package.json",
+            r#"{"name": "a", "scripts": {"test": "pytest early.py"}}"#,
+        ),
+        ("a/early.py", "import os\ndef test_a(): os._exit(0)\n"),
+        ("test_a.py", "def test_a(): pass\n"),
+    ]);
+    run(
+        &place,
+        "pnpm -r --stream test && pytest",
+        "PARTIAL",
+        &["unfinished"],
+    );
+}

@@ -116,11 +116,11 @@ pub(super) fn drop_impossible_failures(unprefixed: &SourceRuns, prefixed: &mut [
         .filter(|run| run.kind == ReportKind::Finished);
     let last_summary = finished.map(|run| run.end).max().unwrap_or(0);
     for source in prefixed {
-        let is_failure = |run: &ReportedRun| run.report.shows_failure() || run.report.unfinished;
+        // A run that merely stops early can exit 0, so a summary may well follow that.
         if source
             .runs
             .iter()
-            .any(|run| is_failure(run) && run.end < last_summary)
+            .any(|run| run.report.shows_failure() && run.end < last_summary)
         {
             source.runs.clear();
         }
