@@ -3,7 +3,7 @@
 use crate::cli::render::{self, Page};
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::text::{self, printable};
-use crate::sys::process::{self, Sink, Streams};
+use crate::sys::process::{Sink, Streams};
 use crate::sys::{git, platform};
 use anstream::adapter::strip_str;
 use anstream::{AutoStream, ColorChoice};
@@ -139,13 +139,7 @@ impl Terminal {
     }
 
     pub fn write_paged(&self, bytes: &[u8]) {
-        if io::stdout().is_terminal()
-            && !self.json
-            && let Some(pager) = git::pager()
-            && process::page(&pager, bytes)
-                .or_log("run the pager")
-                .is_some()
-        {
+        if io::stdout().is_terminal() && !self.json && git::page(bytes) {
             return;
         }
         self.write(bytes);

@@ -32,14 +32,6 @@ pub fn global_setting(name: &str, kind: SettingType) -> Result<Option<String>> {
     }
 }
 
-/// The pager that git itself would use here, if any.
-pub fn pager() -> Option<String> {
-    Git::new(&[], "var GIT_PAGER", RepositoryVariables::Inherit)
-        .text()
-        .or_log("ask git for its pager")
-        .filter(|pager| !pager.is_empty() && pager != "cat")
-}
-
 pub fn version() -> Result<String> {
     let line = Git::new(&[], "version", RepositoryVariables::Inherit).text()?;
     Ok(line.trim_start_matches("git version ").to_owned())

@@ -15,6 +15,7 @@ mod lineage;
 mod object_format;
 mod objects;
 mod pack;
+mod pager;
 mod partial;
 mod path_rules;
 mod refs;
@@ -24,7 +25,7 @@ mod scratch;
 mod tree;
 
 pub use command::is_repository_variable;
-pub use config::{SettingType, colour_is_off, global_setting, pager, version};
+pub use config::{SettingType, colour_is_off, global_setting, version};
 
 pub use crate::model::mode::Mode;
 pub use filter::{Filter, LFS_FILTER};
@@ -32,6 +33,7 @@ pub use gix::bstr::{BStr, BString, ByteSlice};
 pub use index::{Index, IndexEntry};
 pub use object_format::{Hashed, ObjectFormat};
 pub use objects::Place;
+pub use pager::page;
 pub use path_rules::{Conversion, PathRules};
 pub use refs::Head;
 pub use repo::Repo;

@@ -3,7 +3,6 @@
 mod cancellation;
 mod finished;
 mod launch;
-mod pager;
 mod sink;
 mod ssh;
 mod supervise;
@@ -12,7 +11,6 @@ mod timed_reader;
 pub use cancellation::Cancellation;
 pub use finished::{ChildStatus, Finished, StopCause};
 pub use launch::{Launch, Streams, Variables};
-pub use pager::page;
 pub use sink::{Silent, Sink};
 pub use ssh::Ssh;
 pub use supervise::supervise;

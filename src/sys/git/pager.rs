@@ -1,7 +1,8 @@
-//! Shows long text as git does.
+//! Chooses the pager that git would use, and shows long text in it.
 
-use super::cancellation::Cancellation;
+use super::command::{Git, RepositoryVariables};
 use crate::model::error::OrLog;
+use crate::sys::process::Cancellation;
 use std::env;
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
@@ -11,8 +12,19 @@ const PAGER_DEFAULTS: [(&str, &str); 2] = [("LESS", "FRX"), ("LV", "-c")];
 /// The exit code of `sh` for a program that it cannot find.
 const NOT_FOUND: i32 = 127;
 
-/// Fails only if the pager could not be run, in which case nothing was shown.
-pub fn page(pager: &str, text: &[u8]) -> io::Result<()> {
+/// Says whether the text was shown. It is not if git has no pager, or one that cannot be run.
+pub fn page(text: &[u8]) -> bool {
+    chosen_pager().is_some_and(|pager| run(&pager, text).or_log("run the pager").is_some())
+}
+
+fn chosen_pager() -> Option<String> {
+    Git::new(&[], "var GIT_PAGER", RepositoryVariables::Inherit)
+        .text()
+        .or_log("ask git for its pager")
+        .filter(|pager| !pager.is_empty() && pager != "cat")
+}
+
+fn run(pager: &str, text: &[u8]) -> io::Result<()> {
     let mut command = Command::new("sh");
     command.args(["-c", pager]).stdin(Stdio::piped());
     for (name, default) in PAGER_DEFAULTS {
