@@ -1,14 +1,17 @@
 //! A run of a check, as toolchains see it before and after the command.
 
+use super::invocation::ScriptKind;
 use super::invocation::{Invocation, Script};
 use super::manifest;
 use super::output::OnFailure;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Definition;
+use crate::model::text;
 use crate::sys::git::Repo;
 use crate::sys::platform::path_from;
 use crate::sys::process::Launch;
+use anstream::adapter::strip_bytes;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
@@ -30,6 +33,10 @@ pub struct FinishedRun<'a> {
     pub original: Option<&'a Path>,
     pub launch: &'a Launch,
     pub log: &'a [u8],
+    /// Nothing was cut out of the middle of `log`.
+    pub is_log_whole: bool,
+    /// What `log_text` gives, once it is asked for.
+    pub log_text: OnceCell<String>,
 }
 
 impl<'a> CheckRun<'a> {
@@ -71,13 +78,20 @@ impl<'a> CheckRun<'a> {
         Some(Script {
             directory: invocation.directory.clone(),
             text: commands.join("\n"),
-            always_runs: false,
+            kind: ScriptKind::Recipes,
         })
     }
 
     /// Whether the command may start `program`, as far as its scripts show.
     pub(super) fn may_start(&self, program: &str) -> bool {
         self.invocations.iter().any(|it| it.starts(program))
+    }
+
+    /// Whether the command may start `program` with its output redirected or filtered.
+    pub(super) fn hides_output_of(&self, program: &str) -> bool {
+        self.invocations
+            .iter()
+            .any(|it| it.starts(program) && !it.is_shown)
     }
 
     /// The first of `options` that the command surely gives to `program`.
@@ -109,8 +123,7 @@ impl<'a> CheckRun<'a> {
         // `NAME="$NAME -q"` passes the outside value on.
         let reads =
             command.contains(&format!("${name}")) || command.contains(&format!("${{{name}"));
-        let mut entries = self.definition.env.iter();
-        (assigns && !reads) || entries.any(|entry| entry == name || entry.starts_with(&assignment))
+        (assigns && !reads) || is_named_in(&self.definition.env, name)
     }
 
     /// The command's directory, and each folder above it up to the root.
@@ -127,6 +140,12 @@ impl<'a> CheckRun<'a> {
 }
 
 impl FinishedRun<'_> {
+    /// The log, without colours.
+    pub(super) fn log_text(&self) -> &str {
+        self.log_text
+            .get_or_init(|| text::decode_output(&strip_bytes(self.log).into_vec()).into_owned())
+    }
+
     /// The text of a file in the user's home folder.
     pub(super) fn read_from_home(&self, name: &str) -> Option<String> {
         manifest::read(&Path::new(&*self.launch.variable("HOME")).join(name))
@@ -151,4 +170,10 @@ impl FinishedRun<'_> {
     pub(super) fn has_undeclared(&self, name: &str) -> bool {
         !self.launch.variable(name).is_empty() && !self.check.declares(name)
     }
+}
+
+/// Whether a check's `env` sets the variable or passes it on.
+pub(super) fn is_named_in(env: &[String], name: &str) -> bool {
+    env.iter()
+        .any(|entry| entry.split('=').next() == Some(name))
 }

@@ -1,9 +1,12 @@
 //! Notices a test runner that never gave its summary, beside one that did.
 
 use super::check_run::CheckRun;
+use super::check_run::FinishedRun;
 use super::invocation::Invocation;
 use super::output::{Console, Meaning};
+use super::scripts;
 use super::toolchains;
+use crate::model::receipt::Tests;
 
 /// With these a runner prints no summary, or one that may not be readable.
 const OTHER_OUTPUT_OPTIONS: &[&str] = &[
@@ -26,7 +29,12 @@ const OTHER_OUTPUT_OPTIONS: &[&str] = &[
     "-o",
 ];
 
-pub fn is_unfinished(run: &CheckRun, console: &Console) -> bool {
+/// A sentence on what ended early, if a toolchain can tell that from more than the output.
+pub fn early_exit(run: &FinishedRun, tests: &Tests) -> Option<String> {
+    toolchains::all().find_map(|toolchain| toolchain.early_exit(run, tests))
+}
+
+pub fn is_unfinished(run: &FinishedRun, console: &Console) -> bool {
     console.signs.contains(&Meaning::Stopped)
         || toolchains::names(|toolchain| toolchain.headerless_runners())
             .any(|runner| stopped_silently(runner, run, console))
@@ -60,15 +68,20 @@ pub fn hidden_failure<'c>(run: &CheckRun, console: &'c Console) -> Option<&'c st
 
 /// A runner that prints nothing until its first test ends can leave no trace at all. Only the
 /// command then shows that it was started.
-fn stopped_silently(runner: &str, run: &CheckRun, console: &Console) -> bool {
-    let must_summarise = |invocation: &&Invocation| {
-        invocation.always_runs
-            && invocation.is_shown
-            && !invocation.calls_script
-            && invocation.starts(runner)
-            && invocation.option_of(runner, OTHER_OUTPUT_OPTIONS).is_none()
+fn stopped_silently(runner: &str, finished: &FinishedRun, console: &Console) -> bool {
+    let run = finished.check;
+    let must_summarise = |it: &&Invocation| {
+        it.is_shown
+            && !it.calls_script
+            && it.starts(runner)
+            && it.option_of(runner, OTHER_OUTPUT_OPTIONS).is_none()
     };
-    let started = run.invocations.iter().filter(must_summarise).count();
+    let (sure, possible): (Vec<&Invocation>, Vec<&Invocation>) = run
+        .invocations
+        .iter()
+        .filter(must_summarise)
+        .partition(|it| it.always_runs);
+    let started = sure.len().max(times_announced(&possible, finished));
     let summaries = console.summaries.iter().filter(|it| **it == runner).count();
 
     if console.loose_marks.contains(&runner) {
@@ -86,4 +99,18 @@ fn stopped_silently(runner: &str, run: &CheckRun, console: &Console) -> bool {
     }
     // With no summary at all, the project may have chosen a reporter that cannot be read.
     (1..started).contains(&summaries)
+}
+
+/// Package managers print each script before they run it. So the output shows how
+/// often a loop or a workspace started one of `invocations`.
+fn times_announced(invocations: &[&Invocation], run: &FinishedRun) -> usize {
+    if invocations.is_empty() {
+        return 0;
+    }
+    let announcement = scripts::regex(r"(?mR)^(?:\S+: |\S+ \S+)?[>$] (.+)$");
+    let scripts = announcement.captures_iter(run.log_text());
+    scripts
+        .flat_map(|found| scripts::commands_in(&found[1]))
+        .filter(|words| invocations.iter().any(|it| it.words.starts_with(words)))
+        .count()
 }

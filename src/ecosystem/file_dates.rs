@@ -3,6 +3,7 @@
 //! tests then run the wrong code.
 
 use super::check_run::CheckRun;
+use super::{folders, scripts};
 use super::{listing, sources, toolchains};
 use crate::model::error::OrLog;
 use crate::sys::platform::{self, FileKind, FileStat};
@@ -28,7 +29,8 @@ pub fn correct(run: &CheckRun, untracked: &HashSet<&Path>) -> bool {
     };
     let paths: Vec<&Path> = run.files().iter().map(Path::new).filter(is_input).collect();
     let moved_folders = moved_folders(run.root, &paths);
-    let files = oldest_first(run.root, paths);
+    let mut files = oldest_first(run.root, paths);
+    spare_dated_test_data(run, &mut files);
 
     let is_doubtful = |(stat, path): &(FileStat, &Path)| {
         is_backdated(*stat) || path.ancestors().any(|it| moved_folders.contains(it))
@@ -56,6 +58,32 @@ pub fn correct(run: &CheckRun, untracked: &HashSet<&Path>) -> bool {
         touch(run.root, folder);
     }
     true
+}
+
+/// Leaves out a backdated data file if a script or source names it and looks at dates, since a test
+/// may then depend on its date.
+fn spare_dated_test_data(run: &CheckRun, files: &mut Vec<(FileStat, &Path)>) {
+    let is_code = |path: &Path| sources::is_source(path.as_os_str().as_encoded_bytes());
+    let is_data = |path: &Path| !is_code(path) && folders::holds_test_data(&path.to_string_lossy());
+    if !files
+        .iter()
+        .any(|(stat, path)| is_backdated(*stat) && is_data(path))
+    {
+        return;
+    }
+    let reads_dates = scripts::regex(
+        r"(?i)mtime|\bmodified\(|last_?(?:modified|write_?time)|ModTime|\bstat -|\bdate -r| -(?:nt|ot|newer) ",
+    );
+    let code = run
+        .files()
+        .iter()
+        .filter(|path| is_code(path))
+        .filter_map(|path| run.read(path));
+    let watchers: Vec<String> = code.filter(|text| reads_dates.is_match(text)).collect();
+    files.retain(|(_, path)| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        !is_data(path) || !watchers.iter().any(|text| text.contains(&*name))
+    });
 }
 
 fn oldest_first<'p>(root: &Path, paths: Vec<&'p Path>) -> Vec<(FileStat, &'p Path)> {

@@ -43,6 +43,13 @@ pub fn is_auxiliary(folder: &str) -> bool {
     folder.split('/').any(|name| is_among(AUXILIARY, name))
 }
 
+/// Whether `path` lies in a folder of tests or of their data.
+pub fn holds_test_data(path: &str) -> bool {
+    parent(path)
+        .split('/')
+        .any(|name| is_among("t test tests spec testdata fixtures fixture data", name))
+}
+
 /// Either part may be empty.
 pub fn join(folder: &str, path: &str) -> String {
     if folder.is_empty() || path.is_empty() {

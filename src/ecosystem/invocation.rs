@@ -3,6 +3,7 @@
 //! This is no shell. It follows quotes, separators, parentheses and `cd`, and it expands nothing
 //! but `$PWD`.
 
+use super::folders;
 use super::manifest;
 use crate::model::receipt::{Definition, contained};
 use std::mem::take;
@@ -62,8 +63,16 @@ pub struct Script {
     /// Where it runs, from the root.
     pub directory: String,
     pub text: String,
-    /// Whether it runs whenever the check passes. Of a makefile, only some part does.
-    pub always_runs: bool,
+    pub kind: ScriptKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ScriptKind {
+    /// It runs whenever the check passes.
+    AlwaysRuns,
+    MayRun,
+    /// The lines of a makefile or a justfile, of which only some run.
+    Recipes,
 }
 
 /// One program with its arguments.
@@ -86,7 +95,7 @@ impl Invocation {
         Script {
             directory: definition.directory.clone(),
             text: definition.command_line(),
-            always_runs: true,
+            kind: ScriptKind::AlwaysRuns,
         }
         .invocations(0)
     }
@@ -106,24 +115,8 @@ impl Invocation {
         started
     }
 
-    /// The arguments of `program`, if this starts it, perhaps through `npx`, `uv run` or the like.
     pub fn arguments_of(&self, program: &str) -> Option<&[String]> {
-        let mut follows_option = false;
-        for (index, word) in self.words.iter().enumerate() {
-            let name = word.rsplit('/').next().unwrap_or(word);
-            if is_program(name, program) {
-                return Some(&self.words[index + 1..]);
-            }
-            let is_option = word.starts_with('-');
-            let is_setting = word.contains('=') || word.starts_with(|c: char| c.is_ascii_digit());
-            let is_launcher = LAUNCHERS.iter().any(|launcher| is_program(name, launcher));
-            if !(is_option || is_setting || is_launcher || follows_option) {
-                return None;
-            }
-            // `python -m pip install pytest` starts pip.
-            follows_option = is_option && !word.contains('=') && word != "-m";
-        }
-        None
+        arguments_of(&self.words, program)
     }
 
     pub fn starts(&self, program: &str) -> bool {
@@ -183,6 +176,43 @@ pub fn resolve(directory: &str, word: &str) -> Option<String> {
     contained(Path::new(directory).join(relative.unwrap_or(word)))
 }
 
+/// The arguments of `program`, if `words` start it, perhaps through `npx`, `uv run` or the like.
+pub fn arguments_of<'w>(words: &'w [String], program: &str) -> Option<&'w [String]> {
+    let mut follows_option = false;
+    for (index, word) in words.iter().enumerate() {
+        let name = folders::file_name(word);
+        if is_program(name, program) {
+            return Some(&words[index + 1..]);
+        }
+        let is_option = word.starts_with('-');
+        let is_setting = word.contains('=') || word.starts_with(|c: char| c.is_ascii_digit());
+        let is_launcher = LAUNCHERS.iter().any(|launcher| is_program(name, launcher));
+        if !(is_option || is_setting || is_launcher || follows_option) {
+            return None;
+        }
+        // `python -m pip install pytest` starts pip.
+        follows_option = is_option && !word.contains('=') && word != "-m";
+    }
+    None
+}
+
+/// Whether `words` hold the program `wanted[0]`, and later the rest of `wanted`. Unlike
+/// `arguments_of`, this sees through wrappers that are not known, and can mistake an argument.
+pub fn calls(words: &[String], wanted: &[&str]) -> bool {
+    let Some((program, arguments)) = wanted.split_first() else {
+        return false;
+    };
+    let start = words
+        .iter()
+        .position(|word| is_program(folders::file_name(word), program));
+    start.is_some_and(|start| {
+        let given = &words[start + 1..];
+        arguments
+            .iter()
+            .all(|it| given.iter().any(|word| word == it))
+    })
+}
+
 /// `name` may add a version or an extension, as `python3.12`, `nx@21` and `jest.js` do.
 fn is_program(name: &str, program: &str) -> bool {
     name.strip_prefix(program).is_some_and(|rest| {
@@ -199,7 +229,7 @@ impl Script {
             .replace("&&", "")
             .replace("\\\n", "");
         // Make and just stop at the first line that fails, unless the project tells them not to.
-        if !self.always_runs && text.contains('\n') {
+        if self.kind == ScriptKind::Recipes {
             return text.contains("| tee");
         }
         let has_several_lines = manifest::code_lines(&text)
@@ -216,7 +246,7 @@ impl Script {
         let mut directory = self.directory.clone();
         // The directories to go back to when the open parentheses close.
         let mut outer = Vec::new();
-        let mut always_runs = self.always_runs;
+        let mut always_runs = self.kind == ScriptKind::AlwaysRuns;
         let is_shown = shows_all_output(&self.text);
         let can_fail_unseen = self.goes_on_after_failure();
 
@@ -258,10 +288,15 @@ impl Invocation {
         let mut invocations = Vec::new();
         for (index, word) in self.words.iter().enumerate() {
             if word.contains(char::is_whitespace) {
+                let kind = if index > 0 && self.words[index - 1] == "-c" {
+                    ScriptKind::AlwaysRuns
+                } else {
+                    ScriptKind::MayRun
+                };
                 let script = Script {
                     directory: self.directory.clone(),
                     text: word.clone(),
-                    always_runs: index > 0 && self.words[index - 1] == "-c",
+                    kind,
                 };
                 invocations.extend(script.invocations(depth));
             }

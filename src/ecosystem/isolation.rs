@@ -1,6 +1,7 @@
 //! The environment of a fresh checkout: enough for toolchains to work, and nothing that leads to
 //! the original.
 
+use super::check_run::is_named_in;
 use super::{listing, toolchains};
 use crate::model::error::OrLog;
 use crate::model::receipt::Definition;
@@ -101,9 +102,7 @@ pub fn dropped_variables(passed: &[String]) -> Variables {
 }
 
 fn could_matter(name: &str, passed: &[String]) -> bool {
-    let is_set_by_check = passed
-        .iter()
-        .any(|entry| entry.split('=').next() == Some(name));
+    let is_set_by_check = is_named_in(passed, name);
     let is_incidental = name.starts_with("GIT_")
         || toolchains::names(|toolchain| toolchain.incidental_variables()).any(|it| it == name);
     !is_set_by_check && !is_incidental && !names_build_dir(name)

@@ -32,7 +32,7 @@ mod toolchain;
 mod toolchains;
 mod topic;
 
-pub use check_run::FinishedRun;
+pub use check_run::{CheckRun, FinishedRun};
 pub use detected::{Detected, Note};
 pub use project::Project;
 pub use toolchain::EditedFile;

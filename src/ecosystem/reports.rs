@@ -2,6 +2,7 @@
 
 use super::check_run::CheckRun;
 use super::output::{self, GoRepeats, TestReport};
+use super::toolchain::HELPER_FILE;
 use super::{listing, toolchains};
 use crate::model::error::{During, OrLog, Result};
 use crate::sys::files;
@@ -113,7 +114,8 @@ impl ReportFiles {
             }
         }
         files::walk(self.folder.path(), &mut |path, _| {
-            if !self.is_from_nested_run(path, console) {
+            let is_helper = path.file_stem().is_some_and(|name| name == HELPER_FILE);
+            if !is_helper && !self.is_from_nested_run(path, console) {
                 paths.push(path.to_owned());
             }
         });

@@ -1,7 +1,7 @@
 //! Reads the shell scripts in manifests, and writes the ones that detection proposes.
 
-use super::folders;
 use super::invocation::Invocation;
+use super::invocation::calls;
 use crate::model::receipt::{Definition, shell_command};
 use regex::Regex;
 use std::sync::LazyLock;
@@ -52,23 +52,6 @@ pub fn invocations_in(script: &str) -> Vec<Invocation> {
 pub fn commands_in(script: &str) -> Vec<Vec<String>> {
     let invocations = invocations_in(script);
     invocations.into_iter().map(|it| it.words).collect()
-}
-
-/// Whether `words` hold the program `wanted[0]`, under any path, and later the rest of `wanted`.
-pub fn calls(words: &[String], wanted: &[&str]) -> bool {
-    let Some((program, arguments)) = wanted.split_first() else {
-        return false;
-    };
-    let is_program = |word: &String| {
-        let name = folders::file_name(word);
-        name.strip_suffix(".js").unwrap_or(name) == *program
-    };
-    words.iter().position(is_program).is_some_and(|start| {
-        let given = &words[start + 1..];
-        arguments
-            .iter()
-            .all(|it| given.iter().any(|word| word == it))
-    })
 }
 
 /// Whether the command starts a test runner whose report is read.

@@ -13,6 +13,9 @@ use std::path::Path;
 
 pub type Names = &'static [&'static str];
 
+/// In the folder for reports, a file with this name and any extension is no report.
+pub const HELPER_FILE: &str = "git_receipt_helper";
+
 /// Every method has a default that knows nothing, so a toolchain gives only what applies to it.
 /// All toolchains are asked about every project, since one repository can hold several.
 pub trait Toolchain: Sync {
@@ -109,12 +112,17 @@ pub trait Toolchain: Sync {
         &[]
     }
 
+    /// Says what ended before all of its tests had run, where its runner gave no sign of that.
+    fn early_exit(&self, _run: &FinishedRun, _tests: &Tests) -> Option<String> {
+        None
+    }
+
     fn report_hints(&self) -> &'static [ReportHint] {
         &[]
     }
 
-    /// Has its tools show their tests' output, or write JUnit files into `folder`, by changing
-    /// `launch`. No test may end otherwise for it.
+    /// Has its tools show what their tests did, by changing `launch`. They may write
+    /// reports into `folder`. No test may end otherwise for it.
     fn request_reports(&self, _run: &CheckRun, _launch: &mut Launch, _folder: &Path) {}
 
     /// The files that `request_reports` asks for.

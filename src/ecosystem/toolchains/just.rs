@@ -3,6 +3,7 @@
 use super::recipes::{Recipes, Rule};
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::detected::Detected;
+use crate::ecosystem::invocation::calls;
 use crate::ecosystem::invocation::{Invocation, Script, resolve};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{EditedFile, Names, Toolchain};
@@ -43,7 +44,7 @@ impl Toolchain for Just {
 
     fn edited_command(&self, file: &EditedFile, invocation: &Invocation) -> Option<String> {
         // just looks for its file in the folders above, too.
-        let is_read = scripts::calls(&invocation.words, &["just"])
+        let is_read = calls(&invocation.words, &["just"])
             && folders::contains(folders::parent(file.path), &invocation.directory);
         let is_changed = file.before.is_some() && (is_read || invocation.names(file.path));
         is_changed.then(|| format!("{} edited", file.path))

@@ -16,6 +16,7 @@ mod ruff;
 mod rust;
 mod shell;
 mod swift;
+mod unsupported;
 
 use super::toolchain::{Names, Toolchain};
 
@@ -36,6 +37,7 @@ const ALL: &[&dyn Toolchain] = &[
     &make::Make,
     &shell::Shell,
     &common::Common,
+    &unsupported::Unsupported,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static dyn Toolchain> {

@@ -1,6 +1,7 @@
 //! The rules of a makefile or a justfile, as far as they can be read without running the tool.
 
 use crate::ecosystem::detected::Detected;
+use crate::ecosystem::invocation::calls;
 use crate::ecosystem::project::Project;
 use crate::ecosystem::scripts;
 use regex::{Captures, Regex};
@@ -98,5 +99,5 @@ impl Recipes {
 }
 
 fn starts_task_runner(words: &[String]) -> bool {
-    scripts::calls(words, &["make"]) || scripts::calls(words, &["just"])
+    calls(words, &["make"]) || calls(words, &["just"])
 }

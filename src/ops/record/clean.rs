@@ -5,6 +5,7 @@ use super::environment;
 use super::execute::{Execution, Executor};
 use super::filters::record_filters;
 use super::lists::names;
+use crate::ecosystem::called_scripts;
 use crate::ecosystem::foreign;
 use crate::ecosystem::isolation::{isolated_variables, plan_environments, private_build_dirs};
 use crate::ecosystem::output::OnFailure;
@@ -92,7 +93,8 @@ pub fn execute_clean(
     context
         .sink
         .progress(&executor.mask(&definition.command_line()));
-    let mut execution = executor.execute(job, receipt, &before, capture)?;
+    let run = called_scripts::follow(repo, before.tree, definition)?;
+    let mut execution = executor.execute(job, &run, receipt, &before, capture)?;
     restate_changes(&executor, checkout.tree, edited_by_setup, &mut execution)?;
 
     if let Some(original) = &isolation.original {

@@ -22,7 +22,10 @@ pub fn record(
     // After a failure, wrappers give up as a matter of course.
     if tests.passed > 0 && tests.failed + tests.build_errors == 0 {
         let complaint = endings::hidden_failure(run.check, console);
-        tests.unfinished |= complaint.is_some() || endings::is_unfinished(run.check, console);
+        let early_exit = endings::early_exit(run, tests);
+        tests.unfinished |=
+            complaint.is_some() || early_exit.is_some() || endings::is_unfinished(run, console);
+        receipt.limitations.extend(early_exit.as_deref().map(scrub));
         let quoted = complaint.map(|line| format!("the output says: {}", scrub(line)));
         receipt.limitations.extend(quoted);
     }

@@ -4,9 +4,10 @@ use super::capture::{Capture, Captured, last_lines};
 use super::mask::without_absolute_paths;
 use super::observe::{Evaluation, Observer};
 use super::{doubts, environment, test_results, touched};
+use crate::ecosystem::CheckRun;
 use crate::ecosystem::output::TestReport;
 use crate::ecosystem::reports::ReportFiles;
-use crate::ecosystem::{FinishedRun, caches, called_scripts, dependencies, filters, report_hints};
+use crate::ecosystem::{FinishedRun, caches, dependencies, filters, report_hints};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{
@@ -20,6 +21,7 @@ use crate::sys::git::{Change, Repo, is_repository_variable};
 use crate::sys::process::{ChildStatus, Finished, Launch, Sink, StopCause, Variables, supervise};
 use crate::trust::signing::is_key_variable;
 use crate::worktree::Fingerprint;
+use std::cell::OnceCell;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -114,6 +116,7 @@ impl<'a> Executor<'a> {
     pub fn execute(
         &self,
         job: &Job,
+        run: &CheckRun,
         mut receipt: Receipt,
         before: &Fingerprint,
         mut capture: Capture,
@@ -122,12 +125,12 @@ impl<'a> Executor<'a> {
         let scrub = |text: &str| self.scrub(text);
         let mut launch = self.launch.clone();
         receipt.environment.tools = environment::tool_versions(&job.tools, &launch, &scrub);
-        let run = called_scripts::follow(self.repo, before.tree, definition)?;
-        let filtering_state = filters::by_state(&run, &launch);
+
+        let filtering_state = filters::by_state(run, &launch);
         if !receipt.clean {
-            caches::avoid_doubtful(&run, &mut launch);
+            caches::avoid_doubtful(run, &mut launch);
         }
-        let report_files = ReportFiles::prepare(&run, &mut launch, &self.scratch)?;
+        let report_files = ReportFiles::prepare(run, &mut launch, &self.scratch)?;
         let mut observer = Observer::before_run(definition, &launch, |path| {
             self.is_folder(before.tree, path)
         });
@@ -154,10 +157,12 @@ impl<'a> Executor<'a> {
         receipt.report_error = problem.map(|problem| self.scrub(&problem));
         receipt.tests = report.map(|report| self.tests(report, &mut bundle));
         let finished_run = FinishedRun {
-            check: &run,
+            check: run,
             original: self.original.as_deref(),
             launch: &launch,
             log: &captured.log,
+            is_log_whole: captured.cut == 0,
+            log_text: OnceCell::new(),
         };
         doubts::record(
             &mut receipt,
@@ -168,7 +173,7 @@ impl<'a> Executor<'a> {
         );
         let report_hints = match receipt.tests {
             Some(_) => Vec::new(),
-            None => report_hints::find(&run, &captured.console),
+            None => report_hints::find(run, &captured.console),
         };
 
         if finished.succeeded() {

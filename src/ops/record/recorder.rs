@@ -10,13 +10,13 @@ use super::history::{project_history, whole_history};
 use super::keep::{keep_evidence, keep_snapshot};
 use super::lists::{names, seal_evidence};
 use super::mask::masker;
+use crate::ecosystem::CheckRun;
 use crate::ecosystem::{called_scripts, file_dates};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::receipt::{Job, Kind, Receipt, Signed, Snapshot};
 use crate::ops::context::Context;
 use crate::storage::evidence::Bundle;
 use crate::storage::receipts::Writer;
-use crate::sys::git::Repo;
 use crate::sys::platform::path_from;
 use crate::trust::signing::Key;
 use crate::worktree::checkout::{Blueprint, Checkout};
@@ -51,7 +51,9 @@ impl<'a> Recorder<'a> {
     pub fn run(&self, job: &Job) -> Result<Recorded> {
         let context = self.context;
         let repo = &context.repo;
-        let before = with_true_dates(repo, job, Fingerprint::take(repo)?)?;
+        let before = Fingerprint::take(repo)?;
+        let run = called_scripts::follow(repo, before.tree, &job.definition)?;
+        let before = with_true_dates(&run, before)?;
         let executor = Executor::new(context, repo, job, env::vars_os().collect())?;
         let mut draft = job.draft(|text| executor.mask(text));
         self.describe_workspace(&mut draft, &before)?;
@@ -64,7 +66,7 @@ impl<'a> Recorder<'a> {
         let on_disk = keep_disk_state(repo, &before);
 
         begin(context, &mut draft, self.key.public())?;
-        let mut execution = executor.execute(job, draft, &before, executor.capture(job))?;
+        let mut execution = executor.execute(job, &run, draft, &before, executor.capture(job))?;
 
         if let Some(after) = &execution.after
             && after.tree != before.tree
@@ -181,14 +183,13 @@ impl<'a> Recorder<'a> {
 
 /// Corrects the dates that would mislead a build. The fingerprint is then taken again, or those
 /// files would seem to have been written during the run.
-fn with_true_dates(repo: &Repo, job: &Job, fingerprint: Fingerprint) -> Result<Fingerprint> {
-    let run = called_scripts::follow(repo, fingerprint.tree, &job.definition)?;
+fn with_true_dates(run: &CheckRun, fingerprint: Fingerprint) -> Result<Fingerprint> {
     let untracked = fingerprint
         .untracked
         .iter()
         .map(|(path, _)| path_from(path));
-    if file_dates::correct(&run, &untracked.collect()) {
-        return fingerprint.retake(repo);
+    if file_dates::correct(run, &untracked.collect()) {
+        return fingerprint.retake(run.repo);
     }
     Ok(fingerprint)
 }

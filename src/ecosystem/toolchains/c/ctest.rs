@@ -4,7 +4,6 @@ use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::output::Cache;
 use crate::ecosystem::toolchain::Names;
 use crate::ecosystem::{listing, manifest};
-use crate::model::text;
 use crate::sys::files;
 use crate::sys::platform::FileTime;
 use std::collections::HashMap;
@@ -19,7 +18,7 @@ pub fn old_build(run: &FinishedRun) -> Option<Cache> {
     if !check.may_start("ctest") && !check.may_start("make") && !check.may_start("ninja") {
         return None;
     }
-    let log = text::decode_output(run.log);
+    let log = run.log_text();
     let has_built = check
         .option_of("cmake", &["--build", "--workflow"])
         .is_some()
@@ -50,7 +49,7 @@ pub fn foreign_builds(run: &FinishedRun) -> Vec<String> {
 
 /// ctest starts with the line `Test project FOLDER`.
 fn build_folders(run: &FinishedRun) -> Vec<PathBuf> {
-    let log = text::decode_output(run.log);
+    let log = run.log_text();
     let folders = log
         .lines()
         .filter_map(|line| line.strip_prefix("Test project "));

@@ -3,6 +3,7 @@
 mod detect;
 mod settings;
 
+use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::check_run::FinishedRun;
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Reader, runners};
@@ -10,7 +11,9 @@ use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{FilterVariable, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
+use crate::sys::process::Launch;
 use detect::MANIFEST;
+use std::path::Path;
 
 pub struct Go;
 
@@ -124,5 +127,9 @@ impl Toolchain for Go {
             found.push("GOFLAGS puts other files in the place of the tree's".to_owned());
         }
         found
+    }
+
+    fn request_reports(&self, run: &CheckRun, launch: &mut Launch, _folder: &Path) {
+        settings::avoid_unseen_cache(run, launch);
     }
 }

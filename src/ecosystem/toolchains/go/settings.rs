@@ -1,9 +1,12 @@
 //! The settings that `go` takes from outside the tree.
 
+use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::check_run::FinishedRun;
+use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::listing;
 use crate::ecosystem::output::runners;
 use crate::ecosystem::toolchain::FilterVariable;
+use crate::sys::process::Launch;
 use std::path::Path;
 
 pub const FLAGS: FilterVariable = FilterVariable {
@@ -27,7 +30,7 @@ pub fn saved_filter(run: &FinishedRun) -> Option<String> {
     if !run.launch.variable(FLAGS.name).is_empty() || run.check.declares(FLAGS.name) {
         return None;
     }
-    let flags = ask(run, &["env", FLAGS.name])?;
+    let flags = ask(run.launch, &["env", FLAGS.name])?;
     FLAGS
         .narrows(&flags)
         .then(|| "GOFLAGS (saved by `go env -w`)".to_owned())
@@ -38,7 +41,7 @@ pub fn foreign_modules(run: &FinishedRun) -> Vec<String> {
     let root = run.check.root;
     let is_outside =
         |path: &str| listing::real_path(Path::new(path)).is_some_and(|it| !it.starts_with(root));
-    if !ask(run, &["env", "GOWORK"]).is_some_and(|file| is_outside(file.trim())) {
+    if !ask(run.launch, &["env", "GOWORK"]).is_some_and(|file| is_outside(file.trim())) {
         return Vec::new();
     }
 
@@ -51,7 +54,7 @@ pub fn foreign_modules(run: &FinishedRun) -> Vec<String> {
             .any(|text| text.split_whitespace().any(|word| word == module))
     };
 
-    let modules = ask(run, &["list", "-m", "-f", "{{.Path}} {{.Dir}}"]).unwrap_or_default();
+    let modules = ask(run.launch, &["list", "-m", "-f", "{{.Path}} {{.Dir}}"]).unwrap_or_default();
     modules
         .lines()
         .filter_map(|line| line.split_once(' '))
@@ -60,12 +63,28 @@ pub fn foreign_modules(run: &FinishedRun) -> Vec<String> {
         .collect()
 }
 
-fn ask(run: &FinishedRun, arguments: &[&str]) -> Option<String> {
+fn ask(launch: &Launch, arguments: &[&str]) -> Option<String> {
     let argv: Vec<String> = ["go"]
         .iter()
         .chain(arguments)
         .map(|it| (*it).to_owned())
         .collect();
-    let (finished, output) = run.launch.ask(&argv);
+    let (finished, output) = launch.ask(&argv);
     finished.succeeded().then_some(output)
+}
+
+/// Go says when a result is cached. Where the command pipes that into a converter, which drops it,
+/// the tests are made to run.
+pub fn avoid_unseen_cache(run: &CheckRun, launch: &mut Launch) {
+    let is_unseen = |it: &Invocation| {
+        !it.is_shown
+            && it.option_of("go", &["test"]).is_some()
+            && it.option_of("go", &["-count"]).is_none()
+    };
+    if run.invocations.iter().any(is_unseen)
+        && let Some(flags) = ask(launch, &["env", FLAGS.name])
+    {
+        let flags = format!("-count=1 {}", flags.trim());
+        launch.variables.insert(FLAGS.name.into(), flags.into());
+    }
 }

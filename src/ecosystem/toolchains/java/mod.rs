@@ -152,5 +152,18 @@ impl Toolchain for Java {
         if run.may_start("gradle") || run.may_start("gradlew") {
             launch.withhold_terminal();
         }
+        // Nor does it if it is quiet, and its build cache then restores the reports.
+        let is_unseen = |program: &&str| {
+            run.hides_output_of(program) || run.option_of(program, &["-q", "--quiet"]).is_some()
+        };
+        if ["gradle", "gradlew"].iter().any(is_unseen) {
+            let options = format!(
+                "{} -Dorg.gradle.caching=false",
+                launch.variable("GRADLE_OPTS")
+            );
+            launch
+                .variables
+                .insert("GRADLE_OPTS".into(), options.into());
+        }
     }
 }

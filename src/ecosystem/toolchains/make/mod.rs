@@ -5,6 +5,7 @@ mod detect;
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::folders;
+use crate::ecosystem::invocation::calls;
 use crate::ecosystem::invocation::{Invocation, Script, resolve};
 use crate::ecosystem::output::{Cache, Meaning, Sign};
 use crate::ecosystem::project::Project;
@@ -155,11 +156,9 @@ fn texts_of_makefiles(run: &CheckRun) -> Vec<String> {
 }
 
 fn runs_make(invocation: &Invocation) -> bool {
-    let mut programs = invocation
-        .words
+    PROGRAMS
         .iter()
-        .filter_map(|word| word.rsplit('/').next());
-    programs.any(|name| PROGRAMS.contains(&name))
+        .any(|program| calls(&invocation.words, &[program]))
 }
 
 /// A new makefile counts only if it takes the place of another.

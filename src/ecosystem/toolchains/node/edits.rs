@@ -1,7 +1,7 @@
 //! Tells whether an edit to a `package.json` changes a script that a command runs.
 
+use super::commands::reaches_packages;
 use super::package_json::{MANIFEST, PackageJson};
-use super::scripts::reaches_workspace;
 use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::toolchain::EditedFile;
 use std::path::Path;
@@ -37,7 +37,7 @@ fn may_run_scripts_in(folder: &Path, file: &EditedFile, invocation: &Invocation)
         .iter()
         .any(|path| Path::new(path) == folder);
 
-    folder.starts_with(nearest) || is_named || reaches_workspace(invocation)
+    folder.starts_with(nearest) || is_named || reaches_packages(&invocation.words)
 }
 
 /// A package manager uses the first manifest that it finds on the way up from its directory.

@@ -1,13 +1,17 @@
 //! JavaScript and TypeScript on Node, with npm, pnpm, Yarn and Bun.
 
+mod commands;
 mod detect;
+mod early_exit;
 mod edits;
 mod focus;
+mod old_build;
 mod package_json;
 mod resolution;
 mod scripts;
 mod selection;
 mod signs;
+mod test_source;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
@@ -118,7 +122,7 @@ impl Toolchain for Node {
     }
 
     fn source_extensions(&self) -> Names {
-        focus::EXTENSIONS
+        test_source::EXTENSIONS
     }
 
     fn test_patterns(&self) -> Names {
@@ -177,6 +181,7 @@ impl Toolchain for Node {
 
     fn request_reports(&self, run: &CheckRun, launch: &mut Launch, _folder: &Path) {
         scripts::show_package_output(run, launch);
+        scripts::avoid_unseen_caches(run, launch);
     }
 
     fn filtering_state(&self, run: &CheckRun, _launch: &Launch) -> Vec<String> {
@@ -192,7 +197,7 @@ impl Toolchain for Node {
     }
 
     fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {
-        selection::skipped_build(run)
+        selection::skipped_build(run).or_else(|| old_build::find(run.check))
     }
 
     fn foreign_imports(&self, run: &FinishedRun) -> Vec<String> {
@@ -201,6 +206,13 @@ impl Toolchain for Node {
 
     fn called_scripts(&self, invocation: &Invocation, run: &CheckRun) -> Vec<Script> {
         scripts::called_by(invocation, run)
+    }
+
+    fn early_exit(&self, run: &FinishedRun, tests: &Tests) -> Option<String> {
+        if !tests.has_runner(runners::NODE.runner) {
+            return None;
+        }
+        early_exit::find(run)
     }
 }
 

@@ -1,9 +1,11 @@
 //! What a `package.json` declares.
 
+use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::manifest;
 use crate::ecosystem::project::Project;
 use crate::model::error::OrLog;
 use serde_json::Value;
+use std::path::Path;
 
 pub const MANIFEST: &str = "package.json";
 
@@ -13,6 +15,12 @@ pub struct PackageJson(Value);
 impl PackageJson {
     pub fn of(project: &Project) -> Option<Self> {
         project.parse(MANIFEST, manifest::json).map(Self)
+    }
+
+    /// Empty if `folder`, which is from the root, has none that can be read.
+    pub fn in_folder(run: &CheckRun, folder: &Path) -> Self {
+        let text = run.read(folder.join(MANIFEST));
+        text.and_then(|text| Self::parse(&text)).unwrap_or_default()
     }
 
     pub fn parse(text: &str) -> Option<Self> {
@@ -66,4 +74,23 @@ fn collect_strings<'v>(value: &'v Value, strings: &mut Vec<&'v str>) {
         Value::Object(table) => table.values().for_each(|it| collect_strings(it, strings)),
         other => strings.extend(manifest::strings(other)),
     }
+}
+
+/// A package of the tested tree.
+pub struct TreePackage<'r> {
+    /// From the root.
+    pub folder: &'r Path,
+    pub manifest: PackageJson,
+}
+
+pub fn packages_in<'r>(run: &'r CheckRun) -> Vec<TreePackage<'r>> {
+    let manifests = run.files().iter().filter(|path| path.ends_with(MANIFEST));
+    let package = |folder: &'r Path| TreePackage {
+        folder,
+        manifest: PackageJson::in_folder(run, folder),
+    };
+    manifests
+        .filter_map(|path| path.parent())
+        .map(package)
+        .collect()
 }

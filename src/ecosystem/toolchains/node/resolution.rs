@@ -3,29 +3,13 @@
 //! Node looks for `node_modules` in every folder above a file. A worktree that lies inside its main
 //! checkout, or that borrows that one's `node_modules`, finds the links to that checkout's packages.
 
-use super::package_json::{MANIFEST, PackageJson};
+use super::package_json::{TreePackage, packages_in};
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::listing;
 use std::path::{Path, PathBuf};
 
-struct Package<'r> {
-    /// From the root.
-    folder: &'r Path,
-    manifest: PackageJson,
-}
-
 pub fn foreign_packages(run: &CheckRun) -> Vec<String> {
-    let manifests = run.files().iter().filter(|path| path.ends_with(MANIFEST));
-    let packages: Vec<Package> = manifests
-        .filter_map(|path| {
-            let manifest = PackageJson::parse(&run.read(path)?)?;
-            Some(Package {
-                folder: path.parent()?,
-                manifest,
-            })
-        })
-        .collect();
-
+    let packages = packages_in(run);
     let mut found = Vec::new();
     for package in &packages {
         let Some(name) = package.manifest.name() else {
@@ -66,7 +50,7 @@ fn is_other_checkout(run: &CheckRun, copy: &Path) -> bool {
     !copy.starts_with(run.root) && !copy.iter().any(|part| part == "node_modules")
 }
 
-fn differs(run: &CheckRun, package: &Package, copy: &Path) -> bool {
+fn differs(run: &CheckRun, package: &TreePackage, copy: &Path) -> bool {
     run.files().iter().any(|path| {
         path.strip_prefix(package.folder)
             .is_ok_and(|below| !listing::same_bytes(&run.root.join(path), &copy.join(below)))

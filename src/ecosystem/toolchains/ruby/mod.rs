@@ -1,8 +1,10 @@
 //! Ruby, with Bundler, RSpec and RuboCop.
 
 mod detect;
+mod early_exit;
 mod selection;
 
+use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::check_run::FinishedRun;
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::listing;
@@ -11,6 +13,8 @@ use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
+use crate::sys::process::Launch;
+use std::path::Path;
 
 pub struct Ruby;
 
@@ -67,6 +71,7 @@ impl Toolchain for Ruby {
 
     fn signs(&self) -> &'static [Sign] {
         const SIGNS: &[Sign] = &[
+            early_exit::SIGN,
             Sign::new(
                 "rake aborted!",
                 "rake aborted!$",
@@ -117,5 +122,9 @@ impl Toolchain for Ruby {
             return vec![format!("{GEMFILE} names a Gemfile outside the tree")];
         }
         Vec::new()
+    }
+
+    fn request_reports(&self, run: &CheckRun, launch: &mut Launch, folder: &Path) {
+        early_exit::watch(run, launch, folder);
     }
 }

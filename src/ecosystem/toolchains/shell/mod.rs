@@ -4,6 +4,7 @@ mod detect;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
+use crate::ecosystem::invocation::ScriptKind;
 use crate::ecosystem::invocation::{Invocation, Script, resolve};
 use crate::ecosystem::listing;
 use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
@@ -86,7 +87,7 @@ impl Toolchain for Shell {
         Vec::from_iter(text.map(|text| Script {
             directory: invocation.directory.clone(),
             text,
-            always_runs: true,
+            kind: ScriptKind::AlwaysRuns,
         }))
     }
 
@@ -95,7 +96,12 @@ impl Toolchain for Shell {
     }
 
     fn filtering_settings(&self, run: &FinishedRun, tests: &Tests) -> Vec<String> {
-        let narrows = |options: String| options.contains("--ext") || options.contains("--state");
+        let names_tests = |word: &str| word.ends_with(".t");
+        let narrows = |options: String| {
+            options.contains("--ext")
+                || options.contains("--state")
+                || options.split_whitespace().any(names_tests)
+        };
         if tests.has_runner(runners::PROVE.runner)
             && run.read_from_home(".proverc").is_some_and(narrows)
         {

@@ -142,7 +142,7 @@ fn built_entry_points<'m>(project: &Project, manifest: &'m PackageJson) -> Vec<&
 }
 
 /// Says which test imports the package's own build output, by a path or by the package's name.
-fn own_output_in_tests(project: &Project, manifest: &PackageJson) -> Option<String> {
+pub fn own_output_in_tests(project: &Project, manifest: &PackageJson) -> Option<String> {
     let built = built_entry_points(project, manifest);
     let tops = built.iter().filter_map(|path| path.split('/').next());
     let mut paths: Vec<String> = tops

@@ -9,6 +9,8 @@ mod script;
 mod task_runner;
 mod workspace;
 
+pub use build::own_output_in_tests;
+
 use super::package_json::{MANIFEST, PackageJson};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::project::Project;

@@ -3,6 +3,7 @@
 use super::package_manager::Manager;
 use super::script::{self, Script};
 use crate::ecosystem::scripts;
+use crate::ecosystem::toolchains::node::commands::called_scripts;
 use crate::ecosystem::toolchains::node::package_json::PackageJson;
 
 /// How many scripts inside one another are spelt out.
@@ -54,7 +55,7 @@ impl Repair<'_> {
             self.steps.push(without_flaws(step, &script));
         } else if script.calls_runner() {
             let words = scripts::commands_in(step).pop()?;
-            for name in script::called_scripts(self.manifest, &words) {
+            for name in called_scripts(self.manifest, &words) {
                 self.add_script(name, depth + 1)?;
             }
         }

@@ -2,37 +2,15 @@
 //! to be a check.
 
 use super::package_manager::Manager;
-use crate::ecosystem::folders;
 use crate::ecosystem::invocation::Invocation;
-use crate::ecosystem::scripts::{self, calls};
+use crate::ecosystem::invocation::calls;
+use crate::ecosystem::scripts;
+use crate::ecosystem::toolchains::node::commands::{
+    MANAGERS, builds, called_scripts, has_any, has_option, is_build_script, is_runner,
+    options_passed_on, reaches_packages, runs_no_tests,
+};
 use crate::ecosystem::toolchains::node::package_json::PackageJson;
 
-const MANAGERS: &[&str] = &["npm", "pnpm", "yarn", "bun", "nr"];
-/// These run the scripts that their arguments name or match.
-const SCRIPT_RUNNERS: &[&str] = &[
-    "run-s",
-    "run-p",
-    "npm-run-all",
-    "npm-run-all2",
-    "concurrently",
-];
-/// Beside those that `scripts::calls_runner` knows.
-const OTHER_RUNNERS: &[&[&str]] = &[
-    &["_mocha"],
-    &["ava"],
-    &["borp"],
-    &["craco", "test"],
-    &["jasmine"],
-    &["ng", "test"],
-    &["react-scripts", "test"],
-    &["tap"],
-    &["tape"],
-    &["tsx", "--test"],
-    &["uvu"],
-];
-/// Programs that are known to run no tests.
-const NO_TESTS: &str = "echo exit true false : eslint prettier biome oxlint standard xo stylelint \
-    tsc vue-tsc tsd markdownlint";
 const WATCH_FLAGS: &[&str] = &["--watch", "--watchAll", "--watch=true", "--watchAll=true"];
 const UPDATE_FLAGS: &[&str] = &["-u", "--update", "--updateSnapshot", "--update-snapshots"];
 
@@ -112,9 +90,7 @@ impl Script {
             if called.is_empty() {
                 self.commands.push(words);
             } else if let Some(last) = self.commands[start..].last_mut() {
-                // Arguments go to the end of the script, as in `yarn lint --fix`.
-                let arguments = words.iter().skip_while(|word| *word != called[0]).skip(1);
-                last.extend(arguments.filter(|word| word.starts_with('-')).cloned());
+                last.extend(options_passed_on(&words, called[0]).cloned());
             }
         }
     }
@@ -137,13 +113,8 @@ impl Script {
     }
 
     pub fn builds(&self) -> bool {
-        let is_build = |word: &String| word.starts_with("build") || word == "compile";
-        self.names.iter().any(is_build)
-            || self.commands.iter().any(|words| {
-                (reaches_packages(words) && words.iter().any(is_build))
-                    || calls(words, &["tsc", "-b"])
-                    || calls(words, &["tsc", "--build"])
-            })
+        self.names.iter().any(|name| is_build_script(name))
+            || self.commands.iter().any(|words| builds(words))
     }
 
     pub fn installs(&self) -> bool {
@@ -171,108 +142,6 @@ pub fn with_hooks(manager: Manager, name: &str) -> Vec<String> {
         return vec![name.to_owned()];
     }
     vec![format!("pre{name}"), name.to_owned(), format!("post{name}")]
-}
-
-/// The scripts of this same package that the command runs.
-pub fn called_scripts<'m>(manifest: &'m PackageJson, words: &[String]) -> Vec<&'m str> {
-    let words = without_assignments(words);
-    let Some((program, arguments)) = words.split_first() else {
-        return Vec::new();
-    };
-    let mut arguments = arguments
-        .iter()
-        .map(String::as_str)
-        .filter(|it| !it.starts_with('-'));
-    let patterns: Vec<&str> = if SCRIPT_RUNNERS.contains(&program.as_str()) {
-        arguments.map(|it| it.trim_start_matches("npm:")).collect()
-    } else if calls(words, &["node", "--run"]) {
-        arguments.take(1).collect()
-    } else if MANAGERS.contains(&program.as_str())
-        && !reaches_packages(words)
-        && !leaves_package(words)
-    {
-        match arguments.next() {
-            Some("run" | "run-script") => arguments.take(1).collect(),
-            Some("test") if program == "bun" => Vec::new(),
-            first => Vec::from_iter(first),
-        }
-    } else {
-        Vec::new()
-    };
-
-    let matching = |pattern: &str| -> Vec<&'m str> {
-        let names = manifest.script_names();
-        names.filter(|name| matches_script(pattern, name)).collect()
-    };
-    patterns.into_iter().flat_map(matching).collect()
-}
-
-/// A name, a glob, or pnpm's `/regular expression/`.
-fn matches_script(pattern: &str, name: &str) -> bool {
-    match pattern
-        .strip_prefix('/')
-        .and_then(|it| it.strip_suffix('/'))
-    {
-        Some(expression) => regex::Regex::new(expression).is_ok_and(|it| it.is_match(name)),
-        None => folders::matches_any(&[&pattern.replace(':', "/")], &name.replace(':', "/")),
-    }
-}
-
-fn without_assignments(words: &[String]) -> &[String] {
-    let is_prefix =
-        |word: &&String| word.contains('=') || ["env", "cross-env"].contains(&word.as_str());
-    &words[words.iter().take_while(is_prefix).count()..]
-}
-
-fn has_any(words: &[String], wanted: &[&str]) -> bool {
-    words.iter().any(|word| wanted.contains(&word.as_str()))
-}
-
-/// The same, whatever value follows an `=`.
-fn has_option(words: &[String], wanted: &[&str]) -> bool {
-    let mut names = words.iter().filter_map(|word| word.split('=').next());
-    names.any(|name| wanted.contains(&name))
-}
-
-fn leaves_package(words: &[String]) -> bool {
-    has_option(words, &["--prefix", "--cwd", "--dir", "-C"])
-}
-
-fn reaches_packages(words: &[String]) -> bool {
-    const OPTIONS: &[&str] = &[
-        "-r",
-        "--recursive",
-        "recursive",
-        "--filter",
-        "-F",
-        "--workspaces",
-        "-ws",
-        "--ws",
-        "--workspace",
-        "workspace",
-        "workspaces",
-    ];
-    let is_manager = has_any(words, MANAGERS);
-    let is_task_runner = ["turbo", "nx", "lerna", "wsrun"]
-        .iter()
-        .any(|it| calls(words, &[it]));
-    let has_own_options = is_runner(words) || has_any(words, &["node"]);
-    is_task_runner
-        || (is_manager && !has_own_options && has_option(words, OPTIONS))
-        || calls(words, &["npm", "-w"])
-}
-
-fn is_runner(words: &[String]) -> bool {
-    // With `run`, it is a script that happens to be called `test`.
-    let is_bun_script = calls(words, &["bun", "test"])
-        && has_option(words, &["run", "--filter", "-F", "--workspaces"]);
-    let is_other = !runs_no_tests(words) && OTHER_RUNNERS.iter().any(|it| calls(words, it));
-    !is_bun_script && (scripts::calls_runner(words) || is_other)
-}
-
-fn runs_no_tests(words: &[String]) -> bool {
-    let program = without_assignments(words).first();
-    program.is_none_or(|it| NO_TESTS.split_whitespace().any(|known| known == it))
 }
 
 fn installs(words: &[String]) -> bool {

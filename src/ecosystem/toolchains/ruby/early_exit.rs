@@ -1,0 +1,67 @@
+//! When an example calls `exit`, RSpec prints its usual summary, with that example among the
+//! passes and without the later ones. So RSpec is asked to load a file that tells.
+
+use crate::ecosystem::check_run::CheckRun;
+use crate::ecosystem::manifest;
+use crate::ecosystem::output::{Meaning, Sign};
+use crate::ecosystem::toolchain::HELPER_FILE;
+use crate::model::error::OrLog;
+use crate::sys::process::Launch;
+use std::fs;
+use std::path::Path;
+
+const OPTIONS_VARIABLE: &str = "SPEC_OPTS";
+
+/// A child that an example forks runs this too, and may exit as it likes.
+const WATCHER: &str = r#"runner = Process.pid
+at_exit do
+  by_example = $!.is_a?(SystemExit) && $!.backtrace.to_a.any? { |line| line.include?("/rspec/core/example") }
+  STDERR.puts "\ngit-receipt: an example ended RSpec early" if by_example && Process.pid == runner
+end
+"#;
+
+pub const SIGN: Sign = Sign::new(
+    "an example ended",
+    "git-receipt: an example ended RSpec early",
+    Meaning::Stopped,
+);
+
+pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
+    if !may_run_rspec(run) || could_notice(run) {
+        return;
+    }
+    let file = folder.join(HELPER_FILE).with_extension("rb");
+    if fs::write(&file, WATCHER)
+        .or_log("write a file for RSpec")
+        .is_some()
+    {
+        let theirs = launch.variable(OPTIONS_VARIABLE);
+        let options = format!(
+            "--require {} {theirs}",
+            shell_words::quote(&file.to_string_lossy())
+        );
+        launch
+            .variables
+            .insert(OPTIONS_VARIABLE.into(), options.into());
+    }
+}
+
+fn may_run_rspec(run: &CheckRun) -> bool {
+    run.may_start("rspec") || run.is_below_any(&[".rspec", "spec/spec_helper.rb"])
+}
+
+/// The project uses the variable itself, or its examples start another RSpec.
+fn could_notice(run: &CheckRun) -> bool {
+    let signs = [
+        OPTIONS_VARIABLE,
+        "`rspec",
+        "\"rspec ",
+        "'rspec ",
+        "exec rspec",
+    ];
+    let mut sources = run
+        .files()
+        .iter()
+        .filter(|path| path.extension().is_some_and(|it| it == "rb"));
+    sources.any(|path| manifest::mentions(&run.root.join(path), &signs))
+}
