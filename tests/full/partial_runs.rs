@@ -3,7 +3,7 @@
 use crate::support::{Place, World};
 use serde_json::json;
 
-fn project(files: &[(&str, &str)]) -> Place {
+pub fn project(files: &[(&str, &str)]) -> Place {
     let place = World::new().repo("first");
     place.write(
         ".gitignore",
@@ -16,7 +16,7 @@ fn project(files: &[(&str, &str)]) -> Place {
 }
 
 #[track_caller]
-fn run(place: &Place, script: &str, verdict: &str, codes: &[&str]) {
+pub fn run(place: &Place, script: &str, verdict: &str, codes: &[&str]) {
     place.verdict(
         &format!("run -- sh -c {}", shell_words::quote(script)),
         verdict,
@@ -25,7 +25,7 @@ fn run(place: &Place, script: &str, verdict: &str, codes: &[&str]) {
 }
 
 #[track_caller]
-fn assert_filtered(place: &Place, script: &str, cause: &str) {
+pub fn assert_filtered(place: &Place, script: &str, cause: &str) {
     run(place, script, "PARTIAL", &["tests-filtered"]);
     assert_eq!(place.last_receipt()["tests"]["filtered_by"], json!([cause]));
 }

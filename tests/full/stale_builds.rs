@@ -166,3 +166,61 @@ fn a_new_date_does_not_have_a_committed_file_generated_again() {
     place.verdict("run -- make test", "PROVEN", &[]);
     place.sh("make test").ok();
 }
+
+#[test]
+fn go_does_not_use_its_cache_where_that_would_not_be_seen() {
+    let test = "package m\nimport (\"testing\"; \"os/exec\")\nfunc TestA(t *testing.T) { if exec.Command(\"grep\", \"yes\", \"flag\").Run() != nil { t.Fail() } }\n";
+    let place = project(&[
+        ("go.mod", "module m\n"),
+        ("a_test.go", test),
+        ("flag", "yes"),
+    ]);
+    let run = "run -- sh -c 'go test -v . | sed s/.cached./0.001s/'";
+    place.sh("go test -v .").ok();
+    place.write("flag", "no");
+    place.sh("go test -v .").ok().says("(cached)");
+    place.verdict(run, "UNPROVEN", &["tests-failed"]);
+}
+
+#[test]
+fn tests_that_import_old_build_output_prove_nothing() {
+    let manifest = r#"{"main": "build/sum.js", "scripts": {"build": "mkdir -p build && cp src/sum.js build", "test": "node --test"}}"#;
+    let test = "require('node:test')('adds', () => require('node:assert').equal(require('../build/sum.js'), 2))";
+    let place = project(&[
+        ("package.json", manifest),
+        ("src/sum.js", "module.exports = 2"),
+        ("test/sum.test.js", test),
+    ]);
+    place.sh("npm run build").ok();
+    place.verdict("run -- npm test", "PROVEN", &[]);
+    place.write("src/sum.js", "module.exports = 3");
+    place.verdict("run -- npm test", "PARTIAL", &["cached-result"]);
+
+    place.write(
+        "test/sum.test.js",
+        test.replace("build", "src").replace('2', "3"),
+    );
+    place.verdict("run -- npm test", "PROVEN", &[]);
+    place.write("test/sum.test.js", test);
+    place.verdict(
+        "run -- sh -c 'npm run build && npm test'",
+        "UNPROVEN",
+        FAILED,
+    );
+}
+
+#[test]
+fn a_file_whose_date_a_test_checks_keeps_it() {
+    let place = project(&[
+        ("Makefile", "test:\n\t@sh tests/date.sh\n"),
+        ("tests/old.txt", ""),
+        (
+            "tests/date.sh",
+            "echo 1..1; [ $(date -r tests/old.txt +%Y) = 2001 ] && echo ok 1\n",
+        ),
+    ]);
+    place
+        .sh("touch -t 200102030405 tests/old.txt && make test")
+        .ok();
+    place.verdict("run -- make test", "PROVEN", &[]);
+}

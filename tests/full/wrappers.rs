@@ -238,3 +238,23 @@ fn with_no_report_the_hint_names_the_flag() {
         .exits(1)
         .says("next: add `--reporter=spec` to mocha");
 }
+
+#[test]
+fn a_cache_whose_output_is_thrown_away_is_not_used() {
+    let place = workspace();
+    let script = "node --test --test-reporter=junit --test-reporter-destination=report.xml";
+    for name in ["a", "b"] {
+        let manifest = json!({"name": name, "version": "1.0.0", "scripts": {"test": script}});
+        place.write(
+            format!("packages/{name}/package.json"),
+            manifest.to_string(),
+        );
+    }
+    place.write(
+        ".receipts.toml",
+        "[check.test]\nrun = 'rm -f packages/*/report.xml; turbo run test >/dev/null'\njunit = 'packages/*/report.xml'\n",
+    );
+    place.verdict("run", "PROVEN", &[]);
+    place.write("flag.json", "false");
+    place.receipt("run").exits(1).says("tests-failed");
+}

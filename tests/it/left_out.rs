@@ -7,7 +7,15 @@ fn tests_that_the_usual_command_misses_are_taken_in_or_named() {
     let runs_node = r#"{"scripts": {"test": "node --test"}}"#;
     let workspace = ("package.json", r#"{"workspaces": ["a", "b"]}"#);
     let unit_test = "import unittest\n";
-    let cases: [(&[(&str, &str)], &str); 6] = [
+    let cases: [(&[(&str, &str)], &str); 8] = [
+        (
+            &[("meson.build", ""), ("tests/meson.build", "")],
+            "  meson.build: no check is written for Meson",
+        ),
+        (
+            &[("package.json", runs_node), ("server/mix.exs", "")],
+            "server/mix.exs: no check is written for Mix",
+        ),
         (
             &[(
                 "Cargo.toml",
