@@ -1,6 +1,6 @@
 //! The debug log, which goes to standard error when `GIT_RECEIPT_LOG` is set.
 
-use crate::model::redact::Redactor;
+use crate::model::secrets::Redactor;
 use crate::model::text;
 use std::io::Write;
 

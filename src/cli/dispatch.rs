@@ -2,9 +2,8 @@
 
 use super::arguments::{Cli, Command, colour_asked_for, own_arguments};
 use super::exit::TROUBLE;
-use super::terminal::{self, Terminal};
-use super::{commands, debug_log};
-use crate::cli::terminal::ClosedPipe;
+use super::terminal::{ClosedPipe, Terminal};
+use super::{colour, commands, debug_log};
 use crate::model::error::{During, Error, OrLog, Result};
 use crate::ops::context::Context;
 use crate::ops::verify::serve;
@@ -18,7 +17,7 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(cause) => return usage_error(&cause),
     };
-    terminal::choose_colour(cli.color);
+    colour::choose_colour(cli.color);
     let terminal = &if cli.json {
         Terminal::for_scripts()
     } else {

@@ -2,6 +2,7 @@
 
 mod advice;
 mod arguments;
+mod colour;
 mod commands;
 mod debug_log;
 mod demo_script;

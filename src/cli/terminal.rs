@@ -10,7 +10,6 @@ use anstream::{AutoStream, ColorChoice};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::json;
-use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -35,31 +34,6 @@ pub enum ClosedPipe {
 /// The numbers by which a `Sink` is told where a child wrote.
 const CHILD_STDOUT: usize = 0;
 const CHILD_STDERR: usize = 1;
-
-pub fn choose_colour(asked: clap::ColorChoice) {
-    let choice = match asked {
-        clap::ColorChoice::Always => ColorChoice::Always,
-        clap::ColorChoice::Never => ColorChoice::Never,
-        clap::ColorChoice::Auto => automatic_colour(),
-    };
-    choice.write_global();
-}
-
-/// Follows `NO_COLOR`, then git's `color.ui` and its pager.
-fn automatic_colour() -> ColorChoice {
-    let no_colour = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    let pager_takes_colour = env::var_os("GIT_PAGER_IN_USE").is_some() && !no_colour;
-    let is_on_screen =
-        pager_takes_colour || io::stdout().is_terminal() || io::stderr().is_terminal();
-
-    if is_on_screen && git::colour_is_off() {
-        ColorChoice::Never
-    } else if pager_takes_colour {
-        ColorChoice::Always
-    } else {
-        ColorChoice::Auto
-    }
-}
 
 /// If standard error cannot be written, only the debug log is left to say so.
 fn write_to_stderr(bytes: &[u8]) {

@@ -6,21 +6,21 @@
 
 pub mod caches;
 pub mod called_scripts;
+pub mod check_edits;
 mod check_run;
 pub mod clutter;
 pub mod dependencies;
 pub mod detect;
 mod detected;
-pub mod edits;
-pub mod endings;
+pub mod early_exits;
 pub mod file_dates;
-pub mod filters;
 mod folders;
-pub mod foreign;
+pub mod foreign_code;
 mod invocation;
 pub mod isolation;
 pub mod listing;
 mod manifest;
+pub mod narrowed_runs;
 pub mod output;
 mod project;
 pub mod report_hints;

@@ -10,7 +10,7 @@ pub mod mode;
 pub mod policy;
 pub mod protocol;
 pub mod receipt;
-pub mod redact;
 pub mod repo_path;
+pub mod secrets;
 pub mod text;
 pub mod verdict;

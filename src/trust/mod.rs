@@ -1,11 +1,11 @@
 //! Where the policy comes from, whose signatures count, and the keys that make them.
 
-mod authority;
 pub mod config;
-mod policy_file;
+mod edit_signers;
+mod policy_source;
 pub mod signing;
 mod standing;
 
-pub use authority::Authority;
-pub use policy_file::PolicyFile;
+pub use edit_signers::PolicyFile;
+pub use policy_source::Authority;
 pub use standing::{Ruling, Trust, standing, standing_of_key};

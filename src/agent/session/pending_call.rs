@@ -4,7 +4,7 @@ use crate::agent::protocols::event::{Call, Reach};
 use crate::model::error::Result;
 use crate::model::receipt::{Action, ActionStatus, ActionType, Bytes, Edit, Timestamp};
 use crate::model::repo_path::RepoPath;
-use crate::model::{redact, text};
+use crate::model::{secrets, text};
 use crate::ops::context::Context;
 use crate::ops::record;
 use crate::sys::git::Repo;
@@ -75,7 +75,7 @@ impl PendingCall {
             *name = mask(name);
         }
         for words in [&mut pending.call.target, &mut pending.call.summary] {
-            *words = text::clip(&redact::mask_arguments(&mask(words)), MAX_TEXT);
+            *words = text::clip(&secrets::mask_arguments(&mask(words)), MAX_TEXT);
         }
         Ok(pending)
     }

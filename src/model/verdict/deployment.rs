@@ -1,9 +1,9 @@
 //! A receipt covers a tree, but a deployment's probe looks for one commit. So runs on the same
 //! files under another commit neither show a deployment nor answer a failure to find one.
 
+use super::flaky::SeveralRuns;
 use super::overall::Overall;
 use super::reason::{Reason, Verdict};
-use super::several_runs::SeveralRuns;
 use super::summary::CheckResult;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Signed;

@@ -1,8 +1,8 @@
 //! What replays add to a pass: replicas that bear it out, and divergences that do not.
 
+use super::flaky::{JudgedRun, SeveralRuns};
 use super::judgement::Judgement;
 use super::reason::{Reason, Verdict};
-use super::several_runs::{JudgedRun, SeveralRuns};
 use crate::model::receipt::{Environment, Signed};
 use crate::model::text;
 use crate::model::verdict::Code;

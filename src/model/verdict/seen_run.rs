@@ -1,8 +1,8 @@
 //! The verdict on a run that the asker saw itself, as the agent gate does. It rests on that run, so
 //! another run can cast doubt on a pass, and can neither refute it nor stand in for a failure.
 
+use super::flaky::SeveralRuns;
 use super::judgement::Judgement;
-use super::several_runs::SeveralRuns;
 use crate::model::receipt::Signed;
 use crate::model::verdict::Code;
 

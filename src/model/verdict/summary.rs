@@ -1,7 +1,7 @@
 //! What `run`, `check` and `verify` report.
 
 use super::advice::{Advice, Situation, cure};
-use super::compare::Level;
+use super::compare_replay::Level;
 use super::rules::Rules;
 use super::{Code, Judgement, Overall, Reason, ReplayOutcome, Verdict};
 use crate::model::ids::{ObjectId, StatedId};

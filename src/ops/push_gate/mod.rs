@@ -1,10 +1,10 @@
 //! The gates on a push: `hook pre-push` in a clone, and `hook pre-receive` on a server.
 
-mod decision;
+mod allow_or_refuse;
 mod dry_run;
 mod pre_push;
 mod pre_receive;
 
-pub use decision::{PushDecision, RefUpdate};
+pub use allow_or_refuse::{PushDecision, RefUpdate};
 pub use pre_push::pre_push;
 pub use pre_receive::{Reception, pre_receive};

@@ -1,6 +1,6 @@
 //! The client's side of a push: it judges the tips, and sends the receipts along.
 
-use super::decision::{PushDecision, RefUpdate, judge_push};
+use super::allow_or_refuse::{PushDecision, RefUpdate, judge_push};
 use super::dry_run::is_dry_run;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;

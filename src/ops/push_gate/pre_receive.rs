@@ -1,6 +1,6 @@
 //! The server's side of a push: no receipt may be lost, and a protected tip must be proven.
 
-use super::decision::{PushDecision, RefUpdate, judge_push};
+use super::allow_or_refuse::{PushDecision, RefUpdate, judge_push};
 use crate::model::error::Result;
 use crate::model::receipt::Digest;
 use crate::ops::check::Judge;

@@ -1,12 +1,12 @@
 //! Runs a job in a fresh checkout: `setup` first, then the command, cut off from the original.
 
-use super::capture::Capture;
+use super::cap_lists::names;
+use super::capture_output::Capture;
 use super::environment;
 use super::execute::{Execution, Executor};
 use super::filters::record_filters;
-use super::lists::names;
 use crate::ecosystem::called_scripts;
-use crate::ecosystem::foreign;
+use crate::ecosystem::foreign_code;
 use crate::ecosystem::isolation::{isolated_variables, plan_environments, private_build_dirs};
 use crate::ecosystem::output::OnFailure;
 use crate::model::error::{OrLog, Result};
@@ -100,7 +100,7 @@ pub fn execute_clean(
     if let Some(original) = &isolation.original {
         let log = execution.bundle.parts.get(evidence::LOG);
         let log = log.map(Vec::as_slice).unwrap_or_default();
-        let links = foreign::links_to_original(repo, checkout.tree, original, definition, log);
+        let links = foreign_code::links_to_original(repo, checkout.tree, original, definition, log);
         execution.receipt.foreign_code.extend(links);
     }
     Ok(execution)

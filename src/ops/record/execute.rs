@@ -1,19 +1,19 @@
 //! Runs a job's command where it is told to, and writes down what came of it.
 
-use super::capture::{Capture, Captured, last_lines};
-use super::mask::without_absolute_paths;
-use super::observe::{Evaluation, Observer};
-use super::{doubts, environment, test_results, touched};
+use super::capture_output::{Capture, Captured, last_lines};
+use super::check_expectations::{Evaluation, Observer};
+use super::mask_receipt::without_absolute_paths;
+use super::{environment, stale_or_partial, test_results, touched};
 use crate::ecosystem::CheckRun;
 use crate::ecosystem::output::TestReport;
 use crate::ecosystem::reports::ReportFiles;
-use crate::ecosystem::{FinishedRun, caches, dependencies, filters, report_hints};
+use crate::ecosystem::{FinishedRun, caches, dependencies, narrowed_runs, report_hints};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{
     Digest, Expectation, Job, Observation, Receipt, Tests, output_pattern,
 };
-use crate::model::redact::Redactor;
+use crate::model::secrets::Redactor;
 use crate::ops::context::Context;
 use crate::storage::evidence::{self, Bundle};
 use crate::sys::clock;
@@ -126,7 +126,7 @@ impl<'a> Executor<'a> {
         let mut launch = self.launch.clone();
         receipt.environment.tools = environment::tool_versions(&job.tools, &launch, &scrub);
 
-        let filtering_state = filters::by_state(run, &launch);
+        let filtering_state = narrowed_runs::by_state(run, &launch);
         if !receipt.clean {
             caches::avoid_doubtful(run, &mut launch);
         }
@@ -164,7 +164,7 @@ impl<'a> Executor<'a> {
             is_log_whole: captured.cut == 0,
             log_text: OnceCell::new(),
         };
-        doubts::record(
+        stale_or_partial::record(
             &mut receipt,
             &finished_run,
             &captured.console,

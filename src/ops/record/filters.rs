@@ -1,6 +1,6 @@
 //! Writes down which filters a run had, and which of its files were still encrypted.
 
-use super::lists::names;
+use super::cap_lists::names;
 use crate::model::receipt::Receipt;
 use crate::model::text;
 use crate::worktree::FilteredFiles;

@@ -1,15 +1,15 @@
 //! Runs a job in the working tree or in a fresh checkout, and signs its receipt.
 
 use super::begin::begin;
+use super::cap_lists::{names, seal_evidence};
 use super::changes::{self, keep_disk_state};
 use super::clean::{Isolation, execute_clean};
 use super::environment::this_machine;
 use super::execute::Executor;
 use super::filters::record_filters;
 use super::history::{project_history, whole_history};
-use super::keep::{keep_evidence, keep_snapshot};
-use super::lists::{names, seal_evidence};
-use super::mask::masker;
+use super::keep_evidence::{keep_evidence, keep_snapshot};
+use super::mask_receipt::masker;
 use crate::ecosystem::CheckRun;
 use crate::ecosystem::{called_scripts, file_dates};
 use crate::model::error::{Error, ErrorCode, Result};

@@ -1,6 +1,6 @@
 //! Finds the files that a run touched, including those that it put back as they were.
 
-use super::lists::names;
+use super::cap_lists::names;
 use crate::model::error::Result;
 use crate::model::receipt::Receipt;
 use crate::model::text;

@@ -3,7 +3,7 @@
 use super::RungResult;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
-use crate::model::redact::Redactor;
+use crate::model::secrets::Redactor;
 use crate::model::text;
 use crate::model::verdict::{Advice, Code};
 use crate::sys::git::Repo;

@@ -3,7 +3,7 @@
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::model::redact::Redactor;
+use crate::model::secrets::Redactor;
 use crate::model::text;
 use crate::ops::context::Context;
 use crate::storage::receipts::NotesRef;

@@ -1,7 +1,7 @@
 //! The requester's side of a replay on another host.
 
 use super::connection::{Connection, unexpected};
-use super::perform::CountRegressed;
+use super::run_replay::CountRegressed;
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::history::{Histories, History};

@@ -1,15 +1,15 @@
 //! `verify`: runs a receipt's command again in a clean checkout, here or on other hosts, and
 //! compares. `serve` is the other host's side of that.
 
-mod cache;
 mod conclude;
 mod connection;
 mod diagnose;
 mod explain;
 mod host;
-mod perform;
+mod host_cache;
 mod plan;
 mod replayer;
+mod run_replay;
 mod serve;
 
 pub use host::Host;

@@ -2,8 +2,8 @@
 
 use super::diagnose::{RunWithEvidence, diagnose};
 use super::host::{Answer, Host};
-use super::perform::{CountRegressed, count_regressed, perform};
 use super::plan::{Planned, Replay};
+use super::run_replay::{CountRegressed, count_regressed, perform};
 use crate::model::error::Result;
 use crate::model::protocol::ReplayRequest;
 use crate::model::receipt::{Kind, Receipt};

@@ -1,8 +1,8 @@
 //! The host's side: builds the tree that it is sent, runs the job, and signs what it saw.
 
-use super::cache::{self, ObjectCache};
 use super::connection::{Connection, Sender, unexpected};
-use super::perform::{Performed, perform};
+use super::host_cache::{self, ObjectCache};
+use super::run_replay::{Performed, perform};
 use crate::ecosystem::isolation::isolated_variables;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
@@ -76,7 +76,7 @@ pub fn serve(mut output: impl Write + Send + 'static) -> Result<()> {
             .send(&report)
             .or_log("report an error to the requester");
     }
-    cache::evict().and(outcome)
+    host_cache::evict().and(outcome)
 }
 
 struct Server<'a> {

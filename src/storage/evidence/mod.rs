@@ -4,7 +4,7 @@ mod bundle;
 mod folder;
 mod history;
 mod integrity;
-mod removal;
+mod purge;
 
 pub use bundle::{
     ACTIONS, Bundle, CHANGES, LISTS, LOG, MAX_PART_BYTES, Manifest, Outcomes, SESSION, SNAPSHOT,

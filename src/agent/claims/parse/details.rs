@@ -4,7 +4,7 @@ use super::claim::{Assertion, TestScope};
 use super::class::{METHOD, NAME, PAST, PATH, REMOTE, ROUTE, STATUS, URL};
 use super::line::MessageLine;
 use super::literal;
-use super::search::Match;
+use super::match_rule::Match;
 use super::topic::RuleTopic;
 use super::url::loopback_url;
 use std::collections::{HashMap, HashSet};

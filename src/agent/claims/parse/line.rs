@@ -3,8 +3,8 @@
 use super::class::{COMMA, Classes, ORDER, STOP};
 use super::grammar::Grammar;
 use super::lexer;
-use super::mood::{self, Mood};
-use super::search::{self, Match};
+use super::match_rule::{self, Match};
+use super::negation_and_hedges::{self, Mood};
 use super::token::Token;
 use super::topic::RuleTopic;
 use std::collections::HashSet;
@@ -31,7 +31,7 @@ impl<'a> MessageLine<'a> {
             grammar,
             text,
             present: tokens.iter().fold(0, |all, token| all | token.classes),
-            moods: mood::moods(&tokens),
+            moods: negation_and_hedges::moods(&tokens),
             sentences: number_sentences(&tokens, first_sentence),
             tokens,
         }
@@ -48,7 +48,7 @@ impl<'a> MessageLine<'a> {
         for at in verbs {
             self.tokens[at].classes &= !ORDER;
         }
-        self.moods = mood::moods(&self.tokens);
+        self.moods = negation_and_hedges::moods(&self.tokens);
     }
 
     /// Lets a clause begin after each word that this topic's rules capture. The moods stay as they
@@ -74,7 +74,7 @@ impl<'a> MessageLine<'a> {
     pub fn find(&self, topic: RuleTopic) -> Vec<Match> {
         let rules = self.grammar.rules_for(topic).iter();
         rules
-            .flat_map(|rule| search::find(rule, &self.tokens, self.present))
+            .flat_map(|rule| match_rule::find(rule, &self.tokens, self.present))
             .collect()
     }
 

@@ -1,18 +1,17 @@
 //! Finds the checkable claims in a coding agent's final message.
 //!
-//! The steps, which `reader` runs in this order:
+//! The steps, which `step_order` runs in this order:
 //!
 //! 1. `markdown` cuts the message into lines, and `section` notes what their headings say of them.
 //! 2. `lexer` turns a line into tokens that carry word classes.
-//! 3. `mood` marks the tokens that are not asserted.
-//! 4. `search` matches rules, which are sequences of classes, against the tokens.
-//! 5. `candidate` makes claims of the matches.
+//! 3. `negation_and_hedges` marks the tokens that are not asserted.
+//! 4. `match_rule` matches rules, which are sequences of classes, against the tokens.
+//! 5. `recognise_claims` makes claims of the matches.
 //! 6. `retraction` weighs those against the rest of the message, and `repeats` drops duplicates.
 //!
 //! Every word and rule comes from the files in `patterns/`, which `pattern_file` loads.
 
 mod atom;
-mod candidate;
 mod claim;
 mod class;
 mod code_span;
@@ -23,15 +22,16 @@ mod lexer;
 mod line;
 mod literal;
 mod markdown;
-mod mood;
+mod match_rule;
+mod negation_and_hedges;
 mod pattern_file;
 mod patterns;
-mod reader;
+mod recognise_claims;
 mod repeats;
 mod retraction;
 mod rule;
-mod search;
 mod section;
+mod step_order;
 #[cfg(test)]
 mod tests;
 mod token;

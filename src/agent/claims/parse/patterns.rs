@@ -4,7 +4,7 @@ use super::claim::Claim;
 use super::grammar::Grammar;
 use super::language::Language;
 use super::pattern_file::GrammarBuilder;
-use super::reader;
+use super::step_order;
 use crate::model::error::OrLog;
 use std::sync::OnceLock;
 
@@ -50,7 +50,7 @@ impl Patterns {
     /// The distinct claims in a message, in the order of their lines.
     pub fn extract(&self, message: &str) -> Vec<Claim> {
         match self.grammar(Language::of(message)) {
-            Some(grammar) => reader::read(grammar, message),
+            Some(grammar) => step_order::read(grammar, message),
             None => Vec::new(),
         }
     }

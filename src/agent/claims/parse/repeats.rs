@@ -1,7 +1,7 @@
 //! Drops the claims that repeat an earlier one, and those that a stronger one implies.
 
-use super::candidate::ClaimCandidate;
 use super::claim::{Assertion, Claim, TestScope};
+use super::recognise_claims::ClaimCandidate;
 use std::collections::{HashMap, HashSet};
 
 /// How many tools one kind of claim is checked for, so that no message makes the gate slow.

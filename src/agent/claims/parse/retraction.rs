@@ -1,11 +1,11 @@
 //! Weighs each claim against what the rest of the message admits, narrows or takes back.
 
-use super::candidate::ClaimCandidate;
 use super::claim::{Assertion, TestScope};
 use super::class::{NUMBER, PATH};
 use super::line::MessageLine;
 use super::literal::{self, file_name};
-use super::mood::Mood;
+use super::negation_and_hedges::Mood;
+use super::recognise_claims::ClaimCandidate;
 use super::topic::RuleTopic;
 use std::collections::{HashMap, HashSet};
 

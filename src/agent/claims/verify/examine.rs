@@ -1,19 +1,19 @@
 //! Finds a message's claims, and has each one checked.
 
-use super::checks::Checks;
-use super::commits::Destination;
+use super::committed_or_pushed::Destination;
 use super::endpoint::EndpointClaim;
 use super::findings::{CheckedClaim, Findings};
 use super::message::MessageToCheck;
 use super::named_file::check_file;
 use super::observed::Observed;
+use super::tests_pass::Checks;
 use crate::ecosystem::Topic;
 use crate::model::error::OrLog;
 use crate::sys::files::read;
 use std::time::Duration;
 
 use super::work::Work;
-use super::{commits, endpoint, env_file, files};
+use super::{committed_or_pushed, endpoint, env_file, files};
 use crate::agent::claims::parse::{Assertion, Claim, Patterns};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::policy::{self, Policy};
@@ -144,13 +144,15 @@ fn inspect(work: &Work, claim: &Claim, time_left: Duration) -> Option<Result<Obs
             };
             Ok(endpoint::answers(&claim, time_left))
         }
-        Assertion::Committed { hash } => commits::committed(work, hash.as_deref(), &claim.text),
+        Assertion::Committed { hash } => {
+            committed_or_pushed::committed(work, hash.as_deref(), &claim.text)
+        }
         Assertion::Pushed { remote, branch } => {
             let destination = Destination {
                 remote: remote.as_deref(),
                 branch: branch.as_deref(),
             };
-            commits::pushed(work, &destination)
+            committed_or_pushed::pushed(work, &destination)
         }
     })
 }

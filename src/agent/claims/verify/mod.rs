@@ -1,8 +1,7 @@
 //! Checks claims on this machine.
 
 mod check_runs;
-mod checks;
-mod commits;
+mod committed_or_pushed;
 mod endpoint;
 mod env_file;
 mod examine;
@@ -15,6 +14,7 @@ mod named_file;
 mod observed;
 mod suites;
 mod test_totals;
+mod tests_pass;
 mod weakening;
 mod work;
 

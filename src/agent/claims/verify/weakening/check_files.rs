@@ -2,7 +2,7 @@
 
 use super::changed_file::{file_name, text_before, text_now};
 use crate::agent::claims::verify::work::Work;
-use crate::ecosystem::edits::{self, CheckCommands};
+use crate::ecosystem::check_edits::{self, CheckCommands};
 use crate::ecosystem::{EditedFile, Topic};
 use crate::model::error::OrLog;
 use crate::model::ids::ObjectId;
@@ -24,7 +24,7 @@ pub fn edits(
         let name = file_name(change);
         let path = path_name(&change.path);
 
-        if edits::is_command_file(name) {
+        if check_edits::is_command_file(name) {
             let before = change.before.map(|_| text_before(repo, change));
             signs.extend(commands.changed_by(&EditedFile {
                 path: &path,
@@ -37,7 +37,7 @@ pub fn edits(
         }
 
         let is_run = change.before.is_some() && commands.name_file(&path);
-        if is_run || edits::is_settings_file(name, topic) {
+        if is_run || check_edits::is_settings_file(name, topic) {
             signs.push(format!("{path} edited"));
         }
     }

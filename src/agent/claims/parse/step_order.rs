@@ -1,10 +1,10 @@
 //! Runs the steps that lead from a message to its claims.
 
-use super::candidate::candidates_in;
 use super::claim::Claim;
 use super::class::URL;
 use super::grammar::Grammar;
 use super::line::MessageLine;
+use super::recognise_claims::candidates_in;
 use super::repeats::without_repeats;
 use super::retraction::Retractions;
 use super::section::lines_in_sections;

@@ -1,10 +1,46 @@
-//! Masks a stream as it arrives, holding back only what may yet turn out to be a secret.
+//! Masks the secrets in a command's output as it arrives, or in a whole text at once. Only what
+//! may yet turn out to be a secret is held back.
 
 use super::MASK;
 use super::finder::SecretFinder;
-use super::shapes::CONTEXT_BYTES;
+use super::secret_variables::secret_values;
+use super::token_shapes::CONTEXT_BYTES;
 use super::window::{SecretMatch, StreamState};
+use crate::model::text;
+use std::borrow::Cow;
+use std::ffi::OsString;
 use std::ops::Range;
+
+/// Knows the secrets of one environment, and the shapes of well-known ones.
+pub struct Redactor {
+    finder: SecretFinder,
+}
+
+impl Redactor {
+    pub fn new(environment: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        Self {
+            finder: SecretFinder::new(secret_values(environment)),
+        }
+    }
+
+    /// Borrowed exactly when nothing was masked.
+    pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut masked = Vec::new();
+        let mut stream = self.stream();
+        stream.feed(text.as_bytes(), &mut masked);
+        stream.finish(&mut masked);
+
+        if masked == text.as_bytes() {
+            return Cow::Borrowed(text);
+        }
+        // A mask can end inside a character.
+        Cow::Owned(text::decode_output(&masked).into_owned())
+    }
+
+    pub fn stream(&self) -> RedactingStream<'_> {
+        RedactingStream::new(&self.finder)
+    }
+}
 
 /// Masks one stream. The result does not depend on how the stream is cut into chunks.
 pub struct RedactingStream<'r> {
@@ -19,7 +55,7 @@ pub struct RedactingStream<'r> {
 }
 
 impl<'r> RedactingStream<'r> {
-    pub(super) fn new(finder: &'r SecretFinder) -> Self {
+    fn new(finder: &'r SecretFinder) -> Self {
         Self {
             finder,
             buffer: Vec::new(),

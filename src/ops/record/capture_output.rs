@@ -2,7 +2,7 @@
 
 use super::background_scanner::BackgroundScanner;
 use crate::ecosystem::output::{Console, OnFailure};
-use crate::model::redact::{RedactingStream, Redactor};
+use crate::model::secrets::{RedactingStream, Redactor};
 use crate::model::text;
 use crate::sys::process::Sink;
 use anstream::adapter::{StripBytes, strip_bytes};

@@ -1,7 +1,7 @@
 //! The runs of one `EvidenceKey`, and which of them answers which. Clocks never order them: each
 //! receipt names in `after` those that were known when it began.
 
-use super::compare::{Comparison, ReplayOutcome, compare};
+use super::compare_replay::{Comparison, ReplayOutcome, compare};
 use super::judgement::Judgement;
 use super::one_run::judge_run;
 use super::reason::Reason;

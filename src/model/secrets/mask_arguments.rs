@@ -1,7 +1,7 @@
 //! Masks the secrets that are typed into a command. They are recognised by the word before them.
 
 use super::MASK;
-use super::environment::is_secret_name;
+use super::secret_variables::is_secret_name;
 use super::values::{is_path, is_placeholder, is_trivial};
 use std::ops::Range;
 

@@ -1,9 +1,9 @@
 //! The verdict on all the runs of one check on one tree.
 
-use super::compare::ReplayOutcome;
+use super::compare_replay::ReplayOutcome;
+use super::flaky::{JudgedRun, SeveralRuns};
 use super::judgement::Judgement;
 use super::rules::Rules;
-use super::several_runs::{JudgedRun, SeveralRuns};
 use super::standing::Standing;
 use crate::model::receipt::{Signed, Timestamp};
 use crate::model::verdict::Code;

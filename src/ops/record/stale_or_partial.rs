@@ -1,10 +1,10 @@
 //! Writes into a receipt what makes a pass stale or partial.
 
 use crate::ecosystem::output::{Console, Meaning};
-use crate::ecosystem::{FinishedRun, caches, endings, filters, foreign};
+use crate::ecosystem::{FinishedRun, caches, early_exits, foreign_code, narrowed_runs};
 use crate::model::receipt::{MAX_LISTED, Receipt};
 
-/// `filtering_state` is what `filters::by_state` found before the run. `scrub` masks a line
+/// `filtering_state` is what `narrowed_runs::by_state` found before the run. `scrub` masks a line
 /// of output.
 pub fn record(
     receipt: &mut Receipt,
@@ -17,20 +17,20 @@ pub fn record(
     let Some(tests) = &mut receipt.tests else {
         return;
     };
-    receipt.foreign_code = foreign::imports(run, tests);
+    receipt.foreign_code = foreign_code::imports(run, tests);
 
     // After a failure, wrappers give up as a matter of course.
     if tests.passed > 0 && tests.failed + tests.build_errors == 0 {
-        let complaint = endings::hidden_failure(run.check, console);
-        let early_exit = endings::early_exit(run, tests);
+        let complaint = early_exits::hidden_failure(run.check, console);
+        let early_exit = early_exits::early_exit(run, tests);
         tests.unfinished |=
-            complaint.is_some() || early_exit.is_some() || endings::is_unfinished(run, console);
+            complaint.is_some() || early_exit.is_some() || early_exits::is_unfinished(run, console);
         receipt.limitations.extend(early_exit.as_deref().map(scrub));
         let quoted = complaint.map(|line| format!("the output says: {}", scrub(line)));
         receipt.limitations.extend(quoted);
     }
 
-    tests.filtered_by = filters::by_settings(run, tests);
+    tests.filtered_by = narrowed_runs::by_settings(run, tests);
     tests.filtered_by.extend(filtering_state);
     for sign in &console.signs {
         if let Meaning::Filtered(cause) = sign {

@@ -1,6 +1,6 @@
 //! Keeps secrets and local paths out of the words that a receipt holds.
 
-use crate::model::redact::Redactor;
+use crate::model::secrets::Redactor;
 use std::env;
 use std::path::Path;
 

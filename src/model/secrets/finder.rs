@@ -3,7 +3,7 @@
 //! An anchor is the first bytes of a known value, or the prefix of a shape. The text is searched
 //! for anchors, and is examined closely only where one lies.
 
-use super::shapes::SHAPES;
+use super::token_shapes::SHAPES;
 use super::window::{SecretMatch, StreamState};
 use crate::model::error::OrLog;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};

@@ -1,6 +1,6 @@
 //! Checks what a definition expects, after its command has succeeded.
 
-use super::capture::last_lines;
+use super::capture_output::last_lines;
 use crate::ecosystem::listing::matching;
 use crate::model::error::OrLog;
 use crate::model::receipt::{Definition, Digest, Ending, Expectation, contained, shell_command};

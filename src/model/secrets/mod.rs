@@ -1,19 +1,18 @@
 //! Masks secrets in text and in streams. `docs/secrets.md` says what is caught and what is not.
 
-mod arguments;
-mod environment;
 mod finder;
-mod redactor;
-mod shapes;
-mod stream;
+mod mask_arguments;
+mod secret_variables;
+
+mod mask_output;
 #[cfg(test)]
 mod tests;
+mod token_shapes;
 mod values;
 mod window;
 
-pub use arguments::mask_arguments;
-pub use redactor::Redactor;
-pub use stream::RedactingStream;
+pub use mask_arguments::mask_arguments;
+pub use mask_output::{RedactingStream, Redactor};
 
 /// What stands in place of a secret.
 const MASK: &str = "[redacted]";

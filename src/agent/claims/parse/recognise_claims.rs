@@ -4,8 +4,8 @@ use super::claim::{Assertion, Claim, TestScope};
 use super::class::*;
 use super::details::LineDetails;
 use super::line::MessageLine;
-use super::mood::Mood;
-use super::search::Match;
+use super::match_rule::Match;
+use super::negation_and_hedges::Mood;
 use super::section::MessageSection;
 use super::topic::RuleTopic;
 
