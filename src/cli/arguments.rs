@@ -2,7 +2,7 @@
 
 use super::commands::{
     accept, audit, check, claims, completions, demo, doctor, export, fetch, guard, hook, import,
-    init, key, ledger, lesson, log, man, purge, push, rollback, run, show, status, verify,
+    init, key, ledger, lesson, log, man, purge, push, retract, rollback, run, show, status, verify,
 };
 use clap::{ColorChoice, Parser, Subcommand};
 /// Signed, replayable evidence that a command ran on exactly these files
@@ -52,6 +52,7 @@ pub enum Command {
     Fetch(fetch::Args),
     Key(key::Args),
     Accept(accept::Args),
+    Retract(retract::Args),
     Lesson(lesson::Args),
     Export(export::Args),
     Import(import::Args),

@@ -57,6 +57,7 @@ fn dispatch(command: &Command, terminal: &Terminal) -> Result<ExitCode> {
         Command::Push(args) => commands::push::run(args, context()?, terminal),
         Command::Fetch(args) => commands::fetch::run(args, context()?, terminal),
         Command::Accept(args) => commands::accept::run(args, context()?, terminal),
+        Command::Retract(args) => commands::retract::run(args, context()?, terminal),
         Command::Lesson(args) => commands::lesson::run(args, context()?, terminal),
         Command::Export(args) => commands::export::run(args, context()?, terminal),
         Command::Import(args) => commands::import::run(args, context()?, terminal),

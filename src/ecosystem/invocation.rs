@@ -88,6 +88,8 @@ pub struct Invocation {
     pub can_fail_unseen: bool,
     /// It runs a script of the project, as `npm run mocha` does.
     pub calls_script: bool,
+    /// Another program comes after it, which its failure may keep from running or may hide.
+    pub is_followed: bool,
 }
 
 impl Invocation {
@@ -111,6 +113,7 @@ impl Invocation {
             invocation.always_runs &= self.always_runs;
             invocation.is_shown &= self.is_shown;
             invocation.can_fail_unseen |= self.can_fail_unseen;
+            invocation.is_followed |= self.is_followed;
         }
         started
     }
@@ -241,6 +244,23 @@ impl Script {
             || ((has_several_lines || text.contains(';')) && !stops_at_failure)
     }
 
+    /// Which of `commands` is the last to start a program. None is, if a failure can cut a loop short,
+    /// or if Make chooses the order.
+    fn last_program(&self, commands: &[SimpleCommand]) -> Option<usize> {
+        let commands: Vec<Vec<String>> = commands.iter().map(|it| split_words(&it.text)).collect();
+        let has = |keyword: &str| {
+            commands
+                .iter()
+                .any(|words| words.first().is_some_and(|first| first == keyword))
+        };
+        let leaves_loop =
+            !self.goes_on_after_failure() || has("break") || self.text.contains("|| exit");
+        if self.kind == ScriptKind::Recipes || (has("done") && leaves_loop) {
+            return None;
+        }
+        commands.iter().rposition(|words| starts_program(words))
+    }
+
     fn invocations(&self, depth: usize) -> Vec<Invocation> {
         let mut invocations = Vec::new();
         let mut directory = self.directory.clone();
@@ -250,7 +270,9 @@ impl Script {
         let is_shown = shows_all_output(&self.text);
         let can_fail_unseen = self.goes_on_after_failure();
 
-        for SimpleCommand { text, separator } in simple_commands(&self.text) {
+        let commands = simple_commands(&self.text);
+        let last_program = self.last_program(&commands);
+        for (position, SimpleCommand { text, separator }) in commands.into_iter().enumerate() {
             let invocation = Invocation {
                 directory: directory.clone(),
                 words: split_words(&text),
@@ -258,6 +280,7 @@ impl Script {
                 is_shown,
                 can_fail_unseen,
                 calls_script: false,
+                is_followed: last_program != Some(position),
             };
             always_runs &= !branches(&invocation.words, separator);
             if depth < MAX_NESTING {
@@ -303,6 +326,21 @@ impl Invocation {
         }
         self.bounding(invocations)
     }
+}
+
+/// False for what only steers the shell or passes output on.
+pub fn starts_program(words: &[String]) -> bool {
+    const STEERING: &[&str] = &[
+        "{", "}", "for", "done", "fi", "exit", "set", "export", "cd", "echo", "printf", "tee",
+        "cat", "true", ":",
+    ];
+    // What is left of `2>&1` is a number.
+    let mut words = words
+        .iter()
+        .filter(|word| !word.contains('=') && word.parse::<u8>().is_err() && *word != "do");
+    words
+        .next()
+        .is_some_and(|first| !STEERING.contains(&first.as_str()))
 }
 
 /// Whether the commands after this one may not run.

@@ -27,6 +27,7 @@ pub mod report_hints;
 pub mod reports;
 mod scripts;
 pub mod sources;
+pub mod stops_at_failure;
 pub mod test_runners;
 mod toolchain;
 mod toolchains;

@@ -4,6 +4,7 @@ use super::check_run::{CheckRun, FinishedRun};
 use super::detected::Detected;
 use super::invocation::{Invocation, Script};
 use super::listing;
+use super::output::Console;
 use super::output::{Cache, Reader, Sign};
 use super::project::Project;
 use super::topic::Topic;
@@ -161,6 +162,23 @@ pub trait Toolchain: Sync {
         Vec::new()
     }
 
+    // Runs in which a test failed: each method gives words that fit after "since".
+
+    /// How its tools give up the rest of their work.
+    fn stop_rules(&self) -> &'static [StopRule] {
+        &[]
+    }
+
+    /// What no such rule can tell: that work was left out, or that something else failed as well.
+    fn stopped_at_failure(&self, _run: &FinishedRun, _console: &Console) -> Option<String> {
+        None
+    }
+
+    /// Files that can hold a runner's settings among other things.
+    fn other_test_settings(&self) -> Names {
+        &[]
+    }
+
     // Stale runs
 
     /// Whether `run` may use a build tool that judges by dates which files have changed.
@@ -293,6 +311,22 @@ impl FilterVariable {
 pub struct FilterOptions {
     pub program: &'static str,
     pub options: Names,
+}
+
+pub enum StopRule {
+    /// A command with these words stops.
+    Command { words: Names, why: &'static str },
+    /// It does unless it has this option.
+    CommandWithout {
+        words: Names,
+        option: &'static str,
+        why: &'static str,
+    },
+    /// The output shows that it did.
+    Line {
+        pattern: &'static str,
+        why: &'static str,
+    },
 }
 
 /// How to get a readable report from a tool.

@@ -2,6 +2,7 @@
 
 use crate::model::history::{Histories, History};
 use crate::model::ids::{ObjectId, StatedId, stated_or_null};
+use crate::model::receipt::EarlierFailure;
 use crate::model::receipt::{Digest, Environment, Job, StoreLine};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,6 +11,10 @@ use std::io::{self, BufRead, Read, Write};
 pub const VERSION: u32 = 1;
 /// In `Hello::features`: the host can give a checkout its history.
 pub const HISTORY_FEATURE: &str = "history";
+/// In `Hello::features`: the host runs a check's `requires` and `teardown`.
+pub const REQUIRES_FEATURE: &str = "requires";
+pub const TEARDOWN_FEATURE: &str = "teardown";
+
 /// The host's first line. A login shell may print anything before it.
 pub const BANNER: &[u8] = b"git-receipt serve\n";
 const MAX_PREAMBLE_BYTES: u64 = 64 << 10;
@@ -95,7 +100,9 @@ impl Hello {
         Self {
             protocol: VERSION,
             version: env!("CARGO_PKG_VERSION").to_owned(),
-            features: vec![HISTORY_FEATURE.to_owned()],
+            features: [HISTORY_FEATURE, REQUIRES_FEATURE, TEARDOWN_FEATURE]
+                .map(str::to_owned)
+                .into(),
             ..Self::default()
         }
     }
@@ -116,6 +123,9 @@ pub struct ReplayRequest {
     pub ledger: Digest,
     #[serde(default)]
     pub after: Vec<Digest>,
+    /// The earlier runs in which tests failed, for the host to say which of them it answers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failures: Vec<EarlierFailure>,
     /// The requester's workspace, in case the host can see it.
     pub original: Option<String>,
     #[serde(default)]
@@ -203,6 +213,7 @@ mod tests {
             replay_of: Digest::of("original"),
             ledger: Digest::of("start"),
             after: vec![Digest::of("earlier")],
+            failures: Vec::new(),
             original: None,
             keep: false,
             history: None,

@@ -17,6 +17,7 @@ pub mod purge;
 pub mod push_gate;
 pub mod record;
 pub mod report;
+pub mod retract;
 pub mod run;
 pub mod show;
 pub mod status;

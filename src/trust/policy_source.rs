@@ -22,6 +22,8 @@ pub struct Authority {
     pub default_branch: Option<String>,
     /// The revision to pass to `run --policy`.
     pub revision: Option<String>,
+    /// It judges pushes that arrive here.
+    pub is_of_server: bool,
     signatures: Arc<Signatures>,
 }
 
@@ -72,6 +74,7 @@ impl Authority {
     pub fn of_server(repo: &Repo) -> Result<Self> {
         let head = repo.head();
         let mut authority = Self::own_file(repo, None, head.branch.clone());
+        authority.is_of_server = true;
         if let Some(revision) = repo.setting("receipt.policy") {
             authority.adopt(&revision, repo.resolve_branch_first(&revision)?)?;
         } else if let Some(tip) = head.commit {
@@ -88,6 +91,7 @@ impl Authority {
             name: format!("the tree's own {FILE_NAME}"),
             default_branch,
             revision: None,
+            is_of_server: false,
             signatures: Arc::default(),
         }
     }

@@ -1,7 +1,9 @@
 //! What a receipt's signature is worth under a policy.
 
 use crate::model::policy::Policy;
+use crate::model::receipt::Timestamp;
 use crate::model::receipt::{Body, Digest, Signed};
+use crate::model::verdict::{Attribution, People};
 use crate::model::verdict::{Code, Reason, Standing};
 use crate::trust::signing::{self, Signature};
 use parking_lot::Mutex;
@@ -98,6 +100,40 @@ impl Trust {
                 Standing::Refused(Code::UnknownFormat.because(detail))
             }
         }
+    }
+
+    /// Nothing for the user's own receipt.
+    pub fn attribution(&self, signed: &Signed) -> Option<Attribution> {
+        if self.own_key.as_ref() == Some(&signed.line.key) {
+            return None;
+        }
+        Some(self.standing(signed).attribution(&signed.receipt))
+    }
+
+    /// Those of the user and the policy's signers whose key `is_able`, as it stands at `now`.
+    pub fn people(&self, now: Timestamp, is_able: impl Fn(&str, &Standing) -> bool) -> People {
+        let own_key = self.own_key.as_deref();
+        let can = |key: &str| {
+            let standing = self.policy.standing(key, Some(now), own_key);
+            standing.trusted() && is_able(key, &standing)
+        };
+        let mut others: Vec<String> = Vec::new();
+        for signer in &self.policy.signers {
+            if Some(signer.key.as_str()) != own_key
+                && can(&signer.key)
+                && !others.contains(&signer.name)
+            {
+                others.push(signer.name.clone());
+            }
+        }
+        People {
+            includes_reader: own_key.is_some_and(can),
+            others,
+        }
+    }
+
+    pub fn has_own_key(&self) -> bool {
+        self.own_key.is_some()
     }
 
     fn standing_of_key(&self, signed: &Signed) -> Standing {

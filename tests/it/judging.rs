@@ -88,7 +88,7 @@ fn a_pass_that_did_not_know_of_a_failure_does_not_cure_it() {
     second
         .sh("git pull && git receipt run && git receipt fetch")
         .ok();
-    second.verdict("check", "UNPROVEN", FAILED);
+    second.verdict("check", "PARTIAL", &["disputed"]);
     second.receipt("run").ok();
     second.verdict("check", "PARTIAL", &["flaky"]);
 }

@@ -8,10 +8,12 @@ mod support;
 
 mod agent;
 mod auditing;
+mod check_keys;
 mod child_process;
 mod compatibility;
 mod crashes;
 mod detection;
+mod disagreeing_runs;
 mod export;
 mod filters;
 mod fingerprint;

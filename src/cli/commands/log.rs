@@ -7,6 +7,7 @@ use crate::model::error::Result;
 use crate::model::receipt::Timestamp;
 use crate::model::verdict::Verdict;
 use crate::ops::context::Context;
+use crate::ops::log::flaky_tests;
 use crate::ops::log::{Filter, log};
 use crate::ops::lookup::Selection;
 use std::collections::BTreeMap;
@@ -17,7 +18,8 @@ use std::process::ExitCode;
 #[command(after_help = "Examples:\n  \
         git receipt log -n 5\n  \
         git receipt log main..HEAD\n  \
-        git receipt log --all --task app-12 --verdict unproven --since 7d")]
+    git receipt log --flaky --all --since 30d\n  \
+    git receipt log --all --task app-12 --verdict unproven --since 7d")]
 pub struct Args {
     /// Only those that cover this commit or these commits [default: those of the current branch]
     #[arg(value_name = "REV|RANGE", conflicts_with = "all")]
@@ -25,6 +27,10 @@ pub struct Args {
     /// Every receipt, of any branch
     #[arg(long)]
     all: bool,
+    /// List the tests that have both failed and passed on the same files, most often first
+    #[arg(long, conflicts_with = "verdict")]
+    flaky: bool,
+
     /// No more than this many
     #[arg(short = 'n', long, value_name = "N")]
     max_count: Option<usize>,
@@ -75,12 +81,16 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
         since: args.since,
         until: args.until,
     };
-    let receipts = log(
-        context,
-        &selection,
-        &filter,
-        args.max_count.unwrap_or(usize::MAX),
-    )?;
+    let limit = args.max_count.unwrap_or(usize::MAX);
+    if args.flaky {
+        let mut tests = flaky_tests(context, &selection, &filter)?;
+        tests.truncate(limit);
+        terminal.report_paged(&BTreeMap::from([("tests", &tests)]), |page| {
+            render::flaky_tests(page, &tests, &selection)
+        });
+        return Ok(ExitCode::SUCCESS);
+    }
+    let receipts = log(context, &selection, &filter, limit)?;
     session::warn_of_open_turn(context);
     terminal.report_paged(&BTreeMap::from([("receipts", &receipts)]), |page| {
         for judged in &receipts {

@@ -21,6 +21,7 @@ pub mod log;
 pub mod man;
 pub mod purge;
 pub mod push;
+pub mod retract;
 pub mod rollback;
 pub mod run;
 pub mod show;

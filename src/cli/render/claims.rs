@@ -1,6 +1,7 @@
 //! A message's claims with what was seen: for a person, and for an agent that is sent back.
 
 use super::Page;
+use super::format::whose;
 use super::receipt::headline;
 use crate::agent::Stop;
 use crate::agent::claims::verify::{CheckedClaim, Findings};
@@ -32,7 +33,11 @@ fn claim(page: &mut Page, claim: &CheckedClaim) {
             ""
         };
         page.aside(headline(&run.signed.receipt));
-        page.aside(format!("receipt {}{reuse}", run.id.short()));
+        page.aside(format!(
+            "receipt {}{}{reuse}",
+            run.id.short(),
+            whose(run.by.as_ref())
+        ));
     }
 
     page.grounds(claim.reasons(), &claim.judgement.limitations);

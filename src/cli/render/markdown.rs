@@ -119,6 +119,9 @@ fn details(check: &CheckResult) -> String {
             code(&signed.id().short()),
             code(&signed.receipt.environment.host)
         ));
+        if let Some(by) = &check.by {
+            lines.push(format!("signed by {}", code(&by.signer)));
+        }
         if let Some(claim) = &signed.receipt.claim {
             lines.push(format!("claim: {}", code(claim)));
         }

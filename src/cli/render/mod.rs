@@ -3,6 +3,7 @@
 pub mod audit;
 mod claims;
 mod diagnosis;
+mod flaky_tests;
 mod format;
 mod html;
 pub mod ledger;
@@ -17,6 +18,7 @@ pub mod status;
 mod summary;
 
 pub use claims::{claims, stop_reply};
+pub use flaky_tests::flaky_tests;
 pub use format::{duration, size};
 pub use html::html;
 pub use markdown::markdown;

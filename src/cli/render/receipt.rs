@@ -13,6 +13,11 @@ pub fn headline(receipt: &Receipt) -> String {
     match receipt.body() {
         Body::Command(run) => headline_of_run(receipt, run),
         Body::Session(session) => session::headline(receipt, session),
+        Body::Retraction(run) => format!(
+            "retracts run {}: {}",
+            run.short(),
+            receipt.claim.as_deref().unwrap_or_default()
+        ),
         Body::Waiver(codes) => format!("waives {}", text::list(codes)),
         Body::Acceptance | Body::Lesson(_) | Body::Missing(_) => match &receipt.claim {
             Some(claim) => claim.clone(),
@@ -28,7 +33,7 @@ fn headline_of_run(receipt: &Receipt, run: CommandRun) -> String {
     };
     let mut parts = vec![
         text::clip(&run.definition.command_line(), MAX_COMMAND_CHARS),
-        run.ending.to_string(),
+        receipt.ending_in_words(),
     ];
     if let Some(tests) = run.tests {
         parts.push(tests.counts());
@@ -42,6 +47,7 @@ pub fn log_entry(page: &mut Page, judged: &JudgedReceipt) {
         signed,
         judgement,
         standing,
+        ..
     } = judged;
     let standing = standing.as_ref();
     let receipt = &signed.receipt;
@@ -57,7 +63,11 @@ pub fn log_entry(page: &mut Page, judged: &JudgedReceipt) {
         parts.push(format!("replayed on {}", receipt.environment.host));
     }
     if let Some(name) = standing.and_then(signer_name) {
-        parts.push(format!("signed by {name}"));
+        if judged.is_by_another && receipt.kind != Kind::Replay {
+            parts.push(format!("signed by {name} on {}", receipt.environment.host));
+        } else {
+            parts.push(format!("signed by {name}"));
+        }
     }
     page.aside(parts.join(" · "));
     page.grounds(&judgement.reasons, &judgement.limitations);
@@ -68,6 +78,7 @@ pub fn receipt_details(page: &mut Page, judged: &JudgedReceipt) {
         signed,
         judgement,
         standing,
+        ..
     } = judged;
     let standing = standing.as_ref();
     let receipt = &signed.receipt;

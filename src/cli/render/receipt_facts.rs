@@ -50,6 +50,7 @@ impl Facts {
 
     fn add_related_receipts(&mut self, receipt: &Receipt) {
         self.add_if_set("replay of", receipt.replay_of);
+        self.add_if_set("retracts", receipt.retracts);
         self.add_if_set("countersigns", receipt.countersigns);
         if let Some(session) = &receipt.session {
             self.add_if_set("follows", session.follows);

@@ -1,6 +1,7 @@
 //! The report of `run`, `check` and `verify`.
 
 use super::diagnosis::diagnosis;
+use super::format::whose;
 use super::receipt::headline;
 use super::{BOLD, Cell, DIM, PLAIN, Page, verdict_style};
 use crate::model::receipt::Receipt;
@@ -49,6 +50,9 @@ pub fn summary(page: &mut Page, summary: &Summary, places: &Places) {
         }
     }
 
+    for skipped in &summary.skipped {
+        page.styled(&[(DIM, &format!("skipped {}   {}", skipped.name, skipped.why))]);
+    }
     for reason in summary.general_reasons() {
         page.verdict(reason.code.verdict(), reason.code.name(), &reason.detail);
     }
@@ -67,9 +71,10 @@ fn stored(page: &mut Page, check: &CheckResult, label: &str, places: &Places) {
         Some(signed) => {
             page.verdict(check.verdict(), label, &headline(&signed.receipt));
             page.aside(format!(
-                "receipt {} · {}",
+                "receipt {} · {}{}",
                 signed.id().short(),
-                place(check, places)
+                place(check, places),
+                whose(check.by.as_ref())
             ));
             if let Some(claim) = &signed.receipt.claim {
                 page.labelled("claim", claim);
@@ -109,9 +114,14 @@ fn replayed(
         && let Some(original) = &check.decisive
     {
         page.aside(format!(
-            "receipt {} · replay of {} · {}",
+            "receipt {} · replay of {}{} · {}",
             id.short(),
             original.id().short(),
+            check
+                .by
+                .as_ref()
+                .map(|by| format!(" {by}"))
+                .unwrap_or_default(),
             place(check, places)
         ));
     }

@@ -18,6 +18,8 @@ pub struct Console {
     pub summaries: Vec<&'static str>,
     /// The runners whose marks, such as ticks, no summary followed.
     pub loose_marks: Vec<&'static str>,
+    /// In how many of the runs a test failed.
+    pub failed_runs: usize,
 }
 
 impl Console {
@@ -45,6 +47,7 @@ impl Console {
         if is_unfinished && !console.signs.contains(&Meaning::Stopped) {
             console.signs.push(Meaning::Stopped);
         }
+        console.failed_runs = runs.iter().filter(|run| run.report.failed > 0).count();
         console.tests = add_up(runs);
         console
     }

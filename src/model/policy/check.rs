@@ -6,6 +6,7 @@ use super::value::{
 use crate::model::receipt::{
     Definition, Expectation, Job, contained, shell_command, validate_glob,
 };
+use crate::model::verdict::Platform;
 use crate::model::verdict::{Code, Rules};
 use serde::Deserialize;
 use std::time::Duration;
@@ -39,6 +40,7 @@ impl Check {
             claim: self.claim.clone(),
             limitations: self.limitations.clone(),
             tools: self.tools.clone(),
+            quarantine: self.rules.quarantine.clone(),
             timeout_ms: self.timeout.map(|timeout| timeout.as_millis() as u64),
             ..Job::default()
         }
@@ -51,6 +53,14 @@ pub enum Rung {
     #[default]
     Validated,
     Deployed,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum WhoRetracts {
+    #[default]
+    Signer,
+    Human,
 }
 
 #[derive(Deserialize)]
@@ -68,6 +78,8 @@ enum WrittenCommand {
 pub(super) struct CheckTable {
     run: Spanned<WrittenCommand>,
     setup: Option<Spanned<WrittenCommand>>,
+    requires: Option<Spanned<WrittenCommand>>,
+    teardown: Option<Spanned<WrittenCommand>>,
     directory: Option<Spanned<String>>,
     #[serde(default)]
     expect: Vec<Spanned<String>>,
@@ -97,6 +109,11 @@ pub(super) struct CheckTable {
     reproducible: bool,
     #[serde(default)]
     rung: Rung,
+    #[serde(default)]
+    quarantine: Vec<Spanned<String>>,
+    platforms: Option<Spanned<Vec<String>>>,
+    #[serde(default)]
+    retract: WhoRetracts,
 }
 
 impl CheckTable {
@@ -110,6 +127,8 @@ impl CheckTable {
         let definition = Definition {
             command: convert(self.run, argv)?,
             setup: convert_optional(self.setup, argv)?.unwrap_or_default(),
+            requires: convert_optional(self.requires, argv)?.unwrap_or_default(),
+            teardown: convert_optional(self.teardown, argv)?.unwrap_or_default(),
             expect: convert_each(self.expect, |text| expectation(text, &directory))?,
             junit: convert_optional(self.junit, |glob| report_glob(glob, &directory))?,
             env: convert_each(self.env, variable)?,
@@ -125,6 +144,9 @@ impl CheckTable {
             clean: self.clean,
             replicas: self.replicas,
             reproducible: self.reproducible,
+            quarantine: convert_each(self.quarantine, quarantined_tests)?,
+            platforms: convert_optional(self.platforms, platforms)?.unwrap_or_default(),
+            only_humans_retract: self.retract == WhoRetracts::Human,
             excused: convert_each(self.tolerate, tolerated_gap)?,
         };
 
@@ -180,6 +202,20 @@ fn report_glob(glob: String, directory: &str) -> Result<String, String> {
 /// A gap that the check tolerates, and the words that say why it is excused.
 fn tolerated_gap(name: String) -> Result<(Code, String), String> {
     Ok((Code::gap_named(&name)?, "tolerated".to_owned()))
+}
+
+fn quarantined_tests(glob: String) -> Result<String, String> {
+    if glob.trim().is_empty() {
+        return Err("a name in `quarantine` is empty".to_owned());
+    }
+    Ok(glob)
+}
+
+fn platforms(names: Vec<String>) -> Result<Vec<Platform>, String> {
+    if names.is_empty() {
+        return Err("`platforms` is empty; leave it out if any platform will do".to_owned());
+    }
+    names.iter().map(|name| Platform::parse(name)).collect()
 }
 
 fn variable(entry: String) -> Result<String, String> {

@@ -1,5 +1,6 @@
 //! What a receipt says beyond the header that every kind has: its files, signer, dates and links.
 
+use super::digest::Digest;
 use super::{Definition, Ending, Kind, Lesson, Receipt, Session, Tests};
 
 #[derive(Clone, Copy, Debug)]
@@ -13,6 +14,8 @@ pub enum Body<'a> {
     /// A person excuses the gaps with these reason codes.
     Waiver(&'a [String]),
     Lesson(&'a Lesson),
+    /// This run is said to show nothing about the code.
+    Retraction(Digest),
     /// Its kind is unknown here, or it lacks the part that its kind needs.
     Missing(Kind),
 }
@@ -38,6 +41,7 @@ impl Receipt {
             Kind::Acceptance if self.waives.is_empty() => Some(Body::Acceptance),
             Kind::Acceptance => Some(Body::Waiver(&self.waives)),
             Kind::Lesson => self.lesson.as_ref().map(Body::Lesson),
+            Kind::Retraction => self.retracts.map(Body::Retraction),
             Kind::Unknown => None,
         };
         body.unwrap_or(Body::Missing(self.kind))

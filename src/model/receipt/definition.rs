@@ -14,6 +14,12 @@ pub struct Definition {
     pub directory: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub setup: Vec<String>,
+    /// Runs before the command. If it fails, the command does not run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requires: Vec<String>,
+    /// Runs last, however the run ended.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub teardown: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub expect: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,6 +67,8 @@ impl Definition {
         let parts = [
             ("directory", self.directory.clone()),
             ("setup", command_line(&self.setup)),
+            ("requires", command_line(&self.requires)),
+            ("teardown", command_line(&self.teardown)),
             ("expect", self.expect.join(", ")),
             ("junit", self.junit.clone().unwrap_or_default()),
             ("env", self.env.join(", ")),

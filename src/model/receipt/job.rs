@@ -16,6 +16,9 @@ pub struct Job {
     /// Commands whose first line of output is recorded.
     pub tools: Vec<String>,
     pub timeout_ms: Option<u64>,
+    /// The check's globs of tests. If only those fail, the expectations are still checked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub quarantine: Vec<String>,
     #[serde(skip)]
     pub inherit_stdin: bool,
 }

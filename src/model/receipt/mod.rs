@@ -14,6 +14,8 @@ mod origin;
 mod session;
 mod signed;
 mod test_counts;
+mod test_names;
+mod test_outcome;
 mod timestamp;
 mod trigger;
 mod wire;
@@ -34,7 +36,9 @@ pub use session::{
     Action, ActionStatus, ActionType, ClaimReason, JudgedClaim, Session, SessionStatus, json_name,
 };
 pub use signed::{MAX_LINE_BYTES, NEEDS_NEWER_VERSION, Signed, StoreLine, needs_newer_version};
-pub use test_counts::{CachedBy, TestOutcome, Tests};
+pub use test_counts::{CachedBy, EarlierFailure, Tests};
+pub use test_names::{NameDigests, name_digest, steady_name};
+pub use test_outcome::TestOutcome;
 pub use timestamp::Timestamp;
 pub use trigger::Trigger;
 pub use wire::{FORMAT, Kind, MAX_LISTED, Observation, Receipt, Snapshot, TYPE};

@@ -28,6 +28,11 @@ impl Environment {
         self.host == other.host && self.machine == other.machine
     }
 
+    /// As a check's `platforms` would name it.
+    pub fn platform(&self) -> String {
+        format!("{}-{}", self.os, self.arch)
+    }
+
     /// The filters that `other` had and this did not.
     pub fn filters_lacking_from(&self, other: &Self) -> Vec<String> {
         other.filters.difference(&self.filters).cloned().collect()

@@ -2,8 +2,10 @@
 
 use super::digest::Digest;
 use super::is_default;
+use super::test_names::{NameDigests, steady_name};
 use crate::model::text;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tests {
@@ -28,6 +30,15 @@ pub struct Tests {
     /// In a replay: how many of the failing tests had passed in the original, where that is known.
     #[serde(skip_serializing_if = "is_default")]
     pub regressed: Option<u64>,
+    /// Present if every test was named.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name_digests: Option<NameDigests>,
+    /// Tests failed, and the command still did all that it does when they pass.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ran_to_end: bool,
+    /// Otherwise, why it may not have.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stopped_because: Option<String>,
 }
 
 impl Tests {
@@ -35,6 +46,24 @@ impl Tests {
         self.passed
             .saturating_add(self.failed)
             .saturating_add(self.skipped)
+    }
+
+    /// How many were not skipped.
+    pub fn ran(&self) -> u64 {
+        self.passed.saturating_add(self.failed)
+    }
+
+    /// Whether `failing` has a name for each test that failed.
+    pub fn names_every_failure(&self) -> bool {
+        self.failing.len() as u64 >= self.failed
+    }
+
+    /// `failing`, without what varies from run to run.
+    pub fn steady_failing(&self) -> BTreeSet<String> {
+        self.failing
+            .iter()
+            .map(|name| steady_name(name).into_owned())
+            .collect()
     }
 
     pub fn has_runner(&self, name: &str) -> bool {
@@ -69,10 +98,9 @@ pub struct CachedBy {
     pub cure: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum TestOutcome {
-    Passed,
-    Failed,
-    Skipped,
+/// A run on the same files in which tests failed, as a later run is told of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EarlierFailure {
+    pub id: Digest,
+    pub tests: Tests,
 }

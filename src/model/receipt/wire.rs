@@ -27,6 +27,7 @@ pub enum Kind {
     Session,
     Acceptance,
     Lesson,
+    Retraction,
     #[default]
     #[serde(other)]
     Unknown,
@@ -97,6 +98,9 @@ pub struct Receipt {
     /// The ending is that of `setup`; the command never ran.
     #[serde(skip_serializing_if = "is_default")]
     pub setup_failed: bool,
+    /// The ending is that of `requires`, whose last line this is; the command never ran.
+    #[serde(skip_serializing_if = "is_default")]
+    pub precondition_failed: Option<String>,
 
     #[serde(skip_serializing_if = "is_default")]
     pub started_at: Option<Timestamp>,
@@ -139,6 +143,14 @@ pub struct Receipt {
     #[serde(skip_serializing_if = "is_default")]
     pub ledger: Option<Digest>,
     pub after: Vec<Digest>,
+    /// In place of `after`, where `answers` has a no. The first release takes a pass for the answer
+    /// to everything that it follows, and does not read this.
+    #[serde(skip_serializing_if = "is_default")]
+    pub also_after: Vec<Digest>,
+    /// For each earlier run in which tests failed, whether those tests ran here. In a pass, that
+    /// answers the failure.
+    #[serde(skip_serializing_if = "is_default")]
+    pub answers: BTreeMap<Digest, bool>,
 
     #[serde(skip_serializing_if = "is_default")]
     pub replay_of: Option<Digest>,
@@ -152,6 +164,9 @@ pub struct Receipt {
     /// The reason codes that an acceptance excuses for `check`.
     #[serde(skip_serializing_if = "is_default")]
     pub waives: Vec<String>,
+    /// The run that a retraction is about. Its `claim` says why.
+    #[serde(skip_serializing_if = "is_default")]
+    pub retracts: Option<Digest>,
     #[serde(skip_serializing_if = "is_default")]
     pub lesson: Option<Lesson>,
 }
@@ -201,6 +216,12 @@ impl Receipt {
             Some(tests) => tests.cached = true,
             None => self.critical.push("cached_by".to_owned()),
         }
+    }
+
+    /// The receipts that it names as known when it began.
+    pub fn follows(&self) -> impl Iterator<Item = &Digest> {
+        let earlier = self.after.iter().chain(&self.also_after);
+        earlier.chain(self.answers.keys()).chain(&self.replay_of)
     }
 
     pub fn expects_change(&self) -> bool {
@@ -263,6 +284,14 @@ impl Receipt {
         }
     }
 
+    /// How the command ended, for people.
+    pub fn ending_in_words(&self) -> String {
+        match self.precondition_failed {
+            Some(_) => "not run".to_owned(),
+            None => self.ending().to_string(),
+        }
+    }
+
     /// The check's name, or what stands for it.
     pub fn label(&self) -> &str {
         self.check.as_deref().unwrap_or(match self.kind {
@@ -270,6 +299,7 @@ impl Receipt {
             Kind::Session => "session",
             Kind::Acceptance => "acceptance",
             Kind::Lesson => "lesson",
+            Kind::Retraction => "retraction",
             Kind::Unknown => "unknown",
         })
     }

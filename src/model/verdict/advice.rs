@@ -1,8 +1,11 @@
 //! The next step that would turn a verdict into PROVEN. The CLI puts it into words.
 
+use super::platforms::Platform;
 use super::reason::Verdict;
 use super::{Code, Reason};
 use crate::model::receipt::{Digest, Receipt};
+use crate::model::receipt::{Ending, Signed};
+use std::time::Duration;
 
 /// What a cure must know in order to be a command that works as it stands.
 #[derive(Clone, Debug, Default)]
@@ -23,9 +26,85 @@ pub struct Situation {
     pub cache_cures: Vec<String>,
     /// How to get a report from the command's tools, where none was recognised.
     pub report_hints: Vec<&'static str>,
+    /// How long a run took that its time limit ended.
+    pub timed_out_after: Option<Duration>,
+    /// Nothing where one run is judged by itself.
+    pub stored: Option<StoredSituation>,
+}
+
+/// What the policy and the other runs say of who can do what.
+#[derive(Clone, Debug, Default)]
+pub struct StoredSituation {
+    /// The reader is someone whose push a server's hook has refused.
+    pub on_server: bool,
+    pub signers: People,
+    pub humans: People,
+    /// Those whose replay would be a replica.
+    pub replayers: People,
+    /// A replay has matched on this host, whose key the policy does not list.
+    pub untrusted_host: Option<String>,
+    pub leads: Leads,
+    pub fresh_checkout: FreshCheckout,
+    /// The tree redefines the check, and a run under the policy's definition has not passed.
+    pub policy_definition_failed: bool,
+}
+
+impl StoredSituation {
+    /// Whether the check has failed only in fresh checkouts, and is not known to work in one.
+    pub fn may_blame_checkout(&self) -> bool {
+        let mut obstacles = self.leads.obstacles.iter();
+        self.fresh_checkout != FreshCheckout::Passes
+            && obstacles.all(|obstacle| obstacle.run.receipt.clean)
+    }
+}
+
+/// What the runs of one check on one tree show of the way on.
+#[derive(Clone, Debug, Default)]
+pub struct Leads {
+    pub obstacles: Vec<Obstacle>,
+    /// Some trusted run has passed on these files.
+    pub has_pass: bool,
+    /// Where a pass is still wanted.
+    pub open_platforms: Vec<Platform>,
+}
+
+/// A failure, or a replay that diverged.
+#[derive(Clone, Debug)]
+pub struct Obstacle {
+    pub run: Signed,
+    pub retractors: People,
+}
+
+/// Those who can take some step.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct People {
+    pub includes_reader: bool,
+    /// By their names in the policy.
+    pub others: Vec<String>,
+}
+
+/// What has lately become of the check in a fresh checkout. One lacks the ignored files and most
+/// variables, so a run there is advised only with care: its failure refutes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum FreshCheckout {
+    #[default]
+    Untried,
+    Passes,
+    /// It failed, or it skipped the tests that are in question.
+    FallsShort,
 }
 
 impl Situation {
+    /// Whether there is a sign that the runs that failed may not be the code's fault.
+    pub fn doubts_failure(&self) -> bool {
+        let Some(stored) = &self.stored else {
+            return false;
+        };
+        let is_redefined = self.policy.is_some();
+        !stored.leads.obstacles.is_empty()
+            && (stored.leads.has_pass || is_redefined || stored.may_blame_checkout())
+    }
+
     /// For doing again what `receipt` records.
     pub fn repeating(receipt: &Receipt) -> Self {
         let definition = receipt.definition.clone().unwrap_or_default();
@@ -42,6 +121,10 @@ impl Situation {
             check: receipt.check.clone(),
             command: shell_words::join(words),
             clean: receipt.clean,
+            timed_out_after: match receipt.ending() {
+                Ending::TimedOut => Some(Duration::from_millis(receipt.duration_ms)),
+                _ => None,
+            },
             cache_cures: receipt.cached_by.iter().map(|it| it.cure.clone()).collect(),
             ..Self::default()
         }
@@ -51,7 +134,7 @@ impl Situation {
 #[derive(Clone, Debug)]
 pub enum Advice {
     /// The usual cure for a reason.
-    Cure(Code, Situation),
+    Cure(Code, Box<Situation>),
     /// The way on when the rollback of this receipt is refused for this reason.
     AfterRefusedRollback {
         code: Code,
@@ -63,12 +146,14 @@ pub enum Advice {
 
     // After a replay.
     SupplyWhatItNeeds,
-    AddHistory(Situation),
+    AddHistory(Box<Situation>),
     InstallOnHost(String),
     UpgradeHost(String),
     /// A required filter does not work in this place.
     SetUpFilterOn(String),
     ExplainReceipt(Digest),
+    /// No experiment found why these replays diverged.
+    RetractReplays(Vec<Digest>),
 
     // For the rungs of `status`.
     AddDeployedCheck,
@@ -86,12 +171,18 @@ pub enum Advice {
     MakeVisibleChange,
 }
 
+impl Advice {
+    pub fn doubts_failure(&self) -> bool {
+        matches!(self, Self::Cure(_, situation) if situation.doubts_failure())
+    }
+}
+
 /// The cure for the weightiest of `reasons`.
 pub fn cure(reasons: &[Reason], situation: &Situation) -> Option<Advice> {
     let worst = Verdict::of(reasons);
     let refuting = reasons.iter().find(|reason| reason.code.refutes());
     let reason = refuting.or(reasons.iter().find(|reason| reason.code.verdict() == worst))?;
-    Some(Advice::Cure(reason.code, situation.clone()))
+    Some(Advice::Cure(reason.code, Box::new(situation.clone())))
 }
 
 /// The way on when the rollback of receipt `id` is refused.

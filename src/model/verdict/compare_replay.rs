@@ -1,5 +1,6 @@
 //! Compares a replay with its original, at the finest level that both share.
 
+use super::quarantine;
 use super::{Code, Judgement, Reason, Rules, Verdict, judge_run};
 use crate::model::receipt::{Receipt, Signed, Tests, Timestamp};
 use crate::model::text;
@@ -42,10 +43,22 @@ pub struct Comparison {
     pub judgement: Judgement,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Failures {
+    MustAgree,
+    MayDiffer,
+}
+
 pub fn compare(original: &Signed, replay: &Signed, rules: &Rules, now: Timestamp) -> Comparison {
     let before = judge_run(original, rules, now);
     let mut judgement = judge_run(replay, rules, now);
-    let differences = differences(&original.receipt, &replay.receipt, rules);
+    // Whatever failed in two runs that both count as passes is in quarantine.
+    let failures = if before.supported() && judgement.supported() {
+        Failures::MayDiffer
+    } else {
+        Failures::MustAgree
+    };
+    let differences = differences(&original.receipt, &replay.receipt, rules, failures);
     let host = &replay.receipt.environment.host;
     let failed = |judgement: &Judgement| judgement.verdict() == Verdict::Unproven;
 
@@ -62,7 +75,7 @@ pub fn compare(original: &Signed, replay: &Signed, rules: &Rules, now: Timestamp
         judgement.reasons = vec![reason];
         ReplayOutcome::Unavailable
     } else if before.supported() && failed(&judgement) {
-        let reason = failure_after_pass(&original.receipt, &replay.receipt, &judgement);
+        let reason = failure_after_pass(&original.receipt, &replay.receipt, &judgement, rules);
         judgement.reasons.clear();
         rules.add(&mut judgement, reason);
         ReplayOutcome::Diverged
@@ -83,7 +96,12 @@ pub fn compare(original: &Signed, replay: &Signed, rules: &Rules, now: Timestamp
         ReplayOutcome::Match
     } else {
         let detail = format!("both passed, but on {host} {}", differences.join("; "));
-        rules.add(&mut judgement, Code::ReplayDiffers.because(detail));
+        if rules.is_one_platform(&original.receipt.environment, &replay.receipt.environment) {
+            rules.add(&mut judgement, Code::ReplayDiffers.because(detail));
+        } else {
+            // Platforms that the check tells apart are expected to have different tests.
+            judgement.limitations.push(detail);
+        }
         ReplayOutcome::Diverged
     };
     Comparison {
@@ -110,7 +128,12 @@ fn lack_of_filters(original: &Receipt, replay: &Receipt) -> Option<Reason> {
 }
 
 /// Only a named test that passed and now fails refutes: anything else may be the host's fault.
-fn failure_after_pass(original: &Receipt, replay: &Receipt, judgement: &Judgement) -> Reason {
+fn failure_after_pass(
+    original: &Receipt,
+    replay: &Receipt,
+    judgement: &Judgement,
+    rules: &Rules,
+) -> Reason {
     let host = &replay.environment.host;
     let with_names = replay
         .tests
@@ -138,6 +161,8 @@ fn failure_after_pass(original: &Receipt, replay: &Receipt, judgement: &Judgemen
         Code::NotReproduced.because(format!(
             "tests fail on {host}, with other git history than the original had: {names}"
         ))
+    } else if quarantine::holds_every_failure(&rules.quarantine, tests) {
+        Code::NotReproduced.because(format!("only tests in quarantine fail on {host}, but the report is not known to be whole: {names}"))
     } else if has_regressed(original, tests) {
         Code::ReplayFailed.because(format!("passed in the original, failed on {host}: {names}"))
     } else {
@@ -169,12 +194,17 @@ fn shared_level(original: &Receipt, replay: &Receipt) -> Level {
     }
 }
 
-fn differences(original: &Receipt, replay: &Receipt, rules: &Rules) -> Vec<String> {
+fn differences(
+    original: &Receipt,
+    replay: &Receipt,
+    rules: &Rules,
+    failures: Failures,
+) -> Vec<String> {
     let mut found = Vec::new();
     if let (Some(before), Some(after)) = (&original.tests, &replay.tests) {
-        found.extend(difference_in_tests(before, after));
+        found.extend(difference_in_tests(before, after, failures));
     }
-    if original.ending() != replay.ending() {
+    if failures == Failures::MustAgree && original.ending() != replay.ending() {
         found.push(format!(
             "it ended with {}, not {}",
             replay.ending(),
@@ -199,18 +229,35 @@ fn differences(original: &Receipt, replay: &Receipt, rules: &Rules) -> Vec<Strin
     found
 }
 
-fn difference_in_tests(before: &Tests, after: &Tests) -> Option<String> {
-    let digests = before.outcomes_digest.zip(after.outcomes_digest);
+fn difference_in_tests(before: &Tests, after: &Tests, failures: Failures) -> Option<String> {
+    let have_same_counts = match failures {
+        Failures::MustAgree => before.counts() == after.counts(),
+        Failures::MayDiffer => (before.ran(), before.skipped) == (after.ran(), after.skipped),
+    };
     let both_name_failures = !before.failing.is_empty() && !after.failing.is_empty();
-    if before.counts() != after.counts() {
+    if !have_same_counts {
         Some(format!("{}, not {}", after.counts(), before.counts()))
-    } else if digests.is_some_and(|(before, after)| before != after) {
+    } else if have_other_outcomes(before, after, failures) {
         Some("other tests gave the same counts".to_owned())
-    } else if both_name_failures && before.failing != after.failing {
+    } else if failures == Failures::MustAgree
+        && both_name_failures
+        && before.steady_failing() != after.steady_failing()
+    {
         Some("other tests failed".to_owned())
     } else {
         None
     }
+}
+
+fn have_other_outcomes(before: &Tests, after: &Tests, failures: Failures) -> bool {
+    if let (Some(before), Some(after)) = (&before.name_digests, &after.name_digests) {
+        let other_failures = failures == Failures::MustAgree && before.failed != after.failed;
+        return before.all != after.all || before.skipped != after.skipped || other_failures;
+    }
+    // The first release has only a digest of the exact names together with their outcomes.
+    let is_comparable = failures == Failures::MustAgree || before.failed + after.failed == 0;
+    let digests = before.outcomes_digest.zip(after.outcomes_digest);
+    is_comparable && digests.is_some_and(|(before, after)| before != after)
 }
 
 fn difference_in_artifacts(original: &Receipt, replay: &Receipt) -> Option<String> {

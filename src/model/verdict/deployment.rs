@@ -1,9 +1,9 @@
 //! A receipt covers a tree, but a deployment's probe looks for one commit. So runs on the same
 //! files under another commit neither show a deployment nor answer a failure to find one.
 
-use super::flaky::SeveralRuns;
 use super::overall::Overall;
 use super::reason::{Reason, Verdict};
+use super::several_runs::{JudgedRun, SeveralRuns};
 use super::summary::CheckResult;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Signed;
@@ -24,7 +24,10 @@ impl SeveralRuns<'_> {
     /// `commit` is none for uncommitted files, which cannot be deployed.
     pub fn deployment(&self, commit: Option<ObjectId>) -> Deployment {
         let is_on_commit = |signed: &Signed| was_made_on(signed, commit);
-        if let Some(failure) = self.unanswered_failure(is_on_commit)
+        let stands = |failure: &&JudgedRun| {
+            is_on_commit(failure.signed) && !self.is_answered(failure, is_on_commit)
+        };
+        if let Some(failure) = self.failures().find(stands)
             && let Some(refutation) = failure.refutation()
         {
             return Deployment::Failed {
@@ -32,8 +35,9 @@ impl SeveralRuns<'_> {
                 reasons: refutation.reasons.clone(),
             };
         }
-        let mut proofs = self
-            .trusted(|run| is_on_commit(run.signed) && run.judgement.verdict() == Verdict::Proven);
+        let mut proofs = self.trusted(|run| {
+            is_on_commit(run.signed) && run.judgement.verdict() == Verdict::Proven && run.passed()
+        });
         match proofs.next() {
             Some(run) => Deployment::Seen(run.signed.clone()),
             None => Deployment::NotSeen,

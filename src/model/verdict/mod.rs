@@ -6,31 +6,42 @@ mod all_runs;
 mod compare_replay;
 mod deployment;
 mod evidence_key;
-mod flaky;
+mod flaky_or_disputed;
+mod flaky_tests;
 mod judgement;
 mod one_run;
 mod overall;
+mod platforms;
+pub mod quarantine;
 mod reason;
 mod replicas;
+mod retractions;
 mod rules;
 mod seen_run;
 mod session;
+mod several_runs;
 mod standing;
 mod summary;
+pub mod test_by_test;
 #[cfg(test)]
 mod tests;
 
-pub use advice::{Advice, Situation, cure, rollback_cure};
+pub use advice::{
+    Advice, FreshCheckout, Leads, Obstacle, People, Situation, StoredSituation, cure, rollback_cure,
+};
 pub use all_runs::judge_runs;
 pub use compare_replay::{Level, ReplayOutcome, compare};
 pub use deployment::Deployment;
 pub use evidence_key::EvidenceKey;
-pub use flaky::SeveralRuns;
 pub use judgement::Judgement;
 pub use one_run::judge_run;
 pub use overall::Overall;
+pub use platforms::Platform;
 pub use reason::{Code, Reason, Verdict};
 pub use replicas::Party;
 pub use rules::Rules;
+pub use several_runs::SeveralRuns;
 pub use standing::Standing;
-pub use summary::{CheckResult, Diagnosis, Explanation, ReplayResult, Summary, THIS_MACHINE};
+pub use summary::{
+    Attribution, CheckResult, Diagnosis, Explanation, ReplayResult, Skipped, Summary, THIS_MACHINE,
+};

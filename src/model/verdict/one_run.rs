@@ -1,7 +1,9 @@
 //! The verdict on one run, whoever signed it.
 
+use super::quarantine;
 use super::rules::Rules;
 use super::{Code, Judgement, Reason};
+use crate::model::receipt::command_line;
 use crate::model::receipt::{
     Body, CommandRun, Definition, Ending, Expectation, Kind, Receipt, Signed, Tests, Timestamp,
     needs_newer_version,
@@ -16,15 +18,22 @@ pub fn judge_run(signed: &Signed, rules: &Rules, now: Timestamp) -> Judgement {
     let receipt = &signed.receipt;
     let body = receipt.body();
     let reasons = match body {
-        Body::Command(run) => why_no_pass(receipt, run),
+        Body::Command(run) => why_no_pass(receipt, run, rules),
         Body::Session(session) => super::session::reasons(session),
         Body::Missing(Kind::Run | Kind::Replay) => {
             vec![Code::NotObserved.because("the receipt does not say what ran")]
         }
+        Body::Missing(Kind::Retraction) => {
+            vec![Code::NotObserved.because("the receipt does not say what it retracts")]
+        }
         Body::Missing(Kind::Session) => {
             vec![Code::NotObserved.because("the receipt does not say what was done")]
         }
-        Body::Acceptance | Body::Waiver(_) | Body::Lesson(_) | Body::Missing(_) => Vec::new(),
+        Body::Acceptance
+        | Body::Waiver(_)
+        | Body::Lesson(_)
+        | Body::Retraction(_)
+        | Body::Missing(_) => Vec::new(),
     };
     let mut judgement = Judgement {
         reasons,
@@ -32,6 +41,9 @@ pub fn judge_run(signed: &Signed, rules: &Rules, now: Timestamp) -> Judgement {
     };
 
     if let Body::Command(run) = body {
+        judgement
+            .limitations
+            .extend(quarantine_note(receipt, run, rules));
         if judgement.supported() {
             for gap in gaps(receipt, run, rules, now) {
                 rules.add(&mut judgement, gap);
@@ -71,7 +83,7 @@ fn other_files(receipt: &Receipt, definition: &Definition) -> Vec<Reason> {
 }
 
 /// Everything that stops this run from being a pass.
-fn why_no_pass(receipt: &Receipt, run: CommandRun) -> Vec<Reason> {
+fn why_no_pass(receipt: &Receipt, run: CommandRun, rules: &Rules) -> Vec<Reason> {
     let abnormal = abnormal_ending(receipt, run);
     if receipt.setup_failed {
         return vec![match abnormal {
@@ -81,6 +93,19 @@ fn why_no_pass(receipt: &Receipt, run: CommandRun) -> Vec<Reason> {
                 run.ending
             )),
         }];
+    }
+
+    if let Some(last_line) = &receipt.precondition_failed {
+        return vec![match abnormal {
+            Some(reason) if reason.code == Code::Interrupted => reason,
+            _ => unmet_precondition(run, last_line),
+        }];
+    }
+    if let Some(tests) = excused_failures(receipt, run, rules) {
+        if tests.passed == 0 {
+            return vec![Code::NoTests.because(format!("no test passed ({})", tests.counts()))];
+        }
+        return unmet_expectations(receipt, run.definition);
     }
 
     let mut reasons = Vec::from_iter(run.tests.and_then(test_failures));
@@ -109,6 +134,44 @@ fn why_no_pass(receipt: &Receipt, run: CommandRun) -> Vec<Reason> {
             .push(Code::NotObserved.because("the receipt does not say how the command ended")),
     }
     reasons
+}
+
+fn unmet_precondition(run: CommandRun, last_line: &str) -> Reason {
+    let mut detail = format!(
+        "`{}` ended with {}, so the command never ran",
+        command_line(&run.definition.requires),
+        run.ending
+    );
+    if !last_line.is_empty() {
+        detail += &format!(": {last_line}");
+    }
+    Code::PreconditionFailed.because(detail)
+}
+
+/// The report of a run that came to its own end, and that failed only in quarantined tests.
+fn excused_failures<'r>(
+    receipt: &Receipt,
+    run: CommandRun<'r>,
+    rules: &Rules,
+) -> Option<&'r Tests> {
+    let tests = run.tests?;
+    let has_exited =
+        matches!(run.ending, Ending::Exited(_)) && abnormal_ending(receipt, run).is_none();
+    if has_exited && quarantine::excuses(&rules.quarantine, tests) {
+        Some(tests)
+    } else {
+        None
+    }
+}
+
+fn quarantine_note(receipt: &Receipt, run: CommandRun, rules: &Rules) -> Option<String> {
+    match excused_failures(receipt, run, rules) {
+        Some(tests) => Some(format!(
+            "failed in quarantine: {}",
+            text::list(&tests.failing)
+        )),
+        None => quarantine::why_no_excuse(&rules.quarantine, run.tests?),
+    }
 }
 
 fn test_failures(tests: &Tests) -> Option<Reason> {

@@ -1,8 +1,8 @@
 //! What replays add to a pass: replicas that bear it out, and divergences that do not.
 
-use super::flaky::{JudgedRun, SeveralRuns};
 use super::judgement::Judgement;
 use super::reason::{Reason, Verdict};
+use super::several_runs::{JudgedRun, SeveralRuns};
 use crate::model::receipt::{Environment, Signed};
 use crate::model::text;
 use crate::model::verdict::Code;
@@ -28,7 +28,7 @@ impl<'a> Party<'a> {
     }
 }
 
-impl SeveralRuns<'_> {
+impl<'a> SeveralRuns<'a> {
     /// Nothing if there are as many replicas as the rules ask for.
     pub(super) fn missing_replicas(&self) -> Option<Reason> {
         let wanted = self.rules.replicas;
@@ -83,16 +83,17 @@ impl SeveralRuns<'_> {
     }
 
     /// Replays that did not bear out a pass, unless their machine has matched since.
-    pub(super) fn open_divergences(&self) -> Vec<&Judgement> {
+    pub(super) fn open_divergences(&self) -> Vec<(&'a Signed, &Judgement)> {
         let mut open = Vec::new();
         for run in &self.runs {
             if let Some(divergence) = run.divergence()
                 && !divergence.refuted()
+                && run.retractions.is_empty()
                 && self.is_trusted(run)
                 && self.original_passed(run)
                 && !self.machine_matched_since(run)
             {
-                open.push(divergence);
+                open.push((run.signed, divergence));
             }
         }
         open

@@ -1,6 +1,8 @@
 //! Whose word a receipt is.
 
 use super::reason::Reason;
+use super::summary::Attribution;
+use crate::model::receipt::Receipt;
 
 /// What a signature is worth under a policy.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +17,27 @@ pub enum Standing {
 }
 
 impl Standing {
+    pub fn is_human(&self) -> bool {
+        matches!(self, Self::Listed { human: true, .. })
+    }
+
+    /// The signer, for a sentence.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Listed { name, .. } => name,
+            Self::Own => "you",
+            Self::Refused(_) => "a key that is not trusted",
+        }
+    }
+
+    /// For a receipt with this standing.
+    pub fn attribution(&self, receipt: &Receipt) -> Attribution {
+        Attribution {
+            signer: self.name().to_owned(),
+            host: receipt.environment.host.clone(),
+        }
+    }
+
     pub fn trusted(&self) -> bool {
         !matches!(self, Self::Refused(_))
     }

@@ -1,5 +1,6 @@
 //! What `run`, `check` and `verify` report.
 
+use super::advice::Leads;
 use super::advice::{Advice, Situation, cure};
 use super::compare_replay::Level;
 use super::rules::Rules;
@@ -19,6 +20,28 @@ pub struct Summary {
     pub checks: Vec<CheckResult>,
     /// For reasons that belong to no one check.
     pub cure: Option<Advice>,
+    /// The checks that `run` left out, as they are for other platforms.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Skipped {
+    pub name: String,
+    pub why: String,
+}
+
+/// Whose run a verdict rests on.
+#[derive(Clone, Debug, Serialize)]
+pub struct Attribution {
+    pub signer: String,
+    pub host: String,
+}
+
+impl fmt::Display for Attribution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "by {} on {}", self.signer, self.host)
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -38,6 +61,11 @@ pub struct CheckResult {
     pub replays: Vec<ReplayResult>,
     /// Worth knowing, and no part of the verdict.
     pub notes: Vec<String>,
+    /// Present if the verdict rests on someone else's run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<Attribution>,
+    #[serde(skip)]
+    pub leads: Leads,
     /// It rests on the user's own key, which the policy does not list.
     #[serde(skip)]
     pub trusted_only_here: bool,
@@ -129,6 +157,8 @@ impl CheckResult {
             receipts: Vec::new(),
             replays: Vec::new(),
             notes: Vec::new(),
+            by: None,
+            leads: Leads::default(),
             trusted_only_here: false,
             decisive: None,
         }
@@ -209,6 +239,7 @@ impl Summary {
             policy,
             checks,
             cure,
+            skipped: Vec::new(),
         }
     }
 

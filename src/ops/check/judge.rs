@@ -5,7 +5,7 @@ use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::{Check, Rung};
 use crate::model::receipt::{Signed, Timestamp};
-use crate::model::verdict::{Advice, CheckResult, Code, Situation, Summary, Verdict, cure};
+use crate::model::verdict::{Advice, CheckResult, Code, Summary, Verdict, cure};
 use crate::ops::context::Context;
 use crate::storage::receipts::Store;
 use crate::sys::git::Repo;
@@ -125,14 +125,11 @@ impl<'r> Judge<'r> {
             return Ok(None);
         };
         if result.verdict() != Verdict::Proven {
-            let mut situation = self.situation(target, check);
-            if let Some(run) = &result.decisive {
-                situation.cache_cures = Situation::repeating(&run.receipt).cache_cures;
-            }
+            let situation = self.situation(target, trust, check, &result)?;
             // A probe that fails says that the commit is not deployed, and not that the code is
             // wrong.
             result.cure = if check.rung == Rung::Deployed && result.overall.refuted() {
-                Some(Advice::Cure(Code::OtherRevision, situation))
+                Some(Advice::Cure(Code::OtherRevision, Box::new(situation)))
             } else {
                 cure(result.reasons(), &situation)
             };
@@ -140,25 +137,7 @@ impl<'r> Judge<'r> {
         Ok(Some(result))
     }
 
-    fn situation(&self, target: &Target, check: &Check) -> Situation {
-        let mut situation = Situation {
-            check: Some(check.name.clone()),
-            ..Situation::default()
-        };
-        if let Some(commit) = target.named_commit()
-            && self.working_tree() != Some(target.tree)
-        {
-            situation.revision = Some(commit.short());
-        }
-        // `run` reads the definitions from the working tree, or with --rev from that revision.
-        let own = self.authority.definition_in(target, &check.name);
-        if own.as_ref() != Some(&check.definition) {
-            situation.policy = self.authority.revision.clone();
-        }
-        situation
-    }
-
-    fn working_tree(&self) -> Option<ObjectId> {
+    pub(super) fn working_tree(&self) -> Option<ObjectId> {
         *self.working_tree.get_or_init(|| {
             Some(
                 Fingerprint::take(self.repo)

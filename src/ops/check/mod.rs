@@ -7,6 +7,7 @@ mod one_check;
 mod one_receipt;
 mod redefinition;
 mod seen_run;
+mod situation;
 mod waivers;
 
 pub use judge::Judge;

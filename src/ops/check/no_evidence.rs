@@ -21,7 +21,8 @@ pub fn why_nothing_counts(
     check: &str,
 ) -> Result<Reason> {
     for signed in store.covering(tree)?.iter() {
-        if signed.receipt.check.as_deref() != Some(check) || signed.receipt.kind == Kind::Acceptance
+        if signed.receipt.check.as_deref() != Some(check)
+            || matches!(signed.receipt.kind, Kind::Acceptance | Kind::Retraction)
         {
             continue;
         }

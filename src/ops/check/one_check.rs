@@ -12,6 +12,7 @@ use crate::model::verdict::{
     CheckResult, Code, Deployment, EvidenceKey, Judgement, Reason, ReplayResult, Rules,
     SeveralRuns, Standing, Verdict,
 };
+use crate::model::verdict::{Leads, Obstacle};
 use crate::storage::receipts::Store;
 use crate::sys::git::Repo;
 use crate::trust::{Authority, Trust};
@@ -132,7 +133,7 @@ impl CheckOnTree<'_> {
 
     /// The verdict on the runs of `key`, if there are any.
     fn runs(&self, key: EvidenceKey, rules: &Rules) -> Result<Option<Found>> {
-        let matches = self.store.runs(key)?;
+        let matches = self.store.runs_and_retractions(key)?;
         let receipts: Vec<&Signed> = matches.iter().collect();
         let standing = |signed: &Signed| self.trust.standing(signed);
         let runs = SeveralRuns::new(&receipts, rules, self.now, &standing);
@@ -140,9 +141,21 @@ impl CheckOnTree<'_> {
             return Ok(None);
         };
 
-        let is_flaky = finding.judgement.has(Code::Flaky);
         let mut result = self.result(finding.judgement);
-        result.receipts = receipts.iter().map(|signed| signed.id()).collect();
+        let executed = receipts
+            .iter()
+            .filter(|signed| signed.receipt.executed().is_some());
+        result.receipts = executed.map(|signed| signed.id()).collect();
+        result.by = self.trust.attribution(finding.decisive);
+        result.leads = Leads {
+            obstacles: finding
+                .obstacles
+                .iter()
+                .map(|run| self.obstacle(&runs, run))
+                .collect(),
+            has_pass: finding.pass.is_some(),
+            open_platforms: finding.open_platforms,
+        };
         result.decisive = Some(finding.decisive.clone());
         for (signed, outcome) in finding.replays {
             let host = signed.receipt.environment.host.clone();
@@ -157,7 +170,7 @@ impl CheckOnTree<'_> {
                         (git receipt key trust NAME)";
             result.notes.push(note.to_owned());
         }
-        if !finding.earlier_failures.is_empty() && !is_flaky {
+        if !finding.earlier_failures.is_empty() {
             result
                 .notes
                 .push(note_of_failures(&finding.earlier_failures));
@@ -172,6 +185,19 @@ impl CheckOnTree<'_> {
             established: finding.established,
             deployment,
         }))
+    }
+
+    fn obstacle(&self, runs: &SeveralRuns, run: &Signed) -> Obstacle {
+        let retractors = runs.retractors_of(run.id());
+        let may_retract = |key: &str, standing: &Standing| {
+            retractors
+                .as_ref()
+                .is_some_and(|it| it.include(key, standing))
+        };
+        Obstacle {
+            run: run.clone(),
+            retractors: self.trust.people(self.now, may_retract),
+        }
     }
 
     /// The same for runs that are not quite of this check on this tree, and so leave `gap`. Their

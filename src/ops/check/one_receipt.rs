@@ -6,6 +6,7 @@ use super::waivers::rules_with_waivers;
 use crate::model::error::Result;
 use crate::model::policy::Check;
 use crate::model::receipt::{Definition, Signed, Timestamp};
+use crate::model::verdict::{EvidenceKey, SeveralRuns};
 use crate::model::verdict::{Judgement, Reason, Rules, Standing, judge_run};
 use crate::trust::{Ruling, Trust};
 use serde::{Serialize, Serializer};
@@ -17,6 +18,8 @@ pub struct JudgedReceipt {
     pub judgement: Judgement,
     /// None where there is no policy to judge by.
     pub standing: Option<Standing>,
+    /// Its signer is trusted, and is not the user.
+    pub is_by_another: bool,
 }
 
 impl JudgedReceipt {
@@ -55,20 +58,54 @@ impl Judge<'_> {
                 return Ok(JudgedReceipt {
                     judgement: refused(reason),
                     standing: None,
+                    is_by_another: false,
                     signed,
                 });
             }
         };
         let standing = trust.standing(&signed);
-        let judgement = match &standing {
+        let mut judgement = match &standing {
             Standing::Refused(reason) => refused(reason),
             _ => self.judge_by_its_check(&signed, trust, self.now)?,
         };
+        if standing.trusted() && !judgement.supported() {
+            let of_this_run =
+                |runs: &SeveralRuns| runs.retraction_limitations(|run| run.id() == signed.id());
+            judgement.add_limitations(
+                &self
+                    .ask_runs_like(&signed, trust, of_this_run)?
+                    .unwrap_or_default(),
+            );
+        }
         Ok(JudgedReceipt {
+            is_by_another: standing.trusted() && trust.attribution(&signed).is_some(),
             signed,
             judgement,
             standing: Some(standing),
         })
+    }
+
+    /// Asks about all the runs of the same command on the same files. Nothing if `run` is no run.
+    pub fn ask_runs_like<T>(
+        &self,
+        run: &Signed,
+        trust: &Trust,
+        ask: impl FnOnce(&SeveralRuns) -> T,
+    ) -> Result<Option<T>> {
+        let Some(key) = EvidenceKey::of(&run.receipt) else {
+            return Ok(None);
+        };
+        let policy = &trust.policy;
+        let check = policy
+            .check_of(&run.receipt)
+            .or(policy.check_named_by(&run.receipt));
+        let rules = check.map(|check| check.rules.clone()).unwrap_or_default();
+        let matches = self.store.runs_and_retractions(key)?;
+        let receipts: Vec<&Signed> = matches.iter().collect();
+        let standing = |signed: &Signed| trust.standing(signed);
+        Ok(Some(ask(&SeveralRuns::new(
+            &receipts, &rules, self.now, &standing,
+        ))))
     }
 
     /// As of `now`, and whoever signed it.

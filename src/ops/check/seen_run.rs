@@ -16,7 +16,7 @@ pub fn judge_seen_run(context: &Context, run: &Signed, check: &Check) -> Result<
     };
     with_runs(context, key, check, |runs, rules| {
         let mut judgement = judge_run(run, rules, context.now());
-        runs.add_doubts(&mut judgement);
+        runs.add_doubts(run, &mut judgement);
         judgement
     })
 }
@@ -39,8 +39,10 @@ fn with_runs<T>(
 ) -> Result<T> {
     let store = context.store()?;
     let trust = trust_or_own_key(context);
-    let rules = rules_with_waivers(&store, &trust, key.tree.into(), check)?;
-    let matches = store.runs(key)?;
+    let mut rules = rules_with_waivers(&store, &trust, key.tree.into(), check)?;
+    // An agent signs with the key that it works under, and must not clear its own failures.
+    rules.only_humans_retract = true;
+    let matches = store.runs_and_retractions(key)?;
     let receipts: Vec<&Signed> = matches.iter().collect();
     let standing = |signed: &Signed| trust.standing(signed);
     Ok(ask(

@@ -123,7 +123,16 @@ impl Suite {
         let mut cases = Vec::new();
         if let Some(judged) = decisive {
             for (name, outcome) in judged.outcomes(repo) {
-                cases.push(Case::of_test(name, outcome));
+                // A failure beside a pass is in quarantine, and must not turn the suite red.
+                let is_excused = outcome == TestOutcome::Failed && judged.judgement.supported();
+                cases.push(Case::of_test(
+                    name,
+                    if is_excused {
+                        TestOutcome::Skipped
+                    } else {
+                        outcome
+                    },
+                ));
             }
         }
 
@@ -177,6 +186,10 @@ fn properties(
         if let Some(tests) = &judged.signed.receipt.tests {
             properties.push(("counts", tests.counts()));
         }
+    }
+    if let Some(by) = &check.by {
+        properties.push(("signer", by.signer.clone()));
+        properties.push(("host", by.host.clone()));
     }
     for limitation in &check.limitations {
         properties.push(("limitation", limitation.clone()));

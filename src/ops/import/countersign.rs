@@ -22,7 +22,7 @@ use std::sync::Arc;
 /// How far ahead of ours the job's clock may be.
 const MAX_SKEW: time::Duration = time::Duration::minutes(10);
 /// Fields that belong to other kinds of receipt.
-const NO_PART_OF_A_RUN: [&str; 4] = ["waives", "session", "lesson", "countersigns"];
+const NO_PART_OF_A_RUN: [&str; 5] = ["retracts", "waives", "session", "lesson", "countersigns"];
 
 const NOT_A_RUN: &str = "it is neither a run nor a replay";
 
@@ -244,6 +244,12 @@ impl<'r> Countersigner<'r> {
         let mut receipt = Receipt {
             countersigns: Some(exported.signed.id()),
             after: original.after.iter().filter_map(in_store).collect(),
+            also_after: original.also_after.iter().filter_map(in_store).collect(),
+            answers: original
+                .answers
+                .iter()
+                .filter_map(|(id, is_answered)| Some((in_store(id)?, *is_answered)))
+                .collect(),
             replay_of: original.replay_of.as_ref().and_then(in_store),
             ..*original.clone()
         };
@@ -264,9 +270,7 @@ impl<'r> Countersigner<'r> {
 
 fn follows_any(receipt: &Receipt, exports: &[&ExportedReceipt]) -> bool {
     receipt
-        .after
-        .iter()
-        .chain(&receipt.replay_of)
+        .follows()
         .any(|id| exports.iter().any(|exported| exported.signed.id() == *id))
 }
 

@@ -21,7 +21,7 @@ pub fn seal_evidence(receipt: &mut Receipt, bundle: &mut Bundle) {
     let mut whole_lists = Map::new();
     cap_paths(receipt, &mut whole_lists);
     cap_artifacts(receipt, &mut whole_lists);
-    cap_failing_tests(receipt);
+    clip_failing_tests(receipt);
     if !whole_lists.is_empty() {
         bundle.add_json(evidence::LISTS, &whole_lists);
     }
@@ -83,11 +83,11 @@ fn cap_artifacts(receipt: &mut Receipt, whole_lists: &mut Map<String, Value>) {
     whole_lists.insert("artifacts".to_owned(), whole_list);
 }
 
-fn cap_failing_tests(receipt: &mut Receipt) {
+fn clip_failing_tests(receipt: &mut Receipt) {
     let Some(tests) = &mut receipt.tests else {
         return;
     };
-    tests.failing.truncate(MAX_LISTED);
+
     for name in &mut tests.failing {
         *name = text::clip(name, MAX_TEST_NAME_CHARS);
     }

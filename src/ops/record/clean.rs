@@ -8,16 +8,15 @@ use super::filters::record_filters;
 use crate::ecosystem::called_scripts;
 use crate::ecosystem::foreign_code;
 use crate::ecosystem::isolation::{isolated_variables, plan_environments, private_build_dirs};
-use crate::ecosystem::output::OnFailure;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Definition, Job, Receipt, command_line};
 use crate::model::text;
 use crate::ops::context::Context;
-use crate::storage::evidence::{self, Bundle};
+use crate::storage::evidence::{self};
 use crate::sys::clock;
 use crate::sys::git::{Change, Repo};
-use crate::sys::process::{Finished, Launch, Variables, supervise};
+use crate::sys::process::{Finished, Variables, supervise};
 use crate::trust::config;
 use crate::worktree::Fingerprint;
 use crate::worktree::checkout::Checkout;
@@ -57,27 +56,28 @@ pub fn execute_clean(
     let mut executor = isolated_executor(context, repo, checkout, job, isolation)?;
     let preparation = plan_environments(definition, &mut executor.launch, &executor.scratch);
 
+    let mut execution = set_up_and_execute(&executor, checkout, job, draft, preparation);
+    executor.run_teardown(job, execution.as_mut().ok());
+    execution
+}
+
+fn set_up_and_execute(
+    executor: &Executor,
+    checkout: &Checkout,
+    job: &Job,
+    draft: Receipt,
+    preparation: Vec<Vec<String>>,
+) -> Result<Execution> {
+    let repo = executor.repo;
+    let definition = &job.definition;
     let built = Fingerprint::take(repo)?;
     let mut receipt = describe_checkout(repo, checkout, &built, draft)?;
     note_unset_variables(&mut receipt, definition);
 
     let mut capture = executor.capture(job);
-    if let Some(failure) = run_setup(&executor, preparation, &definition.setup, &mut capture) {
-        let mut bundle = Bundle::default();
+    if let Some(failure) = run_setup(executor, preparation, definition, &mut capture) {
         receipt.setup_failed = true;
-        executor.record_ending(
-            &mut receipt,
-            failure,
-            capture.finish(OnFailure::Stops),
-            &mut bundle,
-        );
-        return Ok(Execution {
-            receipt,
-            bundle,
-            after: None,
-            changes: Vec::new(),
-            report_hints: Vec::new(),
-        });
+        return Ok(executor.without_command(receipt, failure, capture));
     }
 
     let built_tree = built.tree;
@@ -90,14 +90,14 @@ pub fn execute_clean(
     edited_by_setup.retain(|change| change.before.is_some());
     receipt.workspace_changed = !edited_by_setup.is_empty();
 
-    context
+    executor
         .sink
         .progress(&executor.mask(&definition.command_line()));
     let run = called_scripts::follow(repo, before.tree, definition)?;
     let mut execution = executor.execute(job, &run, receipt, &before, capture)?;
-    restate_changes(&executor, checkout.tree, edited_by_setup, &mut execution)?;
+    restate_changes(executor, checkout.tree, edited_by_setup, &mut execution)?;
 
-    if let Some(original) = &isolation.original {
+    if let Some(original) = &executor.original {
         let log = execution.bundle.parts.get(evidence::LOG);
         let log = log.map(Vec::as_slice).unwrap_or_default();
         let links = foreign_code::links_to_original(repo, checkout.tree, original, definition, log);
@@ -174,19 +174,17 @@ fn note_unset_variables(receipt: &mut Receipt, definition: &Definition) {
 fn run_setup(
     executor: &Executor,
     preparation: Vec<Vec<String>>,
-    setup: &[String],
+    definition: &Definition,
     capture: &mut Capture,
 ) -> Option<Finished> {
+    let setup = definition.setup.as_slice();
     if setup.is_empty() {
         return None;
     }
     let shown = executor.mask(&command_line(setup));
     executor.sink.progress(&format!("setup: {shown}"));
 
-    let launch = Launch {
-        inherit_stdin: false,
-        ..executor.launch.clone()
-    };
+    let launch = executor.launch_for_preparing(definition);
     for argv in preparation.iter().map(Vec::as_slice).chain([setup]) {
         let finished = supervise(argv, &launch, &mut |stream, chunk| {
             capture.log_only(stream, chunk)

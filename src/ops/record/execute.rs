@@ -5,6 +5,7 @@ use super::check_expectations::{Evaluation, Observer};
 use super::mask_receipt::without_absolute_paths;
 use super::{environment, stale_or_partial, test_results, touched};
 use crate::ecosystem::CheckRun;
+use crate::ecosystem::output::OnFailure;
 use crate::ecosystem::output::TestReport;
 use crate::ecosystem::reports::ReportFiles;
 use crate::ecosystem::{FinishedRun, caches, dependencies, narrowed_runs, report_hints};
@@ -14,16 +15,20 @@ use crate::model::receipt::{
     Digest, Expectation, Job, Observation, Receipt, Tests, output_pattern,
 };
 use crate::model::secrets::Redactor;
+use crate::model::verdict::quarantine;
 use crate::ops::context::Context;
 use crate::storage::evidence::{self, Bundle};
 use crate::sys::clock;
 use crate::sys::git::{Change, Repo, is_repository_variable};
-use crate::sys::process::{ChildStatus, Finished, Launch, Sink, StopCause, Variables, supervise};
+use crate::sys::process::{
+    ChildStatus, Finished, Launch, Sink, StopCause, Variables, supervise_until_stop,
+};
 use crate::trust::signing::is_key_variable;
 use crate::worktree::Fingerprint;
 use std::cell::OnceCell;
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// How many of a log's last lines are searched for the name of a missing tool.
@@ -96,7 +101,7 @@ impl<'a> Executor<'a> {
     }
 
     /// For words that a tool printed: no secret, and no absolute path.
-    fn scrub(&self, text: &str) -> String {
+    pub(super) fn scrub(&self, text: &str) -> String {
         without_absolute_paths(self.mask(text), self.repo.root().ok())
     }
 
@@ -122,6 +127,15 @@ impl<'a> Executor<'a> {
         mut capture: Capture,
     ) -> Result<Execution> {
         let definition = &job.definition;
+        receipt.started_at.get_or_insert_with(clock::now);
+        if let Some(unmet) = self.run_requires(definition, &mut |stream, chunk| {
+            capture.log_only(stream, chunk)
+        }) {
+            receipt.precondition_failed = Some(unmet.last_line);
+            receipt.workspace_after = receipt.workspace_before;
+            return Ok(self.without_command(receipt, unmet.finished, capture));
+        }
+
         let scrub = |text: &str| self.scrub(text);
         let mut launch = self.launch.clone();
         receipt.environment.tools = environment::tool_versions(&job.tools, &launch, &scrub);
@@ -136,17 +150,18 @@ impl<'a> Executor<'a> {
         });
 
         let started = Instant::now();
-        receipt.started_at.get_or_insert_with(clock::now);
-        let finished = supervise(&definition.command, &launch, &mut |stream, chunk| {
-            capture.command(stream, chunk)
-        });
+        let finished = run_command(&definition.command, &launch, &mut capture);
         receipt.duration_ms = started.elapsed().as_millis() as u64;
         let mut captured = capture.finish(run.on_failure());
 
         let (after, changes) = self.compare_workspace(&mut receipt, before);
 
         let mut bundle = Bundle::default();
-        let (mut report, problem) = report_files.collect(captured.console.tests.take());
+        let console_report = captured.console.tests.take();
+        let (mut report, problem) = match finished.stopped_by {
+            Some(_) => (console_report, None),
+            None => report_files.collect(console_report),
+        };
         if finished.succeeded()
             && let Some(report) = &mut report
         {
@@ -155,7 +170,7 @@ impl<'a> Executor<'a> {
         let retries = report.as_ref().and_then(test_results::retry_limitation);
         receipt.limitations.extend(retries.as_deref().map(scrub));
         receipt.report_error = problem.map(|problem| self.scrub(&problem));
-        receipt.tests = report.map(|report| self.tests(report, &mut bundle));
+        receipt.tests = report.map(|report| self.tests(report, &job.quarantine, &mut bundle));
         let finished_run = FinishedRun {
             check: run,
             original: self.original.as_deref(),
@@ -176,7 +191,8 @@ impl<'a> Executor<'a> {
             None => report_hints::find(run, &captured.console),
         };
 
-        if finished.succeeded() {
+        let is_excused = |tests: &Tests| quarantine::excuses(&job.quarantine, tests);
+        if finished.succeeded() || receipt.tests.as_ref().is_some_and(is_excused) {
             self.observe(job, &mut receipt, &mut observer, &captured, &changes);
         }
         receipt.artifacts = observer.artifacts;
@@ -192,8 +208,31 @@ impl<'a> Executor<'a> {
         })
     }
 
+    /// The end of a run whose `setup` or `requires` failed in the way that `finished` says.
+    pub fn without_command(
+        &self,
+        mut receipt: Receipt,
+        finished: Finished,
+        capture: Capture,
+    ) -> Execution {
+        let mut bundle = Bundle::default();
+        self.record_ending(
+            &mut receipt,
+            finished,
+            capture.finish(OnFailure::Stops),
+            &mut bundle,
+        );
+        Execution {
+            receipt,
+            bundle,
+            after: None,
+            changes: Vec::new(),
+            report_hints: Vec::new(),
+        }
+    }
+
     /// Records how a process ended and what it printed.
-    pub fn record_ending(
+    fn record_ending(
         &self,
         receipt: &mut Receipt,
         finished: Finished,
@@ -226,10 +265,8 @@ impl<'a> Executor<'a> {
         }
 
         receipt.finished_at = Some(clock::now());
-        receipt.output_digest = Some(Digest::of(&captured.log));
-        receipt.output_bytes = captured.log.len() as u64;
         receipt.output_cut = captured.cut;
-        bundle.parts.insert(evidence::LOG.to_owned(), captured.log);
+        keep_log(receipt, bundle, captured.log);
     }
 
     /// Whether `path` is a folder of `tree`. The empty path is its root.
@@ -261,13 +298,13 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn tests(&self, report: TestReport, bundle: &mut Bundle) -> Tests {
+    fn tests(&self, report: TestReport, quarantine: &[String], bundle: &mut Bundle) -> Tests {
         // A test's name must be the same in every checkout, so the root is taken out of it.
         let root = self.repo.root().unwrap_or(Path::new("/nowhere"));
         let prefix = format!("{}/", root.display());
         let portable = |name: &str| self.mask(&name.replace(&prefix, ""));
 
-        test_results::summarise(report, portable, bundle)
+        test_results::summarise(report, portable, quarantine, bundle)
     }
 
     /// Records whether each expectation held.
@@ -302,6 +339,25 @@ impl<'a> Executor<'a> {
             });
         }
     }
+}
+
+/// A runner that is told to stop may report the test that it was in as failed, as bats does. So
+/// what it prints from then on, like the report files that it then writes, is not read as results.
+fn run_command(command: &[String], launch: &Launch, capture: &mut Capture) -> Finished {
+    let is_stopping = AtomicBool::new(false);
+    supervise_until_stop(command, launch, &is_stopping, &mut |stream, chunk| {
+        if is_stopping.load(Ordering::SeqCst) {
+            capture.log_only(stream, chunk)
+        } else {
+            capture.command(stream, chunk)
+        }
+    })
+}
+
+pub(super) fn keep_log(receipt: &mut Receipt, bundle: &mut Bundle, log: Vec<u8>) {
+    receipt.output_digest = Some(Digest::of(&log));
+    receipt.output_bytes = log.len() as u64;
+    bundle.parts.insert(evidence::LOG.to_owned(), log);
 }
 
 /// The system's temporary folder, or `/tmp` if that lies in the workspace.

@@ -1,5 +1,6 @@
 //! Runs a command and signs a receipt that binds its result to the files that it ran on.
 
+mod answers;
 mod background_scanner;
 mod begin;
 mod cap_lists;
@@ -14,10 +15,12 @@ mod history;
 mod keep_evidence;
 mod mask_receipt;
 mod recorder;
+mod requires_and_teardown;
 mod stale_or_partial;
 mod test_results;
 mod touched;
 
+pub use answers::record_answers;
 pub use begin::begin;
 pub use cap_lists::seal_evidence;
 pub use capture_output::last_lines;

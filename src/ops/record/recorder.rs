@@ -1,5 +1,6 @@
 //! Runs a job in the working tree or in a fresh checkout, and signs its receipt.
 
+use super::answers::record_answers;
 use super::begin::begin;
 use super::cap_lists::{names, seal_evidence};
 use super::changes::{self, keep_disk_state};
@@ -65,8 +66,11 @@ impl<'a> Recorder<'a> {
         }
         let on_disk = keep_disk_state(repo, &before);
 
-        begin(context, &mut draft, self.key.public())?;
-        let mut execution = executor.execute(job, &run, draft, &before, executor.capture(job))?;
+        let begun = begin(context, &mut draft, self.key.public())?;
+        let mut execution = executor.execute(job, &run, draft, &before, executor.capture(job));
+        executor.run_teardown(job, execution.as_mut().ok());
+        let mut execution = execution?;
+        record_answers(&mut execution.receipt, &execution.bundle, &begun.failures);
 
         if let Some(after) = &execution.after
             && after.tree != before.tree
@@ -116,9 +120,10 @@ impl<'a> Recorder<'a> {
             blueprint.history = Some(whole_history(self.context, &blueprint, &draft)?);
         }
 
-        begin(self.context, &mut draft, self.key.public())?;
+        let begun = begin(self.context, &mut draft, self.key.public())?;
         let checkout = Checkout::build(repo, &blueprint)?;
-        let execution = execute_clean(self.context, &checkout, job, draft, &isolation)?;
+        let mut execution = execute_clean(self.context, &checkout, job, draft, &isolation)?;
+        record_answers(&mut execution.receipt, &execution.bundle, &begun.failures);
         let signed = self.issue(execution.receipt, execution.bundle)?;
         Ok(Recorded {
             signed,

@@ -1,6 +1,7 @@
 //! Writes into a receipt what makes a pass stale or partial.
 
 use crate::ecosystem::output::{Console, Meaning};
+use crate::ecosystem::stops_at_failure;
 use crate::ecosystem::{FinishedRun, caches, early_exits, foreign_code, narrowed_runs};
 use crate::model::receipt::{MAX_LISTED, Receipt};
 
@@ -28,6 +29,13 @@ pub fn record(
         receipt.limitations.extend(early_exit.as_deref().map(scrub));
         let quoted = complaint.map(|line| format!("the output says: {}", scrub(line)));
         receipt.limitations.extend(quoted);
+    }
+
+    if tests.failed > 0 {
+        let why =
+            stops_at_failure::why(run, console).or_else(|| early_exits::early_exit(run, tests));
+        tests.ran_to_end = why.is_none() && !tests.unfinished;
+        tests.stopped_because = why.as_deref().map(scrub);
     }
 
     tests.filtered_by = narrowed_runs::by_settings(run, tests);

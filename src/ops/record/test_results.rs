@@ -2,22 +2,27 @@
 
 use crate::ecosystem::output::TestReport;
 use crate::model::receipt::Tests;
+use crate::model::receipt::{MAX_LISTED, NameDigests};
 use crate::model::text;
+use crate::model::verdict::quarantine::{self, MAX_QUARANTINED};
 use crate::storage::evidence::{self, Bundle, Outcomes};
 
 /// `portable` gives a test's name as it is to be recorded.
 pub fn summarise(
     report: TestReport,
     portable: impl Fn(&str) -> String,
+    quarantine: &[String],
     bundle: &mut Bundle,
 ) -> Tests {
     let mut outcomes_digest = None;
+    let mut name_digests = None;
     if let Some(outcomes) = report.outcomes {
         let mut outcomes: Outcomes = outcomes
             .into_iter()
             .map(|(name, outcome)| (portable(&name), outcome))
             .collect();
         outcomes.sort();
+        name_digests = Some(NameDigests::of(&outcomes));
         outcomes_digest = Some(bundle.add_json(evidence::TESTS, &outcomes));
     }
 
@@ -25,7 +30,7 @@ pub fn summarise(
     let mut failing: Vec<String> = named.map(|name| portable(name)).collect();
     failing.sort();
 
-    Tests {
+    let mut tests = Tests {
         runner: report.runners.join("+"),
         passed: report.passed,
         failed: report.failed,
@@ -34,9 +39,18 @@ pub fn summarise(
         cached: report.cached,
         unfinished: report.unfinished,
         outcomes_digest,
+        name_digests,
         failing,
         ..Tests::default()
-    }
+    };
+    // A quarantine can only excuse the failures that the receipt names.
+    let is_quarantined = quarantine::holds_every_failure(quarantine, &tests);
+    tests.failing.truncate(if is_quarantined {
+        MAX_QUARANTINED
+    } else {
+        MAX_LISTED
+    });
+    tests
 }
 
 /// The limitation for tests that passed only when the runner tried them again.

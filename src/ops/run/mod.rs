@@ -10,6 +10,7 @@ pub use request::{AdHoc, RunRequest};
 use crate::model::error::Result;
 use crate::model::policy::FILE_NAME;
 use crate::model::text;
+use crate::model::verdict::{CheckResult, Skipped};
 use crate::model::verdict::{Code, Summary};
 use crate::ops::context::Context;
 use crate::ops::report::Report;
@@ -45,13 +46,34 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Report> {
         let left_out = text::count(checks.len() - results.len(), "check");
         general.push(Code::Interrupted.because(format!("{left_out} did not start")));
     }
+    let skipped = take_skipped(&mut results);
     let source = match defined_by {
         Some(revision) => revision.to_owned(),
         None => format!("the working tree's {FILE_NAME}"),
     };
-    Ok(Report::new(
-        repo,
-        Summary::of(source, results, &general),
-        &targets,
-    ))
+    let summary = Summary {
+        skipped,
+        ..Summary::of(source, results, &general)
+    };
+    Ok(Report::new(repo, summary, &targets))
+}
+
+/// A check for another platform has no part in the verdict, unless there is nothing else.
+fn take_skipped(results: &mut Vec<CheckResult>) -> Vec<Skipped> {
+    let why_skipped = |result: &CheckResult| {
+        let reason = result
+            .reasons()
+            .iter()
+            .find(|reason| reason.code == Code::OtherPlatform)?;
+        Some(Skipped {
+            name: result.label().to_owned(),
+            why: reason.detail.clone(),
+        })
+    };
+    let skipped: Vec<Skipped> = results.iter().filter_map(why_skipped).collect();
+    if skipped.len() == results.len() {
+        return Vec::new();
+    }
+    results.retain(|result| why_skipped(result).is_none());
+    skipped
 }

@@ -4,6 +4,7 @@ use crate::ecosystem::clutter::clutter;
 use crate::model::error::{OrLog, Result};
 use crate::model::receipt::Signed;
 use crate::model::text;
+use crate::model::verdict::{Advice, CheckResult};
 use crate::model::verdict::{EvidenceKey, Reason, Rules, Verdict, judge_run};
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
@@ -34,20 +35,43 @@ fn from_the_store(context: &Context, recorded: &Recorded, verdict: Verdict) -> R
     let check = policy
         .check_named_by(receipt)
         .or_else(|| policy.check_of(receipt));
-    if verdict == Verdict::Proven
-        && let Some(check) = check
+    if let Some(check) = check
+        && matches!(verdict, Verdict::Proven | Verdict::Unproven)
         && let Some(stored) = judge.judge_check(target, &trust, check)?
     {
+        notes.extend(what_check_adds(stored, verdict));
+    }
+    Ok(notes)
+}
+
+/// A pass may not be enough for `check`, and a failure may have a pass against it.
+fn what_check_adds(stored: CheckResult, verdict: Verdict) -> Vec<String> {
+    let is_in_doubt =
+        stored.leads.has_pass || stored.cure.as_ref().is_some_and(Advice::doubts_failure);
+    if verdict == Verdict::Unproven && !is_in_doubt {
+        return Vec::new();
+    }
+
+    let mut notes = Vec::new();
+    if stored.verdict() != verdict {
         notes.extend(
             stored
                 .reasons()
                 .iter()
                 .map(|reason| check_says(stored.verdict(), reason)),
         );
-        notes.extend(stored.cure.map(|cure| format!("for `check`: {cure}")));
+    }
+    if verdict == Verdict::Unproven && stored.verdict() == Verdict::Proven {
+        notes.push(
+            "`check` still says PROVEN, since these tests have passed in a fresh checkout"
+                .to_owned(),
+        );
+    }
+    notes.extend(stored.cure.map(|cure| format!("for `check`: {cure}")));
+    if verdict == Verdict::Proven {
         notes.extend(stored.notes);
     }
-    Ok(notes)
+    notes
 }
 
 fn check_says(verdict: Verdict, reason: &Reason) -> String {

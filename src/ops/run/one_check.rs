@@ -5,9 +5,11 @@ use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
 use crate::model::receipt::{Job, Timestamp};
+use crate::model::verdict::Code;
 use crate::model::verdict::{CheckResult, Situation, Verdict, cure, judge_run};
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
+use crate::ops::record;
 use crate::ops::record::{Recorded, Recorder};
 use crate::sys::git::Repo;
 use crate::worktree::Target;
@@ -50,6 +52,9 @@ impl Order {
 }
 
 pub fn run_check(context: &Context, order: &Order) -> Result<Ran> {
+    if let Some(why) = order.check.rules.wrong_platform(&record::this_machine()) {
+        return not_for_this_platform(context, order, why);
+    }
     if order.reuse {
         let target = order.target(&context.repo)?;
         if let Some(result) = proven_already(context, order, &target)? {
@@ -74,6 +79,23 @@ pub fn run_check(context: &Context, order: &Order) -> Result<Ran> {
         Some(left) if recorded.signed.receipt.expects_change() => left,
         _ => recorded.target,
     };
+    Ok(Ran {
+        result,
+        target,
+        reused: false,
+    })
+}
+
+fn not_for_this_platform(context: &Context, order: &Order, why: String) -> Result<Ran> {
+    let target = order.target(&context.repo)?;
+    let judgement = Code::OtherPlatform.because(why).into();
+    let mut result = CheckResult::new(
+        order.job.check.clone(),
+        target.commit,
+        target.tree.into(),
+        judgement,
+    );
+    result.cure = cure(result.reasons(), &Situation::default());
     Ok(Ran {
         result,
         target,

@@ -61,7 +61,11 @@ fn describe(result: &CheckResult) -> String {
 
     let outcome = match &signed.receipt.tests {
         Some(tests) => tests.counts(),
-        None => signed.receipt.ending().to_string(),
+        None => signed.receipt.ending_in_words(),
     };
-    format!("{verdict} · {outcome} · {}", cite(signed))
+    let evidence = format!("{verdict} · {outcome} · {}", cite(signed));
+    match &result.by {
+        Some(by) => format!("{evidence} · {by}"),
+        None => evidence,
+    }
 }

@@ -63,6 +63,9 @@ fn add_replays(
     result.receipts.push(original.id());
     result.replays = replays;
     result.decisive = Some(original.clone());
+    if let Ok(trust) = ruling {
+        result.by = trust.attribution(original);
+    }
 }
 
 /// Why a replay that matched will still not count for `check`.
@@ -118,13 +121,23 @@ fn next_step(result: &CheckResult, revision: Option<String>) -> Option<Advice> {
         .as_ref()
         .and_then(|diagnosis| diagnosis.explanation.as_ref());
     match explanation {
-        Some(Explanation::Needs { history: true, .. }) => Some(Advice::AddHistory(Situation {
-            // The mended check is in the working tree, whichever commit was replayed.
-            revision: None,
-            ..situation
-        })),
+        Some(Explanation::Needs { history: true, .. }) => {
+            Some(Advice::AddHistory(Box::new(Situation {
+                // The mended check is in the working tree, whichever commit was replayed.
+                revision: None,
+                ..situation
+            })))
+        }
         Some(Explanation::Needs { .. }) => Some(Advice::SupplyWhatItNeeds),
-        Some(Explanation::NoCause(_)) if failing.outcome == ReplayOutcome::Diverged => None,
+        Some(Explanation::NoCause(_)) if failing.outcome == ReplayOutcome::Diverged => {
+            let diverged = result
+                .replays
+                .iter()
+                .filter(|replay| replay.outcome == ReplayOutcome::Diverged);
+            Some(Advice::RetractReplays(
+                diverged.filter_map(|replay| replay.receipt).collect(),
+            ))
+        }
         _ => usual_step(failing, original?, situation),
     }
 }

@@ -3,6 +3,7 @@
 use crate::ecosystem::clutter::is_clutter;
 use crate::ecosystem::isolation::dropped_variables;
 use crate::model::error::OrLog;
+use crate::model::receipt::steady_name;
 use crate::model::receipt::{Environment, Receipt, TestOutcome};
 use crate::model::text;
 use crate::model::verdict::Diagnosis;
@@ -183,10 +184,18 @@ fn differing_tests(original: RunWithEvidence, replay: RunWithEvidence) -> Vec<St
 
     let mut by_name: BTreeMap<String, TestInBoth> = BTreeMap::new();
     for (name, outcome) in before {
-        by_name.entry(name).or_default().original.insert(outcome);
+        by_name
+            .entry(steady_name(&name).into_owned())
+            .or_default()
+            .original
+            .insert(outcome);
     }
     for (name, outcome) in after {
-        by_name.entry(name).or_default().replay.insert(outcome);
+        by_name
+            .entry(steady_name(&name).into_owned())
+            .or_default()
+            .replay
+            .insert(outcome);
     }
 
     let mut differing: Vec<_> = by_name

@@ -157,12 +157,18 @@ impl Host {
 
     /// Fails if the host's git-receipt is too old to run `definition`.
     pub fn ensure_supports(&self, definition: &Definition) -> Result<(), Reason> {
-        if definition.history && !self.hello.offers(protocol::HISTORY_FEATURE) {
-            return Err(Code::UnknownFormat.because(format!(
-                "the check has `history`, which the git-receipt on {} ({}) does not know; \
+        for (feature, is_needed) in [
+            (protocol::HISTORY_FEATURE, definition.history),
+            (protocol::REQUIRES_FEATURE, !definition.requires.is_empty()),
+            (protocol::TEARDOWN_FEATURE, !definition.teardown.is_empty()),
+        ] {
+            if is_needed && !self.hello.offers(feature) {
+                return Err(Code::UnknownFormat.because(format!(
+                    "the check has `{feature}`, which the git-receipt on {} ({}) does not know; \
                  upgrade it there",
-                self.name, self.hello.version
-            )));
+                    self.name, self.hello.version
+                )));
+            }
         }
         Ok(())
     }

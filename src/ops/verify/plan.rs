@@ -121,12 +121,18 @@ impl<'r> Planner<'r> {
         let check = &self.in_force(target, check, trust)?;
         let matches = self
             .store
-            .runs(EvidenceKey::new(target.tree, &check.definition))?;
+            .runs_and_retractions(EvidenceKey::new(target.tree, &check.definition))?;
         let mut runs: Vec<&Signed> = matches.iter().collect();
-        // The newest trusted run that came to a result, and failing that anything at all.
+        let standing = |signed: &Signed| trust.standing(signed);
+        let finding = judge_runs(&runs, &check.rules, self.context.now(), &standing);
+        let has_pass = finding.is_some_and(|finding| finding.judgement.supported());
+        runs.retain(|signed| signed.receipt.executed().is_some());
+        // The newest trusted run that came to a result, and failing that anything at all. A failure
+        // that does not refute is not what the verdict rests on.
         runs.sort_by_cached_key(|signed| {
             let judgement = judge_run(signed, &check.rules, self.context.now());
             (
+                has_pass && !judgement.supported(),
                 signed.receipt.kind == Kind::Replay,
                 judgement.verdict() == Verdict::Unavailable,
                 judgement.has(Code::WorkspaceChanged),
@@ -207,6 +213,7 @@ impl<'r> Planner<'r> {
             };
             for check in trust.policy.select(names)? {
                 if check.replay
+                    && check.rules.wrong_platform(us.machine).is_none()
                     && shard.holds(target.tree, &check.name)
                     && seen.insert((target.tree, check.name.clone()))
                 {
@@ -232,7 +239,7 @@ impl<'r> Planner<'r> {
         };
         let matches = self
             .store
-            .runs(EvidenceKey::new(target.tree, &check.definition))?;
+            .runs_and_retractions(EvidenceKey::new(target.tree, &check.definition))?;
         let runs: Vec<&Signed> = matches.iter().collect();
         let standing = |signed: &Signed| trust.standing(signed);
         let Some(finding) = judge_runs(&runs, &rules, self.context.now(), &standing) else {
@@ -281,6 +288,9 @@ impl<'r> Planner<'r> {
             .map_or(&receipt.limitations, |check| &check.limitations)
             .clone();
         job.timeout_ms = check.and_then(|check| check.job().timeout_ms);
+        job.quarantine = check
+            .map(|check| check.rules.quarantine.clone())
+            .unwrap_or_default();
         Ok(Replay {
             original: original.clone(),
             job,

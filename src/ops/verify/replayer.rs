@@ -6,6 +6,7 @@ use super::plan::{Planned, Replay};
 use super::run_replay::{CountRegressed, count_regressed, perform};
 use crate::model::error::Result;
 use crate::model::protocol::ReplayRequest;
+use crate::model::receipt::Environment;
 use crate::model::receipt::{Kind, Receipt};
 use crate::model::verdict::{Code, Reason, ReplayOutcome, ReplayResult, THIS_MACHINE, compare};
 use crate::ops::context::Context;
@@ -135,7 +136,10 @@ impl<'a> Replayer<'a> {
             ));
         }
         match self.location {
-            Location::Local => self.replay_here(replay, regressed).map(Ok),
+            Location::Local => match ensure_platform(replay, &record::this_machine()) {
+                Ok(()) => self.replay_here(replay, regressed).map(Ok),
+                Err(reason) => Ok(Err(reason)),
+            },
             Location::Host(name) => self.replay_on_host(name, replay, regressed),
         }
     }
@@ -175,7 +179,9 @@ impl<'a> Replayer<'a> {
             }
         };
 
-        if let Err(reason) = host.ensure_supports(&replay.job.definition) {
+        let is_fit = ensure_platform(replay, &host.hello.environment)
+            .and_then(|()| host.ensure_supports(&replay.job.definition));
+        if let Err(reason) = is_fit {
             self.host = Some(Ok(host));
             return Ok(Err(reason));
         }
@@ -210,19 +216,27 @@ impl<'a> Replayer<'a> {
             workspace_before: original.receipt.workspace_before,
             ..replay.job.draft(str::to_owned)
         };
-        let ledger = record::begin(self.context, &mut draft, signer)?;
+        let begun = record::begin(self.context, &mut draft, signer)?;
         let root = self.context.repo.root().ok();
         Ok(ReplayRequest {
             job: replay.job.clone(),
             tree: draft.workspace_before,
             commit,
             replay_of: original.id(),
-            ledger,
+            ledger: begun.ledger,
             after: draft.after,
+            failures: begun.failures,
             original: root.map(|root| root.display().to_string()),
             keep: self.checkouts == Checkouts::Keep,
             history: replay.blueprint.history.clone(),
             filters: replay.blueprint.filters.clone(),
         })
+    }
+}
+
+fn ensure_platform(replay: &Replay, machine: &Environment) -> Result<(), Reason> {
+    match replay.rules.wrong_platform(machine) {
+        Some(why) => Err(Code::OtherPlatform.because(why)),
+        None => Ok(()),
     }
 }

@@ -3,6 +3,7 @@
 use super::connection::unexpected;
 use crate::model::error::Result;
 use crate::model::protocol::ReplayRequest;
+use crate::model::receipt::steady_name;
 use crate::model::receipt::{Kind, Receipt, TestOutcome};
 use crate::ops::context::Context;
 use crate::ops::record::{self, Execution, Isolation};
@@ -63,6 +64,7 @@ pub fn perform(
         }
     }
 
+    record::record_answers(&mut receipt, &bundle, &request.failures);
     let kept_checkout = if request.keep {
         Some(checkout.keep().display().to_string())
     } else {
@@ -78,10 +80,19 @@ pub fn perform(
 /// Where several tests have one name, all of them must have passed.
 pub fn count_regressed(original: Option<&Outcomes>, failing: &[String]) -> Option<u64> {
     let original = original?;
-    let passed: HashSet<_> = names_with(original, |it| it == TestOutcome::Passed).collect();
-    let others: HashSet<_> = names_with(original, |it| it != TestOutcome::Passed).collect();
-    let has_regressed = |name: &&String| passed.contains(name) && !others.contains(name);
-    Some(failing.iter().filter(has_regressed).count() as u64)
+    let steady = |is_wanted| -> HashSet<_> {
+        names_with(original, is_wanted)
+            .map(|name| steady_name(name))
+            .collect()
+    };
+    let passed = steady(|it| it == TestOutcome::Passed);
+    let others = steady(|it| it != TestOutcome::Passed);
+    let names = failing.iter().map(|name| steady_name(name));
+    Some(
+        names
+            .filter(|name| passed.contains(name) && !others.contains(name))
+            .count() as u64,
+    )
 }
 
 fn names_with(

@@ -103,7 +103,9 @@ pub fn line(signed: &Signed) -> String {
 
     if let Some(definition) = receipt.executed() {
         let command = text::clip(&definition.command_line(), MAX_FIELD_CHARS);
-        line += &format!(": {command} · {}", receipt.ending());
+        line += &format!(": {command} · {}", receipt.ending_in_words());
+    } else if let Some(run) = receipt.retracts {
+        line += &format!(": retracts {}", run.short());
     } else if !receipt.waives.is_empty() {
         line += &format!(": waives {}", text::list(&receipt.waives));
     }

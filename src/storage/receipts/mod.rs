@@ -16,6 +16,7 @@ pub use catalog::Catalog;
 pub use commit_notes::line as commit_note;
 pub use inspect::{Inspection, Note, NotesProblem};
 pub use notes::Walk;
+pub use query::Matches;
 pub use refs::{NotesRef, RefTip, fetch_refspec};
 pub use restore::Restorer;
 pub use store::Store;

@@ -4,6 +4,7 @@
 use super::store::Store;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
+use crate::model::receipt::Kind;
 use crate::model::receipt::{Receipt, Signed};
 use crate::model::verdict::EvidenceKey;
 use std::sync::Arc;
@@ -26,7 +27,14 @@ impl Store {
         self.select(key.note(), |receipt| key.matches(receipt))
     }
 
-    /// The same, and the runs on nearly those files that are filed with them.
+    /// The same, and the retractions on those files: all that a verdict is made from.
+    pub fn runs_and_retractions(&self, key: EvidenceKey) -> Result<Matches> {
+        self.select(key.note(), |receipt| {
+            key.matches(receipt) || receipt.kind == Kind::Retraction
+        })
+    }
+
+    /// The runs, and those on nearly those files that are filed with them.
     pub fn runs_and_near_misses(&self, key: EvidenceKey) -> Result<Matches> {
         self.select(key.note(), |receipt| key.matches_on_any_files(receipt))
     }

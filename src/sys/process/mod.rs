@@ -13,5 +13,5 @@ pub use finished::{ChildStatus, Finished, StopCause};
 pub use launch::{Launch, Streams, Variables};
 pub use sink::{Silent, Sink};
 pub use ssh::Ssh;
-pub use supervise::supervise;
+pub use supervise::{supervise, supervise_until_stop};
 pub use timed_reader::TimedReader;

@@ -13,6 +13,7 @@ use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -29,6 +30,16 @@ pub fn supervise(
     launch: &Launch,
     output: &mut dyn FnMut(usize, &[u8]),
 ) -> Finished {
+    supervise_until_stop(argv, launch, &AtomicBool::new(false), output)
+}
+
+/// The same, and sets `is_stopping` before the command is told to stop.
+pub fn supervise_until_stop(
+    argv: &[String],
+    launch: &Launch,
+    is_stopping: &AtomicBool,
+    output: &mut dyn FnMut(usize, &[u8]),
+) -> Finished {
     if launch.cancellation.is_requested() {
         return Finished {
             status: ChildStatus::NotTried,
@@ -37,8 +48,8 @@ pub fn supervise(
     }
     let argv = [&launch.wrapper[..], argv].concat();
     let program = argv.first().map_or("", String::as_str);
-    let watched =
-        spawn(&argv, launch).and_then(|(child, sources)| watch(child, sources, launch, output));
+    let watched = spawn(&argv, launch)
+        .and_then(|(child, sources)| watch(child, sources, launch, is_stopping, output));
     watched.unwrap_or_else(|cause| {
         let why = match cause.kind() {
             io::ErrorKind::NotFound if !launch.directory.is_dir() => {
@@ -133,6 +144,7 @@ fn watch(
     mut child: Child,
     sources: Vec<File>,
     launch: &Launch,
+    is_stopping: &AtomicBool,
     output: &mut dyn FnMut(usize, &[u8]),
 ) -> io::Result<Finished> {
     let group = Pid::from_child(&child);
@@ -147,7 +159,7 @@ fn watch(
             drop((exit_sender, running));
         });
         // On a thread of its own, since passing the output on can block for good.
-        let watchdog = scope.spawn(move || stop_when_due(group, launch, &exited));
+        let watchdog = scope.spawn(move || stop_when_due(group, launch, is_stopping, &exited));
         pass_on(sources, OwnedFd::from(exit_notice).into(), output);
         watchdog.join().unwrap_or_default()
     });
@@ -166,7 +178,12 @@ fn watch(
 }
 
 /// Returns when the command has exited, saying why it was made to, if it was.
-fn stop_when_due(group: Pid, launch: &Launch, exited: &mpsc::Receiver<()>) -> Option<StopCause> {
+fn stop_when_due(
+    group: Pid,
+    launch: &Launch,
+    is_stopping: &AtomicBool,
+    exited: &mpsc::Receiver<()>,
+) -> Option<StopCause> {
     let started = Instant::now();
     let outlasts =
         |wait: Duration| exited.recv_timeout(wait) == Err(mpsc::RecvTimeoutError::Timeout);
@@ -181,6 +198,7 @@ fn stop_when_due(group: Pid, launch: &Launch, exited: &mpsc::Receiver<()>) -> Op
         } else {
             continue;
         };
+        is_stopping.store(true, Ordering::SeqCst);
         let received = launch
             .cancellation
             .signal()

@@ -14,3 +14,4 @@ pub mod replaying;
 pub mod session;
 pub mod sharing;
 pub mod status;
+pub mod team;

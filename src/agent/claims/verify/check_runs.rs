@@ -71,6 +71,7 @@ impl<'a> CheckRuns<'a> {
                     signed: pass,
                     reused: true,
                     log: Vec::new(),
+                    by: None,
                 },
                 check,
             )?
@@ -158,9 +159,11 @@ impl<'a> CheckRuns<'a> {
         order.job.actor = self.work.request.actor.clone();
         order.job.timeout_ms = u64::try_from(timeout.as_millis()).ok();
         order.reuse = self.reuse == Reuse::Any;
+        order.check.rules.only_humans_retract = true;
         let Ran { result, reused, .. } = run_check(context, &order)?;
 
         let judgement = result.judgement();
+        let by = result.by;
         let Some(signed) = result.decisive else {
             return Ok(CheckOutcome {
                 judgement,
@@ -177,6 +180,7 @@ impl<'a> CheckRuns<'a> {
             signed,
             reused,
             log,
+            by,
         };
         if reused {
             // This is the verdict of `check` already.

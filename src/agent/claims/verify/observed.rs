@@ -1,6 +1,7 @@
 //! What checking one claim showed.
 
 use crate::model::receipt::{Digest, Signed};
+use crate::model::verdict::Attribution;
 use crate::model::verdict::{Advice, Code, Judgement};
 use serde::Serialize;
 
@@ -12,6 +13,9 @@ pub struct CheckRun {
     pub reused: bool,
     /// The end of the log, if it failed.
     pub log: Vec<String>,
+    /// Present if it is someone else's run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<Attribution>,
 }
 
 fn as_fields<S: serde::Serializer>(signed: &Signed, serializer: S) -> Result<S::Ok, S::Error> {

@@ -12,6 +12,7 @@ use crate::model::error::Result;
 use crate::model::policy::{Check, Policy};
 use crate::model::receipt::Digest;
 use crate::model::verdict::{Advice, Code, Judgement, Situation, Verdict, cure};
+use crate::ops::record;
 use std::collections::HashSet;
 use std::time::Duration;
 
@@ -132,7 +133,12 @@ impl<'a> Checks<'a> {
 
     /// The required checks that no claim has answered for.
     pub fn still_required(&mut self) -> Vec<(String, Result<Observed>)> {
-        let open = |check: &&Check| check.required && !self.vouched_for.contains(&check.name);
+        let machine = record::this_machine();
+        let open = |check: &&Check| {
+            check.required
+                && check.rules.wrong_platform(&machine).is_none()
+                && !self.vouched_for.contains(&check.name)
+        };
         let open: Vec<&Check> = self.policy.checks.iter().filter(open).collect();
         let observe = |check: &Check| {
             let topic = if check.definition.expect.iter().any(|it| it == "tests") {

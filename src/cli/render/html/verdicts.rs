@@ -100,6 +100,11 @@ pub fn findings(export_set: &ExportSet) -> String {
 
 fn check_findings(tree: &JudgedTree, check: &CheckResult) -> String {
     let mut rows = grounds(check.reasons(), &check.limitations);
+    if let Some(by) = &check.by
+        && !rows.is_empty()
+    {
+        rows.push(("run", by.to_string()));
+    }
     for note in &check.notes {
         rows.push(("note", note.clone()));
     }

@@ -8,6 +8,7 @@ use crate::ecosystem::check_run::FinishedRun;
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Reader, runners};
 use crate::ecosystem::project::Project;
+use crate::ecosystem::toolchain::StopRule;
 use crate::ecosystem::toolchain::{FilterVariable, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
@@ -54,6 +55,19 @@ impl Toolchain for Go {
             "GONOSUMDB",
             "GOSUMDB",
             "GOINSECURE",
+        ]
+    }
+
+    fn stop_rules(&self) -> &'static [StopRule] {
+        &[
+            StopRule::Line {
+                pattern: r"(?m)^(?:panic|fatal error): ",
+                why: "a panic ended the tests of a package",
+            },
+            StopRule::Line {
+                pattern: r"(?m)^go: (?:updates to|errors parsing|cannot find main|go\.\w+ requires|.*missing go\.sum)",
+                why: "go could not load a module",
+            },
         ]
     }
 

@@ -6,6 +6,7 @@ use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Cache, Meaning, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
+use crate::ecosystem::toolchain::StopRule;
 use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 use crate::sys::process::Launch;
 use std::path::Path;
@@ -141,6 +142,39 @@ impl Toolchain for Java {
 
     fn trusts_file_dates(&self, run: &CheckRun) -> bool {
         ["mvn", "mvnw", "ant"].iter().any(|it| run.may_start(it))
+    }
+
+    fn stop_rules(&self) -> &'static [StopRule] {
+        &[
+            StopRule::CommandWithout {
+                words: &["mvn"],
+                option: "-Dmaven.test.failure.ignore",
+                why: "Maven stops at tests that fail; add -Dmaven.test.failure.ignore",
+            },
+            StopRule::CommandWithout {
+                words: &["mvnw"],
+                option: "-Dmaven.test.failure.ignore",
+                why: "Maven stops at tests that fail; add -Dmaven.test.failure.ignore",
+            },
+            StopRule::CommandWithout {
+                words: &["gradle"],
+                option: "--continue",
+                why: "Gradle stops at a task that fails; add --continue",
+            },
+            StopRule::CommandWithout {
+                words: &["gradlew"],
+                option: "--continue",
+                why: "Gradle stops at a task that fails; add --continue",
+            },
+            StopRule::Line {
+                pattern: r"Build completed with \d+ failures",
+                why: "several tasks of Gradle failed",
+            },
+            StopRule::Line {
+                pattern: r"Execution failed for task '(?:\S*:)?(?:[^'tT]|[tT][^'e])*'",
+                why: "a task of Gradle failed that runs no tests",
+            },
+        ]
     }
 
     fn readers(&self) -> &'static [Reader] {

@@ -4,6 +4,7 @@ mod commands;
 mod detect;
 mod early_exit;
 mod edits;
+mod failed_tasks;
 mod focus;
 mod old_build;
 mod package_json;
@@ -17,8 +18,10 @@ use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::invocation::{Invocation, Script};
 use crate::ecosystem::listing;
+use crate::ecosystem::output::Console;
 use crate::ecosystem::output::{Cache, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
+use crate::ecosystem::toolchain::StopRule;
 use crate::ecosystem::toolchain::{
     EditedFile, FilterOptions, FilterVariable, FreshCheckout, Names, ReportHint, Toolchain,
 };
@@ -76,6 +79,27 @@ impl Toolchain for Node {
             "DO_NOT_TRACK",
             "TURBO_TELEMETRY_DISABLED",
         ]
+    }
+
+    fn stop_rules(&self) -> &'static [StopRule] {
+        &[
+            StopRule::Command {
+                words: &["mocha", "-b"],
+                why: "`-b` stops the tests at a failure; take it out",
+            },
+            StopRule::Command {
+                words: &["jest", "-b"],
+                why: "`-b` stops the tests at a failure; take it out",
+            },
+        ]
+    }
+
+    fn stopped_at_failure(&self, run: &FinishedRun, console: &Console) -> Option<String> {
+        failed_tasks::stopped_at_failure(run, console)
+    }
+
+    fn other_test_settings(&self) -> Names {
+        &["package.json", "vite.config."]
     }
 
     fn readers(&self) -> &'static [Reader] {

@@ -13,6 +13,7 @@ use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Cache, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
+use crate::ecosystem::toolchain::StopRule;
 use crate::ecosystem::toolchain::{
     FilterOptions, FilterVariable, Names, ReportFile, ReportHint, Toolchain,
 };
@@ -88,6 +89,27 @@ impl Toolchain for Python {
         scratch: &Path,
     ) -> Option<Vec<String>> {
         virtualenv::plan(definition, launch, scratch)
+    }
+
+    fn stop_rules(&self) -> &'static [StopRule] {
+        &[
+            StopRule::Line {
+                pattern: r"! (?:stopping after|xdist.*stopping after) \d+ failure",
+                why: "pytest stops at a failure; take out -x or --maxfail",
+            },
+            StopRule::Command {
+                words: &["unittest", "-f"],
+                why: "`-f` stops the tests at a failure; take it out",
+            },
+            StopRule::Command {
+                words: &["tox"],
+                why: "tox stops at a command that fails; have the check start the test runner itself",
+            },
+            StopRule::Command {
+                words: &["nox"],
+                why: "nox stops at a command that fails; have the check start the test runner itself",
+            },
+        ]
     }
 
     fn readers(&self) -> &'static [Reader] {

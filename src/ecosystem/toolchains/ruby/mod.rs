@@ -10,6 +10,7 @@ use crate::ecosystem::detected::Detected;
 use crate::ecosystem::listing;
 use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
+use crate::ecosystem::toolchain::StopRule;
 use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
@@ -46,6 +47,17 @@ impl Toolchain for Ruby {
             "BUNDLE_MIRROR__ALL",
             "BUNDLE_SSL_CA_CERT",
         ]
+    }
+
+    fn stop_rules(&self) -> &'static [StopRule] {
+        &[StopRule::Command {
+            words: &["rake"],
+            why: "rake stops at a task that fails; have the check start the test runner itself",
+        }]
+    }
+
+    fn other_test_settings(&self) -> Names {
+        &["spec_helper.rb", "rails_helper.rb"]
     }
 
     fn readers(&self) -> &'static [Reader] {

@@ -8,6 +8,7 @@ use crate::ecosystem::detected::Detected;
 use crate::ecosystem::manifest;
 use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
+use crate::ecosystem::toolchain::StopRule;
 use crate::ecosystem::toolchain::{FilterOptions, Names, Toolchain};
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
@@ -63,6 +64,24 @@ impl Toolchain for Rust {
 
     fn private_build_dirs(&self, variables: &Variables, root: &Path, scratch: &Path) -> Variables {
         build_dir::private(variables, root, scratch)
+    }
+
+    fn stop_rules(&self) -> &'static [StopRule] {
+        &[
+            StopRule::CommandWithout {
+                words: &["cargo", "test"],
+                option: "--no-fail-fast",
+                why: "cargo stops at the first target that fails; add --no-fail-fast",
+            },
+            StopRule::Line {
+                pattern: r"tests? (?:was|were) not run due to",
+                why: "nextest stops at a failure; add --no-fail-fast",
+            },
+            StopRule::Line {
+                pattern: r"process didn't exit successfully: .*\(signal: ",
+                why: "a test program crashed",
+            },
+        ]
     }
 
     fn readers(&self) -> &'static [Reader] {

@@ -43,7 +43,7 @@ fn verdict(runs: &[&Signed]) -> String {
 /// What the agent gate says, having seen the first of `runs` itself.
 fn verdict_at_the_gate(runs: &[&Signed], rules: &Rules) -> String {
     let mut judgement = judge_run(runs[0], rules, now());
-    with_runs(runs, rules, |runs| runs.add_doubts(&mut judgement));
+    with_runs(runs, rules, |all| all.add_doubts(runs[0], &mut judgement));
     words(&judgement)
 }
 
@@ -155,4 +155,74 @@ fn a_run_is_evidence_for_its_files_and_its_definition_whatever_its_name() {
         json!({ "definition": { "directory": "elsewhere" } })
     ));
     assert!(!is_evidence(json!({ "kind": "acceptance" })));
+}
+
+fn for_linux_and_macos() -> Rules {
+    let platforms = ["linux", "macos-aarch64"].map(|name| Platform::parse(name).unwrap());
+    Rules {
+        platforms: platforms.into(),
+        ..Rules::default()
+    }
+}
+
+fn on(os: &str, arch: &str, mut fields: Value) -> Signed {
+    merge(
+        &mut fields,
+        json!({ "environment": { "os": os, "arch": arch } }),
+    );
+    receipt(fields)
+}
+
+fn verdict_by_platform(runs: &[&Signed]) -> String {
+    with_runs(runs, &for_linux_and_macos(), |runs| {
+        words(&runs.finding().unwrap().judgement)
+    })
+}
+
+#[test]
+fn each_platform_needs_a_pass_of_its_own() {
+    let on_intel_mac = on("macos", "x86_64", json!({}));
+    assert_eq!(
+        verdict_by_platform(&[&pass(), &on_intel_mac]),
+        "PARTIAL needs-platform"
+    );
+    assert_eq!(
+        verdict_by_platform(&[&pass(), &on("macos", "aarch64", json!({}))]),
+        "PROVEN"
+    );
+    let cached = on("macos", "aarch64", json!({ "tests": { "cached": true } }));
+    assert_eq!(
+        verdict_by_platform(&[&pass(), &cached]),
+        "PARTIAL cached-result"
+    );
+}
+
+#[test]
+fn a_pass_on_one_platform_never_answers_a_failure_on_another() {
+    let failure = on("macos", "aarch64", failing(json!({ "signer": "second" })));
+    let later = receipt(json!({ "after": [failure.id()], "clean": true }));
+    assert_eq!(
+        verdict_by_platform(&[&later, &failure]),
+        "UNPROVEN tests-failed exit-nonzero"
+    );
+    assert_eq!(verdict(&[&later, &failure]), "PROVEN");
+}
+
+#[test]
+fn a_run_on_a_platform_that_is_not_listed_changes_nothing() {
+    let runs = [
+        &pass(),
+        &on("macos", "aarch64", json!({})),
+        &on("freebsd", "x86_64", failing(json!({}))),
+    ];
+    assert_eq!(verdict_by_platform(&runs), "PROVEN");
+}
+
+#[test]
+fn a_replay_on_another_listed_platform_may_have_other_tests() {
+    let original = pass();
+    let fields = json!({ "kind": "replay", "clean": true, "replay_of": original.id(), "tests": { "skipped": 1 } });
+    let runs = [&on("macos", "aarch64", fields), &original];
+    assert_eq!(verdict_by_platform(&runs), "PROVEN");
+    assert_eq!(verdict(&runs), "PARTIAL replay-differs");
 }

@@ -57,5 +57,7 @@ fn edit_to_check(old: &Check, policy: &Policy, used: &[Check]) -> Option<String>
 fn have_same_limits(old: &Check, new: &Check) -> bool {
     old.rules.min_tests == new.rules.min_tests
         && old.rules.max_skipped == new.rules.max_skipped
+        && old.rules.quarantine == new.rules.quarantine
+        && old.rules.platforms == new.rules.platforms
         && old.rules.excused.len() == new.rules.excused.len()
 }

@@ -1,15 +1,16 @@
-//! The runs of one `EvidenceKey`, and which of them answers which. Clocks never order them: each
-//! receipt names in `after` those that were known when it began.
+//! The runs of one `EvidenceKey`, each judged alone, and which of them follows which. Clocks never
+//! order them: each receipt names in `after` those that were known when it began.
 
 use super::compare_replay::{Comparison, ReplayOutcome, compare};
 use super::judgement::Judgement;
 use super::one_run::judge_run;
-use super::reason::Reason;
 use super::rules::Rules;
 use super::standing::Standing;
+use super::summary::Attribution;
+use crate::model::receipt::Kind;
 use crate::model::receipt::{Digest, Signed, Timestamp};
-use crate::model::text;
 use crate::model::verdict::Code;
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 pub struct SeveralRuns<'a> {
@@ -26,6 +27,9 @@ pub(super) struct JudgedRun<'a> {
     pub judgement: Judgement,
     /// For a replay whose original is here and trusted.
     pub replayed: Option<Replayed<'a>>,
+    /// Those that count. With one, the run has no say.
+    pub retractions: Vec<&'a Signed>,
+    is_trusted: OnceCell<bool>,
 }
 
 pub(super) struct Replayed<'a> {
@@ -36,7 +40,9 @@ pub(super) struct Replayed<'a> {
 impl JudgedRun<'_> {
     /// A run on files that were changing counts neither for nor against the tree.
     pub fn passed(&self) -> bool {
-        self.judgement.supported() && !self.judgement.has(Code::WorkspaceChanged)
+        self.judgement.supported()
+            && !self.judgement.has(Code::WorkspaceChanged)
+            && self.retractions.is_empty()
     }
 
     pub fn matched(&self) -> bool {
@@ -70,7 +76,7 @@ impl JudgedRun<'_> {
 }
 
 impl<'a> SeveralRuns<'a> {
-    /// `receipts` come newest first.
+    /// `receipts` are the runs and the retractions, newest first.
     pub fn new(
         receipts: &[&'a Signed],
         rules: &'a Rules,
@@ -88,20 +94,33 @@ impl<'a> SeveralRuns<'a> {
                 comparison: compare(original, replay, rules, now),
             })
         };
-        let judged = receipts.iter().map(|&signed| JudgedRun {
+        let counts = |signed: &&&Signed| {
+            signed.receipt.kind != Kind::Retraction
+                && rules.wrong_platform(&signed.receipt.environment).is_none()
+        };
+        let judged = receipts.iter().filter(counts).map(|&signed| JudgedRun {
             signed,
             judgement: judge_run(signed, rules, now),
             replayed: replayed(signed),
+            retractions: Vec::new(),
+            is_trusted: OnceCell::new(),
         });
-        Self {
+        let mut runs = Self {
             runs: judged.collect(),
             rules,
             standing,
-        }
+        };
+        runs.apply_retractions(receipts);
+        runs
     }
 
     pub(super) fn is_trusted(&self, run: &JudgedRun) -> bool {
-        (self.standing)(run.signed).trusted()
+        *run.is_trusted
+            .get_or_init(|| (self.standing)(run.signed).trusted())
+    }
+
+    pub(super) fn whose(&self, signed: &Signed) -> Attribution {
+        (self.standing)(signed).attribution(&signed.receipt)
     }
 
     pub(super) fn trusted<'s>(
@@ -114,7 +133,7 @@ impl<'a> SeveralRuns<'a> {
     }
 
     pub(super) fn failures(&self) -> impl Iterator<Item = &JudgedRun<'a>> {
-        self.trusted(|run| run.refutation().is_some())
+        self.trusted(|run| run.refutation().is_some() && run.retractions.is_empty())
     }
 
     /// The receipts that some trusted run of the `wanted` sort follows, directly or through others.
@@ -130,56 +149,12 @@ impl<'a> SeveralRuns<'a> {
             .collect();
         let mut followed = HashSet::new();
         while let Some(run) = pending.pop() {
-            let receipt = &run.signed.receipt;
-            for earlier in receipt.after.iter().chain(&receipt.replay_of) {
+            for earlier in run.signed.receipt.follows() {
                 if followed.insert(*earlier) {
                     pending.extend(trusted.get(earlier));
                 }
             }
         }
         followed
-    }
-
-    /// The newest failure that no pass follows. Only failures and passes `in_scope` are looked at.
-    /// This is the one place that says whether a pass answers a failure.
-    pub(super) fn unanswered_failure(
-        &self,
-        in_scope: impl Fn(&Signed) -> bool,
-    ) -> Option<&JudgedRun<'a>> {
-        let mut failures = self
-            .failures()
-            .filter(|run| in_scope(run.signed))
-            .peekable();
-        // Without a failure, the signatures of the passes need not be checked.
-        failures.peek()?;
-        let answered = self.followed_by(|run| run.passed() && in_scope(run.signed));
-        failures.find(|run| !answered.contains(&run.signed.id()))
-    }
-
-    /// Tests that failed on these files although a run passed. A clean pass explains a failure that
-    /// was not clean: the workspace was at fault.
-    pub(super) fn flakiness(&self) -> Option<Reason> {
-        let mut failures: Vec<&JudgedRun> = self
-            .failures()
-            .filter(|run| run.judgement.has(Code::TestsFailed))
-            .collect();
-        if failures.is_empty() {
-            return None;
-        }
-        let explained = self.followed_by(|run| run.passed() && run.signed.receipt.clean);
-        failures.retain(|run| run.signed.receipt.clean || !explained.contains(&run.signed.id()));
-
-        let tests = failures.first()?.signed.receipt.tests.as_ref()?;
-        let which = if tests.failing.is_empty() {
-            tests.counts()
-        } else {
-            text::list(&tests.failing)
-        };
-        let runs = text::count(failures.len(), "earlier run");
-        let ids: Vec<String> = failures.iter().map(|run| run.signed.id().short()).collect();
-        Some(Code::Flaky.because(format!(
-            "{runs} on these same files failed ({which}): {}",
-            text::list(&ids)
-        )))
     }
 }

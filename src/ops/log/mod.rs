@@ -1,5 +1,7 @@
 //! `log`: lists receipts with their verdicts, newest first.
 
+mod flaky;
+
 use crate::model::error::{Error, Result};
 use crate::model::policy::{Signer, normalise_key};
 use crate::model::receipt::{Signed, Timestamp};
@@ -10,6 +12,8 @@ use crate::ops::context::Context;
 use crate::ops::lookup::{Selection, list_receipts};
 use crate::trust::Ruling;
 use std::ops::ControlFlow;
+
+pub use flaky::{FlakyTest, flaky_tests};
 
 /// An empty list, or no value, admits every receipt.
 #[derive(Default, PartialEq)]
@@ -29,6 +33,16 @@ pub fn log(
     filter: &Filter,
     limit: usize,
 ) -> Result<Vec<JudgedReceipt>> {
+    matching(context, selection, filter, &|_| true, limit)
+}
+
+fn matching(
+    context: &Context,
+    selection: &Selection,
+    filter: &Filter,
+    is_wanted: &dyn Fn(&Signed) -> bool,
+    limit: usize,
+) -> Result<Vec<JudgedReceipt>> {
     let judge = Judge::new(context)?;
     let ruling = judge.authority.current()?;
     let keys = keys_of(&filter.signers, &ruling)?;
@@ -38,7 +52,7 @@ pub fn log(
         if signed.receipt.finished_at < filter.since {
             return Ok(ControlFlow::Break(()));
         }
-        if filter.admits(&signed, &keys) {
+        if is_wanted(&signed) && filter.admits(&signed, &keys) {
             let judged = judge.judge_receipt(signed, &ruling)?;
             if is_among(&filter.verdicts, Some(&judged.judgement.verdict())) {
                 receipts.push(judged);

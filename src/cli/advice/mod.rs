@@ -1,5 +1,9 @@
 //! The words of every `next:` line that follows a verdict, in text and in JSON.
 
+mod between_people;
+mod between_runs;
+mod commands;
+
 use crate::model::policy::FILE_NAME;
 use crate::model::verdict::{Advice, Code, Situation};
 use serde::{Serialize, Serializer};
@@ -55,6 +59,11 @@ impl fmt::Display for Advice {
                 shell_words::quote(host)
             ),
             Self::ExplainReceipt(id) => write!(f, "git receipt verify {} --explain", id.short()),
+            Self::RetractReplays(replays) => write!(
+                f,
+                "fix the cause; or, if the replay says nothing about the code: {}",
+                commands::retract(replays)
+            ),
             Self::AddDeployedCheck => write!(
                 f,
                 "add one to {FILE_NAME} that looks for $RECEIPT_COMMIT where it should run"
@@ -88,12 +97,7 @@ impl Serialize for Advice {
 fn cure(code: Code, situation: &Situation) -> String {
     let run = situation.run(&[]);
     let then_run = |first: &str| format!("{first}, then: {run}");
-    let waive = format!(
-        "{} --waive {}",
-        situation.about_check("accept"),
-        code.name()
-    );
-    let verify = situation.about_check("verify");
+
     let host = shell_words::quote(situation.host.as_deref().unwrap_or("HOST"));
     match code {
         Code::NoReceipt
@@ -101,6 +105,7 @@ fn cure(code: Code, situation: &Situation) -> String {
         | Code::Expired
         | Code::Interrupted
         | Code::Killed
+        | Code::NeedsPlatform
         | Code::SnapshotMissing => run,
         Code::ExitOnly | Code::NoTests if !situation.report_hints.is_empty() => {
             format!("{}; then run it again", situation.report_hints.join("; "))
@@ -139,39 +144,21 @@ fn cure(code: Code, situation: &Situation) -> String {
  (pip install -e . or npm install in this checkout; relative paths only)",
         ),
         Code::NotClean => situation.run(&["--clean"]),
-        Code::Flaky => {
-            format!(
-                "{} (or, if a clean run failed too, a human signer: {waive})",
-                situation.run(&["--clean"])
-            )
-        }
-        Code::CheckChanged => format!(
-            "{run}; or, to adopt the new definition, a human signer: {waive}; \
-             or, alone: git -c receipt.policy=HEAD push"
-        ),
-        Code::NeedsReplica => format!("{verify} --host {host}"),
+        Code::Flaky | Code::Disputed => between_runs::settle(code, situation),
+        Code::CheckChanged => between_people::adopt_definition(situation),
+        Code::NeedsReplica => between_people::get_replica(situation),
         Code::ReplayDiffers | Code::NotReproduced | Code::ReplayFailed => {
-            format!("{verify} --explain")
+            between_runs::explain(situation)
         }
         Code::NoChecks => {
             "git receipt init, then commit .receipts.toml with at least one required check"
                 .to_owned()
         }
-        Code::UntrustedSigner => format!(
-            "have that key added on the default branch (git receipt key trust NAME KEY), \
-             or, with a key that is there: {run}"
-        ),
+        Code::UntrustedSigner => between_people::trust_key(situation),
         Code::BadPolicy => "mend .receipts.toml; `git receipt doctor` says how".to_owned(),
         Code::NoTests => then_run("make the command run at least one test and print its report"),
         Code::ExitNonzero | Code::TestsFailed | Code::BuildFailed | Code::Crashed => {
-            format!(
-                "fix the failure, then: {}",
-                Situation {
-                    revision: None,
-                    ..situation.clone()
-                }
-                .run(&[])
-            )
+            between_runs::fix(situation)
         }
         Code::NoByteChange | Code::FileMissing | Code::OutputMismatch | Code::ProbeFailed => {
             then_run("make the command do what is expected of it")
@@ -196,7 +183,9 @@ fn cure(code: Code, situation: &Situation) -> String {
         Code::NotCheckable => {
             "check it by hand, or declare a check for it in .receipts.toml".to_owned()
         }
-        Code::Timeout => situation.run(&["--timeout", "DURATION"]),
+        Code::Timeout => situation.run(&["--timeout", &longer_limit(situation)]),
+        Code::PreconditionFailed => then_run("bring up what the check `requires`"),
+        Code::OtherPlatform => "do it on a platform that the check lists".to_owned(),
         Code::CommandNotFound => then_run("install what is missing, or put it on PATH"),
         Code::SetupFailed => then_run("mend the check's `setup`"),
         Code::NotObserved => then_run("make the expectation possible to check"),
@@ -244,38 +233,10 @@ fn cure(code: Code, situation: &Situation) -> String {
     }
 }
 
-impl Situation {
-    /// `git receipt run`, with `flags` and whatever else makes it work here.
-    fn run(&self, flags: &[&str]) -> String {
-        let mut words = vec!["git", "receipt", "run"];
-        words.extend(flags);
-        words.extend(self.policy.iter().flat_map(|policy| ["--policy", policy]));
-        if (self.clean || self.revision.is_some()) && !flags.contains(&"--clean") {
-            words.push("--clean");
-        }
-        words.extend(
-            self.revision
-                .iter()
-                .flat_map(|revision| ["--rev", revision]),
-        );
-        match &self.check {
-            Some(check) => format!("{} {}", words.join(" "), shell_words::quote(check)),
-            None => format!("{} {}", words.join(" "), self.command)
-                .trim_end()
-                .to_owned(),
-        }
-    }
-
-    /// `git receipt VERB [REV] --check NAME`.
-    fn about_check(&self, verb: &str) -> String {
-        let revision = self.revision.iter().map(|revision| format!(" {revision}"));
-        let check = self
-            .check
-            .iter()
-            .map(|check| format!(" --check {}", shell_words::quote(check)));
-        format!(
-            "git receipt {verb}{}",
-            revision.chain(check).collect::<String>()
-        )
+/// Several times as long as the run was given, in whole minutes.
+fn longer_limit(situation: &Situation) -> String {
+    match situation.timed_out_after {
+        Some(given) => format!("{}m", given.as_secs() * 3 / 60 + 1),
+        None => "DURATION".to_owned(),
     }
 }

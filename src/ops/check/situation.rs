@@ -1,0 +1,157 @@
+//! Gathers what the `next:` line under a stored verdict must know in order to work as it stands.
+
+use super::judge::Judge;
+use crate::model::error::{OrLog, Result};
+use crate::model::ids::ObjectId;
+use crate::model::policy::Check;
+use crate::model::receipt::Signed;
+use crate::model::verdict::Platform;
+use crate::model::verdict::test_by_test::may_skip_failures;
+use crate::model::verdict::{
+    CheckResult, EvidenceKey, FreshCheckout, Leads, ReplayOutcome, Situation, Standing,
+    StoredSituation, judge_run,
+};
+use crate::ops::record::this_machine;
+use crate::trust::Trust;
+use crate::worktree::Target;
+use std::iter;
+
+/// How many commits are searched for the check's last run in a fresh checkout.
+const RECENT_COMMITS: usize = 30;
+
+impl Judge<'_> {
+    pub(super) fn situation(
+        &self,
+        target: &Target,
+        trust: &Trust,
+        check: &Check,
+        result: &CheckResult,
+    ) -> Result<Situation> {
+        let repeating = result
+            .decisive
+            .as_ref()
+            .map(|run| Situation::repeating(&run.receipt))
+            .unwrap_or_default();
+        let mut situation = Situation {
+            check: Some(check.name.clone()),
+            cache_cures: repeating.cache_cures,
+            timed_out_after: repeating.timed_out_after,
+            ..Situation::default()
+        };
+        let on_server = self.authority.is_of_server;
+        if let Some(commit) = target.named_commit()
+            && (on_server || self.working_tree() != Some(target.tree))
+        {
+            situation.revision = Some(commit.short());
+        }
+        // `run` reads the definitions from the working tree, or with --rev from that revision.
+        if self.authority.definition_in(target, &check.name).as_ref() != Some(&check.definition) {
+            situation.policy = self.policy_revision()?;
+        }
+        if !on_server {
+            situation.host = self.repo.settings("receipt.host").into_iter().next();
+        }
+
+        let mut stored = self.who_can_act(trust, result);
+        stored.leads = result.leads.clone();
+        let can_run_here = |platform: &Platform| !on_server && platform.includes(&this_machine());
+        if result.decisive.is_none() {
+            stored.leads.open_platforms = check.rules.platforms.clone();
+        }
+        if stored.leads.open_platforms.iter().any(can_run_here) {
+            stored.leads.open_platforms.clear();
+        }
+        if situation.revision.is_some() || !stored.leads.obstacles.is_empty() {
+            stored.fresh_checkout = self.in_fresh_checkouts(target, trust, check, &stored.leads)?;
+        }
+        if situation.policy.is_some() {
+            let runs = self
+                .store
+                .runs(EvidenceKey::new(target.tree, &check.definition))?;
+            stored.policy_definition_failed = runs.iter().any(|run| trust.standing(run).trusted());
+        }
+        situation.stored = Some(stored);
+        Ok(situation)
+    }
+
+    /// A server's `main` is another commit than the `main` of whoever pushes to it.
+    fn policy_revision(&self) -> Result<Option<String>> {
+        match &self.authority.revision {
+            Some(revision) if self.authority.is_of_server => {
+                Ok(Some(self.repo.resolve_branch_first(revision)?.short()))
+            }
+            revision => Ok(revision.clone()),
+        }
+    }
+
+    fn who_can_act(&self, trust: &Trust, result: &CheckResult) -> StoredSituation {
+        let on_server = self.authority.is_of_server;
+        let mut signers = trust.people(self.now, |_, _| true);
+        // Someone who has no key yet gets one with their first run.
+        signers.includes_reader |= !on_server && !trust.has_own_key();
+
+        let original = result.decisive.as_ref().map(|run| run.line.key.as_str());
+        let is_another_listed_key =
+            |key: &str, standing: &Standing| Some(key) != original && *standing != Standing::Own;
+        let mut replays = result.replays.iter();
+        let untrusted =
+            replays.find(|replay| replay.outcome == ReplayOutcome::Match && !replay.trusted);
+        StoredSituation {
+            on_server,
+            signers,
+            humans: trust.people(self.now, |_, standing| standing.is_human()),
+            replayers: trust.people(self.now, is_another_listed_key),
+            untrusted_host: untrusted.map(|replay| replay.host.clone()),
+            ..StoredSituation::default()
+        }
+    }
+
+    /// Goes by the nearest tree that has such a run.
+    fn in_fresh_checkouts(
+        &self,
+        target: &Target,
+        trust: &Trust,
+        check: &Check,
+        leads: &Leads,
+    ) -> Result<FreshCheckout> {
+        let failures = || {
+            leads
+                .obstacles
+                .iter()
+                .flat_map(|obstacle| &obstacle.run.receipt.tests)
+        };
+        let would_settle = |run: &Signed| {
+            let tests = run.receipt.tests.as_ref();
+            judge_run(run, &check.rules, self.now).supported()
+                && !tests.is_some_and(|tests| {
+                    failures().any(|failed| failed.failed > 0 && may_skip_failures(tests, failed))
+                })
+        };
+        for tree in self.recent_trees(target) {
+            let runs = self.store.runs(EvidenceKey::new(tree, &check.definition))?;
+            let clean: Vec<&Signed> = runs
+                .iter()
+                .filter(|run| run.receipt.clean && trust.standing(run).trusted())
+                .collect();
+            if clean.iter().any(|run| would_settle(run)) {
+                return Ok(FreshCheckout::Passes);
+            }
+            // Where the workspace failed as well, the checkout is not to blame.
+            let passes_in_workspace = runs
+                .iter()
+                .any(|run| judge_run(run, &check.rules, self.now).supported());
+            if !clean.is_empty() && (passes_in_workspace || tree == target.tree) {
+                return Ok(FreshCheckout::FallsShort);
+            }
+        }
+        Ok(FreshCheckout::Untried)
+    }
+
+    fn recent_trees(&self, target: &Target) -> impl Iterator<Item = ObjectId> {
+        // A shallow clone lacks the parents of its oldest commits.
+        let read = |id: ObjectId| self.repo.commit(id).or_log("read an earlier commit");
+        let first = target.parent(self.repo).and_then(read);
+        let commits = iter::successors(first, move |commit| read(*commit.parents.first()?));
+        iter::once(target.tree).chain(commits.take(RECENT_COMMITS).map(|commit| commit.tree))
+    }
+}
