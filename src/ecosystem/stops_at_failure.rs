@@ -14,14 +14,15 @@ const STOP_SETTING: &str = r#"(?im)^[^#/]*(?:\bbail["']?\s*[:=]\s*(?:true|[1-9])
 
 /// Nothing if it did. The words fit after "since".
 pub fn why(run: &FinishedRun, console: &Console) -> Option<String> {
-    other_trouble(run, console)
-        .or_else(|| later_program(run))
+    // The causes that can be cured come first.
+    later_program(run)
         .or_else(|| stop_option(run))
         .or_else(|| stop_setting(run))
         .or_else(|| by_rules(run))
         .or_else(|| {
             toolchains::all().find_map(|toolchain| toolchain.stopped_at_failure(run, console))
         })
+        .or_else(|| other_trouble(run, console))
 }
 
 fn other_trouble(run: &FinishedRun, console: &Console) -> Option<String> {
@@ -30,7 +31,7 @@ fn other_trouble(run: &FinishedRun, console: &Console) -> Option<String> {
             return Some(format!("{what} failed too"));
         }
     }
-    if early_exits::is_unfinished(run, console) {
+    if console.has_uncounted_run || early_exits::is_unfinished(run, console) {
         return Some("a part of the command stopped early, or could not start".to_owned());
     }
     if !run.is_log_whole {

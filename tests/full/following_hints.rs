@@ -6,7 +6,7 @@ use crate::support::helpers::team::team;
 use crate::support::{Place, Ran, World, eventually, send_signal};
 use fastrand::Rng;
 
-const MAX_HINTS: usize = 8;
+const MAX_HINTS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Role {
@@ -304,19 +304,20 @@ impl Reader {
                     self.story
                 );
             }
-            let line = refusal
-                .stderr
-                .lines()
-                .find_map(|line| line.split_once("next: "));
-            let hint = line
-                .unwrap_or_else(|| panic!("no hint: {}", self.story))
-                .1
-                .trim();
-            if let Some(end) = self.follow(hint, &mut push) {
+            if let Some(end) = self.follow(&self.hint_in(&refusal), &mut push) {
                 return end;
             }
         }
         panic!("the hints lead in a circle: {}", self.story)
+    }
+
+    fn hint_in(&self, ran: &Ran) -> String {
+        let mut lines = ran.stdout.lines().chain(ran.stderr.lines());
+        let line = lines.find_map(|line| line.split_once("next: "));
+        line.unwrap_or_else(|| panic!("no hint: {}", self.story))
+            .1
+            .trim()
+            .to_owned()
     }
 
     fn follow(&mut self, hint: &str, push: &mut String) -> Option<End> {
@@ -329,6 +330,7 @@ impl Reader {
             "fix the failure",
             "if the failure is real",
             "if the test is unreliable",
+            "fix the cause",
         ];
         let ways = hint.split("; or, ").flat_map(|way| way.split("; or "));
         let ways: Vec<&str> = ways
@@ -369,6 +371,15 @@ impl Reader {
             self.run(&me, &format!("{old_definition} && git switch -q main && git rebase -q origin/main && git receipt run")).ok();
         } else if let Some((before, command)) = way.split_once(" can run: ") {
             self.have_it_run(before, command);
+        } else if way.ends_with("--explain") {
+            let explained = self.run(&me, way);
+            if explained.code != Some(0) {
+                return self.follow(&self.hint_in(&explained), push);
+            }
+        } else if way.ends_with("name a variable in the check's `env`") {
+            me.configure("env = ['DB']");
+            self.run(&me, "git commit -qam Variable && git receipt run")
+                .ok();
         } else if command.ends_with(" push") {
             *push = command.to_owned();
         } else {

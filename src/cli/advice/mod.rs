@@ -28,9 +28,19 @@ impl fmt::Display for Advice {
             Self::NameRangeWithCommits => {
                 f.write_str("name a range with commits in it, as BASE..HEAD")
             }
-            Self::SupplyWhatItNeeds => f.write_str(
-                "commit the file or have `setup` make it; name a variable in the check's `env`",
-            ),
+            Self::SupplyWhatItNeeds(replays) => {
+                f.write_str(
+                    "commit the file or have `setup` make it; name a variable in the check's `env`",
+                )?;
+                match replays.as_slice() {
+                    [] => Ok(()),
+                    replays => write!(
+                        f,
+                        "; or, to leave the check as it is: {}",
+                        commands::retract(replays)
+                    ),
+                }
+            }
             Self::AddHistory(situation) => match &situation.check {
                 Some(check) => write!(
                     f,

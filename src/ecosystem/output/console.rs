@@ -20,6 +20,8 @@ pub struct Console {
     pub loose_marks: Vec<&'static str>,
     /// In how many of the runs a test failed.
     pub failed_runs: usize,
+    /// Some run gave no count of its tests.
+    pub has_uncounted_run: bool,
 }
 
 impl Console {
@@ -48,7 +50,8 @@ impl Console {
             console.signs.push(Meaning::Stopped);
         }
         console.failed_runs = runs.iter().filter(|run| run.report.failed > 0).count();
-        console.tests = add_up(runs);
+        console.has_uncounted_run = runs.iter().any(|run| run.kind == ReportKind::Uncounted);
+        console.tests = add_up(runs, console.has_uncounted_run);
         console
     }
 
@@ -80,8 +83,7 @@ fn label_failures(report: &mut TestReport, label: &str) {
     }
 }
 
-fn add_up(mut runs: Vec<ReportedRun>) -> Option<TestReport> {
-    let has_uncounted = runs.iter().any(|run| run.kind == ReportKind::Uncounted);
+fn add_up(mut runs: Vec<ReportedRun>, has_uncounted: bool) -> Option<TestReport> {
     let unfinished = runs.iter().any(|run| run.report.unfinished);
     runs.retain(|run| run.kind != ReportKind::Uncounted || run.report.shows_failure());
 

@@ -145,7 +145,8 @@ pub enum Advice {
     NameRangeWithCommits,
 
     // After a replay.
-    SupplyWhatItNeeds,
+    /// With the replays that diverged for lack of it.
+    SupplyWhatItNeeds(Vec<Digest>),
     AddHistory(Box<Situation>),
     InstallOnHost(String),
     UpgradeHost(String),

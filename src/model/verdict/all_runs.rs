@@ -105,8 +105,17 @@ impl<'a> SeveralRuns<'a> {
                 pass.id().short()
             ));
         }
+        let mut obstacles: Vec<&Signed> = standing.iter().map(|run| run.signed).collect();
+        if judgement.has(Code::ReplayFailed) {
+            // What made this replay fail has most likely made the others diverge.
+            obstacles.extend(
+                self.open_divergences()
+                    .into_iter()
+                    .map(|(replay, _)| replay),
+            );
+        }
         Some(Finding {
-            obstacles: standing.iter().map(|run| run.signed).collect(),
+            obstacles,
             pass,
             ..Finding::established(newest.signed, judgement)
         })

@@ -1,6 +1,7 @@
 //! The result for one check, from its replays in every location.
 
 use super::plan::Planned;
+use crate::model::receipt::Digest;
 use crate::model::receipt::Signed;
 use crate::model::verdict::{
     Advice, CheckResult, Code, Explanation, Judgement, Overall, Party, ReplayOutcome, ReplayResult,
@@ -120,6 +121,11 @@ fn next_step(result: &CheckResult, revision: Option<String>) -> Option<Advice> {
         .diagnosis
         .as_ref()
         .and_then(|diagnosis| diagnosis.explanation.as_ref());
+    let diverged = result
+        .replays
+        .iter()
+        .filter(|replay| replay.outcome == ReplayOutcome::Diverged);
+    let diverged: Vec<Digest> = diverged.filter_map(|replay| replay.receipt).collect();
     match explanation {
         Some(Explanation::Needs { history: true, .. }) => {
             Some(Advice::AddHistory(Box::new(Situation {
@@ -128,15 +134,9 @@ fn next_step(result: &CheckResult, revision: Option<String>) -> Option<Advice> {
                 ..situation
             })))
         }
-        Some(Explanation::Needs { .. }) => Some(Advice::SupplyWhatItNeeds),
+        Some(Explanation::Needs { .. }) => Some(Advice::SupplyWhatItNeeds(diverged)),
         Some(Explanation::NoCause(_)) if failing.outcome == ReplayOutcome::Diverged => {
-            let diverged = result
-                .replays
-                .iter()
-                .filter(|replay| replay.outcome == ReplayOutcome::Diverged);
-            Some(Advice::RetractReplays(
-                diverged.filter_map(|replay| replay.receipt).collect(),
-            ))
+            Some(Advice::RetractReplays(diverged))
         }
         _ => usual_step(failing, original?, situation),
     }
