@@ -8,7 +8,7 @@ mod sshd;
 pub use output::Ran;
 pub use programs::Tier;
 #[allow(unused_imports, reason = "only the full tier uses these")]
-pub use {programs::TOOLS, sshd::Sshd};
+pub use {programs::TOOLS, programs::every_git, programs::newest_git, sshd::Sshd};
 
 use serde_json::Value;
 use std::collections::BTreeMap;

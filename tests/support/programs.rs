@@ -1,6 +1,6 @@
 //! The programs that a test finds on its PATH.
 
-use super::{BINARY, SOURCE};
+use super::{BINARY, Place, SOURCE};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -49,6 +49,47 @@ pub static TOOLS: LazyLock<PathBuf> = LazyLock::new(|| {
     }
     tools
 });
+
+/// The newest git, which `tests/tools/install` gets.
+pub fn newest_git() -> PathBuf {
+    let git = TOOLS.join("newest-git/bin/git");
+    git.canonicalize().unwrap_or_else(|_| {
+        panic!(
+            "{} is missing: install micromamba, and run `tests/tools/install`",
+            git.display()
+        )
+    })
+}
+
+/// The newest git, and then each other one that this machine has.
+pub fn every_git() -> Vec<PathBuf> {
+    let mut gits = vec![newest_git()];
+    let usual = ["/usr/bin", "/usr/local/bin"].map(PathBuf::from);
+    for folder in users_path().into_iter().chain(usual) {
+        if let Ok(git) = folder.join("git").canonicalize()
+            && !gits.contains(&git)
+        {
+            gits.push(git);
+        }
+    }
+    gits
+}
+
+impl Place {
+    /// The same person, whose `git` is now this program.
+    pub fn with_git(&self, git: &Path) -> Self {
+        let folder = tempfile::tempdir_in(self.world.path("")).unwrap().keep();
+        std::os::unix::fs::symlink(git, folder.join("git")).unwrap();
+        self.with_first_on_path(&folder)
+    }
+
+    pub fn with_first_on_path(&self, folder: &Path) -> Self {
+        let mut path = folder.as_os_str().to_owned();
+        path.push(":");
+        path.push(&self.variables["PATH"]);
+        self.with_env("PATH", path)
+    }
+}
 
 /// The PATH of this tier. The quick tier's links are made in `links`, which must not exist yet.
 pub fn prepare_path(links: &Path) -> OsString {

@@ -8,6 +8,7 @@ pub mod child_process;
 pub mod export;
 pub mod fingerprint;
 pub mod gates;
+pub mod gits;
 pub mod judging;
 pub mod manual;
 pub mod replaying;
