@@ -1,13 +1,14 @@
 //! `key`: shows the user's public key, and edits the signers of the working tree's policy.
 
-use crate::model::error::{During, Error, ErrorCode, Result};
+use crate::model::error::{During, Error, Result};
 use crate::model::policy::{self, FILE_NAME, Signer, normalise_key};
 use crate::ops::context::Context;
-use crate::trust::{PolicyFile, config};
+use crate::sys::clock;
+use crate::trust::signing::Validity;
+use crate::trust::{OfferedKey, OfferedKeys, PolicyFile, config};
 
-/// From an `allowed_signers` file: the keys of the principal `name`, or all if it names no such
-/// principal.
-fn read_keys(context: &Context, given: &str, name: &str) -> Result<Vec<String>> {
+/// `given` is a key, or the path of a file.
+fn read_keys(context: &Context, given: &str, name: &str) -> Result<Vec<OfferedKey>> {
     let path = context.directory.join(given);
     let text = match normalise_key(given) {
         None if path.is_file() => policy::decode_text(
@@ -16,35 +17,11 @@ fn read_keys(context: &Context, given: &str, name: &str) -> Result<Vec<String>> 
         )?,
         _ => given.to_owned(),
     };
-    // A certificate authority vouches for other keys, and signs no receipt itself.
-    let lines: Vec<&str> = text
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.starts_with('#') && !line.contains("cert-authority"))
-        .collect();
-    let is_of_name = |line: &&str| {
-        line.split_whitespace().next().is_some_and(|principals| {
-            principals
-                .trim_matches('"')
-                .split(',')
-                .any(|principal| principal == name)
-        })
-    };
-    let chosen: Vec<&str> = if lines.iter().any(is_of_name) {
-        lines.into_iter().filter(is_of_name).collect()
-    } else {
-        lines
-    };
-    let keys: Vec<String> = chosen.into_iter().filter_map(normalise_key).collect();
-    if keys.is_empty() {
-        let message = "that is neither a minisign or SSH public key, nor a file that holds one";
-        return Err(Error::new(
-            ErrorCode::BadKey,
-            message,
-            "have its owner send you what `git receipt key show` prints; never a secret key",
-        ));
+    let offered = OfferedKeys::read(&text, name)?;
+    for why in &offered.passed_over {
+        context.sink.warn(&format!("{why}; it was left out"));
     }
-    Ok(keys)
+    Ok(offered.keys)
 }
 
 /// The user's public key, which is made if there is none. It needs no repository.
@@ -73,31 +50,23 @@ pub fn trust(
 ) -> Result<Vec<String>> {
     let keys = match given {
         Some(given) => read_keys(context, given, name)?,
-        None => vec![show(Some(context))?],
+        None => vec![OfferedKey {
+            key: show(Some(context))?,
+            validity: Validity::default(),
+        }],
     };
     let mut file = PolicyFile::open(&context.repo)?;
     let signers = file.policy.signers.clone();
     let mut changed = Vec::new();
-    for key in keys {
+    for offered in keys {
+        warn_of_surprises(context, name, &offered, &signers);
+        let OfferedKey { key, validity } = offered;
         let listed = signers.iter().find(|signer| signer.key == key);
         match listed {
-            Some(signer) if signer.name != name => context.sink.warn(&format!(
-                "that key is listed as {}, and keeps that name",
-                signer.name
-            )),
-            None if signers
-                .iter()
-                .any(|signer| signer.name == name && is_in_use(signer)) =>
+            // The same file may be given again after one of its keys has expired.
+            Some(signer)
+                if signer.revoked || (!is_in_use(signer) && validity_of(signer) != validity) =>
             {
-                context.sink.warn(&format!(
-                    "{name} has a key already; `key revoke {name}` would revoke both"
-                ))
-            }
-            _ => {}
-        }
-        match listed {
-            _ if changed.contains(&key) => continue,
-            Some(signer) if !is_in_use(signer) => {
                 return Err(Error::usage(
                     format!(
                         "that key is listed as {}, and was revoked or retired",
@@ -108,7 +77,10 @@ pub fn trust(
             }
             Some(signer) if signer.human || role == Role::Signer => continue,
             Some(_) => {}
-            None => file.add_signer(name, &key),
+            None => {
+                file.add_signer(name, &key);
+                file.limit(&key, validity);
+            }
         }
         if role == Role::Human {
             file.make_human(&key);
@@ -119,8 +91,51 @@ pub fn trust(
     Ok(changed)
 }
 
+fn warn_of_surprises(context: &Context, name: &str, offered: &OfferedKey, signers: &[Signer]) {
+    let warn = |warning: String| context.sink.warn(&warning);
+    let Some(listed) = signers.iter().find(|signer| signer.key == offered.key) else {
+        if signers
+            .iter()
+            .any(|signer| signer.name == name && is_in_use(signer))
+        {
+            warn(format!(
+                "{name} has a key already; `key revoke {name}` would revoke both"
+            ));
+        }
+        if let Some(until) = offered.validity.until
+            && until <= clock::now()
+        {
+            warn(format!(
+                "that key expired at {}; only what it signed before then counts",
+                until.brief()
+            ));
+        }
+        return;
+    };
+
+    if listed.name != name {
+        warn(format!(
+            "that key is listed as {}, and keeps that name",
+            listed.name
+        ));
+    }
+    if is_in_use(listed) && validity_of(listed) != offered.validity {
+        warn(format!(
+            "that key is listed with other limits in time, and keeps them; edit its \
+             valid_from and valid_until in {FILE_NAME}"
+        ));
+    }
+}
+
+fn validity_of(signer: &Signer) -> Validity {
+    Validity {
+        from: signer.valid_from,
+        until: signer.valid_until,
+    }
+}
+
 fn is_in_use(signer: &Signer) -> bool {
-    !signer.revoked && signer.valid_until.is_none()
+    !signer.revoked && signer.valid_until.is_none_or(|until| clock::now() < until)
 }
 
 /// Which of a key's receipts stop counting.

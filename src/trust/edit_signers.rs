@@ -1,6 +1,7 @@
 //! Edits the signers in `.receipts.toml`, keeping its comments and line endings.
 
 use super::config;
+use super::signing::Validity;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::policy::{self, FILE_NAME, Policy};
 use crate::sys::git::Repo;
@@ -63,6 +64,15 @@ impl PolicyFile {
             self.document.set_trailing("");
         }
         self.signers().push(table);
+    }
+
+    pub fn limit(&mut self, key: &str, validity: Validity) {
+        if let Some(from) = validity.from {
+            self.set_on(key, "valid_from", value(from.to_string()));
+        }
+        if let Some(until) = validity.until {
+            self.set_on(key, "valid_until", value(until.to_string()));
+        }
     }
 
     pub fn make_human(&mut self, key: &str) {

@@ -2,10 +2,12 @@
 
 pub mod config;
 mod edit_signers;
+mod offered_keys;
 mod policy_source;
 pub mod signing;
 mod standing;
 
 pub use edit_signers::PolicyFile;
+pub use offered_keys::{OfferedKey, OfferedKeys};
 pub use policy_source::Authority;
 pub use standing::{Ruling, Trust, standing, standing_of_key};

@@ -58,7 +58,17 @@ impl KeyFile {
         ssh::public_key(&text)
             .or_else(|| minisign::public_key(&text))
             .or_else(|| read_public_key(&remembered_public_key(&text)?))
-            .or_else(|| read_public_key(&self.path.with_extension("pub")))
+            .or_else(|| self.public_beside(&text))
+    }
+
+    /// ssh-keygen adds `.pub` to the name. minisign pairs `name.key` with `name.pub`.
+    fn public_beside(&self, text: &str) -> Option<String> {
+        let is_ssh = is_pem(text);
+        let read = |path: PathBuf| read_public_key(&path).filter(|key| ssh::is_ssh(key) == is_ssh);
+        match read(self.path.with_added_extension("pub")) {
+            None if !is_ssh => read(self.path.with_extension("pub")),
+            public => public,
+        }
     }
 
     /// The public half, making the key or asking for its passphrase if there is no other way.
@@ -94,6 +104,12 @@ impl KeyFile {
         let text = self.text()?;
         match self.ssh_public_key(&text) {
             Some(public) => self.open_ssh(public),
+            None if is_pem(&text) => {
+                let path = self.path.to_string_lossy();
+                let path = shell_words::quote(&path);
+                let hint = format!("make it with `ssh-keygen -y -f {path} > {path}.pub`");
+                Err(bad_key(&self.path, "it has no .pub file beside it", &hint))
+            }
             None => self.open_minisign(&text),
         }
     }
@@ -102,7 +118,7 @@ impl KeyFile {
     /// beside it.
     fn ssh_public_key(&self, text: &str) -> Option<String> {
         match ssh::public_key(text) {
-            None if text.contains("PRIVATE KEY-----") => self.public(),
+            None if is_pem(text) => self.public(),
             public => public,
         }
     }
@@ -132,6 +148,10 @@ impl KeyFile {
             secret: Secret::Minisign(secret),
         })
     }
+}
+
+fn is_pem(text: &str) -> bool {
+    text.contains("PRIVATE KEY-----")
 }
 
 /// Says whether it wrote the file. Only the owner can read it.

@@ -1,5 +1,6 @@
 //! Keys and signatures: minisign in this process, SSH through `ssh-keygen`.
 
+mod allowed_signers;
 mod error;
 mod key;
 mod key_file;
@@ -10,6 +11,7 @@ mod ssh;
 mod tests;
 mod variables;
 
+pub use allowed_signers::{AllowedSigner, Validity};
 pub use key::Key;
 pub use key_file::{KeyFile, public_key_file};
 pub use signature::{Signature, verify};

@@ -11,7 +11,7 @@ use std::io;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
-const NAMESPACE: &str = "git-receipt";
+pub const NAMESPACE: &str = "git-receipt";
 
 /// The exit code of `ssh-keygen` for options that it does not know.
 const USAGE_ERROR: i32 = 1;
