@@ -1,6 +1,7 @@
 //! The requester's side of a replay on another host.
 
 use super::connection::{Connection, unexpected};
+use super::login::{serve_command, ssh_client};
 use super::run_replay::CountRegressed;
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
@@ -18,12 +19,10 @@ use crate::trust::config;
 use crate::trust::signing::{self, Signature};
 use crate::worktree::checkout::{Contents, Part};
 use std::collections::{BTreeMap, HashSet};
-use std::env;
+
 use std::fs::File;
 use std::io::Read;
 
-/// A non-interactive login often lacks the folders that `cargo install` and `pip` use.
-const DEFAULT_COMMAND: &str = r#"PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin" git-receipt serve"#;
 /// How many of the host's trees a pack is made against.
 const MAX_BASES: usize = 4;
 /// How many parts of evidence a host may send.
@@ -53,32 +52,12 @@ struct Cached {
     histories: Vec<History>,
 }
 
-/// Chosen as git chooses it.
-fn ssh_command(repo: &Repo) -> String {
-    let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
-    let program = || variable("GIT_SSH").map(|program| shell_words::quote(&program).into_owned());
-    variable("GIT_SSH_COMMAND")
-        .or_else(|| repo.setting("core.sshCommand"))
-        .or_else(program)
-        .unwrap_or_else(|| "ssh".to_owned())
-}
-
-fn serve_command(repo: &Repo, host: &str) -> String {
-    let Some(path) = repo.setting(&format!("receipt.{host}.path")) else {
-        return DEFAULT_COMMAND.to_owned();
-    };
-    match path.strip_prefix("~/") {
-        Some(rest) => format!("~/{} serve", shell_words::quote(rest)),
-        None => format!("{} serve", shell_words::quote(&path)),
-    }
-}
-
 impl Host {
     pub fn connect(context: &Context, name: &str) -> Result<Self, Reason> {
         let repo = &context.repo;
         let cancellation = context.cancellation.clone();
         let started = Ssh::connect(
-            &ssh_command(repo),
+            &ssh_client(repo),
             name,
             &serve_command(repo, name),
             &cancellation,

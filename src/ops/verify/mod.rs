@@ -7,6 +7,7 @@ mod diagnose;
 mod explain;
 mod host;
 mod host_cache;
+mod login;
 mod plan;
 mod replayer;
 mod run_replay;

@@ -5,6 +5,7 @@ mod finished;
 mod launch;
 mod sink;
 mod ssh;
+mod ssh_client;
 mod supervise;
 mod timed_reader;
 
@@ -13,5 +14,6 @@ pub use finished::{ChildStatus, Finished, StopCause};
 pub use launch::{Launch, Streams, Variables};
 pub use sink::{Silent, Sink};
 pub use ssh::Ssh;
+pub use ssh_client::SshClient;
 pub use supervise::{supervise, supervise_until_stop};
 pub use timed_reader::TimedReader;

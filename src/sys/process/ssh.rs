@@ -1,12 +1,13 @@
 //! A command on another host, through the user's own `ssh`.
 
 use super::cancellation::Cancellation;
+use super::ssh_client::SshClient;
 use super::timed_reader::TimedReader;
 use crate::model::error::OrLog;
 use crate::model::text;
-use crate::sys::platform;
+
 use std::io::{self, BufReader, BufWriter, Read};
-use std::process::{Child, ChildStderr, ChildStdin, Command, Stdio};
+use std::process::{Child, ChildStderr, ChildStdin, Stdio};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -22,23 +23,15 @@ pub struct Ssh {
 }
 
 impl Ssh {
-    /// `ssh_command` is a shell command, as `GIT_SSH_COMMAND` is. `host` is `[user@]name` or
-    /// `ssh://[user@]name[:port]`.
     pub fn connect(
-        ssh_command: &str,
+        client: &SshClient,
         host: &str,
         remote_command: &str,
         cancellation: &Cancellation,
     ) -> io::Result<(Self, BufWriter<ChildStdin>, BufReader<TimedReader>)> {
-        let mut command = Command::new("sh");
-        command.args(["-c", &format!("{ssh_command} \"$@\""), "ssh", "-T"]);
-        // The user's own options come first, and ssh keeps the first value that it is given.
-        command.args(["-oConnectTimeout=20", "-oServerAliveInterval=15"]);
-        if !platform::attended() {
-            command.arg("-oBatchMode=yes");
-        }
+        let mut command = client.command_for(host)?;
         command
-            .args(["--", host, remote_command])
+            .arg(remote_command)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
