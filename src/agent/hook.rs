@@ -48,6 +48,6 @@ fn enclosing_project(here: &Repo, actor: &Actor) -> Option<Repo> {
     let is_project =
         |repo: &Repo| repo.common_dir() != here.common_dir() && session::is_followed(repo, actor);
     above
-        .filter_map(|folder| Repo::open(folder).or_log("open an enclosing repository"))
+        .filter_map(|folder| Repo::discover(folder).or_log("open an enclosing repository"))
         .find(is_project)
 }

@@ -6,7 +6,7 @@ use super::scan::scan;
 use super::sightings::Sightings;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::sys::git::{BString, Change, Head, Index, Repo, TreeEntry};
+use crate::sys::git::{BString, Change, Head, HeadMark, Index, Repo, TreeEntry};
 use crate::sys::platform::{FileTime, OnDisk};
 use std::sync::Arc;
 
@@ -25,8 +25,7 @@ pub struct Fingerprint {
 
     /// When the file of each entry of the index last changed.
     changed_at: Vec<FileTime>,
-    head_file: Option<OnDisk>,
-    reflog_file: Option<OnDisk>,
+    head_mark: HeadMark,
 }
 
 impl Fingerprint {
@@ -41,14 +40,13 @@ impl Fingerprint {
     }
 
     fn take_after(repo: &Repo, earlier: Option<&Self>) -> Result<Self> {
-        let index_file = git_file(repo, "index");
+        let index_file = repo.git_file("index");
         let index = match earlier {
             Some(earlier) if earlier.index_file == index_file => Arc::clone(&earlier.index),
             _ => Arc::new(repo.index()?),
         };
         let head = repo.head();
-        let head_file = git_file(repo, "HEAD");
-        let reflog_file = git_file(repo, "logs/HEAD");
+        let head_mark = repo.head_mark();
 
         let entries = index.entries();
         let scan = scan(repo.root()?, &entries).during("read the working tree")?;
@@ -78,8 +76,7 @@ impl Fingerprint {
             changed_at: scan.changed_at,
             index: Arc::clone(&index),
             index_file,
-            head_file,
-            reflog_file,
+            head_mark,
         })
     }
 
@@ -116,11 +113,15 @@ impl Fingerprint {
         rewritten
     }
 
-    /// The files that checkouts have added, changed or removed since this fingerprint was taken.
-    pub fn switched_since(&self, repo: &Repo) -> Vec<BString> {
-        let reflog_length = self.reflog_file.map_or(0, |file| file.size);
+    /// The files that checkouts added, changed or removed between this fingerprint and `later`.
+    /// Where no reflog tells which, git's own HEAD file stands for them.
+    pub fn switched_until(&self, repo: &Repo, later: &Self) -> Vec<BString> {
+        if self.head == later.head && self.head_mark.switched_unlogged_until(&later.head_mark) {
+            return vec![".git/HEAD".into()];
+        }
+
         let mut paths = Vec::new();
-        for (from, to) in repo.checkouts_since(reflog_length) {
+        for (from, to) in repo.checkouts_between(&self.head_mark, &later.head_mark) {
             if let Some(changes) = diff_commits(repo, from, to).or_log("follow a checkout") {
                 paths.extend(changes.into_iter().map(|change| change.path));
             }
@@ -130,14 +131,8 @@ impl Fingerprint {
 
     /// Whether a checkout, reset or stash happened in between, even one that was undone.
     pub fn head_moved_until(&self, later: &Self) -> bool {
-        self.head != later.head
-            || self.head_file != later.head_file
-            || self.reflog_file != later.reflog_file
+        self.head != later.head || self.head_mark != later.head_mark
     }
-}
-
-fn git_file(repo: &Repo, name: &str) -> Option<OnDisk> {
-    OnDisk::at(&repo.git_dir().join(name)).or_log(format_args!("look at git's {name}"))?
 }
 
 fn diff_commits(repo: &Repo, from: ObjectId, to: ObjectId) -> Result<Vec<Change>> {

@@ -53,7 +53,7 @@ fn restored_files(
             .is_ok()
     };
     let mut restored = before.rewritten_until(after);
-    restored.extend(before.switched_since(repo));
+    restored.extend(before.switched_until(repo, after));
     restored.retain(|path| !is_changed(path));
     restored.sort();
     restored.dedup();

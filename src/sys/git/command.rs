@@ -1,7 +1,5 @@
 //! Runs the `git` program, where gix cannot follow.
 
-use super::Repo;
-use super::repo::OpenedBy;
 use crate::model::error::{During, Error, ErrorCode, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::text;
@@ -63,50 +61,6 @@ pub(super) struct Git {
     input: Option<Vec<u8>>,
 }
 
-impl Repo {
-    /// `verb` is split at its spaces.
-    pub(super) fn git(&self, verb: &str) -> Git {
-        let variables = match self.opened_by {
-            OpenedBy::Discovery => RepositoryVariables::Inherit,
-            OpenedBy::Path => RepositoryVariables::Remove,
-        };
-        let mut git = Git::new(&self.wrapper, verb, variables);
-        git.command
-            .env("GIT_DIR", &self.git_dir)
-            .current_dir(self.root.as_ref().unwrap_or(&self.git_dir));
-        if let Some(root) = &self.root {
-            git.command.env("GIT_WORK_TREE", root);
-        }
-        git
-    }
-
-    /// The same, able to read snapshots too.
-    pub(super) fn git_with_snapshots(&self, verb: &str) -> Git {
-        let git = self.git(verb);
-        if self.snapshot_dir().exists() {
-            git.env(
-                "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-                quoted_path(self.snapshot_dir()),
-            )
-        } else {
-            git
-        }
-    }
-
-    /// Git with an index of its own in `scratch`, and writing objects among the snapshots.
-    pub(super) fn git_with_scratch_index(&self, scratch: &Path, verb: &str) -> Git {
-        let settings =
-            "-c core.splitIndex=false -c core.fsmonitor=false -c core.hooksPath=/dev/null";
-        self.git(&format!("{settings} {verb}"))
-            .env("GIT_INDEX_FILE", scratch.join("index"))
-            .env("GIT_OBJECT_DIRECTORY", self.snapshot_dir())
-            .env(
-                "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-                quoted_path(&self.objects_dir()),
-            )
-    }
-}
-
 /// For a list of object directories, where a colon or a line break would otherwise split the path.
 pub(super) fn quoted_path(path: &Path) -> OsString {
     let mut quoted = vec![b'"'];
@@ -132,6 +86,8 @@ impl Git {
                 command.env_remove(variable);
             }
         }
+        // It points `git config`, and no other command of git, at one file.
+        command.env_remove("GIT_CONFIG");
         command
             .env("GIT_NO_REPLACE_OBJECTS", "1")
             .args(verb.split(' '));
@@ -153,6 +109,16 @@ impl Git {
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
+        self
+    }
+
+    pub fn env_remove(mut self, name: &str) -> Self {
+        self.command.env_remove(name);
+        self
+    }
+
+    pub fn in_directory(mut self, directory: &Path) -> Self {
+        self.command.current_dir(directory);
         self
     }
 

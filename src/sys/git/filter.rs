@@ -25,16 +25,8 @@ impl Filter {
 impl Repo {
     /// Those of this repository's config and of the user's.
     pub fn required_filters(&self) -> Vec<Filter> {
-        let config = self.gix().config_snapshot();
-        let sections = config.plumbing().sections_by_name("filter");
-        let names: BTreeSet<String> = sections
-            .into_iter()
-            .flatten()
-            .filter_map(|section| Some(section.header().subsection_name()?.to_string()))
-            .collect();
-
         let mut filters = Vec::new();
-        for name in names {
+        for name in self.subsections("filter") {
             let key = |key: &str| format!("filter.{name}.{key}");
             if name != LFS_FILTER && self.flag(&key("required")) == Some(true) {
                 filters.push(Filter {

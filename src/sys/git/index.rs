@@ -37,7 +37,7 @@ impl Repo {
         // During `git commit -a`, hooks are given the index that is about to be committed.
         let given = match self.opened_by {
             OpenedBy::Discovery => env::var_os("GIT_INDEX_FILE"),
-            OpenedBy::Path => None,
+            OpenedBy::Parent | OpenedBy::Path => None,
         };
         let path = given.map_or_else(|| self.git_dir.join("index"), Into::into);
         let file = gix::index::File::at_or_default(

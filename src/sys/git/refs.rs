@@ -6,8 +6,7 @@ use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::files;
 use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+
 use std::time::{Duration, Instant};
 use std::{iter, thread};
 
@@ -25,10 +24,23 @@ pub struct Head {
 
 impl Repo {
     pub(super) fn uses_reftable(&self) -> bool {
-        self.setting("extensions.refStorage").as_deref() == Some("reftable")
+        // Git takes it from the repository's own file alone.
+        let config = self.gix().config_snapshot();
+        let storage = config
+            .plumbing()
+            .string_filter("extensions.refStorage", |origin| {
+                origin.source == gix::config::Source::Local && origin.level == 0
+            });
+        storage.is_some_and(|storage| storage != "files")
     }
 
     pub fn head(&self) -> Head {
+        if self.uses_reftable()
+            && let Some(head) = self.head_from_git()
+        {
+            return head;
+        }
+
         let branch = self
             .symbolic_target("HEAD")
             .and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
@@ -38,27 +50,17 @@ impl Repo {
         }
     }
 
-    /// The commits that each checkout went from and to, in the part of HEAD's reflog after `offset`
-    /// bytes.
-    pub fn checkouts_since(&self, offset: u64) -> Vec<(ObjectId, ObjectId)> {
-        let added = self
-            .reflog_after(offset)
-            .or_log("read the reflog")
-            .unwrap_or_default();
-        let lines = gix::refs::file::log::iter::forward(&added)
-            .filter_map(|line| line.or_log("read a line of the reflog"));
-        lines
-            .filter(|line| line.message.starts_with(b"checkout: "))
-            .map(|line| (ObjectId(line.previous_oid()), ObjectId(line.new_oid())))
-            .collect()
-    }
-
-    fn reflog_after(&self, offset: u64) -> io::Result<Vec<u8>> {
-        let mut log = File::open(self.git_dir.join("logs/HEAD"))?;
-        log.seek(SeekFrom::Start(offset))?;
-        let mut bytes = Vec::new();
-        log.read_to_end(&mut bytes)?;
-        Ok(bytes)
+    /// The commit and the branch for one call of git. Nothing before the first commit.
+    fn head_from_git(&self) -> Option<Head> {
+        let answer = self
+            .git("rev-parse HEAD --symbolic-full-name HEAD --")
+            .text()
+            .ok()?;
+        let mut lines = answer.lines();
+        Some(Head {
+            commit: Some(self.format().parse(lines.next()?)?),
+            branch: lines.next()?.strip_prefix("refs/heads/").map(str::to_owned),
+        })
     }
 
     /// What the ref with this full name points at.

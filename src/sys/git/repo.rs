@@ -1,6 +1,8 @@
 //! An open repository.
 
+use super::config_doubts::{Doubts, command_line_settings};
 use super::error::{describe, failed};
+use super::installation;
 use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
@@ -10,7 +12,7 @@ use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::env;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use thread_local::ThreadLocal;
 
 const DELTA_CACHE_BYTES: usize = 8 << 20;
@@ -30,6 +32,9 @@ pub struct Repo {
     pub(super) quarantine: Option<Arc<Mutex<gix::odb::Handle>>>,
     /// Trees that were computed and have not been written anywhere.
     pub(super) unwritten: Arc<Mutex<HashMap<ObjectId, Vec<u8>>>>,
+    pub(super) doubts: Arc<Doubts>,
+    /// The config as git lists it, once a setting in doubt has been needed.
+    pub(super) listed_config: Arc<OnceLock<Option<gix::config::File>>>,
     pub(super) opened_by: OpenedBy,
     pub(super) wrapper: Vec<String>,
 }
@@ -38,6 +43,8 @@ pub struct Repo {
 pub(super) enum OpenedBy {
     /// Git's variables in our own environment refer to this repository.
     Discovery,
+    /// It is inside the discovered one, whose `git -c` settings apply to it too.
+    Parent,
     /// Those variables may refer to another one.
     Path,
 }
@@ -45,9 +52,10 @@ pub(super) enum OpenedBy {
 impl Repo {
     /// The repository that `git` itself would use in `directory`.
     pub fn discover(directory: &Path) -> Result<Self> {
-        let options = gix::open::Options::default()
-            .bail_if_untrusted(true)
-            .cli_overrides(command_line_settings());
+        // gix has a use of its own for some of these, such as `core.sharedRepository`.
+        let mut core_settings = command_line_settings().unwrap_or_default();
+        core_settings.retain(|setting| setting.starts_with("core."));
+        let options = open_options().cli_overrides(core_settings);
         // Git ignores a ceiling that is not above the current folder.
         let search = gix::discover::upwards::Options {
             match_ceiling_dir_or_error: false,
@@ -57,6 +65,8 @@ impl Repo {
             .map_err(|cause| not_opened(directory, &describe(&cause)).caused_by(cause))?;
 
         let mut repo = Self::from_gix(gix, OpenedBy::Discovery)?;
+        repo.require_safe(directory)?;
+        installation::remember(repo.root.as_deref());
         if let Some(path) = env::var_os("GIT_QUARANTINE_PATH") {
             let objects =
                 gix::odb::at(path, repo.gix().object_hash()).during("open the pushed objects")?;
@@ -67,8 +77,12 @@ impl Repo {
 
     /// The repository at exactly `path`, whatever the environment says.
     pub fn open(path: &Path) -> Result<Self> {
-        let gix = gix::open(path).map_err(failed("open a repository"))?;
-        let mut repo = Self::from_gix(gix, OpenedBy::Path)?;
+        Self::open_as(path, OpenedBy::Path)
+    }
+
+    fn open_as(path: &Path, opened_by: OpenedBy) -> Result<Self> {
+        let gix = gix::open_opts(path, open_options()).map_err(failed("open a repository"))?;
+        let mut repo = Self::from_gix(gix, opened_by)?;
         if repo.root.is_some() {
             repo.root = Some(path.canonicalize().during("resolve the working tree")?);
         }
@@ -81,6 +95,11 @@ impl Repo {
                 .during(format_args!("resolve {}", path.display()))
         };
         let common_dir = resolve(gix.common_dir())?;
+        let command_line = match opened_by {
+            OpenedBy::Discovery | OpenedBy::Parent => command_line_settings(),
+            OpenedBy::Path => Some(Vec::new()),
+        };
+        let doubts = Doubts::find(gix.config_snapshot().plumbing(), command_line.as_deref());
         Ok(Self {
             root: gix.workdir().map(resolve).transpose()?,
             git_dir: resolve(gix.git_dir())?,
@@ -93,6 +112,8 @@ impl Repo {
             handles: Arc::default(),
             quarantine: None,
             unwritten: Arc::default(),
+            doubts: Arc::new(doubts),
+            listed_config: Arc::default(),
             opened_by,
             wrapper: Vec::new(),
         })
@@ -121,7 +142,12 @@ impl Repo {
         if root.join(".git").symlink_metadata().is_err() {
             return None;
         }
-        let repo = Self::open(&root).or_log(format_args!("open the repository in {path}"))?;
+        let opened_by = match self.opened_by {
+            OpenedBy::Discovery | OpenedBy::Parent => OpenedBy::Parent,
+            OpenedBy::Path => OpenedBy::Path,
+        };
+        let repo = Self::open_as(&root, opened_by)
+            .or_log(format_args!("open the repository in {path}"))?;
         Some(repo.wrapped_in(&self.wrapper))
     }
 
@@ -188,12 +214,13 @@ fn not_opened(directory: &Path, cause: &str) -> Error {
     }
 }
 
-/// What `git -c name=value` passed down. gix does not read it by itself.
-fn command_line_settings() -> Vec<String> {
-    let Ok(quoted) = env::var("GIT_CONFIG_PARAMETERS") else {
-        return Vec::new();
-    };
-    shell_words::split(&quoted)
-        .or_log("read GIT_CONFIG_PARAMETERS")
-        .unwrap_or_default()
+fn open_options() -> gix::open::Options {
+    // Whose repository may be used is decided in `require_safe`.
+    let options = gix::open::Options::default().with_enforced_trust(gix::sec::Trust::Full);
+    match installation::built_in_config() {
+        Some(path) if env::var_os("GIT_CONFIG_SYSTEM").is_none() => {
+            options.system_config_path(path)
+        }
+        _ => options,
+    }
 }
