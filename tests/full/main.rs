@@ -7,6 +7,7 @@
 mod support;
 
 mod agent;
+mod allowed_signers;
 mod auditing;
 mod checkouts;
 mod child_process;
@@ -19,6 +20,9 @@ mod export;
 mod fingerprint;
 mod following_hints;
 mod gates;
+mod git_config;
+mod git_ownership;
+mod head_moves;
 mod hosts;
 mod judging;
 mod manual;
@@ -31,6 +35,7 @@ mod runners;
 mod session;
 mod setup;
 mod sharing;
+mod ssh_clients;
 mod stale_builds;
 mod status;
 mod story;
