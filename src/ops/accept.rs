@@ -6,7 +6,7 @@ use crate::model::receipt::{Kind, Receipt, Signed};
 use crate::model::verdict::{Code, Standing};
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
-use crate::ops::record::{self, Recorder};
+use crate::ops::record::Recorder;
 use crate::storage::evidence::Bundle;
 use crate::worktree::Target;
 
@@ -64,13 +64,12 @@ pub fn accept(context: &Context, request: &AcceptRequest) -> Result<Accepted> {
         ));
     }
 
-    let claim = request.claim.as_deref().map(record::masker());
     let mut receipts = Vec::new();
     for check in checks {
         let receipt = Receipt {
             check,
             waives: waives.clone(),
-            claim: claim.clone(),
+            claim: request.claim.clone(),
             ..recorder.statement(Kind::Acceptance, &target)
         };
         receipts.push(recorder.issue(receipt, Bundle::default())?);

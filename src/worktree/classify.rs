@@ -27,6 +27,7 @@ pub struct Classified {
 /// The state of the files of a repository inside this one.
 pub struct NestedFiles {
     pub is_dirty: bool,
+    pub env_file_places: Vec<BString>,
     pub absent: Vec<BString>,
 }
 
@@ -201,6 +202,9 @@ impl<'a> Classifier<'a> {
         let files = (self.examine_nested)(&nested, commit)?;
         if files.is_dirty {
             self.found.dirty_submodules.push(path.clone());
+        }
+        for name in &files.env_file_places {
+            self.found.sightings.nested_env_files.push(join(path, name));
         }
         for name in &files.absent {
             self.found.absent.push(join(path, name));

@@ -4,6 +4,7 @@
 use super::classify::{NestedFiles, classify};
 use super::scan::scan;
 use super::sightings::Sightings;
+use crate::model::env_file::may_lead_to_env_file;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::git::{BString, Change, Head, HeadMark, Index, Repo, TreeEntry};
@@ -63,7 +64,7 @@ impl Fingerprint {
             .map(|(path, item)| (path.as_ref(), Some(*item)));
         let tree = repo.edit_tree(staged, edits.chain(untracked))?;
 
-        Ok(Self {
+        let fingerprint = Self {
             tree,
             head,
             untracked: found.untracked,
@@ -77,7 +78,24 @@ impl Fingerprint {
             index: Arc::clone(&index),
             index_file,
             head_mark,
-        })
+        };
+        *repo.env_file_places.lock() = Some(fingerprint.env_file_places());
+        Ok(fingerprint)
+    }
+
+    /// The paths that git does not track and that may be env files, or hold some.
+    fn env_file_places(&self) -> Vec<BString> {
+        let seen = &self.sightings;
+        let untracked = self.untracked.iter().map(|(path, _)| path);
+        let paths = seen
+            .ignored
+            .iter()
+            .chain(&seen.nested_env_files)
+            .chain(untracked);
+        paths
+            .filter(|path| may_lead_to_env_file(path))
+            .cloned()
+            .collect()
     }
 
     /// How the working tree differs from HEAD.
@@ -144,6 +162,7 @@ fn nested_files(repo: &Repo, head: ObjectId) -> Result<NestedFiles> {
     let differs = fingerprint.tree != repo.commit(head)?.tree;
     Ok(NestedFiles {
         is_dirty: differs || !fingerprint.dirty_submodules.is_empty(),
+        env_file_places: fingerprint.env_file_places(),
         absent: fingerprint.absent,
     })
 }

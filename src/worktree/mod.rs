@@ -6,6 +6,7 @@ mod content;
 mod converted;
 mod disk_edits;
 mod disk_state;
+pub mod env_files;
 mod filtered;
 mod fingerprint;
 mod hash_cache;

@@ -4,7 +4,6 @@ use crate::model::error::OrLog;
 use crate::model::policy::AgentRules;
 use crate::model::receipt::{Action, ActionStatus, Anomaly, AnomalyCode, Timestamp};
 use crate::model::repo_path::RepoPath;
-use crate::ops::record;
 use crate::storage::evidence::History;
 use crate::sys::git::Repo;
 use crate::worktree::DiskState;
@@ -20,10 +19,9 @@ pub(super) fn anomalies(
     unmeasured_writes: &[RepoPath],
     rules: &AgentRules,
 ) -> Vec<Anomaly> {
-    let mask = record::masker();
     let mut anomalies = Vec::new();
     let mut report = |code, path: &RepoPath, action| {
-        let path = path.masked(&mask);
+        let path = path.clone();
         anomalies.push(Anomaly { code, path, action });
     };
     let unaccounted: BTreeSet<&RepoPath> =

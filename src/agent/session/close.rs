@@ -15,7 +15,7 @@ use crate::model::repo_path::RepoPath;
 use crate::model::text;
 use crate::model::verdict::Verdict;
 use crate::ops::context::Context;
-use crate::ops::record::{self, Recorder};
+use crate::ops::record::{Masker, Recorder};
 use crate::storage::evidence::{self, Bundle, History};
 use crate::worktree::Target;
 use std::collections::HashMap;
@@ -90,14 +90,19 @@ impl Stopped {
         let context = recorder.context;
         let mut tracker = Tracker::open(context, &self.actor)?;
 
+        let masker = Masker::new(&context.repo);
         let mut receipt = self.draft(recorder);
         let mut session = Session {
             status: status(&self.history.actions, &ending),
-            claims: claims_for_receipt(ending.claims),
+            claims: claims_for_receipt(ending.claims, &masker),
             anomalies: anomalies(&self.history, &self.unmeasured_writes, rules),
             follows: tracker.session().last_receipt,
             ..Session::default()
         };
+        // The evidence gets the whole of a long list, before the receipt is masked.
+        for anomaly in &mut session.anomalies {
+            anomaly.path = anomaly.path.masked(|name| masker.name(name));
+        }
         let mut bundle = self.history.seal(&context.repo, &mut receipt, &mut session);
         cap_lists(&mut session, &mut receipt, &mut bundle);
         receipt.session = Some(session);
@@ -217,12 +222,11 @@ fn is_refuted(claim: &JudgedClaim) -> bool {
 
 /// Masks and shortens the claims. If some will be cut off, it puts the refuted first and the proven
 /// last, so that the receipt's verdict is still that of them all.
-fn claims_for_receipt(mut claims: Vec<JudgedClaim>) -> Vec<JudgedClaim> {
-    let mask = record::masker();
+fn claims_for_receipt(mut claims: Vec<JudgedClaim>, masker: &Masker) -> Vec<JudgedClaim> {
     for claim in &mut claims {
-        claim.text = text::clip(&mask(&claim.text), MAX_CLAIM_TEXT);
+        claim.text = text::clip(&masker.sentence(&claim.text), MAX_CLAIM_TEXT);
         for reason in &mut claim.reasons {
-            reason.detail = text::clip(&mask(&reason.detail), MAX_REASON_DETAIL);
+            reason.detail = text::clip(&masker.sentence(&reason.detail), MAX_REASON_DETAIL);
         }
     }
 

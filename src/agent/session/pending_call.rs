@@ -4,9 +4,9 @@ use crate::agent::protocols::event::{Call, Reach};
 use crate::model::error::Result;
 use crate::model::receipt::{Action, ActionStatus, ActionType, Bytes, Edit, Timestamp};
 use crate::model::repo_path::RepoPath;
-use crate::model::{secrets, text};
+use crate::model::text;
 use crate::ops::context::Context;
-use crate::ops::record;
+use crate::ops::record::Masker;
 use crate::sys::git::Repo;
 use crate::worktree::DiskState;
 use crate::worktree::location::{Destination, absolute};
@@ -51,7 +51,13 @@ pub(super) struct CallOutcome {
 
 impl PendingCall {
     /// Locates the files of `call`, and masks its secrets.
-    pub fn new(context: &Context, session: &str, call: Call, since: Timestamp) -> Result<Self> {
+    pub fn new(
+        context: &Context,
+        masker: &Masker,
+        session: &str,
+        call: Call,
+        since: Timestamp,
+    ) -> Result<Self> {
         let mut pending = Self {
             session: session.to_owned(),
             call,
@@ -70,14 +76,18 @@ impl PendingCall {
             pending.locate(context, names)?;
         }
 
-        let mask = record::masker();
-        for name in &mut pending.outside {
-            *name = mask(name);
-        }
+        pending.mask(masker);
         for words in [&mut pending.call.target, &mut pending.call.summary] {
-            *words = text::clip(&secrets::mask_arguments(&mask(words)), MAX_TEXT);
+            *words = text::clip(words, MAX_TEXT);
         }
         Ok(pending)
+    }
+
+    pub fn mask(&mut self, masker: &Masker) {
+        let call = [&mut self.call.target, &mut self.call.summary];
+        for words in self.outside.iter_mut().chain(call) {
+            *words = masker.script(words);
+        }
     }
 
     /// Sorts `names` into `paths` and `outside`, and makes them the call's target.

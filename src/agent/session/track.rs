@@ -3,10 +3,13 @@
 use super::call_end::{EndReport, end_call};
 use super::pending_call::PendingCall;
 use super::tracker::Tracker;
-use crate::agent::protocols::event::{EventKind, Reach};
+use crate::agent::protocols::event::{Call, EventKind, Reach};
 use crate::model::error::Result;
-use crate::model::receipt::Actor;
+use crate::model::receipt::{Actor, Timestamp};
+use crate::model::repo_path::RepoPath;
 use crate::ops::context::Context;
+use crate::ops::record::Masker;
+use crate::worktree::env_files;
 
 pub fn track(context: &Context, actor: &Actor, event: EventKind) -> Result<()> {
     // The wait for the lock must not count towards the duration of a call.
@@ -17,7 +20,7 @@ pub fn track(context: &Context, actor: &Actor, event: EventKind) -> Result<()> {
         EventKind::Start => start_turn(&mut tracker)?,
         EventKind::Before(call) if call.reach == Reach::None => {}
         EventKind::Before(call) => {
-            let call = PendingCall::new(context, &tracker.key, call, arrived)?;
+            let call = masked_call(&mut tracker, call, arrived)?;
             begin_call(&mut tracker, call)?;
         }
         EventKind::After {
@@ -26,7 +29,7 @@ pub fn track(context: &Context, actor: &Actor, event: EventKind) -> Result<()> {
             duration_ms,
             found,
         } => {
-            let call = PendingCall::new(context, &tracker.key, call, arrived)?;
+            let call = masked_call(&mut tracker, call, arrived)?;
             let report = EndReport {
                 status,
                 duration_ms,
@@ -37,6 +40,25 @@ pub fn track(context: &Context, actor: &Actor, event: EventKind) -> Result<()> {
         EventKind::Stop(_) | EventKind::EndedWithoutStop(_) | EventKind::Nothing => {}
     }
     tracker.locked.save()
+}
+
+fn masked_call(tracker: &mut Tracker, call: Call, arrived: Timestamp) -> Result<PendingCall> {
+    let context = tracker.locked.context;
+    let repo = &context.repo;
+    let state = &mut tracker.locked.state;
+    // Many events measure nothing, and must not pay for a search of the working tree.
+    let masker = match &state.last {
+        Some(last) => {
+            let ignored = last.ignored.iter().map(RepoPath::as_bytes);
+            Masker::with_files(repo, &env_files::among(repo, ignored))
+        }
+        None => Masker::new(repo),
+    };
+    // A call may have put a secret into an env file, and its start must still match its end.
+    for pending in &mut state.pending {
+        pending.mask(&masker);
+    }
+    PendingCall::new(context, &masker, &tracker.key, call, arrived)
 }
 
 fn start_turn(tracker: &mut Tracker) -> Result<()> {

@@ -1,6 +1,7 @@
 //! An order to run something, here or on another host.
 
-use super::{Actor, Definition, Kind, Receipt};
+use super::{Actor, Definition, Expectation, Kind, Receipt, shell_command};
+use crate::model::secrets;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,6 +22,10 @@ pub struct Job {
     pub quarantine: Vec<String>,
     #[serde(skip)]
     pub inherit_stdin: bool,
+    /// The user has just typed the definition, so it may hold a secret. Any other is from a policy
+    /// or a receipt, and must stay equal to the one there.
+    #[serde(skip)]
+    pub is_typed: bool,
 }
 
 impl Job {
@@ -36,20 +41,31 @@ impl Job {
         }
     }
 
+    /// The secrets that were typed into the command or its probes.
+    pub fn typed_secrets(&self) -> Vec<String> {
+        if !self.is_typed {
+            return Vec::new();
+        }
+        let mut found = secrets::secrets_in_arguments(&self.definition.command);
+        for expectation in self.definition.expectations() {
+            if let Expectation::Probe(script) = expectation {
+                found.extend(secrets::secrets_in_arguments(&shell_command(script)));
+            }
+        }
+        found
+    }
+
     /// A receipt with what is known before the run, all text passed through `mask`.
     pub fn draft(&self, mask: impl Fn(&str) -> String) -> Receipt {
-        let mask_all = |texts: &[String]| texts.iter().map(|text| mask(text)).collect();
-        let mut definition = self.definition.clone();
-        // A named check comes from a committed file, so it holds no secret. It must also stay equal
-        // to its definition in the policy.
-        if self.check.is_none() {
-            definition.command = mask_all(&definition.command);
-            definition.expect = mask_all(&definition.expect);
-        }
+        let definition = if self.is_typed {
+            without_secrets(&self.definition, &mask)
+        } else {
+            self.definition.clone()
+        };
         Receipt {
             check: self.check.clone(),
             claim: self.claim.as_deref().map(&mask),
-            limitations: mask_all(&self.limitations),
+            limitations: self.limitations.iter().map(|text| mask(text)).collect(),
             task: self.task.as_deref().map(&mask),
             actor: Actor {
                 agent: self.actor.agent.as_deref().map(&mask),
@@ -59,5 +75,22 @@ impl Job {
             definition: Some(definition),
             ..Receipt::new(Kind::Run)
         }
+    }
+}
+
+fn without_secrets(definition: &Definition, mask: impl Fn(&str) -> String) -> Definition {
+    let arguments = secrets::mask_arguments(&definition.command);
+    // What stands before the colon is kept, or the expectation could not be read.
+    let mask_expectation = |text: &String| match text.split_once(':') {
+        Some(("probe", script)) => format!("probe:{}", mask(&secrets::mask_script(script))),
+        Some((kind, rest)) => format!("{kind}:{}", mask(rest)),
+        None => text.clone(),
+    };
+    Definition {
+        command: arguments.iter().map(|argument| mask(argument)).collect(),
+        directory: mask(&definition.directory),
+        expect: definition.expect.iter().map(mask_expectation).collect(),
+        junit: definition.junit.as_deref().map(&mask),
+        ..definition.clone()
     }
 }

@@ -14,8 +14,9 @@ const ANCHOR_BYTES: usize = 8;
 /// In a text up to this long, trying every place costs less than building the searcher.
 const SHORT_TEXT_BYTES: usize = 256;
 
+#[derive(Clone)]
 pub(super) struct SecretFinder {
-    values: Vec<Vec<u8>>,
+    pub values: Vec<Vec<u8>>,
     searcher: OnceLock<Option<AhoCorasick>>,
 }
 
@@ -29,7 +30,7 @@ impl SecretFinder {
 
     /// The first place at or after `from` where a whole anchor lies.
     pub fn next_anchor(&self, text: &[u8], from: usize) -> Option<usize> {
-        if text.len() > SHORT_TEXT_BYTES
+        if (text.len() > SHORT_TEXT_BYTES || self.searcher.get().is_some())
             && let Some(searcher) = self.searcher()
         {
             let found = searcher.find(Input::new(text).range(from..))?;

@@ -1,158 +1,75 @@
-//! Masks the secrets that are typed into a command. They are recognised by the word before them.
+//! Masks the secrets that are typed into a command, a script or a sentence.
 
 use super::MASK;
-use super::secret_variables::is_secret_name;
-use super::values::{is_path, is_placeholder, is_trivial};
+use super::announced::{ARGUMENT_BREAK, announced_secrets, ends_shell_word};
+use super::settings::holds_no_secret;
+use super::window::first_url_password;
 use std::ops::Range;
 
-/// The words that come before the secret in an `Authorization` header.
-const SCHEMES: &[&str] = &["basic", "bearer", "token"];
-const USER_OPTIONS: &[&str] = &["-u", "--user", "--proxy-user"];
-const QUOTES: &[&str] = &["\"", "'", "\\\""];
-
-/// Where a value lies that the word before it announces as a secret.
-enum AnnouncedSecret {
-    /// It is masked even if it is short or an ordinary word.
-    Password(Range<usize>),
-    Other(Range<usize>),
+/// For a command as a shell would read it.
+pub fn mask_script(script: &str) -> String {
+    with_masks(script, announced_secrets(script))
 }
 
-pub fn mask_arguments(command: &str) -> String {
-    let mut masked = String::with_capacity(command.len());
-    let mut rest = command;
-    while let Some(name) = next_name(rest) {
-        let (through_name, after) = rest.split_at(name.end);
-        masked.push_str(through_name);
-        rest = after;
+/// For a command that is cut into its arguments already.
+pub fn mask_arguments(arguments: &[String]) -> Vec<String> {
+    let masked = mask_script(&joined(arguments));
+    let masked_arguments = masked.split(ARGUMENT_BREAK).skip(1);
+    masked_arguments.map(str::to_owned).collect()
+}
 
-        if let Some(secret) = secret_after(&through_name[name], after) {
-            masked.push_str(&after[..secret.start]);
-            masked.push_str(MASK);
-            rest = &after[secret.end..];
-        }
+/// For a sentence, which may quote a command. In "the --token flag", `flag` is no secret.
+pub fn mask_sentence(sentence: &str) -> String {
+    let mut secrets = announced_secrets(sentence);
+    secrets.retain(|span| {
+        let word = sentence[span.clone()].trim_end_matches(['.', ',', ')']);
+        !(sentence[..span.start].ends_with(' ') && word.chars().all(char::is_alphabetic))
+    });
+    with_masks(sentence, secrets)
+}
+
+/// The secrets that `mask_arguments` hides, as the command may print them.
+pub fn secrets_in_arguments(arguments: &[String]) -> Vec<String> {
+    typed_secrets(&joined(arguments))
+}
+
+pub(super) fn typed_secrets(script: &str) -> Vec<String> {
+    let mut secrets = Vec::new();
+    for span in announced_secrets(script) {
+        let secret = &script[span];
+        secrets.push(secret.to_owned());
+        secrets.push(secret.replace('\\', ""));
+        // The argument may be a script or a form after all, in which the value ends sooner.
+        secrets.extend(secret.split(ends_shell_word).next().map(str::to_owned));
+        // A header has several cookies.
+        let cookies = secret.split(';').filter_map(|part| part.split_once('='));
+        secrets.extend(cookies.map(|(_, value)| value.to_owned()));
     }
-    masked.push_str(rest);
-    masked
-}
-
-/// The next word that could be the name of an option, a variable, a key or a header.
-fn next_name(text: &str) -> Option<Range<usize>> {
-    let is_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    let start = text.find(is_name)?;
-    match text[start..].find(|c| !is_name(c)) {
-        Some(length) => Some(start..start + length),
-        None => Some(start..text.len()),
+    for (at, _) in script.match_indices("://") {
+        let password = first_url_password(&script.as_bytes()[at..]);
+        secrets.extend(password.map(|bytes| String::from_utf8_lossy(bytes).into_owned()));
     }
+    secrets.retain(|secret| !holds_no_secret(secret));
+    secrets.dedup();
+    secrets
 }
 
-/// Where the secret lies in `text`, which follows the word `name`.
-fn secret_after(name: &str, text: &str) -> Option<Range<usize>> {
-    let span = match announced_secret(name, text)? {
-        AnnouncedSecret::Other(span) if is_trivial(text[span.clone()].as_bytes()) => return None,
-        AnnouncedSecret::Password(span) | AnnouncedSecret::Other(span) => span,
-    };
-    let secret = text[span.clone()].as_bytes();
-    if is_placeholder(secret) || is_path(secret) {
-        return None;
+fn joined(arguments: &[String]) -> String {
+    let mut text = String::new();
+    for argument in arguments {
+        text.push(ARGUMENT_BREAK);
+        text.push_str(argument);
     }
-    Some(span)
+    text
 }
 
-fn announced_secret(name: &str, text: &str) -> Option<AnnouncedSecret> {
-    let span = match text.as_bytes() {
-        [b' ' | b'=', ..] if USER_OPTIONS.contains(&name) => {
-            return password_after_user(text).map(AnnouncedSecret::Password);
-        }
-        // A comparison, or a path in a program's code.
-        [b'=', b'=', ..] | [b':', b':', ..] => return None,
-        [b'=', ..] if is_secret_name(name) => shell_word(text, 1)?,
-        [b' ', ..] if name.starts_with("--") && takes_secret(name) => option_value(text)?,
-        [b' ', ..] if name.eq_ignore_ascii_case("bearer") => bearer_token(text)?,
-        // A key in JSON.
-        [b'"' | b'\'', b':', ..] | [b'\\', b'"', b':', ..] if takes_secret(name) => {
-            word_after_spaces(text, text.find(':')? + 1)?
-        }
-        [b':', ..] if takes_secret(name) => return header_value(text).map(AnnouncedSecret::Other),
-        _ => return None,
-    };
-
-    if name.to_ascii_uppercase().contains("PASS") {
-        Some(AnnouncedSecret::Password(span))
-    } else {
-        Some(AnnouncedSecret::Other(span))
+fn with_masks(text: &str, secrets: Vec<Range<usize>>) -> String {
+    let mut masked = String::with_capacity(text.len());
+    let mut copied = 0;
+    for secret in secrets {
+        masked.push_str(&text[copied..secret.start]);
+        masked.push_str(MASK);
+        copied = secret.end;
     }
-}
-
-/// True for `--password`, and false for `--password-stdin` and `--no-auth`.
-fn takes_secret(name: &str) -> bool {
-    is_secret_name(name)
-        && name.rsplit(['-', '_']).next().is_some_and(is_secret_name)
-        && !name.starts_with("--no-")
-}
-
-// In the next four functions, `text` starts with the one byte that separates a name from its value.
-
-/// The password in `-u user:password`.
-fn password_after_user(text: &str) -> Option<Range<usize>> {
-    let span = word_after_spaces(text, 1)?;
-    let (user, password) = text[span.clone()].split_once(':')?;
-    // There is no password in `date -u +%H:%M`, `docker run -u 1000:1000`, or a URL.
-    if user.starts_with('+') || user.parse::<u32>().is_ok() || password.starts_with("//") {
-        return None;
-    }
-    Some(span.end - password.len()..span.end)
-}
-
-/// The word after an option, unless it is the next option.
-fn option_value(text: &str) -> Option<Range<usize>> {
-    word_after_spaces(text, 1).filter(|span| !text[span.clone()].starts_with('-'))
-}
-
-fn bearer_token(text: &str) -> Option<Range<usize>> {
-    word_after_spaces(text, 1).filter(|span| !is_prose(&text[span.clone()]))
-}
-
-/// The secret in `Authorization: Bearer secret` or `X-Api-Key: secret`.
-fn header_value(text: &str) -> Option<Range<usize>> {
-    let first = word_after_spaces(text, 1)?;
-    let word = &text[first.clone()];
-    if SCHEMES
-        .iter()
-        .any(|scheme| word.eq_ignore_ascii_case(scheme))
-    {
-        word_after_spaces(text, first.end)
-    } else if is_prose(word) {
-        None
-    } else {
-        Some(first)
-    }
-}
-
-fn is_prose(word: &str) -> bool {
-    word.bytes().all(|byte| byte.is_ascii_alphabetic())
-}
-
-fn word_after_spaces(text: &str, from: usize) -> Option<Range<usize>> {
-    let start = text.len() - text[from..].trim_start_matches(' ').len();
-    shell_word(text, start)
-}
-
-/// The shell word at `from`, without its quotes.
-fn shell_word(text: &str, from: usize) -> Option<Range<usize>> {
-    let rest = &text[from..];
-    let Some(quote) = QUOTES.iter().find(|quote| rest.starts_with(**quote)) else {
-        let length = rest.find(ends_shell_word).unwrap_or(rest.len());
-        return Some(from..from + length);
-    };
-
-    let start = from + quote.len();
-    // A quote with a space after it closes a string, as in `grep "TOKEN=" .env`.
-    if text[start..].starts_with(' ') {
-        return None;
-    }
-    Some(start..start + text[start..].find(quote)?)
-}
-
-fn ends_shell_word(character: char) -> bool {
-    character.is_whitespace() || "\"'`;&|<>".contains(character)
+    masked + &text[copied..]
 }

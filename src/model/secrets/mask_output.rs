@@ -3,7 +3,7 @@
 
 use super::MASK;
 use super::finder::SecretFinder;
-use super::secret_variables::secret_values;
+use super::secret_variables::{printed_forms, secret_values};
 use super::token_shapes::CONTEXT_BYTES;
 use super::window::{SecretMatch, StreamState};
 use crate::model::text;
@@ -11,7 +11,11 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 use std::ops::Range;
 
+/// A shorter secret is not looked for, since it would turn up inside ordinary words.
+const MIN_SOUGHT_BYTES: usize = 6;
+
 /// Knows the secrets of one environment, and the shapes of well-known ones.
+#[derive(Clone)]
 pub struct Redactor {
     finder: SecretFinder,
 }
@@ -20,6 +24,21 @@ impl Redactor {
     pub fn new(environment: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         Self {
             finder: SecretFinder::new(secret_values(environment)),
+        }
+    }
+
+    /// One that knows these secrets too.
+    pub fn and(&self, secrets: &[String]) -> Self {
+        let mut values = self.finder.values.clone();
+        for secret in secrets.iter().map(|secret| secret.trim().as_bytes()) {
+            if secret.len() >= MIN_SOUGHT_BYTES && secret.iter().any(|&byte| byte != secret[0]) {
+                values.extend(printed_forms(secret));
+            }
+        }
+        values.sort();
+        values.dedup();
+        Self {
+            finder: SecretFinder::new(values),
         }
     }
 

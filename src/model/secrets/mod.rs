@@ -1,18 +1,22 @@
 //! Masks secrets in text and in streams. `docs/secrets.md` says what is caught and what is not.
 
+mod announced;
+mod env_values;
 mod finder;
 mod mask_arguments;
-mod secret_variables;
-
 mod mask_output;
+mod secret_variables;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod token_shapes;
 mod values;
 mod window;
 
-pub use mask_arguments::mask_arguments;
+pub use env_values::secrets_of_setting;
+pub use mask_arguments::{mask_arguments, mask_script, mask_sentence, secrets_in_arguments};
 pub use mask_output::{RedactingStream, Redactor};
+pub use settings::is_commonplace;
 
 /// What stands in place of a secret.
 const MASK: &str = "[redacted]";

@@ -85,12 +85,16 @@ pub(super) fn is_secret_name(name: &str) -> bool {
         && !HARMLESS_KEYS.iter().any(|key| name.contains(key))
 }
 
-fn words(name: &str) -> impl DoubleEndedIterator<Item = &str> {
+pub(super) fn words(name: &str) -> impl DoubleEndedIterator<Item = &str> {
     name.split(|c: char| !c.is_ascii_alphabetic())
 }
 
 fn is_secret_word(word: &str) -> bool {
-    SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|end| word.ends_with(end))
+    SECRET_WORDS.contains(&word) || ends_like_secret(word)
+}
+
+pub(super) fn ends_like_secret(word: &str) -> bool {
+    SECRET_ENDINGS.iter().any(|end| word.ends_with(end))
 }
 
 fn only_describes_secret(name: &str) -> bool {
@@ -103,7 +107,7 @@ fn only_describes_secret(name: &str) -> bool {
         .is_some_and(|last| DESCRIPTIVE_WORDS.contains(&last))
 }
 
-fn printed_forms(value: &[u8]) -> Vec<Vec<u8>> {
+pub(super) fn printed_forms(value: &[u8]) -> Vec<Vec<u8>> {
     let mut forms = vec![
         value.to_vec(),
         rewritten(value, through_terminal),

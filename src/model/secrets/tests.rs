@@ -1,6 +1,8 @@
 //! Token-shaped values are put together at run time, so that no scanner finds one in this file.
 
-use super::Redactor;
+use super::{
+    Redactor, mask_arguments, mask_script, mask_sentence, secrets_in_arguments, secrets_of_setting,
+};
 use crate::model::text;
 use std::borrow::Cow;
 
@@ -218,5 +220,150 @@ fn any_chunking_gives_the_same_bytes() {
             let chunked = streamed(&redactor, text.chunks(size));
             assert_eq!(chunked, whole, "{size}: {}", text.escape_ascii());
         }
+    }
+}
+
+const TYPED: &str = "s3cr3tPw99x";
+
+/// Commands with `§` where a secret is.
+const COMMANDS_WITH_SECRETS: &[&str] = &[
+    "env API_TOKEN=§ cmd",
+    "tool --password=§ --token § --api-key § -password § next",
+    "java -Dspring.datasource.password=§ -Dapi.key=§ -jar app.jar",
+    "curl -u bob:§ --user=bob:§ --proxy-user bob:§ x",
+    "curl -H 'Authorization: Bearer §' -H 'authorization: ApiKey §' -H 'Authorization: §' x",
+    "curl -H 'X-Api-Key: §' -H 'PRIVATE-TOKEN:§' --header 'Cookie: §' -b § x",
+    "curl 'https://example.com/a?b=1&access_token=§&c=2' 'https://example.com/?password=§#top'",
+    r#"curl -d '{"user": "bob", "password": "§"}' x"#,
+    r#"sh -c 'PGPASSWORD=§ psql && export API_KEY="§"; curl -H "X-Auth-Token: §" x'"#,
+    "mysql -h db -p§ app",
+    "docker login -u bob -p § example.com",
+    "sshpass -p § true",
+    "docker run -e DB_PASS=§ --build-arg NPM_TOKEN=§ image",
+];
+
+const ORDINARY_COMMANDS: &[&str] = &[
+    "env NODE_ENV=development PORT=3000 DEBUG=true DB_NAME=test npm test",
+    "env PGPASSWORD=postgres API_KEY=test USE_AUTH=keycloak PASS=2 PASS_RATE=95 make",
+    "env TOKEN_URL=https://example.com/oauth2/token PASSWORD_MIN_LENGTH=12 SSL_KEY=certs/a.pem x",
+    "npm run auth:test-e2e -- --passWithNoTests -u src/a.test.js:12 -t 'auth: handles_401'",
+    "pytest tests/test_auth.py::test_token tests/auth.py:123 -p no:cacheprovider -k password",
+    "cargo test -p auth-token --features secret-store auth::login_works",
+    "gradle :auth:integrationTest -Dtest.single=TokenTest",
+    "ansible-playbook --ask-pass site --key-file deploy --sort-key created_at --key=last_name",
+    "docker run -u node:node -p 8080:80 vault-secret:1.2.3-alpine mkdir -p out",
+    "docker login --password-stdin registry.example.com",
+    "mysql -p app",
+    r#"sh -c 'TOKEN=$token curl -H "Authorization: Bearer $TOKEN" -H "Cookie: a=$A" --token "$(cat f)" x'"#,
+    "git clone ssh://git@example.com/a",
+];
+
+#[test]
+fn masks_what_is_typed_as_arguments_or_as_a_script() {
+    for command in COMMANDS_WITH_SECRETS.iter().chain(ORDINARY_COMMANDS) {
+        // A fragment after a query is masked with it.
+        let expected = command.replace("§#top", "§").replace('§', "[redacted]");
+        let typed = command.replace('§', TYPED);
+        let arguments = shell_words::split(&typed).unwrap();
+        let masked = shell_words::split(&expected).unwrap();
+
+        assert_eq!(mask_arguments(&arguments), masked);
+        assert_eq!(mask_arguments(&masked), masked);
+        assert_eq!(mask_script(&typed), expected);
+        let is_known = secrets_in_arguments(&arguments).contains(&TYPED.to_owned());
+        assert_eq!(is_known, command.contains('§'), "{command}");
+    }
+}
+
+#[test]
+fn a_typed_secret_is_masked_to_its_end() {
+    for (typed, masked) in [
+        ("env 'PASSWORD=a b;c&d' x", "env PASSWORD=@ x"),
+        ("x --token 'a \"b' y --token z", "x --token @ y --token @"),
+        ("x -H 'Cookie: a=1; sid=2' y", "x -H 'Cookie: @' y"),
+        (r"sh -c 'PASSWORD=a\ b x'", "sh -c 'PASSWORD=@ x'"),
+        (r#"sh -c 'PASSWORD="a\"b" x'"#, r#"sh -c 'PASSWORD="@" x'"#),
+        (
+            "x 'a://aB3dE5gH7aB3d@h/?sig=aB3dE5gH7aB3d'",
+            "x a://@@h/?sig=@",
+        ),
+    ] {
+        let masked = masked
+            .replacen("@@", "[redacted]§", 1)
+            .replace('@', "[redacted]");
+        assert_eq!(
+            mask_arguments(&shell_words::split(typed).unwrap()),
+            shell_words::split(&masked.replace('§', "@")).unwrap()
+        );
+    }
+}
+
+#[test]
+fn a_sentence_about_an_option_is_left_alone() {
+    let sentence = "The --token flag works, and password: required, with";
+    assert_eq!(
+        mask_sentence(&format!("{sentence} API_KEY=opensesame")),
+        format!("{sentence} API_KEY=[redacted]")
+    );
+}
+
+#[test]
+fn any_arguments_keep_their_number() {
+    let pieces: Vec<&str> = "TOKEN,--token,-u,-H,-p,-pX,mysql,Cookie,Authorization,Bearer,=,:,://,@, ,\",',\\,\n,é,a,;,$"
+        .split(',')
+        .collect();
+    let mut random = fastrand::Rng::with_seed(2);
+    for _ in 0..30_000 {
+        let mut arguments = vec![String::new(); random.usize(1..4)];
+        for _ in 0..random.usize(..12) {
+            let at = random.usize(..arguments.len());
+            arguments[at] += pieces[random.usize(..pieces.len())];
+        }
+        assert_eq!(
+            mask_arguments(&arguments).len(),
+            arguments.len(),
+            "{arguments:?}"
+        );
+        secrets_in_arguments(&arguments);
+        crate::model::env_file::settings(&arguments.concat());
+    }
+}
+
+#[test]
+fn only_the_secrets_of_an_env_file_are_picked() {
+    let key = token("", 24);
+    for (name, value, secret) in [
+        ("DB_PASSWORD", "hunter2", "hunter2"),
+        ("STRIPE", &key, &key),
+        ("API_TOKEN", "${API_TOKEN:-opensesame}", "opensesame"),
+        (
+            "DATABASE_URL",
+            "postgres://app:opensesame@db/app",
+            "opensesame",
+        ),
+        ("SENTRY_DSN", &format!("https://{key}@example.com/1"), &key),
+        ("ALERTS", &format!("https://example.com/hooks/{key}"), &key),
+        (
+            "DB",
+            "Server=db;User=app;Password=opensesame;",
+            "opensesame",
+        ),
+    ] {
+        let found = secrets_of_setting(name, value);
+        assert!(found.iter().any(|it| it == secret), "{name}: {found:?}");
+    }
+    for setting in [
+        "NODE_ENV=development",
+        "DB_NAME=myapp_test",
+        "AWS_REGION=eu-central-1",
+        "TARGET=x86_64-unknown-linux-gnu",
+        "SUITE=MyAppIntegrationTests",
+        "AUTH_URL=http://localhost:8080/realms/dev",
+        "DATABASE_URL=postgres://postgres:postgres@localhost:5432/app",
+        "JWT_ISSUER=my-service",
+        "TOKEN=$(pass show api)",
+    ] {
+        let (name, value) = setting.split_once('=').unwrap();
+        assert_eq!(secrets_of_setting(name, value), [""; 0], "{name}");
     }
 }

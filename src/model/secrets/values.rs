@@ -13,9 +13,19 @@ const TRIVIAL_VALUES: &[&str] = &[
     "password",
     "placeholder",
     "postgres",
+    "redacted",
     "required",
     "undefined",
 ];
+
+/// Short stand-ins, which are not masked even where a short password is.
+const SHORT_STAND_INS: &[&str] = &[
+    "dummy", "example", "fake", "false", "no", "none", "null", "off", "on", "test", "testing",
+    "true", "yes",
+];
+
+/// A shorter value can mix letters and digits by chance, as `utf8mb4` does.
+const MIN_GENERATED_BYTES: usize = 12;
 
 /// A shorter first part of a path, such as `/a`, is too likely to occur in a random key.
 const MIN_FOLDER_BYTES: usize = 3;
@@ -23,9 +33,27 @@ const MIN_FOLDER_BYTES: usize = 3;
 pub(super) fn is_trivial(value: &[u8]) -> bool {
     value.len() < MIN_VALUE_BYTES
         || value.iter().all(|&byte| byte == value[0])
-        || TRIVIAL_VALUES
-            .iter()
-            .any(|word| word.as_bytes().eq_ignore_ascii_case(value))
+        || is_stand_in(value)
+}
+
+pub(super) fn is_stand_in(value: &[u8]) -> bool {
+    let mut words = TRIVIAL_VALUES.iter().chain(SHORT_STAND_INS);
+    words.any(|word| word.as_bytes().eq_ignore_ascii_case(value))
+}
+
+/// Whether it is one word that goes between digits, small letters and capitals far more often than
+/// a name does. A random key does so at almost every second byte, and `MyAppTests2` at few.
+pub(super) fn looks_generated(value: &[u8]) -> bool {
+    let is_change = |pair: &&[u8]| {
+        let (one, next) = (pair[0], pair[1]);
+        (one.is_ascii_digit() && next.is_ascii_alphabetic())
+            || (one.is_ascii_alphabetic() && next.is_ascii_digit())
+            || (one.is_ascii_lowercase() && next.is_ascii_uppercase())
+    };
+    let changes = value.windows(2).filter(is_change).count();
+    value.len() >= MIN_GENERATED_BYTES
+        && !value.iter().any(u8::is_ascii_whitespace)
+        && changes >= (value.len() / 5).clamp(4, 8)
 }
 
 pub(super) fn is_path(value: &[u8]) -> bool {

@@ -3,9 +3,10 @@
 use super::scope::{Tools, from_root, paths_in};
 use crate::model::error::{Error, Result};
 use crate::model::receipt::{Kind, Lesson, Receipt, Scope, Signed};
+use crate::model::secrets;
 use crate::ops::context::Context;
 use crate::ops::lookup::find_receipts;
-use crate::ops::record::{self, Recorder, UNAVAILABLE_TOOL};
+use crate::ops::record::{Masker, Recorder, UNAVAILABLE_TOOL};
 use crate::storage::evidence::Bundle;
 use crate::trust::config;
 use crate::worktree::Target;
@@ -45,13 +46,7 @@ pub fn add(context: &Context, draft: Draft) -> Result<Signed> {
     }
 
     let target = Target::working(repo)?;
-    let mask = record::masker();
-    if let Some(tool) = draft.tools.iter().find(|tool| mask(tool) != **tool) {
-        return Err(Error::usage(
-            format!("`{}` holds a secret", mask(tool)),
-            "pass it in a variable",
-        ));
-    }
+    refuse_secrets(&Masker::new(repo), &draft.tools, &paths)?;
     let paths = paths_in(repo, &target, &paths)?;
     if let Some((path, _)) = paths.iter().find(|(_, id)| id.is_none()) {
         return Err(Error::usage(
@@ -73,13 +68,30 @@ pub fn add(context: &Context, draft: Draft) -> Result<Signed> {
     }
 
     let lesson = Lesson {
-        trigger: draft.trigger.as_deref().map(&mask),
+        trigger: draft.trigger,
         scope: Scope { paths, tools },
         supported_by,
         check: draft.check,
         ..Lesson::default()
     };
-    sign(context, &target, mask(&draft.text), lesson)
+    sign(context, &target, draft.text, lesson)
+}
+
+/// A lesson's tools are run again and its paths are looked up again, so neither can be masked.
+fn refuse_secrets(masker: &Masker, tools: &[String], paths: &[String]) -> Result<()> {
+    let masked_tools = tools
+        .iter()
+        .map(|tool| (tool, secrets::mask_script(tool), "pass it in a variable"));
+    let masked_paths = paths
+        .iter()
+        .map(|path| (path, path.clone(), "name its folder instead"));
+    for (given, masked, hint) in masked_tools.chain(masked_paths) {
+        let masked = masker.name(&masked);
+        if masked != *given {
+            return Err(Error::usage(format!("`{masked}` holds a secret"), hint));
+        }
+    }
+    Ok(())
 }
 
 pub fn sign(context: &Context, target: &Target, text: String, lesson: Lesson) -> Result<Signed> {

@@ -65,8 +65,10 @@ impl Tools {
             launch.variables.retain(|name, _| {
                 !git::is_repository_variable(name) && !signing::is_key_variable(name)
             });
-            self.0
-                .extend(record::tool_versions(&new, &launch, &record::masker()));
+            let masker = record::Masker::new(&context.repo);
+            self.0.extend(record::tool_versions(&new, &launch, &|text| {
+                masker.name(text)
+            }));
         }
         Ok(tools
             .into_iter()

@@ -2,7 +2,8 @@
 
 use super::capture_output::{Capture, Captured, last_lines};
 use super::check_expectations::{Evaluation, Observer};
-use super::mask_receipt::without_absolute_paths;
+use super::mask_receipt::{mask_receipt, without_absolute_paths};
+use super::masker::Masker;
 use super::{environment, stale_or_partial, test_results, touched};
 use crate::ecosystem::CheckRun;
 use crate::ecosystem::output::OnFailure;
@@ -14,7 +15,6 @@ use crate::model::ids::ObjectId;
 use crate::model::receipt::{
     Digest, Expectation, Job, Observation, Receipt, Tests, output_pattern,
 };
-use crate::model::secrets::Redactor;
 use crate::model::verdict::quarantine;
 use crate::ops::context::Context;
 use crate::storage::evidence::{self, Bundle};
@@ -38,7 +38,7 @@ const MISSING_TOOL_LINES: usize = 30;
 pub struct Executor<'a> {
     pub repo: &'a Repo,
     pub launch: Launch,
-    redactor: Redactor,
+    masker: Masker,
     /// For files that must stay out of the tree.
     pub scratch: PathBuf,
     /// For a fresh checkout: the workspace that it must not reach.
@@ -74,7 +74,7 @@ impl<'a> Executor<'a> {
             }
         }
         // Made before any variable is removed, so that it masks the values of those too.
-        let redactor = Redactor::new(env::vars_os().chain(variables.clone()));
+        let masker = Masker::of_job(context, repo, job, &variables);
         variables.retain(|name, _| !is_repository_variable(name) && !is_key_variable(name));
         variables.insert("PWD".into(), directory.clone().into());
         let commit = repo.tip("HEAD").map(|commit| commit.to_string());
@@ -89,7 +89,7 @@ impl<'a> Executor<'a> {
         Ok(Self {
             repo,
             launch,
-            redactor,
+            masker,
             scratch: temporary_folder_outside(root),
             original: None,
             sink: context.sink,
@@ -97,7 +97,7 @@ impl<'a> Executor<'a> {
     }
 
     pub fn mask(&self, text: &str) -> String {
-        self.redactor.mask(text).into_owned()
+        self.masker.name(text)
     }
 
     /// For words that a tool printed: no secret, and no absolute path.
@@ -114,7 +114,7 @@ impl<'a> Executor<'a> {
                 patterns.push(pattern);
             }
         }
-        Capture::new(self.sink, &self.redactor, patterns)
+        Capture::new(self.sink, self.masker.redactor(), patterns)
     }
 
     /// Runs the command and fills in `receipt`. `before` is the workspace as the command finds it.
@@ -260,9 +260,7 @@ impl<'a> Executor<'a> {
         receipt.timed_out = finished.stopped_by == Some(StopCause::Timeout);
         receipt.interrupted = finished.stopped_by == Some(StopCause::Cancellation);
 
-        for path in receipt.touched.iter_mut().chain(&mut receipt.untracked) {
-            *path = path.masked(|name| self.mask(name));
-        }
+        mask_receipt(receipt, &self.masker.after_run());
 
         receipt.finished_at = Some(clock::now());
         receipt.output_cut = captured.cut;
@@ -327,9 +325,9 @@ impl<'a> Executor<'a> {
                 Expectation::Exit | Expectation::Tests => continue,
                 Expectation::Change(path) => observer.change(path, changes),
                 Expectation::File(pattern) => observer.file(pattern),
-                Expectation::Probe(script) => {
-                    observer.probe(script, self.sink, &|text| self.scrub(text))
-                }
+                Expectation::Probe(script) => observer.probe(script, self.sink, &|text| {
+                    self.scrub(&self.masker.after_run().probe_output(text))
+                }),
                 Expectation::Output(pattern) => Evaluation::of_output(pattern, matched.next()),
             };
             receipt.observations.push(Observation {

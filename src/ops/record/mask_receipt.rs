@@ -1,13 +1,146 @@
 //! Keeps secrets and local paths out of the words that a receipt holds.
 
-use crate::model::secrets::Redactor;
-use std::env;
+use super::masker::Masker;
+use crate::model::receipt::{Actor, Expectation, Receipt, Session};
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::{env, mem};
 
-/// Masks the secrets of our own environment in a text.
-pub fn masker() -> impl Fn(&str) -> String {
-    let redactor = Redactor::new(env::vars_os());
-    move |text| redactor.mask(text).into_owned()
+/// Masks every field that can hold someone's own words. Everything that is signed passes through
+/// here. Each field is named, so that a new one does not compile until it has a place.
+pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
+    let Receipt {
+        claim,
+        limitations,
+        not_found,
+        report_error,
+        foreign_code,
+        observations,
+        session,
+        lesson,
+        task,
+        branch,
+        actor:
+            Actor {
+                agent,
+                session: session_name,
+                trigger: _,
+            },
+        touched,
+        untracked,
+        absent,
+        dirty_submodules,
+        tests,
+        artifacts,
+        environment,
+        // `Job::draft` has masked these, where they are not the policy's.
+        definition: _,
+        check: _,
+        // Ids, numbers, and words of our own.
+        r#type: _,
+        format: _,
+        kind: _,
+        critical: _,
+        revision: _,
+        workspace_before: _,
+        workspace_after: _,
+        workspace_tracked: _,
+        workspace_changed: _,
+        snapshot: _,
+        untracked_entries: _,
+        totals: _,
+        exit_code: _,
+        signal: _,
+        timed_out: _,
+        interrupted: _,
+        setup_failed: _,
+        started_at: _,
+        finished_at: _,
+        duration_ms: _,
+        output_digest: _,
+        output_bytes: _,
+        output_cut: _,
+        evidence: _,
+        cached_by: _,
+        artifacts_digest: _,
+        signer: _,
+        previous: _,
+        ledger: _,
+        after: _,
+        replay_of: _,
+        clean: _,
+        redacted: _,
+        countersigns: _,
+        waives: _,
+    } = receipt;
+
+    let mut sentences: Vec<&mut String> = limitations.iter_mut().chain(foreign_code).collect();
+    sentences.extend([claim, not_found, report_error].into_iter().flatten());
+    let mut names: Vec<&mut String> = [task, branch, agent, session_name]
+        .into_iter()
+        .flatten()
+        .collect();
+    let mut paths = Vec::from_iter(
+        [touched, untracked, absent, dirty_submodules]
+            .into_iter()
+            .flatten(),
+    );
+
+    // The host's name stays, since it tells a replica from an echo. So do the commands of the
+    // tools, which are run again: they are the policy's, or `lesson add` has refused them.
+    names.extend(environment.tools.values_mut());
+    if let Some(tests) = tests {
+        names.extend(&mut tests.failing);
+        sentences.extend(&mut tests.filtered_by);
+    }
+    if let Some(lesson) = lesson {
+        sentences.extend(&mut lesson.trigger);
+        names.extend(lesson.scope.tools.values_mut());
+    }
+    if let Some(Session {
+        claims, anomalies, ..
+    }) = session
+    {
+        for claim in claims {
+            sentences.push(&mut claim.text);
+            sentences.extend(claim.reasons.iter_mut().map(|reason| &mut reason.detail));
+        }
+        paths.extend(anomalies.iter_mut().map(|anomaly| &mut anomaly.path));
+    }
+    for observation in observations {
+        match Expectation::parse(&observation.expect) {
+            Some(Expectation::Probe(_)) => {
+                observation.detail = masker.probe_output(&observation.detail)
+            }
+            _ => names.push(&mut observation.detail),
+        }
+    }
+
+    for sentence in sentences {
+        *sentence = masker.sentence(sentence);
+    }
+    for name in names {
+        *name = masker.name(name);
+    }
+    for path in paths {
+        *path = path.masked(|name| masker.name(name));
+    }
+    mask_keys(artifacts, masker);
+    mask_keys(&mut environment.lock_files, masker);
+}
+
+/// Names that become the same are numbered, so that no entry is lost.
+fn mask_keys<T>(map: &mut BTreeMap<String, T>, masker: &Masker) {
+    for (name, value) in mem::take(map) {
+        let masked = masker.name(&name);
+        let mut key = masked.clone();
+        let mut number = 1;
+        while map.contains_key(&key) {
+            number += 1;
+            key = format!("{masked} ({number})");
+        }
+        map.insert(key, value);
+    }
 }
 
 /// Writes the workspace as `.` and the home folder as `~`, and cuts other paths to their last part.

@@ -10,7 +10,8 @@ use super::execute::Executor;
 use super::filters::record_filters;
 use super::history::{project_history, whole_history};
 use super::keep_evidence::{keep_evidence, keep_snapshot};
-use super::mask_receipt::masker;
+use super::mask_receipt::mask_receipt;
+use super::masker::Masker;
 use crate::ecosystem::CheckRun;
 use crate::ecosystem::{called_scripts, file_dates};
 use crate::model::error::{Error, ErrorCode, Result};
@@ -19,6 +20,7 @@ use crate::ops::context::Context;
 use crate::storage::evidence::Bundle;
 use crate::storage::receipts::Writer;
 use crate::sys::platform::path_from;
+use crate::sys::process::Variables;
 use crate::trust::signing::Key;
 use crate::worktree::checkout::{Blueprint, Checkout};
 use crate::worktree::{FilteredFiles, Fingerprint, Target};
@@ -101,7 +103,8 @@ impl<'a> Recorder<'a> {
     pub fn run_clean(&self, job: &Job, target: Target) -> Result<Recorded> {
         let repo = &self.context.repo;
         let isolation = Isolation::from_workspace(repo)?;
-        let mut draft = job.draft(masker());
+        let masker = Masker::of_job(self.context, repo, job, &Variables::new());
+        let mut draft = job.draft(|text| masker.name(text));
         draft.workspace_before = target.tree.into();
         draft.revision = target.commit;
         if let Some(fingerprint) = &target.fingerprint {
@@ -178,8 +181,9 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    /// Keeps the evidence, then signs and stores the receipt.
+    /// Masks the receipt and keeps its evidence, then signs and stores it.
     pub fn issue(&self, mut receipt: Receipt, mut bundle: Bundle) -> Result<Signed> {
+        mask_receipt(&mut receipt, &Masker::new(&self.context.repo));
         seal_evidence(&mut receipt, &mut bundle);
         keep_evidence(self.context, &bundle);
         Writer::lock(&self.context.repo)?.issue(receipt, self.key)

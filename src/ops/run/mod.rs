@@ -36,7 +36,7 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Report> {
         if context.cancellation.is_requested() {
             break;
         }
-        let ran = run_check(context, &request.order(check, revision))?;
+        let ran = run_check(context, &request.order(&policy, check, revision))?;
         results.push(ran.result);
         targets.push(ran.target);
     }

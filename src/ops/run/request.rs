@@ -54,7 +54,12 @@ impl RunRequest {
         }])
     }
 
-    pub(super) fn order(&self, check: &Check, revision: Option<ObjectId>) -> Order {
+    pub(super) fn order(
+        &self,
+        policy: &Policy,
+        check: &Check,
+        revision: Option<ObjectId>,
+    ) -> Order {
         let mut check = check.clone();
         check.rules.clean |= self.clean;
         check.timeout = self.timeout.or(check.timeout);
@@ -65,6 +70,7 @@ impl RunRequest {
             task: self.task.clone(),
             actor: self.actor.clone(),
             inherit_stdin: self.inherit_stdin,
+            is_typed: policy.check_defined_as(&check.definition).is_none(),
             ..job
         };
         Order {

@@ -46,7 +46,7 @@ pub fn perform(
         replay_of: Some(request.replay_of),
         ledger: Some(request.ledger),
         after: request.after.clone(),
-        ..request.job.draft(record::masker())
+        ..request.job.draft(str::to_owned)
     };
     let Execution {
         mut receipt,

@@ -9,6 +9,7 @@ use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
 use crate::model::protocol::{BANNER, Hello, Message, ReplayRequest};
 use crate::model::receipt::{Definition, Digest, Expectation, contained, validate_glob};
+use crate::model::secrets::Redactor;
 use crate::ops::context::Context;
 use crate::ops::record::{self, Isolation};
 use crate::sys::git::{ObjectFormat, Repo};
@@ -154,7 +155,9 @@ impl<'a> Server<'a> {
             wrapper: self.wrapper.clone(),
             ..Launch::new(folder.path().to_owned(), variables, self.cancellation)
         };
-        let tools = record::tool_versions(commands, &launch, &record::masker());
+        let redactor = Redactor::new(env::vars_os());
+        let tools =
+            record::tool_versions(commands, &launch, &|text| redactor.mask(text).into_owned());
         self.send(&Message::Versions { tools })
     }
 

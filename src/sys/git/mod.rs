@@ -28,6 +28,7 @@ mod remote;
 mod repo;
 mod repo_command;
 mod scratch;
+mod search;
 mod tree;
 
 pub use command::is_repository_variable;

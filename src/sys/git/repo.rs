@@ -35,6 +35,8 @@ pub struct Repo {
     pub(super) doubts: Arc<Doubts>,
     /// The config as git lists it, once a setting in doubt has been needed.
     pub(super) listed_config: Arc<OnceLock<Option<gix::config::File>>>,
+    /// Where the last fingerprint saw that env files may be, which saves a second search.
+    pub env_file_places: Arc<Mutex<Option<Vec<gix::bstr::BString>>>>,
     pub(super) opened_by: OpenedBy,
     pub(super) wrapper: Vec<String>,
 }
@@ -114,6 +116,7 @@ impl Repo {
             unwritten: Arc::default(),
             doubts: Arc::new(doubts),
             listed_config: Arc::default(),
+            env_file_places: Arc::default(),
             opened_by,
             wrapper: Vec::new(),
         })

@@ -4,14 +4,12 @@ use super::files;
 use super::named_file::NamedFile;
 use super::observed::Observed;
 use super::work::Work;
+use crate::model::env_file;
 use crate::model::error::{During, OrLog, Result};
-use crate::model::text::{self, path_name};
+use crate::model::text::path_name;
 use crate::model::verdict::Code;
-use crate::sys::platform;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-
-const MAX_BYTES: u64 = 4 << 20;
+use crate::worktree::env_files;
+use std::path::PathBuf;
 
 pub fn sets(work: &Work, file: &NamedFile, name: &str) -> Result<Observed> {
     let mut found = file.on_disk(work)?;
@@ -32,14 +30,16 @@ pub fn sets(work: &Work, file: &NamedFile, name: &str) -> Result<Observed> {
             ));
             continue;
         };
-        let text = read_text(&real).during(format_args!("read {shown}"))?;
+        let text = env_files::read(&real).during(format_args!("read {shown}"))?;
+        let mut settings = env_file::settings(&text);
+        settings.retain(|setting| setting.name == name);
 
-        match text.lines().rev().find_map(|line| value_of(name, line)) {
-            Some("" | "\"\"" | "''") => {
+        match settings.iter().rfind(|setting| !setting.is_commented_out) {
+            Some(setting) if setting.value.is_empty() => {
                 return Ok(Observed::holds(format!("{shown} sets {name}, to nothing")));
             }
             Some(_) => return Ok(Observed::holds(format!("{shown} sets {name}"))),
-            None if is_commented_out(name, &text) => {
+            None if !settings.is_empty() => {
                 observed = Observed::unchecked(format!("{shown} has {name} only in a comment"));
             }
             None => {}
@@ -57,31 +57,4 @@ fn regular_file_inside(work: &Work, path: &[u8]) -> Result<Option<PathBuf>> {
         .canonicalize()
         .or_log("resolve the path of an env file");
     Ok(real.filter(|real| real.starts_with(root) && real.is_file()))
-}
-
-fn read_text(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    platform::open_regular(path)?
-        .take(MAX_BYTES)
-        .read_to_end(&mut bytes)?;
-    Ok(text::decode(&bytes).into_owned())
-}
-
-fn is_commented_out(name: &str, text: &str) -> bool {
-    text.lines()
-        .any(|line| value_of(name, line.trim_start_matches(['#', ' '])).is_some())
-}
-
-fn value_of<'a>(name: &str, line: &'a str) -> Option<&'a str> {
-    let line = line.trim();
-    let rest = line
-        .strip_prefix("export ")
-        .unwrap_or(line)
-        .trim_start()
-        .strip_prefix(name)?
-        .trim_start();
-    if rest.is_empty() {
-        return Some("");
-    }
-    rest.strip_prefix(['=', ':']).map(str::trim)
 }

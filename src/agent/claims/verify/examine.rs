@@ -48,7 +48,11 @@ pub fn examine(context: &Context, policy: &Policy, request: &MessageToCheck) -> 
         .collect();
 
     let mut checked = Vec::new();
-    for ((claim, text), inspected) in claims.iter().zip(safe_texts(&claims)).zip(inspected) {
+    for ((claim, text), inspected) in claims
+        .iter()
+        .zip(safe_texts(context, &claims))
+        .zip(inspected)
+    {
         let observed = inspected.unwrap_or_else(|| run_checks(&mut checks, claim));
         checked.push(CheckedClaim::new(kind_of(claim, &observed), text, observed));
     }
@@ -159,7 +163,7 @@ fn inspect(work: &Work, claim: &Claim, time_left: Duration) -> Option<Result<Obs
 
 /// A sentence about a variable may hold its value, so it is never repeated, not even for another
 /// claim in it.
-fn safe_texts(claims: &[Claim]) -> Vec<String> {
+fn safe_texts(context: &Context, claims: &[Claim]) -> Vec<String> {
     let mut withheld: HashMap<&str, String> = HashMap::new();
     for claim in claims {
         if let Some(reworded) = without_value(claim) {
@@ -167,7 +171,7 @@ fn safe_texts(claims: &[Claim]) -> Vec<String> {
         }
     }
 
-    let mask = record::masker();
+    let mask = record::masker(context);
     let mut texts = Vec::new();
     for claim in claims {
         let safe = if let Some(reworded) = without_value(claim) {

@@ -1,0 +1,178 @@
+//! Tells a secret from an ordinary setting, in an argument or an env file. Most of what is written
+//! there is no secret, and masking it would keep a command from being replayed.
+
+use super::MASK;
+use super::secret_variables::{ends_like_secret, is_secret_name, words};
+use super::values::{is_path, is_placeholder, is_stand_in, is_trivial, looks_generated};
+
+/// With these last words, a name is about a secret: `TOKEN_URL`, `PASSWORD_MIN_LENGTH`.
+const OPTION_WORDS: &[&str] = &[
+    "ALGORITHM",
+    "AUDIENCE",
+    "COUNT",
+    "EMAIL",
+    "EXPIRY",
+    "FORMAT",
+    "HEADER",
+    "IN",
+    "ISSUER",
+    "LENGTH",
+    "LIMIT",
+    "POLICY",
+    "PORT",
+    "PREFIX",
+    "RATE",
+    "REALM",
+    "REGION",
+    "SCHEME",
+    "SCOPE",
+    "SIZE",
+    "STDIN",
+    "STRATEGY",
+    "TIMEOUT",
+    "TTL",
+    "URI",
+    "URL",
+    "VERSION",
+];
+/// With these first words it is a switch, or the key of a table: `--ask-pass`, `SORT_KEY`.
+const ORDINARY_FIRST_WORDS: &[&str] = &[
+    "ALLOW",
+    "ASK",
+    "DETECT",
+    "DISABLE",
+    "ENABLE",
+    "FOREIGN",
+    "NO",
+    "PARTITION",
+    "PRIMARY",
+    "REQUIRE",
+    "SHOW",
+    "SKIP",
+    "SORT",
+    "USE",
+    "WITH",
+    "WITHOUT",
+];
+/// Names that hold a secret in some programs only: `?sig=`, `--key`.
+const AMBIGUOUS_WORDS: &[&str] = &[
+    "AUTH",
+    "DSN",
+    "KEY",
+    "KEYS",
+    "PAT",
+    "SALT",
+    "SESSION",
+    "SESSIONID",
+    "SIG",
+    "SIGNATURE",
+];
+const KINDS_OF_SECRET_KEY: &[&str] = &["ACCESS", "API", "PRIVATE", "SECRET"];
+const FILE_ENDINGS: &[&str] = &[
+    ".crt", ".env", ".json", ".key", ".p12", ".pem", ".toml", ".txt", ".yaml", ".yml",
+];
+const LOCAL_HOSTS: &[&str] = &["localhost", "127.0.0.1", "0.0.0.0", "[::1]"];
+/// A shorter number is a count or a switch, as in `PASS=2`.
+const MIN_PIN_DIGITS: usize = 4;
+
+/// Which values are secrets under some name.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Suspicion {
+    None,
+    /// Those with a part that looks generated.
+    Generated,
+    /// Also those that are not trivial.
+    Long,
+    /// Also short ones.
+    Any,
+}
+
+impl Suspicion {
+    pub fn of(name: &str) -> Self {
+        let upper = name.to_ascii_uppercase();
+        let words: Vec<&str> = words(&upper).filter(|word| !word.is_empty()).collect();
+        let (Some(first), Some(last)) = (words.first(), words.last()) else {
+            return Self::None;
+        };
+        let is_ambiguous = AMBIGUOUS_WORDS.contains(last);
+        if !is_secret_name(name) {
+            let may_be_secret = is_ambiguous && !last.starts_with("KEY");
+            return if may_be_secret {
+                Self::Generated
+            } else {
+                Self::None
+            };
+        }
+
+        let is_secret_key =
+            matches!(words[..], [.., kind, "KEY"] if KINDS_OF_SECRET_KEY.contains(&kind));
+        if OPTION_WORDS.contains(last)
+            || ORDINARY_FIRST_WORDS.contains(first)
+            || (is_ambiguous && words.len() == 1)
+        {
+            Self::Generated
+        } else if is_secret_key || ends_like_secret(last) || matches!(*last, "PASS" | "PWD") {
+            Self::Any
+        } else {
+            Self::Long
+        }
+    }
+
+    pub fn falls_on(self, value: &str) -> bool {
+        if holds_no_secret(value) {
+            return false;
+        }
+        match self {
+            Self::None => false,
+            Self::Generated => !generated_parts(value).is_empty(),
+            Self::Long => !is_trivial(value.as_bytes()),
+            Self::Any => !is_number(value) || value.len() >= MIN_PIN_DIGITS,
+        }
+    }
+}
+
+/// It only refers to a secret, or stands in for one.
+pub(super) fn holds_no_secret(value: &str) -> bool {
+    let is_variable = value
+        .trim_start_matches('\\')
+        .strip_prefix('$')
+        .is_some_and(|name| name.bytes().all(|b| b.is_ascii_lowercase() || b == b'_'));
+    let bytes = value.as_bytes();
+    is_variable
+        || value == MASK
+        || is_placeholder(bytes)
+        || is_stand_in(bytes)
+        || is_path(bytes)
+        || FILE_ENDINGS.iter().any(|ending| value.ends_with(ending))
+}
+
+/// The whole value if it looks generated. Of a URL, each such part but the host.
+pub(super) fn generated_parts(value: &str) -> Vec<&str> {
+    let mut parts = match value.split_once("://") {
+        Some((_, rest)) => {
+            let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+            let login = authority.rsplit_once('@').map_or("", |(login, _)| login);
+            let in_path = path.split(['/', '?', '&', '=', '#']);
+            login.split(':').chain(in_path).collect()
+        }
+        None => vec![value],
+    };
+    parts.retain(|part| looks_generated(part.as_bytes()));
+    parts
+}
+
+/// Whether nobody could mind seeing it: `development`, `3000`, `http://localhost:3000`.
+pub fn is_commonplace(value: &str) -> bool {
+    let address = value.split_once("://").map_or(value, |(_, rest)| rest);
+    holds_no_secret(value)
+        || is_trivial(value.as_bytes())
+        || value.bytes().all(|byte| byte.is_ascii_alphabetic())
+        || is_number(value)
+        || LOCAL_HOSTS.iter().any(|host| address.starts_with(host))
+}
+
+fn is_number(value: &str) -> bool {
+    value
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.')
+}
