@@ -1,5 +1,7 @@
 //! Reads files such as `.env`. Each tool has its own dialect, so this takes what any of them would.
 
+use super::text;
+
 /// Such a file is meant to be committed, and holds stand-ins.
 const TEMPLATE_WORDS: &[&str] = &["dist", "example", "sample", "template"];
 /// `.env.ts` and its like are programs.
@@ -46,7 +48,7 @@ pub fn is_env_file(path: &[u8]) -> bool {
         return false;
     }
 
-    let name = String::from_utf8_lossy(name).to_ascii_lowercase();
+    let name = text::decode_output(name).to_ascii_lowercase();
     let words: Vec<&str> = name.split(['.', '-', '_', '~']).collect();
     let is_named_so =
         words[1..].contains(&"env") || OTHER_NAMES.iter().any(|other| name.starts_with(other));

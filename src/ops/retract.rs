@@ -23,7 +23,7 @@ pub struct Retracted {
 
 /// Retracts all of the named runs, or none.
 pub fn retract(context: &Context, names: &[String], why: &str) -> Result<Vec<Retracted>> {
-    let why = record::masker()(valid_reason(why)?);
+    let why = valid_reason(why)?;
     let recorder = Recorder::new(context)?;
     let judge = Judge::new(context)?;
     let trust = judge
@@ -52,7 +52,7 @@ pub fn retract(context: &Context, names: &[String], why: &str) -> Result<Vec<Ret
         let retraction = match earlier {
             Some(id) => id,
             None => recorder
-                .issue(retraction_of(context, &run, &why), Bundle::default())?
+                .issue(retraction_of(context, &run, why), Bundle::default())?
                 .id(),
         };
         retracted.push(Retracted {

@@ -4,12 +4,15 @@
 use super::content::{BlobIds, Candidate, blob_ids};
 use super::scan::Scan;
 use super::sightings::{HashedFile, Sightings};
+use crate::model::env_file::is_env_file;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
+use crate::model::repo_path::RepoPath;
 use crate::sys::git::{
     BString, ByteSlice, Index, IndexEntry, Item, Mode, PathRules, Repo, TreeEntry,
 };
 use crate::sys::platform::{FileKind, Folder, OnDisk};
+use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 use std::mem;
 use std::path::Path;
@@ -147,7 +150,35 @@ impl<'a> Classifier<'a> {
         for path in self.repo.untracked_by_git()? {
             self.pending.push(path.trim_end_with(|c| c == '/').into());
         }
+        self.note_env_files_beside_pending(index);
         Ok(())
+    }
+
+    /// Git's list of untracked files leaves out the ignored ones of a new folder.
+    fn note_env_files_beside_pending(&mut self, index: &Index) {
+        let paths = self.pending.iter().map(RepoPath::new);
+        let folders: BTreeSet<RepoPath> = paths
+            .flat_map(|path| Vec::from_iter(path.folders()))
+            .collect();
+        for folder in folders {
+            let folder = BString::from(folder.as_bytes());
+            let Ok(location) = self.repo.path_of(folder.as_ref()) else {
+                continue;
+            };
+            let Some(opened) = Folder::open(&location)
+                .or_log("open a new folder")
+                .flatten()
+            else {
+                continue;
+            };
+            let note = |name: &[u8]| {
+                let path = join(&folder, name);
+                if is_env_file(name) && !index.tracks(path.as_ref()) {
+                    self.found.sightings.other_env_files.push(path);
+                }
+            };
+            opened.list(note).or_log("list a new folder");
+        }
     }
 
     fn unindexed(&mut self, path: BString) -> Result<()> {
@@ -204,7 +235,7 @@ impl<'a> Classifier<'a> {
             self.found.dirty_submodules.push(path.clone());
         }
         for name in &files.env_file_places {
-            self.found.sightings.nested_env_files.push(join(path, name));
+            self.found.sightings.other_env_files.push(join(path, name));
         }
         for name in &files.absent {
             self.found.absent.push(join(path, name));

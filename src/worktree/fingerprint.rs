@@ -90,7 +90,7 @@ impl Fingerprint {
         let paths = seen
             .ignored
             .iter()
-            .chain(&seen.nested_env_files)
+            .chain(&seen.other_env_files)
             .chain(untracked);
         paths
             .filter(|path| may_lead_to_env_file(path))

@@ -12,8 +12,8 @@ pub struct Sightings {
     pub permissions: Vec<(BString, u32)>,
     /// The outermost ignored paths.
     pub ignored: Vec<BString>,
-    /// Where nested repositories may have env files.
-    pub nested_env_files: Vec<BString>,
+    /// Where env files may be that `ignored` does not cover, as in a nested repository.
+    pub other_env_files: Vec<BString>,
     pub untracked_folders: Vec<BString>,
 }
 

@@ -33,6 +33,7 @@ mod recording;
 mod repairing;
 mod replaying;
 mod report_files;
+mod secrets;
 mod session;
 mod setup;
 mod sharing;

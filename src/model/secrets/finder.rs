@@ -16,12 +16,15 @@ const SHORT_TEXT_BYTES: usize = 256;
 
 #[derive(Clone)]
 pub(super) struct SecretFinder {
+    /// Sorted, so that those with one first byte lie together.
     pub values: Vec<Vec<u8>>,
     searcher: OnceLock<Option<AhoCorasick>>,
 }
 
 impl SecretFinder {
-    pub fn new(values: Vec<Vec<u8>>) -> Self {
+    pub fn new(mut values: Vec<Vec<u8>>) -> Self {
+        values.sort();
+        values.dedup();
         Self {
             values,
             searcher: OnceLock::new(),
@@ -54,9 +57,12 @@ impl SecretFinder {
         state: StreamState,
     ) -> impl Iterator<Item = SecretMatch> {
         let (before, rest) = text.split_at(at);
-        let values = self
+        let first = self
             .values
+            .partition_point(|value| value.first() < rest.first());
+        let values = self.values[first..]
             .iter()
+            .take_while(move |value| value.first() == rest.first())
             .map(move |value| match_value(value, rest, state));
         let shapes = SHAPES
             .iter()

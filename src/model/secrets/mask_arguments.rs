@@ -4,6 +4,7 @@ use super::MASK;
 use super::announced::{ARGUMENT_BREAK, announced_secrets, ends_shell_word};
 use super::settings::holds_no_secret;
 use super::window::first_url_password;
+use crate::model::text;
 use std::ops::Range;
 
 /// For a command as a shell would read it.
@@ -47,7 +48,7 @@ pub(super) fn typed_secrets(script: &str) -> Vec<String> {
     }
     for (at, _) in script.match_indices("://") {
         let password = first_url_password(&script.as_bytes()[at..]);
-        secrets.extend(password.map(|bytes| String::from_utf8_lossy(bytes).into_owned()));
+        secrets.extend(password.map(|bytes| text::decode_output(bytes).into_owned()));
     }
     secrets.retain(|secret| !holds_no_secret(secret));
     secrets.dedup();

@@ -35,8 +35,6 @@ impl Redactor {
                 values.extend(printed_forms(secret));
             }
         }
-        values.sort();
-        values.dedup();
         Self {
             finder: SecretFinder::new(values),
         }

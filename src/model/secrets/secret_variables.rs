@@ -70,9 +70,6 @@ pub(super) fn secret_values(
             forms.extend(printed_forms(password));
         }
     }
-
-    forms.sort();
-    forms.dedup();
     forms
 }
 

@@ -101,8 +101,14 @@ impl<'a> Executor<'a> {
     }
 
     /// For words that a tool printed: no secret, and no absolute path.
-    pub(super) fn scrub(&self, text: &str) -> String {
+    fn scrub(&self, text: &str) -> String {
         without_absolute_paths(self.mask(text), self.repo.root().ok())
+    }
+
+    /// For the output of a probe or of `requires`, of which a receipt quotes the last line.
+    pub(super) fn scrub_probe(&self, output: &str) -> String {
+        let masked = self.masker.after_run().probe_output(output);
+        without_absolute_paths(masked, self.repo.root().ok())
     }
 
     pub fn capture(&self, job: &Job) -> Capture<'_> {
@@ -300,7 +306,8 @@ impl<'a> Executor<'a> {
         // A test's name must be the same in every checkout, so the root is taken out of it.
         let root = self.repo.root().unwrap_or(Path::new("/nowhere"));
         let prefix = format!("{}/", root.display());
-        let portable = |name: &str| self.mask(&name.replace(&prefix, ""));
+        let masker = self.masker.after_run();
+        let portable = |name: &str| masker.name(&name.replace(&prefix, ""));
 
         test_results::summarise(report, portable, quarantine, bundle)
     }
@@ -325,9 +332,9 @@ impl<'a> Executor<'a> {
                 Expectation::Exit | Expectation::Tests => continue,
                 Expectation::Change(path) => observer.change(path, changes),
                 Expectation::File(pattern) => observer.file(pattern),
-                Expectation::Probe(script) => observer.probe(script, self.sink, &|text| {
-                    self.scrub(&self.masker.after_run().probe_output(text))
-                }),
+                Expectation::Probe(script) => {
+                    observer.probe(script, self.sink, &|text| self.scrub_probe(text))
+                }
                 Expectation::Output(pattern) => Evaluation::of_output(pattern, matched.next()),
             };
             receipt.observations.push(Observation {

@@ -14,6 +14,7 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
         limitations,
         not_found,
         report_error,
+        precondition_failed,
         foreign_code,
         observations,
         session,
@@ -72,6 +73,9 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
         redacted: _,
         countersigns: _,
         waives: _,
+        also_after: _,
+        answers: _,
+        retracts: _,
     } = receipt;
 
     let mut sentences: Vec<&mut String> = limitations.iter_mut().chain(foreign_code).collect();
@@ -89,8 +93,9 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
     // The host's name stays, since it tells a replica from an echo. So do the commands of the
     // tools, which are run again: they are the policy's, or `lesson add` has refused them.
     names.extend(environment.tools.values_mut());
+    // The names of tests were masked before their digests were taken, and must stay as they are.
     if let Some(tests) = tests {
-        names.extend(&mut tests.failing);
+        sentences.extend(&mut tests.stopped_because);
         sentences.extend(&mut tests.filtered_by);
     }
     if let Some(lesson) = lesson {
@@ -114,6 +119,10 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
             }
             _ => names.push(&mut observation.detail),
         }
+    }
+
+    if let Some(line) = precondition_failed {
+        *line = masker.probe_output(line);
     }
 
     for sentence in sentences {

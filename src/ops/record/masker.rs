@@ -10,15 +10,9 @@ use crate::sys::process::Variables;
 use crate::worktree::env_files;
 use parking_lot::Mutex;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// Masks the secrets of our environment and of the project's env files in a sentence. What is
-/// signed needs it only before a text is cut short, since `Recorder::issue` masks the rest.
-pub fn masker(context: &Context) -> impl Fn(&str) -> String + use<> {
-    let masker = Masker::new(&context.repo);
-    move |text| masker.sentence(text)
-}
-
+/// What is signed needs it only before a text is cut short, since `Recorder::issue` masks the rest.
 pub struct Masker {
     /// Whose tracked files tell which values are no secret.
     repo: Repo,
@@ -26,9 +20,16 @@ pub struct Masker {
     given: Redactor,
     /// Those, and the secrets of the env files.
     all: Redactor,
-    /// The values of the env files that are neither secrets nor commonplace.
-    other_values: Vec<String>,
+    values: FileValues,
     in_names: Mutex<NameSecrets>,
+}
+
+/// What the env files hold.
+#[derive(Clone, Default)]
+struct FileValues {
+    secrets: Vec<String>,
+    /// Those that are neither secrets nor commonplace.
+    others: Vec<String>,
 }
 
 /// The secrets of the env files, less those that tracked files have turned out to hold.
@@ -45,7 +46,11 @@ impl Masker {
 
     /// For a caller that knows the env files already.
     pub fn with_files(repo: &Repo, files: &[PathBuf]) -> Self {
-        Self::build(repo, Redactor::new(env::vars_os()), files)
+        Self::build(
+            repo,
+            Redactor::new(env::vars_os()),
+            FileValues::default().and(files),
+        )
     }
 
     /// Also knows what was typed into `job`, and the `variables` that it gets. It runs in `repo`,
@@ -53,40 +58,33 @@ impl Masker {
     pub fn of_job(context: &Context, repo: &Repo, job: &Job, variables: &Variables) -> Self {
         let given = Redactor::new(env::vars_os().chain(variables.clone()));
         let given = given.and(&job.typed_secrets());
-        Self::build(repo, given, &env_files::find(&context.repo))
+        let values = FileValues::default().and(&env_files::find(&context.repo));
+        Self::build(repo, given, values)
     }
 
     /// Also knows what a run has written to the env files since.
     pub fn after_run(&self) -> Self {
-        let mut later = Self::build(&self.repo, self.given.clone(), &env_files::find(&self.repo));
-        later.all = later.all.and(&self.file_secrets());
-        later.other_values.extend(self.other_values.iter().cloned());
-        later
+        let values = self.values.clone().and(&env_files::find(&self.repo));
+        Self::build(&self.repo, self.given.clone(), values)
     }
 
-    fn build(repo: &Repo, given: Redactor, files: &[PathBuf]) -> Self {
-        let (mut file_secrets, other_values) = values_in(files);
+    fn build(repo: &Repo, given: Redactor, mut values: FileValues) -> Self {
         // A log is searched for paths into the workspace, which a mask must not hide.
-        if let Ok(root) = repo.root() {
-            file_secrets.retain(|secret| !root.to_string_lossy().contains(secret));
+        if let Some(root) = repo.root().ok().and_then(Path::to_str) {
+            values.secrets.retain(|secret| !root.contains(secret));
         }
-        let all = given.and(&file_secrets);
+        let all = given.and(&values.secrets);
         Self {
             repo: repo.clone(),
             in_names: Mutex::new(NameSecrets {
-                unchecked: file_secrets,
+                unchecked: values.secrets.clone(),
                 confirmed: Vec::new(),
                 redactor: all.clone(),
             }),
             given,
             all,
-            other_values,
+            values,
         }
-    }
-
-    fn file_secrets(&self) -> Vec<String> {
-        let names = self.in_names.lock();
-        [&names.unchecked[..], &names.confirmed].concat()
     }
 
     /// For a command's output.
@@ -130,29 +128,30 @@ impl Masker {
         secrets::mask_script(&self.all.mask(text))
     }
 
-    /// For what a probe printed. It may have printed anything, and nothing depends on its words, so
+    /// For what a probe or `requires` printed. It may have printed anything, and nothing depends on its words, so
     /// a value of an env file is masked here whatever its name is.
     pub fn probe_output(&self, text: &str) -> String {
-        secrets::mask_sentence(&self.all.and(&self.other_values).mask(text))
+        secrets::mask_sentence(&self.all.and(&self.values.others).mask(text))
     }
 }
 
-/// The secrets that these env files hold, and their other values that are not commonplace.
-fn values_in(files: &[PathBuf]) -> (Vec<String>, Vec<String>) {
-    let mut found_secrets = Vec::new();
-    let mut others = Vec::new();
-    for file in files {
-        let text = env_files::read(file).or_log(format_args!("read {}", file.display()));
-        for setting in env_file::settings(&text.unwrap_or_default()) {
-            for value in [setting.value.to_owned(), setting.unescaped()] {
-                found_secrets.extend(secrets::secrets_of_setting(setting.name, &value));
-                if !setting.is_commented_out && !secrets::is_commonplace(&value) {
-                    others.push(value);
+impl FileValues {
+    /// With those of these files added.
+    fn and(mut self, files: &[PathBuf]) -> Self {
+        for file in files {
+            let text = env_files::read(file).or_log(format_args!("read {}", file.display()));
+            for setting in env_file::settings(&text.unwrap_or_default()) {
+                for value in [setting.value.to_owned(), setting.unescaped()] {
+                    self.secrets
+                        .extend(secrets::secrets_of_setting(setting.name, &value));
+                    if !setting.is_commented_out && !secrets::is_commonplace(&value) {
+                        self.others.push(value);
+                    }
                 }
             }
         }
+        self.secrets.sort();
+        self.secrets.dedup();
+        self
     }
-    found_secrets.sort();
-    found_secrets.dedup();
-    (found_secrets, others)
 }

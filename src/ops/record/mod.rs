@@ -31,5 +31,5 @@ pub use environment::{UNAVAILABLE_TOOL, this_machine, tool_versions};
 pub use execute::Execution;
 pub use history::{history_at_hand, whole_history};
 pub use keep_evidence::{keep_evidence, keep_snapshot};
-pub use masker::{Masker, masker};
+pub use masker::Masker;
 pub use recorder::{Recorded, Recorder};

@@ -56,7 +56,7 @@ impl Executor<'_> {
         if finished.succeeded() {
             return None;
         }
-        let output = self.scrub(&text::decode_output(&output));
+        let output = self.scrub_probe(&text::decode_output(&output));
         let last_line = last_lines(output.as_bytes(), 1).pop().unwrap_or_default();
         Some(UnmetPrecondition {
             finished,

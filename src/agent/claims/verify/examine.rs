@@ -171,7 +171,7 @@ fn safe_texts(context: &Context, claims: &[Claim]) -> Vec<String> {
         }
     }
 
-    let mask = record::masker(context);
+    let masker = record::Masker::new(&context.repo);
     let mut texts = Vec::new();
     for claim in claims {
         let safe = if let Some(reworded) = without_value(claim) {
@@ -179,7 +179,7 @@ fn safe_texts(context: &Context, claims: &[Claim]) -> Vec<String> {
         } else if let Some(about) = withheld.get(claim.text.as_str()) {
             format!("… {about}")
         } else {
-            mask(&claim.text)
+            masker.sentence(&claim.text)
         };
         texts.push(text::clip(&safe, MAX_TEXT_CHARS));
     }
