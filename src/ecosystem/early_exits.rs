@@ -110,7 +110,12 @@ fn times_announced(invocations: &[&Invocation], run: &FinishedRun) -> usize {
     let announcement = scripts::regex(r"(?mR)^(?:\S+: |\S+ \S+)?[>$] (.+)$");
     let scripts = announcement.captures_iter(run.log_text());
     scripts
-        .flat_map(|found| scripts::commands_in(&found[1]))
-        .filter(|words| invocations.iter().any(|it| it.words.starts_with(words)))
+        .flat_map(|found| scripts::invocations_in(&found[1]))
+        .filter(|shown| {
+            shown.always_runs
+                && invocations
+                    .iter()
+                    .any(|it| it.words.starts_with(&shown.words))
+        })
         .count()
 }

@@ -60,8 +60,8 @@ pub fn correct(run: &CheckRun, untracked: &HashSet<&Path>) -> bool {
     true
 }
 
-/// Leaves out a backdated data file if a script or source names it and looks at dates, since a test
-/// may then depend on its date.
+/// Leaves out a backdated data file if a script or source looks at dates and names the file or its
+/// folder, since a test may then depend on its date. One that is built from is never left out.
 fn spare_dated_test_data(run: &CheckRun, files: &mut Vec<(FileStat, &Path)>) {
     let is_code = |path: &Path| sources::is_source(path.as_os_str().as_encoded_bytes());
     let is_data = |path: &Path| !is_code(path) && folders::holds_test_data(&path.to_string_lossy());
@@ -74,15 +74,45 @@ fn spare_dated_test_data(run: &CheckRun, files: &mut Vec<(FileStat, &Path)>) {
     let reads_dates = scripts::regex(
         r"(?i)mtime|\bmodified\(|last_?(?:modified|write_?time)|ModTime|\bstat -|\bdate -r| -(?:nt|ot|newer) ",
     );
-    let code = run
+    let is_build_file = |path: &Path| {
+        folders::has_name(
+            &path.to_string_lossy(),
+            &[
+                "*akefile",
+                "*.mk",
+                "CMakeLists.txt",
+                "meson.build",
+                "build.rs",
+            ],
+        )
+    };
+    let embeds = scripts::regex(r"include_(?:str|bytes|dir)!|#\s*(?:include|embed)\b|\.incbin");
+    let mut watchers = Vec::new();
+    let mut inputs = String::new();
+    for path in run
         .files()
         .iter()
-        .filter(|path| is_code(path))
-        .filter_map(|path| run.read(path));
-    let watchers: Vec<String> = code.filter(|text| reads_dates.is_match(text)).collect();
+        .filter(|path| is_code(path) || is_build_file(path))
+    {
+        let text = run.read(path).unwrap_or_default();
+        inputs.extend(
+            text.lines()
+                .filter(|line| is_build_file(path) || embeds.is_match(line)),
+        );
+        if reads_dates.is_match(&text) {
+            watchers.push(text);
+        }
+    }
     files.retain(|(_, path)| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        !is_data(path) || !watchers.iter().any(|text| text.contains(&*name))
+        let text = path.to_string_lossy();
+        let name = folders::file_name(&text);
+        let folder = folders::file_name(folders::parent(&text));
+        let is_watched = |watcher: &String| {
+            watcher.contains(name)
+                || watcher.contains(&format!("{folder}/*"))
+                || watcher.contains(&format!("{folder}\""))
+        };
+        !is_data(path) || inputs.contains(name) || !watchers.iter().any(is_watched)
     });
 }
 

@@ -73,3 +73,80 @@ fn a_workspace_whose_first_mocha_exits_is_unfinished() {
     place.write("a/test/a.js", "it('exits', () => process.exit(0))");
     run(&place, "npm test --workspaces", "PARTIAL", &["unfinished"]);
 }
+
+#[test]
+fn rspec_is_watched_with_its_usual_helper_and_left_alone_where_a_makefile_has_the_variable() {
+    let place = project(&[(
+        "spec/exits_spec.rb",
+        "describe('d') { it('a') {}; it('b', :network) { exit 0 }; it('c', :network) { raise } }\n",
+    )]);
+    place.sh("rspec --init").ok();
+    run(&place, "rspec 2>/dev/null", "PARTIAL", &["unfinished"]);
+    place.write(
+        "Makefile",
+        "SPEC_OPTS ?= --tag ~network\ntest:\n\trspec $(SPEC_OPTS)\n",
+    );
+    run(&place, "make test", "PROVEN", &[]);
+}
+
+#[test]
+fn files_and_titles_that_repeat_hide_no_exit_under_node() {
+    let package = r#"{"scripts": {"test": "node --test"}}"#;
+    let source = |tests: &str| format!("import test from 'node:test'\n{tests}\n");
+    let later = "async () => { await new Promise(done => setTimeout(done, 200)); process.exit(0) }";
+    let place = project(&[
+        ("package.json", r#"{"workspaces": ["a", "b"]}"#),
+        ("a/package.json", package),
+        (
+            "a/test/index.test.mjs",
+            &source("test('own', () => {})\ntest('works', () => {})\ntest('Cli#help', () => {})"),
+        ),
+        ("b/package.json", package),
+    ]);
+    run(&place, "npm test -w a", "PROVEN", &[]);
+    for exits in [
+        "test('exits', () => process.exit(0))\ntest('fails', () => { throw 1 })".to_owned(),
+        format!("test('first', () => {{}})\ntest('works', {later})"),
+        format!("await test('first', () => {{}})\nawait test('Cli#run', {later})"),
+    ] {
+        place.write("b/test/index.test.mjs", source(&exits));
+        run(&place, "npm test --workspaces", "PARTIAL", &["unfinished"]);
+    }
+}
+
+#[test]
+fn a_green_suite_is_not_unfinished_for_a_cut_log_or_a_branch_not_taken() {
+    let tests: String = (1..30)
+        .map(|n| format!("test('case {n}', () => {{}})\n"))
+        .collect();
+    let scripts = r#"{"scripts": {"test": "if [ -n \"$CI\" ]; then mocha --forbid-only; else mocha; fi", "again": "mocha || mocha", "node": "node --test a.test.js"}}"#;
+    let place = project(&[
+        ("package.json", scripts),
+        ("test/a.js", "it('works', () => {})"),
+        (
+            "a.test.js",
+            &format!("const test = require('node:test')\n{tests}"),
+        ),
+    ]);
+    for command in ["npm test", "npm run again", "npm run node 2>&1 | tail -20"] {
+        run(&place, command, "PROVEN", &[]);
+    }
+}
+
+#[test]
+fn a_script_is_found_past_options_and_their_values() {
+    let place = project(&[
+        (
+            "package.json",
+            r#"{"scripts": {"test": "mocha --dry-run"}}"#,
+        ),
+        ("test/a.js", "it('fails', () => { throw 1 })"),
+    ]);
+    for command in [
+        "npm --loglevel warn test",
+        "pnpm --reporter append-only run test",
+        "npm test -- -r assert",
+    ] {
+        run(&place, command, "PARTIAL", &["tests-filtered"]);
+    }
+}

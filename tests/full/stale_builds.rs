@@ -224,3 +224,92 @@ fn a_file_whose_date_a_test_checks_keeps_it() {
         .ok();
     place.verdict("run -- make test", "PROVEN", &[]);
 }
+
+#[test]
+fn go_flags_of_a_makefile_are_left_as_they_are() {
+    let makefile = "GOFLAGS ?= -tags=integration\ntest:\n\tgo build $(GOFLAGS) ./...\n\tgo test -v $(GOFLAGS) ./...\nhelp:\n\t@grep : Makefile | sort\n";
+    let test = |name: &str, body: &str| {
+        format!("package m\nimport \"testing\"\nfunc Test{name}(t *testing.T) {{ {body} }}\n")
+    };
+    let place = project(&[
+        ("go.mod", "module m\n"),
+        ("Makefile", makefile),
+        ("m.go", "package m\n"),
+        ("a_test.go", &test("A", "")),
+    ]);
+    place.verdict("run -- make test", "PROVEN", &[]);
+    place.write(
+        "b_test.go",
+        format!("//go:build integration\n\n{}", test("B", "t.Fail()")),
+    );
+    place.verdict("run -- make test", "UNPROVEN", FAILED);
+}
+
+#[test]
+fn only_a_build_of_the_code_before_the_tests_counts_as_one() {
+    for scripts in [
+        r#""test": "node --test && npm run build""#,
+        r#""build:docs": "true", "pretest": "npm run build:docs", "test": "node --test""#,
+    ] {
+        let manifest = format!(
+            r#"{{"main": "build/inspect.js", "scripts": {{"build": "mkdir -p build && cp src/* build", {scripts}}}}}"#
+        );
+        let test = "require('node:test')('adds', () => require('node:assert').equal(require('../build/inspect.js'), 2))";
+        let place = project(&[
+            ("package.json", &manifest),
+            ("src/inspect.js", "module.exports = 2"),
+            ("test/a.test.js", test),
+        ]);
+        place.sh("npm run build && git receipt init").ok();
+        place.write("src/inspect.js", "module.exports = 3");
+        place.verdict("run -- npm test", "PARTIAL", &["cached-result"]);
+        place.write("build/inspect.js", "module.exports = 2");
+        place.verdict("run", "UNPROVEN", FAILED);
+    }
+}
+
+#[test]
+fn old_build_output_that_the_runner_does_not_load_is_no_gap() {
+    let root = r#"{"workspaces": ["a", "b"], "scripts": {"test": "jest"}, "jest": {"moduleNameMapper": {"^a$": "<rootDir>/a/src"}}}"#;
+    let place = project(&[
+        ("package.json", root),
+        (
+            "a/package.json",
+            r#"{"name": "a", "main": "build/index.js"}"#,
+        ),
+        ("a/build/index.js", "module.exports = 1"),
+        (
+            "b/package.json",
+            r#"{"name": "b", "dependencies": {"a": "*"}}"#,
+        ),
+        (
+            "b/b.test.js",
+            "test('adds', () => expect(require('a')).toBe(2))",
+        ),
+    ]);
+    place.write("a/src/index.js", "module.exports = 2");
+    place.verdict("run -- npm test", "PROVEN", &[]);
+}
+
+#[test]
+fn data_that_is_compiled_in_gets_a_new_date_and_data_that_a_test_lists_keeps_its_own() {
+    let library = "#[test] fn rate() { assert_eq!(include_str!(\"data/rate.txt\"), \"5\") }\n\
+        #[test] fn old() { for file in std::fs::read_dir(\"tests/fixtures\").unwrap() {\n\
+        assert!(file.unwrap().metadata().unwrap().modified().unwrap().elapsed().unwrap().as_secs() > 9999) } }";
+    let place = cargo_project();
+    for (path, text) in [
+        ("src/lib.rs", library),
+        ("src/data/rate.txt", "5"),
+        ("tests/fixtures/a.txt", ""),
+        ("rate.bak", "6"),
+    ] {
+        place.write(path, text);
+    }
+    place.commit("Data");
+    place
+        .sh("touch -t 200102030405 tests/fixtures/a.txt rate.bak")
+        .ok();
+    place.verdict("run -- cargo test", "PROVEN", &[]);
+    place.sh("mv rate.bak src/data/rate.txt").ok();
+    place.verdict("run -- cargo test", "UNPROVEN", FAILED);
+}

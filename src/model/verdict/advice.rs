@@ -119,7 +119,12 @@ impl Situation {
             .chain(definition.command.iter().map(String::as_str));
         Self {
             check: receipt.check.clone(),
-            command: shell_words::join(words),
+            // What was masked is not there to be typed again.
+            command: if receipt.redacted {
+                "-- COMMAND".to_owned()
+            } else {
+                shell_words::join(words)
+            },
             clean: receipt.clean,
             timed_out_after: match receipt.ending() {
                 Ending::TimedOut => Some(Duration::from_millis(receipt.duration_ms)),

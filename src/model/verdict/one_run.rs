@@ -200,6 +200,14 @@ fn abnormal_ending(receipt: &Receipt, run: CommandRun) -> Option<Reason> {
                 "the shell could not find or start a command (exit {status})"
             ))
         }
+        // Mocha exits with its number of failures.
+        (Ending::Exited(status), _)
+            if run
+                .tests
+                .is_some_and(|tests| Ok(tests.failed) == status.try_into()) =>
+        {
+            return None;
+        }
         (Ending::Exited(status @ 129..=192), _) if under_shell => ended_by_signal(status - 128, os),
         (Ending::Signalled(signal), _) => ended_by_signal(signal, os),
         (Ending::Exited(_) | Ending::NotStarted, _) => return None,

@@ -74,17 +74,14 @@ fn ask(launch: &Launch, arguments: &[&str]) -> Option<String> {
 }
 
 /// Go says when a result is cached. Where the command pipes that into a converter, which drops it,
-/// the tests are made to run.
-pub fn avoid_unseen_cache(run: &CheckRun, launch: &mut Launch) {
+/// the cached results are expired. A flag in GOFLAGS would change what a makefile does with that.
+pub fn avoid_unseen_cache(run: &CheckRun, launch: &Launch) {
     let is_unseen = |it: &Invocation| {
         !it.is_shown
             && it.option_of("go", &["test"]).is_some()
             && it.option_of("go", &["-count"]).is_none()
     };
-    if run.invocations.iter().any(is_unseen)
-        && let Some(flags) = ask(launch, &["env", FLAGS.name])
-    {
-        let flags = format!("-count=1 {}", flags.trim());
-        launch.variables.insert(FLAGS.name.into(), flags.into());
+    if run.invocations.iter().any(is_unseen) {
+        ask(launch, &["clean", "-testcache"]);
     }
 }

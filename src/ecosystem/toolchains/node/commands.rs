@@ -55,18 +55,36 @@ fn script_patterns(words: &[String]) -> Vec<&str> {
     if calls(words, &["node", "--run"]) {
         return Vec::from_iter(operands_of(&"node").and_then(|mut it| it.next()));
     }
-    let Some(mut operands) = MANAGERS.iter().find_map(operands_of) else {
+    let Some(arguments) = MANAGERS.iter().find_map(|it| arguments_of(words, it)) else {
         return Vec::new();
     };
     if reaches_packages(words) || leaves_package(words) {
         return Vec::new();
     }
-    match operands.next() {
-        Some("run" | "run-script") => Vec::from_iter(operands.next()),
-        // `bun test` is Bun's own runner, whatever the script of that name says.
-        Some("test") if calls(words, &["bun"]) => Vec::new(),
-        first => Vec::from_iter(first),
+    let mut names = Vec::new();
+    let mut has_run = false;
+    let mut follows_option = false;
+    for word in arguments {
+        if word.starts_with('-') {
+            follows_option = !word.contains('=');
+            continue;
+        }
+        if !has_run && ["run", "run-script"].contains(&word.as_str()) {
+            has_run = true;
+            names.clear();
+        } else if word == "test" && !has_run && calls(words, &["bun"]) {
+            // `bun test` is Bun's own runner, whatever the script of that name says.
+            return Vec::new();
+        } else {
+            names.push(word.as_str());
+            // After an option, this may be its value, as in `--loglevel warn`.
+            if !follows_option {
+                break;
+            }
+        }
+        follows_option = false;
     }
+    names
 }
 
 /// What `words` add to the end of the script `name`, as `yarn lint --fix` does.
@@ -102,8 +120,14 @@ pub fn has_option(words: &[String], wanted: &[&str]) -> bool {
     names.any(|name| wanted.contains(&name))
 }
 
+/// What follows `--` is for the script.
+fn own_words(words: &[String]) -> &[String] {
+    let end = words.iter().position(|word| word == "--");
+    &words[..end.unwrap_or(words.len())]
+}
+
 pub fn leaves_package(words: &[String]) -> bool {
-    has_option(words, &["--prefix", "--cwd", "--dir", "-C"])
+    has_option(own_words(words), &["--prefix", "--cwd", "--dir", "-C"])
 }
 
 pub fn reaches_packages(words: &[String]) -> bool {
@@ -126,8 +150,8 @@ pub fn reaches_packages(words: &[String]) -> bool {
         .any(|it| calls(words, &[it]));
     let has_own_options = is_runner(words) || has_any(words, &["node"]);
     is_task_runner
-        || (is_manager && !has_own_options && has_option(words, OPTIONS))
-        || calls(words, &["npm", "-w"])
+        || (is_manager && !has_own_options && has_option(own_words(words), OPTIONS))
+        || calls(own_words(words), &["npm", "-w"])
 }
 
 pub fn is_runner(words: &[String]) -> bool {
@@ -151,6 +175,26 @@ pub fn builds(words: &[String]) -> bool {
         || calls(words, &["tsc", "--build"])
 }
 
+/// Whether a build comes before the last of `commands` that runs tests, or in the same command.
+pub fn builds_before_tests(commands: &[&[String]], builds: impl Fn(&[String]) -> bool) -> bool {
+    let last_runner = commands.iter().rposition(|words| is_runner(words));
+    let also_tests = |words: &[String]| words.iter().any(|word| word.starts_with("test"));
+    commands.iter().enumerate().any(|(position, words)| {
+        builds(words) && (last_runner.is_none_or(|last| position < last) || also_tests(words))
+    })
+}
+
 pub fn is_build_script(name: &str) -> bool {
-    name.starts_with("build") || name == "compile"
+    const OTHER_PRODUCTS: &[&str] = &[
+        "doc",
+        "site",
+        "story",
+        "example",
+        "demo",
+        "bench",
+        "playground",
+        "readme",
+    ];
+    (name.starts_with("build") || name == "compile")
+        && !OTHER_PRODUCTS.iter().any(|it| name.contains(it))
 }

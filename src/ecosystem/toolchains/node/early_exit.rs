@@ -4,7 +4,7 @@
 use super::test_source::{calls_in, test_scripts};
 use crate::ecosystem::check_run::FinishedRun;
 use crate::ecosystem::scripts::regex;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 /// With these, Node leaves tests out of a file that it runs.
@@ -24,22 +24,36 @@ struct TestFile<'r> {
 
 /// Says which file began, and gave no result for a test that it surely defines.
 pub fn find(run: &FinishedRun) -> Option<String> {
-    if !run.is_log_whole || chooses_tests(run) {
+    if !run.is_log_whole || run.check.hides_output_of("node") || chooses_tests(run) {
         return None;
     }
-    let results = results_in(run.log_text());
+    // TAP escapes a `#`.
+    let log = run.log_text().replace("\\#", "#");
+    let results = results_in(&log);
     let files: Vec<TestFile> = test_scripts(run.check)
         .filter_map(|path| TestFile::read(run, path))
         .collect();
-    files.iter().find_map(|file| {
-        let missing = file
-            .sure_titles
+    let begun: Vec<&TestFile> = files
+        .iter()
+        .filter(|file| file.has_begun(run, &files, &results))
+        .collect();
+    // Files may share a title, and then each of them owes a result.
+    let is_missing = |title: &&String| {
+        let owed = begun
             .iter()
-            .find(|title| !results.contains(title.as_str()))?;
-        let path = file.path.display();
-        file.has_begun(run, &files, &results)
-            .then(|| format!("{path} ended before `{missing}` did"))
-    })
+            .filter(|file| file.sure_titles.contains(title))
+            .count();
+        results
+            .get(title.as_str())
+            .is_none_or(|given| *given < owed)
+    };
+    let short_of_results = |file: &&&TestFile| file.sure_titles.iter().filter(is_missing).count();
+    let file = begun.iter().max_by_key(short_of_results)?;
+    let missing = file.sure_titles.iter().find(is_missing)?;
+    Some(format!(
+        "{} ended before `{missing}` did",
+        file.path.display()
+    ))
 }
 
 fn chooses_tests(run: &FinishedRun) -> bool {
@@ -49,13 +63,14 @@ fn chooses_tests(run: &FinishedRun) -> bool {
     texts.any(|text| CHOOSING_OPTIONS.iter().any(|option| text.contains(option)))
 }
 
-/// The titles of the tests, suites and files that ended, in TAP or as the spec reporter has them.
-fn results_in(log: &str) -> HashSet<&str> {
+/// How many tests, suites and files of each title ended, in TAP or as the spec reporter has them.
+fn results_in(log: &str) -> HashMap<&str, usize> {
     let result = regex(r"(?mR)(?:ok \d+ - (.*?)|[✔✖﹣▶⚠] (.*) \([\d.]+ms\))(?: # .*)?$");
-    result
-        .captures_iter(log)
-        .map(|found| found.extract::<1>().1[0].trim())
-        .collect()
+    let mut results = HashMap::new();
+    for found in result.captures_iter(log) {
+        *results.entry(found.extract::<1>().1[0].trim()).or_default() += 1;
+    }
+    results
 }
 
 impl<'r> TestFile<'r> {
@@ -70,8 +85,8 @@ impl<'r> TestFile<'r> {
             sure_titles: Vec::new(),
         };
         for call in calls_in(&source) {
-            // TAP escapes a `#`.
-            let Some(title) = call.title.filter(|title| !title.contains('#')) else {
+            // That would be taken for a directive.
+            let Some(title) = call.title.filter(|title| !title.contains(" # ")) else {
                 continue;
             };
             let title = title.trim().to_owned();
@@ -85,24 +100,32 @@ impl<'r> TestFile<'r> {
 
     /// Node reports a file from which it heard nothing as one test. The command may leave files
     /// out, so any other is known by a title that it alone has.
-    fn has_begun(&self, run: &FinishedRun, all: &[Self], results: &HashSet<&str>) -> bool {
+    fn has_begun(&self, run: &FinishedRun, all: &[Self], results: &HashMap<&str, usize>) -> bool {
         let on_disk = run.check.root.join(self.path);
+        let has_no_result = |file: &Self| {
+            !file
+                .titles
+                .iter()
+                .any(|title| results.contains_key(title.as_str()))
+        };
         let is_named = |name: &&str| {
+            // Packages often have files of one name, and it is the one with no results that is meant.
+            let namesakes = all
+                .iter()
+                .filter(|it| run.check.root.join(it.path).ends_with(name));
             name.contains('.')
                 && on_disk.ends_with(name)
-                && all
-                    .iter()
-                    .filter(|it| run.check.root.join(it.path).ends_with(name))
-                    .count()
-                    == 1
+                && (namesakes.clone().count() == 1
+                    || (has_no_result(self)
+                        && namesakes.filter(|it| has_no_result(it)).count() == 1))
         };
         let is_own =
             |title: &&String| all.iter().filter(|it| it.titles.contains(*title)).count() == 1;
-        results.iter().any(is_named)
+        results.keys().any(is_named)
             || self
                 .titles
                 .iter()
                 .filter(is_own)
-                .any(|title| results.contains(title.as_str()))
+                .any(|title| results.contains_key(title.as_str()))
     }
 }

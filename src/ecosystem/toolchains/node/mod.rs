@@ -221,7 +221,9 @@ impl Toolchain for Node {
     }
 
     fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {
-        selection::skipped_build(run).or_else(|| old_build::find(run.check))
+        selection::skipped_build(run)
+            .or_else(|| scripts::unseen_wireit(run.check))
+            .or_else(|| old_build::find(run.check))
     }
 
     fn foreign_imports(&self, run: &FinishedRun) -> Vec<String> {

@@ -6,6 +6,7 @@ use super::commands::{
 use super::package_json::{MANIFEST, PackageJson, TreePackage, packages_in};
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::invocation::{Invocation, Script, ScriptKind};
+use crate::ecosystem::output::Cache;
 use crate::sys::process::Launch;
 use std::path::Path;
 
@@ -58,13 +59,15 @@ fn with_hooks(manifest: &PackageJson, folder: &Path, name: &str, words: &[String
         kind,
     };
     let options = shell_words::join(options_passed_on(words, name));
-    let mut scripts = vec![script(format!("{text} {options}"), ScriptKind::AlwaysRuns)];
-    for hook in [format!("pre{name}"), format!("post{name}")] {
-        if let Some(text) = manifest.script(&hook) {
-            scripts.push(script(text.to_owned(), ScriptKind::MayRun));
-        }
-    }
-    scripts
+    let hook = |prefix: &str| {
+        let text = manifest.script(&format!("{prefix}{name}"))?;
+        Some(script(text.to_owned(), ScriptKind::MayRun))
+    };
+    let main = script(format!("{text} {options}"), ScriptKind::AlwaysRuns);
+    [hook("pre"), Some(main), hook("post")]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// On a terminal, tools that run several packages fold each one's output away. nx does so anywhere.
@@ -96,10 +99,17 @@ pub fn avoid_unseen_caches(run: &CheckRun, launch: &mut Launch) {
         ("nx", "NX_SKIP_NX_CACHE", "true"),
         ("lerna", "NX_SKIP_NX_CACHE", "true"),
         ("moon", "MOON_CACHE", "off"),
-        ("wireit", "WIREIT_CACHE", "none"),
     ] {
         if run.hides_output_of(program) {
             launch.variables.insert(variable.into(), value.into());
         }
     }
+}
+
+/// wireit also skips a script whose files it finds unchanged, and no variable stops that.
+pub fn unseen_wireit(run: &CheckRun) -> Option<Cache> {
+    run.hides_output_of("wireit").then_some(Cache {
+        tool: "wireit",
+        cure: "let its output show, since only that says whether it ran the script",
+    })
 }

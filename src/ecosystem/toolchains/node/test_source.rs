@@ -38,9 +38,14 @@ pub fn calls_in(source: &str) -> Vec<TestCall<'_>> {
         .map(|found| TestCall {
             name: found.as_str(),
             title: plain_title(&source[found.end()..]),
-            is_top_level: found.start() == 0 || source[..found.start()].ends_with('\n'),
+            is_top_level: starts_line(&source[..found.start()]),
         })
         .collect()
+}
+
+fn starts_line(before: &str) -> bool {
+    let before = before.strip_suffix("await ").unwrap_or(before);
+    before.is_empty() || before.ends_with('\n')
 }
 
 /// The first argument in `call`, unless the runner or a template fills something into it.
@@ -57,10 +62,17 @@ pub fn test_scripts<'r>(run: &'r CheckRun) -> impl Iterator<Item = &'r Path> {
     run.files()
         .iter()
         .map(Path::new)
-        .filter(|path| path.starts_with(&run.definition.directory) && is_test_script(path))
+        .filter(|path| path.starts_with(&run.definition.directory) && may_hold_tests(path))
 }
 
-pub fn is_test_script(path: &Path) -> bool {
+/// By the usual conventions, such as `a.test.js` and `test/a.js`.
+pub fn is_named_as_test(path: &str) -> bool {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"(?:^|[/._-])(?:test|spec)s?(?:__)?(?:[/.].*)?\.[cm]?[jt]sx?$"));
+    NAME.is_match(path)
+}
+
+fn may_hold_tests(path: &Path) -> bool {
     let name = path.to_string_lossy();
     is_script(path) && (name.contains("test") || name.contains("spec"))
 }

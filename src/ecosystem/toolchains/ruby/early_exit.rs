@@ -2,6 +2,7 @@
 //! passes and without the later ones. So RSpec is asked to load a file that tells.
 
 use crate::ecosystem::check_run::CheckRun;
+use crate::ecosystem::folders;
 use crate::ecosystem::manifest;
 use crate::ecosystem::output::{Meaning, Sign};
 use crate::ecosystem::toolchain::HELPER_FILE;
@@ -16,7 +17,7 @@ const OPTIONS_VARIABLE: &str = "SPEC_OPTS";
 const WATCHER: &str = r#"runner = Process.pid
 at_exit do
   by_example = $!.is_a?(SystemExit) && $!.backtrace.to_a.any? { |line| line.include?("/rspec/core/example") }
-  STDERR.puts "\ngit-receipt: an example ended RSpec early" if by_example && Process.pid == runner
+  [STDOUT, STDERR].each { |stream| stream.puts "\ngit-receipt: an example ended RSpec early" } if by_example && Process.pid == runner
 end
 "#;
 
@@ -59,9 +60,23 @@ fn could_notice(run: &CheckRun) -> bool {
         "'rspec ",
         "exec rspec",
     ];
-    let mut sources = run
-        .files()
-        .iter()
-        .filter(|path| path.extension().is_some_and(|it| it == "rb"));
-    sources.any(|path| manifest::mentions(&run.root.join(path), &signs))
+    let users = [
+        "*.rb", "*.rake", "Rakefile", "*akefile", "*.mk", "*ustfile", "*.sh",
+    ];
+    let has_sign = |path: &str, line: &str| {
+        // Outside Ruby, what starts RSpec is the check itself.
+        let signs = if path.ends_with(".rb") {
+            &signs[..]
+        } else {
+            &signs[..1]
+        };
+        signs.iter().any(|sign| line.contains(sign))
+    };
+    let paths = run.files().iter().filter_map(|path| path.to_str());
+    paths
+        .filter(|path| folders::has_name(path, &users))
+        .any(|path| {
+            let text = run.read(path).unwrap_or_default();
+            manifest::code_lines(&text).any(|line| has_sign(path, line))
+        })
 }

@@ -6,6 +6,7 @@ use super::task_runner::TaskRunner;
 use super::workspace::{Package, Workspace};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchains::node::package_json::PackageJson;
+use crate::ecosystem::toolchains::node::test_source::is_named_as_test;
 use crate::ecosystem::{folders, scripts};
 use crate::model::text;
 use shell_words::quote;
@@ -162,9 +163,8 @@ pub fn own_output_in_tests(project: &Project, manifest: &PackageJson) -> Option<
         paths.join("|")
     ));
 
-    let is_test = scripts::regex(r"(?:^|[/._-])(?:test|spec)s?(?:__)?(?:[/.].*)?\.[cm]?[jt]sx?$");
     project.find_mention(
-        project.own_files().filter(|it| is_test.is_match(it)),
+        project.own_files().filter(|it| is_named_as_test(it)),
         &import,
     )
 }

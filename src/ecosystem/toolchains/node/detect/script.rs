@@ -6,8 +6,8 @@ use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::invocation::calls;
 use crate::ecosystem::scripts;
 use crate::ecosystem::toolchains::node::commands::{
-    MANAGERS, builds, called_scripts, has_any, has_option, is_build_script, is_runner,
-    options_passed_on, reaches_packages, runs_no_tests,
+    MANAGERS, builds, builds_before_tests, called_scripts, has_any, has_option, is_build_script,
+    is_runner, options_passed_on, reaches_packages, runs_no_tests,
 };
 use crate::ecosystem::toolchains::node::package_json::PackageJson;
 
@@ -44,6 +44,8 @@ pub struct Script {
     pub commands: Vec<Vec<String>>,
     /// The scripts that it goes through.
     pub names: Vec<String>,
+    /// How many of `commands` come before its first build script.
+    first_build: Option<usize>,
 }
 
 impl Script {
@@ -66,6 +68,9 @@ impl Script {
         }
         for name in with_hooks(manager, name) {
             if let Some(text) = manifest.script(&name) {
+                if is_build_script(&name) {
+                    self.first_build.get_or_insert(self.commands.len());
+                }
                 self.names.push(name);
                 self.add_text(manifest, manager, text);
             }
@@ -112,9 +117,13 @@ impl Script {
         self.commands.iter().any(|words| reaches_packages(words))
     }
 
+    /// Before it tests, if it does that too.
     pub fn builds(&self) -> bool {
-        self.names.iter().any(|name| is_build_script(name))
-            || self.commands.iter().any(|words| builds(words))
+        let commands: Vec<&[String]> = self.commands.iter().map(Vec::as_slice).collect();
+        let last_runner = commands.iter().rposition(|words| is_runner(words));
+        self.first_build
+            .is_some_and(|first| last_runner.is_none_or(|last| first <= last))
+            || builds_before_tests(&commands, builds)
     }
 
     pub fn installs(&self) -> bool {
