@@ -51,8 +51,13 @@ pub fn accept(context: &Context, request: &AcceptRequest) -> Result<Accepted> {
         .collect();
     let checks = if waives.is_empty() {
         vec![None]
-    } else {
+    } else if request.checks.is_empty() {
         checks_to_waive(&judge, &target, request)?
+    } else {
+        let named = judge
+            .authority
+            .select_with_added(&target, &trust, &request.checks)?;
+        named.into_iter().map(|check| Some(check.name)).collect()
     };
     if checks.is_empty() {
         return Err(Error::usage(
@@ -85,16 +90,12 @@ fn checks_to_waive(
     target: &Target,
     request: &AcceptRequest,
 ) -> Result<Vec<Option<String>>> {
-    let mut checks = judge
-        .judge(std::slice::from_ref(target), &request.checks)?
-        .checks;
-    if request.checks.is_empty() {
-        checks.retain(|check| {
-            check
-                .reasons()
-                .iter()
-                .any(|reason| request.waive.contains(&reason.code))
-        });
-    }
+    let mut checks = judge.judge(std::slice::from_ref(target), &[])?.checks;
+    checks.retain(|check| {
+        check
+            .reasons()
+            .iter()
+            .any(|reason| request.waive.contains(&reason.code))
+    });
     Ok(checks.into_iter().map(|check| check.name).collect())
 }

@@ -9,6 +9,7 @@ use crate::model::receipt::{Definition, Signed};
 use crate::model::verdict::Code;
 use crate::sys::git::Repo;
 use crate::worktree::Target;
+use std::slice;
 use std::sync::Arc;
 
 pub struct Authority {
@@ -165,6 +166,26 @@ impl Authority {
             .file_of(target)
             .or_log("read the tree's own policy")??;
         parsed.understood().ok()
+    }
+
+    /// The checks with these names, or the required ones. A name may also be that of a check which
+    /// `target` makes required, since a push to the default branch is judged by it.
+    pub fn select_with_added(
+        &self,
+        target: &Target,
+        trust: &Trust,
+        names: &[String],
+    ) -> Result<Vec<Check>> {
+        if names.is_empty() {
+            return Ok(trust.policy.select(names)?.into_iter().cloned().collect());
+        }
+        let proposed = self.proposed_by(target).unwrap_or_default();
+        let added = proposed.required_since(&trust.policy);
+        let named = |name: &String| match added.iter().find(|check| check.name == *name) {
+            Some(&check) => Ok(check.clone()),
+            None => Ok(trust.policy.select(slice::from_ref(name))?[0].clone()),
+        };
+        names.iter().map(named).collect()
     }
 
     /// How `target` itself defines the check of that name.

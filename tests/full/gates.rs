@@ -51,16 +51,6 @@ fn it_lives_beside_lefthook() {
     place.receipt("init").ok();
     assert_gate_works(&place);
     assert!(place.exists(place.home.join("theirs-ran")));
-
-    place.write(
-        "lefthook.yml",
-        "pre-push:\n  jobs:\n    - run: git receipt hook pre-push {1} {2}\n      use_stdin: true\n",
-    );
-    place
-        .sh("git receipt init --undo && lefthook install -f && git receipt init")
-        .ok()
-        .never_says("installed the pre-push hook");
-    assert_gate_works(&place);
 }
 
 #[test]

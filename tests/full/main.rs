@@ -23,6 +23,7 @@ mod gates;
 mod git_config;
 mod git_ownership;
 mod head_moves;
+mod hook_managers;
 mod hosts;
 mod judging;
 mod manual;

@@ -38,13 +38,12 @@ fn every_tip_is_judged_and_only_protected_ones_refuse() {
 }
 
 #[test]
-fn tags_deletions_and_dry_runs_are_not_gated_and_send_nothing() {
+fn deletions_and_dry_runs_are_not_gated_and_send_nothing() {
     let world = World::new();
     let place = world.published_project("first");
     place.sh("git push origin main:old; git receipt run").ok();
     commit_unproven(&place);
     for push in [
-        "tag v1 && git push origin v1",
         "push origin :old",
         "push --dry-run",
         "push -nv",
@@ -120,7 +119,7 @@ fn a_shared_hooks_folder_is_written_only_when_asked() {
 fn the_stub_says_when_the_binary_is_missing() {
     let place = World::new().published_project("first");
     commit_unproven(&place);
-    place.sh("mkdir ~/bin; for tool in git cat dirname sh; do ln -s \"$(command -v $tool)\" ~/bin; done; PATH=~/bin git push").fails().says("git-receipt is not on PATH");
+    place.sh("git config receipt.path /gone; mkdir ~/bin; for tool in git cat dirname sh; do ln -s \"$(command -v $tool)\" ~/bin; done; PATH=~/bin git push").fails().says("git-receipt is not on PATH");
 }
 
 #[test]

@@ -8,7 +8,8 @@ use crate::model::error::Result;
 use crate::model::text;
 use crate::model::verdict::{Summary, Verdict};
 use crate::ops::context::Context;
-use crate::ops::push_gate::{self, PushDecision, Reception, RefUpdate};
+use crate::ops::init::hooks::trial;
+use crate::ops::push_gate::{self, Destination, PushDecision, PushedRef, Reception, RefUpdate};
 use crate::ops::report::Places;
 use crate::sys::git::Repo;
 use crate::sys::process::Sink;
@@ -27,7 +28,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Hook {
-    /// Refuse an unproven tip of a protected branch, and otherwise send the receipts along
+    /// Refuse a protected branch or tag that is not proven, and otherwise send the receipts along
     PrePush {
         remote: Option<String>,
         url: Option<String>,
@@ -51,7 +52,15 @@ pub fn run<'a>(
     match &args.hook {
         Hook::Agent { agent } => Ok(hook_agent::run(agent.clone(), terminal)),
         Hook::PreReceive => pre_receive(open_context()?, terminal),
-        Hook::PrePush { remote, .. } => pre_push(open_context()?, remote.as_deref(), terminal),
+        Hook::PrePush { remote, url } => {
+            let given =
+                |value: &Option<String>, name| value.clone().or_else(|| pre_commit_variable(name));
+            let to = Destination {
+                remote: given(remote, "REMOTE_NAME").unwrap_or_default(),
+                url: given(url, "REMOTE_URL"),
+            };
+            pre_push(open_context()?, &to, terminal)
+        }
     }
 }
 
@@ -95,7 +104,7 @@ fn pre_commit_variable(name: &str) -> Option<String> {
     env::var(format!("PRE_COMMIT_{name}")).ok()
 }
 
-fn pre_push(context: &Context, remote: Option<&str>, terminal: &Terminal) -> Result<ExitCode> {
+fn pre_push(context: &Context, to: &Destination, terminal: &Terminal) -> Result<ExitCode> {
     let repo = &context.repo;
     let mut updates: Vec<RefUpdate> = read_fields()?
         .into_iter()
@@ -106,12 +115,11 @@ fn pre_push(context: &Context, remote: Option<&str>, terminal: &Terminal) -> Res
     {
         updates.push(update);
     }
-    let remote = match remote {
-        Some(remote) => remote.to_owned(),
-        None => pre_commit_variable("REMOTE_NAME").unwrap_or_default(),
-    };
+    if is_trial(Some(&to.remote), &updates, terminal)? {
+        return Ok(ExitCode::FAILURE);
+    }
 
-    let outgoing = push_gate::pre_push(context, &remote, &updates)?;
+    let outgoing = push_gate::pre_push(context, to, &updates)?;
     let advice = "git push --no-verify skips this check";
     if let Some(refusal) = report(&outgoing.decisions, advice, terminal) {
         return Ok(refusal);
@@ -122,7 +130,7 @@ fn pre_push(context: &Context, remote: Option<&str>, terminal: &Terminal) -> Res
             terminal.warn(&format!(
                 "{} is PROVEN only here, since the policy does not list your key: \
                  git receipt key trust NAME",
-                decision.branch
+                decision.pushed
             ));
         }
     }
@@ -136,10 +144,14 @@ fn pre_push(context: &Context, remote: Option<&str>, terminal: &Terminal) -> Res
 }
 
 fn pre_receive(context: &Context, terminal: &Terminal) -> Result<ExitCode> {
-    let updates = read_fields()?
+    let updates: Vec<RefUpdate> = read_fields()?
         .into_iter()
-        .map(|[old, new, name]| ref_update(&context.repo, name, &old, &new));
-    match push_gate::pre_receive(context, updates.collect())? {
+        .map(|[old, new, name]| ref_update(&context.repo, name, &old, &new))
+        .collect();
+    if is_trial(None, &updates, terminal)? {
+        return Ok(ExitCode::FAILURE);
+    }
+    match push_gate::pre_receive(context, updates)? {
         Reception::Judged(decisions) => {
             let advice = "if you have the receipts already, send them first: git receipt push";
             Ok(report(&decisions, advice, terminal).unwrap_or(ExitCode::SUCCESS))
@@ -163,6 +175,15 @@ fn pre_receive(context: &Context, terminal: &Terminal) -> Result<ExitCode> {
     }
 }
 
+/// Answers `doctor`, if this push is its trial of the hook.
+fn is_trial(remote: Option<&str>, updates: &[RefUpdate], terminal: &Terminal) -> Result<bool> {
+    let is_trial = trial::answer(remote, updates.iter().map(|update| update.name.as_str()))?;
+    if is_trial {
+        terminal.warn("this push is refused as a trial, since GIT_RECEIPT_HOOK_TRIAL is set");
+    }
+    Ok(is_trial)
+}
+
 /// Tells of every tip that is not PROVEN, and gives the exit code if the push is refused.
 fn report(decisions: &[PushDecision], advice: &str, terminal: &Terminal) -> Option<ExitCode> {
     for decision in decisions {
@@ -175,9 +196,9 @@ fn report(decisions: &[PushDecision], advice: &str, terminal: &Terminal) -> Opti
             .retain(|check| check.verdict() != Verdict::Proven);
 
         if decision.protected {
-            terminal.tell(|page| explain_refusal(page, &decision.branch, &unproven, advice));
+            terminal.tell(|page| explain_refusal(page, &decision.pushed, &unproven, advice));
         } else {
-            terminal.warn(&warning(&decision.branch, &unproven));
+            terminal.warn(&warning(&decision.pushed, &unproven));
         }
     }
 
@@ -185,15 +206,19 @@ fn report(decisions: &[PushDecision], advice: &str, terminal: &Terminal) -> Opti
     Some(exit_code(refusal.summary.overall.verdict()))
 }
 
-fn explain_refusal(page: &mut Page, branch: &str, summary: &Summary, advice: &str) {
+fn explain_refusal(page: &mut Page, pushed: &PushedRef, summary: &Summary, advice: &str) {
     let verdict = summary.overall.verdict().name();
-    let cause = format!("{branch} is protected, and its new tip is {verdict}");
+    let subject = match pushed {
+        PushedRef::Tag(_) => "what it names",
+        _ => "its new tip",
+    };
+    let cause = format!("{pushed} is protected, and {subject} is {verdict}");
     page.styled(&[(BAD, "refused: "), (PLAIN, &cause)]);
     render::summary(page, summary, &Places::default());
     page.styled(&[(DIM, &format!("policy: {} · {advice}", summary.policy))]);
 }
 
-fn warning(branch: &str, summary: &Summary) -> String {
+fn warning(pushed: &PushedRef, summary: &Summary) -> String {
     let mut gaps = Vec::new();
     for check in &summary.checks {
         if let Some(reason) = check.reasons().first() {
@@ -205,5 +230,9 @@ fn warning(branch: &str, summary: &Summary) -> String {
     }
 
     let verdict = summary.overall.verdict().name();
-    format!("the tip of {branch} is {verdict} ({})", text::list(&gaps))
+    let gaps = text::list(&gaps);
+    match pushed {
+        PushedRef::Tag(_) => format!("{pushed} is {verdict} ({gaps})"),
+        _ => format!("the tip of {pushed} is {verdict} ({gaps})"),
+    }
 }

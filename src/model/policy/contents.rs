@@ -1,4 +1,4 @@
-//! What a policy says once it is read: its checks, protected branches, signers and agent rules.
+//! What a policy says once it is read: its checks, protected refs, signers and agent rules.
 
 use super::FILE_NAME;
 use super::agent::AgentRules;
@@ -14,6 +14,8 @@ pub struct Policy {
     pub checks: Vec<Check>,
     /// Branch names or globs; none means the remote's default branch.
     pub protect: Option<Vec<glob::Pattern>>,
+    /// Tag names or globs.
+    pub protect_tags: Vec<glob::Pattern>,
     pub signers: Vec<Signer>,
     pub agent: AgentRules,
 }
@@ -88,5 +90,18 @@ impl Policy {
             (None, Some(default)) => branch == default,
             (None, None) => matches!(branch, "main" | "master"),
         }
+    }
+
+    pub fn protects_tag(&self, tag: &str) -> bool {
+        self.protect_tags.iter().any(|pattern| pattern.matches(tag))
+    }
+
+    /// The checks that this policy requires, and that `earlier` lacks or does not require.
+    pub fn required_since(&self, earlier: &Self) -> Vec<&Check> {
+        let was_required = |name| earlier.check(name).is_some_and(|check| check.required);
+        self.checks
+            .iter()
+            .filter(|check| check.required && !was_required(&check.name))
+            .collect()
     }
 }

@@ -6,6 +6,7 @@ mod agent_table;
 mod check;
 mod contents;
 mod explain;
+mod idle_patterns;
 mod parse;
 mod sensitive;
 mod signer;
@@ -17,6 +18,7 @@ mod value;
 pub use agent::{AgentRules, Reuse};
 pub use check::{Check, Rung};
 pub use contents::Policy;
+pub use idle_patterns::{IdlePattern, KnownRefs};
 pub use parse::{Parsed, decode_text, parse};
 pub use signer::{Signer, normalise_key};
 

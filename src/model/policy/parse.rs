@@ -5,7 +5,7 @@ use super::check::CheckTable;
 use super::contents::Policy;
 use super::explain::{explain, line_number_at};
 use super::signer::SignerTable;
-use super::value::{InvalidValue, convert_optional_list, glob_pattern};
+use super::value::{InvalidValue, convert_each, convert_optional_list, glob_pattern};
 use super::{FILE_NAME, VERSION};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::text;
@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use toml::Spanned;
 
 pub enum Parsed {
-    Policy(Policy),
+    Policy(Box<Policy>),
     /// Written for a later version, with keys that this one does not know.
     Newer(u64),
 }
@@ -24,7 +24,7 @@ pub enum Parsed {
 impl Parsed {
     pub fn understood(self) -> Result<Policy, Reason> {
         match self {
-            Self::Policy(policy) => Ok(policy),
+            Self::Policy(policy) => Ok(*policy),
             Self::Newer(version) => Err(Code::UnknownFormat.because(format!(
                 "{FILE_NAME} is of version {version}, and this git-receipt knows version {VERSION}"
             ))),
@@ -51,6 +51,8 @@ struct PolicyTables {
 #[serde(deny_unknown_fields)]
 struct PushTable {
     protect: Option<Vec<Spanned<String>>>,
+    #[serde(default)]
+    protect_tags: Vec<Spanned<String>>,
 }
 
 /// Decodes UTF-8, or UTF-16 with a byte order mark. `origin` names the file in errors.
@@ -73,7 +75,7 @@ pub fn decode_text(bytes: &[u8], origin: &str) -> Result<String> {
 pub fn parse(bytes: &[u8], origin: &str) -> Result<Parsed> {
     let text = decode_text(bytes, origin)?;
     match read_policy(&text) {
-        Ok(policy) => Ok(Parsed::Policy(policy)),
+        Ok(policy) => Ok(Parsed::Policy(Box::new(policy))),
         Err(invalid) => match declared_version(&text) {
             Some(version) if version > VERSION => Ok(Parsed::Newer(version)),
             _ => Err(explain(&text, origin, invalid)),
@@ -108,6 +110,7 @@ impl PolicyTables {
         Ok(Policy {
             checks: checks.collect::<Result<_, _>>()?,
             protect: convert_optional_list(self.push.protect, branch_pattern)?,
+            protect_tags: convert_each(self.push.protect_tags, tag_pattern)?,
             signers: signers.collect::<Result<_, _>>()?,
             agent: self.agent.into_rules()?,
         })
@@ -117,4 +120,9 @@ impl PolicyTables {
 fn branch_pattern(name: String) -> Result<Pattern, String> {
     let branch = name.strip_prefix("refs/heads/").unwrap_or(&name);
     glob_pattern(branch, branch)
+}
+
+fn tag_pattern(name: String) -> Result<Pattern, String> {
+    let tag = name.strip_prefix("refs/tags/").unwrap_or(&name);
+    glob_pattern(tag, tag)
 }

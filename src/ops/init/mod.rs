@@ -11,6 +11,7 @@ pub use sharing::misdirected_refspecs;
 use crate::model::error::Result;
 use crate::model::policy::FILE_NAME;
 use crate::ops::context::Context;
+use crate::ops::push_gate::idle_settings_here;
 
 /// What to do where `core.hooksPath` names a folder that others use too.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,10 +35,24 @@ pub fn init(context: &Context, shared_hooks: SharedHooks) -> Result<Outcome> {
     } else {
         outcome.done.extend(hooks::install(repo)?);
     }
+    hooks::remember_program(context)?;
     if !repo.is_bare() {
         sharing::set_up_sharing(context, &mut outcome)?;
     }
+    outcome.advice.extend(open_gates(context));
     Ok(outcome)
+}
+
+/// What leaves pushes unchecked although the hook is there.
+fn open_gates(context: &Context) -> Vec<String> {
+    let idle = idle_settings_here(context).into_iter();
+    let mut advice: Vec<String> = idle
+        .map(|idle| format!("{}: {}", idle.problem, idle.fix))
+        .collect();
+    if let Some((problem, cure)) = hooks::jujutsu_gap(&context.repo) {
+        advice.push(format!("{problem}: {cure}"));
+    }
+    advice
 }
 
 /// Removes what `init` set up in this clone. Receipts, the ledger, the key and the policy file

@@ -1,10 +1,16 @@
 //! The gates on a push: `hook pre-push` in a clone, and `hook pre-receive` on a server.
 
-mod allow_or_refuse;
+pub mod allow_or_refuse;
+mod already_published;
 mod dry_run;
+mod idle_settings;
 mod pre_push;
 mod pre_receive;
+mod send_along;
+mod updates;
 
-pub use allow_or_refuse::{PushDecision, RefUpdate};
+pub use allow_or_refuse::PushDecision;
+pub use idle_settings::idle_settings_here;
 pub use pre_push::pre_push;
 pub use pre_receive::{Reception, pre_receive};
+pub use updates::{Destination, PushedRef, RefUpdate};

@@ -1,6 +1,8 @@
 //! The server's side of a push: no receipt may be lost, and a protected tip must be proven.
 
-use super::allow_or_refuse::{PushDecision, RefUpdate, judge_push};
+use super::allow_or_refuse::{PushDecision, judge_push};
+use super::idle_settings::warn_of_idle_settings;
+use super::updates::RefUpdate;
 use crate::model::error::Result;
 use crate::model::receipt::Digest;
 use crate::ops::check::Judge;
@@ -14,7 +16,7 @@ use std::sync::Arc;
 pub enum Reception {
     /// Accepting the push would remove these receipts.
     WouldRemove(BTreeSet<Digest>),
-    /// On the protected branches.
+    /// On the protected branches and tags.
     Judged(Vec<PushDecision>),
 }
 
@@ -28,7 +30,7 @@ pub fn pre_receive(context: &Context, mut updates: Vec<RefUpdate>) -> Result<Rec
     if !removed.is_empty() {
         return Ok(Reception::WouldRemove(removed));
     }
-    if updates.iter().all(|update| update.branch_tip().is_none()) {
+    if updates.iter().all(|update| update.pushed().is_none()) {
         return Ok(Reception::Judged(Vec::new()));
     }
 
@@ -37,6 +39,7 @@ pub fn pre_receive(context: &Context, mut updates: Vec<RefUpdate>) -> Result<Rec
         .map(|update| (update.name.as_str(), update.new));
     let store = Arc::new(Store::with_pushed(repo, pushed));
     let authority = Arc::new(Authority::of_server(repo)?);
+    warn_of_idle_settings(context, &authority, &updates);
     let judge = Judge::by(context, store, authority);
     let mut decisions = judge_push(&judge, &updates)?;
     decisions.retain(|decision| decision.protected);

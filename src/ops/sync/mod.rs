@@ -1,5 +1,6 @@
 //! `push` and `fetch`. Merging is set union and no push is forced, so nothing is ever lost.
 
+mod destinations;
 mod download;
 mod evidence;
 mod fetch;

@@ -72,20 +72,6 @@ impl<'r> Remote<'r> {
         }
     }
 
-    /// Where a push to this remote really goes. What is there need not be what a fetch sees.
-    pub fn destinations(self) -> Vec<Self> {
-        let addresses = self
-            .repo
-            .settings(&format!("remote.{}.pushurl", self.address));
-        if addresses.is_empty() {
-            return vec![self];
-        }
-        addresses
-            .iter()
-            .map(|address| Self::new(self.context, address))
-            .collect()
-    }
-
     /// Fit to print: without a password.
     pub fn name(&self) -> String {
         without_password(&self.address)

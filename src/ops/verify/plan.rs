@@ -97,7 +97,7 @@ impl<'r> Planner<'r> {
             Err(reason) => return Ok(Err(reason)),
         };
         let mut planned = Vec::new();
-        for check in trust.policy.select(names)? {
+        for check in &self.authority.select_with_added(target, &trust, names)? {
             if check.replay || !names.is_empty() {
                 planned.push(self.check(target, check, &trust)?);
             }

@@ -11,6 +11,7 @@ mod error;
 mod filter;
 mod head_mark;
 mod history;
+mod hooks;
 mod index;
 mod installation;
 mod integrity;
@@ -29,6 +30,7 @@ mod repo;
 mod repo_command;
 mod scratch;
 mod search;
+mod tags;
 mod tree;
 
 pub use command::is_repository_variable;

@@ -39,8 +39,9 @@ impl Repo {
             String::new()
         };
         let options = "--quiet --no-verify --no-follow-tags --no-signed --recurse-submodules=no";
+        // The user's push options are meant for their code: one may open a merge request.
         let git = self.git_with_snapshots(&format!(
-            "{settings}-c push.negotiate=false push {options} --"
+            "{settings}-c push.negotiate=false -c push.pushOption= push {options} --"
         ));
         self.network(git).arg(remote).args(refspecs).succeed()
     }
@@ -74,7 +75,22 @@ impl Repo {
         }))
     }
 
-    /// The address that git would really use for `remote`.
+    /// Where git fetches the configured `remote` from, after `insteadOf`.
+    pub fn fetch_url(&self, remote: &str) -> Result<String> {
+        self.git("remote get-url --").arg(remote).text()
+    }
+
+    /// Everywhere that git pushes the configured `remote` to, after `insteadOf` and
+    /// `pushInsteadOf`.
+    pub fn push_urls(&self, remote: &str) -> Result<Vec<String>> {
+        let listing = self
+            .git("remote get-url --push --all --")
+            .arg(remote)
+            .text()?;
+        Ok(listing.lines().map(str::to_owned).collect())
+    }
+
+    /// The address that is configured for pushes to `remote`, as it is written.
     pub fn push_url(&self, remote: &str) -> String {
         let setting = |key: &str| self.setting(&format!("remote.{remote}.{key}"));
         setting("pushurl")

@@ -34,6 +34,7 @@ reproducible = true
 rung = "validated"
 [push]
 protect = ["main"]
+protect_tags = ["v*"]
 [agent]
 bounces = 2
 budget = "5m"

@@ -24,6 +24,7 @@ const VARYING: &[(&str, &str)] = &[
         r#"("host\\?":\\?"|(?:failed|diverged|replayed) on |listed as |` from `|\nname = ")HOST"#,
         "$1<host>",
     ),
+    (r"(?m)^(receipt\.path ).+", "$1<program>"),
     (r"(✓  git +).+", "$1<git version>"),
     (r#""[^"]+"(,"name":"git")"#, r#""<git version>"$1"#),
 ];

@@ -1,0 +1,80 @@
+//! Examines the policy, and the user's key under it.
+
+use crate::model::error::{Error, OrLog, Result};
+use crate::model::policy::{FILE_NAME, Policy};
+use crate::model::text;
+use crate::model::verdict::{Situation, Standing, cure};
+use crate::ops::context::Context;
+use crate::sys::platform;
+use crate::trust::config;
+use std::slice;
+
+/// The permission bits of a file's group and of everyone else.
+const OTHERS_ACCESS: u32 = 0o077;
+
+pub fn key(context: &Context) -> Result<String> {
+    let file = context.key_file()?;
+    if file.path.symlink_metadata().is_err() {
+        return Err(Error::usage(
+            format!("there is no key at {}", file.path.display()),
+            "git receipt init, or mend git config receipt.key",
+        ));
+    }
+
+    let key = context.key()?;
+    let is_secret = file
+        .path
+        .extension()
+        .is_none_or(|extension| extension != "pub");
+    let mode = platform::mode_of(&file.path).or_log("read the key's permissions");
+    if is_secret && mode.is_some_and(|mode| mode & OTHERS_ACCESS != 0) {
+        return Err(Error::usage(
+            "other users can read your key",
+            format!("chmod 600 {}", file.path.display()),
+        ));
+    }
+
+    match listed(context, key.public(), "NAME") {
+        Ok(listed) => Ok(format!("usable, and {listed}")),
+        Err(_) => Ok("usable, and trusted only here".to_owned()),
+    }
+}
+
+pub fn current_policy(context: &Context) -> Result<Policy> {
+    match context.authority()?.current()? {
+        Ok(trust) => Ok(trust.policy.clone()),
+        Err(reason) => {
+            let advice = cure(slice::from_ref(&reason), &Situation::default());
+            let hint = advice.map(|advice| advice.to_string()).unwrap_or_default();
+            Err(Error::usage(reason.detail, hint))
+        }
+    }
+}
+
+/// Under which name the policy lists `key`. `name` is the one to suggest if it does not.
+pub fn listed(context: &Context, key: &str, name: &str) -> Result<String> {
+    match current_policy(context)?.standing(key, Some(context.now()), None) {
+        Standing::Listed { name, .. } => Ok(format!("listed as {name}")),
+        _ => Err(Error::usage(
+            "the policy does not list it, so its replays do not count",
+            shell_words::join(["git", "receipt", "key", "trust", name, key]),
+        )),
+    }
+}
+
+pub fn policy(context: &Context) -> Result<String> {
+    config::definitions(&context.repo, None)?;
+    let policy = current_policy(context)?;
+    let name = &context.authority()?.name;
+    match policy.select(&[])?.len() {
+        0 => Err(Error::usage(
+            format!("{name} has no required check"),
+            format!("git receipt init, then commit {FILE_NAME}"),
+        )),
+        checks => Ok(format!(
+            "{name}: {}, {}",
+            text::count(checks, "required check"),
+            text::count(policy.signers.len(), "signer")
+        )),
+    }
+}
