@@ -3,7 +3,7 @@
 use crate::model::error::Result;
 use crate::model::receipt::Digest;
 use crate::ops::context::Context;
-use crate::ops::lookup::find_receipts;
+use crate::ops::find_receipts::find_receipts;
 use crate::ops::sync::{self, Remote};
 use crate::storage::evidence::{Evidence, History};
 

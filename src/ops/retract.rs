@@ -2,7 +2,7 @@
 
 use super::check::Judge;
 use super::context::Context;
-use super::lookup::{Named, find_named};
+use super::find_receipts::{Named, find_named};
 use super::record::{self, Recorder};
 use crate::model::error::{Error, Result};
 use crate::model::receipt::{Digest, Kind, Receipt, Signed};

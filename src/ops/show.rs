@@ -4,7 +4,7 @@ use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::receipt::{Digest, Signed};
 use crate::ops::check::{Judge, JudgedReceipt};
 use crate::ops::context::Context;
-use crate::ops::lookup::find_receipt;
+use crate::ops::find_receipts::find_receipt;
 use crate::ops::sync::find_evidence;
 use crate::storage::evidence::{History, LOG};
 

@@ -11,17 +11,17 @@ mod filtered;
 mod fingerprint;
 mod hash_cache;
 
+mod keep_uncommitted;
 pub mod location;
 mod newly_ignored;
 pub mod raw;
 mod scan;
 mod sightings;
-mod snapshot;
 mod target;
 
 pub use disk_state::DiskState;
 pub use filtered::FilteredFiles;
 pub use fingerprint::Fingerprint;
+pub use keep_uncommitted::keep_snapshot;
 pub use newly_ignored::NewlyIgnored;
-pub use snapshot::keep_snapshot;
 pub use target::Target;

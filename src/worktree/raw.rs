@@ -1,8 +1,8 @@
 //! Reads, keeps and recovers the bytes that a file has on disk, before any of git's filters.
 
 use super::content::hash_file;
+use super::keep_uncommitted;
 use super::location::{absolute, inspect};
-use super::snapshot;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::{ObjectId, StatedId};
 use crate::model::receipt::{Bytes, FileState};
@@ -23,7 +23,7 @@ impl<'r> Copier<'r> {
     pub fn new(repo: &'r Repo) -> Result<Self> {
         Ok(Self {
             repo,
-            limit: snapshot::limit(repo)?,
+            limit: keep_uncommitted::limit(repo)?,
             bytes_written: 0,
         })
     }

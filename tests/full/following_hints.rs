@@ -384,7 +384,12 @@ impl Reader {
             *push = command.to_owned();
         } else {
             let words = way.strip_suffix(command).unwrap();
-            let is_condition = ["if th", "to ", "as a fresh checkout", "with no uncommitted"]
+            let (command, needs_stash) = match command.strip_prefix("(with no uncommitted edits) ")
+            {
+                Some(command) => (command, true),
+                None => (command, false),
+            };
+            let is_condition = ["if th", "to ", "as a fresh checkout"]
                 .iter()
                 .any(|start| words.starts_with(start));
             assert!(
@@ -392,7 +397,7 @@ impl Reader {
                 "unknown words: {}",
                 self.story
             );
-            if words.starts_with("with no uncommitted") {
+            if needs_stash {
                 me.git("stash -qu");
             }
             self.run(&me, command);

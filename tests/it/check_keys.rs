@@ -204,14 +204,13 @@ fn each_platform_needs_a_pass_and_run_skips_the_others() {
     ana.verdict("run bsd", "UNAVAILABLE", &["other-platform"]);
 
     let result = ana.verdict("check", "PARTIAL", &["needs-platform", "no-receipt"]);
-    assert_eq!(
-        result["checks"][0]["cure"],
-        "on openbsd (you, or ben): git receipt run test && git receipt push"
-    );
-    assert_eq!(
-        result["checks"][1]["cure"],
-        "on netbsd-x86_64 (you, or ben): git receipt run bsd && git receipt push"
-    );
+    let head = ana.git("rev-parse --short=7 HEAD");
+    for (position, platform, check) in [(0, "openbsd", "test"), (1, "netbsd-x86_64", "bsd")] {
+        let cure = format!(
+            "on {platform} (you, or ben): git receipt run --clean --rev {head} {check}; git receipt push"
+        );
+        assert_eq!(result["checks"][position]["cure"], cure);
+    }
 }
 
 #[test]

@@ -377,3 +377,20 @@ fn log_flaky_lists_what_failed_and_passed_on_the_same_files_most_often_first() {
         .says("quarantine = [\"waits\"]")
         .never_says("adds");
 }
+
+#[test]
+fn run_says_when_its_pass_will_not_get_a_push_through() {
+    let [ana] = team(
+        &World::new(),
+        ["ana"],
+        "[check.lint]\nrun = 'true'\nexpect = ['exit']",
+    );
+    let said = "not enough to push: for main, these files are PARTIAL (lint: no-receipt)\n        next: git receipt run lint";
+    ana.receipt("run test").ok().says(said);
+    let result = ana.verdict("run", "PROVEN", &[]);
+    assert!(result.get("push").is_none());
+
+    ana.run_with("stores fail", "run test");
+    let result = ana.verdict("run", "PROVEN", &[]);
+    assert_eq!(result["push"]["reasons"][0]["code"], "flaky");
+}

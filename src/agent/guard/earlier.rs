@@ -4,7 +4,7 @@ use crate::agent::session::SessionState;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::ObjectId;
 use crate::ops::context::Context;
-use crate::ops::lookup::{Named, find_named};
+use crate::ops::find_receipts::{Named, find_named};
 use crate::sys::git::Repo;
 use crate::worktree::DiskState;
 

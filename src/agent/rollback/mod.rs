@@ -15,7 +15,7 @@ use crate::model::error::{Error, Result};
 use crate::model::receipt::{Actor, SessionStatus, Signed, needs_newer_version};
 use crate::model::verdict::Standing;
 use crate::ops::context::Context;
-use crate::ops::lookup::{Named, find_named};
+use crate::ops::find_receipts::{Named, find_named};
 use crate::ops::record::Recorder;
 use crate::trust::signing::{self, Signature};
 

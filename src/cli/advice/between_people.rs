@@ -5,9 +5,14 @@ use crate::model::verdict::{Situation, StoredSituation};
 
 /// For `check-changed`. A run under the old definition comes last, since that may be what no longer works.
 pub fn adopt_definition(situation: &Situation) -> String {
-    let waive = format!("{} --waive check-changed", situation.about_check("accept"));
+    let waive = |situation: &Situation| {
+        format!("{} --waive check-changed", situation.about_check("accept"))
+    };
     let Some(stored) = &situation.stored else {
-        return format!("to adopt the new definition, a human signer: {waive}");
+        return format!(
+            "to adopt the new definition, a human signer: {}",
+            waive(situation)
+        );
     };
     if situation.policy.is_none() {
         // The tree defines the check as the policy does, and the run was of something else.
@@ -15,7 +20,10 @@ pub fn adopt_definition(situation: &Situation) -> String {
     }
 
     let mut ways = Vec::new();
-    if let Some(waiver) = stored.humans.to_give(&waive) {
+    if stored.commit.is_none() && !stored.humans.includes_reader && !stored.humans.others.is_empty()
+    {
+        ways.push(format!("to adopt the new definition, commit it; `git receipt check` then says what to ask of {}", either(&stored.humans.others)));
+    } else if let Some(waiver) = stored.humans.to_give(situation, waive) {
         let first = if stored.humans.includes_reader {
             ":"
         } else {
@@ -59,8 +67,9 @@ pub fn trust_key(situation: &Situation) -> String {
         [] => format!("{run}; or {add}"),
         names if stored.signers.includes_reader => format!("{run}; or {} can {add}", either(names)),
         names => format!(
-            "{} can {add}, or can run: {run} && git receipt push",
-            either(names)
+            "{} can {add}, or can run: {}; git receipt push",
+            either(names),
+            situation.elsewhere().run(&[])
         ),
     }
 }
@@ -69,7 +78,9 @@ pub fn trust_key(situation: &Situation) -> String {
 pub fn get_replica(situation: &Situation) -> String {
     let stored = situation.stored.clone().unwrap_or_default();
     let verify = situation.about_check("verify");
-    let by_person = stored.replayers.to_give(&format!("{verify} --local"));
+    let by_person = stored.replayers.to_give(situation, |situation| {
+        situation.about_check("verify") + " --local"
+    });
     match (&stored.untrusted_host, &situation.host, by_person) {
         (Some(host), _, _) => {
             format!("add the key of {host} on the default branch, with the command above")

@@ -82,6 +82,6 @@ fn retraction(stored: &StoredSituation) -> Option<String> {
     let separator = if people.includes_reader { ":" } else { "," };
     Some(format!(
         "{condition}{separator} {}",
-        people.to_give(&retract(&runs))?
+        people.to_give(&Situation::default(), |_| retract(&runs))?
     ))
 }

@@ -7,31 +7,50 @@ impl Situation {
     /// `git receipt run`, with `flags`, and where it must be run if that is not here.
     pub(super) fn run(&self, flags: &[&str]) -> String {
         let stored = self.stored.clone().unwrap_or_default();
-        let run = match &self.revision {
-            Some(revision)
-                if stored.fresh_checkout == FreshCheckout::FallsShort
-                    && !flags.contains(&"--clean") =>
-            {
-                let in_place = Situation {
-                    revision: None,
-                    ..self.clone()
-                }
-                .run_here(flags);
-                format!(
-                    "with no uncommitted edits: git switch -q --detach {revision} && {in_place}; git switch -q -"
-                )
-            }
-            _ => self.run_here(flags),
-        };
         match stored.leads.open_platforms.first() {
-            None => run,
+            None => self.run_on_revision(flags),
             Some(platform) => {
                 let who = match stored.signers.others.as_slice() {
                     [] => String::new(),
                     names => format!(" (you, or {})", either(names)),
                 };
-                format!("on {platform}{who}: {run} && git receipt push")
+                format!(
+                    "on {platform}{who}: {}; git receipt push",
+                    self.elsewhere().run_on_revision(flags)
+                )
             }
+        }
+    }
+
+    /// The same in another clone, which must be told the commit.
+    pub(super) fn elsewhere(&self) -> Self {
+        let commit = self
+            .stored
+            .as_ref()
+            .and_then(|stored| stored.commit.clone());
+        Self {
+            revision: self.revision.clone().or(commit),
+            ..self.clone()
+        }
+    }
+
+    fn run_on_revision(&self, flags: &[&str]) -> String {
+        let needs_workspace = self
+            .stored
+            .as_ref()
+            .is_some_and(|stored| stored.fresh_checkout == FreshCheckout::FallsShort);
+        match &self.revision {
+            Some(revision) if needs_workspace && !flags.contains(&"--clean") => {
+                let in_place = Self {
+                    revision: None,
+                    ..self.clone()
+                }
+                .run_here(flags);
+                format!(
+                    "(with no uncommitted edits) git switch -q --detach {revision} && {in_place}; git switch -q -"
+                )
+            }
+            _ => self.run_here(flags),
         }
     }
 
@@ -75,18 +94,23 @@ pub(super) fn retract(runs: &[Digest]) -> String {
 }
 
 impl People {
-    /// `command` for the reader, or else for those who can give it. Nothing if nobody can.
-    pub(super) fn to_give(&self, command: &str) -> Option<String> {
+    /// The command for the reader, or else for those who can give it. Nothing if nobody can.
+    pub(super) fn to_give(
+        &self,
+        situation: &Situation,
+        command: impl Fn(&Situation) -> String,
+    ) -> Option<String> {
         if self.includes_reader {
-            Some(command.to_owned())
-        } else if self.others.is_empty() {
-            None
-        } else {
-            Some(format!(
-                "{} can run: {command} && git receipt push",
-                either(&self.others)
-            ))
+            return Some(command(situation));
         }
+        if self.others.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "{} can run: {} && git receipt push",
+            either(&self.others),
+            command(&situation.elsewhere())
+        ))
     }
 }
 

@@ -219,18 +219,8 @@ fn explain_refusal(page: &mut Page, pushed: &PushedRef, summary: &Summary, advic
 }
 
 fn warning(pushed: &PushedRef, summary: &Summary) -> String {
-    let mut gaps = Vec::new();
-    for check in &summary.checks {
-        if let Some(reason) = check.reasons().first() {
-            gaps.push(format!("{}: {}", check.label(), reason.code.name()));
-        }
-    }
-    for reason in summary.general_reasons() {
-        gaps.push(reason.code.name().to_owned());
-    }
-
     let verdict = summary.overall.verdict().name();
-    let gaps = text::list(&gaps);
+    let gaps = render::gaps_in_brief(summary);
     match pushed {
         PushedRef::Tag(_) => format!("{pushed} is {verdict} ({gaps})"),
         _ => format!("the tip of {pushed} is {verdict} ({gaps})"),

@@ -1,16 +1,21 @@
 //! `git receipt run`.
 use crate::cli::exit::exit_code;
 use crate::cli::render;
+use crate::cli::render::Page;
 use crate::cli::terminal::{ClosedPipe, Terminal};
 use crate::cli::values::parse_duration;
 use crate::model::error::Result;
 use crate::model::receipt::{Actor, Trigger};
 use crate::model::text;
 use crate::model::verdict::CheckResult;
+use crate::model::verdict::{Overall, Summary};
 use crate::ops::context::Context;
 use crate::ops::init::hooks;
+use crate::ops::push_gate::PushDecision;
 use crate::ops::report::Report;
+use crate::ops::run::Runs;
 use crate::ops::run::{self, AdHoc};
+use serde::Serialize;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -82,9 +87,32 @@ pub struct Args {
     agent: Option<String>,
 }
 
+#[derive(Serialize)]
+struct Output<'a> {
+    #[serde(flatten)]
+    summary: &'a Summary,
+    /// The verdict for which the default branch would still refuse these files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    push: Option<&'a Overall>,
+}
+
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
-    let Report { summary, places } = run::run(context, &args.request())?;
-    terminal.report(&summary, |page| render::summary(page, &summary, &places));
+    let Runs {
+        report: Report { summary, places },
+        refused_push,
+    } = run::run(context, &args.request())?;
+    let output = Output {
+        summary: &summary,
+        push: refused_push
+            .as_ref()
+            .map(|refusal| &refusal.summary.overall),
+    };
+    terminal.report(&output, |page| {
+        render::summary(page, &summary, &places);
+        if let Some(refusal) = &refused_push {
+            explain_refusal(page, refusal);
+        }
+    });
     hooks::warn_if_switched_off(context);
 
     let brief = |check: &CheckResult| {
@@ -103,6 +131,28 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
         ),
     )?;
     Ok(exit_code(summary.overall.verdict()))
+}
+
+fn explain_refusal(page: &mut Page, refusal: &PushDecision) {
+    let verdict = refusal.summary.overall.verdict().name();
+    let cause = format!(
+        "for {}, these files are {verdict} ({})",
+        refusal.pushed,
+        render::gaps_in_brief(&refusal.summary)
+    );
+    page.styled(&[
+        (render::DOUBTFUL, "not enough to push: "),
+        (render::PLAIN, &cause),
+    ]);
+    if let Some(cure) = refusal
+        .summary
+        .checks
+        .iter()
+        .find_map(|check| check.cure.as_ref())
+        .or(refusal.summary.cure.as_ref())
+    {
+        page.labelled("next", cure);
+    }
 }
 
 impl Args {

@@ -3,8 +3,8 @@
 use super::page::{BOLD, DIM, PLAIN, Page};
 use crate::model::policy::FILE_NAME;
 use crate::model::text;
+use crate::ops::find_receipts::Selection;
 use crate::ops::log::FlakyTest;
-use crate::ops::lookup::Selection;
 
 pub fn flaky_tests(page: &mut Page, tests: &[FlakyTest], selection: &Selection) {
     if tests.is_empty() {

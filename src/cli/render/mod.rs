@@ -26,4 +26,4 @@ pub use page::{BAD, BOLD, Cell, DIM, DOUBTFUL, GOOD, INDENT, PLAIN, Page, verdic
 pub use receipt::{log_entry, receipt_details};
 pub use rollback::{rollback, step_verb};
 pub use session::{session_notice, timeline};
-pub use summary::{host_table, summary};
+pub use summary::{gaps_in_brief, host_table, summary};

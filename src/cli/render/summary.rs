@@ -174,3 +174,23 @@ fn host_row(check: &CheckResult, hosts: &[String]) -> Vec<Cell> {
     }
     row
 }
+
+/// `test: flaky, lint: no-receipt`, and whose run each rests on if it is someone else's.
+pub fn gaps_in_brief(summary: &Summary) -> String {
+    let mut gaps = Vec::new();
+    for check in &summary.checks {
+        if let Some(reason) = check.reasons().first() {
+            let by = check.by.as_ref().map(|by| format!(", on a run {by}"));
+            gaps.push(format!(
+                "{}: {}{}",
+                check.label(),
+                reason.code.name(),
+                by.unwrap_or_default()
+            ));
+        }
+    }
+    for reason in summary.general_reasons() {
+        gaps.push(reason.code.name().to_owned());
+    }
+    text::list(&gaps)
+}

@@ -37,6 +37,8 @@ pub struct Situation {
 pub struct StoredSituation {
     /// The reader is someone whose push a server's hook has refused.
     pub on_server: bool,
+    /// The judged commit, for someone who has other files checked out.
+    pub commit: Option<String>,
     pub signers: People,
     pub humans: People,
     /// Those whose replay would be a replica.

@@ -54,6 +54,7 @@ impl Judge<'_> {
 
         let mut stored = self.who_can_act(trust, result);
         stored.leads = result.leads.clone();
+        stored.commit = target.commit.map(|commit| commit.short());
         let can_run_here = |platform: &Platform| !on_server && platform.includes(&this_machine());
         if result.decisive.is_none() {
             stored.leads.open_platforms = check.rules.platforms.clone();

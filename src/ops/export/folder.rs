@@ -9,7 +9,7 @@ use crate::model::receipt::Digest;
 use crate::model::text;
 use crate::ops::check::JudgedReceipt;
 use crate::ops::context::Context;
-use crate::ops::lookup::find_receipt;
+use crate::ops::find_receipts::find_receipt;
 use crate::sys::files;
 use crate::sys::git::Repo;
 use crate::trust::signing::{self, Signature};

@@ -6,7 +6,7 @@ use crate::model::receipt::Signed;
 use crate::model::verdict::{CheckResult, Overall, Summary};
 use crate::ops::check::{Judge, JudgedReceipt};
 use crate::ops::context::Context;
-use crate::ops::lookup::{Named, covering_commits, find_named};
+use crate::ops::find_receipts::{Named, covering_commits, find_named};
 use crate::worktree::Target;
 use std::collections::HashSet;
 use std::slice;

@@ -5,7 +5,7 @@ use crate::model::error::{Error, Result};
 use crate::model::receipt::{Kind, Lesson, Receipt, Scope, Signed};
 use crate::model::secrets;
 use crate::ops::context::Context;
-use crate::ops::lookup::find_receipts;
+use crate::ops::find_receipts::find_receipts;
 use crate::ops::record::{Masker, Recorder, UNAVAILABLE_TOOL};
 use crate::storage::evidence::Bundle;
 use crate::trust::config;

@@ -7,7 +7,7 @@ use crate::model::receipt::{Digest, Signed, Timestamp};
 use crate::model::verdict::quarantine::is_quarantined;
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
-use crate::ops::lookup::Selection;
+use crate::ops::find_receipts::Selection;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};

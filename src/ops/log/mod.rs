@@ -9,7 +9,7 @@ use crate::model::text;
 use crate::model::verdict::Verdict;
 use crate::ops::check::{Judge, JudgedReceipt};
 use crate::ops::context::Context;
-use crate::ops::lookup::{Selection, list_receipts};
+use crate::ops::find_receipts::{Selection, list_receipts};
 use crate::trust::Ruling;
 use std::ops::ControlFlow;
 

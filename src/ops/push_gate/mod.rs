@@ -1,6 +1,6 @@
 //! The gates on a push: `hook pre-push` in a clone, and `hook pre-receive` on a server.
 
-pub mod allow_or_refuse;
+mod allow_or_refuse;
 mod already_published;
 mod dry_run;
 mod idle_settings;
@@ -9,7 +9,7 @@ mod pre_receive;
 mod send_along;
 mod updates;
 
-pub use allow_or_refuse::PushDecision;
+pub use allow_or_refuse::{PushDecision, judge_for_default_branch};
 pub use idle_settings::idle_settings_here;
 pub use pre_push::pre_push;
 pub use pre_receive::{Reception, pre_receive};

@@ -1,22 +1,33 @@
 //! `run`: runs checks, signs a receipt for each, and judges them.
 
 mod notes;
-mod one_check;
 mod request;
+mod run_or_reuse;
 
-pub use one_check::{Order, Ran, run_check};
 pub use request::{AdHoc, RunRequest};
+pub use run_or_reuse::{Order, Ran, run_check};
 
+use crate::model::error::OrLog;
 use crate::model::error::Result;
 use crate::model::policy::FILE_NAME;
 use crate::model::text;
+use crate::model::verdict::Verdict;
 use crate::model::verdict::{CheckResult, Skipped};
 use crate::model::verdict::{Code, Summary};
+use crate::ops::check::Judge;
 use crate::ops::context::Context;
+use crate::ops::push_gate::{PushDecision, judge_for_default_branch};
 use crate::ops::report::Report;
 use crate::trust::config;
+use crate::worktree::Target;
 
-pub fn run(context: &Context, request: &RunRequest) -> Result<Report> {
+pub struct Runs {
+    pub report: Report,
+    /// Present if all that ran is PROVEN, and the default branch would still refuse these files.
+    pub refused_push: Option<PushDecision>,
+}
+
+pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
     let repo = &context.repo;
     let revision = request
         .revision
@@ -55,7 +66,31 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Report> {
         skipped,
         ..Summary::of(source, results, &general)
     };
-    Ok(Report::new(repo, summary, &targets))
+    let mut refused_push = None;
+    if summary.overall.verdict() == Verdict::Proven
+        && request.ad_hoc.is_none()
+        && let Some(target) = targets.last()
+    {
+        refused_push = refusal_of(context, target)
+            .or_log("judge a push of these files")
+            .flatten();
+    }
+    Ok(Runs {
+        report: Report::new(repo, summary, &targets),
+        refused_push,
+    })
+}
+
+fn refusal_of(context: &Context, target: &Target) -> Result<Option<PushDecision>> {
+    if config::default_remote(&context.repo).is_none() {
+        return Ok(None);
+    }
+    let decision = judge_for_default_branch(&Judge::new(context)?, target)?;
+    Ok(if decision.refuses() {
+        Some(decision)
+    } else {
+        None
+    })
 }
 
 /// A check for another platform has no part in the verdict, unless there is nothing else.

@@ -1,6 +1,6 @@
 //! What the user asked `run` to do, and the checks and jobs that follow from that.
 
-use super::one_check::Order;
+use super::run_or_reuse::Order;
 use crate::model::error::{Error, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::{Check, Policy};

@@ -6,7 +6,7 @@ use super::upload::PushWhen;
 use crate::model::error::{Error, Result};
 use crate::model::receipt::Digest;
 use crate::ops::context::Context;
-use crate::ops::lookup::find_receipts;
+use crate::ops::find_receipts::find_receipts;
 use crate::storage::ledger::Ledger;
 use crate::storage::receipts::Catalog;
 

@@ -20,7 +20,7 @@ pub use serve::serve;
 use crate::model::error::{Error, Result};
 use crate::model::verdict::{ReplayResult, Summary};
 use crate::ops::context::Context;
-use crate::ops::lookup::{Named, find_named};
+use crate::ops::find_receipts::{Named, find_named};
 use crate::ops::report::Report;
 use crate::worktree::Target;
 use plan::{Plan, Planned, Planner};
