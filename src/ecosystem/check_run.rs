@@ -1,12 +1,11 @@
 //! A run of a check, as toolchains see it before and after the command.
 
-use super::invocation::ScriptKind;
-use super::invocation::{Invocation, Script};
+use super::invocation::{Invocation, Script, ScriptKind};
 use super::manifest;
 use super::output::OnFailure;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::model::receipt::Definition;
+use crate::model::receipt::{Definition, Ending};
 use crate::model::text;
 use crate::sys::git::Repo;
 use crate::sys::platform::path_from;
@@ -33,6 +32,7 @@ pub struct FinishedRun<'a> {
     pub original: Option<&'a Path>,
     pub launch: &'a Launch,
     pub log: &'a [u8],
+    pub ending: Ending,
     /// Nothing was cut out of the middle of `log`.
     pub is_log_whole: bool,
     /// What `log_text` gives, once it is asked for.

@@ -1,11 +1,9 @@
 //! Notices a test runner that never gave its summary, beside one that did.
 
-use super::check_run::CheckRun;
-use super::check_run::FinishedRun;
+use super::check_run::{CheckRun, FinishedRun};
 use super::invocation::Invocation;
 use super::output::{Console, Meaning};
-use super::scripts;
-use super::toolchains;
+use super::{scripts, toolchains};
 use crate::model::receipt::Tests;
 
 /// With these a runner prints no summary, or one that may not be readable.

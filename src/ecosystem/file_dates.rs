@@ -3,8 +3,7 @@
 //! tests then run the wrong code.
 
 use super::check_run::CheckRun;
-use super::{folders, scripts};
-use super::{listing, sources, toolchains};
+use super::{folders, listing, scripts, sources, toolchains};
 use crate::model::error::OrLog;
 use crate::sys::platform::{self, FileKind, FileStat};
 use rayon::prelude::*;

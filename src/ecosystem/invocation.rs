@@ -3,8 +3,7 @@
 //! This is no shell. It follows quotes, separators, parentheses and `cd`, and it expands nothing
 //! but `$PWD`.
 
-use super::folders;
-use super::manifest;
+use super::{folders, manifest};
 use crate::model::receipt::{Definition, contained};
 use std::mem::take;
 use std::path::Path;

@@ -1,7 +1,6 @@
 //! Reads the shell scripts in manifests, and writes the ones that detection proposes.
 
-use super::invocation::Invocation;
-use super::invocation::calls;
+use super::invocation::{Invocation, calls};
 use crate::model::receipt::{Definition, shell_command};
 use regex::Regex;
 use std::sync::LazyLock;

@@ -4,24 +4,28 @@
 use super::check_run::FinishedRun;
 use super::invocation::{Invocation, calls, starts_program};
 use super::output::{Console, Meaning};
-use super::toolchain::StopRule;
+use super::toolchain::{StopRule, shared_name};
 use super::topic::Topic;
 use super::{early_exits, folders, scripts, toolchains};
+use crate::model::receipt::{Tests, name_digest, steady_name};
 
 /// Many runners take one of these, on the command line or in their settings.
 const STOP_OPTION: &str = r"(?i)^--?(?:bail|fail-?fast|maxfail|max-fail|exitfirst|stop-on-\w+|abort)(?:=(?:true|[1-9]\d*))?$";
 const STOP_SETTING: &str = r#"(?im)^[^#/]*(?:\bbail["']?\s*[:=]\s*(?:true|[1-9])|--bail\b|--fail-fast\b|\bfail_fast\s*=\s*(?:true|[1-9])|\bstopOn\w+="true")"#;
 
 /// Nothing if it did. The words fit after "since".
-pub fn why(run: &FinishedRun, console: &Console) -> Option<String> {
+pub fn why(run: &FinishedRun, console: &Console, tests: &Tests) -> Option<String> {
     // The causes that can be cured come first.
     later_program(run)
+        .or_else(|| earlier_failure(run))
         .or_else(|| stop_option(run))
         .or_else(|| stop_setting(run))
         .or_else(|| by_rules(run))
         .or_else(|| {
-            toolchains::all().find_map(|toolchain| toolchain.stopped_at_failure(run, console))
+            toolchains::all()
+                .find_map(|toolchain| toolchain.stopped_at_failure(run, console, tests))
         })
+        .or_else(|| unclear_failure(tests))
         .or_else(|| other_trouble(run, console))
 }
 
@@ -56,6 +60,41 @@ fn later_program(run: &FinishedRun) -> Option<String> {
         return None;
     }
     Some("the command may have more to do after those tests; run them last, or as a check of their own".to_owned())
+}
+
+/// As in `lint || failed=1; pytest || failed=1; exit $failed`, where the exit code stands for both.
+fn earlier_failure(run: &FinishedRun) -> Option<String> {
+    let invocations = &run.check.invocations;
+    let is_runner = |it: &Invocation| scripts::calls_runner(&it.words);
+    let passes_code_on = |it: &Invocation| matches!(&it.words[..], [exit, code, ..] if exit == "exit" && code.starts_with('$'));
+    let is_other_program = |it: &Invocation| {
+        it.can_fail_unseen && !it.calls_script && !is_runner(it) && starts_program(&it.words)
+    };
+    if invocations.iter().any(is_runner)
+        && invocations.iter().any(passes_code_on)
+        && invocations.iter().any(is_other_program)
+    {
+        return Some("the exit code may stand for another program's failure too; run the tests as a check of their own".to_owned());
+    }
+    None
+}
+
+/// A quarantine goes by names, so each must stand for one test.
+fn unclear_failure(tests: &Tests) -> Option<String> {
+    if tests.failed_fixtures() > 0 {
+        return Some("a fixture failed, which keeps other tests from running".to_owned());
+    }
+    let namesakes = &tests.name_digests.as_ref()?.failed;
+    let is_shared = |name: &&String| {
+        let without_package = name
+            .split_once(": ")
+            .map_or(name.as_str(), |(_, name)| name);
+        steady_name(name) == **name
+            && [name, without_package]
+                .iter()
+                .any(|name| namesakes.get(&name_digest(name)) > Some(&1))
+    };
+    Some(shared_name(tests.failing.iter().find(is_shared)?))
 }
 
 fn stop_option(run: &FinishedRun) -> Option<String> {

@@ -4,8 +4,7 @@ use super::check_run::{CheckRun, FinishedRun};
 use super::detected::Detected;
 use super::invocation::{Invocation, Script};
 use super::listing;
-use super::output::Console;
-use super::output::{Cache, Reader, Sign};
+use super::output::{Cache, Console, Reader, Sign};
 use super::project::Project;
 use super::topic::Topic;
 use crate::model::receipt::{Definition, Tests};
@@ -170,7 +169,12 @@ pub trait Toolchain: Sync {
     }
 
     /// What no such rule can tell: that work was left out, or that something else failed as well.
-    fn stopped_at_failure(&self, _run: &FinishedRun, _console: &Console) -> Option<String> {
+    fn stopped_at_failure(
+        &self,
+        _run: &FinishedRun,
+        _console: &Console,
+        _tests: &Tests,
+    ) -> Option<String> {
         None
     }
 
@@ -311,6 +315,11 @@ impl FilterVariable {
 pub struct FilterOptions {
     pub program: &'static str,
     pub options: Names,
+}
+
+/// Why a quarantine cannot go by `name`.
+pub fn shared_name(name: &str) -> String {
+    format!("several tests are called `{name}`; rename one")
 }
 
 pub enum StopRule {

@@ -2,8 +2,7 @@
 
 use crate::model::history::{Histories, History};
 use crate::model::ids::{ObjectId, StatedId, stated_or_null};
-use crate::model::receipt::EarlierFailure;
-use crate::model::receipt::{Digest, Environment, Job, StoreLine};
+use crate::model::receipt::{Digest, EarlierFailure, Environment, Job, StoreLine};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, Read, Write};

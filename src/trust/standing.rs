@@ -1,10 +1,8 @@
 //! What a receipt's signature is worth under a policy.
 
 use crate::model::policy::Policy;
-use crate::model::receipt::Timestamp;
-use crate::model::receipt::{Body, Digest, Signed};
-use crate::model::verdict::{Attribution, People};
-use crate::model::verdict::{Code, Reason, Standing};
+use crate::model::receipt::{Body, Digest, Signed, Timestamp};
+use crate::model::verdict::{Attribution, Code, People, Reason, Standing};
 use crate::trust::signing::{self, Signature};
 use parking_lot::Mutex;
 use rayon::prelude::*;

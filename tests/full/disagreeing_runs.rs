@@ -324,3 +324,123 @@ fn a_host_of_the_first_release_replays_what_it_can_and_is_sent_no_more() {
         &["not-reproduced"],
     );
 }
+
+#[test]
+fn a_test_that_crashes_is_not_answered_by_a_pass_that_skips_it() {
+    let source = "import os, ctypes, pytest\ndef test_a(): pass\n\
+        @pytest.mark.skipif('DB' not in os.environ, reason='no database')\ndef test_db():\n    if os.environ['DB'] == 'bad': ctypes.string_at(0)\n";
+    let place = project(&[("test_a.py", source)]);
+    with_check(&place, "pytest", "");
+    place
+        .with_env("DB", "bad")
+        .receipt("run")
+        .exits(1)
+        .says("crashed");
+    place.receipt("run").ok();
+    place.verdict("check", "UNPROVEN", &["crashed"]);
+    place.with_env("DB", "good").receipt("run").ok();
+    place.verdict("check", "PROVEN", &[]);
+}
+
+#[test]
+fn a_failed_fixture_is_answered_by_the_counts() {
+    let hook = |when: &str| {
+        format!(
+            "describe('db', () => {{ {when}(() => {{ if (process.env.DOWN) throw new Error('down') }}); it('reads', () => {{}}) }}); it('adds', () => {{}})"
+        )
+    };
+    let unittest = "import os, unittest\nclass A(unittest.TestCase):\n    @classmethod\n    def setUpClass(cls): assert 'DOWN' not in os.environ\n    def test_a(self): pass\n";
+    let place = project(&[
+        ("before.js", &hook("before")),
+        ("after.js", &hook("after")),
+        (
+            "a.bats",
+            "setup_file() {\n test -z \"$DOWN\"\n}\n@test reads {\n true\n}\n",
+        ),
+        ("test_a.py", unittest),
+    ]);
+    for command in [
+        "mocha before.js",
+        "mocha after.js",
+        "bats a.bats",
+        "python3 -m unittest -v",
+    ] {
+        with_check(&place, command, "quarantine = ['*reads*']");
+        place.with_env("DOWN", "1").receipt("run").exits(1);
+        place.receipt("run --clean").ok();
+        place.verdict("check", "PROVEN", &[]);
+    }
+}
+
+#[test]
+fn a_quarantine_hides_no_other_failure() {
+    let fails = "() => { throw new Error('no') }";
+    let place = project(&[
+        (
+            "test_a.py",
+            "def test_a(): pass\ndef test_moody(): assert 0\n",
+        ),
+        (
+            "ci.sh",
+            "failed=0\nsh lint.sh || failed=1\npytest || failed=1\nexit $failed\n",
+        ),
+        (
+            "exits.py",
+            "def pytest_sessionfinish(session): session.exitstatus = 3\n",
+        ),
+        (
+            "a.bats",
+            "teardown_file() {\n false\n}\n@test a {\n true\n}\n@test moody {\n false\n}\n",
+        ),
+        (
+            "hook.js",
+            &format!(
+                "it('a', () => {{}}); describe('db', () => {{ beforeEach({fails}); it('moody', () => {{}}) }})"
+            ),
+        ),
+        ("one.test.js", "it('moody', () => {})"),
+        ("two.test.js", &format!("it('moody', {fails})")),
+    ]);
+    assert_quarantine(
+        &place,
+        &[
+            ("sh ci.sh", Some("another program's failure")),
+            ("python3 -m pytest -p exits", Some("exit 3")),
+            ("bats a.bats", Some("a fixture")),
+            ("mocha hook.js", Some("a fixture")),
+            ("mocha *.test.js", Some("several tests are called `moody`")),
+            (
+                "vitest run --globals",
+                Some("several tests are called `moody`"),
+            ),
+        ],
+    );
+    place.write("one.test.js", format!("describe('a', function () {{ this.bail(true); it('a', () => {{}}); it('moody too', {fails}) }})"));
+    assert_quarantine(&place, &[("mocha one.test.js", Some("`this.bail`"))]);
+}
+
+#[test]
+fn the_quarantine_that_log_flaky_advises_covers_those_tests_and_no_others() {
+    let source = "import os, uuid, pytest\n@pytest.mark.parametrize('user', [str(uuid.uuid4()), 'admin'])\n\
+        def test_login(user): assert os.environ.get('FAIL') != ('admin' if user == 'admin' else 'flaky')\n";
+    let go = "package m\nimport (\"os\"; \"testing\")\nfunc TestA(t *testing.T) {\n\
+        t.Run(\"admin\", func(t *testing.T) { if os.Getenv(\"FAIL\") == \"admin\" { t.Fail() } })\n\
+        t.Run(\"flaky\", func(t *testing.T) { if os.Getenv(\"FAIL\") == \"flaky\" { t.Fail() } })\n}";
+    for command in ["pytest", "go test -v -count=1"] {
+        let place = project(&[
+            ("test_a.py", source),
+            ("go.mod", "module m"),
+            ("a_test.go", go),
+        ]);
+        with_check(&place, command, "");
+        place.sh("FAIL=flaky git receipt run; git receipt run").ok();
+        let advice = place.receipt("log --flaky").ok().stdout;
+        with_check(&place, command, advice.rsplit_once(".toml: ").unwrap().1);
+        place.with_env("FAIL", "flaky").receipt("run").ok();
+        place
+            .with_env("FAIL", "admin")
+            .receipt("run")
+            .exits(1)
+            .says("not in quarantine: ");
+    }
+}

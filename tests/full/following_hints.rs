@@ -89,6 +89,11 @@ const MISHAPS: &[Mishap] = &[
         "git receipt run; git push -q origin HEAD:topic; TEAMMATE 'git fetch -q; git switch -q topic; down git receipt run; git receipt push'; git fetch -q",
     ),
     mishap(
+        "tests-failed",
+        "",
+        "sed -i '/^run =/a quarantine = [\"stores\"]' .receipts.toml; git commit -qam Quarantine; down git receipt run",
+    ),
+    mishap(
         "flaky",
         "retract = 'human'",
         "down git receipt run; git receipt run",
@@ -389,9 +394,14 @@ impl Reader {
                 Some(command) => (command, true),
                 None => (command, false),
             };
-            let is_condition = ["if th", "to ", "as a fresh checkout"]
-                .iter()
-                .any(|start| words.starts_with(start));
+            let is_condition = [
+                "if th",
+                "to ",
+                "as a fresh checkout",
+                "the quarantine counts",
+            ]
+            .iter()
+            .any(|start| words.starts_with(start));
             assert!(
                 words.is_empty() || is_condition || DONE_ALREADY.contains(&words),
                 "unknown words: {}",

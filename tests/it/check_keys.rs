@@ -97,6 +97,11 @@ fn the_teardown_runs_last_however_the_run_ends() {
         .ok()
         .says("the teardown did not succeed (exit 1)");
     place.receipt("show --output").ok().says("all stopped");
+    place.write(
+        ".receipts.toml",
+        "[check.test]\nrun = 'sh test.sh'\nrequires = 'touch db.pid'\nteardown = 'rm db.pid'",
+    );
+    place.receipt("run").ok().never_says("left-files");
     place.receipt("audit").ok();
 }
 

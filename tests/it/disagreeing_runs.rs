@@ -170,6 +170,12 @@ fn an_earlier_clean_pass_outweighs_a_teammates_failure_only_if_it_ran_those_test
         ("stores skip", "stores fail, waits skip", "UNPROVEN", FAILED),
         (
             "stores absent",
+            "stores fail, waits absent",
+            "PARTIAL",
+            &["disputed"],
+        ),
+        (
+            "stores absent",
             "stores fail, waits absent, adds absent",
             "PARTIAL",
             &["disputed"],
@@ -341,7 +347,7 @@ fn a_name_with_a_fresh_id_is_the_same_test() {
     let flaky = place.receipt("log --flaky --json").ok().json();
     assert_eq!(
         (&flaky["tests"][0]["name"], &flaky["tests"][0]["failures"]),
-        (&json!("finds *"), &json!(2))
+        (&json!("finds <varies>"), &json!(2))
     );
 }
 

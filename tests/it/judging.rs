@@ -90,7 +90,9 @@ fn a_pass_that_did_not_know_of_a_failure_does_not_cure_it() {
         .ok();
     second.verdict("check", "PARTIAL", &["disputed"]);
     second.receipt("run").ok();
-    second.verdict("check", "PARTIAL", &["flaky"]);
+    second.verdict("check", "PARTIAL", &["disputed"]);
+    second.receipt("run --clean").ok();
+    second.verdict("check", "PROVEN", &[]);
 }
 
 #[test]

@@ -10,6 +10,9 @@ pub fn settle(code: Code, situation: &Situation) -> String {
     let Some(stored) = &situation.stored else {
         return situation.about_check("check") + ", which says what settles it";
     };
+    if let Some(way) = land_quarantine(stored) {
+        return way;
+    }
     let mut ways = Vec::new();
     let in_workspaces = stored
         .leads
@@ -30,6 +33,9 @@ pub fn settle(code: Code, situation: &Situation) -> String {
 
 /// For a failure that refutes.
 pub fn fix(situation: &Situation) -> String {
+    if let Some(way) = situation.stored.as_ref().and_then(land_quarantine) {
+        return way;
+    }
     let mended = Situation {
         revision: None,
         stored: None,
@@ -59,6 +65,16 @@ pub fn explain(situation: &Situation) -> String {
         Some(retraction) => format!("{explain}; or, {retraction}"),
         None => explain,
     }
+}
+
+fn land_quarantine(stored: &StoredSituation) -> Option<String> {
+    if !stored.awaits_quarantine {
+        return None;
+    }
+    Some(format!(
+        "the quarantine counts once it is on the default branch, which takes one pass without it; so, {}",
+        retraction(stored)?
+    ))
 }
 
 /// The obstacles that the same people can retract, the reader's first. Nothing if nobody can.

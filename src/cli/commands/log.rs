@@ -8,8 +8,7 @@ use crate::model::receipt::Timestamp;
 use crate::model::verdict::Verdict;
 use crate::ops::context::Context;
 use crate::ops::find_receipts::Selection;
-use crate::ops::log::flaky_tests;
-use crate::ops::log::{Filter, log};
+use crate::ops::log::{Filter, flaky_tests, log};
 use std::collections::BTreeMap;
 use std::process::ExitCode;
 

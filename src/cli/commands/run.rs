@@ -7,14 +7,12 @@ use crate::cli::values::parse_duration;
 use crate::model::error::Result;
 use crate::model::receipt::{Actor, Trigger};
 use crate::model::text;
-use crate::model::verdict::CheckResult;
-use crate::model::verdict::{Overall, Summary};
+use crate::model::verdict::{CheckResult, Overall, Summary};
 use crate::ops::context::Context;
 use crate::ops::init::hooks;
 use crate::ops::push_gate::PushDecision;
 use crate::ops::report::Report;
-use crate::ops::run::Runs;
-use crate::ops::run::{self, AdHoc};
+use crate::ops::run::{self, AdHoc, Runs};
 use serde::Serialize;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -110,7 +108,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     terminal.report(&output, |page| {
         render::summary(page, &summary, &places);
         if let Some(refusal) = &refused_push {
-            explain_refusal(page, refusal);
+            explain_refusal(page, refusal, &summary);
         }
     });
     hooks::warn_if_switched_off(context);
@@ -133,7 +131,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     Ok(exit_code(summary.overall.verdict()))
 }
 
-fn explain_refusal(page: &mut Page, refusal: &PushDecision) {
+fn explain_refusal(page: &mut Page, refusal: &PushDecision, ran: &Summary) {
     let verdict = refusal.summary.overall.verdict().name();
     let cause = format!(
         "for {}, these files are {verdict} ({})",
@@ -144,10 +142,13 @@ fn explain_refusal(page: &mut Page, refusal: &PushDecision) {
         (render::DOUBTFUL, "not enough to push: "),
         (render::PLAIN, &cause),
     ]);
-    if let Some(cure) = refusal
+    // Each check that ran has a note with its own cure.
+    let mut others = refusal
         .summary
         .checks
         .iter()
+        .filter(|check| ran.checks.iter().all(|it| it.name != check.name));
+    if let Some(cure) = others
         .find_map(|check| check.cure.as_ref())
         .or(refusal.summary.cure.as_ref())
     {

@@ -43,9 +43,13 @@ pub fn flaky_tests(page: &mut Page, tests: &[FlakyTest], selection: &Selection) 
     if let Some(test) = tests.iter().find(|test| !test.quarantined)
         && let Some(check) = &test.check
     {
-        let name = toml::Value::from(test.name.as_str());
+        // A subtest takes its parent with it, so the tests that failed in the same runs are named too.
+        let together = tests
+            .iter()
+            .filter(|other| !other.quarantined && other.receipts == test.receipts);
+        let names = toml::Value::from(Vec::from_iter(together.map(|other| other.name.as_str())));
         page.line(format!(
-            "Until it is mended, under [check.{check}] in {FILE_NAME}: quarantine = [{name}]"
+            "Until it is mended, under [check.{check}] in {FILE_NAME}: quarantine = {names}"
         ));
     }
 }

@@ -3,8 +3,7 @@
 use super::recipes::{Recipes, Rule};
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::detected::Detected;
-use crate::ecosystem::invocation::calls;
-use crate::ecosystem::invocation::{Invocation, Script, resolve};
+use crate::ecosystem::invocation::{Invocation, Script, calls, resolve};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{EditedFile, Names, Toolchain};
 use crate::ecosystem::topic::Topic;

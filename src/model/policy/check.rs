@@ -6,8 +6,7 @@ use super::value::{
 use crate::model::receipt::{
     Definition, Expectation, Job, contained, shell_command, validate_glob,
 };
-use crate::model::verdict::Platform;
-use crate::model::verdict::{Code, Rules};
+use crate::model::verdict::{Code, Platform, Rules};
 use serde::Deserialize;
 use std::time::Duration;
 use toml::Spanned;

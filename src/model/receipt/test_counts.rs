@@ -2,7 +2,7 @@
 
 use super::digest::Digest;
 use super::is_default;
-use super::test_names::{NameDigests, steady_name};
+use super::test_names::{NameDigests, is_fixture, steady_name};
 use crate::model::text;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -51,6 +51,11 @@ impl Tests {
     /// How many were not skipped.
     pub fn ran(&self) -> u64 {
         self.passed.saturating_add(self.failed)
+    }
+
+    /// How many of the failures are of fixtures, and so of no one test.
+    pub fn failed_fixtures(&self) -> u64 {
+        self.failing.iter().filter(|name| is_fixture(name)).count() as u64
     }
 
     /// Whether `failing` has a name for each test that failed.

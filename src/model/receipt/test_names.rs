@@ -15,6 +15,9 @@ const MAX_DIGESTS: usize = 256;
 const NAME_DIGITS: usize = 8;
 const ALL_NAMES_DIGITS: usize = 16;
 
+/// It is no wildcard, so that a quarantine of such a test covers no other case of it.
+const VARIES: &str = "<varies>";
+
 /// The parts of a name that can differ each time that the same test runs.
 const VARYING_PARTS: &[&str] = &[
     // Random ids: a UUID, a ULID, and a long row of hex digits.
@@ -41,7 +44,7 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&pattern).expect("the pattern is a constant")
 });
 
-/// `name` with `*` in place of each random id, address, time and temporary path.
+/// `name` with `VARIES` in place of each random id, address, time and temporary path.
 pub fn steady_name(name: &str) -> Cow<'_, str> {
     let may_vary = name.contains(|c: char| c.is_ascii_digit() || c == '…') || name.contains("tmp");
     if !may_vary {
@@ -49,12 +52,35 @@ pub fn steady_name(name: &str) -> Cow<'_, str> {
     }
     VARYING.replace_all(name, |found: &regex::Captures| {
         let part = &found[0];
-        if is_data_file(part) {
+        if is_data_file(part) || is_plain_number(part) {
             part.to_owned()
         } else {
-            "*".to_owned()
+            VARIES.to_owned()
         }
     })
+}
+
+/// Unlike a long random id, and unlike the seconds or milliseconds since 1970 of any recent time.
+fn is_plain_number(part: &str) -> bool {
+    let is_time = matches!(part.len(), 10 | 13) && ("17".."22").contains(&part);
+    part.len() < 16 && part.bytes().all(|byte| byte.is_ascii_digit()) && !is_time
+}
+
+/// Runners report a failed fixture, or a file that did not load, as if it were a test. No run has
+/// such a test when all goes well.
+pub fn is_fixture(name: &str) -> bool {
+    static FIXTURE: LazyLock<Regex> = LazyLock::new(|| {
+        let names = [
+            r#""(?:before|after) (?:all|each)" hook"#,
+            r"\b(?:setup|teardown)_(?:file|suite) failed$",
+            r"\b(?:setUp|tearDown)(?:Class|Module)\b",
+            r"\b(?:initializationError|classMethod)$",
+            r"(?:^|: )\S+\.[cm]?[jt]sx?$",
+            r"^the coverage threshold$",
+        ];
+        Regex::new(&names.join("|").replace(r"\b", r"(?-u:\b)")).expect("the pattern is a constant")
+    });
+    FIXTURE.is_match(name)
 }
 
 /// Tests that are made from data files are named after them, and those names do not vary.
@@ -71,7 +97,7 @@ pub fn name_digest(name: &str) -> String {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct NameDigests {
-    /// Of all the names together, whatever became of each test.
+    /// Of the names of all tests together, whatever became of each test.
     pub all: String,
     /// For each name under which a test failed, how many tests have that name.
     #[serde(skip_serializing_if = "is_default")]
@@ -82,12 +108,19 @@ pub struct NameDigests {
 
 impl NameDigests {
     pub fn of(outcomes: &[(String, TestOutcome)]) -> Self {
-        let mut names: Vec<Cow<str>> = outcomes.iter().map(|(name, _)| steady_name(name)).collect();
+        let is_test = |(name, outcome): &&(String, TestOutcome)| {
+            *outcome != TestOutcome::Failed || !is_fixture(name)
+        };
+        let mut names: Vec<Cow<str>> = outcomes
+            .iter()
+            .filter(is_test)
+            .map(|(name, _)| steady_name(name))
+            .collect();
         names.sort_unstable();
 
         let mut failed = BTreeMap::new();
         let mut skipped = BTreeSet::new();
-        for (name, outcome) in outcomes {
+        for (name, outcome) in outcomes.iter().filter(is_test) {
             match outcome {
                 TestOutcome::Passed => {}
                 TestOutcome::Skipped => {
@@ -169,6 +202,8 @@ mod tests {
             ("adds[1-2]", "adds[1-3]"),
             ("parses …/a.json", "parses …/b.json"),
             ("status 404", "status 500"),
+            ("sums[50000000]", "sums[10000000]"),
+            ("sums[1000000000]", "sums[4294967296]"),
             ("leap day 2024-02-29", "leap day 2023-02-29"),
             ("routes 10.0.0.1", "routes 10.0.0.2"),
             (

@@ -3,8 +3,7 @@
 use super::platforms::Platform;
 use super::reason::Verdict;
 use super::{Code, Reason};
-use crate::model::receipt::{Digest, Receipt};
-use crate::model::receipt::{Ending, Signed};
+use crate::model::receipt::{Digest, Ending, Receipt, Signed};
 use std::time::Duration;
 
 /// What a cure must know in order to be a command that works as it stands.
@@ -49,6 +48,8 @@ pub struct StoredSituation {
     pub fresh_checkout: FreshCheckout,
     /// The tree redefines the check, and a run under the policy's definition has not passed.
     pub policy_definition_failed: bool,
+    /// The tree has a quarantine for the failures, which counts once it is the policy.
+    pub awaits_quarantine: bool,
 }
 
 impl StoredSituation {
@@ -104,7 +105,10 @@ impl Situation {
         };
         let is_redefined = self.policy.is_some();
         !stored.leads.obstacles.is_empty()
-            && (stored.leads.has_pass || is_redefined || stored.may_blame_checkout())
+            && (stored.leads.has_pass
+                || is_redefined
+                || stored.awaits_quarantine
+                || stored.may_blame_checkout())
     }
 
     /// For doing again what `receipt` records.

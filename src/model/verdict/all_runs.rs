@@ -9,8 +9,7 @@ use super::rules::Rules;
 use super::several_runs::{JudgedRun, SeveralRuns};
 use super::standing::Standing;
 use super::test_by_test::{Reran, reran};
-use crate::model::receipt::Environment;
-use crate::model::receipt::{Signed, Timestamp};
+use crate::model::receipt::{Environment, Signed, Timestamp};
 use crate::model::verdict::Code;
 use std::cmp::Reverse;
 

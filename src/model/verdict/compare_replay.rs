@@ -1,7 +1,6 @@
 //! Compares a replay with its original, at the finest level that both share.
 
-use super::quarantine;
-use super::{Code, Judgement, Reason, Rules, Verdict, judge_run};
+use super::{Code, Judgement, Reason, Rules, Verdict, judge_run, quarantine};
 use crate::model::receipt::{Receipt, Signed, Tests, Timestamp};
 use crate::model::text;
 use serde::Serialize;

@@ -101,7 +101,14 @@ impl<'a> SeveralRuns<'a> {
         };
         match self.trusted(is_clean).next() {
             Some(clean) => Some(Weight::Outweighed(clean.signed)),
-            None if is_answered => None,
+            // Its signer has seen both results; or the check takes a later pass, whoever made it.
+            None if is_answered
+                && (self.rules.excuse_for(Code::Flaky).is_some()
+                    || self
+                        .is_answered(failure, |pass| pass.line.key == failure.signed.line.key)) =>
+            {
+                None
+            }
             None => Some(Weight::Disputed(opposing.signed)),
         }
     }

@@ -1,12 +1,10 @@
 //! The verdict on one run, whoever signed it.
 
-use super::quarantine;
 use super::rules::Rules;
-use super::{Code, Judgement, Reason};
-use crate::model::receipt::command_line;
+use super::{Code, Judgement, Reason, quarantine};
 use crate::model::receipt::{
     Body, CommandRun, Definition, Ending, Expectation, Kind, Receipt, Signed, Tests, Timestamp,
-    needs_newer_version,
+    command_line, needs_newer_version,
 };
 use crate::model::text;
 
@@ -183,6 +181,13 @@ fn test_failures(tests: &Tests) -> Option<Reason> {
         detail += &format!(": {}", text::some_of(&tests.failing, tests.failed as usize));
     }
     Some(Code::TestsFailed.because(detail))
+}
+
+pub(super) fn has_crashed(receipt: &Receipt) -> bool {
+    let Body::Command(run) = receipt.body() else {
+        return false;
+    };
+    abnormal_ending(receipt, run).is_some_and(|reason| reason.code == Code::Crashed)
 }
 
 /// Why the command did not come to its own end, if it did not.

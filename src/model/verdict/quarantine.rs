@@ -1,6 +1,6 @@
 //! Tests whose failures a check takes as limitations.
 
-use crate::model::receipt::Tests;
+use crate::model::receipt::{Tests, steady_name};
 use crate::model::text;
 use glob::Pattern;
 
@@ -21,7 +21,10 @@ fn matches(glob: &str, name: &str) -> bool {
 }
 
 pub fn is_quarantined(globs: &[String], name: &str) -> bool {
-    globs.iter().any(|glob| matches(glob, name))
+    !globs.is_empty()
+        && [name, &steady_name(name)]
+            .iter()
+            .any(|name| globs.iter().any(|glob| matches(glob, name)))
 }
 
 /// Whether tests failed, and each that is named is in quarantine.
@@ -39,10 +42,18 @@ pub fn excuses(globs: &[String], tests: &Tests) -> bool {
     holds_every_failure(globs, tests) && why_not_whole(tests).is_none()
 }
 
-/// For failures that are in quarantine and still count.
+/// For failures that still count, although the check has a quarantine.
 pub(super) fn why_no_excuse(globs: &[String], tests: &Tests) -> Option<String> {
-    if !holds_named_failures(globs, tests) {
+    if globs.is_empty() || tests.failing.is_empty() {
         return None;
+    }
+    if !holds_named_failures(globs, tests) {
+        let others: Vec<&String> = tests
+            .failing
+            .iter()
+            .filter(|name| !is_quarantined(globs, name))
+            .collect();
+        return Some(format!("not in quarantine: {}", text::list(&others)));
     }
     Some(format!(
         "the quarantine does not apply, since {}",

@@ -1,7 +1,6 @@
 //! What `run`, `check` and `verify` report.
 
-use super::advice::Leads;
-use super::advice::{Advice, Situation, cure};
+use super::advice::{Advice, Leads, Situation, cure};
 use super::compare_replay::Level;
 use super::rules::Rules;
 use super::{Code, Judgement, Overall, Reason, ReplayOutcome, Verdict};

@@ -1,7 +1,11 @@
 //! Whether the tests that failed in one run also ran in another. A pass that skips them, or lacks
 //! them, says nothing of that failure.
 
-use crate::model::receipt::{NameDigests, Signed, TestOutcome, Tests, name_digest, steady_name};
+use super::one_run::has_crashed;
+use crate::model::receipt::{
+    Ending, NameDigests, Receipt, Signed, TestOutcome, Tests, is_fixture, name_digest, steady_name,
+};
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,32 +16,62 @@ pub enum Reran {
     No,
 }
 
-/// What the two receipts say. A failure in which no test failed is met by any pass.
+/// The counts of a run in which tests failed, or died. Nothing for a failure that no test had a
+/// part in, such as a build error, which any pass meets.
+pub fn failed_tests(receipt: &Receipt) -> Option<Cow<'_, Tests>> {
+    match &receipt.tests {
+        Some(tests) if tests.failed > 0 => Some(Cow::Borrowed(tests)),
+        Some(tests) if tests.build_errors > 0 => None,
+        tests => {
+            let gave_up = tests.as_ref().is_some_and(|tests| tests.unfinished)
+                && matches!(receipt.ending(), Ending::Exited(1..=125));
+            if gave_up || has_crashed(receipt) {
+                Some(Cow::Owned(tests.clone().unwrap_or_default()))
+            } else {
+                None
+            }
+        }
+    }
+}
+
+/// What the two receipts say.
 pub fn reran(run: &Signed, failure: &Signed) -> Reran {
-    let Some(failed) = failure
-        .receipt
-        .tests
-        .as_ref()
-        .filter(|tests| tests.failed > 0)
-    else {
+    let Some(failed) = failed_tests(&failure.receipt) else {
         return Reran::Yes;
     };
     match (run.receipt.answers.get(&failure.id()), &run.receipt.tests) {
         (Some(true), _) => Reran::Yes,
-        (Some(false), _) | (None, None) => Reran::No,
-        (None, Some(tests)) => by_digests_or_counts(tests, failed),
+        (Some(false), _) => Reran::No,
+        (None, Some(tests)) => by_digests_or_counts(tests, &failed),
+        (None, None) => by_digests_or_counts(&Tests::default(), &failed),
     }
 }
 
 /// What a run that has just ended says of an earlier failure. It alone has its `outcomes`.
 pub fn answer(tests: &Tests, outcomes: Option<&[(String, TestOutcome)]>, failed: &Tests) -> bool {
-    let by_name = outcomes.and_then(|outcomes| by_names(outcomes, failed));
-    by_name.unwrap_or_else(|| by_digests_or_counts(tests, failed) == Reran::Yes)
+    match outcomes.and_then(|outcomes| by_names(outcomes, failed)) {
+        Some(has_run_named) => {
+            has_run_named && (names_its_tests(failed) || by_counts(tests, failed))
+        }
+        None => by_digests_or_counts(tests, failed) == Reran::Yes,
+    }
+}
+
+/// A crash or a failed fixture does not say which tests it concerns.
+fn names_its_tests(failed: &Tests) -> bool {
+    failed.failed > 0 && failed.failed_fixtures() == 0
+}
+
+/// No more were skipped, and no fewer were run.
+fn by_counts(tests: &Tests, failed: &Tests) -> bool {
+    tests.skipped <= failed.skipped
+        && tests.ran().saturating_add(failed.failed_fixtures()) >= failed.ran()
 }
 
 /// Whether `tests` may have skipped a test that failed in `failed`. They need not be of one tree.
 pub fn may_skip_failures(tests: &Tests, failed: &Tests) -> bool {
     match (&tests.name_digests, &failed.name_digests) {
+        _ if !names_its_tests(failed) => tests.skipped > failed.skipped,
         (Some(ours), Some(theirs)) if ours.lists_every_skip() && theirs.lists_every_failure() => {
             theirs.failed.keys().any(|name| ours.skipped.contains(name))
         }
@@ -52,19 +86,11 @@ fn by_digests_or_counts(tests: &Tests, failed: &Tests) -> Reran {
     if may_skip_failures(tests, failed) {
         return Reran::No;
     }
-    let (Some(ours), Some(theirs)) = (&tests.name_digests, &failed.name_digests) else {
-        return if tests.ran() >= failed.ran() {
-            Reran::Yes
-        } else {
-            Reran::No
-        };
-    };
-    // A runner that stops at a failure has seen only the first of the tests.
-    let went_further = !failed.ran_to_end && tests.total() > failed.total();
-    if ours.all == theirs.all || went_further {
-        Reran::Yes
-    } else {
-        Reran::Perhaps
+    match (&tests.name_digests, &failed.name_digests) {
+        (Some(ours), Some(theirs)) if ours.all == theirs.all => Reran::Yes,
+        (Some(_), Some(theirs)) if !theirs.failed.is_empty() => Reran::Perhaps,
+        _ if by_counts(tests, failed) => Reran::Yes,
+        _ => Reran::No,
     }
 }
 
@@ -104,6 +130,7 @@ fn has_run_listed(outcomes: &[(String, TestOutcome)], failing: &[String]) -> Opt
     }
     let found: Vec<Option<bool>> = failing
         .iter()
+        .filter(|name| !is_fixture(name))
         .map(|name| has_run.get(&steady_name(name)).copied())
         .collect();
     if found.contains(&Some(false)) {

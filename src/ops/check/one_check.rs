@@ -9,10 +9,9 @@ use crate::model::policy::{Check, Rung};
 use crate::model::receipt::{Definition, Signed, Timestamp};
 use crate::model::text;
 use crate::model::verdict::{
-    CheckResult, Code, Deployment, EvidenceKey, Judgement, Reason, ReplayResult, Rules,
-    SeveralRuns, Standing, Verdict,
+    CheckResult, Code, Deployment, EvidenceKey, Judgement, Leads, Obstacle, Reason, ReplayResult,
+    Rules, SeveralRuns, Standing, Verdict,
 };
-use crate::model::verdict::{Leads, Obstacle};
 use crate::storage::receipts::Store;
 use crate::sys::git::Repo;
 use crate::trust::{Authority, Trust};

@@ -6,8 +6,9 @@ use super::waivers::rules_with_waivers;
 use crate::model::error::Result;
 use crate::model::policy::Check;
 use crate::model::receipt::{Definition, Signed, Timestamp};
-use crate::model::verdict::{EvidenceKey, SeveralRuns};
-use crate::model::verdict::{Judgement, Reason, Rules, Standing, judge_run};
+use crate::model::verdict::{
+    EvidenceKey, Judgement, Reason, Rules, SeveralRuns, Standing, judge_run,
+};
 use crate::trust::{Ruling, Trust};
 use serde::{Serialize, Serializer};
 use serde_json::json;

@@ -5,11 +5,10 @@ use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
 use crate::model::receipt::Signed;
-use crate::model::verdict::Platform;
-use crate::model::verdict::test_by_test::may_skip_failures;
+use crate::model::verdict::test_by_test::{Reran, failed_tests, may_skip_failures, reran};
 use crate::model::verdict::{
-    CheckResult, EvidenceKey, FreshCheckout, Leads, ReplayOutcome, Situation, Standing,
-    StoredSituation, judge_run,
+    CheckResult, EvidenceKey, FreshCheckout, Leads, Obstacle, Platform, ReplayOutcome, Situation,
+    Standing, StoredSituation, judge_run, quarantine,
 };
 use crate::ops::record::this_machine;
 use crate::trust::Trust;
@@ -54,6 +53,7 @@ impl Judge<'_> {
 
         let mut stored = self.who_can_act(trust, result);
         stored.leads = result.leads.clone();
+        stored.awaits_quarantine = self.awaits_quarantine(target, check, &result.leads);
         stored.commit = target.commit.map(|commit| commit.short());
         let can_run_here = |platform: &Platform| !on_server && platform.includes(&this_machine());
         if result.decisive.is_none() {
@@ -73,6 +73,24 @@ impl Judge<'_> {
         }
         situation.stored = Some(stored);
         Ok(situation)
+    }
+
+    /// Whether the tree's own file puts the failures in a quarantine that the policy lacks so far.
+    fn awaits_quarantine(&self, target: &Target, check: &Check, leads: &Leads) -> bool {
+        let mut reports = leads
+            .obstacles
+            .iter()
+            .flat_map(|obstacle| &obstacle.run.receipt.tests)
+            .peekable();
+        if reports.peek().is_none() {
+            return false;
+        }
+        let proposed = self.authority.proposed_by(target).unwrap_or_default();
+        proposed.check(&check.name).is_some_and(|own| {
+            own.rules.quarantine != check.rules.quarantine
+                && reports
+                    .all(|tests| quarantine::holds_every_failure(&own.rules.quarantine, tests))
+        })
     }
 
     /// A server's `main` is another commit than the `main` of whoever pushes to it.
@@ -115,18 +133,21 @@ impl Judge<'_> {
         check: &Check,
         leads: &Leads,
     ) -> Result<FreshCheckout> {
-        let failures = || {
-            leads
-                .obstacles
-                .iter()
-                .flat_map(|obstacle| &obstacle.run.receipt.tests)
-        };
         let would_settle = |run: &Signed| {
-            let tests = run.receipt.tests.as_ref();
+            let falls_short = |obstacle: &Obstacle| {
+                if run.receipt.covered_tree() == target.tree {
+                    return reran(run, &obstacle.run) == Reran::No;
+                }
+                // Other files have other tests, so only the skips can be compared.
+                let both = run
+                    .receipt
+                    .tests
+                    .as_ref()
+                    .zip(failed_tests(&obstacle.run.receipt));
+                both.is_some_and(|(tests, failed)| may_skip_failures(tests, &failed))
+            };
             judge_run(run, &check.rules, self.now).supported()
-                && !tests.is_some_and(|tests| {
-                    failures().any(|failed| failed.failed > 0 && may_skip_failures(tests, failed))
-                })
+                && !leads.obstacles.iter().any(falls_short)
         };
         for tree in self.recent_trees(target) {
             let runs = self.store.runs(EvidenceKey::new(tree, &check.definition))?;

@@ -1,7 +1,6 @@
 //! JUnit XML: a suite for each check. It is green only where the verdict is PROVEN.
 
-use super::ExportSet;
-use super::JudgedTree;
+use super::{ExportSet, JudgedTree};
 use crate::model::error::Result;
 use crate::model::receipt::TestOutcome;
 use crate::model::text::markup;

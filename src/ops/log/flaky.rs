@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 pub struct FlakyTest {
     /// Null for an ad hoc command.
     pub check: Option<String>,
-    /// With `*` for whatever varies from run to run, so that `quarantine` can take it as it is.
+    /// With `<varies>` for whatever varies from run to run, so that `quarantine` can take it as it is.
     pub name: String,
     pub failures: usize,
     pub trees: usize,

@@ -10,10 +10,9 @@ pub fn record_answers(receipt: &mut Receipt, bundle: &Bundle, failures: &[Earlie
         return;
     }
     let outcomes = receipt.tests.as_ref().and_then(|_| bundle.outcomes());
+    let tests = receipt.tests.clone().unwrap_or_default();
     for failure in failures {
-        let tests = receipt.tests.as_ref();
-        let is_answered = tests
-            .is_some_and(|tests| test_by_test::answer(tests, outcomes.as_deref(), &failure.tests));
+        let is_answered = test_by_test::answer(&tests, outcomes.as_deref(), &failure.tests);
         receipt.answers.insert(failure.id, is_answered);
     }
 

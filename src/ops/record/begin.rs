@@ -1,12 +1,10 @@
 //! The start of a run: its ledger entry, and the earlier runs that it follows.
 
 use crate::model::error::{Error, OrLog, Result};
-use crate::model::receipt::EarlierFailure;
-use crate::model::receipt::{Digest, MAX_LINE_BYTES, Receipt, Signed};
-use crate::model::verdict::{EvidenceKey, Rules, judge_run};
+use crate::model::receipt::{Digest, EarlierFailure, MAX_LINE_BYTES, Receipt, Signed};
+use crate::model::verdict::{EvidenceKey, Rules, judge_run, test_by_test};
 use crate::ops::context::Context;
-use crate::storage::receipts::Matches;
-use crate::storage::receipts::Writer;
+use crate::storage::receipts::{Matches, Writer};
 use std::collections::HashSet;
 
 /// How many earlier receipts `after` names. It reaches the rest through those.
@@ -74,14 +72,10 @@ fn known_failures(filed: &Matches, key: EvidenceKey, own_key: &str) -> Vec<Earli
         .collect();
     runs.sort_by_key(|signed| signed.line.key != own_key);
     let failure = |signed: &Signed| {
-        let tests = signed
-            .receipt
-            .tests
-            .as_ref()
-            .filter(|tests| tests.failed > 0)?;
+        let tests = test_by_test::failed_tests(&signed.receipt)?;
         Some(EarlierFailure {
             id: signed.id(),
-            tests: tests.clone(),
+            tests: tests.into_owned(),
         })
     };
     runs.into_iter()

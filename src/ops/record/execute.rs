@@ -5,11 +5,9 @@ use super::check_expectations::{Evaluation, Observer};
 use super::mask_receipt::{mask_receipt, without_absolute_paths};
 use super::masker::Masker;
 use super::{environment, stale_or_partial, test_results, touched};
-use crate::ecosystem::CheckRun;
-use crate::ecosystem::output::OnFailure;
-use crate::ecosystem::output::TestReport;
+use crate::ecosystem::output::{OnFailure, TestReport};
 use crate::ecosystem::reports::ReportFiles;
-use crate::ecosystem::{FinishedRun, caches, dependencies, narrowed_runs, report_hints};
+use crate::ecosystem::{CheckRun, FinishedRun, caches, dependencies, narrowed_runs, report_hints};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{
@@ -181,6 +179,7 @@ impl<'a> Executor<'a> {
             check: run,
             original: self.original.as_deref(),
             launch: &launch,
+            ending: finished.ending(),
             log: &captured.log,
             is_log_whole: captured.cut == 0,
             log_text: OnceCell::new(),

@@ -12,9 +12,8 @@ use super::history::{project_history, whole_history};
 use super::keep_evidence::{keep_evidence, keep_snapshot};
 use super::mask_receipt::mask_receipt;
 use super::masker::Masker;
-use crate::ecosystem::CheckRun;
-use crate::ecosystem::{called_scripts, file_dates};
-use crate::model::error::{Error, ErrorCode, Result};
+use crate::ecosystem::{CheckRun, called_scripts, file_dates};
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::receipt::{Job, Kind, Receipt, Signed, Snapshot};
 use crate::ops::context::Context;
 use crate::storage::evidence::Bundle;
@@ -87,8 +86,15 @@ impl<'a> Recorder<'a> {
         }
 
         let signed = self.issue(execution.receipt, execution.bundle)?;
-        let left = execution
-            .after
+        let mut after = execution.after;
+        if !job.definition.teardown.is_empty() && !job.definition.expects_change() {
+            after = after.and_then(|before_teardown| {
+                before_teardown
+                    .retake(repo)
+                    .or_log("read the files after the teardown")
+            });
+        }
+        let left = after
             .map(|after| Target::of_fingerprint(repo, after))
             .transpose()?;
         Ok(Recorded {

@@ -1,8 +1,9 @@
 //! Writes into a receipt what makes a pass stale or partial.
 
 use crate::ecosystem::output::{Console, Meaning};
-use crate::ecosystem::stops_at_failure;
-use crate::ecosystem::{FinishedRun, caches, early_exits, foreign_code, narrowed_runs};
+use crate::ecosystem::{
+    FinishedRun, caches, early_exits, foreign_code, narrowed_runs, stops_at_failure,
+};
 use crate::model::receipt::{MAX_LISTED, Receipt};
 
 /// `filtering_state` is what `narrowed_runs::by_state` found before the run. `scrub` masks a line
@@ -32,8 +33,8 @@ pub fn record(
     }
 
     if tests.failed > 0 {
-        let why =
-            stops_at_failure::why(run, console).or_else(|| early_exits::early_exit(run, tests));
+        let why = stops_at_failure::why(run, console, tests)
+            .or_else(|| early_exits::early_exit(run, tests));
         tests.ran_to_end = why.is_none() && !tests.unfinished;
         tests.stopped_because = why.as_deref().map(scrub);
     }

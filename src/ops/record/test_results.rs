@@ -1,8 +1,7 @@
 //! Turns a test runner's report into the counts of a receipt, with every outcome in its evidence.
 
 use crate::ecosystem::output::TestReport;
-use crate::model::receipt::Tests;
-use crate::model::receipt::{MAX_LISTED, NameDigests};
+use crate::model::receipt::{MAX_LISTED, NameDigests, Tests};
 use crate::model::text;
 use crate::model::verdict::quarantine::{self, MAX_QUARANTINED};
 use crate::storage::evidence::{self, Bundle, Outcomes};

@@ -1,5 +1,6 @@
 //! `run`: runs checks, signs a receipt for each, and judges them.
 
+mod enough_to_push;
 mod notes;
 mod request;
 mod run_or_reuse;
@@ -7,19 +8,14 @@ mod run_or_reuse;
 pub use request::{AdHoc, RunRequest};
 pub use run_or_reuse::{Order, Ran, run_check};
 
-use crate::model::error::OrLog;
-use crate::model::error::Result;
+use crate::model::error::{OrLog, Result};
 use crate::model::policy::FILE_NAME;
 use crate::model::text;
-use crate::model::verdict::Verdict;
-use crate::model::verdict::{CheckResult, Skipped};
-use crate::model::verdict::{Code, Summary};
-use crate::ops::check::Judge;
+use crate::model::verdict::{CheckResult, Code, Skipped, Summary, Verdict};
 use crate::ops::context::Context;
-use crate::ops::push_gate::{PushDecision, judge_for_default_branch};
+use crate::ops::push_gate::PushDecision;
 use crate::ops::report::Report;
 use crate::trust::config;
-use crate::worktree::Target;
 
 pub struct Runs {
     pub report: Report,
@@ -71,25 +67,13 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
         && request.ad_hoc.is_none()
         && let Some(target) = targets.last()
     {
-        refused_push = refusal_of(context, target)
+        refused_push = enough_to_push::refusal_of(context, target)
             .or_log("judge a push of these files")
             .flatten();
     }
     Ok(Runs {
         report: Report::new(repo, summary, &targets),
         refused_push,
-    })
-}
-
-fn refusal_of(context: &Context, target: &Target) -> Result<Option<PushDecision>> {
-    if config::default_remote(&context.repo).is_none() {
-        return Ok(None);
-    }
-    let decision = judge_for_default_branch(&Judge::new(context)?, target)?;
-    Ok(if decision.refuses() {
-        Some(decision)
-    } else {
-        None
     })
 }
 

@@ -1,8 +1,7 @@
 //! The result for one check, from its replays in every location.
 
 use super::plan::Planned;
-use crate::model::receipt::Digest;
-use crate::model::receipt::Signed;
+use crate::model::receipt::{Digest, Signed};
 use crate::model::verdict::{
     Advice, CheckResult, Code, Explanation, Judgement, Overall, Party, ReplayOutcome, ReplayResult,
     Situation, cure,

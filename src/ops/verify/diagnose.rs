@@ -3,8 +3,7 @@
 use crate::ecosystem::clutter::is_clutter;
 use crate::ecosystem::isolation::dropped_variables;
 use crate::model::error::OrLog;
-use crate::model::receipt::steady_name;
-use crate::model::receipt::{Environment, Receipt, TestOutcome};
+use crate::model::receipt::{Environment, Receipt, TestOutcome, steady_name};
 use crate::model::text;
 use crate::model::verdict::Diagnosis;
 use crate::ops::record::{last_lines, this_machine};

@@ -3,8 +3,7 @@
 use super::connection::unexpected;
 use crate::model::error::Result;
 use crate::model::protocol::ReplayRequest;
-use crate::model::receipt::steady_name;
-use crate::model::receipt::{Kind, Receipt, TestOutcome};
+use crate::model::receipt::{Kind, Receipt, TestOutcome, steady_name};
 use crate::ops::context::Context;
 use crate::ops::record::{self, Execution, Isolation};
 use crate::storage::evidence::{Bundle, Outcomes};

@@ -4,8 +4,7 @@
 use super::store::Store;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
-use crate::model::receipt::Kind;
-use crate::model::receipt::{Receipt, Signed};
+use crate::model::receipt::{Kind, Receipt, Signed};
 use crate::model::verdict::EvidenceKey;
 use std::sync::Arc;
 

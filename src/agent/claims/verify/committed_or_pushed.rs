@@ -2,8 +2,7 @@
 //! branch.
 
 use super::observed::Observed;
-use super::work::RecentCommit;
-use super::work::Work;
+use super::work::{RecentCommit, Work};
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::text;

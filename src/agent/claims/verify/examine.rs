@@ -8,14 +8,13 @@ use super::named_file::check_file;
 use super::observed::Observed;
 use super::tests_pass::Checks;
 use crate::ecosystem::Topic;
-use crate::model::error::OrLog;
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::sys::files::read;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::work::Work;
 use super::{committed_or_pushed, endpoint, env_file, files};
 use crate::agent::claims::parse::{Assertion, Claim, Patterns};
-use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::policy::{self, Policy};
 use crate::model::text;
 use crate::model::verdict::Code;
@@ -23,7 +22,6 @@ use crate::ops::context::Context;
 use crate::ops::record;
 use crate::sys::git::Repo;
 use std::collections::HashMap;
-use std::time::Instant;
 
 /// Claims about files past this many are left out, so that no message makes the gate slow.
 const MAX_FILE_CLAIMS: usize = 200;

@@ -1,8 +1,7 @@
 //! What checking one claim showed.
 
 use crate::model::receipt::{Digest, Signed};
-use crate::model::verdict::Attribution;
-use crate::model::verdict::{Advice, Code, Judgement};
+use crate::model::verdict::{Advice, Attribution, Code, Judgement};
 use serde::Serialize;
 
 #[derive(Clone, Serialize)]

@@ -3,13 +3,11 @@
 mod detect;
 mod settings;
 
-use crate::ecosystem::check_run::CheckRun;
-use crate::ecosystem::check_run::FinishedRun;
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Reader, runners};
 use crate::ecosystem::project::Project;
-use crate::ecosystem::toolchain::StopRule;
-use crate::ecosystem::toolchain::{FilterVariable, Names, ReportHint, Toolchain};
+use crate::ecosystem::toolchain::{FilterVariable, Names, ReportHint, StopRule, Toolchain};
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
 use crate::sys::process::Launch;

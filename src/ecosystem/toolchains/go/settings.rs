@@ -1,7 +1,6 @@
 //! The settings that `go` takes from outside the tree.
 
-use crate::ecosystem::check_run::CheckRun;
-use crate::ecosystem::check_run::FinishedRun;
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::listing;
 use crate::ecosystem::output::runners;

@@ -6,8 +6,9 @@ use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Cache, Meaning, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
-use crate::ecosystem::toolchain::StopRule;
-use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
+use crate::ecosystem::toolchain::{
+    FilterOptions, FilterVariable, Names, ReportHint, StopRule, Toolchain,
+};
 use crate::sys::process::Launch;
 use std::path::Path;
 

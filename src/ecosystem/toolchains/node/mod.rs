@@ -5,6 +5,7 @@ mod detect;
 mod early_exit;
 mod edits;
 mod failed_tasks;
+mod failed_tests;
 mod focus;
 mod old_build;
 mod package_json;
@@ -18,12 +19,11 @@ use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::invocation::{Invocation, Script};
 use crate::ecosystem::listing;
-use crate::ecosystem::output::Console;
-use crate::ecosystem::output::{Cache, Reader, Sign, runners};
+use crate::ecosystem::output::{Cache, Console, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
-use crate::ecosystem::toolchain::StopRule;
 use crate::ecosystem::toolchain::{
-    EditedFile, FilterOptions, FilterVariable, FreshCheckout, Names, ReportHint, Toolchain,
+    EditedFile, FilterOptions, FilterVariable, FreshCheckout, Names, ReportHint, StopRule,
+    Toolchain,
 };
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
@@ -94,8 +94,14 @@ impl Toolchain for Node {
         ]
     }
 
-    fn stopped_at_failure(&self, run: &FinishedRun, console: &Console) -> Option<String> {
+    fn stopped_at_failure(
+        &self,
+        run: &FinishedRun,
+        console: &Console,
+        tests: &Tests,
+    ) -> Option<String> {
         failed_tasks::stopped_at_failure(run, console)
+            .or_else(|| failed_tests::in_sources(run, tests))
     }
 
     fn other_test_settings(&self) -> Names {

@@ -11,15 +11,13 @@ mod virtualenv;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
-use crate::ecosystem::output::{Cache, Reader, Sign, runners};
+use crate::ecosystem::output::{Cache, Console, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
-use crate::ecosystem::toolchain::StopRule;
 use crate::ecosystem::toolchain::{
-    FilterOptions, FilterVariable, Names, ReportFile, ReportHint, Toolchain,
+    FilterOptions, FilterVariable, Names, ReportFile, ReportHint, StopRule, Toolchain,
 };
 use crate::ecosystem::topic::Topic;
-use crate::model::receipt::Definition;
-use crate::model::receipt::Tests;
+use crate::model::receipt::{Definition, Ending, Tests};
 use crate::sys::process::Launch;
 use std::path::Path;
 
@@ -89,6 +87,21 @@ impl Toolchain for Python {
         scratch: &Path,
     ) -> Option<Vec<String>> {
         virtualenv::plan(definition, launch, scratch)
+    }
+
+    fn stopped_at_failure(
+        &self,
+        run: &FinishedRun,
+        _console: &Console,
+        tests: &Tests,
+    ) -> Option<String> {
+        // Failed tests give 1, and the other codes are for trouble beside them.
+        match run.ending {
+            Ending::Exited(code @ 2..) if tests.runner == runners::PYTEST.runner => {
+                Some(format!("exit {code} says that more went wrong than tests"))
+            }
+            _ => None,
+        }
     }
 
     fn stop_rules(&self) -> &'static [StopRule] {

@@ -2,10 +2,9 @@
 //! passes and without the later ones. So RSpec is asked to load a file that tells.
 
 use crate::ecosystem::check_run::CheckRun;
-use crate::ecosystem::folders;
-use crate::ecosystem::manifest;
 use crate::ecosystem::output::{Meaning, Sign};
 use crate::ecosystem::toolchain::HELPER_FILE;
+use crate::ecosystem::{folders, manifest};
 use crate::model::error::OrLog;
 use crate::sys::process::Launch;
 use std::fs;

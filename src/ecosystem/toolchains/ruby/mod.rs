@@ -4,14 +4,14 @@ mod detect;
 mod early_exit;
 mod selection;
 
-use crate::ecosystem::check_run::CheckRun;
-use crate::ecosystem::check_run::FinishedRun;
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::listing;
 use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
-use crate::ecosystem::toolchain::StopRule;
-use crate::ecosystem::toolchain::{FilterOptions, FilterVariable, Names, ReportHint, Toolchain};
+use crate::ecosystem::toolchain::{
+    FilterOptions, FilterVariable, Names, ReportHint, StopRule, Toolchain,
+};
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
 use crate::sys::process::Launch;

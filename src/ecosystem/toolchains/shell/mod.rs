@@ -4,12 +4,11 @@ mod detect;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
-use crate::ecosystem::invocation::ScriptKind;
-use crate::ecosystem::invocation::{Invocation, Script, resolve};
+use crate::ecosystem::invocation::{Invocation, Script, ScriptKind, resolve};
 use crate::ecosystem::listing;
 use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
-use crate::ecosystem::toolchain::{FilterOptions, Names, ReportHint, Toolchain};
+use crate::ecosystem::toolchain::{FilterOptions, Names, ReportHint, StopRule, Toolchain};
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
 
@@ -89,6 +88,13 @@ impl Toolchain for Shell {
             text,
             kind: ScriptKind::AlwaysRuns,
         }))
+    }
+
+    fn stop_rules(&self) -> &'static [StopRule] {
+        &[StopRule::Line {
+            pattern: r"bats warning: Executed \d+ instead of|(?:setup|teardown)_(?:file|suite) failed",
+            why: "a fixture of bats failed",
+        }]
     }
 
     fn readers(&self) -> &'static [Reader] {

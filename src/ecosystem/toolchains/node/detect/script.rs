@@ -2,8 +2,7 @@
 //! to be a check.
 
 use super::package_manager::Manager;
-use crate::ecosystem::invocation::Invocation;
-use crate::ecosystem::invocation::calls;
+use crate::ecosystem::invocation::{Invocation, calls};
 use crate::ecosystem::scripts;
 use crate::ecosystem::toolchains::node::commands::{
     MANAGERS, builds, builds_before_tests, called_scripts, has_any, has_option, is_build_script,
