@@ -9,5 +9,5 @@ mod standing;
 
 pub use edit_signers::PolicyFile;
 pub use offered_keys::{OfferedKey, OfferedKeys};
-pub use policy_source::Authority;
+pub use policy_source::{Authority, require_default_branch};
 pub use standing::{Ruling, Trust, standing, standing_of_key};

@@ -2,7 +2,7 @@
 
 use super::config::{default_branch, default_remote, read_committed, read_working};
 use super::standing::{Ruling, Signatures, Trust};
-use crate::model::error::{OrLog, Result};
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::{Check, FILE_NAME, Parsed, Policy};
 use crate::model::receipt::{Definition, Signed};
@@ -78,8 +78,13 @@ impl Authority {
         authority.is_of_server = true;
         if let Some(revision) = repo.setting("receipt.policy") {
             authority.adopt(&revision, repo.resolve_branch_first(&revision)?)?;
+            if head.commit.is_none() && repo.tip(&format!("refs/heads/{revision}")).is_some() {
+                authority.default_branch = Some(revision);
+            }
         } else if let Some(tip) = head.commit {
             authority.adopt(head.branch.as_deref().unwrap_or("HEAD"), tip)?;
+        } else {
+            require_default_branch(repo)?;
         }
         Ok(authority)
     }
@@ -203,4 +208,27 @@ impl Authority {
     pub fn judges_each_tree_by_its_own_file(&self) -> bool {
         self.fixed.is_none()
     }
+}
+
+/// Fails on a server that has branches, none of which its HEAD names. No other branch can stand in:
+/// a push could delete it, or create the one that HEAD names, and so bring its own policy.
+pub fn require_default_branch(repo: &Repo) -> Result<()> {
+    if !repo.is_bare() || repo.head().commit.is_some() {
+        return Ok(());
+    }
+    let branches = repo.refs_under("refs/heads/")?;
+    let likely = match branches.as_slice() {
+        [] => return Ok(()),
+        [(only, _)] => only,
+        _ => "refs/heads/BRANCH",
+    };
+    let missing = repo.head().branch.unwrap_or_default();
+    Err(Error::new(
+        ErrorCode::BadConfig,
+        format!("the server has no default branch: its HEAD names {missing}, which does not exist"),
+        format!(
+            "on the server, run: {}",
+            shell_words::join(["git", "symbolic-ref", "HEAD", likely])
+        ),
+    ))
 }

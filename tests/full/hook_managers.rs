@@ -153,33 +153,70 @@ fn the_husky_lines_of_the_first_release_are_replaced_and_then_work_on_a_short_pa
 }
 
 #[test]
-fn a_hook_in_git_config_counts_where_git_runs_it() {
+fn a_gate_in_git_config_does_not_stand_in_for_the_hook() {
     let place = World::new()
         .published_project("first")
         .with_git(&newest_git());
     place.sh("git receipt init --undo
         git config hook.theirs.event pre-push && git config hook.theirs.command 'touch ~/theirs-ran; :'
         git config hook.receipt.event pre-push && git config hook.receipt.command 'git receipt hook pre-push'").ok();
-    place.write_script(".git/hooks/pre-push", "touch ~/theirs-ran");
-    place.receipt("init").ok().never_says("installed");
+    let cure = "git config hook.receipt.enabled false";
+    place
+        .receipt("init")
+        .ok()
+        .says("installed the pre-push hook")
+        .says(cure);
+    place.receipt("doctor").exits(1).says(cure);
+    place.sh(cure).ok();
     assert_gates_every_push(&place);
 
-    place.git("config hook.receipt.command 'git receipt hook pre-push \"$@\" || true'");
+    commit_unproven(&place);
     place
-        .receipt("doctor")
-        .exits(1)
-        .says("lets a push through")
-        .says("git config hook.receipt.command");
-    place.git("config hook.receipt.enabled false");
+        .sh("PATH=/usr/bin:/bin git push")
+        .fails()
+        .says("main is protected");
+}
+
+#[test]
+fn husky_is_reported_where_it_is_not_checked_out_and_the_manuals_config_closes_that() {
+    let place = World::new().published_project("first");
+    place.write("package.json", "{}");
     place
-        .receipt("doctor")
-        .exits(1)
-        .says("does not call git-receipt");
-    place.receipt("run").ok().says("switched off");
-    place.receipt("init").ok();
-    place
-        .sh("rm ~/theirs-ran && git receipt doctor && test ! -e ~/theirs-ran")
+        .sh("git branch old && husky && git receipt init --shared-hooks")
         .ok();
+    commit_unproven(&place);
+    place
+        .receipt("doctor")
+        .ok()
+        .says("only from a checkout that has .husky/pre-push");
+
+    place.git("worktree add -q ../side");
+    let (side, cure) = (place.in_dir("../side"), "npx husky");
+    place
+        .receipt("doctor")
+        .exits(1)
+        .says("side is not checked")
+        .says(cure);
+    side.receipt("init --shared-hooks").ok().says(cure);
+    side.sh("husky && git receipt doctor").ok();
+
+    let manual = page("docs/gates.md");
+    for line in manual
+        .lines()
+        .filter(|line| line.starts_with("git config hook."))
+    {
+        place.sh(line).ok();
+    }
+    place.with_git(&newest_git()).receipt("doctor").ok();
+    place.sh("git switch -q old && rm -r ../side/.husky/_").ok();
+    for checkout in [place, side] {
+        checkout
+            .with_env("PATH", "/usr/bin:/bin")
+            .with_git(&newest_git())
+            .sh("git push origin main")
+            .fails()
+            .says("main is protected");
+    }
 }
 
 #[test]

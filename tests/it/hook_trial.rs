@@ -8,7 +8,7 @@ fn a_hook_that_only_looks_right_is_reported() {
     let place = World::new().published_project("first");
     for (script, fault) in [
         (
-            "# git receipt hook pre-push \"$@\"",
+            "echo git receipt hook pre-push \"$@\"",
             "did not get to git-receipt",
         ),
         (

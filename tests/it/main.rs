@@ -31,6 +31,7 @@ mod manual;
 mod newcomers;
 mod one_answer;
 mod one_answer_toolchains;
+mod open_gates;
 mod protected_refs;
 mod push_destinations;
 mod recording;

@@ -20,6 +20,7 @@ pub fn doctor(context: &Context, hosts: &[String]) -> Vec<PartStatus> {
     }
     let mut parts = vec![PartStatus::of("git", repository::git_version())];
     if context.repo.is_bare() {
+        parts.push(PartStatus::of("policy", policy::server_policy(context)));
         parts.extend(gates::examine_gates(context));
     } else {
         parts.push(PartStatus::of("key", policy::key(context)));

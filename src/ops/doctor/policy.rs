@@ -3,10 +3,10 @@
 use crate::model::error::{Error, OrLog, Result};
 use crate::model::policy::{FILE_NAME, Policy};
 use crate::model::text;
-use crate::model::verdict::{Situation, Standing, cure};
+use crate::model::verdict::{Code, Situation, Standing, cure};
 use crate::ops::context::Context;
 use crate::sys::platform;
-use crate::trust::config;
+use crate::trust::{Authority, config, require_default_branch};
 use std::slice;
 
 /// The permission bits of a file's group and of everyone else.
@@ -41,8 +41,16 @@ pub fn key(context: &Context) -> Result<String> {
 }
 
 pub fn current_policy(context: &Context) -> Result<Policy> {
-    match context.authority()?.current()? {
+    policy_of(&*context.authority()?)
+}
+
+fn policy_of(authority: &Authority) -> Result<Policy> {
+    match authority.current()? {
         Ok(trust) => Ok(trust.policy.clone()),
+        Err(reason) if reason.code == Code::PolicyUnknown => Err(Error::usage(
+            reason.detail,
+            "git receipt fetch; if the remote names none, git remote set-head REMOTE BRANCH",
+        )),
         Err(reason) => {
             let advice = cure(slice::from_ref(&reason), &Situation::default());
             let hint = advice.map(|advice| advice.to_string()).unwrap_or_default();
@@ -64,8 +72,32 @@ pub fn listed(context: &Context, key: &str, name: &str) -> Result<String> {
 
 pub fn policy(context: &Context) -> Result<String> {
     config::definitions(&context.repo, None)?;
-    let policy = current_policy(context)?;
-    let name = &context.authority()?.name;
+    describe(&*context.authority()?)
+}
+
+/// The policy that the server's hook goes by.
+pub fn server_policy(context: &Context) -> Result<String> {
+    let repo = &context.repo;
+    require_default_branch(repo)?;
+    let authority = Authority::of_server(repo)?;
+    if !authority.judges_each_tree_by_its_own_file() {
+        return describe(&authority);
+    }
+    let branch = authority.default_branch.as_deref().unwrap_or("HEAD");
+    if repo.head().commit.is_none() {
+        return Ok(format!(
+            "none yet; it comes with the first push to {branch}"
+        ));
+    }
+    Err(Error::usage(
+        format!("{branch} has no {FILE_NAME}, so each push is judged by its own"),
+        format!("in a clone, run git receipt init, then commit {FILE_NAME} and push it"),
+    ))
+}
+
+fn describe(authority: &Authority) -> Result<String> {
+    let policy = policy_of(authority)?;
+    let name = &authority.name;
     match policy.select(&[])?.len() {
         0 => Err(Error::usage(
             format!("{name} has no required check"),

@@ -12,6 +12,7 @@ use crate::model::error::Result;
 use crate::model::policy::FILE_NAME;
 use crate::ops::context::Context;
 use crate::ops::push_gate::idle_settings_here;
+use crate::trust::require_default_branch;
 
 /// What to do where `core.hooksPath` names a folder that others use too.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,14 +27,29 @@ pub fn init(context: &Context, shared_hooks: SharedHooks) -> Result<Outcome> {
     if !repo.is_bare() {
         policy::set_up_policy(context, &mut outcome)?;
     }
-    if shared_hooks == SharedHooks::Leave && hooks::is_shared(repo) && !hooks::is_active(repo) {
+    if hooks::has_no_folder(repo) {
+        outcome.advice.push(format!(
+            "no hook was installed, since core.hooksPath names no folder: {}",
+            hooks::cure(repo)
+        ));
+    } else if shared_hooks == SharedHooks::Leave
+        && hooks::is_shared(repo)
+        && !hooks::is_active(repo)
+    {
         outcome.advice.push(format!(
             "no hook was installed, since core.hooksPath shares {}; \
-             `git receipt init --shared-hooks` adds it there",
-            repo.hooks_dir().display()
+             `{}` adds it there",
+            repo.hooks_dir().display(),
+            hooks::cure(repo)
         ));
     } else {
         outcome.done.extend(hooks::install(repo)?);
+        if !hooks::is_active(repo) {
+            outcome.advice.push(format!(
+                "git does not call the hook yet: {}",
+                hooks::cure(repo)
+            ));
+        }
     }
     hooks::remember_program(context)?;
     if !repo.is_bare() {
@@ -49,8 +65,11 @@ fn open_gates(context: &Context) -> Vec<String> {
     let mut advice: Vec<String> = idle
         .map(|idle| format!("{}: {}", idle.problem, idle.fix))
         .collect();
-    if let Some((problem, cure)) = hooks::jujutsu_gap(&context.repo) {
-        advice.push(format!("{problem}: {cure}"));
+    for gap in hooks::gaps(&context.repo) {
+        advice.push(format!("{}: {}", gap.problem, gap.cure));
+    }
+    if let Err(cause) = require_default_branch(&context.repo) {
+        advice.push(format!("{}: {}", cause.message, cause.hint));
     }
     advice
 }

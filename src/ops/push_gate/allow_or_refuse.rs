@@ -1,9 +1,10 @@
 //! The gate on a push, which is the same in the client's hook and in the server's.
 
+use super::protection::is_protected;
 use super::updates::{PushedRef, RefUpdate};
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
-use crate::model::policy::{FILE_NAME, Policy};
+use crate::model::policy::FILE_NAME;
 use crate::model::verdict::{Advice, Code, Summary, Verdict};
 use crate::ops::check::Judge;
 use crate::trust::config;
@@ -69,18 +70,23 @@ fn judge_branch(judge: &Judge, branch: &str, target: &Target) -> Result<PushDeci
 }
 
 fn judge_by_policy(judge: &Judge, branch: &str, target: &Target) -> Result<PushDecision> {
-    let default_branch = judge.authority.default_branch.as_deref();
-    let protected = match judge.authority.over(target)? {
-        Ok(trust) => trust.policy.protects(branch, default_branch),
-        // A server that cannot read its policy protects every branch, since no gate comes after it.
-        Err(_) => judge.repo.is_bare() || Policy::default().protects(branch, default_branch),
+    let pushed = PushedRef::Branch(branch.to_owned());
+    let protected = protects(judge, &pushed, Some(target))?;
+    decide(judge, pushed, protected, target)
+}
+
+fn protects(judge: &Judge, pushed: &PushedRef, target: Option<&Target>) -> Result<bool> {
+    let ruling = match target {
+        Some(target) => judge.authority.over(target)?,
+        None => judge.authority.current()?,
     };
-    decide(
-        judge,
-        PushedRef::Branch(branch.to_owned()),
-        protected,
-        target,
-    )
+    Ok(is_protected(
+        judge.repo,
+        ruling.as_ref().ok().map(|trust| &trust.policy),
+        judge.authority.default_branch.as_deref(),
+        pushed,
+        target.and_then(Target::named_commit),
+    ))
 }
 
 /// The file in `target` is about to become the policy. So it must be readable, or nothing could be
@@ -117,25 +123,18 @@ fn with_own_policy(judge: &Judge, target: &Target, summary: Summary) -> Result<S
     ))
 }
 
-/// Nothing for a tag that is known not to be protected.
+/// Nothing for a tag that is not protected.
 fn judge_tag(judge: &Judge, tag: &str, id: ObjectId) -> Result<Option<PushDecision>> {
     let commit = judge.repo.tagged_commit(id)?;
     let target = commit
         .map(|commit| Target::of_commit(judge.repo, commit))
         .transpose()?;
-    let ruling = match &target {
-        Some(target) => judge.authority.over(target)?,
-        None => judge.authority.current()?,
-    };
-    let protected = match ruling {
-        Ok(trust) if !trust.policy.protects_tag(tag) => return Ok(None),
-        Ok(_) => true,
-        Err(_) => judge.repo.is_bare(),
-    };
-
     let pushed = PushedRef::Tag(tag.to_owned());
+    if !protects(judge, &pushed, target.as_ref())? {
+        return Ok(None);
+    }
     if let Some(target) = target {
-        return decide(judge, pushed, protected, &target).map(Some);
+        return decide(judge, pushed, true, &target).map(Some);
     }
     let reason = Code::NoReceipt.because("it does not lead to a commit, so no run can prove it");
     let cure = "tag a commit, or choose a name that `protect_tags` does not match";
@@ -145,7 +144,7 @@ fn judge_tag(judge: &Judge, tag: &str, id: ObjectId) -> Result<Option<PushDecisi
     };
     Ok(Some(PushDecision {
         pushed,
-        protected,
+        protected: true,
         summary,
     }))
 }

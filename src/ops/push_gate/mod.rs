@@ -2,10 +2,11 @@
 
 mod allow_or_refuse;
 mod already_published;
-mod dry_run;
+mod detect_dry_run;
 mod idle_settings;
 mod pre_push;
 mod pre_receive;
+mod protection;
 mod send_along;
 mod updates;
 

@@ -2,17 +2,19 @@
 
 use super::allow_or_refuse::{PushDecision, judge_push};
 use super::already_published::excuse_copies;
-use super::dry_run::is_dry_run;
+use super::detect_dry_run::is_dry_run;
 use super::idle_settings::warn_of_idle_settings;
-use super::send_along::send_along;
-use super::updates::{Destination, PushedRef, RefUpdate};
+use super::protection::is_protected;
+use super::send_along::{send_along, sharing_destinations};
+use super::updates::{Destination, RefUpdate};
 use crate::model::error::{OrLog, Result};
-use crate::model::policy::{FILE_NAME, Policy};
+use crate::model::policy::FILE_NAME;
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::sync::{Remote, Transfer};
 use crate::sys::git::Repo;
 use crate::trust::config;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Outgoing {
@@ -25,8 +27,7 @@ pub fn pre_push(context: &Context, to: &Destination, updates: &[RefUpdate]) -> R
     if !needs_gate(&context.repo, updates) {
         return Ok(Outgoing::default());
     }
-    let mut decisions = judge_outgoing(context, updates)?;
-    excuse_copies(context, to, updates, &mut decisions);
+    let decisions = judge_outgoing(context, to, updates)?;
     let transfers = if decisions.iter().any(PushDecision::refuses) {
         Vec::new()
     } else {
@@ -47,24 +48,46 @@ fn needs_gate(repo: &Repo, updates: &[RefUpdate]) -> bool {
     uses_receipts && (updates.is_empty() || has_code) && !is_dry_run()
 }
 
-fn judge_outgoing(context: &Context, updates: &[RefUpdate]) -> Result<Vec<PushDecision>> {
+fn judge_outgoing(
+    context: &Context,
+    to: &Destination,
+    updates: &[RefUpdate],
+) -> Result<Vec<PushDecision>> {
     if updates.is_empty() {
         return Ok(Vec::new());
     }
+    let repo = &context.repo;
     let default = find_default_branch(context);
     let store = context.store()?;
     let decisions = context.authority().and_then(|authority| {
         warn_of_idle_settings(context, &authority, updates);
-        judge_push(&Judge::by(context, store, authority), updates)
+        let judge_by = |store| -> Result<_> {
+            let judge = Judge::by(context, store, Arc::clone(&authority));
+            let mut decisions = judge_push(&judge, updates)?;
+            excuse_copies(context, to, updates, &mut decisions);
+            Ok(decisions)
+        };
+        let decisions = judge_by(store)?;
+        if decisions.iter().any(PushDecision::refuses) && fetch_new_receipts(context, to) {
+            return judge_by(context.store()?);
+        }
+        Ok(decisions)
     });
 
-    // Someone else's mistake in the policy must not stop work on other branches.
-    let has_protected_branch = updates.iter().any(|update| {
-        matches!(update.pushed(), Some((PushedRef::Branch(branch), _))
-            if Policy::default().protects(&branch, default.as_deref()))
-    });
+    let has_protected_ref = || {
+        updates
+            .iter()
+            .filter_map(RefUpdate::pushed)
+            .any(|(pushed, id)| {
+                let commit = repo
+                    .tagged_commit(id)
+                    .or_log("read what is pushed")
+                    .flatten();
+                is_protected(repo, None, default.as_deref(), &pushed, commit)
+            })
+    };
     match decisions {
-        Err(cause) if !has_protected_branch => {
+        Err(cause) if !has_protected_ref() => {
             context
                 .sink
                 .warn(&format!("this push was not checked: {cause}"));
@@ -72,6 +95,17 @@ fn judge_outgoing(context: &Context, updates: &[RefUpdate]) -> Result<Vec<PushDe
         }
         decisions => decisions,
     }
+}
+
+/// Says whether any came. A teammate may have pushed the waiver, retraction or replica that is missing.
+fn fetch_new_receipts(context: &Context, to: &Destination) -> bool {
+    let Some((_, destinations)) = sharing_destinations(context, to) else {
+        return false;
+    };
+    let transfers = destinations
+        .iter()
+        .filter_map(|remote| remote.fetch().or_log("fetch receipts"));
+    transfers.map(|transfer| transfer.receipts).sum::<usize>() > 0
 }
 
 /// Asks the remote, if this clone has fetched from it and still does not know.

@@ -9,7 +9,7 @@ use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::storage::receipts::{NotesRef, Store, Walk};
 use crate::sys::git::Repo;
-use crate::trust::Authority;
+use crate::trust::{Authority, require_default_branch};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -29,6 +29,11 @@ pub fn pre_receive(context: &Context, mut updates: Vec<RefUpdate>) -> Result<Rec
     let removed = removed_receipts(repo, &updates)?;
     if !removed.is_empty() {
         return Ok(Reception::WouldRemove(removed));
+    }
+    // With every branch deleted, the next push would bring its own policy.
+    let is_of_branch = |update: &RefUpdate| update.name.starts_with("refs/heads/");
+    if updates.iter().any(is_of_branch) && repo.setting("receipt.policy").is_none() {
+        require_default_branch(repo)?;
     }
     if updates.iter().all(|update| update.pushed().is_none()) {
         return Ok(Reception::Judged(Vec::new()));

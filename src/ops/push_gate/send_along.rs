@@ -42,7 +42,7 @@ pub fn send_along(context: &Context, to: &Destination, updates: &[RefUpdate]) ->
 }
 
 /// The entry of git config `receipt.remote` that the push is for, and where its receipts go.
-fn sharing_destinations<'c>(
+pub fn sharing_destinations<'c>(
     context: &'c Context,
     to: &Destination,
 ) -> Option<(String, Vec<Remote<'c>>)> {

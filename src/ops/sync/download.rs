@@ -3,6 +3,7 @@
 use super::remote::{Remote, Transfer};
 use crate::model::error::Result;
 use crate::storage::receipts::{NotesRef, Store, Walk, Writer, fetch_refspec};
+use crate::trust::config;
 
 impl Remote<'_> {
     pub fn fetch(&self) -> Result<Transfer> {
@@ -40,6 +41,7 @@ impl Remote<'_> {
 
     fn track_default_branch(&self) -> Result<()> {
         let Some(branch) = self.repo.ask_default_branch(&self.address)? else {
+            self.warn_if_policy_stays_unknown()?;
             return Ok(());
         };
 
@@ -52,6 +54,18 @@ impl Remote<'_> {
         let head = format!("refs/remotes/{}/HEAD", self.address);
         if self.repo.symbolic_target(&head).as_ref() != Some(&tracked) {
             self.repo.set_symbolic_ref(&head, &tracked)?;
+        }
+        Ok(())
+    }
+
+    fn warn_if_policy_stays_unknown(&self) -> Result<()> {
+        let name = &self.address;
+        let fetched = self.repo.refs_under(&format!("refs/remotes/{name}/"))?;
+        if !fetched.is_empty() && config::default_branch(self.repo, name).is_none() {
+            self.context.sink.warn(&format!(
+                "{name} names no default branch, so its policy is not known: \
+                 git remote set-head {name} BRANCH"
+            ));
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
-//! Hooks that are defined in git config, which git runs from version 2.54 on.
+//! Where else git takes hooks from: git config, from version 2.54 on, and other worktrees.
 
 use super::Repo;
-use crate::model::error::OrLog;
+use crate::model::error::{OrLog, Result};
+use std::path::PathBuf;
 
 pub struct ConfiguredHook {
     pub name: String,
@@ -23,5 +24,15 @@ impl Repo {
             })
         };
         listing.lines().filter_map(hook).collect()
+    }
+
+    /// Those that still exist, this one included.
+    pub fn worktree_roots(&self) -> Result<Vec<PathBuf>> {
+        let listing = self.git("worktree list --porcelain -z").text()?;
+        let roots = listing
+            .split('\0')
+            .filter_map(|field| field.strip_prefix("worktree "))
+            .map(PathBuf::from);
+        Ok(roots.filter(|root| root.join(".git").exists()).collect())
     }
 }

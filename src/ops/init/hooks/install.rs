@@ -2,7 +2,7 @@
 
 use super::route::is_active;
 use super::script::{
-    HUSKY_BLOCK, chained, contains, hook_name, husky_script, is_ours, our_path, our_script,
+    HUSKY_BLOCK, chained, contains, hook_name, husky_script, is_ours, our_path, our_script, twins,
 };
 use crate::model::error::{During, Error, OrLog, Result};
 use crate::ops::context::Context;
@@ -19,11 +19,23 @@ const PROGRAM_SETTING: &str = "receipt.path";
 
 /// The command that installs the hook in this clone.
 pub fn cure(repo: &Repo) -> &'static str {
-    if is_shared(repo) {
+    if has_no_folder(repo) {
+        "unset core.hooksPath where `git config --show-origin core.hooksPath` finds it, \
+         then: git receipt init"
+    } else if husky_script(repo).is_some() && !repo.hooks_dir().exists() {
+        "npx husky && git receipt init --shared-hooks"
+    } else if is_shared(repo) {
         "git receipt init --shared-hooks"
     } else {
         "git receipt init"
     }
+}
+
+/// Whether `core.hooksPath` leads to where no folder can be, as /dev/null and an empty value do.
+pub fn has_no_folder(repo: &Repo) -> bool {
+    let folder = repo.hooks_dir();
+    let nearest = folder.ancestors().find(|path| path.exists());
+    nearest.is_some_and(|path| !path.is_dir())
 }
 
 /// Whether `core.hooksPath` leads to a folder that other clones or other people use too.
@@ -138,6 +150,9 @@ pub fn remove(repo: &Repo) -> Result<Option<String>> {
 
 fn remove_hook(hook: &Path) -> Result<String> {
     fs::remove_file(hook).during("remove the hook")?;
+    for twin in twins(hook) {
+        fs::remove_dir_all(twin).or_log("remove a twin of the hooks folder");
+    }
     let mut done = "removed the hook".to_owned();
     let restored = fs::rename(chained(hook), hook).or_log("put back the earlier hook");
     if restored.is_some() {

@@ -1,15 +1,16 @@
 //! The git hooks: how git gets to the gate, installing them, and trying them.
 
+mod gaps;
 mod install;
 mod route;
 mod script;
 pub mod trial;
 
-pub use install::{cure, install, is_shared, remember_program, remove};
+pub use gaps::gaps;
+pub use install::{cure, has_no_folder, install, is_shared, remember_program, remove};
 pub use route::is_active;
 
 use crate::ops::context::Context;
-use crate::sys::git::Repo;
 use route::find_route;
 
 /// Tells a user who ran `init` once if the hook no longer runs.
@@ -27,15 +28,4 @@ pub fn warn_if_switched_off(context: &Context) {
     if let Some(problem) = problem {
         context.sink.warn(&format!("{problem}: {}", cure(repo)));
     }
-}
-
-/// What to tell the user of a colocated Jujutsu repository, and what they can do.
-pub fn jujutsu_gap(repo: &Repo) -> Option<(&'static str, &'static str)> {
-    repo.root()
-        .is_ok_and(|root| root.join(".jj").is_dir())
-        .then_some((
-            "`jj git push` runs no hook, so it is not checked and sends no receipts",
-            "push with `git push`, or first run `git receipt check BOOKMARK && git receipt push`; \
-         only a hook on the server gates every push",
-        ))
 }

@@ -1,7 +1,7 @@
 //! Reads the hooks to see how git would get to the gate. It is quick, and runs none of them.
 
 use super::script::{
-    contains, gate_call, hook_name, husky_script, is_ours, is_pre_commit, our_path,
+    code_contains, contains, gate_call, hook_name, husky_script, is_ours, is_pre_commit, our_path,
 };
 use crate::sys::git::Repo;
 use crate::sys::{files, platform};
@@ -24,8 +24,6 @@ pub enum Route {
     Script(PathBuf),
     /// The file name of a script job.
     LefthookScript(String),
-    /// The name of a hook in git config.
-    Configured(String),
     LefthookCommand,
     PreCommitHook,
 }
@@ -45,6 +43,17 @@ impl Route {
             _ => None,
         }
     }
+
+    /// The file in the working tree that this way depends on. Another branch may lack it.
+    pub fn checked_out_file(&self, repo: &Repo) -> Option<PathBuf> {
+        match self {
+            Self::LefthookScript(script) => Some(script.into()),
+            Self::Ours(path) | Self::Script(path) if !path.starts_with(repo.common_dir()) => {
+                Some(path.strip_prefix(repo.root().ok()?).ok()?.to_owned())
+            }
+            _ => None,
+        }
+    }
 }
 
 /// Whether, by the look of its hooks, git would call the gate for every push.
@@ -52,22 +61,15 @@ pub fn is_active(repo: &Repo) -> bool {
     find_route(repo).is_some_and(|route| route.gap().is_none())
 }
 
-/// The best one, if there are several.
+/// A hook in git config is no route, since an older git on the same machine ignores it.
 pub fn find_route(repo: &Repo) -> Option<Route> {
-    match through_hooks_folder(repo) {
-        Some(route) if route.gap().is_none() => Some(route),
-        partial => through_config(repo).or(partial),
-    }
-}
-
-fn through_hooks_folder(repo: &Repo) -> Option<Route> {
     let hook = repo.hooks_dir().join(hook_name(repo));
     if !platform::is_executable(&hook) {
         return None;
     }
     let call = gate_call(repo);
     let script = our_path(repo);
-    if platform::is_executable(&script) && contains(&script, &call) {
+    if platform::is_executable(&script) && code_contains(&script, &call) {
         return Some(if is_ours(&script) {
             Route::Ours(script)
         } else {
@@ -78,11 +80,11 @@ fn through_hooks_folder(repo: &Repo) -> Option<Route> {
     let root = repo.root().ok()?;
     if is_pre_commit(&hook) {
         let config = root.join(".pre-commit-config.yaml");
-        return (contains(&config, "git-receipt") || contains(&config, &call))
+        return (code_contains(&config, "git-receipt") || code_contains(&config, &call))
             .then_some(Route::PreCommitHook);
     }
     if let Some(script) = husky_script(repo) {
-        return contains(&script, &call).then_some(Route::Script(script));
+        return code_contains(&script, &call).then_some(Route::Script(script));
     }
     if contains(&hook, "lefthook") {
         return through_lefthook(root, &call);
@@ -94,11 +96,11 @@ fn through_lefthook(root: &Path, call: &str) -> Option<Route> {
     let config_has = |wanted: &str| {
         LEFTHOOK_FILES
             .iter()
-            .any(|name| contains(&root.join(name), wanted))
+            .any(|name| code_contains(&root.join(name), wanted))
     };
     // The script may look the program up, so its name need not stand right before the command.
     let calls_gate =
-        |script: &Path| contains(script, "receipt") && contains(script, " hook pre-push");
+        |script: &Path| code_contains(script, "receipt") && code_contains(script, " hook pre-push");
     LEFTHOOK_SCRIPT_FOLDERS
         .iter()
         .flat_map(|folder| files::entries(&root.join(folder)))
@@ -107,12 +109,4 @@ fn through_lefthook(root: &Path, call: &str) -> Option<Route> {
         .find(|name| config_has(name))
         .map(Route::LefthookScript)
         .or_else(|| config_has(call).then_some(Route::LefthookCommand))
-}
-
-fn through_config(repo: &Repo) -> Option<Route> {
-    let call = gate_call(repo);
-    repo.configured_hooks(hook_name(repo))
-        .into_iter()
-        .find(|hook| hook.command.contains(&call))
-        .map(|hook| Route::Configured(hook.name))
 }

@@ -52,6 +52,17 @@ pub fn chained(hook: &Path) -> PathBuf {
     hook.with_extension("chained")
 }
 
+/// The folders in which our script at `hook` has run the hook that was there before.
+pub fn twins(hook: &Path) -> Vec<PathBuf> {
+    let Some(Ok(folder)) = hook.parent().map(Path::canonicalize) else {
+        return Vec::new();
+    };
+    (1..)
+        .map(|number| PathBuf::from(format!("{}.earlier-{number}", folder.display())))
+        .take_while(|twin| twin.is_dir())
+        .collect()
+}
+
 pub fn is_ours(hook: &Path) -> bool {
     contains(hook, OUR_MARK)
 }
@@ -70,6 +81,19 @@ pub fn husky_script(repo: &Repo) -> Option<PathBuf> {
 }
 
 pub fn contains(path: &Path, wanted: &str) -> bool {
+    read(path).contains(wanted)
+}
+
+/// Leaves out `#` comments, as shell, YAML and TOML have them.
+pub fn code_contains(path: &Path, wanted: &str) -> bool {
+    read(path).lines().any(|line| {
+        let starts_word = |at: &usize| *at == 0 || line[..*at].ends_with([' ', '\t', ';']);
+        let comment = line.match_indices('#').map(|(at, _)| at).find(starts_word);
+        line[..comment.unwrap_or(line.len())].contains(wanted)
+    })
+}
+
+fn read(path: &Path) -> String {
     let bytes = fs::read(path).or_log(format_args!("read {}", path.display()));
-    bytes.is_some_and(|bytes| text::decode(&bytes).contains(wanted))
+    text::decode(&bytes.unwrap_or_default()).to_string()
 }

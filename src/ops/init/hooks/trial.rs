@@ -38,7 +38,8 @@ pub fn answer<'a>(remote: Option<&str>, refs: impl Iterator<Item = &'a str>) -> 
 }
 
 /// Fails, with the cure as the hint, unless a push gets to the gate and is stopped by it.
-pub fn try_hook(context: &Context) -> Result<()> {
+/// Otherwise says how far that holds.
+pub fn try_hook(context: &Context) -> Result<String> {
     let repo = &context.repo;
     let route = route_to_try(repo)?;
     let scratch = tempfile::tempdir().during("make a folder to try the hook in")?;
@@ -58,8 +59,19 @@ pub fn try_hook(context: &Context) -> Result<()> {
     let heard = heard.as_deref().map(text::decode);
     match fault(repo, &route, heard.as_deref(), &finished, &output) {
         Some(fault) => Err(Error::usage(fault, cure_for(repo, &route))),
-        None => Ok(()),
+        None => Ok(describe(repo, &route)),
     }
+}
+
+fn describe(repo: &Repo, route: &Route) -> String {
+    let mut said = "`git push` is checked".to_owned();
+    if let Some(file) = route.checked_out_file(repo) {
+        said += &format!(", but only from a checkout that has {}", file.display());
+    }
+    if matches!(route, Route::Ours(hook) if chained(hook).exists()) {
+        said += "; the earlier hook runs first, from a twin of its folder";
+    }
+    said
 }
 
 /// A hook that does not mention the gate is never run.
@@ -103,11 +115,7 @@ fn command(repo: &Repo, launch: &Launch, route: &Route, input: &Path) -> Vec<Str
     if can_feed_hooks(launch) {
         add(&["git"]);
         for hook in repo.configured_hooks(name) {
-            if matches!(route, Route::Configured(gate) if *gate == hook.name) {
-                add(&["-c", "core.hooksPath=/dev/null"]);
-            } else {
-                add(&["-c", &format!("hook.{}.enabled=false", hook.name)]);
-            }
+            add(&["-c", &format!("hook.{}.enabled=false", hook.name)]);
         }
         add(&["hook", "run", "--to-stdin", &input, name, "--"]);
     } else {
@@ -183,9 +191,6 @@ fn cure_for(repo: &Repo, route: &Route) -> String {
             "give the job of {script} `name: git-receipt` and `use_stdin: true`, \
              and have it run `exec {call} \"$@\"`"
         ),
-        Route::Configured(name) => {
-            shell_words::join(["git", "config", &format!("hook.{name}.command"), &call])
-        }
         Route::Ours(_) | Route::LefthookCommand | Route::PreCommitHook => {
             format!("put this git-receipt first on PATH, then: {}", cure(repo))
         }
