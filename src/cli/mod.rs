@@ -9,6 +9,7 @@ mod demo_script;
 mod dispatch;
 mod exit;
 mod input;
+mod job_output;
 mod render;
 mod terminal;
 mod values;

@@ -1,5 +1,6 @@
 //! Standard output and standard error. With `--json`, the first holds one object and nothing else.
 
+use super::job_output::{JobDisplay, JobOutput};
 use crate::cli::render::{self, Page};
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::text::{self, printable};
@@ -21,6 +22,7 @@ pub struct Terminal {
     broken: OnceLock<io::Error>,
     /// Whether a child's output has left a line unfinished.
     mid_line: AtomicBool,
+    jobs: JobDisplay,
 }
 
 /// What it means if the reader of standard output goes away before all is written.
@@ -55,7 +57,13 @@ impl Terminal {
             json: false,
             broken: OnceLock::new(),
             mid_line: AtomicBool::new(false),
+            jobs: JobDisplay::default(),
         }
+    }
+
+    /// Whether a person is watching, and no log is being written.
+    pub fn is_all_on_screen(&self) -> bool {
+        !self.json && io::stdout().is_terminal()
     }
 
     /// Bytes as they are, to standard output.
@@ -178,6 +186,10 @@ impl Sink for Terminal {
         self.tell(|page| page.styled(&[(render::DOUBTFUL, "warning: "), (render::PLAIN, text)]));
     }
 
+    fn job(&self, name: &str) -> Box<dyn Sink + '_> {
+        Box::new(JobOutput::new(self, &self.jobs, name))
+    }
+
     fn side_by_side(&self, names: &[&str]) -> Vec<Box<dyn Sink>> {
         HostLine::for_hosts(names)
             .into_iter()
@@ -204,26 +216,31 @@ struct HostLine {
 }
 
 impl HostLine {
-    const TEMPLATE: &str = "{spinner} {prefix:.bold} {elapsed:.dim} {wide_msg}";
-    const TICK: Duration = Duration::from_millis(120);
-
     fn for_hosts(hosts: &[&str]) -> Vec<Self> {
         let display = MultiProgress::new();
-        let style = ProgressStyle::with_template(Self::TEMPLATE)
-            .or_log("read the template of the progress line")
-            .unwrap_or_else(ProgressStyle::default_spinner);
-
-        let mut lines = Vec::new();
-        for host in hosts {
-            let spinner = ProgressBar::new_spinner()
-                .with_style(style.clone())
-                .with_prefix((*host).to_owned());
-            let bar = display.add(spinner);
-            bar.enable_steady_tick(Self::TICK);
-            lines.push(Self { bar });
-        }
-        lines
+        hosts
+            .iter()
+            .map(|host| Self {
+                bar: live_line(&display, host),
+            })
+            .collect()
     }
+}
+
+/// A line with a spinner and a clock. It shows only on a terminal.
+pub(super) fn live_line(display: &MultiProgress, name: &str) -> ProgressBar {
+    const TEMPLATE: &str = "{spinner} {prefix:.bold} {elapsed:.dim} {wide_msg}";
+    const TICK: Duration = Duration::from_millis(120);
+    let style = ProgressStyle::with_template(TEMPLATE)
+        .or_log("read the template of the progress line")
+        .unwrap_or_else(ProgressStyle::default_spinner);
+    let bar = display.add(
+        ProgressBar::new_spinner()
+            .with_style(style)
+            .with_prefix(name.to_owned()),
+    );
+    bar.enable_steady_tick(TICK);
+    bar
 }
 
 impl Sink for HostLine {

@@ -22,6 +22,7 @@ pub mod listing;
 mod manifest;
 pub mod narrowed_runs;
 pub mod output;
+pub mod partial_checkouts;
 mod project;
 pub mod report_hints;
 pub mod reports;

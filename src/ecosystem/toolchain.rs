@@ -7,7 +7,9 @@ use super::listing;
 use super::output::{Cache, Console, Reader, Sign};
 use super::project::Project;
 use super::topic::Topic;
+use crate::model::error::Result;
 use crate::model::receipt::{Definition, Tests};
+use crate::sys::git::{BString, Repo, TreeEntry};
 use crate::sys::process::{Launch, Variables};
 use std::path::Path;
 
@@ -88,6 +90,43 @@ pub trait Toolchain: Sync {
         _scratch: &Path,
     ) -> Option<Vec<String>> {
         None
+    }
+
+    // Checkouts of only a check's inputs
+
+    /// Files, each with its text, that it needs in place of some that `files` lack.
+    fn placeholders(
+        &self,
+        _repo: &Repo,
+        _files: &[TreeEntry],
+    ) -> Result<Vec<(BString, &'static str)>> {
+        Ok(Vec::new())
+    }
+
+    /// The names, with at most one `*`, of the files that decide which packages are installed.
+    fn install_files(&self) -> Names {
+        &[]
+    }
+
+    /// The name of the folders that the command `words` fills, if what it puts there follows from
+    /// `install_files` alone.
+    fn plain_install_folder(
+        &self,
+        _repo: &Repo,
+        _words: &[String],
+        _install_files: &[TreeEntry],
+    ) -> Result<Option<&'static str>> {
+        Ok(None)
+    }
+
+    /// Globs of caches that checks may share, since nothing in them is used without its sources.
+    fn shared_caches(&self) -> Names {
+        &[]
+    }
+
+    /// Globs of what tests write into a folder of installed packages.
+    fn caches_among_packages(&self) -> Names {
+        &[]
     }
 
     // Reports

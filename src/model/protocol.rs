@@ -13,6 +13,8 @@ pub const HISTORY_FEATURE: &str = "history";
 /// In `Hello::features`: the host runs a check's `requires` and `teardown`.
 pub const REQUIRES_FEATURE: &str = "requires";
 pub const TEARDOWN_FEATURE: &str = "teardown";
+/// In `Hello::features`: the host can run a check where only its inputs exist.
+pub const INPUTS_FEATURE: &str = "inputs";
 
 /// The host's first line. A login shell may print anything before it.
 pub const BANNER: &[u8] = b"git-receipt serve\n";
@@ -99,9 +101,14 @@ impl Hello {
         Self {
             protocol: VERSION,
             version: env!("CARGO_PKG_VERSION").to_owned(),
-            features: [HISTORY_FEATURE, REQUIRES_FEATURE, TEARDOWN_FEATURE]
-                .map(str::to_owned)
-                .into(),
+            features: [
+                HISTORY_FEATURE,
+                REQUIRES_FEATURE,
+                TEARDOWN_FEATURE,
+                INPUTS_FEATURE,
+            ]
+            .map(str::to_owned)
+            .into(),
             ..Self::default()
         }
     }
@@ -135,6 +142,15 @@ pub struct ReplayRequest {
     /// The names of the filters without which the tree's files are of no use.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub filters: BTreeSet<String>,
+    /// For a job that is confined to its inputs, which `tree` then is: where those were taken from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inputs_of: Option<InputsOf>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct InputsOf {
+    pub tree: ObjectId,
+    pub revision: Option<ObjectId>,
 }
 
 #[derive(Debug)]
@@ -217,6 +233,7 @@ mod tests {
             keep: false,
             history: None,
             filters: BTreeSet::new(),
+            inputs_of: None,
         };
         let mut bytes = Vec::new();
         write_message(&mut bytes, &Message::Hello(Hello::ours().into())).unwrap();

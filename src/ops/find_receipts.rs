@@ -2,10 +2,13 @@
 
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
+use crate::model::policy::Parsed;
 use crate::model::receipt::{Digest, Signed};
 use crate::ops::context::Context;
 use crate::storage::receipts::{Catalog, Store};
 use crate::sys::git::Repo;
+use crate::trust::config;
+use crate::worktree::evidence_key;
 use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -125,7 +128,7 @@ pub fn list_receipts(
                 };
                 if was_made_here
                     || receipt
-                        .covered_tree()
+                        .project_tree()
                         .get()
                         .is_some_and(|tree| history.contains(&tree))
                 {
@@ -144,9 +147,35 @@ pub fn covering_commits(repo: &Repo, store: &Store, commits: &[ObjectId]) -> Res
     let mut receipts = Vec::new();
     for tree in trees.collect::<Result<HashSet<ObjectId>>>()? {
         receipts.extend(store.covering(tree)?.iter().cloned());
+        receipts.extend(runs_with_same_inputs(repo, store, tree)?);
     }
     receipts.sort_by(Signed::newest_first);
+    receipts.dedup_by_key(|signed| signed.id());
     Ok(receipts)
+}
+
+/// By the checks of the tree's own file.
+fn runs_with_same_inputs(repo: &Repo, store: &Store, tree: ObjectId) -> Result<Vec<Signed>> {
+    let parsed = config::read_committed(repo, tree, "the commit")
+        .or_log("read the checks of a commit")
+        .flatten();
+    let Some(Ok(policy)) = parsed.map(Parsed::understood) else {
+        return Ok(Vec::new());
+    };
+    let mut runs = Vec::new();
+    for check in policy
+        .checks
+        .iter()
+        .filter(|check| check.definition.is_confined())
+    {
+        runs.extend(
+            store
+                .runs(evidence_key(repo, tree, &check.definition)?)?
+                .iter()
+                .cloned(),
+        );
+    }
+    Ok(runs)
 }
 
 fn commits_and_trees_of_head(repo: &Repo) -> HashSet<ObjectId> {

@@ -11,6 +11,7 @@ use crate::sys::git::{BString, Change, Head, HeadMark, Index, Repo, TreeEntry};
 use crate::sys::platform::{FileTime, OnDisk};
 use std::sync::Arc;
 
+#[derive(Clone)]
 pub struct Fingerprint {
     pub tree: ObjectId,
     pub head: Head,
@@ -27,20 +28,26 @@ pub struct Fingerprint {
     /// When the file of each entry of the index last changed.
     changed_at: Vec<FileTime>,
     head_mark: HeadMark,
+    only_tracked: bool,
 }
 
 impl Fingerprint {
     /// Never changes the user's index, files or objects.
     pub fn take(repo: &Repo) -> Result<Self> {
-        Self::take_after(repo, None)
+        Self::take_after(repo, None, false)
+    }
+
+    /// For a checkout that may lack the `.gitignore` which names its build products.
+    pub fn of_tracked_files(repo: &Repo) -> Result<Self> {
+        Self::take_after(repo, None, true)
     }
 
     /// A later fingerprint, which need not read the index again.
     pub fn retake(&self, repo: &Repo) -> Result<Self> {
-        Self::take_after(repo, Some(self))
+        Self::take_after(repo, Some(self), self.only_tracked)
     }
 
-    fn take_after(repo: &Repo, earlier: Option<&Self>) -> Result<Self> {
+    fn take_after(repo: &Repo, earlier: Option<&Self>, only_tracked: bool) -> Result<Self> {
         let index_file = repo.git_file("index");
         let index = match earlier {
             Some(earlier) if earlier.index_file == index_file => Arc::clone(&earlier.index),
@@ -50,7 +57,10 @@ impl Fingerprint {
         let head_mark = repo.head_mark();
 
         let entries = index.entries();
-        let scan = scan(repo.root()?, &entries).during("read the working tree")?;
+        let mut scan = scan(repo.root()?, &entries).during("read the working tree")?;
+        if only_tracked {
+            scan.unindexed.clear();
+        }
         let found = classify(repo, &index, &scan, nested_files)?;
 
         let staged = repo.staged_tree(&index, &entries)?;
@@ -78,6 +88,7 @@ impl Fingerprint {
             index: Arc::clone(&index),
             index_file,
             head_mark,
+            only_tracked,
         };
         *repo.env_file_places.lock() = Some(fingerprint.env_file_places());
         Ok(fingerprint)

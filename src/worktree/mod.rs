@@ -10,6 +10,7 @@ pub mod env_files;
 mod filtered;
 mod fingerprint;
 mod hash_cache;
+mod inputs;
 
 mod keep_uncommitted;
 pub mod location;
@@ -18,10 +19,12 @@ pub mod raw;
 mod scan;
 mod sightings;
 mod target;
+pub mod warm;
 
 pub use disk_state::DiskState;
 pub use filtered::FilteredFiles;
 pub use fingerprint::Fingerprint;
+pub use inputs::{ensure_inputs_exist, evidence_key};
 pub use keep_uncommitted::keep_snapshot;
 pub use newly_ignored::NewlyIgnored;
 pub use target::Target;

@@ -4,7 +4,7 @@ use crate::model::ids::ObjectId;
 use crate::sys::git::{BString, Item};
 use crate::sys::platform::OnDisk;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sightings {
     /// The files that had to be read, because the index was not up to date for them.
     pub hashed: Vec<HashedFile>,
@@ -17,6 +17,7 @@ pub struct Sightings {
     pub untracked_folders: Vec<BString>,
 }
 
+#[derive(Clone)]
 pub struct HashedFile {
     pub path: BString,
     pub file: OnDisk,

@@ -5,6 +5,7 @@ use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::git::Repo;
 
+#[derive(Clone)]
 pub struct Target {
     pub tree: ObjectId,
     /// The commit with exactly this tree; none for uncommitted files.

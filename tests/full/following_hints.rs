@@ -419,8 +419,10 @@ impl Reader {
     fn have_it_run(&mut self, before: &str, command: &str) {
         let me = self.me.clone();
         let names_ben = before.ends_with("ben");
-        assert!(names_ben || before.ends_with("ana"), "{}", self.story);
-        if before.contains("ana") && !(names_ben && self.rng.bool()) {
+        // "new" is the name under which a mishap has listed our own new key.
+        let names_me = before.contains("ana") || before.ends_with("new");
+        assert!(names_ben || names_me, "{}", self.story);
+        if names_me && !(names_ben && self.rng.bool()) {
             self.run(&me, command);
             return;
         }

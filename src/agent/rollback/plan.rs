@@ -260,7 +260,7 @@ impl<'r> Plan<'r> {
 
 fn ensure_undoable(signed: &Signed) -> Result<()> {
     let receipt = &signed.receipt;
-    let ran_in_working_tree = receipt.executed().is_some() && !receipt.clean;
+    let ran_in_working_tree = receipt.ran_in_place();
     if receipt.session.is_some() || ran_in_working_tree {
         return Ok(());
     }

@@ -116,6 +116,7 @@ fn cure(code: Code, situation: &Situation) -> String {
         | Code::Interrupted
         | Code::Killed
         | Code::NeedsPlatform
+        | Code::InputsUnenforced
         | Code::SnapshotMissing => run,
         Code::ExitOnly | Code::NoTests if !situation.report_hints.is_empty() => {
             format!("{}; then run it again", situation.report_hints.join("; "))

@@ -1,5 +1,5 @@
 //! `git receipt run`.
-use crate::cli::exit::exit_code;
+use crate::cli::exit::{self, exit_code};
 use crate::cli::render;
 use crate::cli::render::Page;
 use crate::cli::terminal::{ClosedPipe, Terminal};
@@ -12,7 +12,7 @@ use crate::ops::context::Context;
 use crate::ops::init::hooks;
 use crate::ops::push_gate::PushDecision;
 use crate::ops::report::Report;
-use crate::ops::run::{self, AdHoc, Runs};
+use crate::ops::run::{self, AdHoc, Runs, Schedule};
 use serde::Serialize;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -25,6 +25,9 @@ use std::time::Duration;
 #[command(after_help = "Examples:\n  \
         git receipt run\n  \
         git receipt run lint test\n  \
+        git receipt run --reuse --jobs 4\n  \
+        git receipt run --rev main..HEAD\n  \
+        git bisect run git receipt run --bisect test\n  \
         git receipt run --expect file:dist/app.js -- npm run build")]
 pub struct Args {
     /// Checks from .receipts.toml [default: all that are required]
@@ -68,12 +71,21 @@ pub struct Args {
     /// Run in a fresh checkout, without ignored files and most variables
     #[arg(long)]
     clean: bool,
-    /// Check out this revision in place of the working tree
-    #[arg(long, requires = "clean")]
+    /// Check out this commit, or each commit of A..B that is not PROVEN yet, and leave the working tree alone
+    #[arg(long)]
     rev: Option<String>,
     /// Skip what is PROVEN already
     #[arg(long)]
     reuse: bool,
+    /// Run this many checks at a time
+    #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..), conflicts_with = "stdin")]
+    jobs: u16,
+    /// End the other checks as soon as one fails
+    #[arg(long)]
+    fail_fast: bool,
+    /// For `git bisect run`: exit 0 if good, 1 if bad, 125 if it cannot tell
+    #[arg(long, conflicts_with = "rev")]
+    bisect: bool,
     /// Take the definitions from this revision
     #[arg(long, value_name = "REV")]
     policy: Option<String>,
@@ -92,21 +104,48 @@ struct Output<'a> {
     /// The verdict for which the default branch would still refuse these files.
     #[serde(skip_serializing_if = "Option::is_none")]
     push: Option<&'a Overall>,
+    /// The recorded durations of the runs that were reused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    saved_ms: Option<u64>,
 }
 
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let outcome = run_and_report(args, context, terminal);
+    if !args.bisect {
+        return outcome.map(|overall| exit_code(overall.verdict()));
+    }
+    let was_interrupted = context.cancellation.is_requested();
+    Ok(ExitCode::from(match outcome {
+        Ok(overall) if overall.refuted() => exit::BISECT_BAD,
+        Ok(_) if was_interrupted && !args.fail_fast => exit::BISECT_ABORT,
+        Ok(overall) if overall.verdict().is_supported() => exit::BISECT_GOOD,
+        Ok(_) => exit::BISECT_SKIP,
+        // Git would take our usual code for trouble to mean that the commit is bad.
+        Err(cause) => {
+            terminal.fail(&cause);
+            exit::BISECT_ABORT
+        }
+    }))
+}
+
+fn run_and_report(args: &Args, context: &Context, terminal: &Terminal) -> Result<Overall> {
     let Runs {
         report: Report { summary, places },
         refused_push,
     } = run::run(context, &args.request())?;
     let output = Output {
         summary: &summary,
+        saved_ms: summary
+            .checks
+            .iter()
+            .any(|check| check.reused)
+            .then(|| summary.saved_ms()),
         push: refused_push
             .as_ref()
             .map(|refusal| &refusal.summary.overall),
     };
     terminal.report(&output, |page| {
-        render::summary(page, &summary, &places);
+        render::run_summary(page, &summary, &places);
         if let Some(refusal) = &refused_push {
             explain_refusal(page, refusal, &summary);
         }
@@ -128,7 +167,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
             text::list(&recorded)
         ),
     )?;
-    Ok(exit_code(summary.overall.verdict()))
+    Ok(summary.overall)
 }
 
 fn explain_refusal(page: &mut Page, refusal: &PushDecision, ran: &Summary) {
@@ -184,6 +223,11 @@ impl Args {
             revision: self.rev.clone(),
             definitions_from: self.policy.clone(),
             reuse: self.reuse,
+            schedule: Schedule {
+                jobs: self.jobs.into(),
+                fail_fast: self.fail_fast,
+            },
+            bisect: self.bisect,
         }
     }
 }

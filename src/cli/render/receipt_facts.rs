@@ -69,10 +69,16 @@ impl Facts {
     fn add_files(&mut self, receipt: &Receipt) {
         let checkout = if receipt.clean {
             " (in a fresh checkout)"
+        } else if receipt.whole_tree.is_some() {
+            " (in a warm checkout)"
         } else {
             ""
         };
         self.add("tree", format!("{}{checkout}", receipt.workspace_before));
+        self.add_if_set(
+            "inputs of",
+            receipt.whole_tree.map(|tree| format!("tree {tree}")),
+        );
         if receipt.workspace_after != receipt.workspace_before {
             self.add("tree after", receipt.workspace_after);
         }

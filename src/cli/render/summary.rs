@@ -28,13 +28,21 @@ fn place(check: &CheckResult, places: &Places) -> String {
 }
 
 pub fn summary(page: &mut Page, summary: &Summary, places: &Places) {
-    let width = summary
-        .checks
-        .iter()
+    summary_of(page, summary, places, |_| true);
+}
+
+pub(super) fn summary_of(
+    page: &mut Page,
+    summary: &Summary,
+    places: &Places,
+    is_listed: fn(&CheckResult) -> bool,
+) {
+    let listed = || summary.checks.iter().filter(|check| is_listed(check));
+    let width = listed()
         .map(|check| check.label().chars().count())
         .max()
         .unwrap_or(0);
-    for check in &summary.checks {
+    for check in listed() {
         let label = format!("{:<width$}", check.label());
         if !check.replays.iter().any(was_just_tried) {
             stored(page, check, &label, places);
@@ -76,6 +84,19 @@ fn stored(page: &mut Page, check: &CheckResult, label: &str, places: &Places) {
                 place(check, places),
                 whose(check.by.as_ref())
             ));
+            if let Some(carried) = &check.carried {
+                let commit = carried
+                    .commit
+                    .map(|commit| format!(" (commit {})", commit.short()))
+                    .unwrap_or_default();
+                page.labelled(
+                    "carried",
+                    format!(
+                        "from a run on tree {}{commit}, which has the same inputs",
+                        carried.tree.short()
+                    ),
+                );
+            }
             if let Some(claim) = &signed.receipt.claim {
                 page.labelled("claim", claim);
             }

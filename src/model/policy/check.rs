@@ -87,6 +87,8 @@ pub(super) struct CheckTable {
     env: Vec<Spanned<String>>,
     #[serde(default)]
     history: bool,
+    inputs: Option<Spanned<Vec<String>>>,
+    confine: Option<Spanned<bool>>,
     required: Option<bool>,
     claim: Option<String>,
     #[serde(default)]
@@ -123,7 +125,7 @@ impl CheckTable {
 
     pub(super) fn into_check(self, name: String) -> Result<Check, InvalidValue> {
         let directory = convert_optional(self.directory, folder)?.unwrap_or_default();
-        let definition = Definition {
+        let mut definition = Definition {
             command: convert(self.run, argv)?,
             setup: convert_optional(self.setup, argv)?.unwrap_or_default(),
             requires: convert_optional(self.requires, argv)?.unwrap_or_default(),
@@ -135,6 +137,16 @@ impl CheckTable {
             directory,
             ..Definition::default()
         };
+
+        let inputs = convert_optional(self.inputs, |patterns| {
+            inputs(patterns, &definition, self.rung)
+        })?;
+        let unconfined = convert_optional(self.confine, |confine| match inputs {
+            Some(_) => Ok(!confine),
+            None => Err("`confine` has no meaning without `inputs`".to_owned()),
+        })?;
+        definition.inputs = inputs.unwrap_or_default();
+        definition.unconfined = unconfined.unwrap_or(false);
 
         let rules = Rules {
             min_tests: self.min_tests,
@@ -201,6 +213,45 @@ fn report_glob(glob: String, directory: &str) -> Result<String, String> {
 /// A gap that the check tolerates, and the words that say why it is excused.
 fn tolerated_gap(name: String) -> Result<(Code, String), String> {
     Ok((Code::gap_named(&name)?, "tolerated".to_owned()))
+}
+
+fn inputs(
+    patterns: Vec<String>,
+    definition: &Definition,
+    rung: Rung,
+) -> Result<Vec<String>, String> {
+    let conflicts = [
+        (
+            definition.history,
+            "`history`, which shows every file of every commit",
+        ),
+        (
+            definition.expects_change(),
+            "`expect = [\"change\"]`, which is about the working tree",
+        ),
+        (
+            rung == Rung::Deployed,
+            "`rung = \"deployed\"`, which is about one commit",
+        ),
+    ];
+    if let Some((_, other)) = conflicts.iter().find(|(applies, _)| *applies) {
+        return Err(format!("`inputs` cannot go with {other}"));
+    }
+    if patterns.iter().all(|pattern| pattern.starts_with('!')) {
+        return Err("`inputs` names no file; for all files but some, begin with \"*\"".to_owned());
+    }
+    for pattern in &patterns {
+        let path = pattern.strip_prefix('!').unwrap_or(pattern);
+        if path.trim().is_empty() || pattern.starts_with('#') {
+            return Err(format!("`{pattern}` is no pattern"));
+        }
+        if path.split('/').any(|step| step == "." || step == "..") {
+            return Err(format!(
+                "`{pattern}` has `.` or `..` in it; write it from the root, as in \"/src\""
+            ));
+        }
+    }
+    Ok(patterns)
 }
 
 fn quarantined_tests(glob: String) -> Result<String, String> {

@@ -29,6 +29,12 @@ pub struct Definition {
     /// Whether a fresh checkout gets the commit's ancestors, their tags and the default branch.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub history: bool,
+    /// Patterns of the only files that count for it. With none, all files do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<String>,
+    /// It has `inputs`, and still runs among all the files.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unconfined: bool,
     /// Keys from a later version. They make a definition differ from any that this one knows.
     #[serde(flatten)]
     pub unknown: BTreeMap<String, serde_json::Value>,
@@ -39,6 +45,11 @@ impl Definition {
         self.expect
             .iter()
             .filter_map(|text| Expectation::parse(text))
+    }
+
+    /// Whether it runs where only its inputs exist.
+    pub fn is_confined(&self) -> bool {
+        !self.inputs.is_empty() && !self.unconfined
     }
 
     pub fn expects_change(&self) -> bool {
@@ -72,12 +83,16 @@ impl Definition {
             ("expect", self.expect.join(", ")),
             ("junit", self.junit.clone().unwrap_or_default()),
             ("env", self.env.join(", ")),
+            ("inputs", self.inputs.join(", ")),
         ];
         let mut line = format!("`{}`", self.command_line());
         for (name, value) in parts {
             if !value.is_empty() {
                 line += &format!(" [{name}: {value}]");
             }
+        }
+        if self.unconfined {
+            line += " [not confined]";
         }
         if self.history {
             line += " [history]";

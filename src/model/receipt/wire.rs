@@ -62,6 +62,18 @@ pub struct Receipt {
         deserialize_with = "stated_or_null"
     )]
     pub workspace_tracked: Option<ObjectId>,
+    /// For a run that saw only its inputs: the tree that `workspace_before` was selected from.
+    #[serde(
+        skip_serializing_if = "is_default",
+        deserialize_with = "stated_or_null"
+    )]
+    pub whole_tree: Option<ObjectId>,
+    /// For a run that has inputs and saw all files: the tree of those inputs.
+    #[serde(
+        skip_serializing_if = "is_default",
+        deserialize_with = "stated_or_null"
+    )]
+    pub inputs_tree: Option<ObjectId>,
     /// Files of the tested tree were modified or deleted while the command ran.
     #[serde(skip_serializing_if = "is_default")]
     pub workspace_changed: bool,
@@ -239,6 +251,17 @@ impl Receipt {
         }
     }
 
+    /// All of the project's files when it was made, of which it may cover only some.
+    pub fn project_tree(&self) -> StatedId {
+        self.whole_tree.map_or(self.covered_tree(), StatedId::from)
+    }
+
+    /// Whether it ran in the user's own working tree, and not in a checkout.
+    pub fn ran_in_place(&self) -> bool {
+        self.executed()
+            .is_some_and(|definition| !self.clean && !definition.is_confined())
+    }
+
     /// The tested tree plus what the run left behind, if it changed nothing else.
     pub fn tree_with_leftovers(&self) -> Option<ObjectId> {
         let only_added = self.executed().is_some() && !self.workspace_changed;
@@ -249,12 +272,14 @@ impl Receipt {
         }
     }
 
-    /// The trees whose notes hold this receipt: the one that it covers, and its near misses.
+    /// The trees whose notes hold this receipt: the one that it covers, and those that it may speak for.
     pub fn filed_under(&self) -> impl Iterator<Item = ObjectId> {
         [
             self.covered_tree().get(),
             self.tree_with_leftovers(),
             self.workspace_tracked,
+            self.whole_tree,
+            self.inputs_tree,
         ]
         .into_iter()
         .flatten()

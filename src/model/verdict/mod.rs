@@ -43,5 +43,6 @@ pub use rules::Rules;
 pub use several_runs::SeveralRuns;
 pub use standing::Standing;
 pub use summary::{
-    Attribution, CheckResult, Diagnosis, Explanation, ReplayResult, Skipped, Summary, THIS_MACHINE,
+    Attribution, Carried, CheckResult, Diagnosis, Explanation, ReplayResult, Skipped, Summary,
+    THIS_MACHINE,
 };

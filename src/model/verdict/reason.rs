@@ -76,6 +76,7 @@ codes! {
         WorkspaceChanged "workspace-changed",
         ExtraFiles "extra-files",
         LeftFiles "left-files",
+        InputsUnenforced "inputs-unenforced",
         FilesAbsent "files-absent",
         DirtySubmodule "dirty-submodule",
         Foreign "foreign-code",

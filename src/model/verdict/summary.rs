@@ -30,6 +30,15 @@ pub struct Skipped {
     pub why: String,
 }
 
+/// The run on another tree with the same inputs that a verdict rests on.
+#[derive(Clone, Debug, Serialize)]
+pub struct Carried {
+    pub receipt: Digest,
+    pub tree: StatedId,
+    /// Null if that tree had uncommitted files.
+    pub commit: Option<ObjectId>,
+}
+
 /// Whose run a verdict rests on.
 #[derive(Clone, Debug, Serialize)]
 pub struct Attribution {
@@ -63,6 +72,11 @@ pub struct CheckResult {
     /// Present if the verdict rests on someone else's run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<Attribution>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub carried: Option<Carried>,
+    /// `run` found it PROVEN already, and did not run it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub reused: bool,
     #[serde(skip)]
     pub leads: Leads,
     /// It rests on the user's own key, which the policy does not list.
@@ -157,6 +171,8 @@ impl CheckResult {
             replays: Vec::new(),
             notes: Vec::new(),
             by: None,
+            carried: None,
+            reused: false,
             leads: Leads::default(),
             trusted_only_here: false,
             decisive: None,
@@ -240,6 +256,18 @@ impl Summary {
             cure,
             skipped: Vec::new(),
         }
+    }
+
+    /// How long the runs took that were reused.
+    pub fn saved_ms(&self) -> u64 {
+        let reused = self
+            .checks
+            .iter()
+            .filter(|check| check.reused)
+            .flat_map(|check| &check.decisive);
+        reused.fold(0, |sum: u64, run| {
+            sum.saturating_add(run.receipt.duration_ms)
+        })
     }
 
     /// The reasons that belong to no one check.

@@ -101,7 +101,13 @@ impl<'r> Judge<'r> {
         Ok(())
     }
 
-    fn decide(&self, target: &Target, trust: &Trust, check: &Check) -> Result<Option<CheckResult>> {
+    /// The verdict without a cure.
+    pub fn decide(
+        &self,
+        target: &Target,
+        trust: &Trust,
+        check: &Check,
+    ) -> Result<Option<CheckResult>> {
         CheckOnTree {
             repo: self.repo,
             store: &self.store,

@@ -22,7 +22,10 @@ pub fn near_misses(
     target: &Target,
     definition: &Definition,
 ) -> Result<Vec<(ObjectId, Reason)>> {
-    let mut found: Vec<(ObjectId, Reason)> = Vec::new();
+    if definition.is_confined() {
+        return Ok(Vec::new());
+    }
+    let mut found = with_same_inputs(repo, store, target.tree, definition)?;
 
     for tree in iter::once(target.tree).chain(without_new_files(repo, target)) {
         for signed in store
@@ -40,6 +43,39 @@ pub fn near_misses(
             if let Some(reason) = small_difference(repo, target.tree, receipt) {
                 found.push((tested, reason));
             }
+        }
+    }
+    Ok(found)
+}
+
+/// For a check with `confine = false`: the other trees with these inputs that it has run on.
+fn with_same_inputs(
+    repo: &Repo,
+    store: &Store,
+    tree: ObjectId,
+    definition: &Definition,
+) -> Result<Vec<(ObjectId, Reason)>> {
+    let mut found: Vec<(ObjectId, Reason)> = Vec::new();
+    if !definition.unconfined {
+        return Ok(found);
+    }
+    let inputs = repo.select(tree, &definition.inputs)?;
+    for signed in store
+        .runs_and_near_misses(EvidenceKey::new(inputs, definition))?
+        .iter()
+    {
+        let receipt = &signed.receipt;
+        if let Some(tested) = receipt.covered_tree().get()
+            && receipt.inputs_tree == Some(inputs)
+            && receipt.countersigns.is_none()
+            && tested != tree
+            && found.iter().all(|(known, _)| *known != tested)
+        {
+            let detail = format!(
+                "the run had these inputs, and could read other files of tree {}",
+                tested.short()
+            );
+            found.push((tested, Code::InputsUnenforced.because(detail)));
         }
     }
     Ok(found)

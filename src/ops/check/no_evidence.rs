@@ -2,6 +2,7 @@
 
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
+use crate::model::policy::Check;
 use crate::model::receipt::{Kind, needs_newer_version};
 use crate::model::text;
 use crate::model::verdict::{Code, Reason, Standing};
@@ -9,19 +10,43 @@ use crate::storage::ledger::Ledger;
 use crate::storage::receipts::Store;
 use crate::sys::git::Repo;
 use crate::trust::Trust;
+use crate::worktree::evidence_key;
 
 /// How far back the ledger is searched for this clone's last run of a check.
 const LAST_RUN_HORIZON: usize = 200;
+
+/// With more changed files than this, running the check again is no surprise.
+const MAX_PROSE_FILES: usize = 5;
+
+fn is_prose(path: &[u8]) -> bool {
+    let path = path.to_ascii_lowercase();
+    let starts = [
+        "docs/",
+        "doc/",
+        ".github/",
+        "readme",
+        "license",
+        "changelog",
+    ];
+    starts
+        .iter()
+        .any(|start| path.starts_with(start.as_bytes()))
+        || [".md", ".rst", ".adoc"]
+            .iter()
+            .any(|end| path.ends_with(end.as_bytes()))
+}
 
 pub fn why_nothing_counts(
     repo: &Repo,
     store: &Store,
     trust: &Trust,
     tree: ObjectId,
-    check: &str,
+    check: &Check,
 ) -> Result<Reason> {
-    for signed in store.covering(tree)?.iter() {
-        if signed.receipt.check.as_deref() != Some(check)
+    let key = evidence_key(repo, tree, &check.definition)?;
+    let (on_tree, on_inputs) = (store.covering(tree)?, store.runs(key)?);
+    for signed in on_tree.iter().chain(on_inputs.iter()) {
+        if signed.receipt.check.as_deref() != Some(&check.name)
             || matches!(signed.receipt.kind, Kind::Acceptance | Kind::Retraction)
         {
             continue;
@@ -34,17 +59,17 @@ pub fn why_nothing_counts(
         }
     }
     let mut detail = "no run covers these files".to_owned();
-    if let Some(difference) = since_last_run(repo, tree, check) {
+    if let Some(difference) = since_last_run(repo, key.tree, check) {
         detail += &format!("; {difference}");
     }
     Ok(Code::NoReceipt.because(detail))
 }
 
 /// What keeps this clone's last run of `check` from counting.
-fn since_last_run(repo: &Repo, tree: ObjectId, check: &str) -> Option<String> {
+fn since_last_run(repo: &Repo, tree: ObjectId, check: &Check) -> Option<String> {
     let mut latest = Ledger::of(repo).latest_receipts(LAST_RUN_HORIZON);
     let last = latest.find(|signed| {
-        signed.receipt.kind == Kind::Run && signed.receipt.check.as_deref() == Some(check)
+        signed.receipt.kind == Kind::Run && signed.receipt.check.as_deref() == Some(&check.name)
     })?;
     let changes = repo
         .diff(last.receipt.covered_tree().get()?, tree)
@@ -54,11 +79,18 @@ fn since_last_run(repo: &Repo, tree: ObjectId, check: &str) -> Option<String> {
         .map(|change| text::path_name(&change.path))
         .collect();
     let id = last.id().short();
+    let is_only_prose =
+        changes.len() <= MAX_PROSE_FILES && changes.iter().all(|change| is_prose(&change.path));
+    let hint = if is_only_prose && check.definition.inputs.is_empty() && !check.definition.history {
+        " (if the check reads no such file, `inputs` can leave it out)"
+    } else {
+        ""
+    };
     Some(if names.is_empty() {
         format!("the last run here ({id}) was under another definition, and did not pass")
     } else {
         format!(
-            "changed since the last run here ({id}): {}",
+            "changed since the last run here ({id}): {}{hint}",
             text::list(&names)
         )
     })

@@ -9,13 +9,13 @@ use crate::model::policy::{Check, Rung};
 use crate::model::receipt::{Definition, Signed, Timestamp};
 use crate::model::text;
 use crate::model::verdict::{
-    CheckResult, Code, Deployment, EvidenceKey, Judgement, Leads, Obstacle, Reason, ReplayResult,
-    Rules, SeveralRuns, Standing, Verdict,
+    Carried, CheckResult, Code, Deployment, EvidenceKey, Judgement, Leads, Obstacle, Reason,
+    ReplayResult, Rules, SeveralRuns, Standing, Verdict,
 };
 use crate::storage::receipts::Store;
-use crate::sys::git::Repo;
+use crate::sys::git::{BString, Repo, Selection};
 use crate::trust::{Authority, Trust};
-use crate::worktree::Target;
+use crate::worktree::{Target, evidence_key};
 
 /// How many other definitions of one name are looked at.
 const MAX_OTHER_DEFINITIONS: usize = 8;
@@ -49,12 +49,11 @@ impl CheckOnTree<'_> {
         let is_change_waived = waivers.iter().any(|(code, _)| *code == Code::CheckChanged);
         let rules = self.check.rules.excusing(waivers);
 
-        let exact = self.runs(
-            EvidenceKey::new(self.target.tree, &self.check.definition),
-            &rules,
-        )?;
+        let exact = self.runs(self.key(&self.check.definition)?, &rules)?;
         let found = match exact {
-            Some(found) if found.established => found,
+            Some(found) if found.established => {
+                self.with_more_inputs(&found, &rules)?.unwrap_or(found)
+            }
             weak => {
                 let proposed = self.authority.proposed_by(self.target);
                 let own = proposed
@@ -80,6 +79,45 @@ impl CheckOnTree<'_> {
         Ok(Some(result))
     }
 
+    fn key<'d>(&self, definition: &'d Definition) -> Result<EvidenceKey<'d>> {
+        evidence_key(self.repo, self.target.tree, definition)
+    }
+
+    /// A failure for lack of an input says nothing against the tree that adds it to the list.
+    fn with_more_inputs(&self, found: &Found, rules: &Rules) -> Result<Option<Found>> {
+        let listed = &self.check.definition;
+        if !listed.is_confined() || !found.result.overall.refuted() {
+            return Ok(None);
+        }
+        let Some(own) = self.authority.definition_in(self.target, &self.check.name) else {
+            return Ok(None);
+        };
+        let differs_only_in_inputs = own != *listed
+            && *listed
+                == Definition {
+                    inputs: listed.inputs.clone(),
+                    ..own.clone()
+                };
+        if !differs_only_in_inputs {
+            return Ok(None);
+        }
+        let key = self.key(&own)?;
+        if self
+            .repo
+            .diff(self.key(listed)?.tree, key.tree)?
+            .iter()
+            .any(|change| change.before.is_some())
+        {
+            return Ok(None);
+        }
+        let changed = Redefinition {
+            ran_as: &own,
+            own_definition: Some(&own),
+            check: self.check,
+        };
+        self.runs_with_gap(key, changed.gap(), &changed.narrow(rules))
+    }
+
     /// `weak` is what the check's own runs give, of which none that is trusted passed or failed.
     fn next_best(
         &self,
@@ -98,7 +136,7 @@ impl CheckOnTree<'_> {
             self.store,
             self.trust,
             self.target.tree,
-            &self.check.name,
+            self.check,
         )?;
         Ok(Found {
             result: self.result(reason.into()),
@@ -110,10 +148,18 @@ impl CheckOnTree<'_> {
     /// Edits inside a submodule leave the tree as it was, so no receipt can speak for them.
     fn dirty_submodules(&self) -> Option<Reason> {
         let dirty = &self.target.fingerprint.as_ref()?.dirty_submodules;
-        if dirty.is_empty() {
+        let definition = &self.check.definition;
+        let selection = Selection::new(&definition.inputs);
+        let counts =
+            |path: &&BString| !definition.is_confined() || selection.includes(path.as_ref(), true);
+        let names: Vec<String> = dirty
+            .iter()
+            .filter(counts)
+            .map(|path| text::path_name(path))
+            .collect();
+        if names.is_empty() {
             return None;
         }
-        let names: Vec<String> = dirty.iter().map(|path| text::path_name(path)).collect();
         Some(Code::DirtySubmodule.because(format!(
             "edits that no fingerprint covers, in: {}",
             text::list(&names)
@@ -156,6 +202,21 @@ impl CheckOnTree<'_> {
             open_platforms: finding.open_platforms,
         };
         result.decisive = Some(finding.decisive.clone());
+        let made_on = finding.decisive.receipt.project_tree();
+        if made_on != self.target.tree
+            && !key.definition.inputs.is_empty()
+            && (key.definition.is_confined() || self.has_same_inputs(finding.decisive)?)
+        {
+            result.carried = Some(Carried {
+                receipt: finding.decisive.id(),
+                tree: made_on,
+                commit: finding
+                    .decisive
+                    .receipt
+                    .revision
+                    .filter(|_| finding.decisive.receipt.snapshot.is_none()),
+            });
+        }
         for (signed, outcome) in finding.replays {
             let host = signed.receipt.environment.host.clone();
             result.replays.push(ReplayResult {
@@ -184,6 +245,14 @@ impl CheckOnTree<'_> {
             established: finding.established,
             deployment,
         }))
+    }
+
+    fn has_same_inputs(&self, run: &Signed) -> Result<bool> {
+        Ok(run.receipt.inputs_tree
+            == Some(
+                self.repo
+                    .select(self.target.tree, &self.check.definition.inputs)?,
+            ))
     }
 
     fn obstacle(&self, runs: &SeveralRuns, run: &Signed) -> Obstacle {
@@ -234,7 +303,7 @@ impl CheckOnTree<'_> {
                 own_definition,
                 check: self.check,
             };
-            let key = EvidenceKey::new(self.target.tree, definition);
+            let key = self.key(definition)?;
             if let Some(found) = self.runs_with_gap(key, changed.gap(), &changed.narrow(rules))? {
                 return Ok(Some(found));
             }
@@ -248,7 +317,13 @@ impl CheckOnTree<'_> {
         let mut candidates = Vec::new();
         for (tree, gap) in near_misses(self.repo, self.store, self.target, definition)? {
             candidates.extend(self.runs_with_gap(
-                EvidenceKey::new(tree, definition),
+                EvidenceKey::new(tree, definition).as_part_of(
+                    if gap.code == Code::InputsUnenforced {
+                        self.target.tree
+                    } else {
+                        tree
+                    },
+                ),
                 gap,
                 rules,
             )?);

@@ -39,7 +39,7 @@ fn with_runs<T>(
 ) -> Result<T> {
     let store = context.store()?;
     let trust = trust_or_own_key(context);
-    let mut rules = rules_with_waivers(&store, &trust, key.tree.into(), check)?;
+    let mut rules = rules_with_waivers(&store, &trust, key.whole.into(), check)?;
     // An agent signs with the key that it works under, and must not clear its own failures.
     rules.only_humans_retract = true;
     let matches = store.runs_and_retractions(key)?;

@@ -7,12 +7,13 @@ use crate::model::policy::Check;
 use crate::model::receipt::Signed;
 use crate::model::verdict::test_by_test::{Reran, failed_tests, may_skip_failures, reran};
 use crate::model::verdict::{
-    CheckResult, EvidenceKey, FreshCheckout, Leads, Obstacle, Platform, ReplayOutcome, Situation,
-    Standing, StoredSituation, judge_run, quarantine,
+    CheckResult, FreshCheckout, Leads, Obstacle, Platform, ReplayOutcome, Situation, Standing,
+    StoredSituation, judge_run, quarantine,
 };
 use crate::ops::record::this_machine;
 use crate::trust::Trust;
 use crate::worktree::Target;
+use crate::worktree::evidence_key;
 use std::iter;
 
 /// How many commits are searched for the check's last run in a fresh checkout.
@@ -68,7 +69,7 @@ impl Judge<'_> {
         if situation.policy.is_some() {
             let runs = self
                 .store
-                .runs(EvidenceKey::new(target.tree, &check.definition))?;
+                .runs(evidence_key(self.repo, target.tree, &check.definition)?)?;
             stored.policy_definition_failed = runs.iter().any(|run| trust.standing(run).trusted());
         }
         situation.stored = Some(stored);
@@ -135,7 +136,7 @@ impl Judge<'_> {
     ) -> Result<FreshCheckout> {
         let would_settle = |run: &Signed| {
             let falls_short = |obstacle: &Obstacle| {
-                if run.receipt.covered_tree() == target.tree {
+                if run.receipt.covered_tree() == obstacle.run.receipt.covered_tree() {
                     return reran(run, &obstacle.run) == Reran::No;
                 }
                 // Other files have other tests, so only the skips can be compared.
@@ -150,7 +151,9 @@ impl Judge<'_> {
                 && !leads.obstacles.iter().any(falls_short)
         };
         for tree in self.recent_trees(target) {
-            let runs = self.store.runs(EvidenceKey::new(tree, &check.definition))?;
+            let runs = self
+                .store
+                .runs(evidence_key(self.repo, tree, &check.definition)?)?;
             let clean: Vec<&Signed> = runs
                 .iter()
                 .filter(|run| run.receipt.clean && trust.standing(run).trusted())

@@ -3,6 +3,7 @@
 
 use super::folder_files::{Files, files_of};
 use super::folder_layout::MANIFEST;
+
 use super::{ExportSet, JudgedTree};
 use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::receipt::Digest;
@@ -75,8 +76,18 @@ fn receipts_to_export<'e>(
     let mut receipts = Vec::new();
     for judged in export_set.receipts() {
         let signed = &judged.signed;
-        let covered = signed.receipt.covered_tree();
-        if !export_set.trees.iter().any(|tree| tree.id == covered) {
+        let is_carried_to = |tree: &JudgedTree| {
+            tree.summary
+                .checks
+                .iter()
+                .flat_map(|check| &check.carried)
+                .any(|carried| carried.receipt == signed.id())
+        };
+        if !export_set
+            .trees
+            .iter()
+            .any(|tree| tree.id == signed.receipt.project_tree() || is_carried_to(tree))
+        {
             continue;
         }
         // `import` takes all or nothing, so one forged line in the store must not spoil a commit's

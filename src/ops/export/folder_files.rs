@@ -13,6 +13,7 @@ use crate::model::verdict::Standing;
 use crate::ops::check::JudgedReceipt;
 use crate::ops::context::Context;
 use crate::ops::sync::find_evidence;
+use crate::sys::git::Place;
 use crate::sys::git::{Change, Repo};
 use crate::trust::signing;
 use std::collections::BTreeMap;
@@ -38,6 +39,21 @@ pub fn files_of(context: &Context, judged: &JudgedReceipt, export_set: &ExportSe
     }
 
     let base = base_tree(repo, receipt);
+    // The patch of a run on only its inputs leads from those of its commit.
+    let base = match receipt
+        .executed()
+        .filter(|definition| definition.is_confined())
+    {
+        Some(definition) => base.and_then(|base| {
+            let inputs = repo
+                .select(base, &definition.inputs)
+                .or_log("select the inputs")?;
+            repo.write_tree(inputs, Place::Snapshots)
+                .or_log("write the inputs")?;
+            Some(inputs)
+        }),
+        None => base,
+    };
     let before = receipt.workspace_before.get();
     let after = receipt.workspace_after.get();
     match patch(repo, base, before) {

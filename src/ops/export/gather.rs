@@ -77,7 +77,7 @@ impl JudgedTree {
     fn of_receipt(context: &Context, signed: Signed) -> Result<Self> {
         let repo = &context.repo;
         let authority = context.authority()?;
-        let tree = signed.receipt.covered_tree();
+        let tree = signed.receipt.project_tree();
         let revision = signed.receipt.revision;
         let commit = revision.filter(|id| repo.commit(*id).is_ok_and(|commit| commit.tree == tree));
         let judged = Judge::new(context)?.judge_receipt(signed, &authority.current()?)?;

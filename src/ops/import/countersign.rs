@@ -15,6 +15,7 @@ use crate::ops::record::{self, Recorder};
 use crate::storage::receipts::{Catalog, Store, Writer};
 use crate::trust::Trust;
 use crate::trust::signing::{self, Signature};
+use crate::worktree::evidence_key;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -149,8 +150,10 @@ impl<'r> Countersigner<'r> {
         }
 
         self.vet_definition(receipt, definition)?;
-        self.vet_files(receipt)?;
-        self.vet_kind(receipt, definition, exports)?;
+        let key = evidence_key(&self.recorder.context.repo, self.tree, definition)
+            .map_err(|cause| cause.message)?;
+        self.vet_files(receipt, key)?;
+        self.vet_kind(receipt, key, exports)?;
 
         // The same files under another commit matter to a deployment's probe.
         if receipt.revision != Some(self.commit) {
@@ -181,14 +184,15 @@ impl<'r> Countersigner<'r> {
         Ok(())
     }
 
-    fn vet_files(&self, receipt: &Receipt) -> Result<(), String> {
+    fn vet_files(&self, receipt: &Receipt, key: EvidenceKey) -> Result<(), String> {
         // Untracked files and the tree without them would make it a near miss for other trees.
         let names_other_files = receipt.workspace_tracked.is_some()
             || receipt.snapshot.is_some()
             || !receipt.untracked.is_empty()
             || !receipt.untracked_entries.is_empty();
-        if receipt.workspace_before != self.tree
-            || receipt.covered_tree() != self.tree
+        if receipt.workspace_before != key.tree
+            || receipt.covered_tree() != key.tree
+            || receipt.project_tree() != self.tree
             || names_other_files
         {
             return Err(format!(
@@ -203,13 +207,12 @@ impl<'r> Countersigner<'r> {
     fn vet_kind(
         &self,
         receipt: &Receipt,
-        definition: &Definition,
+        key: EvidenceKey,
         exports: &[ExportedReceipt],
     ) -> Result<(), String> {
         const NO_ORIGINAL: &str =
             "the run that it replays is not here (`git receipt fetch` may bring it)";
 
-        let key = EvidenceKey::new(self.tree, definition);
         let is_original =
             |other: &Signed| receipt.replay_of == Some(other.id()) && key.matches(&other.receipt);
         let mut known = self
@@ -250,6 +253,7 @@ impl<'r> Countersigner<'r> {
                 .filter_map(|(id, is_answered)| Some((in_store(id)?, *is_answered)))
                 .collect(),
             replay_of: original.replay_of.as_ref().and_then(in_store),
+            inputs_tree: None,
             ..*original.clone()
         };
         // The tree "with what the run left" could be any tree at all. `touched` still names the

@@ -197,6 +197,7 @@ fn count_finished(
     let receipt = &signed.receipt;
 
     let head_moved = !receipt.clean
+        && receipt.whole_tree.is_none()
         && !finish.received
         && finish.head.is_some()
         && finish.head != receipt.revision;

@@ -28,7 +28,7 @@ pub fn begin(context: &Context, draft: &mut Receipt, own_key: &str) -> Result<Be
 
     let mut failures = Vec::new();
     if let Some((tree, definition)) = draft.workspace_before.get().zip(draft.definition.as_ref()) {
-        let key = EvidenceKey::new(tree, definition);
+        let key = EvidenceKey::new(tree, definition).as_part_of(draft.whole_tree.unwrap_or(tree));
         let filed = context
             .store()
             .and_then(|store| store.runs_and_near_misses(key));

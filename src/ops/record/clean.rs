@@ -42,6 +42,13 @@ impl Isolation {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setup {
+    Run,
+    /// A warm checkout has what it would make.
+    Skip,
+}
+
 /// `draft` has what the caller knows already; the tree and the machine are filled in here.
 pub fn execute_clean(
     context: &Context,
@@ -50,10 +57,25 @@ pub fn execute_clean(
     draft: Receipt,
     isolation: &Isolation,
 ) -> Result<Execution> {
+    execute_in_checkout(context, checkout, job, draft, isolation, Setup::Run)
+}
+
+pub(super) fn execute_in_checkout(
+    context: &Context,
+    checkout: &Checkout,
+    job: &Job,
+    draft: Receipt,
+    isolation: &Isolation,
+    setup: Setup,
+) -> Result<Execution> {
     let definition = &job.definition;
     let repo = &Repo::open(checkout.repo.root()?)?.wrapped_in(&isolation.wrapper);
     let mut executor = isolated_executor(context, repo, checkout, job, isolation)?;
-    let preparation = plan_environments(definition, &mut executor.launch, &executor.scratch);
+    let mut preparation = plan_environments(definition, &mut executor.launch, &executor.scratch);
+    preparation.push(definition.setup.clone());
+    if setup == Setup::Skip || definition.setup.is_empty() {
+        preparation.clear();
+    }
 
     let mut execution = set_up_and_execute(&executor, checkout, job, draft, preparation);
     executor.run_teardown(job, execution.as_mut().ok());
@@ -69,18 +91,22 @@ fn set_up_and_execute(
 ) -> Result<Execution> {
     let repo = executor.repo;
     let definition = &job.definition;
-    let built = Fingerprint::take(repo)?;
+    let built = if definition.is_confined() {
+        Fingerprint::of_tracked_files(repo)?
+    } else {
+        Fingerprint::take(repo)?
+    };
     let mut receipt = describe_checkout(repo, checkout, &built, draft)?;
     note_unset_variables(&mut receipt, definition);
 
     let mut capture = executor.capture(job);
-    if let Some(failure) = run_setup(executor, preparation, definition, &mut capture) {
+    if let Some(failure) = run_setup(executor, &preparation, definition, &mut capture) {
         receipt.setup_failed = true;
         return Ok(executor.without_command(receipt, failure, capture));
     }
 
     let built_tree = built.tree;
-    let before = if definition.setup.is_empty() {
+    let before = if preparation.is_empty() {
         built
     } else {
         built.retake(repo)?
@@ -94,7 +120,12 @@ fn set_up_and_execute(
         .progress(&executor.mask(&definition.command_line()));
     let run = called_scripts::follow(repo, before.tree, definition)?;
     let mut execution = executor.execute(job, &run, receipt, &before, capture)?;
-    restate_changes(executor, checkout.tree, edited_by_setup, &mut execution)?;
+    restate_changes(
+        executor,
+        checkout.stated_tree,
+        edited_by_setup,
+        &mut execution,
+    )?;
 
     if let Some(original) = &executor.original {
         let log = execution.bundle.parts.get(evidence::LOG);
@@ -144,10 +175,15 @@ fn describe_checkout(
         .chain(wrong.iter().map(|change| &change.path));
 
     let mut receipt = Receipt {
-        clean: true,
-        revision: built.head.commit,
-        workspace_before: checkout.tree.into(),
-        workspace_after: checkout.tree.into(),
+        clean: checkout.is_fresh(),
+        // The HEAD of a checkout of inputs is made up.
+        revision: if draft.whole_tree.is_some() {
+            draft.revision
+        } else {
+            built.head.commit
+        },
+        workspace_before: checkout.stated_tree.into(),
+        workspace_after: checkout.stated_tree.into(),
         absent: names(absent),
         environment: environment::this_machine(),
         started_at: Some(clock::now()),
@@ -169,22 +205,19 @@ fn note_unset_variables(receipt: &mut Receipt, definition: &Definition) {
     }
 }
 
-/// Runs the `preparation` commands and then `setup`. Gives how the first that failed ended.
+/// Runs the `preparation` commands, of which `setup` is the last. Gives how the first that failed ended.
 fn run_setup(
     executor: &Executor,
-    preparation: Vec<Vec<String>>,
+    preparation: &[Vec<String>],
     definition: &Definition,
     capture: &mut Capture,
 ) -> Option<Finished> {
-    let setup = definition.setup.as_slice();
-    if setup.is_empty() {
-        return None;
-    }
+    let setup = preparation.last()?;
     let shown = executor.mask(&command_line(setup));
     executor.sink.progress(&format!("setup: {shown}"));
 
     let launch = executor.launch_for_preparing(definition);
-    for argv in preparation.iter().map(Vec::as_slice).chain([setup]) {
+    for argv in preparation {
         let finished = supervise(argv, &launch, &mut |stream, chunk| {
             capture.log_only(stream, chunk)
         });

@@ -46,6 +46,8 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
         workspace_before: _,
         workspace_after: _,
         workspace_tracked: _,
+        whole_tree: _,
+        inputs_tree: _,
         workspace_changed: _,
         snapshot: _,
         untracked_entries: _,

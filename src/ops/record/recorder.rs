@@ -5,19 +5,23 @@ use super::begin::begin;
 use super::cap_lists::{names, seal_evidence};
 use super::changes::{self, keep_disk_state};
 use super::clean::{Isolation, execute_clean};
+use super::confined::{confined_blueprint, execute_warm};
 use super::environment::this_machine;
 use super::execute::Executor;
 use super::filters::record_filters;
 use super::history::{project_history, whole_history};
 use super::keep_evidence::{keep_evidence, keep_snapshot};
+use super::left_out;
 use super::mask_receipt::mask_receipt;
 use super::masker::Masker;
 use crate::ecosystem::{CheckRun, called_scripts, file_dates};
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
-use crate::model::receipt::{Job, Kind, Receipt, Signed, Snapshot};
+use crate::model::ids::ObjectId;
+use crate::model::receipt::{Definition, Job, Kind, Receipt, Signed, Snapshot};
 use crate::ops::context::Context;
-use crate::storage::evidence::Bundle;
+use crate::storage::evidence::{self, Bundle};
 use crate::storage::receipts::Writer;
+use crate::sys::git::{Place, Repo};
 use crate::sys::platform::path_from;
 use crate::sys::process::Variables;
 use crate::trust::signing::Key;
@@ -31,12 +35,19 @@ pub struct Recorder<'a> {
     pub key: &'a Key,
 }
 
+enum Start {
+    Cold,
+    Warm,
+}
+
 pub struct Recorded {
     pub signed: Signed,
     /// The files that it ran on.
     pub target: Target,
     /// The working tree as the run left it.
     pub left: Option<Target>,
+    /// Paths outside its inputs that the output of a failed run names.
+    pub left_out: Vec<String>,
     /// How to get a test report, if none was recognised.
     pub report_hints: Vec<&'static str>,
 }
@@ -59,6 +70,7 @@ impl<'a> Recorder<'a> {
         let executor = Executor::new(context, repo, job, env::vars_os().collect())?;
         let mut draft = job.draft(|text| executor.mask(text));
         self.describe_workspace(&mut draft, &before)?;
+        draft.inputs_tree = unenforced_inputs(repo, before.tree, &job.definition)?;
         draft.absent = names(&before.absent);
         draft.dirty_submodules = names(&before.dirty_submodules);
         record_filters(&mut draft, &FilteredFiles::in_workspace(repo, &before)?);
@@ -101,12 +113,22 @@ impl<'a> Recorder<'a> {
             signed,
             target: Target::of_fingerprint(repo, before)?,
             left,
+            left_out: Vec::new(),
             report_hints: execution.report_hints,
         })
     }
 
     /// Runs `job` in a fresh checkout of `target`.
     pub fn run_clean(&self, job: &Job, target: Target) -> Result<Recorded> {
+        self.run_in_checkout(job, target, Start::Cold)
+    }
+
+    /// For a job that is confined to its inputs: runs it in a checkout that is kept between runs.
+    pub fn run_warm(&self, job: &Job, target: Target) -> Result<Recorded> {
+        self.run_in_checkout(job, target, Start::Warm)
+    }
+
+    fn run_in_checkout(&self, job: &Job, target: Target, start: Start) -> Result<Recorded> {
         let repo = &self.context.repo;
         let isolation = Isolation::from_workspace(repo)?;
         let masker = Masker::of_job(self.context, repo, job, &Variables::new());
@@ -116,6 +138,10 @@ impl<'a> Recorder<'a> {
         if let Some(fingerprint) = &target.fingerprint {
             self.describe_workspace(&mut draft, fingerprint)?;
         }
+        draft.inputs_tree = unenforced_inputs(repo, target.tree, &job.definition)?;
+        if job.definition.is_confined() {
+            narrow_to_inputs(repo, &mut draft, target.tree, &job.definition)?;
+        }
         if draft.snapshot == Some(Snapshot::NotKept) {
             return Err(Error::new(
                 ErrorCode::EvidenceMissing,
@@ -124,20 +150,51 @@ impl<'a> Recorder<'a> {
             ));
         }
 
-        let mut blueprint = Blueprint::new(target.tree, target.base());
+        let mut blueprint = match draft.workspace_before.get() {
+            Some(inputs) if job.definition.is_confined() => {
+                confined_blueprint(repo, inputs, &job.definition)?
+            }
+            _ => Blueprint::new(target.tree, target.base()),
+        };
         if job.definition.history {
             blueprint.history = Some(whole_history(self.context, &blueprint, &draft)?);
         }
 
         let begun = begin(self.context, &mut draft, self.key.public())?;
-        let checkout = Checkout::build(repo, &blueprint)?;
-        let mut execution = execute_clean(self.context, &checkout, job, draft, &isolation)?;
+        let mut execution = match start {
+            Start::Cold => execute_clean(
+                self.context,
+                &Checkout::build(repo, &blueprint)?,
+                job,
+                draft,
+                &isolation,
+            )?,
+            Start::Warm => execute_warm(self.context, &blueprint, job, draft, &isolation)?,
+        };
+        let mut left_out = Vec::new();
+        if let Some(inputs) = blueprint.confinement.map(|confinement| confinement.inputs) {
+            let log = execution
+                .bundle
+                .parts
+                .get(evidence::LOG)
+                .filter(|_| execution.receipt.exit_code != Some(0));
+            left_out = left_out::named_in(
+                repo,
+                target.tree,
+                inputs,
+                &job.definition.directory,
+                log.map_or(&[], Vec::as_slice),
+            )
+            .or_log("look for files that were left out")
+            .unwrap_or_default();
+        }
         record_answers(&mut execution.receipt, &execution.bundle, &begun.failures);
         let signed = self.issue(execution.receipt, execution.bundle)?;
         Ok(Recorded {
             signed,
             target,
             left: None,
+            left_out,
             report_hints: execution.report_hints,
         })
     }
@@ -194,6 +251,41 @@ impl<'a> Recorder<'a> {
         keep_evidence(self.context, &bundle);
         Writer::lock(&self.context.repo)?.issue(receipt, self.key)
     }
+}
+
+fn unenforced_inputs(
+    repo: &Repo,
+    tree: ObjectId,
+    definition: &Definition,
+) -> Result<Option<ObjectId>> {
+    if definition.unconfined {
+        repo.select(tree, &definition.inputs).map(Some)
+    } else {
+        Ok(None)
+    }
+}
+
+/// Makes `draft`, which describes all of `tree`, a receipt about the inputs in it.
+fn narrow_to_inputs(
+    repo: &Repo,
+    draft: &mut Receipt,
+    tree: ObjectId,
+    definition: &Definition,
+) -> Result<()> {
+    let inputs = repo.select(tree, &definition.inputs)?;
+    draft.whole_tree = Some(tree);
+    draft.workspace_before = inputs.into();
+    draft.workspace_tracked = None;
+    draft.untracked.clear();
+    draft.untracked_entries.clear();
+    // What could not be kept may be no input.
+    if draft.snapshot == Some(Snapshot::NotKept) {
+        repo.write_tree(inputs, Place::Snapshots)?;
+        if repo.has_whole_tree(inputs) {
+            draft.snapshot = Some(Snapshot::Kept);
+        }
+    }
+    Ok(())
 }
 
 /// Corrects the dates that would mislead a build. The fingerprint is then taken again, or those

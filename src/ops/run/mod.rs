@@ -3,19 +3,22 @@
 mod enough_to_push;
 mod notes;
 mod request;
+mod revisions;
 mod run_or_reuse;
+mod schedule;
 
 pub use request::{AdHoc, RunRequest};
 pub use run_or_reuse::{Order, Ran, run_check};
+pub use schedule::Schedule;
 
 use crate::model::error::{OrLog, Result};
-use crate::model::policy::FILE_NAME;
+
 use crate::model::text;
 use crate::model::verdict::{CheckResult, Code, Skipped, Summary, Verdict};
 use crate::ops::context::Context;
 use crate::ops::push_gate::PushDecision;
 use crate::ops::report::Report;
-use crate::trust::config;
+use crate::worktree::{Target, ensure_inputs_exist};
 
 pub struct Runs {
     pub report: Report,
@@ -25,39 +28,61 @@ pub struct Runs {
 
 pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
     let repo = &context.repo;
-    let revision = request
-        .revision
-        .as_deref()
-        .map(|revision| repo.resolve(revision))
-        .transpose()?;
-    let defined_by = request
-        .definitions_from
-        .as_deref()
-        .or(request.revision.as_deref());
-    let policy = config::definitions(repo, defined_by)?.unwrap_or_default();
-    let checks = request.checks(context, &policy)?;
-
     let mut results = Vec::new();
     let mut targets = Vec::new();
-    for check in &checks {
-        if context.cancellation.is_requested() {
-            break;
+    let mut source = String::new();
+    let mut not_started = 0;
+    for revision in revisions::revisions(repo, request)? {
+        let definitions = revisions::definitions(context, request, revision)?;
+        let checks = request.checks(context, &definitions.policy)?;
+        let orders: Vec<Order> = checks
+            .iter()
+            .map(|check| request.order(&definitions.policy, check, revision))
+            .collect();
+        // A plain run in the working tree reads the files itself, and they need not be read twice.
+        let needs_files = |order: &Order| {
+            order.reuse || !order.runs_in_place() || !order.job.definition.inputs.is_empty()
+        };
+        let start = match revision {
+            Some(commit) => Some(Target::of_commit(repo, commit)?),
+            None if request.schedule.jobs > 1 || orders.iter().any(needs_files) => {
+                Some(Target::working(repo)?)
+            }
+            None => None,
+        };
+        if let Some(start) = &start
+            && definitions.are_own
+        {
+            for check in &checks {
+                ensure_inputs_exist(repo, start.tree, check)?;
+            }
         }
-        let ran = run_check(context, &request.order(&policy, check, revision))?;
-        results.push(ran.result);
-        targets.push(ran.target);
+        if request.is_range()
+            && let Some(commit) = revision
+        {
+            context
+                .sink
+                .progress(&format!("commit {} {}", commit.short(), repo.title(commit)));
+        }
+
+        let all_ran = request.schedule.run(context, orders, start)?;
+        not_started += checks.len() - all_ran.len();
+        for ran in all_ran {
+            results.push(ran.result);
+            targets.push(ran.target);
+        }
+        targets.dedup_by_key(|target| target.tree);
+        source = definitions.source;
     }
 
     let mut general = Vec::new();
-    if results.len() < checks.len() {
-        let left_out = text::count(checks.len() - results.len(), "check");
-        general.push(Code::Interrupted.because(format!("{left_out} did not start")));
+    if not_started > 0 {
+        general.push(Code::Interrupted.because(format!(
+            "{} did not start",
+            text::count(not_started, "check")
+        )));
     }
     let skipped = take_skipped(&mut results);
-    let source = match defined_by {
-        Some(revision) => revision.to_owned(),
-        None => format!("the working tree's {FILE_NAME}"),
-    };
     let summary = Summary {
         skipped,
         ..Summary::of(source, results, &general)
@@ -65,6 +90,7 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
     let mut refused_push = None;
     if summary.overall.verdict() == Verdict::Proven
         && request.ad_hoc.is_none()
+        && !request.bisect
         && let Some(target) = targets.last()
     {
         refused_push = enough_to_push::refusal_of(context, target)

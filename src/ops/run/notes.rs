@@ -4,18 +4,27 @@ use crate::ecosystem::clutter::clutter;
 use crate::model::error::{OrLog, Result};
 use crate::model::receipt::Signed;
 use crate::model::text;
-use crate::model::verdict::{Advice, CheckResult, EvidenceKey, Reason, Rules, Verdict, judge_run};
+use crate::model::verdict::{Advice, CheckResult, Reason, Rules, Verdict, judge_run};
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::record::Recorded;
 use crate::storage::receipts::Store;
 use crate::trust::Trust;
+use crate::worktree::evidence_key;
 
 pub fn about(context: &Context, recorded: &Recorded, verdict: Verdict) -> Vec<String> {
     // The verdict stands without these, so trouble here is only one more note.
     let mut notes = from_the_store(context, recorded, verdict)
         .unwrap_or_else(|cause| vec![format!("`check` cannot judge this: {cause}")]);
     notes.extend(files_to_ignore(recorded));
+    if !recorded.left_out.is_empty() {
+        let lines: Vec<String> = recorded
+            .left_out
+            .iter()
+            .map(|path| format!("\"/{path}\""))
+            .collect();
+        notes.push(format!("the output names {}, which the check's `inputs` leave out; if it is needed, add at the end of `inputs`: {}", text::list(&recorded.left_out), lines.join(", ")));
+    }
     notes
 }
 
@@ -100,7 +109,10 @@ fn test_count_change(
         .tree_of(Some(parent))
         .or_log("read the commit before")?;
     let runs = store
-        .runs(EvidenceKey::new(tree, receipt.executed()?))
+        .runs(
+            evidence_key(&context.repo, tree, receipt.executed()?)
+                .or_log("select the inputs of the commit before")?,
+        )
         .or_log("read the runs of the commit before")?;
     let passed = |earlier: &&Signed| {
         judge_run(earlier, &Rules::default(), context.now()).supported()

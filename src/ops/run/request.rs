@@ -1,6 +1,7 @@
 //! What the user asked `run` to do, and the checks and jobs that follow from that.
 
 use super::run_or_reuse::Order;
+use super::schedule::Schedule;
 use crate::model::error::{Error, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::{Check, Policy};
@@ -22,12 +23,15 @@ pub struct RunRequest {
     pub inherit_stdin: bool,
     /// Run in a fresh checkout.
     pub clean: bool,
-    /// What to check out in place of the working tree.
+    /// The commit, or the range of them, to check out in place of the working tree.
     pub revision: Option<String>,
     /// The revision whose policy file defines the checks.
     pub definitions_from: Option<String>,
     /// Skip what is PROVEN already.
     pub reuse: bool,
+    pub schedule: Schedule,
+    /// It is a step of `git bisect run`.
+    pub bisect: bool,
 }
 
 /// A command that the user typed, which runs where they stand.
@@ -38,6 +42,12 @@ pub struct AdHoc {
 }
 
 impl RunRequest {
+    pub fn is_range(&self) -> bool {
+        self.revision
+            .as_ref()
+            .is_some_and(|revision| revision.contains(".."))
+    }
+
     pub(super) fn checks(&self, context: &Context, policy: &Policy) -> Result<Vec<Check>> {
         let Some(ad_hoc) = &self.ad_hoc else {
             return Ok(policy.select(&self.names)?.into_iter().cloned().collect());
@@ -74,10 +84,12 @@ impl RunRequest {
             ..job
         };
         Order {
+            in_fresh_checkout: check.rules.clean,
             check,
             job,
             revision,
-            reuse: self.reuse,
+            reuse: self.reuse || self.bisect || self.is_range(),
+            start: None,
         }
     }
 }

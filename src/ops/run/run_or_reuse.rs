@@ -21,14 +21,30 @@ pub struct Order {
     pub revision: Option<ObjectId>,
     /// Run nothing if it is PROVEN already.
     pub reuse: bool,
+    pub in_fresh_checkout: bool,
+    /// The files that it is about, if they have been read already.
+    pub start: Option<Target>,
 }
 
 pub struct Ran {
     pub result: CheckResult,
     /// The files that the result is about.
     pub target: Target,
-    /// Nothing was run, since it was PROVEN already.
-    pub reused: bool,
+    /// The working tree as a run in it has left it.
+    pub left: Option<Target>,
+}
+
+impl Ran {
+    pub fn is_workspace_changed(&self) -> bool {
+        self.result
+            .decisive
+            .as_ref()
+            .is_some_and(|run| run.receipt.workspace_changed)
+    }
+
+    pub fn has_seen_other_files_than(&self, start: &Target) -> bool {
+        self.target.tree != start.tree || self.is_workspace_changed()
+    }
 }
 
 impl Order {
@@ -39,10 +55,19 @@ impl Order {
             job: check.job(),
             revision: None,
             reuse: false,
+            in_fresh_checkout: check.rules.clean,
+            start: None,
         }
     }
 
+    pub fn runs_in_place(&self) -> bool {
+        !self.in_fresh_checkout && self.revision.is_none() && !self.job.definition.is_confined()
+    }
+
     fn target(&self, repo: &Repo) -> Result<Target> {
+        if let Some(start) = &self.start {
+            return Ok(start.clone());
+        }
         match self.revision {
             Some(commit) => Target::of_commit(repo, commit),
             None => Target::working(repo),
@@ -54,34 +79,29 @@ pub fn run_check(context: &Context, order: &Order) -> Result<Ran> {
     if let Some(why) = order.check.rules.wrong_platform(&record::this_machine()) {
         return not_for_this_platform(context, order, why);
     }
-    if order.reuse {
-        let target = order.target(&context.repo)?;
-        if let Some(result) = proven_already(context, order, &target)? {
-            return Ok(Ran {
-                result,
-                target,
-                reused: true,
-            });
-        }
+    if let Some(ran) = reuse(context, order)? {
+        return Ok(ran);
     }
 
     let recorder = Recorder::new(context)?;
-    let recorded = if order.check.rules.clean {
-        recorder.run_clean(&order.job, order.target(&context.repo)?)?
-    } else {
+    let recorded = if order.runs_in_place() {
         recorder.run(&order.job)?
+    } else if order.job.definition.is_confined() && !order.in_fresh_checkout {
+        recorder.run_warm(&order.job, order.target(&context.repo)?)?
+    } else {
+        recorder.run_clean(&order.job, order.target(&context.repo)?)?
     };
     let mut result = judge(order, &recorded, context.now());
     result.notes = notes::about(context, &recorded, result.verdict());
 
-    let target = match recorded.left {
-        Some(left) if recorded.signed.receipt.expects_change() => left,
+    let target = match &recorded.left {
+        Some(left) if recorded.signed.receipt.expects_change() => left.clone(),
         _ => recorded.target,
     };
     Ok(Ran {
         result,
         target,
-        reused: false,
+        left: recorded.left,
     })
 }
 
@@ -98,26 +118,38 @@ fn not_for_this_platform(context: &Context, order: &Order, why: String) -> Resul
     Ok(Ran {
         result,
         target,
-        reused: false,
+        left: None,
     })
 }
 
-fn proven_already(
-    context: &Context,
-    order: &Order,
-    target: &Target,
-) -> Result<Option<CheckResult>> {
+/// The verdict of `check`, if the order asks for reuse and that verdict is PROVEN.
+pub fn reuse(context: &Context, order: &Order) -> Result<Option<Ran>> {
+    if !order.reuse
+        || order
+            .check
+            .rules
+            .wrong_platform(&record::this_machine())
+            .is_some()
+    {
+        return Ok(None);
+    }
+    let target = order.target(&context.repo)?;
     let judge = Judge::new(context)?;
-    let Ok(trust) = judge.authority.over(target)? else {
+    let Ok(trust) = judge.authority.over(&target)? else {
         return Ok(None);
     };
-    match judge.judge_check(target, &trust, &order.check)? {
+    match judge.decide(&target, &trust, &order.check)? {
         Some(mut result) if result.verdict() == Verdict::Proven => {
             result.name = order.job.check.clone();
             result
                 .notes
                 .push("PROVEN already, so it was not run again".to_owned());
-            Ok(Some(result))
+            result.reused = true;
+            Ok(Some(Ran {
+                result,
+                target,
+                left: None,
+            }))
         }
         _ => Ok(None),
     }
@@ -127,7 +159,7 @@ fn judge(order: &Order, recorded: &Recorded, now: Timestamp) -> CheckResult {
     let Recorded { signed, target, .. } = recorded;
     let receipt = &signed.receipt;
     let judgement = judge_run(signed, &order.check.rules, now);
-    let commit = if target.tree == receipt.covered_tree() {
+    let commit = if target.tree == receipt.project_tree() {
         target.commit
     } else {
         None
@@ -135,7 +167,7 @@ fn judge(order: &Order, recorded: &Recorded, now: Timestamp) -> CheckResult {
     let mut result = CheckResult::new(
         receipt.check.clone(),
         commit,
-        receipt.covered_tree(),
+        receipt.project_tree(),
         judgement,
     );
     let revision = order.revision.map(|commit| commit.short());

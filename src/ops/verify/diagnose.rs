@@ -47,7 +47,7 @@ pub fn diagnose(repo: &Repo, original: RunWithEvidence, replay: RunWithEvidence)
     // Our files and variables tell what the original had only if it ran among them.
     let mut ignored_files = Vec::new();
     let mut dropped_variables = Vec::new();
-    if before.same_machine(&this_machine()) && !original.receipt.clean {
+    if before.same_machine(&this_machine()) && original.receipt.ran_in_place() {
         ignored_files = suspect_files(repo, replay);
         dropped_variables = suspect_variables(original.receipt, replay);
     }
@@ -130,7 +130,7 @@ fn differing_history(original: &Receipt, replay: &Receipt) -> Option<String> {
         .has_other_history_than(&original.environment)
     {
         "the tags, the default branch or the depth of the clone differ from the original's"
-    } else if !has_history && !original.clean && original.revision.is_some() {
+    } else if !has_history && original.ran_in_place() && original.revision.is_some() {
         "only the original had earlier commits, tags and the remote's default branch; \
          `history = true` in the check gives them to a replay"
     } else {

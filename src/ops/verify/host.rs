@@ -138,6 +138,7 @@ impl Host {
     pub fn ensure_supports(&self, definition: &Definition) -> Result<(), Reason> {
         for (feature, is_needed) in [
             (protocol::HISTORY_FEATURE, definition.history),
+            (protocol::INPUTS_FEATURE, !definition.inputs.is_empty()),
             (protocol::REQUIRES_FEATURE, !definition.requires.is_empty()),
             (protocol::TEARDOWN_FEATURE, !definition.teardown.is_empty()),
         ] {

@@ -3,18 +3,19 @@
 use crate::model::error::{Error, OrLog, Result};
 use crate::model::ids::{ObjectId, StatedId};
 use crate::model::policy::Check;
+use crate::model::protocol::InputsOf;
 use crate::model::receipt::{Definition, Digest, Job, Kind, Signed, needs_newer_version};
 use crate::model::verdict::{
-    Code, EvidenceKey, Party, Reason, ReplayOutcome, Rules, Standing, Verdict, judge_run,
-    judge_runs,
+    Code, Party, Reason, ReplayOutcome, Rules, Standing, Verdict, judge_run, judge_runs,
 };
 use crate::ops::context::Context;
 use crate::ops::{record, sync};
 use crate::storage::receipts::Store;
-use crate::sys::git::Repo;
+use crate::sys::git::{Place, Repo};
 use crate::trust::signing::{self, Signature};
 use crate::trust::{Authority, Trust};
 use crate::worktree::checkout::Blueprint;
+use crate::worktree::evidence_key;
 use crate::worktree::{Fingerprint, Target};
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -44,6 +45,8 @@ pub struct Replay {
     pub job: Job,
     pub rules: Rules,
     pub blueprint: Blueprint,
+    /// Present if the job is confined to its inputs.
+    pub inputs_of: Option<InputsOf>,
 }
 
 /// What to do with the command of a receipt whose signer the policy does not trust.
@@ -119,9 +122,11 @@ impl<'r> Planner<'r> {
 
     fn check(&self, target: &Target, check: &Check, trust: &Trust) -> Result<Planned> {
         let check = &self.in_force(target, check, trust)?;
-        let matches = self
-            .store
-            .runs_and_retractions(EvidenceKey::new(target.tree, &check.definition))?;
+        let matches = self.store.runs_and_retractions(evidence_key(
+            self.repo,
+            target.tree,
+            &check.definition,
+        )?)?;
         let mut runs: Vec<&Signed> = matches.iter().collect();
         let standing = |signed: &Signed| trust.standing(signed);
         let finding = judge_runs(&runs, &check.rules, self.context.now(), &standing);
@@ -183,12 +188,12 @@ impl<'r> Planner<'r> {
         let commit = revision.filter(|commit| {
             self.repo
                 .tree_of(Some(*commit))
-                .is_ok_and(|tree| tree == receipt.covered_tree())
+                .is_ok_and(|tree| tree == receipt.project_tree())
         });
         Ok(Planned {
             name: receipt.check.clone(),
             commit,
-            tree: receipt.covered_tree(),
+            tree: receipt.project_tree(),
             replay,
         })
     }
@@ -237,9 +242,11 @@ impl<'r> Planner<'r> {
             excused: Vec::new(),
             ..check.rules.clone()
         };
-        let matches = self
-            .store
-            .runs_and_retractions(EvidenceKey::new(target.tree, &check.definition))?;
+        let matches = self.store.runs_and_retractions(evidence_key(
+            self.repo,
+            target.tree,
+            &check.definition,
+        )?)?;
         let runs: Vec<&Signed> = matches.iter().collect();
         let standing = |signed: &Signed| trust.standing(signed);
         let Some(finding) = judge_runs(&runs, &rules, self.context.now(), &standing) else {
@@ -281,7 +288,23 @@ impl<'r> Planner<'r> {
                 "a secret was masked in its command, so the command cannot be run again",
             ));
         }
-        let blueprint = self.blueprint(original, definition, target)?;
+        let mut inputs_of = None;
+        let mut blueprint = if definition.is_confined() {
+            inputs_of = match target {
+                Some(target) => Some(InputsOf {
+                    tree: target.tree,
+                    revision: target.base(),
+                }),
+                None => receipt.project_tree().get().map(|tree| InputsOf {
+                    tree,
+                    revision: receipt.revision,
+                }),
+            };
+            self.blueprint_of_inputs(original, definition, target)?
+        } else {
+            self.blueprint(original, definition, target)?
+        };
+        blueprint.filters = &receipt.environment.filters | &self.repo.restoring_filters();
 
         let mut job = Job::repeating(receipt, definition);
         job.limitations = check
@@ -296,7 +319,50 @@ impl<'r> Planner<'r> {
             job,
             rules: check.map(|check| check.rules.clone()).unwrap_or_default(),
             blueprint,
+            inputs_of,
         })
+    }
+
+    /// Any tree with the same inputs will do, so the files that the original ran among are not needed.
+    fn blueprint_of_inputs(
+        &self,
+        original: &Signed,
+        definition: &Definition,
+        target: Option<&Target>,
+    ) -> Result<Blueprint, Reason> {
+        let receipt = &original.receipt;
+        let inputs = receipt
+            .workspace_before
+            .get()
+            .ok_or_else(snapshot_missing)?;
+        if let Some(files) = target.and_then(|target| target.fingerprint.as_ref()) {
+            record::keep_snapshot(self.context, files);
+        }
+        let of_revision = self
+            .repo
+            .tree_of(receipt.revision)
+            .or_log("read the commit of a run");
+        let is_selected_from = |whole: ObjectId| {
+            self.repo
+                .select(whole, &definition.inputs)
+                .is_ok_and(|selected| selected == inputs)
+        };
+        if target
+            .map(|target| target.tree)
+            .into_iter()
+            .chain(receipt.whole_tree)
+            .chain(of_revision)
+            .any(is_selected_from)
+        {
+            self.repo
+                .write_tree(inputs, Place::Snapshots)
+                .or_log("write the tree of the inputs");
+        }
+        if !self.gather_files(inputs, original, None) {
+            return Err(snapshot_missing());
+        }
+        record::confined_blueprint(self.repo, inputs, definition)
+            .map_err(|cause| Code::SnapshotMissing.because(cause.message))
     }
 
     /// What the checkout needs in order to start as the original did.
@@ -311,16 +377,10 @@ impl<'r> Planner<'r> {
         let start = target.filter(|target| target.tree == receipt.workspace_before);
         let tree = match receipt.workspace_before.get() {
             Some(tree) if self.gather_files(tree, original, start) => tree,
-            _ => {
-                return Err(Code::SnapshotMissing.because(
-                    "the uncommitted files that it ran on are not here; \
-                     `git receipt push --evidence` shares them",
-                ));
-            }
+            _ => return Err(snapshot_missing()),
         };
 
         let mut blueprint = Blueprint::new(tree, start.and_then(Target::base).or(receipt.revision));
-        blueprint.filters = &receipt.environment.filters | &self.repo.restoring_filters();
         if definition.history {
             let history = record::whole_history(self.context, &blueprint, receipt);
             blueprint.history = Some(history.map_err(|cause| {
@@ -370,4 +430,11 @@ impl<'r> Planner<'r> {
         sync::fetch_evidence(self.repo, &original.receipt).is_some()
             && self.repo.has_whole_tree(tree)
     }
+}
+
+fn snapshot_missing() -> Reason {
+    Code::SnapshotMissing.because(
+        "the uncommitted files that it ran on are not here; \
+         `git receipt push --evidence` shares them",
+    )
 }

@@ -207,11 +207,16 @@ impl<'a> Replayer<'a> {
     /// Notes the start in the ledger, and makes the request. `signer` is the key that will sign.
     fn begin(&self, replay: &Replay, signer: &str) -> Result<ReplayRequest> {
         let original = &replay.original;
-        let commit = replay.blueprint.commit;
+        // The host makes up the same HEAD for the inputs as we would.
+        let commit = replay
+            .blueprint
+            .commit
+            .filter(|_| replay.inputs_of.is_none());
         let mut draft = Receipt {
             kind: Kind::Replay,
             replay_of: Some(original.id()),
             revision: commit,
+            whole_tree: replay.inputs_of.map(|whole| whole.tree),
             workspace_before: original.receipt.workspace_before,
             ..replay.job.draft(str::to_owned)
         };
@@ -229,6 +234,7 @@ impl<'a> Replayer<'a> {
             keep: self.checkouts == Checkouts::Keep,
             history: replay.blueprint.history.clone(),
             filters: replay.blueprint.filters.clone(),
+            inputs_of: replay.inputs_of,
         })
     }
 }

@@ -32,11 +32,17 @@ pub fn perform(
     regressed: impl FnOnce(Vec<String>) -> Result<Option<u64>>,
 ) -> Result<Performed> {
     context.sink.progress("checking out");
+    let tree = request.tree.get().ok_or_else(unexpected)?;
+    let definition = &request.job.definition;
+    let files = if definition.is_confined() {
+        record::confined_blueprint(&context.repo, tree, definition)?
+    } else {
+        Blueprint::new(tree, request.commit)
+    };
     let blueprint = Blueprint {
-        tree: request.tree.get().ok_or_else(unexpected)?,
-        commit: request.commit,
         history: request.history.clone(),
         filters: request.filters.clone(),
+        ..files
     };
     let checkout = Checkout::build(&context.repo, &blueprint)?;
 
@@ -45,6 +51,8 @@ pub fn perform(
         replay_of: Some(request.replay_of),
         ledger: Some(request.ledger),
         after: request.after.clone(),
+        whole_tree: request.inputs_of.map(|whole| whole.tree),
+        revision: request.inputs_of.and_then(|whole| whole.revision),
         ..request.job.draft(str::to_owned)
     };
     let Execution {

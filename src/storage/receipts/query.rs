@@ -38,9 +38,9 @@ impl Store {
         self.select(key.note(), |receipt| key.matches_on_any_files(receipt))
     }
 
-    /// The receipts of every kind that are about exactly `tree`.
+    /// The receipts of every kind that were made on exactly `tree`.
     pub fn covering(&self, tree: ObjectId) -> Result<Matches> {
-        self.select(tree, |receipt| receipt.covered_tree() == tree)
+        self.select(tree, |receipt| receipt.project_tree() == tree)
     }
 
     fn select(&self, name: ObjectId, wanted: impl Fn(&Receipt) -> bool) -> Result<Matches> {

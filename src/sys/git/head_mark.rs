@@ -15,7 +15,7 @@ const ANCHOR_ENTRIES: usize = 16;
 const CHECKOUT: &str = "checkout: ";
 
 /// Two marks differ if a checkout, reset or stash happened between them.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum HeadMark {
     Files {
         written: Box<[Option<OnDisk>; WATCHED_REFS.len()]>,
@@ -27,7 +27,7 @@ pub enum HeadMark {
     },
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct LogEntry {
     commit: ObjectId,
     time: String,

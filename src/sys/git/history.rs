@@ -112,8 +112,30 @@ impl Repo {
         message: &str,
         place: Place,
     ) -> Result<ObjectId> {
+        self.write_commit_by(self.committer(), tree, parent, message, place)
+    }
+
+    /// A commit among the snapshots whose id follows from `tree` and `message` alone.
+    pub fn write_timeless_commit(&self, tree: ObjectId, message: &str) -> Result<ObjectId> {
+        // The start of 2000. Zip archives cannot hold a date before 1980.
+        let time = gix::date::Time::new(946_684_800, 0);
+        let committer = gix::actor::Signature {
+            name: "git-receipt".into(),
+            email: "git-receipt@localhost".into(),
+            time,
+        };
+        self.write_commit_by(committer, tree, None, message, Place::Snapshots)
+    }
+
+    fn write_commit_by(
+        &self,
+        committer: gix::actor::Signature,
+        tree: ObjectId,
+        parent: Option<ObjectId>,
+        message: &str,
+        place: Place,
+    ) -> Result<ObjectId> {
         self.write_tree(tree, place)?;
-        let committer = self.committer();
         let commit = gix::objs::Commit {
             tree: tree.0,
             parents: parent.map(|parent| parent.0).into_iter().collect(),

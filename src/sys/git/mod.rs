@@ -30,6 +30,7 @@ mod repo;
 mod repo_command;
 mod scratch;
 mod search;
+mod select;
 mod tags;
 mod tree;
 
@@ -47,4 +48,5 @@ pub use pager::page;
 pub use path_rules::{Conversion, PathRules};
 pub use refs::Head;
 pub use repo::Repo;
+pub use select::Selection;
 pub use tree::{Change, Item, TreeEntry};

@@ -20,6 +20,10 @@ fn init(path: &Path, format: ObjectFormat, extra: &[&str]) -> Result<()> {
         .succeed()
 }
 
+fn write_git_file(root: &Path, name: &str, content: &[u8]) -> Result<()> {
+    fs::write(root.join(".git").join(name), content).during("set up a checkout")
+}
+
 impl Repo {
     pub fn init_bare(path: &Path, format: ObjectFormat) -> Result<Self> {
         init(path, format, &["--bare"])?;
@@ -35,25 +39,48 @@ impl Repo {
         commit: Option<ObjectId>,
     ) -> Result<Self> {
         init(path, format, &[])?;
-        let write = |name: &str, content: &[u8]| {
-            fs::write(path.join(".git").join(name), content).during("set up a checkout")
-        };
 
         let mut alternates = Vec::new();
         for source in sources.iter().filter(|source| source.exists()) {
             alternates.extend(quoted_path(source).as_encoded_bytes());
             alternates.push(b'\n');
         }
-        write("objects/info/alternates", &alternates)?;
+        write_git_file(path, "objects/info/alternates", &alternates)?;
         if let Some(commit) = commit {
-            write("refs/heads/git-receipt", format!("{commit}\n").as_bytes())?;
-            write("HEAD", b"ref: refs/heads/git-receipt\n")?;
-            write("shallow", format!("{commit}\n").as_bytes())?;
+            Self::set_parentless_head(path, commit)?;
         }
         Self::open(path)
     }
 
-    /// Fills an empty working tree. Git refuses `..`, `.git` and paths that lead through a symlink.
+    /// For a repository at `root` that `init_borrowing` has made.
+    pub fn set_parentless_head(root: &Path, commit: ObjectId) -> Result<()> {
+        let line = format!("{commit}\n");
+        write_git_file(root, "refs/heads/git-receipt", line.as_bytes())?;
+        write_git_file(root, "HEAD", b"ref: refs/heads/git-receipt\n")?;
+        write_git_file(root, "shallow", line.as_bytes())
+    }
+
+    /// The files that the index lacks, ignored ones too. A folder of only such files stands for them.
+    pub fn not_in_index(&self) -> Result<Vec<BString>> {
+        let listing = self
+            .git(&format!("{ISOLATION} ls-files --others --directory -z"))
+            .run()?;
+        let paths = listing
+            .split(|byte| *byte == 0)
+            .filter(|path| !path.is_empty());
+        Ok(paths
+            .map(|path| path.strip_suffix(b"/").unwrap_or(path).into())
+            .collect())
+    }
+
+    /// Has the index take note of new dates.
+    pub fn refresh_index(&self) -> Result<()> {
+        self.git(&format!("{ISOLATION} update-index -q --refresh"))
+            .succeed()
+    }
+
+    /// Makes the tracked files those of `tree`, and writes only those that differ.
+    /// Git refuses `..`, `.git` and paths that lead through a symlink.
     pub fn check_out(&self, tree: ObjectId) -> Result<()> {
         let git = self.git(&format!(
             "{ISOLATION} -c checkout.workers=0 read-tree --reset -u"

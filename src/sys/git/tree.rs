@@ -82,12 +82,21 @@ fn malformed(message: String) -> Error {
     )
 }
 
-fn join(folder: &BStr, name: &BStr) -> BString {
+pub(super) fn join(folder: &BStr, name: &BStr) -> BString {
     if folder.is_empty() {
         name.into()
     } else {
         [folder.as_bytes(), b"/", name].concat().into()
     }
+}
+
+pub(super) fn ensure_depth(depth: usize) -> Result<()> {
+    if depth > MAX_DEPTH {
+        return Err(malformed(format!(
+            "a tree is nested more than {MAX_DEPTH} folders deep"
+        )));
+    }
+    Ok(())
 }
 
 /// Git sorts a folder as if its name ended in a slash.
@@ -252,11 +261,7 @@ impl Repo {
         if before == after {
             return Ok(());
         }
-        if depth > MAX_DEPTH {
-            return Err(malformed(format!(
-                "a tree is nested more than {MAX_DEPTH} folders deep"
-            )));
-        }
+        ensure_depth(depth)?;
 
         let mut pairs: BTreeMap<BString, [Option<Item>; 2]> = BTreeMap::new();
         for (side, tree) in [before, after].into_iter().enumerate() {

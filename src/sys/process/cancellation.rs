@@ -46,6 +46,13 @@ impl Cancellation {
         self.signal.store(SIGHUP as usize, Ordering::SeqCst);
     }
 
+    /// Cancels as `kill` would, unless a signal has done so already.
+    pub fn stop(&self) {
+        if !self.is_requested() {
+            self.signal.store(SIGTERM as usize, Ordering::SeqCst);
+        }
+    }
+
     pub fn signal(&self) -> Option<i32> {
         match self.signal.load(Ordering::SeqCst) {
             0 => None,

@@ -26,6 +26,14 @@ pub trait Sink: Sync {
     fn side_by_side(&self, _names: &[&str]) -> Vec<Box<dyn Sink>> {
         Vec::new()
     }
+
+    /// The sink of one of several checks that run at the same time.
+    fn job(&self, _name: &str) -> Box<dyn Sink + '_> {
+        Box::new(Silent)
+    }
+
+    /// For a sink that `job` gave.
+    fn end_job(&self, _has_passed: bool) {}
 }
 
 /// Drops everything.

@@ -1,5 +1,6 @@
 //! Writes out a tree with its submodules, its LFS files and, if asked, its history.
 
+use super::confined::Confinement;
 use super::contents::{Contents, LargeFile, Part};
 use super::inside::resolve_inside;
 use super::scratch::ScratchFolder;
@@ -27,6 +28,8 @@ pub struct Blueprint {
     pub history: Option<Histories>,
     /// Filters that another clone requires. Files under one that is not set up here are locked.
     pub filters: BTreeSet<String>,
+    /// Present if `tree` is made from the inputs of a check.
+    pub confinement: Option<Confinement>,
 }
 
 impl Blueprint {
@@ -36,7 +39,21 @@ impl Blueprint {
             commit,
             history: None,
             filters: BTreeSet::new(),
+            confinement: None,
         }
+    }
+
+    /// The tree that a receipt from this checkout names.
+    pub fn stated_tree(&self) -> ObjectId {
+        self.confinement
+            .as_ref()
+            .map_or(self.tree, |confinement| confinement.inputs)
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.confinement
+            .as_ref()
+            .is_some_and(|confinement| confinement.is_plain)
     }
 }
 
@@ -49,29 +66,72 @@ pub struct Checkout {
     pub filtered: FilteredFiles,
     /// The digest of its history, if it has one.
     pub history: Option<Digest>,
-    scratch: ScratchFolder,
+    /// The tree that a receipt from this checkout names.
+    pub stated_tree: ObjectId,
+    scratch: PathBuf,
+    /// None for a warm checkout, which outlasts this value.
+    temporary: Option<ScratchFolder>,
 }
 
 impl Checkout {
     pub fn build(repo: &Repo, blueprint: &Blueprint) -> Result<Self> {
+        let folder = ScratchFolder::create(repo)?;
+        let built = Self::build_in(
+            repo,
+            blueprint,
+            &folder.path().join(ROOT),
+            folder.path().to_owned(),
+        )?;
+        Ok(Self {
+            temporary: Some(folder),
+            ..built
+        })
+    }
+
+    /// Takes over the checkout at `root`, for a blueprint that is plain.
+    pub fn update(blueprint: &Blueprint, root: &Path, scratch: PathBuf) -> Result<Self> {
+        if let Some(commit) = blueprint.commit {
+            Repo::set_parentless_head(root, commit)?;
+        }
+        let repo = Repo::open(root)?;
+        repo.check_out(blueprint.tree)?;
+        Ok(Self {
+            filtered: FilteredFiles::in_index(&repo, &blueprint.filters)?,
+            repo,
+            tree: blueprint.tree,
+            large_files: Vec::new(),
+            unfilled: Vec::new(),
+            history: None,
+            stated_tree: blueprint.stated_tree(),
+            scratch,
+            temporary: None,
+        })
+    }
+
+    /// There must be nothing at `root` yet.
+    pub fn build_in(
+        repo: &Repo,
+        blueprint: &Blueprint,
+        root: &Path,
+        scratch: PathBuf,
+    ) -> Result<Self> {
         let tree = blueprint.tree;
         let histories = blueprint.history.as_ref();
         let contents = Contents::of(repo, tree, blueprint.commit)?;
-        let scratch = ScratchFolder::create(repo)?;
-        let root = scratch.path().join(ROOT);
-        fs::create_dir(&root).during("make a checkout")?;
+
+        fs::create_dir(root).during("make a checkout")?;
 
         let mut needed_filters = blueprint.filters.clone();
         for part in &contents.parts {
             let source = part.source_or(repo);
-            build_part(&root, part, source, histories)?;
+            build_part(root, part, source, histories)?;
             needed_filters.extend(source.restoring_filters());
         }
 
         let mut large_files = Vec::new();
         let mut unfilled = Vec::new();
         for large in contents.large_files {
-            let destination = resolve_inside(&root, &large.path)?;
+            let destination = resolve_inside(root, &large.path)?;
             if is_at_hand(&large) {
                 copy_content(&large.stored_at, &destination).during("copy an LFS file")?;
                 large_files.push(large.path);
@@ -80,7 +140,7 @@ impl Checkout {
             }
         }
 
-        let built = Repo::open(&root)?;
+        let built = Repo::open(root)?;
         let filtered = FilteredFiles::in_index(&built, &needed_filters)?;
         if let Some(histories) = histories
             && histories.index != tree
@@ -94,19 +154,27 @@ impl Checkout {
             tree,
             large_files,
             unfilled,
+            stated_tree: blueprint.stated_tree(),
             scratch,
+            temporary: None,
         })
     }
 
     /// The folder around the tree, for a virtualenv and the like. It goes when the checkout does.
     pub fn scratch_dir(&self) -> &Path {
-        self.scratch.path()
+        &self.scratch
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.temporary.is_some()
     }
 
     /// Leaves the checkout on disk, and says where.
     pub fn keep(&self) -> PathBuf {
-        self.scratch.keep();
-        self.scratch.path().join(ROOT)
+        if let Some(folder) = &self.temporary {
+            folder.keep();
+        }
+        self.scratch.join(ROOT)
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::sys::git::{BString, ByteSlice, Item, Mode, Repo, TreeEntry};
+use crate::sys::git::{BString, ByteSlice, Item, Mode, Repo};
 use crate::sys::platform::path_from;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -99,7 +99,10 @@ impl Contents {
     fn add(&mut self, project: &Repo, part: Part, depth: usize) -> Result<()> {
         let repo = part.source_or(project);
         let files = repo.files(part.tree)?;
-        if files.iter().any(|file| enables_lfs(repo, file)) {
+        if files
+            .iter()
+            .any(|(path, item)| enables_lfs(repo, path, *item))
+        {
             for (path, item) in &files {
                 if let Some(digest) = lfs_pointer(repo, *item) {
                     self.large_files.push(LargeFile {
@@ -144,7 +147,7 @@ fn open_submodule(repo: &Repo, path: &BString) -> Option<Repo> {
     })
 }
 
-fn enables_lfs(repo: &Repo, (path, item): &TreeEntry) -> bool {
+pub(super) fn enables_lfs(repo: &Repo, path: &BString, item: Item) -> bool {
     path.ends_with(b".gitattributes")
         && repo
             .blob(item.id)

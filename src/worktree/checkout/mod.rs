@@ -2,10 +2,12 @@
 //! files with it.
 
 mod build;
+mod confined;
 mod contents;
 mod inside;
 mod scratch;
 mod smudge;
+mod symlinks;
 
 pub use build::{Blueprint, Checkout};
 pub use contents::{Contents, Part, large_file_path};

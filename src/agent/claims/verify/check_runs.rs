@@ -6,13 +6,14 @@ use super::work::Work;
 use crate::model::error::Result;
 use crate::model::policy::{Check, Reuse};
 use crate::model::receipt::{Digest, Signed};
-use crate::model::verdict::{Code, EvidenceKey, Judgement, Reason, judge_run};
+use crate::model::verdict::{Code, Judgement, Reason, judge_run};
 use crate::ops::check::{has_no_failure_since, judge_seen_run};
 use crate::ops::record::last_lines;
 use crate::ops::run::{Order, Ran, run_check};
 use crate::storage::evidence::{self, Evidence};
 use crate::storage::ledger::Ledger;
 use crate::worktree::Target;
+use crate::worktree::evidence_key;
 use std::time::Duration;
 
 /// How much of a failing run's log is quoted.
@@ -117,9 +118,10 @@ impl<'a> CheckRuns<'a> {
             return Ok(None);
         }
 
-        let runs = context
-            .store()?
-            .runs(EvidenceKey::new(*tree, &check.definition))?;
+        let runs =
+            context
+                .store()?
+                .runs(evidence_key(self.work.repo, *tree, &check.definition)?)?;
         // Another run could close any other gap.
         let is_full_pass = |signed: &&Signed| {
             let reasons = judge_run(signed, &check.rules, context.now()).reasons;
@@ -160,7 +162,8 @@ impl<'a> CheckRuns<'a> {
         order.job.timeout_ms = u64::try_from(timeout.as_millis()).ok();
         order.reuse = self.reuse == Reuse::Any;
         order.check.rules.only_humans_retract = true;
-        let Ran { result, reused, .. } = run_check(context, &order)?;
+        let Ran { result, .. } = run_check(context, &order)?;
+        let reused = result.reused;
 
         let judgement = result.judgement();
         let by = result.by;

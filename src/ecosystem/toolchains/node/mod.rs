@@ -9,6 +9,7 @@ mod failed_tests;
 mod focus;
 mod old_build;
 mod package_json;
+mod plain_install;
 mod resolution;
 mod scripts;
 mod selection;
@@ -26,7 +27,9 @@ use crate::ecosystem::toolchain::{
     Toolchain,
 };
 use crate::ecosystem::topic::Topic;
+use crate::model::error::Result;
 use crate::model::receipt::Tests;
+use crate::sys::git::{Repo, TreeEntry};
 use crate::sys::process::Launch;
 use package_json::MANIFEST;
 use std::path::{Path, PathBuf};
@@ -53,6 +56,34 @@ impl Toolchain for Node {
             Topic::Types => &["tsc"],
             Topic::Build => &[],
         }
+    }
+
+    fn install_files(&self) -> Names {
+        &[
+            "package.json",
+            "package-lock.json",
+            "npm-shrinkwrap.json",
+            "pnpm-*.yaml",
+            ".pnpmfile.*",
+            ".npmrc",
+            "yarn.lock",
+            ".yarnrc*",
+            "bun.lock*",
+            "*.patch",
+        ]
+    }
+
+    fn plain_install_folder(
+        &self,
+        repo: &Repo,
+        words: &[String],
+        install_files: &[TreeEntry],
+    ) -> Result<Option<&'static str>> {
+        Ok(plain_install::is_plain_install(repo, words, install_files)?.then_some("node_modules"))
+    }
+
+    fn caches_among_packages(&self) -> Names {
+        &[".cache", ".vite*", ".tmp", ".prisma"]
     }
 
     fn kept_variables(&self) -> Names {

@@ -19,6 +19,10 @@ impl Toolchain for Php {
         Vec::from_iter(detect::tests(project))
     }
 
+    fn install_files(&self) -> Names {
+        &["composer.json", "composer.lock"]
+    }
+
     fn manifests(&self) -> Names {
         &[detect::MANIFEST]
     }

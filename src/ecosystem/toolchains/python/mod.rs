@@ -28,6 +28,19 @@ impl Toolchain for Python {
         detect::tests(project)
     }
 
+    fn install_files(&self) -> Names {
+        &[
+            "pyproject.toml",
+            "setup.py",
+            "setup.cfg",
+            "requirements*",
+            "constraints*",
+            "uv.lock",
+            "poetry.lock",
+            "Pipfile*",
+        ]
+    }
+
     fn manifests(&self) -> Names {
         virtualenv::MANIFESTS
     }

@@ -24,6 +24,10 @@ impl Toolchain for Ruby {
         detect::tests(project)
     }
 
+    fn install_files(&self) -> Names {
+        &["Gemfile*", "*.gemspec"]
+    }
+
     fn manifests(&self) -> Names {
         &[detect::MANIFEST]
     }

@@ -2,6 +2,7 @@
 
 mod build_dir;
 mod detect;
+mod placeholders;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
@@ -10,8 +11,10 @@ use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{FilterOptions, Names, StopRule, Toolchain};
 use crate::ecosystem::topic::Topic;
+use crate::model::error::Result;
 use crate::model::receipt::Tests;
 use crate::sys::git::ByteSlice;
+use crate::sys::git::{BString, Repo, TreeEntry};
 use crate::sys::process::{Launch, Variables};
 use detect::MANIFEST;
 use std::path::Path;
@@ -63,6 +66,28 @@ impl Toolchain for Rust {
 
     fn private_build_dirs(&self, variables: &Variables, root: &Path, scratch: &Path) -> Variables {
         build_dir::private(variables, root, scratch)
+    }
+
+    fn placeholders(
+        &self,
+        repo: &Repo,
+        files: &[TreeEntry],
+    ) -> Result<Vec<(BString, &'static str)>> {
+        placeholders::find(repo, files)
+    }
+
+    /// Not the programs beside these folders, which a test could start without having their sources.
+    fn shared_caches(&self) -> Names {
+        &[
+            "target/*/deps",
+            "target/*/build",
+            "target/*/.fingerprint",
+            "target/*/incremental",
+            "*/target/*/deps",
+            "*/target/*/build",
+            "*/target/*/.fingerprint",
+            "*/target/*/incremental",
+        ]
     }
 
     fn stop_rules(&self) -> &'static [StopRule] {

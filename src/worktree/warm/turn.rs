@@ -1,0 +1,232 @@
+//! One check's turn in a warm checkout: making the files its own, and handing the slot on.
+
+use super::dates::Dates;
+use super::limit;
+use super::products::Products;
+use super::slot::{Owners, Slot, State, remove};
+use crate::model::error::{During, OrLog, Result};
+use crate::model::ids::ObjectId;
+use crate::sys::git::{Change, Repo};
+use crate::worktree::checkout::{Blueprint, Checkout};
+use std::fs;
+
+/// The check whose turn it is, and what is known about its toolchains.
+pub struct Tenant {
+    /// The digest of its definition.
+    pub check: String,
+    /// The digest of its `setup` and of the files that decide what that installs.
+    pub install: String,
+    /// Present if the install follows from that digest alone: the name of the folders that it fills.
+    pub plain_install_folder: Option<&'static str>,
+    pub shared_caches: Vec<&'static str>,
+    pub caches_among_packages: Vec<&'static str>,
+}
+
+impl Tenant {
+    fn owners(&self) -> Owners {
+        Owners {
+            check: self.check.clone(),
+            install: self
+                .plain_install_folder
+                .map(|folder| (self.install.clone(), folder.to_owned())),
+        }
+    }
+
+    fn products<'a>(&'a self, slot: &'a Slot) -> Products<'a> {
+        Products {
+            slot,
+            shared_caches: &self.shared_caches,
+            caches_among_packages: &self.caches_among_packages,
+        }
+    }
+}
+
+pub struct Turn {
+    pub checkout: Checkout,
+    /// Whether what `setup` made is there, and is what it would make now.
+    pub is_set_up: bool,
+    slot: Slot,
+    state: State,
+    tenant: Tenant,
+    commit: Option<ObjectId>,
+    limit: u64,
+}
+
+impl Turn {
+    pub fn begin(repo: &Repo, blueprint: &Blueprint, tenant: Tenant) -> Result<Self> {
+        let limit = limit::configured(repo)?;
+        let slot = Slot::take(repo, &tenant.check)?;
+        let prepare = |mut state: State| -> Result<_> {
+            let is_set_up = forget_what_is_outdated(repo, &slot, &mut state, blueprint, &tenant)?;
+            let checkout = bring_up_to_date(repo, &slot, &mut state, blueprint, &tenant)?;
+            Ok((checkout, is_set_up, state))
+        };
+        let reused = slot
+            .take_state()
+            .and_then(|state| prepare(state).or_log("reuse a warm checkout"));
+        let (checkout, is_set_up, state) = match reused {
+            Some(prepared) => prepared,
+            None => {
+                slot.discard()?;
+                prepare(State::default())?
+            }
+        };
+        Ok(Self {
+            checkout,
+            is_set_up,
+            slot,
+            state,
+            tenant,
+            commit: blueprint.commit,
+            limit,
+        })
+    }
+
+    /// `are_products_sound` is false if `setup` or the command was cut short, and may have left
+    /// half of a file. A turn that is dropped instead leaves the slot to be discarded.
+    pub fn end(self, are_products_sound: bool) -> Result<()> {
+        let Self {
+            checkout,
+            slot,
+            mut state,
+            tenant,
+            ..
+        } = self;
+        if checkout.repo.tip("HEAD") != self.commit {
+            return slot.discard();
+        }
+        let is_first_run = if are_products_sound {
+            state
+                .last_inputs
+                .insert(tenant.check.clone(), checkout.stated_tree);
+            state
+                .installs
+                .insert(tenant.check.clone(), tenant.install.clone())
+                .is_none()
+        } else {
+            state
+                .installs
+                .retain(|_, install| *install != tenant.install);
+            state.last_inputs.remove(&tenant.check);
+            false
+        };
+        slot.save(&state)?;
+        limit::enforce(slot, self.limit, is_first_run)
+    }
+}
+
+/// Throws away the products that could stand in for an input that is gone. Says whether `setup`
+/// can be skipped.
+fn forget_what_is_outdated(
+    repo: &Repo,
+    slot: &Slot,
+    state: &mut State,
+    blueprint: &Blueprint,
+    tenant: &Tenant,
+) -> Result<bool> {
+    let inputs = blueprint.stated_tree();
+    let last_inputs = state.last_inputs.get(&tenant.check).copied();
+    let loses_no_file = |last: ObjectId| {
+        let changes = repo
+            .diff(last, inputs)
+            .or_log("compare with the last inputs");
+        changes.is_some_and(|changes| changes.iter().all(|change| change.after.is_some()))
+    };
+    let has_same_install = state.installs.get(&tenant.check) == Some(&tenant.install);
+    let keeps_products = has_same_install && last_inputs.is_some_and(loses_no_file);
+    let is_installed = state
+        .installs
+        .values()
+        .any(|install| *install == tenant.install);
+
+    let products = tenant.products(slot);
+    let stays_as_it_is = keeps_products
+        && state.owners == tenant.owners()
+        && can_update_in_place(repo, state, blueprint)?
+        && state.inputs == last_inputs;
+    if !stays_as_it_is && state.tree.is_some() {
+        products.park(&Repo::open(&slot.root())?, &state.owners)?;
+        state.owners = Owners::default();
+    }
+    if !keeps_products {
+        products.forget(&tenant.check)?;
+        if let Some(old) = state.installs.remove(&tenant.check)
+            && old != tenant.install
+            && !state.installs.values().any(|install| *install == old)
+        {
+            products.forget(&old)?;
+        }
+    }
+    if !is_installed {
+        products.forget(&tenant.install)?;
+    }
+    Ok(match tenant.plain_install_folder {
+        Some(_) => is_installed,
+        None => keeps_products && last_inputs == Some(inputs),
+    })
+}
+
+/// Otherwise all files are written anew: git would not fill a submodule or an LFS file, nor write an
+/// unchanged file again under new attributes.
+fn can_update_in_place(repo: &Repo, state: &State, blueprint: &Blueprint) -> Result<bool> {
+    let Some(tree) = state.tree else {
+        return Ok(false);
+    };
+    let is_about_attributes = |change: &Change| change.path.ends_with(b".gitattributes");
+    Ok(state.is_plain
+        && blueprint.is_plain()
+        && !repo
+            .diff(tree, blueprint.tree)?
+            .iter()
+            .any(is_about_attributes))
+}
+
+fn bring_up_to_date(
+    repo: &Repo,
+    slot: &Slot,
+    state: &mut State,
+    blueprint: &Blueprint,
+    tenant: &Tenant,
+) -> Result<Checkout> {
+    let root = &slot.root();
+    let products = tenant.products(slot);
+    let scratch = products.scratch(&tenant.check);
+    fs::create_dir_all(&scratch).during("make a warm checkout")?;
+
+    // Placeholders are no part of these, so each always has a new date and is never taken for built.
+    let nothing = repo.format().empty_tree();
+    let old_inputs = state.inputs.unwrap_or(nothing);
+    let inputs = blueprint.stated_tree();
+    let is_in_place = can_update_in_place(repo, state, blueprint)?;
+    let (leaving, coming) = if is_in_place {
+        let changes = repo.diff(old_inputs, inputs)?;
+        (changes.clone(), changes)
+    } else {
+        (repo.diff(old_inputs, nothing)?, repo.diff(nothing, inputs)?)
+    };
+
+    let mut dates = Dates::load(&slot.path)?;
+    dates.remember(root, &leaving)?;
+    let checkout = if is_in_place {
+        Checkout::update(blueprint, root, scratch)?
+    } else {
+        remove(root)?;
+        Checkout::build_in(repo, blueprint, root, scratch)?
+    };
+    if dates.restore(root, &coming)? {
+        checkout.repo.refresh_index()?;
+    }
+    if !leaving.is_empty() || !coming.is_empty() {
+        dates.save(&slot.path)?;
+    }
+
+    let owners = tenant.owners();
+    if state.owners != owners {
+        products.bring_back(&owners)?;
+    }
+    state.tree = Some(blueprint.tree);
+    state.inputs = Some(inputs);
+    state.is_plain = blueprint.is_plain();
+    state.owners = owners;
+    Ok(checkout)
+}
