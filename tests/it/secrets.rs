@@ -60,6 +60,15 @@ fn secrets_in_arguments_are_masked_also_where_the_command_prints_them() {
         "sh say.sh --password 'madeup_three madeup_four' -u bob:madeup_five",
         "sh say.sh -Ddb.password=madeup_six 'https://example.com/?api_key=madeup_seven'",
         "sh -c 'API_TOKEN=madeup_eight sh say.sh -H \"Cookie: a=b; sid=madeup_nine\"'",
+        "sh say.sh curl -su bob:madeup_one -ubob:madeup_two",
+        r#"sh say.sh '{"password" : "madeup_one"}'"#,
+        r#"sh -c "API_TOKEN=\$'madeup_one' sh say.sh""#,
+        r#"sh -c "sh say.sh -H 'Authorization: Bearer '\"madeup_one\"""#,
+        r"sh -c 'sh say.sh -H Authorization:\ Bearer\ madeup_one'",
+        r#"sh -c "API_TOKEN='ab'\''madeup_one' sh say.sh""#,
+        r#"sh -c "API_TOKEN=ab'cd madeup_'one sh say.sh""#,
+        "env 'API_TOKEN=postgres&madeup_one' sh say.sh",
+        "env 'API_TOKEN=test madeup_one' sh say.sh",
     ] {
         for options in ["", "--clean"] {
             place.verdict(&format!("run {options} -- {command}"), "PROVEN", &[]);
@@ -78,6 +87,58 @@ fn secrets_in_arguments_are_masked_also_where_the_command_prints_them() {
         "UNAVAILABLE",
         &["redacted"],
     );
+}
+
+#[test]
+fn secrets_in_claims_tasks_and_patterns_are_masked_and_the_pattern_still_matches() {
+    let place = project();
+    place.write(
+        "header.local",
+        "Authorization: Bearer madeup_one.x\nTOKEN=Zq_9\n",
+    );
+    let options = [
+        "--claim 'works with --password correcthorsebattery'",
+        "--limit 'curl -H \"Authorization: Bearer correcthorsestaple\"'",
+        "--task API_TOKEN=madeup_two",
+        r"--expect 'output:Authorization: Bearer madeup_one\.x'",
+    ];
+    place.verdict(
+        &format!("run {} -- cat header.local", options.join(" ")),
+        "PROVEN",
+        &[],
+    );
+    assert_eq!(place.last_receipt()["task"], "API_TOKEN=[redacted]");
+    place
+        .receipt("run --expect 'output:Bearer madeup_three' -- true")
+        .exits(1);
+    place.verdict(
+        "run --expect output:TOKEN=Zq_9 -- tail -1 header.local",
+        "PROVEN",
+        &[],
+    );
+    assert_nothing_leaked(&place);
+    place
+        .sh("git log -p refs/receipts/store refs/receipts/notes; cat .git/receipts/ledger.jsonl")
+        .ok()
+        .never_says("correcthorse")
+        .never_says("Zq_9");
+}
+
+#[test]
+fn ordinary_options_that_look_like_passwords_can_be_replayed() {
+    let place = project();
+    for arguments in [
+        "--pass-with-no-tests tests/a.spec.ts",
+        "cargo test -p login -p server",
+        "cargo test login -p server",
+        "pytest tests/login -p no:cacheprovider",
+        "pytest tests/mysql -pno:warnings",
+    ] {
+        let run = format!(r"run --expect 'output:PASS=\d+' -- echo PASS=12 {arguments}");
+        place.verdict(&run, "PROVEN", &[]);
+        let id = place.receipt_ids().remove(0);
+        place.verdict(&format!("verify {id} --local"), "PROVEN", &[]);
+    }
 }
 
 #[test]

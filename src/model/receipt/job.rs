@@ -41,16 +41,18 @@ impl Job {
         }
     }
 
-    /// The secrets that were typed into the command or its probes.
+    /// The secrets that were typed into the command or its expectations.
     pub fn typed_secrets(&self) -> Vec<String> {
         if !self.is_typed {
             return Vec::new();
         }
         let mut found = secrets::secrets_in_arguments(&self.definition.command);
         for expectation in self.definition.expectations() {
-            if let Expectation::Probe(script) = expectation {
-                found.extend(secrets::secrets_in_arguments(&shell_command(script)));
-            }
+            found.extend(match expectation {
+                Expectation::Probe(script) => secrets::secrets_in_arguments(&shell_command(script)),
+                Expectation::Output(pattern) => secrets::secrets_in_pattern(pattern),
+                _ => continue,
+            });
         }
         found
     }
@@ -62,13 +64,15 @@ impl Job {
         } else {
             self.definition.clone()
         };
+        // The ledger gets these before the run, so they cannot wait for `mask_receipt`.
+        let sentence = |text: &str| secrets::mask_sentence(&mask(text));
         Receipt {
             check: self.check.clone(),
-            claim: self.claim.as_deref().map(&mask),
-            limitations: self.limitations.iter().map(|text| mask(text)).collect(),
-            task: self.task.as_deref().map(&mask),
+            claim: self.claim.as_deref().map(sentence),
+            limitations: self.limitations.iter().map(|text| sentence(text)).collect(),
+            task: self.task.as_deref().map(sentence),
             actor: Actor {
-                agent: self.actor.agent.as_deref().map(&mask),
+                agent: self.actor.agent.as_deref().map(sentence),
                 ..self.actor.clone()
             },
             redacted: definition != self.definition,
@@ -83,6 +87,7 @@ fn without_secrets(definition: &Definition, mask: impl Fn(&str) -> String) -> De
     // What stands before the colon is kept, or the expectation could not be read.
     let mask_expectation = |text: &String| match text.split_once(':') {
         Some(("probe", script)) => format!("probe:{}", mask(&secrets::mask_script(script))),
+        Some(("output", pattern)) => format!("output:{}", mask(&secrets::mask_pattern(pattern))),
         Some((kind, rest)) => format!("{kind}:{}", mask(rest)),
         None => text.clone(),
     };

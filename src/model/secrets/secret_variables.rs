@@ -86,7 +86,7 @@ pub(super) fn words(name: &str) -> impl DoubleEndedIterator<Item = &str> {
     name.split(|c: char| !c.is_ascii_alphabetic())
 }
 
-fn is_secret_word(word: &str) -> bool {
+pub(super) fn is_secret_word(word: &str) -> bool {
     SECRET_WORDS.contains(&word) || ends_like_secret(word)
 }
 

@@ -2,7 +2,7 @@
 //! there is no secret, and masking it would keep a command from being replayed.
 
 use super::MASK;
-use super::secret_variables::{ends_like_secret, is_secret_name, words};
+use super::secret_variables::{ends_like_secret, is_secret_name, is_secret_word, words};
 use super::values::{is_path, is_placeholder, is_stand_in, is_trivial, looks_generated};
 
 /// With these last words, a name is about a secret: `TOKEN_URL`, `PASSWORD_MIN_LENGTH`.
@@ -46,6 +46,7 @@ const ORDINARY_FIRST_WORDS: &[&str] = &[
     "NO",
     "PARTITION",
     "PRIMARY",
+    "PRINT",
     "REQUIRE",
     "SHOW",
     "SKIP",
@@ -67,6 +68,8 @@ const AMBIGUOUS_WORDS: &[&str] = &[
     "SIG",
     "SIGNATURE",
 ];
+/// With these last words, an option still names the secret itself: `--pass-phrase`.
+const VALUE_WORDS: &[&str] = &["CODE", "DATA", "PHRASE", "STRING", "VALUE", "WORD"];
 const KINDS_OF_SECRET_KEY: &[&str] = &["ACCESS", "API", "PRIVATE", "SECRET"];
 const FILE_ENDINGS: &[&str] = &[
     ".crt", ".env", ".json", ".key", ".p12", ".pem", ".toml", ".txt", ".yaml", ".yml",
@@ -106,7 +109,15 @@ impl Suspicion {
 
         let is_secret_key =
             matches!(words[..], [.., kind, "KEY"] if KINDS_OF_SECRET_KEY.contains(&kind));
+        // An option is named by its last word: `--pass-with-no-tests` and `--auth-server` are about
+        // something else. A word such as `TOKEN` has no second meaning, and counts anywhere.
+        let is_other_option = name.starts_with('-')
+            && !name.contains(['.', '_'])
+            && !is_secret_word(last)
+            && !VALUE_WORDS.contains(last)
+            && !words.iter().any(|word| ends_like_secret(word));
         if OPTION_WORDS.contains(last)
+            || is_other_option
             || ORDINARY_FIRST_WORDS.contains(first)
             || (is_ambiguous && words.len() == 1)
         {

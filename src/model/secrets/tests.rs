@@ -1,7 +1,8 @@
 //! Token-shaped values are put together at run time, so that no scanner finds one in this file.
 
 use super::{
-    Redactor, mask_arguments, mask_script, mask_sentence, secrets_in_arguments, secrets_of_setting,
+    Redactor, mask_arguments, mask_pattern, mask_script, mask_sentence, secrets_in_arguments,
+    secrets_of_setting,
 };
 use crate::model::text;
 use std::borrow::Cow;
@@ -240,6 +241,22 @@ const COMMANDS_WITH_SECRETS: &[&str] = &[
     "docker login -u bob -p § example.com",
     "sshpass -p § true",
     "docker run -e DB_PASS=§ --build-arg NPM_TOKEN=§ image",
+    "curl -su bob:§ -ubob:§ -fsSLubob:§ -U 1234:§ -sH 'Api-Token: §' -H'X-Api-Key: §' -sb § x",
+    "docker exec -u node:node app /usr/bin/curl -su bob:§ x",
+    r#"x '{"password" : "§"}' '{"a":"b c","token":"§","d":1}' "{'secret' :'§'}" '{password: "§"}'"#,
+    r#"x '{"headers": {"Authorization": "Bearer §"}}' '{"a": "{\"password\": \"§\"}"}'"#,
+    r#"python -c "connect(password='§', user='bob'); token = '§'""#,
+    r#"sh -c "PGPASSWORD=\$'§' psql; (A_TOKEN=§ x); y=\$(curl -su bob:§) z=\`x --token §\`""#,
+    r#"sh -c "curl -H 'Authorization: Bearer '\"§\" -H Authorization:\\ Bearer\\ § x""#,
+    r#"sh -c ': ${A_TOKEN:=§}; B_TOKEN=${B_TOKEN:-§} x'"#,
+    r#"ssh host "sh -c 'API_TOKEN=§ make test'""#,
+    "sh -c \"# don't\ncurl -H 'Api-Token: §' 2>&1 \\\\\n -su bob:§\"",
+    "x --set auth.password=§ --from-literal=password=§ 'Server=db;Password=§;' --pass-phrase §",
+    "docker compose exec db mysqldump -uroot -p§ app",
+    "./with-env vendor/bin/mysql -p§",
+    "cargo run -- login -p §",
+    "helm registry login -p§ example.com",
+    "sshpass -p § ssh -p 2222 host",
 ];
 
 const ORDINARY_COMMANDS: &[&str] = &[
@@ -254,6 +271,22 @@ const ORDINARY_COMMANDS: &[&str] = &[
     "docker run -u node:node -p 8080:80 vault-secret:1.2.3-alpine mkdir -p out",
     "docker login --password-stdin registry.example.com",
     "mysql -p app",
+    "playwright test --pass-with-no-tests tests/a.spec.ts --pass-with-no-tests integration",
+    "x --auth-server keycloak-dev --cookie-jar cookies.jar --fail-on-secret src/main.rs",
+    "cargo test -p login -p server",
+    "cargo test login -p server",
+    "cargo test -p mysql_common -pserver -p redis-cli -a all",
+    "npm test login -p server",
+    "pytest tests/login -p no:cacheprovider",
+    "python -m pytest mysql -pno:warnings",
+    "./run-tests tests/mysql -pno:warnings tests/login -p no:cacheprovider",
+    "docker run --name mysql -p3306:3306 image",
+    "curl -fsSLo out:1 -d 'password=test&user=bob' x 'Password=postgres;Host=db'",
+    "ssh host 'API_TOKEN=$TOKEN make test'",
+    "grep -e '--- PASS: TestLogin_2' -e TOKEN= log",
+    r#"x '{"password": "postgres", "token":"test","user":"bob"}'"#,
+    r#"sh -c 'token=$(cat f); [ "$token" = "abc" ]; grep "password=" src; : ${TOKEN:?unset}'"#,
+    r#"sh -c "curl -H 'Authorization: Bearer '\$T -d '{\"password\":\"'\$P'\"}'""#,
     r#"sh -c 'TOKEN=$token curl -H "Authorization: Bearer $TOKEN" -H "Cookie: a=$A" --token "$(cat f)" x'"#,
     "git clone ssh://git@example.com/a",
 ];
@@ -281,6 +314,14 @@ fn a_typed_secret_is_masked_to_its_end() {
         ("env 'PASSWORD=a b;c&d' x", "env PASSWORD=@ x"),
         ("x --token 'a \"b' y --token z", "x --token @ y --token @"),
         ("x -H 'Cookie: a=1; sid=2' y", "x -H 'Cookie: @' y"),
+        (
+            "env 'A_TOKEN=postgres&b' 'B_TOKEN=test b' 'C_TOKEN=$A|b'",
+            "env A_TOKEN=@ B_TOKEN=@ C_TOKEN=@",
+        ),
+        (r#"sh -c "TOKEN='ab'\''cd' x""#, r#"sh -c "TOKEN='@''' x""#),
+        (r#"sh -c "TOKEN=ab'cd ef'gh x""#, r#"sh -c "TOKEN=@'' x""#),
+        (r#"sh -c "TOKEN=\$'a\'b c' x""#, r#"sh -c "TOKEN=\$'@' x""#),
+        ("curl -u aB3dE5gH7aB3d: x", "curl -u @: x"),
         (r"sh -c 'PASSWORD=a\ b x'", "sh -c 'PASSWORD=@ x'"),
         (r#"sh -c 'PASSWORD="a\"b" x'"#, r#"sh -c 'PASSWORD="@" x'"#),
         (
@@ -308,8 +349,42 @@ fn a_sentence_about_an_option_is_left_alone() {
 }
 
 #[test]
+fn a_sentence_that_quotes_a_command_is_masked_even_if_the_secret_is_all_letters() {
+    for sentence in [
+        "it's fine with --password § and doesn't need -H 'Api-Token: §'",
+        r#"curl -H "Authorization: Bearer §""#,
+        "Sent Authorization: Basic § and then Bearer § (with `mysql -p§`), password: §",
+    ] {
+        let masked = sentence.replace('§', "[redacted]");
+        assert_eq!(
+            mask_sentence(&sentence.replace('§', "correcthorsebattery")),
+            masked
+        );
+        assert_eq!(mask_sentence(&masked), masked);
+    }
+    assert_eq!(
+        mask_sentence("with --password horse"),
+        "with --password [redacted]"
+    );
+}
+
+#[test]
+fn only_the_literal_secrets_of_a_pattern_are_masked() {
+    for pattern in [
+        "Authorization: Bearer §",
+        r"^Authorization:\s+Bearer\s+§$",
+        r#""token":\s*"§""#,
+        r"(?i)\bTOKEN=§|done",
+        r"token: \d+ passed|PASS=\d+|TOKEN=.*|password=[a-z]{8}|Bearer \S+|PASS: test_login",
+    ] {
+        let masked = mask_pattern(&pattern.replace('§', r"s3cr3t\.Pw+99x"));
+        assert_eq!(masked, pattern.replace('§', "[redacted]"));
+    }
+}
+
+#[test]
 fn any_arguments_keep_their_number() {
-    let pieces: Vec<&str> = "TOKEN,--token,-u,-H,-p,-pX,mysql,Cookie,Authorization,Bearer,=,:,://,@, ,\",',\\,\n,é,a,;,$"
+    let pieces: Vec<&str> = "TOKEN,--token,-u,-H,-p,-pX,mysql,Cookie,Authorization,Bearer,=,:,://,@, ,\",',\\,\n,é,a,;,$,curl,-s,(,),`,${,},[,<"
         .split(',')
         .collect();
     let mut random = fastrand::Rng::with_seed(2);
@@ -325,6 +400,7 @@ fn any_arguments_keep_their_number() {
             "{arguments:?}"
         );
         secrets_in_arguments(&arguments);
+        mask_pattern(&arguments.concat());
         crate::model::env_file::settings(&arguments.concat());
     }
 }

@@ -30,6 +30,9 @@ const MIN_GENERATED_BYTES: usize = 12;
 /// A shorter first part of a path, such as `/a`, is too likely to occur in a random key.
 const MIN_FOLDER_BYTES: usize = 3;
 
+/// The longest ending of a file's name, as in `.swift`.
+const MAX_ENDING_BYTES: usize = 5;
+
 pub(super) fn is_trivial(value: &[u8]) -> bool {
     value.len() < MIN_VALUE_BYTES
         || value.iter().all(|&byte| byte == value[0])
@@ -63,6 +66,17 @@ pub(super) fn is_path(value: &[u8]) -> bool {
         [b'/', rest @ ..] => starts_with_folder(rest) || !is_random_base64(value),
         _ => false,
     }
+}
+
+/// `tests/a.spec.ts`. A key in base64 may have a slash, but has no dot.
+pub(super) fn is_relative_file(value: &str) -> bool {
+    let is_in_path = |byte: u8| is_dotted(byte) || byte == b'/';
+    value.rsplit_once('.').is_some_and(|(stem, ending)| {
+        stem.contains('/')
+            && stem.bytes().all(is_in_path)
+            && (1..=MAX_ENDING_BYTES).contains(&ending.len())
+            && ending.bytes().all(|byte| byte.is_ascii_lowercase())
+    })
 }
 
 /// Whether the first part of `path` is a word such as `home` or `Users`.

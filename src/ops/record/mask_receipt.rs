@@ -2,6 +2,7 @@
 
 use super::masker::Masker;
 use crate::model::receipt::{Actor, Expectation, Receipt, Session};
+use crate::model::secrets;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::{env, mem};
@@ -82,10 +83,11 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
 
     let mut sentences: Vec<&mut String> = limitations.iter_mut().chain(foreign_code).collect();
     sentences.extend([claim, not_found, report_error].into_iter().flatten());
-    let mut names: Vec<&mut String> = [task, branch, agent, session_name]
-        .into_iter()
-        .flatten()
-        .collect();
+    let mut names = Vec::from_iter(branch);
+    for label in [task, agent, session_name].into_iter().flatten() {
+        *label = secrets::mask_sentence(label);
+        names.push(label);
+    }
     let mut paths = Vec::from_iter(
         [touched, untracked, absent, dirty_submodules]
             .into_iter()
@@ -118,6 +120,11 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
         match Expectation::parse(&observation.expect) {
             Some(Expectation::Probe(_)) => {
                 observation.detail = masker.probe_output(&observation.detail)
+            }
+            // The detail quotes the pattern, whose secret may be too short to be searched for.
+            Some(Expectation::Output(pattern)) if pattern.contains(secrets::MASK) => {
+                observation.detail = secrets::mask_pattern(&observation.detail);
+                names.push(&mut observation.detail);
             }
             _ => names.push(&mut observation.detail),
         }

@@ -1,0 +1,201 @@
+//! Finds the secrets that follow a name: `TOKEN=x`, `"password": "x"`, `Authorization: Bearer x`.
+
+use super::place::Place;
+use super::settings::{Suspicion, holds_no_secret};
+use super::shell::Word;
+
+/// The words that may come before the secret in a header.
+const SCHEMES: &[&str] = &["apikey", "basic", "bearer", "token"];
+/// A longer run of letters is hardly a word of a sentence.
+const MAX_PROSE_LETTERS: usize = 15;
+
+/// A part of a word that could be the name of an option, a variable, a key or a header.
+struct Name<'w> {
+    words: &'w [Word],
+    place: Place,
+    /// Only names and `=` precede it in its word, as in `--env=TOKEN`.
+    leads: bool,
+    /// Its word is read again, and what lies deeper in it is found then.
+    is_read_again: bool,
+}
+
+/// The secrets that the names in `words[index]` announce, in that word or a later one.
+pub(super) fn named_values(words: &[Word], index: usize, is_read_again: bool) -> Vec<Place> {
+    let text = &*words[index].text;
+    let end_of_run = |from: usize, is_part: &dyn Fn(char) -> bool| {
+        let length = text[from..].find(|c| !is_part(c));
+        length.map_or(text.len(), |length| from + length)
+    };
+    let lead = end_of_run(0, &|c| is_name_character(c) || c == '=');
+
+    let mut values = Vec::new();
+    let mut from = 0;
+    while let Some(gap) = text[from..].find(is_name_character) {
+        let span = from + gap..end_of_run(from + gap, &is_name_character);
+        from = span.end;
+        let name = Name {
+            words,
+            leads: span.start < lead,
+            place: Place { word: index, span },
+            is_read_again,
+        };
+        if let Some(value) = name.secret() {
+            if value.word == index {
+                from = from.max(value.span.end);
+            }
+            values.push(value);
+        }
+    }
+    values
+}
+
+/// The secret in `header`, which is known to be one whole header.
+pub(super) fn header_value(words: &[Word], header: Place) -> Option<Place> {
+    let header = header.until(words, &['\n']);
+    let text = header.text(words);
+    let (name, value) = text.split_once(':')?;
+    let value = match value.trim_start().split_once(' ') {
+        Some((scheme, rest)) if is_prose(scheme) => rest.trim_start(),
+        _ => value.trim_start(),
+    };
+    let suspicion = match Suspicion::of(name) {
+        _ if is_scheme(value) => Suspicion::None,
+        Suspicion::Long => Suspicion::Any,
+        suspicion => suspicion,
+    };
+    let value = header.after(text.len() - value.len());
+    value.if_secret(words, suspicion)
+}
+
+impl<'w> Name<'w> {
+    fn text(&self) -> &'w str {
+        self.place.text(self.words)
+    }
+
+    fn before(&self) -> &'w str {
+        &self.words[self.place.word].text[..self.place.span.start]
+    }
+
+    fn after(&self) -> &'w str {
+        &self.words[self.place.word].text[self.place.span.end..]
+    }
+
+    fn secret(&self) -> Option<Place> {
+        let (words, Place { word, span }) = (self.words, &self.place);
+        if self.before().ends_with("${") {
+            return self.fallback();
+        }
+        if self.before().ends_with("://") && self.after().starts_with('@') {
+            // A token in the place of a URL's user.
+            return self.place.clone().if_secret(words, Suspicion::Generated);
+        }
+        if self.after().is_empty() && self.text().eq_ignore_ascii_case("bearer") {
+            let token = Place::at(words, word + 1, 0).filter(|it| !is_prose(it.text(words)))?;
+            return token.if_secret(words, Suspicion::Long);
+        }
+
+        let sign = Place::at_or_after(words, *word, span.end)?;
+        let value_start = sign.span.start + 1;
+        match sign.text(words).as_bytes() {
+            // A comparison, or a path in a program's code.
+            [b'=', b'=', ..] | [b':', b':', ..] => None,
+            [b'=', ..] if sign.word == *word => {
+                self.assigned_value(Place::at(words, *word, value_start)?)
+            }
+            [sign_byte @ (b'=' | b':'), ..] if !self.before().ends_with('$') => {
+                let value = Place::at_or_after(words, sign.word, value_start)?;
+                if self.starts_header() {
+                    header_value(words, Place::at(words, *word, span.start)?)
+                } else if value.is_quoted(words) {
+                    // A string in JSON, TOML or a program's code.
+                    without_scheme(words, value).if_secret(words, Suspicion::of(self.text()))
+                } else if *sign_byte == b':' && !self.is_read_again {
+                    self.value_after_colon(value)
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// `${TOKEN:-value}` or `${TOKEN:=value}`.
+    fn fallback(&self) -> Option<Place> {
+        let signs = [":-", ":=", "="];
+        let sign = signs.iter().find(|it| self.after().starts_with(**it))?;
+        let start = self.place.span.end + sign.len();
+        let value = Place::at(self.words, self.place.word, start)?.until(self.words, &['}']);
+        value.if_secret(self.words, Suspicion::of(self.text()))
+    }
+
+    /// `NAME=value`. The value is all the rest of the word, whatever it holds.
+    fn assigned_value(&self, value: Place) -> Option<Place> {
+        let suspicion = Suspicion::of(self.text());
+        let is_deeper = self.is_read_again && !self.leads && !value.is_quoted(self.words);
+        if suspicion == Suspicion::None || is_deeper || is_list(value.text(self.words)) {
+            return None;
+        }
+        value.if_secret(self.words, suspicion)
+    }
+
+    /// Whether its word is surely a whole header, although no option says so.
+    fn starts_header(&self) -> bool {
+        let name = self.text().to_ascii_lowercase();
+        let is_header =
+            name.ends_with("authorization") || name == "cookie" || name.starts_with("x-");
+        is_header && self.leads && self.after().starts_with(':') && self.after().len() > 1
+    }
+
+    /// `password: value`. A colon is also in `npm run auth:e2e` and `auth.py:12`.
+    fn value_after_colon(&self, value: Place) -> Option<Place> {
+        let (words, name) = (self.words, self.text());
+        let suspicion = Suspicion::of(name);
+        // Test runners print `PASS: name`.
+        if suspicion == Suspicion::None || name == "PASS" {
+            return None;
+        }
+        if is_scheme(value.text(words)) {
+            return Place::at(words, value.word + 1, 0)?.if_secret(words, Suspicion::Long);
+        }
+
+        let is_spaced = value.word > self.place.word;
+        let first = value.clone().until(words, &[',', '}']);
+        let first_text = first.text(words).trim_end_matches(['.', ')']);
+        if holds_no_secret(first_text) || (is_prose(first_text) && !name.starts_with("X-")) {
+            None
+        } else if is_spaced && suspicion != Suspicion::Generated {
+            value.if_secret(words, Suspicion::Long)
+        } else {
+            first.if_secret(words, Suspicion::Generated)
+        }
+    }
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
+}
+
+fn is_scheme(word: &str) -> bool {
+    SCHEMES
+        .iter()
+        .any(|it| word.trim().eq_ignore_ascii_case(it))
+}
+
+fn without_scheme(words: &[Word], value: Place) -> Place {
+    match value.text(words).split_once(' ') {
+        Some((first, _)) if is_scheme(first) => value.after(first.len() + 1),
+        _ => value,
+    }
+}
+
+fn is_prose(word: &str) -> bool {
+    word.len() <= MAX_PROSE_LETTERS && word.bytes().all(|byte| byte.is_ascii_alphabetic())
+}
+
+/// Whether it is a stand-in and then further settings, as after `password=` in the form
+/// `password=test&user=bob` or in a connection string.
+fn is_list(value: &str) -> bool {
+    let mut parts = value.split(['&', ';', ',']);
+    parts.next().is_some_and(holds_no_secret)
+        && parts.all(|part| part.is_empty() || part.trim_end_matches('=').contains('='))
+}
