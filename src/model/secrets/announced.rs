@@ -4,7 +4,8 @@
 //! may itself be a script, a form or JSON, so one that can be cut further is read again.
 
 use super::named_values::named_values;
-use super::options::{is_script, option_values};
+use super::options::{is_script, names_tests, option_value};
+use super::program::Program;
 use super::shell::{Word, commands, ends_shell_word};
 use std::ops::Range;
 
@@ -51,10 +52,15 @@ fn secrets_in_commands(commands: &[Vec<Word>], readings: usize) -> Vec<Secret> {
 }
 
 fn secrets_by_word(words: &[Word], readings: usize) -> Vec<Vec<Secret>> {
-    let mut values = option_values(words);
+    let mut values = Vec::new();
     let mut secrets = Vec::new();
-    for (index, word) in words.iter().enumerate() {
-        let inner = inner_commands(word).filter(|_| readings < MAX_READINGS);
+    for (index, program) in Program::of_each(words).into_iter().enumerate() {
+        if names_tests(words, index, program) {
+            secrets.push(Vec::new());
+            continue;
+        }
+        values.extend(option_value(words, index, program));
+        let inner = inner_commands(&words[index]).filter(|_| readings < MAX_READINGS);
         if inner.is_none() || !is_script(words, index) {
             values.extend(named_values(words, index, inner.is_some()));
         }

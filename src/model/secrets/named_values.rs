@@ -8,6 +8,8 @@ use super::shell::Word;
 const SCHEMES: &[&str] = &["apikey", "basic", "bearer", "token"];
 /// A longer run of letters is hardly a word of a sentence.
 const MAX_PROSE_LETTERS: usize = 15;
+/// How much of a list is looked at for each name in it, so that a long one takes linear time.
+const MAX_LIST_PARTS: usize = 8;
 
 /// A part of a word that could be the name of an option, a variable, a key or a header.
 struct Name<'w> {
@@ -195,7 +197,7 @@ fn is_prose(word: &str) -> bool {
 /// Whether it is a stand-in and then further settings, as after `password=` in the form
 /// `password=test&user=bob` or in a connection string.
 fn is_list(value: &str) -> bool {
-    let mut parts = value.split(['&', ';', ',']);
+    let mut parts = value.split(['&', ';', ',']).take(MAX_LIST_PARTS);
     parts.next().is_some_and(holds_no_secret)
         && parts.all(|part| part.is_empty() || part.trim_end_matches('=').contains('='))
 }

@@ -4,8 +4,8 @@ use super::named_values::header_value;
 use super::place::Place;
 use super::program::Program;
 use super::settings::Suspicion;
-use super::shell::Word;
-use super::values::is_relative_file;
+use super::shell::{Word, ends_shell_word};
+use super::values::{is_relative_file, looks_generated};
 
 /// The short options of curl that take a value. The first in a group such as `-fsu` ends it.
 const CURL_VALUE_LETTERS: &str = "AbcCdDeEFhHKmoPQrtTuUwxXyYz";
@@ -13,15 +13,28 @@ const CURL_VALUE_LETTERS: &str = "AbcCdDeEFhHKmoPQrtTuUwxXyYz";
 const SCRIPT_OPTIONS: &[&str] = &["--command", "--exec", "--run", "-S"];
 /// Programs whose arguments are scripts.
 const SCRIPT_PROGRAMS: &[&str] = &["concurrently", "eval", "hyperfine", "ssh", "watch"];
+/// Options that choose tests by name. The short ones do so only for a test runner.
+const FILTER_OPTIONS: &[&str] = &["--grep", "--test-name-pattern", "--testNamePattern"];
+const SHORT_FILTER_OPTIONS: &[&str] = &["-g", "-k", "-run", "-t"];
 
-pub(super) fn option_values(words: &[Word]) -> Vec<Place> {
-    let mut program = Program::Unknown;
-    let mut values = Vec::new();
-    for index in 0..words.len() {
-        values.extend(option_value(words, index, program));
-        program = program.after(words, index);
-    }
-    values
+/// Whether the word names tests, which may well be called `rejects token: expired1`.
+pub(super) fn names_tests(words: &[Word], index: usize, program: Program) -> bool {
+    let is_filter = |option: &str| {
+        FILTER_OPTIONS.contains(&option)
+            || (program == Program::Runner && SHORT_FILTER_OPTIONS.contains(&option))
+    };
+    let word = &words[index].text;
+    let is_test_id = word
+        .split_once("::")
+        .is_some_and(|(file, _)| file.ends_with(".py") && !file.contains(ends_shell_word));
+    // `-k` is a switch to make, so an option or a variable may follow it.
+    let is_setting = word.starts_with('-')
+        || word
+            .split_once('=')
+            .is_some_and(|(name, _)| !name.contains([' ', '/']));
+    is_test_id
+        || word.split_once('=').is_some_and(|(it, _)| is_filter(it))
+        || (index > 0 && is_filter(&words[index - 1].text) && !is_setting)
 }
 
 /// Whether the word is known to be a script, in which `TOKEN=a b` sets only `a`.
@@ -37,13 +50,19 @@ pub(super) fn is_script(words: &[Word], index: usize) -> bool {
             .any(|word| SCRIPT_PROGRAMS.contains(&&*word.text))
 }
 
-fn option_value(words: &[Word], index: usize, program: Program) -> Option<Place> {
-    let word = &*words[index].text;
+/// The secret that `words[index]` announces, if it is an option.
+pub(super) fn option_value(words: &[Word], index: usize, program: Program) -> Option<Place> {
+    let whole = &*words[index].text;
+    // A variable may pass options on: `ARGS=--token x`.
+    let word = match whole.split_once('=') {
+        Some((name, value)) if !name.starts_with('-') && !name.contains(ends_shell_word) => value,
+        _ => whole,
+    };
     let (option, length) = option_name(word, program)?;
     let is_joined = length < word.len();
     let start = length + usize::from(word[length..].starts_with('='));
     let value = if is_joined {
-        Place::at(words, index, start)?
+        Place::at(words, index, whole.len() - word.len() + start)?
     } else {
         Place::at(words, index + 1, 0)?
     };
@@ -55,6 +74,7 @@ fn option_value(words: &[Word], index: usize, program: Program) -> Option<Place>
         "-u" | "--user" | "--proxy-user" | "--auth" if value.text(words).contains(':') => {
             return password_after_user(words, value, program);
         }
+        "--oauth2-bearer" => Suspicion::Any,
         "-b" if is_curl => Suspicion::Long,
         "-p" if program == Program::Mysql && is_joined => Suspicion::Any,
         _ if matches!(program, Program::Client(it) if it == option) => Suspicion::Any,
@@ -64,7 +84,9 @@ fn option_value(words: &[Word], index: usize, program: Program) -> Option<Place>
     };
     // The option may be a switch, and the next word another option or a file.
     let text = value.text(words);
-    if !is_joined && (text.starts_with('-') || is_relative_file(text)) {
+    let is_option =
+        text.starts_with('-') && (text.contains('=') || !looks_generated(text.as_bytes()));
+    if !is_joined && (is_option || is_relative_file(text)) {
         return None;
     }
     value.if_secret(words, suspicion)

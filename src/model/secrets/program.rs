@@ -42,15 +42,26 @@ pub(super) enum Program {
 }
 
 impl Program {
+    /// The one that gets each of the words.
+    pub fn of_each(words: &[Word]) -> Vec<Self> {
+        let mut programs = vec![Self::Unknown];
+        for index in 0..words.len() {
+            programs.push(programs[index].after(words, index));
+        }
+        programs.pop();
+        programs
+    }
+
     /// Who gets the words that follow `words[index]`.
-    pub fn after(self, words: &[Word], index: usize) -> Self {
+    fn after(self, words: &[Word], index: usize) -> Self {
         let earlier = |back: usize| index.checked_sub(back).map_or("", |at| &*words[at].text);
         let Some(name) = program_name(&words[index].text, index == 0) else {
             return self;
         };
         match (self, name) {
             (Self::Runner, "--") => Self::Unknown,
-            _ if earlier(1) == "--name" => self,
+            _ if matches!(earlier(1), "--name" | "--project-name") => self,
+            (Self::Container, _) if earlier(1) == "-p" => self,
             (_, "curl" | "$CURL" | "${CURL}") => Self::Curl,
             // What sshpass starts has a `-p` of its own.
             (Self::Client(_), "ssh" | "scp" | "sftp" | "rsync")
@@ -68,6 +79,8 @@ impl Program {
             (Self::Client(_) | Self::Mysql, _) => self,
             _ if name.starts_with("mysql") || name.starts_with("mariadb") => Self::Mysql,
             (_, "docker" | "docker-compose" | "podman") => Self::Container,
+            // `go` is a user in `sudo -u go mysql`.
+            _ if earlier(1).starts_with('-') && !matches!(earlier(1), "-m" | "--") => self,
             _ if RUNNERS.contains(&name) => Self::Runner,
             _ => self,
         }

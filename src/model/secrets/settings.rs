@@ -74,6 +74,8 @@ const KINDS_OF_SECRET_KEY: &[&str] = &["ACCESS", "API", "PRIVATE", "SECRET"];
 const FILE_ENDINGS: &[&str] = &[
     ".crt", ".env", ".json", ".key", ".p12", ".pem", ".toml", ".txt", ".yaml", ".yml",
 ];
+/// A value that starts so is a pattern, as in `grep 'token=.*'`.
+const WILDCARDS: &[&str] = &[".*", ".+", "(.*", "(.+", "[^"];
 const LOCAL_HOSTS: &[&str] = &["localhost", "127.0.0.1", "0.0.0.0", "[::1]"];
 /// A shorter number is a count or a switch, as in `PASS=2`.
 const MIN_PIN_DIGITS: usize = 4;
@@ -150,6 +152,7 @@ pub(super) fn holds_no_secret(value: &str) -> bool {
         .is_some_and(|name| name.bytes().all(|b| b.is_ascii_lowercase() || b == b'_'));
     let bytes = value.as_bytes();
     is_variable
+        || WILDCARDS.iter().any(|start| value.starts_with(start))
         || value == MASK
         || is_placeholder(bytes)
         || is_stand_in(bytes)

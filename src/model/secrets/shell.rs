@@ -129,8 +129,7 @@ impl<'s> Reader<'s> {
                 break;
             }
             if self.read_quoted(&mut word) {
-                // No shell ends a word here, but JSON and code do: `f(password='x', user='y')`.
-                if self.rest().starts_with([',', ')', '}', ']']) {
+                if ends_string_in_code(&word.text, self.rest()) {
                     break;
                 }
             } else if !(self.skip("\\\n") || self.read_substitution(&mut word)) {
@@ -202,6 +201,15 @@ impl<'s> Reader<'s> {
 
 fn separates_words(character: char) -> bool {
     character.is_whitespace() || ";&|<>".contains(character)
+}
+
+/// No shell ends a word after a closing quote, but JSON and code do: `f(password='x', user='y')`.
+fn ends_string_in_code(word: &str, after: &str) -> bool {
+    match after.strip_prefix(',') {
+        // `TOKEN='a',b` is one value.
+        Some(next) => !(next.starts_with(char::is_alphanumeric) && word.contains('=')),
+        None => after.starts_with([')', '}', ']']),
+    }
 }
 
 fn escape_in_dollar_quotes(character: char) -> Option<char> {

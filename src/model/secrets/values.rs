@@ -93,7 +93,9 @@ fn is_random_base64(value: &[u8]) -> bool {
 pub(super) fn is_placeholder(password: &[u8]) -> bool {
     match password {
         [b'$', b'{' | b'(', ..] | [b'{', .., b'}'] => true,
-        [b'$', name @ ..] => name.iter().all(|&b| is_upper_or_digit(b) || b == b'_'),
+        [b'$', name @ ..] => name
+            .iter()
+            .all(|&b| is_upper_or_digit(b) || b"_$".contains(&b)),
         _ => password.iter().all(|&byte| byte == b'*'),
     }
 }
