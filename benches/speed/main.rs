@@ -4,6 +4,7 @@
 //! `cargo bench --bench speed [-- GROUP… | --repository PATH]`
 
 mod fixtures;
+mod inputs;
 mod measure;
 mod store;
 #[allow(dead_code, reason = "the tests use more of it")]
@@ -22,6 +23,10 @@ const GROUPS: &[(&str, fn())] = &[
     ("check", store::check),
     ("store", store::large),
     ("push", store::push),
+    ("warm", inputs::warm),
+    ("carried", inputs::carried),
+    ("jobs", inputs::jobs),
+    ("cargo", inputs::cargo),
 ];
 
 fn main() {

@@ -105,3 +105,12 @@ pub fn decode_and_check(bytes: &[u8]) -> (Cow<'_, str>, bool) {
 pub fn decode_output(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
+
+/// `"a", "b"`, to be pasted into an array in a TOML file.
+pub fn as_toml_strings(values: &[String]) -> String {
+    let quoted: Vec<String> = values
+        .iter()
+        .map(|value| toml::Value::from(value.as_str()).to_string())
+        .collect();
+    quoted.join(", ")
+}

@@ -44,3 +44,15 @@ pub fn ensure_inputs_exist(repo: &Repo, tree: ObjectId, check: &Check) -> Result
         ),
     ))
 }
+
+/// The pattern that selects just the file or folder at `path`.
+pub fn pattern_for(path: &str) -> String {
+    let mut pattern = "/".to_owned();
+    for character in path.trim_end_matches('/').chars() {
+        if "*?[\\".contains(character) {
+            pattern.push('\\');
+        }
+        pattern.push(character);
+    }
+    pattern
+}

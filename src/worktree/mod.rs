@@ -24,7 +24,7 @@ pub mod warm;
 pub use disk_state::DiskState;
 pub use filtered::FilteredFiles;
 pub use fingerprint::Fingerprint;
-pub use inputs::{ensure_inputs_exist, evidence_key};
+pub use inputs::{ensure_inputs_exist, evidence_key, pattern_for};
 pub use keep_uncommitted::keep_snapshot;
 pub use newly_ignored::NewlyIgnored;
 pub use target::Target;

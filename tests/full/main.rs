@@ -25,6 +25,8 @@ mod git_ownership;
 mod head_moves;
 mod hook_managers;
 mod hosts;
+mod inputs;
+mod inputs_soundness;
 mod judging;
 mod manual;
 mod more_runners;

@@ -15,6 +15,9 @@ pub fn diagnosis(page: &mut Page, found: &Diagnosis, replay: &ReplayResult) {
     if replay.may_lack_something() {
         differences(page, found);
     }
+    if let Some(explanation) = &found.explanation {
+        page.labelled("by experiment", explanation);
+    }
 }
 
 fn tests_and_original_log(page: &mut Page, found: &Diagnosis) {
@@ -60,8 +63,5 @@ fn differences(page: &mut Page, found: &Diagnosis) {
     }
     if let Some(history) = &found.history {
         page.labelled("git history", history);
-    }
-    if let Some(explanation) = &found.explanation {
-        page.labelled("by experiment", explanation);
     }
 }

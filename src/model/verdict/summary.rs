@@ -6,6 +6,7 @@ use super::rules::Rules;
 use super::{Code, Judgement, Overall, Reason, ReplayOutcome, Verdict};
 use crate::model::ids::{ObjectId, StatedId};
 use crate::model::receipt::{Digest, Signed};
+use crate::model::text::as_toml_strings;
 use serde::{Serialize, Serializer};
 use std::fmt;
 
@@ -134,6 +135,8 @@ pub struct Diagnosis {
 pub enum Explanation {
     /// The run passes only with these. `history` says that git's history is among them.
     Needs { names: Vec<String>, history: bool },
+    /// A check that failed passes with these patterns added to its `inputs`.
+    MissingInputs(Vec<String>),
     /// Why no such cause was found.
     NoCause(String),
 }
@@ -142,6 +145,11 @@ impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Needs { names, .. } => write!(f, "passes only with {}", names.join(" and ")),
+            Self::MissingInputs(patterns) => write!(
+                f,
+                "passes with more files; add at the end of `inputs`: {}",
+                as_toml_strings(patterns)
+            ),
             Self::NoCause(why) => f.write_str(why),
         }
     }

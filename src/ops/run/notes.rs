@@ -10,7 +10,7 @@ use crate::ops::context::Context;
 use crate::ops::record::Recorded;
 use crate::storage::receipts::Store;
 use crate::trust::Trust;
-use crate::worktree::evidence_key;
+use crate::worktree::{evidence_key, pattern_for};
 
 pub fn about(context: &Context, recorded: &Recorded, verdict: Verdict) -> Vec<String> {
     // The verdict stands without these, so trouble here is only one more note.
@@ -21,9 +21,9 @@ pub fn about(context: &Context, recorded: &Recorded, verdict: Verdict) -> Vec<St
         let lines: Vec<String> = recorded
             .left_out
             .iter()
-            .map(|path| format!("\"/{path}\""))
+            .map(|path| pattern_for(path))
             .collect();
-        notes.push(format!("the output names {}, which the check's `inputs` leave out; if it is needed, add at the end of `inputs`: {}", text::list(&recorded.left_out), lines.join(", ")));
+        notes.push(format!("the output names {}, which the check's `inputs` leave out; if it is needed, add at the end of `inputs`: {}", text::list(&recorded.left_out), text::as_toml_strings(&lines)));
     }
     notes
 }

@@ -9,6 +9,7 @@ pub mod export;
 pub mod fingerprint;
 pub mod gates;
 pub mod gits;
+pub mod inputs;
 pub mod judging;
 pub mod manual;
 pub mod replaying;

@@ -17,7 +17,7 @@ const MAX_NARROWED_ENTRIES: usize = 8;
 pub struct Search<'a> {
     repo: &'a Repo,
     replay: &'a Replay,
-    trials: Trials<'a>,
+    pub trials: Trials<'a>,
 }
 
 impl<'a> Search<'a> {
@@ -86,7 +86,7 @@ impl<'a> Search<'a> {
 
     /// The fewest of `candidates` that match together with `kept`. It is known that `kept` matches
     /// with all of them, and does not match alone.
-    fn minimise(&self, kept: &[Suspect], candidates: &[Suspect]) -> Result<Vec<Suspect>> {
+    pub fn minimise(&self, kept: &[Suspect], candidates: &[Suspect]) -> Result<Vec<Suspect>> {
         if candidates.len() < 2 {
             return Ok(candidates.to_vec());
         }
@@ -118,7 +118,7 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    fn always_matches(&self, times: usize, given: &[Suspect]) -> Result<bool> {
+    pub fn always_matches(&self, times: usize, given: &[Suspect]) -> Result<bool> {
         for _ in 0..times {
             if !self.trials.matches(given)? {
                 return Ok(false);
@@ -127,7 +127,7 @@ impl<'a> Search<'a> {
         Ok(true)
     }
 
-    fn never_matches(&self, times: usize, given: &[Suspect]) -> Result<bool> {
+    pub fn never_matches(&self, times: usize, given: &[Suspect]) -> Result<bool> {
         for _ in 0..times {
             if self.trials.matches(given)? {
                 return Ok(false);
@@ -137,7 +137,7 @@ impl<'a> Search<'a> {
     }
 }
 
-fn flaky() -> Explanation {
+pub fn flaky() -> Explanation {
     let why = "the test is flaky: the same clean checkout gave both results here";
     Explanation::NoCause(why.to_owned())
 }

@@ -23,13 +23,15 @@ pub enum Suspect {
     /// Ends in a slash if it is a folder.
     Path(BString),
     Variable(OsString),
+    /// A file or folder of the tree that the check's `inputs` leave out, in whole or in part.
+    Input(BString),
 }
 
 impl Suspect {
     pub fn name(&self) -> String {
         match self {
             Self::History => "git's history".to_owned(),
-            Self::Path(path) => format!("`{}`", text::path_name(path)),
+            Self::Path(path) | Self::Input(path) => format!("`{}`", text::path_name(path)),
             Self::Variable(name) => format!("`{}`", name.display()),
         }
     }
@@ -69,7 +71,7 @@ pub struct Suspects {
 impl Suspects {
     pub fn find(repo: &Repo, definition: &Definition) -> Result<Self> {
         let mut history = Vec::new();
-        if !definition.history {
+        if !definition.history && !definition.is_confined() {
             history.push(Suspect::History);
         }
         let variables = dropped_variables(&definition.env).into_keys();

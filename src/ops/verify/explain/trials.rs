@@ -1,11 +1,13 @@
 //! One experiment: a fresh checkout with something added, compared with the original.
 
 use super::copy::copy_into_checkout;
+use super::missing_inputs::input_patterns;
 use super::suspects::Suspect;
 use crate::ecosystem::isolation::relocate;
 use crate::model::error::{During, Error, Result};
 use crate::model::receipt::Signed;
 use crate::model::text;
+use crate::model::verdict::judge_run;
 use crate::model::verdict::{ReplayOutcome, compare};
 use crate::ops::context::Context;
 use crate::ops::record::{self, Isolation};
@@ -38,7 +40,8 @@ impl<'a> Trials<'a> {
         self.count.get()
     }
 
-    /// Whether a clean checkout that is also `given` these matches the original.
+    /// Whether a clean checkout that is also `given` these matches the original, or passes where
+    /// that failed.
     pub fn matches(&self, given: &[Suspect]) -> Result<bool> {
         self.start(given)?;
         let Replay {
@@ -56,7 +59,11 @@ impl<'a> Trials<'a> {
         record::seal_evidence(&mut execution.receipt, &mut execution.bundle);
         // It is only compared and never stored, so it needs no signature.
         let trial = Signed::seal(execution.receipt, "", |_| Ok(String::new()))?;
-        Ok(compare(original, &trial, rules, self.context.now()).outcome == ReplayOutcome::Match)
+        let now = self.context.now();
+        if !judge_run(original, rules, now).supported() {
+            return Ok(judge_run(&trial, rules, now).supported());
+        }
+        Ok(compare(original, &trial, rules, now).outcome == ReplayOutcome::Match)
     }
 
     /// Counts and announces one more experiment, or says why there can be none.
@@ -86,6 +93,18 @@ impl<'a> Trials<'a> {
     fn check_out(&self, given: &[Suspect]) -> Result<Checkout> {
         let repo = &self.context.repo;
         let mut blueprint = self.replay.blueprint.clone();
+        let more_inputs = input_patterns(given);
+        if let Some(whole) = self.replay.inputs_of
+            && !more_inputs.is_empty()
+        {
+            let mut definition = self.replay.job.definition.clone();
+            definition.inputs.extend(more_inputs);
+            blueprint = record::confined_blueprint(
+                repo,
+                repo.select(whole.tree, &definition.inputs)?,
+                &definition,
+            )?;
+        }
         if given.contains(&Suspect::History) {
             // A guess is no reason to download the rest of a partial clone.
             let original = &self.replay.original.receipt;
@@ -101,7 +120,7 @@ impl<'a> Trials<'a> {
         let mut isolation = Isolation::from_workspace(&self.context.repo)?;
         for suspect in given {
             match suspect {
-                Suspect::History => {}
+                Suspect::History | Suspect::Input(_) => {}
                 Suspect::Path(path) => {
                     let path = platform::path_from(path.trim_end_with(|c| c == '/'));
                     copy_into_checkout(from, to, path).during("copy an ignored file")?;
