@@ -18,8 +18,13 @@ use std::fmt::Display;
 const TIMEOUT_MARGIN_SECONDS: u64 = 300;
 
 /// `init`, which also puts the gate into the settings of `agents`.
-pub fn init(context: &Context, shared_hooks: SharedHooks, agents: &[&Settings]) -> Result<Outcome> {
-    let mut outcome = init::init(context, shared_hooks)?;
+pub fn init(
+    context: &Context,
+    checks: init::Checks,
+    shared_hooks: SharedHooks,
+    agents: &[&Settings],
+) -> Result<Outcome> {
+    let mut outcome = init::init(context, checks, shared_hooks)?;
     for settings in agents {
         install(&context.repo, settings, &mut outcome)?;
     }

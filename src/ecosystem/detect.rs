@@ -105,7 +105,7 @@ fn is_needed(fallback: &Found, found: &[Found]) -> bool {
 }
 
 /// Each folder that has a manifest, with the manifest's toolchain. Outer folders come first.
-fn projects_below(root: &Project) -> Vec<(String, &'static dyn Toolchain)> {
+pub(super) fn projects_below(root: &Project) -> Vec<(String, &'static dyn Toolchain)> {
     let mut projects = Vec::new();
     for toolchain in preferred() {
         let is_manifest = |path: &&str| {

@@ -19,6 +19,8 @@ pub struct Detected {
     pub junit: Option<&'static str>,
     /// What shows that it needs the commit's ancestors and their tags, if anything does.
     pub history: Option<String>,
+    /// The patterns of the files that it needs. With none, it needs all.
+    pub inputs: Vec<String>,
     /// Why this is the command, in a few short sentences.
     pub why: Vec<String>,
     /// The programs that it starts, which must be installed.

@@ -1,6 +1,7 @@
 //! Paths within a project, and what the usual names of folders say of their content.
 
 use crate::model::error::OrLog;
+use crate::model::receipt::contained;
 use glob::{MatchOptions, Pattern};
 
 const FOREIGN: &str = "node_modules vendor vendored third_party third-party thirdparty 3rdparty \
@@ -100,4 +101,18 @@ pub fn matches_any(globs: &[&str], folder: &str) -> bool {
         glob.strip_suffix("/**") == Some(folder)
             || pattern.is_some_and(|pattern| pattern.matches_with(folder, options))
     })
+}
+
+/// `path` as seen from `folder`, without `.` and `..`. Nothing if it leaves the repository.
+pub fn resolve(folder: &str, path: &str) -> Option<String> {
+    if path.starts_with('/') {
+        return None;
+    }
+    contained(join(folder, path))
+}
+
+/// The deepest of `folders` that is or holds `path`.
+pub fn innermost<'f>(folders: impl IntoIterator<Item = &'f str>, path: &str) -> Option<&'f str> {
+    let around = folders.into_iter().filter(|folder| contains(folder, path));
+    around.max_by_key(|folder| folder.len())
 }

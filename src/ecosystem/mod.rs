@@ -22,6 +22,8 @@ pub mod listing;
 mod manifest;
 pub mod narrowed_runs;
 pub mod output;
+mod package_graph;
+pub mod packages;
 pub mod partial_checkouts;
 mod project;
 pub mod report_hints;

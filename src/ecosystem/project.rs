@@ -58,6 +58,14 @@ impl<'r> Project<'r> {
         }
     }
 
+    /// The root of the repository.
+    pub(super) fn root(&self) -> Self {
+        Self {
+            directory: String::new(),
+            ..self.folder("")
+        }
+    }
+
     /// The same folder, for a look whose notes are of no interest.
     pub(super) fn without_notes(self) -> Self {
         Self {
@@ -110,7 +118,30 @@ impl<'r> Project<'r> {
             .map_while(move |path| path.strip_prefix(&prefix))
     }
 
-    /// The same, less fixtures and copies of other people's code.
+    /// Whether `path` is one of those files, or a folder with some of them.
+    pub(super) fn holds(&self, path: &str) -> bool {
+        let files = self.tree.files.get_or_init(|| self.tree.list_files());
+        files.contains(&self.path_from_root(path)) || self.holds_folder(path)
+    }
+
+    pub(super) fn holds_folder(&self, path: &str) -> bool {
+        self.folder(path).files().next().is_some()
+    }
+
+    /// The paths of those files and their folders that lie directly in `folder`.
+    pub(super) fn entries(&self, folder: &str) -> Vec<String> {
+        let place = self.folder(folder);
+        let names: BTreeSet<&str> = place
+            .files()
+            .filter_map(|it| it.split('/').next())
+            .collect();
+        names
+            .iter()
+            .map(|name| folders::join(folder, name))
+            .collect()
+    }
+
+    /// The same as `files`, less fixtures and copies of other people's code.
     pub(super) fn own_files(&self) -> impl Iterator<Item = &str> {
         self.files()
             .filter(|path| !folders::holds_foreign_code(folders::parent(path)))

@@ -5,6 +5,7 @@ use super::detected::Detected;
 use super::invocation::{Invocation, Script};
 use super::listing;
 use super::output::{Cache, Console, Reader, Sign};
+use super::package_graph::PackageGraph;
 use super::project::Project;
 use super::topic::Topic;
 use crate::model::error::Result;
@@ -26,6 +27,11 @@ pub trait Toolchain: Sync {
     /// How the project is tested, if it uses this toolchain. Each `directory` is from the project's.
     fn detect_tests(&self, _project: &Project) -> Vec<Detected> {
         Vec::new()
+    }
+
+    /// The packages of the workspace whose root is `project`, if it is one.
+    fn detect_packages(&self, _project: &Project) -> Option<PackageGraph> {
+        None
     }
 
     /// The files that make a folder below the root a project of its own: `name` or `*.suffix`.

@@ -19,6 +19,7 @@ pub mod record;
 pub mod report;
 pub mod retract;
 pub mod run;
+mod selected_files;
 pub mod show;
 pub mod status;
 pub mod sync;

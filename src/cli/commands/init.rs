@@ -6,7 +6,7 @@ use crate::cli::render::{DOUBTFUL, GOOD, PLAIN};
 use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
 use crate::ops::context::Context;
-use crate::ops::init::SharedHooks;
+use crate::ops::init::{Checks, SharedHooks};
 use clap::builder::PossibleValue;
 use std::process::ExitCode;
 use std::sync::LazyLock;
@@ -21,6 +21,9 @@ pub struct Args {
     /// Remove the hook and the git config again; every receipt stays
     #[arg(long)]
     undo: bool,
+    /// Write a check for each package of a workspace, with the inputs that it needs
+    #[arg(long, conflicts_with = "undo")]
+    per_package: bool,
     /// Install the hook even where core.hooksPath shares the folder, as husky does
     #[arg(long, conflicts_with = "undo")]
     shared_hooks: bool,
@@ -43,7 +46,9 @@ impl clap::ValueEnum for &'static Settings {
 
 fn examples() -> String {
     let agent = AGENTS[0].agent;
-    format!("Examples:\n  git receipt init\n  git receipt init --agent {agent}")
+    format!(
+        "Examples:\n  git receipt init\n  git receipt init --per-package\n  git receipt init --agent {agent}"
+    )
 }
 
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
@@ -52,10 +57,15 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     } else {
         SharedHooks::Leave
     };
+    let checks = if args.per_package {
+        Checks::PerPackage
+    } else {
+        Checks::PerProject
+    };
     let outcome = if args.undo {
         install::undo(context, &args.agent)?
     } else {
-        install::init(context, shared_hooks, &args.agent)?
+        install::init(context, checks, shared_hooks, &args.agent)?
     };
 
     terminal.report(&outcome, |page| {
@@ -70,7 +80,15 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
             });
         }
         for check in &outcome.checks {
-            page.line(format!("Why `{}` runs that:", check.name));
+            if args.per_package {
+                let place = match check.directory.as_str() {
+                    "" => String::new(),
+                    folder => format!(", in {folder}/"),
+                };
+                page.line(format!("`{}` runs `{}`{place}", check.name, check.run));
+            } else {
+                page.line(format!("Why `{}` runs that:", check.name));
+            }
             for why in &check.why {
                 page.line(format!("  {why}"));
             }
@@ -85,7 +103,8 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
             page.styled(&[(DOUBTFUL, "! "), (PLAIN, advice)]);
         }
         if !args.undo && !context.repo.is_bare() {
-            page.line("Next: git receipt run");
+            let reuse = if args.per_package { " --reuse" } else { "" };
+            page.line(format!("Next: git receipt run{reuse}"));
         }
     });
     Ok(ExitCode::SUCCESS)

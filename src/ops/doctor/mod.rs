@@ -2,6 +2,7 @@
 
 mod gates;
 mod host;
+mod inputs;
 mod part;
 mod policy;
 mod repository;
@@ -25,6 +26,7 @@ pub fn doctor(context: &Context, hosts: &[String]) -> Vec<PartStatus> {
     } else {
         parts.push(PartStatus::of("key", policy::key(context)));
         parts.push(PartStatus::of("policy", policy::policy(context)));
+        parts.extend(inputs::examine_inputs(&context.repo));
         parts.extend(gates::examine_gates(context));
         parts.push(PartStatus::of(
             "refspec",

@@ -1,14 +1,17 @@
 //! `init`: the key, the policy file, the hook and the git config, and the way to undo them.
 
+mod check_table;
 pub mod hooks;
 mod outcome;
+mod per_package;
 mod policy;
 mod sharing;
 
 pub use outcome::Outcome;
+pub use policy::Checks;
 pub use sharing::misdirected_refspecs;
 
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::policy::FILE_NAME;
 use crate::ops::context::Context;
 use crate::ops::push_gate::idle_settings_here;
@@ -21,11 +24,16 @@ pub enum SharedHooks {
     Install,
 }
 
-pub fn init(context: &Context, shared_hooks: SharedHooks) -> Result<Outcome> {
+pub fn init(context: &Context, checks: Checks, shared_hooks: SharedHooks) -> Result<Outcome> {
     let repo = &context.repo;
     let mut outcome = Outcome::default();
     if !repo.is_bare() {
-        policy::set_up_policy(context, &mut outcome)?;
+        policy::set_up_policy(context, checks, &mut outcome)?;
+    } else if checks == Checks::PerPackage {
+        return Err(Error::usage(
+            "a bare repository has no packages to look at",
+            "run `git receipt init --per-package` in a clone",
+        ));
     }
     if hooks::has_no_folder(repo) {
         outcome.advice.push(format!(

@@ -22,5 +22,7 @@ pub struct WrittenCheck {
     pub run: String,
     /// From the root; empty for the root itself.
     pub directory: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<String>,
     pub why: Vec<String>,
 }

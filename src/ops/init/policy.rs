@@ -1,17 +1,20 @@
 //! Makes the key, and a policy file with the checks that the project seems to have.
 
+use super::check_table::check_table;
 use super::outcome::{Outcome, WrittenCheck};
+use super::per_package;
 use crate::ecosystem::clutter::clutter;
+use crate::ecosystem::packages::Workspace;
 use crate::ecosystem::{Detected, Note, Project, detect};
 use crate::model::error::Result;
-use crate::model::policy::FILE_NAME;
+use crate::model::policy::{FILE_NAME, Policy};
+use crate::model::text;
 use crate::ops::context::Context;
 use crate::sys::git::Repo;
 use crate::sys::{files, platform};
 use crate::trust::{PolicyFile, config};
 use crate::worktree::Fingerprint;
 use std::collections::BTreeSet;
-use toml_edit::{Array, Value};
 
 const HEADING: &str =
     "# What `git receipt run` runs, and whose receipts count. Commit this file.\n";
@@ -19,9 +22,22 @@ const EXAMPLE_CHECK: &str = "\n# [check.test]\n# run = \"your test command\"\n";
 const UNLISTED_KEY: &str = "your key is trusted only here; for others to trust it, \
     `git receipt key trust NAME` and get that merged";
 
-pub fn set_up_policy(context: &Context, outcome: &mut Outcome) -> Result<()> {
+/// What one check tests.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Checks {
+    PerProject,
+    PerPackage,
+}
+
+pub fn set_up_policy(context: &Context, checks: Checks, outcome: &mut Outcome) -> Result<()> {
     let repo = &context.repo;
     let existing = config::definitions(repo, None)?;
+    let project = Project::open(repo)?;
+    let workspaces = match checks {
+        Checks::PerProject => Vec::new(),
+        Checks::PerPackage => per_package::workspaces(&project)?,
+    };
+
     let key_file = context.key_file()?;
     if key_file.create_if_missing()? {
         outcome
@@ -30,14 +46,27 @@ pub fn set_up_policy(context: &Context, outcome: &mut Outcome) -> Result<()> {
     }
     let key = key_file.public_or_open()?;
 
-    let project = Project::open(repo)?;
     let detected = detect::tests(&project);
+    let is_split = |found: &Detected| workspaces.iter().any(|it| it.is_tested_by(found));
+    let (replaced, kept): (Vec<_>, Vec<_>) = detected.iter().cloned().partition(is_split);
     if existing.is_none() {
+        let mut named: Vec<_> = check_names(&kept).into_iter().zip(kept).collect();
+        per_package::add_checks(&project, &workspaces, &Policy::default(), &mut named);
         files::replace(
             &repo.root()?.join(FILE_NAME),
-            policy_text(&detected).as_bytes(),
+            policy_text(&named).as_bytes(),
         )?;
-        explain(&project, &detected, outcome);
+        let what = match checks {
+            Checks::PerProject => describe(&detected),
+            Checks::PerPackage => text::count(named.len(), "check"),
+        };
+        outcome.done.push(format!("wrote {FILE_NAME}: {what}"));
+        explain(&project, &workspaces, &named, outcome);
+    } else if checks == Checks::PerPackage {
+        let added = per_package::update(repo, &project, &workspaces, &replaced, outcome)?;
+        if !added.is_empty() {
+            explain(&project, &workspaces, &added, outcome);
+        }
     }
 
     let mut file = PolicyFile::open(repo)?;
@@ -67,33 +96,40 @@ pub fn set_up_policy(context: &Context, outcome: &mut Outcome) -> Result<()> {
 }
 
 /// Says what was written and why, what was not, and what stands in the way of a run.
-fn explain(project: &Project, detected: &[Detected], outcome: &mut Outcome) {
-    outcome
-        .done
-        .push(format!("wrote {FILE_NAME}: {}", describe(detected)));
-    for (name, found) in check_names(detected).into_iter().zip(detected) {
+fn explain(
+    project: &Project,
+    workspaces: &[Workspace],
+    named: &[(String, Detected)],
+    outcome: &mut Outcome,
+) {
+    for (name, found) in named {
         let history = found
             .history
             .iter()
             .map(|sign| format!("{sign}, so a fresh checkout gets history"));
         outcome.checks.push(WrittenCheck {
-            name,
+            name: name.clone(),
             kind: found.kind,
             run: found.run.clone(),
             directory: found.directory.clone(),
+            inputs: found.inputs.clone(),
             why: found.why.iter().cloned().chain(history).collect(),
         });
     }
     outcome.left_out = project.left_out();
+    outcome
+        .left_out
+        .retain(|note| !workspaces.iter().any(|it| it.outdates(note)));
+    per_package::explain_omissions(workspaces, named, outcome);
 
     for Note { what, why } in project.unreadable() {
         outcome.advice.push(format!(
             "{what} cannot be parsed ({why}); fix it, delete {FILE_NAME} and run `git receipt init` again"
         ));
     }
-    let programs: BTreeSet<&str> = detected
+    let programs: BTreeSet<&str> = named
         .iter()
-        .flat_map(|it| &it.programs)
+        .flat_map(|(_, it)| &it.programs)
         .copied()
         .collect();
     for program in programs.into_iter().filter(|it| !project.can_start(it)) {
@@ -135,16 +171,19 @@ fn describe(detected: &[Detected]) -> String {
     checks.join(", ")
 }
 
-fn policy_text(detected: &[Detected]) -> String {
-    if detected.is_empty() {
+fn policy_text(named: &[(String, Detected)]) -> String {
+    if named.is_empty() {
         return format!("{HEADING}{EXAMPLE_CHECK}");
     }
     let mut text = HEADING.to_owned();
-    // The first release does not know `history`, and this tells it that the key is no typo.
-    if detected.iter().any(|found| found.history.is_some()) {
+    // The first release knows neither key, and this tells it that they are no typos.
+    if named
+        .iter()
+        .any(|(_, it)| it.history.is_some() || !it.inputs.is_empty())
+    {
         text += "version = 2\n";
     }
-    for (name, found) in check_names(detected).iter().zip(detected) {
+    for (name, found) in named {
         text += &check_table(name, found);
     }
     text
@@ -172,34 +211,4 @@ fn check_names(detected: &[Detected]) -> Vec<String> {
         names.push(name);
     }
     names
-}
-
-fn check_table(name: &str, found: &Detected) -> String {
-    let mut text = format!("\n[check.{name}]\nrun = {}\n", Value::from(&found.run));
-    if !found.directory.is_empty() {
-        text += &format!("directory = {}\n", Value::from(&found.directory));
-    }
-    if let Some(setup) = &found.setup {
-        text += &format!("setup = {} # in fresh checkouts only\n", Value::from(setup));
-    }
-    if found.reports_tests {
-        text += &list_line("expect", &["tests"]);
-    }
-    if let Some(glob) = found.junit {
-        text += &format!("junit = {}\n", Value::from(glob));
-    }
-    if found.history.is_some() {
-        text += "history = true\n";
-    }
-    text += &list_line("env", &found.env);
-    text += &list_line("tools", &found.tools);
-    text
-}
-
-/// Empty if there are no values.
-fn list_line(key: &str, values: &[&str]) -> String {
-    if values.is_empty() {
-        return String::new();
-    }
-    format!("{key} = {}\n", Array::from_iter(values.iter().copied()))
 }

@@ -2,6 +2,7 @@
 
 mod node;
 mod other_toolchains;
+mod per_package;
 mod python;
 
 use crate::support::{Place, World};
@@ -20,10 +21,15 @@ fn project(files: &[(&str, &str)]) -> Place {
 
 #[track_caller]
 fn init(place: &Place, command: &str) {
+    init_with(place, "init", command);
+}
+
+#[track_caller]
+fn init_with(place: &Place, words: &str, expected: &str) {
     place
-        .receipt("init")
+        .receipt(words)
         .ok()
-        .says(command)
+        .says(expected)
         .never_says("not on PATH")
         .never_says("not ignored");
     place.commit("Set up");

@@ -3,12 +3,12 @@
 use super::{assert_proven_until_broken, init, project};
 use crate::support::{Place, TOOLS};
 
-const BUILD_SYSTEM: &str =
+pub const BUILD_SYSTEM: &str =
     "[build-system]\nrequires = ['flit_core']\nbuild-backend = 'flit_core.buildapi'\n";
 const TEST: &str =
     "import adder\ndef test_answer(): assert adder.answer() == open('answer.txt').read()\n";
 
-fn metadata(name: &str) -> String {
+pub fn metadata(name: &str) -> String {
     format!(
         "[project]\nname = '{name}'\nversion = '1'\ndescription = 'A'\nrequires-python = '>=3.11'\n"
     )
@@ -24,6 +24,10 @@ fn package(settings: &str) -> Place {
         ("tests/test_answer.py", TEST),
         (".gitignore", "__pycache__/\n.tox/\n.nox/\n"),
     ]);
+    with_wheels(&place)
+}
+
+pub fn with_wheels(place: &Place) -> Place {
     let wheels = TOOLS.join("wheels");
     place
         .with_env("PIP_NO_INDEX", "1")
@@ -33,7 +37,7 @@ fn package(settings: &str) -> Place {
 }
 
 /// One wheel is for Windows only, and is not in the folder.
-const UV_SETTINGS: &str =
+pub const UV_SETTINGS: &str =
     "[tool.uv]\nno-index = true\nenvironments = [\"sys_platform != 'win32'\"]\n";
 
 #[test]

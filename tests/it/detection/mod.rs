@@ -3,6 +3,7 @@
 mod layout;
 mod node;
 mod other_toolchains;
+mod per_package;
 mod python;
 
 use crate::support::{Place, World};

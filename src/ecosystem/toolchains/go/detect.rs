@@ -6,11 +6,11 @@ use crate::ecosystem::{folders, scripts};
 use crate::model::text;
 
 pub const MANIFEST: &str = "go.mod";
-const WORKSPACE: &str = "go.work";
+pub const WORKSPACE: &str = "go.work";
 /// Without -v no test is named or counted, and without -count=1 results can be stale.
-const TEST: &str = "go test -v -count=1 ./...";
+pub const TEST: &str = "go test -v -count=1 ./...";
 /// Unlike `go mod download`, it adds nothing to `go.work.sum` that the tests would not.
-const DOWNLOAD: &str = "go list -deps -test ./... >/dev/null";
+pub const DOWNLOAD: &str = "go list -deps -test ./... >/dev/null";
 
 pub fn tests(project: &Project) -> Option<Detected> {
     let mut detected = match modules_to_test(project).as_slice() {
@@ -73,7 +73,7 @@ fn several_modules(project: &Project, modules: &[&str]) -> Detected {
     }
 }
 
-fn modules_to_test<'p>(project: &'p Project) -> Vec<&'p str> {
+pub fn modules_to_test<'p>(project: &'p Project) -> Vec<&'p str> {
     let manifests = project
         .files()
         .filter(|it| folders::has_name(it, &[MANIFEST]));
@@ -112,28 +112,37 @@ fn modules_to_test<'p>(project: &'p Project) -> Vec<&'p str> {
 }
 
 /// The folders that Go itself passes over.
-fn is_hidden_from_go(module: &str) -> bool {
+pub fn is_hidden_from_go(module: &str) -> bool {
     module.split('/').any(|name| {
         name.starts_with(['.', '_']) || ["testdata", "vendor", "node_modules"].contains(&name)
     })
 }
 
 /// The folders that the `use` lines of `go.work` name, if there is such a file.
-fn used_by_workspace(project: &Project) -> Option<Vec<String>> {
+pub fn used_by_workspace(project: &Project) -> Option<Vec<String>> {
     let text = project.read(project.first_shipped(&[WORKSPACE])?)?;
-    let lines: Vec<&str> = text
-        .lines()
-        .filter_map(|it| it.split("//").next())
-        .collect();
-    let text = lines.join("\n");
+    let paths = directives(&text, "use");
+    let paths = paths.iter().map(|path| path.trim_matches(['"', '`']));
+    Some(paths.map(|path| folders::tidy(path).to_owned()).collect())
+}
 
-    let mut used = Vec::new();
-    for directive in scripts::regex(r"(?m)^\s*use\s*(\([^)]*\)|.*)").captures_iter(&text) {
-        let paths = directive[1].trim_matches(['(', ')']).lines();
-        let paths = paths.map(|path| path.trim().trim_matches(['"', '`']));
-        for path in paths.filter(|path| !path.is_empty()) {
-            used.push(folders::tidy(path).to_owned());
+/// What follows `keyword` at the start of a line, and each line of a block `keyword ( … )`.
+pub fn directives(text: &str, keyword: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    let mut is_in_block = false;
+    for line in text.lines().filter_map(|it| it.split("//").next()) {
+        let mut rest = line.trim();
+        if !is_in_block {
+            let after = rest.strip_prefix(keyword);
+            let Some(after) = after.filter(|it| it.starts_with([' ', '\t', '(', '"'])) else {
+                continue;
+            };
+            is_in_block = after.trim_start().starts_with('(');
+            rest = after.trim_start().trim_start_matches('(');
         }
+        is_in_block &= !rest.ends_with(')');
+        let rest = rest.trim_end_matches(')').trim();
+        found.extend((!rest.is_empty()).then(|| rest.to_owned()));
     }
-    Some(used)
+    found
 }

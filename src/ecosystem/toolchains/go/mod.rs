@@ -1,11 +1,13 @@
 //! Go.
 
 mod detect;
+mod packages;
 mod settings;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Reader, runners};
+use crate::ecosystem::package_graph::PackageGraph;
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{FilterVariable, Names, ReportHint, StopRule, Toolchain};
 use crate::ecosystem::topic::Topic;
@@ -19,6 +21,10 @@ pub struct Go;
 impl Toolchain for Go {
     fn detect_tests(&self, project: &Project) -> Vec<Detected> {
         Vec::from_iter(detect::tests(project))
+    }
+
+    fn detect_packages(&self, project: &Project) -> Option<PackageGraph> {
+        project.is_root().then(|| packages::graph(project))?
     }
 
     fn detect_command(&self, project: &Project, topic: Topic) -> Option<String> {

@@ -21,6 +21,7 @@ use crate::ecosystem::detected::Detected;
 use crate::ecosystem::invocation::{Invocation, Script};
 use crate::ecosystem::listing;
 use crate::ecosystem::output::{Cache, Console, Reader, Sign, runners};
+use crate::ecosystem::package_graph::PackageGraph;
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{
     EditedFile, FilterOptions, FilterVariable, FreshCheckout, Names, ReportHint, StopRule,
@@ -39,6 +40,10 @@ pub struct Node;
 impl Toolchain for Node {
     fn detect_tests(&self, project: &Project) -> Vec<Detected> {
         detect::tests(project)
+    }
+
+    fn detect_packages(&self, project: &Project) -> Option<PackageGraph> {
+        detect::packages::graph(project)
     }
 
     fn manifests(&self) -> Names {

@@ -59,6 +59,26 @@ impl PackageJson {
             .any(|kind| !self.0[kind][name].is_null())
     }
 
+    /// The name and the version of each dependency in `tables`.
+    pub fn dependencies(&self, tables: &[&str]) -> Vec<(&str, &str)> {
+        let tables = tables.iter().filter_map(|name| self.0[name].as_object());
+        let entries = tables.flatten();
+        entries
+            .filter_map(|(name, version)| Some((name.as_str(), version.as_str()?)))
+            .collect()
+    }
+
+    pub fn has_programs(&self) -> bool {
+        !self.0["bin"].is_null()
+    }
+
+    /// The files with which pnpm patches dependencies.
+    pub fn patches(&self) -> Vec<&str> {
+        let mut paths = Vec::new();
+        collect_strings(&self.0["pnpm"]["patchedDependencies"], &mut paths);
+        paths
+    }
+
     /// The files that importing the package may load.
     pub fn entry_points(&self) -> Vec<&str> {
         let mut paths = Vec::new();

@@ -12,6 +12,7 @@ mod virtualenv;
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Cache, Console, Reader, Sign, runners};
+use crate::ecosystem::package_graph::PackageGraph;
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{
     FilterOptions, FilterVariable, Names, ReportFile, ReportHint, StopRule, Toolchain,
@@ -39,6 +40,10 @@ impl Toolchain for Python {
             "poetry.lock",
             "Pipfile*",
         ]
+    }
+
+    fn detect_packages(&self, project: &Project) -> Option<PackageGraph> {
+        detect::uv_packages::graph(project)
     }
 
     fn manifests(&self) -> Names {

@@ -45,7 +45,7 @@ pub fn tests(project: &Project) -> Option<Detected> {
         setup: Some("cargo fetch".to_owned()),
         tools: vec!["rustc --version"],
         reports_tests: true,
-        history: history(project),
+        history: history_in(project, &Vec::from_iter(project.own_files())),
         why: vec![format!(
             "{} is a Cargo {what}",
             project.path_from_root(MANIFEST)
@@ -59,12 +59,18 @@ pub fn tests(project: &Project) -> Option<Detected> {
 
 fn has_tests(project: &Project) -> bool {
     let mut sources = project.own_files().filter(|path| path.ends_with(".rs"));
-    sources.any(|path| manifest::mentions(&project.on_disk(path), &["test]", "test("]))
+    sources.any(|path| project.read(path).is_some_and(|text| defines_test(&text)))
 }
 
-fn history(project: &Project) -> Option<String> {
+/// By an attribute such as `#[test]` or `#[tokio::test(…)]`.
+pub fn defines_test(source: &str) -> bool {
+    source.contains("test]") || source.contains("test(")
+}
+
+/// What shows, in one of `files`, that a build reads tags.
+pub fn history_in(project: &Project, files: &[&str]) -> Option<String> {
     let named = |name: &'static str| {
-        let files = project.own_files();
+        let files = files.iter().copied();
         files.filter(move |path| folders::has_name(path, &[name]))
     };
     let in_script = scripts::regex(r#""describe"|git describe|"rev-list""#);

@@ -2,12 +2,14 @@
 
 mod build_dir;
 mod detect;
+mod packages;
 mod placeholders;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::manifest;
 use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
+use crate::ecosystem::package_graph::PackageGraph;
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{FilterOptions, Names, StopRule, Toolchain};
 use crate::ecosystem::topic::Topic;
@@ -24,6 +26,10 @@ pub struct Rust;
 impl Toolchain for Rust {
     fn detect_tests(&self, project: &Project) -> Vec<Detected> {
         Vec::from_iter(detect::tests(project))
+    }
+
+    fn detect_packages(&self, project: &Project) -> Option<PackageGraph> {
+        packages::graph(project)
     }
 
     fn manifests(&self) -> Names {

@@ -27,6 +27,45 @@ pub fn needed(workspace: &Workspace) -> Option<Build> {
     })
 }
 
+/// What the tests of `package` alone need. `needed` holds it and all that it depends on.
+/// `builds_itself` says that its test script sees to its own build.
+pub fn for_package(
+    workspace: &Workspace,
+    package: &Package,
+    needed: &[&Package],
+    builds_itself: bool,
+) -> Option<Build> {
+    let mut ordered = Vec::new();
+    for other in needed {
+        add_in_order(workspace, other, &mut Vec::new(), &mut ordered);
+    }
+    let is_other = |it: &Package| it.folder != package.folder;
+    ordered.retain(|it| {
+        let folder = workspace.project.folder(&it.folder);
+        let is_imported_as_built = if is_other(it) {
+            !built_entry_points(&folder, &it.manifest).is_empty()
+        } else {
+            !builds_itself && own_output_in_tests(&folder, &it.manifest).is_some()
+        };
+        is_imported_as_built
+            && it.manifest.script(SCRIPT).is_some()
+            && needed.iter().any(|needed| needed.folder == it.folder)
+    });
+    Some(Build {
+        command: in_packages(workspace.manager, &ordered)?,
+        why: why_built(&ordered),
+        task_runner: None,
+    })
+}
+
+fn why_built(packages: &[&Package]) -> String {
+    let folders: Vec<&str> = packages.iter().map(|it| it.folder.as_str()).collect();
+    format!(
+        "what is imported from {} is build output, so it is built first",
+        text::some_of(&folders, folders.len())
+    )
+}
+
 fn root_build(workspace: &Workspace, why: &str) -> Option<Build> {
     let script = Script::named(&workspace.root, workspace.manager, SCRIPT)?;
     script.flaw_of_any_command().is_none().then(|| Build {
@@ -47,14 +86,8 @@ fn of_packages(workspace: &Workspace) -> Option<Build> {
     ordered.retain(|package| {
         package.manifest.script(SCRIPT).is_some() || is_imported_as_built(workspace, package)
     });
-    let folders: Vec<&str> = ordered.iter().map(|it| it.folder.as_str()).collect();
-    if folders.is_empty() {
-        return None;
-    }
-    let why = format!(
-        "what is imported from {} is build output, so it is built first",
-        text::some_of(&folders, folders.len())
-    );
+    ordered.first()?;
+    let why = why_built(&ordered);
 
     let has_script = |package: &&Package| package.manifest.script(SCRIPT).is_some();
     if !ordered.iter().all(has_script)

@@ -4,6 +4,7 @@
 mod build;
 mod fan_out;
 mod package_manager;
+pub mod packages;
 mod repair;
 mod script;
 mod task_runner;
@@ -289,13 +290,14 @@ fn without_script(workspace: &Workspace) -> Option<Plan> {
     Some(Plan::new(workspace, run, format!("no script runs {first}")))
 }
 
-fn complete(workspace: &Workspace, plan: Plan, why_manager: &str) -> Detected {
+/// The plan as a check, with what installs and runs it.
+fn with_tools(workspace: &Workspace, plan: &Plan) -> Detected {
     let Workspace {
         project, manager, ..
     } = workspace;
     let mut detected = Detected {
         kind: manager.name(),
-        run: plan.run,
+        run: plan.run.clone(),
         setup: Some(manager.install(project)),
         env: variables(workspace, &plan.script),
         tools: vec![if *manager == Manager::Bun {
@@ -305,7 +307,7 @@ fn complete(workspace: &Workspace, plan: Plan, why_manager: &str) -> Detected {
         }],
         reports_tests: true,
         history: history(&plan.script),
-        why: vec![plan.why, why_manager.to_owned()],
+        why: vec![plan.why.clone()],
         programs: vec![manager.name()],
         covers: workspace
             .packages
@@ -317,6 +319,14 @@ fn complete(workspace: &Workspace, plan: Plan, why_manager: &str) -> Detected {
     if !project.has_file(".pnp.cjs") {
         detected.products.push("node_modules/");
     }
+
+    detected
+}
+
+fn complete(workspace: &Workspace, plan: Plan, why_manager: &str) -> Detected {
+    let project = workspace.project;
+    let mut detected = with_tools(workspace, &plan);
+    detected.why.push(why_manager.to_owned());
 
     let mut is_built = plan.script.builds();
     if let Some(runner) = TaskRunner::called_by(&plan.script) {

@@ -23,6 +23,12 @@ impl Package {
     pub fn is_sample(&self) -> bool {
         folders::starts_with_samples(&self.folder)
     }
+
+    /// How pnpm's `--filter` names it.
+    pub fn selector(&self) -> String {
+        let name = self.manifest.name().map(str::to_owned);
+        name.unwrap_or_else(|| format!("{{./{}}}", self.folder))
+    }
 }
 
 /// The packages that have the script `name`.
@@ -107,13 +113,7 @@ impl<'p, 'r> Workspace<'p, 'r> {
                 }
                 continue;
             };
-            let why = if package.is_sample() {
-                "by its folder, it is no part of the product"
-            } else if script.needs_browser() && !script.calls_runner() {
-                "it needs a browser"
-            } else if let Some(flaw) = lasting_flaw(&script) {
-                flaw.describe()
-            } else {
+            let Some(why) = objection(package, &script) else {
                 selection.chosen.push(package);
                 continue;
             };
@@ -122,6 +122,17 @@ impl<'p, 'r> Workspace<'p, 'r> {
             selection.excluded.push(package);
         }
         selection
+    }
+}
+
+/// Why a test script of `package` cannot be part of a check.
+pub fn objection(package: &Package, script: &Script) -> Option<&'static str> {
+    if package.is_sample() {
+        Some("by its folder, it is no part of the product")
+    } else if script.needs_browser() && !script.calls_runner() {
+        Some("it needs a browser")
+    } else {
+        lasting_flaw(script).map(Flaw::describe)
     }
 }
 

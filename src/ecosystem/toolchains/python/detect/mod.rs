@@ -7,6 +7,7 @@ mod pyproject;
 mod suite;
 mod tox;
 mod uv;
+pub mod uv_packages;
 
 use super::virtualenv::{MANIFESTS, is_virtualenv};
 use crate::ecosystem::detected::Detected;
@@ -29,26 +30,27 @@ pub fn tests(project: &Project) -> Vec<Detected> {
     }
 
     note_unused_tools(project, found[0].kind);
-    let complete = |mut detected: Detected| {
-        detected.reports_tests = true;
-        if let [tool @ ("uv" | "poetry")] = detected.programs[..]
-            && is_in_a_virtualenv(project, tool)
-        {
-            detected.setup = detected.setup.map(|setup| after_installing(tool, &setup));
-        }
-        // A requirements file there does not make a project of them.
-        detected
-            .covers
-            .extend(["test", "tests", "testing"].map(str::to_owned));
-        detected.history = version_from_tags(project)
-            .or_else(|| version_from_tags(&project.folder(&detected.directory)))
-            .or(detected.history);
-        if !project.is_ignored("__pycache__/a.pyc") {
-            detected.env.push("PYTHONDONTWRITEBYTECODE=1");
-        }
-        detected
-    };
-    found.into_iter().map(complete).collect()
+    found.into_iter().map(|it| complete(project, it)).collect()
+}
+
+fn complete(project: &Project, mut detected: Detected) -> Detected {
+    detected.reports_tests = true;
+    if let [tool @ ("uv" | "poetry")] = detected.programs[..]
+        && is_in_a_virtualenv(project, tool)
+    {
+        detected.setup = detected.setup.map(|setup| after_installing(tool, &setup));
+    }
+    // A requirements file there does not make a project of them.
+    detected
+        .covers
+        .extend(["test", "tests", "testing"].map(str::to_owned));
+    detected.history = version_from_tags(project)
+        .or_else(|| version_from_tags(&project.folder(&detected.directory)))
+        .or(detected.history);
+    if !project.is_ignored("__pycache__/a.pyc") {
+        detected.env.push("PYTHONDONTWRITEBYTECODE=1");
+    }
+    detected
 }
 
 fn without_uv(project: &Project, pyproject: &Pyproject) -> Option<Detected> {

@@ -44,6 +44,59 @@ impl Pyproject {
         .any(|tool| requirements.contains(tool))
     }
 
+    /// Whether uv installs the project itself, and not only what it depends on.
+    pub fn is_built(&self) -> bool {
+        let by_default = !self.0["build-system"].is_null();
+        self.tool("uv")["package"].as_bool().unwrap_or(by_default)
+    }
+
+    /// What its users may need: to build it, to run it, and for any extra.
+    pub fn requirements(&self) -> Vec<&str> {
+        let project = &self.0["project"];
+        let extras = &project["optional-dependencies"];
+        let lists = manifest::keys(extras).map(|name| &extras[name]);
+        let lists = lists.chain([
+            &project["dependencies"],
+            &self.0["build-system"]["requires"],
+        ]);
+        lists.flat_map(manifest::strings).collect()
+    }
+
+    pub fn dev_requirements(&self) -> Vec<&str> {
+        let groups = manifest::keys(&self.0["dependency-groups"]).flat_map(|it| self.group(it));
+        groups
+            .chain(manifest::strings(&self.tool("uv")["dev-dependencies"]))
+            .collect()
+    }
+
+    /// With the groups that it includes.
+    pub fn group(&self, name: &str) -> Vec<&str> {
+        let groups = &self.0["dependency-groups"];
+        let mut names = vec![name];
+        let mut requirements = Vec::new();
+        let mut next = 0;
+        while let Some(&name) = names.get(next) {
+            for entry in groups[name].as_array().into_iter().flatten() {
+                requirements.extend(entry.as_str());
+                let included = entry["include-group"].as_str();
+                names.extend(included.filter(|it| !names.contains(it)));
+            }
+            next += 1;
+        }
+        requirements
+    }
+
+    /// The readme and the licence, which a build reads.
+    pub fn described_by(&self) -> Vec<&str> {
+        let project = &self.0["project"];
+        let files = [
+            &project["readme"],
+            &project["readme"]["file"],
+            &project["license"]["file"],
+        ];
+        files.into_iter().filter_map(Value::as_str).collect()
+    }
+
     pub fn test_group(&self) -> Option<&str> {
         for_tests(&self.0["dependency-groups"])
     }

@@ -7,7 +7,7 @@ use crate::ecosystem::project::Project;
 use crate::ecosystem::{folders, manifest};
 use shell_words::quote;
 
-const LOCK_FILE: &str = "uv.lock";
+pub const LOCK_FILE: &str = "uv.lock";
 
 /// uv always writes a lock file, so one must be there or be ignored.
 pub fn manages(project: &Project, pyproject: &Pyproject) -> bool {
@@ -49,7 +49,7 @@ pub fn tests(project: &Project, pyproject: &Pyproject) -> Vec<Detected> {
     found
 }
 
-fn members<'p>(project: &'p Project, pyproject: &Pyproject) -> Vec<&'p str> {
+pub fn members<'p>(project: &'p Project, pyproject: &Pyproject) -> Vec<&'p str> {
     let workspace = &pyproject.tool("uv")["workspace"];
     let included = manifest::strings(&workspace["members"]);
     let excluded = manifest::strings(&workspace["exclude"]);
@@ -63,7 +63,7 @@ fn members<'p>(project: &'p Project, pyproject: &Pyproject) -> Vec<&'p str> {
 }
 
 /// Otherwise each member is tested in its own folder, since their `tests` packages would clash.
-fn is_tested_from_root(pyproject: &Pyproject, member: &str) -> bool {
+pub fn is_tested_from_root(pyproject: &Pyproject, member: &str) -> bool {
     let pytest = pyproject.tool("pytest");
     let mut paths = manifest::strings(&pytest["testpaths"]);
     paths.extend(manifest::strings(&pytest["ini_options"]["testpaths"]));
@@ -80,13 +80,13 @@ fn is_tested_from_root(pyproject: &Pyproject, member: &str) -> bool {
 
 /// The options that `uv sync` and `uv run` share, and the reasons for them.
 #[derive(Default)]
-struct Environment {
+pub struct Environment {
     options: Vec<String>,
     why: Vec<String>,
 }
 
 impl Environment {
-    fn of(project: &Project, root: &Pyproject, members: &[&str]) -> Self {
+    fn locked(project: &Project) -> Self {
         let mut environment = Self::default();
         if project.ships(LOCK_FILE) {
             // `--locked` would refuse the file wherever a mirror stands in for its index.
@@ -96,6 +96,24 @@ impl Environment {
                 .why
                 .push(format!("it uses uv, and ignores {LOCK_FILE}"));
         }
+        environment
+    }
+
+    /// For one member alone.
+    pub fn of_member(project: &Project, root: &Pyproject, name: &str, member: &Pyproject) -> Self {
+        let mut environment = Self::locked(project);
+        let option = format!("--package {}", quote(name));
+        environment.add(&option, "it is a member of a uv workspace".to_owned());
+        let can_have_all = member.has_extras() && root.tool("uv")["conflicts"].is_null();
+        if can_have_all && let Some(sign) = pyproject::wants_all_extras(project) {
+            environment.add("--all-extras", sign);
+        }
+        environment.add_needs_of(member);
+        environment
+    }
+
+    pub fn of(project: &Project, root: &Pyproject, members: &[&str]) -> Self {
+        let mut environment = Self::locked(project);
         if !members.is_empty() {
             environment.add("--all-packages", "it is a uv workspace".to_owned());
         }
@@ -144,7 +162,7 @@ impl Environment {
         }
     }
 
-    fn running(&self, project: &Project, directory: &str, suite: &Suite) -> Detected {
+    pub fn running(&self, project: &Project, directory: &str, suite: &Suite) -> Detected {
         let options: String = self.options.iter().map(|it| format!(" {it}")).collect();
         let has_pytest = project.mentions(LOCK_FILE, "name = \"pytest\"")
             || (!project.has_file(LOCK_FILE) && project.mentions(pyproject::FILE_NAME, "\"pytest"));
