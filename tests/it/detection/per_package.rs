@@ -10,7 +10,7 @@ const TEST: &str = "#[test]\nfn works() {}\n";
 
 fn add_crate(place: &Place, folder: &str, tables: &str, source: &str) {
     let name = folder.rsplit('/').next().unwrap();
-    let manifest = format!("[package]\nname = '{name}'\n{tables}\n");
+    let manifest = format!("{tables}\n[package]\nname = '{name}'\n");
     place.write(format!("{folder}/Cargo.toml"), manifest);
     place.write(format!("{folder}/src/lib.rs"), source);
 }

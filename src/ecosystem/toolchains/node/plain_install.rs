@@ -5,7 +5,7 @@ use crate::sys::git::{ByteSlice, Repo, TreeEntry};
 use serde_json::Value;
 
 /// The package manager runs these for the project's own packages, and they may read any source.
-const INSTALL_SCRIPTS: [&str; 8] = [
+pub const INSTALL_SCRIPTS: [&str; 8] = [
     "preinstall",
     "install",
     "postinstall",

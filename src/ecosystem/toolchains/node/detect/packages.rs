@@ -8,6 +8,7 @@ use crate::ecosystem::detected::Detected;
 use crate::ecosystem::package_graph::{self, NO_TESTS, PackageGraph};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchains::node::package_json::{MANIFEST, PackageJson};
+use crate::ecosystem::toolchains::node::plain_install::INSTALL_SCRIPTS;
 use crate::ecosystem::toolchains::node::test_source::{is_named_as_test, is_script};
 use crate::ecosystem::{folders, manifest};
 use shell_words::quote;
@@ -43,8 +44,6 @@ const SHARED: &[&str] = &[
     "pnpm-workspace.yaml",
     "patches",
 ];
-/// The scripts that an install runs.
-const INSTALL_SCRIPTS: &[&str] = &["preinstall", "install", "postinstall", "prepare"];
 const FOR_USERS: &[&str] = &["dependencies", "peerDependencies", "optionalDependencies"];
 const FOR_TESTS: &[&str] = &["devDependencies"];
 
@@ -266,7 +265,7 @@ fn tests(
     let is_built = plan.script.builds();
     let mut detected = super::with_tools(workspace, &plan);
     detected.directory = workspace.project.directory.clone();
-    // pnpm would ask before it replaces a node_modules, and the runners would watch.
+    // On a terminal the runners would watch, and pnpm would fold their output away.
     if !detected.env.contains(&super::NO_WATCHING) {
         detected.env.push(super::NO_WATCHING);
     }
