@@ -2,7 +2,7 @@
 //! a guess, and a safe one: a check that lacks a file fails.
 
 use crate::ecosystem::project::Project;
-use crate::ecosystem::{folders, manifest, scripts, toolchains};
+use crate::ecosystem::{folders, scripts, toolchains};
 use regex::Regex;
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -42,7 +42,9 @@ fn search(root: &Project, file: &str, home: &str) -> Vec<String> {
         return Vec::new();
     };
 
-    let lines = manifest::code_lines(&text).filter(|line| !line.trim_start().starts_with("* "));
+    // A `#` with no space after it may start an attribute, as in `#![doc = include_str!(…)]`.
+    let is_comment = |line: &str| ["//", "* ", "# "].iter().any(|it| line.starts_with(it));
+    let lines = text.lines().filter(|line| !is_comment(line.trim_start()));
     let mut found = Vec::new();
     for written in lines.flat_map(|line| PATH.find_iter(line)) {
         let paths = [folder, home].into_iter();

@@ -122,6 +122,22 @@ fn files_that_sources_name_are_inputs() {
 }
 
 #[test]
+fn a_readme_that_is_a_crates_documentation_is_an_input_and_may_hold_its_tests() {
+    let place = crates();
+    add_crate(
+        &place,
+        "crates/web",
+        "",
+        r#"#![doc = include_str!("../../../README.md")]"#,
+    );
+    place.write("README.md", "```rust\n1;\n```\n");
+    assert_inputs(
+        &checks(&place)["test-web"],
+        "/crates/web /Cargo.toml /crates/*/Cargo.toml /.gitignore /Cargo.lock /README.md",
+    );
+}
+
+#[test]
 fn a_package_that_needs_history_and_its_dependents_get_no_inputs() {
     let place = crates();
     place.write("crates/core/build.rs", "git(\"describe\")");

@@ -4,7 +4,7 @@ use super::detect::{self, MANIFEST};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::package_graph::{NO_TESTS, Package, PackageGraph};
 use crate::ecosystem::project::Project;
-use crate::ecosystem::{folders, manifest};
+use crate::ecosystem::{folders, manifest, scripts};
 use serde_json::Value;
 use shell_words::quote;
 use std::collections::BTreeMap;
@@ -208,20 +208,26 @@ fn target_paths(folder: &str, manifest: &Value) -> Vec<String> {
 }
 
 fn has_tests(root: &Project, files: &[&str]) -> bool {
-    let sources = files.iter().filter(|path| path.ends_with(".rs"));
-    sources
-        .filter_map(|path| root.read(path))
-        .any(|text| detect::defines_test(&text) || has_doctest(&text))
+    let included = scripts::regex(r#"doc *= *include_str!\("([^"]+)"\)"#);
+    files.iter().filter(|it| it.ends_with(".rs")).any(|path| {
+        let source = root.read(path).unwrap_or_default();
+        let comments = source.lines().filter_map(|line| {
+            let line = line.trim_start();
+            line.strip_prefix("///").or(line.strip_prefix("//!"))
+        });
+        let mut documents = included
+            .captures_iter(&source)
+            .filter_map(|found| root.read(&folders::resolve(folders::parent(path), &found[1])?));
+        detect::defines_test(&source)
+            || has_doctest(comments)
+            || documents.any(|text| has_doctest(text.lines()))
+    })
 }
 
-fn has_doctest(source: &str) -> bool {
-    let comments = source.lines().filter_map(|line| {
-        let line = line.trim_start();
-        line.strip_prefix("///").or(line.strip_prefix("//!"))
-    });
+fn has_doctest<'l>(markdown: impl Iterator<Item = &'l str>) -> bool {
     let is_run =
         |word: &str| ["", "rust", "no_run", "should_panic", "compile_fail"].contains(&word.trim());
     // Every second fence closes a block.
-    let fences = comments.filter_map(|line| line.trim_start().strip_prefix("```"));
+    let fences = markdown.filter_map(|line| line.trim_start().strip_prefix("```"));
     fences.step_by(2).any(|kind| kind.split(',').all(is_run))
 }
