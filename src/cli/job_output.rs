@@ -1,13 +1,13 @@
 //! The output of one of several checks that run at the same time. It is held back until the check
 //! ends, so that no two are interleaved.
 
-use super::terminal::{Terminal, live_line};
 use crate::model::error::OrLog;
 use crate::model::text::printable;
 use crate::sys::process::Sink;
-use indicatif::{MultiProgress, ProgressBar};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use std::io::{Read, Seek, Write};
+use std::time::Duration;
 use tempfile::SpooledTempFile;
 
 /// Longer output waits in a file.
@@ -21,16 +21,24 @@ pub struct JobDisplay {
 }
 
 pub struct JobOutput<'a> {
-    terminal: &'a Terminal,
+    terminal: &'a dyn Sink,
+    /// The output goes to a person's screen, and not into a log.
+    is_on_screen: bool,
     display: &'a JobDisplay,
     line: ProgressBar,
     held: Mutex<SpooledTempFile>,
 }
 
 impl<'a> JobOutput<'a> {
-    pub fn new(terminal: &'a Terminal, display: &'a JobDisplay, name: &str) -> Self {
+    pub fn new(
+        terminal: &'a dyn Sink,
+        display: &'a JobDisplay,
+        name: &str,
+        is_on_screen: bool,
+    ) -> Self {
         Self {
             terminal,
+            is_on_screen,
             display,
             line: live_line(&display.lines, name),
             held: Mutex::new(SpooledTempFile::new(MAX_IN_MEMORY)),
@@ -78,7 +86,7 @@ impl Sink for JobOutput<'_> {
     }
 
     fn end_job(&self, has_passed: bool) {
-        let is_watched = !self.line.is_hidden() && self.terminal.is_all_on_screen();
+        let is_watched = !self.line.is_hidden() && self.is_on_screen;
         self.line.finish_and_clear();
         if !(is_watched && has_passed) {
             let _alone = self.display.printing.lock();
@@ -88,4 +96,20 @@ impl Sink for JobOutput<'_> {
                 .or_log("print a check's output");
         }
     }
+}
+
+/// A line with a spinner and a clock. It shows only on a terminal.
+pub(super) fn live_line(display: &MultiProgress, name: &str) -> ProgressBar {
+    const TEMPLATE: &str = "{spinner} {prefix:.bold} {elapsed:.dim} {wide_msg}";
+    const TICK: Duration = Duration::from_millis(120);
+    let style = ProgressStyle::with_template(TEMPLATE)
+        .or_log("read the template of the progress line")
+        .unwrap_or_else(ProgressStyle::default_spinner);
+    let bar = display.add(
+        ProgressBar::new_spinner()
+            .with_style(style)
+            .with_prefix(name.to_owned()),
+    );
+    bar.enable_steady_tick(TICK);
+    bar
 }

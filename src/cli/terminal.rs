@@ -1,6 +1,6 @@
 //! Standard output and standard error. With `--json`, the first holds one object and nothing else.
 
-use super::job_output::{JobDisplay, JobOutput};
+use super::job_output::{JobDisplay, JobOutput, live_line};
 use crate::cli::render::{self, Page};
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::text::{self, printable};
@@ -8,13 +8,12 @@ use crate::sys::process::{Sink, Streams};
 use crate::sys::{git, platform};
 use anstream::adapter::strip_str;
 use anstream::{AutoStream, ColorChoice};
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar};
 use serde::Serialize;
 use serde_json::json;
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 pub struct Terminal {
     pub json: bool,
@@ -59,11 +58,6 @@ impl Terminal {
             mid_line: AtomicBool::new(false),
             jobs: JobDisplay::default(),
         }
-    }
-
-    /// Whether a person is watching, and no log is being written.
-    pub fn is_all_on_screen(&self) -> bool {
-        !self.json && io::stdout().is_terminal()
     }
 
     /// Bytes as they are, to standard output.
@@ -187,7 +181,12 @@ impl Sink for Terminal {
     }
 
     fn job(&self, name: &str) -> Box<dyn Sink + '_> {
-        Box::new(JobOutput::new(self, &self.jobs, name))
+        Box::new(JobOutput::new(
+            self,
+            &self.jobs,
+            name,
+            !self.json && io::stdout().is_terminal(),
+        ))
     }
 
     fn side_by_side(&self, names: &[&str]) -> Vec<Box<dyn Sink>> {
@@ -225,22 +224,6 @@ impl HostLine {
             })
             .collect()
     }
-}
-
-/// A line with a spinner and a clock. It shows only on a terminal.
-pub(super) fn live_line(display: &MultiProgress, name: &str) -> ProgressBar {
-    const TEMPLATE: &str = "{spinner} {prefix:.bold} {elapsed:.dim} {wide_msg}";
-    const TICK: Duration = Duration::from_millis(120);
-    let style = ProgressStyle::with_template(TEMPLATE)
-        .or_log("read the template of the progress line")
-        .unwrap_or_else(ProgressStyle::default_spinner);
-    let bar = display.add(
-        ProgressBar::new_spinner()
-            .with_style(style)
-            .with_prefix(name.to_owned()),
-    );
-    bar.enable_steady_tick(TICK);
-    bar
 }
 
 impl Sink for HostLine {

@@ -1,6 +1,7 @@
 //! What toolchains need in a checkout of only some files, and what may stay there between runs.
 
 use super::toolchains;
+use crate::model::build_unit::BuildUnit;
 use crate::model::error::Result;
 use crate::model::receipt::command_line;
 use crate::sys::git::{BString, ByteSlice, Repo, TreeEntry};
@@ -55,4 +56,15 @@ pub fn shared_caches() -> impl Iterator<Item = &'static str> {
 /// Globs of what tests write among the installed packages, from the folder of those.
 pub fn caches_among_packages() -> impl Iterator<Item = &'static str> {
     toolchains::names(|toolchain| toolchain.caches_among_packages())
+}
+
+pub fn build_units(files: &[TreeEntry]) -> Vec<BuildUnit> {
+    toolchains::all()
+        .flat_map(|toolchain| toolchain.build_units(files))
+        .collect()
+}
+
+/// The names of the folders that hold installed packages.
+pub fn install_folders() -> impl Iterator<Item = &'static str> {
+    toolchains::names(|toolchain| toolchain.install_folders())
 }

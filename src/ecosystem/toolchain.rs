@@ -8,6 +8,7 @@ use super::output::{Cache, Console, Reader, Sign};
 use super::package_graph::PackageGraph;
 use super::project::Project;
 use super::topic::Topic;
+use crate::model::build_unit::BuildUnit;
 use crate::model::error::Result;
 use crate::model::receipt::{Definition, Tests};
 use crate::sys::git::{BString, Repo, TreeEntry};
@@ -107,6 +108,16 @@ pub trait Toolchain: Sync {
         _files: &[TreeEntry],
     ) -> Result<Vec<(BString, &'static str)>> {
         Ok(Vec::new())
+    }
+
+    /// The parts of `files` whose builds are kept in `shared_caches`.
+    fn build_units(&self, _files: &[TreeEntry]) -> Vec<BuildUnit> {
+        Vec::new()
+    }
+
+    /// The names of the folders that hold installed packages.
+    fn install_folders(&self) -> Names {
+        &[]
     }
 
     /// The names, with at most one `*`, of the files that decide which packages are installed.

@@ -1,5 +1,6 @@
 //! Types and rules that do no input or output.
 
+pub mod build_unit;
 pub mod env_file;
 pub mod error;
 pub mod failure_kind;

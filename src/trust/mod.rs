@@ -1,13 +1,13 @@
 //! Where the policy comes from, whose signatures count, and the keys that make them.
 
 pub mod config;
-mod edit_policy;
 mod offered_keys;
 mod policy_source;
 pub mod signing;
 mod standing;
+mod write_policy_file;
 
-pub use edit_policy::PolicyFile;
 pub use offered_keys::{OfferedKey, OfferedKeys};
 pub use policy_source::{Authority, require_default_branch};
 pub use standing::{Ruling, Trust, standing, standing_of_key};
+pub use write_policy_file::PolicyFile;

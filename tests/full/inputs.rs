@@ -71,3 +71,50 @@ fn cargo_packages_take_turns_and_build_only_what_changed() {
         .exits(1)
         .says("not among the check's `inputs`");
 }
+
+#[test]
+fn a_build_script_does_not_outlive_the_file_that_it_read() {
+    let place = World::new().repo("ana");
+    place.write("Cargo.toml", "[package]\nname = 'a'\nversion = '0.1.0'\n");
+    place.write("build.rs", r#"fn main() { println!("cargo:rerun-if-changed=build.rs"); std::fs::read("data.txt").unwrap(); }"#);
+    place.write("src/lib.rs", "");
+    place.write("data.txt", "");
+    let table = |name, inputs| {
+        format!(
+            "[check.{name}]\nrun = 'cargo check --offline'\nexpect = ['exit']\ninputs = {inputs}\n"
+        )
+    };
+    place.write(
+        ".receipts.toml",
+        table("full", "['*']") + &table("short", "['*', '!*.txt']"),
+    );
+    place.receipt("run full").ok();
+    place.receipt("run short").exits(1);
+    place.receipt("run full").ok();
+    place.sh("rm data.txt; git receipt run full").exits(1);
+}
+
+#[test]
+fn checks_share_a_plain_install_until_one_writes_to_it() {
+    let place = two_packages(&World::new(), "");
+    place.write(
+        "package.json",
+        r#"{"name": "root", "workspaces": ["core"]}"#,
+    );
+    place.write(
+        "core/package.json",
+        r#"{"name": "core", "version": "1.0.0"}"#,
+    );
+    place.write(".gitignore", "node_modules\n");
+    place.sh(r#"npm install --offline && sed -i "s|^inputs = \[|setup = 'npm ci --offline'\n&'package*.json', |" .receipts.toml"#).ok();
+    place.write("a/test.sh", "mkdir -p node_modules/.cache");
+    place.write(
+        "b/test.sh",
+        "cd node_modules && test -e core && test ! -e generated && test ! -e .cache",
+    );
+    place.receipt("run a").ok().says("added 1 package");
+    place.receipt("run b").ok().never_says("added 1 package");
+    place.write("a/test.sh", "mkdir node_modules/generated");
+    place.receipt("run a").ok();
+    place.receipt("run b").ok().says("added 1 package");
+}

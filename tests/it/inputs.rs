@@ -131,7 +131,11 @@ fn products_and_dates_stay_until_they_could_mislead() {
     ana.write("a/test.sh", "test -e a/built && echo kept >>~/ran; test a/built -nt a/old.txt && echo current >>~/ran; sleep 0.05; touch a/built");
     for (script, expected) in [
         ("git receipt run a", "a setup"),
-        ("git receipt run b; git receipt run a", "a b current kept"),
+        (
+            "git receipt run b; git receipt run a",
+            "a b current kept setup",
+        ),
+        ("git receipt run a", "a current kept"),
         ("echo edit >a/old.txt; git receipt run a", "a kept setup"),
         ("git receipt run --clean a", "a setup"),
         ("rm a/old.txt; git receipt run a", "a setup"),
@@ -143,11 +147,7 @@ fn products_and_dates_stay_until_they_could_mislead() {
     ] {
         ana.sh(&format!("export XDG_CACHE_HOME=~/.cache; {script}"))
             .ok();
-        assert_eq!(
-            ana.ran().replace("current kept setup", "kept setup"),
-            expected,
-            "{script}"
-        );
+        assert_eq!(ana.ran(), expected, "{script}");
     }
 }
 
@@ -173,6 +173,21 @@ fn a_killed_or_meddling_run_leaves_nothing_wrong_behind() {
     for run in [ana.spawn("run a"), ana.spawn("run a")] {
         Ran::of(run).ok();
     }
+}
+
+#[test]
+fn what_one_check_does_to_git_is_gone_for_the_next() {
+    let ana = two_packages(&World::new(), "");
+    ana.write("b/test.sh", "git tag v1; git config left.by b");
+    ana.write(
+        "a/test.sh",
+        "! git show v1:b/test.sh && ! git config left.by && mkdir out",
+    );
+    ana.receipt("run b").ok();
+    ana.receipt("run a").ok();
+    ana.receipt("run a")
+        .exits(1)
+        .says("`run --clean` starts without them");
 }
 
 #[test]

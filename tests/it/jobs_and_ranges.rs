@@ -104,6 +104,12 @@ fn a_range_is_proved_without_touching_the_working_tree() {
     assert_eq!(ana.ran(), "a a b b");
     assert_eq!(ana.git("status --short").trim(), "M a/test.sh");
     ana.verdict("check base..", "PROVEN", &[]);
+    ana.sh("git rm -qr b; git commit -qm 'Drop b'").ok();
+    ana.receipt("run --rev base..")
+        .fails()
+        .says("no file matches `/b`")
+        .says("10 checks");
+    ana.receipt("run --bisect --policy base b").exits(125);
     ana.receipt("run --rev HEAD..HEAD")
         .refuses("holds no commit");
 }

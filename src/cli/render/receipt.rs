@@ -54,7 +54,7 @@ pub fn log_entry(page: &mut Page, judged: &JudgedReceipt) {
     page.verdict(judgement.verdict(), receipt.label(), &headline(receipt));
     let mut parts = vec![
         format!("receipt {}", signed.id().short()),
-        format!("tree {}", receipt.covered_tree().short()),
+        format!("tree {}", receipt.project_tree().short()),
     ];
     if let Some(at) = receipt.finished_at {
         parts.push(at.brief());

@@ -86,7 +86,9 @@ fn since_last_run(repo: &Repo, tree: ObjectId, check: &Check) -> Option<String> 
     } else {
         ""
     };
-    Some(if names.is_empty() {
+    Some(if names.is_empty() && last.receipt.countersigns.is_some() {
+        format!("run {id} had these inputs, but it is countersigned, and so does not carry")
+    } else if names.is_empty() {
         format!("the last run here ({id}) was under another definition, and did not pass")
     } else {
         format!(

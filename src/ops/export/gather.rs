@@ -49,7 +49,17 @@ impl JudgedTree {
     fn of_commit(context: &Context, judge: &Judge, commit: ObjectId) -> Result<Self> {
         let repo = &context.repo;
         let target = Target::of_commit(repo, commit)?;
-        let summary = judge.judge(slice::from_ref(&target), &[])?;
+        let mut summary = judge.judge(slice::from_ref(&target), &[])?;
+        // Every format shows a check's limitations.
+        for check in &mut summary.checks {
+            if let Some(carried) = &check.carried {
+                check.limitations.push(format!(
+                    "carried from run {} on tree {}, which has the same inputs",
+                    carried.receipt.short(),
+                    carried.tree.short()
+                ));
+            }
+        }
         let ruling = judge.authority.over(&target)?;
         let mut receipts = covering_commits(repo, &judge.store, &[commit])?;
         for decisive in summary

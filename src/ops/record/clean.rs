@@ -118,6 +118,9 @@ fn set_up_and_execute(
     executor
         .sink
         .progress(&executor.mask(&definition.command_line()));
+    if !checkout.is_fresh() {
+        checkout.mark_end_of_setup()?;
+    }
     let run = called_scripts::follow(repo, before.tree, definition)?;
     let mut execution = executor.execute(job, &run, receipt, &before, capture)?;
     restate_changes(

@@ -56,7 +56,8 @@ pub fn execute_warm(
     } else {
         Setup::Run
     };
-    let execution = execute_in_checkout(context, &turn.checkout, job, draft, isolation, setup)?;
+    let mut execution = execute_in_checkout(context, &turn.checkout, job, draft, isolation, setup)?;
+    execution.had_old_products = turn.has_products;
     let receipt = &execution.receipt;
     // A build may have seen the edited files, so nothing in that checkout can be relied on.
     if !receipt.workspace_changed {
@@ -67,11 +68,11 @@ pub fn execute_warm(
 }
 
 fn tenant(repo: &Repo, inputs: ObjectId, definition: &Definition) -> Result<Tenant> {
-    let mut install_files = Vec::new();
-    if !definition.setup.is_empty() {
-        install_files = repo.files(inputs)?;
-        install_files.retain(|(path, _)| partial_checkouts::is_install_file(path));
-    }
+    let mut install_files = repo.files(inputs)?;
+    let build_units = partial_checkouts::build_units(&install_files);
+    install_files.retain(|(path, _)| {
+        !definition.setup.is_empty() && partial_checkouts::is_install_file(path)
+    });
     let listed: Vec<String> = install_files
         .iter()
         .map(|(path, item)| format!("{} {path}", item.id))
@@ -95,6 +96,8 @@ fn tenant(repo: &Repo, inputs: ObjectId, definition: &Definition) -> Result<Tena
             &definition.setup,
             &install_files,
         )?,
+        build_units,
+        install_folders: partial_checkouts::install_folders().collect(),
         shared_caches: partial_checkouts::shared_caches().collect(),
         caches_among_packages: partial_checkouts::caches_among_packages().collect(),
     })

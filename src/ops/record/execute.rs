@@ -53,6 +53,8 @@ pub struct Execution {
     pub changes: Vec<Change>,
     /// How to get a test report, if none was recognised.
     pub report_hints: Vec<&'static str>,
+    /// It ran in a warm checkout, among files that an earlier run had left.
+    pub had_old_products: bool,
 }
 
 impl<'a> Executor<'a> {
@@ -210,6 +212,7 @@ impl<'a> Executor<'a> {
             after,
             changes,
             report_hints,
+            had_old_products: false,
         })
     }
 
@@ -233,6 +236,7 @@ impl<'a> Executor<'a> {
             after: None,
             changes: Vec::new(),
             report_hints: Vec::new(),
+            had_old_products: false,
         }
     }
 

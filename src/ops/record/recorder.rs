@@ -48,6 +48,7 @@ pub struct Recorded {
     pub left: Option<Target>,
     /// Paths outside its inputs that the output of a failed run names.
     pub left_out: Vec<String>,
+    pub had_old_products: bool,
     /// How to get a test report, if none was recognised.
     pub report_hints: Vec<&'static str>,
 }
@@ -114,6 +115,7 @@ impl<'a> Recorder<'a> {
             target: Target::of_fingerprint(repo, before)?,
             left,
             left_out: Vec::new(),
+            had_old_products: false,
             report_hints: execution.report_hints,
         })
     }
@@ -195,6 +197,7 @@ impl<'a> Recorder<'a> {
             target,
             left: None,
             left_out,
+            had_old_products: execution.had_old_products,
             report_hints: execution.report_hints,
         })
     }

@@ -35,7 +35,7 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
     for revision in revisions::revisions(repo, request)? {
         let definitions = revisions::definitions(context, request, revision)?;
         let checks = request.checks(context, &definitions.policy)?;
-        let orders: Vec<Order> = checks
+        let mut orders: Vec<Order> = checks
             .iter()
             .map(|check| request.order(&definitions.policy, check, revision))
             .collect();
@@ -51,10 +51,15 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
             None => None,
         };
         if let Some(start) = &start
-            && definitions.are_own
+            && (definitions.are_own || request.bisect)
         {
-            for check in &checks {
-                ensure_inputs_exist(repo, start.tree, check)?;
+            for order in &mut orders {
+                match ensure_inputs_exist(repo, start.tree, &order.check) {
+                    Err(cause) if request.bisect || request.is_range() => {
+                        order.missing_inputs = Some(cause)
+                    }
+                    other => other?,
+                }
             }
         }
         if request.is_range()

@@ -17,6 +17,10 @@ pub fn about(context: &Context, recorded: &Recorded, verdict: Verdict) -> Vec<St
     let mut notes = from_the_store(context, recorded, verdict)
         .unwrap_or_else(|cause| vec![format!("`check` cannot judge this: {cause}")]);
     notes.extend(files_to_ignore(recorded));
+    let has_failed = verdict == Verdict::Unproven || recorded.signed.receipt.setup_failed;
+    if has_failed && recorded.had_old_products && recorded.left_out.is_empty() {
+        notes.push("its warm checkout had the files that its last run left; `run --clean` starts without them".to_owned());
+    }
     if !recorded.left_out.is_empty() {
         let lines: Vec<String> = recorded
             .left_out

@@ -90,6 +90,7 @@ impl RunRequest {
             revision,
             reuse: self.reuse || self.bisect || self.is_range(),
             start: None,
+            missing_inputs: None,
         }
     }
 }

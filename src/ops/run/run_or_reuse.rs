@@ -1,11 +1,13 @@
 //! Runs one check, and judges that run by itself.
 
 use super::notes;
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
 use crate::model::receipt::{Job, Timestamp};
-use crate::model::verdict::{CheckResult, Code, Situation, Verdict, cure, judge_run};
+use crate::model::verdict::{
+    Advice, CheckResult, Code, Reason, Situation, Verdict, cure, judge_run,
+};
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::record;
@@ -24,6 +26,8 @@ pub struct Order {
     pub in_fresh_checkout: bool,
     /// The files that it is about, if they have been read already.
     pub start: Option<Target>,
+    /// Why it cannot run on these files, where that must not end the whole command.
+    pub missing_inputs: Option<Error>,
 }
 
 pub struct Ran {
@@ -57,6 +61,7 @@ impl Order {
             reuse: false,
             in_fresh_checkout: check.rules.clean,
             start: None,
+            missing_inputs: None,
         }
     }
 
@@ -77,9 +82,15 @@ impl Order {
 
 pub fn run_check(context: &Context, order: &Order) -> Result<Ran> {
     if let Some(why) = order.check.rules.wrong_platform(&record::this_machine()) {
-        return not_for_this_platform(context, order, why);
+        return not_run(context, order, Code::OtherPlatform.because(why));
     }
     if let Some(ran) = reuse(context, order)? {
+        return Ok(ran);
+    }
+
+    if let Some(cause) = &order.missing_inputs {
+        let mut ran = not_run(context, order, Code::NotCheckable.because(&cause.message))?;
+        ran.result.cure = Some(Advice::Hint(cause.hint.clone()));
         return Ok(ran);
     }
 
@@ -105,9 +116,9 @@ pub fn run_check(context: &Context, order: &Order) -> Result<Ran> {
     })
 }
 
-fn not_for_this_platform(context: &Context, order: &Order, why: String) -> Result<Ran> {
+fn not_run(context: &Context, order: &Order, reason: Reason) -> Result<Ran> {
     let target = order.target(&context.repo)?;
-    let judgement = Code::OtherPlatform.because(why).into();
+    let judgement = reason.into();
     let mut result = CheckResult::new(
         order.job.check.clone(),
         target.commit,

@@ -1,6 +1,5 @@
 //! Writes out a tree with its submodules, its LFS files and, if asked, its history.
 
-use super::confined::Confinement;
 use super::contents::{Contents, LargeFile, Part};
 use super::inside::resolve_inside;
 use super::scratch::ScratchFolder;
@@ -9,15 +8,18 @@ use crate::model::error::{During, OrLog, Result};
 use crate::model::history::Histories;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
+use crate::sys::files;
 use crate::sys::git::{BString, Repo};
 use crate::worktree::filtered::FilteredFiles;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// The name of the checkout in its scratch folder.
 const ROOT: &str = "tree";
+const END_OF_SETUP: &str = "end-of-setup";
 
 /// What a checkout is to have.
 #[derive(Clone)]
@@ -30,6 +32,15 @@ pub struct Blueprint {
     pub filters: BTreeSet<String>,
     /// Present if `tree` is made from the inputs of a check.
     pub confinement: Option<Confinement>,
+}
+
+#[derive(Clone)]
+pub struct Confinement {
+    /// The tree of the inputs, which the receipt names.
+    pub inputs: ObjectId,
+
+    /// Whether the files of the tree are all that it takes: it has no submodule, and names no filter.
+    pub is_plain: bool,
 }
 
 impl Blueprint {
@@ -163,6 +174,17 @@ impl Checkout {
     /// The folder around the tree, for a virtualenv and the like. It goes when the checkout does.
     pub fn scratch_dir(&self) -> &Path {
         &self.scratch
+    }
+
+    /// Call it between `setup` and the command, so that the files of the two can be told apart.
+    pub fn mark_end_of_setup(&self) -> Result<()> {
+        files::replace(&self.scratch.join(END_OF_SETUP), b"")
+    }
+
+    pub fn end_of_setup(&self) -> Option<SystemTime> {
+        fs::metadata(self.scratch.join(END_OF_SETUP))
+            .and_then(|file| file.modified())
+            .or_log("see when setup ended")
     }
 
     pub fn is_fresh(&self) -> bool {

@@ -1,7 +1,7 @@
 //! What a checkout of only a check's inputs holds. All of it follows from those inputs, or two trees
 //! with the same inputs could give different results.
 
-use super::build::Blueprint;
+use super::build::{Blueprint, Confinement};
 use super::contents::enables_lfs;
 use super::symlinks::stays_inside;
 use crate::model::error::Result;
@@ -10,15 +10,6 @@ use crate::sys::git::{BString, Item, Mode, Place, Repo, Selection, TreeEntry};
 
 /// Gives the files, each with its text, that a toolchain needs in place of some that were left out.
 pub type FindPlaceholders = fn(&Repo, &[TreeEntry]) -> Result<Vec<(BString, &'static str)>>;
-
-#[derive(Clone)]
-pub struct Confinement {
-    /// The tree of the inputs, which the receipt names.
-    pub inputs: ObjectId,
-
-    /// Whether the files of the tree are all that it takes: it has no submodule, and names no filter.
-    pub is_plain: bool,
-}
 
 impl Blueprint {
     /// `inputs` is the tree that `patterns` have selected.

@@ -7,6 +7,7 @@ use crate::sys::git::Repo;
 use crate::sys::platform::path_from;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// The owner of the caches that every check may use.
 const EVERY_CHECK: &str = "shared";
@@ -15,6 +16,7 @@ pub struct Products<'a> {
     pub slot: &'a Slot,
     pub shared_caches: &'a [&'static str],
     pub caches_among_packages: &'a [&'static str],
+    pub install_folders: &'a [&'static str],
 }
 
 impl Products<'_> {
@@ -41,7 +43,16 @@ impl Products<'_> {
                 path.file_name().is_some_and(|name| name == folder.as_str())
             };
             let Some((install, _)) = owners.install.as_ref().filter(is_installed) else {
-                move_within(root, own, path)?;
+                // Such an install runs again at the next turn, and a copy for each check would fill the disk.
+                if self
+                    .install_folders
+                    .iter()
+                    .any(|folder| path.ends_with(folder))
+                {
+                    remove(&root.join(path))?;
+                } else {
+                    move_within(root, own, path)?;
+                }
                 continue;
             };
             for cache in matching(root, &root.join(path), self.caches_among_packages) {
@@ -53,6 +64,36 @@ impl Products<'_> {
             move_within(own, &self.parked(EVERY_CHECK), &cache)?;
         }
         Ok(())
+    }
+
+    /// Whether anything but a cache has been written into the folders named `name` from `since` on.
+    pub fn has_install_changed(
+        &self,
+        checkout: &Repo,
+        name: &str,
+        since: SystemTime,
+    ) -> Result<bool> {
+        let root = &self.slot.root();
+        let mut has_changed = false;
+        for path in checkout.not_in_index()? {
+            let folder = root.join(path_from(&path));
+            if !folder.ends_with(name) {
+                continue;
+            }
+            let caches = matching(root, &folder, self.caches_among_packages);
+            let is_cache = |entry: &walkdir::DirEntry| {
+                caches.iter().any(|cache| entry.path() == root.join(cache))
+            };
+            let mut entries = walkdir::WalkDir::new(&folder)
+                .min_depth(1)
+                .into_iter()
+                .filter_entry(|entry| !is_cache(entry));
+            let modified = |entry: walkdir::Result<walkdir::DirEntry>| {
+                entry.ok()?.metadata().ok()?.modified().ok()
+            };
+            has_changed |= entries.any(|entry| modified(entry).is_none_or(|at| at >= since));
+        }
+        Ok(has_changed)
     }
 
     /// Brings back what `owners` may see.

@@ -32,6 +32,8 @@ pub struct State {
     pub last_inputs: BTreeMap<String, ObjectId>,
     /// For each check, the install that it last used.
     pub installs: BTreeMap<String, String>,
+    /// For each build unit, the files that were in its sight when it was last here.
+    pub files_in_sight: BTreeMap<String, Digest>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

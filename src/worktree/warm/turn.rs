@@ -4,11 +4,16 @@ use super::dates::Dates;
 use super::limit;
 use super::products::Products;
 use super::slot::{Owners, Slot, State, remove};
+use crate::model::build_unit::BuildUnit;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
+use crate::sys::files;
 use crate::sys::git::{Change, Repo};
+use crate::sys::platform::{self, path_from};
 use crate::worktree::checkout::{Blueprint, Checkout};
 use std::fs;
+use std::path::PathBuf;
+use std::time::SystemTime;
 
 /// The check whose turn it is, and what is known about its toolchains.
 pub struct Tenant {
@@ -20,6 +25,8 @@ pub struct Tenant {
     pub plain_install_folder: Option<&'static str>,
     pub shared_caches: Vec<&'static str>,
     pub caches_among_packages: Vec<&'static str>,
+    pub install_folders: Vec<&'static str>,
+    pub build_units: Vec<BuildUnit>,
 }
 
 impl Tenant {
@@ -37,6 +44,7 @@ impl Tenant {
             slot,
             shared_caches: &self.shared_caches,
             caches_among_packages: &self.caches_among_packages,
+            install_folders: &self.install_folders,
         }
     }
 }
@@ -45,10 +53,13 @@ pub struct Turn {
     pub checkout: Checkout,
     /// Whether what `setup` made is there, and is what it would make now.
     pub is_set_up: bool,
+    /// Whether files that its last run left are there.
+    pub has_products: bool,
     slot: Slot,
     state: State,
     tenant: Tenant,
-    commit: Option<ObjectId>,
+    /// The files in `.git` as the run found them.
+    git_files: Vec<(PathBuf, Option<SystemTime>)>,
     limit: u64,
 }
 
@@ -72,12 +83,14 @@ impl Turn {
             }
         };
         Ok(Self {
+            git_files: git_files(&checkout),
+            has_products: state.installs.contains_key(&tenant.check),
             checkout,
             is_set_up,
             slot,
             state,
             tenant,
-            commit: blueprint.commit,
+
             limit,
         })
     }
@@ -92,8 +105,17 @@ impl Turn {
             tenant,
             ..
         } = self;
-        if checkout.repo.tip("HEAD") != self.commit {
-            return slot.discard();
+        // A tag or a setting that the run made must not be there for the next, which then gets a new `.git`.
+        state.is_plain &= git_files(&checkout) == self.git_files;
+        let mut are_products_sound = are_products_sound;
+        if let Some(folder) = tenant.plain_install_folder
+            && are_products_sound
+        {
+            let since = checkout.end_of_setup().unwrap_or(SystemTime::UNIX_EPOCH);
+            are_products_sound =
+                !tenant
+                    .products(&slot)
+                    .has_install_changed(&checkout.repo, folder, since)?;
         }
         let is_first_run = if are_products_sound {
             state
@@ -113,6 +135,21 @@ impl Turn {
         slot.save(&state)?;
         limit::enforce(slot, self.limit, is_first_run)
     }
+}
+
+/// Less our own caches, and the index, which `git status` writes and which each turn sets anew.
+fn git_files(checkout: &Checkout) -> Vec<(PathBuf, Option<SystemTime>)> {
+    let mut found = Vec::new();
+    files::walk(checkout.repo.git_dir(), &mut |path, file| {
+        if !file.is_dir()
+            && !path.ends_with(".git/index")
+            && !path.starts_with(checkout.repo.state_dir())
+        {
+            found.push((path.to_owned(), file.modified().ok()));
+        }
+    });
+    found.sort();
+    found
 }
 
 /// Throws away the products that could stand in for an input that is gone. Says whether `setup`
@@ -162,7 +199,7 @@ fn forget_what_is_outdated(
     }
     Ok(match tenant.plain_install_folder {
         Some(_) => is_installed,
-        None => keeps_products && last_inputs == Some(inputs),
+        None => stays_as_it_is && last_inputs == Some(inputs),
     })
 }
 
@@ -213,7 +250,24 @@ fn bring_up_to_date(
         remove(root)?;
         Checkout::build_in(repo, blueprint, root, scratch)?
     };
-    if dates.restore(root, &coming)? {
+    let mut is_any_dated = dates.restore(root, &coming)?;
+    for unit in &tenant.build_units {
+        let known = state
+            .files_in_sight
+            .insert(unit.name.clone(), unit.files_in_sight);
+        if known.is_some_and(|known| known != unit.files_in_sight) {
+            for source in unit
+                .sources
+                .iter()
+                .map(|source| root.join(path_from(source)))
+                .filter(|source| !source.is_symlink() && source.is_file())
+            {
+                platform::touch(&source).during("date a source file")?;
+            }
+            is_any_dated = true;
+        }
+    }
+    if is_any_dated {
         checkout.repo.refresh_index()?;
     }
     if !leaving.is_empty() || !coming.is_empty() {

@@ -42,7 +42,7 @@ fn summary(judged: &JudgedReceipt) -> String {
         markup(receipt.label()),
         markup(&headline(receipt)),
         judged.signed.id().short(),
-        markup(&receipt.covered_tree().short()),
+        markup(&receipt.project_tree().short()),
         markup(&place),
     )
 }

@@ -87,6 +87,10 @@ impl Toolchain for Node {
         Ok(plain_install::is_plain_install(repo, words, install_files)?.then_some("node_modules"))
     }
 
+    fn install_folders(&self) -> Names {
+        &["node_modules"]
+    }
+
     fn caches_among_packages(&self) -> Names {
         &[".cache", ".vite*", ".tmp", ".prisma"]
     }

@@ -40,6 +40,10 @@ pub fn is_plain_install(repo: &Repo, words: &[String], manifests: &[TreeEntry]) 
         if COPYING.iter().any(|sign| content.contains_str(sign)) {
             return Ok(false);
         }
+        // A program of the project is linked only if its file is there.
+        if path.ends_with(b"package.json") && content.contains_str("\"bin\"") {
+            return Ok(false);
+        }
         if runs_scripts && path.ends_with(b"package.json") && may_have_install_script(&content) {
             return Ok(false);
         }

@@ -3,7 +3,7 @@
 mod build_dir;
 mod detect;
 mod packages;
-mod placeholders;
+mod partial_checkout;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
@@ -13,6 +13,7 @@ use crate::ecosystem::package_graph::PackageGraph;
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{FilterOptions, Names, StopRule, Toolchain};
 use crate::ecosystem::topic::Topic;
+use crate::model::build_unit::BuildUnit;
 use crate::model::error::Result;
 use crate::model::receipt::Tests;
 use crate::sys::git::ByteSlice;
@@ -79,7 +80,11 @@ impl Toolchain for Rust {
         repo: &Repo,
         files: &[TreeEntry],
     ) -> Result<Vec<(BString, &'static str)>> {
-        placeholders::find(repo, files)
+        partial_checkout::placeholders(repo, files)
+    }
+
+    fn build_units(&self, files: &[TreeEntry]) -> Vec<BuildUnit> {
+        partial_checkout::build_units(files)
     }
 
     /// Not the programs beside these folders, which a test could start without having their sources.

@@ -1,11 +1,12 @@
-//! `key`: shows the user's public key, and edits the signers of the working tree's policy.
+//! `key trust` and `key revoke`: whose receipts count.
 
+use super::show::show;
 use crate::model::error::{During, Error, Result};
 use crate::model::policy::{self, FILE_NAME, Signer, normalise_key};
 use crate::ops::context::Context;
 use crate::sys::clock;
 use crate::trust::signing::Validity;
-use crate::trust::{OfferedKey, OfferedKeys, PolicyFile, config};
+use crate::trust::{OfferedKey, OfferedKeys, PolicyFile};
 
 /// `given` is a key, or the path of a file.
 fn read_keys(context: &Context, given: &str, name: &str) -> Result<Vec<OfferedKey>> {
@@ -22,15 +23,6 @@ fn read_keys(context: &Context, given: &str, name: &str) -> Result<Vec<OfferedKe
         context.sink.warn(&format!("{why}; it was left out"));
     }
     Ok(offered.keys)
-}
-
-/// The user's public key, which is made if there is none. It needs no repository.
-pub fn show(context: Option<&Context>) -> Result<String> {
-    let file = match context {
-        Some(context) => context.key_file()?,
-        None => config::key_file(None)?,
-    };
-    file.public_or_open()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
