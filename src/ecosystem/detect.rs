@@ -1,11 +1,10 @@
 //! Works out from a project's manifests how it is tested, built, linted and type-checked.
 
 use super::detected::{Detected, Note};
-use super::folders;
 use super::project::Project;
 use super::toolchain::Toolchain;
-use super::toolchains;
 use super::topic::Topic;
+use super::{folders, toolchains};
 use std::collections::BTreeSet;
 
 /// How far below the root projects are looked for, as in `services/api`.

@@ -6,13 +6,11 @@ mod recognise;
 
 pub use inputs::Gap;
 
-use super::detect;
 use super::detected::{Detected, Note};
-use super::folders;
 use super::package_graph::{Package, PackageGraph};
 use super::project::Project;
 use super::toolchain::Toolchain;
-use super::toolchains;
+use super::{detect, folders, toolchains};
 use crate::model::policy::Check;
 use crate::model::receipt::command_line;
 use crate::model::text;

@@ -12,8 +12,7 @@ use crate::model::verdict::{
 };
 use crate::ops::record::this_machine;
 use crate::trust::Trust;
-use crate::worktree::Target;
-use crate::worktree::evidence_key;
+use crate::worktree::{Target, evidence_key};
 use std::iter;
 
 /// How many commits are searched for the check's last run in a fresh checkout.

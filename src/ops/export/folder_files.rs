@@ -13,8 +13,7 @@ use crate::model::verdict::Standing;
 use crate::ops::check::JudgedReceipt;
 use crate::ops::context::Context;
 use crate::ops::sync::find_evidence;
-use crate::sys::git::Place;
-use crate::sys::git::{Change, Repo};
+use crate::sys::git::{Change, Place, Repo};
 use crate::trust::signing;
 use std::collections::BTreeMap;
 

@@ -7,7 +7,7 @@ use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Definition, Digest, Ending, Job, Receipt};
 use crate::ops::context::Context;
-use crate::sys::git::Repo;
+use crate::sys::git::{Repo, TreeEntry};
 use crate::worktree::checkout::{Blueprint, Checkout};
 use crate::worktree::warm::{Tenant, Turn};
 use std::{env, io};
@@ -34,7 +34,7 @@ pub fn execute_warm(
     isolation: &Isolation,
 ) -> Result<Execution> {
     let repo = &context.repo;
-    let tenant = tenant(repo, blueprint.stated_tree(), &job.definition)?;
+    let tenant = tenant(repo, blueprint.input_files(), &job.definition)?;
     let turn = match Turn::begin(repo, blueprint, tenant) {
         Ok(turn) => turn,
         Err(cause) => {
@@ -67,12 +67,11 @@ pub fn execute_warm(
     Ok(execution)
 }
 
-fn tenant(repo: &Repo, inputs: ObjectId, definition: &Definition) -> Result<Tenant> {
-    let mut install_files = repo.files(inputs)?;
-    let build_units = partial_checkouts::build_units(&install_files);
-    install_files.retain(|(path, _)| {
+fn tenant(repo: &Repo, files: &[TreeEntry], definition: &Definition) -> Result<Tenant> {
+    let is_installed_from = |(path, _): &&TreeEntry| {
         !definition.setup.is_empty() && partial_checkouts::is_install_file(path)
-    });
+    };
+    let install_files: Vec<TreeEntry> = files.iter().filter(is_installed_from).cloned().collect();
     let listed: Vec<String> = install_files
         .iter()
         .map(|(path, item)| format!("{} {path}", item.id))
@@ -96,7 +95,7 @@ fn tenant(repo: &Repo, inputs: ObjectId, definition: &Definition) -> Result<Tena
             &definition.setup,
             &install_files,
         )?,
-        build_units,
+        build_units: partial_checkouts::build_units(files),
         install_folders: partial_checkouts::install_folders().collect(),
         shared_caches: partial_checkouts::shared_caches().collect(),
         caches_among_packages: partial_checkouts::caches_among_packages().collect(),

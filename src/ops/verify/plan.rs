@@ -15,8 +15,7 @@ use crate::sys::git::{Place, Repo};
 use crate::trust::signing::{self, Signature};
 use crate::trust::{Authority, Trust};
 use crate::worktree::checkout::Blueprint;
-use crate::worktree::evidence_key;
-use crate::worktree::{Fingerprint, Target};
+use crate::worktree::{Fingerprint, Target, evidence_key};
 use std::collections::HashSet;
 use std::sync::Arc;
 

@@ -9,7 +9,7 @@ use crate::model::history::Histories;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::sys::files;
-use crate::sys::git::{BString, Repo};
+use crate::sys::git::{BString, Repo, TreeEntry};
 use crate::worktree::filtered::FilteredFiles;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -41,6 +41,8 @@ pub struct Confinement {
 
     /// Whether the files of the tree are all that it takes: it has no submodule, and names no filter.
     pub is_plain: bool,
+    /// Every file of `inputs`, by path.
+    pub files: Vec<TreeEntry>,
 }
 
 impl Blueprint {
@@ -59,6 +61,13 @@ impl Blueprint {
         self.confinement
             .as_ref()
             .map_or(self.tree, |confinement| confinement.inputs)
+    }
+
+    /// Empty unless it is confined.
+    pub fn input_files(&self) -> &[TreeEntry] {
+        self.confinement
+            .as_ref()
+            .map_or(&[], |confinement| &confinement.files)
     }
 
     pub fn is_plain(&self) -> bool {
@@ -106,8 +115,16 @@ impl Checkout {
         }
         let repo = Repo::open(root)?;
         repo.check_out(blueprint.tree)?;
+        let has_attributes = blueprint
+            .input_files()
+            .iter()
+            .any(|(path, _)| path.ends_with(b".gitattributes"));
         Ok(Self {
-            filtered: FilteredFiles::in_index(&repo, &blueprint.filters)?,
+            filtered: if has_attributes {
+                FilteredFiles::in_index(&repo, &blueprint.filters)?
+            } else {
+                FilteredFiles::default()
+            },
             repo,
             tree: blueprint.tree,
             large_files: Vec::new(),

@@ -43,7 +43,11 @@ impl Blueprint {
         // tree to tree.
         let commit = repo.write_timeless_commit(tree, "The inputs of a check")?;
         Ok(Self {
-            confinement: Some(Confinement { inputs, is_plain }),
+            confinement: Some(Confinement {
+                inputs,
+                is_plain,
+                files,
+            }),
             ..Self::new(tree, Some(commit))
         })
     }

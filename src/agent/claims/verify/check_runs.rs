@@ -12,8 +12,7 @@ use crate::ops::record::last_lines;
 use crate::ops::run::{Order, Ran, run_check};
 use crate::storage::evidence::{self, Evidence};
 use crate::storage::ledger::Ledger;
-use crate::worktree::Target;
-use crate::worktree::evidence_key;
+use crate::worktree::{Target, evidence_key};
 use std::time::Duration;
 
 /// How much of a failing run's log is quoted.

@@ -1,7 +1,7 @@
 //! What Cargo needs in a checkout of only some files: a source for every manifest, and to be told
 //! when a build could have read a file that is gone.
 
-use super::MANIFEST;
+use super::detect::MANIFEST;
 use crate::model::build_unit::BuildUnit;
 use crate::model::error::Result;
 use crate::model::receipt::{Digest, contained};

@@ -1,7 +1,7 @@
 //! Finds by bisection the files that a failing check needs and that its `inputs` leave out.
 
 use super::search::{Search, flaky};
-use super::suspects::Suspect;
+use super::suspects::{Suspect, input_patterns};
 use super::trials::MAX_TRIALS;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
@@ -9,7 +9,6 @@ use crate::model::verdict::Explanation;
 use crate::ops::context::Context;
 use crate::ops::verify::plan::Replay;
 use crate::sys::git::{BString, ByteSlice};
-use crate::worktree::pattern_for;
 use std::collections::BTreeSet;
 
 /// A folder of which more entries than this are needed is named as a whole.
@@ -48,14 +47,6 @@ pub fn find(context: &Context, replay: &Replay, whole: ObjectId) -> Result<Expla
     }
     needed.sort();
     Ok(Explanation::MissingInputs(input_patterns(&needed)))
-}
-
-pub fn input_patterns(suspects: &[Suspect]) -> Vec<String> {
-    let pattern = |suspect: &Suspect| match suspect {
-        Suspect::Input(path) => Some(pattern_for(&path.to_str_lossy())),
-        _ => None,
-    };
-    suspects.iter().filter_map(pattern).collect()
 }
 
 /// The files and folders directly in `folder` that are, or hold, one of `files`.

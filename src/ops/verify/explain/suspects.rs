@@ -6,7 +6,8 @@ use crate::model::error::{OrLog, Result};
 use crate::model::receipt::Definition;
 use crate::model::text;
 use crate::sys::files;
-use crate::sys::git::{BString, Repo};
+use crate::sys::git::{BString, ByteSlice, Repo};
+use crate::worktree::pattern_for;
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
@@ -58,6 +59,14 @@ impl Suspect {
         }
         Ok(entries)
     }
+}
+
+pub fn input_patterns(suspects: &[Suspect]) -> Vec<String> {
+    let pattern = |suspect: &Suspect| match suspect {
+        Suspect::Input(path) => Some(pattern_for(&path.to_str_lossy())),
+        _ => None,
+    };
+    suspects.iter().filter_map(pattern).collect()
 }
 
 pub struct Suspects {

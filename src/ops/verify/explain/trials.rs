@@ -1,14 +1,13 @@
 //! One experiment: a fresh checkout with something added, compared with the original.
 
 use super::copy::copy_into_checkout;
-use super::missing_inputs::input_patterns;
-use super::suspects::Suspect;
+
+use super::suspects::{Suspect, input_patterns};
 use crate::ecosystem::isolation::relocate;
 use crate::model::error::{During, Error, Result};
 use crate::model::receipt::Signed;
 use crate::model::text;
-use crate::model::verdict::judge_run;
-use crate::model::verdict::{ReplayOutcome, compare};
+use crate::model::verdict::{ReplayOutcome, compare, judge_run};
 use crate::ops::context::Context;
 use crate::ops::record::{self, Isolation};
 use crate::ops::verify::plan::Replay;
