@@ -3,6 +3,7 @@
 
 use crate::support::{Place, World};
 use fastrand::Rng;
+use std::collections::BTreeSet;
 
 const SEEDS: u64 = 12;
 const STEPS: usize = 10;
@@ -91,6 +92,62 @@ fn digest(place: &Place, words: &str) -> (String, bool) {
     )
 }
 
+/// The files that `patterns` select, by asking stock git about one pattern at a time.
+fn selected_by_git(place: &Place, patterns: &[String]) -> BTreeSet<String> {
+    let mut selected = BTreeSet::new();
+    for pattern in patterns {
+        let listed = place
+            .sh(&format!(
+                "git ls-files --cached --ignored -x '{}'",
+                pattern.trim_start_matches('!')
+            ))
+            .ok()
+            .stdout;
+        for path in listed.lines() {
+            if pattern.starts_with('!') {
+                selected.remove(path);
+            } else {
+                selected.insert(path.to_owned());
+            }
+        }
+    }
+    selected
+}
+
+fn random_patterns(rng: &mut Rng) -> Vec<String> {
+    let mut patterns: Vec<String> = (0..rng.usize(1..5))
+        .map(|_| format!("{}{}", pick(rng, &["", "", "!"]), pick(rng, &PATTERNS)))
+        .collect();
+    patterns.push("/keep".to_owned());
+    patterns
+}
+
+#[test]
+fn each_pattern_selects_what_it_would_have_git_ignore() {
+    let rng = &mut Rng::with_seed(1);
+    let place = World::new().repo("ana");
+    place.write("keep/file", "");
+    (0..80).for_each(|_| edit(&place, rng));
+    for _ in 0..60 {
+        let inputs = random_patterns(rng);
+        place.write(
+            ".receipts.toml",
+            format!("[check.a]\nrun = 'true'\nexpect = ['exit']\ninputs = {inputs:?}\n"),
+        );
+        place
+            .sh("git add -A; git commit -qm Patterns --allow-empty; git receipt run --policy HEAD")
+            .ok();
+        let files = selected_by_git(&place, &inputs);
+        place.write(place.home.join("files"), Vec::from_iter(files).join("\n"));
+        let tree = place.sh("export GIT_INDEX_FILE=~/index; rm -f ~/index; git add --pathspec-from-file ~/files && git write-tree").ok().stdout;
+        assert_eq!(
+            place.last_receipt()["workspace_before"],
+            tree.trim(),
+            "{inputs:?}"
+        );
+    }
+}
+
 #[test]
 fn a_carried_verdict_is_what_a_cold_run_gives() {
     let (mut carried, mut ran) = (0, 0);
@@ -99,10 +156,7 @@ fn a_carried_verdict_is_what_a_cold_run_gives() {
         let place = World::new().repo("ana");
         let mut policy = String::new();
         for name in ["one", "two"] {
-            let mut inputs: Vec<String> = (0..rng.usize(1..5))
-                .map(|_| format!("{}{}", pick(rng, &["", "", "!"]), pick(rng, &PATTERNS)))
-                .collect();
-            inputs.push("/keep".to_owned());
+            let inputs = random_patterns(rng);
             policy += &format!(
                 "[check.{name}]\nrun = ['sh', '-c', {DIGEST:?}, '{name}']\nexpect = ['exit']\ninputs = {inputs:?}\n"
             );

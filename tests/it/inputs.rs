@@ -23,9 +23,10 @@ fn a_verdict_carries_to_every_tree_with_the_same_inputs() {
         .ok()
         .says("2 checks: 0 ran, 2 carried");
     ana.sh("git push -q").ok();
-    ana.receipt("export --format junit HEAD")
+    ana.receipt("export --format markdown HEAD")
         .ok()
-        .says("testsuite");
+        .says("carried from run");
+    ana.receipt("status").says("a: PROVEN");
     assert_eq!(ana.ran(), "");
 
     let ben = world.clone_as("ben");
@@ -42,6 +43,22 @@ fn a_verdict_carries_to_every_tree_with_the_same_inputs() {
         .ok();
     assert_eq!(ana.ran(), "a b");
     ana.receipt("audit").ok();
+}
+
+#[test]
+fn a_server_accepts_a_carried_verdict_and_no_other() {
+    let world = World::new();
+    let ana = two_packages(&world, "");
+    ana.publish(&world);
+    world
+        .remote()
+        .write_script("hooks/pre-receive", "exec git receipt hook pre-receive");
+    ana.sh("git receipt run && git receipt push").ok();
+    ana.sh("echo more >>docs/guide.txt; git commit -qam Docs; git push --no-verify")
+        .ok();
+    ana.sh("echo 2 >core/lib.txt; git commit -qam Core; git push --no-verify")
+        .fails()
+        .says("no-receipt");
 }
 
 #[test]

@@ -39,3 +39,22 @@ fn a_countersigned_run_repeats_the_facts_and_runs_nothing() {
         .says("Countersigned 0 new receipts; 1 already here.");
     assert_eq!(signer.receipt_ids().len(), 1);
 }
+
+#[test]
+fn a_countersigned_run_on_inputs_does_not_carry() {
+    let world = World::new();
+    let [project, job, signer] = pipeline(&world, "inputs = ['*', '!*.md']");
+    job.sh("git receipt run --clean --rev HEAD && git receipt export HEAD -o ../../out")
+        .ok();
+    signer.receipt(SIGN).ok();
+    signer.verdict("check HEAD --policy origin/main", "PROVEN", &[]);
+
+    project.write("NOTES.md", "Not an input");
+    project.commit("Add notes");
+    project.git("push --no-verify");
+    signer.git("pull -q");
+    signer
+        .receipt("check HEAD --policy origin/main")
+        .exits(1)
+        .says("does not carry");
+}
