@@ -6,10 +6,8 @@ use sha2::{Digest as _, Sha256};
 use std::borrow::Cow;
 use std::{fmt, io};
 
-const PREFIX: &str = "sha256:";
+pub(super) const PREFIX: &str = "sha256:";
 
-/// The fewest digits by which a user can name a digest.
-const MIN_TYPED_DIGITS: usize = 4;
 const READ_BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,17 +46,6 @@ impl Digest {
 
     pub fn short(&self) -> String {
         faster_hex::hex_string(&self.0[..Self::SHORT_DIGITS / 2])
-    }
-
-    /// The hex digits of a name that a user typed, if it could be the start of a digest.
-    pub fn typed_prefix(name: &str) -> Option<String> {
-        let hex = name.strip_prefix(PREFIX).unwrap_or(name);
-        let has_length = (MIN_TYPED_DIGITS..=Self::HEX_DIGITS).contains(&hex.len());
-        if has_length && hex.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-            Some(hex.to_ascii_lowercase())
-        } else {
-            None
-        }
     }
 }
 

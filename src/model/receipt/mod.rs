@@ -8,6 +8,7 @@ mod digest;
 mod edit;
 mod ending;
 mod field_names;
+mod id_prefix;
 mod job;
 mod lesson;
 mod origin;

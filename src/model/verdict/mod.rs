@@ -7,7 +7,6 @@ mod compare_replay;
 mod deployment;
 mod evidence_key;
 mod flaky_or_disputed;
-mod flaky_tests;
 mod judgement;
 mod one_run;
 mod overall;
@@ -25,6 +24,7 @@ mod summary;
 pub mod test_by_test;
 #[cfg(test)]
 mod tests;
+mod which_tests_are_flaky;
 
 pub use advice::{
     Advice, FreshCheckout, Leads, Obstacle, People, Situation, StoredSituation, cure, rollback_cure,

@@ -1,6 +1,6 @@
 //! `log`: lists receipts with their verdicts, newest first.
 
-mod flaky;
+mod count_and_sort_flaky;
 
 use crate::model::error::{Error, Result};
 use crate::model::policy::{Signer, normalise_key};
@@ -13,7 +13,7 @@ use crate::ops::find_receipts::{Selection, list_receipts};
 use crate::trust::Ruling;
 use std::ops::ControlFlow;
 
-pub use flaky::{FlakyTest, flaky_tests};
+pub use count_and_sort_flaky::{FlakyTest, flaky_tests};
 
 /// An empty list, or no value, admits every receipt.
 #[derive(Default, PartialEq)]
