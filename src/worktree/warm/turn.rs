@@ -126,9 +126,10 @@ impl Turn {
                 .insert(tenant.check.clone(), tenant.install.clone())
                 .is_none()
         } else {
-            state
-                .installs
-                .retain(|_, install| *install != tenant.install);
+            let is_shared = tenant.plain_install_folder.is_some();
+            state.installs.retain(|check, install| {
+                *check != tenant.check && !(is_shared && *install == tenant.install)
+            });
             state.last_inputs.remove(&tenant.check);
             false
         };
