@@ -1,9 +1,12 @@
 //! Single lines that say something about a command, wherever in a line they stand.
 
 use crate::model::error::OrLog;
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind, packed};
 use regex::Regex;
 use std::sync::OnceLock;
+
+/// With many more, a vectorised search stops at too many places where there is no clue.
+const CLUES_PER_GROUP: usize = 24;
 
 pub struct Sign {
     /// Text that every such line holds. Only then is `pattern` tried.
@@ -72,6 +75,9 @@ impl Sign {
 
 pub struct SignFinder {
     clues: AhoCorasick,
+    /// The same clues in groups. Several vectorised searches of a long text are quicker than one by
+    /// `clues`. None on a processor that cannot make them.
+    groups: Option<Vec<packed::Searcher>>,
     /// Most patterns are never needed, so each is compiled when its clue is first seen.
     signs: Vec<(&'static Sign, OnceLock<Option<Regex>>)>,
 }
@@ -81,6 +87,10 @@ impl SignFinder {
         let mut clues: Vec<&str> = signs.iter().map(|sign| sign.clue).collect();
         clues.sort_unstable();
         clues.dedup();
+        let groups = clues
+            .chunks(CLUES_PER_GROUP)
+            .map(packed::Searcher::new)
+            .collect();
         let clues = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostLongest)
             // For this many clues it would choose an automaton that is several times slower.
@@ -90,6 +100,7 @@ impl SignFinder {
 
         Self {
             clues,
+            groups,
             signs: signs
                 .into_iter()
                 .map(|sign| (sign, OnceLock::new()))
@@ -99,7 +110,10 @@ impl SignFinder {
 
     /// False if `text`, which may be many lines, has no sign.
     pub(super) fn may_be_in(&self, text: &str) -> bool {
-        self.clues.is_match(text)
+        match &self.groups {
+            Some(groups) => groups.iter().any(|group| group.find(text).is_some()),
+            None => self.clues.is_match(text),
+        }
     }
 
     /// The signs in `line`, each with the text that stands before it.
