@@ -13,7 +13,7 @@ const VARYING: &[(&str, &str)] = &[
     (r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "<minute> UTC"),
     (r"\b\d\d:\d\d:\d\d\b", "<clock>"),
     (r"\b(\d+ min )?\d+(\.\d)? m?s\b", "<duration>"),
-    (r#"("duration_ms\\?":)\d+"#, "$1<duration>"),
+    (r#"("(?:duration|saved)_ms\\?":)\d+"#, "$1<duration>"),
     (r#"( time=\\?")\d+\.\d{3}"#, "$1<duration>"),
     (r#"("(machine|os|arch|nonce)\\?":\\?")\w+"#, "$1<$2>"),
     // The two lines of base64 in a minisign signature. Its comments stay.
