@@ -45,9 +45,7 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
         };
         let start = match revision {
             Some(commit) => Some(Target::of_commit(repo, commit)?),
-            None if request.schedule.jobs > 1 || orders.iter().any(needs_files) => {
-                Some(Target::working(repo)?)
-            }
+            None if orders.iter().any(needs_files) => Some(Target::working(repo)?),
             None => None,
         };
         if let Some(start) = &start

@@ -90,7 +90,6 @@ impl Turn {
             slot,
             state,
             tenant,
-
             limit,
         })
     }
