@@ -1,8 +1,8 @@
 //! A run of a check, as toolchains see it before and after the command.
 
 use super::invocation::{Invocation, Script, ScriptKind};
-use super::manifest;
 use super::output::OnFailure;
+use super::{folders, manifest};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Definition, Ending};
@@ -31,6 +31,8 @@ pub struct FinishedRun<'a> {
     /// For a run in a fresh checkout: the workspace that it must not reach.
     pub original: Option<&'a Path>,
     pub launch: &'a Launch,
+    /// The folder that `Toolchain::request_reports` was given.
+    pub report_folder: &'a Path,
     pub log: &'a [u8],
     pub ending: Ending,
     /// Nothing was cut out of the middle of `log`.
@@ -124,6 +126,17 @@ impl<'a> CheckRun<'a> {
         let reads =
             command.contains(&format!("${name}")) || command.contains(&format!("${{{name}"));
         (assigns && !reads) || is_named_in(&self.definition.env, name)
+    }
+
+    /// Whether a script, a makefile or a file with one of `other_names` mentions the variable. It may
+    /// then give it a default, which a value of ours would switch off.
+    pub(super) fn reads_variable(&self, variable: &str, other_names: &[&str]) -> bool {
+        let names = [&["*akefile", "*.mk", "*ustfile", "*.sh"], other_names].concat();
+        let paths = self.files().iter().filter_map(|path| path.to_str());
+        paths
+            .filter(|path| folders::has_name(path, &names))
+            .filter_map(|path| self.read(path))
+            .any(|text| manifest::code_lines(&text).any(|line| line.contains(variable)))
     }
 
     /// The command's directory, and each folder above it up to the root.

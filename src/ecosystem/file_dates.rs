@@ -59,8 +59,9 @@ pub fn correct(run: &CheckRun, untracked: &HashSet<&Path>) -> bool {
     true
 }
 
-/// Leaves out a backdated data file if a script or source looks at dates and names the file or its
-/// folder, since a test may then depend on its date. One that is built from is never left out.
+/// Leaves out a backdated data file if a script or source looks at dates, since a test may then
+/// depend on its date. One that is built from is never left out. If the build names only its folder,
+/// the one that looks at dates must name the file or that folder too.
 fn spare_dated_test_data(run: &CheckRun, files: &mut Vec<(FileStat, &Path)>) {
     let is_code = |path: &Path| sources::is_source(path.as_os_str().as_encoded_bytes());
     let is_data = |path: &Path| !is_code(path) && folders::holds_test_data(&path.to_string_lossy());
@@ -111,7 +112,12 @@ fn spare_dated_test_data(run: &CheckRun, files: &mut Vec<(FileStat, &Path)>) {
                 || watcher.contains(&format!("{folder}/*"))
                 || watcher.contains(&format!("{folder}\""))
         };
-        !is_data(path) || inputs.contains(name) || !watchers.iter().any(is_watched)
+        let is_spared = if inputs.contains(folder) {
+            watchers.iter().any(is_watched)
+        } else {
+            !watchers.is_empty()
+        };
+        !is_data(path) || inputs.contains(name) || !is_spared
     });
 }
 

@@ -50,8 +50,12 @@ impl ReportFiles {
         Ok(files)
     }
 
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
     /// Everything that the run reported, and why a file could not be read if one could not.
-    pub fn collect(self, console: Option<TestReport>) -> (Option<TestReport>, Option<String>) {
+    pub fn collect(&self, console: Option<TestReport>) -> (Option<TestReport>, Option<String>) {
         let mut reports = Vec::new();
         let mut problem = None;
         let go_repeats = self.go_repeats(console.as_ref());

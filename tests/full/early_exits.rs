@@ -150,3 +150,105 @@ fn a_script_is_found_past_options_and_their_values() {
         run(&place, command, "PARTIAL", &["tests-filtered"]);
     }
 }
+
+#[test]
+fn an_exit_under_node_is_noticed_whatever_the_titles_and_the_output() {
+    let place = project(&[
+        (
+            "cli.js",
+            "exports.main = n => { if (n === 2) process.exit() }",
+        ),
+        (
+            "good.test.js",
+            "require('node:test')('works', () => { setInterval(() => {}, 99).unref() })",
+        ),
+        (
+            "cli.test.js",
+            "for (const n of [1, 2, 3]) require('node:test')(`case ${n}`, async () => { await 0; require('./cli').main(n) })",
+        ),
+    ]);
+    for command in [
+        "node --test",
+        "node --test | tail -9",
+        "node --test --test-force-exit",
+    ] {
+        run(
+            &place,
+            &command.replacen("--test", "--test --test-reporter=tap", 1),
+            "PARTIAL",
+            &["unfinished"],
+        );
+        let limitation = place.last_receipt()["limitations"][0].to_string();
+        assert!(
+            limitation.contains("cli.test.js called `process.exit`"),
+            "{limitation}"
+        );
+    }
+    run(
+        &place,
+        "node --test --test-force-exit good.test.js",
+        "PROVEN",
+        &[],
+    );
+}
+
+#[test]
+fn a_test_under_node_sees_its_own_options_and_its_children_may_exit() {
+    let test = r#"const { equal } = require('node:assert')
+require('node:test')('works', () => {
+  equal(process.env['NODE_' + 'OPTIONS'], process.env.EXPECTED)
+  require('node:child_process').execFileSync(process.execPath, ['-e', 'process.exit(0)'])
+})
+const quoted = /`/; const more = `
+test('in a template', () => {})
+`"#;
+    let place = project(&[("a.test.js", test)]);
+    run(&place, "node --test", "PROVEN", &[]);
+    let place = place
+        .with_env("NODE_OPTIONS", "--no-warnings")
+        .with_env("EXPECTED", "--no-warnings");
+    run(&place, "node --test", "PROVEN", &[]);
+}
+
+#[test]
+fn an_exit_under_mocha_is_noticed_when_the_projects_own_program_starts_it() {
+    let program = "for (const file of process.argv.slice(2)) require('child_process').execFileSync('mocha', ['--exit', '--no-warnings', file], { stdio: 'inherit' })";
+    let place = project(&[
+        ("package.json", r#"{"devDependencies": {"mocha": "*"}}"#),
+        ("all.js", program),
+        ("good.js", "it('works', () => {})"),
+        ("exits.js", "it('exits', () => process.exit(0))"),
+    ]);
+    run(&place, "node all.js good.js good.js", "PROVEN", &[]);
+    run(
+        &place,
+        "node all.js good.js exits.js",
+        "PARTIAL",
+        &["unfinished"],
+    );
+}
+
+#[test]
+fn an_example_may_start_an_rspec_that_exits() {
+    let place = project(&[
+        ("inner.rb", "describe('d') { it('a') { exit 0 } }\n"),
+        (
+            "spec/a_spec.rb",
+            "describe('d') { it('a') { expect(`rspec inner.rb 2>&1`).not_to include('receipt') } }\n",
+        ),
+    ]);
+    run(&place, "rspec", "PROVEN", &[]);
+    run(&place, "rspec spec inner.rb", "PARTIAL", &["unfinished"]);
+}
+
+#[test]
+fn mochas_count_of_failures_is_not_taken_for_a_signal() {
+    let tests = "for (let n = 0; n < 130; n++) it(`case ${n}`, () => { throw new Error() })";
+    let place = project(&[("test/a.js", tests)]);
+    run(
+        &place,
+        "mocha",
+        "UNPROVEN",
+        &["tests-failed", "exit-nonzero"],
+    );
+}

@@ -313,3 +313,95 @@ fn data_that_is_compiled_in_gets_a_new_date_and_data_that_a_test_lists_keeps_its
     place.sh("mv rate.bak src/data/rate.txt").ok();
     place.verdict("run -- cargo test", "UNPROVEN", FAILED);
 }
+
+#[test]
+fn a_worktree_that_builds_into_this_ones_folder_changes_no_verdict_here() {
+    let main = cargo_project();
+    main.git("worktree add -q ../second");
+    main.write("src/lib.rs", LIBRARY.replace('2', "3"));
+    let second = main
+        .in_dir("../second")
+        .with_env("CARGO_TARGET_DIR", main.dir.join("target"));
+    second.sh("cargo test").ok();
+    main.sh("cargo test").ok();
+    main.verdict("run -- cargo test", "UNPROVEN", FAILED);
+    main.git("worktree remove --force ../second");
+    main.verdict("run -- cargo test", "UNPROVEN", FAILED);
+}
+
+#[test]
+fn a_wrapper_that_cargos_config_names_is_still_called() {
+    let main = cargo_project();
+    main.write_script("tools/wrap", "touch ~/wrapped; exec \"$@\"");
+    main.write(
+        ".cargo/config.toml",
+        "[build]\ntarget-dir = '../shared'\nrustc-workspace-wrapper = 'tools/wrap'\n",
+    );
+    main.commit("Share");
+    main.git("worktree add -q ../second");
+    let second = main.in_dir("../second");
+    second.write("src/lib.rs", LIBRARY.replace('2', "3"));
+    main.verdict("run -- cargo test", "PROVEN", &[]);
+    assert!(main.home.join("wrapped").exists());
+    second.verdict("run -- cargo test", "UNPROVEN", FAILED);
+}
+
+#[test]
+fn a_compiled_python_module_that_is_older_than_its_source_proves_nothing() {
+    let test = "import ctypes\ndef test_two():\n    assert ctypes.CDLL('./sums/_fast.abi3.so').two() == 2\n";
+    let place = project(&[
+        (".gitignore", "*.so\n__pycache__\n"),
+        ("sums/__init__.py", ""),
+        ("sums/_fast.c", "int two() { return 2; }\n"),
+        ("test_sums.py", test),
+    ]);
+    let build = "cc -shared -o sums/_fast.abi3.so sums/_fast.c";
+    place.sh(build).ok();
+    place.verdict("run -- pytest", "PROVEN", &[]);
+    place.write("sums/_fast.c", "int two() { return 3; }\n");
+    place.verdict("run -- pytest", "PARTIAL", &["cached-result"]);
+    place.verdict(
+        &format!("run -- sh -c '{build} && pytest'"),
+        "UNPROVEN",
+        FAILED,
+    );
+}
+
+#[test]
+fn data_whose_date_a_test_checks_keeps_it_though_no_source_names_it() {
+    let place = project(&[
+        ("Makefile", "check:\n\t@sh dates.sh\n"),
+        ("fixtures/2001/old.txt", ""),
+        (
+            "dates.sh",
+            "echo 1..1; [ $(date -r $(find . -name '*.txt') +%Y) = 2001 ] && echo ok 1\n",
+        ),
+    ]);
+    place
+        .sh("touch -t 200102030405 fixtures/*/* && make check")
+        .ok();
+    place.verdict("run -- make check", "PROVEN", &[]);
+}
+
+#[test]
+fn plain_tsc_before_the_tests_counts_as_a_build() {
+    let test = "require('node:test')('adds', () => require('node:assert').equal(require('../build/sum.js').sum, 2))";
+    let place = project(&[
+        ("package.json", r#"{"main": "build/sum.js"}"#),
+        (".gitignore", "build\n*.tsbuildinfo\n"),
+        (
+            "tsconfig.json",
+            r#"{"compilerOptions": {"outDir": "build", "rootDir": "src", "incremental": true, "skipLibCheck": true, "lib": ["es5"]}}"#,
+        ),
+        ("src/sum.ts", "export const sum = 2"),
+        ("test/sum.test.js", test),
+    ]);
+    place.sh("tsc && sleep 0.1 && touch src/sum.ts").ok();
+    place.verdict("run -- sh -c 'tsc && node --test'", "PROVEN", &[]);
+    place.write("src/sum.ts", "export const sum = 3");
+    place.verdict(
+        "run -- sh -c 'tsc --noEmit && node --test'",
+        "PARTIAL",
+        &["cached-result"],
+    );
+}

@@ -241,7 +241,17 @@ fn with_no_report_the_hint_names_the_flag() {
 
 #[test]
 fn a_cache_whose_output_is_thrown_away_is_not_used() {
+    for command in ["turbo run test", "nx run-many -t test"] {
+        assert_unseen_cache_is_off(command);
+    }
+}
+
+fn assert_unseen_cache_is_off(command: &str) {
     let place = workspace();
+    place.write(
+        "nx.json",
+        r#"{"targetDefaults": {"test": {"cache": true, "outputs": ["{projectRoot}/report.xml"]}}}"#,
+    );
     let script = "node --test --test-reporter=junit --test-reporter-destination=report.xml";
     for name in ["a", "b"] {
         let manifest = json!({"name": name, "version": "1.0.0", "scripts": {"test": script}});
@@ -252,9 +262,25 @@ fn a_cache_whose_output_is_thrown_away_is_not_used() {
     }
     place.write(
         ".receipts.toml",
-        "[check.test]\nrun = 'rm -f packages/*/report.xml; turbo run test >/dev/null'\njunit = 'packages/*/report.xml'\n",
+        format!("[check.test]\nrun = 'rm -f packages/*/report.xml; {command} >/dev/null'\njunit = 'packages/*/report.xml'\n"),
     );
     place.verdict("run", "PROVEN", &[]);
     place.write("flag.json", "false");
     place.receipt("run").exits(1).says("tests-failed");
+}
+
+#[test]
+fn a_script_that_wireit_may_have_skipped_is_no_proof() {
+    let place = World::new().repo("first");
+    let task = json!({"command": "test -f flag", "files": ["package.json"], "output": []});
+    let manifest = json!({"scripts": {"lint": "wireit", "quiet": "npm run lint >/dev/null 2>&1"}, "wireit": {"lint": task}});
+    place.write("package.json", manifest.to_string());
+    place.write(".gitignore", ".wireit\n");
+    place.write("flag", "");
+    let run = "run --expect exit -- npm run";
+    place.verdict(&format!("{run} lint"), "PROVEN", &[]);
+    place.sh("npm run quiet && rm flag").ok();
+    for script in ["lint", "quiet"] {
+        place.verdict(&format!("{run} {script}"), "PARTIAL", &["cached-result"]);
+    }
 }

@@ -181,6 +181,7 @@ impl<'a> Executor<'a> {
             check: run,
             original: self.original.as_deref(),
             launch: &launch,
+            report_folder: report_files.folder(),
             ending: finished.ending(),
             log: &captured.log,
             is_log_whole: captured.cut == 0,

@@ -4,6 +4,7 @@ mod commands;
 mod detect;
 mod early_exit;
 mod edits;
+mod exit_watcher;
 mod failed_tasks;
 mod failed_tests;
 mod focus;
@@ -249,7 +250,8 @@ impl Toolchain for Node {
         selection::OPTIONS
     }
 
-    fn request_reports(&self, run: &CheckRun, launch: &mut Launch, _folder: &Path) {
+    fn request_reports(&self, run: &CheckRun, launch: &mut Launch, folder: &Path) {
+        exit_watcher::watch(run, launch, folder);
         scripts::show_package_output(run, launch);
         scripts::avoid_unseen_caches(run, launch);
     }
@@ -281,10 +283,9 @@ impl Toolchain for Node {
     }
 
     fn early_exit(&self, run: &FinishedRun, tests: &Tests) -> Option<String> {
-        if !tests.has_runner(runners::NODE.runner) {
-            return None;
-        }
-        early_exit::find(run)
+        let is_node_test = tests.has_runner(runners::NODE.runner);
+        let by_titles = is_node_test.then(|| early_exit::find(run)).flatten();
+        by_titles.or_else(|| exit_watcher::noted_exit(run))
     }
 }
 

@@ -11,11 +11,14 @@ pub const EXTENSIONS: Names = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts"];
 
 const STRING: &str = r#"'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|`(?:\\[\s\S]|[^`\\])*`"#;
 
-/// Comments and strings are matched too, so that a call inside one is passed over.
+/// A slash starts a regular expression where no value comes before it.
+const PATTERN: &str = r"[=(,:!&|?\[]\s*/(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/*\\\[\n])(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\[\n])*/";
+
+/// Comments, strings and patterns are matched too, so that a call inside one is passed over.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let name = r"(?:it|test|specify|describe|suite|context)(?:\.\w+)*|fit|fdescribe";
     regex(&format!(
-        r"//.*|/\*[\s\S]*?\*/|{STRING}|\b(?<name>{name})\b"
+        r"//.*|/\*[\s\S]*?\*/|{STRING}|{PATTERN}|\b(?<name>{name})\b"
     ))
 });
 static TITLE: LazyLock<Regex> = LazyLock::new(|| regex(&format!(r"^\(\s*({STRING})\s*[,)]")));

@@ -4,6 +4,7 @@ mod bytecode;
 mod detect;
 mod environments;
 mod imports;
+mod old_extension;
 mod pytest_report;
 mod selection;
 mod signs;
@@ -249,6 +250,6 @@ impl Toolchain for Python {
     }
 
     fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {
-        environments::reused_installation(run)
+        environments::reused_installation(run).or_else(|| old_extension::find(run.check))
     }
 }

@@ -4,7 +4,7 @@
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::output::{Meaning, Sign};
 use crate::ecosystem::toolchain::HELPER_FILE;
-use crate::ecosystem::{folders, manifest};
+
 use crate::model::error::OrLog;
 use crate::sys::process::Launch;
 use std::fs;
@@ -12,8 +12,11 @@ use std::path::Path;
 
 const OPTIONS_VARIABLE: &str = "SPEC_OPTS";
 
-/// A child that an example forks runs this too, and may exit as it likes.
-const WATCHER: &str = r#"runner = Process.pid
+/// It puts the variable back, so that an RSpec which an example starts is left alone. A child that an
+/// example forks runs this too, and may exit as it likes.
+const WATCHER: &str = r#"theirs = ENV["SPEC_OPTS"].to_s.sub(/\A--require .*?git_receipt_helper\.rb'? ?/, "")
+ENV["SPEC_OPTS"] = theirs.empty? ? nil : theirs
+runner = Process.pid
 at_exit do
   by_example = $!.is_a?(SystemExit) && $!.backtrace.to_a.any? { |line| line.include?("/rspec/core/example") }
   [STDOUT, STDERR].each { |stream| stream.puts "\ngit-receipt: an example ended RSpec early" } if by_example && Process.pid == runner
@@ -27,7 +30,7 @@ pub const SIGN: Sign = Sign::new(
 );
 
 pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
-    if !may_run_rspec(run) || could_notice(run) {
+    if !may_run_rspec(run) || run.reads_variable(OPTIONS_VARIABLE, &["*.rb", "*.rake"]) {
         return;
     }
     let file = folder.join(HELPER_FILE).with_extension("rb");
@@ -48,34 +51,4 @@ pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
 
 fn may_run_rspec(run: &CheckRun) -> bool {
     run.may_start("rspec") || run.is_below_any(&[".rspec", "spec/spec_helper.rb"])
-}
-
-/// The project uses the variable itself, or its examples start another RSpec.
-fn could_notice(run: &CheckRun) -> bool {
-    let signs = [
-        OPTIONS_VARIABLE,
-        "`rspec",
-        "\"rspec ",
-        "'rspec ",
-        "exec rspec",
-    ];
-    let users = [
-        "*.rb", "*.rake", "Rakefile", "*akefile", "*.mk", "*ustfile", "*.sh",
-    ];
-    let has_sign = |path: &str, line: &str| {
-        // Outside Ruby, what starts RSpec is the check itself.
-        let signs = if path.ends_with(".rb") {
-            &signs[..]
-        } else {
-            &signs[..1]
-        };
-        signs.iter().any(|sign| line.contains(sign))
-    };
-    let paths = run.files().iter().filter_map(|path| path.to_str());
-    paths
-        .filter(|path| folders::has_name(path, &users))
-        .any(|path| {
-            let text = run.read(path).unwrap_or_default();
-            manifest::code_lines(&text).any(|line| has_sign(path, line))
-        })
 }

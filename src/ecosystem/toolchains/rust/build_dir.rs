@@ -41,7 +41,12 @@ pub fn private(variables: &Variables, root: &Path, scratch: &Path) -> Variables 
 pub fn keep_apart(run: &CheckRun, launch: &mut Launch) {
     let config = config_text(&launch.variables, &run.directory);
     let is_set = |name: &&str| !launch.variable(name).is_empty();
-    let may_be_shared = VARIABLES.iter().any(is_set)
+    let path = run.repo.git_dir().join(WRAPPER_FILE);
+    // Another worktree may build into this one's folder, and nothing here would show that. What it
+    // built stays when it is removed, so a wrapper that was needed once is kept.
+    let may_be_shared = run.repo.has_linked_worktrees()
+        || path.exists()
+        || VARIABLES.iter().any(is_set)
         || config.contains("target-dir")
         || config.contains("build-dir")
         || run.folders_up().any(|it| it.join("target").is_symlink())
@@ -52,18 +57,34 @@ pub fn keep_apart(run: &CheckRun, launch: &mut Launch) {
         return;
     }
 
-    // Ours would take the place of one that a config file names.
-    if config.contains("rustc-workspace-wrapper") {
-        return;
-    }
-
-    let path = run.repo.git_dir().join(WRAPPER_FILE);
-    let written = write_wrapper(&path, &launch.variable(WORKSPACE_WRAPPER));
+    let written = write_wrapper(&path, &their_wrapper(launch, &run.directory));
     if written.or_log("write a wrapper for rustc").is_some() {
         launch
             .variables
             .insert(WORKSPACE_WRAPPER.into(), path.into());
     }
+}
+
+/// Ours takes its place, so ours must call it.
+fn their_wrapper(launch: &Launch, directory: &Path) -> String {
+    let in_variables = [WORKSPACE_WRAPPER, "CARGO_BUILD_RUSTC_WORKSPACE_WRAPPER"]
+        .into_iter()
+        .find(|name| launch.variables.contains_key(OsStr::new(name)));
+    if let Some(name) = in_variables {
+        return launch.variable(name).into_owned();
+    }
+    let named_in = |(file, text): (PathBuf, String)| {
+        // Cargo itself will say what is wrong with one that does not parse.
+        let config = manifest::toml(&text).ok()?;
+        let program = config["build"]["rustc-workspace-wrapper"].as_str()?;
+        // A path starts at the folder that holds `.cargo`, and a bare name is found on PATH.
+        Some(match file.ancestors().nth(2) {
+            Some(base) if program.contains('/') => base.join(program).display().to_string(),
+            _ => program.to_owned(),
+        })
+    };
+    let mut configs = config_files(&launch.variables, directory).into_iter();
+    configs.find_map(named_in).unwrap_or_default()
 }
 
 fn names_build_folder(invocation: &Invocation) -> bool {
@@ -91,14 +112,18 @@ fn write_wrapper(path: &Path, theirs: &str) -> Result<()> {
 
 /// Every config file that Cargo reads when it runs in `root`, joined.
 pub fn config_text(variables: &Variables, root: &Path) -> String {
+    let files = config_files(variables, root).into_iter();
+    files.map(|(_, text)| text).collect()
+}
+
+/// Those files with their texts. An earlier one overrides a later one.
+fn config_files(variables: &Variables, root: &Path) -> Vec<(PathBuf, String)> {
     let in_ancestors = root.ancestors().map(|folder| folder.join(".cargo"));
-    let mut text = String::new();
-    for folder in cargo_home(variables).into_iter().chain(in_ancestors) {
-        for name in ["config.toml", "config"] {
-            text.extend(manifest::read(&folder.join(name)));
-        }
-    }
-    text
+    in_ancestors
+        .chain(cargo_home(variables))
+        .flat_map(|folder| ["config", "config.toml"].map(|name| folder.join(name)))
+        .filter_map(|file| manifest::read(&file).map(|text| (file, text)))
+        .collect()
 }
 
 fn cargo_home(variables: &Variables) -> Option<PathBuf> {

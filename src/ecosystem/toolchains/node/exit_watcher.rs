@@ -1,0 +1,110 @@
+//! Has Node leave a note when a test calls `process.exit(0)`. `node --test` takes such a file for
+//! passed, and Mocha ends without a word, so the output need not show that tests were left out.
+
+use super::package_json::packages_in;
+use super::test_source::test_scripts;
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
+use crate::ecosystem::manifest;
+use crate::ecosystem::toolchain::HELPER_FILE;
+use crate::model::error::OrLog;
+use crate::sys::process::Launch;
+use std::fs;
+use std::path::Path;
+
+const OPTIONS_VARIABLE: &str = "NODE_OPTIONS";
+const NOTE_EXTENSION: &str = "exits";
+const PROGRAMS: &[&str] = &["node", "npm", "npx", "pnpm", "yarn", "tsx"];
+
+/// Under `node --test` it takes itself out of the variable, so that neither a test nor a program
+/// that a test starts can see it. Mocha may start itself again, so there it has to stay.
+const WATCHER: &str = r#"const isNodeTest = /^child/.test(process.env.NODE_TEST_CONTEXT || "")
+const isMocha = /[\\/]_?mocha(\.[cm]?js|[\\/]lib[\\/]cli[\\/]cli\.[cm]?js)?$/.test(process.argv[1] || "")
+delete require.cache[__filename]
+
+if (isNodeTest) {
+  const theirs = (process.env.NODE_OPTIONS || "").replace(/ ?--require "[^"]*git_receipt_helper\.cjs"/, "")
+  if (theirs) process.env.NODE_OPTIONS = theirs
+  else delete process.env.NODE_OPTIONS
+}
+
+if ((isNodeTest || isMocha) && require("worker_threads").isMainThread) {
+  const { appendFileSync } = require("fs")
+  const reallyExit = process.reallyExit
+  process.reallyExit = function (code) {
+    const frames = String(new Error().stack).split("\n")
+    const exit = frames.findIndex(frame => frame.includes("node:internal/process/per_thread"))
+    const caller = frames.slice(exit).find(frame => !/^ *at process\.\S*exit\S* /.test(frame)) || ""
+    const isByRunner = /node:internal.test_runner|node_modules.(mocha|yargs)[\\/]/.test(caller)
+    if (!code && exit >= 0 && !isByRunner) {
+      try {
+        appendFileSync(__filename.replace(/cjs$/, "exits"), (isMocha ? "" : process.argv[1]) + "\n")
+      } catch (_) {}
+    }
+    return reallyExit.apply(this, arguments)
+  }
+}
+"#;
+
+pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
+    let needs_watching = PROGRAMS.iter().any(|program| run.may_start(program))
+        && (uses_node_test(run) || hides_mocha(run));
+    if !needs_watching || could_notice(run, launch) {
+        return;
+    }
+    let file = folder.join(HELPER_FILE).with_extension("cjs");
+    if fs::write(&file, WATCHER)
+        .or_log("write a file for Node")
+        .is_none()
+    {
+        return;
+    }
+    let theirs = launch.variable(OPTIONS_VARIABLE);
+    let options = format!("{theirs} --require \"{}\"", file.display());
+    launch
+        .variables
+        .insert(OPTIONS_VARIABLE.into(), options.trim_start().into());
+    // A daemon would keep the variable after the file is gone.
+    if run.may_start("nx") || run.may_start("lerna") {
+        launch.variables.insert("NX_DAEMON".into(), "false".into());
+    }
+}
+
+/// Says what the note says, if there is one.
+pub fn noted_exit(run: &FinishedRun) -> Option<String> {
+    let note = run.report_folder.join(HELPER_FILE);
+    let note = manifest::read(&note.with_extension(NOTE_EXTENSION))?;
+    Some(match note.lines().min()? {
+        "" => "a test called `process.exit` under Mocha".to_owned(),
+        file => {
+            let path = Path::new(file);
+            format!(
+                "{} called `process.exit`; to end with open handles, use `--test-force-exit`",
+                path.strip_prefix(run.check.root).unwrap_or(path).display()
+            )
+        }
+    })
+}
+
+fn uses_node_test(run: &CheckRun) -> bool {
+    test_scripts(run).any(|path| run.read(path).is_some_and(|it| it.contains("node:test")))
+}
+
+/// Where the command shows each start of Mocha, its summaries can simply be counted.
+fn hides_mocha(run: &CheckRun) -> bool {
+    !run.may_start("mocha")
+        && packages_in(run)
+            .iter()
+            .any(|package| package.manifest.depends_on("mocha"))
+}
+
+/// Under Node's permission model the file could not be loaded.
+fn could_notice(run: &CheckRun, launch: &Launch) -> bool {
+    let theirs = launch.variable(OPTIONS_VARIABLE);
+    let words = run.invocations.iter().flat_map(|it| &it.words);
+    let mut words = words.map(String::as_str).chain([&*theirs]);
+    words.any(|word| word.contains("-permission"))
+        || run.reads_variable(
+            OPTIONS_VARIABLE,
+            &["package.json", "*.js", "*.mjs", "*.cjs"],
+        )
+}
