@@ -1,6 +1,7 @@
 //! Finds the secrets that follow a name: `TOKEN=x`, `"password": "x"`, `Authorization: Bearer x`.
 
 use super::place::Place;
+use super::secret_variables::is_secret_name;
 use super::settings::{Suspicion, holds_no_secret};
 use super::shell::Word;
 
@@ -10,6 +11,8 @@ const SCHEMES: &[&str] = &["apikey", "basic", "bearer", "token"];
 const MAX_PROSE_LETTERS: usize = 15;
 /// How much of a list is looked at for each name in it, so that a long one takes linear time.
 const MAX_LIST_PARTS: usize = 8;
+/// For each such name the rest of its word is read. After so many, that rest is masked unread.
+const MAX_SECRET_NAMES: usize = 1000;
 
 /// A part of a word that could be the name of an option, a variable, a key or a header.
 struct Name<'w> {
@@ -32,6 +35,7 @@ pub(super) fn named_values(words: &[Word], index: usize, is_read_again: bool) ->
 
     let mut values = Vec::new();
     let mut from = 0;
+    let mut secret_names = 0;
     while let Some(gap) = text[from..].find(is_name_character) {
         let span = from + gap..end_of_run(from + gap, &is_name_character);
         from = span.end;
@@ -41,6 +45,11 @@ pub(super) fn named_values(words: &[Word], index: usize, is_read_again: bool) ->
             place: Place { word: index, span },
             is_read_again,
         };
+        secret_names += usize::from(Suspicion::of(name.text()) != Suspicion::None);
+        if secret_names > MAX_SECRET_NAMES {
+            values.extend(Place::at(words, index, from));
+            break;
+        }
         if let Some(value) = name.secret() {
             if value.word == index {
                 from = from.max(value.span.end);
@@ -99,6 +108,11 @@ impl<'w> Name<'w> {
         let sign = Place::at_or_after(words, *word, span.end)?;
         let value_start = sign.span.start + 1;
         match sign.text(words).as_bytes() {
+            // HTTPie's `name==value` and `name:=value`, and the latter in a makefile.
+            [b'=' | b':', b'=', _, ..] if sign.word == *word && !self.before().ends_with('$') => {
+                self.unless_code(Place::at(words, *word, value_start + 1)?)
+            }
+            [b':', b'='] => self.unless_code(Place::at(words, sign.word + 1, 0)?),
             // A comparison, or a path in a program's code.
             [b'=', b'=', ..] | [b':', b':', ..] => None,
             [b'=', ..] if sign.word == *word => {
@@ -111,10 +125,15 @@ impl<'w> Name<'w> {
                 } else if value.is_quoted(words) {
                     // A string in JSON, TOML or a program's code.
                     without_scheme(words, value).if_secret(words, Suspicion::of(self.text()))
-                } else if *sign_byte == b':' && !self.is_read_again {
-                    self.value_after_colon(value)
-                } else {
+                } else if self.is_read_again {
                     None
+                } else if *sign_byte == b'=' {
+                    // A line of a settings file.
+                    self.unless_code(value)
+                } else if self.is_json_key() {
+                    self.unless_code(value.until(words, &[',', '}']))
+                } else {
+                    self.value_after_colon(value)
                 }
             }
             _ => None,
@@ -138,6 +157,25 @@ impl<'w> Name<'w> {
             return None;
         }
         value.if_secret(self.words, suspicion)
+    }
+
+    /// For the signs that also stand between the names of a program, or before a package's version.
+    fn unless_code(&self, value: Place) -> Option<Place> {
+        let suspicion = Suspicion::of(self.text());
+        if suspicion == Suspicion::None
+            || (!value.is_quoted(self.words) && is_code(value.text(self.words)))
+        {
+            return None;
+        }
+        value.if_secret(self.words, suspicion)
+    }
+
+    /// A quote closes between it and its colon.
+    fn is_json_key(&self) -> bool {
+        let (word, span) = (&self.words[self.place.word], &self.place.span);
+        word.has_opening_quote_at(span.start)
+            && self.after().starts_with(':')
+            && word.source_of(span.start..span.end + 1).len() > 1
     }
 
     /// Whether its word is surely a whole header, although no option says so.
@@ -175,6 +213,16 @@ impl<'w> Name<'w> {
 
 fn is_name_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
+}
+
+/// `f(x)`, `[1]`, `self.token`, `api_token` or `0.5.1`.
+fn is_code(value: &str) -> bool {
+    let value = value.trim_end_matches([',', ':', ')']);
+    let (name, rest) = value.split_at(value.find(|c| !is_name_character(c)).unwrap_or(value.len()));
+    let is_version = name.starts_with(|c: char| c.is_ascii_digit()) && name.contains('.');
+    let is_variable = !name.contains(|c: char| c.is_ascii_digit())
+        && (name.contains('.') || is_secret_name(name));
+    rest.starts_with(['(', '[', '{']) || is_version || (rest.is_empty() && is_variable)
 }
 
 fn is_scheme(word: &str) -> bool {

@@ -43,7 +43,12 @@ pub(super) fn is_script(words: &[Word], index: usize) -> bool {
         return false;
     };
     let is_group = previous.starts_with('-') && !previous.starts_with("--");
-    (is_group && previous.ends_with('c'))
+    // As in `git -c http.token=…`. No variable has a dot in its name.
+    let is_setting = words[index]
+        .text
+        .split_once('=')
+        .is_some_and(|(name, _)| name.contains('.') && !name.contains(ends_shell_word));
+    (is_group && previous.ends_with('c') && !is_setting)
         || SCRIPT_OPTIONS.contains(&previous)
         || words[..index.min(2)]
             .iter()
@@ -74,6 +79,10 @@ pub(super) fn option_value(words: &[Word], index: usize, program: Program) -> Op
         "-u" | "--user" | "--proxy-user" | "--auth" if value.text(words).contains(':') => {
             return password_after_user(words, value, program);
         }
+        "-a" if program == Program::Httpie && value.text(words).contains(':') => {
+            return password_after_user(words, value, program);
+        }
+        "-a" | "--auth" if program == Program::Httpie => Suspicion::Long,
         "--oauth2-bearer" => Suspicion::Any,
         "-b" if is_curl => Suspicion::Long,
         "-p" if program == Program::Mysql && is_joined => Suspicion::Any,
@@ -101,6 +110,7 @@ fn option_name(word: &str, program: Program) -> Option<(String, usize)> {
     }
     let password_option = match program {
         Program::Mysql => Some("-p"),
+        Program::Httpie => Some("-a"),
         Program::Client(option) => Some(option),
         _ => None,
     };

@@ -35,6 +35,7 @@ pub(super) enum Program {
     Runner,
     Container,
     Curl,
+    Httpie,
     /// Takes a password only if it is joined to `-p`.
     Mysql,
     /// Takes a password after this option.
@@ -74,6 +75,7 @@ impl Program {
             (_, "login" | "mongo" | "mongodump" | "mongorestore" | "mongosh" | "sshpass") => {
                 Self::Client("-p")
             }
+            (Self::Unknown | Self::Container, "http" | "https" | "xh" | "xhs") => Self::Httpie,
             (_, "redis-cli") => Self::Client("-a"),
             (_, "sqlcmd") => Self::Client("-P"),
             (Self::Client(_) | Self::Mysql, _) => self,

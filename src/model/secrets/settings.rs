@@ -79,6 +79,8 @@ const WILDCARDS: &[&str] = &[".*", ".+", "(.*", "(.+", "[^"];
 const LOCAL_HOSTS: &[&str] = &["localhost", "127.0.0.1", "0.0.0.0", "[::1]"];
 /// A shorter number is a count or a switch, as in `PASS=2`.
 const MIN_PIN_DIGITS: usize = 4;
+/// As in `$tok` and `$line`.
+const MAX_SHORT_NAME: usize = 4;
 
 /// Which values are secrets under some name.
 #[derive(Clone, Copy, PartialEq)]
@@ -149,7 +151,7 @@ pub(super) fn holds_no_secret(value: &str) -> bool {
     let is_variable = value
         .trim_start_matches('\\')
         .strip_prefix('$')
-        .is_some_and(|name| name.bytes().all(|b| b.is_ascii_lowercase() || b == b'_'));
+        .is_some_and(names_variable);
     let bytes = value.as_bytes();
     is_variable
         || WILDCARDS.iter().any(|start| value.starts_with(start))
@@ -158,6 +160,20 @@ pub(super) fn holds_no_secret(value: &str) -> bool {
         || is_stand_in(bytes)
         || is_path(bytes)
         || FILE_ENDINGS.iter().any(|ending| value.ends_with(ending))
+}
+
+/// Whether what follows a `$` reads like a variable's name, unlike the password `$ummertime`.
+fn names_variable(name: &str) -> bool {
+    let upper = name.to_ascii_uppercase();
+    let mut usual_endings = AMBIGUOUS_WORDS
+        .iter()
+        .chain(VALUE_WORDS)
+        .chain(&["BEARER", "PASS"]);
+    name.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_')
+        && (name.len() <= MAX_SHORT_NAME
+            || name.contains('_')
+            || is_secret_name(name)
+            || usual_endings.any(|word| upper.ends_with(word)))
 }
 
 /// The whole value if it looks generated. Of a URL, each such part but the host.

@@ -260,6 +260,11 @@ const COMMANDS_WITH_SECRETS: &[&str] = &[
     "curl --oauth2-bearer § -k 'https://example.com/?token=§'",
     "helm registry login -p§ example.com",
     "sshpass -p § ssh -p 2222 host",
+    "http -a bob:§ example.com token==§ password:=§",
+    "xh -A bearer -a § example.com",
+    "make API_TOKEN:=§",
+    "sh -c 'echo password = § >> settings.ini; echo TOKEN := §'",
+    "sh -c 'printf \"[db]\nuser = bob\npassword = §\n\"'",
 ];
 
 const ORDINARY_COMMANDS: &[&str] = &[
@@ -298,6 +303,10 @@ const ORDINARY_COMMANDS: &[&str] = &[
     r#"sh -c "curl -H 'Authorization: Bearer '\$T -d '{\"password\":\"'\$P'\"}'""#,
     r#"sh -c 'TOKEN=$token curl -H "Authorization: Bearer $TOKEN" -H "Cookie: a=$A" --token "$(cat f)" x'"#,
     "git clone ssh://git@example.com/a",
+    "pip install tiktoken==0.5.1 django-rest-auth==0.9.5 pytest-secrets==2.*",
+    "python -c 'token = get_token(); password = os.environ[0]; secret = self.value; key = api_key; assert token == other'",
+    "sh -c 'TOKEN=$myToken PASSWORD=$pw x'",
+    "npm run test:http -- -a 'auth:e2e_suite'",
 ];
 
 #[test]
@@ -332,6 +341,13 @@ fn a_typed_secret_is_masked_to_its_end() {
         (r#"sh -c "TOKEN=\$'a\'b c' x""#, r#"sh -c "TOKEN=\$'@' x""#),
         (r#"sh -c "TOKEN='ab',cd x""#, r#"sh -c "TOKEN='@' x""#),
         ("x --password -aB3dE5gH7aB3d", "x --password @"),
+        (
+            r#"x '{"password":12345678,"a":1}'"#,
+            r#"x '{"password":@,"a":1}'"#,
+        ),
+        ("git -c 'a.token=test x' fetch", "git -c a.token=@ fetch"),
+        ("env 'PASSWORD=$ummertime' x", "env PASSWORD=@ x"),
+        ("sh -c 'echo password = horse'", "sh -c 'echo password = @'"),
         ("curl -u aB3dE5gH7aB3d: x", "curl -u @: x"),
         (r"sh -c 'PASSWORD=a\ b x'", "sh -c 'PASSWORD=@ x'"),
         (r#"sh -c 'PASSWORD="a\"b" x'"#, r#"sh -c 'PASSWORD="@" x'"#),
@@ -348,6 +364,15 @@ fn a_typed_secret_is_masked_to_its_end() {
             shell_words::split(&masked.replace('§', "@")).unwrap()
         );
     }
+}
+
+#[test]
+fn a_word_with_endless_names_of_secrets_is_masked_from_some_point_on() {
+    let masked = mask_script(&format!("{}{TYPED}", "token:".repeat(1500)));
+    assert!(
+        masked.ends_with("token[redacted]") && masked.len() < 6100,
+        "{masked}"
+    );
 }
 
 #[test]
