@@ -58,10 +58,12 @@ pub fn caches_among_packages() -> impl Iterator<Item = &'static str> {
     toolchains::names(|toolchain| toolchain.caches_among_packages())
 }
 
-pub fn build_units(files: &[TreeEntry]) -> Vec<BuildUnit> {
-    toolchains::all()
-        .flat_map(|toolchain| toolchain.build_units(files))
-        .collect()
+pub fn build_units(repo: &Repo, files: &[TreeEntry]) -> Result<Vec<BuildUnit>> {
+    let mut units = Vec::new();
+    for toolchain in toolchains::all() {
+        units.extend(toolchain.build_units(repo, files)?);
+    }
+    Ok(units)
 }
 
 /// The names of the folders that hold installed packages.

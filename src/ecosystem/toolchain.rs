@@ -111,8 +111,8 @@ pub trait Toolchain: Sync {
     }
 
     /// The parts of `files` whose builds are kept in `shared_caches`.
-    fn build_units(&self, _files: &[TreeEntry]) -> Vec<BuildUnit> {
-        Vec::new()
+    fn build_units(&self, _repo: &Repo, _files: &[TreeEntry]) -> Result<Vec<BuildUnit>> {
+        Ok(Vec::new())
     }
 
     /// The names of the folders that hold installed packages.

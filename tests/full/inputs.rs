@@ -118,3 +118,51 @@ fn checks_share_a_plain_install_until_one_writes_to_it() {
     place.receipt("run a").ok();
     place.receipt("run b").ok().says("added 1 package");
 }
+
+#[test]
+fn a_build_script_that_reads_another_package_is_run_again_when_that_changes() {
+    let place = World::new().repo("ana");
+    place.write("Cargo.toml", "[workspace]\nmembers = ['a', 'b']\n");
+    for name in ["a", "b"] {
+        place.write(
+            format!("{name}/Cargo.toml"),
+            format!("[package]\nname = '{name}'\nversion = '0.1.0'\n"),
+        );
+        place.write(format!("{name}/src/lib.rs"), "");
+    }
+    place.write(
+        "a/build.rs",
+        r#"fn main() { assert_eq!(std::fs::read("../b/data").unwrap(), b"good"); }"#,
+    );
+    place.write("b/data", "good");
+    let table = |name, inputs| {
+        format!(
+            "[check.{name}]\nrun = 'cargo check --offline -p a'\nexpect = ['exit']\ninputs = {inputs}\n"
+        )
+    };
+    place.write(
+        ".receipts.toml",
+        table("full", "['*']") + &table("short", "['*', '!data']"),
+    );
+    place.receipt("run full").ok();
+    place.receipt("run short").exits(1);
+    place.receipt("run full").ok();
+    place.write("b/data", "bad");
+    place.receipt("run full").exits(1);
+}
+
+#[test]
+fn a_program_of_the_workspace_is_linked_for_each_check_that_has_it() {
+    let place = two_packages(&World::new(), "");
+    place.write("package.json", r#"{"name": "root", "workspaces": ["b"]}"#);
+    place.write(
+        "b/package.json",
+        r#"{"name": "b", "version": "1.0.0", "bin": {"hello": "hello.sh"}}"#,
+    );
+    place.write_script("b/hello.sh", "true");
+    place.write("b/test.sh", "node_modules/.bin/hello");
+    place.write(".gitignore", "node_modules\n");
+    place.sh(r#"npm install --offline && sed -i "s|^inputs = \[|setup = 'npm ci --offline'\n&'package*.json', |" .receipts.toml"#).ok();
+    place.receipt("run a").ok();
+    place.receipt("run b").ok();
+}

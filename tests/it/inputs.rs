@@ -259,3 +259,42 @@ fn a_push_that_is_refused_over_prose_mentions_inputs() {
         .fails()
         .says("`inputs` can leave it out");
 }
+
+#[test]
+fn edits_in_a_submodule_count_against_the_checks_that_have_it_as_an_input() {
+    let ana = two_packages(&World::new(), "");
+    ana.sh("git init -q a/sub && cd a/sub && echo 1 >file && git add file && git commit -qm One")
+        .ok();
+    ana.commit("Add a submodule");
+    ana.write("a/sub/file", "2\n");
+    ana.verdict("run a", "PARTIAL", &["dirty-submodule"]);
+    ana.verdict("run b", "PROVEN", &[]);
+}
+
+#[test]
+fn status_says_that_a_verdict_is_carried() {
+    let ana = two_packages(&World::new(), "");
+    ana.receipt("run").ok();
+    ana.receipt("status").never_says("carried");
+    let tree = ana.head_tree();
+    ana.write("docs/guide.txt", "Mended\n");
+    ana.receipt("status")
+        .says(&format!("carried from tree {}", &tree[..7]));
+}
+
+#[test]
+fn a_range_runs_a_failing_check_once_for_the_same_inputs() {
+    let ana = two_packages(&World::new(), "");
+    ana.write("a/test.sh", "false\n");
+    ana.commit("Break it");
+    ana.write("docs/guide.txt", "Mended\n");
+    ana.commit("Docs");
+    for _ in 0..2 {
+        let result = ana
+            .receipt("--json run --rev HEAD~2..HEAD a")
+            .exits(1)
+            .json();
+        assert_eq!(result["checks"][1]["verdict"], "UNPROVEN");
+        assert_eq!(ana.ran(), "a");
+    }
+}

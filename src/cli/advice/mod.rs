@@ -5,6 +5,7 @@ mod between_runs;
 mod commands;
 
 use crate::model::policy::FILE_NAME;
+use crate::model::text;
 use crate::model::verdict::{Advice, Code, Situation};
 use serde::{Serialize, Serializer};
 use std::fmt;
@@ -12,6 +13,12 @@ use std::fmt;
 impl fmt::Display for Advice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Cure(code, situation) if !situation.left_out.is_empty() => write!(
+                f,
+                "if the check needs that, add at the end of `inputs`: {}; otherwise {}",
+                text::as_toml_strings(&situation.left_out),
+                cure(*code, situation)
+            ),
             Self::Cure(code, situation) => f.write_str(&cure(*code, situation)),
             Self::AfterRefusedRollback { code, receipt } => {
                 let first = match code {

@@ -25,6 +25,8 @@ pub struct Situation {
     pub cache_cures: Vec<String>,
     /// How to get a report from the command's tools, where none was recognised.
     pub report_hints: Vec<&'static str>,
+    /// Patterns for the files outside its `inputs` that a failed run's output names.
+    pub left_out: Vec<String>,
     /// How long a run took that its time limit ended.
     pub timed_out_after: Option<Duration>,
     /// Nothing where one run is judged by itself.

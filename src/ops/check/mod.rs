@@ -1,5 +1,6 @@
 //! `check`: judges the stored receipts under a policy. Other commands ask the same `Judge`.
 
+mod dirty_submodules;
 mod judge;
 mod near_miss;
 mod no_evidence;
@@ -10,6 +11,7 @@ mod seen_run;
 mod situation;
 mod waivers;
 
+pub use dirty_submodules::dirty_submodules;
 pub use judge::Judge;
 pub use one_receipt::JudgedReceipt;
 pub use seen_run::{has_no_failure_since, judge_seen_run};

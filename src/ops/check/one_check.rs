@@ -1,6 +1,7 @@
 //! Finds the best evidence for one check on one tree: its own runs, runs under another definition,
 //! or runs on almost these files.
 
+use super::dirty_submodules;
 use super::near_miss::near_misses;
 use super::no_evidence::why_nothing_counts;
 use super::redefinition::Redefinition;
@@ -13,7 +14,7 @@ use crate::model::verdict::{
     ReplayResult, Rules, SeveralRuns, Standing, Verdict,
 };
 use crate::storage::receipts::Store;
-use crate::sys::git::{BString, Repo, Selection};
+use crate::sys::git::Repo;
 use crate::trust::{Authority, Trust};
 use crate::worktree::{Target, evidence_key};
 
@@ -72,7 +73,7 @@ impl CheckOnTree<'_> {
             deployment.apply_to(&mut result);
         }
         if result.verdict() == Verdict::Proven
-            && let Some(gap) = self.dirty_submodules()
+            && let Some(gap) = dirty_submodules(self.target, &self.check.definition)
         {
             result.add_gap(gap, &rules);
         }
@@ -143,27 +144,6 @@ impl CheckOnTree<'_> {
             established: false,
             deployment: None,
         })
-    }
-
-    /// Edits inside a submodule leave the tree as it was, so no receipt can speak for them.
-    fn dirty_submodules(&self) -> Option<Reason> {
-        let dirty = &self.target.fingerprint.as_ref()?.dirty_submodules;
-        let definition = &self.check.definition;
-        let selection = Selection::new(&definition.inputs);
-        let counts =
-            |path: &&BString| !definition.is_confined() || selection.includes(path.as_ref(), true);
-        let names: Vec<String> = dirty
-            .iter()
-            .filter(counts)
-            .map(|path| text::path_name(path))
-            .collect();
-        if names.is_empty() {
-            return None;
-        }
-        Some(Code::DirtySubmodule.because(format!(
-            "edits that no fingerprint covers, in: {}",
-            text::list(&names)
-        )))
     }
 
     fn result(&self, mut judgement: Judgement) -> CheckResult {

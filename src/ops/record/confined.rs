@@ -95,7 +95,7 @@ fn tenant(repo: &Repo, files: &[TreeEntry], definition: &Definition) -> Result<T
             &definition.setup,
             &install_files,
         )?,
-        build_units: partial_checkouts::build_units(files),
+        build_units: partial_checkouts::build_units(repo, files)?,
         install_folders: partial_checkouts::install_folders().collect(),
         shared_caches: partial_checkouts::shared_caches().collect(),
         caches_among_packages: partial_checkouts::caches_among_packages().collect(),

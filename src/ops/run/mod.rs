@@ -13,11 +13,14 @@ pub use schedule::Schedule;
 
 use crate::model::error::{OrLog, Result};
 
+use crate::model::ids::ObjectId;
+use crate::model::receipt::Digest;
 use crate::model::text;
 use crate::model::verdict::{CheckResult, Code, Skipped, Summary, Verdict};
 use crate::ops::context::Context;
 use crate::ops::push_gate::PushDecision;
 use crate::ops::report::Report;
+use crate::sys::git::Repo;
 use crate::worktree::{Target, ensure_inputs_exist};
 
 pub struct Runs {
@@ -28,40 +31,32 @@ pub struct Runs {
 
 pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
     let repo = &context.repo;
-    let mut results = Vec::new();
+    let mut results: Vec<CheckResult> = Vec::new();
     let mut targets = Vec::new();
     let mut source = String::new();
     let mut not_started = 0;
     for revision in revisions::revisions(repo, request)? {
         let definitions = revisions::definitions(context, request, revision)?;
         let checks = request.checks(context, &definitions.policy)?;
+        let failed = results.iter().filter(|result| result.overall.refuted());
+        let just_failed: Vec<Digest> = failed.flat_map(|result| result.receipts.clone()).collect();
         let mut orders: Vec<Order> = checks
             .iter()
-            .map(|check| request.order(&definitions.policy, check, revision))
+            .map(|check| Order {
+                just_failed: just_failed.clone(),
+                ..request.order(&definitions.policy, check, revision)
+            })
             .collect();
-        // A plain run in the working tree reads the files itself, and they need not be read twice.
-        let needs_files = |order: &Order| {
-            order.reuse || !order.runs_in_place() || !order.job.definition.inputs.is_empty()
-        };
-        let start = match revision {
-            Some(commit) => Some(Target::of_commit(repo, commit)?),
-            None if orders.iter().any(needs_files) => Some(Target::working(repo)?),
-            None => None,
-        };
+
+        let start = files_at_start(repo, revision, &orders)?;
         if let Some(start) = &start
             && (definitions.are_own || request.bisect)
         {
-            for order in &mut orders {
-                match ensure_inputs_exist(repo, start.tree, &order.check) {
-                    Err(cause) if request.bisect || request.is_range() => {
-                        order.missing_inputs = Some(cause)
-                    }
-                    other => other?,
-                }
-            }
+            look_for_inputs(repo, request, start, &mut orders)?;
         }
         if request.is_range()
             && let Some(commit) = revision
+            && !context.cancellation.is_requested()
         {
             context
                 .sink
@@ -80,8 +75,14 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
 
     let mut general = Vec::new();
     if not_started > 0 {
+        let has_failure = results.iter().any(|it| it.verdict() == Verdict::Unproven);
+        let why = if request.schedule.fail_fast && has_failure {
+            ", because of --fail-fast"
+        } else {
+            ""
+        };
         general.push(Code::Interrupted.because(format!(
-            "{} did not start",
+            "{} did not start{why}",
             text::count(not_started, "check")
         )));
     }
@@ -104,6 +105,40 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
         report: Report::new(repo, summary, &targets),
         refused_push,
     })
+}
+
+/// Nothing for plain runs in the working tree. Those read the files themselves.
+fn files_at_start(
+    repo: &Repo,
+    revision: Option<ObjectId>,
+    orders: &[Order],
+) -> Result<Option<Target>> {
+    let needs_files = |order: &Order| {
+        order.reuse || !order.runs_in_place() || !order.job.definition.inputs.is_empty()
+    };
+    match revision {
+        Some(commit) => Target::of_commit(repo, commit).map(Some),
+        None if orders.iter().any(needs_files) => Target::working(repo).map(Some),
+        None => Ok(None),
+    }
+}
+
+/// A pattern that matches nothing ends the command, unless there are other commits to go on with.
+fn look_for_inputs(
+    repo: &Repo,
+    request: &RunRequest,
+    start: &Target,
+    orders: &mut [Order],
+) -> Result<()> {
+    for order in orders {
+        match ensure_inputs_exist(repo, start.tree, &order.check) {
+            Err(cause) if request.bisect || request.is_range() => {
+                order.missing_inputs = Some(cause)
+            }
+            other => other?,
+        }
+    }
+    Ok(())
 }
 
 /// A check for another platform has no part in the verdict, unless there is nothing else.

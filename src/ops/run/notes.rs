@@ -10,7 +10,7 @@ use crate::ops::context::Context;
 use crate::ops::record::Recorded;
 use crate::storage::receipts::Store;
 use crate::trust::Trust;
-use crate::worktree::{evidence_key, pattern_for};
+use crate::worktree::evidence_key;
 
 pub fn about(context: &Context, recorded: &Recorded, verdict: Verdict) -> Vec<String> {
     // The verdict stands without these, so trouble here is only one more note.
@@ -22,12 +22,10 @@ pub fn about(context: &Context, recorded: &Recorded, verdict: Verdict) -> Vec<St
         notes.push("its warm checkout had the files that its last run left; `run --clean` starts without them".to_owned());
     }
     if !recorded.left_out.is_empty() {
-        let lines: Vec<String> = recorded
-            .left_out
-            .iter()
-            .map(|path| pattern_for(path))
-            .collect();
-        notes.push(format!("the output names {}, which the check's `inputs` leave out; if it is needed, add at the end of `inputs`: {}", text::list(&recorded.left_out), text::as_toml_strings(&lines)));
+        notes.push(format!(
+            "the output names {}, which the check's `inputs` leave out",
+            text::list(&recorded.left_out)
+        ));
     }
     notes
 }

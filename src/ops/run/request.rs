@@ -91,6 +91,7 @@ impl RunRequest {
             reuse: self.reuse || self.bisect || self.is_range(),
             start: None,
             missing_inputs: None,
+            just_failed: Vec::new(),
         }
     }
 }

@@ -4,16 +4,16 @@ use super::notes;
 use crate::model::error::{Error, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
-use crate::model::receipt::{Job, Timestamp};
+use crate::model::receipt::{Digest, Job, Timestamp};
 use crate::model::verdict::{
     Advice, CheckResult, Code, Reason, Situation, Verdict, cure, judge_run,
 };
-use crate::ops::check::Judge;
+use crate::ops::check::{Judge, dirty_submodules};
 use crate::ops::context::Context;
 use crate::ops::record;
 use crate::ops::record::{Recorded, Recorder};
 use crate::sys::git::Repo;
-use crate::worktree::Target;
+use crate::worktree::{Target, pattern_for};
 
 pub struct Order {
     /// With no name for an ad hoc command.
@@ -28,6 +28,8 @@ pub struct Order {
     pub start: Option<Target>,
     /// Why it cannot run on these files, where that must not end the whole command.
     pub missing_inputs: Option<Error>,
+    /// The runs that have failed on earlier commits of the range. On the same inputs they are not repeated.
+    pub just_failed: Vec<Digest>,
 }
 
 pub struct Ran {
@@ -62,11 +64,16 @@ impl Order {
             in_fresh_checkout: check.rules.clean,
             start: None,
             missing_inputs: None,
+            just_failed: Vec::new(),
         }
     }
 
     pub fn runs_in_place(&self) -> bool {
         !self.in_fresh_checkout && self.revision.is_none() && !self.job.definition.is_confined()
+    }
+
+    fn wrong_platform(&self) -> Option<String> {
+        self.check.rules.wrong_platform(&record::this_machine())
     }
 
     fn target(&self, repo: &Repo) -> Result<Target> {
@@ -81,7 +88,7 @@ impl Order {
 }
 
 pub fn run_check(context: &Context, order: &Order) -> Result<Ran> {
-    if let Some(why) = order.check.rules.wrong_platform(&record::this_machine()) {
+    if let Some(why) = order.wrong_platform() {
         return not_run(context, order, Code::OtherPlatform.because(why));
     }
     if let Some(ran) = reuse(context, order)? {
@@ -125,7 +132,12 @@ fn not_run(context: &Context, order: &Order, reason: Reason) -> Result<Ran> {
         target.tree.into(),
         judgement,
     );
-    result.cure = cure(result.reasons(), &Situation::default());
+    let situation = Situation {
+        check: order.job.check.clone(),
+        revision: order.revision.map(|commit| commit.short()),
+        ..Situation::default()
+    };
+    result.cure = cure(result.reasons(), &situation);
     Ok(Ran {
         result,
         target,
@@ -133,15 +145,9 @@ fn not_run(context: &Context, order: &Order, reason: Reason) -> Result<Ran> {
     })
 }
 
-/// The verdict of `check`, if the order asks for reuse and that verdict is PROVEN.
+/// The verdict of `check`, if the order asks for reuse and that verdict is PROVEN or has just been found.
 pub fn reuse(context: &Context, order: &Order) -> Result<Option<Ran>> {
-    if !order.reuse
-        || order
-            .check
-            .rules
-            .wrong_platform(&record::this_machine())
-            .is_some()
-    {
+    if !order.reuse || order.wrong_platform().is_some() {
         return Ok(None);
     }
     let target = order.target(&context.repo)?;
@@ -149,21 +155,27 @@ pub fn reuse(context: &Context, order: &Order) -> Result<Option<Ran>> {
     let Ok(trust) = judge.authority.over(&target)? else {
         return Ok(None);
     };
-    match judge.decide(&target, &trust, &order.check)? {
-        Some(mut result) if result.verdict() == Verdict::Proven => {
-            result.name = order.job.check.clone();
-            result
-                .notes
-                .push("PROVEN already, so it was not run again".to_owned());
-            result.reused = true;
-            Ok(Some(Ran {
-                result,
-                target,
-                left: None,
-            }))
-        }
-        _ => Ok(None),
-    }
+    let Some(mut result) = judge.decide(&target, &trust, &order.check)? else {
+        return Ok(None);
+    };
+    let has_just_failed = result.overall.refuted()
+        && result
+            .decisive
+            .as_ref()
+            .is_some_and(|run| order.just_failed.contains(&run.id()));
+    let why = match result.verdict() {
+        Verdict::Proven => "PROVEN already",
+        _ if has_just_failed => "it has just failed on the same files",
+        _ => return Ok(None),
+    };
+    result.name = order.job.check.clone();
+    result.notes.push(format!("{why}, so it was not run again"));
+    result.reused = true;
+    Ok(Some(Ran {
+        result,
+        target,
+        left: None,
+    }))
 }
 
 fn judge(order: &Order, recorded: &Recorded, now: Timestamp) -> CheckResult {
@@ -181,12 +193,24 @@ fn judge(order: &Order, recorded: &Recorded, now: Timestamp) -> CheckResult {
         receipt.project_tree(),
         judgement,
     );
+    // A checkout of inputs has a submodule as it was committed, without the user's edits.
+    if order.job.definition.is_confined()
+        && result.verdict() == Verdict::Proven
+        && let Some(gap) = dirty_submodules(target, &order.job.definition)
+    {
+        result.add_gap(gap, &order.check.rules);
+    }
     let revision = order.revision.map(|commit| commit.short());
     result.cure = cure(
         result.reasons(),
         &Situation {
             revision,
             report_hints: recorded.report_hints.clone(),
+            left_out: recorded
+                .left_out
+                .iter()
+                .map(|path| pattern_for(path))
+                .collect(),
             ..Situation::repeating(receipt)
         },
     );

@@ -63,7 +63,10 @@ fn describe(result: &CheckResult) -> String {
         Some(tests) => tests.counts(),
         None => signed.receipt.ending_in_words(),
     };
-    let evidence = format!("{verdict} · {outcome} · {}", cite(signed));
+    let mut evidence = format!("{verdict} · {outcome} · {}", cite(signed));
+    if let Some(carried) = &result.carried {
+        evidence += &format!(" · carried from tree {}", carried.tree.short());
+    }
     match &result.by {
         Some(by) => format!("{evidence} · {by}"),
         None => evidence,

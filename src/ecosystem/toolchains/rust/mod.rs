@@ -82,8 +82,8 @@ impl Toolchain for Rust {
         partial_checkout::placeholders(repo, files)
     }
 
-    fn build_units(&self, files: &[TreeEntry]) -> Vec<BuildUnit> {
-        partial_checkout::build_units(files)
+    fn build_units(&self, repo: &Repo, files: &[TreeEntry]) -> Result<Vec<BuildUnit>> {
+        partial_checkout::build_units(repo, files)
     }
 
     /// Not the programs beside these folders, which a test could start without having their sources.

@@ -42,13 +42,14 @@ fn manifests(files: &[TreeEntry]) -> impl Iterator<Item = (&[u8], Item)> {
 }
 
 /// A build script or a macro can read a file without telling Cargo. So a package is built again when
-/// its own folder, or what lies outside all other packages, has other files in it.
-pub fn build_units(files: &[TreeEntry]) -> Vec<BuildUnit> {
+/// its own folder, or what lies outside all other packages, has other files in it. If its build script
+/// leads out of that folder, any change to another file will do.
+pub fn build_units(repo: &Repo, files: &[TreeEntry]) -> Result<Vec<BuildUnit>> {
     let mut packages: BTreeMap<&[u8], Vec<&BString>> = manifests(files)
         .map(|(folder, _)| (folder, Vec::new()))
         .collect();
     if packages.is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     let mut outside = Vec::new();
     for (path, _) in files {
@@ -67,11 +68,15 @@ pub fn build_units(files: &[TreeEntry]) -> Vec<BuildUnit> {
             .filter(|path| path.ends_with(b".rs"))
             .map(|path| path.to_vec())
             .collect();
-        let in_sight: Vec<&[u8]> = own
+        let mut in_sight: Vec<&[u8]> = own
             .iter()
             .chain(&outside)
             .map(|path| path.as_slice())
             .collect();
+        if reads_outside(repo, files, folder)? {
+            let others = files.iter().filter(|(path, _)| !path.starts_with(folder));
+            in_sight.extend(others.flat_map(|(path, item)| [path.as_slice(), item.id.as_bytes()]));
+        }
         if !sources.is_empty() {
             units.push(BuildUnit {
                 name: format!("{}{MANIFEST}", folder.as_bstr()),
@@ -80,7 +85,25 @@ pub fn build_units(files: &[TreeEntry]) -> Vec<BuildUnit> {
             });
         }
     }
-    units
+    Ok(units)
+}
+
+/// Whether the build script of the package in `folder` names a folder above its own.
+fn reads_outside(repo: &Repo, files: &[TreeEntry], folder: &[u8]) -> Result<bool> {
+    let scripts = [&b"build.rs"[..], b"build/main.rs"].map(|name| [folder, name].concat());
+    for (_, item) in files
+        .iter()
+        .filter(|(path, item)| item.is_regular_file() && scripts.contains(path))
+    {
+        let script = repo.blob(item.id)?;
+        if ["\"..", "/..", ".parent()", ".pop()", ".ancestors()"]
+            .iter()
+            .any(|sign| script.contains_str(sign))
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Sources for each package of which `files`, sorted by path, have the manifest and no target.
