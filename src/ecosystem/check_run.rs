@@ -2,10 +2,10 @@
 
 use super::invocation::{Invocation, Script, ScriptKind};
 use super::output::OnFailure;
-use super::{folders, manifest};
+use super::{folders, manifest, scripts};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::model::receipt::{Definition, Ending};
+use crate::model::receipt::{Definition, Ending, Timestamp};
 use crate::model::text;
 use crate::sys::git::Repo;
 use crate::sys::platform::path_from;
@@ -34,6 +34,7 @@ pub struct FinishedRun<'a> {
     /// The folder that `Toolchain::request_reports` was given.
     pub report_folder: &'a Path,
     pub log: &'a [u8],
+    pub started: Timestamp,
     pub ending: Ending,
     /// Nothing was cut out of the middle of `log`.
     pub is_log_whole: bool,
@@ -128,15 +129,17 @@ impl<'a> CheckRun<'a> {
         (assigns && !reads) || is_named_in(&self.definition.env, name)
     }
 
-    /// Whether a script, a makefile or a file with one of `other_names` mentions the variable. It may
-    /// then give it a default, which a value of ours would switch off.
-    pub(super) fn reads_variable(&self, variable: &str, other_names: &[&str]) -> bool {
-        let names = [&["*akefile", "*.mk", "*ustfile", "*.sh"], other_names].concat();
+    /// Whether a script, a makefile or Ruby code may give the variable a value only where it has none.
+    pub(super) fn has_default_for(&self, variable: &str) -> bool {
+        let names = ["*akefile", "*.mk", "*ustfile", "*.sh", "*.rb", "*.rake"];
+        let default = scripts::regex(&format!(
+            r#"{variable}(?:['"]\]|['"],|\s*\?=|:?[-=].*\}})|if(?:n?def| \[).*{variable}"#
+        ));
         let paths = self.files().iter().filter_map(|path| path.to_str());
         paths
             .filter(|path| folders::has_name(path, &names))
             .filter_map(|path| self.read(path))
-            .any(|text| manifest::code_lines(&text).any(|line| line.contains(variable)))
+            .any(|text| manifest::code_lines(&text).any(|line| default.is_match(line)))
     }
 
     /// The command's directory, and each folder above it up to the root.

@@ -156,8 +156,13 @@ fn an_exit_under_node_is_noticed_whatever_the_titles_and_the_output() {
     let place = project(&[
         (
             "cli.js",
-            "exports.main = n => { if (n === 2) process.exit() }",
+            "Error.stackTraceLimit = 0; exports.main = n => { if (n === 2) process.exit() }",
         ),
+        (
+            "package.json",
+            r#"{"scripts": {"build": "NODE_OPTIONS=--no-warnings tsc"}}"#,
+        ),
+        ("a-script.test.js", "process.exit(0)"),
         (
             "good.test.js",
             "require('node:test')('works', () => { setInterval(() => {}, 99).unref() })",
@@ -212,11 +217,14 @@ test('in a template', () => {})
 
 #[test]
 fn an_exit_under_mocha_is_noticed_when_the_projects_own_program_starts_it() {
-    let program = "for (const file of process.argv.slice(2)) require('child_process').execFileSync('mocha', ['--exit', '--no-warnings', file], { stdio: 'inherit' })";
+    let program = "for (const file of process.argv.slice(2)) require('child_process').execFileSync('mocha', ['--exit', file], { stdio: 'inherit' })";
     let place = project(&[
         ("package.json", r#"{"devDependencies": {"mocha": "*"}}"#),
         ("all.js", program),
-        ("good.js", "it('works', () => {})"),
+        (
+            "good.js",
+            "it('works', () => require('assert').equal(process.env.NODE_OPTIONS, undefined))",
+        ),
         ("exits.js", "it('exits', () => process.exit(0))"),
     ]);
     run(&place, "node all.js good.js good.js", "PROVEN", &[]);

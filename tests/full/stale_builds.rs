@@ -359,6 +359,10 @@ fn a_compiled_python_module_that_is_older_than_its_source_proves_nothing() {
     place.sh(build).ok();
     place.verdict("run -- pytest", "PROVEN", &[]);
     place.write("sums/_fast.c", "int two() { return 3; }\n");
+    place.verdict("run --expect exit -- true", "PROVEN", &[]);
+    place
+        .sh("touch sums/_fast.cpython-39.so && sleep 0.05 && touch sums/_fast.c")
+        .ok();
     place.verdict("run -- pytest", "PARTIAL", &["cached-result"]);
     place.verdict(
         &format!("run -- sh -c '{build} && pytest'"),
@@ -370,10 +374,11 @@ fn a_compiled_python_module_that_is_older_than_its_source_proves_nothing() {
 #[test]
 fn data_whose_date_a_test_checks_keeps_it_though_no_source_names_it() {
     let place = project(&[
-        ("Makefile", "check:\n\t@sh dates.sh\n"),
+        ("Makefile", "check:\n\t@sh t/dates.sh\n"),
         ("fixtures/2001/old.txt", ""),
+        (".gitignore", ""),
         (
-            "dates.sh",
+            "t/dates.sh",
             "echo 1..1; [ $(date -r $(find . -name '*.txt') +%Y) = 2001 ] && echo ok 1\n",
         ),
     ]);
@@ -401,6 +406,73 @@ fn plain_tsc_before_the_tests_counts_as_a_build() {
     place.write("src/sum.ts", "export const sum = 3");
     place.verdict(
         "run -- sh -c 'tsc --noEmit && node --test'",
+        "PARTIAL",
+        &["cached-result"],
+    );
+}
+
+#[test]
+fn worktrees_also_run_their_own_shared_libraries_path_dependencies_and_lints() {
+    let package = |name: &str| format!("[package]\nname = '{name}'\nedition = '2021'\n");
+    let test = "#[test] fn adds() { assert_eq!(a::TWO + b::TWO, 4) }";
+    let manifest = package("a")
+        + "[lib]\ncrate-type = ['cdylib', 'rlib']\ndoctest = false\n[dependencies]\nb.path = 'b'\n[workspace]\nexclude = ['b']\n";
+    for (command, broken, text, codes) in [
+        (
+            "-- cargo test",
+            "src/lib.rs",
+            "pub const TWO: u8 = 3;",
+            FAILED,
+        ),
+        (
+            "-- cargo test",
+            "b/src/lib.rs",
+            "pub const TWO: u8 = 3;",
+            FAILED,
+        ),
+        (
+            "--expect exit -- cargo clippy --tests",
+            "tests/a.rs",
+            "no Rust",
+            &["exit-nonzero"],
+        ),
+    ] {
+        let main = project(&[
+            ("Cargo.toml", &manifest),
+            ("src/lib.rs", "pub const TWO: u8 = 2;"),
+            ("tests/a.rs", test),
+            ("b/Cargo.toml", &package("b")),
+            ("b/src/lib.rs", "pub const TWO: u8 = 2;"),
+        ]);
+        let main = main.with_env("CARGO_TARGET_DIR", main.home.join("shared"));
+        main.git("worktree add -q ../second");
+        let second = main.in_dir("../second");
+        second.write(broken, text);
+        let run = format!("run {command}");
+        main.verdict(&run, "PROVEN", &[]);
+        second.verdict(&run, "UNPROVEN", codes);
+        main.verdict(&run, "PROVEN", &[]);
+    }
+}
+
+/// Gradle has no registry here, so a script stands in for its cache.
+#[test]
+fn a_report_that_gradle_restored_in_silence_is_no_proof() {
+    let place = project(&[]);
+    let report =
+        r#"<testsuite name='a' tests='1' timestamp=\"$1\"><testcase name='a'/></testsuite>"#;
+    place.write_script(
+        "gradlew",
+        &format!("mkdir -p build; echo \"{report}\" >build/a.xml"),
+    );
+    let run = "run --junit build/a.xml -- sh -c";
+    place.verdict(
+        &format!("{run} './gradlew $(date -u +%FT%T)'"),
+        "PROVEN",
+        &[],
+    );
+    place.verdict(
+        &format!("{run} './gradlew 2020-01-01T00:00:00.436Z'"),
         "PARTIAL",
         &["cached-result"],
     );

@@ -133,7 +133,7 @@ impl<'a> Executor<'a> {
         mut capture: Capture,
     ) -> Result<Execution> {
         let definition = &job.definition;
-        receipt.started_at.get_or_insert_with(clock::now);
+        let started_at = *receipt.started_at.get_or_insert_with(clock::now);
         if let Some(unmet) = self.run_requires(definition, &mut |stream, chunk| {
             capture.log_only(stream, chunk)
         }) {
@@ -182,6 +182,7 @@ impl<'a> Executor<'a> {
             original: self.original.as_deref(),
             launch: &launch,
             report_folder: report_files.folder(),
+            started: started_at,
             ending: finished.ending(),
             log: &captured.log,
             is_log_whole: captured.cut == 0,

@@ -68,7 +68,10 @@ pub fn supervise_until_stop(
 impl Launch {
     /// Runs a quick helper, and gives the start of what it printed.
     pub fn ask(&self, argv: &[String]) -> (Finished, String) {
-        const KEPT: usize = 64 << 10;
+        self.ask_for_up_to(64 << 10, argv)
+    }
+
+    pub fn ask_for_up_to(&self, bytes: usize, argv: &[String]) -> (Finished, String) {
         let quick = Self {
             streams: Streams::Merged,
             inherit_stdin: false,
@@ -78,7 +81,7 @@ impl Launch {
         };
         let mut output = Vec::new();
         let ending = supervise(argv, &quick, &mut |_, chunk| {
-            output.extend(chunk.iter().take(KEPT.saturating_sub(output.len())))
+            output.extend(chunk.iter().take(bytes.saturating_sub(output.len())))
         });
         (ending, text::decode(&output).into_owned())
     }

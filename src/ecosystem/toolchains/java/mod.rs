@@ -1,8 +1,9 @@
 //! Java and Kotlin, with Maven, Gradle and JUnit.
 
 mod detect;
+mod restored_reports;
 
-use crate::ecosystem::check_run::CheckRun;
+use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Cache, Meaning, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
@@ -180,6 +181,14 @@ impl Toolchain for Java {
 
     fn readers(&self) -> &'static [Reader] {
         &[runners::MAVEN, runners::GRADLE]
+    }
+
+    fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {
+        let is_gradle = run.check.may_start("gradle") || run.check.may_start("gradlew");
+        (is_gradle && restored_reports::has_any(run)).then_some(Cache {
+            tool: "gradle",
+            cure: "give gradle --rerun-tasks --no-build-cache",
+        })
     }
 
     fn request_reports(&self, run: &CheckRun, launch: &mut Launch, _folder: &Path) {

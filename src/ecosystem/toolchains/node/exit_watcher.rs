@@ -2,7 +2,7 @@
 //! passed, and Mocha ends without a word, so the output need not show that tests were left out.
 
 use super::package_json::packages_in;
-use super::test_source::test_scripts;
+
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::manifest;
 use crate::ecosystem::toolchain::HELPER_FILE;
@@ -15,13 +15,13 @@ const OPTIONS_VARIABLE: &str = "NODE_OPTIONS";
 const NOTE_EXTENSION: &str = "exits";
 const PROGRAMS: &[&str] = &["node", "npm", "npx", "pnpm", "yarn", "tsx"];
 
-/// Under `node --test` it takes itself out of the variable, so that neither a test nor a program
-/// that a test starts can see it. Mocha may start itself again, so there it has to stay.
+/// In a process that runs tests it takes itself out of the variable, so that neither a test nor a
+/// program that a test starts can see it. Node runs plain scripts as tests too, and those may exit.
 const WATCHER: &str = r#"const isNodeTest = /^child/.test(process.env.NODE_TEST_CONTEXT || "")
 const isMocha = /[\\/]_?mocha(\.[cm]?js|[\\/]lib[\\/]cli[\\/]cli\.[cm]?js)?$/.test(process.argv[1] || "")
 delete require.cache[__filename]
 
-if (isNodeTest) {
+if (isNodeTest || isMocha) {
   const theirs = (process.env.NODE_OPTIONS || "").replace(/ ?--require "[^"]*git_receipt_helper\.cjs"/, "")
   if (theirs) process.env.NODE_OPTIONS = theirs
   else delete process.env.NODE_OPTIONS
@@ -31,11 +31,14 @@ if ((isNodeTest || isMocha) && require("worker_threads").isMainThread) {
   const { appendFileSync } = require("fs")
   const reallyExit = process.reallyExit
   process.reallyExit = function (code) {
+    Error.stackTraceLimit = 20
+    Error.prepareStackTrace = undefined
     const frames = String(new Error().stack).split("\n")
     const exit = frames.findIndex(frame => frame.includes("node:internal/process/per_thread"))
     const caller = frames.slice(exit).find(frame => !/^ *at process\.\S*exit\S* /.test(frame)) || ""
     const isByRunner = /node:internal.test_runner|node_modules.(mocha|yargs)[\\/]/.test(caller)
-    if (!code && exit >= 0 && !isByRunner) {
+    const hasTests = isMocha || process.moduleLoadList.includes("NativeModule test")
+    if (!code && hasTests && exit >= 0 && !isByRunner) {
       try {
         appendFileSync(__filename.replace(/cjs$/, "exits"), (isMocha ? "" : process.argv[1]) + "\n")
       } catch (_) {}
@@ -46,8 +49,9 @@ if ((isNodeTest || isMocha) && require("worker_threads").isMainThread) {
 "#;
 
 pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
-    let needs_watching = PROGRAMS.iter().any(|program| run.may_start(program))
-        && (uses_node_test(run) || hides_mocha(run));
+    let starts_node = PROGRAMS.iter().any(|program| run.may_start(program));
+    let needs_watching =
+        words(run).any(|word| word == "--test") || (starts_node && hides_mocha(run));
     if !needs_watching || could_notice(run, launch) {
         return;
     }
@@ -59,7 +63,11 @@ pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
         return;
     }
     let theirs = launch.variable(OPTIONS_VARIABLE);
-    let options = format!("{theirs} --require \"{}\"", file.display());
+    let quoted = file
+        .to_string_lossy()
+        .replace('\\', r"\\")
+        .replace('"', "\\\"");
+    let options = format!("{theirs} --require \"{quoted}\"");
     launch
         .variables
         .insert(OPTIONS_VARIABLE.into(), options.trim_start().into());
@@ -85,8 +93,11 @@ pub fn noted_exit(run: &FinishedRun) -> Option<String> {
     })
 }
 
-fn uses_node_test(run: &CheckRun) -> bool {
-    test_scripts(run).any(|path| run.read(path).is_some_and(|it| it.contains("node:test")))
+fn words<'r>(run: &'r CheckRun) -> impl Iterator<Item = &'r str> {
+    run.invocations
+        .iter()
+        .flat_map(|it| &it.words)
+        .map(String::as_str)
 }
 
 /// Where the command shows each start of Mocha, its summaries can simply be counted.
@@ -97,14 +108,11 @@ fn hides_mocha(run: &CheckRun) -> bool {
             .any(|package| package.manifest.depends_on("mocha"))
 }
 
-/// Under Node's permission model the file could not be loaded.
+/// Under Node's permission model the file could not be loaded. A script's own default for the
+/// variable would be switched off by ours.
 fn could_notice(run: &CheckRun, launch: &Launch) -> bool {
     let theirs = launch.variable(OPTIONS_VARIABLE);
-    let words = run.invocations.iter().flat_map(|it| &it.words);
-    let mut words = words.map(String::as_str).chain([&*theirs]);
-    words.any(|word| word.contains("-permission"))
-        || run.reads_variable(
-            OPTIONS_VARIABLE,
-            &["package.json", "*.js", "*.mjs", "*.cjs"],
-        )
+    theirs.contains("-permission")
+        || words(run).any(|word| word.contains("-permission") || word.contains("${NODE_OPTIONS:"))
+        || run.has_default_for(OPTIONS_VARIABLE)
 }

@@ -124,6 +124,14 @@ impl Toolchain for Node {
 
     fn stop_rules(&self) -> &'static [StopRule] {
         &[
+            StopRule::Line {
+                pattern: "generated asynchronous activity after the test ended",
+                why: "a test also raised an error after it had ended",
+            },
+            StopRule::Line {
+                pattern: "Got error running globalTeardown",
+                why: "Jest's globalTeardown failed too",
+            },
             StopRule::Command {
                 words: &["mocha", "-b"],
                 why: "`-b` stops the tests at a failure; take it out",

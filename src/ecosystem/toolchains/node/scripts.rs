@@ -98,11 +98,14 @@ pub fn avoid_unseen_caches(run: &CheckRun, launch: &mut Launch) {
         ("turbo", "TURBO_FORCE", "true"),
         ("nx", "NX_SKIP_NX_CACHE", "true"),
         ("lerna", "NX_SKIP_NX_CACHE", "true"),
-        ("moon", "MOON_CACHE", "off"),
     ] {
         if run.hides_output_of(program) {
             launch.variables.insert(variable.into(), value.into());
         }
+    }
+    // It has too many ways to keep quiet.
+    if run.may_start("moon") || run.may_start("moonx") {
+        launch.variables.insert("MOON_CACHE".into(), "off".into());
     }
 }
 

@@ -47,7 +47,7 @@ pub const SIGNS: &[Sign] = &[
     Sign::new("the build cache", "was restored from the build cache", RUSH),
     Sign::new(
         " cached)",
-        r"Tasks: \d+ completed \([1-9]\d* cached\)",
+        r"(?:Tasks|Actions): \d+ completed \([1-9]\d* cached\)",
         MOON,
     ),
     Sign::new(

@@ -129,6 +129,10 @@ impl Toolchain for Python {
                 pattern: r"! (?:stopping after|xdist.*stopping after) \d+ failure",
                 why: "pytest stops at a failure; take out -x or --maxfail",
             },
+            StopRule::Line {
+                pattern: r"_ ERROR at teardown of ",
+                why: "a fixture failed in its teardown, which pytest puts on whichever test came last",
+            },
             StopRule::Command {
                 words: &["unittest", "-f"],
                 why: "`-f` stops the tests at a failure; take it out",

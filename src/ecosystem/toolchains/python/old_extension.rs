@@ -1,11 +1,55 @@
-//! Notices a compiled module that was built in place, as an editable install does, before the last
-//! change to its source.
+//! Notices modules that were compiled in place, as an editable install does, before the last change
+//! to the sources.
 
 use crate::ecosystem::check_run::CheckRun;
-use crate::ecosystem::listing;
 use crate::ecosystem::output::Cache;
+use crate::ecosystem::{folders, listing};
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+const PROGRAMS: &[&str] = &["pytest", "python", "python3"];
+const SOURCES: &[&str] = &[
+    "*.c", "*.cc", "*.cpp", "*.h", "*.hpp", "*.pyx", "*.pxd", "*.rs",
+];
+
+/// Which module a source belongs to is not known. So it counts if it is newer than all of them.
+pub fn find(run: &CheckRun) -> Option<Cache> {
+    if !PROGRAMS.iter().any(|program| run.may_start(program)) {
+        return None;
+    }
+    let files = || {
+        let all = run.files().iter().filter_map(|path| path.to_str());
+        all.filter(|path| folders::contains(&run.definition.directory, path))
+    };
+    let written = |path: &Path| Some(listing::examine(path)?.stat.changed);
+    let edited = files()
+        .filter(|path| is_source(path))
+        .filter_map(|path| written(&run.root.join(path)))
+        .max()?;
+
+    let packages: BTreeSet<&str> = files()
+        .filter(|path| folders::has_name(path, &["*.py", "*.pyx"]))
+        .map(folders::parent)
+        .collect();
+    let is_committed = |path: &Path| run.files().iter().any(|it| run.root.join(it) == path);
+    let built = packages
+        .into_iter()
+        .flat_map(|folder| listing::entries(&run.root.join(folder)))
+        .filter(|path| is_compiled_module(path) && !is_committed(path))
+        .filter_map(|path| written(&path))
+        .max()?;
+    (edited > built).then_some(Cache {
+        tool: "python",
+        cure: "build or install the package before the tests in the same command, since its compiled modules are older than a source",
+    })
+}
+
+fn is_source(path: &str) -> bool {
+    let folder = folders::parent(path);
+    folders::has_name(path, SOURCES)
+        && !folders::is_auxiliary(folder)
+        && folders::samples_around(folder).is_none()
+}
 
 /// Its name says which interpreters can load it.
 fn is_compiled_module(path: &Path) -> bool {
@@ -14,55 +58,4 @@ fn is_compiled_module(path: &Path) -> bool {
         && [".cpython-", ".abi3.", ".pypy"]
             .iter()
             .any(|tag| name.contains(tag))
-}
-
-pub fn find(run: &CheckRun) -> Option<Cache> {
-    let has_extension = |path: &Path, extensions: &[&str]| {
-        path.extension()
-            .is_some_and(|it| extensions.iter().any(|known| it == *known))
-    };
-    let files = || {
-        let all = run.files().iter();
-        all.filter(|path| path.starts_with(&run.definition.directory))
-    };
-    let sources: Vec<&PathBuf> = files()
-        .filter(|path| has_extension(path, &["c", "cc", "cpp", "pyx", "rs"]))
-        .collect();
-    if sources.is_empty() {
-        return None;
-    }
-
-    let packages: BTreeSet<&Path> = files()
-        .filter(|path| has_extension(path, &["py", "pyx"]))
-        .filter_map(|path| path.parent())
-        .collect();
-    let mut modules = packages
-        .into_iter()
-        .flat_map(|folder| listing::entries(&run.root.join(folder)))
-        .filter(|path| is_compiled_module(path));
-    modules.any(|module| is_outdated(run, &module, &sources)).then_some(Cache {
-        tool: "python",
-        cure: "build or install the package before the tests in the same command, since a compiled module is older than its source",
-    })
-}
-
-/// A module in C is taken to be built from the source of its own name, and any other from all the
-/// Rust in a `src` folder.
-fn is_outdated(run: &CheckRun, module: &Path, sources: &[&PathBuf]) -> bool {
-    let is_committed = run.files().iter().any(|it| run.root.join(it) == module);
-    let mut own: Vec<_> = sources
-        .iter()
-        .filter(|it| it.file_prefix() == module.file_prefix())
-        .collect();
-    if own.is_empty() {
-        let is_rust = |path: &Path| {
-            path.extension().is_some_and(|it| it == "rs") && path.iter().any(|it| it == "src")
-        };
-        own.extend(sources.iter().filter(|it| is_rust(it)));
-    }
-    let written = |path: &Path| Some(listing::examine(path)?.stat.changed);
-    !is_committed
-        && own
-            .iter()
-            .any(|it| written(&run.root.join(it)) > written(module))
 }

@@ -30,7 +30,7 @@ pub const SIGN: Sign = Sign::new(
 );
 
 pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
-    if !may_run_rspec(run) || run.reads_variable(OPTIONS_VARIABLE, &["*.rb", "*.rake"]) {
+    if !may_run_rspec(run) || run.has_default_for(OPTIONS_VARIABLE) {
         return;
     }
     let file = folder.join(HELPER_FILE).with_extension("rb");

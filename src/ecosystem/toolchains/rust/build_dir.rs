@@ -3,6 +3,8 @@
 //! Cargo gives a crate the same place there whichever checkout it is from, and takes it for built
 //! if its sources are older than that build. So one worktree can run another's tests.
 
+use super::detect::MANIFEST;
+use super::unseparated;
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::manifest;
@@ -42,21 +44,23 @@ pub fn keep_apart(run: &CheckRun, launch: &mut Launch) {
     let config = config_text(&launch.variables, &run.directory);
     let is_set = |name: &&str| !launch.variable(name).is_empty();
     let path = run.repo.git_dir().join(WRAPPER_FILE);
-    // Another worktree may build into this one's folder, and nothing here would show that. What it
-    // built stays when it is removed, so a wrapper that was needed once is kept.
-    let may_be_shared = run.repo.has_linked_worktrees()
-        || path.exists()
-        || VARIABLES.iter().any(is_set)
+    let is_shared = VARIABLES.iter().any(is_set)
         || config.contains("target-dir")
         || config.contains("build-dir")
         || run.folders_up().any(|it| it.join("target").is_symlink())
         || run.invocations.iter().any(names_build_folder);
+    // Another worktree may build into this one's folder, and nothing here would show that. What it
+    // built stays when it is removed, so a wrapper that was needed once is kept.
+    let may_be_shared = is_shared || run.repo.has_linked_worktrees() || path.exists();
     // Where the command itself runs git-receipt, the wrapper would come to call itself.
     let is_wrapped = launch.variable(WORKSPACE_WRAPPER).ends_with(WRAPPER_FILE);
     if !may_be_shared || is_wrapped {
         return;
     }
 
+    if is_shared || has_worktree_that_builds_elsewhere(run) {
+        unseparated::forget_builds(run, launch);
+    }
     let written = write_wrapper(&path, &their_wrapper(launch, &run.directory));
     if written.or_log("write a wrapper for rustc").is_some() {
         launch
@@ -85,6 +89,20 @@ fn their_wrapper(launch: &Launch, directory: &Path) -> String {
     };
     let mut configs = config_files(&launch.variables, directory).into_iter();
     configs.find_map(named_in).unwrap_or_default()
+}
+
+fn has_worktree_that_builds_elsewhere(run: &CheckRun) -> bool {
+    if !run.is_below_any(&[MANIFEST]) {
+        return false;
+    }
+    let roots = run.repo.worktree_roots().or_log("list the worktrees");
+    roots.into_iter().flatten().any(|root| {
+        let folder = root.join(&run.definition.directory);
+        let target = folder.join("target");
+        root != run.root
+            && folder.join(MANIFEST).exists()
+            && (target.is_symlink() || !target.exists())
+    })
 }
 
 fn names_build_folder(invocation: &Invocation) -> bool {

@@ -4,6 +4,7 @@ mod build_dir;
 mod detect;
 mod packages;
 mod partial_checkout;
+mod unseparated;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
