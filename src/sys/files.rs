@@ -5,6 +5,7 @@ use crate::sys::platform;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
+use std::time::Duration;
 use walkdir::WalkDir;
 
 /// How many levels of a folder are removed on all cores.
@@ -165,4 +166,10 @@ mod tests {
         assert!(!root.exists());
         assert_eq!(platform::mode_of(&outside).unwrap(), 0o500);
     }
+}
+
+/// Whether the file is there, and was written less than `age` ago.
+pub fn is_newer_than(path: &Path, age: Duration) -> bool {
+    let written = fs::metadata(path).and_then(|found| found.modified());
+    written.is_ok_and(|at| at.elapsed().is_ok_and(|passed| passed < age))
 }

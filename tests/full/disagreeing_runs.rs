@@ -444,3 +444,62 @@ fn the_quarantine_that_log_flaky_advises_covers_those_tests_and_no_others() {
             .says("not in quarantine: ");
     }
 }
+
+#[test]
+fn a_file_or_subtest_that_failed_is_not_answered_by_a_pass_that_skips_it() {
+    let python = "import os, pytest\nif 'DB' not in os.environ: pytest.skip('no database', allow_module_level=True)\n\
+        if os.environ['DB'] == 'broken': from os import missing\ndef test_db(): pass\n";
+    let jest = "if (process.env.DB === 'broken') require('missing');\n(process.env.DB ? test : test.skip)('db', () => {})";
+    let perl = "use Test::More; subtest store => sub { ok 1; SKIP: { skip 'no database', 1 unless $ENV{DB}; isnt $ENV{DB}, 'broken' } }; done_testing;";
+    for command in ["pytest", "jest", "prove -v a.t"] {
+        let place = project(&[
+            (
+                "test_a.py",
+                "import pytest\ndef test_a(): pass\n@pytest.mark.skip\ndef test_b(): pass\n",
+            ),
+            ("test_db.py", python),
+            ("package.json", "{}"),
+            ("a.test.js", "test('a', () => {})"),
+            ("db.test.js", jest),
+            ("a.t", perl),
+        ]);
+        with_check(&place, command, "env = ['DB']");
+        place.with_env("DB", "broken").receipt("run").exits(1);
+        place.receipt("run --clean").ok();
+        place.receipt("check").exits(1);
+        place.with_env("DB", "good").receipt("run --clean").ok();
+        place.verdict("check", "PROVEN", &[]);
+    }
+}
+
+#[test]
+fn a_quarantine_hides_no_failure_after_the_tests() {
+    let fixture = "import pytest\n@pytest.fixture(scope='session', autouse=True)\ndef server():\n    yield\n    assert 0\n\
+        def test_a(): pass\ndef test_moody(): pass\n";
+    let node = "const test = require('node:test')\ntest('moody', () => { throw 1 })\n\
+        test('b', () => { setTimeout(() => { throw new Error('late') }, 20) })";
+    let place = project(&[
+        ("test_a.py", fixture),
+        ("late.js", node),
+        (
+            "package.json",
+            r#"{"jest": {"globalTeardown": "./end.js"}}"#,
+        ),
+        (
+            "end.js",
+            "module.exports = () => { throw new Error('end') }",
+        ),
+        (
+            "a.test.js",
+            "test('a', () => {}); test('moody', () => { throw 1 })",
+        ),
+    ]);
+    assert_quarantine(
+        &place,
+        &[
+            ("pytest", Some("teardown")),
+            ("node --test late.js", Some("after it had ended")),
+            ("jest", Some("globalTeardown")),
+        ],
+    );
+}

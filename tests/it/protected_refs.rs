@@ -226,6 +226,11 @@ fn a_fork_is_brought_up_to_date_with_what_the_policys_remote_has() {
             .never_says("refused");
     }
 
+    place
+        .sh("git init -q --bare ~/other && git push ~/other main")
+        .ok()
+        .says("warning: the tip of main is");
+
     for to in ["origin", "../../server/project", "fork"] {
         place
             .sh(&format!("git push -f {to} HEAD^:main"))
@@ -322,4 +327,33 @@ fn both_hooks_warn_of_it_until_the_push_that_mends_it() {
         .ok()
         .never_says("matches no");
     place.receipt("doctor").ok();
+}
+
+#[test]
+fn a_new_default_branch_is_reported_and_then_protected() {
+    let world = World::new();
+    let place = world.published_project("first");
+    place.git("push -q origin main:trunk");
+    world.remote().git("symbolic-ref HEAD refs/heads/trunk");
+    place
+        .receipt("doctor")
+        .exits(1)
+        .says("that of origin is trunk");
+    commit_unproven(&place);
+    place
+        .sh("git push origin main:trunk")
+        .fails()
+        .says("trunk is protected");
+    place.receipt("doctor").never_says("default branch");
+}
+
+#[test]
+fn the_hint_works_where_a_commit_limits_a_check_to_another_platform() {
+    let place = World::new().published_project("first");
+    place.configure("platforms = ['macos']");
+    place.commit("Only elsewhere");
+    let hint = "run --policy origin/main test";
+    place.sh("git push").fails().says(hint);
+    place.receipt(hint).ok();
+    place.sh("git push").ok();
 }

@@ -91,6 +91,8 @@ fn merge(console: TestReport, files: TestReport) -> TestReport {
         failed: merged_failure_count(&console, &files),
         skipped: console.skipped.max(files.skipped),
         build_errors: console.build_errors.max(files.build_errors),
+        skipped_files: files.skipped_files,
+        skipped_subtests: console.skipped_subtests,
         cached: console.cached,
         unfinished: console.unfinished || files.unfinished,
         retried: files.retried.clone().or(console.retried.clone()),

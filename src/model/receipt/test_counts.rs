@@ -15,6 +15,12 @@ pub struct Tests {
     pub skipped: u64,
     #[serde(skip_serializing_if = "is_default")]
     pub build_errors: u64,
+    /// How many of `skipped` are whole files, where the runner tells.
+    #[serde(skip_serializing_if = "is_default")]
+    pub skipped_files: u64,
+    /// Skips inside tests that count as one. They are not part of `skipped`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub skipped_subtests: u64,
     #[serde(skip_serializing_if = "is_default")]
     pub cached: bool,
     /// A runner stopped before the end of its tests.

@@ -52,7 +52,7 @@ pub fn steady_name(name: &str) -> Cow<'_, str> {
     }
     VARYING.replace_all(name, |found: &regex::Captures| {
         let part = &found[0];
-        if is_data_file(part) || is_plain_number(part) {
+        if is_data_file(part) || is_plain_number(part) || is_usual_server(part) {
             part.to_owned()
         } else {
             VARIES.to_owned()
@@ -64,6 +64,14 @@ pub fn steady_name(name: &str) -> Cow<'_, str> {
 fn is_plain_number(part: &str) -> bool {
     let is_time = matches!(part.len(), 10 | 13) && ("17".."22").contains(&part);
     part.len() < 16 && part.bytes().all(|byte| byte.is_ascii_digit()) && !is_time
+}
+
+/// Tests that are repeated for each kind of server are told apart by its usual port.
+fn is_usual_server(part: &str) -> bool {
+    const PORTS: &str =
+        "1433 1521 3306 3307 5432 5433 5672 6379 6380 8080 8443 9042 9092 9200 11211 26257 27017";
+    part.rsplit_once(':')
+        .is_some_and(|(_, port)| PORTS.split(' ').any(|usual| usual == port))
 }
 
 /// Runners report a failed fixture, or a file that did not load, as if it were a test. No run has
@@ -202,6 +210,7 @@ mod tests {
             ("adds[1-2]", "adds[1-3]"),
             ("parses …/a.json", "parses …/b.json"),
             ("status 404", "status 500"),
+            ("db[127.0.0.1:5432]", "db[127.0.0.1:3306]"),
             ("sums[50000000]", "sums[10000000]"),
             ("sums[1000000000]", "sums[4294967296]"),
             ("leap day 2024-02-29", "leap day 2023-02-29"),

@@ -9,8 +9,14 @@ use super::shell::Word;
 const SCHEMES: &[&str] = &["apikey", "basic", "bearer", "token"];
 /// A longer run of letters is hardly a word of a sentence.
 const MAX_PROSE_LETTERS: usize = 15;
+const MAX_PASSWORD_BYTES: usize = 256;
 /// How much of a list is looked at for each name in it, so that a long one takes linear time.
 const MAX_LIST_PARTS: usize = 8;
+/// Words that start an expression.
+const CODE_WORDS: &[&str] = &[
+    "args", "await", "config", "env", "function", "lambda", "new", "nil", "not", "os", "self",
+    "this",
+];
 /// For each such name the rest of its word is read. After so many, that rest is masked unread.
 const MAX_SECRET_NAMES: usize = 1000;
 
@@ -100,6 +106,9 @@ impl<'w> Name<'w> {
             // A token in the place of a URL's user.
             return self.place.clone().if_secret(words, Suspicion::Generated);
         }
+        if let Some(password) = self.password_before_socket() {
+            return Some(password);
+        }
         if self.after().is_empty() && self.text().eq_ignore_ascii_case("bearer") {
             let token = Place::at(words, word + 1, 0).filter(|it| !is_prose(it.text(words)))?;
             return token.if_secret(words, Suspicion::Long);
@@ -138,6 +147,26 @@ impl<'w> Name<'w> {
             }
             _ => None,
         }
+    }
+
+    /// Go's `user:password@tcp(host)/database`.
+    fn password_before_socket(&self) -> Option<Place> {
+        let after = self.after().strip_prefix(':')?;
+        let at = after
+            .bytes()
+            .take(MAX_PASSWORD_BYTES)
+            .rposition(|byte| byte == b'@')?;
+        let start = self.place.span.end + 1;
+        let password = Place {
+            word: self.place.word,
+            span: start..start + at,
+        };
+        let is_socket = ["@tcp(", "@unix(", "@cloudsql("]
+            .iter()
+            .any(|it| after[at..].starts_with(it));
+        password
+            .if_secret(self.words, Suspicion::Any)
+            .filter(|_| is_socket && !after.starts_with("//"))
     }
 
     /// `${TOKEN:-value}` or `${TOKEN:=value}`.
@@ -215,14 +244,21 @@ fn is_name_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
 }
 
-/// `f(x)`, `[1]`, `self.token`, `api_token` or `0.5.1`.
+/// `f(x)`, `[1]`, `self.token`, `api_token`, `new`, `$1` or `0.5.1`.
 fn is_code(value: &str) -> bool {
-    let value = value.trim_end_matches([',', ':', ')']);
+    let value = value.trim_end_matches([',', ':', ')', '}']);
     let (name, rest) = value.split_at(value.find(|c| !is_name_character(c)).unwrap_or(value.len()));
-    let is_version = name.starts_with(|c: char| c.is_ascii_digit()) && name.contains('.');
-    let is_variable = !name.contains(|c: char| c.is_ascii_digit())
-        && (name.contains('.') || is_secret_name(name));
-    rest.starts_with(['(', '[', '{']) || is_version || (rest.is_empty() && is_variable)
+    let is_version = name
+        .split_once('.')
+        .is_some_and(|(major, _)| major.parse::<u16>().is_ok());
+    let is_variable =
+        name.split('.').any(|part| CODE_WORDS.contains(&part)) || is_secret_name(name);
+    let is_plain = !name.contains(|c: char| c.is_ascii_digit());
+    value
+        .strip_prefix('$')
+        .is_some_and(|field| field.parse::<u8>().is_ok())
+        || is_version
+        || (is_plain && (rest.starts_with(['(', '[', '{']) || (rest.is_empty() && is_variable)))
 }
 
 fn is_scheme(word: &str) -> bool {

@@ -58,6 +58,14 @@ pub(super) fn is_script(words: &[Word], index: usize) -> bool {
 /// The secret that `words[index]` announces, if it is an option.
 pub(super) fn option_value(words: &[Word], index: usize, program: Program) -> Option<Place> {
     let whole = &*words[index].text;
+    // HTTPie takes a header as a plain argument.
+    if program == Program::Httpie
+        && whole.split_once(':').is_some_and(|(name, value)| {
+            !name.starts_with('-') && !name.contains('=') && !value.starts_with(['=', '/'])
+        })
+    {
+        return header_value(words, Place::at(words, index, 0)?);
+    }
     // A variable may pass options on: `ARGS=--token x`.
     let word = match whole.split_once('=') {
         Some((name, value)) if !name.starts_with('-') && !name.contains(ends_shell_word) => value,

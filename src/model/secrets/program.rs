@@ -75,7 +75,11 @@ impl Program {
             (_, "login" | "mongo" | "mongodump" | "mongorestore" | "mongosh" | "sshpass") => {
                 Self::Client("-p")
             }
-            (Self::Unknown | Self::Container, "http" | "https" | "xh" | "xhs") => Self::Httpie,
+            (Self::Unknown | Self::Container, "http" | "https" | "xh" | "xhs")
+                if !earlier(1).starts_with("--") =>
+            {
+                Self::Httpie
+            }
             (_, "redis-cli") => Self::Client("-a"),
             (_, "sqlcmd") => Self::Client("-P"),
             (Self::Client(_) | Self::Mysql, _) => self,

@@ -13,6 +13,8 @@ const SECRET_ENDINGS: &[&str] = &[
     "APIKEY",
     "CREDENTIAL",
     "CREDENTIALS",
+    "DBPASS",
+    "KEYPASS",
     "PASSPHRASE",
     "PASSWD",
     "PASSWORD",
@@ -21,6 +23,7 @@ const SECRET_ENDINGS: &[&str] = &[
     "SECRETKEY",
     "SECRETS",
     "SSHPASS",
+    "STOREPASS",
     "TOKEN",
 ];
 
@@ -35,6 +38,7 @@ const SECRET_WORDS: &[&str] = &[
     "KEYS",
     "PASS",
     "PAT",
+    "PW",
     "PWD",
     "WEBHOOK",
 ];
@@ -61,7 +65,12 @@ pub(super) fn secret_values(
     let mut forms = Vec::new();
     for (name, value) in environment {
         let value = value.as_encoded_bytes().trim_ascii();
-        if is_secret_name(&name.to_string_lossy()) && !is_path(value) && !is_trivial(value) {
+        // `PWD` alone is the working directory.
+        if name != "PWD"
+            && is_secret_name(&name.to_string_lossy())
+            && !is_path(value)
+            && !is_trivial(value)
+        {
             forms.extend(printed_forms(value));
         }
         if let Some(password) = first_url_password(value)
@@ -74,12 +83,24 @@ pub(super) fn secret_values(
 }
 
 pub(super) fn is_secret_name(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    // `PWD` alone is the working directory.
+    let name = in_capitals(name);
     words(&name).any(is_secret_word)
-        && name != "PWD"
         && !only_describes_secret(&name)
         && !HARMLESS_KEYS.iter().any(|key| name.contains(key))
+}
+
+/// `dbPass` becomes `DB_PASS`.
+pub(super) fn in_capitals(name: &str) -> String {
+    let mut capitals = String::with_capacity(name.len());
+    let mut follows_small_letter = false;
+    for character in name.chars() {
+        if follows_small_letter && character.is_ascii_uppercase() {
+            capitals.push('_');
+        }
+        follows_small_letter = character.is_ascii_lowercase();
+        capitals.push(character.to_ascii_uppercase());
+    }
+    capitals
 }
 
 pub(super) fn words(name: &str) -> impl DoubleEndedIterator<Item = &str> {
@@ -112,6 +133,12 @@ pub(super) fn printed_forms(value: &[u8]) -> Vec<Vec<u8>> {
         rewritten(value, percent_encoded),
     ];
 
+    if let Ok(text) = str::from_utf8(value)
+        && !text.is_ascii()
+    {
+        forms.extend([r"\x", r"\u00"].map(|prefix| with_escapes(text, prefix).into_bytes()));
+    }
+
     // The lines of a value are often printed apart, each with an indent or a prefix. The first and
     // last lines of a key, which start with dashes, are not secret.
     for line in value.split(|&byte| byte == b'\n') {
@@ -130,6 +157,16 @@ fn rewritten(value: &[u8], write: fn(u8, &mut Vec<u8>)) -> Vec<u8> {
         write(byte, &mut form);
     }
     form
+}
+
+/// As pytest names a test, and as JSON may be written. They differ in the `prefix` of one byte.
+fn with_escapes(text: &str, prefix: &str) -> String {
+    let escape = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        Ok(byte) => format!("{prefix}{byte:02x}"),
+        Err(_) => format!(r"\u{unit:04x}"),
+    };
+    text.encode_utf16().map(escape).collect()
 }
 
 fn through_terminal(byte: u8, form: &mut Vec<u8>) {

@@ -2,7 +2,9 @@
 //! there is no secret, and masking it would keep a command from being replayed.
 
 use super::MASK;
-use super::secret_variables::{ends_like_secret, is_secret_name, is_secret_word, words};
+use super::secret_variables::{
+    ends_like_secret, in_capitals, is_secret_name, is_secret_word, words,
+};
 use super::values::{is_path, is_placeholder, is_stand_in, is_trivial, looks_generated};
 
 /// With these last words, a name is about a secret: `TOKEN_URL`, `PASSWORD_MIN_LENGTH`.
@@ -79,8 +81,8 @@ const WILDCARDS: &[&str] = &[".*", ".+", "(.*", "(.+", "[^"];
 const LOCAL_HOSTS: &[&str] = &["localhost", "127.0.0.1", "0.0.0.0", "[::1]"];
 /// A shorter number is a count or a switch, as in `PASS=2`.
 const MIN_PIN_DIGITS: usize = 4;
-/// As in `$tok` and `$line`.
-const MAX_SHORT_NAME: usize = 4;
+/// As in `$tok` and `$entry`.
+const MAX_SHORT_NAME: usize = 5;
 
 /// Which values are secrets under some name.
 #[derive(Clone, Copy, PartialEq)]
@@ -96,7 +98,7 @@ pub(super) enum Suspicion {
 
 impl Suspicion {
     pub fn of(name: &str) -> Self {
-        let upper = name.to_ascii_uppercase();
+        let upper = in_capitals(name);
         let words: Vec<&str> = words(&upper).filter(|word| !word.is_empty()).collect();
         let (Some(first), Some(last)) = (words.first(), words.last()) else {
             return Self::None;
@@ -126,7 +128,8 @@ impl Suspicion {
             || (is_ambiguous && words.len() == 1)
         {
             Self::Generated
-        } else if is_secret_key || ends_like_secret(last) || matches!(*last, "PASS" | "PWD") {
+        } else if is_secret_key || ends_like_secret(last) || matches!(*last, "PASS" | "PW" | "PWD")
+        {
             Self::Any
         } else {
             Self::Long

@@ -263,6 +263,10 @@ const COMMANDS_WITH_SECRETS: &[&str] = &[
     "http -a bob:§ example.com token==§ password:=§",
     "xh -A bearer -a § example.com",
     "make API_TOKEN:=§",
+    "http example.com Api-Key:§ PRIVATE-TOKEN:§",
+    "x 'Server=db;Uid=sa;Pwd=§' 'AccountName=a;AccountKey=§' -PsigningKey=§ --dbPass=§",
+    "env DB_PW=§ DBPASS=§ keytool --storepass=§ 'app:§@tcp(db:3306)/app'",
+    "x api_key==§",
     "sh -c 'echo password = § >> settings.ini; echo TOKEN := §'",
     "sh -c 'printf \"[db]\nuser = bob\npassword = §\n\"'",
 ];
@@ -305,6 +309,10 @@ const ORDINARY_COMMANDS: &[&str] = &[
     "git clone ssh://git@example.com/a",
     "pip install tiktoken==0.5.1 django-rest-auth==0.9.5 pytest-secrets==2.*",
     "python -c 'token = get_token(); password = os.environ[0]; secret = self.value; key = api_key; assert token == other'",
+    "node -e 'const token = new Map(); let password = await ask()'",
+    "awk '{token = $1}'",
+    "pnpm --filter http test -a auth_suite --sortKey=last_name --passWithNoTests integration",
+    "sh -c 'for entry in a b; do app --token $entry; done; env PWD=/srv x'",
     "sh -c 'TOKEN=$myToken PASSWORD=$pw x'",
     "npm run test:http -- -a 'auth:e2e_suite'",
 ];
@@ -344,6 +352,14 @@ fn a_typed_secret_is_masked_to_its_end() {
         (
             r#"x '{"password":12345678,"a":1}'"#,
             r#"x '{"password":@,"a":1}'"#,
+        ),
+        (
+            "make API_TOKEN:=1Winter7a.kQ29x 'password==Hx7k(Q2'",
+            "make API_TOKEN:=@ password==@",
+        ),
+        (
+            "sh -c 'echo password = Winter.is.coming'",
+            "sh -c 'echo password = @'",
         ),
         ("git -c 'a.token=test x' fetch", "git -c a.token=@ fetch"),
         ("env 'PASSWORD=$ummertime' x", "env PASSWORD=@ x"),
@@ -447,6 +463,9 @@ fn only_the_secrets_of_an_env_file_are_picked() {
     for (name, value, secret) in [
         ("DB_PASSWORD", "hunter2", "hunter2"),
         ("STRIPE", &key, &key),
+        ("ODBC", "Uid=sa;Pwd=Winter2024d;", "Winter2024d"),
+        ("DSN", "app:Winter2024c@tcp(db)/app", "Winter2024c"),
+        ("dbPass", "Winter2024b", "Winter2024b"),
         ("API_TOKEN", "${API_TOKEN:-opensesame}", "opensesame"),
         (
             "DATABASE_URL",
@@ -477,5 +496,13 @@ fn only_the_secrets_of_an_env_file_are_picked() {
     ] {
         let (name, value) = setting.split_once('=').unwrap();
         assert_eq!(secrets_of_setting(name, value), [""; 0], "{name}");
+    }
+}
+
+#[test]
+fn a_secret_is_masked_when_its_letters_are_escaped() {
+    let redactor = redactor(&[("DB_PASSWORD", "Wintér2024€")]);
+    for printed in [r"Wint\xe9r2024\u20ac", r"Wint\u00e9r2024\u20ac"] {
+        assert_eq!(redactor.mask(printed), "[redacted]");
     }
 }

@@ -16,12 +16,11 @@ pub enum Reran {
     No,
 }
 
-/// The counts of a run in which tests failed, or died. Nothing for a failure that no test had a
-/// part in, such as a build error, which any pass meets.
+/// The counts of a run in which tests failed, died or could not be loaded. Nothing for a failure that
+/// no test had a part in, which any pass meets.
 pub fn failed_tests(receipt: &Receipt) -> Option<Cow<'_, Tests>> {
     match &receipt.tests {
-        Some(tests) if tests.failed > 0 => Some(Cow::Borrowed(tests)),
-        Some(tests) if tests.build_errors > 0 => None,
+        Some(tests) if tests.failed + tests.build_errors > 0 => Some(Cow::Borrowed(tests)),
         tests => {
             let gave_up = tests.as_ref().is_some_and(|tests| tests.unfinished)
                 && matches!(receipt.ending(), Ending::Exited(1..=125));
@@ -49,12 +48,32 @@ pub fn reran(run: &Signed, failure: &Signed) -> Reran {
 
 /// What a run that has just ended says of an earlier failure. It alone has its `outcomes`.
 pub fn answer(tests: &Tests, outcomes: Option<&[(String, TestOutcome)]>, failed: &Tests) -> bool {
+    if skips_unnamed_failure(tests, failed) {
+        return false;
+    }
+    if is_only_of_building(failed) {
+        return true;
+    }
     match outcomes.and_then(|outcomes| by_names(outcomes, failed)) {
         Some(has_run_named) => {
             has_run_named && (names_its_tests(failed) || by_counts(tests, failed))
         }
         None => by_digests_or_counts(tests, failed) == Reran::Yes,
     }
+}
+
+fn is_only_of_building(failed: &Tests) -> bool {
+    failed.failed == 0 && failed.build_errors > 0
+}
+
+/// A file that did not load, and a subtest, have no name to look up. Most runners go on after such a
+/// file, and then a pass that has it must run more tests.
+fn skips_unnamed_failure(tests: &Tests, failed: &Tests) -> bool {
+    let has_only_skipped_more =
+        failed.ran() > 0 && tests.ran() <= failed.ran() && tests.skipped > failed.skipped;
+    let skips_file = tests.skipped_files > failed.skipped_files || has_only_skipped_more;
+    (failed.build_errors > 0 && skips_file)
+        || (failed.failed > 0 && tests.skipped_subtests > failed.skipped_subtests)
 }
 
 /// A crash or a failed fixture does not say which tests it concerns.
@@ -71,6 +90,8 @@ fn by_counts(tests: &Tests, failed: &Tests) -> bool {
 /// Whether `tests` may have skipped a test that failed in `failed`. They need not be of one tree.
 pub fn may_skip_failures(tests: &Tests, failed: &Tests) -> bool {
     match (&tests.name_digests, &failed.name_digests) {
+        _ if skips_unnamed_failure(tests, failed) => true,
+        _ if is_only_of_building(failed) => false,
         _ if !names_its_tests(failed) => tests.skipped > failed.skipped,
         (Some(ours), Some(theirs)) if ours.lists_every_skip() && theirs.lists_every_failure() => {
             theirs.failed.keys().any(|name| ours.skipped.contains(name))
@@ -87,6 +108,7 @@ fn by_digests_or_counts(tests: &Tests, failed: &Tests) -> Reran {
         return Reran::No;
     }
     match (&tests.name_digests, &failed.name_digests) {
+        _ if is_only_of_building(failed) => Reran::Yes,
         (Some(ours), Some(theirs)) if ours.all == theirs.all => Reran::Yes,
         (Some(_), Some(theirs)) if !theirs.failed.is_empty() => Reran::Perhaps,
         _ if by_counts(tests, failed) => Reran::Yes,

@@ -44,7 +44,9 @@ impl Judge<'_> {
             situation.revision = Some(commit.short());
         }
         // `run` reads the definitions from the working tree, or with --rev from that revision.
-        if self.authority.definition_in(target, &check.name).as_ref() != Some(&check.definition) {
+        if self.authority.definition_in(target, &check.name).as_ref() != Some(&check.definition)
+            || self.is_skipped_only_by_own_file(target, check)
+        {
             situation.policy = self.policy_revision()?;
         }
         if !on_server {
@@ -73,6 +75,13 @@ impl Judge<'_> {
         }
         situation.stored = Some(stored);
         Ok(situation)
+    }
+
+    /// The tree's own file limits the check to other platforms, which the policy does not do so far.
+    fn is_skipped_only_by_own_file(&self, target: &Target, check: &Check) -> bool {
+        let is_skipped = |check: &Check| check.rules.wrong_platform(&this_machine()).is_some();
+        let proposed = self.authority.proposed_by(target).unwrap_or_default();
+        proposed.check(&check.name).is_some_and(is_skipped) && !is_skipped(check)
     }
 
     /// Whether the tree's own file puts the failures in a quarantine that the policy lacks so far.

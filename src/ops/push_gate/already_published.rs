@@ -8,13 +8,13 @@ use crate::ops::sync::Remote;
 use crate::sys::git::Repo;
 use crate::trust::config;
 
-/// Drops the refusals of what the policy's remote has under the same name, if the push goes
-/// elsewhere.
+/// Turns the refusals of what the policy's remote has under the same name into warnings, if the push
+/// goes elsewhere.
 pub fn excuse_copies(
     context: &Context,
     to: &Destination,
     updates: &[RefUpdate],
-    decisions: &mut Vec<PushDecision>,
+    decisions: &mut [PushDecision],
 ) {
     if !decisions.iter().any(PushDecision::refuses) {
         return;
@@ -52,8 +52,11 @@ pub fn excuse_copies(
             }
             _ => tags.contains(&(update.name.clone(), id)),
         };
-        if is_copy {
-            decisions.retain(|decision| decision.pushed != pushed);
+        for decision in decisions
+            .iter_mut()
+            .filter(|it| is_copy && it.pushed == pushed)
+        {
+            decision.protected = false;
         }
     }
 }

@@ -35,6 +35,8 @@ pub fn summarise(
         failed: report.failed,
         skipped: report.skipped,
         build_errors: report.build_errors,
+        skipped_files: report.skipped_files,
+        skipped_subtests: report.skipped_subtests,
         cached: report.cached,
         unfinished: report.unfinished,
         outcomes_digest,

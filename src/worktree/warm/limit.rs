@@ -23,10 +23,7 @@ pub fn configured(repo: &Repo) -> Result<u64> {
 /// `has_grown` says that the size which was last measured is out of date for certain.
 pub fn enforce(slot: Slot, limit: u64, has_grown: bool) -> Result<()> {
     let size_file = slot.path.join(SIZE_FILE);
-    let is_recent = modified(&size_file)
-        .and_then(|at| at.elapsed().ok())
-        .is_some_and(|age| age < MEASURE_EVERY);
-    if has_grown || !is_recent {
+    if has_grown || !files::is_newer_than(&size_file, MEASURE_EVERY) {
         let mut bytes = 0;
         files::walk(&slot.path, &mut |_, file| bytes += file.len());
         files::replace(&size_file, bytes.to_string().as_bytes())?;

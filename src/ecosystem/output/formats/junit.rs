@@ -48,6 +48,7 @@ pub(super) struct JunitDocument {
     producer: Option<&'static str>,
     tally: Tally,
     build_errors: u64,
+    skipped_files: u64,
     declared_tests: u64,
     /// Grows with every sign of a failure, including those that a rerun made good.
     failures_seen: u64,
@@ -83,6 +84,7 @@ impl XmlDocument for JunitDocument {
 
         let mut report = self.tally.report(self.producer.unwrap_or(NAME));
         report.build_errors = self.build_errors;
+        report.skipped_files = self.skipped_files;
         Ok(report)
     }
 }
@@ -95,6 +97,7 @@ impl JunitDocument {
             producer: None,
             tally: Tally::default(),
             build_errors: 0,
+            skipped_files: 0,
             declared_tests: 0,
             failures_seen: 0,
         }
@@ -144,7 +147,9 @@ impl JunitDocument {
             [.., OpenElement::Case(case)] if is_failure => case.fail(&tag.text("message")),
             [.., OpenElement::Case(case)] if is_attempt => case.was_retried = true,
             [.., OpenElement::Case(case)] if tag.element == "skipped" => {
-                case.skip(&tag.text("message"));
+                let message = tag.text("message");
+                self.skipped_files += u64::from(message == "collection skipped");
+                case.skip(&message);
             }
             [.., OpenElement::Suite(_)] if is_failure => self.tally.admits_failure = true,
             [.., OpenElement::Suite(suite), OpenElement::Other] if tag.element == "property" => {

@@ -17,6 +17,7 @@ pub(super) struct Tap {
     start: Option<u64>,
     plan: Option<u64>,
     results: Results,
+    skipped_subtests: u64,
 }
 
 impl KnownLines for Tap {
@@ -29,6 +30,8 @@ impl KnownLines for Tap {
 impl Parser for Tap {
     fn read(&mut self, line: &OutputLine, runs_found: &mut FoundRuns) {
         if line.indent > 0 {
+            let is_skip = |point: TestPoint| point.outcome == TestOutcome::Skipped;
+            self.skipped_subtests += u64::from(test_point(line.text).is_some_and(is_skip));
             return;
         }
 
@@ -101,7 +104,9 @@ impl Tap {
             _ => runs_found.now,
         };
         let counts = run.results.counts;
-        runs_found.finished(start, without_times(run.results).report(NAME, counts));
+        let mut report = without_times(run.results).report(NAME, counts);
+        report.skipped_subtests = run.skipped_subtests;
+        runs_found.finished(start, report);
     }
 
     /// Records the run so far as unfinished, and starts another at this line.

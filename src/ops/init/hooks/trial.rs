@@ -182,13 +182,13 @@ fn cure_for(repo: &Repo, route: &Route) -> String {
     let call = format!("git receipt hook {}", hook_name(repo));
     match route {
         Route::Script(path) => format!(
-            "have {} run `{call} \"$@\" || exit` with its whole input, \
+            "see that nothing such as HUSKY=0 switches the hook off; have {} run `{call} \"$@\" || exit` with its whole input, \
              or take the call out and run: {}",
             path.display(),
             cure(repo)
         ),
         Route::LefthookScript(script) => format!(
-            "give the job of {script} `name: git-receipt` and `use_stdin: true`, \
+            "give the job of {script} `name: git-receipt`, `use_stdin: true` and no `skip` or `only`, \
              and have it run `exec {call} \"$@\"`"
         ),
         Route::Ours(_) | Route::LefthookCommand | Route::PreCommitHook => {
