@@ -50,8 +50,11 @@ pub fn links_to_original(
     for toolchain in toolchains::all() {
         found.extend(toolchain.original_in_log(log, original));
     }
-    for path in symlinks(repo, tree) {
-        found.extend(checkout.link_to_original(&path));
+    // A checkout of inputs has no link that leads out.
+    if !definition.is_confined() {
+        for path in symlinks(repo, tree) {
+            found.extend(checkout.link_to_original(&path));
+        }
     }
     for toolchain in toolchains::all() {
         found.extend(toolchain.foreign_dependencies(&checkout));

@@ -57,7 +57,8 @@ impl Fingerprint {
         let head_mark = repo.head_mark();
 
         let entries = index.entries();
-        let mut scan = scan(repo.root()?, &entries).during("read the working tree")?;
+        let mut scan =
+            scan(repo.root()?, &entries, only_tracked).during("read the working tree")?;
         if only_tracked {
             scan.unindexed.clear();
         }

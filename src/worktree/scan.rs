@@ -23,9 +23,14 @@ pub struct Scan<'a> {
     pub changed_at: Vec<FileTime>,
 }
 
-pub fn scan<'a>(root: &Path, entries: &'a [IndexEntry<'a>]) -> io::Result<Scan<'a>> {
+/// With `only_tracked` no folder is listed, so `unindexed` is incomplete.
+pub fn scan<'a>(
+    root: &Path,
+    entries: &'a [IndexEntry<'a>],
+    only_tracked: bool,
+) -> io::Result<Scan<'a>> {
     let mut changed_at = vec![NEVER; entries.len()];
-    let found = scan_folder(root, b"", entries, &mut changed_at)?;
+    let found = scan_folder(root, b"", entries, &mut changed_at, only_tracked)?;
     Ok(Scan {
         changed_at,
         ..found
@@ -54,6 +59,7 @@ fn scan_folder<'a>(
     prefix: &[u8],
     entries: &'a [IndexEntry<'a>],
     changed_at: &mut [FileTime],
+    only_tracked: bool,
 ) -> io::Result<Scan<'a>> {
     let name = prefix.strip_suffix(b"/").unwrap_or(prefix);
     let path = root.join(path_from(name));
@@ -64,15 +70,20 @@ fn scan_folder<'a>(
     };
 
     let tasks = split(prefix, entries, changed_at);
-    let tracked = tracked_names(prefix, &tasks);
+    let tracked = (!only_tracked).then(|| tracked_names(prefix, &tasks));
     let mut found = tasks
         .into_par_iter()
         .map(|task| match task.subfolder {
-            Some(subfolder) => scan_folder(root, subfolder, task.entries, task.changed_at),
+            Some(subfolder) => {
+                scan_folder(root, subfolder, task.entries, task.changed_at, only_tracked)
+            }
             None => scan_files(&folder, prefix, task).map_err(with_path),
         })
         .try_reduce(Scan::default, |one, other| Ok(one.merge(other)))?;
 
+    let Some(tracked) = tracked else {
+        return Ok(found);
+    };
     let note_if_unindexed = |name: &[u8]| {
         if !tracked.contains(name) {
             found.unindexed.push([prefix, name].concat().into());

@@ -10,8 +10,11 @@ use crate::ops::context::Context;
 use crate::storage::receipts::Store;
 use crate::sys::git::Repo;
 use crate::trust::{Authority, Trust};
-use crate::worktree::{Fingerprint, Target};
+use crate::worktree::{Fingerprint, Target, evidence_key};
 use std::sync::{Arc, OnceLock};
+
+/// From this many on, checking their signatures on all cores is worth starting the threads.
+const MANY_CHECKS: usize = 16;
 
 type Decide<'a> = dyn Fn(&Target, &Trust, &Check) -> Result<Option<CheckResult>> + 'a;
 
@@ -68,7 +71,7 @@ impl<'r> Judge<'r> {
         let mut general = Vec::new();
         for batch in targets.chunks(Store::REMEMBERED_NOTES) {
             if targets.len() > 1 {
-                self.read_ahead(batch)?;
+                self.read_ahead(batch.iter().map(|target| target.tree))?;
             }
             for target in batch {
                 let trust = match self.authority.over(target)? {
@@ -79,7 +82,16 @@ impl<'r> Judge<'r> {
                     }
                 };
                 let before = checks.len();
-                for check in trust.policy.select(names)? {
+                let selected = trust.policy.select(names)?;
+                if targets.len() == 1 && selected.len() >= MANY_CHECKS {
+                    let keys = selected
+                        .iter()
+                        .take(Store::REMEMBERED_NOTES)
+                        .map(|check| evidence_key(self.repo, target.tree, &check.definition));
+                    let notes: Result<Vec<_>> = keys.map(|key| Ok(key?.note())).collect();
+                    self.read_ahead(notes?.into_iter())?;
+                }
+                for check in selected {
                     checks.extend(decide(target, &trust, check)?);
                 }
                 if checks.len() == before {
@@ -91,11 +103,9 @@ impl<'r> Judge<'r> {
         Ok(Summary::of(policy, checks, &general))
     }
 
-    /// Checks the newest signature on each tree beforehand, so that all cores share that work.
-    fn read_ahead(&self, targets: &[Target]) -> Result<()> {
-        let notes = self
-            .store
-            .read_ahead(targets.iter().map(|target| target.tree))?;
+    /// Checks the newest signature in each note beforehand, so that all cores share that work.
+    fn read_ahead(&self, names: impl Iterator<Item = ObjectId>) -> Result<()> {
+        let notes = self.store.read_ahead(names)?;
         let newest: Vec<&Signed> = notes.iter().filter_map(|filed| filed.first()).collect();
         self.authority.check_ahead(&newest);
         Ok(())

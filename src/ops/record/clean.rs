@@ -91,7 +91,9 @@ fn set_up_and_execute(
 ) -> Result<Execution> {
     let repo = executor.repo;
     let definition = &job.definition;
-    let built = if definition.is_confined() {
+    let built = if let Some(known) = &checkout.fingerprint {
+        known.clone()
+    } else if definition.is_confined() {
         Fingerprint::of_tracked_files(repo)?
     } else {
         Fingerprint::take(repo)?

@@ -16,6 +16,8 @@ use std::sync::{Arc, OnceLock};
 use thread_local::ThreadLocal;
 
 const DELTA_CACHE_BYTES: usize = 8 << 20;
+/// Each check with `inputs` reads the same few trees.
+const OBJECT_CACHE_BYTES: usize = 1 << 20;
 
 /// Threads can share it, and a clone stands for the same open repository.
 #[derive(Clone)]
@@ -130,6 +132,7 @@ impl Repo {
             // broken one.
             gix.objects.ignore_replacements = true;
             // Packed notes are long chains of deltas, and each would be rebuilt from its root.
+            gix.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
             gix.objects.set_pack_cache(|| {
                 Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(
                     DELTA_CACHE_BYTES,

@@ -4,6 +4,8 @@ use super::command::{Git, RepositoryVariables, quoted_path};
 use super::{BString, ObjectFormat, Repo};
 use crate::model::error::{During, Result};
 use crate::model::ids::ObjectId;
+use crate::sys::files;
+use crate::sys::platform::path_from;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -21,7 +23,10 @@ fn init(path: &Path, format: ObjectFormat, extra: &[&str]) -> Result<()> {
 }
 
 fn write_git_file(root: &Path, name: &str, content: &[u8]) -> Result<()> {
-    fs::write(root.join(".git").join(name), content).during("set up a checkout")
+    let path = root.join(".git").join(name);
+    // ext4 flushes a file that is emptied and written again, which takes milliseconds.
+    files::remove_file(&path);
+    fs::write(path, content).during("set up a checkout")
 }
 
 impl Repo {
@@ -89,6 +94,17 @@ impl Repo {
         git.env("GIT_LFS_SKIP_SMUDGE", "1")
             .arg(tree.to_string())
             .succeed()
+    }
+
+    /// Gives these tracked files the content that they have in `tree`, and looks at no others.
+    pub fn restore_files(&self, tree: ObjectId, paths: &[BString]) -> Result<()> {
+        self.git(&format!(
+            "{ISOLATION} --literal-pathspecs restore --staged --worktree --source"
+        ))
+        .arg(tree.to_string())
+        .arg("--")
+        .args(paths.iter().map(|path| path_from(path)))
+        .succeed()
     }
 
     /// Writes these files of the index again.

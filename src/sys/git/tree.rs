@@ -7,10 +7,13 @@ use crate::model::ids::ObjectId;
 use crate::model::mode::Mode;
 use gix::objs::Kind;
 use gix::objs::tree::EntryKind;
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 /// Deeper trees are refused, so that a crafted one cannot exhaust the stack.
 const MAX_DEPTH: usize = 512;
+/// So many folders side by side are read on all cores.
+const MANY_FOLDERS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Item {
@@ -80,6 +83,10 @@ fn malformed(message: String) -> Error {
         message,
         "check the repository with `git fsck`",
     )
+}
+
+fn has_name_twice(tree: ObjectId) -> Error {
+    malformed(format!("tree {tree} has two entries of one name"))
 }
 
 pub(super) fn join(folder: &BStr, name: &BStr) -> BString {
@@ -243,11 +250,31 @@ impl Repo {
 
     /// Every file of `tree`, by path.
     pub fn files(&self, tree: ObjectId) -> Result<Vec<TreeEntry>> {
-        let changes = self.diff(self.format().empty_tree(), tree)?;
-        Ok(changes
-            .into_iter()
-            .filter_map(|change| Some((change.path, change.after?)))
-            .collect())
+        let mut files = self.files_below("".into(), tree, 0)?;
+        files.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(files)
+    }
+
+    fn files_below(&self, folder: &BStr, tree: ObjectId, depth: usize) -> Result<Vec<TreeEntry>> {
+        ensure_depth(depth)?;
+        let entries = self.entries(tree)?;
+        let mut names = foldhash::HashSet::default();
+        if !entries.iter().all(|(name, _)| names.insert(name)) {
+            return Err(has_name_twice(tree));
+        }
+        let (folders, mut files): (Vec<TreeEntry>, Vec<TreeEntry>) = entries
+            .iter()
+            .map(|(name, item)| (join(folder, name.as_ref()), *item))
+            .partition(|(_, item)| item.mode == Mode::Tree);
+
+        let read = |(path, item): &TreeEntry| self.files_below(path.as_ref(), item.id, depth + 1);
+        let below: Result<Vec<_>> = if folders.len() >= MANY_FOLDERS {
+            folders.par_iter().map(read).collect()
+        } else {
+            folders.iter().map(read).collect()
+        };
+        files.extend(below?.into_iter().flatten());
+        Ok(files)
     }
 
     fn diff_below(
@@ -267,9 +294,7 @@ impl Repo {
         for (side, tree) in [before, after].into_iter().enumerate() {
             for (name, item) in self.entries(tree)? {
                 if pairs.entry(name).or_default()[side].replace(item).is_some() {
-                    return Err(malformed(format!(
-                        "tree {tree} has two entries of one name"
-                    )));
+                    return Err(has_name_twice(tree));
                 }
             }
         }

@@ -9,7 +9,8 @@ use crate::model::history::Histories;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::sys::files;
-use crate::sys::git::{BString, Repo, TreeEntry};
+use crate::sys::git::{BString, Change, Repo, TreeEntry};
+use crate::worktree::Fingerprint;
 use crate::worktree::filtered::FilteredFiles;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -20,6 +21,8 @@ use std::time::SystemTime;
 /// The name of the checkout in its scratch folder.
 const ROOT: &str = "tree";
 const END_OF_SETUP: &str = "end-of-setup";
+/// Git compares each file with each path that it is given, so for more it is quicker to read the tree.
+const MAX_RESTORED: usize = 32;
 
 /// What a checkout is to have.
 #[derive(Clone)]
@@ -88,6 +91,8 @@ pub struct Checkout {
     pub history: Option<Digest>,
     /// The tree that a receipt from this checkout names.
     pub stated_tree: ObjectId,
+    /// Its files, if they have been read since they were last written.
+    pub fingerprint: Option<Fingerprint>,
     scratch: PathBuf,
     /// None for a warm checkout, which outlasts this value.
     temporary: Option<ScratchFolder>,
@@ -108,13 +113,25 @@ impl Checkout {
         })
     }
 
-    /// Takes over the checkout at `root`, for a blueprint that is plain.
-    pub fn update(blueprint: &Blueprint, root: &Path, scratch: PathBuf) -> Result<Self> {
+    /// Takes over the checkout at `root`, for a blueprint that is plain. `changes` lead to its tree.
+    pub fn update(
+        blueprint: &Blueprint,
+        changes: &[Change],
+        root: &Path,
+        scratch: PathBuf,
+    ) -> Result<Self> {
         if let Some(commit) = blueprint.commit {
             Repo::set_parentless_head(root, commit)?;
         }
         let repo = Repo::open(root)?;
-        repo.check_out(blueprint.tree)?;
+        let is_edit = |change: &Change| change.before.is_some() && change.after.is_some();
+        if changes.len() > MAX_RESTORED || !changes.iter().all(is_edit) {
+            repo.check_out(blueprint.tree)?;
+        } else if !changes.is_empty() {
+            let paths: Vec<BString> = changes.iter().map(|change| change.path.clone()).collect();
+            repo.restore_files(blueprint.tree, &paths)
+                .or_log("update some files of a warm checkout");
+        }
         let has_attributes = blueprint
             .input_files()
             .iter()
@@ -131,9 +148,20 @@ impl Checkout {
             unfilled: Vec::new(),
             history: None,
             stated_tree: blueprint.stated_tree(),
+            fingerprint: None,
             scratch,
             temporary: None,
         })
+    }
+
+    /// `update` may take the other files on trust. This reads them all, and writes those that are wrong.
+    pub fn confirm(&mut self) -> Result<()> {
+        let found = Fingerprint::of_tracked_files(&self.repo)?;
+        if found.tree == self.tree {
+            self.fingerprint = Some(found);
+            return Ok(());
+        }
+        self.repo.check_out(self.tree)
     }
 
     /// There must be nothing at `root` yet.
@@ -183,6 +211,7 @@ impl Checkout {
             large_files,
             unfilled,
             stated_tree: blueprint.stated_tree(),
+            fingerprint: None,
             scratch,
             temporary: None,
         })

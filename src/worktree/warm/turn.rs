@@ -68,8 +68,16 @@ impl Turn {
         let limit = limit::configured(repo)?;
         let slot = Slot::take(repo, &tenant.check)?;
         let prepare = |mut state: State| -> Result<_> {
-            let is_set_up = forget_what_is_outdated(repo, &slot, &mut state, blueprint, &tenant)?;
-            let checkout = bring_up_to_date(repo, &slot, &mut state, blueprint, &tenant)?;
+            let in_place = changes_in_place(repo, &state, blueprint)?;
+            let is_set_up = forget_what_is_outdated(
+                repo,
+                &slot,
+                &mut state,
+                blueprint,
+                &tenant,
+                in_place.is_some(),
+            )?;
+            let checkout = bring_up_to_date(repo, &slot, &mut state, blueprint, &tenant, in_place)?;
             Ok((checkout, is_set_up, state))
         };
         let reused = slot
@@ -160,6 +168,7 @@ fn forget_what_is_outdated(
     state: &mut State,
     blueprint: &Blueprint,
     tenant: &Tenant,
+    is_in_place: bool,
 ) -> Result<bool> {
     let inputs = blueprint.stated_tree();
     let last_inputs = state.last_inputs.get(&tenant.check).copied();
@@ -179,7 +188,7 @@ fn forget_what_is_outdated(
     let products = tenant.products(slot);
     let stays_as_it_is = keeps_products
         && state.owners == tenant.owners()
-        && can_update_in_place(repo, state, blueprint)?
+        && is_in_place
         && state.inputs == last_inputs;
     if !stays_as_it_is && state.tree.is_some() {
         products.park(&Repo::open(&slot.root())?, &state.owners)?;
@@ -203,19 +212,23 @@ fn forget_what_is_outdated(
     })
 }
 
-/// Otherwise all files are written anew: git would not fill a submodule or an LFS file, nor write an
+/// What changes, if the checkout can be updated in place. Otherwise all files are written
+/// anew: git would not fill a submodule or an LFS file, nor write an
 /// unchanged file again under new attributes.
-fn can_update_in_place(repo: &Repo, state: &State, blueprint: &Blueprint) -> Result<bool> {
-    let Some(tree) = state.tree else {
-        return Ok(false);
+fn changes_in_place(
+    repo: &Repo,
+    state: &State,
+    blueprint: &Blueprint,
+) -> Result<Option<Vec<Change>>> {
+    let Some(tree) = state
+        .tree
+        .filter(|_| state.is_plain && blueprint.is_plain())
+    else {
+        return Ok(None);
     };
     let is_about_attributes = |change: &Change| change.path.ends_with(b".gitattributes");
-    Ok(state.is_plain
-        && blueprint.is_plain()
-        && !repo
-            .diff(tree, blueprint.tree)?
-            .iter()
-            .any(is_about_attributes))
+    let changes = repo.diff(tree, blueprint.tree)?;
+    Ok((!changes.iter().any(is_about_attributes)).then_some(changes))
 }
 
 fn bring_up_to_date(
@@ -224,6 +237,7 @@ fn bring_up_to_date(
     state: &mut State,
     blueprint: &Blueprint,
     tenant: &Tenant,
+    in_place: Option<Vec<Change>>,
 ) -> Result<Checkout> {
     let root = &slot.root();
     let products = tenant.products(slot);
@@ -234,8 +248,7 @@ fn bring_up_to_date(
     let nothing = repo.format().empty_tree();
     let old_inputs = state.inputs.unwrap_or(nothing);
     let inputs = blueprint.stated_tree();
-    let is_in_place = can_update_in_place(repo, state, blueprint)?;
-    let (leaving, coming) = if is_in_place {
+    let (leaving, coming) = if in_place.is_some() {
         let changes = repo.diff(old_inputs, inputs)?;
         (changes.clone(), changes)
     } else {
@@ -244,8 +257,8 @@ fn bring_up_to_date(
 
     let mut dates = Dates::load(&slot.path)?;
     dates.remember(root, &leaving)?;
-    let checkout = if is_in_place {
-        Checkout::update(blueprint, root, scratch)?
+    let mut checkout = if let Some(changes) = &in_place {
+        Checkout::update(blueprint, changes, root, scratch)?
     } else {
         remove(root)?;
         Checkout::build_in(repo, blueprint, root, scratch)?
@@ -269,6 +282,9 @@ fn bring_up_to_date(
     }
     if is_any_dated {
         checkout.repo.refresh_index()?;
+    }
+    if in_place.is_some() {
+        checkout.confirm()?;
     }
     if !leaving.is_empty() || !coming.is_empty() {
         dates.save(&slot.path)?;

@@ -92,6 +92,11 @@ impl Toolchain for Node {
         &["node_modules"]
     }
 
+    fn shared_caches(&self) -> Names {
+        // Some projects keep it in the tree. Its files are named by their digests.
+        &[".pnpm-store"]
+    }
+
     fn caches_among_packages(&self) -> Names {
         &[".cache", ".vite*", ".tmp", ".prisma"]
     }
