@@ -1,5 +1,6 @@
 //! What toolchains need in a checkout of only some files, and what may stay there between runs.
 
+use super::toolchain::{Names, Toolchain};
 use super::toolchains;
 use crate::model::build_unit::BuildUnit;
 use crate::model::error::Result;
@@ -17,14 +18,19 @@ pub fn placeholders(repo: &Repo, files: &[TreeEntry]) -> Result<Vec<(BString, &'
 
 /// Whether the file at `path` has a say in which packages are installed.
 pub fn is_install_file(path: &[u8]) -> bool {
+    has_name(path, |toolchain| toolchain.install_files())
+}
+
+/// Whether a change to the file at `path` can leave the output of an earlier build lying about.
+pub fn is_build_setting(path: &[u8]) -> bool {
+    has_name(path, |toolchain| toolchain.build_settings())
+}
+
+fn has_name(path: &[u8], names: fn(&dyn Toolchain) -> Names) -> bool {
     let name = path.rsplit_str("/").next().unwrap_or_default();
-    toolchains::names(|toolchain| toolchain.install_files()).any(|pattern| {
-        match pattern.split_once('*') {
-            Some((start, end)) => {
-                name.starts_with(start.as_bytes()) && name.ends_with(end.as_bytes())
-            }
-            None => name == pattern.as_bytes(),
-        }
+    toolchains::names(names).any(|pattern| match pattern.split_once('*') {
+        Some((start, end)) => name.starts_with(start.as_bytes()) && name.ends_with(end.as_bytes()),
+        None => name == pattern.as_bytes(),
     })
 }
 

@@ -110,7 +110,7 @@ pub trait Toolchain: Sync {
         Ok(Vec::new())
     }
 
-    /// The parts of `files` whose builds are kept in `shared_caches`.
+    /// The parts of `files` whose builds are kept in `shared_caches`, or in a cache of the tool's own.
     fn build_units(&self, _repo: &Repo, _files: &[TreeEntry]) -> Result<Vec<BuildUnit>> {
         Ok(Vec::new())
     }
@@ -122,6 +122,12 @@ pub trait Toolchain: Sync {
 
     /// The names, with at most one `*`, of the files that decide which packages are installed.
     fn install_files(&self) -> Names {
+        &[]
+    }
+
+    /// The names, with at most one `*`, of the files that decide what a build writes, where its tools
+    /// leave the earlier output in place.
+    fn build_settings(&self) -> Names {
         &[]
     }
 

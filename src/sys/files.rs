@@ -130,6 +130,12 @@ fn unlock(folder: &Path) {
     platform::set_mode(folder, 0o700).or_log(format_args!("unlock {}", folder.display()));
 }
 
+/// Whether the file is there, and was written less than `age` ago.
+pub fn is_newer_than(path: &Path, age: Duration) -> bool {
+    let written = fs::metadata(path).and_then(|found| found.modified());
+    written.is_ok_and(|at| at.elapsed().is_ok_and(|passed| passed < age))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -166,10 +172,4 @@ mod tests {
         assert!(!root.exists());
         assert_eq!(platform::mode_of(&outside).unwrap(), 0o500);
     }
-}
-
-/// Whether the file is there, and was written less than `age` ago.
-pub fn is_newer_than(path: &Path, age: Duration) -> bool {
-    let written = fs::metadata(path).and_then(|found| found.modified());
-    written.is_ok_and(|at| at.elapsed().is_ok_and(|passed| passed < age))
 }

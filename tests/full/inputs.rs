@@ -1,7 +1,7 @@
 //! Checks with `inputs` on another host, and with real toolchains.
 
 use crate::support::helpers::inputs::two_packages;
-use crate::support::{Sshd, World};
+use crate::support::{Sshd, TOOLS, World};
 
 #[test]
 fn a_replica_is_made_from_the_inputs_alone_and_carries() {
@@ -99,7 +99,7 @@ fn checks_share_a_plain_install_until_one_writes_to_it() {
     let place = two_packages(&World::new(), "");
     place.write(
         "package.json",
-        r#"{"name": "root", "workspaces": ["core"]}"#,
+        r#"{"name": "root", "workspaces": ["core"], "scripts": {"prepare": "husky"}}"#,
     );
     place.write(
         "core/package.json",
@@ -114,6 +114,10 @@ fn checks_share_a_plain_install_until_one_writes_to_it() {
     );
     place.receipt("run a").ok().says("added 1 package");
     place.receipt("run b").ok().never_says("added 1 package");
+    place
+        .sh("find ~ -path '*/warm/*' -name node_modules -prune -exec rm -r {} +")
+        .ok();
+    place.receipt("run b").ok().says("added 1 package");
     place.write("a/test.sh", "mkdir node_modules/generated");
     place.receipt("run a").ok();
     place.receipt("run b").ok().says("added 1 package");
@@ -165,4 +169,93 @@ fn a_program_of_the_workspace_is_linked_for_each_check_that_has_it() {
     place.sh(r#"npm install --offline && sed -i "s|^inputs = \[|setup = 'npm ci --offline'\n&'package*.json', |" .receipts.toml"#).ok();
     place.receipt("run a").ok();
     place.receipt("run b").ok();
+}
+
+#[test]
+fn an_install_is_repeated_where_a_dependency_may_generate_code() {
+    let place = two_packages(&World::new(), "");
+    place.write(place.home.join("package/package.json"), r#"{"name": "generator", "version": "1.0.0", "scripts": {"postinstall": "cp $INIT_CWD/core/lib.txt ."}}"#);
+    place.write("package.json", r#"{"name": "root"}"#);
+    place.write(".gitignore", "node_modules\n");
+    place.write(
+        "a/test.sh",
+        "cmp core/lib.txt node_modules/generator/lib.txt",
+    );
+    // A `file:` in the manifests would have the install repeated for another reason.
+    place.sh(r#"tar -C ~ -czf ~/generator.tgz package && npm install --offline ~/generator.tgz && sed -i 's|"file:[^"]*"|"1.0.0"|; /"resolved"/s|"1.0.0"|"http://127.0.0.1:1/generator.tgz"|' package*.json"#).ok();
+    place.sh(r#"sed -i "s|^inputs = \[|setup = 'npm ci --offline'\n&'package*.json', |" .receipts.toml"#).ok();
+    place.receipt("run a").ok();
+    place.write("core/lib.txt", "2\n");
+    place.receipt("run a").ok();
+}
+
+#[test]
+fn uv_installs_a_copied_package_again_when_its_source_changes() {
+    let place = World::new()
+        .repo("ana")
+        .with_env("UV_NO_INDEX", "1")
+        .with_env("UV_OFFLINE", "1")
+        .with_env("UV_FIND_LINKS", TOOLS.join("wheels"));
+    place.write("pyproject.toml", "[project]\nname = 'app'\nversion = '1'\ndependencies = ['shared']\n[tool.uv.sources]\nshared = { path = 'libs/shared' }\n");
+    place.write("libs/shared/pyproject.toml", "[project]\nname = 'shared'\nversion = '1'\ndescription = 'x'\n[build-system]\nrequires = ['flit_core']\nbuild-backend = 'flit_core.buildapi'\n");
+    place.write("libs/shared/shared.py", "ONE = 1\n");
+    place.write(".gitignore", ".venv\n");
+    place.write(
+        ".receipts.toml",
+        r#"[check.app]
+run = "uv run --frozen python -c 'import shared; assert shared.ONE == 1'"
+expect = ['exit']
+env = ['UV_NO_INDEX', 'UV_OFFLINE', 'UV_FIND_LINKS']
+inputs = ['*']
+"#,
+    );
+    place.sh("uv lock && git receipt run").ok();
+    place.write("libs/shared/shared.py", "ONE = 22\n");
+    place.receipt("run").exits(1).says("AssertionError");
+}
+
+#[test]
+fn lfs_files_that_a_check_lacks_are_named_and_blame_no_commit() {
+    let place = two_packages(&World::new(), "");
+    place
+        .sh("git lfs install --local && git lfs track '*.bin' && echo data >a/x.bin")
+        .ok();
+    place.commit("Data");
+    place
+        .receipt("run a")
+        .says("a/x.bin is only an LFS pointer");
+
+    place.write("a/test.sh", "grep data a/x.bin");
+    place
+        .sh(r"sed -i 's|^inputs = \[|&\x27/.gitattributes\x27, |' .receipts.toml")
+        .ok();
+    place.commit("Read it");
+    place
+        .sh("rm -r .git/lfs/objects && git update-ref BISECT_HEAD HEAD")
+        .ok();
+    place.receipt("run --bisect a").exits(125);
+}
+
+#[test]
+fn settings_that_came_later_and_packages_that_are_gone_are_reported() {
+    let place = World::new().repo("ana");
+    place.write("Cargo.toml", "[workspace]\nmembers = ['crates/*']\n");
+    for name in ["a", "b", "c"] {
+        place.write(
+            format!("crates/{name}/Cargo.toml"),
+            format!("[package]\nname = '{name}'\n"),
+        );
+        place.write(format!("crates/{name}/src/lib.rs"), "#[test] fn works() {}");
+    }
+    place.receipt("init --per-package").ok();
+    place.write(".cargo/config.toml", "");
+    place.sh("rm -r crates/c").ok();
+    place
+        .receipt("doctor")
+        .says("the inputs of `test-a` lack .cargo");
+    place
+        .receipt("init --per-package")
+        .ok()
+        .says("added /.cargo to the inputs of `test-b`")
+        .says("no file matches /crates/c");
 }

@@ -295,6 +295,52 @@ fn a_range_runs_a_failing_check_once_for_the_same_inputs() {
             .exits(1)
             .json();
         assert_eq!(result["checks"][1]["verdict"], "UNPROVEN");
+        let cure = result["checks"][0]["cure"].as_str().unwrap();
+        assert!(
+            cure.contains(&ana.git("rev-parse --short=7 HEAD^")) && cure.contains("--rev"),
+            "{cure}"
+        );
         assert_eq!(ana.ran(), "a");
+    }
+}
+
+#[test]
+fn what_could_mislead_the_next_run_does_not_stay_in_a_warm_checkout() {
+    let ana = two_packages(&World::new(), "");
+    ana.write(".gitignore", "*.o\n");
+    ana.write("a/tsconfig.json", "{}");
+    ana.write(
+        "a/test.sh",
+        "ls a | grep -E 'x.(o|snap)' >>~/ran; touch a/x.o a/x.snap; . ~/ending",
+    );
+    for (before, ending, expected) in [
+        ("true", "false", "a"),
+        ("true", "true", "a x.o"),
+        (
+            "echo '{ }' >a/tsconfig.json",
+            "echo 'cat: No space left on device'; false",
+            "a",
+        ),
+        ("true", "true", "a"),
+    ] {
+        ana.write(ana.home.join("ending"), ending);
+        ana.sh(&format!("{before}; git receipt run a"));
+        assert_eq!(ana.ran(), expected, "{before}; {ending}");
+    }
+}
+
+#[test]
+fn a_file_that_was_changed_in_a_warm_checkout_is_put_right() {
+    let ana = two_packages(&World::new(), "");
+    let ana = ana.with_env("XDG_CACHE_HOME", ana.home.join("cache"));
+    ana.write("a/test.sh", "grep 1 core/lib.txt");
+    ana.receipt("run a").ok();
+    for harm in ["echo 2 >lib.txt", "rm lib.txt"] {
+        ana.sh(&format!(
+            "cd ~/cache/git-receipt/warm/*/0/tree/core && {harm}"
+        ))
+        .ok();
+        ana.sh("echo >>a/test.sh").ok();
+        ana.verdict("run a", "PROVEN", &[]);
     }
 }

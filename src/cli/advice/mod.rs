@@ -13,6 +13,11 @@ use std::fmt;
 impl fmt::Display for Advice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::MendCommit { commit, range } => write!(
+                f,
+                "mend commit {commit}, as with `git rebase -i`, then: git receipt run --rev {}",
+                shell_words::quote(range)
+            ),
             Self::Cure(code, situation) if !situation.left_out.is_empty() => write!(
                 f,
                 "if the check needs that, add at the end of `inputs`: {}; otherwise {}",
@@ -154,7 +159,7 @@ fn cure(code: Code, situation: &Situation) -> String {
         Code::ExtraFiles => format!("add those files to the commit, or: {run}"),
         Code::FilesAbsent => then_run(
             "check everything out (git sparse-checkout disable; \
-             git submodule update --init --recursive; git-crypt unlock)",
+             git submodule update --init --recursive; git lfs pull; git-crypt unlock)",
         ),
         Code::DirtySubmodule => then_run("commit or discard the edits in the submodule"),
         Code::Foreign => then_run(

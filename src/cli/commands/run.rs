@@ -7,7 +7,7 @@ use crate::cli::values::parse_duration;
 use crate::model::error::Result;
 use crate::model::receipt::{Actor, Trigger};
 use crate::model::text;
-use crate::model::verdict::{CheckResult, Overall, Summary};
+use crate::model::verdict::{CheckResult, Code, Overall, Summary};
 use crate::ops::context::Context;
 use crate::ops::init::hooks;
 use crate::ops::push_gate::PushDecision;
@@ -116,6 +116,15 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     }
     let was_interrupted = context.cancellation.is_requested();
     Ok(ExitCode::from(match outcome {
+        // The commit is not to blame for an LFS file or a submodule that is not here.
+        Ok(overall)
+            if overall
+                .reasons()
+                .iter()
+                .any(|it| it.code == Code::FilesAbsent) =>
+        {
+            exit::BISECT_SKIP
+        }
         Ok(overall) if overall.refuted() => exit::BISECT_BAD,
         Ok(_) if was_interrupted && !args.fail_fast => exit::BISECT_ABORT,
         Ok(overall) if overall.verdict().is_supported() => exit::BISECT_GOOD,

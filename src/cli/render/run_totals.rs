@@ -21,6 +21,10 @@ pub fn run_summary(page: &mut Page, all: &Summary, places: &Places) {
     let count = |is_counted: fn(&CheckResult) -> bool| {
         all.checks.iter().filter(|check| is_counted(check)).count()
     };
+    let is_range = all
+        .checks
+        .iter()
+        .any(|check| check.commit != all.checks[0].commit);
     let mut line = format!(
         "{}: {} ran, {} carried",
         text::count(all.checks.len(), "check"),
@@ -32,11 +36,14 @@ pub fn run_summary(page: &mut Page, all: &Summary, places: &Places) {
         (Verdict::Partial, "partial"),
         (Verdict::Unavailable, "unavailable"),
     ] {
-        let labels: Vec<&str> = all
+        let labels: Vec<String> = all
             .checks
             .iter()
             .filter(|check| check.verdict() == verdict)
-            .map(CheckResult::label)
+            .map(|check| match check.commit {
+                Some(commit) if is_range => format!("{} on {}", check.label(), commit.short()),
+                _ => check.label().to_owned(),
+            })
             .collect();
         if !labels.is_empty() {
             line += &format!(" · {} {word}: {}", labels.len(), text::list(&labels));

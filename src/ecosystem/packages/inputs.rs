@@ -96,6 +96,25 @@ impl<'a, 'r> Inputs<'a, 'r> {
                 gaps.push(Gap { what, pattern });
             }
         }
+        let is_selected = |path: &String| selected.iter().any(|file| folders::contains(path, file));
+        let is_of_toolchain =
+            |path: &String| !folders::matches_any(SETTINGS, folders::file_name(path));
+        for path in self
+            .settings()
+            .into_iter()
+            .filter(|it| is_of_toolchain(it) && !is_selected(it))
+        {
+            let pattern = pattern_for(&path);
+            if !gaps
+                .iter()
+                .any(|it| folders::contains(&it.pattern, &pattern))
+            {
+                gaps.push(Gap {
+                    what: path,
+                    pattern,
+                });
+            }
+        }
         gaps
     }
 
@@ -172,8 +191,8 @@ impl<'a, 'r> Inputs<'a, 'r> {
         folders::matches_any(SETTINGS, name) || folders::matches_any(self.graph.settings, name)
     }
 
-    /// The settings in the folders above the needed packages, and what those and the packages name.
-    fn other_paths(&self, named: &NamedPaths) -> BTreeSet<String> {
+    /// Those in the folders above the needed packages.
+    fn settings(&self) -> BTreeSet<String> {
         let mut above = BTreeSet::new();
         for package in &self.needed {
             let mut folder = package.folder.as_str();
@@ -183,7 +202,12 @@ impl<'a, 'r> Inputs<'a, 'r> {
             }
         }
         let entries = above.into_iter().flat_map(|it| self.root.entries(it));
-        let mut paths: BTreeSet<String> = entries.filter(|it| self.is_setting(it)).collect();
+        entries.filter(|it| self.is_setting(it)).collect()
+    }
+
+    /// The settings, and what those and the packages name.
+    fn other_paths(&self, named: &NamedPaths) -> BTreeSet<String> {
+        let mut paths = self.settings();
         let in_manifests = self.needed.iter().flat_map(|it| &it.named_paths);
         let declared = self.graph.shared.iter().chain(in_manifests);
         paths.extend(declared.filter(|it| self.root.holds(it)).cloned());

@@ -156,6 +156,11 @@ pub enum Advice {
     /// The hint of an error that kept something from being checked.
     Hint(String),
     NameRangeWithCommits,
+    /// A commit of a range has failed. The working tree may be fine.
+    MendCommit {
+        commit: String,
+        range: String,
+    },
 
     // After a replay.
     /// With the replays that diverged for lack of it.

@@ -82,6 +82,10 @@ pub fn update(
     let selected = SelectedFiles::in_working_tree(repo)?;
     let is_confined = |it: &&Check| !it.definition.inputs.is_empty();
     for check in policy.checks.iter().filter(is_confined) {
+        let unmatched = selected.unmatched(check)?;
+        if !unmatched.is_empty() {
+            outcome.advice.push(format!("no file matches {} in the inputs of `{}`; take that out, or the whole check if its package is gone", unmatched.join(", "), check.name));
+        }
         let gaps = selected.gaps(project, &packages, check)?;
         if !gaps.is_empty() {
             let patterns: Vec<String> = gaps.into_iter().map(|gap| gap.pattern).collect();

@@ -120,7 +120,7 @@ fn set_up_and_execute(
     executor
         .sink
         .progress(&executor.mask(&definition.command_line()));
-    if !checkout.is_fresh() {
+    if !checkout.is_fresh() && !definition.setup.is_empty() {
         checkout.mark_end_of_setup()?;
     }
     let run = called_scripts::follow(repo, before.tree, definition)?;

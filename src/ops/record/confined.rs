@@ -2,15 +2,23 @@
 
 use super::clean::{Isolation, Setup, execute_clean, execute_in_checkout};
 use super::execute::Execution;
+use crate::ecosystem::clutter::is_clutter;
 use crate::ecosystem::partial_checkouts;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Definition, Digest, Ending, Job, Receipt};
 use crate::ops::context::Context;
-use crate::sys::git::{Repo, TreeEntry};
+use crate::storage::evidence;
+use crate::sys::git::{ByteSlice, Repo, TreeEntry};
 use crate::worktree::checkout::{Blueprint, Checkout};
 use crate::worktree::warm::{Tenant, Turn};
 use std::{env, io};
+
+const NO_ROOM: [&str; 3] = [
+    "No space left on device",
+    "no space left on device",
+    "Disk quota exceeded",
+];
 
 /// `inputs` is the tree that the definition's patterns have selected.
 pub fn confined_blueprint(
@@ -59,12 +67,31 @@ pub fn execute_warm(
     let mut execution = execute_in_checkout(context, &turn.checkout, job, draft, isolation, setup)?;
     execution.had_old_products = turn.has_products;
     let receipt = &execution.receipt;
-    // A build may have seen the edited files, so nothing in that checkout can be relied on.
-    if !receipt.workspace_changed {
+    let has_failed = receipt.exit_code != Some(0);
+    let log = execution.bundle.parts.get(evidence::LOG);
+    let had_no_room =
+        has_failed && log.is_some_and(|log| NO_ROOM.iter().any(|sign| log.contains_str(sign)));
+    // A build may have seen the edited files, or written half of one, so nothing in that checkout can be relied on.
+    if !receipt.workspace_changed && !had_no_room {
         let has_finished = matches!(receipt.ending(), Ending::Exited(_)) && !receipt.setup_failed;
-        turn.end(has_finished).or_log("keep the warm checkout");
+        let end = || {
+            let is_any_removed = has_failed && keep_only_build_products(repo, &turn)?;
+            // What was removed may have been made by `setup`.
+            turn.end(has_finished && (!is_any_removed || job.definition.setup.is_empty()))
+        };
+        end().or_log("keep the warm checkout");
     }
     Ok(execution)
+}
+
+/// A test that fails for lack of a snapshot often writes one, and would pass the next time.
+/// Says whether anything was removed.
+fn keep_only_build_products(repo: &Repo, turn: &Turn) -> Result<bool> {
+    let mut rules = repo.path_rules(&repo.index()?)?;
+    turn.remove_leftovers(|path, is_folder| {
+        let with_slash = [path.as_bytes(), if is_folder { b"/" } else { b"" }].concat();
+        Ok(is_clutter(with_slash.as_bstr()) || rules.ignores(path, is_folder)?)
+    })
 }
 
 fn tenant(repo: &Repo, files: &[TreeEntry], definition: &Definition) -> Result<Tenant> {
@@ -95,6 +122,7 @@ fn tenant(repo: &Repo, files: &[TreeEntry], definition: &Definition) -> Result<T
             &definition.setup,
             &install_files,
         )?,
+        is_build_setting: partial_checkouts::is_build_setting,
         build_units: partial_checkouts::build_units(repo, files)?,
         install_folders: partial_checkouts::install_folders().collect(),
         shared_caches: partial_checkouts::shared_caches().collect(),

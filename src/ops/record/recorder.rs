@@ -18,6 +18,7 @@ use crate::ecosystem::{CheckRun, called_scripts, file_dates};
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Definition, Job, Kind, Receipt, Signed, Snapshot};
+use crate::model::text;
 use crate::ops::context::Context;
 use crate::storage::evidence::{self, Bundle};
 use crate::storage::receipts::Writer;
@@ -25,7 +26,7 @@ use crate::sys::git::{Place, Repo};
 use crate::sys::platform::path_from;
 use crate::sys::process::Variables;
 use crate::trust::signing::Key;
-use crate::worktree::checkout::{Blueprint, Checkout};
+use crate::worktree::checkout::{Blueprint, Checkout, stray_lfs_pointer};
 use crate::worktree::{FilteredFiles, Fingerprint, Target};
 use std::env;
 
@@ -158,6 +159,14 @@ impl<'a> Recorder<'a> {
             }
             _ => Blueprint::new(target.tree, target.base()),
         };
+        if job.definition.is_confined()
+            && let Some(path) = stray_lfs_pointer(repo, target.tree, blueprint.input_files())?
+        {
+            draft.limitations.push(format!(
+                "{} is only an LFS pointer here, since `inputs` lack \"/.gitattributes\"",
+                masker.name(&text::path_name(&path))
+            ));
+        }
         if job.definition.history {
             blueprint.history = Some(whole_history(self.context, &blueprint, &draft)?);
         }

@@ -16,7 +16,7 @@ use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::model::text;
-use crate::model::verdict::{CheckResult, Code, Skipped, Summary, Verdict};
+use crate::model::verdict::{Advice, CheckResult, Code, Skipped, Summary, Verdict};
 use crate::ops::context::Context;
 use crate::ops::push_gate::PushDecision;
 use crate::ops::report::Report;
@@ -65,7 +65,17 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
 
         let all_ran = request.schedule.run(context, orders, start)?;
         not_started += checks.len() - all_ran.len();
-        for ran in all_ran {
+        for mut ran in all_ran {
+            if let Some((commit, range)) = revision.zip(request.revision.clone())
+                && request.is_range()
+                && ran.result.overall.refuted()
+                && !matches!(&ran.result.cure, Some(Advice::Cure(_, it)) if !it.left_out.is_empty())
+            {
+                ran.result.cure = Some(Advice::MendCommit {
+                    commit: commit.short(),
+                    range,
+                });
+            }
             results.push(ran.result);
             targets.push(ran.target);
         }

@@ -219,7 +219,10 @@ impl<'r> Planner<'r> {
                 if check.replay
                     && check.rules.wrong_platform(us.machine).is_none()
                     && shard.holds(target.tree, &check.name)
-                    && seen.insert((target.tree, check.name.clone()))
+                    && seen.insert((
+                        evidence_key(self.repo, target.tree, &check.definition)?.tree,
+                        check.name.clone(),
+                    ))
                 {
                     planned.extend(self.lacking_our_replica(&target, check, &trust, us)?);
                 }

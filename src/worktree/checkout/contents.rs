@@ -3,7 +3,7 @@
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::sys::git::{BString, ByteSlice, Item, Mode, Repo};
+use crate::sys::git::{BString, ByteSlice, Item, Mode, Repo, TreeEntry};
 use crate::sys::platform::path_from;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -168,4 +168,21 @@ fn lfs_pointer(repo: &Repo, item: Item) -> Option<Digest> {
         .lines()
         .find_map(|line| line.strip_prefix(b"oid sha256:"))?;
     Digest::from_hex(hex.to_str().ok()?)
+}
+
+/// An input that would be an LFS file, were the root's `.gitattributes` of `tree` an input too.
+pub fn stray_lfs_pointer(
+    repo: &Repo,
+    tree: ObjectId,
+    inputs: &[TreeEntry],
+) -> Result<Option<BString>> {
+    let name = BString::from(".gitattributes");
+    let is_left_out = repo
+        .item_at(tree, &name)?
+        .is_some_and(|item| enables_lfs(repo, &name, item))
+        && !inputs.iter().any(|(path, _)| *path == name);
+    let pointer = inputs
+        .iter()
+        .find(|(_, item)| is_left_out && lfs_pointer(repo, *item).is_some());
+    Ok(pointer.map(|(path, _)| path.clone()))
 }

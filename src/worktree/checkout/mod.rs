@@ -10,4 +10,5 @@ mod smudge;
 mod symlinks;
 
 pub use build::{Blueprint, Checkout};
+pub use contents::stray_lfs_pointer;
 pub use contents::{Contents, Part, large_file_path};

@@ -39,6 +39,10 @@ impl Dates {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.away.is_empty()
+    }
+
     pub fn save(&self, slot: &Path) -> Result<()> {
         let json = serde_json::to_vec(self)
             .map_err(io::Error::from)

@@ -44,11 +44,7 @@ impl Products<'_> {
             };
             let Some((install, _)) = owners.install.as_ref().filter(is_installed) else {
                 // Such an install runs again at the next turn, and a copy for each check would fill the disk.
-                if self
-                    .install_folders
-                    .iter()
-                    .any(|folder| path.ends_with(folder))
-                {
+                if self.is_install_folder(path) {
                     remove(&root.join(path))?;
                 } else {
                     move_within(root, own, path)?;
@@ -64,6 +60,23 @@ impl Products<'_> {
             move_within(own, &self.parked(EVERY_CHECK), &cache)?;
         }
         Ok(())
+    }
+
+    /// The folders of installed packages in `checkout`.
+    pub fn installed(&self, checkout: &Repo) -> Result<Vec<String>> {
+        let paths = checkout
+            .not_in_index()?
+            .into_iter()
+            .map(|path| path.to_string());
+        Ok(paths
+            .filter(|path| self.is_install_folder(Path::new(path)))
+            .collect())
+    }
+
+    fn is_install_folder(&self, path: &Path) -> bool {
+        self.install_folders
+            .iter()
+            .any(|folder| path.ends_with(folder))
     }
 
     /// Whether anything but a cache has been written into the folders named `name` from `since` on.

@@ -28,12 +28,24 @@ pub struct State {
     pub is_plain: bool,
     /// Whose products are in the tree.
     pub owners: Owners,
-    /// For each check that has products here, the inputs that it last ran on.
-    pub last_inputs: BTreeMap<String, ObjectId>,
-    /// For each check, the install that it last used.
-    pub installs: BTreeMap<String, String>,
+    /// Of each check that has products here.
+    pub last_runs: BTreeMap<String, LastRun>,
     /// For each build unit, the files that were in its sight when it was last here.
     pub files_in_sight: BTreeMap<String, Digest>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LastRun {
+    pub inputs: ObjectId,
+    pub install: String,
+    /// The folders of installed packages that it had.
+    pub installed: Vec<String>,
+}
+
+impl State {
+    pub fn has_install(&self, install: &str) -> bool {
+        self.last_runs.values().any(|last| last.install == install)
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -57,7 +69,7 @@ impl Slot {
             .map(numbered)
             .take_while(|path| path.with_extension("lock").exists());
         let knows_check = |path: &PathBuf| {
-            read_state(path).is_some_and(|state| state.last_inputs.contains_key(check))
+            read_state(path).is_some_and(|state| state.last_runs.contains_key(check))
         };
 
         let mut preferred = existing.filter(knows_check);

@@ -3,12 +3,12 @@
 use super::dates::Dates;
 use super::limit;
 use super::products::Products;
-use super::slot::{Owners, Slot, State, remove};
+use super::slot::{LastRun, Owners, Slot, State, remove};
 use crate::model::build_unit::BuildUnit;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::files;
-use crate::sys::git::{Change, Repo};
+use crate::sys::git::{BStr, Change, Repo};
 use crate::sys::platform::{self, path_from};
 use crate::worktree::checkout::{Blueprint, Checkout};
 use std::fs;
@@ -27,6 +27,7 @@ pub struct Tenant {
     pub caches_among_packages: Vec<&'static str>,
     pub install_folders: Vec<&'static str>,
     pub build_units: Vec<BuildUnit>,
+    pub is_build_setting: fn(&[u8]) -> bool,
 }
 
 impl Tenant {
@@ -78,6 +79,13 @@ impl Turn {
                 in_place.is_some(),
             )?;
             let checkout = bring_up_to_date(repo, &slot, &mut state, blueprint, &tenant, in_place)?;
+            // Tools that free disk space look for just these folders.
+            let mut installed = state
+                .last_runs
+                .values()
+                .filter(|last| last.install == tenant.install)
+                .flat_map(|last| &last.installed);
+            let is_set_up = is_set_up && installed.all(|folder| slot.root().join(folder).is_dir());
             Ok((checkout, is_set_up, state))
         };
         let reused = slot
@@ -92,7 +100,7 @@ impl Turn {
         };
         Ok(Self {
             git_files: git_files(&checkout),
-            has_products: state.installs.contains_key(&tenant.check),
+            has_products: state.last_runs.contains_key(&tenant.check),
             checkout,
             is_set_up,
             slot,
@@ -100,6 +108,22 @@ impl Turn {
             tenant,
             limit,
         })
+    }
+
+    /// Deletes the files that the run has left and that `is_wanted` does not want. Says whether there were any.
+    pub fn remove_leftovers(
+        &self,
+        mut is_wanted: impl FnMut(&BStr, bool) -> Result<bool>,
+    ) -> Result<bool> {
+        let mut is_any_removed = false;
+        for path in self.checkout.repo.not_in_index()? {
+            let on_disk = self.slot.root().join(path_from(&path));
+            if !is_wanted(path.as_ref(), on_disk.is_dir())? {
+                remove(&on_disk)?;
+                is_any_removed = true;
+            }
+        }
+        Ok(is_any_removed)
     }
 
     /// `are_products_sound` is false if `setup` or the command was cut short, and may have left
@@ -125,19 +149,22 @@ impl Turn {
                     .has_install_changed(&checkout.repo, folder, since)?;
         }
         let is_first_run = if are_products_sound {
-            state
-                .last_inputs
-                .insert(tenant.check.clone(), checkout.stated_tree);
-            state
-                .installs
-                .insert(tenant.check.clone(), tenant.install.clone())
-                .is_none()
+            let has_setup = checkout.end_of_setup().is_some();
+            let last = LastRun {
+                inputs: checkout.stated_tree,
+                install: tenant.install.clone(),
+                installed: if has_setup {
+                    tenant.products(&slot).installed(&checkout.repo)?
+                } else {
+                    Vec::new()
+                },
+            };
+            state.last_runs.insert(tenant.check.clone(), last).is_none()
         } else {
             let is_shared = tenant.plain_install_folder.is_some();
-            state.installs.retain(|check, install| {
-                *check != tenant.check && !(is_shared && *install == tenant.install)
+            state.last_runs.retain(|check, last| {
+                *check != tenant.check && !(is_shared && last.install == tenant.install)
             });
-            state.last_inputs.remove(&tenant.check);
             false
         };
         slot.save(&state)?;
@@ -160,7 +187,8 @@ fn git_files(checkout: &Checkout) -> Vec<(PathBuf, Option<SystemTime>)> {
     found
 }
 
-/// Throws away the products that could stand in for an input that is gone. Says whether `setup`
+/// Throws away the products that could stand in for an input that is gone, or for what is built otherwise now.
+/// Says whether `setup`
 /// can be skipped.
 fn forget_what_is_outdated(
     repo: &Repo,
@@ -171,19 +199,19 @@ fn forget_what_is_outdated(
     is_in_place: bool,
 ) -> Result<bool> {
     let inputs = blueprint.stated_tree();
-    let last_inputs = state.last_inputs.get(&tenant.check).copied();
-    let loses_no_file = |last: ObjectId| {
+    let last_run = state.last_runs.get(&tenant.check);
+    let last_inputs = last_run.map(|last| last.inputs);
+    let outdates_nothing = |last: ObjectId| {
         let changes = repo
             .diff(last, inputs)
             .or_log("compare with the last inputs");
-        changes.is_some_and(|changes| changes.iter().all(|change| change.after.is_some()))
+        let is_harmless =
+            |change: &Change| change.after.is_some() && !(tenant.is_build_setting)(&change.path);
+        changes.is_some_and(|changes| changes.iter().all(is_harmless))
     };
-    let has_same_install = state.installs.get(&tenant.check) == Some(&tenant.install);
-    let keeps_products = has_same_install && last_inputs.is_some_and(loses_no_file);
-    let is_installed = state
-        .installs
-        .values()
-        .any(|install| *install == tenant.install);
+    let has_same_install = last_run.is_some_and(|last| last.install == tenant.install);
+    let keeps_products = has_same_install && last_inputs.is_some_and(outdates_nothing);
+    let is_installed = state.has_install(&tenant.install);
 
     let products = tenant.products(slot);
     let stays_as_it_is = keeps_products
@@ -196,11 +224,11 @@ fn forget_what_is_outdated(
     }
     if !keeps_products {
         products.forget(&tenant.check)?;
-        if let Some(old) = state.installs.remove(&tenant.check)
-            && old != tenant.install
-            && !state.installs.values().any(|install| *install == old)
+        if let Some(old) = state.last_runs.remove(&tenant.check)
+            && old.install != tenant.install
+            && !state.has_install(&old.install)
         {
-            products.forget(&old)?;
+            products.forget(&old.install)?;
         }
     }
     if !is_installed {
@@ -248,14 +276,21 @@ fn bring_up_to_date(
     let nothing = repo.format().empty_tree();
     let old_inputs = state.inputs.unwrap_or(nothing);
     let inputs = blueprint.stated_tree();
-    let (leaving, coming) = if in_place.is_some() {
-        let changes = repo.diff(old_inputs, inputs)?;
+    let (leaving, coming) = if let Some(in_tree) = &in_place {
+        // Without placeholders, the inputs are the tree.
+        let has_no_placeholder = state.tree == state.inputs && blueprint.tree == inputs;
+        let changes = if has_no_placeholder {
+            in_tree.clone()
+        } else {
+            repo.diff(old_inputs, inputs)?
+        };
         (changes.clone(), changes)
     } else {
         (repo.diff(old_inputs, nothing)?, repo.diff(nothing, inputs)?)
     };
 
     let mut dates = Dates::load(&slot.path)?;
+    let had_no_dates = dates.is_empty();
     dates.remember(root, &leaving)?;
     let mut checkout = if let Some(changes) = &in_place {
         Checkout::update(blueprint, changes, root, scratch)?
@@ -286,7 +321,7 @@ fn bring_up_to_date(
     if in_place.is_some() {
         checkout.confirm()?;
     }
-    if !leaving.is_empty() || !coming.is_empty() {
+    if !(had_no_dates && dates.is_empty()) {
         dates.save(&slot.path)?;
     }
 

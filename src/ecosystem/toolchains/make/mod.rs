@@ -35,6 +35,10 @@ impl Toolchain for Make {
         line.starts_with("make") && line.ends_with("Error 127")
     }
 
+    fn build_settings(&self) -> Names {
+        &["*akefile", "*.mk"]
+    }
+
     fn command_files(&self) -> Names {
         MAKEFILES
     }

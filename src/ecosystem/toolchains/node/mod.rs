@@ -88,6 +88,21 @@ impl Toolchain for Node {
         Ok(plain_install::is_plain_install(repo, words, install_files)?.then_some("node_modules"))
     }
 
+    fn build_settings(&self) -> Names {
+        &[
+            "package.json",
+            "tsconfig*.json",
+            "*.config.js",
+            "*.config.mjs",
+            "*.config.cjs",
+            "*.config.ts",
+            "*.config.mts",
+            "*.config.json",
+            ".babelrc*",
+            ".swcrc",
+        ]
+    }
+
     fn install_folders(&self) -> Names {
         &["node_modules"]
     }

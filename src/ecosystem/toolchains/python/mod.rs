@@ -1,6 +1,7 @@
 //! Python, with pip, uv, Poetry, tox, nox, pytest and unittest.
 
 mod bytecode;
+mod copied_packages;
 mod detect;
 mod environments;
 mod imports;
@@ -19,7 +20,10 @@ use crate::ecosystem::toolchain::{
     FilterOptions, FilterVariable, Names, ReportFile, ReportHint, StopRule, Toolchain,
 };
 use crate::ecosystem::topic::Topic;
+use crate::model::build_unit::BuildUnit;
+use crate::model::error::Result;
 use crate::model::receipt::{Definition, Ending, Tests};
+use crate::sys::git::{Repo, TreeEntry};
 use crate::sys::process::Launch;
 use std::path::Path;
 
@@ -41,6 +45,10 @@ impl Toolchain for Python {
             "poetry.lock",
             "Pipfile*",
         ]
+    }
+
+    fn build_units(&self, repo: &Repo, files: &[TreeEntry]) -> Result<Vec<BuildUnit>> {
+        copied_packages::build_units(repo, files)
     }
 
     fn detect_packages(&self, project: &Project) -> Option<PackageGraph> {
