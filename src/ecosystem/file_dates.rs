@@ -59,9 +59,8 @@ pub fn correct(run: &CheckRun, untracked: &HashSet<&Path>) -> bool {
     true
 }
 
-/// Leaves out a backdated data file if a test may depend on its date: a source looks at dates and
-/// names the file or its folder, or a test looks at dates and the build does not name that folder.
-/// One that is built from is never left out.
+/// Leaves out a backdated data file if a script or source looks at dates and names the file or its
+/// folder, since a test may then depend on its date. One that is built from is never left out.
 fn spare_dated_test_data(run: &CheckRun, files: &mut Vec<(FileStat, &Path)>) {
     let is_code = |path: &Path| sources::is_source(path.as_os_str().as_encoded_bytes());
     let is_data = |path: &Path| !is_code(path) && folders::holds_test_data(&path.to_string_lossy());
@@ -93,7 +92,7 @@ fn spare_dated_test_data(run: &CheckRun, files: &mut Vec<(FileStat, &Path)>) {
     };
     let embeds = scripts::regex(r"include_(?:str|bytes|dir)!|#\s*(?:include|embed)\b|\.incbin");
     let mut watchers = Vec::new();
-    let mut has_watching_test = false;
+
     let mut inputs = String::new();
     for path in run
         .files()
@@ -106,7 +105,6 @@ fn spare_dated_test_data(run: &CheckRun, files: &mut Vec<(FileStat, &Path)>) {
                 .filter(|line| is_build_file(path) || embeds.is_match(line)),
         );
         if reads_dates.is_match(&text) {
-            has_watching_test |= folders::holds_test_data(&path.to_string_lossy());
             watchers.push(text);
         }
     }
@@ -119,9 +117,7 @@ fn spare_dated_test_data(run: &CheckRun, files: &mut Vec<(FileStat, &Path)>) {
                 || watcher.contains(&format!("{folder}/*"))
                 || watcher.contains(&format!("{folder}\""))
         };
-        let is_spared =
-            watchers.iter().any(is_watched) || (has_watching_test && !inputs.contains(folder));
-        !is_data(path) || inputs.contains(name) || !is_spared
+        !is_data(path) || inputs.contains(name) || !watchers.iter().any(is_watched)
     });
 }
 

@@ -503,3 +503,25 @@ fn a_quarantine_hides_no_failure_after_the_tests() {
         ],
     );
 }
+
+#[test]
+fn a_skip_that_the_failure_never_reached_does_not_keep_a_pass_from_answering() {
+    let perl = "use Test::More; subtest db => sub { ok(!$ENV{DOWN}) or return; SKIP: { skip 'elsewhere', 1 } }; done_testing;";
+    for command in ["pytest -x", "prove -v a.t"] {
+        let place = project(&[
+            (
+                "test_a.py",
+                "import os\nassert 'DOWN' not in os.environ\ndef test_a(): pass\n",
+            ),
+            (
+                "test_z.py",
+                "import pytest\npytest.importorskip('missing')\n",
+            ),
+            ("a.t", perl),
+        ]);
+        with_check(&place, command, "");
+        place.with_env("DOWN", "1").receipt("run").exits(1);
+        place.receipt("run --clean").ok();
+        place.verdict("check", "PROVEN", &[]);
+    }
+}

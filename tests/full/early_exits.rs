@@ -208,6 +208,14 @@ const quoted = /`/; const more = `
 test('in a template', () => {})
 `"#;
     let place = project(&[("a.test.js", test)]);
+    place
+        .receipt("run -- node --test --experimental-test-coverage")
+        .ok()
+        .says("a.test.js")
+        .never_says("git_receipt_helper");
+    place
+        .receipt("run --expect exit -- sh -c 'test -z \"$NODE_OPTIONS\" && true --test it'")
+        .ok();
     run(&place, "node --test", "PROVEN", &[]);
     let place = place
         .with_env("NODE_OPTIONS", "--no-warnings")

@@ -249,6 +249,7 @@ fn settings_that_came_later_and_packages_that_are_gone_are_reported() {
     }
     place.receipt("init --per-package").ok();
     place.write(".cargo/config.toml", "");
+    place.write("Cargo.lock", "");
     place.sh("rm -r crates/c").ok();
     place
         .receipt("doctor")
@@ -256,6 +257,6 @@ fn settings_that_came_later_and_packages_that_are_gone_are_reported() {
     place
         .receipt("init --per-package")
         .ok()
-        .says("added /.cargo to the inputs of `test-b`")
+        .says("added /.cargo, /Cargo.lock to the inputs of `test-b`")
         .says("no file matches /crates/c");
 }

@@ -372,20 +372,20 @@ fn a_compiled_python_module_that_is_older_than_its_source_proves_nothing() {
 }
 
 #[test]
-fn data_whose_date_a_test_checks_keeps_it_though_no_source_names_it() {
+fn data_that_a_pattern_builds_from_gets_a_new_date_though_a_test_looks_at_other_dates() {
     let place = project(&[
-        ("Makefile", "check:\n\t@sh t/dates.sh\n"),
-        ("fixtures/2001/old.txt", ""),
-        (".gitignore", ""),
         (
-            "t/dates.sh",
-            "echo 1..1; [ $(date -r $(find . -name '*.txt') +%Y) = 2001 ] && echo ok 1\n",
+            "Makefile",
+            "check: build\n\t@cat build\nbuild: $(wildcard tests/*/*.txt)\n\tcat $^ >$@\n",
         ),
+        ("tests/cases/a.txt", "1..1\nok 1\n"),
+        ("tests/test_cache.py", "from os.path import getmtime\n"),
     ]);
-    place
-        .sh("touch -t 200102030405 fixtures/*/* && make check")
-        .ok();
     place.verdict("run -- make check", "PROVEN", &[]);
+    place
+        .sh("sed -i 's/ok/not ok/' tests/cases/a.txt && touch -t 200102030405 tests/cases/a.txt")
+        .ok();
+    place.verdict("run -- make check", "UNPROVEN", &["tests-failed"]);
 }
 
 #[test]

@@ -338,7 +338,12 @@ fn a_new_default_branch_is_reported_and_then_protected() {
     place
         .receipt("doctor")
         .exits(1)
-        .says("that of origin is trunk");
+        .says("the default branch of origin is trunk");
+    commit_unproven(&place);
+    place
+        .sh("git push origin main:trunk")
+        .says("still goes by main: git receipt fetch");
+    place.receipt("fetch").ok();
     commit_unproven(&place);
     place
         .sh("git push origin main:trunk")

@@ -116,12 +116,13 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     }
     let was_interrupted = context.cancellation.is_requested();
     Ok(ExitCode::from(match outcome {
-        // The commit is not to blame for an LFS file or a submodule that is not here.
+        // The commit may not be to blame, where an LFS file or a submodule is not here.
         Ok(overall)
-            if overall
-                .reasons()
-                .iter()
-                .any(|it| it.code == Code::FilesAbsent) =>
+            if overall.refuted()
+                && overall
+                    .reasons()
+                    .iter()
+                    .any(|it| it.code == Code::FilesAbsent) =>
         {
             exit::BISECT_SKIP
         }

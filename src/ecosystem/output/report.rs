@@ -24,10 +24,10 @@ pub struct TestReport {
     pub cached: bool,
     /// Compile, import and collection errors. They are not part of `failed`.
     pub build_errors: u64,
-    /// How many of `skipped` are whole files, where the runner tells.
-    pub skipped_files: u64,
-    /// Skips inside tests that count as one. They are not part of `skipped`.
-    pub skipped_subtests: u64,
+    /// The files that could not be loaded, under the names that they have when they are skipped.
+    pub unloaded: Vec<String>,
+    /// How many subtests ran inside tests that count as one.
+    pub subtests_run: u64,
     /// A runner that surely started never reached the end of its tests.
     pub unfinished: bool,
 }
@@ -85,8 +85,8 @@ impl TestReport {
         self.failed += other.failed;
         self.skipped += other.skipped;
         self.build_errors += other.build_errors;
-        self.skipped_files += other.skipped_files;
-        self.skipped_subtests += other.skipped_subtests;
+        self.unloaded.extend(other.unloaded);
+        self.subtests_run += other.subtests_run;
         self.cached |= other.cached;
         self.unfinished |= other.unfinished;
         self.failing.extend(other.failing);

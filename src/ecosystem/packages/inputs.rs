@@ -191,7 +191,7 @@ impl<'a, 'r> Inputs<'a, 'r> {
         folders::matches_any(SETTINGS, name) || folders::matches_any(self.graph.settings, name)
     }
 
-    /// Those in the folders above the needed packages.
+    /// The settings in the folders above the needed packages, and what every check may read.
     fn settings(&self) -> BTreeSet<String> {
         let mut above = BTreeSet::new();
         for package in &self.needed {
@@ -202,15 +202,22 @@ impl<'a, 'r> Inputs<'a, 'r> {
             }
         }
         let entries = above.into_iter().flat_map(|it| self.root.entries(it));
-        entries.filter(|it| self.is_setting(it)).collect()
+        let mut paths: BTreeSet<String> = entries.filter(|it| self.is_setting(it)).collect();
+        paths.extend(
+            self.graph
+                .shared
+                .iter()
+                .filter(|it| self.root.holds(it))
+                .cloned(),
+        );
+        paths
     }
 
     /// The settings, and what those and the packages name.
     fn other_paths(&self, named: &NamedPaths) -> BTreeSet<String> {
         let mut paths = self.settings();
         let in_manifests = self.needed.iter().flat_map(|it| &it.named_paths);
-        let declared = self.graph.shared.iter().chain(in_manifests);
-        paths.extend(declared.filter(|it| self.root.holds(it)).cloned());
+        paths.extend(in_manifests.filter(|it| self.root.holds(it)).cloned());
 
         let mut sources = Vec::from_iter(paths.iter().cloned());
         for package in &self.needed {

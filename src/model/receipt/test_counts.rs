@@ -15,12 +15,12 @@ pub struct Tests {
     pub skipped: u64,
     #[serde(skip_serializing_if = "is_default")]
     pub build_errors: u64,
-    /// How many of `skipped` are whole files, where the runner tells.
+    /// Digests of the names of the files that could not be loaded, where the runner tells.
     #[serde(skip_serializing_if = "is_default")]
-    pub skipped_files: u64,
-    /// Skips inside tests that count as one. They are not part of `skipped`.
+    pub unloaded: BTreeSet<String>,
+    /// How many subtests ran inside tests that count as one.
     #[serde(skip_serializing_if = "is_default")]
-    pub skipped_subtests: u64,
+    pub subtests_run: u64,
     #[serde(skip_serializing_if = "is_default")]
     pub cached: bool,
     /// A runner stopped before the end of its tests.

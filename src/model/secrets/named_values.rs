@@ -119,7 +119,11 @@ impl<'w> Name<'w> {
         match sign.text(words).as_bytes() {
             // HTTPie's `name==value` and `name:=value`, and the latter in a makefile.
             [b'=' | b':', b'=', _, ..] if sign.word == *word && !self.before().ends_with('$') => {
-                self.unless_code(Place::at(words, *word, value_start + 1)?)
+                let value = Place::at(words, *word, value_start + 1)?;
+                let compares = sign.text(words).starts_with("==")
+                    && is_prose(value.text(words))
+                    && self.text().contains(char::is_lowercase);
+                self.unless_code(value).filter(|_| !compares)
             }
             [b':', b'='] => self.unless_code(Place::at(words, sign.word + 1, 0)?),
             // A comparison, or a path in a program's code.

@@ -54,8 +54,15 @@ impl Place {
         // Quotes and a sentence's punctuation do not make a secret of `$TOKEN` or `test`.
         let bare = text.trim_end_matches(['.', ',', ')']);
         let bare = bare.trim_matches(['"', '\'']);
-        (suspicion.falls_on(text) && !holds_no_secret(bare) && !sets_only_variables(text))
-            .then_some(self)
+        let is_variable = words[self.word].has_variable
+            && bare
+                .strip_prefix('$')
+                .is_some_and(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'));
+        (!is_variable
+            && suspicion.falls_on(text)
+            && !holds_no_secret(bare)
+            && !sets_only_variables(text))
+        .then_some(self)
     }
 }
 

@@ -38,7 +38,6 @@ const SECRET_WORDS: &[&str] = &[
     "KEYS",
     "PASS",
     "PAT",
-    "PW",
     "PWD",
     "WEBHOOK",
 ];
@@ -84,7 +83,8 @@ pub(super) fn secret_values(
 
 pub(super) fn is_secret_name(name: &str) -> bool {
     let name = in_capitals(name);
-    words(&name).any(is_secret_word)
+    // At the start, `PW` is Playwright's prefix.
+    (words(&name).any(is_secret_word) || name.ends_with("_PW"))
         && !only_describes_secret(&name)
         && !HARMLESS_KEYS.iter().any(|key| name.contains(key))
 }

@@ -73,6 +73,22 @@ const AMBIGUOUS_WORDS: &[&str] = &[
 /// With these last words, an option still names the secret itself: `--pass-phrase`.
 const VALUE_WORDS: &[&str] = &["CODE", "DATA", "PHRASE", "STRING", "VALUE", "WORD"];
 const KINDS_OF_SECRET_KEY: &[&str] = &["ACCESS", "API", "PRIVATE", "SECRET"];
+/// What has a key or a password, in names such as `signingKey`.
+const OWNERS: &[&str] = &[
+    "ACCOUNT",
+    "ADMIN",
+    "API",
+    "AUTH_",
+    "DB_",
+    "ENCRYPTION",
+    "LICENSE",
+    "MASTER",
+    "ROOT",
+    "SIGNING",
+    "SMTP",
+    "STORE",
+    "USER_",
+];
 const FILE_ENDINGS: &[&str] = &[
     ".crt", ".env", ".json", ".key", ".p12", ".pem", ".toml", ".txt", ".yaml", ".yml",
 ];
@@ -85,7 +101,7 @@ const MIN_PIN_DIGITS: usize = 4;
 const MAX_SHORT_NAME: usize = 5;
 
 /// Which values are secrets under some name.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Suspicion {
     None,
     /// Those with a part that looks generated.
@@ -98,8 +114,19 @@ pub(super) enum Suspicion {
 
 impl Suspicion {
     pub fn of(name: &str) -> Self {
-        let upper = in_capitals(name);
-        let words: Vec<&str> = words(&upper).filter(|word| !word.is_empty()).collect();
+        let split = in_capitals(name);
+        // `dbPass` is a password, and `renderPass` is not.
+        let has_owner = OWNERS.iter().any(|owner| split.contains(owner));
+        let by_parts = Self::of_capitals(&split).min(if has_owner {
+            Self::Any
+        } else {
+            Self::Generated
+        });
+        by_parts.max(Self::of_capitals(&name.to_ascii_uppercase()))
+    }
+
+    fn of_capitals(name: &str) -> Self {
+        let words: Vec<&str> = words(name).filter(|word| !word.is_empty()).collect();
         let (Some(first), Some(last)) = (words.first(), words.last()) else {
             return Self::None;
         };

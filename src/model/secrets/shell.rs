@@ -17,6 +17,8 @@ pub(super) struct Word {
     origins: Vec<Range<usize>>,
     /// The places in `text` where a quote opened, in order.
     opening_quotes: Vec<usize>,
+    /// It has a `$` outside single quotes, which a shell would expand.
+    pub has_variable: bool,
 }
 
 impl Word {
@@ -154,6 +156,7 @@ impl<'s> Reader<'s> {
             self.at += next.len_utf8();
             character = meaning;
         }
+        word.has_variable |= character == '$' && self.at == start + 1 && unescape('$').is_some();
         word.push(character, start..self.at);
     }
 

@@ -310,6 +310,9 @@ const ORDINARY_COMMANDS: &[&str] = &[
     "pip install tiktoken==0.5.1 django-rest-auth==0.9.5 pytest-secrets==2.*",
     "python -c 'token = get_token(); password = os.environ[0]; secret = self.value; key = api_key; assert token == other'",
     "node -e 'const token = new Map(); let password = await ask()'",
+    "env PW_BROWSER=chromium x -DprimaryKey=customer_id -PtestAuth=integration -DrenderPass=deferred",
+    "sh -c 'x --token $current; PASSWORD=\"$result\" x'",
+    "python -c 'assert token==expected'",
     "awk '{token = $1}'",
     "pnpm --filter http test -a auth_suite --sortKey=last_name --passWithNoTests integration",
     "sh -c 'for entry in a b; do app --token $entry; done; env PWD=/srv x'",
@@ -360,6 +363,10 @@ fn a_typed_secret_is_masked_to_its_end() {
         (
             "sh -c 'echo password = Winter.is.coming'",
             "sh -c 'echo password = @'",
+        ),
+        (
+            "x --keyPassPhrase=hunter2 --passWord=abc123",
+            "x --keyPassPhrase=@ --passWord=@",
         ),
         ("git -c 'a.token=test x' fetch", "git -c a.token=@ fetch"),
         ("env 'PASSWORD=$ummertime' x", "env PASSWORD=@ x"),

@@ -66,14 +66,18 @@ fn is_only_of_building(failed: &Tests) -> bool {
     failed.failed == 0 && failed.build_errors > 0
 }
 
-/// A file that did not load, and a subtest, have no name to look up. Most runners go on after such a
-/// file, and then a pass that has it must run more tests.
+/// A subtest has no name to look up, and mostly neither has a file that did not load. Most runners go
+/// on after such a file, and then a pass that has it must run more tests.
 fn skips_unnamed_failure(tests: &Tests, failed: &Tests) -> bool {
     let has_only_skipped_more =
         failed.ran() > 0 && tests.ran() <= failed.ran() && tests.skipped > failed.skipped;
-    let skips_file = tests.skipped_files > failed.skipped_files || has_only_skipped_more;
+    let skips_file = tests
+        .name_digests
+        .as_ref()
+        .is_some_and(|ours| !ours.skipped.is_disjoint(&failed.unloaded))
+        || has_only_skipped_more;
     (failed.build_errors > 0 && skips_file)
-        || (failed.failed > 0 && tests.skipped_subtests > failed.skipped_subtests)
+        || (failed.failed > 0 && tests.subtests_run < failed.subtests_run)
 }
 
 /// A crash or a failed fixture does not say which tests it concerns.

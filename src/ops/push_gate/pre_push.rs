@@ -4,22 +4,19 @@ use super::allow_or_refuse::{PushDecision, judge_push};
 use super::already_published::excuse_copies;
 use super::detect_dry_run::is_dry_run;
 use super::idle_settings::warn_of_idle_settings;
+use super::new_default_branch::warn_of_new_default_branch;
 use super::protection::is_protected;
 use super::send_along::{send_along, sharing_destinations};
-use super::updates::{Destination, PushedRef, RefUpdate};
+use super::updates::{Destination, RefUpdate};
 use crate::model::error::{OrLog, Result};
 use crate::model::policy::FILE_NAME;
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::sync::{Remote, Transfer};
-use crate::sys::files;
+
 use crate::sys::git::Repo;
 use crate::trust::config;
 use std::sync::Arc;
-use std::time::Duration;
-
-/// Asking costs a connection, and with some keys a touch.
-const ASK_EVERY: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
 pub struct Outgoing {
@@ -62,7 +59,8 @@ fn judge_outgoing(
         return Ok(Vec::new());
     }
     let repo = &context.repo;
-    let default = find_default_branch(context, to, updates);
+    let default = find_default_branch(context);
+    warn_of_new_default_branch(context, to, updates);
     let store = context.store()?;
     let decisions = context.authority().and_then(|authority| {
         warn_of_idle_settings(context, &authority, updates);
@@ -113,42 +111,17 @@ fn fetch_new_receipts(context: &Context, to: &Destination) -> bool {
     transfers.map(|transfer| transfer.receipts).sum::<usize>() > 0
 }
 
-/// Asks the remote, if this clone has fetched from it and still does not know. `git fetch` does not
-/// notice a new default branch either, so it also asks now and then when another branch is updated.
-fn find_default_branch(
-    context: &Context,
-    to: &Destination,
-    updates: &[RefUpdate],
-) -> Option<String> {
+/// Asks the remote, if this clone has fetched from it and still does not know.
+fn find_default_branch(context: &Context) -> Option<String> {
     let repo = &context.repo;
     let remote = config::default_remote(repo)?;
     let known = || config::default_branch(repo, &remote).map(|(branch, _)| branch);
-    let should_ask = match known() {
-        None => has_fetched_from(repo, &remote),
-        Some(default) => {
-            let is_of_other_branch = |update: &RefUpdate| {
-                update.old.is_some()
-                    && matches!(update.pushed(), Some((PushedRef::Branch(name), _)) if name != default)
-            };
-            to.remote == remote && updates.iter().any(is_of_other_branch) && is_time_to_ask(repo)
-        }
-    };
-    if should_ask {
+    if known().is_none() && has_fetched_from(repo, &remote) {
         Remote::new(context, &remote)
             .learn_default_branch()
             .or_log("learn the default branch");
     }
     known()
-}
-
-/// Notes that it was asked now, if it says yes.
-fn is_time_to_ask(repo: &Repo) -> bool {
-    let marker = repo.state_dir().join("cache/asked-for-default-branch");
-    let is_due = !files::is_newer_than(&marker, ASK_EVERY);
-    if is_due {
-        files::replace(&marker, b"").or_log("note when the remote was asked");
-    }
-    is_due
 }
 
 fn has_fetched_from(repo: &Repo, remote: &str) -> bool {

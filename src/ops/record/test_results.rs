@@ -1,7 +1,7 @@
 //! Turns a test runner's report into the counts of a receipt, with every outcome in its evidence.
 
 use crate::ecosystem::output::TestReport;
-use crate::model::receipt::{MAX_LISTED, NameDigests, Tests};
+use crate::model::receipt::{MAX_LISTED, NameDigests, Tests, name_digest};
 use crate::model::text;
 use crate::model::verdict::quarantine::{self, MAX_QUARANTINED};
 use crate::storage::evidence::{self, Bundle, Outcomes};
@@ -35,8 +35,12 @@ pub fn summarise(
         failed: report.failed,
         skipped: report.skipped,
         build_errors: report.build_errors,
-        skipped_files: report.skipped_files,
-        skipped_subtests: report.skipped_subtests,
+        unloaded: report
+            .unloaded
+            .iter()
+            .map(|name| name_digest(&portable(name)))
+            .collect(),
+        subtests_run: report.subtests_run,
         cached: report.cached,
         unfinished: report.unfinished,
         outcomes_digest,

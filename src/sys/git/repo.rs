@@ -131,8 +131,9 @@ impl Repo {
             // Anyone who can push can add a replace ref, and so show a proven commit in place of a
             // broken one.
             gix.objects.ignore_replacements = true;
-            // Packed notes are long chains of deltas, and each would be rebuilt from its root.
             gix.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
+            // Packed notes are long chains of deltas, and each would be rebuilt from its root.
+
             gix.objects.set_pack_cache(|| {
                 Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(
                     DELTA_CACHE_BYTES,

@@ -5,9 +5,9 @@ use super::junit_attempts::{GoRepeats, add_go_package, without_pytest_reruns};
 use super::tag::StartTag;
 use super::tally::Tally;
 use super::xml_document::XmlDocument;
-use crate::ecosystem::output::names::is_test_file;
+use crate::ecosystem::output::names::{is_test_file, portable};
 use crate::ecosystem::output::report::TestReport;
-use crate::model::receipt::TestOutcome;
+use crate::model::receipt::{MAX_LISTED, TestOutcome};
 
 pub(super) const NAME: &str = "junit";
 
@@ -48,7 +48,7 @@ pub(super) struct JunitDocument {
     producer: Option<&'static str>,
     tally: Tally,
     build_errors: u64,
-    skipped_files: u64,
+    unloaded: Vec<String>,
     declared_tests: u64,
     /// Grows with every sign of a failure, including those that a rerun made good.
     failures_seen: u64,
@@ -84,7 +84,7 @@ impl XmlDocument for JunitDocument {
 
         let mut report = self.tally.report(self.producer.unwrap_or(NAME));
         report.build_errors = self.build_errors;
-        report.skipped_files = self.skipped_files;
+        report.unloaded = self.unloaded;
         Ok(report)
     }
 }
@@ -97,7 +97,7 @@ impl JunitDocument {
             producer: None,
             tally: Tally::default(),
             build_errors: 0,
-            skipped_files: 0,
+            unloaded: Vec::new(),
             declared_tests: 0,
             failures_seen: 0,
         }
@@ -147,9 +147,7 @@ impl JunitDocument {
             [.., OpenElement::Case(case)] if is_failure => case.fail(&tag.text("message")),
             [.., OpenElement::Case(case)] if is_attempt => case.was_retried = true,
             [.., OpenElement::Case(case)] if tag.element == "skipped" => {
-                let message = tag.text("message");
-                self.skipped_files += u64::from(message == "collection skipped");
-                case.skip(&message);
+                case.skip(&tag.text("message"));
             }
             [.., OpenElement::Suite(_)] if is_failure => self.tally.admits_failure = true,
             [.., OpenElement::Suite(suite), OpenElement::Other] if tag.element == "property" => {
@@ -188,7 +186,12 @@ impl JunitDocument {
             // pytest leaves a nameless case for the test that was interrupted.
             Some(TestOutcome::Passed) if case.name.is_empty() && self.is_from_pytest() => {}
             Some(outcome) => self.tally.results.add(&case.name, outcome),
-            None => self.build_errors += 1,
+            None => {
+                self.build_errors += 1;
+                if self.unloaded.len() < MAX_LISTED {
+                    self.unloaded.push(portable(&case.name));
+                }
+            }
         }
         if case.was_retried && case.outcome == Some(TestOutcome::Passed) {
             self.tally.results.name_retried(&case.name);

@@ -174,7 +174,7 @@ impl ProveRun {
             counts.failed = counts.failed.max(1);
         }
         let mut report = self.files.report(NAME, counts);
-        report.skipped_subtests = shown.skipped_subtests;
+        report.subtests_run = shown.subtests_run;
         // The other files were those of an earlier run, which never gave its summary.
         report.unfinished = self.perl_files.len() as u64 > totals.files;
         runs_found.finished(start, report);

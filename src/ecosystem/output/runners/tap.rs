@@ -17,7 +17,7 @@ pub(super) struct Tap {
     start: Option<u64>,
     plan: Option<u64>,
     results: Results,
-    skipped_subtests: u64,
+    subtests_run: u64,
 }
 
 impl KnownLines for Tap {
@@ -30,8 +30,8 @@ impl KnownLines for Tap {
 impl Parser for Tap {
     fn read(&mut self, line: &OutputLine, runs_found: &mut FoundRuns) {
         if line.indent > 0 {
-            let is_skip = |point: TestPoint| point.outcome == TestOutcome::Skipped;
-            self.skipped_subtests += u64::from(test_point(line.text).is_some_and(is_skip));
+            let has_run = |point: TestPoint| point.outcome != TestOutcome::Skipped;
+            self.subtests_run += u64::from(test_point(line.text).is_some_and(has_run));
             return;
         }
 
@@ -105,7 +105,7 @@ impl Tap {
         };
         let counts = run.results.counts;
         let mut report = without_times(run.results).report(NAME, counts);
-        report.skipped_subtests = run.skipped_subtests;
+        report.subtests_run = run.subtests_run;
         runs_found.finished(start, report);
     }
 

@@ -4,12 +4,13 @@
 use super::package_json::packages_in;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
+use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::manifest;
 use crate::ecosystem::toolchain::HELPER_FILE;
 use crate::model::error::OrLog;
+use crate::sys::files;
 use crate::sys::process::Launch;
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const OPTIONS_VARIABLE: &str = "NODE_OPTIONS";
 const NOTE_EXTENSION: &str = "exits";
@@ -49,14 +50,19 @@ if ((isNodeTest || isMocha) && require("worker_threads").isMainThread) {
 "#;
 
 pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
+    let is_node_test = |it: &Invocation| {
+        ["node", "tsx"]
+            .iter()
+            .any(|program| it.option_of(program, &["--test"]).is_some())
+    };
     let starts_node = PROGRAMS.iter().any(|program| run.may_start(program));
     let needs_watching =
-        words(run).any(|word| word == "--test") || (starts_node && hides_mocha(run));
+        run.invocations.iter().any(is_node_test) || (starts_node && hides_mocha(run));
     if !needs_watching || could_notice(run, launch) {
         return;
     }
-    let file = folder.join(HELPER_FILE).with_extension("cjs");
-    if fs::write(&file, WATCHER)
+    let file = watcher_in(folder);
+    if files::replace(&file, WATCHER.as_bytes())
         .or_log("write a file for Node")
         .is_none()
     {
@@ -79,7 +85,7 @@ pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
 
 /// Says what the note says, if there is one.
 pub fn noted_exit(run: &FinishedRun) -> Option<String> {
-    let note = run.report_folder.join(HELPER_FILE);
+    let note = watcher_in(run.report_folder);
     let note = manifest::read(&note.with_extension(NOTE_EXTENSION))?;
     Some(match note.lines().min()? {
         "" => "a test called `process.exit` under Mocha".to_owned(),
@@ -91,6 +97,14 @@ pub fn noted_exit(run: &FinishedRun) -> Option<String> {
             )
         }
     })
+}
+
+/// Tools that measure coverage pass over a folder of this name.
+fn watcher_in(folder: &Path) -> PathBuf {
+    folder
+        .join("node_modules")
+        .join(HELPER_FILE)
+        .with_extension("cjs")
 }
 
 fn words<'r>(run: &'r CheckRun) -> impl Iterator<Item = &'r str> {

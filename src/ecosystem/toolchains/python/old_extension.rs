@@ -8,13 +8,21 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 const PROGRAMS: &[&str] = &["pytest", "python", "python3"];
+const BUILDERS: &[&str] = &["cmake", "make", "maturin", "meson", "ninja", "pip"];
 const SOURCES: &[&str] = &[
     "*.c", "*.cc", "*.cpp", "*.h", "*.hpp", "*.pyx", "*.pxd", "*.rs",
 ];
 
 /// Which module a source belongs to is not known. So it counts if it is newer than all of them.
 pub fn find(run: &CheckRun) -> Option<Cache> {
-    if !PROGRAMS.iter().any(|program| run.may_start(program)) {
+    let may_start_any = |programs: &[&str]| programs.iter().any(|it| run.may_start(it));
+    // A build that finds nothing to do leaves the old dates.
+    let builds = may_start_any(BUILDERS)
+        || run
+            .invocations
+            .iter()
+            .any(|it| it.words.iter().any(|word| word == "build_ext"));
+    if builds || !may_start_any(PROGRAMS) {
         return None;
     }
     let files = || {
