@@ -129,8 +129,8 @@ impl<'a> CheckRun<'a> {
         (assigns && !reads) || is_named_in(&self.definition.env, name)
     }
 
-    /// Whether a script, a makefile or Ruby code may give the variable a value only where it has none:
-    /// `NAME ?= x`, `ifndef NAME`, `${NAME:-x}` or `ENV["NAME"] ||= x`.
+    /// Whether a script, a makefile or Ruby code may give the variable a value only where it has
+    /// none: `NAME ?= x`, `ifndef NAME`, `${NAME:-x}` or `ENV["NAME"] ||= x`.
     pub(super) fn has_default_for(&self, variable: &str) -> bool {
         let names = ["*akefile", "*.mk", "*ustfile", "*.sh", "*.rb", "*.rake"];
         let default = scripts::regex(&format!(

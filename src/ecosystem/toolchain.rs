@@ -110,7 +110,8 @@ pub trait Toolchain: Sync {
         Ok(Vec::new())
     }
 
-    /// The parts of `files` whose builds are kept in `shared_caches`, or in a cache of the tool's own.
+    /// The parts of `files` whose builds are kept in `shared_caches`, or in a cache of the tool's
+    /// own.
     fn build_units(&self, _repo: &Repo, _files: &[TreeEntry]) -> Result<Vec<BuildUnit>> {
         Ok(Vec::new())
     }
@@ -125,8 +126,8 @@ pub trait Toolchain: Sync {
         &[]
     }
 
-    /// The names, with at most one `*`, of the files that decide what a build writes, where its tools
-    /// leave the earlier output in place.
+    /// The names, with at most one `*`, of the files that decide what a build writes, where its
+    /// tools leave the earlier output in place.
     fn build_settings(&self) -> Names {
         &[]
     }

@@ -16,8 +16,8 @@ pub enum Reran {
     No,
 }
 
-/// The counts of a run in which tests failed, died or could not be loaded. Nothing for a failure that
-/// no test had a part in, which any pass meets.
+/// The counts of a run in which tests failed, died or could not be loaded. Nothing for a failure
+/// that no test had a part in, which any pass meets.
 pub fn failed_tests(receipt: &Receipt) -> Option<Cow<'_, Tests>> {
     match &receipt.tests {
         Some(tests) if tests.failed + tests.build_errors > 0 => Some(Cow::Borrowed(tests)),
@@ -66,8 +66,8 @@ fn is_only_of_building(failed: &Tests) -> bool {
     failed.failed == 0 && failed.build_errors > 0
 }
 
-/// A subtest has no name to look up, and mostly neither has a file that did not load. Most runners go
-/// on after such a file, and then a pass that has it must run more tests.
+/// A subtest has no name to look up, and mostly neither has a file that did not load. Most runners
+/// go on after such a file, and then a pass that has it must run more tests.
 fn skips_unnamed_failure(tests: &Tests, failed: &Tests) -> bool {
     let has_only_skipped_more =
         failed.ran() > 0 && tests.ran() <= failed.ran() && tests.skipped > failed.skipped;

@@ -77,7 +77,8 @@ impl Judge<'_> {
         Ok(situation)
     }
 
-    /// The tree's own file limits the check to other platforms, which the policy does not do so far.
+    /// The tree's own file limits the check to other platforms, which the policy does not do so
+    /// far.
     fn is_skipped_only_by_own_file(&self, target: &Target, check: &Check) -> bool {
         let is_skipped = |check: &Check| check.rules.wrong_platform(&this_machine()).is_some();
         let proposed = self.authority.proposed_by(target).unwrap_or_default();

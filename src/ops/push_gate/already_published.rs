@@ -8,8 +8,8 @@ use crate::ops::sync::Remote;
 use crate::sys::git::Repo;
 use crate::trust::config;
 
-/// Turns the refusals of what the policy's remote has under the same name into warnings, if the push
-/// goes elsewhere.
+/// Turns the refusals of what the policy's remote has under the same name into warnings, if the
+/// push goes elsewhere.
 pub fn excuse_copies(
     context: &Context,
     to: &Destination,

@@ -71,7 +71,8 @@ pub fn execute_warm(
     let log = execution.bundle.parts.get(evidence::LOG);
     let had_no_room =
         has_failed && log.is_some_and(|log| NO_ROOM.iter().any(|sign| log.contains_str(sign)));
-    // A build may have seen the edited files, or written half of one, so nothing in that checkout can be relied on.
+    // A build may have seen the edited files, or written half of one, so nothing in that checkout
+    // can be relied on.
     if !receipt.workspace_changed && !had_no_room {
         let has_finished = matches!(receipt.ending(), Ending::Exited(_)) && !receipt.setup_failed;
         let end = || {

@@ -66,15 +66,8 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
         let all_ran = request.schedule.run(context, orders, start)?;
         not_started += checks.len() - all_ran.len();
         for mut ran in all_ran {
-            if let Some((commit, range)) = revision.zip(request.revision.clone())
-                && request.is_range()
-                && ran.result.overall.refuted()
-                && !matches!(&ran.result.cure, Some(Advice::Cure(_, it)) if !it.left_out.is_empty())
-            {
-                ran.result.cure = Some(Advice::MendCommit {
-                    commit: commit.short(),
-                    range,
-                });
+            if request.is_range() {
+                blame_commit(&mut ran.result, request);
             }
             results.push(ran.result);
             targets.push(ran.target);
@@ -115,6 +108,21 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
         report: Report::new(repo, summary, &targets),
         refused_push,
     })
+}
+
+/// The usual advice is about the working tree, where the failure may be mended already.
+fn blame_commit(result: &mut CheckResult, request: &RunRequest) {
+    let may_lack_input =
+        matches!(&result.cure, Some(Advice::Cure(_, it)) if !it.left_out.is_empty());
+    if let Some((commit, range)) = result.commit.zip(request.revision.clone())
+        && result.overall.refuted()
+        && !may_lack_input
+    {
+        result.cure = Some(Advice::MendCommit {
+            commit: commit.short(),
+            range,
+        });
+    }
 }
 
 /// Nothing for plain runs in the working tree. Those read the files themselves.

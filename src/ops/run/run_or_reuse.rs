@@ -28,7 +28,8 @@ pub struct Order {
     pub start: Option<Target>,
     /// Why it cannot run on these files, where that must not end the whole command.
     pub missing_inputs: Option<Error>,
-    /// The runs that have failed on earlier commits of the range. On the same inputs they are not repeated.
+    /// The runs that have failed on earlier commits of the range. On the same inputs they are not
+    /// repeated.
     pub just_failed: Vec<Digest>,
 }
 
@@ -145,7 +146,8 @@ fn not_run(context: &Context, order: &Order, reason: Reason) -> Result<Ran> {
     })
 }
 
-/// The verdict of `check`, if the order asks for reuse and that verdict is PROVEN or has just been found.
+/// The verdict of `check`, if the order asks for reuse and that verdict is PROVEN or has just been
+/// found.
 pub fn reuse(context: &Context, order: &Order) -> Result<Option<Ran>> {
     if !order.reuse || order.wrong_platform().is_some() {
         return Ok(None);

@@ -21,7 +21,8 @@ use std::time::SystemTime;
 /// The name of the checkout in its scratch folder.
 const ROOT: &str = "tree";
 const END_OF_SETUP: &str = "end-of-setup";
-/// Git compares each file with each path that it is given, so for more it is quicker to read the tree.
+/// Git compares each file with each path that it is given, so for more it is quicker to read the
+/// tree.
 const MAX_RESTORED: usize = 32;
 
 /// What a checkout is to have.
@@ -113,7 +114,8 @@ impl Checkout {
         })
     }
 
-    /// Takes over the checkout at `root`, for a blueprint that is plain. `changes` lead to its tree.
+    /// Takes over the checkout at `root`, for a blueprint that is plain. `changes` lead to its
+    /// tree.
     pub fn update(
         blueprint: &Blueprint,
         changes: &[Change],
@@ -154,7 +156,8 @@ impl Checkout {
         })
     }
 
-    /// `update` may take the other files on trust. This reads them all, and writes those that are wrong.
+    /// `update` may take the other files on trust. This reads them all, and writes those that are
+    /// wrong.
     pub fn confirm(&mut self) -> Result<()> {
         let found = Fingerprint::of_tracked_files(&self.repo)?;
         if found.tree == self.tree {

@@ -110,7 +110,8 @@ impl Turn {
         })
     }
 
-    /// Deletes the files that the run has left and that `is_wanted` does not want. Says whether there were any.
+    /// Deletes the files that the run has left and that `is_wanted` does not want. Says whether
+    /// there were any.
     pub fn remove_leftovers(
         &self,
         mut is_wanted: impl FnMut(&BStr, bool) -> Result<bool>,
@@ -187,9 +188,8 @@ fn git_files(checkout: &Checkout) -> Vec<(PathBuf, Option<SystemTime>)> {
     found
 }
 
-/// Throws away the products that could stand in for an input that is gone, or for what is built otherwise now.
-/// Says whether `setup`
-/// can be skipped.
+/// Throws away the products that could stand in for an input that is gone, or for what is built
+/// otherwise now. Says whether `setup` can be skipped.
 fn forget_what_is_outdated(
     repo: &Repo,
     slot: &Slot,
@@ -240,9 +240,9 @@ fn forget_what_is_outdated(
     })
 }
 
-/// What changes, if the checkout can be updated in place. Otherwise all files are written
-/// anew: git would not fill a submodule or an LFS file, nor write an
-/// unchanged file again under new attributes.
+/// What changes, if the checkout can be updated in place. Otherwise all files are written anew: git
+/// would not fill a submodule or an LFS file, nor write an unchanged file again under new
+/// attributes.
 fn changes_in_place(
     repo: &Repo,
     state: &State,

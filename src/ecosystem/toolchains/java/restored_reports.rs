@@ -1,5 +1,5 @@
-//! Notices reports that Gradle has taken from its build cache. Many settings keep it from saying so,
-//! but such a report still has the time at which its tests once ran.
+//! Notices reports that Gradle has taken from its build cache. Many settings keep it from saying
+//! so, but such a report still has the time at which its tests once ran.
 
 use crate::ecosystem::check_run::FinishedRun;
 use crate::ecosystem::{listing, manifest, scripts};

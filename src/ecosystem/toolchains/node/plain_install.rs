@@ -25,7 +25,8 @@ const HOOK_INSTALLERS: [&str; 5] = [
     "lefthook install",
     "simple-git-hooks",
 ];
-/// Dependencies whose install scripts read nothing of the project. Another may generate code from it.
+/// Dependencies whose install scripts read nothing of the project. Another may generate code from
+/// it.
 const SELF_CONTAINED: &str = "@biomejs/biome @parcel/watcher @swc/core @tailwindcss/oxide bcrypt better-sqlite3 \
     core-js core-js-pure cypress esbuild fsevents lefthook nx protobufjs puppeteer sharp simple-git-hooks \
     unrs-resolver workerd";

@@ -1,5 +1,5 @@
-//! The project's packages that uv installs as copies. It builds one again only when its manifest has
-//! a new date.
+//! The project's packages that uv installs as copies. It builds one again only when its manifest
+//! has a new date.
 
 use crate::ecosystem::{folders, scripts};
 use crate::model::build_unit::BuildUnit;

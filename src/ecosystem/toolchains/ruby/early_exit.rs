@@ -12,8 +12,8 @@ use std::path::Path;
 
 const OPTIONS_VARIABLE: &str = "SPEC_OPTS";
 
-/// It puts the variable back, so that an RSpec which an example starts is left alone. A child that an
-/// example forks runs this too, and may exit as it likes.
+/// It puts the variable back, so that an RSpec which an example starts is left alone. A child that
+/// an example forks runs this too, and may exit as it likes.
 const WATCHER: &str = r#"theirs = ENV["SPEC_OPTS"].to_s.sub(/\A--require .*?git_receipt_helper\.rb'? ?/, "")
 ENV["SPEC_OPTS"] = theirs.empty? ? nil : theirs
 runner = Process.pid

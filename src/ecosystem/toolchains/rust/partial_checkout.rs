@@ -41,9 +41,9 @@ fn manifests(files: &[TreeEntry]) -> impl Iterator<Item = (&[u8], Item)> {
     })
 }
 
-/// A build script or a macro can read a file without telling Cargo. So a package is built again when
-/// its own folder, or what lies outside all other packages, has other files in it. If its build script
-/// leads out of that folder, any change to another file will do.
+/// A build script or a macro can read a file without telling Cargo. So a package is built again
+/// when its own folder, or what lies outside all other packages, has other files in it. If its
+/// build script leads out of that folder, any change to another file will do.
 pub fn build_units(repo: &Repo, files: &[TreeEntry]) -> Result<Vec<BuildUnit>> {
     let mut packages: BTreeMap<&[u8], Vec<&BString>> = manifests(files)
         .map(|(folder, _)| (folder, Vec::new()))
