@@ -335,7 +335,7 @@ fn a_wrapper_that_cargos_config_names_is_still_called() {
     main.write_script("tools/wrap", "touch ~/wrapped; exec \"$@\"");
     main.write(
         ".cargo/config.toml",
-        "[build]\ntarget-dir = '../shared'\nrustc-workspace-wrapper = 'tools/wrap'\n",
+        "[build]\ntarget-dir = '../builds'\nrustc-workspace-wrapper = 'tools/wrap'\n",
     );
     main.commit("Share");
     main.git("worktree add -q ../second");
