@@ -55,18 +55,16 @@ pub fn is_plain_install(repo: &Repo, words: &[String], manifests: &[TreeEntry]) 
         if COPYING.iter().any(|sign| content.contains_str(sign)) {
             return Ok(false);
         }
-        if runs_scripts
-            && scripted_dependencies(path, &content)
-                .iter()
-                .any(|name| !SELF_CONTAINED.split_whitespace().any(|known| known == name))
-        {
-            return Ok(false);
-        }
-        // A program of the project is linked only if its file is there.
-        if path.ends_with(b"package.json") && content.contains_str("\"bin\"") {
-            return Ok(false);
-        }
-        if runs_scripts && path.ends_with(b"package.json") && may_have_install_script(&content) {
+        let text = text::decode(&content);
+        let is_plain = if path.ends_with(b"package.json") {
+            manifest::json(&text).is_ok_and(|package| is_plain_package(&package, runs_scripts))
+        } else {
+            !runs_scripts
+                || scripted_dependencies(path, &text)
+                    .iter()
+                    .all(|name| is_self_contained(name))
+        };
+        if !is_plain {
             return Ok(false);
         }
     }
@@ -74,23 +72,16 @@ pub fn is_plain_install(repo: &Repo, words: &[String], manifests: &[TreeEntry]) 
 }
 
 /// The dependencies whose install scripts will run, as far as the file at `path` says.
-fn scripted_dependencies(path: &[u8], content: &[u8]) -> Vec<String> {
-    let text = text::decode(content);
+fn scripted_dependencies(path: &[u8], text: &str) -> Vec<String> {
     if path.ends_with(b"package-lock.json") {
-        let lock = manifest::json(&text).unwrap_or_default();
+        let lock = manifest::json(text).unwrap_or_default();
         let packages = lock["packages"].as_object().into_iter().flatten();
         let scripted = packages.filter(|(_, package)| package["hasInstallScript"] == true);
         scripted
             .filter_map(|(folder, _)| Some(folder.rsplit_once("node_modules/")?.1.to_owned()))
             .collect()
-    } else if path.ends_with(b"package.json") {
-        let package = manifest::json(&text).unwrap_or_default();
-        manifest::strings(&package["pnpm"]["onlyBuiltDependencies"])
-            .into_iter()
-            .map(str::to_owned)
-            .collect()
     } else if path.ends_with(b"pnpm-workspace.yaml") {
-        let Ok(settings) = manifest::yaml(&text) else {
+        let Ok(settings) = manifest::yaml(text) else {
             return Vec::new();
         };
         let listed = settings["onlyBuiltDependencies"]
@@ -113,12 +104,20 @@ fn scripted_dependencies(path: &[u8], content: &[u8]) -> Vec<String> {
     }
 }
 
-fn may_have_install_script(package: &[u8]) -> bool {
-    match serde_json::from_slice::<Value>(package) {
-        Ok(package) => INSTALL_SCRIPTS
-            .iter()
-            .filter_map(|name| package["scripts"][name].as_str())
-            .any(|script| !HOOK_INSTALLERS.contains(&script.trim())),
-        Err(_) => true,
-    }
+fn is_plain_package(package: &Value, runs_scripts: bool) -> bool {
+    // A program of the project is linked only if its file is there.
+    let has_program = [package, &package["directories"], &package["publishConfig"]]
+        .iter()
+        .any(|it| !it["bin"].is_null());
+    let mut scripts = INSTALL_SCRIPTS
+        .iter()
+        .filter_map(|name| package["scripts"][name].as_str());
+    let scripted = manifest::strings(&package["pnpm"]["onlyBuiltDependencies"]);
+    let are_scripts_plain = scripts.all(|script| HOOK_INSTALLERS.contains(&script.trim()))
+        && scripted.into_iter().all(is_self_contained);
+    !has_program && (are_scripts_plain || !runs_scripts)
+}
+
+fn is_self_contained(dependency: &str) -> bool {
+    SELF_CONTAINED.split_whitespace().any(|it| it == dependency)
 }
