@@ -260,3 +260,26 @@ fn settings_that_came_later_and_packages_that_are_gone_are_reported() {
         .says("added /.cargo, /Cargo.lock to the inputs of `test-b`")
         .says("no file matches /crates/c");
 }
+
+#[test]
+fn branches_with_the_same_inputs_are_pending_once_in_any_number_of_shards() {
+    let world = World::new();
+    let place = two_packages(&world, "");
+    let key = world.person("puller").key();
+    place.receipt(&format!("key trust puller {key}")).ok();
+    place.commit("Trust");
+    place.publish(&world);
+    place
+        .sh("for n in 1 2 3 4 5 6; do echo $n >docs/guide.txt; [ $n != 6 ] || echo >>a/test.sh; git commit -qam $n; git receipt run --reuse; git push origin HEAD:refs/heads/topic$n; done")
+        .ok();
+
+    let puller = world.clone_as("puller");
+    puller.receipt("fetch").ok();
+    // Each share goes to a clone of its own, which cannot see what the others have replayed.
+    for shard in 1..=3 {
+        puller
+            .sh(&format!("cp -R . ../{shard} && cd ../{shard} && bwrap --dev-bind / / --unshare-uts --hostname puller git receipt verify --pending --shard {shard}/3"))
+            .ok();
+    }
+    assert_eq!(puller.ran(), "a a b");
+}

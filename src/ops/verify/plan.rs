@@ -16,7 +16,8 @@ use crate::trust::signing::{self, Signature};
 use crate::trust::{Authority, Trust};
 use crate::worktree::checkout::Blueprint;
 use crate::worktree::{Fingerprint, Target, evidence_key};
-use std::collections::HashSet;
+
+use std::collections::HashMap;
 use std::sync::Arc;
 
 /// One check on one tree.
@@ -205,7 +206,7 @@ impl<'r> Planner<'r> {
             machine: &record::this_machine(),
         };
         let mut planned = Vec::new();
-        let mut seen = HashSet::new();
+        let mut seen: HashMap<(ObjectId, String), Vec<Definition>> = HashMap::new();
         for (_, tip) in self.repo.refs_under("refs/remotes/")? {
             let Some(target) = Target::of_commit(self.repo, tip).or_log("read a fetched branch")
             else {
@@ -216,15 +217,16 @@ impl<'r> Planner<'r> {
                 Err(reason) => return Ok(Err(reason)),
             };
             for check in trust.policy.select(names)? {
-                if check.replay
-                    && check.rules.wrong_platform(us.machine).is_none()
-                    && shard.holds(target.tree, &check.name)
-                    && seen.insert((
-                        evidence_key(self.repo, target.tree, &check.definition)?.tree,
-                        check.name.clone(),
-                    ))
-                {
-                    planned.extend(self.lacking_our_replica(&target, check, &trust, us)?);
+                if !check.replay || check.rules.wrong_platform(us.machine).is_some() {
+                    continue;
+                }
+                // Branches with the same inputs share one run, and so one replay.
+                let check = self.in_force(&target, check, &trust)?;
+                let files = evidence_key(self.repo, target.tree, &check.definition)?.tree;
+                let definitions = seen.entry((files, check.name.clone())).or_default();
+                if shard.holds(files, &check.name) && !definitions.contains(&check.definition) {
+                    definitions.push(check.definition.clone());
+                    planned.extend(self.lacking_our_replica(&target, &check, &trust, us)?);
                 }
             }
         }
@@ -238,7 +240,6 @@ impl<'r> Planner<'r> {
         trust: &Trust,
         us: Party,
     ) -> Result<Option<Planned>> {
-        let check = &self.in_force(target, check, trust)?;
         let rules = Rules {
             replicas: check.rules.replicas.max(1),
             excused: Vec::new(),
