@@ -13,6 +13,13 @@ pub fn avoid_doubtful(run: &CheckRun, launch: &mut Launch) {
     }
 }
 
+/// After a run that began with `avoid_doubtful`.
+pub fn accept_builds(run: &CheckRun, launch: &Launch) {
+    for toolchain in toolchains::all() {
+        toolchain.accept_builds(run, launch);
+    }
+}
+
 /// The tools that answered with what they had kept from earlier.
 pub fn used(run: &FinishedRun, console: &Console) -> Vec<CachedBy> {
     let mut caches = Vec::new();

@@ -90,6 +90,16 @@ impl<'a> CheckRun<'a> {
         self.invocations.iter().any(|it| it.starts(program))
     }
 
+    pub(super) fn may_start_any(&self, programs: &[&str]) -> bool {
+        programs.iter().any(|program| self.may_start(program))
+    }
+
+    /// The words of every program that the command may start.
+    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+        let words = self.invocations.iter().flat_map(|it| &it.words);
+        words.map(String::as_str)
+    }
+
     /// Whether the command may start `program` with its output redirected or filtered.
     pub(super) fn hides_output_of(&self, program: &str) -> bool {
         self.invocations

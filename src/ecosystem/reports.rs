@@ -118,7 +118,10 @@ impl ReportFiles {
             }
         }
         files::walk(self.folder.path(), &mut |path, _| {
-            let is_helper = path.file_stem().is_some_and(|name| name == HELPER_FILE);
+            let is_helper = path
+                .ancestors()
+                .take(2)
+                .any(|it| it.file_stem().is_some_and(|name| name == HELPER_FILE));
             if !is_helper && !self.is_from_nested_run(path, console) {
                 paths.push(path.to_owned());
             }

@@ -17,7 +17,7 @@ use std::path::Path;
 
 pub type Names = &'static [&'static str];
 
-/// In the folder for reports, a file with this name and any extension is no report.
+/// In the folder for reports, a file or folder with this name and any extension holds no report.
 pub const HELPER_FILE: &str = "git_receipt_helper";
 
 /// Every method has a default that knows nothing, so a toolchain gives only what applies to it.
@@ -261,6 +261,9 @@ pub trait Toolchain: Sync {
     /// Before a run in the workspace, deletes or steers around cached code that could be run in
     /// place of the tree's.
     fn avoid_doubtful_caches(&self, _run: &CheckRun, _launch: &mut Launch) {}
+
+    /// After such a run, notes that what is built now needs no second look.
+    fn accept_builds(&self, _run: &CheckRun, _launch: &Launch) {}
 
     /// A tool that ran what was built earlier, and printed no sign of that.
     fn used_cache(&self, _run: &FinishedRun) -> Option<Cache> {

@@ -244,6 +244,87 @@ fn an_exit_under_mocha_is_noticed_when_the_projects_own_program_starts_it() {
     );
 }
 
+const COMPUTED_TITLES: &str = "for (const n of [1, 2, 3]) require('node:test')(`case ${n}`, async () => { await 0; if (n === 2) process.exit(0) })";
+
+#[test]
+fn an_exit_under_node_is_noticed_where_the_project_sets_the_options() {
+    let good = r#"const { equal } = require('node:assert')
+require('node:test')('works', () => {
+  equal(process.env.NODE_OPTIONS, '--no-warnings')
+  equal(process.env.PATH.includes('git_receipt'), false)
+})"#;
+    for (script, settings) in [
+        ("NODE_OPTIONS=--no-warnings node --test", ""),
+        (
+            "NODE_OPTIONS=${NODE_OPTIONS:---no-warnings} node --test",
+            "",
+        ),
+        ("node --test", "node-options=--no-warnings\n"),
+    ] {
+        let place = project(&[
+            (
+                "package.json",
+                &format!(r#"{{"scripts": {{"test": "{script}"}}}}"#),
+            ),
+            (".npmrc", settings),
+            ("good.test.js", good),
+            ("exits.test.js", COMPUTED_TITLES),
+        ]);
+        run(&place, "npm test -- good.test.js", "PROVEN", &[]);
+        run(&place, "npm test", "PARTIAL", &["unfinished"]);
+        let limitation = place.last_receipt()["limitations"][0].to_string();
+        assert!(limitation.contains("exits.test.js called"), "{limitation}");
+    }
+}
+
+#[test]
+fn where_node_cannot_be_watched_a_source_that_exits_is_a_gap() {
+    let place = project(&[(
+        "good.test.js",
+        "require('node:test')('works', () => process.env.NEVER && process.exit(1))",
+    )]);
+    let command =
+        "NODE_OPTIONS=--no-warnings $(node -p process.execPath) --test; true || node --test";
+    run(&place, command, "PROVEN", &[]);
+    place.write("exits.test.js", COMPUTED_TITLES);
+    run(&place, command, "PARTIAL", &["unfinished"]);
+    let limitation = place.last_receipt()["limitations"][0].to_string();
+    assert!(
+        limitation.contains("exits.test.js can call"),
+        "{limitation}"
+    );
+}
+
+#[test]
+fn an_exit_under_unittest_is_noticed_when_the_projects_own_program_starts_it() {
+    let case = |before: &str, body: &str| {
+        format!(
+            "import os, sys, unittest\n{before}\nclass T(unittest.TestCase):\n    def test_it(self):\n        {body}\n"
+        )
+    };
+    let program = "import subprocess, sys\nfor name in sys.argv[1:]:\n    subprocess.check_call([sys.executable, '-m', 'unittest', name])\n";
+    let place = project(&[
+        ("all.py", program),
+        ("test_a.py", &case("", "pass")),
+        ("test_b.py", &case("", "self.assertTrue('os._exit(0)')")),
+    ]);
+    run(&place, "python3 all.py test_a", "PROVEN", &[]);
+    place.write("test_b.py", case("", "if False: os._exit(0)"));
+    run(&place, "python3 all.py test_a test_b", "PROVEN", &[]);
+    for exits in [
+        case("", "os._exit(0)"),
+        case("def setUpModule():\n    sys.exit(0)", "pass"),
+    ] {
+        place.write("test_b.py", exits);
+        run(
+            &place,
+            "python3 all.py test_a test_b",
+            "PARTIAL",
+            &["unfinished"],
+        );
+    }
+}
+
 #[test]
 fn an_example_may_start_an_rspec_that_exits() {
     let place = project(&[

@@ -330,6 +330,58 @@ fn a_worktree_that_builds_into_this_ones_folder_changes_no_verdict_here() {
 }
 
 #[test]
+fn what_another_clone_built_into_this_ones_folder_is_built_again() {
+    for (options, edited) in [
+        ("", "tests/a.rs"),
+        ("", "src/lib.rs"),
+        ("--release", "tests/a.rs"),
+    ] {
+        let main = cargo_project();
+        main.write("src/lib.rs", "pub const TWO: u8 = 2;");
+        main.write("tests/a.rs", "#[test] fn adds() { assert_eq!(a::TWO, 3) }");
+        main.commit("Break");
+        // Its path starts with that of this checkout.
+        main.git("clone -q . build/other");
+        let other = main
+            .in_dir("build/other")
+            .with_env("CARGO_TARGET_DIR", main.dir.join("target"));
+        let command = format!("cargo test {options}");
+        main.verdict(&format!("run -- {command}"), "UNPROVEN", FAILED);
+
+        other
+            .sh(&format!(
+                "sed -i 's/[23]\\([;)]\\)/X\\1/; s/X)/2)/; s/X;/3;/' {edited} && {command}"
+            ))
+            .ok();
+        main.sh(&format!("rm -rf build && {command}")).ok();
+        main.verdict(&format!("run -- {command}"), "UNPROVEN", FAILED);
+    }
+}
+
+#[test]
+fn what_cargo_built_from_this_checkout_is_not_built_again() {
+    let place = cargo_project();
+    place.write("build.rs", "fn main() {}");
+    place.write("src/main.rs", "fn main() {}");
+    place.write("tests/more-tests.rs", LIBRARY);
+    place.sh("cargo test && touch tests/* && cargo test").ok();
+    place
+        .receipt("run -- cargo test")
+        .ok()
+        .never_says("Compiling");
+
+    // Here nothing says where a build is from, but that we saw it happen.
+    place
+        .receipt("run -- cargo test --release")
+        .ok()
+        .says("Compiling");
+    place
+        .receipt("run -- cargo test --release")
+        .ok()
+        .never_says("Compiling");
+}
+
+#[test]
 fn a_wrapper_that_cargos_config_names_is_still_called() {
     let main = cargo_project();
     main.write_script("tools/wrap", "touch ~/wrapped; exec \"$@\"");
@@ -369,6 +421,45 @@ fn a_compiled_python_module_that_is_older_than_its_source_proves_nothing() {
         "UNPROVEN",
         FAILED,
     );
+}
+
+#[test]
+fn make_builds_a_python_module_only_if_the_tests_ask_for_it() {
+    let test = "import ctypes\ndef test_two():\n    assert ctypes.CDLL('./sums/_fast.abi3.so').two() == 2\n";
+    let build = "cc -shared -o sums/_fast.abi3.so sums/_fast.c";
+    for (rules, with_build) in [
+        (
+            format!("module:\n\t{build}\ninstall:\n\tpip install -e .\n"),
+            "module",
+        ),
+        (
+            format!("sums/_fast.abi3.so: sums/_fast.c\n\t{build}\n"),
+            "sums/_fast.abi3.so",
+        ),
+    ] {
+        let place = project(&[
+            (".gitignore", "*.so\n__pycache__\n"),
+            ("Makefile", &format!("{rules}test:\n\tpytest\n")),
+            ("sums/__init__.py", ""),
+            ("sums/_fast.c", "int two() { return 2; }\n"),
+            ("test_sums.py", test),
+        ]);
+        place.verdict(&format!("run -- make {with_build} test"), "PROVEN", &[]);
+        place.write("sums/other.c", "");
+        place.verdict(&format!("run -- make {with_build} test"), "PROVEN", &[]);
+        place.write("sums/_fast.c", "int two() { return 3; }\n");
+        place.verdict("run -- make test", "PARTIAL", &["cached-result"]);
+        place.verdict(
+            "run -- sh -c 'pip --version; pytest'",
+            "PARTIAL",
+            &["cached-result"],
+        );
+        place.verdict(
+            &format!("run -- make {with_build} test"),
+            "UNPROVEN",
+            FAILED,
+        );
+    }
 }
 
 #[test]

@@ -159,6 +159,9 @@ impl<'a> Executor<'a> {
         let finished = run_command(&definition.command, &launch, &mut capture);
         receipt.duration_ms = started.elapsed().as_millis() as u64;
         let mut captured = capture.finish(run.on_failure());
+        if !receipt.clean {
+            caches::accept_builds(run, &launch);
+        }
 
         let (after, changes) = self.compare_workspace(&mut receipt, before);
 

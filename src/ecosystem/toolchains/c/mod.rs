@@ -124,9 +124,7 @@ impl Toolchain for C {
     }
 
     fn trusts_file_dates(&self, run: &CheckRun) -> bool {
-        ["cmake", "ninja", "meson"]
-            .iter()
-            .any(|it| run.may_start(it))
+        run.may_start_any(&["cmake", "ninja", "meson"])
     }
 
     fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {

@@ -13,6 +13,8 @@ use crate::ecosystem::toolchain::{
 use crate::sys::process::Launch;
 use std::path::Path;
 
+const GRADLE_PROGRAMS: Names = &["gradle", "gradlew"];
+
 pub struct Java;
 
 impl Toolchain for Java {
@@ -143,7 +145,7 @@ impl Toolchain for Java {
     }
 
     fn trusts_file_dates(&self, run: &CheckRun) -> bool {
-        ["mvn", "mvnw", "ant"].iter().any(|it| run.may_start(it))
+        run.may_start_any(&["mvn", "mvnw", "ant"])
     }
 
     fn stop_rules(&self) -> &'static [StopRule] {
@@ -184,7 +186,7 @@ impl Toolchain for Java {
     }
 
     fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {
-        let is_gradle = run.check.may_start("gradle") || run.check.may_start("gradlew");
+        let is_gradle = run.check.may_start_any(GRADLE_PROGRAMS);
         (is_gradle && restored_reports::has_any(run)).then_some(Cache {
             tool: "gradle",
             cure: "give gradle --rerun-tasks --no-build-cache",
@@ -193,14 +195,14 @@ impl Toolchain for Java {
 
     fn request_reports(&self, run: &CheckRun, launch: &mut Launch, _folder: &Path) {
         // On a terminal, Gradle does not say which of its tasks were up to date.
-        if run.may_start("gradle") || run.may_start("gradlew") {
+        if run.may_start_any(GRADLE_PROGRAMS) {
             launch.withhold_terminal();
         }
         // Nor does it if it is quiet, and its build cache then restores the reports.
         let is_unseen = |program: &&str| {
             run.hides_output_of(program) || run.option_of(program, &["-q", "--quiet"]).is_some()
         };
-        if ["gradle", "gradlew"].iter().any(is_unseen) {
+        if GRADLE_PROGRAMS.iter().any(is_unseen) {
             let options = format!(
                 "{} -Dorg.gradle.caching=false",
                 launch.variable("GRADLE_OPTS")

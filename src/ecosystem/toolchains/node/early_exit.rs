@@ -58,8 +58,7 @@ pub fn find(run: &FinishedRun) -> Option<String> {
 
 fn chooses_tests(run: &FinishedRun) -> bool {
     let variable = run.launch.variable("NODE_OPTIONS");
-    let words = run.check.invocations.iter().flat_map(|it| &it.words);
-    let mut texts = words.map(String::as_str).chain([&*variable]);
+    let mut texts = run.check.words().chain([&*variable]);
     texts.any(|text| CHOOSING_OPTIONS.iter().any(|option| text.contains(option)))
 }
 

@@ -2,18 +2,23 @@
 //! passed, and Mocha ends without a word, so the output need not show that tests were left out.
 
 use super::package_json::packages_in;
+use super::test_source::is_script;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::invocation::Invocation;
-use crate::ecosystem::manifest;
 use crate::ecosystem::toolchain::HELPER_FILE;
-use crate::model::error::OrLog;
-use crate::sys::files;
+use crate::ecosystem::{manifest, scripts};
+use crate::model::error::{During, OrLog, Result};
 use crate::sys::process::Launch;
+use crate::sys::{files, platform};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 const OPTIONS_VARIABLE: &str = "NODE_OPTIONS";
-const NOTE_EXTENSION: &str = "exits";
+const EXITS_EXTENSION: &str = "exits";
+/// Each watched process writes a line there, which is the same for those of one run of the runner.
+const STARTS_EXTENSION: &str = "starts";
+const LAUNCHER_EXTENSION: &str = "bin";
 const PROGRAMS: &[&str] = &["node", "npm", "npx", "pnpm", "yarn", "tsx"];
 
 /// In a process that runs tests it takes itself out of the variable, so that neither a test nor a
@@ -26,10 +31,14 @@ if (isNodeTest || isMocha) {
   const theirs = (process.env.NODE_OPTIONS || "").replace(/ ?--require "[^"]*git_receipt_helper\.cjs"/, "")
   if (theirs) process.env.NODE_OPTIONS = theirs
   else delete process.env.NODE_OPTIONS
+  if (process.env.PATH) process.env.PATH = process.env.PATH.replace(__filename.replace(/cjs$/, "bin:"), "")
 }
 
 if ((isNodeTest || isMocha) && require("worker_threads").isMainThread) {
   const { appendFileSync } = require("fs")
+  try {
+    appendFileSync(__filename.replace(/cjs$/, "starts"), (isMocha ? process.pid : process.ppid) + "\n")
+  } catch (_) {}
   const reallyExit = process.reallyExit
   process.reallyExit = function (code) {
     Error.stackTraceLimit = 20
@@ -49,16 +58,24 @@ if ((isNodeTest || isMocha) && require("worker_threads").isMainThread) {
 }
 "#;
 
+/// Stands in for `node`. Where that is about to run tests, it adds the watcher to whatever value
+/// the project has given the variable by then.
+const LAUNCHER: &str = r#"
+case $PATH in *"$folder":*) others=${PATH%%"$folder":*}${PATH#*"$folder":} ;; *) others=$PATH ;; esac
+case " $* " in
+  *" --test "* | */mocha" "* | */_mocha" "* | */mocha.js" "*)
+    PATH=$others
+    case "$NODE_OPTIONS $*" in
+      *git_receipt_helper.cjs* | *-permission*) ;;
+      *) export NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }$option" ;;
+    esac
+    ;;
+esac
+exec "$(PATH=$others; command -v node)" "$@"
+"#;
+
 pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
-    let is_node_test = |it: &Invocation| {
-        ["node", "tsx"]
-            .iter()
-            .any(|program| it.option_of(program, &["--test"]).is_some())
-    };
-    let starts_node = PROGRAMS.iter().any(|program| run.may_start(program));
-    let needs_watching =
-        run.invocations.iter().any(is_node_test) || (starts_node && hides_mocha(run));
-    if !needs_watching || could_notice(run, launch) {
+    if !needs_watching(run) || restricts_files(run, launch) {
         return;
     }
     let file = watcher_in(folder);
@@ -68,25 +85,79 @@ pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
     {
         return;
     }
-    let theirs = launch.variable(OPTIONS_VARIABLE);
     let quoted = file
         .to_string_lossy()
         .replace('\\', r"\\")
         .replace('"', "\\\"");
-    let options = format!("{theirs} --require \"{quoted}\"");
-    launch
-        .variables
-        .insert(OPTIONS_VARIABLE.into(), options.trim_start().into());
-    // A daemon would keep the variable after the file is gone.
-    if run.may_start("nx") || run.may_start("lerna") {
+    let option = format!("--require \"{quoted}\"");
+    if may_set_options(run, launch) && launch.locate("node").is_some() {
+        put_launcher_on_path(launch, &file, &option).or_log("write a launcher for Node");
+    }
+    // A script's own default for the variable would be switched off by ours.
+    if !has_default_options(run) {
+        let options = format!("{} {option}", launch.variable(OPTIONS_VARIABLE));
+        launch
+            .variables
+            .insert(OPTIONS_VARIABLE.into(), options.trim_start().into());
+    }
+    // A daemon would keep the variables after the files are gone.
+    if run.may_start_any(&["nx", "lerna"]) {
         launch.variables.insert("NX_DAEMON".into(), "false".into());
     }
+}
+
+fn put_launcher_on_path(launch: &mut Launch, watcher: &Path, option: &str) -> Result<()> {
+    let folder = watcher.with_extension(LAUNCHER_EXTENSION);
+    let script = format!(
+        "#!/bin/sh\nfolder={}\noption={}{LAUNCHER}",
+        shell_words::quote(&folder.to_string_lossy()),
+        shell_words::quote(option)
+    );
+    files::replace(&folder.join("node"), script.as_bytes())?;
+    platform::set_mode(&folder.join("node"), 0o755).during("make it executable")?;
+    let path = launch.variables.entry("PATH".into()).or_default();
+    *path = [folder.as_os_str(), path].join(":".as_ref());
+    Ok(())
+}
+
+/// Where the project kept the watcher out after all, says which of its files may have ended the tests.
+pub fn unwatched_exit(finished: &FinishedRun) -> Option<String> {
+    let (run, launch) = (finished.check, finished.launch);
+    if !needs_watching(run) || !(restricts_files(run, launch) || may_set_options(run, launch)) {
+        return None;
+    }
+    let starts = watcher_in(finished.report_folder).with_extension(STARTS_EXTENSION);
+    let starts = manifest::read(&starts).unwrap_or_default();
+    let watched = HashSet::<&str>::from_iter(starts.lines()).len();
+    let summary = scripts::regex(r"[#ℹ] tests [1-9]|\b[1-9]\d* passing \(");
+    if watched >= summary.find_iter(finished.log_text()).count() {
+        return None;
+    }
+
+    let exit = scripts::regex(r"\bprocess\.exit\((?:0\)|[^\d])");
+    let exits = |path: &&PathBuf| {
+        let text = run.read(path).unwrap_or_default();
+        manifest::code_lines(&text).any(|line| exit.is_match(line))
+    };
+    let mut sources = run
+        .files()
+        .iter()
+        .filter(|path| path.starts_with(&run.definition.directory) && is_script(path));
+    let cause = if restricts_files(run, launch) {
+        "Node's permission model hides whether a test did"
+    } else {
+        "the project's own NODE_OPTIONS hides whether a test did; give those options to `node` itself"
+    };
+    Some(format!(
+        "{} can call `process.exit`, and {cause}",
+        sources.find(exits)?.display()
+    ))
 }
 
 /// Says what the note says, if there is one.
 pub fn noted_exit(run: &FinishedRun) -> Option<String> {
     let note = watcher_in(run.report_folder);
-    let note = manifest::read(&note.with_extension(NOTE_EXTENSION))?;
+    let note = manifest::read(&note.with_extension(EXITS_EXTENSION))?;
     Some(match note.lines().min()? {
         "" => "a test called `process.exit` under Mocha".to_owned(),
         file => {
@@ -107,11 +178,13 @@ fn watcher_in(folder: &Path) -> PathBuf {
         .with_extension("cjs")
 }
 
-fn words<'r>(run: &'r CheckRun) -> impl Iterator<Item = &'r str> {
-    run.invocations
-        .iter()
-        .flat_map(|it| &it.words)
-        .map(String::as_str)
+fn needs_watching(run: &CheckRun) -> bool {
+    let is_node_test = |it: &Invocation| {
+        ["node", "tsx"]
+            .iter()
+            .any(|program| it.option_of(program, &["--test"]).is_some())
+    };
+    run.invocations.iter().any(is_node_test) || (run.may_start_any(PROGRAMS) && hides_mocha(run))
 }
 
 /// Where the command shows each start of Mocha, its summaries can simply be counted.
@@ -122,11 +195,39 @@ fn hides_mocha(run: &CheckRun) -> bool {
             .any(|package| package.manifest.depends_on("mocha"))
 }
 
-/// Under Node's permission model the file could not be loaded. A script's own default for the
-/// variable would be switched off by ours.
-fn could_notice(run: &CheckRun, launch: &Launch) -> bool {
-    let theirs = launch.variable(OPTIONS_VARIABLE);
-    theirs.contains("-permission")
-        || words(run).any(|word| word.contains("-permission") || word.contains("${NODE_OPTIONS:"))
+/// Under Node's permission model the watcher could not be loaded.
+fn restricts_files(run: &CheckRun, launch: &Launch) -> bool {
+    launch.variable(OPTIONS_VARIABLE).contains("-permission")
+        || run.words().any(|word| word.contains("-permission"))
+}
+
+fn has_default_options(run: &CheckRun) -> bool {
+    run.words().any(|word| word.contains("${NODE_OPTIONS:"))
         || run.has_default_for(OPTIONS_VARIABLE)
+}
+
+/// npm and pnpm set the variable from their own settings.
+fn may_set_options(run: &CheckRun, launch: &Launch) -> bool {
+    let home = PathBuf::from(&*launch.variable("HOME"));
+    let settings = run
+        .folders_up()
+        .chain([home.as_path()])
+        .flat_map(|folder| [".npmrc", "pnpm-workspace.yaml"].map(|name| folder.join(name)));
+    let may_be_wrapper = |path: &&PathBuf| {
+        is_script(path)
+            && run
+                .invocations
+                .iter()
+                .any(|it| it.names(&path.to_string_lossy()))
+    };
+    let wrappers = run
+        .files()
+        .iter()
+        .filter(may_be_wrapper)
+        .map(|path| run.root.join(path));
+    run.words().any(|word| word.contains(OPTIONS_VARIABLE))
+        || has_default_options(run)
+        || settings.chain(wrappers).any(|path| {
+            manifest::mentions(&path, &["node-options", "nodeOptions", OPTIONS_VARIABLE])
+        })
 }

@@ -313,7 +313,9 @@ impl Toolchain for Node {
     fn early_exit(&self, run: &FinishedRun, tests: &Tests) -> Option<String> {
         let is_node_test = tests.has_runner(runners::NODE.runner);
         let by_titles = is_node_test.then(|| early_exit::find(run)).flatten();
-        by_titles.or_else(|| exit_watcher::noted_exit(run))
+        by_titles
+            .or_else(|| exit_watcher::noted_exit(run))
+            .or_else(|| exit_watcher::unwatched_exit(run))
     }
 }
 

@@ -27,9 +27,7 @@ pub fn find(run: &CheckRun) -> Option<Cache> {
     let compiles = |words: &[String]| {
         builds(words) || (calls(words, &["tsc"]) && !has_option(words, &["--noEmit"]))
     };
-    if builds_before_tests(&commands, compiles)
-        || !PROGRAMS.iter().any(|program| run.may_start(program))
-    {
+    if builds_before_tests(&commands, compiles) || !run.may_start_any(PROGRAMS) {
         return None;
     }
     let packages = packages_in(run);

@@ -104,7 +104,7 @@ pub fn avoid_unseen_caches(run: &CheckRun, launch: &mut Launch) {
         }
     }
     // It has too many ways to keep quiet.
-    if run.may_start("moon") || run.may_start("moonx") {
+    if run.may_start_any(&["moon", "moonx"]) {
         launch.variables.insert("MOON_CACHE".into(), "off".into());
     }
 }

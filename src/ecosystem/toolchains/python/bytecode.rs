@@ -35,7 +35,7 @@ pub fn discard_doubtful(run: &CheckRun) {
 }
 
 fn may_run_python(run: &CheckRun) -> bool {
-    let mut words = run.invocations.iter().flat_map(|it| &it.words);
+    let mut words = run.words();
     words.any(|word| word.contains("python") || word.contains("pytest"))
         || run.is_below_any(&["pyproject.toml", "setup.py", "tox.ini", "noxfile.py"])
 }

@@ -3,6 +3,7 @@
 mod bytecode;
 mod copied_packages;
 mod detect;
+mod early_exit;
 mod environments;
 mod imports;
 mod old_extension;
@@ -236,6 +237,10 @@ impl Toolchain for Python {
         &[runners::UNITTEST.runner]
     }
 
+    fn early_exit(&self, run: &FinishedRun, tests: &Tests) -> Option<String> {
+        early_exit::find(run.check, tests)
+    }
+
     fn filter_variables(&self) -> &'static [FilterVariable] {
         selection::VARIABLES
     }
@@ -262,6 +267,6 @@ impl Toolchain for Python {
     }
 
     fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {
-        environments::reused_installation(run).or_else(|| old_extension::find(run.check))
+        environments::reused_installation(run).or_else(|| old_extension::find(run))
     }
 }

@@ -63,19 +63,19 @@ fn conflicts(text: &str) -> bool {
 }
 
 fn may_run_pytest(run: &CheckRun) -> bool {
-    let mut words = run.invocations.iter().flat_map(|it| &it.words);
+    let mut words = run.words();
     words.any(|word| word.contains("pytest")) || run.is_below_any(SETTINGS)
 }
 
 fn could_notice(run: &CheckRun) -> bool {
-    let mut words = run.invocations.iter().flat_map(|it| &it.words);
+    let mut words = run.words();
     // Settings count even if they are ignored, or above the tree.
     let mut settings = run
         .directory
         .ancestors()
         .flat_map(|folder| SETTINGS.iter().map(|name| folder.join(name)));
 
-    words.any(|word| conflicts(word))
+    words.any(conflicts)
         || settings.any(|path| manifest::mentions(&path, CONFLICTS))
         || run.files().iter().any(|path| file_could_notice(run, path))
 }

@@ -53,8 +53,8 @@ pub fn keep_apart(run: &CheckRun, launch: &mut Launch) {
     // built stays when it is removed, so a wrapper that was needed once is kept.
     let may_be_shared = is_shared || run.repo.has_linked_worktrees() || path.exists();
     // Where the command itself runs git-receipt, the wrapper would come to call itself.
-    let is_wrapped = launch.variable(WORKSPACE_WRAPPER).ends_with(WRAPPER_FILE);
-    if !may_be_shared || is_wrapped {
+
+    if !may_be_shared || is_kept_apart(launch) {
         return;
     }
 
@@ -67,6 +67,10 @@ pub fn keep_apart(run: &CheckRun, launch: &mut Launch) {
             .variables
             .insert(WORKSPACE_WRAPPER.into(), path.into());
     }
+}
+
+pub fn is_kept_apart(launch: &Launch) -> bool {
+    launch.variable(WORKSPACE_WRAPPER).ends_with(WRAPPER_FILE)
 }
 
 /// Ours takes its place, so ours must call it.

@@ -2,6 +2,7 @@
 
 mod build_dir;
 mod detect;
+mod outside_builds;
 mod packages;
 mod partial_checkout;
 mod unseparated;
@@ -232,6 +233,15 @@ impl Toolchain for Rust {
     fn avoid_doubtful_caches(&self, run: &CheckRun, launch: &mut Launch) {
         if is_used(run) {
             build_dir::keep_apart(run, launch);
+            if !build_dir::is_kept_apart(launch) {
+                outside_builds::forget_doubtful(run);
+            }
+        }
+    }
+
+    fn accept_builds(&self, run: &CheckRun, launch: &Launch) {
+        if is_used(run) && !build_dir::is_kept_apart(launch) {
+            outside_builds::accept_all(run);
         }
     }
 

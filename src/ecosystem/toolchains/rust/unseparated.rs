@@ -1,7 +1,7 @@
 //! The crates that a wrapper does not keep apart in a shared build folder. Cargo is made to forget
 //! that it has built those, as it may have done so from another checkout.
 
-use super::detect::MANIFEST;
+use super::outside_builds;
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::{listing, manifest};
 use crate::model::error::OrLog;
@@ -31,9 +31,7 @@ pub fn forget_builds(run: &CheckRun, launch: &Launch) {
     }
 
     let named = run
-        .invocations
-        .iter()
-        .flat_map(|it| &it.words)
+        .words()
         .filter_map(|word| word.strip_prefix("CARGO_TARGET_DIR="));
     let options = run
         .invocations
@@ -54,7 +52,7 @@ pub fn forget_builds(run: &CheckRun, launch: &Launch) {
 }
 
 fn metadata(run: &CheckRun, launch: &Launch) -> Option<Value> {
-    if !run.may_start("cargo") && !run.may_start("maturin") {
+    if !run.may_start_any(&["cargo", "maturin"]) {
         return None;
     }
     let command = [
@@ -71,11 +69,7 @@ fn metadata(run: &CheckRun, launch: &Launch) -> Option<Value> {
 
 /// The wrapper is only for members of the workspace, and Clippy puts its own in its place.
 fn package_names(run: &CheckRun, metadata: &Value) -> HashSet<String> {
-    let is_clippy = run
-        .invocations
-        .iter()
-        .flat_map(|it| &it.words)
-        .any(|word| word == "clippy");
+    let is_clippy = run.words().any(|word| word == "clippy");
     let is_kept_apart = |name: &String| {
         let mut members = metadata["packages"].as_array().into_iter().flatten();
         members
@@ -87,13 +81,9 @@ fn package_names(run: &CheckRun, metadata: &Value) -> HashSet<String> {
                 !is_clippy && !kinds.any(|kind| UNHASHED_KINDS.contains(&kind))
             })
     };
-    let name_in = |path: &PathBuf| {
-        let manifest = manifest::toml(&run.read(path)?).ok()?;
-        manifest["package"]["name"].as_str().map(str::to_owned)
-    };
-    let manifests = run.files().iter().filter(|path| path.ends_with(MANIFEST));
-    manifests
-        .filter_map(name_in)
+    outside_builds::packages(run)
+        .into_iter()
+        .map(|(name, _folder)| name)
         .filter(|name| !is_kept_apart(name))
         .collect()
 }
