@@ -24,7 +24,6 @@ pub const HELPER_FILE: &str = "git_receipt_helper";
 /// All toolchains are asked about every project, since one repository can hold several.
 pub trait Toolchain: Sync {
     // Detection
-
     /// How the project is tested, if it uses this toolchain. Each `directory` is from the project's.
     fn detect_tests(&self, _project: &Project) -> Vec<Detected> {
         Vec::new()
@@ -255,6 +254,11 @@ pub trait Toolchain: Sync {
 
     /// The names, without folders, of the files that such a tool has rules to make.
     fn build_targets(&self, _run: &CheckRun) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The text of each rule of a build file that the command goes through, with its recipe.
+    fn reached_rules(&self, _run: &CheckRun) -> Vec<String> {
         Vec::new()
     }
 

@@ -260,6 +260,7 @@ require('node:test')('works', () => {
             "",
         ),
         ("node --test", "node-options=--no-warnings\n"),
+        ("node all.js", "node-options=--no-warnings\n"),
     ] {
         let place = project(&[
             (
@@ -267,6 +268,10 @@ require('node:test')('works', () => {
                 &format!(r#"{{"scripts": {{"test": "{script}"}}}}"#),
             ),
             (".npmrc", settings),
+            (
+                "all.js",
+                "require('child_process').execFileSync('node', ['--test', ...process.argv.slice(2)], { stdio: 'inherit' })",
+            ),
             ("good.test.js", good),
             ("exits.test.js", COMPUTED_TITLES),
         ]);
@@ -284,15 +289,38 @@ fn where_node_cannot_be_watched_a_source_that_exits_is_a_gap() {
         "require('node:test')('works', () => process.env.NEVER && process.exit(1))",
     )]);
     let command =
-        "NODE_OPTIONS=--no-warnings $(node -p process.execPath) --test; true || node --test";
+        "PATH=$(dirname $(node -p process.execPath)):$PATH NODE_OPTIONS=--no-warnings node --test";
+    place.write("cli.js", "process.exit(0)");
     run(&place, command, "PROVEN", &[]);
-    place.write("exits.test.js", COMPUTED_TITLES);
+    place.write("exits.test.js", "require('./lib')");
+    place.write("lib/index.js", COMPUTED_TITLES);
     run(&place, command, "PARTIAL", &["unfinished"]);
     let limitation = place.last_receipt()["limitations"][0].to_string();
-    assert!(
-        limitation.contains("exits.test.js can call"),
-        "{limitation}"
-    );
+    assert!(limitation.contains("lib/index.js can call"), "{limitation}");
+}
+
+#[test]
+fn ordinary_projects_that_set_nodes_options_pass_as_they_do_by_hand() {
+    let scripts = r#"{"scripts": {
+        "test": "NODE_OPTIONS=--no-warnings node --test file-permissions.test.js && node cli.js",
+        "beside": "NODE_OPTIONS=--no-warnings node --test && test -e $(dirname $(command -v node))/npm",
+        "nested": "NODE_OPTIONS=--no-warnings node --test && git-receipt run -- npm test"}}"#;
+    let place = project(&[
+        ("package.json", scripts),
+        (
+            "cli.js",
+            "exports.main = () => 0\nif (require.main === module) process.exit(exports.main())",
+        ),
+        (
+            "file-permissions.test.js",
+            "require('node:test')('works', () => { require('./cli').main() })",
+        ),
+    ]);
+    for command in ["npm test", "yarn test", "npm run beside", "npm run nested"] {
+        place
+            .receipt(&format!("run --timeout 2m -- {command}"))
+            .ok();
+    }
 }
 
 #[test]
@@ -308,12 +336,13 @@ fn an_exit_under_unittest_is_noticed_when_the_projects_own_program_starts_it() {
         ("test_a.py", &case("", "pass")),
         ("test_b.py", &case("", "self.assertTrue('os._exit(0)')")),
     ]);
+    place.write("server.py", "import os\nos._exit(0)\n");
     run(&place, "python3 all.py test_a", "PROVEN", &[]);
     place.write("test_b.py", case("", "if False: os._exit(0)"));
     run(&place, "python3 all.py test_a test_b", "PROVEN", &[]);
     for exits in [
         case("", "os._exit(0)"),
-        case("def setUpModule():\n    sys.exit(0)", "pass"),
+        case("def setUpModule():\n    pass\n\n    sys.exit(0)", "pass"),
     ] {
         place.write("test_b.py", exits);
         run(

@@ -359,16 +359,44 @@ fn what_another_clone_built_into_this_ones_folder_is_built_again() {
 }
 
 #[test]
+fn what_a_build_script_made_for_another_clone_is_made_again() {
+    let main = cargo_project();
+    main.write("n.txt", "3");
+    main.write("build.rs", r#"fn main() { println!("cargo::rerun-if-changed=n.txt\ncargo::rustc-env=N={}", std::fs::read_to_string("n.txt").unwrap()) }"#);
+    main.write(
+        "src/lib.rs",
+        r#"#[test] fn two() { assert_eq!(env!("N"), "2") }"#,
+    );
+    main.commit("Generate");
+    main.git("clone -q . ../other");
+    main.verdict("run -- cargo test", "UNPROVEN", FAILED);
+    main.sh("cd ../other && printf 2 >n.txt && CARGO_TARGET_DIR=../project/target cargo test")
+        .ok();
+    main.verdict("run -- cargo test", "UNPROVEN", FAILED);
+}
+
+#[test]
 fn what_cargo_built_from_this_checkout_is_not_built_again() {
     let place = cargo_project();
     place.write("build.rs", "fn main() {}");
     place.write("src/main.rs", "fn main() {}");
     place.write("tests/more-tests.rs", LIBRARY);
-    place.sh("cargo test && touch tests/* && cargo test").ok();
+    let others = "cargo check --all-targets && cargo build --release";
+    place
+        .sh(&format!(
+            "cargo test && touch tests/* && {others} && cargo test"
+        ))
+        .ok();
     place
         .receipt("run -- cargo test")
         .ok()
         .never_says("Compiling");
+
+    place
+        .sh(others)
+        .ok()
+        .never_says("Compiling")
+        .never_says("Checking");
 
     // Here nothing says where a build is from, but that we saw it happen.
     place
@@ -436,6 +464,10 @@ fn make_builds_a_python_module_only_if_the_tests_ask_for_it() {
             format!("sums/_fast.abi3.so: sums/_fast.c\n\t{build}\n"),
             "sums/_fast.abi3.so",
         ),
+        (
+            format!("M := sums/_fast.abi3.so\nall: $(M)\n$(M): sums/_fast.c\n\t@{build}\n"),
+            "all",
+        ),
     ] {
         let place = project(&[
             (".gitignore", "*.so\n__pycache__\n"),
@@ -446,6 +478,7 @@ fn make_builds_a_python_module_only_if_the_tests_ask_for_it() {
         ]);
         place.verdict(&format!("run -- make {with_build} test"), "PROVEN", &[]);
         place.write("sums/other.c", "");
+        place.verdict("run -- make test", "PARTIAL", &["cached-result"]);
         place.verdict(&format!("run -- make {with_build} test"), "PROVEN", &[]);
         place.write("sums/_fast.c", "int two() { return 3; }\n");
         place.verdict("run -- make test", "PARTIAL", &["cached-result"]);

@@ -1,6 +1,7 @@
 //! Make, for a project whose commands no other toolchain finds.
 
 mod detect;
+mod rules;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
@@ -126,6 +127,19 @@ impl Toolchain for Make {
             .flat_map(|(targets, _)| targets.split_whitespace())
             .map(|target| folders::file_name(target).to_owned())
             .collect()
+    }
+
+    fn reached_rules(&self, run: &CheckRun) -> Vec<String> {
+        let mut reached = Vec::new();
+        for invocation in &run.invocations {
+            for text in makefiles_of(invocation, run)
+                .iter()
+                .filter_map(|path| run.read(path))
+            {
+                reached.extend(rules::reached_from(&text, &invocation.words));
+            }
+        }
+        reached
     }
 
     /// `TESTS ?= all` lets the environment choose.

@@ -1,11 +1,11 @@
 //! Has Node leave a note when a test calls `process.exit(0)`. `node --test` takes such a file for
 //! passed, and Mocha ends without a word, so the output need not show that tests were left out.
 
+use super::exiting_source;
 use super::package_json::packages_in;
 use super::test_source::is_script;
-
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
-use crate::ecosystem::invocation::Invocation;
+use crate::ecosystem::invocation::{Invocation, calls};
 use crate::ecosystem::toolchain::HELPER_FILE;
 use crate::ecosystem::{manifest, scripts};
 use crate::model::error::{During, OrLog, Result};
@@ -59,19 +59,24 @@ if ((isNodeTest || isMocha) && require("worker_threads").isMainThread) {
 "#;
 
 /// Stands in for `node`. Where that is about to run tests, it adds the watcher to whatever value
-/// the project has given the variable by then.
+/// the project has given the variable by then. Otherwise it stays on PATH for the programs to come,
+/// and starts the real Node: a version manager's own stand-in could lead back here.
 const LAUNCHER: &str = r#"
-case $PATH in *"$folder":*) others=${PATH%%"$folder":*}${PATH#*"$folder":} ;; *) others=$PATH ;; esac
+case $PATH in
+  *"$receipt_folder":*) receipt_path=${PATH%%"$receipt_folder":*}${PATH#*"$receipt_folder":} ;;
+  *) receipt_path=$PATH ;;
+esac
 case " $* " in
   *" --test "* | */mocha" "* | */_mocha" "* | */mocha.js" "*)
-    PATH=$others
-    case "$NODE_OPTIONS $*" in
-      *git_receipt_helper.cjs* | *-permission*) ;;
-      *) export NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }$option" ;;
+    case " $NODE_OPTIONS $* " in
+      *git_receipt_helper.cjs* | *" --permission "* | *" --experimental-permission "*) ;;
+      *) export NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }$receipt_option" ;;
     esac
+    PATH=$receipt_path
+    exec node "$@"
     ;;
 esac
-exec "$(PATH=$others; command -v node)" "$@"
+exec "$(PATH=$receipt_path NODE_OPTIONS= node -p process.execPath </dev/null)" "$@"
 "#;
 
 pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
@@ -90,7 +95,7 @@ pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
         .replace('\\', r"\\")
         .replace('"', "\\\"");
     let option = format!("--require \"{quoted}\"");
-    if may_set_options(run, launch) && launch.locate("node").is_some() {
+    if may_set_options(run, launch) && launch.locate("node").is_some() && !asks_where_node_is(run) {
         put_launcher_on_path(launch, &file, &option).or_log("write a launcher for Node");
     }
     // A script's own default for the variable would be switched off by ours.
@@ -109,7 +114,7 @@ pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
 fn put_launcher_on_path(launch: &mut Launch, watcher: &Path, option: &str) -> Result<()> {
     let folder = watcher.with_extension(LAUNCHER_EXTENSION);
     let script = format!(
-        "#!/bin/sh\nfolder={}\noption={}{LAUNCHER}",
+        "#!/bin/sh\nreceipt_folder={}\nreceipt_option={}{LAUNCHER}",
         shell_words::quote(&folder.to_string_lossy()),
         shell_words::quote(option)
     );
@@ -123,35 +128,27 @@ fn put_launcher_on_path(launch: &mut Launch, watcher: &Path, option: &str) -> Re
 /// Where the project kept the watcher out after all, says which of its files may have ended the tests.
 pub fn unwatched_exit(finished: &FinishedRun) -> Option<String> {
     let (run, launch) = (finished.check, finished.launch);
-    if !needs_watching(run) || !(restricts_files(run, launch) || may_set_options(run, launch)) {
+    if !needs_watching(run) {
         return None;
     }
-    let starts = watcher_in(finished.report_folder).with_extension(STARTS_EXTENSION);
-    let starts = manifest::read(&starts).unwrap_or_default();
-    let watched = HashSet::<&str>::from_iter(starts.lines()).len();
-    let summary = scripts::regex(r"[#ℹ] tests [1-9]|\b[1-9]\d* passing \(");
-    if watched >= summary.find_iter(finished.log_text()).count() {
-        return None;
-    }
-
-    let exit = scripts::regex(r"\bprocess\.exit\((?:0\)|[^\d])");
-    let exits = |path: &&PathBuf| {
-        let text = run.read(path).unwrap_or_default();
-        manifest::code_lines(&text).any(|line| exit.is_match(line))
-    };
-    let mut sources = run
-        .files()
-        .iter()
-        .filter(|path| path.starts_with(&run.definition.directory) && is_script(path));
     let cause = if restricts_files(run, launch) {
         "Node's permission model hides whether a test did"
-    } else {
+    } else if may_set_options(run, launch) && !has_watched_every_run(finished) {
         "the project's own NODE_OPTIONS hides whether a test did; give those options to `node` itself"
+    } else {
+        return None;
     };
-    Some(format!(
-        "{} can call `process.exit`, and {cause}",
-        sources.find(exits)?.display()
-    ))
+    let file = exiting_source::find(run)?;
+    Some(format!("{file} can call `process.exit`, and {cause}"))
+}
+
+/// Whether as many runs of a runner were watched as have printed a summary.
+fn has_watched_every_run(finished: &FinishedRun) -> bool {
+    let starts = watcher_in(finished.report_folder).with_extension(STARTS_EXTENSION);
+    let starts = manifest::read(&starts).unwrap_or_default();
+    let watched: HashSet<&str> = starts.lines().collect();
+    let summary = scripts::regex(r"[#ℹ] tests [1-9]|\b[1-9]\d* passing \(");
+    watched.len() >= summary.find_iter(finished.log_text()).count()
 }
 
 /// Says what the note says, if there is one.
@@ -182,9 +179,23 @@ fn needs_watching(run: &CheckRun) -> bool {
     let is_node_test = |it: &Invocation| {
         ["node", "tsx"]
             .iter()
-            .any(|program| it.option_of(program, &["--test"]).is_some())
+            .any(|program| calls(&it.words, &[program, "--test"]))
     };
-    run.invocations.iter().any(is_node_test) || (run.may_start_any(PROGRAMS) && hides_mocha(run))
+    run.invocations.iter().any(is_node_test)
+        || (run.may_start_any(PROGRAMS) && (hides_mocha(run) || hides_node_test(run)))
+}
+
+/// A program of the project's own may start `node --test`, or call `run` of `node:test`.
+fn hides_node_test(run: &CheckRun) -> bool {
+    named_scripts(run).any(|path| manifest::mentions(&path, &["--test", "node:test"]))
+}
+
+/// The project's JavaScript files that the command names.
+fn named_scripts(run: &CheckRun) -> impl Iterator<Item = PathBuf> {
+    let named = run.invocations.iter().flat_map(Invocation::named_paths);
+    named
+        .map(|path| run.root.join(path))
+        .filter(|path| is_script(path))
 }
 
 /// Where the command shows each start of Mocha, its summaries can simply be counted.
@@ -197,8 +208,18 @@ fn hides_mocha(run: &CheckRun) -> bool {
 
 /// Under Node's permission model the watcher could not be loaded.
 fn restricts_files(run: &CheckRun, launch: &Launch) -> bool {
-    launch.variable(OPTIONS_VARIABLE).contains("-permission")
-        || run.words().any(|word| word.contains("-permission"))
+    let theirs = launch.variable(OPTIONS_VARIABLE);
+    let in_command = run.words().flat_map(|word| word.split([' ', '=']));
+    let mut options = theirs.split(' ').chain(in_command);
+    options.any(|option| ["--permission", "--experimental-permission"].contains(&option))
+}
+
+/// It would be told of the launcher's folder, which holds nothing else.
+fn asks_where_node_is(run: &CheckRun) -> bool {
+    let question = scripts::regex(r"\b(?:which|command -v|type -p) node\b");
+    run.invocations
+        .iter()
+        .any(|it| question.is_match(&it.words.join(" ")))
 }
 
 fn has_default_options(run: &CheckRun) -> bool {
@@ -213,21 +234,10 @@ fn may_set_options(run: &CheckRun, launch: &Launch) -> bool {
         .folders_up()
         .chain([home.as_path()])
         .flat_map(|folder| [".npmrc", "pnpm-workspace.yaml"].map(|name| folder.join(name)));
-    let may_be_wrapper = |path: &&PathBuf| {
-        is_script(path)
-            && run
-                .invocations
-                .iter()
-                .any(|it| it.names(&path.to_string_lossy()))
-    };
-    let wrappers = run
-        .files()
-        .iter()
-        .filter(may_be_wrapper)
-        .map(|path| run.root.join(path));
+
     run.words().any(|word| word.contains(OPTIONS_VARIABLE))
         || has_default_options(run)
-        || settings.chain(wrappers).any(|path| {
+        || settings.chain(named_scripts(run)).any(|path| {
             manifest::mentions(&path, &["node-options", "nodeOptions", OPTIONS_VARIABLE])
         })
 }

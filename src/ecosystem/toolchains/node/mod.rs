@@ -5,6 +5,7 @@ mod detect;
 mod early_exit;
 mod edits;
 mod exit_watcher;
+mod exiting_source;
 mod failed_tasks;
 mod failed_tests;
 mod focus;
@@ -76,6 +77,7 @@ impl Toolchain for Node {
             ".yarnrc*",
             "bun.lock*",
             "*.patch",
+            "binding.gyp",
         ]
     }
 

@@ -10,9 +10,12 @@ use std::path::{Path, PathBuf};
 
 const PROGRAMS: &[&str] = &["pytest", "python", "python3"];
 const BUILDERS: &[&str] = &["cmake", "maturin", "meson", "ninja"];
-/// What a build prints even if it finds nothing to do.
+/// What a build prints even if it finds nothing to do, or what Make and just print as they start one.
 const BUILD_OUTPUT: &str =
-    r"running build_ext|Building (?:editable|wheel)|Built (?:wheel|target)|ninja: no work to do";
+    r"build_ext|Building (?:editable|wheel)|Built (?:wheel|target)|ninja: no work to do";
+/// In the rules that Make goes through for the tests.
+const BUILD_RULE: &str =
+    r"\.so\b|build_ext|-shared\b|SUFFIX|\$[({]MAKE[)}]|\b(?:cmake|cython|maturin|meson|ninja)";
 const SOURCES: &[&str] = &[
     "*.c", "*.cc", "*.cpp", "*.h", "*.hpp", "*.pyx", "*.pxd", "*.rs",
 ];
@@ -38,49 +41,33 @@ pub fn find(finished: &FinishedRun) -> Option<Cache> {
         return None;
     }
 
-    let modules = compiled_modules(run, &files);
-    let is_old = if makes_modules(run) {
-        // Make builds a module from the sources that it needs, but only if the tests ask for it.
-        sources.iter().any(|source| {
-            let namesakes = modules
-                .iter()
-                .filter(|it| it.file_prefix() == source.file_prefix());
-            is_newer_than_all([source], namesakes)
-        })
-    } else {
-        // Which module a source belongs to is not known.
-        is_newer_than_all(&sources, &modules)
-    };
-    is_old.then_some(Cache {
+    // Which module a source belongs to is not known. So it counts if it is newer than all of them.
+    let written = |path: &PathBuf| Some(listing::examine(path)?.stat.changed);
+    let built = compiled_modules(run, &files)
+        .iter()
+        .filter_map(written)
+        .max()?;
+    let edited = sources.iter().filter_map(written).max()?;
+    (edited > built).then_some(Cache {
         tool: "python",
         cure: "build or install the package before the tests in the same command, since its compiled modules are older than a source",
     })
 }
 
-/// A makefile has recipes for more than the tests, so there only the output tells.
 fn has_built(finished: &FinishedRun) -> bool {
-    let mut sure = finished
-        .check
-        .invocations
-        .iter()
-        .filter(|it| it.always_runs);
-    sure.any(builds) || scripts::regex(BUILD_OUTPUT).is_match(finished.log_text())
+    let run = finished.check;
+    let mut sure = run.invocations.iter().filter(|it| it.always_runs);
+    let mut rules = toolchains::all().flat_map(|toolchain| toolchain.reached_rules(run));
+    let build_rule = scripts::regex(BUILD_RULE);
+    sure.any(builds)
+        || rules.any(|rule| build_rule.is_match(&rule))
+        || scripts::regex(BUILD_OUTPUT).is_match(finished.log_text())
 }
 
+/// pip is not among them, since it compiles anew whenever it installs the project.
 fn builds(invocation: &Invocation) -> bool {
-    let installs_project = invocation.arguments_of("pip").is_some_and(|arguments| {
-        arguments
-            .iter()
-            .any(|word| word.starts_with('.') || word.starts_with("-e"))
-    });
-    installs_project
-        || BUILDERS.iter().any(|program| invocation.starts(program))
+    BUILDERS.iter().any(|program| invocation.starts(program))
         || invocation.words.iter().any(|word| word == "build_ext")
-}
-
-fn makes_modules(run: &CheckRun) -> bool {
-    let mut targets = toolchains::all().flat_map(|toolchain| toolchain.build_targets(run));
-    targets.any(|target| target.ends_with(".so") || target.contains("SUFFIX"))
 }
 
 fn compiled_modules(run: &CheckRun, files: &[&str]) -> Vec<PathBuf> {
@@ -95,16 +82,6 @@ fn compiled_modules(run: &CheckRun, files: &[&str]) -> Vec<PathBuf> {
         .flat_map(|folder| listing::entries(&run.root.join(folder)))
         .filter(|path| is_compiled_module(path) && !is_committed(path))
         .collect()
-}
-
-/// Whether there are `modules`, and one of `sources` was written after all of them.
-fn is_newer_than_all<'p>(
-    sources: impl IntoIterator<Item = &'p PathBuf>,
-    modules: impl IntoIterator<Item = &'p PathBuf>,
-) -> bool {
-    let written = |path: &PathBuf| Some(listing::examine(path)?.stat.changed);
-    let built = modules.into_iter().filter_map(written).max();
-    built.is_some() && sources.into_iter().filter_map(written).max() > built
 }
 
 fn is_source(path: &str) -> bool {

@@ -53,7 +53,6 @@ pub fn keep_apart(run: &CheckRun, launch: &mut Launch) {
     // built stays when it is removed, so a wrapper that was needed once is kept.
     let may_be_shared = is_shared || run.repo.has_linked_worktrees() || path.exists();
     // Where the command itself runs git-receipt, the wrapper would come to call itself.
-
     if !may_be_shared || is_kept_apart(launch) {
         return;
     }

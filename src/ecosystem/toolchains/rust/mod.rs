@@ -5,6 +5,7 @@ mod detect;
 mod outside_builds;
 mod packages;
 mod partial_checkout;
+mod tree_packages;
 mod unseparated;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};

@@ -4,9 +4,9 @@
 //! here would show it. The compiler usually writes down the folder that it ran in. Where that is
 //! not this checkout, or cannot be found, Cargo is made to forget the build.
 
-use super::detect::MANIFEST;
+use super::tree_packages::{manifests, packages};
 use crate::ecosystem::check_run::CheckRun;
-use crate::ecosystem::{listing, manifest};
+use crate::ecosystem::listing;
 use crate::model::error::OrLog;
 use crate::sys::platform::FileStat;
 use memchr::memmem;
@@ -16,6 +16,11 @@ use std::path::{Path, PathBuf};
 
 /// It lies among Cargo's records. Those that are older were examined, or written by one of our runs.
 const MARKER: &str = "git-receipt";
+/// The same for what `cargo check` and Clippy have left, which only they use.
+const MARKER_OF_CHECKS: &str = "git-receipt-check";
+/// How the record of a build script's last run starts.
+const SCRIPT_RUN: &str = "run-build-script-";
+const SCRIPT: &str = "build-script-";
 
 /// A record is named `dep-<kind><crate>`. A longer kind comes before one that it starts with.
 const KINDS: &[&str] = &[
@@ -24,7 +29,7 @@ const KINDS: &[&str] = &[
     "test-bench-",
     "test-lib-",
     "test-bin-",
-    "build-script-",
+    SCRIPT,
     "example-",
     "lib-",
     "bin-",
@@ -57,19 +62,8 @@ pub fn forget_doubtful(run: &CheckRun) {
     }
     let packages = packages(run);
     for profile in &profiles {
-        for (package, builds) in profile.new_builds(&packages) {
-            // A build script never says where it is from, so it goes with the rest of its package.
-            let (scripts, others): (Vec<Build>, Vec<Build>) = builds
-                .into_iter()
-                .partition(|it| it.kind == "build-script-");
-            let mut doubtful: Vec<Build> = others
-                .into_iter()
-                .filter(|build| !profile.is_built_here(build, package))
-                .collect();
-            if !doubtful.is_empty() {
-                doubtful.extend(scripts);
-            }
-            for build in doubtful {
+        for (package, builds) in profile.new_builds(&packages, may_only_check(run)) {
+            for build in profile.doubtful(builds, package) {
                 fs::remove_file(build.record).or_log("have Cargo forget a build");
             }
         }
@@ -79,22 +73,36 @@ pub fn forget_doubtful(run: &CheckRun) {
 /// After a run that began with `forget_doubtful`, all that is built is known to be the tree's.
 pub fn accept_all(run: &CheckRun) {
     for profile in profiles(run) {
-        fs::write(profile.records().join(MARKER), "\n").or_log("mark Cargo's builds as examined");
+        let markers = [MARKER]
+            .into_iter()
+            .chain(may_only_check(run).then_some(MARKER_OF_CHECKS));
+        for marker in markers {
+            fs::write(profile.records().join(marker), "\n")
+                .or_log("mark Cargo's builds as examined");
+        }
     }
 }
 
-/// The name of each package of the tree, with its folder.
-pub fn packages(run: &CheckRun) -> Vec<(String, PathBuf)> {
-    let package_at = |path: &PathBuf| {
-        let manifest = manifest::toml(&run.read(path)?).ok()?;
-        let folder = listing::real_path(run.root.join(path).parent()?)?;
-        Some((manifest["package"]["name"].as_str()?.to_owned(), folder))
-    };
-    manifests(run).filter_map(package_at).collect()
+/// Whether the command may have code checked without compiling it to the end.
+fn may_only_check(run: &CheckRun) -> bool {
+    let arguments = run
+        .invocations
+        .iter()
+        .filter_map(|it| it.arguments_of("cargo"));
+    arguments
+        .flatten()
+        .any(|word| word == "check" || word == "clippy")
 }
 
-fn manifests<'r>(run: &'r CheckRun) -> impl Iterator<Item = &'r PathBuf> {
-    run.files().iter().filter(|path| path.ends_with(MANIFEST))
+/// A profile that the command has no use for is left alone.
+fn may_use(run: &CheckRun, profile: &Path) -> bool {
+    match &*profile.file_name().unwrap_or_default().to_string_lossy() {
+        "debug" => true,
+        "release" => run
+            .words()
+            .any(|word| ["-r", "bench", "install"].contains(&word) || word.ends_with("release")),
+        custom => run.words().any(|word| word.ends_with(custom)),
+    }
 }
 
 fn profiles(run: &CheckRun) -> Vec<Profile> {
@@ -115,7 +123,9 @@ fn profiles(run: &CheckRun) -> Vec<Profile> {
                 folder,
                 workspace: workspace.clone(),
             });
-            profiles.extend(found.filter(|profile| profile.records().is_dir()));
+            profiles.extend(
+                found.filter(|profile| profile.records().is_dir() && may_use(run, &profile.folder)),
+            );
         }
     }
     profiles
@@ -127,8 +137,22 @@ impl Profile {
     }
 
     /// The builds of `packages` that are newer than the marker, by the folder of their package.
-    fn new_builds<'p>(&self, packages: &'p [(String, PathBuf)]) -> BTreeMap<&'p Path, Vec<Build>> {
-        let marked = listing::examine(&self.records().join(MARKER)).map(|it| it.stat.modified);
+    fn new_builds<'p>(
+        &self,
+        packages: &'p [(String, PathBuf)],
+        with_checks: bool,
+    ) -> BTreeMap<&'p Path, Vec<Build>> {
+        let is_newer_than = |marker: &str, build: &Build| {
+            listing::examine(&self.records().join(marker))
+                .is_none_or(|it| build.written.changed > it.stat.modified)
+        };
+        let is_new = |build: &Build| {
+            if self.is_only_checked(build) {
+                with_checks && is_newer_than(MARKER_OF_CHECKS, build)
+            } else {
+                is_newer_than(MARKER, build)
+            }
+        };
         let mut builds: BTreeMap<&Path, Vec<Build>> = BTreeMap::new();
         for folder in listing::entries(&self.records()) {
             let name = folder.file_name().unwrap_or_default().to_string_lossy();
@@ -139,18 +163,44 @@ impl Profile {
             let found = listing::entries(&folder)
                 .into_iter()
                 .filter_map(|record| Build::recorded_in(record, hash))
-                .filter(|build| Some(build.written.changed) > marked);
+                .filter(is_new);
             builds.entry(package).or_default().extend(found);
         }
         builds
     }
 
-    fn is_built_here(&self, build: &Build, package: &Path) -> bool {
-        let library = ["rmeta", "so", "dylib"]
-            .map(|extension| format!("deps/lib{}-{}.{extension}", build.crate_name, build.hash))
+    /// A build script never says where it is from, so it goes with the package's library, or with
+    /// its programs if no library is new.
+    fn doubtful(&self, builds: Vec<Build>, package: &Path) -> Vec<Build> {
+        let (scripts, others): (Vec<Build>, Vec<Build>) = builds
             .into_iter()
-            .map(|name| self.folder.join(name))
-            .find(|path| path.exists());
+            .partition(|it| [SCRIPT, SCRIPT_RUN].contains(&it.kind));
+        let (own, mut doubtful): (Vec<Build>, Vec<Build>) = others
+            .into_iter()
+            .partition(|build| self.is_built_here(build, package));
+        let has_library = |builds: &[Build]| builds.iter().any(|it| it.kind == "lib-");
+        let has_program = doubtful.iter().any(|it| !self.is_only_checked(it));
+        if has_library(&doubtful) || (has_program && !has_library(&own)) {
+            doubtful.extend(scripts);
+        }
+        doubtful
+    }
+
+    fn library_file(&self, build: &Build, extension: &str) -> PathBuf {
+        self.folder.join(format!(
+            "deps/lib{}-{}.{extension}",
+            build.crate_name, build.hash
+        ))
+    }
+
+    /// Of a program or test that is only checked, the compiler leaves an empty file.
+    fn is_only_checked(&self, build: &Build) -> bool {
+        listing::examine(&self.library_file(build, "rmeta")).is_some_and(|it| it.stat.size == 0)
+    }
+
+    fn is_built_here(&self, build: &Build, package: &Path) -> bool {
+        let files = ["rmeta", "so", "dylib"].map(|extension| self.library_file(build, extension));
+        let library = files.into_iter().find(|path| path.exists());
         match library {
             // Older compilers write down only the sources.
             Some(file) => {
@@ -188,9 +238,14 @@ impl Profile {
 
 impl Build {
     fn recorded_in(record: PathBuf, hash: &str) -> Option<Self> {
-        let name = record.file_name()?.to_str()?.strip_prefix("dep-")?;
-        let kind = KINDS.iter().find(|kind| name.starts_with(**kind));
-        let kind = kind.copied().unwrap_or_default();
+        let name = record.file_name()?.to_str()?;
+        let (kind, name) = if name.starts_with(SCRIPT_RUN) && !name.ends_with(".json") {
+            (SCRIPT_RUN, name)
+        } else {
+            let name = name.strip_prefix("dep-")?;
+            let kind = KINDS.iter().find(|kind| name.starts_with(**kind));
+            (kind.copied().unwrap_or_default(), name)
+        };
         Some(Self {
             written: listing::examine(&record)?.stat,
             kind,

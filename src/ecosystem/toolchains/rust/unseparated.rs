@@ -1,7 +1,7 @@
 //! The crates that a wrapper does not keep apart in a shared build folder. Cargo is made to forget
 //! that it has built those, as it may have done so from another checkout.
 
-use super::outside_builds;
+use super::tree_packages;
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::{listing, manifest};
 use crate::model::error::OrLog;
@@ -81,7 +81,7 @@ fn package_names(run: &CheckRun, metadata: &Value) -> HashSet<String> {
                 !is_clippy && !kinds.any(|kind| UNHASHED_KINDS.contains(&kind))
             })
     };
-    outside_builds::packages(run)
+    tree_packages::packages(run)
         .into_iter()
         .map(|(name, _folder)| name)
         .filter(|name| !is_kept_apart(name))
