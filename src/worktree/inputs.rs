@@ -29,6 +29,24 @@ pub fn ensure_inputs_exist(repo: &Repo, tree: ObjectId, check: &Check) -> Result
         .iter()
         .map(|pattern| format!("`{pattern}`"))
         .collect();
+    let directory = check.definition.directory.as_str();
+    if unmatched.is_empty()
+        && check.definition.is_confined()
+        && !directory.is_empty()
+        && repo.item_at(tree, directory)?.is_some()
+        && repo
+            .item_at(repo.select(tree, inputs)?, directory)?
+            .is_none()
+    {
+        return Err(Error::new(
+            ErrorCode::BadConfig,
+            format!(
+                "the `inputs` of check `{}` leave out its `directory`",
+                check.name
+            ),
+            format!("add \"/{directory}\" to them"),
+        ));
+    }
     let cause = if !unmatched.is_empty() {
         format!("no file matches {}", text::list(&unmatched))
     } else if !inputs.is_empty() && repo.select(tree, inputs)?.is_empty_tree() {

@@ -283,3 +283,63 @@ fn branches_with_the_same_inputs_are_pending_once_in_any_number_of_shards() {
     }
     assert_eq!(puller.ran(), "a a b");
 }
+
+#[test]
+fn what_an_install_or_a_build_script_copied_from_a_changed_input_is_copied_again() {
+    let script = r#"fn main() { std::fs::copy("../data/index.js", std::env::var("OUT_DIR").unwrap() + "/v").unwrap(); }"#;
+    let cases: [(&str, &str, &[(&str, &str)]); 3] = [
+        (
+            "pnpm install --offline --no-lockfile",
+            "grep 1 node_modules/data/index.js",
+            &[
+                ("package.json", r#"{"dependencies": {"data": "*"}}"#),
+                ("pnpm-workspace.yaml", "overrides:\n  data: file:./data\n"),
+            ],
+        ),
+        (
+            "npm ci --offline",
+            "grep 1 made",
+            &[(
+                "package.json",
+                r#"{"workspaces": ["data"], "scripts": {"dependencies": "cp data/index.js made"}}"#,
+            )],
+        ),
+        (
+            "true",
+            "cd a && cargo build --offline && grep 1 target/debug/build/*/out/v",
+            &[
+                (
+                    "a/Cargo.toml",
+                    "[package]\nname = 'a'\nbuild = 'src/generate.rs'\n",
+                ),
+                ("a/src/lib.rs", ""),
+                ("a/src/generate.rs", script),
+            ],
+        ),
+    ];
+    for (setup, run, files) in cases {
+        let place = World::new().repo("ana");
+        files
+            .iter()
+            .for_each(|(path, text)| place.write(path, text));
+        place.write(".gitignore", "node_modules\nmade\ntarget\nCargo.lock\n");
+        place.write(
+            "data/package.json",
+            r#"{"name": "data", "version": "1.0.0"}"#,
+        );
+        place.write("data/index.js", "1");
+        if setup.starts_with("npm") {
+            place.sh("npm install --offline --package-lock-only").ok();
+        }
+        place.write(
+            ".receipts.toml",
+            format!(
+                "[check.t]\nsetup = '{setup}'\nrun = '{run}'\nexpect = ['exit']\ninputs = ['*']\n"
+            ),
+        );
+        place.verdict("run", "PROVEN", &[]);
+        // A new file, since pnpm links the old one.
+        place.sh("rm data/index.js; echo 2 >data/index.js").ok();
+        place.verdict("run", "UNPROVEN", &["exit-nonzero"]);
+    }
+}

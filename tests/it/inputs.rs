@@ -344,3 +344,24 @@ fn a_file_that_was_changed_in_a_warm_checkout_is_put_right() {
         ana.verdict("run a", "PROVEN", &[]);
     }
 }
+
+#[test]
+fn a_warm_pass_that_a_cold_run_contradicts_is_not_repeated() {
+    let place = two_packages(&World::new(), "");
+    place.write("a/test.sh", "touch built.o");
+    place.receipt("run a").ok();
+    place.write("a/test.sh", "test -e built.o");
+    place.receipt("run a").ok();
+    place.receipt("run a --clean").exits(1);
+    place
+        .receipt("check")
+        .exits(1)
+        .never_says("lacks your ignored files");
+    place.receipt("run a").exits(1);
+}
+
+#[test]
+fn a_directory_outside_the_inputs_is_refused() {
+    let place = two_packages(&World::new(), "directory = 'docs'");
+    place.receipt("run a").refuses("add \"/docs\"");
+}

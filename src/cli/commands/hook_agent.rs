@@ -10,7 +10,6 @@ use crate::model::failure_kind::FailureKind;
 use crate::model::text;
 use crate::storage::ledger::Decision;
 use clap::Command;
-
 use std::process::ExitCode;
 
 /// In characters.

@@ -2,7 +2,6 @@
 
 use super::value::{InvalidValue, convert, convert_optional};
 use crate::model::receipt::Timestamp;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use toml::Spanned;

@@ -58,8 +58,11 @@ impl StoredSituation {
     /// Whether the check has failed only in fresh checkouts, and is not known to work in one.
     pub fn may_blame_checkout(&self) -> bool {
         let mut obstacles = self.leads.obstacles.iter();
+        // A check with `inputs` lacks the same things in every run.
+        let lacks_more =
+            |run: &Receipt| run.clean && !run.executed().is_some_and(|it| it.is_confined());
         self.fresh_checkout != FreshCheckout::Passes
-            && obstacles.all(|obstacle| obstacle.run.receipt.clean)
+            && obstacles.all(|obstacle| lacks_more(&obstacle.run.receipt))
     }
 }
 

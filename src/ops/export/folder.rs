@@ -3,7 +3,6 @@
 
 use super::folder_files::{Files, files_of};
 use super::folder_layout::MANIFEST;
-
 use super::{ExportSet, JudgedTree};
 use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::receipt::Digest;

@@ -2,7 +2,6 @@
 
 use super::{Filter, matching};
 use crate::model::error::{Error, Result};
-
 use crate::model::receipt::{Digest, Signed, Timestamp};
 use crate::model::verdict::quarantine::is_quarantined;
 use crate::ops::check::Judge;

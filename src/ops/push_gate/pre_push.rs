@@ -13,7 +13,6 @@ use crate::model::policy::FILE_NAME;
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::sync::{Remote, Transfer};
-
 use crate::sys::git::Repo;
 use crate::trust::config;
 use std::sync::Arc;

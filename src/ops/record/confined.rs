@@ -11,7 +11,8 @@ use crate::ops::context::Context;
 use crate::storage::evidence;
 use crate::sys::git::{ByteSlice, Repo, TreeEntry};
 use crate::worktree::checkout::{Blueprint, Checkout};
-use crate::worktree::warm::{Tenant, Turn};
+use crate::worktree::warm::{self, Tenant, Turn};
+use serde::Serialize;
 use std::{env, io};
 
 const NO_ROOM: [&str; 3] = [
@@ -95,6 +96,24 @@ fn keep_only_build_products(repo: &Repo, turn: &Turn) -> Result<bool> {
     })
 }
 
+/// After a cold run has failed, a warm pass may have rested on old products, and must not be repeated.
+pub fn distrust_warm_checkouts(repo: &Repo, cold: &Receipt) {
+    if let Some(definition) = cold.executed().filter(|it| it.is_confined())
+        && cold.exit_code.is_some_and(|code| code != 0)
+    {
+        owner_name(definition)
+            .and_then(|check| warm::discard_used_by(repo, &check))
+            .or_log("discard a warm checkout");
+    }
+}
+
+fn owner_name(owner: &impl Serialize) -> Result<String> {
+    let json = serde_json::to_vec(owner)
+        .map_err(io::Error::from)
+        .during("describe a check")?;
+    Ok(Digest::of(json).hex()[..16].to_owned())
+}
+
 fn tenant(repo: &Repo, files: &[TreeEntry], definition: &Definition) -> Result<Tenant> {
     let is_installed_from = |(path, _): &&TreeEntry| {
         !definition.setup.is_empty() && partial_checkouts::is_install_file(path)
@@ -110,14 +129,9 @@ fn tenant(repo: &Repo, files: &[TreeEntry], definition: &Definition) -> Result<T
         .map(|entry| (entry, env::var_os(entry)))
         .collect();
     let install = (&definition.setup, &definition.directory, passed, listed);
-    let digest = |json: serde_json::Result<Vec<u8>>| {
-        json.map(|json| Digest::of(json).hex()[..16].to_owned())
-            .map_err(io::Error::from)
-            .during("describe a check")
-    };
     Ok(Tenant {
-        check: digest(serde_json::to_vec(definition))?,
-        install: digest(serde_json::to_vec(&install))?,
+        check: owner_name(definition)?,
+        install: owner_name(&install)?,
         plain_install_folder: partial_checkouts::plain_install_folder(
             repo,
             &definition.setup,

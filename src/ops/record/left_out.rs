@@ -54,10 +54,22 @@ pub fn named_in(
             && !is_an_input
             && !names_longer_input(repo, inputs, end, best.len())?
         {
-            named.insert(best.to_str_lossy().into_owned());
+            named.insert(widened(repo, inputs, &best.to_str_lossy())?);
         }
     }
     Ok(named.into_iter().take(MAX_NAMED).collect())
+}
+
+/// One file of a `src` folder is seldom enough, so the folder is named if all of it is left out.
+fn widened(repo: &Repo, inputs: ObjectId, path: &str) -> Result<String> {
+    Ok(match path.rsplit_once('/') {
+        Some((folder, _))
+            if folder.ends_with("/src") && repo.item_at(inputs, folder)?.is_none() =>
+        {
+            folder.to_owned()
+        }
+        _ => path.to_owned(),
+    })
 }
 
 /// Whether an end of the path `word` that is longer than `length` is an input, which explains it.

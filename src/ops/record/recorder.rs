@@ -5,7 +5,7 @@ use super::begin::begin;
 use super::cap_lists::{names, seal_evidence};
 use super::changes::{self, keep_disk_state};
 use super::clean::{Isolation, execute_clean};
-use super::confined::{confined_blueprint, execute_warm};
+use super::confined::{confined_blueprint, distrust_warm_checkouts, execute_warm};
 use super::environment::this_machine;
 use super::execute::Executor;
 use super::filters::record_filters;
@@ -258,6 +258,9 @@ impl<'a> Recorder<'a> {
 
     /// Masks the receipt and keeps its evidence, then signs and stores it.
     pub fn issue(&self, mut receipt: Receipt, mut bundle: Bundle) -> Result<Signed> {
+        if receipt.clean {
+            distrust_warm_checkouts(&self.context.repo, &receipt);
+        }
         mask_receipt(&mut receipt, &Masker::new(&self.context.repo));
         seal_evidence(&mut receipt, &mut bundle);
         keep_evidence(self.context, &bundle);

@@ -12,7 +12,6 @@ pub use run_or_reuse::{Order, Ran, run_check};
 pub use schedule::Schedule;
 
 use crate::model::error::{OrLog, Result};
-
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::model::text;

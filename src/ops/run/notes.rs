@@ -49,7 +49,13 @@ fn from_the_store(context: &Context, recorded: &Recorded, verdict: Verdict) -> R
         && matches!(verdict, Verdict::Proven | Verdict::Unproven)
         && let Some(stored) = judge.judge_check(target, &trust, check)?
     {
-        notes.extend(what_check_adds(stored, verdict));
+        let is_redefined = receipt.executed() != Some(&check.definition);
+        if is_redefined && verdict == Verdict::Unproven && stored.verdict() == Verdict::Proven {
+            let policy = judge.authority.revision.as_deref().unwrap_or("HEAD");
+            notes.push(format!("`check` still says PROVEN, since the policy defines the check differently; `--policy {policy}` has `run` go by that"));
+        } else {
+            notes.extend(what_check_adds(stored, verdict));
+        }
     }
     Ok(notes)
 }

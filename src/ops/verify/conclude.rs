@@ -133,6 +133,14 @@ fn next_step(result: &CheckResult, revision: Option<String>) -> Option<Advice> {
                 ..situation
             })))
         }
+        Some(Explanation::MissingInputs(patterns)) => {
+            let situation = Situation {
+                left_out: patterns.clone(),
+                revision: None,
+                ..situation
+            };
+            usual_step(failing, original?, situation)
+        }
         Some(Explanation::Needs { .. }) => Some(Advice::SupplyWhatItNeeds(diverged)),
         Some(Explanation::NoCause(_)) if failing.outcome == ReplayOutcome::Diverged => {
             Some(Advice::RetractReplays(diverged))

@@ -19,7 +19,6 @@ use crate::trust::config;
 use crate::trust::signing::{self, Signature};
 use crate::worktree::checkout::{Contents, Part};
 use std::collections::{BTreeMap, HashSet};
-
 use std::fs::File;
 use std::io::Read;
 

@@ -16,7 +16,6 @@ use crate::trust::signing::{self, Signature};
 use crate::trust::{Authority, Trust};
 use crate::worktree::checkout::Blueprint;
 use crate::worktree::{Fingerprint, Target, evidence_key};
-
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -224,9 +223,12 @@ impl<'r> Planner<'r> {
                 let check = self.in_force(&target, check, &trust)?;
                 let files = evidence_key(self.repo, target.tree, &check.definition)?.tree;
                 let definitions = seen.entry((files, check.name.clone())).or_default();
-                if shard.holds(files, &check.name) && !definitions.contains(&check.definition) {
+                if shard.holds(files, &check.name)
+                    && !definitions.contains(&check.definition)
+                    && let Some(replay) = self.lacking_our_replica(&target, &check, &trust, us)?
+                {
                     definitions.push(check.definition.clone());
-                    planned.extend(self.lacking_our_replica(&target, &check, &trust, us)?);
+                    planned.push(replay);
                 }
             }
         }

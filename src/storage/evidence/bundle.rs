@@ -3,7 +3,6 @@
 use crate::model::error::OrLog;
 use crate::model::receipt::{Digest, TestOutcome};
 use serde::de::DeserializeOwned;
-
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 

@@ -1,7 +1,6 @@
 //! Rebuilds a snapshot from a patch, leaving the index and the working tree alone.
 
 use super::Repo;
-
 use crate::model::error::{During, Result};
 use crate::model::ids::ObjectId;
 

@@ -13,7 +13,6 @@ pub fn failed<E: std::error::Error + Send + Sync + 'static>(action: &str) -> imp
     move |source| {
         let cause = describe(&source);
         // gix keeps the system's error only as text.
-
         let full = cause.contains("No space left") || cause.contains("quota");
         let hint = if full {
             "free some disk space and try again"

@@ -6,7 +6,6 @@ use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::files;
 use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
-
 use std::time::{Duration, Instant};
 use std::{iter, thread};
 

@@ -133,7 +133,6 @@ impl Repo {
             gix.objects.ignore_replacements = true;
             gix.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
             // Packed notes are long chains of deltas, and each would be rebuilt from its root.
-
             gix.objects.set_pack_cache(|| {
                 Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(
                     DELTA_CACHE_BYTES,

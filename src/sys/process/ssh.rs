@@ -5,7 +5,6 @@ use super::ssh_client::SshClient;
 use super::timed_reader::TimedReader;
 use crate::model::error::OrLog;
 use crate::model::text;
-
 use std::io::{self, BufReader, BufWriter, Read};
 use std::process::{Child, ChildStderr, ChildStdin, Stdio};
 use std::thread::{self, JoinHandle};

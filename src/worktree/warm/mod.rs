@@ -18,4 +18,5 @@ mod products;
 mod slot;
 mod turn;
 
+pub use slot::discard_used_by;
 pub use turn::{Tenant, Turn};

@@ -65,14 +65,7 @@ impl Slot {
     pub fn take(repo: &Repo, check: &str) -> Result<Self> {
         let folder = clone_folder(repo)?;
         let numbered = |number: usize| folder.join(number.to_string());
-        let existing = (0..)
-            .map(numbered)
-            .take_while(|path| path.with_extension("lock").exists());
-        let knows_check = |path: &PathBuf| {
-            read_state(path).is_some_and(|state| state.last_runs.contains_key(check))
-        };
-
-        let mut preferred = existing.filter(knows_check);
+        let mut preferred = slots_that_know(&folder, check);
         let mut number = 0;
         loop {
             let path = preferred.next().unwrap_or_else(|| {
@@ -116,6 +109,25 @@ impl Slot {
         files::remove_file(&self.path.join(STATE));
         remove(&self.path)
     }
+}
+
+/// Discards the free slots of this clone in which `check` has run.
+pub fn discard_used_by(repo: &Repo, check: &str) -> Result<()> {
+    for path in slots_that_know(&clone_folder(repo)?, check) {
+        if let Some(slot) = Slot::take_if_free(path)? {
+            slot.discard()?;
+        }
+    }
+    Ok(())
+}
+
+fn slots_that_know(folder: &Path, check: &str) -> impl Iterator<Item = PathBuf> {
+    (0..)
+        .map(|number: usize| folder.join(number.to_string()))
+        .take_while(|path| path.with_extension("lock").exists())
+        .filter(move |path| {
+            read_state(path).is_some_and(|state| state.last_runs.contains_key(check))
+        })
 }
 
 /// Removes the file, link or folder at `path`, if there is one.

@@ -7,21 +7,20 @@ use super::message::MessageToCheck;
 use super::named_file::check_file;
 use super::observed::Observed;
 use super::tests_pass::Checks;
-use crate::ecosystem::Topic;
-use crate::model::error::{Error, ErrorCode, OrLog, Result};
-use crate::sys::files::read;
-use std::time::{Duration, Instant};
-
 use super::work::Work;
 use super::{committed_or_pushed, endpoint, env_file, files};
 use crate::agent::claims::parse::{Assertion, Claim, Patterns};
+use crate::ecosystem::Topic;
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::policy::{self, Policy};
 use crate::model::text;
 use crate::model::verdict::Code;
 use crate::ops::context::Context;
 use crate::ops::record;
+use crate::sys::files::read;
 use crate::sys::git::Repo;
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 /// Claims about files past this many are left out, so that no message makes the gate slow.
 const MAX_FILE_CLAIMS: usize = 200;

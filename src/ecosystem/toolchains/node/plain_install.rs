@@ -7,7 +7,7 @@ use crate::sys::git::{ByteSlice, Repo, TreeEntry};
 use serde_json::Value;
 
 /// The package manager runs these for the project's own packages, and they may read any source.
-pub const INSTALL_SCRIPTS: [&str; 8] = [
+pub const INSTALL_SCRIPTS: [&str; 11] = [
     "preinstall",
     "install",
     "postinstall",
@@ -15,6 +15,9 @@ pub const INSTALL_SCRIPTS: [&str; 8] = [
     "preprepare",
     "prepare",
     "postprepare",
+    "predependencies",
+    "dependencies",
+    "postdependencies",
     "pnpm:devPreinstall",
 ];
 /// As an install script, each of these only sets up git's hooks.
@@ -31,7 +34,9 @@ const SELF_CONTAINED: &str = "@biomejs/biome @parcel/watcher @swc/core @tailwind
     core-js core-js-pure cypress esbuild fsevents lefthook nx protobufjs puppeteer sharp simple-git-hooks \
     unrs-resolver workerd";
 /// These have a local package copied into `node_modules`, where others are linked.
-const COPYING: [&str; 5] = [
+const COPYING: [&str; 7] = [
+    " file:",
+    "'file:",
     "\"file:",
     "\"injected\"",
     "injectWorkspacePackages",
@@ -55,6 +60,12 @@ pub fn is_plain_install(repo: &Repo, words: &[String], manifests: &[TreeEntry]) 
         if COPYING.iter().any(|sign| content.contains_str(sign)) {
             return Ok(false);
         }
+        // npm builds a package that has a `binding.gyp` as if it had an install script.
+        if runs_scripts
+            && (path.ends_with(b"binding.gyp") || content.contains_str("dangerouslyAllowAllBuilds"))
+        {
+            return Ok(false);
+        }
         let text = text::decode(&content);
         let is_plain = if path.ends_with(b"package.json") {
             manifest::json(&text).is_ok_and(|package| is_plain_package(&package, runs_scripts))
@@ -73,7 +84,7 @@ pub fn is_plain_install(repo: &Repo, words: &[String], manifests: &[TreeEntry]) 
 
 /// The dependencies whose install scripts will run, as far as the file at `path` says.
 fn scripted_dependencies(path: &[u8], text: &str) -> Vec<String> {
-    if path.ends_with(b"package-lock.json") {
+    if path.ends_with(b"package-lock.json") || path.ends_with(b"npm-shrinkwrap.json") {
         let lock = manifest::json(text).unwrap_or_default();
         let packages = lock["packages"].as_object().into_iter().flatten();
         let scripted = packages.filter(|(_, package)| package["hasInstallScript"] == true);

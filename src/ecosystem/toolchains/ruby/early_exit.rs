@@ -4,7 +4,6 @@
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::output::{Meaning, Sign};
 use crate::ecosystem::toolchain::HELPER_FILE;
-
 use crate::model::error::OrLog;
 use crate::sys::process::Launch;
 use std::fs;

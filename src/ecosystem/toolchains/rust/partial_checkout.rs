@@ -2,6 +2,7 @@
 //! when a build could have read a file that is gone.
 
 use super::detect::MANIFEST;
+use crate::ecosystem::manifest;
 use crate::model::build_unit::BuildUnit;
 use crate::model::error::Result;
 use crate::model::receipt::{Digest, contained};
@@ -11,8 +12,7 @@ use std::path::Path;
 use toml::{Table, Value};
 
 /// An empty file would let a crate that is needed build as if it had nothing in it.
-const TEXT: &str =
-    "compile_error!(\"this file is not among the check's `inputs` in .receipts.toml\");\n";
+const TEXT: &str = "compile_error!(\"this file is not among the check's `inputs` \");\n";
 
 /// The tables of a manifest that declare targets, and where Cargo looks for their sources.
 const TARGET_FOLDERS: [(&str, &str); 4] = [
@@ -90,7 +90,16 @@ pub fn build_units(repo: &Repo, files: &[TreeEntry]) -> Result<Vec<BuildUnit>> {
 
 /// Whether the build script of the package in `folder` names a folder above its own.
 fn reads_outside(repo: &Repo, files: &[TreeEntry], folder: &[u8]) -> Result<bool> {
-    let scripts = [&b"build.rs"[..], b"build/main.rs"].map(|name| [folder, name].concat());
+    let mut named = None;
+    if let Some((_, item)) = manifests(files).find(|(it, _)| *it == folder) {
+        let manifest = manifest::toml(&repo.blob(item.id)?.to_str_lossy()).unwrap_or_default();
+        named = manifest["package"]["build"].as_str().map(str::to_owned);
+    }
+    let name = named
+        .as_deref()
+        .unwrap_or("build.rs")
+        .trim_start_matches("./");
+    let scripts = [name, "build/main.rs"].map(|name| [folder, name.as_bytes()].concat());
     for (_, item) in files
         .iter()
         .filter(|(path, item)| item.is_regular_file() && scripts.contains(path))

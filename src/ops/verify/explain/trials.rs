@@ -1,7 +1,6 @@
 //! One experiment: a fresh checkout with something added, compared with the original.
 
 use super::copy::copy_into_checkout;
-
 use super::suspects::{Suspect, input_patterns};
 use crate::ecosystem::isolation::relocate;
 use crate::model::error::{During, Error, Result};
