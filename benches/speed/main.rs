@@ -3,6 +3,7 @@
 //!
 //! `cargo bench --bench speed [-- GROUP… | --repository PATH]`
 
+mod ci;
 mod fixtures;
 mod inputs;
 mod measure;
@@ -27,6 +28,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("carried", inputs::carried),
     ("jobs", inputs::jobs),
     ("cargo", inputs::cargo),
+    ("ci", ci::proved),
 ];
 
 fn main() {

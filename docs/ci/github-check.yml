@@ -19,7 +19,7 @@ jobs:
           SOURCE: ${{ vars.GIT_RECEIPT_SOURCE }}
           VERSION: ${{ vars.GIT_RECEIPT_REV }}
         run: cargo install --locked --git "$SOURCE" --rev "$VERSION" git-receipt
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           ref: ${{ github.event.pull_request.head.sha }}
           fetch-depth: 0
@@ -29,7 +29,8 @@ jobs:
         run: |
           git receipt fetch origin
           git receipt fetch "$FORK" || echo "The receipts of the fork could not be fetched."
-      - name: Check every commit
+      # To ask for receipts on every commit, write "$BASE..$REVISION" for "$REVISION".
+      - name: Check the tip
         run: |
-          git receipt export "$BASE..$REVISION" --policy "$BASE" --format markdown >> "$GITHUB_STEP_SUMMARY"
-          git receipt check "$BASE..$REVISION" --policy "$BASE"
+          git receipt export "$REVISION" --policy "$BASE" --format markdown >> "$GITHUB_STEP_SUMMARY"
+          git receipt check "$REVISION" --policy "$BASE"

@@ -22,7 +22,7 @@ jobs:
           SOURCE: ${{ vars.GIT_RECEIPT_SOURCE }}
           VERSION: ${{ vars.GIT_RECEIPT_REV }}
         run: cargo install --locked --git "$SOURCE" --rev "$VERSION" git-receipt
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
       - name: Fetch receipts
@@ -35,7 +35,7 @@ jobs:
       - name: Export, whether it passed or not
         if: ${{ !cancelled() }}
         run: git receipt export "$REVISION" --policy "$POLICY" -o "$RUNNER_TEMP/receipts"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: receipts
@@ -56,10 +56,10 @@ jobs:
           SOURCE: ${{ vars.GIT_RECEIPT_SOURCE }}
           VERSION: ${{ vars.GIT_RECEIPT_REV }}
         run: cargo install --locked --git "$SOURCE" --rev "$VERSION" git-receipt
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: receipts
           path: ${{ runner.temp }}/receipts

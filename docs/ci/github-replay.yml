@@ -24,7 +24,7 @@ jobs:
           SOURCE: ${{ vars.GIT_RECEIPT_SOURCE }}
           VERSION: ${{ vars.GIT_RECEIPT_REV }}
         run: cargo install --locked --git "$SOURCE" --rev "$VERSION" git-receipt
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
       - name: Fetch receipts
@@ -37,7 +37,7 @@ jobs:
       - name: Export, whether it passed or not
         if: ${{ !cancelled() }}
         run: git receipt export "$REVISION" --policy "$POLICY" -o "$RUNNER_TEMP/receipts"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: receipts
@@ -58,10 +58,10 @@ jobs:
           SOURCE: ${{ vars.GIT_RECEIPT_SOURCE }}
           VERSION: ${{ vars.GIT_RECEIPT_REV }}
         run: cargo install --locked --git "$SOURCE" --rev "$VERSION" git-receipt
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: receipts
           path: ${{ runner.temp }}/receipts

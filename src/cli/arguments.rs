@@ -2,7 +2,8 @@
 
 use super::commands::{
     accept, audit, check, claims, completions, demo, doctor, export, fetch, guard, hook, import,
-    init, key, ledger, lesson, log, man, purge, push, retract, rollback, run, show, status, verify,
+    init, key, ledger, lesson, log, man, publish, purge, push, retract, rollback, run, show,
+    status, verify,
 };
 use clap::{ColorChoice, Parser, Subcommand};
 /// Signed, replayable evidence that a command ran on exactly these files
@@ -50,6 +51,7 @@ pub enum Command {
     Rollback(rollback::Args),
     Push(push::Args),
     Fetch(fetch::Args),
+    Publish(publish::Args),
     Key(key::Args),
     Accept(accept::Args),
     Retract(retract::Args),

@@ -56,6 +56,7 @@ fn dispatch(command: &Command, terminal: &Terminal) -> Result<ExitCode> {
         Command::Rollback(args) => commands::rollback::run(args, context()?, terminal),
         Command::Push(args) => commands::push::run(args, context()?, terminal),
         Command::Fetch(args) => commands::fetch::run(args, context()?, terminal),
+        Command::Publish(args) => commands::publish::run(args, context()?, terminal),
         Command::Accept(args) => commands::accept::run(args, context()?, terminal),
         Command::Retract(args) => commands::retract::run(args, context()?, terminal),
         Command::Lesson(args) => commands::lesson::run(args, context()?, terminal),

@@ -24,6 +24,9 @@ pub fn follow<'a>(
         add_with_callees(&run, invocation, 0, &mut reached);
     }
     run.invocations = reached;
+    run.reached_rules = toolchains::all()
+        .flat_map(|toolchain| toolchain.reached_rules(&run))
+        .collect();
     Ok(run)
 }
 

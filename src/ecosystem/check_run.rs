@@ -22,6 +22,8 @@ pub struct CheckRun<'a> {
     pub definition: &'a Definition,
     /// The programs that the command starts, and those in the scripts that it calls.
     pub(super) invocations: Vec<Invocation>,
+    /// The text of each rule of a build file that the command goes through.
+    pub(super) reached_rules: Vec<String>,
     tree: ObjectId,
     files: OnceCell<Vec<PathBuf>>,
 }
@@ -43,7 +45,7 @@ pub struct FinishedRun<'a> {
 }
 
 impl<'a> CheckRun<'a> {
-    /// `called_scripts::follow` fills in `invocations`.
+    /// `called_scripts::follow` fills in `invocations` and `reached_rules`.
     pub(super) fn new(repo: &'a Repo, tree: ObjectId, definition: &'a Definition) -> Result<Self> {
         let root = repo.root()?;
         Ok(Self {
@@ -52,6 +54,7 @@ impl<'a> CheckRun<'a> {
             directory: root.join(&definition.directory).components().collect(),
             definition,
             invocations: Vec::new(),
+            reached_rules: Vec::new(),
             tree,
             files: OnceCell::new(),
         })

@@ -21,6 +21,7 @@ pub enum ErrorCode {
     AmbiguousName,
     EvidenceMissing,
     SyncFailed,
+    PublishFailed,
     GitFailed,
     Io,
 }

@@ -8,4 +8,6 @@ pub enum FailureKind {
     ConnectionLost,
     /// Git could not lock something, so another try may succeed.
     Locked,
+    /// A remote was reached, and would not take a ref.
+    RefRejected,
 }

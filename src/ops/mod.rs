@@ -13,6 +13,7 @@ pub mod key;
 pub mod ledger;
 pub mod lesson;
 pub mod log;
+pub mod publish;
 pub mod purge;
 pub mod push_gate;
 pub mod record;

@@ -24,7 +24,7 @@ pub fn purge(context: &Context, scope: &PurgeScope, remote: Option<&str>) -> Res
         PurgeScope::All => None,
     };
     if let Some(address) = remote {
-        let remote = Remote::new(context, address);
+        let remote = Remote::new(context, address).for_receipts();
         let digests: Option<Vec<Digest>> = receipts.map(|receipts| {
             receipts
                 .iter()

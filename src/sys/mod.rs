@@ -4,5 +4,6 @@ pub mod batches;
 pub mod clock;
 pub mod files;
 pub mod git;
+pub mod http;
 pub mod platform;
 pub mod process;

@@ -48,6 +48,28 @@ pub fn sharing_remotes(repo: &Repo) -> Vec<String> {
     }
 }
 
+/// A repository that holds the receipts in place of the default remote.
+pub struct ReceiptRepository {
+    /// A remote's name, or an address.
+    pub address: String,
+    /// Its name under `refs/receipts-remote/`.
+    pub tracking: String,
+}
+
+/// The one that git config `receipt.repository` names, if `remote` is the default remote.
+pub fn repository_instead_of(repo: &Repo, remote: &str) -> Option<ReceiptRepository> {
+    let address = repo
+        .setting("receipt.repository")
+        .filter(|it| !it.is_empty())?;
+    let tracking = if repo.remotes().contains(&address) {
+        &address
+    } else {
+        "receipt-repository"
+    }
+    .to_owned();
+    (default_remote(repo)? == remote).then_some(ReceiptRepository { address, tracking })
+}
+
 /// The remote whose default branch holds the policy.
 pub fn default_remote(repo: &Repo) -> Option<String> {
     let existing = repo.remotes();

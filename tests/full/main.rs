@@ -19,6 +19,7 @@ mod early_exits;
 mod export;
 mod fingerprint;
 mod following_hints;
+mod forges;
 mod gates;
 mod git_config;
 mod git_ownership;

@@ -66,6 +66,7 @@ fn json_keys(found: &mut BTreeSet<String>) {
     place.write("tests/needs.sh", "test -e here.local\n");
     let script = "touch here.local; git receipt key trust me --human; git commit -qam Human; git push -q --no-verify";
     place.sh(script).ok();
+    place.git("config receipt.forgeUrl https://github.com");
     place.receipt("run -- sh -c 'kill -9 $PPID'").fails();
     let commands = [
         "init",
@@ -98,6 +99,8 @@ fn json_keys(found: &mut BTreeSet<String>) {
         "demo",
         "export HEAD^ -o ~/folder",
         "import ~/folder",
+        "publish --dry-run",
+        "verify HEAD --sample 0",
         "push",
         "fetch",
         "purge --all",

@@ -1,5 +1,7 @@
 //! A sealed world: people with homes of their own, their clones, a bare remote and SSH hosts.
 
+pub mod forge;
+pub mod gitea;
 pub mod helpers;
 mod output;
 mod programs;

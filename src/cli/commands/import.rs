@@ -4,7 +4,7 @@ use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
 use crate::model::text;
 use crate::ops::context::Context;
-use crate::ops::import::{Intake, import};
+use crate::ops::import::{Intake, Taking, import};
 use serde_json::json;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -24,6 +24,9 @@ pub struct Args {
     /// Repeat its runs and replays under your own key
     #[arg(long, requires = "rev")]
     sign: bool,
+    /// Leave out the receipts of keys that the policy does not trust
+    #[arg(long, conflicts_with = "sign")]
+    trusted: bool,
     /// The only revision to sign for
     #[arg(long, requires = "sign")]
     rev: Option<String>,
@@ -34,7 +37,12 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
     let context = &context.with_policy(args.policy.as_deref());
-    let listed = import(context, &args.folder, args.rev.as_deref())?;
+    let taking = match &args.rev {
+        Some(revision) => Taking::SignedFor(revision),
+        None if args.trusted => Taking::Trusted,
+        None => Taking::All,
+    };
+    let listed = import(context, &args.folder, taking)?;
     terminal.report(&json!({ "receipts": listed }), |page| {
         let (known, new): (Vec<_>, Vec<_>) = listed
             .iter()

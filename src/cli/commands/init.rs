@@ -6,7 +6,8 @@ use crate::cli::render::{DOUBTFUL, GOOD, PLAIN};
 use crate::cli::terminal::Terminal;
 use crate::model::error::Result;
 use crate::ops::context::Context;
-use crate::ops::init::{Checks, SharedHooks};
+use crate::ops::init::{Checks, SharedHooks, write_workflow};
+use crate::ops::publish::ForgeKind;
 use clap::builder::PossibleValue;
 use std::process::ExitCode;
 use std::sync::LazyLock;
@@ -27,9 +28,26 @@ pub struct Args {
     /// Install the hook even where core.hooksPath shares the folder, as husky does
     #[arg(long, conflicts_with = "undo")]
     shared_hooks: bool,
+    /// Also write a CI workflow that runs only what receipts do not prove
+    #[arg(long, value_name = "FORGE", conflicts_with = "undo")]
+    ci: Option<ForgeKind>,
     /// Also have this coding agent's "done" checked; with --undo, remove only that
     #[arg(long, value_name = "NAME")]
     agent: Vec<&'static Settings>,
+}
+
+impl clap::ValueEnum for ForgeKind {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::GitHub, Self::GitLab, Self::Gitea]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(match self {
+            Self::GitHub => "github",
+            Self::GitLab => "gitlab",
+            Self::Gitea => "gitea",
+        }))
+    }
 }
 
 static AGENTS: LazyLock<Vec<&Settings>> = LazyLock::new(|| all_settings().collect());
@@ -47,7 +65,7 @@ impl clap::ValueEnum for &'static Settings {
 fn examples() -> String {
     let agent = AGENTS[0].agent;
     format!(
-        "Examples:\n  git receipt init\n  git receipt init --per-package\n  git receipt init --agent {agent}"
+        "Examples:\n  git receipt init\n  git receipt init --per-package\n  git receipt init --ci github\n  git receipt init --agent {agent}"
     )
 }
 
@@ -62,11 +80,15 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     } else {
         Checks::PerProject
     };
-    let outcome = if args.undo {
+    let mut outcome = if args.undo {
         install::undo(context, &args.agent)?
     } else {
         install::init(context, checks, shared_hooks, &args.agent)?
     };
+
+    if let Some(forge) = args.ci {
+        write_workflow(&context.repo, forge, &mut outcome)?;
+    }
 
     terminal.report(&outcome, |page| {
         for step in &outcome.done {

@@ -19,6 +19,7 @@ pub mod ledger;
 pub mod lesson;
 pub mod log;
 pub mod man;
+pub mod publish;
 pub mod purge;
 pub mod push;
 pub mod retract;

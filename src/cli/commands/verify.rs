@@ -4,8 +4,11 @@ use crate::cli::render;
 use crate::cli::terminal::Terminal;
 use crate::cli::values::parse_duration;
 use crate::model::error::Result;
+use crate::model::text;
+use crate::model::verdict::Summary;
 use crate::ops::context::Context;
-use crate::ops::verify::{self, Shard, Untrusted, Verified, VerifySubject};
+use crate::ops::verify::{self, Sample, Shard, Untrusted, Verified, VerifySubject};
+use serde::Serialize;
 use serde_json::json;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -14,6 +17,7 @@ use std::time::Duration;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         git receipt verify --host ci-box\n  \
+        git receipt verify HEAD --sample 10\n  \
         git receipt verify 7c1e09a4b2d3 --local --explain")]
 pub struct Args {
     /// A commit, for the policy's checks on it, or one receipt [default: the working tree]
@@ -50,6 +54,39 @@ pub struct Args {
     /// Take only share I of N of what is pending
     #[arg(long, value_name = "I/N", requires = "pending", value_parser = parse_shard)]
     shard: Option<Shard>,
+    /// Replay only this share of the checks that are PROVEN, drawn at random, and any that lacks a replica
+    #[arg(long, value_name = "PERCENT", conflicts_with_all = ["pending", "allow_untrusted"], value_parser = parse_percent)]
+    sample: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Output<'a> {
+    #[serde(flatten)]
+    summary: &'a Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sample: Option<&'a Sample>,
+}
+
+fn parse_percent(text: &str) -> Result<f64, String> {
+    let percent = text.trim().trim_end_matches('%').parse().ok();
+    percent
+        .filter(|percent| (0.0..=100.0).contains(percent))
+        .ok_or_else(|| "write a number from 0 to 100".to_owned())
+}
+
+fn describe_sample(sample: &Sample) -> String {
+    let mut line = format!(
+        "The sample has {} of {}",
+        sample.drawn.len(),
+        text::count(sample.proven, "PROVEN check")
+    );
+    if !sample.lacking_replica.is_empty() {
+        line += &format!(
+            "; a replica was wanted for {}",
+            text::list(&sample.lacking_replica)
+        );
+    }
+    line + "."
 }
 
 fn parse_shard(text: &str) -> Result<Shard, String> {
@@ -67,15 +104,35 @@ fn parse_shard(text: &str) -> Result<Shard, String> {
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
     let context = &context.with_policy(args.policy.as_deref());
     match verify::verify(context, &args.request())? {
-        Verified::Replayed { report, places } => {
+        Verified::Replayed {
+            report,
+            places,
+            sample,
+        } => {
             let summary = &report.summary;
-            terminal.report(summary, |page| {
-                render::summary(page, summary, &report.places);
-                if places.len() > 1 {
-                    render::host_table(page, summary, &places);
-                }
-            });
+            terminal.report(
+                &Output {
+                    summary,
+                    sample: sample.as_ref(),
+                },
+                |page| {
+                    render::summary(page, summary, &report.places);
+                    if places.len() > 1 {
+                        render::host_table(page, summary, &places);
+                    }
+                    if let Some(sample) = &sample {
+                        page.line(describe_sample(sample));
+                    }
+                },
+            );
             Ok(exit_code(summary.overall.verdict()))
+        }
+        Verified::NothingDrawn { policy, sample } => {
+            terminal.report(
+                &json!({ "policy": policy, "checks": [], "sample": sample }),
+                |page| page.line(describe_sample(&sample) + " Nothing was replayed."),
+            );
+            Ok(ExitCode::SUCCESS)
         }
         Verified::NothingPending { policy } => {
             terminal.report(&json!({ "policy": policy, "checks": [] }), |page| {
@@ -107,6 +164,7 @@ impl Args {
             explain: self.explain,
             keep: self.keep,
             timeout: self.timeout,
+            sample: self.sample,
             untrusted: if self.allow_untrusted {
                 Untrusted::Run
             } else {

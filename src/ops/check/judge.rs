@@ -51,8 +51,8 @@ impl<'r> Judge<'r> {
     }
 
     /// The same without cures, which can take a look at the working tree to word.
-    pub fn judge_briefly(&self, targets: &[Target]) -> Result<Summary> {
-        self.summarise(targets, &[], &|target, trust, check| {
+    pub fn judge_briefly(&self, targets: &[Target], names: &[String]) -> Result<Summary> {
+        self.summarise(targets, names, &|target, trust, check| {
             self.decide(target, trust, check)
         })
     }

@@ -28,10 +28,8 @@ pub fn doctor(context: &Context, hosts: &[String]) -> Vec<PartStatus> {
         parts.push(PartStatus::of("policy", policy::policy(context)));
         parts.extend(inputs::examine_inputs(&context.repo));
         parts.extend(gates::examine_gates(context));
-        parts.push(PartStatus::of(
-            "refspec",
-            repository::refspec(&context.repo),
-        ));
+        parts.push(PartStatus::of("refspec", repository::refspec(context)));
+        parts.extend(repository::trial_push(context).map(|it| PartStatus::of("push", it)));
     }
     parts.push(PartStatus::of("store", repository::store(context)));
     parts

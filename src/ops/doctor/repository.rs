@@ -1,11 +1,13 @@
 //! Examines git itself, the way that receipts travel, and the store.
 
 use crate::model::error::{Error, Result};
+use crate::model::failure_kind::FailureKind;
 use crate::model::text;
 use crate::ops::context::Context;
 use crate::ops::init::misdirected_refspecs;
+use crate::ops::sync::Remote;
 use crate::storage::receipts::{Catalog, fetch_refspec};
-use crate::sys::git::{self, Repo};
+use crate::sys::git;
 use crate::trust::config;
 use std::ops::ControlFlow;
 
@@ -27,7 +29,8 @@ pub fn git_version() -> Result<String> {
     Ok(version)
 }
 
-pub fn refspec(repo: &Repo) -> Result<String> {
+pub fn refspec(context: &Context) -> Result<String> {
+    let repo = &context.repo;
     let needs_init = |problem: String| Err(Error::usage(problem, "git receipt init"));
     if let Some(misdirected) = misdirected_refspecs(repo).first() {
         let remote = &misdirected.remote;
@@ -45,6 +48,15 @@ pub fn refspec(repo: &Repo) -> Result<String> {
         return needs_init("git config receipt.remote names no remote that exists".to_owned());
     }
 
+    if let Some(separate) = remotes
+        .iter()
+        .find_map(|it| config::repository_instead_of(repo, it))
+    {
+        let name = Remote::new(context, &separate.address).name();
+        return Ok(format!(
+            "`git push` sends receipts to {name}, and `git receipt fetch` gets them"
+        ));
+    }
     for remote in &remotes {
         let refspecs = repo.settings(&format!("remote.{remote}.fetch"));
         if existing.contains(remote) && !refspecs.contains(&fetch_refspec(remote)) {
@@ -55,6 +67,27 @@ pub fn refspec(repo: &Repo) -> Result<String> {
         "receipts travel to and from {}",
         text::list(&remotes)
     ))
+}
+
+/// Nothing where no remote is set up for receipts.
+pub fn trial_push(context: &Context) -> Option<Result<String>> {
+    let repo = &context.repo;
+    let remotes = config::receipt_remotes(repo);
+    let mut findings = Vec::new();
+    for name in &remotes {
+        let is_separate = config::repository_instead_of(repo, name).is_some();
+        for remote in Remote::new(context, name).for_receipts().destinations() {
+            findings.push(match remote.try_push() {
+                Ok(()) => format!("{} takes refs/receipts/*", remote.name()),
+                Err(cause) if is_separate || cause.is(FailureKind::RefRejected) => {
+                    return Some(Err(cause));
+                }
+                // Being offline, or allowed only to read, is no fault in the set-up.
+                Err(cause) => format!("not known: {cause}"),
+            });
+        }
+    }
+    (!remotes.is_empty()).then(|| Ok(findings.join("; ")))
 }
 
 pub fn store(context: &Context) -> Result<String> {

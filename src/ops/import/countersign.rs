@@ -16,7 +16,7 @@ use crate::storage::receipts::{Catalog, Store, Writer};
 use crate::trust::Trust;
 use crate::trust::signing::{self, Signature};
 use crate::worktree::evidence_key;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 /// How far ahead of ours the job's clock may be.
@@ -32,8 +32,8 @@ pub struct Countersigner<'r> {
     commit: ObjectId,
     tree: ObjectId,
     store: Arc<Store>,
-    /// The receipts that the store had on that tree.
-    filed: Arc<[Signed]>,
+    /// The receipts that the store had on that tree, and on the inputs of its checks.
+    filed: Vec<Signed>,
 }
 
 impl<'r> Countersigner<'r> {
@@ -42,7 +42,14 @@ impl<'r> Countersigner<'r> {
         let recorder = Recorder::new(context)?;
         let store = context.store()?;
         let tree = context.repo.commit(commit)?.tree;
-        let filed = store.filed_under(tree)?;
+        let mut notes = BTreeSet::from([tree]);
+        for check in &trust.policy.checks {
+            notes.insert(evidence_key(&context.repo, tree, &check.definition)?.note());
+        }
+        let mut filed = Vec::new();
+        for note in notes {
+            filed.extend_from_slice(&store.filed_under(note)?);
+        }
         Ok(Self {
             recorder,
             trust,

@@ -9,6 +9,7 @@ pub use store::Intake;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::ops::check::{Judge, JudgedReceipt};
 use crate::ops::context::Context;
+use crate::trust::standing;
 use crate::worktree::Target;
 use countersign::Countersigner;
 use serde::Serialize;
@@ -22,17 +23,27 @@ pub struct Listed {
     pub judged: JudgedReceipt,
 }
 
-/// Given a revision to sign for, the runs and replays on it are repeated under our own key.
+pub enum Taking<'a> {
+    All,
+    /// Only the receipts of keys that the policy trusts.
+    Trusted,
+    /// The runs and replays on this revision are repeated under our own key.
+    SignedFor(&'a str),
+}
+
 /// Gives what the store now holds for the folder, newest first.
-pub fn import(context: &Context, folder: &Path, sign_for: Option<&str>) -> Result<Vec<Listed>> {
+pub fn import(context: &Context, folder: &Path, taking: Taking) -> Result<Vec<Listed>> {
     let authority = context.authority()?;
-    let exports = unpack::unpack(&context.directory.join(folder))?;
-    let (imported, ruling) = match sign_for {
-        None => {
+    let mut exports = unpack::unpack(&context.directory.join(folder))?;
+    let (imported, ruling) = match taking {
+        Taking::All | Taking::Trusted => {
             let ruling = authority.current()?;
+            if matches!(taking, Taking::Trusted) {
+                exports.retain(|exported| standing(&ruling, &exported.signed).trusted());
+            }
             (store::store(context, &exports)?, ruling)
         }
-        Some(revision) => {
+        Taking::SignedFor(revision) => {
             let commit = context.repo.resolve(revision)?;
             let ruling = authority.over(&Target::of_commit(&context.repo, commit)?)?;
             let trust = ruling.map_err(|reason| {

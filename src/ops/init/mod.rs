@@ -1,12 +1,14 @@
 //! `init`: the key, the policy file, the hook and the git config, and the way to undo them.
 
 mod check_table;
+mod ci;
 pub mod hooks;
 mod outcome;
 mod per_package;
 mod policy;
 mod sharing;
 
+pub use ci::write_workflow;
 pub use outcome::Outcome;
 pub use policy::Checks;
 pub use sharing::misdirected_refspecs;

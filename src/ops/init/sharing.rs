@@ -102,7 +102,10 @@ fn set_up_fetching(repo: &Repo, default_remote: Option<&str>, outcome: &mut Outc
 
 /// A remote that cannot be reached does not stop `init`.
 fn fetch_now(remote: &Remote, outcome: &mut Outcome) {
-    match remote.learn_default_branch().and_then(|()| remote.fetch()) {
+    match remote
+        .learn_default_branch()
+        .and_then(|()| remote.clone().for_receipts().fetch())
+    {
         Ok(transfer) if transfer.receipts == 0 => {}
         Ok(transfer) => {
             let done = format!("fetched {} from {}", transfer.counted(), transfer.remote);

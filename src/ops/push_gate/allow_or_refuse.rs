@@ -159,7 +159,7 @@ fn decide(
     let summary = if protected {
         judge.judge(targets, &[])?
     } else {
-        judge.judge_briefly(targets)?
+        judge.judge_briefly(targets, &[])?
     };
     Ok(PushDecision {
         pushed,

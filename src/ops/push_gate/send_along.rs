@@ -2,6 +2,7 @@
 
 use super::updates::{Destination, RefUpdate};
 use crate::model::error::OrLog;
+use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
 use crate::ops::context::Context;
 use crate::ops::sync::{Remote, Transfer};
@@ -33,6 +34,9 @@ pub fn send_along(context: &Context, to: &Destination, updates: &[RefUpdate]) ->
     for destination in destinations {
         match destination.push_if_due(&commits) {
             Ok(transfer) => transfers.push(transfer),
+            Err(cause) if cause.is(FailureKind::RefRejected) => context.sink.warn(&format!(
+                "{cause}; the receipts are kept, and `git receipt push` tries again; `git receipt doctor` says what else can be done"
+            )),
             Err(cause) => context.sink.warn(&format!(
                 "{cause}; the receipts are kept, and `git receipt push` tries again"
             )),
@@ -43,6 +47,18 @@ pub fn send_along(context: &Context, to: &Destination, updates: &[RefUpdate]) ->
 
 /// The entry of git config `receipt.remote` that the push is for, and where its receipts go.
 pub fn sharing_destinations<'c>(
+    context: &'c Context,
+    to: &Destination,
+) -> Option<(String, Vec<Remote<'c>>)> {
+    let (name, destinations) = destinations_of_code(context, to)?;
+    if config::repository_instead_of(&context.repo, &name).is_none() {
+        return Some((name, destinations));
+    }
+    let destinations = Remote::new(context, &name).for_receipts().destinations();
+    Some((name, destinations))
+}
+
+fn destinations_of_code<'c>(
     context: &'c Context,
     to: &Destination,
 ) -> Option<(String, Vec<Remote<'c>>)> {

@@ -123,8 +123,9 @@ fn commit_evidence(remote: &Remote, receipt: &Receipt, bundle: &Bundle) -> Resul
 pub fn fetch_evidence(repo: &Repo, receipt: &Receipt) -> Option<Bundle> {
     let digest = receipt.evidence?;
     let bundle = config::sharing_remotes(repo)
-        .iter()
-        .find_map(|remote| fetch_bundle(repo, remote, digest))?;
+        .into_iter()
+        .map(|remote| config::repository_instead_of(repo, &remote).map_or(remote, |it| it.address))
+        .find_map(|address| fetch_bundle(repo, &address, digest))?;
     Evidence::of(repo)
         .put(&bundle)
         .or_log("keep fetched evidence");

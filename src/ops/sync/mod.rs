@@ -6,6 +6,7 @@ mod evidence;
 mod fetch;
 mod push;
 mod remote;
+mod trial;
 mod upload;
 
 pub use evidence::{fetch_evidence, find_evidence, purge_remote_evidence};

@@ -41,7 +41,11 @@ pub fn push(context: &Context, named: Option<&str>, share: &Share) -> Result<Vec
 
     let remotes = remotes(context, named)?;
     let mut pushed = Vec::new();
-    for remote in remotes.into_iter().flat_map(Remote::destinations) {
+    for remote in remotes
+        .into_iter()
+        .map(Remote::for_receipts)
+        .flat_map(Remote::destinations)
+    {
         let transfer = remote.push(&[], PushWhen::Always)?;
         let evidence = match &shared {
             Some(receipts) => push_evidence(&remote, receipts)?,

@@ -1,6 +1,7 @@
 //! One remote: its name, its lock, and where its refs were last seen.
 
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::model::secrets::Redactor;
@@ -9,7 +10,7 @@ use crate::ops::context::Context;
 use crate::storage::receipts::NotesRef;
 use crate::sys::files;
 use crate::sys::git::Repo;
-use crate::trust::config;
+use crate::trust::config::{self, ReceiptRepository};
 use serde::Serialize;
 use std::fs::File;
 
@@ -22,6 +23,7 @@ pub struct Transfer {
 }
 
 /// A remote by name or address.
+#[derive(Clone)]
 pub struct Remote<'r> {
     pub(super) context: &'r Context<'r>,
     pub(super) repo: &'r Repo,
@@ -72,6 +74,18 @@ impl<'r> Remote<'r> {
         }
     }
 
+    /// Where the receipts of this remote are kept: with it, unless git config names another repository.
+    pub fn for_receipts(self) -> Self {
+        match config::repository_instead_of(self.repo, &self.address) {
+            Some(ReceiptRepository { address, tracking }) => Self {
+                address,
+                tracking,
+                ..self
+            },
+            None => self,
+        }
+    }
+
     /// Fit to print: without a password.
     pub fn name(&self) -> String {
         without_password(&self.address)
@@ -85,11 +99,15 @@ impl<'r> Remote<'r> {
     /// Its source may hold a password, so only the debug log, which masks it, shows that.
     pub(super) fn failed(&self, action: &str, cause: &Error) -> Error {
         let message = format!("could not {action} {}: {}", self.address, cause.message);
-        Error::new(
-            ErrorCode::SyncFailed,
-            without_password(&message),
-            "nothing is lost here; check the remote and your access to it, then try again",
-        )
+        let hint = if cause.is(FailureKind::RefRejected) {
+            "nothing is lost here; if it takes no refs/receipts/*, keep them in another repository: git config receipt.repository URL"
+        } else {
+            "nothing is lost here; check the remote and your access to it, then try again"
+        };
+        Error {
+            kind: cause.kind,
+            ..Error::new(ErrorCode::SyncFailed, without_password(&message), hint)
+        }
         .caused_by(cause.clone())
     }
 

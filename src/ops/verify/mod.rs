@@ -11,10 +11,12 @@ mod login;
 mod plan;
 mod replayer;
 mod run_replay;
+mod sample;
 mod serve;
 
 pub use host::Host;
 pub use plan::{Shard, Untrusted};
+pub use sample::Sample;
 pub use serve::serve;
 
 use crate::model::error::{Error, Result};
@@ -44,6 +46,8 @@ pub struct VerifyRequest {
     /// In place of the check's own.
     pub timeout: Option<Duration>,
     pub untrusted: Untrusted,
+    /// Replay only this many percent of the checks that are PROVEN.
+    pub sample: Option<f64>,
 }
 
 /// What to replay.
@@ -66,16 +70,27 @@ pub enum Verified {
         report: Box<Report>,
         /// Where, in the order of each check's replays.
         places: Vec<String>,
+        sample: Option<Sample>,
     },
     /// Nothing ran, so there is no verdict.
-    NothingPending { policy: String },
+    NothingPending {
+        policy: String,
+    },
+    NothingDrawn {
+        policy: String,
+        sample: Sample,
+    },
 }
 
 pub fn verify(context: &Context, request: &VerifyRequest) -> Result<Verified> {
     let locations = choose_locations(context, request)?;
     let planner = Planner::new(context, request.untrusted)?;
     context.warn_of_store_gaps();
-    let (target, plan) = make_plan(&planner, request)?;
+    let Planning {
+        target,
+        plan,
+        sample,
+    } = make_plan(&planner, request)?;
     let mut planned = Vec::new();
     let mut policy_problems = Vec::new();
     match plan {
@@ -96,6 +111,13 @@ pub fn verify(context: &Context, request: &VerifyRequest) -> Result<Verified> {
         return Ok(Verified::NothingPending { policy });
     }
 
+    let sample = match sample {
+        Some(sample) if planned.is_empty() && policy_problems.is_empty() => {
+            return Ok(Verified::NothingDrawn { policy, sample });
+        }
+        sample => sample,
+    };
+
     context.cancellation.catch_signals();
     let replayed = replay_everywhere(context, &planned, &locations, request)?;
     let mut results = Vec::new();
@@ -114,6 +136,7 @@ pub fn verify(context: &Context, request: &VerifyRequest) -> Result<Verified> {
             .iter()
             .map(|location| location.name().to_owned())
             .collect(),
+        sample,
     })
 }
 
@@ -134,28 +157,56 @@ fn choose_locations(context: &Context, request: &VerifyRequest) -> Result<Vec<Lo
     Ok(locations)
 }
 
-/// Also gives the files that are verified, where the request is about one tree.
-fn make_plan(planner: &Planner, request: &VerifyRequest) -> Result<(Option<Target>, Plan)> {
+struct Planning {
+    /// The files that are verified, where the request is about one tree.
+    target: Option<Target>,
+    plan: Plan,
+    sample: Option<Sample>,
+}
+
+fn make_plan(planner: &Planner, request: &VerifyRequest) -> Result<Planning> {
+    let without_target = |plan: Plan| Planning {
+        target: None,
+        plan,
+        sample: None,
+    };
     let context = planner.context;
     let target = match &request.subject {
         VerifySubject::Pending(shard) => {
             let plan = planner.pending(&request.checks, context.key()?.public(), *shard)?;
-            return Ok((None, plan));
+            return Ok(without_target(plan));
         }
         VerifySubject::WorkingTree => Target::working(&context.repo)?,
         VerifySubject::Named(name) => match find_named(context, name)? {
             Named::Commit(commit) => Target::of_commit(&context.repo, commit)?,
-            Named::Receipt(_) if !request.checks.is_empty() => {
+            Named::Receipt(_) if !request.checks.is_empty() || request.sample.is_some() => {
+                let option = if request.checks.is_empty() {
+                    "--sample"
+                } else {
+                    "--check"
+                };
                 return Err(Error::usage(
-                    "--check goes with a revision, and this is a receipt",
+                    format!("{option} goes with a revision, and this is a receipt"),
                     "leave one of them out",
                 ));
             }
-            Named::Receipt(signed) => return Ok((None, Ok(vec![planner.receipt(&signed)?]))),
+            Named::Receipt(signed) => {
+                return Ok(without_target(Ok(vec![planner.receipt(&signed)?])));
+            }
         },
     };
-    let plan = planner.checks(&target, &request.checks)?;
-    Ok((Some(target), plan))
+    let draw = |percent| Sample::draw(context, &target, &request.checks, percent);
+    let sample = request.sample.map(draw).transpose()?;
+    let plan = match sample.as_ref().map(Sample::names) {
+        Some(names) if names.is_empty() => planner.authority.over(&target)?.map(|_| Vec::new()),
+        Some(names) => planner.checks(&target, &names)?,
+        None => planner.checks(&target, &request.checks)?,
+    };
+    Ok(Planning {
+        target: Some(target),
+        plan,
+        sample,
+    })
 }
 
 fn set_timeout(planned: &mut [Planned], timeout: Duration) {

@@ -166,6 +166,9 @@ impl<'r> Writer<'r> {
     ) -> Result<()> {
         let local = self.repo.tip(notes_ref.local());
         let main_tip = config::default_remote(self.repo)
+            .map(|remote| {
+                config::repository_instead_of(self.repo, &remote).map_or(remote, |it| it.tracking)
+            })
             .and_then(|remote| self.repo.tip(&notes_ref.tracking(&remote)));
         // A remote's trouble must not stop a local write. The next push reports it.
         let (mut root, parent) = match self

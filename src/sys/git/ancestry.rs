@@ -16,6 +16,10 @@ use tempfile::NamedTempFile;
 const TAGS: &str = "refs/tags/";
 
 impl Repo {
+    pub fn is_shallow(&self) -> bool {
+        self.common_dir().join("shallow").exists()
+    }
+
     /// The list of tags is written among the snapshots.
     pub fn history_of(
         &self,

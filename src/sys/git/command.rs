@@ -226,8 +226,11 @@ impl Git {
             "mend what git reports and try again",
         );
         // Git exits with the same code for every failure, so only its words tell this one apart.
-        if cause.contains("lock") {
+        if cause.replace("block", "").contains("lock") {
             return Err(error.of_kind(FailureKind::Locked));
+        }
+        if cause.contains("[remote rejected]") {
+            return Err(error.of_kind(FailureKind::RefRejected));
         }
         Err(error)
     }

@@ -1,6 +1,7 @@
 //! The only code that touches gix or runs `git`.
 
 mod add;
+mod address;
 mod ancestry;
 mod apply;
 mod command;
@@ -34,6 +35,7 @@ mod select;
 mod tags;
 mod tree;
 
+pub use address::{Address, Credential};
 pub use command::is_repository_variable;
 pub use config::{SettingType, colour_is_off, global_setting, version};
 

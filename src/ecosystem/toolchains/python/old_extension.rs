@@ -4,7 +4,7 @@
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::output::Cache;
-use crate::ecosystem::{folders, listing, scripts, toolchains};
+use crate::ecosystem::{folders, listing, scripts};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -57,10 +57,13 @@ pub fn find(finished: &FinishedRun) -> Option<Cache> {
 fn has_built(finished: &FinishedRun) -> bool {
     let run = finished.check;
     let mut sure = run.invocations.iter().filter(|it| it.always_runs);
-    let mut rules = toolchains::all().flat_map(|toolchain| toolchain.reached_rules(run));
+
     let build_rule = scripts::regex(BUILD_RULE);
     sure.any(builds)
-        || rules.any(|rule| build_rule.is_match(&rule))
+        || run
+            .reached_rules
+            .iter()
+            .any(|rule| build_rule.is_match(rule))
         || scripts::regex(BUILD_OUTPUT).is_match(finished.log_text())
 }
 

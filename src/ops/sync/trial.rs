@@ -1,0 +1,31 @@
+//! Tries whether a remote takes refs under `refs/receipts/`, without giving it any receipt.
+
+use super::remote::Remote;
+use crate::model::error::{Error, OrLog, Result};
+use crate::model::failure_kind::FailureKind;
+
+const TRIAL_REF: &str = "refs/receipts/trial";
+
+impl Remote<'_> {
+    /// Pushes an empty commit, and deletes it again. It is the same commit every time, so a remote
+    /// that allows no deletion is left with just one.
+    pub fn try_push(&self) -> Result<()> {
+        let repo = self.repo;
+        let commit = repo.write_timeless_commit(
+            repo.format().empty_tree(),
+            "Try whether receipts can be pushed",
+        )?;
+        let failed = |cause: Error| self.failed("push a trial ref to", &cause);
+        repo.push(&self.address, &[format!("{commit}:{TRIAL_REF}")])
+            .map_err(failed)?;
+
+        let listed = repo.remote_refs(&self.address, &[TRIAL_REF]);
+        repo.push(&self.address, &[format!(":{TRIAL_REF}")])
+            .or_log("delete the trial ref");
+        if listed.map_err(failed)?.is_empty() {
+            let cause = Error::usage("it took the ref, and does not give it out", "");
+            return Err(failed(cause.of_kind(FailureKind::RefRejected)));
+        }
+        Ok(())
+    }
+}
