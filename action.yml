@@ -20,7 +20,7 @@ inputs:
   bases:
     description: >-
       Patterns, such as `release/*`, of the base branches whose own policy judges. For any other, that of the
-      default branch does. Give `test` and `record` the same. For `judge`, the default is all.
+      default branch does. Give `test` and `record` the same.
     default: ""
   repository:
     description: The address of a separate repository that holds the receipts.
@@ -82,6 +82,7 @@ runs:
         EVENT_BASE: ${{ github.event.pull_request.base.ref || github.event.merge_group.base_ref || '' }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         RECEIPT_FORK: ${{ github.event.pull_request.head.repo.full_name != github.repository && github.event.pull_request.head.repo.clone_url || '' }}
+        RECEIPT_HAS_LANDED: ${{ (github.event.workflow_run.event || github.event_name) == 'push' }}
         RECEIPT_BASES: ${{ inputs.bases }}
         RECEIPT_SAMPLE: ${{ inputs.sample }}
         RECEIPT_JOBS: ${{ inputs.jobs }}

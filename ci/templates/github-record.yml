@@ -31,8 +31,7 @@ jobs:
           task: record
           key: ${{ secrets.RECEIPT_SECRET_KEY }}
           token: ${{ github.token }}
-          repository: ${{ secrets.RECEIPT_REPOSITORY || vars.GIT_RECEIPT_REPOSITORY }}
-          release: ${{ vars.GIT_RECEIPT_RELEASE }}
-          checksum: ${{ vars.GIT_RECEIPT_CHECKSUM }}
-          source: ${{ vars.GIT_RECEIPT_SOURCE }}
-          rev: ${{ vars.GIT_RECEIPT_REV }}
+          repository: ${{ secrets.RECEIPT_REPOSITORY }}
+          # Where git-receipt comes from: the folder of its archive and that archive's SHA-256; or `source` and `rev`.
+          release: ""
+          checksum: ""

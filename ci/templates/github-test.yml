@@ -21,11 +21,10 @@ jobs:
         with:
           task: test
           sample: 10
-          repository: ${{ vars.GIT_RECEIPT_REPOSITORY }}
-          release: ${{ vars.GIT_RECEIPT_RELEASE }}
-          checksum: ${{ vars.GIT_RECEIPT_CHECKSUM }}
-          source: ${{ vars.GIT_RECEIPT_SOURCE }}
-          rev: ${{ vars.GIT_RECEIPT_REV }}
+          # Where git-receipt comes from: the folder of its archive and that archive's SHA-256; or `source` and `rev`.
+          # A variable would not do, since GitHub gives none to the pull request of a fork.
+          release: ""
+          checksum: ""
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:

@@ -5,6 +5,8 @@
 
 variables:
   RECEIPT_IMAGE: ""
+  # The path of this project, so that a pipeline in a fork can find its policy.
+  RECEIPT_PROJECT: PROJECT_PATH
   # The address of a separate repository for receipts, if there is one.
   RECEIPT_REPOSITORY: ""
 
@@ -31,10 +33,13 @@ receipts:
       # shellcheck disable=SC2016 # git expands it
       git config "credential.$CI_SERVER_URL.helper" '!f() { echo username=gitlab-ci-token; echo "password=$CI_JOB_TOKEN"; }; f'
       # A fork's pipeline runs in the fork, whose branches hold the fork's own policy.
-      if [ "${CI_MERGE_REQUEST_SOURCE_PROJECT_URL-}" != "${CI_MERGE_REQUEST_PROJECT_URL-}" ]; then
-        export RECEIPT_FORK="$CI_MERGE_REQUEST_SOURCE_PROJECT_URL.git"
-        git remote set-url origin "$CI_MERGE_REQUEST_PROJECT_URL.git"
+      project=${CI_MERGE_REQUEST_PROJECT_URL:-$CI_SERVER_URL/${RECEIPT_PROJECT:-$CI_PROJECT_PATH}}
+      source=${CI_MERGE_REQUEST_SOURCE_PROJECT_URL:-$CI_PROJECT_URL}
+      if [ "$source" != "$project" ]; then
+        export RECEIPT_FORK="$source.git"
+        git remote set-url origin "$project.git"
       fi
+      [ "${CI_COMMIT_BRANCH-}" != "$CI_DEFAULT_BRANCH" ] || export RECEIPT_HAS_LANDED=true
     - |
       SCRIPT fetch
     - |
@@ -64,7 +69,7 @@ receipts-record:
   script:
     - |
       export RECEIPT_RESULTS="$CI_PROJECT_DIR/receipts-out" RECEIPT_BASE="$CI_DEFAULT_BRANCH" RECEIPT_COMMIT_ID="$CI_COMMIT_SHA"
-      export RECEIPT_FORGE=gitlab RECEIPT_FORGE_URL="$CI_SERVER_URL" RECEIPT_LINK="$CI_PIPELINE_URL"
+      export RECEIPT_HAS_LANDED=true RECEIPT_FORGE=gitlab RECEIPT_FORGE_URL="$CI_SERVER_URL" RECEIPT_LINK="$CI_PIPELINE_URL"
       # The other job's artifacts are unpacked over the project folder, so the clone goes elsewhere.
       cd "$(mktemp -d)" || exit
       git init --quiet

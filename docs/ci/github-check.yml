@@ -15,6 +15,7 @@ jobs:
       REVISION: ${{ github.event.pull_request.head.sha }}
     steps:
       - name: Install git-receipt
+        # GitHub gives a fork's pull request no variables. To serve those, write the two values here.
         env:
           SOURCE: ${{ vars.GIT_RECEIPT_SOURCE }}
           VERSION: ${{ vars.GIT_RECEIPT_REV }}

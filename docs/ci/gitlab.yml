@@ -7,6 +7,8 @@
 
 variables:
   RECEIPT_IMAGE: ""
+  # The path of this project, such as acme/app. Without it, a branch pipeline in a fork goes by the fork's policy.
+  RECEIPT_PROJECT: ""
   # The address of a separate repository for receipts, if there is one.
   RECEIPT_REPOSITORY: ""
 
@@ -31,10 +33,11 @@ receipts-check:
     - branch=${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-$CI_DEFAULT_BRANCH}
     - base=origin/$branch
     # A fork's pipeline runs in the fork, whose branches hold the fork's own policy.
-    - if [ "${CI_MERGE_REQUEST_PROJECT_URL:-$CI_PROJECT_URL}" != "$CI_PROJECT_URL" ]; then git remote set-url origin "$CI_MERGE_REQUEST_PROJECT_URL"; fi
+    - project=${CI_MERGE_REQUEST_PROJECT_URL:-${RECEIPT_PROJECT:+$CI_SERVER_URL/$RECEIPT_PROJECT}}
+    - if [ "${project:-$CI_PROJECT_URL}" != "$CI_PROJECT_URL" ]; then git remote set-url origin "$project"; fi
     - git fetch origin "+refs/heads/$branch:refs/remotes/$base"
     - git receipt fetch origin
-    - git receipt fetch "${CI_MERGE_REQUEST_SOURCE_PROJECT_URL:-origin}" || echo "The receipts of the fork could not be fetched."
+    - git receipt fetch "${CI_MERGE_REQUEST_SOURCE_PROJECT_URL:-$CI_PROJECT_URL}" || echo "The receipts of the fork could not be fetched."
     # A mirror copies no receipts. RECEIPT_REPOSITORY names the repository that has them.
     - if [ -n "$RECEIPT_REPOSITORY" ]; then git receipt fetch "$RECEIPT_REPOSITORY"; fi
     # To ask for receipts on every commit, write "$base..$revision" for "$revision".

@@ -5,6 +5,7 @@ use super::signing::KeyFile;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::{self, FILE_NAME, Parsed, Policy};
+use crate::model::receipt::Digest;
 use crate::sys::files;
 use crate::sys::git::{Repo, SettingType, global_setting};
 
@@ -56,17 +57,21 @@ pub struct ReceiptRepository {
     pub tracking: String,
 }
 
+/// The name under `refs/receipts-remote/` of an address that is no configured remote.
+pub fn tracking_name_of(address: &str) -> String {
+    format!("url-{}", Digest::of(address).short())
+}
+
 /// The one that git config `receipt.repository` names, if `remote` is the default remote.
 pub fn repository_instead_of(repo: &Repo, remote: &str) -> Option<ReceiptRepository> {
     let address = repo
         .setting("receipt.repository")
         .filter(|it| !it.is_empty())?;
     let tracking = if repo.remotes().contains(&address) {
-        &address
+        address.clone()
     } else {
-        "receipt-repository"
-    }
-    .to_owned();
+        tracking_name_of(&address)
+    };
     (default_remote(repo)? == remote).then_some(ReceiptRepository { address, tracking })
 }
 

@@ -45,7 +45,7 @@ fn each_verdict_becomes_a_status_and_a_repeat_posts_nothing() {
             assert_eq!(posts(&forge), before);
             forge.status(&place.git("rev-parse HEAD"), name)
         };
-        assert!(status("receipts").starts_with("pending: UNPROVEN (test): "));
+        assert!(status("receipts").starts_with("pending: UNPROVEN overall; test: "));
         place.write_script("../bin/grep", "sleep 30");
         place
             .with_first_on_path(&place.dir.join("../bin"))
@@ -56,7 +56,7 @@ fn each_verdict_becomes_a_status_and_a_repeat_posts_nothing() {
         assert_eq!(status("receipts/test"), "success: PROVEN by ana: 2 passed");
         assert_eq!(
             forge.status(&place.git("rev-parse HEAD"), "receipts"),
-            "success: PROVEN: 1 check, 2 tests passed; by ana"
+            "success: PROVEN by ana: 1 check, 2 tests passed"
         );
 
         place.write(
@@ -86,7 +86,7 @@ fn only_the_policy_of_the_base_counts() {
     assert!(
         forge
             .status(&commit, "receipts")
-            .starts_with("pending: UNPROVEN (test): untrusted-signer")
+            .starts_with("pending: UNPROVEN overall; test: untrusted-signer")
     );
 }
 
@@ -103,7 +103,7 @@ fn a_range_asks_for_every_commit() {
     assert!(
         forge
             .status(&tip, "receipts")
-            .starts_with(&format!("pending: PARTIAL (test on {first})"))
+            .starts_with(&format!("pending: PARTIAL overall; test on {first}"))
     );
 }
 
@@ -116,7 +116,7 @@ fn a_status_with_a_link_replaces_one_without_and_not_the_reverse() {
         .ok()
         .says("Posted");
     place
-        .receipt("publish --link https://ci.example/2")
+        .receipt("publish --link https://ci.example/1")
         .ok()
         .says("Nothing is new");
     place.receipt("publish").ok().says("Nothing is new");
@@ -321,6 +321,7 @@ fn what_passes_is_waited_for_and_what_does_not_is_named() {
     meeting(&[fault(429, "")]).refuses("wait a minute");
     meeting(&vec![fault(503, ""); 3]).refuses("is failing (503 No)");
     meeting(&[fault(404, "")]).refuses("has no repository server/project");
+    meeting(&[None, Some(reply(200, "", json!("Please sign in")))]).refuses("does not answer as");
     meeting(&[fault(200, "")]).refuses("does not answer as");
     meeting(&vec![fault(301, "Location: /again\r\n"); 6]).refuses("without end");
     meeting(&[fault(302, &format!("Location: {}/api\r\n", elsewhere.url))])
@@ -430,6 +431,29 @@ fn a_sample_is_drawn_anew_each_time_and_a_divergence_names_the_signer() {
             "{status}"
         );
     }
+    ci.receipt("verify HEAD --sample 100")
+        .ok()
+        .says("left out: b");
+
+    // A clone that has not heard of it must not paint over it.
+    ci.sh("git receipt push && git receipt publish --link https://ci.example/1")
+        .ok();
+    let ana = forge.serve(&ana);
+    ana.sh(&format!(
+        "git -c url./gone/far/away.insteadOf={} receipt publish",
+        world.remote().dir.display()
+    ))
+    .refuses("its receipts are not here");
+    ana.receipt("publish").ok().says("Nothing is new");
+
+    let diverged =
+        ci.receipt("check HEAD --check b --json").json()["checks"][0]["receipts"][0].to_string();
+    ci.sh(&format!(
+        "git receipt retract {diverged} --why Strict && git receipt publish"
+    ))
+    .ok()
+    .never_says("diverged");
+    ci.receipt("publish HEAD~1...HEAD").refuses("two tips");
     ci.receipt("verify HEAD --sample 101")
         .exits(2)
         .says("from 0 to 100");

@@ -43,6 +43,12 @@ fn receipts_go_to_another_repository_where_the_forge_refuses_them() {
     ben.sh("git receipt run && git receipt push").ok();
     ana.receipt("fetch").ok().says("1 new receipt");
 
+    ana.sh(
+        "git init -q --bare ~/third && git config receipt.repository ~/third && git receipt push",
+    )
+    .ok()
+    .says("Sent 3 new receipts");
+
     ana.git("config receipt.repository /no/such/place");
     ana.receipt("doctor").exits(1).says("/no/such/place");
 }

@@ -87,7 +87,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     };
 
     if let Some(forge) = args.ci {
-        write_workflow(&context.repo, forge, &mut outcome)?;
+        write_workflow(context, forge, &mut outcome)?;
     }
 
     terminal.report(&outcome, |page| {

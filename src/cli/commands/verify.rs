@@ -86,6 +86,12 @@ fn describe_sample(sample: &Sample) -> String {
             text::list(&sample.lacking_replica)
         );
     }
+    if !sample.left_out.is_empty() {
+        line += &format!(
+            "; not PROVEN, and so left out: {}",
+            text::list(&sample.left_out)
+        );
+    }
     line + "."
 }
 

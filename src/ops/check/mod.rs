@@ -15,6 +15,7 @@ pub use dirty_submodules::dirty_submodules;
 pub use judge::Judge;
 pub use one_receipt::JudgedReceipt;
 pub use seen_run::{has_no_failure_since, judge_seen_run};
+pub use waivers::check_in_force;
 
 use crate::model::error::Result;
 use crate::ops::context::Context;

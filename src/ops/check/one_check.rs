@@ -50,7 +50,19 @@ impl CheckOnTree<'_> {
         let is_change_waived = waivers.iter().any(|(code, _)| *code == Code::CheckChanged);
         let rules = self.check.rules.excusing(waivers);
 
-        let exact = self.runs(self.key(&self.check.definition)?, &rules)?;
+        let mut exact = self.runs(self.key(&self.check.definition)?, &rules)?;
+        // Once a person has agreed to the new definition, it does not matter that the old one fails.
+        if is_change_waived
+            && exact
+                .as_ref()
+                .is_some_and(|found| found.result.overall.refuted())
+            && self
+                .authority
+                .definition_in(self.target, &self.check.name)
+                .is_some_and(|own| own != self.check.definition)
+        {
+            exact = None;
+        }
         let found = match exact {
             Some(found) if found.established => {
                 self.with_more_inputs(&found, &rules)?.unwrap_or(found)

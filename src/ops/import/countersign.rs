@@ -8,14 +8,16 @@ use super::store::{Imported, Intake, is_known};
 use super::unpack::ExportedReceipt;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::{ObjectId, StatedId};
+use crate::model::policy::Check;
 use crate::model::receipt::{Definition, Digest, Kind, Receipt, Signed};
 use crate::model::verdict::{EvidenceKey, Standing};
+use crate::ops::check::check_in_force;
 use crate::ops::context::Context;
 use crate::ops::record::{self, Recorder};
 use crate::storage::receipts::{Catalog, Store, Writer};
 use crate::trust::Trust;
 use crate::trust::signing::{self, Signature};
-use crate::worktree::evidence_key;
+use crate::worktree::{Target, evidence_key};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -31,6 +33,8 @@ pub struct Countersigner<'r> {
     trust: &'r Trust,
     commit: ObjectId,
     tree: ObjectId,
+    /// The policy's checks, and each as it is in force on that tree.
+    checks: Vec<Check>,
     store: Arc<Store>,
     /// The receipts that the store had on that tree, and on the inputs of its checks.
     filed: Vec<Signed>,
@@ -41,9 +45,14 @@ impl<'r> Countersigner<'r> {
     pub fn new(context: &'r Context, trust: &'r Trust, commit: ObjectId) -> Result<Self> {
         let recorder = Recorder::new(context)?;
         let store = context.store()?;
-        let tree = context.repo.commit(commit)?.tree;
-        let mut notes = BTreeSet::from([tree]);
+        let target = Target::of_commit(&context.repo, commit)?;
+        let (tree, authority) = (target.tree, context.authority()?);
+        let mut checks = trust.policy.checks.clone();
         for check in &trust.policy.checks {
+            checks.push(check_in_force(&store, &authority, trust, &target, check)?);
+        }
+        let mut notes = BTreeSet::from([tree]);
+        for check in &checks {
             notes.insert(evidence_key(&context.repo, tree, &check.definition)?.note());
         }
         let mut filed = Vec::new();
@@ -55,6 +64,7 @@ impl<'r> Countersigner<'r> {
             trust,
             commit,
             tree,
+            checks,
             store,
             filed,
         })
@@ -177,12 +187,15 @@ impl<'r> Countersigner<'r> {
     }
 
     fn vet_definition(&self, receipt: &Receipt, definition: &Definition) -> Result<(), String> {
-        let check = receipt
-            .check
-            .as_deref()
-            .and_then(|name| self.trust.policy.check(name))
+        let mut named = self
+            .checks
+            .iter()
+            .filter(|check| receipt.check.as_ref() == Some(&check.name))
+            .peekable();
+        named
+            .peek()
             .ok_or("it is not of one of the policy's checks")?;
-        if check.definition != *definition {
+        if named.all(|check| check.definition != *definition) {
             return Err(format!(
                 "the policy defines `{}` differently",
                 receipt.label()

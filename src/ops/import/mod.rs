@@ -7,6 +7,7 @@ mod unpack;
 pub use store::Intake;
 
 use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::text;
 use crate::ops::check::{Judge, JudgedReceipt};
 use crate::ops::context::Context;
 use crate::trust::standing;
@@ -39,7 +40,15 @@ pub fn import(context: &Context, folder: &Path, taking: Taking) -> Result<Vec<Li
         Taking::All | Taking::Trusted => {
             let ruling = authority.current()?;
             if matches!(taking, Taking::Trusted) {
+                let all = exports.len();
                 exports.retain(|exported| standing(&ruling, &exported.signed).trusted());
+                if exports.len() < all {
+                    context.sink.warn(&format!(
+                        "{} left out, as the policy ({}) does not trust the key",
+                        text::count(all - exports.len(), "receipt"),
+                        authority.name
+                    ));
+                }
             }
             (store::store(context, &exports)?, ruling)
         }

@@ -3,7 +3,8 @@
 use super::outcome::Outcome;
 use crate::model::error::{During, Error, Result};
 use crate::model::policy::FILE_NAME;
-use crate::ops::publish::ForgeKind;
+use crate::ops::context::Context;
+use crate::ops::publish::{ForgeKind, gitlab_project};
 use crate::sys::git::Repo;
 use crate::sys::{files, platform};
 use crate::trust::config;
@@ -26,11 +27,13 @@ const GITLAB_FILE: &str = ".gitlab/receipts.yml";
 const GITLAB_ROOT_FILE: &str = ".gitlab-ci.yml";
 
 const MAKE_KEY: &str = "make a key for CI: minisign -G -W -s ~/ci.key -p ~/ci.pub && git receipt key trust ci ~/ci.pub";
-const NAME_PROGRAM: &str = "set the variables GIT_RECEIPT_RELEASE and GIT_RECEIPT_CHECKSUM to the folder and the SHA-256 of \
-    git-receipt's archive; or GIT_RECEIPT_SOURCE and GIT_RECEIPT_REV, to build it from source in each job";
-const REQUIRE_STATUS: &str = "have the default branch's rule require the status `receipts`";
+const NAME_PROGRAM: &str = "in both jobs, fill in `release` and `checksum`: the folder of git-receipt's archive, and its SHA-256; \
+    or give `source` and `rev`, to build it in each job";
+const REQUIRE_STATUS: &str =
+    "have the default branch's rule require the status `receipts` and the job `test`";
 
-pub fn write_workflow(repo: &Repo, forge: ForgeKind, outcome: &mut Outcome) -> Result<()> {
+pub fn write_workflow(context: &Context, forge: ForgeKind, outcome: &mut Outcome) -> Result<()> {
+    let repo = &context.repo;
     if repo.is_bare() {
         return Err(Error::usage(
             "a bare repository has no files to add a workflow to",
@@ -40,7 +43,7 @@ pub fn write_workflow(repo: &Repo, forge: ForgeKind, outcome: &mut Outcome) -> R
     let branch = config::base_branch(repo)
         .map(|(name, _)| name)
         .or(repo.head().branch);
-    let branch = serde_json::Value::from(branch.unwrap_or_else(|| "main".to_owned())).to_string();
+    let branch = quoted(branch.as_deref().unwrap_or("main"));
     let for_branch = |template: &str| template.replace("DEFAULT_BRANCH", &branch);
 
     let mut settings = vec![MAKE_KEY.to_owned()];
@@ -59,7 +62,7 @@ pub fn write_workflow(repo: &Repo, forge: ForgeKind, outcome: &mut Outcome) -> R
                 "on GitHub, make the environment `receipts`, limit it to the default branch, and give it the secret RECEIPT_SECRET_KEY with the text of ci.key".to_owned(),
                 NAME_PROGRAM.to_owned(),
                 format!("install your toolchain where {workflow} says so"),
-                format!("merge these files and {FILE_NAME}; then {REQUIRE_STATUS} from GitHub Actions, and remove your old test job"),
+                format!("merge these files and {FILE_NAME}; then {REQUIRE_STATUS}, both from GitHub Actions, and remove your old test job"),
             ]);
         }
         ForgeKind::Gitea => {
@@ -71,14 +74,21 @@ pub fn write_workflow(repo: &Repo, forge: ForgeKind, outcome: &mut Outcome) -> R
             write_new(repo, workflow, &for_branch(GITEA), outcome)?;
             write_action(repo, ".gitea/actions/git-receipt", outcome)?;
             settings.extend([
-                "on Gitea 1.26 or later, add the secret RECEIPT_SECRET_KEY with the text of ci.key; older versions give the tests a token that can write".to_owned(),
+                "on Gitea 1.26 or later, add the secrets RECEIPT_SECRET_KEY, with the text of ci.key, and RECEIPT_TOKEN, a token with the scope `write:repository`".to_owned(),
                 NAME_PROGRAM.to_owned(),
                 format!("install your toolchain where {workflow} says so"),
                 format!("merge these files and {FILE_NAME}; then {REQUIRE_STATUS}, and remove your old test job"),
             ]);
         }
         ForgeKind::GitLab => {
-            write_new(repo, GITLAB_FILE, &with_scripts(GITLAB), outcome)?;
+            let project = gitlab_project(context).unwrap_or_default();
+            if project.is_empty() {
+                settings.push(format!(
+                    "in {GITLAB_FILE}, set RECEIPT_PROJECT to the project's path"
+                ));
+            }
+            let pipeline = GITLAB.replace(": PROJECT_PATH", &format!(": {}", quoted(&project)));
+            write_new(repo, GITLAB_FILE, &with_scripts(&pipeline), outcome)?;
             match files::read(&repo.root()?.join(GITLAB_ROOT_FILE))? {
                 None => write_new(repo, GITLAB_ROOT_FILE, GITLAB_ROOT, outcome)?,
                 Some(theirs) if memchr::memmem::find(&theirs, GITLAB_FILE.as_bytes()).is_some() => {}
@@ -95,6 +105,11 @@ pub fn write_workflow(repo: &Repo, forge: ForgeKind, outcome: &mut Outcome) -> R
     }
     outcome.advice.extend(settings);
     Ok(())
+}
+
+/// A JSON string is one in YAML too.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
 }
 
 /// The job that holds the key has no checkout to read scripts from, so they stand in the file itself.

@@ -63,7 +63,7 @@ impl Tools {
         if !new.is_empty() {
             let mut launch = context.launch_in(context.repo.root()?);
             launch.variables.retain(|name, _| {
-                !git::is_repository_variable(name) && !signing::is_key_variable(name)
+                !git::is_repository_variable(name) && !signing::is_withheld_variable(name)
             });
             let masker = record::Masker::new(&context.repo);
             self.0.extend(record::tool_versions(&new, &launch, &|text| {

@@ -124,7 +124,7 @@ impl<'a> CommitOnForge<'a> {
             reply = self.post_as(state, status, link)?;
         }
         match reply.status {
-            200..300 if reply.body.trim_start().starts_with('<') => Err(self.api.not_an_api()),
+            200..300 if !reply.body.trim_start().starts_with('{') => Err(self.api.not_an_api()),
             200..300 => Ok(()),
             _ => Err(self.refusal(&reply)),
         }
@@ -160,29 +160,54 @@ impl<'a> CommitOnForge<'a> {
                 "push it, or open the pull request if it is in a fork; then publish again",
             );
         }
+        if reply.body.contains("Pipeline for") {
+            return failure(
+                format!(
+                    "GitLab takes no status for commit {} in this pipeline",
+                    self.id.short()
+                ),
+                "publish from the parent pipeline, or from outside CI",
+            );
+        }
         self.api.refusal(reply)
     }
 }
 
 impl Posted {
-    /// A branch rule may ask for CI's own status. CI gives a link, so with one, a status that has
-    /// none is someone else's and does not count.
+    /// A branch rule may ask for CI's own status. CI gives a link, so a status without that link does
+    /// not count for it.
     pub fn has(&self, status: &Status, link: Option<&str>) -> bool {
-        self.0
-            .get(&status.context.to_lowercase())
-            .is_some_and(|posted| {
-                let state = posted["state"].as_str().or(posted["status"].as_str());
-                let state = if state == Some("failed") {
-                    Some("failure")
-                } else {
-                    state
-                };
-                let has_link = posted["target_url"]
-                    .as_str()
-                    .is_some_and(|url| !url.is_empty());
-                state == Some(status.state.name())
-                    && posted["description"] == status.description
-                    && (has_link || link.is_none())
-            })
+        self.like(status).is_some_and(|posted| {
+            state_of(posted) == Some(status.state)
+                && posted["description"] == status.description
+                && link.is_none_or(|link| posted["target_url"] == link)
+        })
+    }
+
+    /// Whether `status` would replace another that is no better.
+    pub fn is_no_better_than(&self, status: &Status) -> bool {
+        let state = self.like(status).and_then(state_of);
+        !self.has(status, None) && state.is_some_and(|state| status.state <= state)
+    }
+
+    /// Whether the status that `status` would replace has a link, as those from CI do.
+    pub fn has_link(&self, status: &Status) -> bool {
+        let link = self
+            .like(status)
+            .and_then(|posted| posted["target_url"].as_str());
+        link.is_some_and(|url| !url.is_empty())
+    }
+
+    fn like(&self, status: &Status) -> Option<&Value> {
+        self.0.get(&status.context.to_lowercase())
+    }
+}
+
+fn state_of(posted: &Value) -> Option<State> {
+    match posted["state"].as_str().or(posted["status"].as_str())? {
+        "success" => Some(State::Success),
+        "pending" => Some(State::Pending),
+        "failure" | "failed" => Some(State::Failure),
+        _ => None,
     }
 }

@@ -5,7 +5,7 @@ use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Signed};
 use crate::model::text;
-use crate::model::verdict::{CheckResult, Reason, ReplayOutcome, Summary, Verdict};
+use crate::model::verdict::{CheckResult, Code, Reason, ReplayOutcome, Summary, Verdict};
 use crate::storage::receipts::Store;
 use crate::trust::Trust;
 use std::collections::BTreeSet;
@@ -73,6 +73,21 @@ impl Account {
         let find = |id: Option<Digest>| filed.iter().find(|signed| Some(signed.id()) == id);
         let name = |signed: &Signed| text::clip(trust.standing(signed).name(), MAX_NAME_CHARS);
 
+        // A run that has failed since takes the replay's place among the obstacles.
+        let still_stands = |replay: &Signed| {
+            let is_retracted = || {
+                filed
+                    .iter()
+                    .any(|it| it.receipt.retracts == Some(replay.id()))
+            };
+            check
+                .leads
+                .obstacles
+                .iter()
+                .any(|it| it.run.id() == replay.id())
+                || (check.overall.refuted() && !is_retracted())
+        };
+
         let original = find(decisive.receipt.replay_of).filter(|_| check.verdict().is_supported());
         let run = original.unwrap_or(decisive);
         let tests = run.receipt.tests.as_ref();
@@ -91,6 +106,7 @@ impl Account {
             if replay.outcome == ReplayOutcome::Match {
                 account.replayed_by.insert(name(signed));
             } else if replay.outcome == ReplayOutcome::Diverged
+                && still_stands(signed)
                 && let Some(original) = find(signed.receipt.replay_of)
             {
                 account
@@ -143,9 +159,11 @@ fn why_not(check: &CheckResult, account: &Account) -> String {
     }
 }
 
-/// One that refutes comes before any other.
+/// One that refutes comes before any other, and a lack of replicas after all others.
 fn first_reason(reasons: &[Reason]) -> (&str, &str) {
-    let reason = reasons.iter().min_by_key(|reason| !reason.code.refutes());
+    let reason = reasons
+        .iter()
+        .min_by_key(|reason| (!reason.code.refutes(), reason.code == Code::NeedsReplica));
     reason
         .map(|it| (it.code.name(), it.detail.as_str()))
         .unwrap_or_default()
@@ -168,7 +186,7 @@ fn of_whole(summary: &Summary, tip: ObjectId, checks: &[(&CheckResult, Account)]
         if open.len() > 1 {
             name += &format!(" and {} more", open.len() - 1);
         }
-        return format!("{verdict} ({name}): {}", why_not(check, account));
+        return format!("{verdict} overall; {name}: {}", why_not(check, account));
     }
     if summary.overall.verdict() != Verdict::Proven {
         let (code, detail) = first_reason(summary.overall.reasons());
@@ -201,8 +219,8 @@ fn of_whole(summary: &Summary, tip: ObjectId, checks: &[(&CheckResult, Account)]
     }
     let signers: BTreeSet<&String> = accounts.iter().flat_map(|it| &it.signer).collect();
     format!(
-        "{verdict}: {}; by {}",
-        facts.join(", "),
-        text::list(&Vec::from_iter(signers))
+        "{verdict} by {}: {}",
+        text::list(&Vec::from_iter(signers)),
+        facts.join(", ")
     )
 }

@@ -130,6 +130,17 @@ impl Forge {
     }
 }
 
+/// The project's path, if the remote that holds the policy is taken to be on GitLab.
+pub fn gitlab_project(context: &Context) -> Option<String> {
+    let repo = &context.repo;
+    let (_, address) = address_of(repo, &config::default_remote(repo)?).ok()?;
+    let site = repo
+        .setting("receipt.forgeUrl")
+        .and_then(|url| checked_url(&url).ok());
+    address.host.as_ref()?;
+    Some(split_path(ForgeKind::GitLab, &address, site.as_ref().map(Uri::path))?.1)
+}
+
 fn bad_setting(message: impl Into<String>, hint: &str) -> Error {
     Error::new(ErrorCode::BadConfig, message, hint)
 }

@@ -7,19 +7,20 @@ mod forge;
 mod status;
 mod token;
 
-pub use forge::ForgeKind;
+pub use forge::{ForgeKind, gitlab_project};
 pub use status::{State, Status};
 
 use crate::model::error::{Error, Result};
 use crate::model::ids::ObjectId;
-use crate::model::verdict::Overall;
+use crate::model::verdict::{Overall, Summary};
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
+use crate::ops::sync;
 use crate::sys::git::Repo;
 use crate::trust::{Trust, config};
 use crate::worktree::Target;
 use api::Api;
-use commit::CommitOnForge;
+use commit::{CommitOnForge, Posted};
 use forge::Forge;
 use serde::Serialize;
 use std::sync::Arc;
@@ -60,52 +61,57 @@ pub fn publish(context: &Context, request: &PublishRequest) -> Result<Published>
     let forge = Forge::of(context)?;
     // With the policy named, neither the commit's own file nor the user's own key counts.
     let context = &context.with_policy(Some(&policy_revision(repo, request)?));
-    let commits = repo.resolve_range(&request.revisions)?;
-    let targets: Vec<Target> = commits
-        .iter()
-        .map(|commit| Target::of_commit(repo, *commit))
-        .collect::<Result<_>>()?;
-    let Some(&tip) = commits.first() else {
-        return Err(Error::usage(
-            format!("`{}` holds no commit", request.revisions),
-            "name a commit, or a range as BASE..HEAD",
-        ));
-    };
+    let commits = commits_in(repo, &request.revisions)?;
+    let (mut summary, mut statuses) = judge(context, &commits)?;
 
+    if !request.dry_run {
+        let api = Api::open(context, &forge)?;
+        let (commit, posted) = look_up(context, &api, commits[0])?;
+        if fetch_if_overriding(context, &posted, &statuses)? {
+            (summary, statuses) = judge(context, &commits)?;
+        }
+        post_what_is_new(&commit, &posted, &mut statuses, request.link.as_deref())?;
+    }
+    Ok(Published {
+        overall: summary.overall,
+        policy: summary.policy,
+        commit: commits[0],
+        forge: forge.kind,
+        url: format!("{}/{}", forge.site, forge.project),
+        statuses,
+    })
+}
+
+/// The tip comes first.
+fn commits_in(repo: &Repo, revisions: &str) -> Result<Vec<ObjectId>> {
+    const HINT: &str = "name a commit, or a range as BASE..HEAD";
+    if revisions.contains("...") {
+        return Err(Error::usage(format!("`{revisions}` has two tips"), HINT));
+    }
+    let commits = repo.resolve_range(revisions)?;
+    if commits.is_empty() {
+        return Err(Error::usage(format!("`{revisions}` holds no commit"), HINT));
+    }
+    Ok(commits)
+}
+
+fn judge(context: &Context, commits: &[ObjectId]) -> Result<(Summary, Vec<Sent>)> {
+    let targets = commits
+        .iter()
+        .map(|commit| Target::of_commit(&context.repo, *commit));
     let judge = Judge::new(context)?;
-    let summary = judge.judge_briefly(&targets, &[])?;
+    let summary = judge.judge_briefly(&targets.collect::<Result<Vec<_>>>()?, &[])?;
     context.warn_of_store_gaps();
     let trust = judge
         .authority
         .current()?
         .unwrap_or_else(|_| Arc::new(Trust::in_own_key_only(None)));
-    let statuses = describe::statuses(&summary, tip, &judge.store, &trust)?;
-    let mut statuses: Vec<Sent> = statuses
-        .into_iter()
-        .map(|status| Sent {
-            status,
-            posted: false,
-        })
-        .collect();
-    if !request.dry_run {
-        let api = Api::open(context, &forge)?;
-        post_what_is_new(
-            context,
-            &api,
-            &targets[0],
-            tip,
-            &mut statuses,
-            request.link.as_deref(),
-        )?;
-    }
-    Ok(Published {
-        overall: summary.overall,
-        policy: summary.policy,
-        commit: tip,
-        forge: forge.kind,
-        url: format!("{}/{}", forge.site, forge.project),
-        statuses,
-    })
+    let statuses = describe::statuses(&summary, commits[0], &judge.store, &trust)?;
+    let unsent = |status| Sent {
+        status,
+        posted: false,
+    };
+    Ok((summary, statuses.into_iter().map(unsent).collect()))
 }
 
 fn policy_revision(repo: &Repo, request: &PublishRequest) -> Result<String> {
@@ -128,14 +134,13 @@ fn policy_revision(repo: &Repo, request: &PublishRequest) -> Result<String> {
     })
 }
 
-fn post_what_is_new(
+/// The commit on the forge, and the statuses that it has there.
+fn look_up<'a>(
     context: &Context,
-    api: &Api,
-    target: &Target,
+    api: &'a Api,
     tip: ObjectId,
-    statuses: &mut [Sent],
-    link: Option<&str>,
-) -> Result<()> {
+) -> Result<(CommitOnForge<'a>, Posted)> {
+    let repo = &context.repo;
     let mut commit = CommitOnForge::new(api, tip);
     let is_on_gitlab = api.forge.kind == ForgeKind::GitLab;
     if is_on_gitlab {
@@ -147,9 +152,8 @@ fn post_what_is_new(
     let posted = commit.posted()?;
     if is_on_gitlab
         && commit.pipeline.is_none()
-        && context
-            .repo
-            .item_at(target.tree, ".gitlab-ci.yml")?
+        && repo
+            .item_at(repo.commit(tip)?.tree, ".gitlab-ci.yml")?
             .is_some()
     {
         return Err(api::failure(
@@ -160,23 +164,54 @@ fn post_what_is_new(
             "wait until its pipeline has started, then publish again",
         ));
     }
+    Ok((commit, posted))
+}
 
+/// Whoever posted a status may know of a failure that this clone lacks. So before one is replaced
+/// by a better one, their receipts are fetched. Says whether they were.
+fn fetch_if_overriding(context: &Context, posted: &Posted, statuses: &[Sent]) -> Result<bool> {
+    let statuses = statuses.iter().map(|sent| &sent.status);
+    let overriding: Vec<&Status> = statuses.filter(|it| posted.is_no_better_than(it)).collect();
+    if overriding.is_empty() {
+        return Ok(false);
+    }
+    match sync::fetch(context, None) {
+        Ok(_) => Ok(true),
+        Err(cause) if overriding.iter().any(|it| posted.has_link(it)) => Err(api::failure(
+            format!("CI has posted another status, and its receipts are not here: {cause}"),
+            cause.hint,
+        )),
+        Err(cause) => {
+            context
+                .sink
+                .warn(&format!("{cause}; so this judges only what is here"));
+            Ok(false)
+        }
+    }
+}
+
+fn post_what_is_new(
+    commit: &CommitOnForge,
+    posted: &Posted,
+    statuses: &mut [Sent],
+    link: Option<&str>,
+) -> Result<()> {
+    let post = |sent: &mut Sent| {
+        if !posted.has(&sent.status, link) {
+            commit.post(&sent.status, link)?;
+            sent.posted = true;
+        }
+        Ok(())
+    };
+    let Some((whole, parts)) = statuses.split_last_mut() else {
+        return Ok(());
+    };
     // If this is cut short, the whole must not be left greener than its parts.
-    let mut in_order: Vec<&mut Sent> = statuses.iter_mut().collect();
-    if in_order
-        .last()
-        .is_some_and(|whole| whole.status.state != State::Success)
-    {
-        in_order.rotate_right(1);
+    if whole.status.state == State::Success {
+        parts.iter_mut().chain([whole]).try_for_each(post)
+    } else {
+        [whole].into_iter().chain(parts).try_for_each(post)
     }
-    for sent in in_order
-        .into_iter()
-        .filter(|sent| !posted.has(&sent.status, link))
-    {
-        commit.post(&sent.status, link)?;
-        sent.posted = true;
-    }
-    Ok(())
 }
 
 /// The GitLab pipeline that this command runs in, if it is one of `commit`.

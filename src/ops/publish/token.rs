@@ -34,18 +34,22 @@ pub struct Token {
 impl Token {
     pub fn find(context: &Context, forge: &Forge) -> Result<Self> {
         let launch = context.launch_in(&context.directory);
-        // Those are not tied to a host, and any host can have `github` in its name.
-        let usual = if forge.is_guessed {
-            &[]
-        } else {
+        let is_meant = is_meant_for(forge, &launch);
+        let usual = if is_meant {
             usual_variables(forge)
+        } else {
+            &[]
         };
         let in_variable = [TOKEN_VARIABLE]
             .iter()
             .chain(usual)
             .find_map(|name| Self::new(forge, &launch.variable(name), name));
         let token = in_variable
-            .or_else(|| Self::from_program(launch, forge))
+            // glab, unlike gh, answers for any host with a token that is stored for none.
+            .or_else(|| {
+                (is_meant || forge.kind == ForgeKind::GitHub)
+                    .then(|| Self::from_program(launch, forge))?
+            })
             .or_else(|| {
                 Self::from_credential(forge, context.repo.credential_for(&forge.credential_url)?)
             })
@@ -131,6 +135,18 @@ impl Token {
         text.replace(as_sent, "[redacted]")
             .replace(&self.secret, "[redacted]")
     }
+}
+
+/// Whether a token that is tied to no host may go to this one. Any host can have `github` in its name.
+fn is_meant_for(forge: &Forge, launch: &Launch) -> bool {
+    let named = launch.variable("GITLAB_HOST");
+    if forge.kind == ForgeKind::GitLab && !named.is_empty() {
+        return named
+            .to_lowercase()
+            .split(['/', ':'])
+            .any(|part| part == forge.host);
+    }
+    !forge.is_guessed
 }
 
 fn usual_variables(forge: &Forge) -> &'static [&'static str] {

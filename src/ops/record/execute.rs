@@ -21,7 +21,7 @@ use crate::sys::git::{Change, Repo, is_repository_variable};
 use crate::sys::process::{
     ChildStatus, Finished, Launch, Sink, StopCause, Variables, supervise_until_stop,
 };
-use crate::trust::signing::is_key_variable;
+use crate::trust::signing::is_withheld_variable;
 use crate::worktree::Fingerprint;
 use std::cell::OnceCell;
 use std::env;
@@ -75,7 +75,7 @@ impl<'a> Executor<'a> {
         }
         // Made before any variable is removed, so that it masks the values of those too.
         let masker = Masker::of_job(context, repo, job, &variables);
-        variables.retain(|name, _| !is_repository_variable(name) && !is_key_variable(name));
+        variables.retain(|name, _| !is_repository_variable(name) && !is_withheld_variable(name));
         variables.insert("PWD".into(), directory.clone().into());
         let commit = repo.tip("HEAD").map(|commit| commit.to_string());
         variables.insert("RECEIPT_COMMIT".into(), commit.unwrap_or_default().into());

@@ -13,9 +13,11 @@ pub use schedule::Schedule;
 
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
+use crate::model::policy::Check;
 use crate::model::receipt::Digest;
 use crate::model::text;
 use crate::model::verdict::{Advice, CheckResult, Code, Skipped, Summary, Verdict};
+use crate::ops::check::check_in_force;
 use crate::ops::context::Context;
 use crate::ops::push_gate::PushDecision;
 use crate::ops::report::Report;
@@ -36,7 +38,12 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
     let mut not_started = 0;
     for revision in revisions::revisions(repo, request)? {
         let definitions = revisions::definitions(context, request, revision)?;
-        let checks = request.checks(context, &definitions.policy)?;
+        let mut checks = request.checks(context, &definitions.policy)?;
+        if let Some(commit) =
+            revision.filter(|_| request.reuse && request.definitions_from.is_some())
+        {
+            adopt_waived_changes(context, commit, &mut checks)?;
+        }
         let failed = results.iter().filter(|result| result.overall.refuted());
         let just_failed: Vec<Digest> = failed.flat_map(|result| result.receipts.clone()).collect();
         let mut orders: Vec<Order> = checks
@@ -107,6 +114,18 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
         report: Report::new(repo, summary, &targets),
         refused_push,
     })
+}
+
+/// To prove what is still unproven, a check must run as `check` would have it run.
+fn adopt_waived_changes(context: &Context, commit: ObjectId, checks: &mut [Check]) -> Result<()> {
+    let target = Target::of_commit(&context.repo, commit)?;
+    let (store, authority) = (context.store()?, context.authority()?);
+    if let Ok(trust) = authority.over(&target)? {
+        for check in checks {
+            *check = check_in_force(&store, &authority, &trust, &target, check)?;
+        }
+    }
+    Ok(())
 }
 
 /// The usual advice is about the working tree, where the failure may be mended already.

@@ -3,7 +3,6 @@
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
-use crate::model::receipt::Digest;
 use crate::model::secrets::Redactor;
 use crate::model::text;
 use crate::ops::context::Context;
@@ -69,7 +68,7 @@ impl<'r> Remote<'r> {
         Self {
             context,
             repo,
-            tracking: format!("url-{}", Digest::of(&address).short()),
+            tracking: config::tracking_name_of(&address),
             address,
         }
     }

@@ -3,21 +3,30 @@
 use super::remote::Remote;
 use crate::model::error::{Error, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
+use crate::sys::git::Place;
 
 const TRIAL_REF: &str = "refs/receipts/trial";
 
 impl Remote<'_> {
-    /// Pushes an empty commit, and deletes it again. It is the same commit every time, so a remote
-    /// that allows no deletion is left with just one.
+    /// Pushes an empty commit, made as those of receipts are, and deletes it again.
     pub fn try_push(&self) -> Result<()> {
         let repo = self.repo;
-        let commit = repo.write_timeless_commit(
-            repo.format().empty_tree(),
-            "Try whether receipts can be pushed",
-        )?;
         let failed = |cause: Error| self.failed("push a trial ref to", &cause);
-        repo.push(&self.address, &[format!("{commit}:{TRIAL_REF}")])
-            .map_err(failed)?;
+        // A remote that allows no deletion still has the one from last time.
+        if repo
+            .remote_refs(&self.address, &[TRIAL_REF])
+            .map_err(failed)?
+            .is_empty()
+        {
+            let commit = repo.write_commit(
+                repo.format().empty_tree(),
+                None,
+                "Try whether receipts can be pushed",
+                Place::Snapshots,
+            )?;
+            repo.push(&self.address, &[format!("{commit}:{TRIAL_REF}")])
+                .map_err(failed)?;
+        }
 
         let listed = repo.remote_refs(&self.address, &[TRIAL_REF]);
         repo.push(&self.address, &[format!(":{TRIAL_REF}")])

@@ -8,6 +8,7 @@ use crate::model::receipt::{Definition, Digest, Job, Kind, Signed, needs_newer_v
 use crate::model::verdict::{
     Code, Party, Reason, ReplayOutcome, Rules, Standing, Verdict, judge_run, judge_runs,
 };
+use crate::ops::check::check_in_force;
 use crate::ops::context::Context;
 use crate::ops::{record, sync};
 use crate::storage::receipts::Store;
@@ -107,16 +108,8 @@ impl<'r> Planner<'r> {
         Ok(Ok(planned))
     }
 
-    /// `check`, with the tree's own definition if a human signer has agreed to that.
     fn in_force(&self, target: &Target, check: &Check, trust: &Trust) -> Result<Check> {
-        let waivers = trust.waivers(self.store.covering(target.tree)?.iter(), &check.name);
-        let mut check = check.clone();
-        if waivers.iter().any(|(code, _)| *code == Code::CheckChanged)
-            && let Some(own) = self.authority.definition_in(target, &check.name)
-        {
-            check.definition = own;
-        }
-        Ok(check)
+        check_in_force(&self.store, &self.authority, trust, target, check)
     }
 
     fn check(&self, target: &Target, check: &Check, trust: &Trust) -> Result<Planned> {

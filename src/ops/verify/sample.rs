@@ -16,6 +16,8 @@ pub struct Sample {
     pub drawn: Vec<String>,
     /// These are replayed whatever the draw, since nothing else can make them PROVEN.
     pub lacking_replica: Vec<String>,
+    /// These are not PROVEN, so there is no pass to doubt.
+    pub left_out: Vec<String>,
 }
 
 impl Sample {
@@ -63,10 +65,15 @@ impl Sample {
                     .iter()
                     .all(|reason| reason.code == Code::NeedsReplica)
         });
+        let left_out = names_where(&|result| {
+            result.verdict() != Verdict::Proven
+                && !lacking_replica.iter().any(|it| it == result.label())
+        });
         Ok(Self {
             proven,
             drawn,
             lacking_replica,
+            left_out,
         })
     }
 

@@ -226,6 +226,7 @@ impl Git {
             "mend what git reports and try again",
         );
         // Git exits with the same code for every failure, so only its words tell this one apart.
+        // A push that a rule has "blocked" will not do better the next time.
         if cause.replace("block", "").contains("lock") {
             return Err(error.of_kind(FailureKind::Locked));
         }

@@ -16,4 +16,4 @@ pub use key::Key;
 pub use key_file::{KeyFile, public_key_file};
 pub use signature::{Signature, verify};
 pub use ssh::is_ssh;
-pub use variables::{TOKEN_VARIABLE, is_key_variable};
+pub use variables::{TOKEN_VARIABLE, is_withheld_variable};

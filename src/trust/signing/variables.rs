@@ -8,6 +8,6 @@ pub const PASSPHRASE_VARIABLE: &str = "GIT_RECEIPT_PASSPHRASE";
 pub const TOKEN_VARIABLE: &str = "GIT_RECEIPT_TOKEN";
 
 /// The commands that we run get none of them, so that they can neither sign nor post a status.
-pub fn is_key_variable(name: &OsStr) -> bool {
+pub fn is_withheld_variable(name: &OsStr) -> bool {
     name == KEY_VARIABLE || name == PASSPHRASE_VARIABLE || name == TOKEN_VARIABLE
 }

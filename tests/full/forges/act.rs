@@ -48,7 +48,11 @@ impl Job<'_> {
         ];
         let mut secrets = format!("GITHUB_TOKEN={}\n", self.token);
         if self.has_key {
-            secrets += &format!("RECEIPT_SECRET_KEY={}\n", json!(self.team.secret_key));
+            secrets += &format!(
+                "RECEIPT_SECRET_KEY={}\nRECEIPT_TOKEN={}\n",
+                json!(self.team.secret_key),
+                self.token
+            );
         }
         runner.write("../secrets", secrets);
         runner.with_env("ACT_DISABLE_VERSION_CHECK", "1").sh(&format!(
@@ -89,6 +93,6 @@ pub fn pull_request(commit: &str, base: &str, fork: Option<&str>) -> Value {
     } else {
         "ana/project"
     };
-    let head = json!({ "sha": commit, "repo": { "full_name": name, "clone_url": fork.unwrap_or("unused") } });
+    let head = json!({ "sha": commit, "ref": "topic", "repo": { "full_name": name, "clone_url": fork.unwrap_or("unused") } });
     json!({ "number": 1, "pull_request": { "head": head, "base": { "ref": base }, "labels": [] } })
 }

@@ -24,7 +24,7 @@ fn both(team: &Team, forge: &Forge, commit: &str, event_name: &str, event: Value
     let tested = job(team, forge, commit).run(event_name, event, &format!("-W {WORKFLOW}"));
     println!("{tested}");
     let main = team.world.remote().git("rev-parse main");
-    let run = json!({ "id": 1, "head_sha": commit, "conclusion": "success", "html_url": "https://forge.example/run/1" });
+    let run = json!({ "id": 1, "event": event_name, "head_sha": commit, "conclusion": "success", "html_url": "https://forge.example/run/1" });
     Job {
         token: TOKEN,
         has_key: true,
@@ -68,7 +68,7 @@ fn a_change_goes_through_a_pull_request_and_the_queue_to_a_main_that_has_moved()
     assert_eq!(team.ran(), "");
     assert_eq!(
         forge.status(&tip, "receipts"),
-        "success: PROVEN: 2 checks, 2 tests passed, 1 carried; by ana"
+        "success: PROVEN by ana: 2 checks, 2 tests passed, 1 carried"
     );
 
     ana.git("switch -q main");
@@ -109,7 +109,7 @@ fn a_change_goes_through_a_pull_request_and_the_queue_to_a_main_that_has_moved()
     assert!(
         forge
             .status(&squashed, "receipts")
-            .starts_with("failure: UNPROVEN (b): tests-failed (run by ci)")
+            .starts_with("failure: UNPROVEN overall; b: tests-failed (run by ci)")
     );
     ana.git("fetch -q");
     ana.verdict("check HEAD", "UNPROVEN", &["tests-failed", "exit-nonzero"]);
@@ -143,8 +143,9 @@ fn a_sample_catches_a_carried_pass_that_does_not_hold() {
     );
     let status = forge.status(&tip, "receipts");
     assert!(
-        status
-            .starts_with("failure: UNPROVEN (a): the run signed by ana diverged in a replay by ci"),
+        status.starts_with(
+            "failure: UNPROVEN overall; a: the run signed by ana diverged in a replay by ci"
+        ),
         "{status}"
     );
 }
@@ -185,13 +186,77 @@ fn of_a_forks_receipts_only_trusted_ones_count_or_are_kept() {
     assert_eq!(team.ran(), "b");
     assert_eq!(
         forge.status(&tip, "receipts"),
-        "success: PROVEN: 2 checks, 2 tests passed, 1 carried; by ana, ci"
+        "success: PROVEN by ana, ci: 2 checks, 2 tests passed, 1 carried"
     );
     team.ana.receipt("fetch").ok();
     team.ana
         .receipt("log --all --json")
         .ok()
         .never_says(&ben.key());
+}
+
+#[test]
+fn a_changed_check_gets_green_once_a_person_has_agreed() {
+    let (team, forge) = started();
+    team.sample(WORKFLOW, 100);
+    team.ana.sh("git mv a/run.sh a/go.sh && sed -i s,a/run.sh,a/go.sh, .receipts.toml && git commit -qam Rename && git push -q origin topic").ok();
+    let tip = team.ana.git("rev-parse HEAD");
+    let ci = || {
+        both(
+            &team,
+            &forge,
+            &tip,
+            "pull_request",
+            pull_request(&tip, "main", None),
+        )
+    };
+    ci().fails();
+
+    team.ana
+        .sh("git receipt fetch && git receipt accept --waive check-changed && git receipt push")
+        .ok();
+    ci().ok();
+    assert!(
+        forge
+            .status(&tip, "receipts/a")
+            .starts_with("success: PROVEN by ci: 1 passed")
+    );
+    ci().ok();
+    assert!(forge.status(&tip, "receipts/a").contains("replayed by ci"));
+}
+
+#[test]
+fn a_sample_that_cannot_be_replayed_fails_the_job() {
+    let team = Team::new("github");
+    team.sample(WORKFLOW, 100);
+    team.ana.sh(r#"sed -i "s/^\[check.a\]/&\nrequires = 'test -e ~\/tool'/" .receipts.toml && touch ~/tool"#).ok();
+    let forge = team.publish("github");
+    let tip = team.ana.git("rev-parse HEAD");
+    both(&team, &forge, &tip, "push", json!({ "after": tip }))
+        .fails()
+        .says("replay = false");
+}
+
+#[test]
+fn a_commit_of_main_is_judged_by_its_own_policy_and_gets_its_history() {
+    let team = Team::new("github");
+    team.sample(WORKFLOW, 0);
+    let own_check =
+        "[check.old]\nrun = 'git cat-file -e HEAD~1'\nexpect = ['exit']\nhistory = true\n";
+    team.ana.write(
+        ".receipts.toml",
+        team.ana.read(".receipts.toml") + own_check,
+    );
+    team.ana.commit("Before");
+    let forge = team.publish("github");
+    let first = team.edit("a", ": first");
+    team.ana.sh("git mv a/run.sh a/go.sh && sed -i s,a/run.sh,a/go.sh, .receipts.toml && git commit -qam Rename && git push -q --no-verify").ok();
+    both(&team, &forge, &first, "push", json!({ "after": first })).ok();
+    assert!(
+        forge
+            .status(&first, "receipts")
+            .starts_with("success: PROVEN by ana, ci: 3 checks")
+    );
 }
 
 #[test]
@@ -219,7 +284,7 @@ fn every_commit_is_asked_for_only_on_request() {
     assert!(
         forge
             .status(&tip, "receipts")
-            .starts_with(&format!("pending: PARTIAL (a on {})", &first[..7]))
+            .starts_with(&format!("pending: PARTIAL overall; a on {}", &first[..7]))
     );
 }
 

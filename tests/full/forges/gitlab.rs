@@ -74,12 +74,14 @@ fn project_url(place: &Place) -> String {
 fn the_jobs_join_a_projects_own_pipeline_and_keep_its_defaults_from_the_key() {
     let team = Team::new("gitlab");
     assert_eq!(merged(&team.ana)["receipts"]["stage"], "test");
+    team.ana.sh(&format!("rm {FILE} && git remote add origin git@gitlab.invalid:a/b/c.git && git config core.sshCommand false")).ok();
     team.ana
         .write(".gitlab-ci.yml", "own:\n  script: [./build]\n");
     team.ana
         .receipt("init --ci gitlab")
         .ok()
         .says("under `include:`");
+    assert!(team.ana.read(FILE).contains("RECEIPT_PROJECT: \"a/b/c\""));
 
     team.ana.write(".gitlab-ci.yml", OWN_PIPELINE);
     let written = merged(&team.ana);
@@ -138,6 +140,19 @@ fn a_forks_pipeline_is_judged_by_the_policy_of_the_project() {
         .says("untrusted-signer");
     run_job(&team, &written["receipts"], &fork, &commit, &variables).ok();
     assert_eq!(team.ran(), "b");
+
+    // A project without merge request pipelines has only those of branches.
+    let (server, path) = project.rsplit_once('/').unwrap();
+    let variables = [
+        ("CI_SERVER_URL", server),
+        ("RECEIPT_PROJECT", path),
+        ("CI_COMMIT_BRANCH", "topic"),
+    ];
+    run_job(&team, &recipe["receipts-check"], &fork, &commit, &variables)
+        .fails()
+        .says("untrusted-signer");
+    run_job(&team, &written["receipts"], &fork, &commit, &variables).ok();
+    assert_eq!(team.ran(), "b");
 }
 
 #[test]
@@ -151,7 +166,19 @@ fn the_default_branch_is_recorded_and_published_in_its_own_pipeline() {
     team.ana.git("push -q --no-verify");
     forge.state().pipelines = vec![json!({ "id": 7, "sha": commit })];
 
-    run_job(&team, &pipeline["receipts"], &project, &commit, &[]).ok();
+    let (server, path) = project.rsplit_once('/').unwrap();
+    run_job(
+        &team,
+        &pipeline["receipts"],
+        &project,
+        &commit,
+        &[
+            ("CI_SERVER_URL", server),
+            ("CI_PROJECT_PATH", path),
+            ("CI_COMMIT_BRANCH", "main"),
+        ],
+    )
+    .ok();
     assert_eq!(team.ran(), "b");
     team.ana.write("../key", &team.secret_key);
     let key = team.ana.dir.with_file_name("key").display().to_string();

@@ -15,7 +15,10 @@ impl Team {
         let world = World::new();
         let (ana, vault) = (world.repo("ana"), world.person("vault"));
         let (log, seen) = (world.path("ran"), world.path("seen"));
-        let mut policy = format!("[[signer]]\nname = 'ana'\nkey = '{}'\n", ana.key());
+        let mut policy = format!(
+            "[[signer]]\nname = 'ana'\nkey = '{}'\nroles = ['human']\n",
+            ana.key()
+        );
         for name in ["a", "b"] {
             ana.write(format!("{name}/test.sh"), "true\n");
             ana.write(
