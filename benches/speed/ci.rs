@@ -8,7 +8,7 @@ use crate::support::{Place, SOURCE};
 const CHECKS: usize = 50;
 
 pub fn proved() {
-    for (files_each, sample) in [(200, 0), (200, 10), (20, 0)] {
+    for (files_each, sample) in [(200, 0), (200, 10), (20, 0), (20, 10)] {
         measure(files_each, sample);
     }
 }

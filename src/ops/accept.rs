@@ -8,7 +8,6 @@ use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::record::Recorder;
 use crate::storage::evidence::Bundle;
-use crate::trust::Trust;
 use crate::worktree::Target;
 
 pub struct AcceptRequest {
@@ -53,7 +52,7 @@ pub fn accept(context: &Context, request: &AcceptRequest) -> Result<Accepted> {
     let checks = if waives.is_empty() {
         vec![None]
     } else if request.checks.is_empty() {
-        checks_to_waive(&judge, &trust, &target, request)?
+        checks_to_waive(&judge, &target, request)?
     } else {
         let named = judge
             .authority
@@ -88,27 +87,15 @@ pub fn accept(context: &Context, request: &AcceptRequest) -> Result<Accepted> {
 
 fn checks_to_waive(
     judge: &Judge,
-    trust: &Trust,
     target: &Target,
     request: &AcceptRequest,
 ) -> Result<Vec<Option<String>>> {
     let mut checks = judge.judge(std::slice::from_ref(target), &[])?.checks;
-    // Its old definition may have failed, and that is then the only reason given.
-    let is_redefined = |name: &str| {
-        let listed = trust.policy.check(name).map(|check| &check.definition);
-        judge
-            .authority
-            .definition_in(target, name)
-            .is_some_and(|own| Some(&own) != listed)
-    };
     checks.retain(|check| {
         check
             .reasons()
             .iter()
             .any(|reason| request.waive.contains(&reason.code))
-            || (request.waive.contains(&Code::CheckChanged)
-                && check.overall.refuted()
-                && is_redefined(check.label()))
     });
     Ok(checks.into_iter().map(|check| check.name).collect())
 }

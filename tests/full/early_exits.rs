@@ -351,6 +351,12 @@ fn an_exit_under_unittest_is_noticed_when_the_projects_own_program_starts_it() {
             "PARTIAL",
             &["unfinished"],
         );
+        run(
+            &place,
+            "echo test_a.py test_b.py | xargs -n1 python3 -c 'import sys, unittest; unittest.main(None)'",
+            "PARTIAL",
+            &["unfinished"],
+        );
     }
 }
 

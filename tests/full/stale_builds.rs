@@ -471,7 +471,12 @@ fn make_builds_a_python_module_only_if_the_tests_ask_for_it() {
     ] {
         let place = project(&[
             (".gitignore", "*.so\n__pycache__\n"),
-            ("Makefile", &format!("{rules}test:\n\tpytest\n")),
+            (
+                "Makefile",
+                &format!(
+                    "{rules}test:\n\t@# Run build_ext first.\n\t$(MAKE) unit\nunit:\n\tpytest\n"
+                ),
+            ),
             ("sums/__init__.py", ""),
             ("sums/_fast.c", "int two() { return 2; }\n"),
             ("test_sums.py", test),

@@ -59,3 +59,16 @@ fn a_remote_that_cannot_be_reached_is_no_fault_in_the_set_up() {
     place.git("remote set-url origin /no/such/place");
     place.receipt("doctor").ok().says("not known");
 }
+
+#[test]
+fn the_push_is_tried_again_where_the_last_trial_could_not_be_deleted() {
+    let world = World::new();
+    let place = world.published_project("ana");
+    world.remote().write_script(
+        "hooks/update",
+        "case $3 in 0000*) exit 1 ;; esac; test ! -e closed",
+    );
+    place.sh("git receipt doctor && git receipt doctor").ok();
+    world.remote().write("closed", "");
+    place.receipt("doctor").exits(1).says("receipt.repository");
+}

@@ -200,3 +200,35 @@ fn a_tag_cannot_pose_as_the_policys_branch() {
         &["untrusted-signer"],
     );
 }
+
+#[test]
+fn after_a_waiver_the_new_definition_decides() {
+    let place = World::new().published_project("ana");
+    place
+        .sh("git receipt key trust ana --human && git commit -qam Human && git push -q --no-verify")
+        .ok();
+    let redefine = |command: &str, answer: &str| {
+        place.sh(&format!("git switch -q --detach main && sed -i 's/sh test.sh/{command}/' .receipts.toml && echo {answer} >answer.txt")).ok();
+        place.commit("Redefine");
+        place.receipt("run --policy origin/main");
+    };
+
+    redefine("sh test.sh; false", "42");
+    place
+        .receipt("accept --waive check-changed --check test")
+        .ok();
+    place.verdict("check", "PROVEN", &[]);
+    place.verdict("verify HEAD --sample 100", "PROVEN", &[]);
+    place.receipt("run").exits(1);
+    place.verdict("check", "UNPROVEN", &["exit-nonzero"]);
+
+    redefine("echo 1..1; echo ok 1", "41");
+    place
+        .receipt("accept --waive check-changed")
+        .refuses("--check");
+    place
+        .receipt("accept --waive check-changed --check test")
+        .ok();
+    place.verdict("check", "UNPROVEN", &["no-receipt"]);
+    place.sh("git receipt run && git receipt check").ok();
+}

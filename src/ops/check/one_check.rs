@@ -50,20 +50,13 @@ impl CheckOnTree<'_> {
         let is_change_waived = waivers.iter().any(|(code, _)| *code == Code::CheckChanged);
         let rules = self.check.rules.excusing(waivers);
 
-        let mut exact = self.runs(self.key(&self.check.definition)?, &rules)?;
-        // Once a person has agreed to the new definition, it does not matter that the old one fails.
-        if is_change_waived
-            && exact
-                .as_ref()
-                .is_some_and(|found| found.result.overall.refuted())
-            && self
-                .authority
-                .definition_in(self.target, &self.check.name)
-                .is_some_and(|own| own != self.check.definition)
-        {
-            exact = None;
-        }
-        let found = match exact {
+        let exact = self.runs(self.key(&self.check.definition)?, &rules)?;
+        let agreed = if is_change_waived {
+            self.as_agreed(exact.as_ref(), &rules)?
+        } else {
+            None
+        };
+        let found = match agreed.or(exact) {
             Some(found) if found.established => {
                 self.with_more_inputs(&found, &rules)?.unwrap_or(found)
             }
@@ -94,6 +87,30 @@ impl CheckOnTree<'_> {
 
     fn key<'d>(&self, definition: &'d Definition) -> Result<EvidenceKey<'d>> {
         evidence_key(self.repo, self.target.tree, definition)
+    }
+
+    /// Once a person has agreed to the tree's own definition, its runs decide. Without any, a pass
+    /// under the policy's definition still counts, and a failure says nothing.
+    fn as_agreed(&self, as_listed: Option<&Found>, rules: &Rules) -> Result<Option<Found>> {
+        let own = self.authority.definition_in(self.target, &self.check.name);
+        let Some(own) = own.filter(|own| *own != self.check.definition) else {
+            return Ok(None);
+        };
+        let changed = Redefinition {
+            ran_as: &own,
+            own_definition: Some(&own),
+            check: self.check,
+        };
+        let found = self.runs_with_gap(self.key(&own)?, changed.gap(), &changed.narrow(rules))?;
+        if found.is_some() || !as_listed.is_some_and(|it| it.result.overall.refuted()) {
+            return Ok(found);
+        }
+        let reason = Code::NoReceipt.because("no run has the definition that was agreed to");
+        Ok(Some(Found {
+            result: self.result(reason.into()),
+            established: true,
+            deployment: None,
+        }))
     }
 
     /// A failure for lack of an input says nothing against the tree that adds it to the list.

@@ -12,21 +12,23 @@ impl Remote<'_> {
     pub fn try_push(&self) -> Result<()> {
         let repo = self.repo;
         let failed = |cause: Error| self.failed("push a trial ref to", &cause);
-        // A remote that allows no deletion still has the one from last time.
-        if repo
+        // A remote that allows no deletion still has the one from last time, and may allow no force either.
+        let earlier = repo
             .remote_refs(&self.address, &[TRIAL_REF])
-            .map_err(failed)?
-            .is_empty()
-        {
-            let commit = repo.write_commit(
-                repo.format().empty_tree(),
-                None,
-                "Try whether receipts can be pushed",
-                Place::Snapshots,
-            )?;
-            repo.push(&self.address, &[format!("{commit}:{TRIAL_REF}")])
+            .map_err(failed)?;
+        let parent = earlier.first().map(|(_, commit)| *commit);
+        if parent.is_some() {
+            repo.fetch(&self.address, &[TRIAL_REF.to_owned()])
                 .map_err(failed)?;
         }
+        let commit = repo.write_commit(
+            repo.format().empty_tree(),
+            parent,
+            "Try whether receipts can be pushed",
+            Place::Snapshots,
+        )?;
+        repo.push(&self.address, &[format!("{commit}:{TRIAL_REF}")])
+            .map_err(failed)?;
 
         let listed = repo.remote_refs(&self.address, &[TRIAL_REF]);
         repo.push(&self.address, &[format!(":{TRIAL_REF}")])

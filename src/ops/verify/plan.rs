@@ -108,8 +108,14 @@ impl<'r> Planner<'r> {
         Ok(Ok(planned))
     }
 
+    /// The definition that the verdict rests on: one that a person has agreed to, once it has been run.
     fn in_force(&self, target: &Target, check: &Check, trust: &Trust) -> Result<Check> {
-        check_in_force(&self.store, &self.authority, trust, target, check)
+        let agreed = check_in_force(&self.store, &self.authority, trust, target, check)?;
+        let runs = self
+            .store
+            .runs(evidence_key(self.repo, target.tree, &agreed.definition)?)?;
+        let has_run = runs.iter().next().is_some();
+        Ok(if has_run { agreed } else { check.clone() })
     }
 
     fn check(&self, target: &Target, check: &Check, trust: &Trust) -> Result<Planned> {

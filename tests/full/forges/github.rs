@@ -213,7 +213,7 @@ fn a_changed_check_gets_green_once_a_person_has_agreed() {
     ci().fails();
 
     team.ana
-        .sh("git receipt fetch && git receipt accept --waive check-changed && git receipt push")
+        .sh("git receipt fetch && git receipt accept --waive check-changed --check a && git receipt push")
         .ok();
     ci().ok();
     assert!(

@@ -4,7 +4,7 @@
 struct Rule<'t> {
     targets: Vec<&'t str>,
     prerequisites: Vec<&'t str>,
-    /// With its recipe.
+    /// With the commands of its recipe.
     text: String,
 }
 
@@ -33,7 +33,9 @@ fn rules_in(makefile: &str) -> Vec<Rule<'_>> {
     let mut rules: Vec<Rule> = Vec::new();
     for line in makefile.lines().filter(|line| !line.starts_with('#')) {
         if line.starts_with('\t') {
-            if let Some(rule) = rules.last_mut() {
+            let command = line.trim_start_matches(['\t', ' ', '@', '-']);
+            let only_talks = command.starts_with('#') || command.starts_with("echo ");
+            if let Some(rule) = rules.last_mut().filter(|_| !only_talks) {
                 rule.text += line;
             }
         } else if let Some((targets, prerequisites)) = line.split_once(':')

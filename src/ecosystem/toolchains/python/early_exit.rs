@@ -63,13 +63,13 @@ fn may_start_several_runs(run: &CheckRun) -> bool {
     let pythons: Vec<&Invocation> = run
         .invocations
         .iter()
-        .filter(|it| it.starts("python") || it.starts("python3"))
+        .filter(|it| it.starts("python") || it.starts("python3") || it.words[0].ends_with(".py"))
         .collect();
     let starts_programs = |path: &String| {
         path.ends_with(".py")
             && manifest::mentions(&run.root.join(path), &["subprocess", "os.system"])
     };
-    run.may_start_any(&["tox", "nox"])
+    run.may_start_any(&["tox", "nox", "xargs", "find", "parallel"])
         || pythons.len() > 1
         || pythons.iter().any(|it| !it.always_runs)
         || run

@@ -10,12 +10,11 @@ use std::path::{Path, PathBuf};
 
 const PROGRAMS: &[&str] = &["pytest", "python", "python3"];
 const BUILDERS: &[&str] = &["cmake", "maturin", "meson", "ninja"];
-/// What a build prints even if it finds nothing to do, or what Make and just print as they start one.
+/// What a build prints even if it finds nothing to do.
 const BUILD_OUTPUT: &str =
-    r"build_ext|Building (?:editable|wheel)|Built (?:wheel|target)|ninja: no work to do";
+    r"running build_ext|Building (?:editable|wheel)|Built (?:wheel|target)|ninja: no work to do";
 /// In the rules that Make goes through for the tests.
-const BUILD_RULE: &str =
-    r"\.so\b|build_ext|-shared\b|SUFFIX|\$[({]MAKE[)}]|\b(?:cmake|cython|maturin|meson|ninja)";
+const BUILD_RULE: &str = r"\.so\b|build_ext|-shared\b|SUFFIX|&& \$[({]MAKE|MAKE[)}] -C|\b(?:cmake|cython|maturin|meson|ninja)";
 const SOURCES: &[&str] = &[
     "*.c", "*.cc", "*.cpp", "*.h", "*.hpp", "*.pyx", "*.pxd", "*.rs",
 ];
