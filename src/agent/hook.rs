@@ -1,7 +1,8 @@
 //! `hook agent`: handles one event of a coding agent.
 
-use super::{session, turn_end};
-use crate::agent::protocols::{Event, EventKind};
+use super::briefing::{Briefing, briefing};
+use super::{client_status, install, last_message, session, turn_end, worktrees};
+use crate::agent::protocols::{Event, EventKind, Settings};
 use crate::agent::stop_gate::Stop;
 use crate::model::error::{OrLog, Result};
 use crate::model::receipt::Actor;
@@ -10,9 +11,20 @@ use crate::sys::git::Repo;
 use crate::sys::process::Sink;
 use std::path::Path;
 
-/// Only a stop has an answer. `directory` is where the hook was started.
-pub fn handle(event: Event, directory: &Path, sink: &dyn Sink) -> Result<Option<Stop>> {
-    if matches!(event.kind, EventKind::Nothing) {
+pub enum Answer {
+    Stop(Box<Stop>),
+    Briefing(Briefing),
+}
+
+/// `directory` is where the hook was started. `bypassed` is the client's own settings, if the event
+/// came through another client's.
+pub fn handle(
+    event: Event,
+    bypassed: Option<&Settings>,
+    directory: &Path,
+    sink: &dyn Sink,
+) -> Result<Option<Answer>> {
+    if matches!(event.kind, EventKind::Nothing) && !event.wants_briefing {
         return Ok(None);
     }
 
@@ -25,13 +37,29 @@ pub fn handle(event: Event, directory: &Path, sink: &dyn Sink) -> Result<Option<
     if let Some(repo) = enclosing_project(&context.repo, actor) {
         context = Context::new(repo, context.directory, sink);
     }
+    let repo = &context.repo;
+    // The same event comes through the client's own settings too.
+    if bypassed.is_some_and(|settings| install::is_installed(repo, settings)) {
+        return Ok(None);
+    }
+    client_status::note_firing(repo, actor);
 
     match event.kind {
-        EventKind::Stop(request) => {
-            return turn_end::stop_and_sign(&context, actor, &request).map(Some);
+        EventKind::Stop(mut request) => {
+            request.message = request.message.or_else(|| last_message::take(repo, actor));
+            let stop = turn_end::stop_and_sign(&context, actor, &request)?;
+            return Ok(Some(Answer::Stop(Box::new(stop))));
         }
-        EventKind::EndedWithoutStop(status) => turn_end::sign_remainder(&context, actor, status)?,
-        start_or_call => session::track(&context, actor, start_or_call)?,
+        EventKind::Said(message) => last_message::keep(repo, actor, &message)?,
+        EventKind::EndedWithoutStop(status) => {
+            last_message::take(repo, actor);
+            turn_end::sign_remainder(&context, actor, status)?;
+        }
+        EventKind::Nothing => {}
+        start_or_call => worktrees::follow(&context, actor, start_or_call)?,
+    }
+    if event.wants_briefing {
+        return Ok(briefing(&context)?.map(Answer::Briefing));
     }
     Ok(None)
 }

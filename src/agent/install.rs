@@ -1,13 +1,13 @@
 //! Puts `hook agent` into a coding agent's settings, and takes it out again. Everything else in the
 //! file is kept as it is written.
 
-use crate::agent::protocols::{Settings, all_settings};
-use crate::model::error::{Error, ErrorCode, Result};
-use crate::model::policy;
+use crate::agent::protocols::{Settings, all_settings, is_our_command};
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
+use crate::model::{policy, text};
 use crate::ops::context::Context;
 use crate::ops::init::{self, Outcome, SharedHooks};
 use crate::sys::files;
-use crate::sys::git::Repo;
+use crate::sys::git::{Item, Repo};
 use crate::trust::config;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
@@ -54,6 +54,35 @@ pub fn undo(context: &Context, only: &[&Settings]) -> Result<Outcome> {
     Ok(outcome)
 }
 
+pub fn is_installed(repo: &Repo, settings: &Settings) -> bool {
+    let document = read(repo, settings).or_log("read a client's settings");
+    document.is_some_and(|document| settings.layout.remove(&document))
+}
+
+/// The events that `init --agent` would add the hook to.
+pub fn missing_events(repo: &Repo, settings: &Settings) -> Result<Vec<&'static str>> {
+    add_hooks(&read(repo, settings)?, settings, 0)
+}
+
+/// A worktree has only what is committed, so an agent that starts in a new one would have no gate.
+pub fn advice_to_commit(repo: &Repo, settings: &Settings) -> Option<String> {
+    let committed = repo
+        .tree_of(repo.head().commit)
+        .and_then(|tree| repo.item_at(tree, settings.file));
+    let blob = committed
+        .or_log("look for a client's settings")
+        .flatten()
+        .and_then(Item::as_blob);
+    let content = blob.and_then(|blob| repo.blob(blob).or_log("read a client's settings"));
+    if content.is_some_and(|bytes| is_our_command(&text::decode(&bytes))) {
+        return None;
+    }
+    Some(format!(
+        "commit {}, or an agent that starts in a new worktree has no gate",
+        settings.file
+    ))
+}
+
 fn install(repo: &Repo, settings: &Settings, outcome: &mut Outcome) -> Result<()> {
     let document = read(repo, settings)?;
     let policy = config::definitions(repo, None)?.unwrap_or_default();
@@ -63,30 +92,39 @@ fn install(repo: &Repo, settings: &Settings, outcome: &mut Outcome) -> Result<()
         .as_secs()
         .saturating_add(TIMEOUT_MARGIN_SECONDS);
 
+    let added = add_hooks(&document, settings, timeout)?;
+    if !added.is_empty() {
+        write(repo, settings, &document)?;
+        outcome.done.push(format!(
+            "added the agent gate to {} ({})",
+            settings.file,
+            added.join(", ")
+        ));
+        outcome
+            .advice
+            .extend(settings.needs_trust.map(str::to_owned));
+    }
+    outcome.advice.extend(advice_to_commit(repo, settings));
+    Ok(())
+}
+
+/// Gives the events that did not have the hook.
+fn add_hooks(
+    document: &CstRootNode,
+    settings: &Settings,
+    timeout_seconds: u64,
+) -> Result<Vec<&'static str>> {
     let mut added = Vec::new();
     for event in settings.events {
         let is_new = settings
             .layout
-            .add(&document, event, settings.command, timeout)
+            .add(document, event, settings.command, timeout_seconds)
             .map_err(|cause| unusable(settings, cause))?;
         if is_new {
             added.push(*event);
         }
     }
-    if added.is_empty() {
-        return Ok(());
-    }
-
-    write(repo, settings, &document)?;
-    outcome.done.push(format!(
-        "added the agent gate to {} ({})",
-        settings.file,
-        added.join(", ")
-    ));
-    if let Some(advice) = settings.advice {
-        outcome.advice.push(advice.to_owned());
-    }
-    Ok(())
+    Ok(added)
 }
 
 fn remove(repo: &Repo, settings: &Settings, outcome: &mut Outcome) -> Result<()> {

@@ -64,6 +64,9 @@ pub enum Command {
     Man(man::Args),
     Demo(demo::Args),
     Hook(hook::Args),
+    /// Serve a coding agent the checks, verdicts and lessons, over the Model Context Protocol
+    #[command(after_help = "Example:\n  claude mcp add git-receipt -- git-receipt mcp")]
+    Mcp,
     /// Replay what `verify --host` sends; SSH runs this on the host
     #[command(after_help = "Example, in authorized_keys:\n  \
         restrict,command=\"git-receipt serve\" ssh-ed25519 AAAA…")]

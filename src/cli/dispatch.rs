@@ -3,12 +3,13 @@
 use super::arguments::{Cli, Command, colour_asked_for, own_arguments};
 use super::exit::TROUBLE;
 use super::terminal::{ClosedPipe, Terminal};
-use super::{colour, commands, debug_log};
+use super::{colour, commands, debug_log, mcp};
 use crate::model::error::{During, Error, OrLog, Result};
 use crate::ops::context::Context;
 use crate::ops::verify::serve;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 pub fn main() -> ExitCode {
@@ -73,6 +74,7 @@ fn dispatch(command: &Command, terminal: &Terminal) -> Result<ExitCode> {
         }
         Command::Man(args) => commands::man::run(args, Cli::command(), terminal),
         Command::Demo(_) => commands::demo::run(terminal),
+        Command::Mcp => mcp::serve(current_directory()?).map(|()| ExitCode::SUCCESS),
         Command::Serve => serve(std::io::stdout()).map(|()| ExitCode::SUCCESS),
     }
 }
@@ -80,9 +82,12 @@ fn dispatch(command: &Command, terminal: &Terminal) -> Result<ExitCode> {
 /// The context is never dropped: freeing thousands of receipts one by one can take a tenth of a
 /// command's time, and the process is about to end.
 fn open_context(terminal: &Terminal) -> Result<&Context<'_>> {
-    let directory = std::env::current_dir().during("read the current directory")?;
-    let context = Context::discover(&directory, terminal)?;
+    let context = Context::discover(&current_directory()?, terminal)?;
     Ok(Box::leak(Box::new(context)))
+}
+
+fn current_directory() -> Result<PathBuf> {
+    std::env::current_dir().during("read the current directory")
 }
 
 fn report_error(error: &Error, terminal: &Terminal) -> ExitCode {

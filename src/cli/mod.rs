@@ -10,6 +10,7 @@ mod dispatch;
 mod exit;
 mod input;
 mod job_output;
+mod mcp;
 mod render;
 mod terminal;
 mod values;

@@ -28,7 +28,7 @@ pub mod partial_checkouts;
 mod project;
 pub mod report_hints;
 pub mod reports;
-mod scripts;
+pub mod scripts;
 pub mod sources;
 pub mod stops_at_failure;
 pub mod test_runners;

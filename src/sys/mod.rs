@@ -7,3 +7,4 @@ pub mod git;
 pub mod http;
 pub mod platform;
 pub mod process;
+pub mod reversed_lines;

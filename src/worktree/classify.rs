@@ -198,6 +198,8 @@ impl<'a> Classifier<'a> {
                 file,
                 entry: None,
             });
+        } else if self.is_linked_worktree(&path) {
+            self.found.sightings.ignored.push(path);
         } else if let Some(item) = self.nested_head(&path)? {
             self.found.untracked.push((path, item));
         } else if self.repo.nested(path.as_ref()).is_some() {
@@ -209,6 +211,15 @@ impl<'a> Classifier<'a> {
             self.found.sightings.untracked_folders.push(path);
         }
         Ok(())
+    }
+
+    /// Agents keep theirs inside the project. Its files are another checkout's, and count as ignored.
+    fn is_linked_worktree(&self, path: &BString) -> bool {
+        self.repo.has_linked_worktrees()
+            && self
+                .repo
+                .nested(path.as_ref())
+                .is_some_and(|nested| nested.common_dir() == self.repo.common_dir())
     }
 
     fn list_untracked_folder(&mut self, path: &BString, location: &Path) -> io::Result<()> {

@@ -13,9 +13,10 @@ use serde_json::Value;
 static SETTINGS: Settings = Settings {
     agent: "claude",
     file: ".claude/settings.json",
-    layout: &HookGroups,
+    layout: &HookGroups::IN_SECONDS,
     events: &[
         "Stop",
+        "SubagentStop",
         "SessionStart",
         "UserPromptSubmit",
         "PreToolUse",
@@ -24,7 +25,8 @@ static SETTINGS: Settings = Settings {
         "SessionEnd",
     ],
     command: "git-receipt hook agent --agent claude",
-    advice: None,
+    program: "claude",
+    needs_trust: None,
 };
 
 const HARMLESS_TOOLS: &[&str] = &[
@@ -64,7 +66,7 @@ impl Client for Claude {
 
     fn tool(&self, name: &str) -> Option<ToolKind> {
         match name {
-            "Bash" | "PowerShell" => Some(ToolKind::Shell),
+            "Bash" | "PowerShell" | "Monitor" => Some(ToolKind::Shell),
             "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => Some(ToolKind::FileEdit),
             "WebFetch" | "WebSearch" => Some(ToolKind::Web),
             _ if HARMLESS_TOOLS.contains(&name) => Some(ToolKind::Harmless),

@@ -12,6 +12,8 @@ pub enum Reply {
     Block(String),
     /// For the person.
     Notice(String),
+    /// For the agent, at the start of a session.
+    Briefing(String),
 }
 
 pub trait Client: Sync {
@@ -29,4 +31,9 @@ pub trait Client: Sync {
 
     /// What `init --agent` sets up, if it can for this client.
     fn settings(&self) -> Option<&'static Settings>;
+
+    /// Whether it also runs the hooks in Claude Code's settings, and so may send an event twice.
+    fn borrows_settings(&self) -> bool {
+        false
+    }
 }

@@ -14,16 +14,18 @@ use std::time::Duration;
 static SETTINGS: Settings = Settings {
     agent: "codex",
     file: ".codex/hooks.json",
-    layout: &HookGroups,
+    layout: &HookGroups::IN_SECONDS,
     events: &[
         "Stop",
+        "SubagentStop",
         "SessionStart",
         "UserPromptSubmit",
         "PreToolUse",
         "PostToolUse",
     ],
     command: "git-receipt hook agent --agent codex",
-    advice: Some("Codex runs it once you trust it with /hooks"),
+    program: "codex",
+    needs_trust: Some("Codex runs it once you trust it with /hooks"),
 };
 
 const HARMLESS_TOOLS: &[&str] = &[
@@ -67,7 +69,7 @@ impl Client for Codex {
     }
 }
 
-fn patch_effect(arguments: &Value) -> Effect {
+pub(super) fn patch_effect(arguments: &Value) -> Effect {
     let patch = tools::first_text(arguments, &["command", "patch", "input"])
         .or(arguments.as_str())
         .unwrap_or_default();

@@ -14,9 +14,11 @@ pub struct Event {
     pub actor: Actor,
     /// Where the agent works, if it says so.
     pub folder: Option<PathBuf>,
+    /// The agent starts with an empty memory, and is to be told about the checks.
+    pub wants_briefing: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum EventKind {
     /// The person hands over. What they changed until now is theirs.
     Start,
@@ -30,6 +32,8 @@ pub enum EventKind {
         /// The text that a file tool says it found in its file.
         found: Option<String>,
     },
+    /// The agent said this, and its stop will come without a message.
+    Said(String),
     Stop(StopRequest),
     /// The agent went away, perhaps in the middle of a turn, which then gets this status.
     EndedWithoutStop(SessionStatus),
@@ -38,16 +42,18 @@ pub enum EventKind {
 }
 
 /// The agent wants to end its turn.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct StopRequest {
-    /// Its last message to the person.
-    pub message: String,
+    /// Its last message to the person. None if the event does not give it.
+    pub message: Option<String>,
     /// When the session began, if the client tells.
     pub started: Option<Timestamp>,
     /// Some hook sent the previous stop back.
     pub answers_bounce: bool,
     /// The agent says that it failed.
     pub gave_up: bool,
+    /// The subagents that go on working after this stop.
+    pub running_subagents: Vec<String>,
 }
 
 /// Which files a call can change. The session's state file holds it.
@@ -71,10 +77,16 @@ pub struct Call {
 }
 
 /// The actor of an event that gives these names.
-pub(super) fn actor(agent: Option<&str>, session: Option<&str>, trigger: Trigger) -> Actor {
+pub(super) fn actor(
+    agent: Option<&str>,
+    session: Option<&str>,
+    subagent: Option<&str>,
+    trigger: Trigger,
+) -> Actor {
     Actor {
         agent: agent.map(|name| text::clip(name, MAX_NAME_LENGTH)),
         session: session.map(|id| text::clip(id, MAX_NAME_LENGTH)),
+        subagent: subagent.map(|id| text::clip(id, MAX_NAME_LENGTH)),
         trigger: Some(trigger.name().to_owned()),
     }
 }

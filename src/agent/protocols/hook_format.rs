@@ -16,6 +16,29 @@ pub struct CallResult {
     pub duration_ms: Option<u64>,
 }
 
+/// Events that clients send in this form, and that say nothing of files or claims.
+const IDLE_EVENTS: &[&str] = &[
+    "ConfigChange",
+    "CwdChanged",
+    "Elicitation",
+    "ElicitationResult",
+    "FileChanged",
+    "InstructionsLoaded",
+    "Notification",
+    "PermissionDenied",
+    "PermissionRequest",
+    "PostCompact",
+    "PostToolBatch",
+    "PreCompact",
+    "Setup",
+    "SubagentStart",
+    "TaskCompleted",
+    "TaskCreated",
+    "TeammateIdle",
+    "WorktreeCreate",
+    "WorktreeRemove",
+];
+
 /// Each client has its own way to put a result into `tool_response`.
 pub type ReadResponse = fn(&Value) -> CallResult;
 
@@ -25,6 +48,7 @@ pub type ReadResponse = fn(&Value) -> CallResult;
 struct Input {
     hook_event_name: String,
     session_id: Option<String>,
+
     cwd: Option<PathBuf>,
     transcript_path: Option<PathBuf>,
     stop_hook_active: Option<bool>,
@@ -39,12 +63,20 @@ pub fn recognises(input: &Value) -> bool {
 pub fn read(input: &Value, tools: ToolLookup, read_response: ReadResponse) -> Result<Event> {
     let keys = Input::deserialize(input).map_err(refusal::not_an_event)?;
 
+    let subagent = input["agent_id"].as_str();
+
     let kind = match keys.hook_event_name.as_str() {
-        "Stop" => EventKind::Stop(StopRequest {
-            message: keys.last_assistant_message.unwrap_or_default(),
+        // Claude Code's own helpers, such as the one that suggests a prompt, have no type.
+        "SubagentStop" if input["agent_type"] == "" || subagent.is_none() => EventKind::Nothing,
+        "Stop" | "SubagentStop" => EventKind::Stop(StopRequest {
+            // A null says that the agent ended with no text.
+            message: input
+                .get("last_assistant_message")
+                .map(|_| keys.last_assistant_message.unwrap_or_default()),
             started: keys.transcript_path.as_deref().and_then(creation_time),
             answers_bounce: keys.stop_hook_active == Some(true),
             gave_up: false,
+            running_subagents: running_tasks(input),
         }),
         // serde also fills a struct from an array, which has no further keys to read.
         _ if !input.is_object() => return Err(refusal::unknown_event()),
@@ -59,19 +91,54 @@ pub fn read(input: &Value, tools: ToolLookup, read_response: ReadResponse) -> Re
         "PostToolUseFailure" => after_call(input, tools, failure(input, read_response)),
         "SessionEnd" => EventKind::EndedWithoutStop(SessionStatus::Partial),
         "StopFailure" => EventKind::EndedWithoutStop(SessionStatus::Failed),
-        _ => EventKind::Nothing,
+        name if IDLE_EVENTS.contains(&name) => EventKind::Nothing,
+        name => return Err(refusal::unknown_hook_event(name)),
     };
     Ok(Event {
         kind,
-        actor: event::actor(None, keys.session_id.as_deref(), Trigger::Hook),
+        actor: event::actor(None, keys.session_id.as_deref(), subagent, Trigger::Hook),
         folder: keys.cwd,
+        wants_briefing: keys.hook_event_name == "SessionStart",
     })
+}
+
+/// An event of the agent that `input` names, for a client's events that this form does not have.
+pub fn other_event(input: &Value, kind: EventKind) -> Event {
+    Event {
+        kind,
+        actor: event::actor(None, input["session_id"].as_str(), None, Trigger::Hook),
+        folder: input["cwd"].as_str().map(PathBuf::from),
+        wants_briefing: false,
+    }
+}
+
+/// A copy of `input` in which each second key of `names` also has the value of the first.
+pub fn with_keys_renamed(input: &Value, names: &[(&str, &str)]) -> Value {
+    let mut renamed = input.clone();
+    for (theirs, ours) in names {
+        if let Some(value) = input.get(theirs) {
+            renamed[ours] = value.clone();
+        }
+    }
+    renamed
+}
+
+fn running_tasks(input: &Value) -> Vec<String> {
+    let tasks = input["background_tasks"].as_array().into_iter().flatten();
+    let running = tasks.filter(|task| task["status"] == "running" || task["status"] == "pending");
+    running
+        .filter_map(|task| Some(task["id"].as_str()?.to_owned()))
+        .collect()
 }
 
 pub fn word(reply: &Reply) -> String {
     match reply {
         Reply::Block(reason) => json!({ "decision": "block", "reason": reason }).to_string(),
         Reply::Notice(message) => json!({ "systemMessage": message }).to_string(),
+        Reply::Briefing(text) => {
+            let output = json!({ "hookEventName": "SessionStart", "additionalContext": text });
+            json!({ "hookSpecificOutput": output }).to_string()
+        }
     }
 }
 

@@ -1,12 +1,24 @@
 //! Settings of the form `{"hooks": {EVENT: [{"hooks": [HOOK, …]}, …]}}`: each event has a list of
 //! groups, and each group a list of hooks.
 
-use super::settings::{Layout, is_our_command};
-use crate::model::error::OrLog;
-use jsonc_parser::cst::{CstArray, CstNode, CstObject, CstObjectProp, CstRootNode};
+use super::hook_table::{is_ours, list_of, remove_from_lists, value_of};
+use super::settings::Layout;
+use jsonc_parser::cst::{CstArray, CstNode, CstRootNode};
 use jsonc_parser::json;
 
-pub struct HookGroups;
+pub struct HookGroups {
+    /// How many units of `timeout` make a second.
+    units_per_second: u64,
+}
+
+impl HookGroups {
+    pub const IN_SECONDS: Self = Self {
+        units_per_second: 1,
+    };
+    pub const IN_MILLISECONDS: Self = Self {
+        units_per_second: 1000,
+    };
+}
 
 impl Layout for HookGroups {
     fn add(
@@ -16,9 +28,7 @@ impl Layout for HookGroups {
         command: &str,
         timeout_seconds: u64,
     ) -> Result<bool, String> {
-        let Some(groups) = find_or_add_groups(file, event) else {
-            return Err(format!("`hooks.{event}` must be an array in an object"));
-        };
+        let groups = list_of(file, event)?;
         if groups
             .elements()
             .iter()
@@ -28,50 +38,19 @@ impl Layout for HookGroups {
             return Ok(false);
         }
 
-        let hook = json!({ "type": "command", "command": command, "timeout": timeout_seconds });
+        let timeout = timeout_seconds.saturating_mul(self.units_per_second);
+        let hook = json!({ "type": "command", "command": command, "timeout": timeout });
         groups.append(json!({ "hooks": [hook] }));
         Ok(true)
     }
 
     fn remove(&self, file: &CstRootNode) -> bool {
-        let Some(root) = file.object_value() else {
-            return false;
-        };
-        let Some(events) = property(&root, "hooks").and_then(|hooks| hooks.object_value()) else {
-            return false;
-        };
-
-        let mut removed = false;
-        for event in events.properties() {
-            removed |= remove_from_event(event);
-        }
-        if removed && events.properties().is_empty() {
-            // An earlier key of the same name would otherwise come into force.
-            while let Some(hooks) = property(&root, "hooks") {
-                hooks.remove();
-            }
-        }
-        removed
+        remove_from_lists(file, remove_from_groups)
     }
 }
 
-/// Nothing if a value on the way has another type.
-fn find_or_add_groups(file: &CstRootNode, event: &str) -> Option<CstArray> {
-    let root = file.object_value()?;
-    let events = property(&root, "hooks")
-        .unwrap_or_else(|| root.append("hooks", json!({})))
-        .object_value()?;
-    property(&events, event)
-        .unwrap_or_else(|| events.append(event, json!([])))
-        .array_value()
-}
-
-/// Also removes a group, or the event, that this leaves empty.
-fn remove_from_event(event: CstObjectProp) -> bool {
-    let Some(groups) = event.array_value() else {
-        return false;
-    };
-
+/// Also removes a group that this leaves empty.
+fn remove_from_groups(groups: &CstArray) -> bool {
     let mut removed = false;
     for group in groups.elements() {
         for hook in hooks_of(&group).into_iter().filter(is_ours) {
@@ -82,9 +61,6 @@ fn remove_from_event(event: CstObjectProp) -> bool {
             }
         }
     }
-    if removed && groups.elements().is_empty() {
-        event.remove();
-    }
     removed
 }
 
@@ -93,23 +69,4 @@ fn hooks_of(group: &CstNode) -> Vec<CstNode> {
         Some(hooks) => hooks.elements(),
         None => Vec::new(),
     }
-}
-
-fn is_ours(hook: &CstNode) -> bool {
-    command_of(hook).is_some_and(|command| is_our_command(&command))
-}
-
-fn command_of(hook: &CstNode) -> Option<String> {
-    let literal = value_of(hook, "command")?.as_string_lit()?;
-    literal.decoded_value().or_log("read the command of a hook")
-}
-
-fn value_of(node: &CstNode, key: &str) -> Option<CstNode> {
-    property(&node.as_object()?, key)?.value()
-}
-
-/// Of a key that is written twice, JSON readers take the last, but `CstObject::get` the first.
-fn property(object: &CstObject, key: &str) -> Option<CstObjectProp> {
-    let mut properties = object.properties().into_iter();
-    properties.rfind(|property| property.decoded_name().as_deref() == Some(key))
 }

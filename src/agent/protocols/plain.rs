@@ -17,6 +17,7 @@ struct EventKeys {
     event: String,
     agent: Option<String>,
     session: Option<String>,
+    subagent: Option<String>,
     trigger: Option<Trigger>,
     cwd: Option<PathBuf>,
     message: Option<String>,
@@ -48,7 +49,7 @@ impl Client for Plain {
             "start" => EventKind::Start,
             "before" | "action" => call_event(&keys, input)?,
             "stop" | "Stop" => EventKind::Stop(StopRequest {
-                message: keys.message.unwrap_or_default(),
+                message: Some(keys.message.unwrap_or_default()),
                 gave_up: keys.status.as_deref() == Some("failed"),
                 ..StopRequest::default()
             }),
@@ -57,8 +58,14 @@ impl Client for Plain {
         let trigger = keys.trigger.unwrap_or(Trigger::Hook);
         Ok(Event {
             kind,
-            actor: event::actor(keys.agent.as_deref(), keys.session.as_deref(), trigger),
+            actor: event::actor(
+                keys.agent.as_deref(),
+                keys.session.as_deref(),
+                keys.subagent.as_deref(),
+                trigger,
+            ),
             folder: keys.cwd,
+            wants_briefing: false,
         })
     }
 

@@ -28,3 +28,14 @@ pub fn not_recordable(cause: impl Display) -> Error {
 pub fn unknown_event() -> Error {
     not_recordable("`event` must be start, before, action or stop")
 }
+
+pub fn unknown_hook_event(name: &str) -> Error {
+    Error::new(
+        ErrorCode::BadInput,
+        format!(
+            "it does not know the event `{}`",
+            text::clip(name, MAX_CAUSE_LENGTH)
+        ),
+        "take the hook off that event, or upgrade git-receipt; docs/clients.md lists the events",
+    )
+}

@@ -3,18 +3,21 @@
 use super::claude::Claude;
 use super::client::Client;
 use super::codex::Codex;
+use super::copilot::Copilot;
+use super::cursor::Cursor;
 use super::event::Event;
+use super::gemini::Gemini;
 use super::plain::Plain;
 use super::refusal;
 use super::settings::Settings;
-use super::tools::ToolKind;
+use super::tools::{self, ToolKind};
 use crate::model::error::Result;
 use crate::model::text;
 use serde_json::Value;
 
 /// The last one that recognises an input reads it, so a client comes after any whose form it
 /// extends.
-const CLIENTS: &[&dyn Client] = &[&Claude, &Codex, &Plain];
+const CLIENTS: &[&dyn Client] = &[&Claude, &Copilot, &Codex, &Gemini, &Cursor, &Plain];
 
 /// Reads and answers an input that no client recognises.
 pub const DEFAULT_CLIENT: &dyn Client = &Claude;
@@ -22,6 +25,11 @@ pub const DEFAULT_CLIENT: &dyn Client = &Claude;
 /// The settings of each client that `init --agent` can set up.
 pub fn all_settings() -> impl Iterator<Item = &'static Settings> {
     CLIENTS.iter().filter_map(|client| client.settings())
+}
+
+/// Whether a call of the tool of this name, of any client, leaves nothing behind.
+pub fn tool_only_reads(name: &str) -> bool {
+    tools::only_reads(name, CLIENTS.iter().find_map(|client| client.tool(name)))
 }
 
 /// What was sent to the hook, and by which client.
@@ -42,10 +50,19 @@ impl Received {
         Ok(Self { client, json })
     }
 
+    /// The client's own settings, if it sent this through Claude Code's, whose hook names `agent`.
+    pub fn bypassed_settings(&self, agent: Option<&str>) -> Option<&'static Settings> {
+        let is_borrowed =
+            self.client.borrows_settings() && agent == Claude.settings().map(|it| it.agent);
+        self.client.settings().filter(|_| is_borrowed)
+    }
+
     /// `agent` is the agent's name, unless the input gives one.
     pub fn event(&self, agent: Option<String>) -> Result<Event> {
         let mut event = self.client.read(&self.json, &|name| self.tool(name))?;
-        if event.actor.agent.is_none() {
+        if let Some(own) = self.bypassed_settings(agent.as_deref()) {
+            event.actor.agent = Some(own.agent.to_owned());
+        } else if event.actor.agent.is_none() {
             event.actor.agent = agent;
         }
         Ok(event)

@@ -11,8 +11,10 @@ pub struct Settings {
     /// The client's names for the events that the hook is registered for.
     pub events: &'static [&'static str],
     pub command: &'static str,
-    /// What the person must still do once the hook is added.
-    pub advice: Option<&'static str>,
+    /// The client's own command.
+    pub program: &'static str,
+    /// What the person must do before the client runs the hook, if it does not ask by itself.
+    pub needs_trust: Option<&'static str>,
 }
 
 /// How hooks are written in a settings file.

@@ -43,7 +43,7 @@ impl Effect {
         }
     }
 
-    fn on_file(r#type: ActionType, path: &str) -> Self {
+    pub fn on_file(r#type: ActionType, path: &str) -> Self {
         Self::new(r#type, path, Reach::Files(vec![path.to_owned()]))
     }
 }
@@ -95,7 +95,7 @@ fn local_file(arguments: &Value) -> Option<&str> {
 /// Goes by the words in the name, such as `mcp__files__write_file`.
 fn guess_effect(tool: &str, arguments: &Value) -> Effect {
     let name = tool.to_lowercase();
-    if only_reads(&name) {
+    if is_named_for_reading(&name) {
         return Effect::new(ActionType::ApiCall, tool, Reach::None);
     }
 
@@ -127,7 +127,7 @@ fn guess_effect(tool: &str, arguments: &Value) -> Effect {
     }
 }
 
-fn only_reads(name: &str) -> bool {
+fn is_named_for_reading(name: &str) -> bool {
     let without_server = name.rsplit("__").next().unwrap_or(name);
     let verb = without_server.split(['_', '-']).next().unwrap_or_default();
     READING_VERBS.contains(&verb)
@@ -136,4 +136,12 @@ fn only_reads(name: &str) -> bool {
 fn writes_rows(statement: &str) -> bool {
     let verb = statement.split_whitespace().next().unwrap_or_default();
     WRITING_SQL_VERBS.contains(&verb.to_lowercase().as_str())
+}
+
+/// Whether a call of this tool leaves nothing behind.
+pub fn only_reads(tool: &str, kind: Option<ToolKind>) -> bool {
+    match kind {
+        Some(kind) => matches!(kind, ToolKind::Harmless | ToolKind::Web),
+        None => is_named_for_reading(&tool.to_lowercase()),
+    }
 }

@@ -4,13 +4,14 @@ mod apply;
 mod copies;
 mod disk;
 mod plan;
+mod side_effects;
 mod step;
 mod undone;
 
 pub use plan::{Plan, RollbackScope};
 
+use super::whole_session::WholeSession;
 use super::{session, turn_end};
-use crate::agent::session::{Stopped, TurnEnd};
 use crate::model::error::{Error, Result};
 use crate::model::receipt::{Actor, SessionStatus, Signed, needs_newer_version};
 use crate::model::verdict::Standing;
@@ -32,6 +33,8 @@ pub enum RollbackSubject {
     Receipt(String),
     /// The unsigned turn of the session whose id starts so.
     OpenTurn(String),
+    /// Every turn in this worktree of the session whose id starts so.
+    Session(String),
 }
 
 pub struct RolledBack<'a> {
@@ -52,17 +55,43 @@ pub fn rollback<'a>(context: &'a Context, request: &RollbackRequest) -> Result<R
 fn make_plan<'a>(context: &'a Context, request: &RollbackRequest) -> Result<Plan<'a>> {
     let signed = match &request.subject {
         RollbackSubject::Receipt(name) => receipt_named(context, name)?,
+        RollbackSubject::Session(id) => return plan_for_session(context, id, request),
         RollbackSubject::OpenTurn(id) => {
             let turn = session::open_turn(&context.repo, id)?;
             if request.dry_run {
                 let history = session::preview_turn(context, &turn.actor)?;
                 return Plan::for_open_turn(context, turn.session, history, request.scope);
             }
-            sign_open_turn(context, &turn.actor)?
+            turn_end::sign_open_turn(context, &turn.actor, SessionStatus::Partial)?
         }
     };
     ensure_trusted(context, &signed)?;
     Plan::for_receipt(context, &signed, request.scope)
+}
+
+fn plan_for_session<'a>(
+    context: &'a Context,
+    id: &str,
+    request: &RollbackRequest,
+) -> Result<Plan<'a>> {
+    let mut whole = WholeSession::find(context, id)?;
+    let main_agent = Actor {
+        session: Some(whole.id.clone()),
+        ..Actor::default()
+    };
+    let mut previews = Vec::new();
+    for (agent, _) in session::unsigned_agents(&context.repo, &main_agent) {
+        if request.dry_run {
+            previews.push(session::preview_turn(context, &agent)?);
+        } else {
+            turn_end::sign_open_turn(context, &agent, SessionStatus::Partial)?;
+            whole = WholeSession::find(context, &whole.id)?;
+        }
+    }
+    for turn in &whole.turns {
+        ensure_trusted(context, &turn.judged.signed)?;
+    }
+    Plan::for_session(context, whole, previews, request.scope)
 }
 
 fn receipt_named(context: &Context, name: &str) -> Result<Signed> {
@@ -73,17 +102,6 @@ fn receipt_named(context: &Context, name: &str) -> Result<Signed> {
             "see `git receipt log`; `git revert` undoes a commit",
         )),
     }
-}
-
-fn sign_open_turn(context: &Context, actor: &Actor) -> Result<Signed> {
-    let rules = turn_end::rules(context);
-    let ending = TurnEnd {
-        reported: Some(SessionStatus::Partial),
-
-        ..TurnEnd::default()
-    };
-    let recorder = Recorder::new(context)?;
-    Stopped::measure(context, actor, &rules)?.sign(&recorder, &rules, ending)
 }
 
 /// A receipt says which bytes to write where, so it must be the user's own or a trusted signer's.

@@ -1,9 +1,11 @@
 //! Works out what a rollback takes, and whether all of it can be done. It changes nothing.
 
+use super::side_effects::leaves_nothing_else;
 use super::step::{self, FileDecision};
 use super::undone::Undone;
 use super::{copies, disk};
 use crate::agent::session::LockedState;
+use crate::agent::whole_session::{SignedTurn, WholeSession};
 use crate::model::error::{Error, Result};
 use crate::model::receipt::{
     Action, ActionStatus, ActionType, Edit, Receipt, Session, Signed, json_name,
@@ -25,6 +27,7 @@ const OTHER_EFFECTS: &str = "whatever else this command did, to ignored files to
 const UNACCOUNTED: &str =
     "no action accounts for this change, so it may be yours; --all undoes it too";
 const NOT_COVERED: &str = "it is ignored, in a submodule or outside the repository";
+const OTHER_WORKTREE: &str = "the session changed files there too; run the same rollback there";
 const NOT_MEASURED: &str = "the files were not seen before this action";
 
 #[derive(Clone, Copy)]
@@ -105,6 +108,57 @@ impl<'r> Plan<'r> {
         plan.finish(history)
     }
 
+    /// `previews` are the session's open turns, for a dry run.
+    pub fn for_session(
+        context: &'r Context,
+        session: WholeSession,
+        previews: Vec<History>,
+        scope: RollbackScope,
+    ) -> Result<Self> {
+        let here = worktree_name(&context.repo);
+        let worktree_of = |turn: &SignedTurn| {
+            turn.judged
+                .signed
+                .receipt
+                .session
+                .as_ref()?
+                .worktree
+                .clone()
+        };
+        let (turns, elsewhere): (Vec<_>, Vec<_>) = session
+            .turns
+            .into_iter()
+            .partition(|turn| worktree_of(turn) == here);
+        let last = turns.last().map(|turn| turn.judged.signed.id());
+        let mut plan = Self::empty(
+            context,
+            Undone::Session {
+                id: session.id,
+                last,
+            },
+        )?;
+
+        let mut histories = Vec::new();
+        for turn in turns {
+            match turn.history {
+                Some(history) => histories.push(history),
+                None if turn.judged.signed.receipt.touched.is_empty() => {}
+                None => plan.refusals.push(history_missing(&turn.judged.signed)),
+            }
+        }
+        let history = History::joined(histories.into_iter().chain(previews));
+        let edits = plan.select_edits(&history, scope)?;
+        plan.add_steps(edits, &history, scope)?;
+
+        let edited = elsewhere
+            .iter()
+            .filter(|turn| !turn.judged.signed.receipt.touched.is_empty());
+        for worktree in BTreeSet::from_iter(edited.map(worktree_of)) {
+            plan.leave(None, worktree_in_words(worktree.as_deref()), OTHER_WORKTREE);
+        }
+        plan.finish(history)
+    }
+
     fn empty(context: &'r Context, of: Undone) -> Result<Self> {
         Ok(Self {
             of,
@@ -172,6 +226,7 @@ impl<'r> Plan<'r> {
     fn note_what_stays(&mut self, action: &Action) {
         let sequence = Some(action.sequence);
         match action.r#type {
+            _ if leaves_nothing_else(action) => {}
             ActionType::ShellExec => self.leave(sequence, &action.target, OTHER_EFFECTS),
             ActionType::FileWrite | ActionType::FileDelete => {
                 for path in &action.unmeasured {
@@ -190,11 +245,17 @@ impl<'r> Plan<'r> {
     }
 
     fn leave(&mut self, action: Option<u64>, target: impl Display, why: &str) {
-        self.not_undone.push(NotUndone {
-            action,
-            target: target.to_string(),
-            why: why.to_owned(),
-        });
+        let target = target.to_string();
+        // An agent runs the same command many times.
+        let is_listed =
+            why == OTHER_EFFECTS && self.not_undone.iter().any(|left| left.target == target);
+        if !is_listed {
+            self.not_undone.push(NotUndone {
+                action,
+                target,
+                why: why.to_owned(),
+            });
+        }
     }
 
     fn add_steps(
@@ -305,12 +366,16 @@ fn ensure_same_worktree(repo: &Repo, signed: &Signed, session: &Session) -> Resu
     }
 
     let id = signed.id().short();
-    let place = match &session.worktree {
-        Some(name) => format!("the worktree `{name}`"),
-        None => "the main worktree".to_owned(),
-    };
+    let place = worktree_in_words(session.worktree.as_deref());
     Err(Error::usage(
         format!("receipt {id} was made in {place}, and its changes are not in this one"),
         "roll it back there; see `git worktree list`",
     ))
+}
+
+fn worktree_in_words(name: Option<&str>) -> String {
+    match name {
+        Some(name) => format!("the worktree `{name}`"),
+        None => "the main worktree".to_owned(),
+    }
 }

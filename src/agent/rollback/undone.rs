@@ -7,6 +7,11 @@ pub enum Undone {
     Receipt(Digest),
     /// The unsigned turn of this session. Only a dry run leaves it unsigned.
     OpenTurn(String),
+    /// All turns of the session with this id. `last` is the newest receipt among them.
+    Session {
+        id: String,
+        last: Option<Digest>,
+    },
 }
 
 impl Undone {
@@ -14,6 +19,7 @@ impl Undone {
         match self {
             Self::Receipt(id) => Some(*id),
             Self::OpenTurn(_) => None,
+            Self::Session { last, .. } => *last,
         }
     }
 
@@ -22,6 +28,7 @@ impl Undone {
         match self {
             Self::Receipt(id) => id.short(),
             Self::OpenTurn(session) => format!("--open {}", shell_words::quote(session)),
+            Self::Session { id, .. } => format!("--session {}", shell_words::quote(id)),
         }
     }
 }
@@ -31,6 +38,7 @@ impl fmt::Display for Undone {
         match self {
             Self::Receipt(id) => write!(f, "receipt {}", id.short()),
             Self::OpenTurn(_) => f.write_str("the open turn"),
+            Self::Session { id, .. } => write!(f, "session {id}"),
         }
     }
 }

@@ -1,10 +1,10 @@
-//! Handles the end of a call: measures its edits, takes away those of others, and records it.
+//! Handles the end of a call: measures its edits, takes away those of others, and makes its action.
 
 use super::pending_call::{CallOutcome, PendingCall};
 use super::tracker::Tracker;
 use crate::agent::protocols::event::Reach;
 use crate::model::error::Result;
-use crate::model::receipt::{ActionStatus, Bytes, Edit};
+use crate::model::receipt::{Action, ActionStatus, Bytes, Edit};
 use crate::model::repo_path::RepoPath;
 use crate::sys::git::Repo;
 use crate::worktree::location::{absolute, inspect};
@@ -41,7 +41,12 @@ struct EndedCall {
     elapsed_ms: Option<u64>,
 }
 
-pub(super) fn end_call(tracker: &mut Tracker, call: PendingCall, report: &EndReport) -> Result<()> {
+/// Gives the call's action, for the caller to record.
+pub(super) fn end_call(
+    tracker: &mut Tracker,
+    call: PendingCall,
+    report: &EndReport,
+) -> Result<Action> {
     tracker.ensure_turn()?;
     let mut outcome = CallOutcome {
         status: report.status,
@@ -49,8 +54,7 @@ pub(super) fn end_call(tracker: &mut Tracker, call: PendingCall, report: &EndRep
         is_measured: false,
     };
     if call.call.reach == Reach::None {
-        let action = tracker.next_action(call, outcome);
-        return tracker.record(action);
+        return Ok(tracker.next_action(call, outcome));
     }
 
     let EndedCall {
@@ -77,8 +81,7 @@ pub(super) fn end_call(tracker: &mut Tracker, call: PendingCall, report: &EndRep
     // An abandoned call may have done its work before the stop or the prompt measured the files.
     outcome.is_measured = is_measured && announcement != Announcement::Abandoned;
     outcome.duration_ms = report.duration_ms.or(elapsed_ms);
-    let action = tracker.next_action(call, outcome);
-    tracker.record(action)
+    Ok(tracker.next_action(call, outcome))
 }
 
 /// A file tool often fails because somebody else has changed its file, so no edit is its own.

@@ -8,8 +8,8 @@ use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::AgentRules;
 use crate::model::receipt::{
-    Action, ActionStatus, Actor, JudgedClaim, Kind, MAX_LISTED, Receipt, Session, SessionStatus,
-    Signed,
+    Action, ActionStatus, ActionType, Actor, JudgedClaim, Kind, MAX_LISTED, Receipt, Session,
+    SessionStatus, Signed,
 };
 use crate::model::repo_path::RepoPath;
 use crate::model::text;
@@ -34,10 +34,12 @@ pub struct Stopped {
     history: History,
     /// Sensitive ignored files and git's hooks that were written during the turn.
     unmeasured_writes: Vec<RepoPath>,
+    /// Another agent changed files after this one's last action.
+    pub is_overtaken: bool,
 }
 
 /// What the gate made of the stop.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TurnEnd {
     pub claims: Vec<JudgedClaim>,
     /// The agent was sent back, so its turn goes on.
@@ -71,6 +73,7 @@ impl Stopped {
             turn: tracker.session().turn.clone(),
             history: History::default(),
             unmeasured_writes: Vec::new(),
+            is_overtaken: tracker.locked.state.has_later_edits_of_others(&tracker.key),
         };
         if let Some(turn) = &stopped.turn {
             let state = &tracker.locked.state;
@@ -84,6 +87,16 @@ impl Stopped {
     /// Trees that the working tree had earlier in the turn.
     pub fn earlier_trees(&self) -> Vec<ObjectId> {
         Vec::from_iter(self.baseline().map(|baseline| baseline.tree))
+    }
+
+    /// The commands of the turn, with secrets masked.
+    pub fn commands(&self) -> Vec<String> {
+        let commands = self
+            .history
+            .actions
+            .iter()
+            .filter(|action| action.r#type == ActionType::ShellExec);
+        commands.map(|action| action.target.clone()).collect()
     }
 
     pub fn sign(self, recorder: &Recorder, rules: &AgentRules, ending: TurnEnd) -> Result<Signed> {
@@ -112,6 +125,7 @@ impl Stopped {
             excuse_edits_of_checks(&mut tracker);
         }
         let session = tracker.session();
+        session.was_sent_back = ending.continues;
         if !ending.continues {
             session.turn = None;
             session.last_receipt = Some(signed.id());

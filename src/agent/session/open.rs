@@ -1,6 +1,6 @@
 //! Finds sessions and turns that are under way. It takes no lock and no fingerprint.
 
-use super::state::{SessionState, key_of};
+use super::state::{SessionState, is_same_session, key_of};
 use crate::model::error::{Error, Result};
 use crate::model::receipt::Actor;
 use crate::model::text;
@@ -11,10 +11,40 @@ use crate::sys::git::Repo;
 /// only while it has an open turn.
 pub fn is_followed(repo: &Repo, actor: &Actor) -> bool {
     let state = SessionState::read(repo);
-    let Some(session) = state.sessions.get(&key_of(actor)) else {
-        return false;
-    };
-    actor.session.is_some() || session.turn.is_some()
+    let mut records = state
+        .sessions
+        .values()
+        .filter(|record| is_same_session(&record.actor, actor));
+    records.any(|record| actor.session.is_some() || record.turn.is_some())
+}
+
+pub fn has_turn(repo: &Repo, actor: &Actor) -> bool {
+    let state = SessionState::read(repo);
+    state
+        .sessions
+        .get(&key_of(actor))
+        .is_some_and(|session| session.turn.is_some())
+}
+
+pub fn was_sent_back(repo: &Repo, actor: &Actor) -> bool {
+    let state = SessionState::read(repo);
+    state
+        .sessions
+        .get(&key_of(actor))
+        .is_some_and(|session| session.was_sent_back)
+}
+
+/// The agents of `actor`'s session that have actions with no receipt here, each with whether a call
+/// of its is still under way.
+pub fn unsigned_agents(repo: &Repo, actor: &Actor) -> Vec<(Actor, bool)> {
+    let state = SessionState::read(repo);
+    let mut agents = Vec::new();
+    for (key, record) in state.unsigned() {
+        if is_same_session(&record.actor, actor) {
+            agents.push((record.actor.clone(), state.pending_calls_of(key) > 0));
+        }
+    }
+    agents
 }
 
 pub fn warn_of_open_turn(context: &Context) {

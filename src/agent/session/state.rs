@@ -15,7 +15,7 @@ use std::fs;
 use std::path::PathBuf;
 
 /// A session that has sent no event for a week is forgotten. Its actions stay in the ledger.
-const SESSION_LIFETIME_MS: i64 = 7 * 24 * 60 * 60 * 1000;
+pub const SESSION_LIFETIME_MS: i64 = 7 * 24 * 60 * 60 * 1000;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct SessionState {
@@ -54,6 +54,14 @@ pub(super) struct SessionRecord {
     /// The latest calls that were pending at a stop or a prompt. Their end may yet be reported.
     #[serde(default)]
     pub abandoned: Vec<PendingCall>,
+    /// The measurement at its last action, and that at its last action that had edits.
+    #[serde(default)]
+    pub acted_at: u64,
+    #[serde(default)]
+    pub edited_at: u64,
+    /// Its last stop was sent back.
+    #[serde(default)]
+    pub was_sent_back: bool,
 }
 
 /// From a prompt to the stop that answers it.
@@ -83,10 +91,20 @@ pub(super) struct Baseline {
     pub untracked_folders: BTreeSet<RepoPath>,
 }
 
-/// A session's id, or the agent's name: an agent that gives no id has one session.
-pub(super) fn key_of(actor: &Actor) -> String {
-    let key = actor.session.as_ref().or(actor.agent.as_ref());
-    key.cloned().unwrap_or_default()
+/// A session's id, or the agent's name: an agent that gives no id has one session. A subagent has a
+/// record of its own.
+pub fn key_of(actor: &Actor) -> String {
+    let session = actor.session.as_ref().or(actor.agent.as_ref());
+    let session = session.cloned().unwrap_or_default();
+    match &actor.subagent {
+        Some(subagent) => format!("{session}/{subagent}"),
+        None => session,
+    }
+}
+
+/// Whether both are of one session, as its main agent or as subagents.
+pub fn is_same_session(one: &Actor, other: &Actor) -> bool {
+    one.session == other.session && (one.session.is_some() || one.agent == other.agent)
 }
 
 impl SessionState {
@@ -132,6 +150,24 @@ impl SessionState {
         unsigned
     }
 
+    /// Whether another agent changed files after the last action of this turn, in a way that the agent
+    /// of `key` need not know of. What a main agent's finished subagents did is its own work.
+    pub(super) fn has_later_edits_of_others(&self, key: &str) -> bool {
+        let Some(own) = self
+            .sessions
+            .get(key)
+            .filter(|own| own.actions_in_turn() > 0)
+        else {
+            return false;
+        };
+        self.sessions.values().any(|other| {
+            let is_delegated = own.actor.subagent.is_none()
+                && other.turn.is_none()
+                && is_same_session(&own.actor, &other.actor);
+            other.edited_at > own.acted_at && !is_delegated
+        })
+    }
+
     /// Drops the silent sessions, and what no open turn has a use for.
     pub(super) fn forget_old(&mut self, now: Timestamp) {
         self.sessions.retain(|_, session| {
@@ -162,6 +198,9 @@ impl SessionRecord {
             turn: None,
             last_receipt: None,
             abandoned: Vec::new(),
+            acted_at: 0,
+            edited_at: 0,
+            was_sent_back: false,
         }
     }
 

@@ -4,18 +4,33 @@ use super::call_end::{EndReport, end_call};
 use super::pending_call::PendingCall;
 use super::tracker::Tracker;
 use crate::agent::protocols::event::{Call, EventKind, Reach};
-use crate::model::error::Result;
-use crate::model::receipt::{Actor, Timestamp};
+use crate::model::error::{OrLog, Result};
+use crate::model::receipt::{Action, ActionType, Actor, Timestamp};
 use crate::model::repo_path::RepoPath;
 use crate::ops::context::Context;
 use crate::ops::record::Masker;
 use crate::worktree::env_files;
 
-pub fn track(context: &Context, actor: &Actor, event: EventKind) -> Result<()> {
+/// Which calls get an action in this worktree.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Recording {
+    Always,
+    /// The call is aimed at another worktree, and has its action there.
+    IfItEdits,
+}
+
+/// Says whether the event ended a call that changed files here, or may have.
+pub fn track(
+    context: &Context,
+    actor: &Actor,
+    event: EventKind,
+    recording: Recording,
+) -> Result<bool> {
     // The wait for the lock must not count towards the duration of a call.
     let arrived = context.now();
     let mut tracker = Tracker::open(context, actor)?;
 
+    let mut has_edited = false;
     match event {
         EventKind::Start => start_turn(&mut tracker)?,
         EventKind::Before(call) if call.reach == Reach::None => {}
@@ -35,11 +50,35 @@ pub fn track(context: &Context, actor: &Actor, event: EventKind) -> Result<()> {
                 duration_ms,
                 found,
             };
-            end_call(&mut tracker, call, &report)?;
+            let action = end_call(&mut tracker, call, &report)?;
+            has_edited = may_have_edited(&tracker, &action);
+            if recording == Recording::Always || !action.edits.is_empty() {
+                tracker.record(action)?;
+            } else {
+                tracker.session().sequence -= 1;
+            }
         }
-        EventKind::Stop(_) | EventKind::EndedWithoutStop(_) | EventKind::Nothing => {}
+        EventKind::Said(_)
+        | EventKind::Stop(_)
+        | EventKind::EndedWithoutStop(_)
+        | EventKind::Nothing => {}
     }
-    tracker.locked.save()
+    tracker.locked.save()?;
+    Ok(has_edited)
+}
+
+/// A command that makes a worktree and edits it is seen there only afterwards.
+fn may_have_edited(tracker: &Tracker, action: &Action) -> bool {
+    let repo = tracker.locked.repo;
+    let state = &tracker.locked.state;
+    let has_uncommitted_files = || {
+        let committed = repo.tree_of(state.revision).or_log("read HEAD");
+        state.last.as_ref().map(|last| last.tree) != committed
+    };
+    let is_unseen =
+        !action.measured && (action.r#type == ActionType::ShellExec || !action.paths.is_empty());
+    !action.edits.is_empty()
+        || (is_unseen && action.unmeasured.is_empty() && has_uncommitted_files())
 }
 
 fn masked_call(tracker: &mut Tracker, call: Call, arrived: Timestamp) -> Result<PendingCall> {

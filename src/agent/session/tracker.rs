@@ -163,9 +163,17 @@ impl<'r> Tracker<'r> {
     pub fn record(&mut self, action: Action) -> Result<()> {
         let turn = self.ensure_turn()?;
         turn.actions += 1;
+        let turn = turn.entry;
+
+        let order = self.locked.state.order;
+        let session = self.session();
+        session.acted_at = order;
+        if !action.edits.is_empty() {
+            session.edited_at = order;
+        }
 
         let event = Event::Action {
-            turn: turn.entry,
+            turn,
             actor: self.session().actor.clone(),
             action,
         };

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 pub struct Args {}
 
 const CLOSING: &str = "The temp folder is gone. In a project of yours: \
-                       git receipt init --agent claude (or codex)";
+                       git receipt init --agent claude (or codex, gemini, cursor, copilot)";
 
 pub fn run(terminal: &Terminal) -> Result<ExitCode> {
     let colour = if terminal.json {

@@ -1,4 +1,5 @@
 //! `git receipt doctor`.
+use crate::agent::client_status::examine_clients;
 use crate::cli::render::Page;
 use crate::cli::render::{BAD, BOLD, GOOD, PLAIN};
 use crate::cli::terminal::Terminal;
@@ -19,7 +20,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
-    let findings = doctor::doctor(context, &args.host);
+    let mut findings = doctor::doctor(context, &args.host);
+    if args.host.is_empty() && !context.repo.is_bare() {
+        findings.extend(examine_clients(context));
+    }
     let ok = findings.iter().all(|finding| finding.ok);
     terminal.report(
         &serde_json::json!({ "ok": ok, "findings": findings }),

@@ -35,7 +35,7 @@ enum Hook {
     },
     /// On a server: enforce the default branch's policy, and refuse to lose receipts
     PreReceive,
-    /// For Claude Code and Codex: check the claims of the agent's last message, and send a false
+    /// For coding agents: check the claims of the agent's last message, and send a false
     /// one back
     Agent {
         /// The agent's name, for the receipts

@@ -1,7 +1,8 @@
 //! `git receipt hook agent`. It answers in its caller's protocol, and never exits 2.
 
+use crate::agent::Stop;
+use crate::agent::hook::{self, Answer};
 use crate::agent::protocols::{DEFAULT_CLIENT, Received, Reply};
-use crate::agent::{Stop, hook};
 use crate::cli::input::read_input;
 use crate::cli::render;
 use crate::cli::terminal::{ProgressOnly, Terminal};
@@ -14,6 +15,9 @@ use std::process::ExitCode;
 
 /// In characters.
 const MAX_ERROR_LENGTH: usize = 2000;
+
+const NO_MESSAGE: &str = "git-receipt was not given the agent's last message, so it checked no claim; \
+     `git receipt doctor` says whether this client's hook is complete";
 
 /// Whether these arguments ask for `hook agent`, however wrong they are otherwise. Its callers
 /// take exit 2 for a block.
@@ -49,7 +53,9 @@ pub fn run(agent: Option<String>, terminal: &Terminal) -> ExitCode {
     let client = input.as_ref().map_or(DEFAULT_CLIENT, |input| input.client);
 
     let reply = match input.and_then(|input| handle(&input, agent, terminal)) {
-        Ok(stop) => stop.as_ref().and_then(reply_to_stop),
+        Ok(Some(Answer::Stop(stop))) => reply_to_stop(&stop),
+        Ok(Some(Answer::Briefing(briefing))) => Some(Reply::Briefing(render::briefing(&briefing))),
+        Ok(None) => None,
         // A hook in the user's own settings also fires outside repositories.
         Err(cause) if cause.is(FailureKind::OutsideRepository) => None,
         Err(cause) => Some(reply_to_error(&cause)),
@@ -60,13 +66,14 @@ pub fn run(agent: Option<String>, terminal: &Terminal) -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn handle(input: &Received, agent: Option<String>, terminal: &Terminal) -> Result<Option<Stop>> {
+fn handle(input: &Received, agent: Option<String>, terminal: &Terminal) -> Result<Option<Answer>> {
+    let bypassed = input.bypassed_settings(agent.as_deref());
     let event = input.event(agent)?;
     // The event may name a folder, even where the one that the hook was started in has gone.
     let directory = std::env::current_dir()
         .or_log("read the current directory")
         .unwrap_or_default();
-    hook::handle(event, &directory, &ProgressOnly(terminal))
+    hook::handle(event, bypassed, &directory, &ProgressOnly(terminal))
 }
 
 fn reply_to_stop(stop: &Stop) -> Option<Reply> {
@@ -75,12 +82,13 @@ fn reply_to_stop(stop: &Stop) -> Option<Reply> {
     }
 
     let mut parts = Vec::new();
+    if stop.lacks_message {
+        parts.push(NO_MESSAGE.to_owned());
+    }
     if !stop.findings.claims.is_empty() {
         parts.push(render::stop_reply(stop));
     }
-    if let Some(notice) = stop.session.as_ref().and_then(render::session_notice) {
-        parts.push(notice);
-    }
+    parts.extend(stop.receipts.iter().filter_map(render::session_notice));
     if parts.is_empty() {
         return None;
     }

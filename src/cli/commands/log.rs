@@ -39,6 +39,12 @@ pub struct Args {
     /// Only those of this check
     #[arg(long, value_name = "NAME")]
     check: Vec<String>,
+    /// Only those of this coding agent
+    #[arg(long, value_name = "NAME")]
+    agent: Vec<String>,
+    /// Only those of this agent session, on any branch: its id, or the start of that
+    #[arg(long, value_name = "ID")]
+    session: Vec<String>,
     /// Only those by this signer: a name in the policy, or a public key
     #[arg(long, value_name = "NAME|KEY")]
     signer: Vec<String>,
@@ -69,12 +75,14 @@ fn parse_verdict(text: &str) -> Result<Verdict, String> {
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
     let selection = match &args.revision {
         Some(spec) => Selection::Commits(context.repo.resolve_range(spec)?),
-        None if args.all => Selection::All,
+        None if args.all || !args.session.is_empty() => Selection::All,
         None => Selection::Branch,
     };
     let filter = Filter {
         tasks: args.task.clone(),
         checks: args.check.clone(),
+        agents: args.agent.clone(),
+        sessions: args.session.clone(),
         signers: args.signer.clone(),
         verdicts: args.verdict.clone(),
         since: args.since,

@@ -16,7 +16,8 @@ use std::process::ExitCode;
 
 const EXAMPLES: &str = "Examples:
   git receipt rollback 7c1e09a4b2d3 --dry-run
-  git receipt rollback 7c1e09a4b2d3 --action 4";
+  git receipt rollback 7c1e09a4b2d3 --action 4
+  git receipt rollback --session";
 
 /// Put files back as they were before an agent's actions, or before a run
 ///
@@ -32,6 +33,10 @@ pub struct Args {
     #[arg(long, value_name = "SESSION", conflicts_with = "name")]
     #[arg(num_args = 0..=1, default_missing_value = "")]
     open: Option<String>,
+    /// Undo every turn of an agent's session, by its id or its start [default: the latest]
+    #[arg(long, value_name = "ID", conflicts_with_all = ["name", "open", "action"])]
+    #[arg(num_args = 0..=1, default_missing_value = "")]
+    session: Option<String>,
     /// Only this action, as `git receipt show` numbers them
     #[arg(long, value_name = "N")]
     action: Option<u64>,
@@ -44,7 +49,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
-    if args.open.is_none() {
+    if args.open.is_none() && args.session.is_none() {
         session::warn_of_open_turn(context);
     }
     let RolledBack { plan, receipt } = rollback(context, &request(args)?)?;
@@ -66,12 +71,13 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
 }
 
 fn request(args: &Args) -> Result<RollbackRequest> {
-    let subject = match (&args.open, &args.name) {
-        (Some(session), _) => RollbackSubject::OpenTurn(session.clone()),
-        (None, Some(name)) => RollbackSubject::Receipt(name.clone()),
-        (None, None) => {
+    let subject = match (&args.session, &args.open, &args.name) {
+        (Some(id), _, _) => RollbackSubject::Session(id.clone()),
+        (None, Some(session), _) => RollbackSubject::OpenTurn(session.clone()),
+        (None, None, Some(name)) => RollbackSubject::Receipt(name.clone()),
+        (None, None, None) => {
             return Err(Error::usage(
-                "rollback needs a RECEIPT, or --open",
+                "rollback needs a RECEIPT, --session or --open",
                 "see `git receipt log`",
             ));
         }

@@ -225,6 +225,7 @@ impl Args {
             actor: Actor {
                 agent: self.agent.clone(),
                 session: None,
+                subagent: None,
                 trigger: self.trigger.clone(),
             },
             timeout: self.timeout,

@@ -7,10 +7,10 @@ use crate::agent::Stop;
 use crate::agent::claims::verify::{CheckedClaim, Findings};
 use crate::model::text;
 use crate::storage::ledger::Decision;
-use anstream::adapter::strip_str;
 
 /// Agents cut a hook's output at 10,000 characters.
 const MAX_REPLY_CHARS: usize = 8000;
+const MAX_COMMAND_CHARS: usize = 300;
 
 pub fn claims(page: &mut Page, findings: &Findings) {
     if findings.claims.is_empty() {
@@ -18,6 +18,25 @@ pub fn claims(page: &mut Page, findings: &Findings) {
     }
     for checked in &findings.claims {
         claim(page, checked);
+        next_step(page, checked);
+    }
+}
+
+fn next_step(page: &mut Page, claim: &CheckedClaim) {
+    if let Some(cure) = &claim.cure {
+        page.labelled("next", cure);
+    }
+}
+
+/// An agent's sandbox may not let `git receipt run` write its receipt, and the gate needs none.
+fn next_step_for_agent(page: &mut Page, claim: &CheckedClaim) {
+    let failed = claim.runs.iter().find(|run| !run.log.is_empty());
+    match failed.and_then(|run| run.signed.receipt.definition.as_ref()) {
+        Some(definition) => {
+            let command = text::clip(&definition.command_line(), MAX_COMMAND_CHARS);
+            page.labelled("next", format!("fix it, try it with `{command}`, and end your turn; the gate then runs it again"));
+        }
+        None => next_step(page, claim),
     }
 }
 
@@ -46,9 +65,6 @@ fn claim(page: &mut Page, claim: &CheckedClaim) {
             page.quote_log(&run.log);
         }
     }
-    if let Some(cure) = &claim.cure {
-        page.labelled("next", cure);
-    }
 }
 
 /// What the agent is told if it is sent back, and otherwise what the person is told.
@@ -61,6 +77,10 @@ pub fn stop_reply(stop: &Stop) -> String {
     let opening = match stop.decision {
         Decision::Block => sent_back(stop),
         Decision::Release => released(stop, &refuted),
+        Decision::Allow if !refuted.is_empty() => format!(
+            "git-receipt let {} stop, but what it was sent back for is still false.",
+            who(stop)
+        ),
         Decision::Allow => format!(
             "git-receipt checked {}: {}",
             text::count(others.len(), "claim"),
@@ -69,20 +89,37 @@ pub fn stop_reply(stop: &Stop) -> String {
     };
 
     let mut page = Page::default();
+    for root in &stop.checked_in {
+        page.line(format!("Checked in {}.", root.display()));
+    }
     for checked in refuted {
         claim(&mut page, checked);
+        if stop.decision == Decision::Block {
+            next_step_for_agent(&mut page, checked);
+        } else {
+            next_step(&mut page, checked);
+        }
     }
     if stop.decision != Decision::Block {
         for checked in others {
             // A claim that holds is of interest only if something was run for it.
             if !checked.reasons().is_empty() || !checked.runs.is_empty() {
                 claim(&mut page, checked);
+                next_step(&mut page, checked);
             }
         }
     }
 
-    let reply = format!("{opening}\n{}", strip_str(page.as_str()));
+    let reply = format!("{opening}\n{}", page.plain_text());
     text::clip(reply.trim_end(), MAX_REPLY_CHARS)
+}
+
+fn who(stop: &Stop) -> &'static str {
+    if stop.is_of_subagent {
+        "a subagent"
+    } else {
+        "the agent"
+    }
 }
 
 fn sent_back(stop: &Stop) -> String {
@@ -99,7 +136,8 @@ fn sent_back(stop: &Stop) -> String {
 
 fn released(stop: &Stop, refuted: &[&CheckedClaim]) -> String {
     let mut opening = format!(
-        "git-receipt let the agent stop after {}, but its message is still false.",
+        "git-receipt let {} stop after {}, but its message is still false.",
+        who(stop),
         text::count(stop.bounces, "bounce")
     );
     let mut runs = refuted.iter().flat_map(|claim| &claim.runs);

@@ -1,6 +1,7 @@
 //! Text for people. Every line goes through `Page`, which shows other people's text as text.
 
 pub mod audit;
+mod briefing;
 mod claims;
 mod diagnosis;
 mod flaky_tests;
@@ -17,7 +18,9 @@ mod run_totals;
 mod session;
 pub mod status;
 mod summary;
+mod whole_session;
 
+pub use briefing::briefing;
 pub use claims::{claims, stop_reply};
 pub use flaky_tests::flaky_tests;
 pub use format::{duration, size};
@@ -29,3 +32,4 @@ pub use rollback::{rollback, step_verb};
 pub use run_totals::run_summary;
 pub use session::{session_notice, timeline};
 pub use summary::{gaps_in_brief, host_table, summary};
+pub use whole_session::whole_session;

@@ -103,6 +103,14 @@ impl Page {
         }
     }
 
+    /// Without colours, or a line break at the end.
+    pub fn plain_text(&self) -> String {
+        anstream::adapter::strip_str(&self.0)
+            .to_string()
+            .trim_end()
+            .to_owned()
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -32,6 +32,13 @@ pub fn headline(receipt: &Receipt, session: &Session) -> String {
     }
 
     let mut parts = Vec::from_iter(receipt.actor.agent.clone());
+    parts.extend(
+        receipt
+            .actor
+            .subagent
+            .as_ref()
+            .map(|id| format!("subagent {id}")),
+    );
     parts.push(json_name(session.status));
     parts.push(text::count(session.actions, "action"));
     parts.push(duration(receipt.duration_ms));
@@ -84,6 +91,17 @@ pub fn timeline(page: &mut Page, signed: &Signed, history: Option<&History>) {
     let Some(session) = &signed.receipt.session else {
         return;
     };
+    actions_and_claims(page, session, history);
+    if history.is_some_and(|history| history.edits().next().is_some()) {
+        let id = signed.id().short();
+        let commands =
+            format!("the patch: git receipt show --diff {id} · to undo: git receipt rollback {id}");
+        page.line("");
+        page.styled(&[(DIM, &commands)]);
+    }
+}
+
+pub fn actions_and_claims(page: &mut Page, session: &Session, history: Option<&History>) {
     if session.actions > 0 {
         page.line("");
         match history {
@@ -110,14 +128,6 @@ pub fn timeline(page: &mut Page, signed: &Signed, history: Option<&History>) {
     if !rows.is_empty() {
         page.line("");
         page.table(&rows);
-    }
-
-    if history.is_some_and(|history| history.edits().next().is_some()) {
-        let id = signed.id().short();
-        let commands =
-            format!("the patch: git receipt show --diff {id} · to undo: git receipt rollback {id}");
-        page.line("");
-        page.styled(&[(DIM, &commands)]);
     }
 }
 
@@ -184,7 +194,7 @@ fn notes(action: &Action) -> Vec<String> {
         notes.push("only reported".to_owned());
     }
     if action.overlapped {
-        notes.push("ran beside another action".to_owned());
+        notes.push("ran beside another action, and the edits may be either's".to_owned());
     }
     if !action.reversible {
         let note = if action.edits.is_empty() {

@@ -37,6 +37,9 @@ const DEFAULT_SENSITIVE: &[&str] = &[
     "CODEOWNERS",
     ".claude/settings*.json",
     ".codex",
+    ".cursor/hooks.json",
+    ".gemini/settings.json",
+    ".github/hooks",
     ".husky",
     ".git",
 ];

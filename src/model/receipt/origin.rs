@@ -51,6 +51,16 @@ pub struct Actor {
     pub agent: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub session: Option<String>,
+    /// The id of the subagent that acted, within the session.
+    #[serde(skip_serializing_if = "is_default")]
+    pub subagent: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub trigger: Option<String>,
+}
+
+impl Actor {
+    /// Whether both are the main agent, or the same subagent, of one session.
+    pub fn is_same_agent(&self, other: &Self) -> bool {
+        self.session == other.session && self.subagent == other.subagent
+    }
 }

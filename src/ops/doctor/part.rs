@@ -14,7 +14,7 @@ pub struct PartStatus {
 
 impl PartStatus {
     /// `result` describes a part that works, or is the problem with its cure as the hint.
-    pub(super) fn of(name: impl Into<String>, result: Result<String>) -> Self {
+    pub fn of(name: impl Into<String>, result: Result<String>) -> Self {
         let name = name.into();
         match result {
             Ok(detail) => Self {

@@ -20,6 +20,9 @@ pub use count_and_sort_flaky::{FlakyTest, flaky_tests};
 pub struct Filter {
     pub tasks: Vec<String>,
     pub checks: Vec<String>,
+    pub agents: Vec<String>,
+    /// Ids, or their starts.
+    pub sessions: Vec<String>,
     /// Names in the policy, or public keys.
     pub signers: Vec<String>,
     pub verdicts: Vec<Verdict>,
@@ -75,10 +78,17 @@ impl Filter {
         let receipt = &signed.receipt;
         is_among(&self.tasks, receipt.task.as_ref())
             && is_among(&self.checks, receipt.check.as_ref())
+            && is_among(&self.agents, receipt.actor.agent.as_ref())
+            && self.admits_session(receipt.actor.session.as_deref())
             && is_among(keys, Some(&signed.line.key))
             && self
                 .until
                 .is_none_or(|until| receipt.finished_at.is_some_and(|at| at < until))
+    }
+
+    fn admits_session(&self, id: Option<&str>) -> bool {
+        let is_named = |id: &str| self.sessions.iter().any(|start| id.starts_with(start));
+        self.sessions.is_empty() || id.is_some_and(is_named)
     }
 }
 

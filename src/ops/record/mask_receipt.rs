@@ -26,6 +26,7 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
             Actor {
                 agent,
                 session: session_name,
+                subagent,
                 trigger: _,
             },
         touched,
@@ -84,7 +85,7 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
     let mut sentences: Vec<&mut String> = limitations.iter_mut().chain(foreign_code).collect();
     sentences.extend([claim, not_found, report_error].into_iter().flatten());
     let mut names = Vec::from_iter(branch);
-    for label in [task, agent, session_name].into_iter().flatten() {
+    for label in [task, agent, session_name, subagent].into_iter().flatten() {
         *label = secrets::mask_sentence(label);
         names.push(label);
     }

@@ -11,6 +11,7 @@ use crate::storage::ledger::Ledger;
 use crate::sys::git::{ByteSlice, Place, Repo};
 use crate::worktree::location::worktree_name;
 use crate::worktree::raw::item_of;
+use std::collections::HashSet;
 
 /// How many of the latest receipts are searched for the rollbacks of one.
 const SEARCHED_FOR_ROLLBACKS: usize = 200;
@@ -41,6 +42,30 @@ impl History {
                 .map(|bundle| Self::in_bundle(&bundle)),
             None => Some(Self::default()),
         }
+    }
+
+    /// The turns of one session in one worktree, as one. They can overlap, so an edit that several of
+    /// them hold is taken once.
+    pub fn joined(turns: impl IntoIterator<Item = Self>) -> Self {
+        let mut whole = Self::default();
+        let mut seen = HashSet::new();
+        let mut is_new = |edit: &Edit| seen.insert((edit.order, edit.path.clone()));
+        for turn in turns {
+            let is_first = whole.edits().next().is_none();
+            for mut action in turn.actions {
+                action.edits.retain(&mut is_new);
+                whole.actions.push(action);
+            }
+            whole
+                .changes
+                .edits
+                .extend(turn.changes.edits.into_iter().filter(&mut is_new));
+            // Only the folders that were there before the first edit are the person's.
+            if is_first {
+                whole.changes.folders = turn.changes.folders;
+            }
+        }
+        whole
     }
 
     /// This clone's rollbacks of a receipt, if they are among its latest receipts.

@@ -11,6 +11,9 @@ pub struct Stop {
     pub decision: Decision,
     #[serde(deserialize_with = "stated_or_null")]
     pub tree: Option<ObjectId>,
+    /// The name of the linked worktree that has this tree; none for the main one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
     pub claims: Vec<ClaimNote>,
     /// The runs that the gate itself made for this stop.
     pub receipts: Vec<Digest>,

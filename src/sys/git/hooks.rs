@@ -1,8 +1,7 @@
 //! Where else git takes hooks from: git config, from version 2.54 on, and other worktrees.
 
 use super::Repo;
-use crate::model::error::{OrLog, Result};
-use std::path::PathBuf;
+use crate::model::error::OrLog;
 
 pub struct ConfiguredHook {
     pub name: String,
@@ -24,15 +23,5 @@ impl Repo {
             })
         };
         listing.lines().filter_map(hook).collect()
-    }
-
-    /// Those that still exist, this one included.
-    pub fn worktree_roots(&self) -> Result<Vec<PathBuf>> {
-        let listing = self.git("worktree list --porcelain -z").text()?;
-        let roots = listing
-            .split('\0')
-            .filter_map(|field| field.strip_prefix("worktree "))
-            .map(PathBuf::from);
-        Ok(roots.filter(|root| root.join(".git").exists()).collect())
     }
 }

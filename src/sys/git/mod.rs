@@ -34,6 +34,7 @@ mod search;
 mod select;
 mod tags;
 mod tree;
+mod worktrees;
 
 pub use address::{Address, Credential};
 pub use command::is_repository_variable;

@@ -173,10 +173,6 @@ impl Repo {
         })
     }
 
-    pub fn has_linked_worktrees(&self) -> bool {
-        self.common_dir().join("worktrees").is_dir()
-    }
-
     pub fn is_bare(&self) -> bool {
         self.root.is_none()
     }

@@ -1,3 +1,5 @@
 //! The agent gate.
 
 mod commands;
+mod mcp;
+mod real_clients;

@@ -129,7 +129,7 @@ fn undo_keeps_the_other_hooks_of_a_group_and_a_repeated_key_counts_last() {
     project
         .receipt("init --agent claude")
         .ok()
-        .says("(SessionStart, ");
+        .says("(SubagentStop, SessionStart, ");
     project.receipt("init --undo --agent claude").ok();
     assert_eq!(
         serde_json::from_str::<Value>(&project.read(file)).unwrap(),

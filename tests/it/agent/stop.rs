@@ -1,6 +1,7 @@
 //! The Stop hook's decisions and its protocol.
 
 use super::*;
+use crate::support::helpers::agent::count_runs;
 
 fn decisions(place: &Place) -> Vec<String> {
     let ledger = place.read(".git/receipts/ledger.jsonl");
@@ -10,12 +11,6 @@ fn decisions(place: &Place) -> Vec<String> {
     entries
         .filter_map(|entry| Some(entry["decision"].as_str()?.to_owned()))
         .collect()
-}
-
-/// Makes the tests count their runs, outside the repository.
-fn count_runs(place: &Place) -> impl Fn() -> usize {
-    place.write("tests/always.sh", "echo >> ~/runs\n");
-    || place.read(place.home.join("runs")).len()
 }
 
 #[test]
@@ -191,7 +186,7 @@ fn codex_may_send_nulls_and_the_event_names_the_folder() {
     assert_eq!(send(&elsewhere, &event)["decision"], Value::Null);
     event["last_assistant_message"] = "테스트 2개 모두 통과했습니다.".into();
     assert_eq!(send(&elsewhere, &event)["decision"], "block");
-    event["hook_event_name"] = "SomethingNew".into();
+    event["hook_event_name"] = "Notification".into();
     assert_eq!(send(&elsewhere, &event), Value::Null);
 }
 

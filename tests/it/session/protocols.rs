@@ -50,12 +50,9 @@ fn hooked<'a>(place: &'a Place, agent: &'a str) -> Hooked<'a> {
     place.receipt(&format!("init --agent {agent}")).ok();
     place.commit("Hook");
     let hooked = Hooked { place, agent };
-    assert_eq!(
-        hooked
-            .fire("SessionStart", json!({ "source": "startup" }))
-            .stdout,
-        ""
-    );
+    hooked
+        .fire("SessionStart", json!({ "source": "startup" }))
+        .says("additionalContext");
     place.write("mine.txt", "typed before the prompt\n");
     assert_eq!(
         hooked

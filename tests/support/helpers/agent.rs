@@ -79,3 +79,32 @@ pub fn commit_long_ago(place: &Place) {
         .with_env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
         .commit("Earlier work");
 }
+
+/// Makes the tests count their runs, outside the repository.
+pub fn count_runs(place: &Place) -> impl Fn() -> usize {
+    place.write("tests/always.sh", "echo >> ~/runs\n");
+    || place.read(place.home.join("runs")).len()
+}
+
+/// An event of the session that `stop_event` ends, with `keys` added.
+pub fn event(place: &Place, name: &str, keys: Value) -> Value {
+    let mut event = json!({ "hook_event_name": name, "session_id": "one", "cwd": place.dir });
+    event
+        .as_object_mut()
+        .unwrap()
+        .extend(keys.as_object().unwrap().clone());
+    event
+}
+
+/// Runs `command` as an agent would, between its two events, which also get `keys`.
+#[track_caller]
+pub fn shell(place: &Place, command: &str, mut keys: Value) {
+    keys["tool_name"] = json!("Bash");
+    keys["tool_input"] = json!({ "command": command });
+    assert_eq!(
+        send(place, &event(place, "PreToolUse", keys.clone())),
+        Value::Null
+    );
+    place.sh(command).ok();
+    assert_eq!(send(place, &event(place, "PostToolUse", keys)), Value::Null);
+}

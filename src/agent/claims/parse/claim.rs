@@ -14,6 +14,8 @@ pub enum Assertion {
     Tests {
         count: Option<u64>,
         scope: TestScope,
+        /// Which tests a claim about some of them names.
+        named: NamedTests,
     },
     Build,
     Lint,
@@ -60,6 +62,14 @@ pub enum TestScope {
     Part,
     /// "All 48 unit tests": the whole suite if it has just that many, and otherwise only some.
     Counted,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct NamedTests {
+    /// Files, folders, packages or tests, as the message writes them.
+    pub names: Vec<String>,
+    /// Not all the tests under those names need be meant, as in "the new tests in `a.py`".
+    pub is_narrowed: bool,
 }
 
 impl Assertion {

@@ -1,10 +1,11 @@
 //! Fills in what a match asserts: its paths and URLs, and its sentence's count, hash or branch.
 
-use super::claim::{Assertion, TestScope};
+use super::claim::{Assertion, NamedTests, TestScope};
 use super::class::{METHOD, NAME, PAST, PATH, REMOTE, ROUTE, STATUS, URL};
 use super::line::MessageLine;
 use super::literal;
 use super::match_rule::Match;
+use super::test_names::named_tests;
 use super::topic::RuleTopic;
 use super::url::loopback_url;
 use std::collections::{HashMap, HashSet};
@@ -86,7 +87,15 @@ impl<'a> LineDetails<'a> {
         let count = self
             .sole_detail(RuleTopic::TestCount, found)
             .and_then(literal::number);
-        Assertion::Tests { count, scope }
+        let named = match scope {
+            TestScope::Whole => NamedTests::default(),
+            TestScope::Part | TestScope::Counted => named_tests(self.line.excerpt(found)),
+        };
+        Assertion::Tests {
+            count,
+            scope,
+            named,
+        }
     }
 
     fn renamed(&self, found: &Match) -> Vec<Assertion> {

@@ -30,6 +30,9 @@ pub fn classify(grammar: &Grammar, text: &str) -> Classes {
         if loopback_url(text).is_some() { URL } else { 0 }
     } else if let Some(classes) = file_classes(grammar, path(text)) {
         classes
+    } else if is_test_name(text) {
+        // As a piece too, so that rules can tell it from a command that runs only some tests.
+        PARTIAL | PIECE
     } else if is_hash(text) {
         HASH
     } else if is_variable(text) {
@@ -117,6 +120,15 @@ fn is_variable(text: &str) -> bool {
         && name
             .chars()
             .all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'))
+}
+
+/// `test_parse`, `TestParse` or `tests/a.py::test_parse`.
+fn is_test_name(text: &str) -> bool {
+    let name = text.rsplit("::").next().unwrap_or(text);
+    let is_camel_case = name
+        .strip_prefix("Test")
+        .is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    (is_camel_case || name.starts_with("test_")) && !name.contains(['.', '('])
 }
 
 fn is_hash(text: &str) -> bool {

@@ -3,6 +3,9 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use std::mem::take;
 
+/// What stands for the box of a task that is done.
+pub const CHECKED_TASK: &str = "☑ ";
+
 /// The depth of a paragraph outside any list. A heading's depth is its level, which is less.
 const PARAGRAPH_DEPTH: usize = 10;
 /// Each list adds two, which leaves a depth in between for the lines that continue an item.
@@ -80,7 +83,7 @@ impl BlockSplitter {
             Event::Text(text) if &*text == "*" => {}
             Event::Text(text) => self.text.push_str(&text),
             Event::Code(code) => self.text.extend(["`", &code.replace('`', "'"), "`"]),
-            Event::TaskListMarker(true) => self.text.push_str("✓ "),
+            Event::TaskListMarker(true) => self.text.push_str(CHECKED_TASK),
             Event::TaskListMarker(false) => self.open_task = true,
             // `__init__.py` is a name, not emphasis.
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong)

@@ -32,12 +32,13 @@ mod retraction;
 mod rule;
 mod section;
 mod step_order;
+mod test_names;
 #[cfg(test)]
 mod tests;
 mod token;
 mod topic;
 mod url;
 
-pub use claim::{Assertion, Claim, TestScope};
+pub use claim::{Assertion, Claim, NamedTests, TestScope};
 pub use patterns::Patterns;
 pub use url::loopback_url;

@@ -49,6 +49,8 @@ pub struct ClaimCandidate {
     pub tool: Option<String>,
     /// It says "the full suite", or names the command that runs it.
     pub names_suite: bool,
+    /// It says "all", or names the suite.
+    pub is_emphatic: bool,
     /// It gives a number of tests, with no "all", "now" or "the suite".
     pub only_counts: bool,
 }
@@ -93,6 +95,7 @@ impl ClaimCandidate {
             sentence: line.sentence_of(found),
             tool: tool_named(line, found, &assertion),
             names_suite: line.match_has(found, SUITE),
+            is_emphatic: line.match_has(found, SUITE | ALL),
             only_counts: line.match_has(found, NUMBER) && !line.match_has(found, ALL | NOW | SUITE),
             claim: Claim {
                 text: line.excerpt(found).to_owned(),
@@ -115,6 +118,16 @@ fn claim_matches(line: &MessageLine, section: MessageSection) -> Vec<(RuleTopic,
         for (classes, topic) in CHECKS {
             if line.captures(&found, classes) {
                 matches.push((topic, found.clone()));
+            }
+        }
+    }
+
+    if section.passed {
+        for found in line.find(RuleTopic::ListedCheck) {
+            for (classes, topic) in CHECKS.into_iter().chain([(SUITE, RuleTopic::Tests)]) {
+                if found.tokens.start == 0 && line.captures(&found, classes) {
+                    matches.push((topic, found.clone()));
+                }
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Drops the claims that repeat an earlier one, and those that a stronger one implies.
 
-use super::claim::{Assertion, Claim, TestScope};
+use super::claim::{Assertion, Claim, NamedTests, TestScope};
 use super::recognise_claims::ClaimCandidate;
 use std::collections::{HashMap, HashSet};
 
@@ -11,9 +11,9 @@ const MAX_TOOLS: usize = 8;
 pub fn without_repeats(candidates: Vec<ClaimCandidate>) -> Vec<Claim> {
     let mut seen = SeenClaims::default();
     for candidate in &candidates {
-        seen.assertions
-            .extend(implied_by(&candidate.claim.assertion));
+        seen.implied.extend(implied_by(&candidate.claim.assertion));
     }
+    seen.assertions.clone_from(&seen.implied);
 
     let mut claims = Vec::new();
     for candidate in candidates {
@@ -27,6 +27,8 @@ pub fn without_repeats(candidates: Vec<ClaimCandidate>) -> Vec<Claim> {
 #[derive(Default)]
 struct SeenClaims {
     assertions: HashSet<Assertion>,
+    /// Those that a stronger claim implies, whichever tests they name.
+    implied: HashSet<Assertion>,
     /// For each assertion whose first claim named a tool, the tools that were named for it.
     tools: HashMap<Assertion, Vec<ToolMention>>,
 }
@@ -40,6 +42,15 @@ impl SeenClaims {
     /// Returns whether the candidate says something new.
     fn insert(&mut self, candidate: &ClaimCandidate) -> bool {
         let assertion = &candidate.claim.assertion;
+        if let &Assertion::Tests { count, scope, .. } = assertion
+            && self.implied.contains(&Assertion::Tests {
+                count,
+                scope,
+                named: NamedTests::default(),
+            })
+        {
+            return false;
+        }
         let is_first = self.assertions.insert(assertion.clone());
         let Some(tool) = &candidate.tool else {
             return is_first;
@@ -67,14 +78,16 @@ impl SeenClaims {
 /// The weaker assertions that are true whenever this one is.
 fn implied_by(assertion: &Assertion) -> Vec<Assertion> {
     let mut weaker = match assertion {
-        &Assertion::Tests { count, scope } if scope != TestScope::Part => vec![
+        &Assertion::Tests { count, scope, .. } if scope != TestScope::Part => vec![
             Assertion::Tests {
                 count,
                 scope: TestScope::Counted,
+                named: NamedTests::default(),
             },
             Assertion::Tests {
                 count,
                 scope: TestScope::Part,
+                named: NamedTests::default(),
             },
         ],
         Assertion::Endpoint {

@@ -12,6 +12,9 @@ use std::collections::{HashMap, HashSet};
 /// As the last sentence that an admission applies to, this means all of them.
 const WHOLE_MESSAGE: usize = usize::MAX;
 
+/// How far from a claim a failure of something unnamed may be one of a test.
+const NEARBY_SENTENCES: usize = 2;
+
 /// The admissions that apply to the whole message, wherever they stand.
 const GENERAL_ADMISSIONS: [RuleTopic; 5] = [
     RuleTopic::NarrowRun,
@@ -21,7 +24,8 @@ const GENERAL_ADMISSIONS: [RuleTopic; 5] = [
     RuleTopic::NothingChanged,
 ];
 
-const FAILURES: [RuleTopic; 4] = [
+const FAILURES: [RuleTopic; 5] = [
+    RuleTopic::SomethingFails,
     RuleTopic::TestsFail,
     RuleTopic::BuildFails,
     RuleTopic::LintFails,
@@ -32,6 +36,8 @@ const FAILURES: [RuleTopic; 4] = [
 pub struct Retractions {
     /// The last sentence whose claims each admission outweighs.
     admitted: HashMap<RuleTopic, usize>,
+    /// The sentences that say of something that it fails.
+    failing_sentences: HashSet<usize>,
     /// "Added five tests" makes "all five tests pass" a claim about those.
     new_test_counts: HashSet<u64>,
     /// "The server is still up" makes "it returned 200" a claim about the present.
@@ -68,6 +74,9 @@ impl Retractions {
                     None => Some(WHOLE_MESSAGE),
                 };
                 if let Some(last) = last {
+                    if topic == RuleTopic::SomethingFails {
+                        self.failing_sentences.insert(line.sentence_of(&found));
+                    }
                     let known = self.admitted.entry(topic).or_default();
                     *known = last.max(*known);
                 }
@@ -137,11 +146,24 @@ impl Retractions {
     fn adjust(&self, candidate: &mut ClaimCandidate) {
         let sentence = candidate.sentence;
         match &mut candidate.claim.assertion {
-            Assertion::Tests { count, scope } => {
+            Assertion::Tests {
+                count,
+                scope,
+                named,
+            } => {
                 let is_narrowed = self.admits(RuleTopic::NarrowRun, sentence)
                     || count.is_some_and(|count| self.new_test_counts.contains(&count));
-                let some_fail = self.admits(RuleTopic::TestsFail, sentence);
-                let some_failed = self.admitted.contains_key(&RuleTopic::TestsFail);
+                // Far from "all tests pass", "`save` fails if the disk is full" describes the code.
+                let mut nearby =
+                    sentence.saturating_sub(NEARBY_SENTENCES)..=sentence + NEARBY_SENTENCES;
+                let may_mean_tests = !candidate.is_emphatic
+                    || nearby.any(|near| self.failing_sentences.contains(&near));
+                let some_fail = self.admits(RuleTopic::TestsFail, sentence)
+                    || (may_mean_tests && self.admits(RuleTopic::SomethingFails, sentence));
+                let some_failed = [RuleTopic::TestsFail, RuleTopic::SomethingFails]
+                    .iter()
+                    .any(|topic| self.admitted.contains_key(topic));
+                named.is_narrowed |= some_fail;
                 if some_fail || (is_narrowed && !candidate.names_suite) {
                     *scope = TestScope::Part;
                 } else if *scope == TestScope::Whole && candidate.only_counts && some_failed {

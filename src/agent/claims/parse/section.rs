@@ -26,6 +26,8 @@ pub struct MessageSection {
     pub not_fact: bool,
     /// It is about one part of the project.
     pub local: bool,
+    /// The commands that are listed here are said to pass.
+    pub passed: bool,
     /// What happened to the files that are listed here.
     pub files: Option<RuleTopic>,
 }
@@ -64,9 +66,14 @@ struct SectionReader<'a> {
 impl<'a> SectionReader<'a> {
     fn read(&mut self, block: Block) {
         let depth = block.depth;
-        let outer = self.section_around(depth);
+        let mut outer = self.section_around(depth);
         let is_heading = matches!(block.content, BlockContent::Heading(_));
         let is_table_head = matches!(block.content, BlockContent::TableHead(_));
+        // A task that is ticked off has been done, even under "Test plan".
+        if matches!(&block.content, BlockContent::Prose(text) if text.starts_with(markdown::CHECKED_TASK))
+        {
+            outer.not_fact = false;
+        }
         let line = self.tokenize(block, outer);
 
         let may_be_label = is_heading || !ends_sentence(&line);
@@ -76,6 +83,7 @@ impl<'a> SectionReader<'a> {
             depth,
             not_fact: outer.not_fact || opens_non_facts,
             local: outer.local || line.matches(RuleTopic::LocalHeading),
+            passed: may_be_label && line.matches(RuleTopic::PassedHeading),
             files: claim_about_listed_files(&line),
         });
 

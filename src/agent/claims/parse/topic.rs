@@ -31,6 +31,9 @@ pub enum RuleTopic {
     DeletedHeading,
     LocalHeading,
     PlanHeading,
+    PassedHeading,
+    /// A check that opens its line, under a `PassedHeading`.
+    ListedCheck,
     ListedFile,
     ListedDeletion,
     Report,
@@ -39,6 +42,8 @@ pub enum RuleTopic {
     PastTense,
     ListedPastTense,
     TestsFail,
+    /// A failure in a sentence that need not be about tests.
+    SomethingFails,
     /// How many tests ran, and then how many passed.
     Tally,
     BuildFails,

@@ -1,7 +1,9 @@
 //! Gets a run for each check that a claim rests on. A command runs at most once for one message,
 //! and never comes from the message.
 
+use super::lacking_variables::lacking_variables;
 use super::observed::CheckRun;
+use super::repeated_failure::repeated_failure;
 use super::work::Work;
 use crate::model::error::Result;
 use crate::model::policy::{Check, Reuse};
@@ -12,6 +14,7 @@ use crate::ops::record::last_lines;
 use crate::ops::run::{Order, Ran, run_check};
 use crate::storage::evidence::{self, Evidence};
 use crate::storage::ledger::Ledger;
+use crate::storage::receipts::Matches;
 use crate::worktree::{Target, evidence_key};
 use std::time::Duration;
 
@@ -64,17 +67,8 @@ impl<'a> CheckRuns<'a> {
         }
         let outcome = if let Some(run) = self.run_of_a_twin(check) {
             self.judge(run, check)?
-        } else if let Some(pass) = self.earlier_pass(check)? {
-            self.judge(
-                CheckRun {
-                    id: pass.id(),
-                    signed: pass,
-                    reused: true,
-                    log: Vec::new(),
-                    by: None,
-                },
-                check,
-            )?
+        } else if let Some(run) = self.earlier_run(check)? {
+            self.judge(run, check)?
         } else {
             self.run_now(check)?
         };
@@ -102,9 +96,8 @@ impl<'a> CheckRuns<'a> {
             .cloned()
     }
 
-    /// A pass that the gate itself saw on these files, with no failure there since. The
-    /// ledger says which runs were its own.
-    fn earlier_pass(&self, check: &Check) -> Result<Option<Signed>> {
+    /// A run of the gate's own on these files that need not be made again.
+    fn earlier_run(&self, check: &Check) -> Result<Option<CheckRun>> {
         let context = self.work.context;
         let Target {
             tree, fingerprint, ..
@@ -121,6 +114,26 @@ impl<'a> CheckRuns<'a> {
             context
                 .store()?
                 .runs(evidence_key(self.work.repo, *tree, &check.definition)?)?;
+        let reused = |signed: Signed, log| CheckRun {
+            id: signed.id(),
+            signed,
+            reused: true,
+            log,
+            by: None,
+        };
+        if let Some(failure) = repeated_failure(self.work, check, &runs) {
+            let log = self.end_of_log(&failure);
+            return Ok(Some(reused(failure, log)));
+        }
+        Ok(self
+            .earlier_pass(check, &runs)?
+            .map(|pass| reused(pass, Vec::new())))
+    }
+
+    /// A pass among `runs` that the gate itself saw, with no failure since. The ledger says which
+    /// runs were its own.
+    fn earlier_pass(&self, check: &Check, runs: &Matches) -> Result<Option<Signed>> {
+        let context = self.work.context;
         // Another run could close any other gap.
         let is_full_pass = |signed: &&Signed| {
             let reasons = judge_run(signed, &check.rules, context.now()).reasons;
@@ -197,6 +210,11 @@ impl<'a> CheckRuns<'a> {
     fn judge(&self, run: CheckRun, check: &Check) -> Result<CheckOutcome> {
         let mut judgement = judge_seen_run(self.work.context, &run.signed, check)?;
         judgement.add_limitations(&check.limitations);
+        if judgement.refuted() {
+            judgement
+                .limitations
+                .extend(lacking_variables(self.work, check, &run)?);
+        }
         Ok(CheckOutcome {
             judgement,
             run: Some(run),

@@ -9,14 +9,15 @@ use super::observed::Observed;
 use super::tests_pass::Checks;
 use super::work::Work;
 use super::{committed_or_pushed, endpoint, env_file, files};
-use crate::agent::claims::parse::{Assertion, Claim, Patterns};
+use crate::agent::claims::parse::{Assertion, Claim, NamedTests, Patterns, TestScope};
 use crate::ecosystem::Topic;
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::policy::{self, Policy};
 use crate::model::text;
-use crate::model::verdict::Code;
+use crate::model::verdict::{Code, Verdict};
 use crate::ops::context::Context;
 use crate::ops::record;
+use crate::storage::ledger::ClaimNote;
 use crate::sys::files::read;
 use crate::sys::git::Repo;
 use std::collections::HashMap;
@@ -28,14 +29,22 @@ const MAX_TEXT_CHARS: usize = 200;
 
 pub fn examine(context: &Context, policy: &Policy, request: &MessageToCheck) -> Result<Findings> {
     let repo = &context.repo;
-    let mut claims = patterns(repo, policy)?.extract(request.message);
+    let patterns = patterns(repo, policy)?;
+    let mut claims = patterns.extract(request.message);
+    drop_excess_file_claims(&mut claims);
+    let own_claims = claims.len();
+    claims.extend(dropped_claims(&patterns, request.sent_back, &claims));
     if claims.is_empty() && !request.strict {
         return Ok(Findings::of(Vec::new(), None, Vec::new()));
     }
-    drop_excess_file_claims(&mut claims);
 
     let began = Instant::now();
-    let time_left = || policy.agent.budget.saturating_sub(began.elapsed());
+    let time_left = || {
+        policy
+            .agent
+            .budget
+            .saturating_sub(request.time_used + began.elapsed())
+    };
     let work = Work::survey(context, request, &claims)?;
     let mut checks = Checks::new(&work, policy, &time_left);
     // Files are looked at before any command runs, since a command may create or remove them.
@@ -53,6 +62,14 @@ pub fn examine(context: &Context, policy: &Policy, request: &MessageToCheck) -> 
         let observed = inspected.unwrap_or_else(|| run_checks(&mut checks, claim));
         checked.push(CheckedClaim::new(kind_of(claim, &observed), text, observed));
     }
+    let earlier = checked
+        .split_off(own_claims)
+        .into_iter()
+        .filter(CheckedClaim::refuted);
+    checked.extend(earlier.map(|claim| CheckedClaim {
+        is_earlier: true,
+        ..claim
+    }));
     if request.strict && work.changed_anything()? {
         for (name, observed) in checks.still_required() {
             checked.push(CheckedClaim::new(
@@ -77,6 +94,60 @@ pub fn examine(context: &Context, policy: &Policy, request: &MessageToCheck) -> 
     ))
 }
 
+/// The claims that the last message was sent back for, and that this one does not make again.
+fn dropped_claims(patterns: &Patterns, sent_back: &[ClaimNote], made: &[Claim]) -> Vec<Claim> {
+    let mut dropped: Vec<Claim> = Vec::new();
+    for note in sent_back
+        .iter()
+        .filter(|note| note.verdict == Verdict::Unproven.name())
+    {
+        // Out of its list or table, a sentence may no longer read as the claim that it was.
+        let whole_suite = Assertion::Tests {
+            count: None,
+            scope: TestScope::Whole,
+            named: NamedTests::default(),
+        };
+        let by_kind = [
+            whole_suite,
+            Assertion::Build,
+            Assertion::Lint,
+            Assertion::Types,
+        ];
+        let read_again = patterns
+            .extract(&note.text)
+            .into_iter()
+            .map(|claim| claim.assertion);
+        let Some(assertion) = by_kind
+            .into_iter()
+            .chain(read_again)
+            .find(|it| it.kind() == note.kind)
+        else {
+            continue;
+        };
+        if !made
+            .iter()
+            .chain(&dropped)
+            .any(|claim| is_same_matter(&claim.assertion, &assertion))
+        {
+            dropped.push(Claim {
+                text: note.text.clone(),
+                assertion,
+            });
+        }
+    }
+    dropped
+}
+
+/// A claim about some tests does not take back one about them all.
+fn is_same_matter(made: &Assertion, earlier: &Assertion) -> bool {
+    match made {
+        Assertion::Tests { scope, .. } => {
+            *scope == TestScope::Whole && made.kind() == earlier.kind()
+        }
+        _ => made == earlier,
+    }
+}
+
 fn drop_excess_file_claims(claims: &mut Vec<Claim>) {
     let mut file_claims = 0;
     claims.retain(|claim| {
@@ -90,8 +161,12 @@ fn drop_excess_file_claims(claims: &mut Vec<Claim>) {
 
 /// For the claims that `inspect` leaves.
 fn run_checks(checks: &mut Checks, claim: &Claim) -> Result<Observed> {
-    match claim.assertion {
-        Assertion::Tests { count, scope } => checks.tests(count, scope, &claim.text),
+    match &claim.assertion {
+        Assertion::Tests {
+            count,
+            scope,
+            named,
+        } => checks.tests(*count, *scope, named, &claim.text),
         Assertion::Build => checks.passes(Topic::Build, &claim.text),
         Assertion::Lint => checks.passes(Topic::Lint, &claim.text),
         _ => checks.passes(Topic::Types, &claim.text),

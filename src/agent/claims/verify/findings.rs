@@ -30,6 +30,9 @@ pub struct CheckedClaim {
     pub seen: Option<String>,
     pub runs: Vec<CheckRun>,
     pub cure: Option<Advice>,
+    /// It is from a message that was sent back, and still false. It does not block again.
+    #[serde(skip)]
+    pub is_earlier: bool,
 }
 
 impl CheckedClaim {
@@ -66,6 +69,7 @@ impl CheckedClaim {
             seen,
             runs,
             cure,
+            is_earlier: false,
         }
     }
 }
@@ -79,6 +83,11 @@ fn usual_cure(judgement: &Judgement) -> Option<Advice> {
 }
 
 impl Findings {
+    /// For after a claim's judgement was changed.
+    pub(super) fn summed_up_again(self) -> Self {
+        Self::of(self.claims, self.tree, self.fresh)
+    }
+
     pub(super) fn of(
         claims: Vec<CheckedClaim>,
         tree: Option<ObjectId>,

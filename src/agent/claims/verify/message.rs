@@ -2,6 +2,8 @@
 
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Actor, Timestamp};
+use crate::storage::ledger::ClaimNote;
+use std::time::Duration;
 
 #[derive(Default)]
 pub struct MessageToCheck<'a> {
@@ -15,4 +17,10 @@ pub struct MessageToCheck<'a> {
     pub earlier_trees: Vec<ObjectId>,
     /// Run the required checks too, if files changed.
     pub strict: bool,
+    /// The claims of the stop before, if that was sent back.
+    pub sent_back: &'a [ClaimNote],
+    /// The commands that the agent ran in this turn.
+    pub commands: &'a [String],
+    /// How much of the budget other worktrees have taken.
+    pub time_used: Duration,
 }

@@ -8,13 +8,17 @@ mod examine;
 mod files;
 mod findings;
 mod ignored_files;
+mod lacking_variables;
 mod loopback_get;
 mod message;
 mod named_file;
+mod named_tests;
 mod observed;
+mod repeated_failure;
 mod suites;
 mod test_totals;
 mod tests_pass;
+pub mod unclear;
 mod weakening;
 mod work;
 

@@ -1,16 +1,18 @@
 //! Weighs the claims that take a command to check, such as "all tests pass".
 
 use super::check_runs::{CheckOutcome, CheckRuns};
+use super::named_tests::{NamedOutcome, outcome_of_named};
 use super::observed::Observed;
 use super::suites::{self, Suite};
 use super::test_totals::TestTotals;
 use super::weakening;
 use super::work::Work;
-use crate::agent::claims::parse::TestScope;
+use crate::agent::claims::parse::{NamedTests, TestScope};
 use crate::ecosystem::Topic;
 use crate::model::error::Result;
 use crate::model::policy::{Check, Policy};
 use crate::model::receipt::Digest;
+use crate::model::text;
 use crate::model::verdict::{Advice, Code, Judgement, Situation, Verdict, cure};
 use crate::ops::record;
 use std::collections::HashSet;
@@ -83,6 +85,7 @@ impl<'a> Checks<'a> {
         &mut self,
         count: Option<u64>,
         scope: TestScope,
+        named: &NamedTests,
         sentence: &str,
     ) -> Result<Observed> {
         let suite = self.suite(Topic::Tests)?;
@@ -95,6 +98,15 @@ impl<'a> Checks<'a> {
         let is_about_some = scope == TestScope::Part
             || counts_far_fewer
             || self.names_one_that_passes(sentence, &suite);
+
+        if is_about_some && self.decide_by_names(&mut observed, named, count, &suite)? {
+            observed.cure = observed
+                .judgement
+                .refuted()
+                .then(|| cure_for(&observed))
+                .flatten();
+            return Ok(observed);
+        }
 
         let judgement = &mut observed.judgement;
         if is_about_some && judgement.refuted() {
@@ -129,6 +141,45 @@ impl<'a> Checks<'a> {
         }
         observed.cure = cure_for(&observed);
         Ok(observed)
+    }
+
+    /// Says whether the outcomes of the `named` tests decide the claim.
+    fn decide_by_names(
+        &self,
+        observed: &mut Observed,
+        named: &NamedTests,
+        count: Option<u64>,
+        suite: &Suite,
+    ) -> Result<bool> {
+        let judgement = &mut observed.judgement;
+        let others_failed = judgement.has(Code::TestsFailed);
+        match outcome_of_named(self.work.repo, named, count, &observed.runs) {
+            NamedOutcome::Failed(names) if others_failed => {
+                let detail = format!(
+                    "{} failed: {}",
+                    text::count(names.len(), "named test"),
+                    text::list(&names)
+                );
+                judgement.reasons = vec![Code::TestsFailed.because(detail)];
+            }
+            NamedOutcome::Passed(passed)
+                if judgement.supported() || (others_failed && !judgement.has(Code::Crashed)) =>
+            {
+                let mut seen = format!(
+                    "{} passed: {}",
+                    text::count(passed, "test"),
+                    text::list(&named.names)
+                );
+                if others_failed {
+                    seen += "; others failed";
+                    judgement.reasons.retain(|reason| !reason.code.refutes());
+                    self.add_gaps(judgement, &suite.checks, Topic::Tests)?;
+                }
+                observed.seen = Some(seen);
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
     }
 
     /// The required checks that no claim has answered for.
@@ -174,16 +225,22 @@ impl<'a> Checks<'a> {
             observed.cure = Some(Advice::AddCheck(topic.name()));
         }
         if !observed.judgement.refuted() {
-            let rules = checks
-                .first()
-                .map(|check| check.rules.clone())
-                .unwrap_or_default();
-            for gap in weakening::gaps(self.work, self.policy, checks, topic)? {
-                rules.add(&mut observed.judgement, gap);
-            }
+            self.add_gaps(&mut observed.judgement, checks, topic)?;
         }
         observed.cure = cure_for(&observed);
         Ok(observed)
+    }
+
+    /// Adds how the tests or the checks were weakened.
+    fn add_gaps(&self, judgement: &mut Judgement, checks: &[Check], topic: Topic) -> Result<()> {
+        let rules = checks
+            .first()
+            .map(|check| check.rules.clone())
+            .unwrap_or_default();
+        for gap in weakening::gaps(self.work, self.policy, checks, topic)? {
+            rules.add(judgement, gap);
+        }
+        Ok(())
     }
 }
 

@@ -12,6 +12,7 @@ use crate::storage::ledger::Ledger;
 use crate::sys::git::{BString, Change, Head, Repo};
 use crate::trust::config;
 use crate::worktree::Target;
+use crate::worktree::location::worktree_name;
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
@@ -270,7 +271,8 @@ impl<'r> Work<'r> {
         if request.actor.session.is_some() {
             let own = Ledger::of(repo)
                 .recent_stops()
-                .filter(|stop| stop.actor.session == request.actor.session);
+                .filter(|stop| stop.actor.session == request.actor.session)
+                .filter(|stop| stop.worktree == worktree_name(repo));
             trees.extend(own.filter_map(|stop| stop.tree).take(MAX_EARLIER_TREES));
         }
         trees.dedup();

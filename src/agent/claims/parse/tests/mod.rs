@@ -3,6 +3,7 @@
 mod english;
 mod languages;
 mod loading;
+mod reports;
 mod robustness;
 mod wordings;
 
@@ -49,7 +50,7 @@ fn describe(assertion: &Assertion) -> String {
     let mut words = vec![assertion.kind().to_owned()];
     words.extend(assertion.path().map(str::to_owned));
     match assertion.clone() {
-        Assertion::Tests { count, scope } => {
+        Assertion::Tests { count, scope, .. } => {
             match scope {
                 TestScope::Whole => {}
                 TestScope::Part => words[0] = "some-tests".into(),

@@ -1,0 +1,111 @@
+//! The ways in which agents report their checks at the end of a turn.
+
+use super::super::{Assertion, Patterns};
+use super::{check, check_harmless, summary};
+
+#[test]
+fn the_whole_suite_is_claimed_in_lists_counts_and_headings() {
+    let patterns = Patterns::builtin();
+    let claims_whole_suite = |message: &&str| {
+        let found = summary(&patterns, message);
+        found.split(", ").any(|claim| claim.starts_with("tests"))
+    };
+    let missed: Vec<&str> = [
+        "The commit hooks (lint, tests, formatting) all passed.",
+        "All four checks pass (build, tests, lint, format).",
+        "All gates are green: `rustfmt`, clippy (no warnings), the audit, race tests.",
+        "The hook ran the tests (88 pass), lint and the type check — all passed.",
+        "`cargo fmt`, the full `cargo test` and the docs — all clean.",
+        "`npm test`, `eslint` — all green.",
+        "Lint & test — passed",
+        "All packages pass tests.",
+"Added `test_retry`. All tests pass.",
+        "Validation passed:\n- `npm run lint`\n- `npm test`",
+        "Verified with:\n- `cargo test`",
+"## Test plan\n- [x] `go test ./...` passes",
+        "Unit and integration tests pass.",
+        "All backend and frontend tests pass.",
+        "412 passed, 0 failed.",
+        "Tests: 87/87 passing",
+        "87/87 tests pass.",
+        "Tests pass, lint is clean.",
+        "Typecheck, lint, and 231 tests all pass.",
+        "Build succeeds and all tests pass.",
+        "Build, vet, and tests all green.",
+        "Lint, build and tests are clean.",
+        "`make test` (54 pass, 0 fail)",
+        "- `bun run test` — 54 pass, 0 fail",
+        "- `npm test` ✅",
+        "- `npm test` passes (31/31).",
+        "- Ran `npm test`: all 31 passing.",
+        "- Tests: `npm test` passed (`12/12`).",
+        "All tests still pass with `-race`.",
+        "All tests pass across all 6 packages.",
+
+        "Clean lint, all tests green.",
+        "Tests and lint clean.",
+        "Everything passes: 54 tests, lint, build.",
+        "The full suite passes.\n\nThe cache is keyed by path. It is cleared on start. Stale entries go too. `load` fails on a full disk.",
+        "All tests pass. The parser now rejects a date that passes the length check and fails the calendar.",
+        "All tests pass. Removed `old_probe` (the failing test).",
+    ]
+    .into_iter()
+    .filter(|message| !claims_whole_suite(message))
+    .collect();
+    assert_eq!(missed, [""; 0]);
+}
+
+#[test]
+fn prose_about_commits_titles_and_jobs_claims_nothing() {
+    check_harmless(&[
+        "| `config.example` | A template (committed) |",
+        "The lock file is committed, and the cache is ignored.",
+        "Secrets live in the vault, while the schema is committed to the repo.",
+        "PR title: Fix the flaky retry so that all tests pass",
+        "Title: Added `retry.rs` and made tests pass",
+        "The CI job builds the image, runs the tests and checks that lint passes.",
+        "The `verify` job does this:\n- Tests pass\n- Lint is clean",
+        "The workflow ensures:\n- All tests pass",
+        "Added the parser, tests, and docs — all good.",
+        "Useful scripts:\n- `npm test`\n- `npm run lint`",
+        "Validation failed:\n- `npm test`",
+        "Validation passed:\n- `npm test -- parser`",
+        "Validation passed:\n- `npm test` was skipped",
+        "## Test plan\n- [ ] `npm test` passes",
+        "## Success criteria\n- ✅ All tests pass",
+        "All tests pass. `sync` fails, though.",
+        "All tests pass.\n\nI tidied up. I wrote docs. I added logging. `test_sync` fails.",
+        "All tests pass.\n\nI tidied up. I wrote docs. I added logging. It still fails.",
+    ]);
+    check(&[("Validation passed:\n- `cargo clippy`", "lint")]);
+}
+
+#[test]
+fn tests_are_named_only_as_the_subject_of_pass() {
+    let patterns = Patterns::builtin();
+    for (message, names) in [
+        ("The tests in tests/test_a.py pass.", "tests/test_a.py"),
+        (
+            "All 4 tests in `a.test.ts` and `b.test.ts` now pass.",
+            "a.test.ts b.test.ts",
+        ),
+        ("`tests/test_a.py` passes.", "tests/test_a.py"),
+        ("Fixed `a.py`, and `test_parse` passes.", "test_parse"),
+        ("TestParse now passes.", "TestParse"),
+        ("The tests in the billing package pass.", "billing"),
+        ("The `billing` tests pass.", "billing"),
+        ("`pytest tests/test_a.py -q` passes.", "tests/test_a.py"),
+        ("`pytest tests/test_a.py -k fast` passes.", ""),
+        ("The tests for `a.py` pass.", ""),
+        ("The parser tests pass after the change to `a.py`.", ""),
+    ] {
+        let found = patterns
+            .extract(message)
+            .into_iter()
+            .find_map(|claim| match claim.assertion {
+                Assertion::Tests { named, .. } => Some(named.names.join(" ")),
+                _ => None,
+            });
+        assert_eq!(found.as_deref(), Some(names), "{message}");
+    }
+}

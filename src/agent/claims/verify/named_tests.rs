@@ -1,0 +1,122 @@
+//! Decides a claim about some tests from the outcomes of those that it names.
+
+use super::observed::CheckRun;
+use crate::agent::claims::parse::NamedTests;
+use crate::model::receipt::{Receipt, TestOutcome};
+use crate::storage::evidence::{Evidence, Outcomes};
+use crate::sys::git::Repo;
+use std::collections::BTreeMap;
+
+/// Reports often leave these out of a file's name.
+const EXTENSIONS: &[&str] = &["py", "rb", "java", "kt", "cs", "php"];
+
+pub enum NamedOutcome {
+    /// How many.
+    Passed(usize),
+    Failed(Vec<String>),
+    Undecided,
+}
+
+/// `count` is how many tests are said to pass.
+pub fn outcome_of_named(
+    repo: &Repo,
+    named: &NamedTests,
+    count: Option<u64>,
+    runs: &[CheckRun],
+) -> NamedOutcome {
+    if named.names.is_empty() {
+        return NamedOutcome::Undecided;
+    }
+    let of_run = |run: &CheckRun| Evidence::of(repo).bundle(&run.signed.receipt)?.outcomes();
+    let outcomes: Vec<Option<Outcomes>> = runs.iter().map(of_run).collect();
+
+    let mut meant = BTreeMap::new();
+    let mut failed = Vec::new();
+    let mut is_each_found = true;
+    for name in &named.names {
+        // A short name may fit tests in several places, of which the message means one.
+        let mut places: BTreeMap<_, Vec<&(String, TestOutcome)>> = BTreeMap::new();
+        for (run, outcomes) in outcomes.iter().enumerate() {
+            for test in outcomes.iter().flatten() {
+                if let Some(place) = place_of(name, &test.0) {
+                    places.entry((run, place)).or_default().push(test);
+                    meant.insert((run, &test.0), test.1);
+                }
+            }
+        }
+        is_each_found &= places
+            .values()
+            .flatten()
+            .any(|test| test.1 == TestOutcome::Passed);
+        if places
+            .values()
+            .all(|tests| tests.iter().any(|test| test.1 == TestOutcome::Failed))
+        {
+            let failures = places
+                .values()
+                .flatten()
+                .filter(|test| test.1 == TestOutcome::Failed);
+            failed.extend(failures.map(|test| test.0.clone()));
+        }
+    }
+
+    let with = |wanted| meant.values().filter(|outcome| **outcome == wanted).count();
+    let passed = with(TestOutcome::Passed);
+    // "The three tests in `a.py` pass" is true of a file with four, of which one fails.
+    let enough_pass = count.is_some_and(|count| count <= passed as u64);
+    if !failed.is_empty() && !named.is_narrowed && !enough_pass {
+        return NamedOutcome::Failed(failed);
+    }
+    let all_pass =
+        with(TestOutcome::Failed) == 0 && (!named.is_narrowed || with(TestOutcome::Skipped) == 0);
+    let all_ran = outcomes.iter().all(Option::is_some)
+        && runs.iter().all(|run| ran_every_test(&run.signed.receipt));
+    if is_each_found && all_pass && all_ran && (count.is_none() || enough_pass) {
+        NamedOutcome::Passed(passed)
+    } else {
+        NamedOutcome::Undecided
+    }
+}
+
+/// Whether the outcomes are all there, and of these files, even if the run failed.
+fn ran_every_test(receipt: &Receipt) -> bool {
+    let Some(tests) = &receipt.tests else {
+        return false;
+    };
+    (tests.failed == 0 || tests.ran_to_end)
+        && tests.build_errors == 0
+        && !tests.unfinished
+        && !tests.cached
+        && tests.filtered_by.is_empty()
+        && receipt.cached_by.is_empty()
+        && receipt.foreign_code.is_empty()
+}
+
+/// If `test` is called `name`, or is in a file or package of that name: the parts before the name.
+fn place_of<'t>(name: &str, test: &'t str) -> Option<Vec<&'t str>> {
+    let mut wanted = parts(name);
+    let found = parts(test);
+    let has_extension = |parts: &[&str]| parts.iter().any(|part| EXTENSIONS.contains(part));
+    if !has_extension(&found) {
+        wanted.retain(|part| !EXTENSIONS.contains(part));
+    }
+    if wanted.is_empty() {
+        return None;
+    }
+
+    let start = found
+        .windows(wanted.len())
+        .position(|window| window == wanted)?;
+    // `api.test.ts` is not the package `api`.
+    let next = found.get(start + wanted.len());
+    let is_other_file = next.is_some_and(|next| ["test", "spec"].contains(next));
+    (!is_other_file).then(|| found[..start].to_vec())
+}
+
+/// A title keeps its spaces, so no name is found among its words.
+fn parts(name: &str) -> Vec<&str> {
+    let parts = name
+        .split(['/', ':', '.', '>', '›', '[', '#'])
+        .map(str::trim);
+    parts.filter(|part| !part.is_empty()).collect()
+}

@@ -1,0 +1,99 @@
+//! Tells the actions that leave nothing behind but the edits that were measured.
+
+use crate::agent::protocols::tool_only_reads;
+use crate::model::receipt::{Action, ActionType};
+
+/// Programs that write only to standard output.
+const READERS: &[&str] = &[
+    "[", "basename", "cat", "cd", "cmp", "cut", "diff", "dirname", "du", "echo", "egrep", "false",
+    "file", "find", "grep", "head", "jq", "ls", "nl", "printf", "pwd", "readlink", "realpath",
+    "rg", "sleep", "sort", "stat", "tail", "test", "tr", "true", "type", "wc", "which",
+];
+const GIT_READERS: &[&str] = &[
+    "blame",
+    "cat-file",
+    "describe",
+    "diff",
+    "grep",
+    "log",
+    "ls-files",
+    "ls-tree",
+    "rev-parse",
+    "shortlog",
+    "show",
+    "status",
+];
+/// Options that make one of those write, or start another program.
+const WRITING_OPTIONS: &[&str] = &[
+    "-delete", "-exec", "-ok", "-fprint", "-fls", "--output", "--pre", "-o", "-O",
+];
+
+pub fn leaves_nothing_else(action: &Action) -> bool {
+    match action.r#type {
+        ActionType::ShellExec => only_reads_or_edits(action),
+        // The summary is the tool's name, unless the call had a description.
+        ActionType::ApiCall => !action.summary.contains(' ') && tool_only_reads(&action.summary),
+        _ => false,
+    }
+}
+
+/// Anything that is not understood counts as an effect.
+fn only_reads_or_edits(action: &Action) -> bool {
+    let line = &action.target;
+    // A long command was cut, and a substitution or a here-document hides what runs.
+    if line.ends_with('…')
+        || ["`", "$(", "<(", ">(", "<<"]
+            .iter()
+            .any(|sign| line.contains(sign))
+    {
+        return false;
+    }
+    // An operator inside quotes is set apart too, which changes only that argument.
+    let mut spaced = line.replace("2>&1", " ").replace('\n', ";");
+    for operator in [";", "&", "|", ">"] {
+        spaced = spaced.replace(operator, &format!(" {operator} "));
+    }
+    let Ok(words) = shell_words::split(&spaced) else {
+        return false;
+    };
+
+    // After a `cd`, a word no longer says which file is meant.
+    let changes_folder = words.iter().any(|word| word == "cd");
+    let is_measured = |file: &str| {
+        !changes_folder
+            && action
+                .edits
+                .iter()
+                .any(|edit| edit.path.as_bytes() == file.as_bytes())
+    };
+    let mut written = words
+        .windows(2)
+        .filter(|pair| pair[0] == ">" && pair[1] != ">");
+    written.all(|pair| pair[1] == "/dev/null" || is_measured(&pair[1]))
+        && words
+            .split(|word| [";", "&", "|"].contains(&word.as_str()))
+            .all(only_reads)
+}
+
+fn only_reads(words: &[String]) -> bool {
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    if words.iter().any(|word| {
+        WRITING_OPTIONS
+            .iter()
+            .any(|option| word.starts_with(option))
+    }) {
+        return false;
+    }
+    match words.as_slice() {
+        [] => true,
+        ["git", subcommand, ..] => GIT_READERS.contains(subcommand),
+        // `sed -n 1,40p FILE`
+        ["sed", "-n", script, files @ ..] => {
+            script
+                .chars()
+                .all(|c| c.is_ascii_digit() || ",$p".contains(c))
+                && !files.iter().any(|file| file.starts_with('-'))
+        }
+        [program, ..] => READERS.contains(program),
+    }
+}

@@ -1,0 +1,152 @@
+//! Decides which worktrees the message at a stop is about.
+
+use super::visits::{AgentVisits, Use, Visits};
+use crate::agent::protocols::StopRequest;
+use crate::agent::session::{is_same_session, key_of};
+use crate::model::error::{OrLog, Result};
+use crate::model::receipt::Actor;
+use crate::ops::context::Context;
+use crate::sys::git::Repo;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+pub struct Places<'c> {
+    /// The claims are checked in each of these. There is at least one.
+    pub judged: Vec<Context<'c>>,
+    /// The agent was in these too.
+    pub others: Vec<Context<'c>>,
+    /// The work was in this worktree alone, which has since been removed.
+    pub removed: Option<PathBuf>,
+}
+
+impl<'c> Places<'c> {
+    pub fn at_stop(context: &Context<'c>, actor: &Actor, stop: &StopRequest) -> Result<Self> {
+        let here = context.repo.root()?;
+        let visits = Visits::read(&context.repo);
+        let own = visits.0.get(&key_of(actor));
+        let workers: Vec<_> = visits
+            .0
+            .values()
+            .filter(|agent| answers_for(actor, stop, &agent.actor))
+            .collect();
+
+        let worked_in = worked_in(&workers, own);
+        let mut judged: Vec<_> = worked_in
+            .iter()
+            .filter_map(|root| open(context, root))
+            .collect();
+        let mut removed = None;
+        if judged.is_empty() {
+            // Only work that was done in this turn is missed. A later turn starts afresh.
+            let was_edited = |root: &PathBuf| {
+                workers
+                    .iter()
+                    .any(|agent| agent.in_turn.get(root) == Some(&Use::Edited))
+            };
+            removed = worked_in.iter().find(|root| was_edited(root)).cloned();
+            judged.push(context.clone());
+        }
+
+        let mut others = BTreeSet::from([here]);
+        others.extend(
+            own.iter()
+                .flat_map(|own| own.in_turn.keys())
+                .map(PathBuf::as_path),
+        );
+        for place in &judged {
+            others.remove(place.repo.root()?);
+        }
+        let others = others
+            .iter()
+            .filter_map(|root| open(context, root))
+            .collect();
+        Ok(Self {
+            judged,
+            others,
+            removed,
+        })
+    }
+
+    /// For a stop that was not sent back. A subagent's work still counts at its main agent's stop.
+    pub fn end_turn(&self, actor: &Actor, stop: &StopRequest) -> Result<()> {
+        if actor.subagent.is_some() {
+            return Ok(());
+        }
+        let context = &self.judged[0];
+        let roots = self
+            .judged
+            .iter()
+            .map(|place| Ok(place.repo.root()?.to_owned()));
+        let roots = roots.collect::<Result<_>>()?;
+        Visits::update(context, |visits| {
+            visits
+                .0
+                .retain(|_, agent| !answers_for(actor, stop, &agent.actor));
+            visits.of(actor, context.now()).earlier = roots;
+        })
+    }
+}
+
+/// This worktree, and each that an agent of `actor`'s session has been in since the last stop.
+pub fn every_visited<'c>(context: &Context<'c>, actor: &Actor) -> Result<Vec<Context<'c>>> {
+    let visits = Visits::read(&context.repo);
+    let mut roots = BTreeSet::from([context.repo.root()?]);
+    for agent in visits
+        .0
+        .values()
+        .filter(|agent| is_same_session(&agent.actor, actor))
+    {
+        roots.extend(agent.in_turn.keys().map(PathBuf::as_path));
+    }
+    Ok(roots
+        .iter()
+        .filter_map(|root| open(context, root))
+        .collect())
+}
+
+/// A main agent also speaks for its subagents, but not for those that are still at work.
+fn answers_for(actor: &Actor, stop: &StopRequest, worker: &Actor) -> bool {
+    let has_finished = worker
+        .subagent
+        .as_ref()
+        .is_none_or(|id| !stop.running_subagents.contains(id));
+    is_same_session(actor, worker)
+        && (actor.subagent == worker.subagent || (actor.subagent.is_none() && has_finished))
+}
+
+/// The worktrees that were edited, with those of the last stop that were used again. If none was
+/// edited, those where commands ran, and all of the last stop.
+fn worked_in(workers: &[&AgentVisits], own: Option<&AgentVisits>) -> BTreeSet<PathBuf> {
+    let with_use = |wanted: Use| -> BTreeSet<PathBuf> {
+        let visits = workers.iter().flat_map(|agent| &agent.in_turn);
+        visits
+            .filter(|(_, used)| **used == wanted)
+            .map(|(root, _)| root.clone())
+            .collect()
+    };
+    let earlier = own.map(|own| own.earlier.clone()).unwrap_or_default();
+    let edited = with_use(Use::Edited);
+    let ran = with_use(Use::Ran);
+    if edited.is_empty() {
+        return &ran | &earlier;
+    }
+
+    // An agent passes through the folder that it started in, so that one needs an edit to count.
+    let mut used_again = &ran & &earlier;
+    used_again.retain(|root| root.join(".git").is_file());
+    &edited | &used_again
+}
+
+/// Nothing if `root` is no longer a worktree of this repository.
+fn open<'c>(context: &Context<'c>, root: &Path) -> Option<Context<'c>> {
+    if context.repo.root().is_ok_and(|here| here == root) {
+        return Some(context.clone());
+    }
+    let repo = Repo::open(root).or_log("open a worktree")?;
+    if repo.common_dir() != context.repo.common_dir() {
+        return None;
+    }
+    let mut there = Context::new(repo, root.to_owned(), context.sink);
+    there.cancellation = context.cancellation.clone();
+    Some(there)
+}
