@@ -287,7 +287,8 @@ fn branches_with_the_same_inputs_are_pending_once_in_any_number_of_shards() {
 #[test]
 fn what_an_install_or_a_build_script_copied_from_a_changed_input_is_copied_again() {
     let script = r#"fn main() { std::fs::copy("../data/index.js", std::env::var("OUT_DIR").unwrap() + "/v").unwrap(); }"#;
-    let cases: [(&str, &str, &[(&str, &str)]); 3] = [
+    type Files<'a> = &'a [(&'a str, &'a str)];
+    let cases: [(&str, &str, Files); 3] = [
         (
             "pnpm install --offline --no-lockfile",
             "grep 1 node_modules/data/index.js",

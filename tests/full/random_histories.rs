@@ -77,7 +77,7 @@ impl History {
     fn new(seed: u64) -> Self {
         let world = World::new();
         // The first release cannot read a policy that has a quarantine.
-        let has_quarantine = seed % 3 == 0;
+        let has_quarantine = seed.is_multiple_of(3);
         let keys = if has_quarantine {
             format!("quarantine = ['{QUARANTINED}']")
         } else {
