@@ -12,6 +12,7 @@ mod last_message;
 pub mod protocols;
 pub mod rollback;
 pub mod session;
+mod shell_line;
 pub mod stop_gate;
 mod turn_end;
 pub mod whole_session;

@@ -1,7 +1,11 @@
 //! The test runners of all toolchains together.
 
 use super::output::{LineCutter, OutputScanner, Reader, Sign, SignFinder};
-use super::toolchains;
+use super::{scripts, toolchains};
+use crate::model::text;
+use anstream::adapter::strip_bytes;
+use regex::Regex;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 static SIGN_FINDER: LazyLock<SignFinder> = LazyLock::new(|| SignFinder::new(all_signs()));
@@ -31,4 +35,16 @@ pub fn is_compiled(runner: &str) -> bool {
         .filter(|toolchain| toolchain.is_compiled())
         .flat_map(|toolchain| toolchain.readers())
         .any(|reader| reader.runner == runner)
+}
+
+/// The files that Jest and Vitest mark as failed in `log`. Their tests' names do not hold the file.
+pub fn failing_files(log: &[u8]) -> BTreeSet<String> {
+    static FAILED: LazyLock<Regex> =
+        LazyLock::new(|| scripts::regex(r"(?m)^ ?FAIL +(?:\S+ +)?(\S+\.[cm]?[jt]sx?)(?:\s|$)"));
+    let plain = strip_bytes(log).into_vec();
+    let plain = text::decode_output(&plain);
+    FAILED
+        .captures_iter(&plain)
+        .map(|line| line[1].to_owned())
+        .collect()
 }

@@ -1,14 +1,9 @@
 //! Tells the actions that leave nothing behind but the edits that were measured.
 
 use crate::agent::protocols::tool_only_reads;
+use crate::agent::shell_line::{self, READERS};
 use crate::model::receipt::{Action, ActionType};
 
-/// Programs that write only to standard output.
-const READERS: &[&str] = &[
-    "[", "basename", "cat", "cd", "cmp", "cut", "diff", "dirname", "du", "echo", "egrep", "false",
-    "file", "find", "grep", "head", "jq", "ls", "nl", "printf", "pwd", "readlink", "realpath",
-    "rg", "sleep", "sort", "stat", "tail", "test", "tr", "true", "type", "wc", "which",
-];
 const GIT_READERS: &[&str] = &[
     "blame",
     "cat-file",
@@ -23,9 +18,9 @@ const GIT_READERS: &[&str] = &[
     "show",
     "status",
 ];
-/// Options that make one of those write, or start another program.
+/// Options that make a reader write, or start another program.
 const WRITING_OPTIONS: &[&str] = &[
-    "-delete", "-exec", "-ok", "-fprint", "-fls", "--output", "--pre", "-o", "-O",
+    "-delete", "-exec", "-ok", "-fprint", "-fls", "--output", "--pre", "-O",
 ];
 
 pub fn leaves_nothing_else(action: &Action) -> bool {
@@ -48,12 +43,7 @@ fn only_reads_or_edits(action: &Action) -> bool {
     {
         return false;
     }
-    // An operator inside quotes is set apart too, which changes only that argument.
-    let mut spaced = line.replace("2>&1", " ").replace('\n', ";");
-    for operator in [";", "&", "|", ">"] {
-        spaced = spaced.replace(operator, &format!(" {operator} "));
-    }
-    let Ok(words) = shell_words::split(&spaced) else {
+    let Some(words) = shell_line::words(line) else {
         return false;
     };
 
@@ -71,7 +61,7 @@ fn only_reads_or_edits(action: &Action) -> bool {
         .filter(|pair| pair[0] == ">" && pair[1] != ">");
     written.all(|pair| pair[1] == "/dev/null" || is_measured(&pair[1]))
         && words
-            .split(|word| [";", "&", "|"].contains(&word.as_str()))
+            .split(|word| shell_line::is_separator(word))
             .all(only_reads)
 }
 
@@ -94,6 +84,9 @@ fn only_reads(words: &[String]) -> bool {
                 .all(|c| c.is_ascii_digit() || ",$p".contains(c))
                 && !files.iter().any(|file| file.starts_with('-'))
         }
+        ["sort", arguments @ ..] => !arguments
+            .iter()
+            .any(|word| word.starts_with('-') && word.contains('o')),
         [program, ..] => READERS.contains(program),
     }
 }

@@ -23,6 +23,10 @@ impl Undone {
         }
     }
 
+    pub fn is_session(&self) -> bool {
+        matches!(self, Self::Session { .. })
+    }
+
     /// What names it after `git receipt rollback`.
     pub fn argument(&self) -> String {
         match self {

@@ -1,64 +1,60 @@
 //! Records a start or a call in each worktree that it concerns.
 
-use super::named::named_worktrees;
-use super::visits::{Use, Visits};
+use super::named::worktrees_used;
+use super::visits::{Use, Visit, Visits};
 use crate::agent::protocols::EventKind;
-use crate::agent::protocols::event::{Call, Reach};
+use crate::agent::protocols::event::Call;
 use crate::agent::session::{Recording, track};
 use crate::model::error::{OrLog, Result};
 use crate::model::receipt::Actor;
 use crate::ops::context::Context;
 use crate::sys::git::Repo;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub fn follow(context: &Context, actor: &Actor, event: EventKind) -> Result<()> {
-    let call = match &event {
-        EventKind::Before(call) | EventKind::After { call, .. } => Some(call),
-        _ => None,
+    let here = context.repo.root()?.to_owned();
+    let mut uses = match &event {
+        EventKind::Before(call) | EventKind::After { call, .. } => uses_of(context, call)?,
+        _ => BTreeMap::new(),
     };
-    let can_write = call.is_some_and(|call| call.reach != Reach::None);
-    let used = if can_write { Use::Ran } else { Use::Entered };
-    let elsewhere = match call {
-        Some(call) => other_worktrees(context, call)?,
-        None => Vec::new(),
-    };
+    let is_aimed_elsewhere = uses
+        .iter()
+        .any(|(root, used)| *root != here && *used > Use::Entered);
+    uses.entry(here.clone()).or_default();
 
-    for root in &elsewhere {
-        // The call's paths still start from where the agent stands.
-        let there = Context::new(Repo::open(root)?, context.directory.clone(), context.sink);
-        track_and_note(&there, actor, event.clone(), Recording::Always, used)?;
+    let mut visits = Vec::new();
+    for (root, used) in uses {
+        let has_action = used > Use::Entered || (root == here && !is_aimed_elsewhere);
+        let recording = if has_action {
+            Recording::Always
+        } else {
+            Recording::IfItEdits
+        };
+        let edited = if root == here {
+            track(context, actor, event.clone(), recording)?
+        } else {
+            // The call's paths still start from where the agent stands.
+            let there = Context::new(Repo::open(&root)?, context.directory.clone(), context.sink);
+            track(&there, actor, event.clone(), recording)?
+        };
+        visits.push((root, Visit { used, edited }));
     }
-    if elsewhere.is_empty() {
-        track_and_note(context, actor, event, Recording::Always, used)
-    } else {
-        track_and_note(context, actor, event, Recording::IfItEdits, Use::Entered)
-    }
-}
-
-fn other_worktrees(context: &Context, call: &Call) -> Result<Vec<PathBuf>> {
-    let repo = &context.repo;
-    if !repo.has_linked_worktrees() {
-        return Ok(Vec::new());
-    }
-    let here = repo.root()?;
-    let roots = repo.worktree_roots()?;
-    let named = named_worktrees(call, &context.directory, &roots);
-    Ok(named
-        .into_iter()
-        .filter(|root| *root != here)
-        .cloned()
-        .collect())
-}
-
-fn track_and_note(
-    context: &Context,
-    actor: &Actor,
-    event: EventKind,
-    recording: Recording,
-    used: Use,
-) -> Result<()> {
-    let has_edited = track(context, actor, event, recording)?;
-    let used = if has_edited { Use::Edited } else { used };
-    Visits::note(context, actor, context.repo.root()?, used).or_log("note the agent's worktree");
+    Visits::note(context, actor, &visits).or_log("note the agent's worktrees");
     Ok(())
+}
+
+fn uses_of(context: &Context, call: &Call) -> Result<BTreeMap<PathBuf, Use>> {
+    let repo = &context.repo;
+    // The turn may yet add a worktree, so what it does in the only one is noted too.
+    let roots = if repo.has_linked_worktrees() {
+        repo.worktree_roots()?
+    } else {
+        vec![repo.root()?.to_owned()]
+    };
+    let uses = worktrees_used(call, &context.directory, &roots);
+    Ok(uses
+        .into_iter()
+        .map(|(root, used)| (root.clone(), used))
+        .collect())
 }

@@ -1,84 +1,168 @@
-//! Finds the worktrees that a call names. A client may report the session's first folder as `cwd`,
+//! Finds the worktrees that a call uses. A client may report the session's first folder as `cwd`,
 //! wherever the command goes.
 
+use super::visits::Use;
 use crate::agent::protocols::event::{Call, Reach};
+use crate::agent::shell_line::{self, READERS};
+use crate::ecosystem::Topic;
+use crate::ecosystem::detect::mentions_topic;
 use crate::worktree::location::Destination;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, HashMap};
 use std::env;
 use std::path::{Path, PathBuf};
 
 /// A command may hold a whole file, and each word costs a look at the disk.
 const MAX_WORDS: usize = 500;
 
-/// Those of `roots` that hold a path of `call`, which starts in `directory`.
-pub fn named_worktrees<'r>(
+/// Options whose value is the folder that a program works in, or a file there.
+const FOLDER_OPTIONS: &[&str] = &[
+    "-C",
+    "--cwd",
+    "--dir",
+    "--directory",
+    "--manifest-path",
+    "--prefix",
+];
+/// Programs that are often given a test's file, and do not run it.
+const FILE_TOOLS: &[&str] = &[
+    "awk", "chmod", "cp", "git", "mkdir", "mv", "perl", "rm", "sed", "tee", "touch",
+];
+
+/// How `call`, which starts in `directory`, uses each of `roots` that it concerns.
+pub fn worktrees_used<'r>(
     call: &Call,
     directory: &Path,
     roots: &'r [PathBuf],
-) -> BTreeSet<&'r PathBuf> {
-    let paths = match &call.reach {
-        Reach::None => Vec::new(),
-        Reach::Files(names) => names.iter().map(|name| directory.join(name)).collect(),
-        Reach::Any => paths_in(&call.target, directory),
+) -> BTreeMap<&'r PathBuf, Use> {
+    let mut walk = Walk {
+        folder: directory.to_owned(),
+        ..Walk::default()
     };
-    // A worktree may lie inside another, so the longest root is the one that holds the path.
-    let holder = |path: &PathBuf| {
+    match &call.reach {
+        Reach::None => {}
+        Reach::Files(names) => walk
+            .paths
+            .extend(names.iter().map(|name| (directory.join(name), Use::Ran))),
+        Reach::Any => walk.through(&call.target),
+    }
+
+    let mut uses = BTreeMap::new();
+    for (path, used) in walk.paths {
+        // A worktree may lie inside another, so the longest root is the one that holds the path.
         let around = roots
             .iter()
-            .filter(|root| Destination::of(root, path).target.is_some());
-        around.max_by_key(|root| root.as_os_str().len())
-    };
-    paths.iter().filter_map(holder).collect()
+            .filter(|root| Destination::of(root, &path).target.is_some());
+        if let Some(root) = around.max_by_key(|root| root.as_os_str().len()) {
+            let known = uses.entry(root).or_insert(used);
+            *known = used.max(*known);
+        }
+    }
+    uses
 }
 
-/// What the words of `command` would mean as paths, where they lead to something.
-fn paths_in(command: &str, directory: &Path) -> Vec<PathBuf> {
-    let words = shell_words::split(command)
-        .unwrap_or_else(|_| command.split_whitespace().map(str::to_owned).collect());
-    let mut folder = directory.to_owned();
-    let mut follows_cd = false;
-    let mut paths = Vec::new();
-    for word in words
-        .iter()
-        .take(MAX_WORDS)
-        .flat_map(|word| pieces(word, directory))
-    {
-        let path = folder.join(with_home_expanded(word));
-        // A file that is about to be made has only its folder.
-        let has_folder = word.contains('/') && path.parent().is_some_and(Path::is_dir);
-        if has_folder || path.exists() {
-            if follows_cd {
-                folder.clone_from(&path);
+/// Follows a command line from folder to folder.
+#[derive(Default)]
+struct Walk {
+    folder: PathBuf,
+    variables: HashMap<String, String>,
+    words_read: usize,
+    /// The folders that programs ran in, and the paths that they were given.
+    paths: Vec<(PathBuf, Use)>,
+}
+
+impl Walk {
+    fn through(&mut self, line: &str) {
+        // A quote that is left open is mostly in a here-document, which follows the command.
+        let before_document = || shell_line::words(line.split("<<").next()?);
+        let mut words = shell_line::words(line)
+            .or_else(before_document)
+            .unwrap_or_default();
+        words.truncate(MAX_WORDS.saturating_sub(self.words_read));
+        self.words_read += words.len();
+
+        let mut outer_folders = Vec::new();
+        for piece in words.split_inclusive(|word| shell_line::is_separator(word)) {
+            let separator = piece.last().filter(|word| shell_line::is_separator(word));
+            self.simple_command(&piece[..piece.len() - usize::from(separator.is_some())]);
+            match separator.map(String::as_str) {
+                Some("(") => outer_folders.push(self.folder.clone()),
+                Some(")") => {
+                    self.folder = outer_folders.pop().unwrap_or_else(|| self.folder.clone())
+                }
+                _ => {}
             }
-            paths.push(path);
         }
-        follows_cd = matches!(word, "cd" | "pushd");
     }
-    paths
-}
 
-/// Operators need no spaces around them, and a quoted word may be a script, or a path with spaces.
-fn pieces<'w>(word: &'w str, directory: &Path) -> Vec<&'w str> {
-    let mut pieces = Vec::new();
-    for piece in word.split([';', '&', '|', '(', ')', '<', '>', '=', '"', '\'']) {
-        if piece.contains(' ')
-            && directory.join(piece).parent().is_some_and(Path::is_dir)
-            && piece.starts_with(['.', '/'])
-        {
-            pieces.push(piece);
+    fn simple_command(&mut self, mut words: &[String]) {
+        while let [first, rest @ ..] = words {
+            match first.split_once('=') {
+                Some((name, value)) => {
+                    drop(self.variables.insert(name.to_owned(), value.to_owned()))
+                }
+                None if ["export", "{", "then", "do"].contains(&first.as_str()) => {}
+                None => break,
+            }
+            words = rest;
         }
-        pieces.extend(piece.split_whitespace().take(MAX_WORDS));
-    }
-    pieces.truncate(MAX_WORDS);
-    pieces
-}
 
-fn with_home_expanded(word: &str) -> PathBuf {
-    let in_home = ["~/", "$HOME/", "${HOME}/"]
-        .iter()
-        .find_map(|home| word.strip_prefix(home));
-    match (in_home, env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => PathBuf::from(word),
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        match words.as_slice() {
+            [] => {}
+            ["cd" | "pushd", .., folder] => self.folder = self.path_of(folder),
+            ["sh" | "bash" | "zsh", "-c" | "-lc", script, ..] => {
+                let outer = self.folder.clone();
+                self.through(script);
+                self.folder = outer;
+            }
+            [program, ..] => self.program(program, &words),
+        }
+    }
+
+    fn program(&mut self, program: &str, words: &[&str]) {
+        let line = words.join(" ");
+        let may_run_tests = !READERS.contains(&program) && !FILE_TOOLS.contains(&program);
+        let is_test =
+            (may_run_tests && mentions_topic(&line, Topic::Tests)) || line.contains("receipt run");
+        let used = if is_test { Use::Tested } else { Use::Ran };
+
+        let pieces: Vec<&str> = words.iter().flat_map(|word| word.splitn(2, '=')).collect();
+        let chosen = pieces
+            .windows(2)
+            .find(|pair| FOLDER_OPTIONS.contains(&pair[0]));
+        let folder = chosen.map_or(self.folder.clone(), |pair| self.path_of(pair[1]));
+        self.paths.push((folder, used));
+
+        for (position, piece) in pieces.iter().enumerate() {
+            let path = self.path_of(piece);
+            // A file that is about to be made has only its folder.
+            if path.exists() || (piece.contains('/') && path.parent().is_some_and(Path::is_dir)) {
+                // A runner tests what it is given, wherever the runner itself is installed.
+                let used = if is_test && position > 0 && chosen.is_none() {
+                    Use::Tested
+                } else {
+                    Use::Entered
+                };
+                self.paths.push((path, used));
+            }
+        }
+    }
+
+    /// It expands a variable, or `~`, at the start of the word.
+    fn path_of(&self, word: &str) -> PathBuf {
+        let (first, rest) = word.split_once('/').unwrap_or((word, ""));
+        let name = first
+            .strip_prefix('$')
+            .map(|name| name.trim_matches(['{', '}']));
+        let start = match name {
+            Some(name) if self.variables.contains_key(name) => {
+                Some(PathBuf::from(&self.variables[name]))
+            }
+            Some("HOME") => env::home_dir(),
+            None if first == "~" => env::home_dir(),
+            _ => None,
+        };
+        self.folder
+            .join(start.map_or(PathBuf::from(word), |start| start.join(rest)))
     }
 }

@@ -1,12 +1,13 @@
 //! Decides which worktrees the message at a stop is about.
 
-use super::visits::{AgentVisits, Use, Visits};
+use super::visits::{AgentVisits, Use, Visit, Visits};
 use crate::agent::protocols::StopRequest;
 use crate::agent::session::{is_same_session, key_of};
 use crate::model::error::{OrLog, Result};
 use crate::model::receipt::Actor;
 use crate::ops::context::Context;
 use crate::sys::git::Repo;
+use crate::worktree::location::worktree_name;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -41,7 +42,7 @@ impl<'c> Places<'c> {
             let was_edited = |root: &PathBuf| {
                 workers
                     .iter()
-                    .any(|agent| agent.in_turn.get(root) == Some(&Use::Edited))
+                    .any(|agent| agent.in_turn.get(root).is_some_and(|visit| visit.edited))
             };
             removed = worked_in.iter().find(|root| was_edited(root)).cloned();
             judged.push(context.clone());
@@ -73,10 +74,11 @@ impl<'c> Places<'c> {
             return Ok(());
         }
         let context = &self.judged[0];
-        let roots = self
+        let linked = self
             .judged
             .iter()
-            .map(|place| Ok(place.repo.root()?.to_owned()));
+            .filter(|place| worktree_name(&place.repo).is_some());
+        let roots = linked.map(|place| Ok(place.repo.root()?.to_owned()));
         let roots = roots.collect::<Result<_>>()?;
         Visits::update(context, |visits| {
             visits
@@ -114,27 +116,24 @@ fn answers_for(actor: &Actor, stop: &StopRequest, worker: &Actor) -> bool {
         && (actor.subagent == worker.subagent || (actor.subagent.is_none() && has_finished))
 }
 
-/// The worktrees that were edited, with those of the last stop that were used again. If none was
-/// edited, those where commands ran, and all of the last stop.
+/// The worktrees that were edited or tested, or else those where anything ran. An earlier turn's work
+/// in a linked worktree may be meant too, unless this turn has tested its own edits.
 fn worked_in(workers: &[&AgentVisits], own: Option<&AgentVisits>) -> BTreeSet<PathBuf> {
-    let with_use = |wanted: Use| -> BTreeSet<PathBuf> {
+    let roots = |is_wanted: fn(&Visit) -> bool| -> BTreeSet<PathBuf> {
         let visits = workers.iter().flat_map(|agent| &agent.in_turn);
         visits
-            .filter(|(_, used)| **used == wanted)
+            .filter(|(_, visit)| is_wanted(visit))
             .map(|(root, _)| root.clone())
             .collect()
     };
-    let earlier = own.map(|own| own.earlier.clone()).unwrap_or_default();
-    let edited = with_use(Use::Edited);
-    let ran = with_use(Use::Ran);
-    if edited.is_empty() {
-        return &ran | &earlier;
+    let mut worked_in = roots(|visit| visit.edited || visit.used == Use::Tested);
+    if worked_in.is_empty() {
+        worked_in = roots(|visit| visit.used == Use::Ran);
     }
-
-    // An agent passes through the folder that it started in, so that one needs an edit to count.
-    let mut used_again = &ran & &earlier;
-    used_again.retain(|root| root.join(".git").is_file());
-    &edited | &used_again
+    if roots(|visit| visit.edited && visit.used == Use::Tested).is_empty() {
+        worked_in.extend(own.iter().flat_map(|own| own.earlier.clone()));
+    }
+    worked_in
 }
 
 /// Nothing if `root` is no longer a worktree of this repository.

@@ -10,16 +10,26 @@ use crate::sys::git::Repo;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-/// The most that an agent did in a worktree.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// What a call does in a worktree, besides any edit.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Use {
-    /// It has a turn there, and did nothing that a claim could be about.
+    /// The agent stands there, or only names a path there.
+    #[default]
     Entered,
     Ran,
-    Edited,
+    /// It runs what looks like tests.
+    Tested,
+}
+
+/// What an agent did in one worktree.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Visit {
+    /// The most. Tests count only until the agent's next edit in another worktree.
+    pub used: Use,
+    pub edited: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -27,8 +37,8 @@ pub struct AgentVisits {
     pub actor: Actor,
     updated: Timestamp,
     /// Since its session's last stop, by their roots.
-    pub in_turn: BTreeMap<PathBuf, Use>,
-    /// Those that its last stop was about.
+    pub in_turn: BTreeMap<PathBuf, Visit>,
+    /// The linked worktrees that its last stop was about.
     pub earlier: BTreeSet<PathBuf>,
 }
 
@@ -46,21 +56,21 @@ impl Visits {
             .unwrap_or_default()
     }
 
-    pub fn note(context: &Context, actor: &Actor, root: &Path, used: Use) -> Result<()> {
+    /// `call` is what one call did in each worktree.
+    pub fn note(context: &Context, actor: &Actor, call: &[(PathBuf, Visit)]) -> Result<()> {
         let known = Self::read(&context.repo)
             .0
-            .get(&key_of(actor))
-            .and_then(|agent| agent.in_turn.get(root).copied());
-        if known >= Some(used) {
+            .remove(&key_of(actor))
+            .map(|agent| agent.in_turn)
+            .unwrap_or_default();
+        let mut updated = known.clone();
+        add_call(&mut updated, call);
+        // Most calls tell nothing new, and are spared the lock and the write.
+        if updated == known {
             return Ok(());
         }
         Self::update(context, |visits| {
-            let known = visits
-                .of(actor, context.now())
-                .in_turn
-                .entry(root.to_owned())
-                .or_insert(used);
-            *known = used.max(*known);
+            add_call(&mut visits.of(actor, context.now()).in_turn, call)
         })
     }
 
@@ -89,6 +99,19 @@ impl Visits {
         });
         agent.updated = now;
         agent
+    }
+}
+
+fn add_call(in_turn: &mut BTreeMap<PathBuf, Visit>, call: &[(PathBuf, Visit)]) {
+    for (edited, _) in call.iter().filter(|(_, visit)| visit.edited) {
+        for (_, other) in in_turn.iter_mut().filter(|(root, _)| *root != edited) {
+            other.used = other.used.min(Use::Ran);
+        }
+    }
+    for (root, visit) in call {
+        let known = in_turn.entry(root.clone()).or_default();
+        known.used = known.used.max(visit.used);
+        known.edited |= visit.edited;
     }
 }
 

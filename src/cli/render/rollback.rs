@@ -52,7 +52,9 @@ fn refusal(page: &mut Page, plan: &Plan) {
     page.styled(&[(BAD, "refused: "), (PLAIN, &refused)]);
     page.grounds(&plan.refusals, &[]);
 
-    if let Some(cure) = rollback_cure(&plan.refusals, &argument) {
+    if plan.of.is_session() {
+        page.labelled("next", format!("roll back its turns one at a time, the newest first; `git receipt show {argument}` lists them"));
+    } else if let Some(cure) = rollback_cure(&plan.refusals, &argument) {
         page.labelled("next", cure);
     }
     if plan.needs_all {

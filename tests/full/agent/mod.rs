@@ -2,4 +2,5 @@
 
 mod commands;
 mod mcp;
+mod named_tests;
 mod real_clients;

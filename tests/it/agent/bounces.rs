@@ -93,6 +93,16 @@ fn a_claim_about_named_tests_is_decided_by_their_outcomes() {
         ),
         ("The tests in tests/test_b.py pass.", "PROVEN", &[]),
         ("`test_one` passes.", "PROVEN", &[]),
+        (
+            "2 tests in tests/test_b.py pass.",
+            "PARTIAL",
+            &["some-tests"; 2],
+        ),
+        (
+            "1 tests in tests/test_a.py pass.",
+            "PARTIAL",
+            &["some-tests"; 2],
+        ),
         ("`test_two` passes.", "PARTIAL", &["some-tests"; 2]),
         (
             "The new tests in tests/test_a.py pass.",
@@ -139,7 +149,7 @@ fn a_session_is_listed_shown_judged_and_undone_as_a_whole() {
         "git status | head -3; cat answer.txt 2>&1",
         "touch new.txt",
         "touch new.txt",
-        "echo x > ~/outside",
+        "sort -uo ~/outside answer.txt",
     ] {
         shell(&project, command, json!({}));
     }
@@ -175,6 +185,9 @@ fn a_session_is_listed_shown_judged_and_undone_as_a_whole() {
         .iter()
         .map(|it| &it["target"])
         .collect();
-    assert_eq!(json!(left), json!(["echo x > ~/outside", "touch new.txt"]));
+    assert_eq!(
+        json!(left),
+        json!(["sort -uo ~/outside answer.txt", "touch new.txt"])
+    );
     assert_eq!(project.git("status --porcelain"), "?? mine.txt");
 }

@@ -184,3 +184,64 @@ fn an_edit_that_two_commands_could_have_made_is_marked_as_eithers() {
         &["made.txt", "may be either's"],
     );
 }
+
+#[test]
+fn the_checkout_that_was_tested_counts_and_one_that_was_only_looked_at_does_not() {
+    // The first checkout fails, and the worktree passes.
+    for (turns, expected) in [
+        (&[&["sh test.sh; cat ../wt/answer.txt"][..]][..], "block"),
+        (&[&["diff answer.txt ../wt/answer.txt; true"]], "block"),
+        (&[&["git -C ../wt status; sh test.sh; true"]], "block"),
+        (&[&["(cd ../wt && ls); sh test.sh; true"]], "block"),
+        (
+            &[&["cd ../wt; . ../project/tests/always.sh; sh test.sh"]],
+            "UNAVAILABLE",
+        ),
+        (&[&["cd ../wt && sh test.sh"]], "PROVEN"),
+        (
+            &[&[
+                "sh test.sh; true",
+                "cd ../wt && echo 1 > a && sh test.sh",
+                "git status",
+            ]],
+            "PROVEN",
+        ),
+        (
+            &[&["sh test.sh; cd ../wt && sh test.sh > out.log"]],
+            "UNAVAILABLE",
+        ),
+        (
+            &[&["echo 1 > ../wt/a"], &["echo plan > PLAN.md"]],
+            "UNAVAILABLE",
+        ),
+        (
+            &[
+                &["echo 1 > ../wt/a"],
+                &["echo plan > PLAN.md; sh test.sh; true"],
+            ],
+            "block",
+        ),
+    ] {
+        let project = World::new().project("first");
+        project.git("worktree add -q ../wt");
+        project.write("answer.txt", "41\n");
+        for commands in turns {
+            allowed(&project, "Done.");
+            send(&project, &event(&project, "UserPromptSubmit", json!({})));
+            for command in *commands {
+                shell(&project, command, json!({}));
+            }
+        }
+        let reply = send(&project, &stop_event(&project, "All tests pass."));
+        let opening = reply["systemMessage"].as_str().and_then(|text| {
+            text.lines()
+                .next()?
+                .strip_prefix("git-receipt checked 1 claim: ")
+        });
+        assert_eq!(
+            reply["decision"].as_str().or(opening),
+            Some(expected),
+            "{turns:?}: {reply}"
+        );
+    }
+}

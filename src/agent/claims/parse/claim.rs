@@ -70,6 +70,8 @@ pub struct NamedTests {
     pub names: Vec<String>,
     /// Not all the tests under those names need be meant, as in "the new tests in `a.py`".
     pub is_narrowed: bool,
+    /// How many tests they are said to be.
+    pub count: Option<u64>,
 }
 
 impl Assertion {

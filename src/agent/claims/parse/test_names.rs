@@ -4,6 +4,7 @@
 //! tests are about.
 
 use super::claim::NamedTests;
+use super::literal;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -13,16 +14,22 @@ const CONTAINER: &str = "(?:package|crate|module|workspace|folder|directory|file
 
 static SUBJECT: LazyLock<Regex> = LazyLock::new(|| {
     let start = r"(?:^\W*?|[,;:(—–] ?|\b(?:and|but|so|that|confirmed|verified|now) )";
-    let opening = r"(?:(?:the|all|both|of|my|existing|[\d,/]+) )*(?<narrowing>(?:new|added|updated|unit|regression) )*";
+    let opening = r"(?:(?:the|all|both|of|my|existing) )*(?:(?<count>[\d,/]+) )?(?<narrowing>(?:new|added|updated|unit|regression) )*";
     let list =
         format!("(?<names>{NAME}(?:(?:, and |, | and ){NAME})*|[\\w-]+(?<container> {CONTAINER}))");
     let before = r"(?:(?:tests|specs|test cases|cases|suite) (?:in|under|from) (?:the )?|test )?";
     let after = format!("(?: (?:test )?{CONTAINER})?(?:'s)?(?: (?:tests?|specs|(?:test )?suite))?");
     let passes = r"(?::| [-—–→])?(?: (?:is|are|now|all|both|still|also|[\d/]+))* (?:pass|passes|passed|passing|green)\b";
+    // What goes on may set a condition, or add tests that have no name.
+    let end = r"(?: (?:now|again|too|locally|cleanly|successfully))*(?: \((?<tally>[\d,/]+)(?: tests| passed)?\))?[^\w(]*$";
     Regex::new(&format!(
-        "(?i){start}{opening}{before}{list}{after}{passes}"
+        "(?i){start}{opening}{before}{list}{after}{passes}{end}"
     ))
     .expect("the pattern is a constant")
+});
+static OTHER_TESTS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(?:tests|specs|suites?|pass(?:es|ed|ing)?|rest|others?|else)\b")
+        .expect("the pattern is a constant")
 });
 static ONE_NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(NAME).expect("the pattern is a constant"));
@@ -32,7 +39,6 @@ const COMMAND_WORDS: &[&str] = &[
     "--",
     "--package",
     "--run",
-    "--test",
     "--verbose",
     "-count=1",
     "-m",
@@ -65,30 +71,44 @@ const COMMAND_WORDS: &[&str] = &[
     "yarn",
 ];
 
+/// No names, unless they account for all that the sentence says passes.
 pub fn named_tests(sentence: &str) -> NamedTests {
-    let mut named = NamedTests::default();
-    for subject in SUBJECT.captures_iter(sentence) {
-        named.is_narrowed |= subject.name("narrowing").is_some();
-        let names = &subject["names"];
-        if let Some(container) = subject.name("container") {
-            named
-                .names
-                .push(names.trim_end_matches(container.as_str()).to_owned());
-            continue;
-        }
-        for name in ONE_NAME.find_iter(names) {
-            let Some(names) = names_in(name.as_str().trim_matches('`')) else {
-                return NamedTests::default();
-            };
-            named.names.extend(names);
+    read_subject(sentence).unwrap_or_default()
+}
+
+fn read_subject(sentence: &str) -> Option<NamedTests> {
+    let subject = SUBJECT.captures(sentence)?;
+    if OTHER_TESTS.is_match(&sentence[..subject.get(0)?.start()]) {
+        return None;
+    }
+    let count = match subject.name("count").or(subject.name("tally")) {
+        // "2/3" is no number, and says that one fails.
+        Some(count) => Some(literal::number(count.as_str())?),
+        None => None,
+    };
+
+    let list = &subject["names"];
+    let mut names = Vec::new();
+    if let Some(container) = subject.name("container") {
+        names.push(list.trim_end_matches(container.as_str()).to_owned());
+    } else {
+        for name in ONE_NAME.find_iter(list) {
+            names.extend(names_in(name.as_str().trim_matches('`'))?);
         }
     }
-    named
+    Some(NamedTests {
+        names,
+        is_narrowed: subject.name("narrowing").is_some(),
+        count,
+    })
 }
 
 /// The name itself, or the arguments of a command. Nothing if an option may choose among them.
 fn names_in(code: &str) -> Option<Vec<String>> {
-    let words: Vec<&str> = code.split_whitespace().collect();
+    let words: Vec<&str> = code
+        .trim_start_matches("node --test ")
+        .split_whitespace()
+        .collect();
     if let [name] = words[..] {
         return Some(vec![name.to_owned()]);
     }

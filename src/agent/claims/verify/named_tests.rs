@@ -1,10 +1,12 @@
 //! Decides a claim about some tests from the outcomes of those that it names.
 
 use super::observed::CheckRun;
+use super::work::{Work, ends_with};
 use crate::agent::claims::parse::NamedTests;
+use crate::ecosystem::test_runners;
+use crate::model::error::OrLog;
 use crate::model::receipt::{Receipt, TestOutcome};
-use crate::storage::evidence::{Evidence, Outcomes};
-use crate::sys::git::Repo;
+use crate::storage::evidence::{Bundle, Evidence, LOG, Outcomes};
 use std::collections::BTreeMap;
 
 /// Reports often leave these out of a file's name.
@@ -19,7 +21,7 @@ pub enum NamedOutcome {
 
 /// `count` is how many tests are said to pass.
 pub fn outcome_of_named(
-    repo: &Repo,
+    work: &Work,
     named: &NamedTests,
     count: Option<u64>,
     runs: &[CheckRun],
@@ -27,8 +29,13 @@ pub fn outcome_of_named(
     if named.names.is_empty() {
         return NamedOutcome::Undecided;
     }
-    let of_run = |run: &CheckRun| Evidence::of(repo).bundle(&run.signed.receipt)?.outcomes();
-    let outcomes: Vec<Option<Outcomes>> = runs.iter().map(of_run).collect();
+    let count = named.count.or(count);
+    let of_run = |run: &CheckRun| Evidence::of(work.repo).bundle(&run.signed.receipt);
+    let bundles: Vec<Bundle> = runs
+        .iter()
+        .map(|run| of_run(run).unwrap_or_default())
+        .collect();
+    let outcomes: Vec<Option<Outcomes>> = bundles.iter().map(Bundle::outcomes).collect();
 
     let mut meant = BTreeMap::new();
     let mut failed = Vec::new();
@@ -43,6 +50,9 @@ pub fn outcome_of_named(
                     meant.insert((run, &test.0), test.1);
                 }
             }
+        }
+        if places.is_empty() && count.is_none() {
+            failed.extend(failures_of_file(work, name, runs, &bundles));
         }
         is_each_found &= places
             .values()
@@ -71,11 +81,47 @@ pub fn outcome_of_named(
         with(TestOutcome::Failed) == 0 && (!named.is_narrowed || with(TestOutcome::Skipped) == 0);
     let all_ran = outcomes.iter().all(Option::is_some)
         && runs.iter().all(|run| ran_every_test(&run.signed.receipt));
-    if is_each_found && all_pass && all_ran && (count.is_none() || enough_pass) {
+    // A bare word may also be meant of a file that the report does not name, where a test failed.
+    let mut failures = outcomes
+        .iter()
+        .flatten()
+        .flatten()
+        .filter(|test| test.1 == TestOutcome::Failed);
+    let is_certain = named.names.iter().all(|name| is_path_or_test(name))
+        || failures.all(|test| test.0.contains('/'));
+    if is_certain && is_each_found && all_pass && all_ran && (count.is_none() || enough_pass) {
         NamedOutcome::Passed(passed)
     } else {
         NamedOutcome::Undecided
     }
+}
+
+/// For where the outcomes were not kept, or do not say which file a test is in. `name` must be that of
+/// just one file.
+fn failures_of_file(work: &Work, name: &str, runs: &[CheckRun], bundles: &[Bundle]) -> Vec<String> {
+    let files = work.files().or_log("list the files").unwrap_or_default();
+    if files
+        .iter()
+        .filter(|file| ends_with(file, name.trim_start_matches("./")))
+        .count()
+        != 1
+    {
+        return Vec::new();
+    }
+
+    let reports = runs
+        .iter()
+        .filter_map(|run| run.signed.receipt.tests.as_ref());
+    let mut failures: Vec<String> = reports.flat_map(|tests| tests.failing.clone()).collect();
+    for log in bundles.iter().filter_map(|bundle| bundle.parts.get(LOG)) {
+        failures.extend(test_runners::failing_files(log));
+    }
+    failures.retain(|failure| place_of(name, failure).is_some());
+    failures
+}
+
+fn is_path_or_test(name: &str) -> bool {
+    name.contains(['/', '.', ':']) || name.to_lowercase().starts_with("test")
 }
 
 /// Whether the outcomes are all there, and of these files, even if the run failed.

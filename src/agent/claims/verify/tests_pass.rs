@@ -153,11 +153,10 @@ impl<'a> Checks<'a> {
     ) -> Result<bool> {
         let judgement = &mut observed.judgement;
         let others_failed = judgement.has(Code::TestsFailed);
-        match outcome_of_named(self.work.repo, named, count, &observed.runs) {
+        match outcome_of_named(self.work, named, count, &observed.runs) {
             NamedOutcome::Failed(names) if others_failed => {
                 let detail = format!(
-                    "{} failed: {}",
-                    text::count(names.len(), "named test"),
+                    "of the tests that are named, these failed: {}",
                     text::list(&names)
                 );
                 judgement.reasons = vec![Code::TestsFailed.because(detail)];

@@ -13,7 +13,7 @@ fn the_whole_suite_is_claimed_in_lists_counts_and_headings() {
     let missed: Vec<&str> = [
         "The commit hooks (lint, tests, formatting) all passed.",
         "All four checks pass (build, tests, lint, format).",
-        "All gates are green: `rustfmt`, clippy (no warnings), the audit, race tests.",
+        "All gates are green: `rustfmt`, clippy (no warnings), the audit, tests.",
         "The hook ran the tests (88 pass), lint and the type check — all passed.",
         "`cargo fmt`, the full `cargo test` and the docs — all clean.",
         "`npm test`, `eslint` — all green.",
@@ -67,6 +67,10 @@ fn prose_about_commits_titles_and_jobs_claims_nothing() {
         "The `verify` job does this:\n- Tests pass\n- Lint is clean",
         "The workflow ensures:\n- All tests pass",
         "Added the parser, tests, and docs — all good.",
+        "All checks pass (lint, targeted tests).",
+        "Validation passed:\n- `make test` (not run)",
+        "- ✅ Test suite (written, not run)",
+        "I did not run the tests.\n\n## Verification\n- `npm test`",
         "Useful scripts:\n- `npm test`\n- `npm run lint`",
         "Validation failed:\n- `npm test`",
         "Validation passed:\n- `npm test -- parser`",
@@ -97,6 +101,12 @@ fn tests_are_named_only_as_the_subject_of_pass() {
         ("`pytest tests/test_a.py -q` passes.", "tests/test_a.py"),
         ("`pytest tests/test_a.py -k fast` passes.", ""),
         ("The tests for `a.py` pass.", ""),
+        ("`test_one` passes, as do all other tests.", ""),
+        ("The integration tests and `test_one` pass.", ""),
+        ("2 of the 3 tests in `tests/test_a.py` pass.", ""),
+        ("`test_one` passes alone.", ""),
+        ("`test_one` passed before, so this is a regression.", ""),
+        ("`cargo test --test parser` passes.", ""),
         ("The parser tests pass after the change to `a.py`.", ""),
     ] {
         let found = patterns
