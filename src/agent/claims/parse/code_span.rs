@@ -30,7 +30,13 @@ pub fn classify(grammar: &Grammar, code: &str) -> CodeSpan {
         return CodeSpan::Words;
     }
 
-    let literal_classes = literal::classify(grammar, code);
+    // With more words after it, `NAME=value` starts a command.
+    let is_command = words.len() > 1 && only_moves_files(words[0]);
+    let literal_classes = if is_command {
+        0
+    } else {
+        literal::classify(grammar, code)
+    };
     if literal_classes != 0 {
         return CodeSpan::Single(literal_classes);
     }
@@ -73,7 +79,10 @@ fn is_result(code: &str, words: &[&str]) -> bool {
 
 /// The classes of a known command, which may come after launchers such as `npx` and their flags.
 fn command_classes(grammar: &Grammar, command: &str) -> Classes {
-    let words: Vec<&str> = command.split_whitespace().collect();
+    let words: Vec<&str> = command
+        .split_whitespace()
+        .skip_while(|word| only_moves_files(word))
+        .collect();
     for (index, word) in words.iter().enumerate() {
         if let Some(classes) = known_command(grammar, &words[index..]) {
             return classes;
@@ -86,6 +95,14 @@ fn command_classes(grammar: &Grammar, command: &str) -> Classes {
         }
     }
     0
+}
+
+/// `env`, or a variable such as `GOCACHE=/tmp/x`, which agents in a sandbox put before a command. Any
+/// other variable may be what makes the command pass.
+fn only_moves_files(word: &str) -> bool {
+    let is_place =
+        |name: &str| name.contains("CACHE") || name == "TMPDIR" || name.ends_with("TARGET_DIR");
+    word == "env" || word.split_once('=').is_some_and(|(name, _)| is_place(name))
 }
 
 /// The classes of the command that `words` start with. A test command that its arguments narrow
