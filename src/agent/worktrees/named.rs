@@ -28,6 +28,11 @@ const FILE_TOOLS: &[&str] = &[
     "awk", "chmod", "cp", "git", "mkdir", "mv", "perl", "rm", "sed", "tee", "touch",
 ];
 
+/// Words that come before a program's name.
+const LEADING_WORDS: &[&str] = &[
+    "!", "do", "elif", "else", "env", "export", "if", "then", "time", "while", "{",
+];
+
 /// How `call`, which starts in `directory`, uses each of `roots` that it concerns.
 pub fn worktrees_used<'r>(
     call: &Call,
@@ -47,6 +52,10 @@ pub fn worktrees_used<'r>(
     }
 
     let mut uses = BTreeMap::new();
+    if walk.is_lost {
+        // Any edit is then found by measuring.
+        uses.extend(roots.iter().map(|root| (root, Use::Entered)));
+    }
     for (path, used) in walk.paths {
         // A worktree may lie inside another, so the longest root is the one that holds the path.
         let around = roots
@@ -64,6 +73,10 @@ pub fn worktrees_used<'r>(
 #[derive(Default)]
 struct Walk {
     folder: PathBuf,
+    /// Where `cd -` and `popd` lead, the latest last.
+    earlier_folders: Vec<PathBuf>,
+    /// A `cd` went to a folder that only a shell could work out.
+    is_lost: bool,
     variables: HashMap<String, String>,
     words_read: usize,
     /// The folders that programs ran in, and the paths that they were given.
@@ -72,11 +85,7 @@ struct Walk {
 
 impl Walk {
     fn through(&mut self, line: &str) {
-        // A quote that is left open is mostly in a here-document, which follows the command.
-        let before_document = || shell_line::words(line.split("<<").next()?);
-        let mut words = shell_line::words(line)
-            .or_else(before_document)
-            .unwrap_or_default();
+        let mut words = shell_line::words(line).unwrap_or_default();
         words.truncate(MAX_WORDS.saturating_sub(self.words_read));
         self.words_read += words.len();
 
@@ -100,7 +109,7 @@ impl Walk {
                 Some((name, value)) => {
                     drop(self.variables.insert(name.to_owned(), value.to_owned()))
                 }
-                None if ["export", "{", "then", "do"].contains(&first.as_str()) => {}
+                None if LEADING_WORDS.contains(&first.as_str()) => {}
                 None => break,
             }
             words = rest;
@@ -109,7 +118,21 @@ impl Walk {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         match words.as_slice() {
             [] => {}
-            ["cd" | "pushd", .., folder] => self.folder = self.path_of(folder),
+            ["cd", "-", ..] | ["popd", ..] => {
+                if let Some(earlier) = self.earlier_folders.pop() {
+                    self.folder = earlier;
+                }
+            }
+            ["cd" | "pushd", arguments @ ..] => {
+                let word = arguments.iter().find(|word| !word.starts_with('-'));
+                let folder = self.path_of(word.unwrap_or(&"~"));
+                self.earlier_folders.push(self.folder.clone());
+                if folder.to_string_lossy().contains(['$', '`']) && !folder.exists() {
+                    self.is_lost = true;
+                } else {
+                    self.folder = folder;
+                }
+            }
             ["sh" | "bash" | "zsh", "-c" | "-lc", script, ..] => {
                 let outer = self.folder.clone();
                 self.through(script);

@@ -31,7 +31,7 @@ impl<'c> Places<'c> {
             .filter(|agent| answers_for(actor, stop, &agent.actor))
             .collect();
 
-        let worked_in = worked_in(&workers, own);
+        let worked_in = worked_in(&workers, own, here);
         let mut judged: Vec<_> = worked_in
             .iter()
             .filter_map(|root| open(context, root))
@@ -39,11 +39,7 @@ impl<'c> Places<'c> {
         let mut removed = None;
         if judged.is_empty() {
             // Only work that was done in this turn is missed. A later turn starts afresh.
-            let was_edited = |root: &PathBuf| {
-                workers
-                    .iter()
-                    .any(|agent| agent.in_turn.get(root).is_some_and(|visit| visit.edited))
-            };
+            let was_edited = |root: &PathBuf| workers.iter().any(|agent| agent.has_edited(root));
             removed = worked_in.iter().find(|root| was_edited(root)).cloned();
             judged.push(context.clone());
         }
@@ -79,8 +75,19 @@ impl<'c> Places<'c> {
             .iter()
             .filter(|place| worktree_name(&place.repo).is_some());
         let roots = linked.map(|place| Ok(place.repo.root()?.to_owned()));
-        let roots = roots.collect::<Result<_>>()?;
+        let mut roots: BTreeSet<PathBuf> = roots.collect::<Result<_>>()?;
         Visits::update(context, |visits| {
+            let workers: Vec<_> = visits
+                .0
+                .values()
+                .filter(|agent| answers_for(actor, stop, &agent.actor))
+                .collect();
+            roots.retain(|root| {
+                workers
+                    .iter()
+                    .any(|agent| agent.has_edited(root) || agent.earlier.contains(root))
+            });
+
             visits
                 .0
                 .retain(|_, agent| !answers_for(actor, stop, &agent.actor));
@@ -118,7 +125,11 @@ fn answers_for(actor: &Actor, stop: &StopRequest, worker: &Actor) -> bool {
 
 /// The worktrees that were edited or tested, or else those where anything ran. An earlier turn's work
 /// in a linked worktree may be meant too, unless this turn has tested its own edits.
-fn worked_in(workers: &[&AgentVisits], own: Option<&AgentVisits>) -> BTreeSet<PathBuf> {
+fn worked_in(
+    workers: &[&AgentVisits],
+    own: Option<&AgentVisits>,
+    here: &Path,
+) -> BTreeSet<PathBuf> {
     let roots = |is_wanted: fn(&Visit) -> bool| -> BTreeSet<PathBuf> {
         let visits = workers.iter().flat_map(|agent| &agent.in_turn);
         visits
@@ -129,6 +140,10 @@ fn worked_in(workers: &[&AgentVisits], own: Option<&AgentVisits>) -> BTreeSet<Pa
     let mut worked_in = roots(|visit| visit.edited || visit.used == Use::Tested);
     if worked_in.is_empty() {
         worked_in = roots(|visit| visit.used == Use::Ran);
+        // A look into another worktree does not make the agent's own any less likely.
+        if !worked_in.is_empty() {
+            worked_in.insert(here.to_owned());
+        }
     }
     if roots(|visit| visit.edited && visit.used == Use::Tested).is_empty() {
         worked_in.extend(own.iter().flat_map(|own| own.earlier.clone()));

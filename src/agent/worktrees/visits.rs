@@ -10,7 +10,7 @@ use crate::sys::git::Repo;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// What a call does in a worktree, besides any edit.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,8 +38,14 @@ pub struct AgentVisits {
     updated: Timestamp,
     /// Since its session's last stop, by their roots.
     pub in_turn: BTreeMap<PathBuf, Visit>,
-    /// The linked worktrees that its last stop was about.
+    /// The linked worktrees that have its earlier edits, and that its last stop was about.
     pub earlier: BTreeSet<PathBuf>,
+}
+
+impl AgentVisits {
+    pub fn has_edited(&self, root: &Path) -> bool {
+        self.in_turn.get(root).is_some_and(|visit| visit.edited)
+    }
 }
 
 /// By `key_of` their actor.

@@ -29,6 +29,10 @@ fn a_test_that_is_broken_in_a_worktree_is_found_however_the_command_gets_there()
         "cd ../wt && echo 41 > answer.txt",
         "echo 41 >../wt/answer.txt",
         "cd ..; cd wt; echo 41 > answer.txt",
+        "cd ../wt 2>/dev/null && echo 41 > answer.txt",
+        "if cd ../wt; then echo 41 > answer.txt; fi",
+        "cd \"$(dirname $PWD)/wt\" && echo 41 > answer.txt",
+        "cat > ~/note <<'END'\nit's a note\nEND\ncd ../wt && echo 41 > answer.txt",
         "W=../wt; (cd $W && echo 41 > answer.txt)",
         "sh -c 'cd ../wt && echo 41 > answer.txt'",
         "git worktree add -q '../new one' -b new && cd '../new one' && echo 41 > answer.txt",
@@ -198,6 +202,12 @@ fn the_checkout_that_was_tested_counts_and_one_that_was_only_looked_at_does_not(
             "UNAVAILABLE",
         ),
         (&[&["cd ../wt && sh test.sh"]], "PROVEN"),
+        (
+            &[&["cd ../wt && git log -1; cd -; sh test.sh; true"]],
+            "block",
+        ),
+        (&[&["git -C ../wt status"]], "UNAVAILABLE"),
+        (&[&["git -C ../wt status"], &["sh test.sh; true"]], "block"),
         (
             &[&[
                 "sh test.sh; true",

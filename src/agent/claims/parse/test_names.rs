@@ -13,7 +13,8 @@ const NAME: &str = r"(?:`[^`]+`|[\w@./-]*\w[_./:]+[\w./:-]*[\w/]|(?-i:Test[A-Z])
 const CONTAINER: &str = "(?:package|crate|module|workspace|folder|directory|file)s?";
 
 static SUBJECT: LazyLock<Regex> = LazyLock::new(|| {
-    let start = r"(?:^\W*?|[,;:(—–] ?|\b(?:and|but|so|that|confirmed|verified|now) )";
+    // The subject opens the sentence, or follows a report of work: "Fixed `a.py`, and …".
+    let start = r"^\W*?(?:now |(?:I )?(?:confirmed|verified) (?:that )?|(?<work>(?:I )?\w+ed .*?)(?:, and|,? so|:| [—–]) (?:now )?)?";
     let opening = r"(?:(?:the|all|both|of|my|existing) )*(?:(?<count>[\d,/]+) )?(?<narrowing>(?:new|added|updated|unit|regression) )*";
     let list =
         format!("(?<names>{NAME}(?:(?:, and |, | and ){NAME})*|[\\w-]+(?<container> {CONTAINER}))");
@@ -28,7 +29,7 @@ static SUBJECT: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is a constant")
 });
 static OTHER_TESTS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(?:tests|specs|suites?|pass(?:es|ed|ing)?|rest|others?|else)\b")
+    Regex::new(r"(?i)\b(?:test\w*|checks|specs|suites?|pass(?:es|ed|ing)?|rest|others?|else)\b")
         .expect("the pattern is a constant")
 });
 static ONE_NAME: LazyLock<Regex> =
@@ -78,7 +79,10 @@ pub fn named_tests(sentence: &str) -> NamedTests {
 
 fn read_subject(sentence: &str) -> Option<NamedTests> {
     let subject = SUBJECT.captures(sentence)?;
-    if OTHER_TESTS.is_match(&sentence[..subject.get(0)?.start()]) {
+    if subject
+        .name("work")
+        .is_some_and(|work| OTHER_TESTS.is_match(work.as_str()))
+    {
         return None;
     }
     let count = match subject.name("count").or(subject.name("tally")) {

@@ -109,6 +109,12 @@ fn tests_are_named_only_as_the_subject_of_pass() {
         ("The integration tests and `test_one` pass.", ""),
         ("2 of the 3 tests in `tests/test_a.py` pass.", ""),
         ("`test_one` passes alone.", ""),
+        ("`test_parse` (the regression) and `test_one` pass.", ""),
+        ("Both the parser test and `test_one` pass.", ""),
+        (
+            "With `test_parse` deselected, the tests in `tests/test_b.py` pass.",
+            "",
+        ),
         ("`test_one` passed before, so this is a regression.", ""),
         ("`cargo test --test parser` passes.", ""),
         ("The parser tests pass after the change to `a.py`.", ""),
