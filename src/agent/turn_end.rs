@@ -142,11 +142,7 @@ fn sign_silent_subagents(
     }
     for place in worktrees::every_visited(context, actor)? {
         for (agent, is_in_call) in session::unsigned_agents(&place.repo, actor) {
-            let has_finished = agent
-                .subagent
-                .as_ref()
-                .is_some_and(|id| !request.running_subagents.contains(id));
-            if has_finished && !is_in_call {
+            if request.is_finished_subagent(&agent) && !is_in_call {
                 receipts.push(sign_open_turn(&place, &agent, SessionStatus::Partial));
             }
         }

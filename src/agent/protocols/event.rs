@@ -56,6 +56,14 @@ pub struct StopRequest {
     pub running_subagents: Vec<String>,
 }
 
+impl StopRequest {
+    /// Whether `agent` is a subagent that does not go on working after this stop.
+    pub fn is_finished_subagent(&self, agent: &Actor) -> bool {
+        let id = agent.subagent.as_ref();
+        id.is_some_and(|id| !self.running_subagents.contains(id))
+    }
+}
+
 /// Which files a call can change. The session's state file holds it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reach {

@@ -25,11 +25,7 @@ impl<'c> Places<'c> {
         let here = context.repo.root()?;
         let visits = Visits::read(&context.repo);
         let own = visits.0.get(&key_of(actor));
-        let workers: Vec<_> = visits
-            .0
-            .values()
-            .filter(|agent| answers_for(actor, stop, &agent.actor))
-            .collect();
+        let workers = workers(&visits, actor, stop);
 
         let worked_in = worked_in(&workers, own, here);
         let mut judged: Vec<_> = worked_in
@@ -77,11 +73,7 @@ impl<'c> Places<'c> {
         let roots = linked.map(|place| Ok(place.repo.root()?.to_owned()));
         let mut roots: BTreeSet<PathBuf> = roots.collect::<Result<_>>()?;
         Visits::update(context, |visits| {
-            let workers: Vec<_> = visits
-                .0
-                .values()
-                .filter(|agent| answers_for(actor, stop, &agent.actor))
-                .collect();
+            let workers = workers(visits, actor, stop);
             roots.retain(|root| {
                 workers
                     .iter()
@@ -113,14 +105,19 @@ pub fn every_visited<'c>(context: &Context<'c>, actor: &Actor) -> Result<Vec<Con
         .collect())
 }
 
+/// The agents whose work `actor`'s message may be about.
+fn workers<'v>(visits: &'v Visits, actor: &Actor, stop: &StopRequest) -> Vec<&'v AgentVisits> {
+    let agents = visits.0.values();
+    agents
+        .filter(|agent| answers_for(actor, stop, &agent.actor))
+        .collect()
+}
+
 /// A main agent also speaks for its subagents, but not for those that are still at work.
 fn answers_for(actor: &Actor, stop: &StopRequest, worker: &Actor) -> bool {
-    let has_finished = worker
-        .subagent
-        .as_ref()
-        .is_none_or(|id| !stop.running_subagents.contains(id));
     is_same_session(actor, worker)
-        && (actor.subagent == worker.subagent || (actor.subagent.is_none() && has_finished))
+        && (actor.subagent == worker.subagent
+            || (actor.subagent.is_none() && stop.is_finished_subagent(worker)))
 }
 
 /// The worktrees that were edited or tested, or else those where anything ran. An earlier turn's work

@@ -236,7 +236,6 @@ fn may_set_options(run: &CheckRun, launch: &Launch) -> bool {
         .flat_map(|folder| [".npmrc", "pnpm-workspace.yaml"].map(|name| folder.join(name)));
 
     run.words().any(|word| word.contains(OPTIONS_VARIABLE))
-        || has_default_options(run)
         || settings.chain(named_scripts(run)).any(|path| {
             manifest::mentions(&path, &["node-options", "nodeOptions", OPTIONS_VARIABLE])
         })
