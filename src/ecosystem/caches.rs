@@ -2,7 +2,7 @@
 
 use super::check_run::{CheckRun, FinishedRun};
 use super::output::{Console, Meaning};
-use super::toolchains;
+use super::{file_dates, toolchains};
 use crate::model::receipt::CachedBy;
 use crate::sys::process::Launch;
 
@@ -29,6 +29,7 @@ pub fn used(run: &FinishedRun, console: &Console) -> Vec<CachedBy> {
         }
     }
     caches.extend(toolchains::all().filter_map(|toolchain| toolchain.used_cache(run)));
+    caches.extend(file_dates::may_have_run(run.check));
 
     caches
         .into_iter()

@@ -1,5 +1,6 @@
 //! A run of a check, as toolchains see it before and after the command.
 
+use super::file_dates::KeptDates;
 use super::invocation::{Invocation, Script, ScriptKind};
 use super::output::OnFailure;
 use super::{folders, manifest, scripts};
@@ -24,6 +25,8 @@ pub struct CheckRun<'a> {
     pub(super) invocations: Vec<Invocation>,
     /// The text of each rule of a build file that the command goes through.
     pub(super) reached_rules: Vec<String>,
+    /// Set if backdated files were left as they are, since the tests may read their dates.
+    pub(super) kept_dates: OnceCell<KeptDates>,
     tree: ObjectId,
     files: OnceCell<Vec<PathBuf>>,
 }
@@ -55,6 +58,7 @@ impl<'a> CheckRun<'a> {
             definition,
             invocations: Vec::new(),
             reached_rules: Vec::new(),
+            kept_dates: OnceCell::new(),
             tree,
             files: OnceCell::new(),
         })

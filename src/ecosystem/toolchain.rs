@@ -252,6 +252,11 @@ pub trait Toolchain: Sync {
         false
     }
 
+    /// Files or folders that such a tool writes at the top of the folder that it builds into.
+    fn build_folder_markers(&self) -> Names {
+        &[]
+    }
+
     /// The names, without folders, of the files that such a tool has rules to make.
     fn build_targets(&self, _run: &CheckRun) -> Vec<String> {
         Vec::new()

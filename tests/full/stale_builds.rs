@@ -225,6 +225,87 @@ fn a_file_whose_date_a_test_checks_keeps_it() {
     place.verdict("run -- make test", "PROVEN", &[]);
 }
 
+/// The program passes its second test only while its own source is from 2001.
+const DATED_SOURCE: &str = "#include <stdio.h>\n#include <sys/stat.h>\n\
+    int main() { struct stat s; stat(\"t.c\", &s); int old = s.st_mtime < 1000000000, sum = 1 + 1;\n\
+    printf(\"1..2\\n%sok 1\\n%sok 2\\n\", sum == 2 ? \"\" : \"not \", old ? \"\" : \"not \"); return !old || sum != 2; }\n";
+
+#[test]
+fn a_source_whose_date_a_test_needs_keeps_it_and_is_built_again() {
+    let lists = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nenable_testing()\n\
+        add_custom_command(OUTPUT copy.c COMMAND cp ${CMAKE_SOURCE_DIR}/t.c copy.c DEPENDS t.c)\n\
+        add_executable(t copy.c)\nadd_test(NAME t COMMAND t WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\n";
+    let makefile = "OUT = build\ntest: $(OUT)/suite\n\t@$<\n$(OUT)/suite: t.c\n\tmkdir -p $(OUT) && cc -o $@ $<\n";
+    let cmake = "cmake --build build && ctest --test-dir build";
+    for (prepare, command) in [
+        ("true", "make test"),
+        ("cmake -B build", cmake),
+        ("cmake -B build -G Ninja", cmake),
+    ] {
+        let place = project(&[
+            ("Makefile", makefile),
+            ("CMakeLists.txt", lists),
+            ("t.c", DATED_SOURCE),
+        ]);
+        let run = format!("run -- sh -c '{command}'");
+        place.write("notes.bak", "the user's own");
+        place
+            .sh("touch -t 200202030405 notes.bak && touch -t 200102030405 t.c")
+            .ok();
+        place.sh(&format!("{prepare} && {command}")).ok();
+        place.sh("sleep 0.1 && touch -t 200102030405 t.c").ok();
+        place.verdict(&run, "PROVEN", &[]);
+
+        place
+            .sh("sed -i 's/1 + 1/1 + 2/' t.c && touch -t 200102030405 t.c")
+            .ok();
+        place.sh(command).ok();
+        place.verdict(&run, "UNPROVEN", FAILED);
+        assert_eq!(
+            place.sh("date -r t.c +%Y; date -r notes.bak +%Y").stdout,
+            "2001\n2002\n"
+        );
+    }
+}
+
+#[test]
+fn a_build_that_cannot_be_made_older_than_such_a_source_proves_nothing() {
+    let makefile =
+        "test: $(OUT)/suite\n\t@$<\n$(OUT)/suite: t.c\n\tmkdir -p $(OUT) && cc -o $@ $<\n";
+    for (folder, date) in [("../out", "2001-02-03"), ("build", "@0")] {
+        let place =
+            project(&[("Makefile", makefile), ("t.c", DATED_SOURCE)]).with_env("OUT", folder);
+        place.sh(&format!("touch -d {date} t.c && make test")).ok();
+        place
+            .sh(&format!(
+                "sed -i 's/1 + 1/1 + 2/' t.c && touch -d {date} t.c"
+            ))
+            .ok();
+        place.verdict("run -- make test", "PARTIAL", &["cached-result"]);
+    }
+}
+
+#[test]
+fn cargo_builds_a_source_again_whose_date_a_test_needs() {
+    let dated = "#[test] fn old() { assert!(std::fs::metadata(file!()).unwrap().modified().unwrap().elapsed().unwrap().as_secs() > 9999) }";
+    for folder in ["target", "../shared"] {
+        let place = cargo_project().with_env("CARGO_TARGET_DIR", folder);
+        place.write("src/lib.rs", format!("{LIBRARY}{dated}"));
+        place
+            .sh("touch -t 200102030405 src/lib.rs && cargo test")
+            .ok();
+        place.verdict("run -- cargo test", "PROVEN", &[]);
+        place
+            .receipt("run -- cargo test")
+            .ok()
+            .never_says("Compiling");
+        place
+            .sh("sed -i 's/1, 2/1, 3/' src/lib.rs && touch -t 200102030405 src/lib.rs")
+            .ok();
+        place.verdict("run -- cargo test", "UNPROVEN", FAILED);
+    }
+}
+
 #[test]
 fn go_flags_of_a_makefile_are_left_as_they_are() {
     let makefile = "GOFLAGS ?= -tags=integration\ntest:\n\tgo build $(GOFLAGS) ./...\n\tgo test -v $(GOFLAGS) ./...\nhelp:\n\t@grep : Makefile | sort\n";

@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::sync::LazyLock;
+use std::time::{Duration, UNIX_EPOCH};
 
 pub fn path_from(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
@@ -24,6 +25,11 @@ pub fn touch(path: &Path) -> io::Result<()> {
         last_modification: now,
     };
     Ok(rustix::fs::utimensat(CWD, path, &times, AtFlags::empty())?)
+}
+
+/// Sets the date of a file, in milliseconds since 1970.
+pub fn set_date(path: &Path, millis: u64) -> io::Result<()> {
+    fs::File::open(path)?.set_modified(UNIX_EPOCH + Duration::from_millis(millis))
 }
 
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {

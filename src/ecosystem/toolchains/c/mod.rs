@@ -123,6 +123,10 @@ impl Toolchain for C {
         }]
     }
 
+    fn build_folder_markers(&self) -> Names {
+        &["CMakeCache.txt", "build.ninja"]
+    }
+
     fn trusts_file_dates(&self, run: &CheckRun) -> bool {
         run.may_start_any(&["cmake", "ninja", "meson"])
     }

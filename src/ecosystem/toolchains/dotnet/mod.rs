@@ -56,6 +56,10 @@ impl Toolchain for Dotnet {
         }]
     }
 
+    fn build_folder_markers(&self) -> Names {
+        &["project.assets.json"]
+    }
+
     fn trusts_file_dates(&self, run: &CheckRun) -> bool {
         run.may_start("dotnet")
     }

@@ -144,6 +144,10 @@ impl Toolchain for Java {
         ]
     }
 
+    fn build_folder_markers(&self) -> Names {
+        &["maven-status"]
+    }
+
     fn trusts_file_dates(&self, run: &CheckRun) -> bool {
         run.may_start_any(&["mvn", "mvnw", "ant"])
     }

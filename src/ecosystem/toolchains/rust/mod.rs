@@ -1,6 +1,7 @@
 //! Rust, with Cargo and nextest.
 
 mod build_dir;
+mod build_records;
 mod detect;
 mod outside_builds;
 mod packages;
@@ -233,6 +234,9 @@ impl Toolchain for Rust {
 
     fn avoid_doubtful_caches(&self, run: &CheckRun, launch: &mut Launch) {
         if is_used(run) {
+            if let Some(kept) = run.kept_dates.get() {
+                build_records::forget_until(run, launch, kept.last_arrival);
+            }
             build_dir::keep_apart(run, launch);
             if !build_dir::is_kept_apart(launch) {
                 outside_builds::forget_doubtful(run);

@@ -4,6 +4,7 @@
 //! here would show it. The compiler usually writes down the folder that it ran in. Where that is
 //! not this checkout, or cannot be found, Cargo is made to forget the build.
 
+use super::build_records;
 use super::tree_packages::{manifests, packages};
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::listing;
@@ -64,7 +65,7 @@ pub fn forget_doubtful(run: &CheckRun) {
     for profile in &profiles {
         for (package, builds) in profile.new_builds(&packages, may_only_check(run)) {
             for build in profile.doubtful(builds, package) {
-                fs::remove_file(build.record).or_log("have Cargo forget a build");
+                build_records::forget(&build.record);
             }
         }
     }
