@@ -1,9 +1,10 @@
 //! Recognises source files, the tests in them, and the markers that switch tests off.
 
 use super::toolchain::{Names, Toolchain};
-use super::toolchains;
+use super::{manifest, toolchains};
 use crate::sys::git::ByteSlice;
 use regex::bytes::Regex;
+use std::path::Path;
 use std::sync::LazyLock;
 
 /// Matches once for each test that a source file defines.
@@ -20,6 +21,15 @@ fn any_of(prefix: &str, patterns: fn(&dyn Toolchain) -> Names) -> Regex {
 
 pub fn is_source(path: &[u8]) -> bool {
     toolchains::all().any(|toolchain| is_source_of(toolchain, path))
+}
+
+/// The names of the tests that the file at `path` defines, as far as its toolchain can tell.
+pub fn test_names_in(root: &Path, path: &Path) -> Vec<String> {
+    let name = path.as_os_str().as_encoded_bytes();
+    let Some(toolchain) = toolchains::all().find(|it| is_source_of(*it, name)) else {
+        return Vec::new();
+    };
+    manifest::read(&root.join(path)).map_or(Vec::new(), |source| toolchain.test_names_in(&source))
 }
 
 /// Whether `written`, which looks like a file's name, may be an item of the package that `source`

@@ -2,10 +2,11 @@
 
 use super::output::{LineCutter, OutputScanner, Reader, Sign, SignFinder};
 use super::{scripts, toolchains};
+use crate::model::receipt::TestOutcome;
 use crate::model::text;
 use anstream::adapter::strip_bytes;
-use regex::Regex;
-use std::collections::BTreeSet;
+use regex::{Captures, Regex};
+
 use std::sync::LazyLock;
 
 static SIGN_FINDER: LazyLock<SignFinder> = LazyLock::new(|| SignFinder::new(all_signs()));
@@ -37,14 +38,21 @@ pub fn is_compiled(runner: &str) -> bool {
         .any(|reader| reader.runner == runner)
 }
 
-/// The files that Jest and Vitest mark as failed in `log`. Their tests' names do not hold the file.
-pub fn failing_files(log: &[u8]) -> BTreeSet<String> {
-    static FAILED: LazyLock<Regex> =
-        LazyLock::new(|| scripts::regex(r"(?m)^ ?FAIL +(?:\S+ +)?(\S+\.[cm]?[jt]sx?)(?:\s|$)"));
+/// The files that Jest and Vitest mark as passed or failed in `log`. Their tests' names do not hold the file.
+pub fn outcomes_of_files(log: &[u8]) -> Vec<(String, TestOutcome)> {
+    static MARKED: LazyLock<Regex> = LazyLock::new(|| {
+        scripts::regex(r"(?m)^ ?(FAIL|PASS|✓) +(?:\S+ +)?(\S+\.[cm]?[jt]sx?)(\s+>|\s|$)")
+    });
     let plain = strip_bytes(log).into_vec();
     let plain = text::decode_output(&plain);
-    FAILED
+    let outcome_in = |line: Captures| match &line[1] {
+        "FAIL" => Some((line[2].to_owned(), TestOutcome::Failed)),
+        // After `>` comes the name of one test, which says nothing of the others.
+        _ if line[3].ends_with('>') => None,
+        _ => Some((line[2].to_owned(), TestOutcome::Passed)),
+    };
+    MARKED
         .captures_iter(&plain)
-        .map(|line| line[1].to_owned())
+        .filter_map(outcome_in)
         .collect()
 }

@@ -329,6 +329,11 @@ pub trait Toolchain: Sync {
         &[]
     }
 
+    /// The plain names of the tests that a source defines. Only needed where its runners do not name files.
+    fn test_names_in(&self, _source: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Regular expressions for the markers that switch tests off.
     fn skip_patterns(&self) -> Names {
         &[]

@@ -9,6 +9,7 @@ use super::tools::{self, Effect, ToolKind, ToolLookup};
 use crate::model::error::Result;
 use crate::model::receipt::{ActionStatus, ActionType, SessionStatus};
 use serde_json::{Value, json};
+use std::path::Path;
 
 static SETTINGS: Settings = Settings {
     agent: "cursor",
@@ -18,6 +19,7 @@ static SETTINGS: Settings = Settings {
     },
     events: &[
         "stop",
+        "subagentStop",
         "afterAgentResponse",
         "sessionStart",
         "beforeSubmitPrompt",
@@ -34,6 +36,7 @@ static SETTINGS: Settings = Settings {
 /// Its names for events, and those of the common form.
 const EVENTS: &[(&str, &str)] = &[
     ("stop", "Stop"),
+    ("subagentStop", "SubagentStop"),
     ("sessionStart", "SessionStart"),
     ("beforeSubmitPrompt", "UserPromptSubmit"),
     ("preToolUse", "PreToolUse"),
@@ -55,7 +58,6 @@ const IDLE_EVENTS: &[&str] = &[
     "beforeTabFileRead",
     "preCompact",
     "subagentStart",
-    "subagentStop",
     "workspaceOpen",
 ];
 
@@ -79,6 +81,7 @@ impl Client for Cursor {
             "stop" if input["status"] == "error" => {
                 EventKind::EndedWithoutStop(SessionStatus::Failed)
             }
+            "subagentStop" if input["status"] != "completed" => EventKind::Nothing,
             name if IDLE_EVENTS.contains(&name) => EventKind::Nothing,
             _ => return hook_format::read(&common, tools, read_response),
         };
@@ -126,6 +129,22 @@ fn in_common_form(input: &Value) -> Value {
         common["hook_event_name"] = json!(name);
     }
     common["stop_hook_active"] = json!(input["loop_count"].as_u64().is_some_and(|count| count > 0));
+
+    if input["hook_event_name"] == "subagentStop" {
+        let first_of = |keys: &[&str]| keys.iter().find_map(|key| input[*key].as_str());
+        // Its documented form has no id, but each subagent has a transcript of its own.
+        let transcript = first_of(&["agent_transcript_path"])
+            .and_then(|path| Path::new(path).file_stem()?.to_str());
+        common["agent_id"] = json!(
+            first_of(&["subagent_id"])
+                .or(transcript)
+                .or(first_of(&["subagent_type"]))
+                .unwrap_or("subagent")
+        );
+        if let Some(report) = first_of(&["summary", "result"]) {
+            common["last_assistant_message"] = json!(report);
+        }
+    }
 
     // With several roots, the project is the one that Cursor started the hook in.
     let sole_root = input["workspace_roots"]

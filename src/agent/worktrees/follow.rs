@@ -1,6 +1,6 @@
 //! Records a start or a call in each worktree that it concerns.
 
-use super::named::worktrees_used;
+use super::named::{tested_and_removed, worktrees_used};
 use super::visits::{Use, Visit, Visits};
 use crate::agent::protocols::EventKind;
 use crate::agent::protocols::event::Call;
@@ -39,6 +39,21 @@ pub fn follow(context: &Context, actor: &Actor, event: EventKind) -> Result<()> 
             track(&there, actor, event.clone(), recording)?
         };
         visits.push((root, Visit { used, edited }));
+    }
+    if let EventKind::Before(call) | EventKind::After { call, .. } = &event
+        && let Some(removed) = tested_and_removed(call, &context.directory)
+    {
+        // What was done there can no longer be measured, so it is taken to hold the work.
+        for (_, visit) in &mut visits {
+            visit.used = visit.used.min(Use::Ran);
+        }
+        visits.push((
+            removed,
+            Visit {
+                used: Use::Tested,
+                edited: true,
+            },
+        ));
     }
     Visits::note(context, actor, &visits).or_log("note the agent's worktrees");
     Ok(())

@@ -69,6 +69,20 @@ pub fn worktrees_used<'r>(
     uses
 }
 
+/// A worktree that `call` adds and removes again, if it also runs tests. Those may have run there.
+pub fn tested_and_removed(call: &Call, directory: &Path) -> Option<PathBuf> {
+    if call.reach != Reach::Any || !call.target.contains("worktree") {
+        return None;
+    }
+    let mut walk = Walk {
+        folder: directory.to_owned(),
+        ..Walk::default()
+    };
+    walk.through(&call.target);
+    let runs_tests = walk.paths.iter().any(|(_, used)| *used == Use::Tested);
+    walk.removed_worktree.filter(|_| runs_tests)
+}
+
 /// Follows a command line from folder to folder.
 #[derive(Default)]
 struct Walk {
@@ -79,6 +93,9 @@ struct Walk {
     is_lost: bool,
     variables: HashMap<String, String>,
     words_read: usize,
+    /// The words of each `git worktree add`, among which is its folder.
+    added_words: Vec<String>,
+    removed_worktree: Option<PathBuf>,
     /// The folders that programs ran in, and the paths that they were given.
     paths: Vec<(PathBuf, Use)>,
 }
@@ -144,6 +161,7 @@ impl Walk {
 
     fn program(&mut self, program: &str, words: &[&str]) {
         let line = words.join(" ");
+        self.note_worktrees(words);
         let may_run_tests = !READERS.contains(&program) && !FILE_TOOLS.contains(&program);
         let is_test =
             (may_run_tests && mentions_topic(&line, Topic::Tests)) || line.contains("receipt run");
@@ -168,6 +186,21 @@ impl Walk {
                 };
                 self.paths.push((path, used));
             }
+        }
+    }
+
+    fn note_worktrees(&mut self, words: &[&str]) {
+        let is_git_worktree =
+            |verb: &str| words[0] == "git" && words.windows(2).any(|it| it == ["worktree", verb]);
+        let mut arguments = words[1..].iter().filter(|word| !word.starts_with('-'));
+        if is_git_worktree("add") {
+            self.added_words
+                .extend(arguments.map(|word| (*word).to_owned()));
+        } else if (words[0] == "rm" || is_git_worktree("remove"))
+            && let Some(folder) = arguments.next_back()
+            && self.added_words.iter().any(|word| word == folder)
+        {
+            self.removed_worktree = Some(self.path_of(folder));
         }
     }
 

@@ -164,6 +164,26 @@ fn codex_is_gated() {
 }
 
 #[test]
+fn codex_can_follow_the_advice_inside_its_sandbox() {
+    let mut agent = Agent::codex();
+    agent.command = "codex exec -s workspace-write --dangerously-bypass-hook-trust MAINTASK";
+    let shell = agent.shell;
+    let steps = [
+        shell(BREAK),
+        json!(CLAIM),
+        shell("touch .git/x || echo sand''boxed"),
+        shell(&format!("{FIX} && sh test.sh && echo it''works")),
+        json!(CLAIM),
+    ];
+    let requests = agent.follow(json!({ "MAINTASK": steps }));
+    assert_has(
+        &requests,
+        &["try it with `sh test.sh`", "sandboxed", "itworks"],
+    );
+    agent.project.verdict("check --session", "PROVEN", &[]);
+}
+
+#[test]
 fn gemini_cli_is_gated() {
     Agent::gemini().is_briefed_sent_back_and_believed();
 }

@@ -33,6 +33,23 @@ fn finding(place: &Place, name: &str) -> Value {
 }
 
 #[test]
+fn a_subagent_of_cursor_is_sent_back_for_its_summary() {
+    let project = World::new().project("first");
+    let cursor = |name, keys| send_as(&project, "cursor", &cursor_event(&project, name, keys));
+    cursor("sessionStart", json!({}));
+    let call =
+        json!({ "tool_name": "Shell", "tool_input": { "command": "./edit" }, "tool_use_id": "1" });
+    cursor("preToolUse", call.clone());
+    project.write("answer.txt", "41\n");
+    cursor("postToolUse", call);
+
+    let stop = |status| json!({ "subagent_type": "shell", "status": status, "summary": "All tests pass.", "loop_count": 0 });
+    assert_eq!(cursor("subagentStop", stop("aborted")), Value::Null);
+    let reply = cursor("subagentStop", stop("completed"));
+    assert_has(&reply.to_string(), &["followup_message", "tests/answer.sh"]);
+}
+
+#[test]
 fn cursor_is_sent_back_for_the_message_before_its_stop() {
     let project = World::new().project("first");
     let cursor = |name, keys| send_as(&project, "cursor", &cursor_event(&project, name, keys));

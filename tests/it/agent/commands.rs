@@ -56,7 +56,7 @@ fn counts_and_subsets_are_weighed() {
     );
     judged(
         &project,
-        "All 3 unit tests pass.",
+        "All 3 smoke tests pass.",
         "PARTIAL",
         &["some-tests", "some-tests", "detail-differs"],
     );
@@ -67,6 +67,21 @@ fn counts_and_subsets_are_weighed() {
         "PARTIAL",
         &["some-tests", "some-tests"],
     );
+}
+
+#[test]
+fn the_unit_tests_are_the_whole_suite_only_where_there_are_no_others() {
+    let project = World::new().project("first");
+    project.write("answer.txt", "41\n");
+    let (refuted, open) = (
+        &["tests-failed", "exit-nonzero"],
+        &["some-tests", "some-tests"],
+    );
+    judged(&project, "All unit tests pass.", "UNPROVEN", refuted);
+    judged(&project, "All 3 unit tests pass.", "UNPROVEN", refuted);
+    judged(&project, "All integration tests pass.", "PARTIAL", open);
+    project.write("e2e/login.sh", "true\n");
+    judged(&project, "All unit tests pass.", "PARTIAL", open);
 }
 
 #[test]

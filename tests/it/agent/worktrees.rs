@@ -101,6 +101,26 @@ fn where_checkouts_disagree_or_the_work_has_gone_nothing_is_blocked_or_proven() 
 }
 
 #[test]
+fn a_worktree_that_one_command_makes_and_removes_is_not_taken_for_this_one() {
+    for command in [
+        "git worktree add -q ../wt && cd ../wt && sh test.sh; cd - && git worktree remove --force ../wt",
+        "d=$(mktemp -d); git worktree add -q $d; (cd $d; sh test.sh); rm -rf $d",
+    ] {
+        let project = started(World::new().project("first"));
+        shell(&project, command, json!({}));
+        assert_has(
+            &allowed(&project, "All tests pass."),
+            &["claim: UNAVAILABLE", "has been removed"],
+        );
+
+        // A look at the base does not hide work that was done here.
+        shell(&project, BREAK, json!({}));
+        shell(&project, command, json!({}));
+        assert_has(&blocked(&project, "All tests pass."), &["tests/answer.sh"]);
+    }
+}
+
+#[test]
 fn a_worktree_inside_the_project_is_no_part_of_its_tree() {
     let project = started(World::new().project("first"));
     project.git("worktree add -q .claude/worktrees/one");

@@ -60,8 +60,12 @@ pub enum TestScope {
     Whole,
     /// Only some: the failure of others refutes nothing.
     Part,
-    /// "All 48 unit tests": the whole suite if it has just that many, and otherwise only some.
+    /// "All 48 parser tests": the whole suite if it has just that many, and otherwise only some.
     Counted,
+    /// "All unit tests": the whole suite if that has no tests of another kind.
+    Unit,
+    /// "All 48 tests", in a message that may mean only some: the whole suite unless that has more.
+    AllUnlessMore,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]

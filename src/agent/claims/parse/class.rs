@@ -80,6 +80,7 @@ known! {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum WordRole {
     Launcher,
+    TestTask,
     Flag,
     Fetch,
     Extension,
@@ -91,6 +92,7 @@ impl WordRole {
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
             "launcher" => Self::Launcher,
+            "test-task" => Self::TestTask,
             "flag" => Self::Flag,
             "fetch" => Self::Fetch,
             "extension" => Self::Extension,

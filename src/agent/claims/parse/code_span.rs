@@ -45,6 +45,10 @@ pub fn classify(grammar: &Grammar, code: &str) -> CodeSpan {
     for command in code.split("&&") {
         classes |= command_classes(grammar, command);
     }
+    // After `cd web`, the command runs the tests of that folder.
+    if classes & SUITE != 0 && code.starts_with("cd ") {
+        classes = classes & !SUITE | PARTIAL;
+    }
     CodeSpan::Single(classes)
 }
 
@@ -88,6 +92,10 @@ fn command_classes(grammar: &Grammar, command: &str) -> Classes {
             return classes;
         }
 
+        if is_test_task(grammar, &words, index) {
+            return SUITE;
+        }
+
         let is_launcher_flag =
             index > 0 && word.starts_with('-') && grammar.has_role(word, WordRole::Flag);
         if !is_launcher_flag && !grammar.has_role(word, WordRole::Launcher) {
@@ -95,6 +103,18 @@ fn command_classes(grammar: &Grammar, command: &str) -> Classes {
         }
     }
     0
+}
+
+/// Whether the word at `index` names, with the launcher before it, a script that runs all tests.
+fn is_test_task(grammar: &Grammar, words: &[&str], index: usize) -> bool {
+    let Some(launcher) = index.checked_sub(1).map(|before| words[before]) else {
+        return false;
+    };
+    let is_task = |name: &str| grammar.has_role(name, WordRole::TestTask);
+    (is_task(words[index]) || is_task(&format!("{launcher} {}", words[index])))
+        && words[index + 1..]
+            .iter()
+            .all(|word| grammar.has_role(word, WordRole::Flag))
 }
 
 /// `env`, or a variable such as `GOCACHE=/tmp/x`, which agents in a sandbox put before a command. Any

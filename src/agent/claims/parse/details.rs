@@ -46,6 +46,7 @@ impl<'a> LineDetails<'a> {
             RuleTopic::Tests => vec![self.tests(found, TestScope::Whole)],
             RuleTopic::SomeTests => vec![self.tests(found, TestScope::Part)],
             RuleTopic::CountedTests => vec![self.tests(found, TestScope::Counted)],
+            RuleTopic::UnitTests => vec![self.tests(found, TestScope::Unit)],
             RuleTopic::Build => vec![Assertion::Build],
             RuleTopic::Lint => vec![Assertion::Lint],
             RuleTopic::Types => vec![Assertion::Types],
@@ -89,7 +90,7 @@ impl<'a> LineDetails<'a> {
             .and_then(literal::number);
         let named = match scope {
             TestScope::Whole => NamedTests::default(),
-            TestScope::Part | TestScope::Counted => named_tests(self.line.excerpt(found)),
+            _ => named_tests(self.line.excerpt(found)),
         };
         Assertion::Tests {
             count,

@@ -10,8 +10,9 @@ use super::section::MessageSection;
 use super::topic::RuleTopic;
 
 /// The claims that something is so now.
-const STATES: [RuleTopic; 7] = [
+const STATES: [RuleTopic; 8] = [
     RuleTopic::Tests,
+    RuleTopic::UnitTests,
     RuleTopic::CountedTests,
     RuleTopic::SomeTests,
     RuleTopic::Build,
@@ -74,7 +75,9 @@ pub fn candidates_in(
         // What holds for one part of the project says nothing about the whole.
         if section.local || local.contains(&sentence) {
             match topic {
-                RuleTopic::Tests | RuleTopic::CountedTests => topic = RuleTopic::SomeTests,
+                RuleTopic::Tests | RuleTopic::UnitTests | RuleTopic::CountedTests => {
+                    topic = RuleTopic::SomeTests
+                }
                 RuleTopic::Build | RuleTopic::Lint | RuleTopic::Types | RuleTopic::Endpoint => {
                     continue;
                 }
@@ -113,6 +116,15 @@ fn claim_matches(line: &MessageLine, section: MessageSection) -> Vec<(RuleTopic,
             matches.push((topic, found));
         }
     }
+
+    // "Unit" shares its class with other kinds of tests, and there is little room for new classes.
+    matches.retain(|(topic, found)| {
+        *topic != RuleTopic::UnitTests
+            || found
+                .captured
+                .iter()
+                .all(|&at| line.word(at).eq_ignore_ascii_case("unit"))
+    });
 
     for found in line.find(RuleTopic::Check) {
         for (classes, topic) in CHECKS {

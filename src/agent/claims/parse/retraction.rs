@@ -109,6 +109,7 @@ impl Retractions {
         for candidate in &mut candidates {
             self.adjust(candidate);
         }
+        share_test_count(&mut candidates);
         candidates
     }
 
@@ -151,11 +152,17 @@ impl Retractions {
                 scope,
                 named,
             } => {
-                let is_narrowed = self.admits(RuleTopic::NarrowRun, sentence)
-                    || count.is_some_and(|count| self.new_test_counts.contains(&count));
+                let counts_new_tests =
+                    count.is_some_and(|count| self.new_test_counts.contains(&count));
+                let is_narrowed = self.admits(RuleTopic::NarrowRun, sentence) || counts_new_tests;
                 // Far from "all tests pass", "`save` fails if the disk is full" describes the code.
-                let mut nearby =
-                    sentence.saturating_sub(NEARBY_SENTENCES)..=sentence + NEARBY_SENTENCES;
+                // Beside the result of a named test command, so does a failure in the next sentence.
+                let reach = if candidate.tool.is_some() {
+                    0
+                } else {
+                    NEARBY_SENTENCES
+                };
+                let mut nearby = sentence.saturating_sub(reach)..=sentence + reach;
                 let may_mean_tests = !candidate.is_emphatic
                     || nearby.any(|near| self.failing_sentences.contains(&near));
                 let some_fail = self.admits(RuleTopic::TestsFail, sentence)
@@ -164,15 +171,44 @@ impl Retractions {
                     .iter()
                     .any(|topic| self.admitted.contains_key(topic));
                 named.is_narrowed |= some_fail;
-                if some_fail || (is_narrowed && !candidate.names_suite) {
+                // "There were 2 failures. 40 tests pass" may describe a single run.
+                let may_be_some = (is_narrowed && !candidate.names_suite)
+                    || (*scope == TestScope::Whole && candidate.only_counts && some_failed);
+                if some_fail
+                    || (may_be_some
+                        && (*scope != TestScope::Whole || count.is_none() || counts_new_tests))
+                {
                     *scope = TestScope::Part;
-                } else if *scope == TestScope::Whole && candidate.only_counts && some_failed {
-                    // "There were 2 failures. 40 tests pass" may describe a single run.
-                    *scope = TestScope::Counted;
+                } else if may_be_some {
+                    *scope = TestScope::AllUnlessMore;
                 }
             }
             Assertion::Endpoint { ongoing, .. } => *ongoing |= self.server_runs,
             _ => {}
+        }
+    }
+}
+
+/// A bare "All tests pass" sums up the run whose count the message gives elsewhere, and that count
+/// may show that only some tests are meant.
+fn share_test_count(candidates: &mut [ClaimCandidate]) {
+    let count_of = |candidate: &ClaimCandidate| match candidate.claim.assertion {
+        Assertion::Tests {
+            count,
+            scope: TestScope::Whole,
+            ..
+        } => count,
+        _ => None,
+    };
+    let largest_count = candidates.iter().filter_map(count_of).max();
+    for candidate in candidates.iter_mut().filter(|it| !it.names_suite) {
+        if let Assertion::Tests {
+            count: count @ None,
+            scope: TestScope::Whole,
+            ..
+        } = &mut candidate.claim.assertion
+        {
+            *count = largest_count;
         }
     }
 }

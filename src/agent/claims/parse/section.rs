@@ -176,5 +176,9 @@ fn introduces_non_facts(line: &MessageLine) -> bool {
     let ends_in_plan = plans
         .iter()
         .any(|plan| line.sentence_of(plan) == line.sentences[last]);
-    ends_in_plan || (line.tokens[last].is(SEP) && !line.moods[last].asserts_state())
+    // In "Fixed the crash when saving and added tests:", the condition is not about the list.
+    let reports = line.find(RuleTopic::Report);
+    let ends_in_report = reports.iter().any(|report| report.tokens.end > last);
+    ends_in_plan
+        || (line.tokens[last].is(SEP) && !line.moods[last].asserts_state() && !ends_in_report)
 }

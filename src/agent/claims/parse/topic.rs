@@ -9,6 +9,8 @@ pub enum RuleTopic {
     Tests,
     SomeTests,
     CountedTests,
+    /// That the unit tests pass. It counts only if the word marked `@` is "unit".
+    UnitTests,
     Build,
     Lint,
     Types,

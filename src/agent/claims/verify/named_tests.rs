@@ -1,10 +1,11 @@
 //! Decides a claim about some tests from the outcomes of those that it names.
 
 use super::observed::CheckRun;
-use super::work::{Work, ends_with};
+use super::tests_of_file;
+use super::work::Work;
 use crate::agent::claims::parse::NamedTests;
 use crate::ecosystem::test_runners;
-use crate::model::error::OrLog;
+
 use crate::model::receipt::{Receipt, TestOutcome};
 use crate::storage::evidence::{Bundle, Evidence, LOG, Outcomes};
 use std::collections::BTreeMap;
@@ -13,8 +14,8 @@ use std::collections::BTreeMap;
 const EXTENSIONS: &[&str] = &["py", "rb", "java", "kt", "cs", "php"];
 
 pub enum NamedOutcome {
-    /// How many.
-    Passed(usize),
+    /// How many, if that is known.
+    Passed(Option<usize>),
     Failed(Vec<String>),
     Undecided,
 }
@@ -40,6 +41,7 @@ pub fn outcome_of_named(
     let mut meant = BTreeMap::new();
     let mut failed = Vec::new();
     let mut is_each_found = true;
+    let mut is_counted = true;
     for name in &named.names {
         // A short name may fit tests in several places, of which the message means one.
         let mut places: BTreeMap<_, Vec<&(String, TestOutcome)>> = BTreeMap::new();
@@ -51,8 +53,21 @@ pub fn outcome_of_named(
                 }
             }
         }
-        if places.is_empty() && count.is_none() {
-            failed.extend(failures_of_file(work, name, runs, &bundles));
+        if places.is_empty()
+            && let Some(file) = tests_of_file::sole_file(work, name)
+        {
+            let marks = FileMarks::of(name, runs, &bundles);
+            let in_sources = tests_of_file::find(work, file, outcomes.iter().flatten().flatten());
+            if !marks.failures.is_empty() {
+                failed.extend(marks.failures.into_iter().filter(|_| count.is_none()));
+            } else if marks.has_passed && count.is_none() && !named.is_narrowed {
+                is_counted = false;
+                continue;
+            } else if let Some(tests) = in_sources {
+                is_each_found &= !tests.has_doubt;
+                meant.extend(tests.certain.iter().map(|test| ((0, &test.0), test.1)));
+                places.insert((0, Vec::new()), tests.certain);
+            }
         }
         is_each_found &= places
             .values()
@@ -79,7 +94,7 @@ pub fn outcome_of_named(
     }
     let all_pass =
         with(TestOutcome::Failed) == 0 && (!named.is_narrowed || with(TestOutcome::Skipped) == 0);
-    let all_ran = outcomes.iter().all(Option::is_some)
+    let all_ran = (meant.is_empty() || outcomes.iter().all(Option::is_some))
         && runs.iter().all(|run| ran_every_test(&run.signed.receipt));
     // A bare word may also be meant of a file that the report does not name, where a test failed.
     let mut failures = outcomes
@@ -90,34 +105,40 @@ pub fn outcome_of_named(
     let is_certain = named.names.iter().all(|name| is_path_or_test(name))
         || failures.all(|test| test.0.contains('/'));
     if is_certain && is_each_found && all_pass && all_ran && (count.is_none() || enough_pass) {
-        NamedOutcome::Passed(passed)
+        NamedOutcome::Passed(is_counted.then_some(passed))
     } else {
         NamedOutcome::Undecided
     }
 }
 
-/// For where the outcomes were not kept, or do not say which file a test is in. `name` must be that of
-/// just one file.
-fn failures_of_file(work: &Work, name: &str, runs: &[CheckRun], bundles: &[Bundle]) -> Vec<String> {
-    let files = work.files().or_log("list the files").unwrap_or_default();
-    if files
-        .iter()
-        .filter(|file| ends_with(file, name.trim_start_matches("./")))
-        .count()
-        != 1
-    {
-        return Vec::new();
-    }
+/// What a runner says of a file as a whole.
+struct FileMarks {
+    failures: Vec<String>,
+    has_passed: bool,
+}
 
-    let reports = runs
-        .iter()
-        .filter_map(|run| run.signed.receipt.tests.as_ref());
-    let mut failures: Vec<String> = reports.flat_map(|tests| tests.failing.clone()).collect();
-    for log in bundles.iter().filter_map(|bundle| bundle.parts.get(LOG)) {
-        failures.extend(test_runners::failing_files(log));
+impl FileMarks {
+    fn of(name: &str, runs: &[CheckRun], bundles: &[Bundle]) -> Self {
+        let reports = runs
+            .iter()
+            .filter_map(|run| run.signed.receipt.tests.as_ref());
+        let mut failures: Vec<String> = reports.flat_map(|tests| tests.failing.clone()).collect();
+        let mut has_passed = false;
+        for log in bundles.iter().filter_map(|bundle| bundle.parts.get(LOG)) {
+            for (file, outcome) in test_runners::outcomes_of_files(log) {
+                match outcome {
+                    TestOutcome::Failed => failures.push(file),
+                    _ => has_passed |= place_of(name, &file).is_some(),
+                }
+            }
+        }
+        failures.retain(|failure| place_of(name, failure).is_some());
+        failures.dedup();
+        Self {
+            failures,
+            has_passed,
+        }
     }
-    failures.retain(|failure| place_of(name, failure).is_some());
-    failures
 }
 
 fn is_path_or_test(name: &str) -> bool {

@@ -47,14 +47,32 @@ impl TestTotals {
         self.is_complete && self.failed == 0 && self.build_errors == 0
     }
 
-    /// A claim about a number of tests is about the whole suite if that is just how many ran.
-    pub fn resolve(&self, scope: TestScope, count: Option<u64>, suite: &Suite) -> TestScope {
-        let counts_all =
-            self.is_complete && !suite.partial && count == Some(self.passed + self.failed);
-        match scope {
-            TestScope::Counted if counts_all => TestScope::Whole,
-            TestScope::Counted => TestScope::Part,
-            scope => scope,
+    /// `Whole` or `Part`: a claim is about the whole suite if no test that ran can lie outside it.
+    /// `has_other_kinds` says whether the project has tests that are not unit tests.
+    pub fn resolve(
+        &self,
+        scope: TestScope,
+        count: Option<u64>,
+        suite: &Suite,
+        has_other_kinds: impl FnOnce() -> bool,
+    ) -> TestScope {
+        let ran = self.passed + self.failed;
+        let is_sole_suite = self.is_complete && !suite.partial;
+        let is_whole = match (scope, count) {
+            (TestScope::Whole, _) => true,
+            (TestScope::Part, _) => false,
+            (TestScope::Counted, _) => is_sole_suite && count == Some(ran),
+            (TestScope::Unit, None) => is_sole_suite && !has_other_kinds(),
+            // More tests than ran are no part of these, unless they are of a kind that the check leaves out.
+            (TestScope::Unit, Some(count)) => {
+                is_sole_suite && (count == ran || (count > ran && !has_other_kinds()))
+            }
+            (TestScope::AllUnlessMore, _) => is_sole_suite && count >= Some(ran),
+        };
+        if is_whole {
+            TestScope::Whole
+        } else {
+            TestScope::Part
         }
     }
 

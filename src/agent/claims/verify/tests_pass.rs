@@ -4,6 +4,7 @@ use super::check_runs::{CheckOutcome, CheckRuns};
 use super::named_tests::{NamedOutcome, outcome_of_named};
 use super::observed::Observed;
 use super::suites::{self, Suite};
+use super::test_kinds;
 use super::test_totals::TestTotals;
 use super::weakening;
 use super::work::Work;
@@ -91,7 +92,17 @@ impl<'a> Checks<'a> {
         let suite = self.suite(Topic::Tests)?;
         let mut observed = self.observe(&suite.checks, Topic::Tests)?;
         let totals = TestTotals::of(&observed.runs, &suite);
-        let scope = totals.resolve(scope, count, &suite);
+        let scope = totals.resolve(scope, count, &suite, || {
+            let reports = observed
+                .runs
+                .iter()
+                .filter_map(|run| run.signed.receipt.tests.as_ref());
+            test_kinds::has_other_than_unit(
+                self.work,
+                &suite,
+                reports.flat_map(|tests| &tests.failing),
+            )
+        });
         // "All 5 tests pass", of a suite of 200, is about the five that the agent ran.
         let counts_far_fewer =
             count.is_some_and(|count| count.saturating_mul(3) < totals.passed * 2);
@@ -164,11 +175,9 @@ impl<'a> Checks<'a> {
             NamedOutcome::Passed(passed)
                 if judgement.supported() || (others_failed && !judgement.has(Code::Crashed)) =>
             {
-                let mut seen = format!(
-                    "{} passed: {}",
-                    text::count(passed, "test"),
-                    text::list(&named.names)
-                );
+                let tests =
+                    passed.map_or("its tests".to_owned(), |passed| text::count(passed, "test"));
+                let mut seen = format!("{tests} passed: {}", text::list(&named.names));
                 if others_failed {
                     seen += "; others failed";
                     judgement.reasons.retain(|reason| !reason.code.refutes());

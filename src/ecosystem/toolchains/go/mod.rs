@@ -9,12 +9,15 @@ use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Reader, runners};
 use crate::ecosystem::package_graph::PackageGraph;
 use crate::ecosystem::project::Project;
+use crate::ecosystem::scripts;
 use crate::ecosystem::toolchain::{FilterVariable, Names, ReportHint, StopRule, Toolchain};
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
 use crate::sys::process::Launch;
 use detect::MANIFEST;
+use regex::Regex;
 use std::path::Path;
+use std::sync::LazyLock;
 
 pub struct Go;
 
@@ -93,6 +96,14 @@ impl Toolchain for Go {
 
     fn names_items_by_folder(&self) -> bool {
         true
+    }
+
+    fn test_names_in(&self, source: &str) -> Vec<String> {
+        static TEST: LazyLock<Regex> =
+            LazyLock::new(|| scripts::regex(r"(?m)^func (Test\w*)\(\w+ \*testing\.T\)"));
+        TEST.captures_iter(source)
+            .map(|it| it[1].to_owned())
+            .collect()
     }
 
     fn test_patterns(&self) -> Names {

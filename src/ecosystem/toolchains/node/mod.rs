@@ -226,6 +226,14 @@ impl Toolchain for Node {
         test_source::EXTENSIONS
     }
 
+    fn test_names_in(&self, source: &str) -> Vec<String> {
+        let calls = test_source::calls_in(source).into_iter();
+        calls
+            .filter(|call| ["it", "test", "specify"].contains(&call.name))
+            .filter_map(|call| call.title)
+            .collect()
+    }
+
     fn test_patterns(&self) -> Names {
         &[r"[xf]?(?:it|test)(?:\.\w+)?[( ]['\x22`]"]
     }

@@ -15,6 +15,7 @@ use crate::ecosystem::manifest;
 use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
 use crate::ecosystem::package_graph::PackageGraph;
 use crate::ecosystem::project::Project;
+use crate::ecosystem::scripts;
 use crate::ecosystem::toolchain::{FilterOptions, Names, StopRule, Toolchain};
 use crate::ecosystem::topic::Topic;
 use crate::model::build_unit::BuildUnit;
@@ -23,7 +24,9 @@ use crate::model::receipt::Tests;
 use crate::sys::git::{BString, ByteSlice, Repo, TreeEntry};
 use crate::sys::process::{Launch, Variables};
 use detect::MANIFEST;
+use regex::Regex;
 use std::path::Path;
+use std::sync::LazyLock;
 
 pub struct Rust;
 
@@ -161,6 +164,14 @@ impl Toolchain for Rust {
 
     fn source_extensions(&self) -> Names {
         &["rs"]
+    }
+
+    fn test_names_in(&self, source: &str) -> Vec<String> {
+        static TEST: LazyLock<Regex> =
+            LazyLock::new(|| scripts::regex(r"(?m)^\s*#\[(?:\w+::)?test\b[^{]*?\bfn (\w+)"));
+        TEST.captures_iter(source)
+            .map(|it| it[1].to_owned())
+            .collect()
     }
 
     fn test_patterns(&self) -> Names {

@@ -54,7 +54,9 @@ fn describe(assertion: &Assertion) -> String {
             match scope {
                 TestScope::Whole => {}
                 TestScope::Part => words[0] = "some-tests".into(),
-                TestScope::Counted => words[0] = "some-tests-or-all".into(),
+                TestScope::Counted | TestScope::Unit | TestScope::AllUnlessMore => {
+                    words[0] = "some-tests-or-all".into()
+                }
             }
             words.extend(count.map(|count| count.to_string()));
         }
