@@ -31,7 +31,7 @@ pub fn classify(grammar: &Grammar, code: &str) -> CodeSpan {
     }
 
     // With more words after it, `NAME=value` starts a command.
-    let is_command = words.len() > 1 && only_moves_files(words[0]);
+    let is_command = words.len() > 1 && leaves_result_alone(words[0]);
     let literal_classes = if is_command {
         0
     } else {
@@ -85,7 +85,7 @@ fn is_result(code: &str, words: &[&str]) -> bool {
 fn command_classes(grammar: &Grammar, command: &str) -> Classes {
     let words: Vec<&str> = command
         .split_whitespace()
-        .skip_while(|word| only_moves_files(word))
+        .skip_while(|word| leaves_result_alone(word))
         .collect();
     for (index, word) in words.iter().enumerate() {
         if let Some(classes) = known_command(grammar, &words[index..]) {
@@ -117,12 +117,16 @@ fn is_test_task(grammar: &Grammar, words: &[&str], index: usize) -> bool {
             .all(|word| grammar.has_role(word, WordRole::Flag))
 }
 
-/// `env`, or a variable such as `GOCACHE=/tmp/x`, which agents in a sandbox put before a command. Any
-/// other variable may be what makes the command pass.
-fn only_moves_files(word: &str) -> bool {
+/// `env`, or a variable such as `GOCACHE=/tmp/x` or `CI=true`, which agents put before a command so that it
+/// runs in a sandbox or without a terminal. Any other variable may be what makes the command pass.
+fn leaves_result_alone(word: &str) -> bool {
     let is_place =
         |name: &str| name.contains("CACHE") || name == "TMPDIR" || name.ends_with("TARGET_DIR");
-    word == "env" || word.split_once('=').is_some_and(|(name, _)| is_place(name))
+    let is_harmless = |name: &str| is_place(name) || name == "CI" || name.ends_with("_COLOR");
+    word == "env"
+        || word
+            .split_once('=')
+            .is_some_and(|(name, _)| is_harmless(name))
 }
 
 /// The classes of the command that `words` start with. A test command that its arguments narrow

@@ -1,6 +1,8 @@
 //! Pairs each line of a message with what the headings and introductions above it say about it.
 
-use super::class::{CONDITION, Classes, EARLIER, HEDGE, HEDGE_AFTER, NOT, ORDER, PAST, SEP, STOP};
+use super::class::{
+    CODE, CONDITION, Classes, EARLIER, HEDGE, HEDGE_AFTER, NOT, ORDER, PAST, SEP, STOP, SUITE,
+};
 use super::grammar::Grammar;
 use super::line::MessageLine;
 use super::markdown::{self, Block, BlockContent};
@@ -43,6 +45,7 @@ pub fn lines_in_sections<'a>(
         factual_columns: Vec::new(),
         next_sentence: 0,
         report_depth: None,
+        is_in_list: false,
         lines: Vec::new(),
     };
     for block in markdown::blocks(message) {
@@ -60,6 +63,8 @@ struct SectionReader<'a> {
     next_sentence: usize,
     /// The depth of the line before, if it told of work done.
     report_depth: Option<usize>,
+    /// Whether the line before was in a list.
+    is_in_list: bool,
     lines: Vec<(MessageLine<'a>, MessageSection)>,
 }
 
@@ -74,7 +79,13 @@ impl<'a> SectionReader<'a> {
         {
             outer.not_fact = false;
         }
+        let follows_list = self.is_in_list && !block.is_listed() && !is_heading;
+        self.is_in_list = block.is_listed();
         let line = self.tokenize(block, outer);
+        // A closing paragraph with the result of the test command is seldom meant as part of the last heading.
+        if follows_list && line.tokens.iter().any(|it| it.is(CODE) && it.is(SUITE)) {
+            outer.not_fact = false;
+        }
 
         let may_be_label = is_heading || !ends_sentence(&line);
         let is_non_fact_label = may_be_label && is_short_and_not_fact(&line);
