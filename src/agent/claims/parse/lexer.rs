@@ -48,7 +48,7 @@ fn scan(grammar: &Grammar, text: &str, mut at: usize, tokens: &mut Vec<Token>) {
         };
         at = token.span.end;
         push_word(token, tokens);
-        merge_full_count(text, tokens);
+        merge_fraction(text, tokens);
     }
 }
 
@@ -99,14 +99,21 @@ fn push_word(token: Token, tokens: &mut Vec<Token>) {
     }
 }
 
-/// If the last tokens are like "12 of 12", makes them one token that means what "12/12" does.
-fn merge_full_count(text: &str, tokens: &mut Vec<Token>) {
+/// If the last tokens are like "12 of 12" or "11 / 12", makes them one token that means what "12/12" or
+/// "11/12" does.
+fn merge_fraction(text: &str, tokens: &mut Vec<Token>) {
     if let [.., done, of, all] = tokens.as_mut_slice()
         && done.is(NUMBER)
         && of.is(OUT_OF)
-        && text[done.span.clone()] == text[all.span.clone()]
+        && all.is(NUMBER)
     {
-        done.classes = NUMBER | ALL;
+        if text[done.span.clone()] == text[all.span.clone()] {
+            done.classes = NUMBER | ALL;
+        } else if &text[of.span.clone()] == "/" {
+            done.classes = SHORTFALL;
+        } else {
+            return;
+        }
         tokens.truncate(tokens.len() - 2);
     }
 }

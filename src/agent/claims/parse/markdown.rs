@@ -1,7 +1,10 @@
-//! Cuts a message into lines of plain text, leaving out code blocks, quotations and open tasks.
+//! Cuts a message into lines of plain text, leaving out quotations, open tasks and most of a
+//! code block.
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use regex::Regex;
 use std::mem::take;
+use std::sync::LazyLock;
 
 /// What stands for the box of a task that is done.
 pub const CHECKED_TASK: &str = "☑ ";
@@ -46,6 +49,7 @@ struct BlockSplitter {
     continues: bool,
     /// Inside this many code blocks, quotations or struck-out spans.
     hidden: usize,
+    in_code_block: bool,
     /// Where the bold span that opened this line ended.
     bold_end: Option<usize>,
     /// Inside an item with an empty checkbox.
@@ -73,11 +77,14 @@ impl BlockSplitter {
                 self.end_line();
                 self.hidden += 1;
                 self.continues = false;
+                self.in_code_block = matches!(event, Event::Start(Tag::CodeBlock(_)));
             }
             Event::Start(Tag::Strikethrough) => self.hidden += 1,
             Event::End(TagEnd::CodeBlock | TagEnd::BlockQuote(_) | TagEnd::Strikethrough) => {
                 self.hidden = self.hidden.saturating_sub(1);
+                self.in_code_block = false;
             }
+            Event::Text(code) if self.in_code_block && self.hidden == 1 => self.read_results(&code),
             _ if self.hidden > 0 => {}
             // Emphasis next to an unspaced script is not parsed, and leaves its marks behind.
             Event::Text(text) if &*text == "*" => {}
@@ -95,6 +102,18 @@ impl BlockSplitter {
             Event::Start(tag) => self.start(tag),
             Event::End(tag) => self.end(tag),
             _ => {}
+        }
+    }
+
+    /// Agents lay out their results in a code block, as in `npm test   # 37 passed`. Each such line is read
+    /// like an item of a list. The count tells it from an instruction.
+    fn read_results(&mut self, code: &str) {
+        static RESULT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"^(?:\$ )?([^\s`#]+(?: [^\s`#]+)*?)(?: +(?:→|->|—|#) +|  +)((?:[✓✅] )?\d[\d,/ ]* (?:tests )?pass(?:ed|ing)\b.*)$").expect("the pattern is a constant")
+        });
+        for result in code.lines().filter_map(|line| RESULT.captures(line.trim())) {
+            let text = format!("`{}`: {}", &result[1], &result[2]);
+            self.push(BlockContent::Prose(text), self.depth() + LIST_DEPTH);
         }
     }
 
