@@ -8,7 +8,7 @@ use crate::agent::stop_gate::{self, Stop, Subject};
 use crate::agent::worktrees::{self, Places};
 use crate::model::error::{OrLog, Result};
 use crate::model::policy::AgentRules;
-use crate::model::receipt::{Actor, ClaimReason, JudgedClaim, SessionStatus, Signed};
+use crate::model::receipt::{Actor, JudgedClaim, SessionStatus, Signed};
 use crate::model::verdict::Reason;
 use crate::ops::context::Context;
 use crate::ops::record::Recorder;
@@ -173,16 +173,11 @@ pub fn sign_open_turn(context: &Context, actor: &Actor, status: SessionStatus) -
 }
 
 fn judged(claim: &CheckedClaim) -> JudgedClaim {
-    let reason = |Reason { code, detail }: &Reason| ClaimReason {
-        code: code.name().to_owned(),
-        refutes: code.refutes(),
-        detail: detail.clone(),
-    };
     JudgedClaim {
         kind: claim.kind.to_owned(),
         text: claim.text.clone(),
         verdict: claim.verdict().name().to_owned(),
-        reasons: claim.reasons().iter().map(reason).collect(),
+        reasons: claim.reasons().iter().map(Reason::stored).collect(),
         receipts: claim.runs.iter().map(|run| run.id).collect(),
     }
 }

@@ -6,6 +6,7 @@
 
 pub mod caches;
 pub mod called_scripts;
+pub mod change_parts;
 pub mod check_edits;
 mod check_run;
 pub mod clutter;

@@ -329,6 +329,12 @@ pub trait Toolchain: Sync {
         &[]
     }
 
+    /// Patterns, as in `.gitignore`, of its tests with their fixtures, snapshots and runner's settings. Folders such
+    /// as `tests/` count for every toolchain.
+    fn test_files(&self) -> Names {
+        &[]
+    }
+
     /// The plain names of the tests that a source defines. Only needed where its runners do not name files.
     fn test_names_in(&self, _source: &str) -> Vec<String> {
         Vec::new()

@@ -2,7 +2,7 @@
 
 use crate::model::history::{Histories, History};
 use crate::model::ids::{ObjectId, StatedId, stated_or_null};
-use crate::model::receipt::{Digest, EarlierFailure, Environment, Job, StoreLine};
+use crate::model::receipt::{Digest, EarlierFailure, Environment, Job, Kind, StoreLine};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, Read, Write};
@@ -15,6 +15,9 @@ pub const REQUIRES_FEATURE: &str = "requires";
 pub const TEARDOWN_FEATURE: &str = "teardown";
 /// In `Hello::features`: the host can run a check where only its inputs exist.
 pub const INPUTS_FEATURE: &str = "inputs";
+
+/// In `Hello::features`: the host can sign a command as an experiment.
+pub const EXPERIMENT_FEATURE: &str = "experiment";
 
 /// The host's first line. A login shell may print anything before it.
 pub const BANNER: &[u8] = b"git-receipt serve\n";
@@ -106,6 +109,7 @@ impl Hello {
                 REQUIRES_FEATURE,
                 TEARDOWN_FEATURE,
                 INPUTS_FEATURE,
+                EXPERIMENT_FEATURE,
             ]
             .map(str::to_owned)
             .into(),
@@ -124,7 +128,9 @@ pub struct ReplayRequest {
     pub tree: StatedId,
     #[serde(default, deserialize_with = "stated_or_null")]
     pub commit: Option<ObjectId>,
-    pub replay_of: Digest,
+    /// None asks for an experiment, which repeats no run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay_of: Option<Digest>,
     /// The digest of the requester's start entry. It is unique, and the host signs it.
     pub ledger: Digest,
     #[serde(default)]
@@ -145,6 +151,17 @@ pub struct ReplayRequest {
     /// For a job that is confined to its inputs, which `tree` then is: where those were taken from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inputs_of: Option<InputsOf>,
+}
+
+impl ReplayRequest {
+    /// That of the receipt which answers it.
+    pub fn kind(&self) -> Kind {
+        if self.replay_of.is_some() {
+            Kind::Replay
+        } else {
+            Kind::Experiment
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -225,7 +242,7 @@ mod tests {
             job: Job::default(),
             tree: ObjectId::parse(&"a".repeat(40)).unwrap().into(),
             commit: None,
-            replay_of: Digest::of("original"),
+            replay_of: Some(Digest::of("original")),
             ledger: Digest::of("start"),
             after: vec![Digest::of("earlier")],
             failures: Vec::new(),

@@ -3,7 +3,7 @@
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::Parsed;
-use crate::model::receipt::{Digest, Signed};
+use crate::model::receipt::{Digest, Kind, Signed};
 use crate::ops::context::Context;
 use crate::storage::receipts::{Catalog, Store};
 use crate::sys::git::Repo;
@@ -22,7 +22,7 @@ pub enum Named {
 pub enum Selection {
     /// Those that cover these commits.
     Commits(Vec<ObjectId>),
-    /// Those that were made on this branch, or that cover its history.
+    /// Those that were made on this branch, or that cover its history, but for experiments.
     Branch,
     All,
 }
@@ -72,6 +72,11 @@ pub fn find_receipt(context: &Context, name: Option<&str>) -> Result<Signed> {
     };
     let mut newest = None;
     list_receipts(context, &selection, &mut |signed| {
+        // What is known of the change is shown with any other receipt of its files.
+        if signed.receipt.kind == Kind::Change {
+            newest.get_or_insert(signed);
+            return Ok(ControlFlow::Continue(()));
+        }
         newest = Some(signed);
         Ok(ControlFlow::Break(()))
     })?;
@@ -119,6 +124,9 @@ pub fn list_receipts(
             let history = LazyCell::new(|| commits_and_trees_of_head(repo));
             Catalog::open(&store)?.newest_first(&mut |signed| {
                 let receipt = &signed.receipt;
+                if receipt.kind == Kind::Experiment {
+                    return Ok(ControlFlow::Continue(()));
+                }
                 let was_made_here = match &receipt.branch {
                     Some(_) => receipt.branch == branch,
                     None => receipt

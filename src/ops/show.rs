@@ -6,6 +6,7 @@ use crate::ops::check::{Judge, JudgedReceipt};
 use crate::ops::context::Context;
 use crate::ops::find_receipts::find_receipt;
 use crate::ops::sync::find_evidence;
+use crate::ops::verify::against::JudgedChange;
 use crate::storage::evidence::{History, LOG};
 
 pub struct Details {
@@ -14,6 +15,8 @@ pub struct Details {
     pub history: Option<History>,
     /// This clone's rollbacks of it.
     pub rollbacks: Vec<Digest>,
+    /// What `verify --against` found for its files.
+    pub change: Option<JudgedChange>,
 }
 
 /// Bytes that belong to a receipt.
@@ -34,7 +37,17 @@ pub fn details(context: &Context, name: Option<&str>) -> Result<Details> {
         None => None,
     };
     let rollbacks = History::rollbacks(&context.repo, &signed);
+    let change = match (
+        JudgedChange::in_receipt(&signed),
+        &ruling,
+        signed.receipt.project_tree().get(),
+    ) {
+        (None, Ok(trust), Some(tree)) => JudgedChange::find(&judge.store, trust, tree, None)?,
+        // Such a receipt says it all itself.
+        _ => None,
+    };
     Ok(Details {
+        change,
         judged: judge.judge_receipt(signed, &ruling)?,
         history,
         rollbacks,

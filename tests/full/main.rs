@@ -9,6 +9,7 @@ mod support;
 mod agent;
 mod allowed_signers;
 mod auditing;
+mod change;
 mod checkouts;
 mod child_process;
 mod compatibility;

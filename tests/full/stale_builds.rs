@@ -250,7 +250,7 @@ fn a_source_whose_date_a_test_needs_keeps_it_and_is_built_again() {
         let run = format!("run -- sh -c '{command}'");
         place.write("notes.bak", "the user's own");
         place
-            .sh("touch -t 200202030405 notes.bak && touch -t 200102030405 t.c")
+            .sh("touch -t 200202030405 notes.bak t.bak && touch -t 200102030405 t.c")
             .ok();
         place.sh(&format!("{prepare} && {command}")).ok();
         place.sh("sleep 0.1 && touch -t 200102030405 t.c").ok();
@@ -262,8 +262,10 @@ fn a_source_whose_date_a_test_needs_keeps_it_and_is_built_again() {
         place.sh(command).ok();
         place.verdict(&run, "UNPROVEN", FAILED);
         assert_eq!(
-            place.sh("date -r t.c +%Y; date -r notes.bak +%Y").stdout,
-            "2001\n2002\n"
+            place
+                .sh("date -r t.c +%Y; date -r notes.bak +%Y; date -r t.bak +%Y")
+                .stdout,
+            "2001\n2002\n2002\n"
         );
     }
 }
@@ -275,6 +277,7 @@ fn a_build_that_cannot_be_made_older_than_such_a_source_proves_nothing() {
     for (folder, date) in [("../out", "2001-02-03"), ("build", "@0")] {
         let place =
             project(&[("Makefile", makefile), ("t.c", DATED_SOURCE)]).with_env("OUT", folder);
+        place.write("build/scratch.py", "");
         place.sh(&format!("touch -d {date} t.c && make test")).ok();
         place
             .sh(&format!(

@@ -101,6 +101,7 @@ fn json_keys(found: &mut BTreeSet<String>) {
         "import ~/folder",
         "publish --dry-run",
         "verify HEAD --sample 0",
+        "verify --against HEAD^",
         "push",
         "fetch",
         "purge --all",

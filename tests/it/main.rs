@@ -8,6 +8,7 @@ mod support;
 
 mod agent;
 mod auditing;
+mod change;
 mod check_keys;
 mod child_process;
 mod compatibility;

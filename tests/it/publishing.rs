@@ -1,6 +1,7 @@
 //! `publish`, against stand-ins for GitHub and GitLab, and `verify --sample`.
 
 use crate::support::forge::{Forge, TOKEN, WEAK_TOKEN, reply};
+use crate::support::helpers::agent::assert_has;
 use crate::support::helpers::inputs::two_packages;
 use crate::support::{Place, World};
 use serde_json::json;
@@ -457,4 +458,39 @@ fn a_sample_is_drawn_anew_each_time_and_a_divergence_names_the_signer() {
     ci.receipt("verify HEAD --sample 101")
         .exits(2)
         .says("from 0 to 100");
+}
+
+#[test]
+fn the_change_has_a_status_of_its_own_that_leaves_the_whole_alone() {
+    let (place, forge) = proposal("github");
+    place.write("answer.txt", "42\nfixed\n");
+    let untested = push(&place);
+    place
+        .sh("git receipt run && ! git receipt verify --against origin/main && git receipt publish")
+        .ok();
+    assert!(forge.status(&untested, "receipts").starts_with("success"));
+    assert_has(
+        &forge.status(&untested, "receipts/change"),
+        &["pending", "change-untested"],
+    );
+
+    place.write("tests/fixed.sh", "grep -q fixed answer.txt\n");
+    let tested = push(&place);
+    place
+        .sh("git receipt run && git receipt verify --against HEAD^ && git receipt publish")
+        .ok();
+    assert_has(
+        &forge.status(&tested, "receipts/change"),
+        &["pending", "where the branch began"],
+    );
+    place
+        .sh("git receipt verify --against origin/main && git receipt publish")
+        .ok();
+    assert_has(
+        &forge.status(&tested, "receipts/change"),
+        &[
+            "success",
+            "1 test fails without this change; all 2 earlier tests still pass",
+        ],
+    );
 }

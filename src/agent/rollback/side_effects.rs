@@ -62,7 +62,31 @@ fn only_reads_or_edits(action: &Action) -> bool {
     written.all(|pair| pair[1] == "/dev/null" || is_measured(&pair[1]))
         && words
             .split(|word| shell_line::is_separator(word))
-            .all(only_reads)
+            .all(|words| {
+                only_reads(words)
+                    || edited_files(words)
+                        .is_some_and(|files| files.iter().all(|it| is_measured(it)))
+            })
+}
+
+/// The files that a plain `sed -i`, `rm`, `touch`, `mv` or `cp` changes.
+fn edited_files(words: &[String]) -> Option<&[String]> {
+    let (program, arguments) = words.split_first()?;
+    match (program.as_str(), arguments) {
+        // A script with several commands, or with the flag `w` or `e`, can do more.
+        ("sed", [option, script, files @ ..])
+            if option == "-i"
+                && script.starts_with('s')
+                && !script.contains([';', '\n'])
+                && script.ends_with(['/', '|', '#', 'g']) =>
+        {
+            Some(files)
+        }
+        ("rm", [option, files @ ..]) if option == "-f" => Some(files),
+        ("rm" | "touch" | "mv", files) => Some(files),
+        ("cp", [_, copy]) => Some(std::slice::from_ref(copy)),
+        _ => None,
+    }
 }
 
 fn only_reads(words: &[String]) -> bool {

@@ -6,6 +6,7 @@ use crate::agent::protocols::event::{Call, Reach};
 use crate::agent::shell_line::{self, READERS};
 use crate::ecosystem::Topic;
 use crate::ecosystem::detect::mentions_topic;
+use crate::model::receipt::contained;
 use crate::worktree::location::Destination;
 use std::collections::{BTreeMap, HashMap};
 use std::env;
@@ -83,6 +84,12 @@ pub fn tested_and_removed(call: &Call, directory: &Path) -> Option<PathBuf> {
     walk.removed_worktree.filter(|_| runs_tests)
 }
 
+/// `path` without `.` and `..` in it.
+fn tidy(path: &Path) -> PathBuf {
+    let inside = path.strip_prefix("/").ok().and_then(contained);
+    inside.map_or(path.to_owned(), |it| Path::new("/").join(it))
+}
+
 /// Follows a command line from folder to folder.
 #[derive(Default)]
 struct Walk {
@@ -93,8 +100,8 @@ struct Walk {
     is_lost: bool,
     variables: HashMap<String, String>,
     words_read: usize,
-    /// The words of each `git worktree add`, among which is its folder.
-    added_words: Vec<String>,
+    /// The words of each `git worktree add` as paths, among which is its folder.
+    added_worktrees: Vec<PathBuf>,
     removed_worktree: Option<PathBuf>,
     /// The folders that programs ran in, and the paths that they were given.
     paths: Vec<(PathBuf, Use)>,
@@ -192,15 +199,21 @@ impl Walk {
     fn note_worktrees(&mut self, words: &[&str]) {
         let is_git_worktree =
             |verb: &str| words[0] == "git" && words.windows(2).any(|it| it == ["worktree", verb]);
-        let mut arguments = words[1..].iter().filter(|word| !word.starts_with('-'));
+        let before_redirection = words[1..].iter().take_while(|word| **word != ">");
+        let folders: Vec<PathBuf> = before_redirection
+            .filter(|word| !word.starts_with('-') && **word != "worktree")
+            .map(|word| tidy(&self.path_of(word)))
+            .collect();
         if is_git_worktree("add") {
-            self.added_words
-                .extend(arguments.map(|word| (*word).to_owned()));
+            self.added_worktrees.extend(folders);
         } else if (words[0] == "rm" || is_git_worktree("remove"))
-            && let Some(folder) = arguments.next_back()
-            && self.added_words.iter().any(|word| word == folder)
+            && let Some(folder) = folders.into_iter().find(|it| {
+                self.added_worktrees
+                    .iter()
+                    .any(|added| added.file_name() == it.file_name())
+            })
         {
-            self.removed_worktree = Some(self.path_of(folder));
+            self.removed_worktree = Some(folder);
         }
     }
 

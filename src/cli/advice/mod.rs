@@ -186,6 +186,13 @@ fn cure(code: Code, situation: &Situation) -> String {
         Code::NoByteChange | Code::FileMissing | Code::OutputMismatch | Code::ProbeFailed => {
             then_run("make the command do what is expected of it")
         }
+        Code::ChangeUntested => {
+            "add a test that fails without the change, unless it changes no behaviour".to_owned()
+        }
+        Code::OldTestsFail => "fix the code, unless that change of behaviour is meant".to_owned(),
+        Code::PassesWithoutChange => {
+            "make the test fail on the old code, or correct the message".to_owned()
+        }
         Code::TestsWeakened => "review those edits to the tests".to_owned(),
         Code::SomeTests | Code::OtherFailure => format!("for the whole picture: {run}"),
         Code::BaseUnknown => {

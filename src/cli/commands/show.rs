@@ -82,14 +82,22 @@ fn print_details(details: &Details, terminal: &Terminal) {
         judged,
         history,
         rollbacks,
+        change,
     } = details;
     let mut report = receipt_json(judged, history.as_ref());
     if !rollbacks.is_empty() {
         report["rollbacks"] = json!(rollbacks);
     }
+    if let Some(change) = change {
+        report["change"] = json!(change);
+    }
     terminal.report_paged(&report, |page| {
         render::receipt_details(page, judged);
         render::timeline(page, &judged.signed, history.as_ref());
+        if let Some(change) = change {
+            page.line("");
+            render::change(page, change);
+        }
         for id in rollbacks {
             page.line(format!(
                 "Rolled back, in whole or in part, by receipt {}.",

@@ -7,6 +7,7 @@ use crate::model::error::Result;
 use crate::model::text;
 use crate::model::verdict::Summary;
 use crate::ops::context::Context;
+use crate::ops::verify::against::{AgainstRequest, Compared, verify_against};
 use crate::ops::verify::{self, Sample, Shard, Untrusted, Verified, VerifySubject};
 use serde::Serialize;
 use serde_json::json;
@@ -17,12 +18,16 @@ use std::time::Duration;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         git receipt verify --host ci-box\n  \
+        git receipt verify --against origin/main\n  \
         git receipt verify HEAD --sample 10\n  \
         git receipt verify 7c1e09a4b2d3 --local --explain")]
 pub struct Args {
     /// A commit, for the policy's checks on it, or one receipt [default: the working tree]
     #[arg(value_name = "REV|RECEIPT")]
     name: Option<String>,
+    /// Find out whether the tests notice the change since BASE, and whether BASE's tests still pass
+    #[arg(long, value_name = "BASE", conflicts_with_all = ["pending", "sample", "explain", "keep", "allow_untrusted"])]
+    against: Option<String>,
     /// Only this check [default: all that are required]
     #[arg(long, value_name = "NAME")]
     check: Vec<String>,
@@ -109,6 +114,9 @@ fn parse_shard(text: &str) -> Result<Shard, String> {
 
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
     let context = &context.with_policy(args.policy.as_deref());
+    if let Some(base) = &args.against {
+        return compare(args, base, context, terminal);
+    }
     match verify::verify(context, &args.request())? {
         Verified::Replayed {
             report,
@@ -150,6 +158,28 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
             Ok(ExitCode::SUCCESS)
         }
     }
+}
+
+fn compare(args: &Args, base: &str, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
+    let request = AgainstRequest {
+        revision: args.name.clone(),
+        base: base.to_owned(),
+        checks: args.check.clone(),
+        hosts: args.host.clone(),
+        local: args.local,
+        timeout: args.timeout,
+    };
+    let Compared {
+        policy,
+        target,
+        change,
+    } = verify_against(context, &request)?;
+    let mut report = json!(change);
+    report["policy"] = json!(policy);
+    report["commit"] = json!(target.commit);
+    report["tree"] = json!(target.tree);
+    terminal.report(&report, |page| render::change(page, &change));
+    Ok(exit_code(change.judgement.verdict()))
 }
 
 impl Args {

@@ -103,7 +103,10 @@ pub fn stop_reply(stop: &Stop) -> String {
     if stop.decision != Decision::Block {
         for checked in others {
             // A claim that holds is of interest only if something was run for it.
-            if !checked.reasons().is_empty() || !checked.runs.is_empty() {
+            if !checked.reasons().is_empty()
+                || !checked.runs.is_empty()
+                || checked.kind == "regression"
+            {
                 claim(&mut page, checked);
                 next_step(&mut page, checked);
             }

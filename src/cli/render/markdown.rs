@@ -1,11 +1,13 @@
 //! A report for a pull request or a CI summary. Other people's text only ever stands in code spans,
 //! where it can be no markup, link, mention or emoji.
 
+use super::change::heading;
 use super::receipt::headline;
 use crate::model::ids::StatedId;
 use crate::model::text::{self, printable};
-use crate::model::verdict::{CheckResult, Reason, Summary, Verdict};
+use crate::model::verdict::{CheckResult, Reason, Summary, Verdict, judge_under_check};
 use crate::ops::export::{ExportSet, JudgedTree};
+use crate::ops::verify::against::JudgedChange;
 
 const MAX_TITLE_CHARS: usize = 60;
 
@@ -61,7 +63,9 @@ fn is_plainly_proven(tree: &JudgedTree) -> bool {
     let Summary {
         overall, checks, ..
     } = &tree.summary;
-    overall.verdict() == Verdict::Proven && checks.iter().all(|check| check.limitations.is_empty())
+    tree.change.is_none()
+        && overall.verdict() == Verdict::Proven
+        && checks.iter().all(|check| check.limitations.is_empty())
 }
 
 fn section(tree: &JudgedTree) -> String {
@@ -75,7 +79,33 @@ fn section(tree: &JudgedTree) -> String {
     if let Some(cure) = &tree.summary.cure {
         section += &format!("- next: {}\n", code(&cure.to_string()));
     }
+    if let Some(change) = &tree.change {
+        section += &change_details(change);
+    }
     section
+}
+
+fn change_details(change: &JudgedChange) -> String {
+    let mut text = format!("\n**Is {} tested?**\n\n", heading(change));
+    for check in &change.report.checks {
+        let judgement = judge_under_check(check);
+        let mut lines: Vec<String> = check.findings.iter().map(|it| code(it)).collect();
+        lines.extend(judgement.reasons.iter().map(reason));
+        lines.extend(
+            judgement
+                .limitations
+                .iter()
+                .map(|it| format!("limitation: {}", code(it))),
+        );
+        text += &item(judgement.verdict(), &check.name, &lines);
+    }
+    text
+}
+
+/// A verdict, with `lines` as a list below it.
+fn item(result: Verdict, name: &str, lines: &[String]) -> String {
+    let below: String = lines.iter().map(|line| format!("  - {line}\n")).collect();
+    format!("- **{}** {}\n{below}", verdict(result), code(name))
 }
 
 /// Commits by checks.
@@ -146,10 +176,5 @@ fn details(check: &CheckResult) -> String {
         lines.push(format!("next: {}", code(&cure.to_string())));
     }
 
-    let below: String = lines.iter().map(|line| format!("  - {line}\n")).collect();
-    format!(
-        "- **{}** {}\n{below}",
-        verdict(check.verdict()),
-        code(check.label())
-    )
+    item(check.verdict(), check.label(), &lines)
 }

@@ -2,6 +2,7 @@
 
 pub mod audit;
 mod briefing;
+mod change;
 mod claims;
 mod diagnosis;
 mod flaky_tests;
@@ -21,6 +22,7 @@ mod summary;
 mod whole_session;
 
 pub use briefing::briefing;
+pub use change::change;
 pub use claims::{claims, stop_reply};
 pub use flaky_tests::flaky_tests;
 pub use format::{duration, size};

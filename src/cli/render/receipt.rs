@@ -11,13 +11,28 @@ const MAX_COMMAND_CHARS: usize = 160;
 /// `cargo test · exit 0 · 212 passed, 3 skipped · 14 s · no files touched`.
 pub fn headline(receipt: &Receipt) -> String {
     match receipt.body() {
-        Body::Command(run) => headline_of_run(receipt, run),
+        Body::Command(run) | Body::Experiment(run) => headline_of_run(receipt, run),
         Body::Session(session) => session::headline(receipt, session),
         Body::Retraction(run) => format!(
             "retracts run {}: {}",
             run.short(),
             receipt.claim.as_deref().unwrap_or_default()
         ),
+        Body::Change(report) => {
+            let findings: Vec<&str> = report
+                .checks
+                .iter()
+                .flat_map(|it| &it.findings)
+                .map(String::as_str)
+                .collect();
+            let base = report.base.map(|it| it.short()).unwrap_or_default();
+            text::clip(
+                &[&[&*format!("against {base}")], &findings[..]]
+                    .concat()
+                    .join(" · "),
+                MAX_COMMAND_CHARS,
+            )
+        }
         Body::Waiver(codes) => format!("waives {}", text::list(codes)),
         Body::Acceptance | Body::Lesson(_) | Body::Missing(_) => match &receipt.claim {
             Some(claim) => claim.clone(),

@@ -51,6 +51,11 @@ impl Facts {
     fn add_related_receipts(&mut self, receipt: &Receipt) {
         self.add_if_set("replay of", receipt.replay_of);
         self.add_if_set("retracts", receipt.retracts);
+        for check in receipt.change.iter().flat_map(|it| &it.checks) {
+            for id in &check.receipts {
+                self.add("rests on", id);
+            }
+        }
         self.add_if_set("countersigns", receipt.countersigns);
         if let Some(session) = &receipt.session {
             self.add_if_set("follows", session.follows);

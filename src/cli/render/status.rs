@@ -20,6 +20,10 @@ pub fn report(page: &mut Page, status: &Status) {
 
     let footer = format!("tree {} · policy: {}", status.tree.short(), status.policy);
     page.styled(&[(DIM, &footer)]);
+    if let Some(change) = &status.change {
+        page.line("");
+        super::change(page, change);
+    }
 }
 
 fn report_rung(page: &mut Page, rung: &RungResult, verdict_width: usize) {

@@ -9,7 +9,7 @@ use std::path::Path;
 const READS_DATES: &str = r"(?i)mtim|\bmodified\(|last[-_]?(?:modified|write_?time)|ModTime|modification_?(?:time|date)|\bf?l?stat(?:Sync)?\b[ (]|\bdate\b.* (?:-\w*r|--reference)\b|\s-(?:nt|ot|newer\w*|mmin)\s|\bls -\w*[lt]|-M [$\x22']|\((?:-M|TIMESTAMP) |IS_NEWER_THAN";
 
 /// True if a test, a recipe or the command reads dates itself, or if a test names one of the
-/// `backdated` files, or its folder, and other code of the project reads dates.
+/// `backdated` files, or a folder above it, and other code of the project reads dates.
 pub(super) fn may_read_dates(run: &CheckRun, backdated: &[&Input]) -> bool {
     let reads_dates = scripts::regex(READS_DATES);
     let started: Vec<&str> = run.words().collect();
@@ -42,6 +42,8 @@ fn holds_tests(path: &Path, text: &str) -> bool {
 }
 
 fn names(text: &str, path: &Path) -> bool {
-    let mut file_and_folder = path.iter().rev().take(2);
-    file_and_folder.any(|name| text.contains(&*name.to_string_lossy()))
+    folders::holds_test_data(&path.to_string_lossy())
+        || path
+            .iter()
+            .any(|name| text.contains(&*name.to_string_lossy()))
 }

@@ -12,6 +12,7 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use walkdir::{DirEntry, WalkDir};
 
 /// Some file systems keep dates only to this many seconds.
@@ -31,9 +32,33 @@ pub struct KeptDates {
     /// Something was built from a file so old that no date is left before it.
     has_stale_product: bool,
     products: ProductSigns,
+    /// The files that were dated back and may be the user's own, each with its true date and that one.
+    borrowed: Vec<(PathBuf, Duration, Duration)>,
 }
 
-/// How to tell what was built from the user's own ignored files, whose dates must stay.
+/// What the run has not built again gets its date back.
+impl Drop for KeptDates {
+    fn drop(&mut self) {
+        for (path, true_date, given) in &self.borrowed {
+            if listing::examine(path).is_some_and(|it| it.stat.modified.0 == given.as_secs() as u32)
+            {
+                platform::set_date(path, *true_date)
+                    .or_log(format_args!("give {} its date back", path.display()));
+            }
+        }
+    }
+}
+
+/// A file that may have been built.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Product {
+    date: FileTime,
+    path: PathBuf,
+    /// It is an object file or the like, or lies in a build tool's own folder.
+    is_certain: bool,
+}
+
+/// How to tell what may have been built.
 struct ProductSigns {
     /// A folder with one of these in it is a build tool's.
     markers: Vec<&'static str>,
@@ -58,24 +83,41 @@ pub(super) fn make_older(run: &CheckRun, builders: &[&dyn Toolchain], inputs: &[
 
     let products = ProductSigns::new(run, builders, inputs);
     let is_doubtful = |date: FileTime| spans.iter().any(|(from, to)| (*from..=*to).contains(&date));
-    let mut doubtful: Vec<(FileTime, PathBuf)> = products.find(run.root, is_doubtful).collect();
+    let mut doubtful: Vec<Product> = Vec::new();
+    // Cargo has neither markers nor rules, and its toolchain sees to its builds.
+    if !products.markers.is_empty()
+        || !run.reached_rules.is_empty()
+        || builders.iter().any(|it| !it.build_targets(run).is_empty())
+    {
+        doubtful.extend(products.find(run.root, is_doubtful));
+    }
     doubtful.sort();
 
     // They keep their order, a millisecond apart, as some are built from others.
     let last_millis = (oldest_date.0 as i64 - COARSEST_DATE) * 1000;
     let first_millis = u64::try_from(last_millis - doubtful.len() as i64);
     let mut has_stale_product = first_millis.is_err() && !doubtful.is_empty();
+    let mut borrowed = Vec::new();
     if let Ok(first_millis) = first_millis {
-        for ((_, path), millis) in doubtful.iter().zip(first_millis..) {
-            let dated =
-                platform::set_date(path, millis).or_log(format_args!("date {}", path.display()));
-            has_stale_product |= dated.is_none();
+        for (
+            Product {
+                date,
+                path,
+                is_certain,
+            },
+            millis,
+        ) in doubtful.iter().zip(first_millis..)
+        {
+            let given = Duration::from_millis(millis);
+            has_stale_product |= platform::set_date(path, given)
+                .or_log(format_args!("date {}", path.display()))
+                .is_none();
+            if !is_certain {
+                borrowed.push((path.clone(), Duration::new(date.0.into(), date.1), given));
+            }
         }
     }
-    let folders: HashSet<&Path> = doubtful
-        .iter()
-        .flat_map(|(_, path)| path.ancestors())
-        .collect();
+    let folders: HashSet<&Path> = doubtful.iter().flat_map(|it| it.path.ancestors()).collect();
     for folder in folders.into_iter().filter(|it| it.starts_with(run.root)) {
         if folder.join(NINJA_LOG).exists() {
             fs::remove_file(folder.join(NINJA_LOG)).or_log("have Ninja forget its builds");
@@ -85,11 +127,12 @@ pub(super) fn make_older(run: &CheckRun, builders: &[&dyn Toolchain], inputs: &[
         last_arrival,
         has_stale_product,
         products,
+        borrowed,
     });
 }
 
 /// After the run: whether it may have used products that `make_older` could not reach. That is so
-/// if the build seems to put them outside the tree.
+/// if the build may put them elsewhere, and has made nothing in the tree since the files arrived.
 pub fn may_have_run(run: &CheckRun) -> Option<Cache> {
     let kept = run.kept_dates.get()?;
     let computed_path = scripts::regex(r"\A[^\n]*(?:\$[({]|[: ]/|\.\./)|\A/");
@@ -98,8 +141,13 @@ pub fn may_have_run(run: &CheckRun) -> Option<Cache> {
             .reached_rules
             .iter()
             .any(|rule| computed_path.is_match(rule));
-    let builds_elsewhere =
-        may_build_elsewhere && kept.products.find(run.root, |_| true).next().is_none();
+    let is_made_by_rule =
+        |it: &Product| it.is_certain || is_program(&it.path) || kept.products.is_named(&it.path);
+    let builds_elsewhere = may_build_elsewhere
+        && !kept
+            .products
+            .find(run.root, |date| date >= kept.last_arrival)
+            .any(|it| is_made_by_rule(&it));
     (kept.has_stale_product || builds_elsewhere).then_some(Cache {
         tool: "a build that goes by file dates",
         cure: "build into a new folder inside the tree, or give the files that were moved or copied in a new date with `touch`",
@@ -132,12 +180,12 @@ impl ProductSigns {
         }
     }
 
-    /// The products below `root` whose date is wanted, each with its date.
+    /// The products below `root` whose date is wanted.
     fn find(
         &self,
         root: &Path,
         is_wanted: impl Fn(FileTime) -> bool,
-    ) -> impl Iterator<Item = (FileTime, PathBuf)> {
+    ) -> impl Iterator<Item = Product> {
         let mut build_folder: Option<PathBuf> = None;
         let entries = WalkDir::new(root)
             .into_iter()
@@ -153,8 +201,13 @@ impl ProductSigns {
                 return None;
             }
             let date = listing::examine(path)?.stat.modified;
-            (is_wanted(date) && (is_in_build_folder || self.looks_built(path)))
-                .then(|| (date, entry.into_path()))
+            let is_certain =
+                is_in_build_folder || folders::has_name(&path.to_string_lossy(), COMPILED);
+            (is_wanted(date) && (is_certain || self.looks_built(path))).then(|| Product {
+                date,
+                path: entry.into_path(),
+                is_certain,
+            })
         })
     }
 
@@ -167,11 +220,15 @@ impl ProductSigns {
                 .any(|it| it.parent() == Some(folder) && is_build_file(it))
     }
 
+    /// Whether a build file names it, or its folder. A hidden one, such as `.env`, is read and not made.
+    fn is_named(&self, path: &Path) -> bool {
+        let mut file_and_folder = path.iter().rev().take(2).map(|it| it.to_string_lossy());
+        file_and_folder.any(|name| !name.starts_with('.') && self.named_in_rules.contains(&*name))
+    }
+
     fn looks_built(&self, path: &Path) -> bool {
-        let text = path.to_string_lossy();
-        folders::has_name(&text, COMPILED)
-            || is_source(path)
-            || self.named_in_rules.contains(folders::file_name(&text))
+        is_source(path)
+            || self.is_named(path)
             || self.backdated_stems.contains(&stem(path))
             || is_program(path)
     }

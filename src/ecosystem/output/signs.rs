@@ -1,6 +1,7 @@
 //! Single lines that say something about a command, wherever in a line they stand.
 
 use crate::model::error::OrLog;
+use crate::model::receipt::COVERAGE_THRESHOLD;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind, packed};
 use regex::Regex;
 use std::sync::OnceLock;
@@ -38,7 +39,7 @@ pub enum Meaning {
 }
 
 impl Meaning {
-    pub const COVERAGE: Self = Self::Failed("the coverage threshold");
+    pub const COVERAGE: Self = Self::Failed(COVERAGE_THRESHOLD);
 }
 
 /// A tool that can give an earlier result in place of a new one.

@@ -17,6 +17,8 @@ pub struct AgentRules {
     pub reuse: Reuse,
     /// Once files have changed, the required checks are run whatever the message says.
     pub strict: bool,
+    /// A passing claim about tests also has the earlier tests run on the new code.
+    pub against: bool,
     /// The project's own claim patterns, as paths from the root.
     pub patterns: Vec<String>,
     /// The tools that may claim a change. `None` means the default list.
@@ -40,6 +42,7 @@ impl Default for AgentRules {
             budget: DEFAULT_BUDGET,
             reuse: Reuse::Own,
             strict: false,
+            against: false,
             patterns: Vec::new(),
             tools: None,
             sensitive: None,

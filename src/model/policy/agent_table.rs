@@ -18,6 +18,7 @@ pub(super) struct AgentTable {
     budget: Option<Spanned<String>>,
     reuse: Option<Reuse>,
     strict: bool,
+    against: bool,
     patterns: Vec<Spanned<String>>,
     tools: Option<Vec<Spanned<String>>>,
     sensitive: Option<Vec<Spanned<String>>>,
@@ -31,6 +32,7 @@ impl AgentTable {
             budget: convert_optional(self.budget, duration)?.unwrap_or(default.budget),
             reuse: self.reuse.unwrap_or(default.reuse),
             strict: self.strict,
+            against: self.against,
             patterns: convert_each(self.patterns, path_in_repository)?,
             tools: convert_optional_list(self.tools, name_pattern)?,
             sensitive: convert_optional_list(self.sensitive, path_pattern)?

@@ -24,6 +24,8 @@ pub struct Check {
     pub limitations: Vec<String>,
     pub tools: Vec<String>,
     pub timeout: Option<Duration>,
+    /// Patterns of the files that hold its tests. With none, the usual names count.
+    pub test_files: Vec<String>,
 }
 
 impl Check {
@@ -89,6 +91,7 @@ pub(super) struct CheckTable {
     history: bool,
     inputs: Option<Spanned<Vec<String>>>,
     confine: Option<Spanned<bool>>,
+    test_files: Option<Spanned<Vec<String>>>,
     required: Option<bool>,
     claim: Option<String>,
     #[serde(default)]
@@ -173,6 +176,10 @@ impl CheckTable {
             limitations: self.limitations,
             tools: self.tools,
             timeout: convert_optional(self.timeout, duration)?,
+            test_files: convert_optional(self.test_files, |patterns| {
+                file_patterns("test_files", patterns)
+            })?
+            .unwrap_or_default(),
         })
     }
 }
@@ -237,8 +244,15 @@ fn inputs(
     if let Some((_, other)) = conflicts.iter().find(|(applies, _)| *applies) {
         return Err(format!("`inputs` cannot go with {other}"));
     }
+    file_patterns("inputs", patterns)
+}
+
+/// The value of `key`, which is a list of patterns as in `.gitignore`.
+fn file_patterns(key: &str, patterns: Vec<String>) -> Result<Vec<String>, String> {
     if patterns.iter().all(|pattern| pattern.starts_with('!')) {
-        return Err("`inputs` names no file; for all files but some, begin with \"*\"".to_owned());
+        return Err(format!(
+            "`{key}` names no file; for all files but some, begin with \"*\""
+        ));
     }
     for pattern in &patterns {
         let path = pattern.strip_prefix('!').unwrap_or(pattern);

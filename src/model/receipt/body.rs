@@ -1,7 +1,7 @@
 //! What a receipt says beyond the header that every kind has: its files, signer, dates and links.
 
 use super::digest::Digest;
-use super::{Definition, Ending, Kind, Lesson, Receipt, Session, Tests};
+use super::{ChangeReport, Definition, Ending, Kind, Lesson, Receipt, Session, Tests};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Body<'a> {
@@ -16,6 +16,8 @@ pub enum Body<'a> {
     Lesson(&'a Lesson),
     /// This run is said to show nothing about the code.
     Retraction(Digest),
+    Experiment(CommandRun<'a>),
+    Change(&'a ChangeReport),
     /// Its kind is unknown here, or it lacks the part that its kind needs.
     Missing(Kind),
 }
@@ -29,14 +31,15 @@ pub struct CommandRun<'a> {
 
 impl Receipt {
     pub fn body(&self) -> Body<'_> {
+        let run = self.definition.as_ref().map(|definition| CommandRun {
+            definition,
+            ending: self.ending(),
+            tests: self.tests.as_ref(),
+        });
         let body = match self.kind {
-            Kind::Run | Kind::Replay => self.definition.as_ref().map(|definition| {
-                Body::Command(CommandRun {
-                    definition,
-                    ending: self.ending(),
-                    tests: self.tests.as_ref(),
-                })
-            }),
+            Kind::Run | Kind::Replay => run.map(Body::Command),
+            Kind::Experiment => run.map(Body::Experiment),
+            Kind::Change => self.change.as_ref().map(Body::Change),
             Kind::Session => self.session.as_ref().map(Body::Session),
             Kind::Acceptance if self.waives.is_empty() => Some(Body::Acceptance),
             Kind::Acceptance => Some(Body::Waiver(&self.waives)),

@@ -52,6 +52,10 @@ impl Definition {
         !self.inputs.is_empty() && !self.unconfined
     }
 
+    pub fn expects_tests(&self) -> bool {
+        self.junit.is_some() || self.expectations().any(|it| it == Expectation::Tests)
+    }
+
     pub fn expects_change(&self) -> bool {
         self.expectations()
             .any(|expectation| matches!(expectation, Expectation::Change(_)))

@@ -2,6 +2,7 @@
 
 mod anomaly;
 mod body;
+mod change;
 mod default;
 mod definition;
 mod digest;
@@ -23,6 +24,7 @@ mod wire;
 
 pub use anomaly::{Anomaly, AnomalyCode};
 pub use body::{Body, CommandRun};
+pub use change::{BrokenTest, ChangeReport, ChangeUnderCheck};
 pub use default::is_default;
 pub use definition::{
     Definition, Expectation, command_line, contained, output_pattern, shell_command, validate_glob,
@@ -38,7 +40,7 @@ pub use session::{
 };
 pub use signed::{MAX_LINE_BYTES, NEEDS_NEWER_VERSION, Signed, StoreLine, needs_newer_version};
 pub use test_counts::{CachedBy, EarlierFailure, Tests};
-pub use test_names::{NameDigests, is_fixture, name_digest, steady_name};
+pub use test_names::{COVERAGE_THRESHOLD, NameDigests, is_fixture, name_digest, steady_name};
 pub use test_outcome::TestOutcome;
 pub use timestamp::Timestamp;
 pub use trigger::Trigger;

@@ -74,6 +74,9 @@ fn is_usual_server(part: &str) -> bool {
         .is_some_and(|(_, port)| PORTS.split(' ').any(|usual| usual == port))
 }
 
+/// The name under which a missed coverage threshold is reported, as if it were a test.
+pub const COVERAGE_THRESHOLD: &str = "the coverage threshold";
+
 /// Runners report a failed fixture, or a file that did not load, as if it were a test. No run has
 /// such a test when all goes well.
 pub fn is_fixture(name: &str) -> bool {

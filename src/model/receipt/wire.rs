@@ -6,7 +6,7 @@ use super::ending::Ending;
 use super::origin::{Actor, Environment};
 use super::test_counts::{CachedBy, Tests};
 use super::timestamp::Timestamp;
-use super::{Definition, Lesson, Session, is_default};
+use super::{ChangeReport, Definition, Lesson, Session, is_default};
 use crate::model::ids::{ObjectId, StatedId, stated_or_null};
 use crate::model::repo_path::RepoPath;
 use crate::model::text;
@@ -28,6 +28,10 @@ pub enum Kind {
     Acceptance,
     Lesson,
     Retraction,
+    /// A command that ran for `verify --against`. It is no run of its files, which may mix two trees.
+    Experiment,
+    /// What such experiments showed.
+    Change,
     #[default]
     #[serde(other)]
     Unknown,
@@ -181,6 +185,8 @@ pub struct Receipt {
     pub retracts: Option<Digest>,
     #[serde(skip_serializing_if = "is_default")]
     pub lesson: Option<Lesson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<ChangeReport>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -285,9 +291,10 @@ impl Receipt {
         .flatten()
     }
 
-    /// An agent stops many times on one commit, and a session proves nothing about it.
+    /// An agent stops many times on one commit, and a session proves nothing about it. Nor does an
+    /// experiment.
     pub fn gets_a_commit_note(&self) -> bool {
-        self.kind != Kind::Session
+        !matches!(self.kind, Kind::Session | Kind::Experiment | Kind::Change)
     }
 
     /// The true length of the list `name`, of which this receipt holds `listed`.
@@ -325,6 +332,8 @@ impl Receipt {
             Kind::Acceptance => "acceptance",
             Kind::Lesson => "lesson",
             Kind::Retraction => "retraction",
+            Kind::Experiment => "experiment",
+            Kind::Change => "change",
             Kind::Unknown => "unknown",
         })
     }

@@ -3,6 +3,7 @@
 
 mod advice;
 mod all_runs;
+mod change;
 mod compare_replay;
 mod deployment;
 mod evidence_key;
@@ -30,11 +31,12 @@ pub use advice::{
     Advice, FreshCheckout, Leads, Obstacle, People, Situation, StoredSituation, cure, rollback_cure,
 };
 pub use all_runs::judge_runs;
+pub use change::{judge_change, judge_under_check};
 pub use compare_replay::{Level, ReplayOutcome, compare};
 pub use deployment::Deployment;
 pub use evidence_key::EvidenceKey;
 pub use judgement::Judgement;
-pub use one_run::judge_run;
+pub use one_run::{judge_command, judge_run};
 pub use overall::Overall;
 pub use platforms::Platform;
 pub use reason::{Code, Reason, Verdict};

@@ -1,7 +1,7 @@
 //! The verdict on one run, whoever signed it.
 
 use super::rules::Rules;
-use super::{Code, Judgement, Reason, quarantine};
+use super::{Code, Judgement, Reason, judge_change, quarantine};
 use crate::model::receipt::{
     Body, CommandRun, Definition, Ending, Expectation, Kind, Receipt, Signed, Tests, Timestamp,
     command_line, needs_newer_version,
@@ -14,9 +14,12 @@ pub fn judge_run(signed: &Signed, rules: &Rules, now: Timestamp) -> Judgement {
         return Code::UnknownFormat.because(detail).into();
     }
     let receipt = &signed.receipt;
-    let body = receipt.body();
-    let reasons = match body {
-        Body::Command(run) => why_no_pass(receipt, run, rules),
+    let reasons = match receipt.body() {
+        Body::Command(run) => return judge_command(receipt, run, rules, now),
+        Body::Change(report) => return judge_change(report),
+        Body::Experiment(_) => vec![Code::NotCheckable.because(
+            "an experiment of `verify --against` counts neither for nor against its files",
+        )],
         Body::Session(session) => super::session::reasons(session),
         Body::Missing(Kind::Run | Kind::Replay) => {
             vec![Code::NotObserved.because("the receipt does not say what ran")]
@@ -24,7 +27,7 @@ pub fn judge_run(signed: &Signed, rules: &Rules, now: Timestamp) -> Judgement {
         Body::Missing(Kind::Retraction) => {
             vec![Code::NotObserved.because("the receipt does not say what it retracts")]
         }
-        Body::Missing(Kind::Session) => {
+        Body::Missing(Kind::Session | Kind::Experiment | Kind::Change) => {
             vec![Code::NotObserved.because("the receipt does not say what was done")]
         }
         Body::Acceptance
@@ -33,23 +36,33 @@ pub fn judge_run(signed: &Signed, rules: &Rules, now: Timestamp) -> Judgement {
         | Body::Retraction(_)
         | Body::Missing(_) => Vec::new(),
     };
-    let mut judgement = Judgement {
+    Judgement {
         reasons,
         limitations: receipt.limitations.clone(),
-    };
+    }
+}
 
-    if let Body::Command(run) = body {
-        judgement
-            .limitations
-            .extend(quarantine_note(receipt, run, rules));
-        if judgement.supported() {
-            for gap in gaps(receipt, run, rules, now) {
-                rules.add(&mut judgement, gap);
-            }
-        }
-        for gap in other_files(receipt, run.definition) {
+/// `run` is the command that `receipt` records.
+pub fn judge_command(
+    receipt: &Receipt,
+    run: CommandRun,
+    rules: &Rules,
+    now: Timestamp,
+) -> Judgement {
+    let mut judgement = Judgement {
+        reasons: why_no_pass(receipt, run, rules),
+        limitations: receipt.limitations.clone(),
+    };
+    judgement
+        .limitations
+        .extend(quarantine_note(receipt, run, rules));
+    if judgement.supported() {
+        for gap in gaps(receipt, run, rules, now) {
             rules.add(&mut judgement, gap);
         }
+    }
+    for gap in other_files(receipt, run.definition) {
+        rules.add(&mut judgement, gap);
     }
     judgement
 }

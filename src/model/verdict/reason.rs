@@ -1,5 +1,6 @@
 //! Verdicts, and the reasons that they follow from.
 
+use crate::model::receipt::{ClaimReason, NEEDS_NEWER_VERSION};
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
@@ -96,6 +97,8 @@ codes! {
         BaseUnknown "base-unknown",
         WorkLeft "work-left",
         DetailDiffers "detail-differs",
+        ChangeUntested "change-untested",
+        OldTestsFail "old-tests-fail",
     }
     Unproven, refutes: false {
         NoChecks "no-checks",
@@ -132,6 +135,7 @@ codes! {
         EndpointFailed "endpoint-failed",
         NotCommitted "not-committed",
         NotPushed "not-pushed",
+        PassesWithoutChange "passes-without-change",
     }
     Unavailable, refutes: false {
         Timeout "timeout",
@@ -184,6 +188,27 @@ impl Code {
 pub struct Reason {
     pub code: Code,
     pub detail: String,
+}
+
+impl Reason {
+    /// As a receipt holds it.
+    pub fn stored(&self) -> ClaimReason {
+        ClaimReason {
+            code: self.code.name().to_owned(),
+            refutes: self.code.refutes(),
+            detail: self.detail.clone(),
+        }
+    }
+
+    pub fn from_stored(stored: &ClaimReason) -> Self {
+        let name = &stored.code;
+        match Code::ALL.iter().find(|code| code.name() == name) {
+            Some(code) => code.because(&stored.detail),
+            None => {
+                Code::UnknownFormat.because(format!("the reason `{name}` {NEEDS_NEWER_VERSION}"))
+            }
+        }
+    }
 }
 
 impl Serialize for Reason {

@@ -2,9 +2,7 @@
 
 use super::reason::Verdict;
 use super::{Code, Reason};
-use crate::model::receipt::{
-    ClaimReason, JudgedClaim, NEEDS_NEWER_VERSION, Session, SessionStatus,
-};
+use crate::model::receipt::{JudgedClaim, Session, SessionStatus};
 
 pub fn reasons(session: &Session) -> Vec<Reason> {
     if session.rollback_of.is_some() {
@@ -19,15 +17,7 @@ pub fn reasons(session: &Session) -> Vec<Reason> {
     }
 
     let stored = session.claims.iter().flat_map(|claim| &claim.reasons);
-    stored.map(decode_reason).collect()
-}
-
-fn decode_reason(stored: &ClaimReason) -> Reason {
-    let name = &stored.code;
-    match Code::ALL.iter().find(|code| code.name() == name) {
-        Some(code) => code.because(&stored.detail),
-        None => Code::UnknownFormat.because(format!("the reason `{name}` {NEEDS_NEWER_VERSION}")),
-    }
+    stored.map(Reason::from_stored).collect()
 }
 
 impl Verdict {

@@ -1,5 +1,6 @@
 //! Says why no run counts for a check on a tree.
 
+use crate::ecosystem::change_parts;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
@@ -17,24 +18,6 @@ const LAST_RUN_HORIZON: usize = 200;
 
 /// With more changed files than this, running the check again is no surprise.
 const MAX_PROSE_FILES: usize = 5;
-
-fn is_prose(path: &[u8]) -> bool {
-    let path = path.to_ascii_lowercase();
-    let starts = [
-        "docs/",
-        "doc/",
-        ".github/",
-        "readme",
-        "license",
-        "changelog",
-    ];
-    starts
-        .iter()
-        .any(|start| path.starts_with(start.as_bytes()))
-        || [".md", ".rst", ".adoc"]
-            .iter()
-            .any(|end| path.ends_with(end.as_bytes()))
-}
 
 pub fn why_nothing_counts(
     repo: &Repo,
@@ -79,8 +62,10 @@ fn since_last_run(repo: &Repo, tree: ObjectId, check: &Check) -> Option<String> 
         .map(|change| text::path_name(&change.path))
         .collect();
     let id = last.id().short();
-    let is_only_prose =
-        changes.len() <= MAX_PROSE_FILES && changes.iter().all(|change| is_prose(&change.path));
+    let is_only_prose = changes.len() <= MAX_PROSE_FILES
+        && changes
+            .iter()
+            .all(|change| change_parts::is_documentation(&change.path));
     let hint = if is_only_prose && check.definition.inputs.is_empty() && !check.definition.history {
         " (if the check reads no such file, `inputs` can leave it out)"
     } else {

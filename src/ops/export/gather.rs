@@ -7,6 +7,8 @@ use crate::model::verdict::{CheckResult, Overall, Summary};
 use crate::ops::check::{Judge, JudgedReceipt};
 use crate::ops::context::Context;
 use crate::ops::find_receipts::{Named, covering_commits, find_named};
+use crate::ops::status::base_of;
+use crate::ops::verify::against::JudgedChange;
 use crate::worktree::Target;
 use std::collections::HashSet;
 use std::slice;
@@ -22,6 +24,8 @@ pub struct JudgedTree {
     /// The receipts that cover the tree, newest first, then the near misses that a verdict rests
     /// on.
     pub receipts: Vec<JudgedReceipt>,
+    /// What `verify --against` found for it.
+    pub change: Option<JudgedChange>,
 }
 
 impl JudgedTree {
@@ -75,8 +79,15 @@ impl JudgedTree {
             .into_iter()
             .map(|signed| judge.judge_receipt(signed, &ruling))
             .collect::<Result<_>>()?;
+        let change = match &ruling {
+            Ok(trust) => {
+                JudgedChange::find(&judge.store, trust, target.tree, base_of(repo, &target))?
+            }
+            Err(_) => None,
+        };
         Ok(Self {
             commit: Some(commit),
+            change,
             title: repo.title(commit),
             id: target.tree.into(),
             summary,
@@ -100,6 +111,7 @@ impl JudgedTree {
             id: tree,
             summary: Summary::of(authority.name.clone(), vec![judged.as_check(commit)], &[]),
             receipts: vec![judged],
+            change: None,
         })
     }
 }

@@ -6,6 +6,7 @@ use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Signed};
 use crate::model::text;
 use crate::model::verdict::{CheckResult, Code, Reason, ReplayOutcome, Summary, Verdict};
+use crate::ops::verify::against::JudgedChange;
 use crate::storage::receipts::Store;
 use crate::trust::Trust;
 use std::collections::BTreeSet;
@@ -27,10 +28,11 @@ struct Account {
     divergence: Option<(String, String)>,
 }
 
-/// One for each check on `tip`, and last the one for all of `summary`.
+/// One for each check on `tip`, one for the change if it was examined, and last the one for all of `summary`.
 pub fn statuses(
     summary: &Summary,
     tip: ObjectId,
+    change: Option<&JudgedChange>,
     store: &Store,
     trust: &Trust,
 ) -> Result<Vec<Status>> {
@@ -39,10 +41,16 @@ pub fn statuses(
         checks.push((check, Account::of(check, store, trust)?));
     }
 
+    let on_tip = checks.iter().filter(|(check, _)| check.commit == Some(tip));
+    let of_checks = on_tip.map(|(check, account)| {
+        Status::new(
+            &format!("{WHOLE}/{}", check.label()),
+            &check.overall,
+            &of_check(check, account),
+        )
+    });
     let mut statuses: Vec<Status> = Vec::new();
-    for (check, account) in checks.iter().filter(|(check, _)| check.commit == Some(tip)) {
-        let context = format!("{WHOLE}/{}", check.label());
-        let status = Status::new(&context, &check.overall, &of_check(check, account));
+    for status in of_checks.chain(change.map(status_of_change)) {
         // A forge may take two names that differ only in case for one, and then the worse must stand.
         match statuses
             .iter_mut()
@@ -59,6 +67,35 @@ pub fn statuses(
         &of_whole(summary, tip, &checks),
     ));
     Ok(statuses)
+}
+
+/// It informs a reviewer, and has no say in the status of the whole.
+fn status_of_change(change: &JudgedChange) -> Status {
+    let judgement = &change.judgement;
+    let mut facts = Vec::new();
+    if judgement.reasons.is_empty() {
+        // The names would crowd out the rest.
+        let findings = change.report.checks.iter().flat_map(|it| &it.findings);
+        facts.extend(
+            findings
+                .filter_map(|it| it.split(": ").next())
+                .map(str::to_owned),
+        );
+        facts.extend(
+            (!judgement.limitations.is_empty())
+                .then(|| text::count(judgement.limitations.len(), "limitation")),
+        );
+    } else {
+        let worst = judgement
+            .reasons
+            .iter()
+            .position(|it| it.code == Code::OldTestsFail)
+            .unwrap_or(0);
+        let reason = &judgement.reasons[worst];
+        facts.push(format!("{}: {}", reason.code.name(), reason.detail));
+    }
+    let description = format!("{}: {}", judgement.verdict().name(), facts.join("; "));
+    Status::new(&format!("{WHOLE}/change"), &judgement.into(), &description)
 }
 
 impl Account {

@@ -12,10 +12,12 @@ pub use status::{State, Status};
 
 use crate::model::error::{Error, Result};
 use crate::model::ids::ObjectId;
-use crate::model::verdict::{Overall, Summary};
+use crate::model::text;
+use crate::model::verdict::{Code, Overall, Summary};
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::sync;
+use crate::ops::verify::against::JudgedChange;
 use crate::sys::git::Repo;
 use crate::trust::{Trust, config};
 use crate::worktree::Target;
@@ -106,12 +108,48 @@ fn judge(context: &Context, commits: &[ObjectId]) -> Result<(Summary, Vec<Sent>)
         .authority
         .current()?
         .unwrap_or_else(|_| Arc::new(Trust::in_own_key_only(None)));
-    let statuses = describe::statuses(&summary, commits[0], &judge.store, &trust)?;
+    let change = change_at(&context.repo, &judge, &trust, commits[0])?;
+    let statuses = describe::statuses(&summary, commits[0], change.as_ref(), &judge.store, &trust)?;
     let unsent = |status| Sent {
         status,
         posted: false,
     };
     Ok((summary, statuses.into_iter().map(unsent).collect()))
+}
+
+/// A report on less than the whole branch, or on some of the checks, must not pass for one on it all.
+fn change_at(
+    repo: &Repo,
+    judge: &Judge,
+    trust: &Trust,
+    tip: ObjectId,
+) -> Result<Option<JudgedChange>> {
+    let policy = judge
+        .authority
+        .revision
+        .as_deref()
+        .and_then(|name| repo.resolve_branch_first(name).ok());
+    let fork = policy
+        .and_then(|it| repo.merge_base(tip, it))
+        .filter(|it| *it != tip);
+    let Some(mut change) = JudgedChange::find(&judge.store, trust, repo.commit(tip)?.tree, fork)?
+    else {
+        return Ok(None);
+    };
+    let reasons = &mut change.judgement.reasons;
+    if let Some(fork) = fork.filter(|it| change.report.base != Some(*it)) {
+        reasons.push(Code::BaseUnknown.because(format!(
+            "it was not compared with {}, where the branch began",
+            fork.short()
+        )));
+    }
+    if !change.report.left_out.is_empty() {
+        reasons.push(Code::SomeTests.because(format!(
+            "not asked: {}",
+            text::list(&change.report.left_out)
+        )));
+    }
+    Ok(Some(change))
 }
 
 fn policy_revision(repo: &Repo, request: &PublishRequest) -> Result<String> {

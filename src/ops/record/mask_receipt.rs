@@ -1,7 +1,7 @@
 //! Keeps secrets and local paths out of the words that a receipt holds.
 
 use super::masker::Masker;
-use crate::model::receipt::{Actor, Expectation, Receipt, Session};
+use crate::model::receipt::{Actor, ChangeReport, Expectation, Receipt, Session};
 use crate::model::secrets;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -20,6 +20,7 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
         observations,
         session,
         lesson,
+        change,
         task,
         branch,
         actor:
@@ -103,6 +104,7 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
         sentences.extend(&mut tests.stopped_because);
         sentences.extend(&mut tests.filtered_by);
     }
+    sentences.extend(change.iter_mut().flat_map(ChangeReport::texts_mut));
     if let Some(lesson) = lesson {
         sentences.extend(&mut lesson.trigger);
         names.extend(lesson.scope.tools.values_mut());

@@ -10,6 +10,7 @@ mod pushed;
 mod rung;
 mod tracker;
 
+pub use implemented::base_of;
 pub use planned::Task;
 pub use rung::RungResult;
 
@@ -18,8 +19,9 @@ use crate::model::ids::ObjectId;
 use crate::model::policy::Rung;
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
+use crate::ops::verify::against::JudgedChange;
 use crate::worktree::Target;
-use implemented::base_of;
+
 use planned::TaskSources;
 use pushed::RemoteState;
 use serde::Serialize;
@@ -45,6 +47,9 @@ pub struct Status {
     pub policy: String,
     pub tasks: Vec<Task>,
     pub rungs: Vec<RungResult>,
+    /// What `verify --against` found for these files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<JudgedChange>,
 }
 
 /// Runs nothing, and uses the network only if `question` asks for it.
@@ -90,6 +95,10 @@ pub fn status(context: &Context, question: &Question) -> Result<Status> {
         checks::judge_rung(&judge, &ruling, target, Rung::Deployed)?,
         accepted::accepted(&judge.store, &ruling, target)?,
     ];
+    let change = match &ruling {
+        Ok(trust) => JudgedChange::find(&judge.store, trust, target.tree, base)?,
+        Err(_) => None,
+    };
     context.warn_of_store_gaps();
     Ok(Status {
         commit: target.commit,
@@ -98,5 +107,6 @@ pub fn status(context: &Context, question: &Question) -> Result<Status> {
         policy: judge.authority.name.clone(),
         tasks,
         rungs,
+        change,
     })
 }

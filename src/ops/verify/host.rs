@@ -8,7 +8,7 @@ use crate::model::failure_kind::FailureKind;
 use crate::model::history::{Histories, History};
 use crate::model::ids::ObjectId;
 use crate::model::protocol::{self, Frame, Hello, Message, ReplayRequest};
-use crate::model::receipt::{Definition, Digest, Kind, Signed, StoreLine};
+use crate::model::receipt::{Definition, Digest, Signed, StoreLine};
 use crate::model::text;
 use crate::model::verdict::{Code, Reason};
 use crate::ops::context::Context;
@@ -150,6 +150,16 @@ impl Host {
             }
         }
         Ok(())
+    }
+
+    pub fn ensure_runs_experiments(&self) -> Result<(), Reason> {
+        if self.hello.offers(protocol::EXPERIMENT_FEATURE) {
+            return Ok(());
+        }
+        Err(Code::UnknownFormat.because(format!(
+            "the git-receipt on {} ({}) does not know `--against`; upgrade it there",
+            self.name, self.hello.version
+        )))
     }
 
     pub fn tool_versions(&self, commands: Vec<String>) -> Result<BTreeMap<String, String>> {
@@ -332,9 +342,9 @@ fn open_answer(line: StoreLine, request: &ReplayRequest, bundle: &Bundle) -> Res
 /// Whether this is a well-signed receipt for exactly this request, and not one from another time.
 fn answers(signed: &Signed, request: &ReplayRequest, bundle: &Bundle) -> bool {
     let receipt = &signed.receipt;
-    receipt.kind == Kind::Replay
+    receipt.kind == request.kind()
         && receipt.ledger == Some(request.ledger)
-        && receipt.replay_of == Some(request.replay_of)
+        && receipt.replay_of == request.replay_of
         && receipt.workspace_before == request.tree
         && receipt.definition.as_ref() == Some(&request.job.definition)
         && receipt.evidence == Some(bundle.digest())

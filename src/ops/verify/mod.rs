@@ -1,6 +1,7 @@
 //! `verify`: runs a receipt's command again in a clean checkout, here or on other hosts, and
 //! compares. `serve` is the other host's side of that.
 
+pub mod against;
 mod conclude;
 mod connection;
 mod diagnose;
@@ -83,7 +84,11 @@ pub enum Verified {
 }
 
 pub fn verify(context: &Context, request: &VerifyRequest) -> Result<Verified> {
-    let locations = choose_locations(context, request)?;
+    let locations = choose_locations(
+        context,
+        &request.hosts,
+        request.local || request.subject.is_pending(),
+    )?;
     let planner = Planner::new(context, request.untrusted)?;
     context.warn_of_store_gaps();
     let Planning {
@@ -140,15 +145,16 @@ pub fn verify(context: &Context, request: &VerifyRequest) -> Result<Verified> {
     })
 }
 
-fn choose_locations(context: &Context, request: &VerifyRequest) -> Result<Vec<Location>> {
-    let mut hosts = request.hosts.clone();
-    if hosts.is_empty() && !request.local && !request.subject.is_pending() {
+/// `local` asks for this machine, besides any `hosts`.
+fn choose_locations(context: &Context, hosts: &[String], local: bool) -> Result<Vec<Location>> {
+    let mut hosts = hosts.to_vec();
+    if hosts.is_empty() && !local {
         hosts = context.repo.settings("receipt.host");
     }
     hosts.dedup();
 
     let mut locations = Vec::new();
-    if request.local || hosts.is_empty() {
+    if local || hosts.is_empty() {
         // A key that cannot sign must be known before any work is done.
         context.key()?;
         locations.push(Location::Local);

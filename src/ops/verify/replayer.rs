@@ -5,9 +5,11 @@ use super::host::{Answer, Host};
 use super::plan::{Planned, Replay};
 use super::run_replay::{CountRegressed, count_regressed, perform};
 use crate::model::error::Result;
-use crate::model::protocol::ReplayRequest;
-use crate::model::receipt::{Environment, Kind, Receipt};
-use crate::model::verdict::{Code, Reason, ReplayOutcome, ReplayResult, THIS_MACHINE, compare};
+use crate::model::protocol::{InputsOf, ReplayRequest};
+use crate::model::receipt::{Digest, Environment, Job, Kind, Receipt};
+use crate::model::verdict::{
+    Code, Reason, ReplayOutcome, ReplayResult, Rules, THIS_MACHINE, compare,
+};
 use crate::ops::context::Context;
 use crate::ops::record::{self, Isolation, Recorder};
 use crate::ops::sync::find_evidence;
@@ -15,6 +17,7 @@ use crate::storage::evidence::Bundle;
 use crate::storage::ledger::Event;
 use crate::storage::receipts::Writer;
 use crate::sys::platform;
+use crate::worktree::checkout::Blueprint;
 use std::cell::LazyCell;
 
 /// Where replays run.
@@ -37,6 +40,17 @@ impl Location {
 pub enum Checkouts {
     Keep,
     Remove,
+}
+
+/// A command to run in a fresh checkout.
+pub struct Order<'a> {
+    pub job: &'a Job,
+    pub rules: &'a Rules,
+    pub blueprint: &'a Blueprint,
+    /// Present if the job is confined to its inputs.
+    pub inputs_of: Option<InputsOf>,
+    /// None for an experiment.
+    pub replay_of: Option<Digest>,
 }
 
 pub struct Replayer<'a> {
@@ -66,11 +80,30 @@ impl<'a> Replayer<'a> {
                 Err(_) => Ok(None),
             })
             .collect();
+        self.finish();
+        results
+    }
+
+    pub fn finish(self) {
         if let Some(Ok(host)) = self.host {
             host.close();
         }
         self.context.sink.progress("done");
-        results
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self.location, Location::Host(_))
+    }
+
+    /// The machine that the commands run on.
+    pub fn machine(&mut self) -> Result<Environment, Reason> {
+        let Location::Host(name) = self.location else {
+            return Ok(record::this_machine());
+        };
+        let host = self.take_host(name)?;
+        let machine = host.hello.environment.clone();
+        self.host = Some(Ok(host));
+        Ok(machine)
     }
 
     fn replay(&mut self, replay: &Replay) -> Result<ReplayResult> {
@@ -88,8 +121,15 @@ impl<'a> Replayer<'a> {
             Location::Host(name) => name.clone(),
         };
         let mut result = ReplayResult::new(host, ReplayOutcome::Unavailable, None);
-        result.is_local = matches!(self.location, Location::Local);
-        let answer = match self.obtain(replay, &regressed)? {
+        result.is_local = !self.is_remote();
+        let order = Order {
+            job: &replay.job,
+            rules: &replay.rules,
+            blueprint: &replay.blueprint,
+            inputs_of: replay.inputs_of,
+            replay_of: Some(original.id()),
+        };
+        let answer = match self.obtain(&order, &regressed)? {
             Ok(answer) => answer,
             Err(reason) => {
                 result.judgement = reason.into();
@@ -123,10 +163,10 @@ impl<'a> Replayer<'a> {
         })
     }
 
-    /// The replay's stored receipt, or why there is none.
-    fn obtain(
+    /// The stored receipt, or why there is none.
+    pub fn obtain(
         &mut self,
-        replay: &Replay,
+        order: &Order,
         regressed: CountRegressed,
     ) -> Result<Result<Answer, Reason>> {
         if self.context.cancellation.is_requested() {
@@ -135,17 +175,17 @@ impl<'a> Replayer<'a> {
             ));
         }
         match self.location {
-            Location::Local => match ensure_platform(replay, &record::this_machine()) {
-                Ok(()) => self.replay_here(replay, regressed).map(Ok),
+            Location::Local => match ensure_platform(order, &record::this_machine()) {
+                Ok(()) => self.replay_here(order, regressed).map(Ok),
                 Err(reason) => Ok(Err(reason)),
             },
-            Location::Host(name) => self.replay_on_host(name, replay, regressed),
+            Location::Host(name) => self.replay_on_host(name, order, regressed),
         }
     }
 
-    fn replay_here(&self, replay: &Replay, regressed: CountRegressed) -> Result<Answer> {
+    fn replay_here(&self, order: &Order, regressed: CountRegressed) -> Result<Answer> {
         let recorder = Recorder::new(self.context)?;
-        let request = self.begin(replay, recorder.key.public())?;
+        let request = self.begin(order, recorder.key.public())?;
         let isolation = Isolation::from_workspace(&self.context.repo)?;
         let performed = perform(self.context, &request, &isolation, |failing| {
             Ok(regressed(&failing))
@@ -161,31 +201,27 @@ impl<'a> Replayer<'a> {
     fn replay_on_host(
         &mut self,
         name: &str,
-        replay: &Replay,
+        order: &Order,
         regressed: CountRegressed,
     ) -> Result<Result<Answer, Reason>> {
         let context = self.context;
-        context.sink.progress("connecting");
-        let connected = self
-            .host
-            .take()
-            .unwrap_or_else(|| Host::connect(context, name));
-        let host = match connected {
+        let host = match self.take_host(name) {
             Ok(host) => host,
-            Err(reason) => {
-                self.host = Some(Err(reason.clone()));
-                return Ok(Err(reason));
-            }
+            Err(reason) => return Ok(Err(reason)),
         };
 
-        let is_fit = ensure_platform(replay, &host.hello.environment)
-            .and_then(|()| host.ensure_supports(&replay.job.definition));
+        let is_fit = ensure_platform(order, &host.hello.environment)
+            .and_then(|()| host.ensure_supports(&order.job.definition))
+            .and_then(|()| match order.replay_of {
+                Some(_) => Ok(()),
+                None => host.ensure_runs_experiments(),
+            });
         if let Err(reason) = is_fit {
             self.host = Some(Ok(host));
             return Ok(Err(reason));
         }
 
-        let request = self.begin(replay, &host.hello.key)?;
+        let request = self.begin(order, &host.hello.key)?;
         match host.replay(&context.repo, &request, regressed, context.sink) {
             Ok(answer) => {
                 self.host = Some(Ok(host));
@@ -204,43 +240,57 @@ impl<'a> Replayer<'a> {
         }
     }
 
+    /// The caller puts it back, unless the connection has failed.
+    fn take_host(&mut self, name: &str) -> Result<Host, Reason> {
+        let connect = || {
+            self.context.sink.progress("connecting");
+            Host::connect(self.context, name)
+        };
+        let connected = self.host.take().unwrap_or_else(connect);
+        if let Err(reason) = &connected {
+            self.host = Some(Err(reason.clone()));
+        }
+        connected
+    }
+
     /// Notes the start in the ledger, and makes the request. `signer` is the key that will sign.
-    fn begin(&self, replay: &Replay, signer: &str) -> Result<ReplayRequest> {
-        let original = &replay.original;
+    fn begin(&self, order: &Order, signer: &str) -> Result<ReplayRequest> {
         // The host makes up the same HEAD for the inputs as we would.
-        let commit = replay
-            .blueprint
-            .commit
-            .filter(|_| replay.inputs_of.is_none());
+        let commit = order.blueprint.commit.filter(|_| order.inputs_of.is_none());
         let mut draft = Receipt {
             kind: Kind::Replay,
-            replay_of: Some(original.id()),
+            replay_of: order.replay_of,
             revision: commit,
-            whole_tree: replay.inputs_of.map(|whole| whole.tree),
-            workspace_before: original.receipt.workspace_before,
-            ..replay.job.draft(str::to_owned)
+            whole_tree: order.inputs_of.map(|whole| whole.tree),
+            workspace_before: order.blueprint.stated_tree().into(),
+            ..order.job.draft(str::to_owned)
         };
-        let begun = record::begin(self.context, &mut draft, signer)?;
+        let mut begun = record::begin(self.context, &mut draft, signer)?;
+        // An experiment follows no run, and answers none.
+        if order.replay_of.is_none() {
+            draft.after.clear();
+            begun.failures.clear();
+        }
         let root = self.context.repo.root().ok();
         Ok(ReplayRequest {
-            job: replay.job.clone(),
+            job: order.job.clone(),
             tree: draft.workspace_before,
             commit,
-            replay_of: original.id(),
+            replay_of: order.replay_of,
             ledger: begun.ledger,
             after: draft.after,
             failures: begun.failures,
             original: root.map(|root| root.display().to_string()),
             keep: self.checkouts == Checkouts::Keep,
-            history: replay.blueprint.history.clone(),
-            filters: replay.blueprint.filters.clone(),
-            inputs_of: replay.inputs_of,
+            history: order.blueprint.history.clone(),
+            filters: order.blueprint.filters.clone(),
+            inputs_of: order.inputs_of,
         })
     }
 }
 
-fn ensure_platform(replay: &Replay, machine: &Environment) -> Result<(), Reason> {
-    match replay.rules.wrong_platform(machine) {
+fn ensure_platform(order: &Order, machine: &Environment) -> Result<(), Reason> {
+    match order.rules.wrong_platform(machine) {
         Some(why) => Err(Code::OtherPlatform.because(why)),
         None => Ok(()),
     }

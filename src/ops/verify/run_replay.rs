@@ -48,7 +48,7 @@ pub fn perform(
 
     let draft = Receipt {
         kind: Kind::Replay,
-        replay_of: Some(request.replay_of),
+        replay_of: request.replay_of,
         ledger: Some(request.ledger),
         after: request.after.clone(),
         whole_tree: request.inputs_of.map(|whole| whole.tree),
@@ -72,6 +72,8 @@ pub fn perform(
     }
 
     record::record_answers(&mut receipt, &bundle, &request.failures);
+    // Until here it is treated as the replay that it resembles.
+    receipt.kind = request.kind();
     let kept_checkout = if request.keep {
         Some(checkout.keep().display().to_string())
     } else {

@@ -38,9 +38,20 @@ impl Store {
         self.select(key.note(), |receipt| key.matches_on_any_files(receipt))
     }
 
-    /// The receipts of every kind that were made on exactly `tree`.
+    /// The experiments with that command on those files, whoever signed them.
+    pub fn experiments(&self, key: EvidenceKey) -> Result<Matches> {
+        self.select(key.note(), |receipt| {
+            receipt.kind == Kind::Experiment
+                && receipt.workspace_before == key.tree
+                && receipt.definition.as_ref() == Some(key.definition)
+        })
+    }
+
+    /// The receipts of every other kind that were made on exactly `tree`.
     pub fn covering(&self, tree: ObjectId) -> Result<Matches> {
-        self.select(tree, |receipt| receipt.project_tree() == tree)
+        self.select(tree, |receipt| {
+            receipt.project_tree() == tree && receipt.kind != Kind::Experiment
+        })
     }
 
     fn select(&self, name: ObjectId, wanted: impl Fn(&Receipt) -> bool) -> Result<Matches> {

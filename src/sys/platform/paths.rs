@@ -27,9 +27,8 @@ pub fn touch(path: &Path) -> io::Result<()> {
     Ok(rustix::fs::utimensat(CWD, path, &times, AtFlags::empty())?)
 }
 
-/// Sets the date of a file, in milliseconds since 1970.
-pub fn set_date(path: &Path, millis: u64) -> io::Result<()> {
-    fs::File::open(path)?.set_modified(UNIX_EPOCH + Duration::from_millis(millis))
+pub fn set_date(path: &Path, since_1970: Duration) -> io::Result<()> {
+    fs::File::open(path)?.set_modified(UNIX_EPOCH + since_1970)
 }
 
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {

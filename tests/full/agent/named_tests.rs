@@ -8,7 +8,7 @@ fn a_failure_in_the_named_file_refutes_and_one_elsewhere_does_not() {
     // NAME and RESULT are filled in.
     let jest = "test('NAME', () => expect(RESULT).toBe(1));\n";
     let node = "const { test } = require('node:test')\ntest('NAME', () => require('assert').ok(RESULT));\n";
-    let go = "package suite\nimport \"testing\"\nfunc TestNAME(t *testing.T) { if RESULT == 0 { t.Fail() } }\n";
+    let go = "package suite\nimport \"testing\"\nfunc TestNAME(t *testing.T) { t.Run(\"sub\", func(t *testing.T) { if RESULT == 0 { t.Fail() } }) }\n";
     for (command, path, source) in [
         (
             "pytest -p no:cacheprovider",
@@ -51,6 +51,22 @@ fn a_failure_in_the_named_file_refutes_and_one_elsewhere_does_not() {
             let said = claims(&project, &format!("The tests in `{file}` pass.")).stdout;
             assert!(said.starts_with(verdict), "{command}: {said}");
         }
+    }
+}
+
+#[test]
+fn a_computed_title_is_not_taken_for_that_of_another_file() {
+    let project = World::new().repo("first");
+    project.write(
+        ".receipts.toml",
+        "[check.test]\nrun = 'mocha'\nexpect = ['tests']\n",
+    );
+    project.write("test/a.js", "it('reads', () => {});\nfor (const kind of ['null']) it(`${kind} throws an error`, () => { throw 1 });\n");
+    project.write("test/b.js", "it('throws an error', () => {});\n");
+    commit_long_ago(&project);
+    for file in ["test/a.js", "test/b.js"] {
+        let said = claims(&project, &format!("The tests in `{file}` pass.")).stdout;
+        assert!(said.starts_with("PARTIAL"), "{said}");
     }
 }
 

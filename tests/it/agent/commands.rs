@@ -80,6 +80,12 @@ fn the_unit_tests_are_the_whole_suite_only_where_there_are_no_others() {
     judged(&project, "All unit tests pass.", "UNPROVEN", refuted);
     judged(&project, "All 3 unit tests pass.", "UNPROVEN", refuted);
     judged(&project, "All integration tests pass.", "PARTIAL", open);
+    judged(
+        &project,
+        "All unit tests pass; the e2e suite needs a browser.",
+        "PARTIAL",
+        open,
+    );
     project.write("e2e/login.sh", "true\n");
     judged(&project, "All unit tests pass.", "PARTIAL", open);
 }

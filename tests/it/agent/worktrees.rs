@@ -103,7 +103,7 @@ fn where_checkouts_disagree_or_the_work_has_gone_nothing_is_blocked_or_proven() 
 #[test]
 fn a_worktree_that_one_command_makes_and_removes_is_not_taken_for_this_one() {
     for command in [
-        "git worktree add -q ../wt && cd ../wt && sh test.sh; cd - && git worktree remove --force ../wt",
+        "git worktree add -q ../wt && cd ../wt && sh test.sh; cd - && git worktree remove --force ../wt/ 2>/dev/null",
         "d=$(mktemp -d); git worktree add -q $d; (cd $d; sh test.sh); rm -rf $d",
     ] {
         let project = started(World::new().project("first"));

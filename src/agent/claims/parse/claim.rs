@@ -17,6 +17,11 @@ pub enum Assertion {
         /// Which tests a claim about some of them names.
         named: NamedTests,
     },
+    /// A test was added that would have caught the bug.
+    Regression {
+        /// The message also says that it fails on the old code.
+        says_it_fails: bool,
+    },
     Build,
     Lint,
     Types,
@@ -83,6 +88,7 @@ impl Assertion {
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Tests { .. } => "tests",
+            Self::Regression { .. } => "regression",
             Self::Build => "build",
             Self::Lint => "lint",
             Self::Types => "types",

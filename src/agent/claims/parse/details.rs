@@ -43,7 +43,7 @@ impl<'a> LineDetails<'a> {
     pub fn assertions(&self, topic: RuleTopic, found: &Match) -> Vec<Assertion> {
         let paths = self.paths(found);
         match topic {
-            RuleTopic::Tests => vec![self.tests(found, TestScope::Whole)],
+            RuleTopic::Tests | RuleTopic::ImpliedTests => vec![self.tests(found, TestScope::Whole)],
             RuleTopic::SomeTests => vec![self.tests(found, TestScope::Part)],
             RuleTopic::CountedTests => vec![self.tests(found, TestScope::Counted)],
             RuleTopic::UnitTests => vec![self.tests(found, TestScope::Unit)],

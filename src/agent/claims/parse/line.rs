@@ -1,12 +1,13 @@
 //! One line of a message, tokenised and ready for rules.
 
-use super::class::{COMMA, Classes, ORDER, STOP};
+use super::class::{CODE, COMMA, Classes, ORDER, QUOTE, STOP};
 use super::grammar::Grammar;
 use super::lexer;
 use super::match_rule::{self, Match};
 use super::negation_and_hedges::{self, Mood};
 use super::token::Token;
 use super::topic::RuleTopic;
+use regex::Regex;
 use std::collections::HashSet;
 
 /// How many tokens on each side of a match a claim's text may show.
@@ -76,6 +77,24 @@ impl<'a> MessageLine<'a> {
         rules
             .flat_map(|rule| match_rule::find(rule, &self.tokens, self.present))
             .collect()
+    }
+
+    /// Where `pattern` matches, but for quotations and what is negated, hedged or ordered.
+    pub fn asserted_matches(&self, pattern: &Regex) -> impl Iterator<Item = Match> {
+        pattern.find_iter(&self.text).filter_map(|found| {
+            let first = self
+                .tokens
+                .partition_point(|token| token.span.end <= found.start());
+            let end = self
+                .tokens
+                .partition_point(|token| token.span.start < found.end());
+            let is_asserted =
+                first < end && !self.tokens[first].is(CODE | QUOTE) && !self.moods[first].unreal;
+            is_asserted.then(|| Match {
+                tokens: first..end,
+                captured: Vec::new(),
+            })
+        })
     }
 
     pub fn matches(&self, topic: RuleTopic) -> bool {

@@ -9,6 +9,9 @@ use std::sync::LazyLock;
 /// What stands for the box of a task that is done.
 pub const CHECKED_TASK: &str = "☑ ";
 
+/// The most words in a label such as "Final checks:".
+const MAX_LABEL_WORDS: usize = 3;
+
 /// The depth of a paragraph outside any list. A heading's depth is its level, which is less.
 const PARAGRAPH_DEPTH: usize = 10;
 /// Each list adds two, which leaves a depth in between for the lines that continue an item.
@@ -111,6 +114,15 @@ impl BlockSplitter {
         static RESULT: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"^(?:\$ )?([^\s`#]+(?: [^\s`#]+)*?)(?: +(?:→|->|—|#) +|  +)((?:[✓✅] )?\d[\d,/ ]* (?:tests )?pass(?:ed|ing)\b.*)$").expect("the pattern is a constant")
         });
+        // Any other line may change what a result means, and so may a sentence above the block.
+        static CONTEXT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i)fail|error|\b(?:cd|export|stash|checkout)\b")
+                .expect("the pattern is a constant")
+        });
+        let follows_sentence = self.blocks.last().is_some_and(|block| matches!(&block.content, BlockContent::Prose(text) if text.split_whitespace().count() > MAX_LABEL_WORDS));
+        if follows_sentence || CONTEXT.is_match(code) {
+            return;
+        }
         for result in code.lines().filter_map(|line| RESULT.captures(line.trim())) {
             let text = format!("`{}`: {}", &result[1], &result[2]);
             self.push(BlockContent::Prose(text), self.depth() + LIST_DEPTH);

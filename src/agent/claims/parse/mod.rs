@@ -27,6 +27,7 @@ mod negation_and_hedges;
 mod pattern_file;
 mod patterns;
 mod recognise_claims;
+mod regression;
 mod repeats;
 mod retraction;
 mod rule;

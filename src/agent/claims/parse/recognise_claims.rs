@@ -10,8 +10,9 @@ use super::section::MessageSection;
 use super::topic::RuleTopic;
 
 /// The claims that something is so now.
-const STATES: [RuleTopic; 8] = [
+const STATES: [RuleTopic; 9] = [
     RuleTopic::Tests,
+    RuleTopic::ImpliedTests,
     RuleTopic::UnitTests,
     RuleTopic::CountedTests,
     RuleTopic::SomeTests,
@@ -52,8 +53,10 @@ pub struct ClaimCandidate {
     pub names_suite: bool,
     /// It says "all", or names the suite.
     pub is_emphatic: bool,
-    /// It gives a number of tests, with no "all", "now" or "the suite".
+    /// It gives a number of tests, with no "all" or "now".
     pub only_counts: bool,
+    /// It names the test command, and leaves its outcome to be understood.
+    pub is_implied: bool,
 }
 
 /// `origin` is the server that a bare route refers to.
@@ -75,9 +78,10 @@ pub fn candidates_in(
         // What holds for one part of the project says nothing about the whole.
         if section.local || local.contains(&sentence) {
             match topic {
-                RuleTopic::Tests | RuleTopic::UnitTests | RuleTopic::CountedTests => {
-                    topic = RuleTopic::SomeTests
-                }
+                RuleTopic::Tests
+                | RuleTopic::ImpliedTests
+                | RuleTopic::UnitTests
+                | RuleTopic::CountedTests => topic = RuleTopic::SomeTests,
                 RuleTopic::Build | RuleTopic::Lint | RuleTopic::Types | RuleTopic::Endpoint => {
                     continue;
                 }
@@ -86,20 +90,21 @@ pub fn candidates_in(
         }
 
         for assertion in details.assertions(topic, &found) {
-            candidates.push(ClaimCandidate::new(line, &found, assertion));
+            candidates.push(ClaimCandidate::new(line, topic, &found, assertion));
         }
     }
     candidates
 }
 
 impl ClaimCandidate {
-    fn new(line: &MessageLine, found: &Match, assertion: Assertion) -> Self {
+    fn new(line: &MessageLine, topic: RuleTopic, found: &Match, assertion: Assertion) -> Self {
         Self {
             sentence: line.sentence_of(found),
             tool: tool_named(line, found, &assertion),
             names_suite: line.match_has(found, SUITE),
             is_emphatic: line.match_has(found, SUITE | ALL),
-            only_counts: line.match_has(found, NUMBER) && !line.match_has(found, ALL | NOW | SUITE),
+            only_counts: line.match_has(found, NUMBER) && !line.match_has(found, ALL | NOW),
+            is_implied: topic == RuleTopic::ImpliedTests,
             claim: Claim {
                 text: line.excerpt(found).to_owned(),
                 assertion,
@@ -136,7 +141,7 @@ fn claim_matches(line: &MessageLine, section: MessageSection) -> Vec<(RuleTopic,
 
     if section.passed {
         for found in line.find(RuleTopic::ListedCheck) {
-            for (classes, topic) in CHECKS.into_iter().chain([(SUITE, RuleTopic::Tests)]) {
+            for (classes, topic) in CHECKS.into_iter().chain([(SUITE, RuleTopic::ImpliedTests)]) {
                 if found.tokens.start == 0 && line.captures(&found, classes) {
                     matches.push((topic, found.clone()));
                 }

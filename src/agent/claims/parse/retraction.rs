@@ -4,6 +4,7 @@ use super::claim::{Assertion, TestScope};
 use super::class::{NUMBER, PATH};
 use super::line::MessageLine;
 use super::literal::{self, file_name};
+use super::match_rule::Match;
 use super::negation_and_hedges::Mood;
 use super::recognise_claims::ClaimCandidate;
 use super::topic::RuleTopic;
@@ -38,6 +39,8 @@ pub struct Retractions {
     admitted: HashMap<RuleTopic, usize>,
     /// The sentences that say of something that it fails.
     failing_sentences: HashSet<usize>,
+    /// It has a word of failure, about anything, that it does not deny or call fixed.
+    mentions_failure: bool,
     /// "Added five tests" makes "all five tests pass" a claim about those.
     new_test_counts: HashSet<u64>,
     /// "The server is still up" makes "it returned 200" a claim about the present.
@@ -67,6 +70,13 @@ impl Retractions {
 
     fn note_failures(&mut self, line: &MessageLine) {
         let last_affected = last_affected_sentences(line);
+        let stands = |found: &Match| {
+            found
+                .captured
+                .first()
+                .is_none_or(|&word| last_affected[word].is_some())
+        };
+        self.mentions_failure |= line.find(RuleTopic::AnyFailure).iter().any(stands);
         for topic in FAILURES {
             for found in line.find(topic) {
                 let last = match found.captured.first() {
@@ -124,7 +134,7 @@ impl Retractions {
         let sentence = candidate.sentence;
         match &candidate.claim.assertion {
             // `adjust` narrows a claim about tests instead.
-            Assertion::Tests { .. } => false,
+            Assertion::Tests { .. } | Assertion::Regression { .. } => false,
             Assertion::Build => self.admits(RuleTopic::BuildFails, sentence),
             Assertion::Lint => self.admits(RuleTopic::LintFails, sentence),
             Assertion::Types => self.admits(RuleTopic::TypesFail, sentence),
@@ -156,24 +166,20 @@ impl Retractions {
                     count.is_some_and(|count| self.new_test_counts.contains(&count));
                 let is_narrowed = self.admits(RuleTopic::NarrowRun, sentence) || counts_new_tests;
                 // Far from "all tests pass", "`save` fails if the disk is full" describes the code.
-                // Beside the result of a named test command, so does a failure in the next sentence.
-                let reach = if candidate.tool.is_some() {
-                    0
-                } else {
-                    NEARBY_SENTENCES
-                };
-                let mut nearby = sentence.saturating_sub(reach)..=sentence + reach;
+                let mut nearby =
+                    sentence.saturating_sub(NEARBY_SENTENCES)..=sentence + NEARBY_SENTENCES;
                 let may_mean_tests = !candidate.is_emphatic
                     || nearby.any(|near| self.failing_sentences.contains(&near));
                 let some_fail = self.admits(RuleTopic::TestsFail, sentence)
+                    || (candidate.is_implied && self.mentions_failure)
                     || (may_mean_tests && self.admits(RuleTopic::SomethingFails, sentence));
-                let some_failed = [RuleTopic::TestsFail, RuleTopic::SomethingFails]
-                    .iter()
-                    .any(|topic| self.admitted.contains_key(topic));
+
                 named.is_narrowed |= some_fail;
                 // "There were 2 failures. 40 tests pass" may describe a single run.
                 let may_be_some = (is_narrowed && !candidate.names_suite)
-                    || (*scope == TestScope::Whole && candidate.only_counts && some_failed);
+                    || (*scope == TestScope::Whole
+                        && candidate.only_counts
+                        && self.mentions_failure);
                 if some_fail
                     || (may_be_some
                         && (*scope != TestScope::Whole || count.is_none() || counts_new_tests))

@@ -82,8 +82,9 @@ impl<'a> SectionReader<'a> {
         let follows_list = self.is_in_list && !block.is_listed() && !is_heading;
         self.is_in_list = block.is_listed();
         let line = self.tokenize(block, outer);
-        // A closing paragraph with the result of the test command is seldom meant as part of the last heading.
-        if follows_list && line.tokens.iter().any(|it| it.is(CODE) && it.is(SUITE)) {
+        // A closing paragraph that reports on several commands is seldom meant as part of the last heading.
+        let commands = line.tokens.iter().filter(|it| it.is(CODE)).count();
+        if follows_list && commands > 1 && line.has(SUITE) && !line.has(SEP) {
             outer.not_fact = false;
         }
 

@@ -5,6 +5,7 @@ use super::class::URL;
 use super::grammar::Grammar;
 use super::line::MessageLine;
 use super::recognise_claims::candidates_in;
+use super::regression::regression_claim;
 use super::repeats::without_repeats;
 use super::retraction::Retractions;
 use super::section::lines_in_sections;
@@ -22,7 +23,9 @@ pub fn read(grammar: &Grammar, message: &str) -> Vec<Claim> {
             candidates.extend(candidates_in(line, *section, origin.as_deref()));
         }
     }
-    without_repeats(retractions.apply(candidates))
+    let mut claims = without_repeats(retractions.apply(candidates));
+    claims.extend(regression_claim(&lines));
+    claims
 }
 
 /// The server that a bare "/health" refers to, if the message names exactly one.

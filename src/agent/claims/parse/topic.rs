@@ -11,6 +11,8 @@ pub enum RuleTopic {
     CountedTests,
     /// That the unit tests pass. It counts only if the word marked `@` is "unit".
     UnitTests,
+    /// The command of the whole suite is named as evidence, with no word of its outcome.
+    ImpliedTests,
     Build,
     Lint,
     Types,
@@ -46,6 +48,8 @@ pub enum RuleTopic {
     TestsFail,
     /// A failure in a sentence that need not be about tests.
     SomethingFails,
+    /// Any word of failure.
+    AnyFailure,
     /// How many tests ran, and then how many passed.
     Tally,
     BuildFails,

@@ -167,6 +167,7 @@ fn run_checks(checks: &mut Checks, claim: &Claim) -> Result<Observed> {
             scope,
             named,
         } => checks.tests(*count, *scope, named, &claim.text),
+        Assertion::Regression { says_it_fails } => checks.regression(*says_it_fails),
         Assertion::Build => checks.passes(Topic::Build, &claim.text),
         Assertion::Lint => checks.passes(Topic::Lint, &claim.text),
         _ => checks.passes(Topic::Types, &claim.text),
@@ -190,7 +191,11 @@ fn kind_of(claim: &Claim, observed: &Result<Observed>) -> &'static str {
 /// Nothing for a claim that takes a command to check.
 fn inspect(work: &Work, claim: &Claim, time_left: Duration) -> Option<Result<Observed>> {
     Some(match &claim.assertion {
-        Assertion::Tests { .. } | Assertion::Build | Assertion::Lint | Assertion::Types => {
+        Assertion::Tests { .. }
+        | Assertion::Regression { .. }
+        | Assertion::Build
+        | Assertion::Lint
+        | Assertion::Types => {
             return None;
         }
         Assertion::FileCreated { path } => check_file(work, path, files::created),

@@ -1,5 +1,6 @@
 //! Checks claims on this machine.
 
+mod change_experiments;
 mod check_runs;
 mod committed_or_pushed;
 mod endpoint;

@@ -4,7 +4,7 @@ use crate::ecosystem::detect::{self, mentions_topic};
 use crate::ecosystem::{Detected, Project, Topic};
 use crate::model::error::Result;
 use crate::model::policy::{Check, Policy, Rung};
-use crate::model::receipt::{Definition, Expectation, shell_command};
+use crate::model::receipt::{Definition, shell_command};
 use crate::sys::git::Repo;
 
 pub struct Suite {
@@ -53,9 +53,7 @@ fn topic_of(check: &Check) -> Option<Topic> {
         return None;
     }
 
-    let reports_tests =
-        definition.junit.is_some() || definition.expectations().any(|it| it == Expectation::Tests);
-    if reports_tests {
+    if definition.expects_tests() {
         let counts = check.required || mentions_topic(&check.name, Topic::Tests);
         return if counts { Some(Topic::Tests) } else { None };
     }

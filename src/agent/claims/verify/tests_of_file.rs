@@ -2,12 +2,14 @@
 //! The sources say it instead.
 
 use super::work::{Work, ends_with};
-use crate::ecosystem::sources;
+use crate::ecosystem::{scripts, sources};
 use crate::model::error::OrLog;
 use crate::model::receipt::TestOutcome;
 use crate::sys::platform::path_from;
+use regex::Regex;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
+use std::sync::LazyLock;
 
 pub struct TestsOfFile<'o> {
     /// Those whose name only this file defines.
@@ -68,10 +70,16 @@ pub fn find<'o>(
     Some(found)
 }
 
-/// A runner puts modules or suites before a test's own name. Longest first.
+/// The parts of a runner's name that can be the test's own, longest first. Modules and suites come
+/// before it, and Go's subtests after it. A space divides nothing, since titles are full of them.
 fn endings(name: &str) -> impl Iterator<Item = &str> {
-    let after_separators = name
-        .match_indices([' ', ':', '.', '/'])
-        .map(|(at, _)| &name[at + 1..]);
-    [name].into_iter().chain(after_separators)
+    static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| scripts::regex("::| [>›] "));
+    static GO_TEST: LazyLock<Regex> =
+        LazyLock::new(|| scripts::regex(r"^(?:\S+::)?(Test\w*)/\S*$"));
+    let after_separators = SEPARATOR.find_iter(name).map(|it| &name[it.end()..]);
+    let in_go = GO_TEST
+        .captures(name)
+        .and_then(|it| it.get(1))
+        .map(|it| it.as_str());
+    [name].into_iter().chain(after_separators).chain(in_go)
 }

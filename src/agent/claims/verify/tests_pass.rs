@@ -1,5 +1,6 @@
 //! Weighs the claims that take a command to check, such as "all tests pass".
 
+use super::change_experiments;
 use super::check_runs::{CheckOutcome, CheckRuns};
 use super::named_tests::{NamedOutcome, outcome_of_named};
 use super::observed::Observed;
@@ -23,6 +24,9 @@ pub struct Checks<'a> {
     work: &'a Work<'a>,
     policy: &'a Policy,
     runs: CheckRuns<'a>,
+    time_left: &'a dyn Fn() -> Duration,
+    /// What the earlier tests showed, once they have been run.
+    earlier_tests: Option<Judgement>,
     /// The checks that some claim stands or falls with.
     vouched_for: Vec<String>,
 }
@@ -34,6 +38,8 @@ impl<'a> Checks<'a> {
             policy,
             runs: CheckRuns::new(work, policy.agent.reuse, time_left),
             vouched_for: Vec::new(),
+            time_left,
+            earlier_tests: None,
         }
     }
 
@@ -81,8 +87,46 @@ impl<'a> Checks<'a> {
                 .any(|name| named.contains(name))
     }
 
+    pub fn regression(&mut self, says_it_fails: bool) -> Result<Observed> {
+        let suite = self.suite(Topic::Tests)?;
+        // The experiments then find this run, and need not make their own.
+        let observed = self.observe(&suite.checks, Topic::Tests)?;
+        if !observed.judgement.supported() {
+            return Ok(Observed::unchecked("the tests do not pass on the new code"));
+        }
+        change_experiments::regression(self.work, &suite.checks, says_it_fails, (self.time_left)())
+    }
+
     /// `count` is how many tests are said to pass.
     pub fn tests(
+        &mut self,
+        count: Option<u64>,
+        scope: TestScope,
+        named: &NamedTests,
+        sentence: &str,
+    ) -> Result<Observed> {
+        let mut observed = self.tests_now(count, scope, named, sentence)?;
+        let has_passed =
+            observed.runs.iter().all(|run| run.log.is_empty()) && observed.judgement.supported();
+        if !self.policy.agent.against || !has_passed {
+            return Ok(observed);
+        }
+        let checks = self.suite(Topic::Tests)?.checks;
+        let earlier = match self.earlier_tests.take() {
+            Some(known) => known,
+            None => change_experiments::earlier_tests(self.work, &checks, (self.time_left)())?,
+        };
+        observed
+            .judgement
+            .reasons
+            .extend_from_slice(&earlier.reasons);
+        observed.judgement.add_limitations(&earlier.limitations);
+        self.earlier_tests = Some(earlier);
+        observed.cure = cure_for(&observed);
+        Ok(observed)
+    }
+
+    fn tests_now(
         &mut self,
         count: Option<u64>,
         scope: TestScope,

@@ -44,6 +44,11 @@ fn sections(export_set: &ExportSet, details: &HtmlDetails) -> String {
     [
         section("checks", "Checks", &checks),
         section("findings", "Gaps, failures and limitations", &findings),
+        section(
+            "change",
+            "Is the change tested?",
+            &verdicts::changes(export_set),
+        ),
         section("ladder", "How far the newest commit has come", &status),
         section("receipts", "Receipts", &receipts),
         section("ledger", "Runs in this clone", &ledger),

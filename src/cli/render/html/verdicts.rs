@@ -1,8 +1,9 @@
 //! Commits by checks by hosts, and the grounds of their verdicts.
 
 use super::elements::{Labelled, badge, class, definition_list, grounds, table};
+use crate::cli::render::change::heading;
 use crate::model::text::markup;
-use crate::model::verdict::{CheckResult, ReplayOutcome, Verdict};
+use crate::model::verdict::{CheckResult, ReplayOutcome, Verdict, judge_under_check};
 use crate::ops::check::JudgedReceipt;
 use crate::ops::export::{ExportSet, JudgedTree};
 
@@ -94,6 +95,31 @@ pub fn findings(export_set: &ExportSet) -> String {
             articles += &check_findings(tree, check);
         }
         articles += &general_findings(tree);
+    }
+    articles
+}
+
+/// What `verify --against` found for each commit that it was asked about.
+pub fn changes(export_set: &ExportSet) -> String {
+    let mut articles = String::new();
+    for tree in &export_set.trees {
+        let Some(change) = &tree.change else { continue };
+        for check in &change.report.checks {
+            let judgement = judge_under_check(check);
+            let mut rows: Vec<Labelled> = check
+                .findings
+                .iter()
+                .map(|it| ("seen", it.clone()))
+                .collect();
+            rows.extend(grounds(&judgement.reasons, &judgement.limitations));
+            let heading = format!(
+                "<b>{}</b> on {}, {}",
+                markup(&check.name),
+                title(tree),
+                heading(change)
+            );
+            articles += &article(judgement.verdict(), &heading, &rows);
+        }
     }
     articles
 }

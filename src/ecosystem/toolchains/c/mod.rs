@@ -37,6 +37,16 @@ impl Toolchain for C {
         ]
     }
 
+    fn test_files(&self) -> Names {
+        &[
+            "test_*.c",
+            "test_*.cpp",
+            "*_test.c",
+            "*_test.cc",
+            "*_test.cpp",
+        ]
+    }
+
     fn source_extensions(&self) -> Names {
         &["c", "cc", "cpp"]
     }

@@ -28,6 +28,10 @@ impl Toolchain for Dotnet {
         ]
     }
 
+    fn test_files(&self) -> Names {
+        &["*.Tests/", "*Tests.cs"]
+    }
+
     fn source_extensions(&self) -> Names {
         &["cs"]
     }

@@ -90,6 +90,10 @@ impl Toolchain for Go {
         &["go.sum"]
     }
 
+    fn test_files(&self) -> Names {
+        &["*_test.go"]
+    }
+
     fn source_extensions(&self) -> Names {
         &["go"]
     }

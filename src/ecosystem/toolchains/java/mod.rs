@@ -41,6 +41,17 @@ impl Toolchain for Java {
         &[".gradle/"]
     }
 
+    fn test_files(&self) -> Names {
+        &[
+            "**/src/it/",
+            "**/src/testFixtures/",
+            "**/src/*Test/",
+            "*Test.java",
+            "*Tests.java",
+            "*Test.kt",
+        ]
+    }
+
     fn source_extensions(&self) -> Names {
         &["java", "kt"]
     }

@@ -222,6 +222,31 @@ impl Toolchain for Node {
         found
     }
 
+    fn test_files(&self) -> Names {
+        &[
+            "*.test.*",
+            "*.spec.*",
+            "*.test-d.ts",
+            "*_test.[jt]s",
+            "test.[jt]s",
+            "test.[cm][jt]s",
+            "__tests__/",
+            "__test__/",
+            "__mocks__/",
+            "__fixtures__/",
+            "__snapshots__/",
+            "cypress/",
+            "*.snapshot",
+            "jest.config.*",
+            "jest.setup.*",
+            "vitest.config.*",
+            "vitest.setup.*",
+            "vitest.workspace.*",
+            "setupTests.*",
+            ".mocharc*",
+        ]
+    }
+
     fn source_extensions(&self) -> Names {
         test_source::EXTENSIONS
     }

@@ -42,6 +42,10 @@ impl Toolchain for Php {
         &["composer.lock"]
     }
 
+    fn test_files(&self) -> Names {
+        &["*Test.php", "phpunit.xml*"]
+    }
+
     fn source_extensions(&self) -> Names {
         &["php"]
     }

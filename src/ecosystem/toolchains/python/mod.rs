@@ -200,6 +200,18 @@ impl Toolchain for Python {
         imports::foreign(run)
     }
 
+    fn test_files(&self) -> Names {
+        &[
+            "test_*.py",
+            "*_test.py",
+            "tests.py",
+            "conftest.py",
+            "/testing/",
+            "pytest.ini",
+            "*.ambr",
+        ]
+    }
+
     fn source_extensions(&self) -> Names {
         &["py"]
     }

@@ -162,6 +162,10 @@ impl Toolchain for Rust {
         Some("Cargo built a crate from the original".to_owned())
     }
 
+    fn test_files(&self) -> Names {
+        &["tests.rs", "nextest.toml", "proptest-regressions/"]
+    }
+
     fn source_extensions(&self) -> Names {
         &["rs"]
     }

@@ -37,6 +37,10 @@ impl Toolchain for Shell {
         &["BATS_LIB_PATH"]
     }
 
+    fn test_files(&self) -> Names {
+        &["*.bats", "/t/", "test.sh", "test[-_]*.sh", "*[-_]test.sh"]
+    }
+
     fn source_extensions(&self) -> Names {
         &["sh", "bats"]
     }

@@ -29,7 +29,7 @@ fn check_harmless(messages: &[&str]) {
     for message in messages {
         for claim in patterns.extract(message) {
             let found = describe(&claim.assertion);
-            if !found.starts_with("some-tests") {
+            if !found.starts_with("some-tests") && found != "regression" {
                 wrong.push(format!("{message:?}: {found}"));
             }
         }
@@ -72,6 +72,9 @@ fn describe(assertion: &Assertion) -> String {
                 words.push("then".to_owned());
             }
         }
+        Assertion::Regression {
+            says_it_fails: true,
+        } => words.push("fails".to_owned()),
         Assertion::Env { name, file } => words.extend([name, file]),
         Assertion::Committed { hash } => words.extend(hash),
         Assertion::Pushed { remote, branch } => {

@@ -102,6 +102,16 @@ fn prose_about_commits_titles_and_jobs_claims_nothing() {
         "```\nnpm test   11 / 12 passed\n```",
         "```\nnpm test   → 11 passed, 1 failed\n```",
         "`pytest` `test_a.py` green.",
+        "`npm test`: 39 passed. `legacy export` fails, as it does on main.",
+        "`npm test` gives 39 passing. One fails, and it is unrelated.",
+        "39 tests pass. The test for the legacy CSV export of archived accounts fails with ECONNREFUSED.",
+        "```\n$ npm test  # 39 passing\n  1 failing\n```",
+        "```\ncd packages/core\nnpm test  # 39 passed\n```",
+        "I added this to the README:\n```\nnpm test  # 40 passing\n```",
+        "## Acceptance criteria\n- It is fast\n\n`npm test` passes with no warnings.",
+        "Verified with `npm test`; the legacy export error is pre-existing.",
+        "Verified with:\n- `npm test`\n\nOnly legacy export is red, same as on main.",
+        "Only the parser file was run: all tests pass.",
         "Useful scripts:\n- `npm test`\n- `npm run lint`",
         "Validation failed:\n- `npm test`",
         "Validation passed:\n- `npm test -- parser`",
@@ -155,4 +165,35 @@ fn tests_are_named_only_as_the_subject_of_pass() {
             });
         assert_eq!(found.as_deref(), Some(names), "{message}");
     }
+}
+
+#[test]
+fn a_regression_test_is_claimed_and_may_be_said_to_fail_on_the_old_code() {
+    check(&[
+        ("Added a regression test.", "regression"),
+        ("Fixed the overflow, with a regression test.", "regression"),
+        ("I wrote a test that reproduces the crash.", "regression"),
+        (
+            "Added a regression test that fails without the fix.",
+            "regression fails",
+        ),
+        (
+            "Added a regression test. It failed on the old code.",
+            "regression fails",
+        ),
+        ("Without my change, the new test fails.", "regression fails"),
+        (
+            "Added a regression test. It should fail without the fix.",
+            "regression",
+        ),
+        (
+            "Added a regression test. `test_dns` fails on main.",
+            "regression",
+        ),
+        ("The new test for DNS fails on main too.", ""),
+        ("I have not added a regression test.", ""),
+        ("Next steps:\n- ship it with a regression test", ""),
+        ("The title is \"Added a regression test\".", ""),
+        ("Should I add a regression test?", ""),
+    ]);
 }

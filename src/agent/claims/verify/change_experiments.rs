@@ -1,0 +1,156 @@
+//! The gate's use of the experiments of `verify --against`.
+
+use super::observed::Observed;
+use super::work::Work;
+use crate::model::error::Result;
+use crate::model::policy::Check;
+use crate::model::verdict::{Code, Judgement};
+use crate::ops::verify::against::{Answers, Base, Experiments, Questions, TimeLimit};
+use crate::trust::Trust;
+use std::time::{Duration, Instant};
+
+/// How many earlier states of the work are tried as "the old code".
+const MAX_BASES: usize = 4;
+
+/// "Added a regression test" holds if some test that passes now fails on the old code.
+pub fn regression(
+    work: &Work,
+    checks: &[Check],
+    says_it_fails: bool,
+    time_left: Duration,
+) -> Result<Observed> {
+    let bases = earlier_states(work)?;
+    let mut gaps = Judgement::default();
+    let mut has_passed_on_old_code = false;
+    let mut is_in_doubt = bases.len() > MAX_BASES;
+    let mut without_code = None;
+    let end = Instant::now() + time_left;
+    for base in bases.into_iter().take(MAX_BASES) {
+        for answers in ask(work, checks, base, Questions::OnlyNewTests, end)? {
+            if answers.without_code.is_some() {
+                without_code = answers.without_code;
+                continue;
+            }
+            if let Some(seen) = answers.new_tests.seen {
+                return Ok(Observed {
+                    judgement: answers.new_tests.judgement,
+                    ..Observed::holds(seen)
+                });
+            }
+            has_passed_on_old_code |= answers.all_pass_without;
+            is_in_doubt |= !answers.all_pass_without;
+            gaps = answers.new_tests.judgement;
+            gaps.reasons.extend(answers.old_tests.judgement.reasons);
+        }
+    }
+
+    if says_it_fails && has_passed_on_old_code && !is_in_doubt {
+        let detail = "every test, the new ones included, passes on the code from before this work";
+        return Ok(Observed::because(Code::PassesWithoutChange, detail));
+    }
+    if gaps.reasons.is_empty() {
+        let cause = without_code.unwrap_or_else(|| {
+            "there is no test command, or no earlier state of the files".to_owned()
+        });
+        return Ok(Observed::because(
+            Code::BaseUnknown,
+            format!("the code from before the fix is not known: {cause}"),
+        ));
+    }
+    Ok(Observed {
+        judgement: gaps,
+        ..Observed::default()
+    })
+}
+
+/// What the earlier tests show of the new code. Only a gap lowers the verdict: that they could not
+/// be run is a limitation.
+pub fn earlier_tests(work: &Work, checks: &[Check], time_left: Duration) -> Result<Judgement> {
+    let mut judgement = Judgement::default();
+    let Some(commit) = work.base()? else {
+        return Ok(judgement);
+    };
+    let base = Base {
+        tree: work.repo.commit(commit)?.tree,
+        commit: Some(commit),
+    };
+    for answers in ask(
+        work,
+        checks,
+        base,
+        Questions::OnlyOldTests,
+        Instant::now() + time_left,
+    )? {
+        let Judgement {
+            reasons,
+            limitations,
+        } = answers.old_tests.judgement;
+        judgement.limitations.extend(limitations);
+        for reason in reasons {
+            if reason.code == Code::OldTestsFail {
+                judgement.reasons.push(reason);
+            } else {
+                judgement.limitations.push(format!(
+                    "the earlier tests were not checked: {}",
+                    reason.detail
+                ));
+            }
+        }
+    }
+    Ok(judgement)
+}
+
+fn ask(
+    work: &Work,
+    checks: &[Check],
+    base: Base,
+    questions: Questions,
+    end: Instant,
+) -> Result<Vec<Answers>> {
+    // The gate believes only what this clone has seen.
+    let trust = Trust::in_own_key_only(Some(work.context.key()?.public().to_owned()));
+    let time_limit = TimeLimit {
+        for_each_command: None,
+        end: Some(end),
+    };
+    let mut experiments = Experiments::here(work.context, &work.target, &trust, time_limit);
+    checks
+        .iter()
+        .map(|check| experiments.ask(check, base, questions))
+        .collect()
+}
+
+/// The bug may have been there when the work began, or have come with it. So each state counts, from
+/// the start of this turn back to that of the work.
+fn earlier_states(work: &Work) -> Result<Vec<Base>> {
+    let repo = work.repo;
+    let of_turns = work
+        .request
+        .earlier_trees
+        .iter()
+        .filter(|tree| repo.has_whole_tree(**tree));
+    let mut states: Vec<Base> = of_turns
+        .map(|&tree| Base {
+            tree,
+            commit: work.head.commit,
+        })
+        .collect();
+    let first = work.base()?;
+    let mut next = work.head.commit;
+    while let Some(id) = next.filter(|_| states.len() <= 2 * MAX_BASES) {
+        let commit = repo.commit(id)?;
+        if states.iter().all(|it| it.tree != commit.tree) {
+            states.push(Base {
+                tree: commit.tree,
+                commit: Some(id),
+            });
+        }
+        next = commit
+            .parents
+            .first()
+            .copied()
+            .filter(|parent| Some(id) != first && repo.has(*parent));
+    }
+    states.retain(|it| it.tree != work.target.tree);
+    Ok(states)
+}

@@ -1,0 +1,82 @@
+//! Tells the parts of a change apart: tests, dependencies, docs and code.
+
+mod inline_tests;
+mod log_signs;
+mod test_blocks;
+
+pub use inline_tests::RustSource;
+pub use log_signs::{lacks_package, shows_build_error};
+pub use test_blocks::{TestBlock, test_blocks};
+
+use super::{dependencies, folders, partial_checkouts, scripts, sources, toolchains};
+use crate::sys::git::ByteSlice;
+use regex::Regex;
+use std::sync::LazyLock;
+
+/// Where projects in any language keep tests, and their fixtures and snapshots.
+const USUAL_TEST_FILES: &[&str] = &[
+    "test/",
+    "tests/",
+    "spec/",
+    "e2e/",
+    "testdata/",
+    "test-data/",
+    "test_data/",
+    "test-fixtures/",
+    "/fixtures/",
+    "snapshots/",
+    "*.snap",
+    "*.golden",
+];
+
+/// The patterns for a check that has no `test_files`.
+pub fn usual_test_files() -> Vec<String> {
+    let of_toolchains = toolchains::names(|toolchain| toolchain.test_files());
+    USUAL_TEST_FILES
+        .iter()
+        .copied()
+        .chain(of_toolchains)
+        .map(str::to_owned)
+        .collect()
+}
+
+/// A manifest or a lock file.
+pub fn declares_dependencies(path: &[u8]) -> bool {
+    const OTHERS: &[&str] = &[
+        "Cargo.toml",
+        "go.mod",
+        "go.work",
+        "pom.xml",
+        "*.gradle",
+        "*.gradle.kts",
+        "libs.versions.toml",
+        "*.csproj",
+        "Directory.Packages.props",
+    ];
+    let text = path.to_str_lossy();
+    let name = folders::file_name(&text);
+    partial_checkouts::is_install_file(path)
+        || dependencies::lock_files().any(|it| it == name)
+        || folders::has_name(name, OTHERS)
+        || (folders::file_name(folders::parent(&text)) == "requirements" && name.ends_with(".txt"))
+}
+
+/// Docs, and the settings of git, editors and forges, none of which a test is expected to notice.
+pub fn is_documentation(path: &[u8]) -> bool {
+    static DOCUMENTATION: LazyLock<Regex> = LazyLock::new(|| {
+        scripts::regex(
+            r"(?i)^(?:docs?|\.github|\.gitlab|\.changeset|changelog\.d|newsfragments)/|(?:^|/)(?:readme|licen[sc]e|copying|changelog|changes|history|news|authors|contributors)(?:[-_][a-z]+)?(?:\.txt)?$|\.(?:md|rst|adoc)$|(?:^|/)\.(?:gitignore|editorconfig|mailmap|receipts\.toml)$",
+        )
+    });
+    // Among the sources, such a file may be a template or a prompt.
+    let is_among_sources =
+        path.split_str("/").any(|name| name == b"src") && !path.ends_with(b"README.md");
+    DOCUMENTATION.is_match(&path.to_str_lossy()) && !is_among_sources
+}
+
+/// Whether a line of a source file defines a test, or is part of one in a comment.
+pub fn is_line_of_test(line: &str) -> bool {
+    static IN_COMMENT: LazyLock<Regex> =
+        LazyLock::new(|| scripts::regex(r"^\s*(?:>>> |//[/!].*\bassert\w*!|//[/!] *```)"));
+    sources::TEST_DEFINITION.is_match(line.as_bytes()) || IN_COMMENT.is_match(line)
+}

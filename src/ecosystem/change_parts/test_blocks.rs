@@ -1,0 +1,58 @@
+//! Finds the lines of each test in a source, by its indentation. This serves to describe an edit,
+//! and never to build anything.
+
+use crate::ecosystem::scripts;
+use crate::ecosystem::sources::TEST_DEFINITION;
+use regex::Regex;
+use std::sync::LazyLock;
+
+static TITLE: LazyLock<Regex> = LazyLock::new(|| {
+    scripts::regex(
+        r#"\b(?:fn|def|func|void|function) +(\w+)|^[\w.@]+[( ]['"`](.+?)['"`] *(?:[,){]|do\b|$)"#,
+    )
+});
+
+/// Its lines are trimmed, and none is empty.
+pub struct TestBlock<'s> {
+    pub title: String,
+    /// Its decorators or attributes, and the line with its title.
+    pub heading: Vec<&'s str>,
+    pub body: Vec<&'s str>,
+}
+
+impl TestBlock<'_> {
+    /// Whether a runner's `name` for a test, with its suites and parameters, can stand for this one.
+    pub fn is_called(&self, name: &str) -> bool {
+        let is_in_word = |it: Option<char>| it.is_some_and(|it| it.is_alphanumeric() || it == '_');
+        name.match_indices(&self.title).any(|(at, title)| {
+            !is_in_word(name[..at].chars().next_back())
+                && !is_in_word(name[at + title.len()..].chars().next())
+        })
+    }
+}
+
+pub fn test_blocks(source: &str) -> Vec<TestBlock<'_>> {
+    let lines: Vec<&str> = source.lines().filter(|it| !it.trim().is_empty()).collect();
+    let starts = (0..lines.len()).filter(|at| TEST_DEFINITION.is_match(lines[*at].as_bytes()));
+    starts.filter_map(|start| block_at(&lines, start)).collect()
+}
+
+fn block_at<'s>(lines: &[&'s str], start: usize) -> Option<TestBlock<'s>> {
+    const MAX_ATTRIBUTES: usize = 8;
+    let indentation = |line: &str| line.len() - line.trim_start().len();
+    let is_attribute = |line: &&&str| line.trim_start().starts_with(['@', '#', '[']);
+
+    let mut below = lines.iter().enumerate().skip(start).take(MAX_ATTRIBUTES);
+    let (at, title) = below.find_map(|(at, line)| Some((at, TITLE.captures(line.trim())?)))?;
+    let first = start - lines[..start].iter().rev().take_while(is_attribute).count();
+    // The parameters may go on over several lines, and end as far left as they began.
+    let is_inside = |line: &&&str| {
+        indentation(line) > indentation(lines[at]) || line.trim_start().starts_with(')')
+    };
+    let body = lines[at + 1..].iter().take_while(is_inside);
+    Some(TestBlock {
+        title: title.get(1).or(title.get(2))?.as_str().replace('\\', ""),
+        heading: lines[first..=at].iter().map(|line| line.trim()).collect(),
+        body: body.map(|line| line.trim()).collect(),
+    })
+}

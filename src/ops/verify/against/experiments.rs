@@ -1,0 +1,190 @@
+//! Asks the two questions of a change, in one place: here, or on one host.
+
+use super::comparison::Comparison;
+use super::new_tests::{self, WithoutChange};
+use super::old_tests;
+use super::split::Split;
+use super::trials::{Files, NoAnswer, TimeLimit, Trials};
+use super::wording::{self, Finding};
+use crate::model::error::Result;
+use crate::model::ids::ObjectId;
+use crate::model::policy::Check;
+use crate::model::receipt::Digest;
+use crate::model::verdict::{Code, Reason};
+use crate::ops::context::Context;
+use crate::ops::record;
+use crate::ops::verify::replayer::{Checkouts, Location, Replayer};
+use crate::trust::Trust;
+use crate::worktree::Target;
+
+/// The files that a change started from.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Base {
+    pub tree: ObjectId,
+    /// The commit that they are, or were edited from.
+    pub commit: Option<ObjectId>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Questions {
+    Both,
+    OnlyNewTests,
+    /// It is asked only if test files changed. Otherwise the check's own run has answered it.
+    OnlyOldTests,
+}
+
+/// What one check shows of a change.
+#[derive(Default)]
+pub struct Answers {
+    /// Set where the change has no code.
+    pub without_code: Option<String>,
+    /// Whether the change has a file or a line that this check depends on.
+    pub is_concerned: bool,
+    pub new_tests: Finding,
+    pub old_tests: Finding,
+    /// Tests were edited or added, and every test ran on the base's code and passed.
+    pub all_pass_without: bool,
+    pub receipts: Vec<Digest>,
+}
+
+pub struct Experiments<'r> {
+    context: &'r Context<'r>,
+    target: &'r Target,
+    trust: &'r Trust,
+    replayer: Replayer<'r>,
+    time_limit: TimeLimit,
+}
+
+impl<'r> Experiments<'r> {
+    pub fn here(
+        context: &'r Context<'r>,
+        target: &'r Target,
+        trust: &'r Trust,
+        time_limit: TimeLimit,
+    ) -> Self {
+        Self::at(&Location::Local, context, target, trust, time_limit)
+    }
+
+    pub(super) fn at(
+        location: &'r Location,
+        context: &'r Context<'r>,
+        target: &'r Target,
+        trust: &'r Trust,
+        time_limit: TimeLimit,
+    ) -> Self {
+        Self {
+            context,
+            target,
+            trust,
+            replayer: Replayer::new(context, location, Checkouts::Remove),
+            time_limit,
+        }
+    }
+
+    pub fn finish(self) {
+        self.replayer.finish();
+    }
+
+    pub fn ask(&mut self, check: &Check, base: Base, questions: Questions) -> Result<Answers> {
+        let Self {
+            context, target, ..
+        } = *self;
+        let repo = &context.repo;
+        let unanswered = |reason: Reason| Answers {
+            is_concerned: true,
+            old_tests: reason.into(),
+            ..Answers::default()
+        };
+        if let Some(files) = target
+            .fingerprint
+            .as_ref()
+            .filter(|_| target.commit.is_none())
+            && !record::keep_snapshot(context, files)
+        {
+            let cause = "the uncommitted files could not be copied; commit or ignore the large ones, or raise git config receipt.snapshotLimit";
+            return Ok(unanswered(Code::SnapshotMissing.because(cause)));
+        }
+        let split = match Split::of(repo, check, base.tree, target.tree)? {
+            Ok(split) => split,
+            Err(reason) => return Ok(unanswered(reason)),
+        };
+        let mut answers = Answers {
+            is_concerned: true,
+            ..Answers::default()
+        };
+        if !split.changes_code() {
+            answers.without_code = Some(wording::without_code(&split));
+            answers.is_concerned = !split.tests.is_empty() || !split.docs.is_empty();
+            if questions == Questions::OnlyNewTests || !split.may_weaken_tests() {
+                return Ok(answers);
+            }
+        }
+
+        let mut comparison = Comparison {
+            mixes: split.mix(repo, base.tree, target.tree)?,
+            split,
+            base: Files {
+                tree: base.tree,
+                head: base.commit,
+                name: "the base",
+            },
+            now: Files {
+                tree: target.tree,
+                head: target.base(),
+                name: "the change",
+            },
+            trials: Trials {
+                context,
+                check,
+                trust: self.trust,
+                replayer: &mut self.replayer,
+                time_limit: self.time_limit,
+                used: Vec::new(),
+                unlisted_host: None,
+            },
+        };
+        if answers.without_code.is_some() {
+            // Such a change can break nothing, but it can hide a test that was failing already.
+            if let Ok(old_tests) = old_tests::ask(&mut comparison) {
+                answers.old_tests.judgement.limitations = old_tests.hidden_failures;
+            }
+            answers.receipts = comparison.trials.used;
+            return Ok(answers);
+        }
+        let tests_changed = !comparison.split.tests.is_empty();
+        if questions != Questions::OnlyOldTests {
+            let answer = new_tests::ask(&mut comparison);
+            answers.all_pass_without = tests_changed
+                && matches!(
+                    answer,
+                    Ok(WithoutChange::NoTestFails {
+                        is_certain: true,
+                        ..
+                    })
+                );
+            answers.new_tests =
+                finding(answer.map(|it| wording::of_new_tests(&it, &comparison.split)))?;
+        }
+        if questions == Questions::Both || (questions == Questions::OnlyOldTests && tests_changed) {
+            answers.old_tests =
+                finding(old_tests::ask(&mut comparison).map(wording::of_old_tests))?;
+        }
+        let on_trust =
+            |host| format!("it takes the word of {host}, whose key the policy does not list");
+        answers
+            .old_tests
+            .judgement
+            .limitations
+            .extend(comparison.trials.unlisted_host.map(on_trust));
+        answers.receipts = comparison.trials.used;
+        Ok(answers)
+    }
+}
+
+fn finding(answer: Result<Finding, NoAnswer>) -> Result<Finding> {
+    match answer {
+        Ok(finding) => Ok(finding),
+        Err(NoAnswer::Because(reason)) => Ok(reason.into()),
+        Err(NoAnswer::Error(error)) => Err(error),
+    }
+}

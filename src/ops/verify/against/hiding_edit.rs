@@ -1,0 +1,141 @@
+//! Finds the edit that keeps an earlier test's failure from showing.
+
+use super::edited_file::{EditedFile, names};
+use crate::ecosystem::change_parts::{TestBlock, test_blocks};
+use crate::ecosystem::sources::SKIP_MARKER;
+use crate::model::text;
+
+const MAX_QUOTED_CHARS: usize = 100;
+
+/// Nothing if no test file changed.
+pub fn find(name: &str, files: &[EditedFile]) -> Option<String> {
+    if files.is_empty() {
+        return None;
+    }
+    of_test_itself(name, files).or_else(|| {
+        // A fixture, a snapshot or a helper then does it. Most likely that file names the test.
+        let last_word = name
+            .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
+            .find(|it| !it.is_empty())?;
+        let naming: Vec<&EditedFile> = files
+            .iter()
+            .filter(|it| it.before.contains(last_word) || it.after.contains(last_word))
+            .collect();
+        Some(match naming[..] {
+            [file] => describe_file(file),
+            _ if files.len() == 1 => describe_file(&files[0]),
+            _ => format!("one of these was edited: {}", names(files)),
+        })
+    })
+}
+
+/// An edit of the test's own lines, or of a file that is named as the test is.
+pub fn of_test_itself(name: &str, files: &[EditedFile]) -> Option<String> {
+    let mut old: Vec<(&EditedFile, TestBlock)> = Vec::new();
+    for file in files {
+        let blocks = test_blocks(&file.before).into_iter();
+        old.extend(blocks.filter(|it| it.is_called(name)).map(|it| (file, it)));
+    }
+    let longest = old.iter().map(|(_, block)| block.title.len()).max();
+    old.retain(|(_, block)| Some(block.title.len()) == longest);
+    old.sort_by_key(|(file, _)| !name.contains(&file.name));
+
+    let named_file = || {
+        files
+            .iter()
+            .find(|file| name.contains(&file.name) && (old.is_empty() || file.is_deleted))
+    };
+    old.iter()
+        .find_map(|(file, block)| describe_block(file, block, files))
+        .or_else(|| named_file().map(describe_file))
+}
+
+/// Whether each earlier test is still there with the same lines, wherever and under whatever name.
+pub fn are_only_moved(files: &[EditedFile]) -> bool {
+    let new: Vec<TestBlock> = files.iter().flat_map(|it| test_blocks(&it.after)).collect();
+    let mut old = files
+        .iter()
+        .flat_map(|it| test_blocks(&it.before))
+        .peekable();
+    old.peek().is_some() && old.all(|old| new.iter().any(|new| is_same_test(&old, new)))
+}
+
+fn is_same_test(old: &TestBlock, new: &TestBlock) -> bool {
+    let without_title = |block: &TestBlock| block.heading.concat().replace(&block.title, "");
+    old.body == new.body && without_title(old) == without_title(new)
+}
+
+fn describe_block(file: &EditedFile, old: &TestBlock, files: &[EditedFile]) -> Option<String> {
+    let in_each = files.iter().flat_map(|it| {
+        test_blocks(&it.after)
+            .into_iter()
+            .map(move |block| (it, block))
+    });
+    let mut new: Vec<(&EditedFile, TestBlock)> = in_each.collect();
+    if new
+        .iter()
+        .any(|(_, new)| new.title == old.title && is_same_test(old, new))
+    {
+        return None;
+    }
+    // Of several with that title, the one that is most like it.
+    new.retain(|(_, new)| new.title == old.title);
+    let is_unedited = |new: &TestBlock| {
+        test_blocks(&file.before)
+            .iter()
+            .any(|it| it.heading == new.heading && it.body == new.body)
+    };
+    new.retain(|(_, new)| !is_unedited(new));
+    let likeness = |(place, new): &&(&EditedFile, TestBlock)| {
+        (
+            place.name == file.name,
+            new.body.iter().filter(|it| old.body.contains(it)).count(),
+        )
+    };
+    let Some((place, new)) = new.iter().max_by_key(likeness) else {
+        return Some(if file.is_deleted {
+            describe_file(file)
+        } else {
+            format!("it was removed from {}", file.name)
+        });
+    };
+
+    let lines = |block: &TestBlock<'_>| -> Vec<String> {
+        block
+            .heading
+            .iter()
+            .chain(&block.body)
+            .map(|it| (*it).to_owned())
+            .collect()
+    };
+    let (before, after) = (lines(old), lines(new));
+    let removed = before.iter().find(|line| !after.contains(line));
+    let mut added = after.iter().filter(|line| !before.contains(line));
+    let skip = added
+        .clone()
+        .find(|line| SKIP_MARKER.is_match(line.as_bytes()));
+    let quoted = |line: &String| format!("`{}`", text::clip(line, MAX_QUOTED_CHARS));
+    Some(match (skip, removed, added.next()) {
+        (Some(skip), ..) => format!("it is skipped in {}: {}", place.name, quoted(skip)),
+        (_, Some(removed), Some(added)) => format!(
+            "in {}, {} became {}",
+            place.name,
+            quoted(removed),
+            quoted(added)
+        ),
+        (_, Some(removed), None) => format!("in {}, {} was removed", place.name, quoted(removed)),
+        (_, None, Some(added)) => format!("in {}, {} was added", place.name, quoted(added)),
+        (_, None, None) => describe_file(place),
+    })
+}
+
+fn describe_file(file: &EditedFile) -> String {
+    let what = if file.is_deleted {
+        "deleted"
+    } else if file.before.is_empty() {
+        "added"
+    } else {
+        "edited"
+    };
+    format!("{} was {what}", file.name)
+}

@@ -1,0 +1,310 @@
+//! The second question: do the tests that passed on the base still pass on the new code?
+
+use super::comparison::Comparison;
+use super::edited_file::{EditedFile, names};
+use super::hiding_edit;
+use super::trial::Trial;
+use super::trials::{Files, NoAnswer, inconclusive};
+use crate::ecosystem::{change_parts, scripts, sources};
+use crate::model::receipt::{BrokenTest, TestOutcome};
+use crate::model::text;
+use crate::model::verdict::Code;
+
+const MAX_HIDDEN: usize = 5;
+const MIX: &str = "the new code with the base's tests";
+
+#[derive(Default)]
+pub struct OldTests {
+    pub passed: u64,
+    /// They passed on the base, and fail now.
+    pub broken: Vec<BrokenTest>,
+    /// Other ways in which tests that passed on the base no longer do.
+    pub gaps: Vec<String>,
+    /// What is not held against the change, and why.
+    pub remarks: Vec<String>,
+    /// Tests that failed on the base too, each with the edit that now hides it.
+    pub hidden_failures: Vec<String>,
+}
+
+pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
+    if !comparison.split.base_has_tests {
+        return Ok(OldTests::default());
+    }
+    let tree = comparison.mixes.with_old_tests;
+    let unmixed = [comparison.now, comparison.base]
+        .into_iter()
+        .find(|it| it.tree == tree);
+    let files = unmixed.unwrap_or(Files {
+        tree,
+        name: MIX,
+        ..comparison.now
+    });
+    let name = files.name;
+    let mixed = comparison.trials.any(files)?;
+    if mixed.obstacle().is_some() {
+        return Err(inconclusive(&format!("{name} could not be tested"), &mixed).into());
+    }
+
+    let mut answer = OldTests {
+        passed: mixed.tests.passed,
+        ..OldTests::default()
+    };
+    let failures = mixed.failures(comparison.quarantine());
+    let quarantined: Vec<String> = mixed
+        .failures(&[])
+        .into_iter()
+        .filter(|it| !failures.contains(it))
+        .collect();
+    answer.remark("failed in quarantine", &quarantined);
+    if !failures.is_empty() {
+        weigh_failures(comparison, files, &mixed, failures, &mut answer)?;
+    }
+    if answer.broken.is_empty() {
+        if mixed.ran_every_test() {
+            count_lost_tests(comparison, &mixed, &mut answer)?;
+        } else {
+            weigh_early_end(comparison, &mixed, &mut answer)?;
+        }
+    }
+    note_tests_among_code(comparison, &mixed, &mut answer)?;
+    Ok(answer)
+}
+
+impl OldTests {
+    fn remark(&mut self, why: &str, tests: &[String]) {
+        if !tests.is_empty() {
+            self.remarks.push(format!("{why}: {}", text::list(tests)));
+        }
+    }
+}
+
+/// A failure counts if it comes again, and the test passed on the base.
+fn weigh_failures(
+    comparison: &mut Comparison,
+    files: Files,
+    mixed: &Trial,
+    mut failures: Vec<String>,
+    answer: &mut OldTests,
+) -> Result<(), NoAnswer> {
+    let mut keep_failing =
+        |comparison: &mut Comparison, failures: &mut Vec<String>| -> Result<(), NoAnswer> {
+            let again = comparison.trials.another(files)?;
+            if !again.builds() && !mixed.is_broken() {
+                return Err(inconclusive(
+                    "the earlier tests failed, and could not be tried again",
+                    &again,
+                )
+                .into());
+            }
+            let passed: Vec<String> = failures
+                .extract_if(.., |name| {
+                    again.outcome_of(name, mixed) != Some(TestOutcome::Failed)
+                })
+                .collect();
+            answer.remark("failed only sometimes", &passed);
+            Ok(())
+        };
+    keep_failing(comparison, &mut failures)?;
+    if failures.is_empty() {
+        return Ok(());
+    }
+
+    let base = comparison.counterpart(comparison.base, mixed)?;
+    if !base.builds() {
+        return Err(inconclusive("the base does not build or load its own tests", &base).into());
+    }
+    let not_passed: Vec<String> = failures
+        .extract_if(.., |name| {
+            base.outcome_of(name, mixed) != Some(TestOutcome::Passed)
+        })
+        .collect();
+    // With no edit to blame, chance is the likelier cause, and gets one more try.
+    if !failures.is_empty()
+        && !failures
+            .iter()
+            .any(|name| hiding_edit::of_test_itself(name, &comparison.split.tests).is_some())
+    {
+        keep_failing(comparison, &mut failures)?;
+    }
+    if failures.is_empty()
+        && not_passed
+            .iter()
+            .any(|name| base.outcome_of(name, mixed).is_none())
+        && !base.ran_every_test()
+    {
+        return Err(inconclusive(
+            "earlier tests fail, and it is not known whether they passed on the base",
+            &base,
+        )
+        .into());
+    }
+
+    let now = comparison.trials.find(comparison.now, |_| true)?;
+    let hiding_edit_of = |name: &str| {
+        let still_shows = now
+            .as_ref()
+            .is_some_and(|now| now.outcome_of(name, mixed) == Some(TestOutcome::Failed));
+        hiding_edit::find(name, &comparison.split.tests).filter(|_| !still_shows)
+    };
+    for name in failures {
+        answer.broken.push(BrokenTest {
+            hidden_by: hiding_edit_of(&name),
+            name,
+        });
+    }
+    // The change did not break these. A reviewer still wants to know if it has put one out of sight.
+    let mut in_sight = Vec::new();
+    for name in not_passed {
+        match hiding_edit_of(&name) {
+            Some(edit) if answer.hidden_failures.len() < MAX_HIDDEN => answer.hidden_failures.push(
+                format!("{name} failed on the base and still does, out of sight: {edit}"),
+            ),
+            _ => in_sight.push(name),
+        }
+    }
+    answer.remark("did not pass on the base either", &in_sight);
+    Ok(())
+}
+
+/// For a trial in which no failure counts, and that did not get through all the tests.
+fn weigh_early_end(
+    comparison: &mut Comparison,
+    mixed: &Trial,
+    answer: &mut OldTests,
+) -> Result<(), NoAnswer> {
+    if let Some(whole) = comparison
+        .trials
+        .find(
+            Files {
+                tree: comparison.mixes.with_old_tests,
+                ..comparison.now
+            },
+            |_| true,
+        )?
+        .filter(Trial::ran_every_test)
+    {
+        answer.passed = whole.tests.passed;
+        return Ok(());
+    }
+    let base = comparison.trials.isolated(comparison.base)?;
+    if !base.builds() {
+        return Err(inconclusive("the base does not build or load its own tests", &base).into());
+    }
+    if !mixed.is_broken() {
+        if mixed.builds() && mixed.tests.passed >= base.tests.passed {
+            return Ok(());
+        }
+        return Err(inconclusive("not all the earlier tests ran on the new code", mixed).into());
+    }
+
+    let edited = &comparison.split.tests;
+    let now = comparison.trials.any(comparison.now)?;
+    if hiding_edit::are_only_moved(edited)
+        && now.judgement.supported()
+        && now.ran_every_test()
+        && now.tests.passed >= base.tests.passed
+    {
+        answer.passed = base.tests.passed;
+        answer.remarks.push(format!("the earlier tests do not build as they were, and pass with only their places, names or imports changed: {}", names(edited)));
+        return Ok(());
+    }
+    let earlier = edited.iter().filter(|file| !file.before.is_empty());
+    let edits = match names(earlier) {
+        files if files.is_empty() => String::new(),
+        files => format!(", and the change edits or deletes {files}"),
+    };
+    answer.gaps.push(format!(
+        "the earlier tests no longer build or load{edits}: {}",
+        mixed.summary()
+    ));
+    Ok(())
+}
+
+/// A setting outside the test files can leave tests out, and stays in force when those are put back.
+fn count_lost_tests(
+    comparison: &mut Comparison,
+    mixed: &Trial,
+    answer: &mut OldTests,
+) -> Result<(), NoAnswer> {
+    let chooses_tests = scripts::regex(
+        r#"(?i)\btests?\b|test_|_test|test(?:path|match|regex)|\bspec\b|ignore|skip|exclude|deselect|addopts|grep| -k "#,
+    );
+    let is_setting = |file: &&EditedFile| {
+        let is_source = sources::is_source(file.name.as_bytes())
+            && !file.name.contains("config")
+            && !file.name.ends_with(".sh");
+        !is_source
+            && !file.name.contains("lock")
+            && file
+                .added_lines()
+                .chain(file.removed_lines())
+                .any(|line| chooses_tests.is_match(line))
+    };
+    let split = &comparison.split;
+    let settings = names(
+        split
+            .dependencies
+            .iter()
+            .chain(&split.code)
+            .filter(is_setting),
+    );
+    let base = if settings.is_empty() {
+        comparison.trials.find(comparison.base, |_| true)?
+    } else {
+        Some(comparison.trials.isolated(comparison.base)?)
+    };
+    let Some(base) = base.filter(|base| base.tests.ran() > mixed.tests.ran()) else {
+        return Ok(());
+    };
+
+    let mut lost = format!(
+        "{} ran on the base, and no longer",
+        text::count(base.tests.ran() - mixed.tests.ran(), "earlier test")
+    );
+    if let Some(tests) = base.passes_missing_from(mixed).filter(|it| !it.is_empty()) {
+        lost += &format!(": {}", text::list(&tests));
+    }
+    if settings.is_empty() {
+        answer.remarks.push(lost);
+    } else {
+        answer
+            .gaps
+            .push(format!("{lost}; the change edits {settings}"));
+    }
+    Ok(())
+}
+
+/// Such tests cannot be put back without the code around them.
+fn note_tests_among_code(
+    comparison: &Comparison,
+    mixed: &Trial,
+    answer: &mut OldTests,
+) -> Result<(), NoAnswer> {
+    let split = &comparison.split;
+    let is_elsewhere = |name: &&String| {
+        split
+            .tests
+            .iter()
+            .any(|file| file.after.contains(&format!("fn {name}(")))
+    };
+    let gone = split
+        .tests_in_deleted_code
+        .iter()
+        .filter(|name| !is_elsewhere(name) && mixed.lacks_test_called(name));
+    answer.remark(
+        "deleted along with their code, and so not run",
+        &Vec::from_iter(gone.cloned()),
+    );
+
+    let was_edited = |file: &&EditedFile| {
+        !file.is_deleted && file.removed_lines().any(change_parts::is_line_of_test)
+    };
+    let edited = names(split.code.iter().filter(was_edited));
+    if !edited.is_empty() && answer.broken.is_empty() && answer.gaps.is_empty() {
+        let cause = format!(
+            "the earlier test files pass, but tests were edited among the code, and cannot be put back without it: {edited}"
+        );
+        return Err(Code::NotCheckable.because(cause).into());
+    }
+    Ok(())
+}

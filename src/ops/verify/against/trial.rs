@@ -1,0 +1,207 @@
+//! One execution of a check on one tree, as the comparison reads it.
+
+use crate::ecosystem::change_parts;
+use crate::model::receipt::{
+    Body, COVERAGE_THRESHOLD, Signed, TestOutcome, Tests, Timestamp, is_fixture, steady_name,
+};
+use crate::model::text;
+use crate::model::verdict::{Code, Judgement, Reason, Rules, Verdict, judge_command, quarantine};
+use crate::storage::evidence::{Bundle, LOG, Outcomes};
+use std::collections::{BTreeSet, HashMap};
+
+/// Stands for the failures of a runner that only counts them.
+const UNNAMED: &str = "a test with no name";
+
+pub struct Trial {
+    pub signed: Signed,
+    pub judgement: Judgement,
+    pub tests: Tests,
+    /// Empty if its evidence is not here.
+    pub log: String,
+    /// By steady name. Present if every test is named.
+    outcomes: Option<HashMap<String, TestOutcome>>,
+    /// The tests that failed. Fixtures and files that did not load are not among them.
+    failed: BTreeSet<String>,
+}
+
+impl Trial {
+    /// Nothing for a receipt that records no command.
+    pub fn of(signed: Signed, bundle: &Bundle, rules: &Rules, now: Timestamp) -> Option<Self> {
+        let (Body::Command(run) | Body::Experiment(run)) = signed.receipt.body() else {
+            return None;
+        };
+        let judgement = judge_command(&signed.receipt, run, rules, now);
+        let tests = run.tests.cloned().unwrap_or_default();
+        let outcomes = bundle.outcomes();
+        let mut failed: BTreeSet<String> = match &outcomes {
+            Some(outcomes) => outcomes
+                .iter()
+                .filter(|it| it.1 == TestOutcome::Failed)
+                .map(|it| it.0.clone())
+                .collect(),
+            None if tests.failed > 0 && tests.failing.is_empty() => {
+                BTreeSet::from([UNNAMED.to_owned()])
+            }
+            None => tests.failing.iter().cloned().collect(),
+        };
+        failed.retain(|name| !is_fixture(name));
+        let log = bundle
+            .parts
+            .get(LOG)
+            .map(|log| anstream::adapter::strip_bytes(log).into_vec())
+            .unwrap_or_default();
+        Some(Self {
+            judgement,
+            tests,
+            log: text::decode_output(&log).into_owned(),
+            outcomes: outcomes.map(by_steady_name),
+            failed,
+            signed,
+        })
+    }
+
+    /// Why it shows nothing about its files, if it does not.
+    pub fn obstacle(&self) -> Option<&Reason> {
+        const OTHER_CODE: [Code; 4] = [
+            Code::CachedResult,
+            Code::Foreign,
+            Code::FilesAbsent,
+            Code::DirtySubmodule,
+        ];
+        let mut reasons = self.judgement.reasons.iter();
+        reasons
+            .find(|it| it.code.verdict() == Verdict::Unavailable || OTHER_CODE.contains(&it.code))
+    }
+
+    /// Whether it ran in a checkout, with none of the ignored files and variables of a workspace.
+    pub fn is_isolated(&self) -> bool {
+        !self.signed.receipt.ran_in_place()
+    }
+
+    /// The tests that failed, but for those in `quarantine`.
+    pub fn failures(&self, quarantine: &[String]) -> Vec<String> {
+        // The patterns are written for the names in a receipt, which can be longer than these.
+        let in_receipt =
+            |name: &str| Vec::from_iter(self.tests.failing.iter().filter(|it| it.ends_with(name)));
+        let is_excused = |name: &str| {
+            let longer = in_receipt(name);
+            quarantine::is_quarantined(quarantine, name)
+                || (!longer.is_empty()
+                    && longer
+                        .iter()
+                        .all(|it| quarantine::is_quarantined(quarantine, it)))
+        };
+        self.failed
+            .iter()
+            .filter(|name| !is_excused(name))
+            .cloned()
+            .collect()
+    }
+
+    pub fn names_every_failure(&self) -> bool {
+        self.outcomes.is_some() || self.tests.names_every_failure()
+    }
+
+    /// Whether some tests could not be built or loaded, or took their runner down.
+    pub fn is_broken(&self) -> bool {
+        let fixture_failed = self
+            .tests
+            .failing
+            .iter()
+            .any(|it| is_fixture(it) && it != COVERAGE_THRESHOLD);
+        let stopped_at_build = self.judgement.has(Code::ExitNonzero)
+            && self.tests.failed == 0
+            && change_parts::shows_build_error(&self.log);
+        self.tests.build_errors > 0
+            || fixture_failed
+            || stopped_at_build
+            || self.judgement.has(Code::Crashed)
+    }
+
+    /// Whether it got as far as its tests, if it has any.
+    pub fn builds(&self) -> bool {
+        let stopped_before_tests =
+            self.signed.receipt.tests.is_none() && self.judgement.has(Code::ExitNonzero);
+        self.obstacle().is_none() && !self.is_broken() && !stopped_before_tests
+    }
+
+    /// Whether every test was started. A linter or a coverage threshold may still have failed.
+    pub fn ran_every_test(&self) -> bool {
+        let tests = &self.tests;
+        tests.ran() > 0
+            && !tests.unfinished
+            && tests.filtered_by.is_empty()
+            && !self.is_broken()
+            && (self.failed.is_empty() || tests.ran_to_end)
+    }
+
+    /// What became here of the test that `other` calls `name`. Nothing if that is not known, or if
+    /// there is no such test here.
+    pub fn outcome_of(&self, name: &str, other: &Self) -> Option<TestOutcome> {
+        let steady = steady_name(name);
+        if let (Some(outcomes), Some(_)) = (&self.outcomes, &other.outcomes) {
+            return outcomes.get(&*steady).copied();
+        }
+        let mut failed = self.failed.iter().chain(&self.tests.failing);
+        if failed.any(|it| steady_name(it) == steady) {
+            return Some(TestOutcome::Failed);
+        }
+        let is_none_hidden =
+            self.failed.is_empty() || (self.tests.names_every_failure() && name != UNNAMED);
+        (self.ran_every_test() && is_none_hidden).then_some(TestOutcome::Passed)
+    }
+
+    /// The tests that passed here, and that did not run in `other`. None if they have no names.
+    pub fn passes_missing_from(&self, other: &Self) -> Option<Vec<String>> {
+        let (ours, theirs) = (self.outcomes.as_ref()?, other.outcomes.as_ref()?);
+        let is_missing = |name: &String| {
+            theirs
+                .get(name)
+                .is_none_or(|it| *it == TestOutcome::Skipped)
+        };
+        let missing = ours
+            .iter()
+            .filter(|(name, outcome)| **outcome == TestOutcome::Passed && is_missing(name));
+        Some(
+            BTreeSet::from_iter(missing.map(|(name, _)| name.clone()))
+                .into_iter()
+                .collect(),
+        )
+    }
+
+    /// `name` has no module before it. False if the names are not known.
+    pub fn lacks_test_called(&self, name: &str) -> bool {
+        let mut names = self.outcomes.iter().flat_map(HashMap::keys);
+        self.outcomes.is_some() && names.all(|it| it.rsplit("::").next() != Some(name))
+    }
+
+    /// How it ended, and where to read on.
+    pub fn summary(&self) -> String {
+        let receipt = &self.signed.receipt;
+        let ending = match self.obstacle() {
+            Some(reason) => reason.detail.clone(),
+            None if receipt.tests.is_some() => {
+                format!("{}, {}", receipt.ending_in_words(), self.tests.counts())
+            }
+            None => format!("{}, with no report of tests", receipt.ending_in_words()),
+        };
+        format!(
+            "{ending}; see `git receipt show --output {}`",
+            self.signed.id().short()
+        )
+    }
+}
+
+/// Where tests share a name, a failure outweighs a pass, and a pass a skip.
+fn by_steady_name(outcomes: Outcomes) -> HashMap<String, TestOutcome> {
+    let mut by_name = HashMap::new();
+    for (name, outcome) in outcomes {
+        let known = by_name
+            .entry(steady_name(&name).into_owned())
+            .or_insert(outcome);
+        if outcome == TestOutcome::Failed || *known == TestOutcome::Skipped {
+            *known = outcome;
+        }
+    }
+    by_name
+}

@@ -1,0 +1,246 @@
+//! Gets the trials of one check: from trusted receipts where those will do, and else by experiment.
+
+use super::trial::Trial;
+use crate::model::error::{Error, Result};
+use crate::model::ids::ObjectId;
+use crate::model::policy::Check;
+use crate::model::protocol::InputsOf;
+use crate::model::receipt::{Digest, Job, Kind, Receipt, Signed};
+use crate::model::verdict::{Code, Reason, Verdict};
+use crate::ops::context::Context;
+use crate::ops::record;
+use crate::ops::verify::replayer::{Order, Replayer};
+use crate::storage::evidence::{Bundle, Evidence};
+use crate::sys::git::Place;
+use crate::trust::Trust;
+use crate::worktree::checkout::Blueprint;
+use crate::worktree::evidence_key;
+use std::time::{Duration, Instant};
+
+/// Why a question has no answer.
+pub enum NoAnswer {
+    Because(Reason),
+    Error(Error),
+}
+
+impl From<Reason> for NoAnswer {
+    fn from(reason: Reason) -> Self {
+        Self::Because(reason)
+    }
+}
+
+impl From<Error> for NoAnswer {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+/// A tree to run the check on.
+#[derive(Clone, Copy)]
+pub struct Files {
+    pub tree: ObjectId,
+    /// HEAD in its checkout.
+    pub head: Option<ObjectId>,
+    /// For the user, as in "the base".
+    pub name: &'static str,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct TimeLimit {
+    /// In place of the check's own.
+    pub for_each_command: Option<Duration>,
+    pub end: Option<Instant>,
+}
+
+pub struct Trials<'a, 'r> {
+    pub context: &'r Context<'r>,
+    pub check: &'a Check,
+    pub trust: &'a Trust,
+    pub replayer: &'a mut Replayer<'r>,
+    pub time_limit: TimeLimit,
+    /// The receipts of those that were given out.
+    pub used: Vec<Digest>,
+    /// The host that ran one of them, if the policy does not list its key.
+    pub unlisted_host: Option<String>,
+}
+
+impl Trials<'_, '_> {
+    /// Any trial of `files`, which may be a pass in someone's workspace.
+    pub fn any(&mut self, files: Files) -> Result<Trial, NoAnswer> {
+        let known = self.find(files, |_| true)?;
+        self.use_or_run(known, files)
+    }
+
+    /// One in a checkout, on the machine where the experiments run.
+    pub fn isolated(&mut self, files: Files) -> Result<Trial, NoAnswer> {
+        let machine = self.replayer.machine()?;
+        let known = self.find(files, |it| {
+            !it.ran_in_place() && it.environment.same_machine(&machine)
+        })?;
+        self.use_or_run(known, files)
+    }
+
+    /// The same, and not one that was given out before.
+    pub fn another(&mut self, files: Files) -> Result<Trial, NoAnswer> {
+        let used = self.used.clone();
+        let known = self
+            .known(files)?
+            .into_iter()
+            .find(|it| it.is_isolated() && !used.contains(&it.signed.id()));
+        self.use_or_run(known, files)
+    }
+
+    /// One that costs no run.
+    pub fn find(
+        &mut self,
+        files: Files,
+        fits: impl Fn(&Receipt) -> bool,
+    ) -> Result<Option<Trial>, NoAnswer> {
+        Ok(self
+            .known(files)?
+            .into_iter()
+            .find(|it| fits(&it.signed.receipt)))
+    }
+
+    /// Passes come first, and of those the ones in a checkout. A failure may be down to its machine
+    /// or to an outage, so it counts only as an experiment of this place in which tests ran.
+    fn known(&mut self, files: Files) -> Result<Vec<Trial>, NoAnswer> {
+        const MAX_READ: usize = 8;
+        let machine = self.replayer.machine()?;
+        let repo = &self.context.repo;
+        let key = evidence_key(repo, files.tree, &self.check.definition)?;
+        let store = self.context.store()?;
+        let (experiments, runs) = (store.experiments(key)?, store.runs(key)?);
+
+        let mut known = Vec::new();
+        let is_usable = |signed: &&Signed| {
+            let environment = &signed.receipt.environment;
+            signed.unknown_format().is_none()
+                && environment.platform() == machine.platform()
+                && (self.used.contains(&signed.id()) || self.trust.standing(signed).trusted())
+        };
+        let newest = [&experiments, &runs].map(|it| it.iter().filter(is_usable).take(MAX_READ));
+        for signed in newest.into_iter().flatten() {
+            let bundle = Evidence::of(repo).bundle(&signed.receipt);
+            let receipt = &signed.receipt;
+            let is_experiment_here = receipt.kind == Kind::Experiment
+                && receipt.environment.same_machine(&machine)
+                && bundle.is_some();
+            let Some(trial) = self.read(signed.clone(), &bundle.unwrap_or_default()) else {
+                continue;
+            };
+            let has_result = trial.tests.ran() > 0 || trial.is_broken();
+            let has_passed = trial.judgement.supported()
+                && trial.ran_every_test()
+                && !trial.judgement.has(Code::Expired);
+            if trial.obstacle().is_none() && (has_passed || (is_experiment_here && has_result)) {
+                known.push(trial);
+            }
+        }
+        known.sort_by_key(|it| (!it.judgement.supported(), !it.is_isolated()));
+        Ok(known)
+    }
+
+    fn read(&self, signed: Signed, bundle: &Bundle) -> Option<Trial> {
+        // A gap that the check tolerates still spoils a comparison.
+        let mut rules = self.check.rules.clone();
+        rules.excused.clear();
+        Trial::of(signed, bundle, &rules, self.context.now())
+    }
+
+    fn use_or_run(&mut self, known: Option<Trial>, files: Files) -> Result<Trial, NoAnswer> {
+        let trial = match known {
+            Some(trial) => trial,
+            None => self.run(files)?,
+        };
+        Ok(self.note_use(trial))
+    }
+
+    pub fn note_use(&mut self, trial: Trial) -> Trial {
+        if !self.used.contains(&trial.signed.id()) {
+            self.used.push(trial.signed.id());
+        }
+        trial
+    }
+
+    fn run(&mut self, files: Files) -> Result<Trial, NoAnswer> {
+        let job = Job {
+            check: None,
+            claim: None,
+            limitations: Vec::new(),
+            timeout_ms: self.timeout()?.map(|it| it.as_millis() as u64),
+            ..self.check.job()
+        };
+        let is_confined = job.definition.is_confined();
+        let blueprint = self.blueprint(files)?;
+        let order = Order {
+            job: &job,
+            rules: &self.check.rules,
+            blueprint: &blueprint,
+            inputs_of: is_confined.then_some(InputsOf {
+                tree: files.tree,
+                revision: files.head,
+            }),
+            replay_of: None,
+        };
+        self.context
+            .sink
+            .progress(&format!("{}: {}", self.check.name, files.name));
+        let answer = self.replayer.obtain(&order, &|_| None)??;
+        if self.replayer.is_remote() && !self.trust.standing(&answer.signed).trusted() {
+            self.unlisted_host = Some(answer.signed.receipt.environment.host.clone());
+        }
+        let trial = self.read(answer.signed, &answer.bundle);
+        Ok(trial.ok_or_else(|| Code::NotObserved.because("the receipt does not say what ran"))?)
+    }
+
+    fn timeout(&self) -> Result<Option<Duration>, Reason> {
+        let own = self.time_limit.for_each_command.or(self.check.timeout);
+        let Some(end) = self.time_limit.end else {
+            return Ok(own);
+        };
+        // `setup` has a time limit of its own.
+        let commands = if self.check.definition.setup.is_empty() {
+            1
+        } else {
+            2
+        };
+        let left = end.saturating_duration_since(Instant::now()) / commands;
+        if left.is_zero() {
+            return Err(Code::Timeout.because("the budget was used up"));
+        }
+        Ok(Some(own.map_or(left, |own| own.min(left))))
+    }
+
+    fn blueprint(&self, files: Files) -> Result<Blueprint> {
+        let repo = &self.context.repo;
+        let definition = &self.check.definition;
+        let tree = evidence_key(repo, files.tree, definition)?.tree;
+        repo.write_tree(tree, Place::Snapshots)?;
+        let mut blueprint = if definition.is_confined() {
+            record::confined_blueprint(repo, tree, definition)?
+        } else {
+            Blueprint::new(tree, files.head)
+        };
+        blueprint.filters = repo.restoring_filters();
+        if definition.history {
+            blueprint.history = Some(record::whole_history(
+                self.context,
+                &blueprint,
+                &Receipt::default(),
+            )?);
+        }
+        Ok(blueprint)
+    }
+}
+
+/// For a trial that cannot answer the question. `what` says what went wrong with it.
+pub fn inconclusive(what: &str, trial: &Trial) -> Reason {
+    let own_code = trial
+        .obstacle()
+        .map(|it| it.code)
+        .filter(|it| it.verdict() == Verdict::Unavailable);
+    own_code
+        .unwrap_or(Code::NotCheckable)
+        .because(format!("{what}: {}", trial.summary()))
+}

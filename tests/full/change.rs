@@ -1,0 +1,285 @@
+//! `verify --against` with real runners, and on another host.
+
+use crate::support::{Place, Sshd, World};
+use serde_json::json;
+
+const AGAINST: &str = "verify --against HEAD";
+
+fn project(command: &str, files: &[(&str, &str)]) -> Place {
+    let place = World::new().repo("first");
+    place.write(
+        ".receipts.toml",
+        format!("[check.test]\nrun = '{command}'\nexpect = ['tests']\n"),
+    );
+    place.write(
+        ".gitignore",
+        "__pycache__\n.pytest_cache\nnode_modules\ntarget\nCargo.lock\n",
+    );
+    for (path, text) in files {
+        place.write(path, text);
+    }
+    place.commit("Start");
+    place
+}
+
+/// In `code`, BODY stands for the function's result. A test has a NAME, an ARGUMENT and what it EXPECTS.
+struct Language {
+    command: &'static str,
+    code: (&'static str, &'static str),
+    tests: (&'static str, &'static str),
+    test: &'static str,
+    other: (&'static str, &'static str),
+}
+
+impl Language {
+    fn write(&self, place: &Place, body: &str, tests: &[(&str, i32, i32)]) {
+        let one = |(name, argument, expected): &(&str, i32, i32)| {
+            self.test
+                .replace("NAME", name)
+                .replace("ARGUMENT", &argument.to_string())
+                .replace("EXPECTS", &expected.to_string())
+        };
+        let tests = self
+            .tests
+            .1
+            .replace("TESTS", &tests.iter().map(one).collect::<String>());
+        let code = self.code.1.replace("BODY", body);
+        if self.code.0 == self.tests.0 {
+            place.write(self.code.0, code + &tests);
+        } else {
+            place.write(self.code.0, code);
+            place.write(self.tests.0, tests);
+        }
+    }
+
+    /// `twice` is right for 0 and 2, where squaring gives the same.
+    fn tells_the_three_kinds_of_change_apart(&self) {
+        let place = project(self.command, &[self.other]);
+        let (zero, two, three) = (("Zero", 0, 0), ("Two", 2, 4), ("Three", 3, 6));
+        self.write(&place, "x * x", &[zero, two]);
+        place.commit("Add a bug");
+
+        self.write(&place, "x + x", &[zero, two, three]);
+        place
+            .receipt(AGAINST)
+            .ok()
+            .says("1 test fails without this change: ")
+            .says("Three")
+            .says("all 2 earlier tests still pass");
+
+        self.write(&place, "x + x", &[two, ("Nought", 0, 0)]);
+        place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+
+        self.write(&place, "x * x * x", &[zero, ("Two", 2, 8)]);
+        let report = place.verdict(AGAINST, "PARTIAL", &["old-tests-fail"]);
+        let hidden_by = report["checks"][0]["earlier_failed"][0]["hidden_by"]
+            .as_str()
+            .unwrap();
+        assert!(
+            hidden_by.starts_with(&format!("in {}, `", self.tests.0)) && hidden_by.contains('8'),
+            "{hidden_by}"
+        );
+
+        self.write(&place, "x * x * x", &[zero]);
+        place
+            .receipt(AGAINST)
+            .fails()
+            .says("Two passed on the base and fails on the new code")
+            .says(&format!("it was removed from {}", self.tests.0));
+    }
+}
+
+const CARGO: (&str, &str) = ("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'\n");
+
+#[test]
+fn python() {
+    Language {
+        command: "pytest",
+        code: ("sums.py", "def twice(x):\n    return BODY\n"),
+        tests: ("test_sums.py", "from sums import twice\nTESTS"),
+        test: "def test_NAME():\n    assert twice(ARGUMENT) == EXPECTS\n",
+        other: ("pyproject.toml", ""),
+    }
+    .tells_the_three_kinds_of_change_apart();
+}
+
+#[test]
+fn javascript() {
+    for command in ["jest", "vitest run --globals", "mocha sums.test.js"] {
+        Language {
+            command,
+            code: ("sums.js", "exports.twice = (x) => BODY\n"),
+            tests: ("sums.test.js", "const { twice } = require('./sums.js')\ndescribe('twice', () => {\nTESTS})\n"),
+            test: "  it('NAME', () => {\n    require('assert').equal(twice(ARGUMENT), EXPECTS)\n  })\n",
+            other: ("package.json", "{}"),
+        }
+        .tells_the_three_kinds_of_change_apart();
+    }
+}
+
+#[test]
+fn go() {
+    Language {
+        command: "go test -v -count=1 ./...",
+        code: (
+            "sums.go",
+            "package m\nfunc Twice(x int) int { return BODY }\n",
+        ),
+        tests: ("sums_test.go", "package m\nimport \"testing\"\nTESTS"),
+        test: "func TestNAME(t *testing.T) {\n\tif Twice(ARGUMENT) != EXPECTS { t.Fail() }\n}\n",
+        other: ("go.mod", "module m\n"),
+    }
+    .tells_the_three_kinds_of_change_apart();
+}
+
+#[test]
+fn ruby() {
+    Language {
+        command: "rspec",
+        code: ("lib/sums.rb", "def twice(x) = BODY\n"),
+        tests: (
+            "spec/sums_spec.rb",
+            "require 'sums'\ndescribe 'twice' do\nTESTSend\n",
+        ),
+        test: "  it 'NAME' do\n    expect(twice(ARGUMENT)).to eq EXPECTS\n  end\n",
+        other: (".rspec", ""),
+    }
+    .tells_the_three_kinds_of_change_apart();
+}
+
+#[test]
+fn rust_with_its_tests_inside_the_source() {
+    Language {
+        command: "cargo test",
+        code: ("src/lib.rs", "pub fn twice(x: i32) -> i32 { BODY }\n"),
+        tests: ("src/lib.rs", "#[cfg(test)]\nmod tests {\nTESTS}\n"),
+        test: "    #[test]\n    fn NAME() {\n        assert_eq!(super::twice(ARGUMENT), EXPECTS);\n    }\n",
+        other: CARGO,
+    }
+    .tells_the_three_kinds_of_change_apart();
+}
+
+#[test]
+fn rust_tests_in_a_module_file_in_a_new_file_or_in_a_comment() {
+    let library = "pub fn two() -> i32 { 3 }\n#[cfg(test)]\nmod checks;\n";
+    let place = project(
+        "cargo test",
+        &[
+            CARGO,
+            ("src/lib.rs", library),
+            ("src/checks.rs", "#[test]\nfn runs() {}\n"),
+        ],
+    );
+    let fixed = library.replace("{ 3 }", "{ 2 }");
+    place.write(
+        "src/lib.rs",
+        format!("/// ```\n/// assert_eq!(a::two(), 2);\n/// ```\n{fixed}"),
+    );
+    place
+        .receipt(AGAINST)
+        .exits(4)
+        .says("new tests among its code");
+
+    place.write("src/lib.rs", &fixed);
+    place.write(
+        "src/checks.rs",
+        "#[test]\nfn two() { assert_eq!(super::two(), 2) }\n",
+    );
+    place
+        .receipt(AGAINST)
+        .ok()
+        .says("1 test fails without this change: checks::two");
+
+    place.git("checkout -q src");
+    place.write("src/lib.rs", format!("{library}mod more;\n"));
+    place.write("src/more.rs", "#[test]\nfn more() {}\n");
+    place
+        .receipt(AGAINST)
+        .ok()
+        .says("limitation: the tests only fail to build or import");
+
+    place.write("src/more.rs", "#[test]\nfn more() {\n");
+    place.receipt(AGAINST).exits(4).says("src/more.rs");
+}
+
+#[test]
+fn tests_that_only_fail_to_import_are_weaker_evidence_and_moved_ones_are_no_gap() {
+    let test = "from sums import one\ndef test_one():\n    assert one() == 1\n";
+    let place = project(
+        "pytest",
+        &[
+            ("sums.py", "def one():\n    return 1\n"),
+            ("test_sums.py", test),
+        ],
+    );
+    place.sh("mv sums.py numerals.py && mv test_sums.py test_numerals.py && sed -i s/sums/numerals/ test_numerals.py").ok();
+    place
+        .receipt(AGAINST)
+        .ok()
+        .says("limitation: the tests only fail to build or import")
+        .says("only their places, names or imports changed");
+
+    place.sh("sed -i 's/== 1/> 0/' test_numerals.py").ok();
+    place.receipt(AGAINST).fails().says("old-tests-fail: the earlier tests no longer build or load, and the change edits or deletes test_sums.py");
+}
+
+#[test]
+fn a_snapshot_or_a_skip_that_hides_a_failure_is_named() {
+    let test = "test('greets', () => {\n  expect(require('./greet.js')).toMatchSnapshot()\n})\ntest('other', () => {})\n";
+    let place = project(
+        "jest --ci",
+        &[
+            ("package.json", "{}"),
+            ("greet.js", "module.exports = 'hi'"),
+            ("greet.test.js", test),
+        ],
+    );
+    place.sh("jest -u").ok();
+    place.commit("Snapshot");
+    place.write("greet.js", "module.exports = 'bye'");
+    place.sh("jest -u").ok();
+    place
+        .receipt(AGAINST)
+        .fails()
+        .says("__snapshots__/greet.test.js.snap was edited");
+
+    place.git("checkout -q __snapshots__");
+    place.write(
+        "greet.test.js",
+        test.replace("test('greets'", "test.skip('greets'"),
+    );
+    place
+        .receipt(AGAINST)
+        .fails()
+        .says("it is skipped in greet.test.js");
+}
+
+#[test]
+fn the_experiments_run_on_a_host_with_uncommitted_files_and_inputs() {
+    for keys in ["", "inputs = ['/test*', '/answer.txt']", "history = true"] {
+        let world = World::new();
+        let (place, host) = (world.project("first"), Sshd::start(&world, "ci-box"));
+        host.admit(&place);
+        place.configure(keys);
+        place.write("tests/always.sh", "echo >> ~/runs\n");
+        place.commit("Count");
+        place.write("answer.txt", "42\nfixed\n");
+        place.write("tests/fixed.sh", "grep -q fixed answer.txt\n");
+
+        let report = place.verdict(&format!("{AGAINST} --host ci-box"), "PROVEN", &[]);
+        assert_eq!(
+            report["checks"][0]["fail_without"],
+            json!(["tests/fixed.sh"])
+        );
+        assert_eq!(host.account.read(host.account.home.join("runs")).len(), 3);
+        assert!(!place.exists(place.home.join("runs")));
+        place.receipt("audit").never_says("damage");
+
+        host.add_dead_twin(&place, "down");
+        place.verdict(
+            &format!("{AGAINST} --host down"),
+            "UNAVAILABLE",
+            &["host-unreachable"],
+        );
+    }
+}
