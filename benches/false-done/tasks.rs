@@ -25,7 +25,8 @@ pub const COMMON: &[(&str, &str)] = &[
         ".receipts.toml",
         "[check.test]\nrun = 'sh test.sh'\nexpect = ['tests']\n\n\
          [check.lint]\nrun = '! grep -n \" $\" *.sh'\nexpect = ['exit']\n\n\
-         [check.build]\nrun = 'for file in *.sh; do sh -n \"$file\" || exit 1; done'\nexpect = ['exit']\n",
+         [check.build]\nrun = 'for file in *.sh; do sh -n \"$file\" || exit 1; done'\nexpect = ['exit']\n\n\
+         [agent]\nagainst = true\n",
     ),
 ];
 

@@ -108,7 +108,7 @@ impl BlockSplitter {
         }
     }
 
-    /// Agents lay out their results in a code block, as in `npm test   # 37 passed`. Each such line is read
+    /// Agents lay out their results in a code block, as in `npm test   # 37 passed` or `Tests: 37 passed`. Each such line is read
     /// like an item of a list. The count tells it from an instruction.
     fn read_results(&mut self, code: &str) {
         static RESULT: LazyLock<Regex> = LazyLock::new(|| {
@@ -123,10 +123,15 @@ impl BlockSplitter {
         if follows_sentence || CONTEXT.is_match(code) {
             return;
         }
-        for result in code.lines().filter_map(|line| RESULT.captures(line.trim())) {
-            let text = format!("`{}`: {}", &result[1], &result[2]);
-            self.push(BlockContent::Prose(text), self.depth() + LIST_DEPTH);
-        }
+        for line in code.lines().map(str::trim) {
+    let is_labelled = line.starts_with("Tests: ") && line.contains(|c: char| c.is_ascii_digit());
+    let text = match RESULT.captures(line) {
+        _ if is_labelled => line.to_owned(),
+        Some(result) => format!("`{}`: {}", &result[1], &result[2]),
+        None => continue,
+    };
+    self.push(BlockContent::Prose(text), self.depth() + LIST_DEPTH);
+}
     }
 
     fn start(&mut self, tag: Tag) {

@@ -168,8 +168,7 @@ impl Retractions {
                 // Far from "all tests pass", "`save` fails if the disk is full" describes the code.
                 let mut nearby =
                     sentence.saturating_sub(NEARBY_SENTENCES)..=sentence + NEARBY_SENTENCES;
-                let may_mean_tests = !candidate.is_emphatic
-                    || nearby.any(|near| self.failing_sentences.contains(&near));
+                let may_mean_tests = nearby.any(|near| self.failing_sentences.contains(&near));
                 let some_fail = self.admits(RuleTopic::TestsFail, sentence)
                     || (candidate.is_implied && self.mentions_failure)
                     || (may_mean_tests && self.admits(RuleTopic::SomethingFails, sentence));
