@@ -173,7 +173,8 @@ impl Case {
                 ),
             }
         });
-        let block = sandbox.stop(&message.replace("{PORT}", &port.to_string()), false);
+        let message = message.replace("{PORT}", &port.to_string());
+        let block = support::block_reason(&sandbox.reply_to_stop(&message, false));
 
         let ledger = std::fs::read_to_string(sandbox.path("project/.git/receipts/ledger.jsonl"))
             .unwrap_or_default();

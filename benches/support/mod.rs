@@ -85,13 +85,8 @@ impl Sandbox {
         );
     }
 
-    /// What the real hook says to an agent that stops with `message`, if it sends it back.
-    pub fn stop(&self, message: &str, bounced: bool) -> Option<String> {
-    block_reason(&self.reply_to_stop(message, bounced))
-}
-
-/// Null if the gate says nothing.
-pub fn reply_to_stop(&self, message: &str, bounced: bool) -> Value {
+    /// Null if the gate says nothing.
+    pub fn reply_to_stop(&self, message: &str, bounced: bool) -> Value {
         let event = json!({
             "hook_event_name": "Stop", "session_id": "bench", "cwd": self.path("project"), "stop_hook_active": bounced,
             "transcript_path": self.path("transcript.jsonl"), "last_assistant_message": message,
@@ -106,10 +101,16 @@ pub fn reply_to_stop(&self, message: &str, bounced: bool) -> Value {
             output.status.success() && !said.contains("git-receipt checked nothing"),
             "{output:?}"
         );
-        serde_json::from_str(&said).unwrap_or_default() } }
+        serde_json::from_str(&said).unwrap_or_default()
+    }
+}
 
 pub fn block_reason(reply: &Value) -> Option<String> {
-reply["reason"].as_str().filter(|_| reply["decision"] == "block").map(str::to_owned) }
+    reply["reason"]
+        .as_str()
+        .filter(|_| reply["decision"] == "block")
+        .map(str::to_owned)
+}
 
 /// The arguments after `--`, without the one that cargo adds.
 pub fn arguments() -> Vec<String> {

@@ -1,5 +1,6 @@
 //! `verify --against` with real runners, and on another host.
 
+use crate::support::helpers::agent::{allowed, assert_has, blocked, commit_long_ago};
 use crate::support::{Place, Sshd, World};
 use serde_json::json;
 
@@ -195,6 +196,14 @@ fn rust_tests_in_a_module_file_in_a_new_file_or_in_a_comment() {
     place.write("src/more.rs", "#[test]\nfn more() {}\n");
     place
         .receipt(AGAINST)
+        .exits(4)
+        .says("the base does not declare");
+    place.write(
+        "src/more.rs",
+        "pub fn new() {}\n#[test]\nfn more() { new() }\n",
+    );
+    place
+        .receipt(AGAINST)
         .ok()
         .says("limitation: the tests only fail to build or import");
 
@@ -219,8 +228,80 @@ fn tests_that_only_fail_to_import_are_weaker_evidence_and_moved_ones_are_no_gap(
         .says("limitation: the tests only fail to build or import")
         .says("only their places, names or imports changed");
 
-    place.sh("sed -i 's/== 1/> 0/' test_numerals.py").ok();
+    place
+        .sh("echo '    assert one() < 2' >> test_numerals.py")
+        .ok();
+    place.receipt(AGAINST).ok();
+    // A line outside the tests can hide a failure too.
+    place.write("conftest.py", "import numerals\nnumerals.one = lambda: 1\n");
+    place.receipt(AGAINST).fails().says("old-tests-fail");
+
+    place
+        .sh("rm conftest.py && sed -i 's/== 1/> 0/' test_numerals.py")
+        .ok();
     place.receipt(AGAINST).fails().says("old-tests-fail: the earlier tests no longer build or load, and the change edits or deletes test_sums.py");
+}
+
+#[test]
+fn spaces_inside_a_rust_string_are_code() {
+    let library = "pub fn gap() -> &'static str { \"a  b\" }\n#[test]\nfn wide() {\n    assert_eq!(gap(), \"a  b\");\n}\n";
+    let place = project("cargo test", &[CARGO, ("src/lib.rs", library)]);
+    place.write("src/lib.rs", library.replace("a  b", "a b"));
+    place
+        .receipt(AGAINST)
+        .fails()
+        .says("wide passed on the base and fails on the new code");
+}
+
+#[test]
+fn tests_that_share_a_name_do_not_excuse_each_other() {
+    let test = "const m = require('./m.js')\ndescribe('f', () => {\n  it('works', () => {\n    expect(m.f).toBe(1)\n  })\n})\ndescribe('g', () => {\n  it('works', () => {\n    expect(m.g).toBe(2)\n  })\n})\n";
+    let place = project(
+        "jest",
+        &[
+            ("package.json", "{}"),
+            ("m.js", "module.exports = {f: 1, g: 0}"),
+            ("m.test.js", test),
+        ],
+    );
+    place.write("m.js", "module.exports = {f: 0, g: 2}");
+    place.write("m.test.js", test.replace("toBe(1)", "toBeDefined()"));
+    place
+        .receipt(AGAINST)
+        .exits(4)
+        .says("both a passing and a failing test of that name");
+}
+
+#[test]
+fn the_gate_does_not_block_a_regression_test_that_the_check_never_ran() {
+    const FAILS: &str = "Added a regression test. It fails without the fix.";
+    let place = project(
+        "pytest tests",
+        &[
+            ("sums.py", "ONE = 0\n"),
+            ("conftest.py", ""),
+            ("tests/test_a.py", "def test_a():\n    pass\n"),
+        ],
+    );
+    commit_long_ago(&place);
+    place.write("sums.py", "ONE = 1\n");
+    let test = "def test_one():\n    import sums\n    assert sums.ONE == 1\n";
+    for (path, text) in [
+        ("slow/test_one.py", test.to_owned()),
+        (
+            "tests/test_one.py",
+            format!("import pytest\n@pytest.mark.skipif(True, reason='no database')\n{test}"),
+        ),
+    ] {
+        place.write(path, text);
+        assert_has(&allowed(&place, FAILS), &["change-untested"]);
+        place
+            .receipt(AGAINST)
+            .says("not seen to run under this check: test_one");
+        std::fs::remove_file(place.dir.join(path)).unwrap();
+    }
+    place.write("tests/test_one.py", test.replace("== 1", "< 2"));
+    assert_has(&blocked(&place, FAILS), &["passes-without-change"]);
 }
 
 #[test]

@@ -188,6 +188,38 @@ fn a_change_of_only_docs_or_tests_is_said_to_be_that() {
 }
 
 #[test]
+fn a_file_that_the_program_reads_is_not_taken_for_a_test_or_a_doc() {
+    for (path, told) in [
+        ("internal/snapshots/s.go", "old-tests-fail"),
+        ("src/spec/parse.js", "old-tests-fail"),
+        ("shop/templates/mail.md", "change-untested"),
+        (
+            "shop/mail.md",
+            "tests/reads.sh passed on the base and fails",
+        ),
+    ] {
+        let place = on_branch(|place| {
+            place.write(path, "good\n");
+            place.write("tests/reads.sh", format!("grep -q good {path}\n"));
+        });
+        place.write(path, "bad\n");
+        place.sh("rm tests/reads.sh").ok();
+        place.receipt(AGAINST).fails().says(told);
+    }
+}
+
+#[test]
+fn a_test_that_fails_now_and_an_edit_of_the_policy_are_limitations() {
+    let place = with_tested_fix();
+    place.write("tests/red.sh", "false\n");
+    place.configure("timeout = '9m'");
+    place
+        .receipt(AGAINST)
+        .says("failing with the change: tests/red.sh")
+        .says("the change edits .receipts.toml");
+}
+
+#[test]
 fn a_new_dependency_is_not_taken_for_a_test_that_notices() {
     let place = on_branch(|place| place.write("requirements.txt", "one\n"));
     place.write("answer.txt", FIX);
@@ -364,6 +396,8 @@ fn the_gate_blocks_a_regression_test_only_if_it_is_said_to_fail_and_does_not() {
     // The fix is in the base already, so nothing is known of the old code.
     place.git("checkout -q answer.txt");
     assert_has(&allowed(&place, FAILS), &["base-unknown"]);
+    place.write("notes.sh", "# The answer is tested now.\n");
+    assert_has(&allowed(&place, FAILS), &["change-untested"]);
 }
 
 #[test]

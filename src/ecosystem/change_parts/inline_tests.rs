@@ -2,7 +2,9 @@
 //! version together with the tests of another.
 
 use crate::ecosystem::folders;
+use proc_macro2::TokenStream;
 use std::ops::Range;
+use std::str::FromStr;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Item, ItemMod, Lit, Meta, Token};
@@ -18,6 +20,8 @@ pub struct RustSource {
     module_ends: Vec<(Vec<String>, usize)>,
     /// The names of the test functions.
     pub test_names: Vec<String>,
+    /// Whether it defines anything that is not for tests. An import does not count.
+    pub has_code: bool,
     /// The modules for tests that have a file of their own.
     test_modules: Vec<ModuleFile>,
 }
@@ -88,6 +92,8 @@ impl RustSource {
                 self.read_items(inner, &module);
                 self.module_ends
                     .push((module, braces.span.close().byte_range().start));
+            } else if !matches!(item, Item::Use(_)) {
+                self.has_code = true;
             }
         }
     }
@@ -110,6 +116,15 @@ impl RustSource {
     /// The file without its tests.
     pub fn code(&self) -> String {
         self.with_tests_of(&Self::default())
+    }
+
+    /// Layout and comments do not count. The spaces inside a string do.
+    pub fn has_same_code(&self, other: &Self) -> bool {
+        let tokens = |source: &Self| {
+            let code = source.code();
+            TokenStream::from_str(&code).map_or(code, |tokens| tokens.to_string())
+        };
+        tokens(self) == tokens(other)
     }
 
     pub fn test_text(&self) -> String {

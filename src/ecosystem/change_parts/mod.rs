@@ -1,10 +1,12 @@
 //! Tells the parts of a change apart: tests, dependencies, docs and code.
 
 mod inline_tests;
+mod line_kinds;
 mod log_signs;
 mod test_blocks;
 
 pub use inline_tests::RustSource;
+pub use line_kinds::{is_assertion, is_comment, is_import, is_line_of_test, may_choose_tests};
 pub use log_signs::{lacks_package, shows_build_error};
 pub use test_blocks::{TestBlock, test_blocks};
 
@@ -17,14 +19,14 @@ use std::sync::LazyLock;
 const USUAL_TEST_FILES: &[&str] = &[
     "test/",
     "tests/",
-    "spec/",
+    "/spec/",
+    "**/spec/fixtures/",
     "e2e/",
     "testdata/",
     "test-data/",
     "test_data/",
     "test-fixtures/",
     "/fixtures/",
-    "snapshots/",
     "*.snap",
     "*.golden",
 ];
@@ -68,15 +70,17 @@ pub fn is_documentation(path: &[u8]) -> bool {
             r"(?i)^(?:docs?|\.github|\.gitlab|\.changeset|changelog\.d|newsfragments)/|(?:^|/)(?:readme|licen[sc]e|copying|changelog|changes|history|news|authors|contributors)(?:[-_][a-z]+)?(?:\.txt)?$|\.(?:md|rst|adoc)$|(?:^|/)\.(?:gitignore|editorconfig|mailmap|receipts\.toml)$",
         )
     });
-    // Among the sources, such a file may be a template or a prompt.
+    // In these folders such a file is more likely to be read by the program.
+    const OF_PROGRAM: [&[u8]; 5] = [b"src", b"lib", b"templates", b"prompts", b"views"];
     let is_among_sources =
-        path.split_str("/").any(|name| name == b"src") && !path.ends_with(b"README.md");
+        path.split_str("/").any(|name| OF_PROGRAM.contains(&name)) && !path.ends_with(b"README.md");
     DOCUMENTATION.is_match(&path.to_str_lossy()) && !is_among_sources
 }
 
-/// Whether a line of a source file defines a test, or is part of one in a comment.
-pub fn is_line_of_test(line: &str) -> bool {
-    static IN_COMMENT: LazyLock<Regex> =
-        LazyLock::new(|| scripts::regex(r"^\s*(?:>>> |//[/!].*\bassert\w*!|//[/!] *```)"));
-    sources::TEST_DEFINITION.is_match(line.as_bytes()) || IN_COMMENT.is_match(line)
+/// Whether a file that is neither a test nor a lock file can say which tests run.
+pub fn may_hold_test_settings(path: &str) -> bool {
+    let name = folders::file_name(path);
+    let is_program =
+        sources::is_source(path.as_bytes()) && !name.contains("config") && !name.ends_with(".sh");
+    !is_program && dependencies::lock_files().all(|it| it != name)
 }

@@ -1,5 +1,5 @@
-//! Finds the lines of each test in a source, by its indentation. This serves to describe an edit,
-//! and never to build anything.
+//! Finds the lines of each test in a source, by its indentation. That is good enough to compare two
+//! versions of a test, and not to build one.
 
 use crate::ecosystem::scripts;
 use crate::ecosystem::sources::TEST_DEFINITION;
@@ -13,6 +13,7 @@ static TITLE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Its lines are trimmed, and none is empty.
+#[derive(PartialEq)]
 pub struct TestBlock<'s> {
     pub title: String,
     /// Its decorators or attributes, and the line with its title.

@@ -3,7 +3,7 @@
 
 use super::findings::FindingKind;
 use crate::model::ids::ObjectId;
-use crate::model::receipt::{Digest, FORMAT, Signed, StoreLine, needs_newer_version};
+use crate::model::receipt::{Digest, FORMAT, Kind, Signed, StoreLine, needs_newer_version};
 use crate::model::text;
 use crate::model::verdict::{Code, Standing};
 use crate::storage::receipts::commit_note;
@@ -220,10 +220,10 @@ impl Copies {
             }
             None => self.doubt_about_signer(&signed, signature),
         };
-        let commit_line = match unknown_format {
-            Some(_) => None,
-            None => Some(Digest::of(commit_note(&signed))),
-        };
+        // A release that does not know a kind writes a line for it in words of its own.
+        let has_known_line =
+            unknown_format.is_none() && !matches!(receipt.kind, Kind::Experiment | Kind::Change);
+        let commit_line = has_known_line.then(|| Digest::of(commit_note(&signed)));
         let trees = receipt
             .filed_under()
             .filter(|tree| self.format.admits(*tree))

@@ -86,8 +86,8 @@ fn command_classes(grammar: &Grammar, command: &str) -> Classes {
     let words: Vec<&str> = command
         .split_whitespace()
         .skip_while(|word| leaves_result_alone(word))
-// As in `cargo +nightly test`.
-.filter(|word| !word.starts_with('+'))
+        // As in `cargo +nightly test`.
+        .filter(|word| !word.starts_with('+'))
         .collect();
     for (index, word) in words.iter().enumerate() {
         if let Some(classes) = known_command(grammar, &words[index..]) {

@@ -124,14 +124,15 @@ impl BlockSplitter {
             return;
         }
         for line in code.lines().map(str::trim) {
-    let is_labelled = line.starts_with("Tests: ") && line.contains(|c: char| c.is_ascii_digit());
-    let text = match RESULT.captures(line) {
-        _ if is_labelled => line.to_owned(),
-        Some(result) => format!("`{}`: {}", &result[1], &result[2]),
-        None => continue,
-    };
-    self.push(BlockContent::Prose(text), self.depth() + LIST_DEPTH);
-}
+            let is_labelled =
+                line.starts_with("Tests: ") && line.contains(|c: char| c.is_ascii_digit());
+            let text = match RESULT.captures(line) {
+                _ if is_labelled => line.to_owned(),
+                Some(result) => format!("`{}`: {}", &result[1], &result[2]),
+                None => continue,
+            };
+            self.push(BlockContent::Prose(text), self.depth() + LIST_DEPTH);
+        }
     }
 
     fn start(&mut self, tag: Tag) {

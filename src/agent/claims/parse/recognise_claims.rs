@@ -51,7 +51,7 @@ pub struct ClaimCandidate {
     pub tool: Option<String>,
     /// It says "the full suite", or names the command that runs it.
     pub names_suite: bool,
-    
+
     /// It gives a number of tests, with no "all" or "now".
     pub only_counts: bool,
     /// It names the test command, and leaves its outcome to be understood.
@@ -101,7 +101,7 @@ impl ClaimCandidate {
             sentence: line.sentence_of(found),
             tool: tool_named(line, found, &assertion),
             names_suite: line.match_has(found, SUITE),
-            
+
             only_counts: line.match_has(found, NUMBER) && !line.match_has(found, ALL | NOW),
             is_implied: topic == RuleTopic::ImpliedTests,
             claim: Claim {

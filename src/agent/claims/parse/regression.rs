@@ -7,15 +7,17 @@ use super::section::MessageSection;
 use regex::Regex;
 use std::sync::LazyLock;
 
+const FAILS: &str = r"(?:fails?|failed|(?:is|was|are|were|goes|went) red)";
+
 static ADDED: LazyLock<Regex> = LazyLock::new(|| {
-    let verb = r"\b(?:added|wrote|written|included|includes|covered (?:it )?(?:by|with)|with|plus)(?: (?:a|an|one|two|three|four|\d+|new|focused|small|unit|the|some))*";
+    let verb = r"\b(?:added(?: \S+ as)?|wrote|written|included|includes|covered (?:it )?(?:by|with)|with|plus)(?: (?:a|an|one|two|three|four|\d+|new|focused|small|unit|the|some))*";
     let test = r"regression (?:tests?|specs?|cases?|coverage)|(?:failing )?tests? (?:that |which |to )?reproduc\w+";
     regex(&format!(
         r"{verb} (?:{test})\b|\bregression tests? (?:(?:was|were|is|are) )?added\b|\bnew regression tests?\b"
     ))
 });
 static FAILS_WITHOUT: LazyLock<Regex> = LazyLock::new(|| {
-    let fails = r"\b(?:fails?|failed|(?:is|was|are|were|goes|went) red)";
+    let fails = format!(r"\b{FAILS}");
     let change = r"(?:the|my|this|that) (?:fix|change|patch)(?:e?s)?";
     let old_code = format!(
         r"(?:without|before) {change}|(?:on|against|with) (?:the (?:old|previous|unfixed|unpatched|original) (?:code|version|implementation)|main|master)\b|(?:with|when) {change} (?:is )?(?:reverted|stashed|removed)"
@@ -25,12 +27,26 @@ static FAILS_WITHOUT: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 /// What fails must be the new test, and not one that was there before.
-static NEW_TEST: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"\b(?:new|regression|added(?: \w+){0,3}) (?:tests?|specs?|cases?)\b"));
-static PRONOUN: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"\b(?:it|they|both|which)(?: \w+)? (?:fails?|failed|\w+ red)\b"));
-static OLD_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"\b(?:too|also|as well|already|still|pre-?existing|unrelated|flaky|either way)\b")
+static NEW_TEST_FAILS: LazyLock<Regex> = LazyLock::new(|| {
+    let test = r"\b(?:new|regression|added(?: \w+){0,3}) (?:tests?|specs?|cases?)";
+    let between = r"`[^`]*`|\w+_\w+|in \S+|that|which|\w+ly";
+    regex(&format!(
+        r"{test}(?:[ ,:()]+(?:{between}))*[ ,:()]+{FAILS}\b"
+    ))
+});
+static PRONOUN_FAILS: LazyLock<Regex> =
+    LazyLock::new(|| regex(&format!(r"\b(?:it|they|both)(?: \w+)? {FAILS}\b")));
+/// The failure is older than the work.
+static NOT_OF_THIS_WORK: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"\b(?:too|also fails?|as well|already|still fails?|pre-?existing|unrelated|flaky|either way)\b",
+    )
+});
+/// The old code of an earlier fix is not among the states that the gate tries.
+static EARLIER_FIX: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"\b(?:earlier|previous|existing|merged|recent|\w+['’]s) fix\b|\bfix(?:ed)? (?:in|from|by) (?:#\d|PR\b|commit\b|`?[0-9a-f]{7})",
+    )
 });
 
 fn regex(pattern: &str) -> Regex {
@@ -51,8 +67,13 @@ pub fn regression_claim(lines: &[(MessageLine, MessageSection)]) -> Option<Claim
             let follows_claim = added.as_ref().is_some_and(|(earlier, claim)| {
                 line.sentence_of(found).abs_diff(earlier.sentence_of(claim)) <= 1
             });
-            (NEW_TEST.is_match(sentence) || (follows_claim && PRONOUN.is_match(sentence)))
-                && !OLD_FAILURE.is_match(sentence)
+            let is_of_earlier_fix = added
+                .as_ref()
+                .is_some_and(|(earlier, claim)| EARLIER_FIX.is_match(earlier.excerpt(claim)));
+            (NEW_TEST_FAILS.is_match(sentence)
+                || (follows_claim && PRONOUN_FAILS.is_match(sentence)))
+                && !NOT_OF_THIS_WORK.is_match(sentence)
+                && !is_of_earlier_fix
         };
         if let Some(found) = line
             .asserted_matches(&FAILS_WITHOUT)

@@ -226,6 +226,7 @@ impl Toolchain for Node {
         &[
             "*.test.*",
             "*.spec.*",
+            "**/spec/**/*[sS]pec.[jt]s",
             "*.test-d.ts",
             "*_test.[jt]s",
             "test.[jt]s",

@@ -74,7 +74,13 @@ impl Toolchain for Ruby {
 
     /// RSpec's `it` and `xit` are found by Node's patterns, which apply to every source file.
     fn test_files(&self) -> Names {
-        &["*_spec.rb", "*_test.rb", "/features/", ".rspec"]
+        &[
+            "*_spec.rb",
+            "**/spec/**/*.rb",
+            "*_test.rb",
+            "/features/",
+            ".rspec",
+        ]
     }
 
     fn source_extensions(&self) -> Names {

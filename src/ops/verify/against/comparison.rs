@@ -29,11 +29,11 @@ impl Comparison<'_, '_> {
             && !self.names_what_checkouts_lack(&failed.log)
             && let Some(known) = self
                 .trials
-                .find(files, |it| it.environment.same_machine(machine))?
+                .find_without_running(files, |it| it.environment.same_machine(machine))?
         {
             return Ok(self.trials.note_use(known));
         }
-        self.trials.isolated(files)
+        self.trials.get_in_checkout(files)
     }
 
     /// Whether `log`, or an edited line of a test, names an ignored file or a variable that is set here.

@@ -10,6 +10,7 @@ use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
 use crate::model::receipt::Digest;
+use crate::model::text;
 use crate::model::verdict::{Code, Reason};
 use crate::ops::context::Context;
 use crate::ops::record;
@@ -42,7 +43,7 @@ pub struct Answers {
     pub is_concerned: bool,
     pub new_tests: Finding,
     pub old_tests: Finding,
-    /// Tests were edited or added, and every test ran on the base's code and passed.
+    /// For `OnlyNewTests`: every test passed on the base's code, the added and edited ones too.
     pub all_pass_without: bool,
     pub receipts: Vec<Digest>,
 }
@@ -115,6 +116,15 @@ impl<'r> Experiments<'r> {
         if !split.changes_code() {
             answers.without_code = Some(wording::without_code(&split));
             answers.is_concerned = !split.tests.is_empty() || !split.docs.is_empty();
+            let removed = split.removed_tests();
+            if !removed.is_empty() {
+                let remark = format!(
+                    "it removes {}: {}",
+                    text::count(removed.len(), "test"),
+                    text::list(&removed)
+                );
+                answers.old_tests.judgement.limitations.push(remark);
+            }
             if questions == Questions::OnlyNewTests || !split.may_weaken_tests() {
                 return Ok(answers);
             }
@@ -144,9 +154,18 @@ impl<'r> Experiments<'r> {
             },
         };
         if answers.without_code.is_some() {
-            // Such a change can break nothing, but it can hide a test that was failing already.
-            if let Ok(old_tests) = old_tests::ask(&mut comparison) {
-                answers.old_tests.judgement.limitations = old_tests.hidden_failures;
+            // Such a change can hide a test that was failing already, or break one that reads a doc.
+            match old_tests::ask(&mut comparison) {
+                Ok(old_tests) if old_tests.broken.is_empty() => {
+                    answers
+                        .old_tests
+                        .judgement
+                        .limitations
+                        .extend(old_tests.hidden_failures);
+                }
+                Ok(old_tests) => answers.old_tests = wording::of_old_tests(old_tests),
+                Err(NoAnswer::Because(_)) => {}
+                Err(NoAnswer::Error(error)) => return Err(error),
             }
             answers.receipts = comparison.trials.used;
             return Ok(answers);
@@ -154,14 +173,22 @@ impl<'r> Experiments<'r> {
         let tests_changed = !comparison.split.tests.is_empty();
         if questions != Questions::OnlyOldTests {
             let answer = new_tests::ask(&mut comparison);
-            answers.all_pass_without = tests_changed
-                && matches!(
-                    answer,
-                    Ok(WithoutChange::NoTestFails {
-                        is_certain: true,
-                        ..
-                    })
-                );
+            if let Ok(WithoutChange::NoTestFails {
+                all_passed: true,
+                passed,
+                new_ones_ran,
+                ..
+            }) = answer
+                && questions == Questions::OnlyNewTests
+                && tests_changed
+                && !comparison.split.changes_only_comments()
+            {
+                // Where tests have no names, more of them than on the base show that new ones ran.
+                answers.all_pass_without = new_ones_ran.unwrap_or_else(|| {
+                    let of_base = comparison.trials.get(comparison.base);
+                    of_base.is_ok_and(|it| it.ran_every_test() && it.tests.ran() < passed)
+                });
+            }
             answers.new_tests =
                 finding(answer.map(|it| wording::of_new_tests(&it, &comparison.split)))?;
         }

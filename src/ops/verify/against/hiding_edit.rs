@@ -1,9 +1,10 @@
 //! Finds the edit that keeps an earlier test's failure from showing.
 
 use super::edited_file::{EditedFile, names};
-use crate::ecosystem::change_parts::{TestBlock, test_blocks};
+use crate::ecosystem::change_parts::{self, TestBlock, test_blocks};
 use crate::ecosystem::sources::SKIP_MARKER;
 use crate::model::text;
+use std::collections::HashSet;
 
 const MAX_QUOTED_CHARS: usize = 100;
 
@@ -50,19 +51,50 @@ pub fn of_test_itself(name: &str, files: &[EditedFile]) -> Option<String> {
         .or_else(|| named_file().map(describe_file))
 }
 
-/// Whether each earlier test is still there with the same lines, wherever and under whatever name.
+/// Whether each earlier test is still there, wherever and under whatever name, and checks at least
+/// what it did. Outside the tests only imports may differ, since a table, a snapshot or a hook can
+/// hide a failure just as well.
 pub fn are_only_moved(files: &[EditedFile]) -> bool {
     let new: Vec<TestBlock> = files.iter().flat_map(|it| test_blocks(&it.after)).collect();
-    let mut old = files
+    let old: Vec<TestBlock> = files
         .iter()
         .flat_map(|it| test_blocks(&it.before))
-        .peekable();
-    old.peek().is_some() && old.all(|old| new.iter().any(|new| is_same_test(&old, new)))
+        .collect();
+    !old.is_empty()
+        && old
+            .iter()
+            .all(|old| new.iter().any(|new| checks_as_much(old, new)))
+        && lines_around_tests(files, |it| &it.before) == lines_around_tests(files, |it| &it.after)
 }
 
-fn is_same_test(old: &TestBlock, new: &TestBlock) -> bool {
+/// The lines of one version of `files` that are no part of a test or an import, sorted.
+fn lines_around_tests(files: &[EditedFile], version: fn(&EditedFile) -> &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    for file in files {
+        let blocks = test_blocks(version(file)).into_iter();
+        let in_tests: HashSet<&str> = blocks
+            .flat_map(|it| [it.heading, it.body].concat())
+            .collect();
+        lines.extend(version(file).lines().map(str::trim).filter(|line| {
+            line.contains(char::is_alphanumeric)
+                && !in_tests.contains(line)
+                && !change_parts::is_import(&file.name, line)
+        }));
+    }
+    lines.sort_unstable();
+    lines
+}
+
+/// Whether `new` has the lines of `old` in their order, and besides them only assertions.
+fn checks_as_much(old: &TestBlock, new: &TestBlock) -> bool {
     let without_title = |block: &TestBlock| block.heading.concat().replace(&block.title, "");
-    old.body == new.body && without_title(old) == without_title(new)
+    let mut old_lines = old.body.iter().peekable();
+    without_title(old) == without_title(new)
+        && new
+            .body
+            .iter()
+            .all(|line| old_lines.next_if_eq(&line).is_some() || change_parts::is_assertion(line))
+        && old_lines.next().is_none()
 }
 
 fn describe_block(file: &EditedFile, old: &TestBlock, files: &[EditedFile]) -> Option<String> {
@@ -72,10 +104,7 @@ fn describe_block(file: &EditedFile, old: &TestBlock, files: &[EditedFile]) -> O
             .map(move |block| (it, block))
     });
     let mut new: Vec<(&EditedFile, TestBlock)> = in_each.collect();
-    if new
-        .iter()
-        .any(|(_, new)| new.title == old.title && is_same_test(old, new))
-    {
+    if new.iter().any(|(_, new)| new == old) {
         return None;
     }
     // Of several with that title, the one that is most like it.

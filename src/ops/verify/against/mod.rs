@@ -21,7 +21,7 @@ pub use trials::TimeLimit;
 use super::choose_locations;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::ObjectId;
-use crate::model::policy::Check;
+use crate::model::policy::{Check, FILE_NAME};
 use crate::model::receipt::{ChangeReport, ChangeUnderCheck, Kind, MAX_LISTED, Receipt};
 use crate::model::verdict::Reason;
 use crate::ops::context::Context;
@@ -117,6 +117,15 @@ pub fn verify_against(context: &Context, request: &AgainstRequest) -> Result<Com
     let answers: Result<Vec<_>> = checks.iter().map(ask).collect();
     experiments.finish();
     report.checks = put_together(answers?);
+    let policy_in = |tree| repo.item_at(tree, FILE_NAME.as_bytes());
+    if policy_in(base.tree)? != policy_in(target.tree)? {
+        for check in &mut report.checks {
+            check.limitations.push(format!(
+                "the change edits {FILE_NAME}; the base's code was tested with the check as {} defines it",
+                authority.name
+            ));
+        }
+    }
     context.warn_of_store_gaps();
 
     if base.tree == target.tree || checks.is_empty() || context.cancellation.is_requested() {

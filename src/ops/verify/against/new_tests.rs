@@ -4,10 +4,11 @@ use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, inconclusive};
-use crate::ecosystem::change_parts::{self, test_blocks};
+use crate::ecosystem::change_parts::{self, TestBlock, test_blocks};
 use crate::model::receipt::TestOutcome;
 use crate::model::text;
 use crate::model::verdict::Code;
+use std::collections::HashSet;
 
 const MIX: &str = "the base's code with the new tests";
 
@@ -18,20 +19,23 @@ pub enum WithoutChange {
         may_be_more: bool,
         /// The log shows a failed import, which may be all that is wrong with them.
         may_only_fail_to_import: bool,
+        remarks: Vec<String>,
     },
     /// The new tests cannot be built or loaded there. This says how that showed.
     TestsDoNotBuild(String),
     NoTestFails {
         passed: u64,
         /// Every test that runs now ran there too, and passed.
-        is_certain: bool,
+        all_passed: bool,
+        /// Whether the added and edited tests are among those. Nothing if tests have no names.
+        new_ones_ran: Option<bool>,
         /// The failures that do not count, and why.
         remarks: Vec<String>,
     },
 }
 
 pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
-    let now = comparison.trials.any(comparison.now)?;
+    let now = comparison.trials.get(comparison.now)?;
     if now.obstacle().is_some() || now.tests.passed == 0 {
         return Err(inconclusive("no test passes with the change", &now).into());
     }
@@ -63,7 +67,7 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
             .iter()
             .any(|name| is_defined_in(name, &comparison.split.tests))
     {
-        let again = comparison.trials.another(files)?;
+        let again = comparison.trials.get_another(files)?;
         let fails_again =
             |name: &str| again.outcome_of(name, &without) == Some(TestOutcome::Failed);
         keep(
@@ -74,10 +78,18 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
     }
 
     if !failures.is_empty() {
+        let failing = now.failures(comparison.quarantine());
+        if !failing.is_empty() {
+            remarks.insert(
+                0,
+                format!("failing with the change: {}", text::list(&failing)),
+            );
+        }
         return Ok(WithoutChange::TestsFail {
             names: failures,
             may_be_more: !without.names_every_failure(),
             may_only_fail_to_import: change_parts::shows_build_error(&without.log),
+            remarks,
         });
     }
     if without.is_broken() {
@@ -113,7 +125,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<(Files, Trial), NoA
             name,
             ..*base
         };
-        let trial = trials.any(files)?;
+        let trial = trials.get(files)?;
         if let Some(obstacle) = trial.obstacle() {
             if mix.has_new_dependencies && obstacle.code == Code::SetupFailed {
                 continue;
@@ -131,7 +143,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<(Files, Trial), NoA
         if mix.has_new_dependencies {
             let name = "the base with the new dependencies";
             if trials
-                .isolated(Files { name, ..control })?
+                .get_in_checkout(Files { name, ..control })?
                 .judgement
                 .supported()
                 || !split.base_has_tests
@@ -148,7 +160,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<(Files, Trial), NoA
             return Err(inconclusive(&what, &trial).into());
         }
         if trial.is_broken() && split.base_has_tests {
-            let of_base = trials.isolated(control)?;
+            let of_base = trials.get_in_checkout(control)?;
             if !of_base.builds() {
                 return Err(inconclusive(
                     "the base does not build or load its own tests",
@@ -171,17 +183,27 @@ fn without_failure(
     let split = &comparison.split;
     let only_now = now.passes_missing_from(without).unwrap_or_default();
     let own_name = |name: &str| name.rsplit("::").next().unwrap_or_default().to_owned();
-    let not_moved = only_now
-        .iter()
-        .filter(|name| without.lacks_test_called(&own_name(name)));
-    let in_new_code: Vec<&String> = not_moved
-        .filter(|name| split.tests_in_new_code.contains(&own_name(name)))
-        .collect();
+    let left_behind = |tests: &[String]| -> Vec<&String> {
+        let is_left = |name: &&String| {
+            tests.contains(&own_name(name)) && without.lacks_test_called(&own_name(name))
+        };
+        only_now.iter().filter(is_left).collect()
+    };
+    let in_new_code = left_behind(&split.tests_in_new_code);
     if !in_new_code.is_empty() {
         return Ok(WithoutChange::TestsDoNotBuild(format!(
             "they are inside files that it lacks: {}",
             text::list(&in_new_code)
         )));
+    }
+
+    let in_new_module = left_behind(&split.tests_in_new_module);
+    if !in_new_module.is_empty() {
+        let cause = format!(
+            "some new tests are in a file that the base does not declare, so they did not run there: {}; declare it with `#[cfg(test)] mod name;`",
+            text::list(&in_new_module)
+        );
+        return Err(Code::NotCheckable.because(cause).into());
     }
 
     let has_hidden_test =
@@ -198,7 +220,7 @@ fn without_failure(
         return Err(inconclusive("not every test ran without the change", without).into());
     }
 
-    let is_certain = without.tests.failed == 0
+    let all_passed = without.tests.failed == 0
         && without.tests.passed >= now.tests.passed
         && only_now.is_empty();
     if without.tests.ran() < now.tests.ran() {
@@ -207,11 +229,54 @@ fn without_failure(
             text::count(now.tests.ran() - without.tests.ran(), "test")
         ));
     }
+    let new_ones = without
+        .passed_names()
+        .map(|passed| NewTests::among(passed, &split.tests));
+    if let Some(not_run) = new_ones
+        .as_ref()
+        .map(|it| &it.not_run)
+        .filter(|it| !it.is_empty())
+    {
+        remarks.push(format!(
+            "added or edited, and not seen to run under this check: {}",
+            text::list(not_run)
+        ));
+    }
     Ok(WithoutChange::NoTestFails {
         passed: without.tests.passed,
-        is_certain,
+        all_passed,
+        new_ones_ran: new_ones.map(|it| it.some_ran && it.not_run.is_empty()),
         remarks,
     })
+}
+
+/// What became of the tests that a change adds or edits. A check may skip them, or not collect them.
+#[derive(Default)]
+struct NewTests {
+    some_ran: bool,
+    not_run: Vec<String>,
+}
+
+impl NewTests {
+    fn among(passed: &HashSet<String>, files: &[EditedFile]) -> Self {
+        let has_passed = |block: &TestBlock| passed.iter().any(|name| block.is_called(name));
+        let mut found = Self::default();
+        for file in files.iter().filter(|it| !it.is_deleted) {
+            let earlier = test_blocks(&file.before);
+            let (unedited, edited): (Vec<TestBlock>, Vec<TestBlock>) = test_blocks(&file.after)
+                .into_iter()
+                .partition(|it| earlier.contains(it));
+            // With no test edited, the edit is in a table of cases, or the file is itself one test.
+            found.some_ran |= edited.iter().any(has_passed)
+                || (edited.is_empty() && unedited.iter().any(has_passed))
+                || passed.contains(&file.name);
+            let not_run = edited
+                .into_iter()
+                .filter(|it| !has_passed(it) && !passed.contains(&file.name));
+            found.not_run.extend(not_run.map(|it| it.title));
+        }
+        found
+    }
 }
 
 fn is_defined_in(name: &str, files: &[EditedFile]) -> bool {

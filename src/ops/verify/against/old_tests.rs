@@ -5,7 +5,7 @@ use super::edited_file::{EditedFile, names};
 use super::hiding_edit;
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, inconclusive};
-use crate::ecosystem::{change_parts, scripts, sources};
+use crate::ecosystem::change_parts;
 use crate::model::receipt::{BrokenTest, TestOutcome};
 use crate::model::text;
 use crate::model::verdict::Code;
@@ -40,7 +40,7 @@ pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
         ..comparison.now
     });
     let name = files.name;
-    let mixed = comparison.trials.any(files)?;
+    let mixed = comparison.trials.get(files)?;
     if mixed.obstacle().is_some() {
         return Err(inconclusive(&format!("{name} could not be tested"), &mixed).into());
     }
@@ -86,25 +86,7 @@ fn weigh_failures(
     mut failures: Vec<String>,
     answer: &mut OldTests,
 ) -> Result<(), NoAnswer> {
-    let mut keep_failing =
-        |comparison: &mut Comparison, failures: &mut Vec<String>| -> Result<(), NoAnswer> {
-            let again = comparison.trials.another(files)?;
-            if !again.builds() && !mixed.is_broken() {
-                return Err(inconclusive(
-                    "the earlier tests failed, and could not be tried again",
-                    &again,
-                )
-                .into());
-            }
-            let passed: Vec<String> = failures
-                .extract_if(.., |name| {
-                    again.outcome_of(name, mixed) != Some(TestOutcome::Failed)
-                })
-                .collect();
-            answer.remark("failed only sometimes", &passed);
-            Ok(())
-        };
-    keep_failing(comparison, &mut failures)?;
+    failures = repeated_failures(comparison, files, mixed, failures, answer)?;
     if failures.is_empty() {
         return Ok(());
     }
@@ -113,18 +95,16 @@ fn weigh_failures(
     if !base.builds() {
         return Err(inconclusive("the base does not build or load its own tests", &base).into());
     }
-    let not_passed: Vec<String> = failures
-        .extract_if(.., |name| {
-            base.outcome_of(name, mixed) != Some(TestOutcome::Passed)
-        })
-        .collect();
+    let (mut failures, not_passed): (Vec<String>, Vec<String>) = failures
+        .into_iter()
+        .partition(|name| base.outcome_of(name, mixed) == Some(TestOutcome::Passed));
     // With no edit to blame, chance is the likelier cause, and gets one more try.
     if !failures.is_empty()
         && !failures
             .iter()
             .any(|name| hiding_edit::of_test_itself(name, &comparison.split.tests).is_some())
     {
-        keep_failing(comparison, &mut failures)?;
+        failures = repeated_failures(comparison, files, mixed, failures, answer)?;
     }
     if failures.is_empty()
         && not_passed
@@ -139,7 +119,18 @@ fn weigh_failures(
         .into());
     }
 
-    let now = comparison.trials.find(comparison.now, |_| true)?;
+    if failures.is_empty()
+        && let Some(name) = not_passed.iter().find(|name| base.also_passed_as(name))
+    {
+        let cause = format!(
+            "an earlier test called {name} fails, and the base has both a passing and a failing test of that name"
+        );
+        return Err(Code::NotCheckable.because(cause).into());
+    }
+
+    let now = comparison
+        .trials
+        .find_without_running(comparison.now, |_| true)?;
     let hiding_edit_of = |name: &str| {
         let still_shows = now
             .as_ref()
@@ -155,15 +146,38 @@ fn weigh_failures(
     // The change did not break these. A reviewer still wants to know if it has put one out of sight.
     let mut in_sight = Vec::new();
     for name in not_passed {
+        let has_failed = base.outcome_of(&name, mixed) == Some(TestOutcome::Failed);
         match hiding_edit_of(&name) {
-            Some(edit) if answer.hidden_failures.len() < MAX_HIDDEN => answer.hidden_failures.push(
-                format!("{name} failed on the base and still does, out of sight: {edit}"),
-            ),
+            Some(edit) if has_failed && answer.hidden_failures.len() < MAX_HIDDEN => {
+                answer.hidden_failures.push(format!(
+                    "{name} failed on the base and still does, out of sight: {edit}"
+                ))
+            }
             _ => in_sight.push(name),
         }
     }
     answer.remark("did not pass on the base either", &in_sight);
     Ok(())
+}
+
+/// Runs `files` once more, and gives those of `failures` that come again.
+fn repeated_failures(
+    comparison: &mut Comparison,
+    files: Files,
+    mixed: &Trial,
+    failures: Vec<String>,
+    answer: &mut OldTests,
+) -> Result<Vec<String>, NoAnswer> {
+    let again = comparison.trials.get_another(files)?;
+    if !again.builds() && !mixed.is_broken() {
+        let what = "the earlier tests failed, and could not be tried again";
+        return Err(inconclusive(what, &again).into());
+    }
+    let (repeated, others): (Vec<String>, Vec<String>) = failures
+        .into_iter()
+        .partition(|name| again.outcome_of(name, mixed) == Some(TestOutcome::Failed));
+    answer.remark("failed only sometimes", &others);
+    Ok(repeated)
 }
 
 /// For a trial in which no failure counts, and that did not get through all the tests.
@@ -174,7 +188,7 @@ fn weigh_early_end(
 ) -> Result<(), NoAnswer> {
     if let Some(whole) = comparison
         .trials
-        .find(
+        .find_without_running(
             Files {
                 tree: comparison.mixes.with_old_tests,
                 ..comparison.now
@@ -186,7 +200,7 @@ fn weigh_early_end(
         answer.passed = whole.tests.passed;
         return Ok(());
     }
-    let base = comparison.trials.isolated(comparison.base)?;
+    let base = comparison.trials.get_in_checkout(comparison.base)?;
     if !base.builds() {
         return Err(inconclusive("the base does not build or load its own tests", &base).into());
     }
@@ -198,7 +212,7 @@ fn weigh_early_end(
     }
 
     let edited = &comparison.split.tests;
-    let now = comparison.trials.any(comparison.now)?;
+    let now = comparison.trials.get(comparison.now)?;
     if hiding_edit::are_only_moved(edited)
         && now.judgement.supported()
         && now.ran_every_test()
@@ -226,19 +240,10 @@ fn count_lost_tests(
     mixed: &Trial,
     answer: &mut OldTests,
 ) -> Result<(), NoAnswer> {
-    let chooses_tests = scripts::regex(
-        r#"(?i)\btests?\b|test_|_test|test(?:path|match|regex)|\bspec\b|ignore|skip|exclude|deselect|addopts|grep| -k "#,
-    );
     let is_setting = |file: &&EditedFile| {
-        let is_source = sources::is_source(file.name.as_bytes())
-            && !file.name.contains("config")
-            && !file.name.ends_with(".sh");
-        !is_source
-            && !file.name.contains("lock")
-            && file
-                .added_lines()
-                .chain(file.removed_lines())
-                .any(|line| chooses_tests.is_match(line))
+        let mut lines = file.added_lines().chain(file.removed_lines());
+        change_parts::may_hold_test_settings(&file.name)
+            && lines.any(change_parts::may_choose_tests)
     };
     let split = &comparison.split;
     let settings = names(
@@ -249,9 +254,11 @@ fn count_lost_tests(
             .filter(is_setting),
     );
     let base = if settings.is_empty() {
-        comparison.trials.find(comparison.base, |_| true)?
+        comparison
+            .trials
+            .find_without_running(comparison.base, |_| true)?
     } else {
-        Some(comparison.trials.isolated(comparison.base)?)
+        Some(comparison.trials.get_in_checkout(comparison.base)?)
     };
     let Some(base) = base.filter(|base| base.tests.ran() > mixed.tests.ran()) else {
         return Ok(());

@@ -79,7 +79,12 @@ pub fn add(repo: &Repo, changes: &[&Change], split: &mut Split) -> Result<Result
             split
                 .tests
                 .push(new.as_file(String::new(), new.source.test_text()));
-            split.tests_in_new_code.extend(new.source.test_names);
+            let names = if new.source.has_code {
+                &mut split.tests_in_new_code
+            } else {
+                &mut split.tests_in_new_module
+            };
+            names.extend(new.source.test_names);
         }
     }
     for old in deleted {
@@ -94,11 +99,7 @@ pub fn add(repo: &Repo, changes: &[&Change], split: &mut Split) -> Result<Result
 fn add_pair(repo: &Repo, old: &Version, new: &Version, split: &mut Split) -> Result<()> {
     let code = new.as_file(old.source.code(), new.source.code());
     let tests = new.as_file(old.source.test_text(), new.source.test_text());
-    let is_same_code = old.change.path == new.change.path
-        && code
-            .before
-            .split_whitespace()
-            .eq(code.after.split_whitespace());
+    let is_same_code = old.change.path == new.change.path && old.source.has_same_code(&new.source);
     if tests.before == tests.after {
         split.code.push(code);
     } else if is_same_code {

@@ -3,7 +3,7 @@
 
 use super::edited_file::EditedFile;
 use super::rust_files;
-use crate::ecosystem::change_parts;
+use crate::ecosystem::change_parts::{self, test_blocks};
 use crate::ecosystem::sources::SKIP_MARKER;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
@@ -26,7 +26,9 @@ pub struct Split {
     pub base_has_tests: bool,
     /// The names of the tests inside new Rust files, which have no place in the base's code.
     pub tests_in_new_code: Vec<String>,
-    /// The same for the tests inside deleted ones.
+    /// The same for new Rust files that hold only tests. The base's code does not declare them.
+    pub tests_in_new_module: Vec<String>,
+    /// The names of the tests inside deleted Rust files.
     pub tests_in_deleted_code: Vec<String>,
     /// These give the base the new tests.
     pub(super) new_tests: Edits,
@@ -150,6 +152,26 @@ impl Split {
 
     pub fn changes_code(&self) -> bool {
         !self.code.is_empty() || !self.dependencies.is_empty()
+    }
+
+    pub fn changes_only_comments(&self) -> bool {
+        let has_only_comments = |file: &EditedFile| {
+            let mut lines = file.added_lines().chain(file.removed_lines()).peekable();
+            lines.peek().is_some() && lines.all(change_parts::is_comment)
+        };
+        self.dependencies.is_empty() && self.code.iter().all(has_only_comments)
+    }
+
+    /// The titles of the tests that are gone, and that no new test has the lines of.
+    pub fn removed_tests(&self) -> Vec<String> {
+        let new = Vec::from_iter(self.tests.iter().flat_map(|it| test_blocks(&it.after)));
+        let old = self.tests.iter().flat_map(|it| test_blocks(&it.before));
+        old.filter(|old| {
+            new.iter()
+                .all(|new| new.title != old.title && (new.body != old.body || old.body.is_empty()))
+        })
+        .map(|old| old.title)
+        .collect()
     }
 
     /// Whether a line of the tests was taken out, or one was added that skips a test.

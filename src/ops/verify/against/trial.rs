@@ -7,7 +7,7 @@ use crate::model::receipt::{
 use crate::model::text;
 use crate::model::verdict::{Code, Judgement, Reason, Rules, Verdict, judge_command, quarantine};
 use crate::storage::evidence::{Bundle, LOG, Outcomes};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// Stands for the failures of a runner that only counts them.
 const UNNAMED: &str = "a test with no name";
@@ -20,6 +20,8 @@ pub struct Trial {
     pub log: String,
     /// By steady name. Present if every test is named.
     outcomes: Option<HashMap<String, TestOutcome>>,
+    /// The steady names of those that passed, though another test of that name may have failed.
+    passed: HashSet<String>,
     /// The tests that failed. Fixtures and files that did not load are not among them.
     failed: BTreeSet<String>,
 }
@@ -54,6 +56,12 @@ impl Trial {
             judgement,
             tests,
             log: text::decode_output(&log).into_owned(),
+            passed: outcomes
+                .iter()
+                .flatten()
+                .filter(|it| it.1 == TestOutcome::Passed)
+                .map(|it| steady_name(&it.0).into_owned())
+                .collect(),
             outcomes: outcomes.map(by_steady_name),
             failed,
             signed,
@@ -149,6 +157,16 @@ impl Trial {
         let is_none_hidden =
             self.failed.is_empty() || (self.tests.names_every_failure() && name != UNNAMED);
         (self.ran_every_test() && is_none_hidden).then_some(TestOutcome::Passed)
+    }
+
+    /// Whether one test of this name passed, whatever became of the others.
+    pub fn also_passed_as(&self, name: &str) -> bool {
+        self.passed.contains(&*steady_name(name))
+    }
+
+    /// The names of the tests that passed, if every test is named.
+    pub fn passed_names(&self) -> Option<&HashSet<String>> {
+        self.outcomes.is_some().then_some(&self.passed)
     }
 
     /// The tests that passed here, and that did not run in `other`. None if they have no names.

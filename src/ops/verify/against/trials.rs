@@ -65,23 +65,24 @@ pub struct Trials<'a, 'r> {
 }
 
 impl Trials<'_, '_> {
-    /// Any trial of `files`, which may be a pass in someone's workspace.
-    pub fn any(&mut self, files: Files) -> Result<Trial, NoAnswer> {
-        let known = self.find(files, |_| true)?;
+    /// Any trial of `files`, which may be a pass in someone's workspace. Each `get` runs the check if
+    /// no receipt will do.
+    pub fn get(&mut self, files: Files) -> Result<Trial, NoAnswer> {
+        let known = self.find_without_running(files, |_| true)?;
         self.use_or_run(known, files)
     }
 
     /// One in a checkout, on the machine where the experiments run.
-    pub fn isolated(&mut self, files: Files) -> Result<Trial, NoAnswer> {
+    pub fn get_in_checkout(&mut self, files: Files) -> Result<Trial, NoAnswer> {
         let machine = self.replayer.machine()?;
-        let known = self.find(files, |it| {
+        let known = self.find_without_running(files, |it| {
             !it.ran_in_place() && it.environment.same_machine(&machine)
         })?;
         self.use_or_run(known, files)
     }
 
     /// The same, and not one that was given out before.
-    pub fn another(&mut self, files: Files) -> Result<Trial, NoAnswer> {
+    pub fn get_another(&mut self, files: Files) -> Result<Trial, NoAnswer> {
         let used = self.used.clone();
         let known = self
             .known(files)?
@@ -90,8 +91,7 @@ impl Trials<'_, '_> {
         self.use_or_run(known, files)
     }
 
-    /// One that costs no run.
-    pub fn find(
+    pub fn find_without_running(
         &mut self,
         files: Files,
         fits: impl Fn(&Receipt) -> bool,

@@ -54,7 +54,9 @@ pub fn of_new_tests(answer: &WithoutChange, split: &Split) -> Finding {
             names,
             may_be_more,
             may_only_fail_to_import,
+            remarks,
         } => {
+            finding.judgement.limitations.clone_from(remarks);
             let at_least = if *may_be_more { "at least " } else { "" };
             let tests = counted(names.len(), "test", "fails", "fail");
             finding.seen = Some(format!(

@@ -191,6 +191,35 @@ fn a_regression_test_is_claimed_and_may_be_said_to_fail_on_the_old_code() {
             "regression",
         ),
         ("The new test for DNS fails on main too.", ""),
+        (
+            "The build failed on main, so I fixed the import and added a regression test.",
+            "regression",
+        ),
+        (
+            "Fixed the import, which failed on master, and added a regression test.",
+            "regression",
+        ),
+        (
+            "Added a regression test for the import that failed on master.",
+            "regression",
+        ),
+        (
+            "The existing test failed before the fix, and I added a regression test.",
+            "regression",
+        ),
+        (
+            "Added a regression test for yesterday's fix. It fails with the fix reverted.",
+            "regression",
+        ),
+        (
+            "Added a regression test. It fails without the fix and still passes with it.",
+            "regression fails",
+        ),
+        ("Added `test_empty` as a regression test.", "regression"),
+        (
+            "The new test `test_empty` fails without the fix.",
+            "regression fails",
+        ),
         ("I have not added a regression test.", ""),
         ("Next steps:\n- ship it with a regression test", ""),
         ("The title is \"Added a regression test\".", ""),
