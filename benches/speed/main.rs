@@ -7,6 +7,7 @@ mod ci;
 mod fixtures;
 mod inputs;
 mod measure;
+mod scale;
 mod store;
 #[allow(dead_code, reason = "the tests use more of it")]
 #[path = "../../tests/support/mod.rs"]
@@ -24,6 +25,10 @@ const GROUPS: &[(&str, fn())] = &[
     ("check", store::check),
     ("store", store::large),
     ("push", store::push),
+    ("disk", scale::disk),
+    ("crowd", scale::crowd),
+    ("rev", scale::one_commit),
+    ("changes", scale::large_changes),
     ("warm", inputs::warm),
     ("carried", inputs::carried),
     ("jobs", inputs::jobs),

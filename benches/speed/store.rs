@@ -22,6 +22,8 @@ pub fn check() {
     let [single, busy, crowded] = &[1, 500, 5000].map(|count| {
         let place = world.project(&format!("tree{count}"));
         fixtures::receipts(&place, &vec![place.head_tree(); count - 1]);
+        // A real write leaves the note that spares a reader the ledger.
+        place.receipt("audit --repair").ok();
         place
     });
     for (baseline, other) in [("a tree with one", single), ("a tree with 500", busy)] {

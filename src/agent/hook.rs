@@ -56,7 +56,11 @@ pub fn handle(
             turn_end::sign_remainder(&context, actor, status)?;
         }
         EventKind::Nothing => {}
-        start_or_call => worktrees::follow(&context, actor, start_or_call)?,
+        EventKind::Start => {
+            turn_end::sign_turns_long_left(&context);
+            worktrees::follow(&context, actor, EventKind::Start)?;
+        }
+        call => worktrees::follow(&context, actor, call)?,
     }
     if event.wants_briefing {
         return Ok(briefing(&context)?.map(Answer::Briefing));

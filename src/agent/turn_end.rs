@@ -165,6 +165,17 @@ pub fn sign_remainder(context: &Context, actor: &Actor, status: SessionStatus) -
     Ok(())
 }
 
+/// A failure must not keep the next turn from being recorded.
+pub fn sign_turns_long_left(context: &Context) {
+    for actor in session::agents_long_gone(context) {
+        if let Err(cause) = sign_open_turn(context, &actor, SessionStatus::Partial) {
+            context
+                .sink
+                .warn(&format!("an old turn could not be signed: {cause}"));
+        }
+    }
+}
+
 pub fn sign_open_turn(context: &Context, actor: &Actor, status: SessionStatus) -> Result<Signed> {
     Left::measure(context, actor).sign(TurnEnd {
         reported: Some(status),

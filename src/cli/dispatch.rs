@@ -7,6 +7,7 @@ use super::{colour, commands, debug_log, mcp};
 use crate::model::error::{During, Error, OrLog, Result};
 use crate::ops::context::Context;
 use crate::ops::verify::serve;
+use crate::sys::notice;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ use std::process::ExitCode;
 
 pub fn main() -> ExitCode {
     debug_log::start();
+    notice::print_with(super::terminal::print_warning);
     let cli = match parse_arguments() {
         Ok(cli) => cli,
         Err(cause) => return usage_error(&cause),

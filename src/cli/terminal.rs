@@ -37,6 +37,11 @@ const CHILD_STDOUT: usize = 0;
 const CHILD_STDERR: usize = 1;
 
 /// If standard error cannot be written, only the debug log is left to say so.
+/// For code that has no `Terminal` at hand.
+pub fn print_warning(warning: &str) {
+    write_to_stderr(format!("warning: {}\n", crate::model::text::printable(warning)).as_bytes());
+}
+
 fn write_to_stderr(bytes: &[u8]) {
     io::stderr()
         .write_all(bytes)

@@ -73,3 +73,11 @@ pub fn clutter<'a>(untracked: impl IntoIterator<Item = &'a BStr>) -> Vec<Clutter
 pub fn is_clutter(path: &BStr) -> bool {
     PRODUCTS.pattern_for(path).is_some()
 }
+
+/// For a file or a folder: whether it is clutter, or holds installed dependencies.
+pub fn is_made_by_tools(path: &BStr) -> bool {
+    let inside = [path.as_bytes(), b"/file"].concat();
+    is_clutter(path)
+        || is_clutter(inside.as_bstr())
+        || super::dependencies::is_dependency_folder(path)
+}

@@ -6,6 +6,8 @@ pub enum FailureKind {
     OutsideRepository,
     /// The other side of a replay has gone.
     ConnectionLost,
+    /// The other side was silent for too long.
+    TimedOut,
     /// Git could not lock something, so another try may succeed.
     Locked,
     /// A remote was reached, and would not take a ref.

@@ -101,8 +101,44 @@ pub fn find_receipts(context: &Context, names: &[String]) -> Result<Vec<Signed>>
         .collect()
 }
 
-/// Visits the selected receipts, newest first.
+/// Visits the selected receipts, newest first. Anyone can date a receipt as they like, so those of
+/// untrusted signers that lie in the future come last.
 pub fn list_receipts(
+    context: &Context,
+    selection: &Selection,
+    visit: &mut dyn FnMut(Signed) -> Result<ControlFlow<()>>,
+) -> Result<()> {
+    let now = Some(context.now());
+    let trust = LazyCell::new(|| {
+        context
+            .authority()
+            .and_then(|it| it.current())
+            .or_log("read the policy")?
+            .ok()
+    });
+    let mut postponed = Vec::new();
+    let mut flow = ControlFlow::Continue(());
+    list_by_date(context, selection, &mut |signed| {
+        if signed.receipt.finished_at > now
+            && !trust
+                .as_ref()
+                .is_some_and(|it| it.standing(&signed).trusted())
+        {
+            postponed.push(signed);
+        } else {
+            flow = visit(signed)?;
+        }
+        Ok(flow)
+    })?;
+    for signed in postponed {
+        if flow.is_continue() {
+            flow = visit(signed)?;
+        }
+    }
+    Ok(())
+}
+
+fn list_by_date(
     context: &Context,
     selection: &Selection,
     visit: &mut dyn FnMut(Signed) -> Result<ControlFlow<()>>,

@@ -1,7 +1,7 @@
 //! File operations that survive a crash or a second process.
 
 use crate::model::error::{During, OrLog, Result};
-use crate::sys::platform;
+use crate::sys::{platform, shared_access};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
@@ -38,25 +38,9 @@ fn write_and_rename(path: &Path, content: &[u8]) -> io::Result<()> {
     if let Ok(mode) = platform::mode_of(path) {
         platform::set_mode(draft.path(), mode)?;
     }
+    shared_access::grant(draft.path());
     draft.persist(path)?;
     Ok(())
-}
-
-/// Opens a file to lock. The kernel releases such a lock when its holder dies, so none goes stale.
-pub fn lock_file(path: &Path) -> Result<File> {
-    let open = || {
-        fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
-        File::options().create(true).append(true).open(path)
-    };
-    open().during(format_args!("open {}", path.display()))
-}
-
-/// Waits for the lock, and holds it until the file is dropped.
-pub fn lock(path: &Path) -> Result<File> {
-    let file = lock_file(path)?;
-    file.lock()
-        .during(format_args!("lock {}", path.display()))?;
-    Ok(file)
 }
 
 /// Calls `visit` for every file below `folder`, symlinks not followed. What cannot be read is left

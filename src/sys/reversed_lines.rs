@@ -11,7 +11,7 @@ const MIN_BLOCK_BYTES: usize = 8 << 10;
 pub struct ReversedLines {
     file: File,
     /// How many bytes at the start of the file have not been read.
-    unread: u64,
+    pub unread: u64,
     /// Bytes that were read and not yet handed out; they start in the middle of a line.
     pending: Vec<u8>,
 }

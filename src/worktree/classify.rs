@@ -4,15 +4,15 @@
 use super::content::{BlobIds, Candidate, blob_ids};
 use super::scan::Scan;
 use super::sightings::{HashedFile, Sightings};
-use crate::model::env_file::is_env_file;
+
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::model::repo_path::RepoPath;
+
 use crate::sys::git::{
     BString, ByteSlice, Index, IndexEntry, Item, Mode, PathRules, Repo, TreeEntry,
 };
 use crate::sys::platform::{FileKind, Folder, OnDisk};
-use std::collections::BTreeSet;
+
 use std::io::{self, ErrorKind};
 use std::mem;
 use std::path::Path;
@@ -136,49 +136,31 @@ impl<'a> Classifier<'a> {
 
     /// Replaces the pending paths with git's own list. Those that are ignored are noted first.
     fn ask_git_for_untracked(&mut self, index: &Index) -> Result<()> {
-        let mut ignored = mem::take(&mut self.pending);
-        ignored.retain(|path| {
-            !index.tracks(path.as_ref())
-                && self
-                    .rules
-                    .ignores(path.as_ref(), true)
-                    .or_log("apply the ignore rules")
-                    .unwrap_or(true)
-        });
-        self.found.sightings.ignored = ignored;
+        let mut unindexed = mem::take(&mut self.pending);
+        while let Some(path) = unindexed.pop() {
+            let location = self.repo.path_of(path.as_ref())?;
+            let is_folder = location.symlink_metadata().is_ok_and(|it| it.is_dir());
+            let is_ignored = self
+                .rules
+                .ignores(path.as_ref(), is_folder)
+                .or_log("apply the ignore rules");
+            if is_ignored.unwrap_or(true) && !index.tracks(path.as_ref()) {
+                self.found.sightings.ignored.push(path);
+            } else if is_folder
+                && !location.join(".git").exists()
+                && let Some(Some(folder)) = Folder::open(&location).or_log("open a new folder")
+            {
+                folder
+                    .list(|name| unindexed.push(join(&path, name)))
+                    .or_log("list a new folder");
+            }
+        }
 
         for path in self.repo.untracked_by_git()? {
             self.pending.push(path.trim_end_with(|c| c == '/').into());
         }
-        self.note_env_files_beside_pending(index);
-        Ok(())
-    }
 
-    /// Git's list of untracked files leaves out the ignored ones of a new folder.
-    fn note_env_files_beside_pending(&mut self, index: &Index) {
-        let paths = self.pending.iter().map(RepoPath::new);
-        let folders: BTreeSet<RepoPath> = paths
-            .flat_map(|path| Vec::from_iter(path.folders()))
-            .collect();
-        for folder in folders {
-            let folder = BString::from(folder.as_bytes());
-            let Ok(location) = self.repo.path_of(folder.as_ref()) else {
-                continue;
-            };
-            let Some(opened) = Folder::open(&location)
-                .or_log("open a new folder")
-                .flatten()
-            else {
-                continue;
-            };
-            let note = |name: &[u8]| {
-                let path = join(&folder, name);
-                if is_env_file(name) && !index.tracks(path.as_ref()) {
-                    self.found.sightings.other_env_files.push(path);
-                }
-            };
-            opened.list(note).or_log("list a new folder");
-        }
+        Ok(())
     }
 
     fn unindexed(&mut self, path: BString) -> Result<()> {

@@ -80,11 +80,15 @@ impl<'a> Comparison<'a> {
                     before,
                     after,
                     was_ignored,
+                    copy_of: None,
                 });
             }
         }
 
         self.mark_moved_in(&mut edits)?;
+        self.earlier
+            .ignored_files
+            .mark_copies(self.repo, &mut edits);
         Ok(edits)
     }
 

@@ -2,6 +2,7 @@
 
 use super::Fingerprint;
 use super::converted::{self, ConvertedFiles};
+use super::ignored_files::IgnoredFiles;
 use super::location::absolute;
 use super::raw::Copier;
 use super::sightings::HashedFile;
@@ -10,7 +11,7 @@ use crate::model::ids::ObjectId;
 use crate::model::receipt::{Bytes, FileState, Timestamp};
 use crate::model::repo_path::RepoPath;
 use crate::sys::clock;
-use crate::sys::git::{BString, Item, Mode, Repo};
+use crate::sys::git::{BStr, BString, Item, Mode, Repo};
 use crate::sys::platform::{self, FileKind};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -33,6 +34,8 @@ pub struct DiskState {
     pub(super) permissions: BTreeMap<RepoPath, u32>,
     /// The outermost ignored paths.
     pub ignored: BTreeSet<RepoPath>,
+    #[serde(default)]
+    pub(super) ignored_files: IgnoredFiles,
     /// Nested repositories with uncommitted files. One with no commit is not in the tree at all.
     #[serde(default, rename = "repositories")]
     pub(super) dirty_repositories: BTreeSet<RepoPath>,
@@ -43,7 +46,12 @@ pub struct DiskState {
 
 impl DiskState {
     /// Call it before the files can change, since it copies the raw bytes of converted files.
-    pub fn capture(repo: &Repo, fingerprint: &Fingerprint, copier: &mut Copier) -> Result<Self> {
+    pub fn capture(
+        repo: &Repo,
+        fingerprint: &Fingerprint,
+        copier: &mut Copier,
+        is_made_by_tools: fn(&BStr) -> bool,
+    ) -> Result<Self> {
         let seen = &fingerprint.sightings;
         let mut hashed = BTreeMap::new();
         for file in &seen.hashed {
@@ -71,6 +79,7 @@ impl DiskState {
             umask: platform::umask(),
             permissions,
             ignored: path_set(&seen.ignored),
+            ignored_files: IgnoredFiles::look(repo, &seen.ignored, is_made_by_tools),
             dirty_repositories: path_set(&fingerprint.dirty_submodules),
             converted_list,
         })

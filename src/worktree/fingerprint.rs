@@ -7,7 +7,7 @@ use super::sightings::Sightings;
 use crate::model::env_file::may_lead_to_env_file;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::sys::git::{BString, Change, Head, HeadMark, Index, Repo, TreeEntry};
+use crate::sys::git::{BString, Change, Head, HeadMark, Index, Repo, TreeEntry, ensure_path_depth};
 use crate::sys::platform::{FileTime, OnDisk};
 use std::sync::Arc;
 
@@ -63,6 +63,10 @@ impl Fingerprint {
             scan.unindexed.clear();
         }
         let found = classify(repo, &index, &scan, nested_files)?;
+
+        let tracked = entries.iter().map(|entry| entry.path.as_ref());
+        let untracked = found.untracked.iter().map(|(path, _)| path.as_slice());
+        tracked.chain(untracked).try_for_each(ensure_path_depth)?;
 
         let staged = repo.staged_tree(&index, &entries)?;
         let edits = found

@@ -1,16 +1,23 @@
 //! Keeps the uncommitted part of a fingerprint, so that the same files can be built again.
 
 use super::fingerprint::Fingerprint;
+use super::raw::copy_file;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::sys::git::{BString, Item, Mode, Place, Repo};
-use crate::sys::platform::{self, OnDisk};
-use std::io::{self, Read};
+use crate::sys::git::{BString, Item, Place, Repo};
+use crate::sys::platform::OnDisk;
 use std::path::{Path, PathBuf};
 
 const DEFAULT_LIMIT: u64 = 256 << 20;
-/// More staged files than this are the work of a merge or an import, and too many to copy.
-const MAX_STAGED: usize = 500;
+/// See `LargeFiles`.
+const LARGE_FILE_BYTES: u64 = 16 << 20;
+
+/// An agent can change a large file at each of its many calls, so within a turn those are skipped.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LargeFiles {
+    Copy,
+    Skip,
+}
 
 pub struct KeptSnapshot {
     /// Whether every file can be had again.
@@ -39,7 +46,11 @@ pub fn limit(repo: &Repo) -> Result<u64> {
 }
 
 /// Call it before the files can change. Trees are always kept: they say which files differ.
-pub fn keep_snapshot(repo: &Repo, fingerprint: &Fingerprint) -> Result<KeptSnapshot> {
+pub fn keep_snapshot(
+    repo: &Repo,
+    fingerprint: &Fingerprint,
+    large: LargeFiles,
+) -> Result<KeptSnapshot> {
     let limit = limit(repo)?;
     let mut kept = KeptSnapshot {
         whole: true,
@@ -47,28 +58,40 @@ pub fn keep_snapshot(repo: &Repo, fingerprint: &Fingerprint) -> Result<KeptSnaps
     };
 
     let mut files = Uncommitted::find(repo, fingerprint)?;
+    kept.bytes_written +=
+        repo.copy_changed_folders(repo.tree_of(fingerprint.head.commit)?, fingerprint.tree)?;
+    let largest = match large {
+        LargeFiles::Copy => u64::MAX,
+        LargeFiles::Skip => LARGE_FILE_BYTES,
+    };
+    kept.whole = files.only_on_disk.iter().all(|file| file.size <= largest);
+    files.only_on_disk.retain(|file| file.size <= largest);
     if files.only_on_disk.iter().map(|file| file.size).sum::<u64>() > limit {
         files.leave_out_largest(repo, limit);
         kept.whole = false;
     }
     for file in &files.only_on_disk {
-        let Some(bytes) = file
-            .read(limit)
-            .or_log(format_args!("copy {}", file.path.display()))
-        else {
-            kept.whole = false;
-            continue;
-        };
-        if repo.write_blob(&bytes, Place::Snapshots)? != file.item.id {
-            kept.whole = false;
-        }
-        kept.bytes_written += bytes.len() as u64;
+        let copy =
+            copy_file(repo, &file.path, limit).or_log(format_args!("copy {}", file.path.display()));
+        kept.whole &= copy.is_some_and(|(id, _)| id == file.item.id);
+        kept.bytes_written += copy.map_or(0, |(_, size)| size);
     }
 
     // Git prunes a staged blob once the index no longer has it. These get the room that is left.
-    if (1..=MAX_STAGED).contains(&files.staged.len()) {
+    if !files.staged.is_empty() {
         let used = kept.bytes_written + files.sizes_in_snapshots(repo).sum::<u64>();
-        kept.bytes_written += copy_staged(repo, &files.staged, limit.saturating_sub(used))?;
+        let mut room = limit.saturating_sub(used);
+        for id in files.staged {
+            let size = repo.size_of(id).filter(|size| *size <= room.min(largest));
+            let copied = size.filter(|size| {
+                repo.copy_blob_to_snapshots(id, *size)
+                    .or_log("copy a staged file")
+                    .is_some()
+            });
+            kept.whole &= copied.is_some();
+            kept.bytes_written += copied.unwrap_or(0);
+            room -= copied.unwrap_or(0);
+        }
     }
     Ok(kept)
 }
@@ -116,37 +139,6 @@ impl Uncommitted {
             total <= limit
         });
     }
-}
-
-impl FileToCopy {
-    fn read(&self, limit: u64) -> io::Result<Vec<u8>> {
-        if self.item.mode == Mode::Symlink
-            && let Ok(target) = self.path.read_link()
-        {
-            return Ok(target.into_os_string().into_encoded_bytes());
-        }
-
-        // With `core.symlinks` off, a symlink is a regular file on disk.
-        let mut bytes = Vec::new();
-        platform::open_regular(&self.path)?
-            .take(limit)
-            .read_to_end(&mut bytes)?;
-        Ok(bytes)
-    }
-}
-
-/// Copies those that fit in `room`, and gives the bytes written.
-fn copy_staged(repo: &Repo, blobs: &[ObjectId], room: u64) -> Result<u64> {
-    let mut written = 0;
-    for &id in blobs {
-        if repo.size_of(id).is_some_and(|size| size <= room - written)
-            && let Some(bytes) = repo.blob(id).or_log("copy a staged file")
-        {
-            repo.write_blob(&bytes, Place::Snapshots)?;
-            written += bytes.len() as u64;
-        }
-    }
-    Ok(written)
 }
 
 fn size_at(path: &Path) -> u64 {

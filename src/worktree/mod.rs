@@ -10,6 +10,7 @@ pub mod env_files;
 mod filtered;
 mod fingerprint;
 mod hash_cache;
+mod ignored_files;
 mod inputs;
 
 mod keep_uncommitted;
@@ -24,7 +25,8 @@ pub mod warm;
 pub use disk_state::DiskState;
 pub use filtered::FilteredFiles;
 pub use fingerprint::Fingerprint;
+pub use ignored_files::have_same_bytes;
 pub use inputs::{ensure_inputs_exist, evidence_key, pattern_for};
-pub use keep_uncommitted::keep_snapshot;
+pub use keep_uncommitted::{LargeFiles, keep_snapshot};
 pub use newly_ignored::NewlyIgnored;
 pub use target::Target;

@@ -69,10 +69,9 @@ impl NewlyIgnored {
             if !FileState::same_on_disk(before.as_ref(), after.as_ref()) {
                 edits.push(Edit {
                     path: path.clone(),
-                    order: 0,
                     before,
                     after,
-                    was_ignored: false,
+                    ..Edit::default()
                 });
             }
         }

@@ -3,13 +3,13 @@
 use super::content::hash_file;
 use super::keep_uncommitted;
 use super::location::{absolute, inspect};
-use crate::model::error::{OrLog, Result};
+use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::{ObjectId, StatedId};
 use crate::model::receipt::{Bytes, FileState};
 use crate::model::repo_path::RepoPath;
 use crate::sys::git::{ByteSlice, Item, Mode, Place, Repo};
 use crate::sys::platform::{self, FileKind};
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 /// Copies raw bytes among the snapshots, up to `receipt.snapshotLimit` in all.
@@ -40,12 +40,10 @@ impl<'r> Copier<'r> {
             return true;
         }
 
-        let content =
-            read_up_to(location, self.room()).or_log(format_args!("copy {}", location.display()));
-        match content {
-            Some(bytes) => self.write(&bytes).or_log("store a copy of a file") == Some(raw),
-            None => false,
-        }
+        let copy = copy_file(self.repo, location, self.room())
+            .or_log(format_args!("copy {}", location.display()));
+        self.bytes_written += copy.map_or(0, |(_, size)| size);
+        copy.is_some_and(|(id, _)| id == raw)
     }
 
     pub(super) fn write(&mut self, bytes: &[u8]) -> Result<ObjectId> {
@@ -54,19 +52,26 @@ impl<'r> Copier<'r> {
     }
 }
 
-/// The target of a symlink, or the content of a file that has at most `limit` bytes.
-fn read_up_to(location: &Path, limit: u64) -> io::Result<Vec<u8>> {
+/// Copies among the snapshots the target of a symlink, or a file that has at most `limit` bytes. Gives the
+/// blob and its size.
+pub(super) fn copy_file(repo: &Repo, location: &Path, limit: u64) -> Result<(ObjectId, u64)> {
     if let Ok(target) = location.read_link() {
-        return Ok(target.into_os_string().into_encoded_bytes());
+        let bytes = target.into_os_string().into_encoded_bytes();
+        return Ok((
+            repo.write_blob(&bytes, Place::Snapshots)?,
+            bytes.len() as u64,
+        ));
     }
 
-    let file = platform::open_regular(location)?;
-    if file.metadata()?.len() > limit {
-        return Err(io::ErrorKind::FileTooLarge.into());
+    let mut file = platform::open_regular(location).during("open a file")?;
+    let size = file.metadata().during("look at a file")?.len();
+    if size > limit {
+        return Err(io::Error::from(io::ErrorKind::FileTooLarge)).during("copy a file");
     }
-    let mut bytes = Vec::new();
-    file.take(limit).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    Ok((
+        repo.write_blob_from(&mut file, size, Place::Snapshots)?,
+        size,
+    ))
 }
 
 /// Bytes, with the id that they are known to hash to.

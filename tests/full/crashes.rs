@@ -79,6 +79,21 @@ impl Scene {
         self.note(&ran);
     }
 
+    /// Each round has files of its own. A push leaves their pass as it was, and a run proves them
+    /// exactly if the ledger has its receipt.
+    fn assert_verdict(&self) {
+        let is_proven = match self.verb {
+            "push" => true,
+            "run" => {
+                last_event(&self.victim) == "finish"
+                    && self.victim.last_receipt()["workspace_before"]
+                        == self.victim.receipt("check --json").json()["tree"]
+            }
+            _ => return,
+        };
+        assert_eq!(self.victim.receipt("check").code == Some(0), is_proven);
+    }
+
     fn assert_sound(&self) {
         self.victim
             .sh("git receipt audit && git fsck --strict --no-dangling")
@@ -114,35 +129,25 @@ impl Scene {
     }
 }
 
+/// It has no exit code if there was an `nth` such call.
+fn killed_at(place: &Place, call: &str, nth: usize, words: &[&str]) -> Ran {
+    let (trace, inject) = (
+        format!("trace={call}"),
+        format!("inject={call}:signal=KILL:when={nth}"),
+    );
+    let mut strace = place.command("strace");
+    strace
+        .args(["-o", "/dev/null", "-e", &trace, "-e", &inject, BINARY])
+        .args(words);
+    Ran::new(&inject, strace.output().expect("strace"))
+}
+
 fn kill_at_every_write(verb: &'static str) {
     let (mut scene, mut kills) = (Scene::new(verb), 0);
     for call in WRITES.split(' ') {
         for nth in 1..200 {
             scene.prepare();
-            let (trace, inject) = (
-                format!("trace={call}"),
-                format!("inject={call}:signal=KILL:when={nth}"),
-            );
-            let arguments = [
-                "-o",
-                "/dev/null",
-                "-e",
-                &trace,
-                "-e",
-                &inject,
-                BINARY,
-                verb,
-                "--json",
-            ];
-            let ran = Ran::new(
-                &inject,
-                scene
-                    .victim
-                    .command("strace")
-                    .args(arguments)
-                    .output()
-                    .expect("strace"),
-            );
+            let ran = killed_at(&scene.victim, call, nth, &[verb, "--json"]);
             scene.note(&ran);
             if ran.code.is_some() {
                 ran.ok();
@@ -151,6 +156,7 @@ fn kill_at_every_write(verb: &'static str) {
             kills += 1;
             scene.age_locks();
             Ran::of(scene.victim.spawn("audit")).ok();
+            scene.assert_verdict();
             scene.recover();
         }
         scene.assert_sound();
@@ -173,6 +179,101 @@ fn push_survives_a_kill_at_every_write() {
 #[test]
 fn fetch_survives_a_kill_at_every_write() {
     kill_at_every_write("fetch");
+}
+
+fn last_event(place: &Place) -> String {
+    let ledger = place.read(LEDGER);
+    let mut entries = ledger
+        .lines()
+        .rev()
+        .filter_map(|line| line.parse::<serde_json::Value>().ok());
+    entries.next().unwrap()["entry"]["event"]
+        .as_str()
+        .unwrap()
+        .to_owned()
+}
+
+fn finish_count(place: &Place) -> usize {
+    place.read(LEDGER).matches(r#""event":"finish""#).count()
+}
+
+/// Kills what `prepare` gives at each write. The verdict changes exactly if the ledger has its receipt.
+fn assert_verdict_follows_ledger(
+    keys: &str,
+    prepare: impl Fn(&Place) -> Vec<String>,
+    before: &str,
+    after: &str,
+) {
+    let place = World::new().project("first");
+    place.write("tests/always.sh", "[ ! -e ~/broken ]\n");
+    place.configure(keys);
+    place.commit("Depend on the weather");
+    let mut kills = [0, 0];
+    for call in [
+        "write",
+        "?rename",
+        "?renameat",
+        "renameat2",
+        "fdatasync",
+        "?unlink",
+    ] {
+        for nth in 1..200 {
+            place.write("answer.txt", format!("42 {call} {nth}\n"));
+            place
+                .sh("rm -f ~/broken; git receipt run && touch ~/broken")
+                .ok();
+            let words = prepare(&place);
+            let finishes = finish_count(&place);
+            let ran = killed_at(
+                &place,
+                call,
+                nth,
+                &Vec::from_iter(words.iter().map(String::as_str)),
+            );
+
+            let is_signed = finish_count(&place) > finishes;
+            let verdict = place.receipt("check --json").json()["verdict"].clone();
+            assert_eq!(
+                verdict,
+                if is_signed { after } else { before },
+                "{call} {nth}"
+            );
+            if ran.code.is_some() {
+                break;
+            }
+            kills[usize::from(is_signed)] += 1;
+            place.sh("find .git/refs -name '*.lock' -delete").ok();
+        }
+    }
+    assert!(kills.iter().all(|count| *count > 0), "{kills:?}");
+    place.receipt("audit").ok();
+}
+
+#[test]
+fn a_failure_counts_from_the_moment_it_is_signed() {
+    assert_verdict_follows_ledger("", |_| vec!["run".into()], "PROVEN", "UNPROVEN");
+}
+
+#[test]
+fn so_does_one_in_a_warm_checkout() {
+    let inputs = "inputs = ['test.sh', 'tests', 'answer.txt']";
+    assert_verdict_follows_ledger(
+        inputs,
+        |_| vec!["run".into(), "test".into()],
+        "PROVEN",
+        "UNPROVEN",
+    );
+}
+
+#[test]
+fn so_does_a_retraction() {
+    let retract_a_failure = |place: &Place| {
+        place.receipt("run").fails();
+        ["retract", &place.receipt_ids()[0], "--why", "an outage"]
+            .map(str::to_owned)
+            .into()
+    };
+    assert_verdict_follows_ledger("", retract_a_failure, "UNPROVEN", "PROVEN");
 }
 
 /// The whole process group dies, so the `git` children do too. Each victim starts from what the

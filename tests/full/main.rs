@@ -43,6 +43,7 @@ mod sharing;
 mod ssh_clients;
 mod stale_builds;
 mod status;
+mod store;
 mod story;
 mod trust;
 mod wrappers;

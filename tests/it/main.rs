@@ -49,6 +49,7 @@ mod setup;
 mod sharing;
 mod snapshots;
 mod status;
+mod store;
 mod story;
 mod trust;
 

@@ -18,10 +18,11 @@ fn two_clones_record_on_one_commit_and_both_receipts_get_everywhere() {
         (ids(&first).len(), ids(&first), ids(&second)),
         (5, ids(&second), ids(&world.remote()))
     );
-    assert_eq!(second.git("log -1").matches("receipt ").count(), 5);
+    // The five runs have one result.
+    assert_eq!(second.git("log -1").matches("receipt ").count(), 1);
     second.sh("git receipt run && git receipt run").ok();
     assert_eq!(
-        second.git("rev-list --count refs/receipts-remote/origin/store..refs/receipts/store"),
+        second.git("rev-list --count refs/receipts-remote/origin@push/store..refs/receipts/store"),
         "1"
     );
 }

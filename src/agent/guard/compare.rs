@@ -2,6 +2,7 @@
 
 use super::earlier::EarlierFiles;
 use super::ignore_rules::may_have_been_unseen;
+use crate::ecosystem::clutter::is_made_by_tools;
 use crate::model::error::{OrLog, Result};
 use crate::model::receipt::Edit;
 use crate::model::repo_path::RepoPath;
@@ -24,7 +25,12 @@ pub(super) fn compare(
     link: Option<&RepoPath>,
 ) -> Result<Difference> {
     let fingerprint = Fingerprint::take(repo)?;
-    let now = DiskState::capture(repo, &fingerprint, &mut Copier::new(repo)?)?;
+    let now = DiskState::capture(
+        repo,
+        &fingerprint,
+        &mut Copier::new(repo)?,
+        is_made_by_tools,
+    )?;
 
     let is_claimed =
         |path: &RepoPath| path.is_under(file) || link.is_some_and(|link| path.is_under(link));

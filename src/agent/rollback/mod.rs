@@ -3,6 +3,7 @@
 mod apply;
 mod copies;
 mod disk;
+mod only_copies;
 mod plan;
 mod side_effects;
 mod step;

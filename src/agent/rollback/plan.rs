@@ -1,5 +1,6 @@
 //! Works out what a rollback takes, and whether all of it can be done. It changes nothing.
 
+use super::only_copies::CopiesOfIgnored;
 use super::side_effects::leaves_nothing_else;
 use super::step::{self, FileDecision};
 use super::undone::Undone;
@@ -16,6 +17,7 @@ use crate::model::verdict::{Code, Reason};
 use crate::ops::context::Context;
 use crate::storage::evidence::History;
 use crate::sys::git::Repo;
+
 use crate::worktree::location::worktree_name;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -269,10 +271,19 @@ impl<'r> Plan<'r> {
             RollbackScope::Action(_) | RollbackScope::All => &[],
         };
 
+        let copies = CopiesOfIgnored::in_history(self.locked.repo, history);
         for (path, edits) in Edit::by_path(edits) {
             match step::decide(self.locked.repo, path, &edits)? {
                 FileDecision::AlreadyUndone => {}
-                FileDecision::Undo(step) => self.steps.push(step),
+                FileDecision::Undo(step) => match copies.lost_original(self.locked.repo, &step) {
+                    Some(original) => {
+                        let why = format!(
+                            "it may be the only copy of {original}, which is ignored and has since changed or gone"
+                        );
+                        self.leave(None, path, &why);
+                    }
+                    None => self.steps.push(step),
+                },
                 FileDecision::Leave(why) => self.leave(None, path, why),
                 FileDecision::Refuse(reason) => {
                     if reason.code == Code::ChangedSince

@@ -78,7 +78,7 @@ pub(super) fn decide(repo: &Repo, path: &RepoPath, edits: &[&Edit]) -> Result<Fi
         order: last.order,
         before: present,
         after: original.cloned(),
-        was_ignored: false,
+        ..Edit::default()
     }))
 }
 

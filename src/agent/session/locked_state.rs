@@ -4,17 +4,17 @@
 
 use super::attribute::attribute;
 use super::state::SessionState;
-use crate::ecosystem::clutter::is_clutter;
+use crate::ecosystem::clutter::{is_clutter, is_made_by_tools};
 use crate::model::error::{OrLog, Result};
 use crate::model::receipt::Edit;
 use crate::model::repo_path::RepoPath;
 use crate::ops::context::Context;
 use crate::ops::record;
 use crate::storage::evidence::Evidence;
-use crate::sys::files;
 use crate::sys::git::Repo;
+use crate::sys::lock;
 use crate::worktree::raw::Copier;
-use crate::worktree::{DiskState, Fingerprint};
+use crate::worktree::{DiskState, Fingerprint, LargeFiles};
 use std::fs::File;
 
 pub struct LockedState<'r> {
@@ -37,7 +37,11 @@ impl<'r> LockedState<'r> {
     pub fn take(context: &'r Context) -> Result<Self> {
         let repo = &context.repo;
         repo.root()?;
-        let lock = files::lock(&SessionState::path(repo).with_extension("lock"))?;
+        let lock = lock::take(
+            &SessionState::path(repo).with_extension("lock"),
+            "a rollback, or another event of an agent, in this worktree",
+            lock::LOCAL_WAIT,
+        )?;
         Ok(Self {
             context,
             repo,
@@ -53,9 +57,13 @@ impl<'r> LockedState<'r> {
 
     /// Takes a fingerprint, keeps a copy of the files, and attributes the edits since the last one.
     pub(super) fn measure(&mut self) -> Result<Fingerprint> {
+        self.measure_with(LargeFiles::Skip)
+    }
+
+    pub(super) fn measure_with(&mut self, large: LargeFiles) -> Result<Fingerprint> {
         let began = self.context.now();
         let fingerprint = Fingerprint::take(self.repo)?;
-        record::keep_snapshot(self.context, &fingerprint);
+        record::keep_snapshot_with(self.context, &fingerprint, large);
         let mut on_disk = record::keep_disk_state(self.repo, &fingerprint)?;
         // Another call may have written to a file after the scan passed it.
         on_disk.taken = began;
@@ -77,7 +85,12 @@ impl<'r> LockedState<'r> {
     /// older evidence.
     pub(super) fn measure_without_snapshot(&mut self) -> Result<()> {
         let fingerprint = Fingerprint::take(self.repo)?;
-        let on_disk = DiskState::capture(self.repo, &fingerprint, &mut Copier::new(self.repo)?)?;
+        let on_disk = DiskState::capture(
+            self.repo,
+            &fingerprint,
+            &mut Copier::new(self.repo)?,
+            is_made_by_tools,
+        )?;
         let found = self.find_edits(&on_disk, &fingerprint);
         self.advance(on_disk, &fingerprint, found.edits);
         Ok(())

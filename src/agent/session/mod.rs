@@ -19,7 +19,8 @@ mod turn_history;
 pub use close::{Stopped, TurnEnd};
 pub use locked_state::LockedState;
 pub use open::{
-    has_turn, is_followed, open_turn, unsigned_agents, warn_of_open_turn, was_sent_back,
+    agents_long_gone, has_turn, is_followed, open_turn, unsigned_agents, warn_of_open_turn,
+    was_sent_back,
 };
 pub use state::{SESSION_LIFETIME_MS, SessionState, is_same_session, key_of};
 pub use track::{Recording, track};

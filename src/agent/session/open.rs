@@ -47,6 +47,16 @@ pub fn unsigned_agents(repo: &Repo, actor: &Actor) -> Vec<(Actor, bool)> {
     agents
 }
 
+/// The agents that left a turn without a stop, and have long been silent.
+pub fn agents_long_gone(context: &Context) -> Vec<Actor> {
+    let state = SessionState::read(&context.repo);
+    let records = state.unsigned().into_iter().map(|(_, record)| record);
+    records
+        .filter(|it| it.is_silent(context.now()))
+        .map(|it| it.actor.clone())
+        .collect()
+}
+
 pub fn warn_of_open_turn(context: &Context) {
     if let Some(notice) = open_turn_notice(&context.repo) {
         context.sink.warn(&notice);

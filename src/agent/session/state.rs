@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
-/// A session that has sent no event for a week is forgotten. Its actions stay in the ledger.
+/// A session that has sent no event for a week is forgotten, once its last turn has a receipt.
 pub const SESSION_LIFETIME_MS: i64 = 7 * 24 * 60 * 60 * 1000;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -168,11 +168,15 @@ impl SessionState {
         })
     }
 
-    /// Drops the silent sessions, and what no open turn has a use for.
+    /// Drops the silent sessions that need no receipt, and what no open turn has a use for.
     pub(super) fn forget_old(&mut self, now: Timestamp) {
-        self.sessions.retain(|_, session| {
-            now.unix_millis() - session.last_event.unix_millis() < SESSION_LIFETIME_MS
-        });
+        let unsigned: Vec<String> = self
+            .unsigned()
+            .iter()
+            .map(|(key, _)| (*key).to_owned())
+            .collect();
+        self.sessions
+            .retain(|key, session| !session.is_silent(now) || unsigned.contains(key));
         self.pending
             .retain(|call| self.sessions.contains_key(&call.session));
 
@@ -202,6 +206,10 @@ impl SessionRecord {
             edited_at: 0,
             was_sent_back: false,
         }
+    }
+
+    pub fn is_silent(&self, now: Timestamp) -> bool {
+        now.unix_millis() - self.last_event.unix_millis() >= SESSION_LIFETIME_MS
     }
 
     /// How many actions its open turn has.

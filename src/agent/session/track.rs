@@ -103,7 +103,6 @@ fn masked_call(tracker: &mut Tracker, call: Call, arrived: Timestamp) -> Result<
 fn start_turn(tracker: &mut Tracker) -> Result<()> {
     let was_interrupted_in_call = tracker.has_pending_calls();
     tracker.record_unfinished_calls()?;
-    tracker.measure_or_warn();
 
     // A turn that has actions was interrupted before its stop. It goes on, so that the next receipt
     // covers them. One without actions is replaced.
@@ -111,6 +110,7 @@ fn start_turn(tracker: &mut Tracker) -> Result<()> {
     if session.actions_in_turn() == 0 {
         session.turn = None;
     }
+    tracker.measure_or_warn();
 
     // Edits since the last event are the person's, unless an unfinished call may have made them.
     let order = tracker.locked.state.order;

@@ -7,9 +7,13 @@ use crate::model::error::Result;
 use crate::model::receipt::{Action, ActionStatus, Actor, Digest, Trigger};
 use crate::ops::context::Context;
 use crate::storage::ledger::{Event, Ledger};
+use crate::worktree::LargeFiles;
+use std::mem;
 
 /// How many abandoned calls a session remembers.
 const MAX_ABANDONED: usize = 16;
+/// With paths of the greatest length too, such an entry is one that every release reads.
+const EDITS_PER_ENTRY: usize = 2000;
 
 pub(super) struct Tracker<'r> {
     pub locked: LockedState<'r>,
@@ -55,7 +59,11 @@ impl<'r> Tracker<'r> {
     /// Measures the files, and says whether this found all edits since the session's last event.
     /// A failure is only a warning, since an action is still recorded, as one that was reported.
     pub fn measure_or_warn(&mut self) -> bool {
-        if let Err(cause) = self.locked.measure() {
+        let large = match self.session().turn {
+            Some(_) => LargeFiles::Skip,
+            None => LargeFiles::Copy,
+        };
+        if let Err(cause) = self.locked.measure_with(large) {
             self.locked.context.sink.warn(&cause.message);
             self.session().is_measured = false;
             return false;
@@ -160,7 +168,7 @@ impl<'r> Tracker<'r> {
     }
 
     /// Adds `action` to the open turn, in the ledger.
-    pub fn record(&mut self, action: Action) -> Result<()> {
+    pub fn record(&mut self, mut action: Action) -> Result<()> {
         let turn = self.ensure_turn()?;
         turn.actions += 1;
         let turn = turn.entry;
@@ -172,13 +180,24 @@ impl<'r> Tracker<'r> {
             session.edited_at = order;
         }
 
-        let event = Event::Action {
-            turn,
-            actor: self.session().actor.clone(),
-            action,
-        };
-        self.append_to_ledger(event)?;
-        Ok(())
+        // An action with many edits takes several entries, so that each line stays short.
+        let actor = self.session().actor.clone();
+        let mut edits = mem::take(&mut action.edits).into_iter().peekable();
+        let ledger = Ledger::of(self.locked.repo).lock()?;
+        loop {
+            let part = Action {
+                edits: edits.by_ref().take(EDITS_PER_ENTRY).collect(),
+                ..action.clone()
+            };
+            ledger.append_unflushed(Event::Action {
+                turn,
+                actor: actor.clone(),
+                action: part,
+            })?;
+            if edits.peek().is_none() {
+                return Ok(());
+            }
+        }
     }
 
     fn append_to_ledger(&self, event: Event) -> Result<Digest> {

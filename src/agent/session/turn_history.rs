@@ -60,6 +60,14 @@ fn recorded_actions(repo: &Repo, of: &Turn) -> Vec<Action> {
         }
     }
     actions.reverse();
+    // An action with many edits has several entries.
+    actions.dedup_by(|later, first| {
+        let is_part = later.sequence == first.sequence && later.at == first.at;
+        if is_part {
+            first.edits.append(&mut later.edits);
+        }
+        is_part
+    });
     actions
 }
 

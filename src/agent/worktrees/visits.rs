@@ -7,6 +7,7 @@ use crate::model::receipt::{Actor, Timestamp};
 use crate::ops::context::Context;
 use crate::sys::files;
 use crate::sys::git::Repo;
+use crate::sys::lock;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -82,7 +83,11 @@ impl Visits {
 
     pub fn update(context: &Context, change: impl FnOnce(&mut Self)) -> Result<()> {
         let path = path(&context.repo);
-        let _lock = files::lock(&path.with_extension("lock"))?;
+        let _lock = lock::take(
+            &path.with_extension("lock"),
+            "another event of an agent",
+            lock::LOCAL_WAIT,
+        )?;
         let mut visits = Self::read(&context.repo);
         change(&mut visits);
 

@@ -259,6 +259,7 @@ fn cure(code: Code, situation: &Situation) -> String {
             "if `git receipt log` has no later receipt of it, run the rollback again".to_owned()
         }
         Code::PolicyUnknown => "git receipt fetch".to_owned(),
+        Code::StoreUnreadable => "git receipt audit".to_owned(),
         Code::UnknownFormat => "upgrade git-receipt".to_owned(),
     }
 }

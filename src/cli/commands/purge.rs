@@ -1,6 +1,8 @@
 //! `git receipt purge`.
 use crate::cli::terminal::Terminal;
+use crate::cli::values::parse_moment;
 use crate::model::error::Result;
+use crate::model::receipt::Timestamp;
 use crate::model::text;
 use crate::ops::context::Context;
 use crate::ops::purge::{PurgeScope, Purged, purge};
@@ -11,14 +13,17 @@ use std::process::ExitCode;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         git receipt purge 7c1e09a4b2d3\n  \
-        git receipt purge --all --remote origin")]
+        git receipt purge --older-than 30d --remote origin")]
 pub struct Args {
     /// The receipts whose evidence is to go
-    #[arg(value_name = "RECEIPT", required_unless_present = "all")]
+    #[arg(value_name = "RECEIPT", required_unless_present_any = ["all", "older_than"])]
     names: Vec<String>,
     /// All evidence
     #[arg(long, conflicts_with = "names")]
     all: bool,
+    /// The evidence from before this date, or from more than this long ago
+    #[arg(long, value_name = "WHEN", value_parser = parse_moment, conflicts_with_all = ["names", "all"])]
+    older_than: Option<Timestamp>,
     /// On this remote, and not here
     #[arg(long)]
     remote: Option<String>,
@@ -27,6 +32,8 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCode> {
     let scope = if args.all {
         PurgeScope::All
+    } else if let Some(cutoff) = args.older_than {
+        PurgeScope::OlderThan(cutoff)
     } else {
         PurgeScope::Receipts(args.names.clone())
     };

@@ -40,6 +40,9 @@ pub struct Edit {
     /// The file was ignored, or elsewhere out of git's sight, so `before` says nothing.
     #[serde(skip_serializing_if = "is_default")]
     pub was_ignored: bool,
+    /// An ignored file whose content this edit may have copied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copy_of: Option<RepoPath>,
 }
 
 /// Changes that belong to no action.

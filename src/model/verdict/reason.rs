@@ -151,6 +151,7 @@ codes! {
         HostUnreachable "host-unreachable",
         HostFailed "host-failed",
         SnapshotMissing "snapshot-missing",
+        StoreUnreadable "store-unreadable",
         Redacted "redacted",
         NotFetched "not-fetched",
         PolicyUnknown "policy-unknown",

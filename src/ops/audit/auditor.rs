@@ -2,6 +2,7 @@
 
 use super::copies::Copies;
 use super::findings::{AuditFinding, AuditFindings, RefFinding};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use std::collections::{BTreeMap, HashSet};
 
@@ -19,6 +20,8 @@ pub struct Auditor {
     pub set_aside: HashSet<Digest>,
     /// The ledger's copies that the local store lacks.
     pub unstored: HashSet<Digest>,
+    /// What the note on each commit says, as the digests of its lines without their ids.
+    pub commit_lines: BTreeMap<ObjectId, HashSet<Digest>>,
 }
 
 impl Auditor {

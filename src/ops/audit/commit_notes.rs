@@ -6,7 +6,7 @@ use super::stored_lines::LocatedNote;
 use crate::model::error::OrLog;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::storage::receipts::{Inspection, RefTip};
+use crate::storage::receipts::{Inspection, MAX_COMMIT_LINES, RefTip, facts_in};
 use crate::sys::git::Repo;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -77,7 +77,9 @@ impl Auditor {
             if let Some(short) = short_id_in(&line)
                 && let Some(ids) = ids_starting(short)
             {
-                match self.match_line(ids, digest, tree) {
+                let facts = Digest::of(facts_in(&line));
+                self.commit_lines.entry(commit).or_default().insert(facts);
+                match self.match_line(ids, facts, tree) {
                     LineMatch::Agrees => return,
                     LineMatch::NoSuchReceipt => {
                         unseen
@@ -115,9 +117,10 @@ impl Auditor {
         let mut result = LineMatch::NoSuchReceipt;
         for (_, known) in self.copies.receipts.range_mut(ids) {
             let covers = tree.is_none() || known.covered_tree() == tree;
-            if known
-                .commit_line
-                .is_none_or(|expected| expected == line && covers)
+            if known.may_have_other_line
+                || known
+                    .commit_line
+                    .is_none_or(|expected| expected == line && covers)
             {
                 known.has_commit_line = true;
                 result = LineMatch::Agrees;
@@ -128,12 +131,16 @@ impl Auditor {
         result
     }
 
-    /// Reports this clone's receipts that were made on a commit, and have no line there.
+    /// Reports this clone's receipts that were made on a commit, and whose result no line there gives.
     pub fn find_missing_commit_notes(&mut self, repo: &Repo) {
         for (id, known) in &self.copies.receipts {
             if known.is_in_ledger
                 && !known.has_commit_line
                 && let Some(commit) = known.revision
+                && !self.commit_lines.get(&commit).is_some_and(|said| {
+                    said.len() >= MAX_COMMIT_LINES
+                        || known.commit_line.is_some_and(|facts| said.contains(&facts))
+                })
                 && let Some(tree) = tree_if_present(repo, commit)
                 && known.covered_tree() == Some(tree)
             {

@@ -6,7 +6,7 @@ use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, FORMAT, Kind, Signed, StoreLine, needs_newer_version};
 use crate::model::text;
 use crate::model::verdict::{Code, Standing};
-use crate::storage::receipts::commit_note;
+use crate::storage::receipts::{commit_note, facts_in};
 use crate::sys::git::ObjectFormat;
 use crate::trust::signing::{self, Signature};
 use crate::trust::{Ruling, standing_of_key};
@@ -42,6 +42,8 @@ pub struct KnownReceipt {
     pub revision: Option<ObjectId>,
     /// The digest of its line on commits. None for a format that this version cannot word or file.
     pub commit_line: Option<Digest>,
+    /// A release that does not know its kind writes a line for it in words of its own.
+    pub may_have_other_line: bool,
     pub has_commit_line: bool,
 }
 
@@ -220,10 +222,10 @@ impl Copies {
             }
             None => self.doubt_about_signer(&signed, signature),
         };
-        // A release that does not know a kind writes a line for it in words of its own.
-        let has_known_line =
-            unknown_format.is_none() && !matches!(receipt.kind, Kind::Experiment | Kind::Change);
-        let commit_line = has_known_line.then(|| Digest::of(commit_note(&signed)));
+        let commit_line = match unknown_format {
+            Some(_) => None,
+            None => Some(Digest::of(facts_in(commit_note(&signed).as_bytes()))),
+        };
         let trees = receipt
             .filed_under()
             .filter(|tree| self.format.admits(*tree))
@@ -249,6 +251,7 @@ impl Copies {
                 None
             },
             commit_line,
+            may_have_other_line: matches!(receipt.kind, Kind::Experiment | Kind::Change),
             has_commit_line: false,
         }))
     }

@@ -37,6 +37,7 @@ impl Auditor {
             ref_findings: BTreeMap::new(),
             set_aside: HashSet::new(),
             unstored: HashSet::new(),
+            commit_lines: BTreeMap::new(),
         };
 
         // These are read in the reverse of the order of writing, so that no lock is needed.

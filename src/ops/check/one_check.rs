@@ -191,9 +191,14 @@ impl CheckOnTree<'_> {
         let receipts: Vec<&Signed> = matches.iter().collect();
         let standing = |signed: &Signed| self.trust.standing(signed);
         let runs = SeveralRuns::new(&receipts, rules, self.now, &standing);
-        let Some(finding) = runs.finding() else {
-            return Ok(None);
+        let Some(mut finding) = runs.finding() else {
+            return Ok(matches.doubt().map(|doubt| Found {
+                result: self.result(doubt.into()),
+                established: true,
+                deployment: None,
+            }));
         };
+        finding.judgement.reasons.extend(matches.doubt());
 
         let mut result = self.result(finding.judgement);
         let executed = receipts

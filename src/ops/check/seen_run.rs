@@ -4,6 +4,7 @@ use super::waivers::rules_with_waivers;
 use crate::model::error::{OrLog, Result};
 use crate::model::policy::Check;
 use crate::model::receipt::Signed;
+use crate::model::verdict::Reason;
 use crate::model::verdict::{EvidenceKey, Judgement, Rules, SeveralRuns, judge_run};
 use crate::ops::context::Context;
 use crate::trust::Trust;
@@ -14,9 +15,10 @@ pub fn judge_seen_run(context: &Context, run: &Signed, check: &Check) -> Result<
     let Some(key) = EvidenceKey::of(&run.receipt) else {
         return Ok(judge_run(run, &check.rules, context.now()));
     };
-    with_runs(context, key, check, |runs, rules| {
+    with_runs(context, key, check, |runs, rules, doubt| {
         let mut judgement = judge_run(run, rules, context.now());
         runs.add_doubts(run, &mut judgement);
+        judgement.reasons.extend(doubt);
         judgement
     })
 }
@@ -26,8 +28,8 @@ pub fn has_no_failure_since(context: &Context, pass: &Signed, check: &Check) -> 
     let Some(key) = EvidenceKey::of(&pass.receipt) else {
         return Ok(false);
     };
-    with_runs(context, key, check, |runs, _| {
-        runs.follows_every_failure(pass)
+    with_runs(context, key, check, |runs, _, doubt| {
+        doubt.is_none() && runs.follows_every_failure(pass)
     })
 }
 
@@ -35,7 +37,7 @@ fn with_runs<T>(
     context: &Context,
     key: EvidenceKey,
     check: &Check,
-    ask: impl FnOnce(&SeveralRuns, &Rules) -> T,
+    ask: impl FnOnce(&SeveralRuns, &Rules, Option<Reason>) -> T,
 ) -> Result<T> {
     let store = context.store()?;
     let trust = trust_or_own_key(context);
@@ -48,6 +50,7 @@ fn with_runs<T>(
     Ok(ask(
         &SeveralRuns::new(&receipts, &rules, context.now(), &standing),
         &rules,
+        matches.doubt(),
     ))
 }
 

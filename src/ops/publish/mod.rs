@@ -213,7 +213,7 @@ fn fetch_if_overriding(context: &Context, posted: &Posted, statuses: &[Sent]) ->
     if overriding.is_empty() {
         return Ok(false);
     }
-    match sync::fetch(context, None) {
+    match sync::fetch(context, None, &[]) {
         Ok(_) => Ok(true),
         Err(cause) if overriding.iter().any(|it| posted.has_link(it)) => Err(api::failure(
             format!("CI has posted another status, and its receipts are not here: {cause}"),

@@ -4,10 +4,11 @@ use super::allow_or_refuse::{PushDecision, judge_push};
 use super::idle_settings::warn_of_idle_settings;
 use super::updates::RefUpdate;
 use crate::model::error::Result;
+use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
-use crate::storage::receipts::{NotesRef, Store, Walk};
+use crate::storage::receipts::{NotesRef, Store, WAITING_PREFIX, Walk};
 use crate::sys::git::Repo;
 use crate::trust::{Authority, require_default_branch};
 use std::collections::BTreeSet;
@@ -39,10 +40,14 @@ pub fn pre_receive(context: &Context, mut updates: Vec<RefUpdate>) -> Result<Rec
         return Ok(Reception::Judged(Vec::new()));
     }
 
-    let pushed = updates
+    let incoming = updates
         .iter()
-        .map(|update| (update.name.as_str(), update.new));
-    let store = Arc::new(Store::with_pushed(repo, pushed));
+        .filter(|it| NotesRef::is_store(&it.name))
+        .filter_map(|it| it.new);
+    let store = Arc::new(Store::at(
+        repo,
+        store_tips(repo)?.into_iter().chain(incoming),
+    ));
     let authority = Arc::new(Authority::of_server(repo)?);
     warn_of_idle_settings(context, &authority, &updates);
     let judge = Judge::by(context, store, authority);
@@ -53,9 +58,40 @@ pub fn pre_receive(context: &Context, mut updates: Vec<RefUpdate>) -> Result<Rec
 
 /// The receipts that a server would lose by accepting `updates`.
 fn removed_receipts(repo: &Repo, updates: &[RefUpdate]) -> Result<BTreeSet<Digest>> {
-    let store_ref = NotesRef::Store.local();
-    let Some(update) = updates.iter().find(|update| update.name == store_ref) else {
-        return Ok(BTreeSet::new());
+    let of_store: Vec<&RefUpdate> = updates
+        .iter()
+        .filter(|it| NotesRef::is_store(&it.name))
+        .collect();
+    let main = NotesRef::Store.local();
+    let main_afterwards = match of_store.iter().find(|it| it.name == main) {
+        Some(update) => update.new,
+        None => repo.tip(main),
     };
-    Store::at(repo, update.old).missing_from(&Store::at(repo, update.new), Walk::Exhaustive)
+
+    let mut removed = BTreeSet::new();
+    for update in of_store {
+        // A waiting ref may go once the main one has its receipts. Git may yet refuse a move of the
+        // main one in the same push, so it must have had them before too.
+        let mut keepers = vec![main_afterwards];
+        if update.name != main {
+            keepers.push(repo.tip(main));
+        }
+        for keeper in keepers {
+            let kept = Store::at(repo, keeper);
+            removed.extend(Store::at(repo, update.old).missing_from(&kept, Walk::Exhaustive)?);
+        }
+    }
+    Ok(removed)
+}
+
+fn store_tips(repo: &Repo) -> Result<Vec<ObjectId>> {
+    let waiting = repo
+        .refs_under(WAITING_PREFIX)?
+        .into_iter()
+        .map(|(_, tip)| tip);
+    Ok(repo
+        .tip(NotesRef::Store.local())
+        .into_iter()
+        .chain(waiting)
+        .collect())
 }

@@ -1,6 +1,7 @@
 //! Writes down exactly what a run did to the files, so that it can be rolled back.
 
 use super::execute::Execution;
+use crate::ecosystem::clutter::is_made_by_tools;
 use crate::model::error::Result;
 use crate::model::receipt::Changes;
 use crate::storage::evidence::{self, Evidence};
@@ -11,7 +12,7 @@ use crate::worktree::{DiskState, Fingerprint};
 /// Stores the exact bytes of the files. Call it before they can change.
 pub fn keep_disk_state(repo: &Repo, fingerprint: &Fingerprint) -> Result<DiskState> {
     let mut copier = Copier::new(repo)?;
-    let state = DiskState::capture(repo, fingerprint, &mut copier)?;
+    let state = DiskState::capture(repo, fingerprint, &mut copier, is_made_by_tools)?;
     Evidence::of(repo).account(copier.bytes_written)?;
     Ok(state)
 }
@@ -27,6 +28,9 @@ pub(super) fn add_to_evidence(
     };
     let edits = before.edits_until(repo, &keep_disk_state(repo, after)?, after)?;
     if !edits.is_empty() {
+        // If the run committed, `after` has another base than the files that a rollback needs.
+        let began_on = repo.tree_of(execution.receipt.revision)?;
+        Evidence::of(repo).keep_base(began_on)?;
         let changes = Changes {
             edits,
             folders: before.untracked_folders,

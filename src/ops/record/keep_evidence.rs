@@ -4,11 +4,15 @@ use crate::model::error::Result;
 use crate::ops::context::Context;
 use crate::storage::evidence::{Bundle, Evidence};
 use crate::sys::git::Repo;
-use crate::worktree::{self, Fingerprint};
+use crate::worktree::{self, Fingerprint, LargeFiles};
 
 /// Stores the uncommitted files of `fingerprint`. Says whether all of them were kept.
 pub fn keep_snapshot(context: &Context, fingerprint: &Fingerprint) -> bool {
-    match store_snapshot(&context.repo, fingerprint) {
+    keep_snapshot_with(context, fingerprint, LargeFiles::Copy)
+}
+
+pub fn keep_snapshot_with(context: &Context, fingerprint: &Fingerprint, large: LargeFiles) -> bool {
+    match store_snapshot(&context.repo, fingerprint, large) {
         Ok(is_whole) => is_whole,
         Err(cause) => {
             context
@@ -19,8 +23,9 @@ pub fn keep_snapshot(context: &Context, fingerprint: &Fingerprint) -> bool {
     }
 }
 
-fn store_snapshot(repo: &Repo, fingerprint: &Fingerprint) -> Result<bool> {
-    let kept = worktree::keep_snapshot(repo, fingerprint)?;
+fn store_snapshot(repo: &Repo, fingerprint: &Fingerprint, large: LargeFiles) -> Result<bool> {
+    let kept = worktree::keep_snapshot(repo, fingerprint, large)?;
+    Evidence::of(repo).keep_base(repo.tree_of(fingerprint.head.commit)?)?;
     Evidence::of(repo).account(kept.bytes_written)?;
     Ok(kept.whole)
 }

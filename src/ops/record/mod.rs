@@ -33,6 +33,6 @@ pub use confined::confined_blueprint;
 pub use environment::{UNAVAILABLE_TOOL, this_machine, tool_versions};
 pub use execute::Execution;
 pub use history::{history_at_hand, whole_history};
-pub use keep_evidence::{keep_evidence, keep_snapshot};
+pub use keep_evidence::{keep_evidence, keep_snapshot, keep_snapshot_with};
 pub use masker::Masker;
 pub use recorder::{Recorded, Recorder};

@@ -2,8 +2,13 @@
 
 use super::remote::{Remote, Transfer};
 use crate::model::error::Result;
-use crate::storage::receipts::{NotesRef, Store, Walk, Writer, fetch_refspec};
+use crate::model::failure_kind::FailureKind;
+use crate::model::ids::ObjectId;
+use crate::storage::receipts::{
+    NotesRef, Store, Walk, Writer, fetch_excerpt, fetch_refspec, push_namespace,
+};
 use crate::trust::config;
+use std::collections::BTreeSet;
 
 impl Remote<'_> {
     pub fn fetch(&self) -> Result<Transfer> {
@@ -12,22 +17,67 @@ impl Remote<'_> {
         Writer::lock(self.repo)?.catch_up(&[])?;
         let ours = Store::at(self.repo, self.repo.tip(NotesRef::Store.local()));
 
-        self.download()
+        self.download(&self.tracking)
             .map_err(|cause| self.failed("fetch receipts from", &cause))?;
-        let theirs = Store::at(self.repo, self.tracking_tip(NotesRef::Store));
+        self.forget_pushes()?;
+        let waiting = NotesRef::Store
+            .waiting_on(self.repo, &self.tracking)?
+            .into_values();
+        let theirs = Store::at(
+            self.repo,
+            self.tracking_tip(NotesRef::Store)
+                .into_iter()
+                .chain(waiting),
+        );
         let new = theirs.missing_from(&ours, Walk::Quick)?;
         Writer::lock(self.repo)?.catch_up(&[])?;
         Ok(self.transfer_of(new.len()))
     }
 
-    /// Updates the tracking refs.
-    pub(super) fn download(&self) -> Result<()> {
+    /// Fetches only the notes on `trees`. With a server that will not send single objects, it fetches all.
+    pub fn fetch_notes(&self, trees: &BTreeSet<ObjectId>) -> Result<Transfer> {
+        let excerpt = match fetch_excerpt(self.repo, &self.address, trees) {
+            Ok(excerpt) => excerpt,
+            Err(cause) if cause.is(FailureKind::TimedOut) => {
+                return Err(self.failed("fetch receipts from", &cause));
+            }
+            Err(cause) => {
+                log::debug!("could not fetch single notes: {}", cause.message);
+                return self.fetch();
+            }
+        };
+        let Some(tip) = excerpt else {
+            return Ok(self.transfer_of(0));
+        };
+
+        let _lock = self.lock()?;
+        let writer = Writer::lock(self.repo)?;
+        // An earlier excerpt is merged before this one takes its ref.
+        writer.catch_up(&[])?;
+        let ours = Store::at(self.repo, self.repo.tip(NotesRef::Store.local()));
+        let new = Store::at(self.repo, [tip]).missing_from(&ours, Walk::Quick)?;
+        self.repo.set_ref(
+            &NotesRef::Store.tracking(&format!("{}@rev", self.tracking)),
+            tip,
+        )?;
+        Ok(self.transfer_of(new.len()))
+    }
+
+    /// Updates the refs under `refs/receipts-remote/<namespace>/`.
+    pub(super) fn download(&self, namespace: &str) -> Result<()> {
         for notes_ref in NotesRef::ALL {
-            self.repo
-                .clear_stale_lock(&notes_ref.tracking(&self.tracking));
+            self.repo.clear_stale_lock(&notes_ref.tracking(namespace));
         }
-        self.repo
-            .fetch(&self.address, &[fetch_refspec(&self.tracking)])
+        self.repo.fetch(&self.address, &[fetch_refspec(namespace)])
+    }
+
+    /// A fetch has just shown more than the earlier pushes did, and their receipts are merged.
+    fn forget_pushes(&self) -> Result<()> {
+        let store = NotesRef::Store.tracking(&push_namespace(&self.tracking));
+        for (name, _) in self.repo.refs_under(store.trim_end_matches("store"))? {
+            self.repo.delete_ref(&name)?;
+        }
+        Ok(())
     }
 
     /// Asks which branch holds the policy, and fetches that branch if this clone has never seen it.

@@ -7,7 +7,7 @@ use crate::model::receipt::{Digest, Receipt, Signed, Snapshot};
 use crate::storage::evidence::{Bundle, Evidence, MAX_PART_BYTES};
 use crate::sys::git::{Item, Place, Repo};
 use crate::trust::config;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 const PREFIX: &str = "refs/receipt-evidence/";
 const INCOMING: &str = "refs/receipts-incoming/";
@@ -163,10 +163,12 @@ fn read_bundle(repo: &Repo, tree: ObjectId) -> Option<Bundle> {
 }
 
 /// Removes the shared evidence with these digests, or all of it. Gives how many were there.
-pub fn purge_remote_evidence(remote: &Remote, digests: Option<&[Digest]>) -> Result<usize> {
+pub fn purge_remote_evidence(remote: &Remote, digests: Option<&HashSet<Digest>>) -> Result<usize> {
     let mut names = remote.shared_evidence()?;
     if let Some(digests) = digests {
-        names.retain(|name| digests.iter().any(|digest| ref_name(*digest) == *name));
+        names.retain(|name| {
+            Digest::from_hex(&name[PREFIX.len()..]).is_some_and(|it| digests.contains(&it))
+        });
     }
     let deletions: Vec<String> = names.iter().map(|name| format!(":{name}")).collect();
     remote.push_all(&deletions, "remove evidence from")

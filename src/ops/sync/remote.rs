@@ -6,12 +6,16 @@ use crate::model::ids::ObjectId;
 use crate::model::secrets::Redactor;
 use crate::model::text;
 use crate::ops::context::Context;
-use crate::storage::receipts::NotesRef;
-use crate::sys::files;
+use crate::storage::receipts::{NotesRef, transfer_lock};
 use crate::sys::git::Repo;
+use crate::sys::lock;
 use crate::trust::config::{self, ReceiptRepository};
 use serde::Serialize;
 use std::fs::File;
+use std::time::Duration;
+
+/// The other transfer may be stuck, and a later push sends the same receipts.
+const MAX_WAIT_FOR_OTHERS: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Serialize)]
 pub struct Transfer {
@@ -112,12 +116,17 @@ impl<'r> Remote<'r> {
 
     /// Where the remote's ref was at the last fetch or push.
     pub(super) fn tracking_tip(&self, notes_ref: NotesRef) -> Option<ObjectId> {
-        self.repo.tip(&notes_ref.tracking(&self.tracking))
+        notes_ref.known_tip(self.repo, &self.tracking)
     }
 
     /// Held for a whole transfer, since two fetches into the same refs would fail on git's locks.
     pub(super) fn lock(&self) -> Result<File> {
-        files::lock(&self.repo.state_dir().join("sync.lock"))
+        let holder = "another push or fetch of receipts in this clone";
+        lock::take(
+            &transfer_lock(self.repo),
+            holder,
+            self.repo.network_timeout()?.min(MAX_WAIT_FOR_OTHERS),
+        )
     }
 
     pub(super) fn transfer_of(&self, receipts: usize) -> Transfer {

@@ -5,13 +5,16 @@ use crate::model::error::{OrLog, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
-use crate::storage::receipts::{NotesRef, Store, Walk, Writer, fetch_refspec};
+use crate::storage::receipts::{NotesRef, Store, Walk, Writer, fetch_refspec, push_namespace};
 use crate::sys::files;
 use crate::trust::config;
 use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
+/// After so many lost races the receipts go to a ref of their own.
+const MAX_RACES: u32 = 6;
+/// For a remote that refuses such a ref.
 const MAX_ATTEMPTS: u32 = 50;
 /// How often a remote that has not moved may refuse a push because its ref is locked.
 const MAX_REFUSALS: u32 = 5;
@@ -72,18 +75,28 @@ impl Remote<'_> {
                 break;
             }
 
+            if attempt == MAX_RACES + 1
+                && self
+                    .leave_waiting(ours)
+                    .or_log("push to a waiting ref")
+                    .is_some()
+            {
+                return self.count_sent(ours, theirs);
+            }
             let Err(cause) = self.push_refs(&updates) else {
                 self.note_success(&updates)?;
+                self.remove_waiting(ours).or_log("remove the waiting refs");
                 return self.count_sent(ours, theirs);
             };
 
             // Servers word a lost race in many ways. It differs from a refusal in that the remote
             // has moved.
             let failure = self.failed("send receipts to", &cause);
-            if self
-                .download()
-                .or_log("fetch after a failed push")
-                .is_none()
+            if cause.is(FailureKind::TimedOut)
+                || self
+                    .look_again()
+                    .or_log("fetch after a failed push")
+                    .is_none()
             {
                 return Err(failure);
             }
@@ -98,6 +111,47 @@ impl Remote<'_> {
             thread::sleep(pause_after(attempt, started.elapsed()));
         }
         Ok(self.transfer_of(0))
+    }
+
+    fn look_again(&self) -> Result<()> {
+        self.download(&push_namespace(&self.tracking))?;
+        for notes_ref in NotesRef::ALL {
+            notes_ref.note_push(self.repo, &self.tracking)?;
+        }
+        Ok(())
+    }
+
+    /// Pushes to a ref that nobody competes for. Readers take it with the main one, and the next push
+    /// of anyone who has fetched it merges it.
+    fn leave_waiting(&self, ours: Tips) -> Result<()> {
+        let store = ours.store.into_iter();
+        let refspecs: Vec<String> = store
+            .map(|tip| format!("{tip}:{}", NotesRef::Store.waiting(tip)))
+            .collect();
+        self.repo.push(&self.address, &refspecs)
+    }
+
+    /// Removes the waiting refs whose receipts were all in what has just been `pushed`.
+    fn remove_waiting(&self, pushed: Tips) -> Result<()> {
+        let pushed = Store::at(self.repo, pushed.store);
+        let mut deletions = Vec::new();
+        for (name, tip) in NotesRef::Store.waiting_on(self.repo, &self.tracking)? {
+            if Store::at(self.repo, [tip])
+                .missing_from(&pushed, Walk::Exhaustive)?
+                .is_empty()
+            {
+                deletions.push(format!(":{name}"));
+            }
+        }
+
+        // Our copies of them stay until a fetch prunes them.
+        let marker = self.push_marker().with_extension("removed");
+        let listed = deletions.concat().into_bytes();
+        if deletions.is_empty() || files::read(&marker)?.as_ref() == Some(&listed) {
+            return Ok(());
+        }
+        files::replace(&marker, &listed)?;
+        self.repo.push(&self.address, &deletions)
     }
 
     fn tracking_tips(&self) -> Tips {
@@ -135,9 +189,12 @@ impl Remote<'_> {
     }
 
     fn note_success(&self, updates: &[(NotesRef, ObjectId)]) -> Result<()> {
-        let writer = Writer::lock(self.repo)?;
         for (notes_ref, tip) in updates {
-            writer.pushed(*notes_ref, &self.tracking, *tip)?;
+            if self.tracking_tip(*notes_ref) != Some(*tip) {
+                self.repo
+                    .set_ref(&notes_ref.tracking(&push_namespace(&self.tracking)), *tip)?;
+                notes_ref.note_push(self.repo, &self.tracking)?;
+            }
         }
 
         // The remote may have been added after `init`.

@@ -11,6 +11,8 @@ use std::thread;
 use std::time::Duration;
 
 const PING_INTERVAL: Duration = Duration::from_secs(10);
+/// Silence this long means that the other side has frozen, or that the network has gone.
+pub const LONGEST_SILENCE: Duration = Duration::from_secs(90);
 /// How many frames are read ahead of the caller.
 const QUEUED_FRAMES: usize = 8;
 const CHUNK_BYTES: usize = 64 << 10;
@@ -31,6 +33,10 @@ fn lost(cause: io::Error) -> Error {
             message: cause.to_string(),
             ..unexpected()
         },
+        io::ErrorKind::TimedOut => {
+            Error::new(ErrorCode::SyncFailed, "it stopped answering", "try again")
+                .of_kind(FailureKind::TimedOut)
+        }
         _ => Error::new(
             ErrorCode::SyncFailed,
             "the connection was lost",

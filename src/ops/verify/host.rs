@@ -1,6 +1,6 @@
 //! The requester's side of a replay on another host.
 
-use super::connection::{Connection, unexpected};
+use super::connection::{Connection, LONGEST_SILENCE, unexpected};
 use super::login::{serve_command, ssh_client};
 use super::run_replay::CountRegressed;
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
@@ -55,10 +55,15 @@ impl Host {
     pub fn connect(context: &Context, name: &str) -> Result<Self, Reason> {
         let repo = &context.repo;
         let cancellation = context.cancellation.clone();
+        // Logging in may need the user's answer to a prompt.
+        let timeout = repo.network_timeout().map_err(|cause| {
+            Code::HostUnreachable.because(format!("{}; {}", cause.message, cause.hint))
+        })?;
         let started = Ssh::connect(
             &ssh_client(repo),
             name,
             &serve_command(repo, name),
+            timeout,
             &cancellation,
         );
         let (ssh, output, mut input) = started.map_err(|cause| {
@@ -72,6 +77,7 @@ impl Host {
             return Err(why_no_banner(ssh, name, &cancellation));
         }
 
+        input.get_mut().timeout = timeout.min(LONGEST_SILENCE);
         let host = Self {
             name: name.to_owned(),
             ssh,
@@ -114,7 +120,7 @@ impl Host {
 
         if cancellation.is_requested() {
             interrupted()
-        } else if cause.is(FailureKind::ConnectionLost) {
+        } else if cause.is(FailureKind::ConnectionLost) || cause.is(FailureKind::TimedOut) {
             Code::HostUnreachable.because(format!("{name}: {}. {said}", cause.message).trim())
         } else {
             Code::HostFailed.because(format!("{name}: {}; {}", cause.message, cause.hint))

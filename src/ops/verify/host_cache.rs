@@ -1,10 +1,11 @@
 //! A host's objects, kept per project so that a repeat sends only what changed. Safe to delete.
 
-use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::history::{Histories, History};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::sys::git::{ObjectFormat, Repo, SettingType, global_setting};
+use crate::sys::lock;
 use crate::sys::{files, platform};
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -40,10 +41,17 @@ impl ObjectCache {
     pub fn open(project: &str, format: ObjectFormat) -> Result<Self> {
         // The requester's word for the project is hashed, so that it cannot choose a path.
         let path = folder()?.join(Digest::of(format!("{} {project}", format.name())).hex());
-        let in_use = files::lock_file(&path.with_extension("lock"))?;
-        in_use.lock_shared().during("lock the object cache")?;
+        let in_use = lock::take_shared(
+            &path.with_extension("lock"),
+            "the removal of an old object cache",
+            lock::LOCAL_WAIT,
+        )?;
 
-        let _creating = files::lock(&path.with_file_name("creating.lock"))?;
+        let _creating = lock::take(
+            &path.with_file_name("creating.lock"),
+            "another replay that is making an object cache",
+            lock::LOCAL_WAIT,
+        )?;
         if !path.join(TREES).exists() {
             files::remove_folder(&path);
             Repo::init_bare(&path, format)?;
@@ -108,7 +116,7 @@ pub fn evict() -> Result<()> {
 
     let mut total: u64 = projects.iter().map(|project| project.bytes).sum();
     for project in projects {
-        let lock = files::lock_file(&project.path.with_extension("lock"))?;
+        let lock = lock::open(&project.path.with_extension("lock"))?;
         if total > limit && lock.try_lock().is_ok() {
             // First, so that a half-removed project is never taken for a whole one.
             fs::remove_file(project.path.join(TREES)).or_log("remove the list of cached trees");

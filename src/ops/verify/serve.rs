@@ -1,6 +1,6 @@
 //! The host's side: builds the tree that it is sent, runs the job, and signs what it saw.
 
-use super::connection::{Connection, Sender, unexpected};
+use super::connection::{Connection, LONGEST_SILENCE, Sender, unexpected};
 use super::host_cache::{self, ObjectCache};
 use super::run_replay::{Performed, perform};
 use crate::ecosystem::isolation::isolated_variables;
@@ -20,12 +20,9 @@ use crate::worktree::checkout::{Contents, large_file_path};
 use std::collections::BTreeSet;
 use std::io::{BufReader, Write};
 use std::path::PathBuf;
-use std::time::Duration;
+
 use std::{env, fs};
 use tempfile::NamedTempFile;
-
-/// A requester pings far more often. Silence this long means that the network has gone.
-const PATIENCE: Duration = Duration::from_secs(90);
 
 /// Sends the output of a replay to whoever asked for it.
 struct RequesterSink<'a> {
@@ -61,7 +58,7 @@ pub fn serve(mut output: impl Write + Send + 'static) -> Result<()> {
         .and_then(|()| output.flush())
         .during("greet the requester")?;
 
-    let input = TimedReader::stdin(PATIENCE, &cancellation).during("open standard input")?;
+    let input = TimedReader::stdin(LONGEST_SILENCE, &cancellation).during("open standard input")?;
     let on_loss = cancellation.clone();
     let connection = Connection::new(BufReader::new(input), output, move || on_loss.hang_up());
 
@@ -117,7 +114,11 @@ impl<'a> Server<'a> {
         loop {
             let message = match self.connection.message() {
                 Ok(message) => message,
-                Err(cause) if cause.is(FailureKind::ConnectionLost) => return Ok(()),
+                Err(cause)
+                    if cause.is(FailureKind::ConnectionLost) || cause.is(FailureKind::TimedOut) =>
+                {
+                    return Ok(());
+                }
                 Err(cause) => return Err(cause),
             };
             match (message, &cache) {

@@ -23,6 +23,9 @@ pub const SESSION: &str = "session.json";
 /// No part that is read from elsewhere may be larger.
 pub const MAX_PART_BYTES: u64 = 128 << 20;
 
+/// No part that is kept here may be larger. The edits of one turn can pass the limit above.
+pub const MAX_OWN_PART_BYTES: u64 = 1 << 30;
+
 pub type Outcomes = Vec<(String, TestOutcome)>;
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,7 +1,7 @@
 //! Finds evidence that no longer matches its digest. What was evicted or never shared is not
 //! damage.
 
-use super::bundle::MAX_PART_BYTES;
+use super::bundle::MAX_OWN_PART_BYTES;
 use super::folder::Evidence;
 use crate::model::error::OrLog;
 use crate::model::receipt::Digest;
@@ -86,7 +86,7 @@ impl PartChecker {
         if length < SMALL_PART_BYTES {
             Ok(Digest::of(&self.buffer))
         } else {
-            Digest::of_reader(self.buffer.as_slice().chain(part.take(MAX_PART_BYTES)))
+            Digest::of_reader(self.buffer.as_slice().chain(part.take(MAX_OWN_PART_BYTES)))
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Logs, reports and snapshots: by digest, compressed, under a size cap, and private unless shared.
 
+mod bases;
 mod bundle;
+mod eviction;
 mod folder;
 mod history;
 mod integrity;

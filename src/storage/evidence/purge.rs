@@ -6,6 +6,7 @@ use crate::model::ids::{ObjectId, StatedId};
 use crate::model::receipt::Receipt;
 use crate::sys::files;
 use std::fs;
+use std::time::SystemTime;
 
 impl Evidence<'_> {
     /// Removes a receipt's log, its reports and the uncommitted files of its snapshots. Gives how
@@ -56,6 +57,19 @@ impl Evidence<'_> {
             fs::remove_dir_all(&self.folder)
                 .during(format_args!("remove {}", self.folder.display()))?;
         }
+        self.release_bases();
         Ok(removed)
+    }
+
+    /// Removes what was last used before `cutoff`. Gives how many files that was.
+    pub fn purge_unused_since(&self, cutoff: SystemTime) -> usize {
+        let mut removed = 0;
+        files::walk(&self.folder, &mut |path, file| {
+            if file.modified().is_ok_and(|used| used < cutoff) && files::remove_file(path) {
+                removed += 1;
+            }
+        });
+        self.release_bases();
+        removed
     }
 }

@@ -5,9 +5,10 @@ use super::file::Ledger;
 use super::head::LedgerHead;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::receipt::Digest;
-use crate::sys::{clock, files};
+use crate::sys::{clock, lock, shared_access};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::time::Duration;
 
 /// The right to write the ledger and the refs. One process has it at a time.
 pub struct LockedLedger {
@@ -23,8 +24,13 @@ enum Flush {
 
 impl Ledger {
     pub fn lock(self) -> Result<LockedLedger> {
+        self.lock_within(lock::LOCAL_WAIT)
+    }
+
+    pub fn lock_within(self, limit: Duration) -> Result<LockedLedger> {
+        let holder = "another git-receipt that is writing receipts in this clone";
         Ok(LockedLedger {
-            _lock: files::lock(&self.path.with_file_name("lock"))?,
+            _lock: lock::take(&self.path.with_file_name("lock"), holder, limit)?,
             ledger: self,
         })
     }
@@ -100,6 +106,7 @@ impl LockedLedger {
             file.sync_data()?;
         }
         if length == 0 {
+            shared_access::grant(path);
             // The name of a new file is safe only once its folder is on disk.
             File::open(path.with_file_name("."))?.sync_all()?;
         }

@@ -3,7 +3,7 @@
 use super::file::Ledger;
 use crate::model::error::OrLog;
 use crate::model::receipt::Digest;
-use crate::sys::files;
+use crate::sys::{files, shared_access};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
@@ -51,6 +51,7 @@ impl Ledger {
             .open(self.head_path());
         file.and_then(|mut file| file.write_all(text.as_bytes()))
             .or_log("write the ledger's head");
+        shared_access::grant(&self.head_path());
     }
 
     pub(super) fn remove_head(&self) {

@@ -28,6 +28,27 @@ impl Ledger {
             })
     }
 
+    /// Whether the ledger goes on from `offset`, if at all, with entries of other kinds only.
+    pub fn has_no_finish_after(&self, offset: u64) -> bool {
+        let Some(lines) = ReversedLines::open(&self.path).or_log("open the ledger") else {
+            return false;
+        };
+        let Some(mut left) = lines.unread.checked_sub(offset) else {
+            return false;
+        };
+        // Other entries can be large, so they are searched and not parsed.
+        for line in lines.filter(|line| !line.is_empty()) {
+            if left == 0 {
+                break;
+            }
+            if memchr::memmem::find(&line, br#""event":"finish""#).is_some() {
+                return false;
+            }
+            left = left.saturating_sub(line.len() as u64 + 1);
+        }
+        true
+    }
+
     /// The receipts of the last `count` finish entries, newest first.
     pub fn latest_receipts(&self, count: usize) -> impl Iterator<Item = Signed> + use<> {
         self.finishes()

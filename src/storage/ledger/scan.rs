@@ -8,8 +8,10 @@ use serde::de::IgnoredAny;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
-/// No entry comes near this. Only the start of a longer line is read.
-const MAX_ENTRY_BYTES: u64 = 16 << 20;
+/// Of a longer line only the start is read, unless it starts as an entry does.
+const USUAL_ENTRY_BYTES: u64 = 16 << 20;
+/// The first release wrote all the edits of an action on one line.
+const MAX_ENTRY_BYTES: u64 = 512 << 20;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -75,12 +77,17 @@ fn visit_lines(
     let mut offset = 0;
     for number in 1.. {
         let mut line = Vec::new();
-        let mut length = file
-            .by_ref()
-            .take(MAX_ENTRY_BYTES)
-            .read_until(b'\n', &mut line)? as u64;
+        let mut limit = USUAL_ENTRY_BYTES;
+        let mut length = file.by_ref().take(limit).read_until(b'\n', &mut line)? as u64;
+        if length == limit && !line.ends_with(b"\n") && line.starts_with(br#"{"digest":"sha256:"#) {
+            limit = MAX_ENTRY_BYTES;
+            length += file
+                .by_ref()
+                .take(limit - length)
+                .read_until(b'\n', &mut line)? as u64;
+        }
         let mut terminated = line.pop_if(|last| *last == b'\n').is_some();
-        if !terminated && length == MAX_ENTRY_BYTES {
+        if !terminated && length == limit {
             length += file.skip_until(b'\n')? as u64;
             terminated = true;
         }

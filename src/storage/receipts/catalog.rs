@@ -6,6 +6,7 @@
 
 use super::catalog_cache::{CatalogCache, CatalogEntry};
 use super::store::Store;
+use super::unstored::note_names;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::receipt::{Digest, Signed};
 use crate::model::text;
@@ -127,7 +128,10 @@ impl<'s> Catalog<'s> {
 /// The entries of the notes that have changed since `cache` was written.
 fn entries_since(store: &Store, cache: Option<&CatalogCache>) -> Result<Vec<CatalogEntry>> {
     let cached_roots = cache.map_or(&[][..], |cache| &cache.roots);
-    let mut entries = Vec::new();
+    let unstored = store.unstored.iter();
+    let mut entries: Vec<CatalogEntry> = unstored
+        .map(|signed| CatalogEntry::new(signed, note_names(&store.repo, signed, None)[0]))
+        .collect();
     let mut base = cached_roots.first().copied();
     for root in store
         .roots

@@ -1,18 +1,22 @@
-//! One short line per receipt on each commit that it covers, for `git log`.
+//! One short line on each commit for each different result that covers it, for `git log`.
 
-use super::notes::Additions;
+use super::note_lines::lines;
+use super::notes::{Additions, Notes};
 use super::store::Store;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::model::receipt::{Kind, Signed};
+use crate::model::receipt::{Digest, Kind, Signed};
 use crate::model::text;
 use crate::sys::files;
 use crate::sys::git::Repo;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::{fs, iter, slice};
 
 /// How far back from HEAD a write looks for commits that were made since the last one.
 const MAX_NEW_COMMITS: usize = 50;
+/// A commit gets no more lines once it has this many different ones.
+pub const MAX_COMMIT_LINES: usize = 100;
 /// The most that a line has of a label, a command or a host's name.
 const MAX_FIELD_CHARS: usize = 40;
 
@@ -93,6 +97,30 @@ fn annotate(additions: &mut Additions, commit: ObjectId, tree: ObjectId, receipt
                 .push(line(signed).into_bytes());
         }
     }
+}
+
+/// Leaves out the lines that would say again what a note of `root` says, and those past the limit.
+pub fn without_repeats(
+    notes: &Notes,
+    root: ObjectId,
+    mut additions: Additions,
+) -> Result<Additions> {
+    for (commit, new_lines) in &mut additions {
+        let mut said = HashSet::new();
+        for blob in notes.locate(root, *commit)?.blobs {
+            said.extend(lines(&notes.text(blob)?.bytes).map(|line| facts_in(line).to_vec()));
+        }
+        new_lines
+            .retain(|line| said.len() < MAX_COMMIT_LINES && said.insert(facts_in(line).to_vec()));
+    }
+    additions.retain(|_, new_lines| !new_lines.is_empty());
+    Ok(additions)
+}
+
+/// A line without the id of its receipt.
+pub fn facts_in(line: &[u8]) -> &[u8] {
+    line.get("receipt ".len() + Digest::SHORT_DIGITS..)
+        .unwrap_or_default()
 }
 
 /// Facts only: a verdict depends on the policy and the time, so it is never stored.

@@ -3,21 +3,26 @@
 mod catalog;
 mod catalog_cache;
 mod commit_notes;
+mod excerpt;
 mod inspect;
+mod mend;
 mod note_lines;
 mod notes;
 mod query;
 mod refs;
 mod restore;
 mod store;
+mod superseded;
+mod unstored;
 mod write;
 
 pub use catalog::Catalog;
-pub use commit_notes::line as commit_note;
+pub use commit_notes::{MAX_COMMIT_LINES, facts_in, line as commit_note};
+pub use excerpt::fetch_excerpt;
 pub use inspect::{Inspection, Note, NotesProblem};
 pub use notes::Walk;
 pub use query::Matches;
-pub use refs::{NotesRef, RefTip, fetch_refspec};
+pub use refs::{NotesRef, RefTip, WAITING_PREFIX, fetch_refspec, push_namespace, transfer_lock};
 pub use restore::Restorer;
 pub use store::Store;
 pub use write::Writer;

@@ -3,7 +3,7 @@
 use crate::model::receipt::{Digest, MAX_LINE_BYTES, Signed};
 use crate::sys::git::ByteSlice;
 use std::collections::HashSet;
-use std::io::{self, BufRead, BufReader, Read, Take};
+use std::io::{self, BufRead, BufReader, Read, Take, Write};
 
 /// No receipt is shorter.
 pub const MIN_LINE_BYTES: usize = 128;
@@ -11,8 +11,8 @@ pub const MIN_LINE_BYTES: usize = 128;
 pub const MAX_LOADED_BYTES: u64 = 16 << 20;
 /// The most that is read of one note.
 const MAX_STREAMED_BYTES: u64 = 4 << 30;
-/// The most that is kept of one note.
-const MAX_KEPT_BYTES: usize = 128 << 20;
+/// The most of one note that a reader holds.
+pub const MAX_KEPT_BYTES: usize = 128 << 20;
 const BUFFER_BYTES: usize = 64 << 10;
 
 pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -58,38 +58,42 @@ pub fn visit_numbered(
     Ok(())
 }
 
-/// Keeps the distinct receipts of a note that is too large to load.
+/// Passes on the distinct receipts of notes that are too large to load.
 #[derive(Default)]
 pub struct ReceiptFilter {
-    pub kept: Vec<u8>,
+    seen: HashSet<Digest>,
+    /// Some line is no receipt.
     pub has_skipped: bool,
 }
 
 impl ReceiptFilter {
-    pub fn read(&mut self, stream: &mut dyn Read) -> io::Result<()> {
-        let mut stream = limited(stream);
-        let mut seen = HashSet::new();
+    pub fn has_seen(&self, line: &[u8]) -> bool {
+        self.seen.contains(&Digest::of(line))
+    }
+
+    /// Writes up to about `room` bytes. Says whether it read all of `note`.
+    pub fn copy(
+        &mut self,
+        note: &mut dyn Read,
+        out: &mut dyn Write,
+        mut room: usize,
+    ) -> io::Result<bool> {
+        let mut note = limited(note);
         let mut line = Vec::new();
-        while read_line(&mut stream, &mut line)? {
-            if !self.accepts(&line) {
+        while read_line(&mut note, &mut line)? {
+            let content = line.trim_ascii_end();
+            if line.len() < MIN_LINE_BYTES || is_cut(&line) || Signed::decode(content).is_err() {
                 self.has_skipped = true;
-            } else if seen.insert(Digest::of(&line)) {
-                self.kept.extend_from_slice(line.trim_ascii_end());
-                self.kept.push(b'\n');
+            } else if self.seen.insert(Digest::of(content)) {
+                if room == 0 {
+                    return Ok(false);
+                }
+                out.write_all(content)?;
+                out.write_all(b"\n")?;
+                room = room.saturating_sub(line.len());
             }
             line.clear();
         }
-
-        if stream.get_ref().limit() == 0 {
-            self.has_skipped = true;
-        }
-        Ok(())
-    }
-
-    fn accepts(&self, line: &[u8]) -> bool {
-        line.len() >= MIN_LINE_BYTES
-            && !is_cut(line)
-            && self.kept.len() <= MAX_KEPT_BYTES
-            && Signed::decode(line).is_ok()
+        Ok(note.get_ref().limit() > 0)
     }
 }

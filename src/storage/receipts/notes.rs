@@ -1,6 +1,7 @@
 //! Git notes trees whose notes are sets of lines. Whatever came from a remote is untrusted input.
 
-use super::note_lines::{MAX_LOADED_BYTES, ReceiptFilter, lines};
+use super::inspect::Inspection;
+use super::note_lines::{MAX_KEPT_BYTES, MAX_LOADED_BYTES, ReceiptFilter, lines};
 use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::MAX_LINE_BYTES;
@@ -8,12 +9,15 @@ use crate::model::text;
 use crate::sys::git::{BString, ByteSlice, Item, Place, Repo};
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::io::{BufWriter, Seek, Write};
 use std::mem;
 use std::sync::Arc;
 
 pub const MAX_TREE_BYTES: u64 = 16 << 20;
 /// The hex digits in the name of a folder.
 const FOLDER_DIGITS: usize = 2;
+/// Notes are two folders deep from the start, so that every tree that a write touches stays small.
+const NOTE_DEPTH: usize = 2;
 /// The most hex digits of a note's name that folders may spell.
 const MAX_PREFIX: usize = 16;
 /// Far more entries than any honest push changes.
@@ -91,6 +95,31 @@ pub fn oversized_tree(tree: ObjectId) -> String {
     format!("tree {tree} is over {} MiB", MAX_TREE_BYTES >> 20)
 }
 
+pub fn oversized_note(blob: ObjectId) -> String {
+    format!("note {blob} is larger than can be read")
+}
+
+fn too_large(what: &str) -> Error {
+    Error::new(
+        ErrorCode::BadInput,
+        format!("{what}, so changing it could drop receipts"),
+        "see `git receipt audit` for the ref that has it",
+    )
+}
+
+/// Where the lines of one note are.
+#[derive(Default)]
+pub struct Located {
+    pub blobs: Vec<ObjectId>,
+    /// A folder on the way that is too large to read, and how deep it is.
+    pub oversized: Option<(ObjectId, usize)>,
+}
+
+pub struct NoteText {
+    pub bytes: Vec<u8>,
+    pub is_whole: bool,
+}
+
 pub struct Notes {
     repo: Repo,
     trees: Mutex<HashMap<ObjectId, Arc<Entries>>>,
@@ -118,19 +147,20 @@ impl Notes {
         mem::take(&mut *self.problems.lock()).into_iter().collect()
     }
 
-    /// An oversized tree counts as empty. A missing one is an error: merging past it would drop
-    /// receipts.
-    fn entries(&self, tree: ObjectId) -> Result<Arc<Entries>> {
+    fn is_oversized(&self, tree: ObjectId) -> bool {
+        !self.trees.lock().contains_key(&tree) && self.repo.size_of(tree) > Some(MAX_TREE_BYTES)
+    }
+
+    /// A tree that is missing or oversized is an error: going past it would drop receipts.
+    pub fn entries(&self, tree: ObjectId) -> Result<Arc<Entries>> {
         if let Some(entries) = self.trees.lock().get(&tree) {
             return Ok(Arc::clone(entries));
         }
 
-        let entries = if self.repo.size_of(tree) > Some(MAX_TREE_BYTES) {
-            self.report(oversized_tree(tree));
-            Arc::default()
-        } else {
-            Arc::new(Entries::from_iter(self.repo.entries(tree)?))
-        };
+        if self.is_oversized(tree) {
+            return Err(too_large(&oversized_tree(tree)));
+        }
+        let entries = Arc::new(Entries::from_iter(self.repo.entries(tree)?));
 
         let mut trees = self.trees.lock();
         if trees.len() > MAX_CACHED_TREES || entries.len() > LARGE_TREE_ENTRIES {
@@ -140,15 +170,22 @@ impl Notes {
         Ok(entries)
     }
 
-    /// The blobs of the note on `name`, under any fan-out.
-    pub fn blobs(&self, root: ObjectId, name: ObjectId) -> Result<Vec<ObjectId>> {
+    /// The note on `name`, under any fan-out.
+    pub fn locate(&self, root: ObjectId, name: ObjectId) -> Result<Located> {
         let hex = name.to_string();
-        let mut blobs = Vec::new();
+        let mut found = Located::default();
         let mut tree = root;
         for prefix_length in (0..=MAX_PREFIX).step_by(FOLDER_DIGITS) {
+            if self.is_oversized(tree) {
+                self.report(oversized_tree(tree));
+                found.oversized = Some((tree, prefix_length / FOLDER_DIGITS));
+                break;
+            }
             let rest = &hex.as_bytes()[prefix_length..];
             let entries = self.entries(tree)?;
-            blobs.extend(entries.get(rest.as_bstr()).and_then(|item| item.as_blob()));
+            found
+                .blobs
+                .extend(entries.get(rest.as_bstr()).and_then(|item| item.as_blob()));
 
             let folder = entries.get(rest[..FOLDER_DIGITS].as_bstr());
             match folder.and_then(|item| item.as_tree()) {
@@ -156,28 +193,68 @@ impl Notes {
                 None => break,
             }
         }
-        Ok(blobs)
+        Ok(found)
     }
 
-    /// A note's text. Of a very large one, only the receipts are kept.
-    pub fn text(&self, blob: ObjectId) -> Result<Vec<u8>> {
-        if self.repo.size_of(blob) <= Some(MAX_LOADED_BYTES) {
-            return self.repo.blob(blob);
+    fn is_large(&self, blob: ObjectId) -> bool {
+        self.repo.size_of(blob) > Some(MAX_LOADED_BYTES)
+    }
+
+    /// Of a very large note, only the receipts are kept, and only up to a limit.
+    pub fn text(&self, blob: ObjectId) -> Result<NoteText> {
+        if !self.is_large(blob) {
+            return Ok(NoteText {
+                bytes: self.repo.blob(blob)?,
+                is_whole: true,
+            });
         }
 
         let mut filter = ReceiptFilter::default();
-        let read = self
-            .repo
-            .stream_blob(blob, |stream| filter.read(stream).during("read a note"));
-        if filter.has_skipped {
-            // Git fails when its output is not read to the end, so `read` says nothing here.
+        let mut bytes = Vec::new();
+        let is_whole = self.copy_receipts(blob, &mut filter, &mut bytes, MAX_KEPT_BYTES)?;
+        if !is_whole {
+            self.report(oversized_note(blob));
+        } else if filter.has_skipped {
             self.report(format!(
                 "note {blob} holds oversized lines or lines that are not receipts"
             ));
-        } else {
+        }
+        Ok(NoteText { bytes, is_whole })
+    }
+
+    /// Says whether it read all of the note.
+    fn copy_receipts(
+        &self,
+        blob: ObjectId,
+        filter: &mut ReceiptFilter,
+        out: &mut dyn Write,
+        room: usize,
+    ) -> Result<bool> {
+        let mut is_whole = true;
+        let read = self.repo.stream_blob(blob, |note| {
+            is_whole = filter.copy(note, out, room).during("read a note")?;
+            Ok(())
+        });
+        // Git fails when its output is not read to the end, which says nothing of the note.
+        if is_whole {
             read?;
         }
-        Ok(filter.kept)
+        Ok(is_whole)
+    }
+
+    pub fn has_line(&self, root: ObjectId, name: ObjectId, line: &[u8]) -> Result<bool> {
+        let mut is_found = false;
+        for blob in self.locate(root, name)?.blobs {
+            if self.is_large(blob) {
+                let inspection = Inspection { repo: &self.repo };
+                inspection
+                    .each_line(blob, &mut |_, other| is_found |= other == line)
+                    .or_log("search a large note");
+            } else {
+                is_found |= memchr::memmem::find(&self.repo.blob(blob)?, line).is_some();
+            }
+        }
+        Ok(is_found)
     }
 
     /// Visits the name and the blob of each note that `new` has and `old` has not, or has with
@@ -200,6 +277,10 @@ impl Notes {
                 continue;
             }
 
+            if self.is_oversized(folder.tree) {
+                self.report(oversized_tree(folder.tree));
+                continue;
+            }
             let entries = self.entries(folder.tree)?;
             visits += entries.len();
             if walk == Walk::Exhaustive && visits > MAX_VISITS {
@@ -240,15 +321,15 @@ impl Notes {
     pub fn add(&self, root: ObjectId, additions: &Additions) -> Result<ObjectId> {
         let mut edits = Vec::new();
         for (name, new_lines) in additions {
-            let texts = self.texts(self.blobs(root, *name)?)?;
-            let known: BTreeSet<&[u8]> = texts.iter().flat_map(|text| lines(text)).collect();
-            let new_lines = new_lines.iter().map(Vec::as_slice);
-            if new_lines.clone().all(|line| known.contains(line)) {
-                continue;
+            let Located { blobs, oversized } = self.locate(root, *name)?;
+            // A folder that cannot be read cannot be written either, so the note goes above it.
+            let depth = oversized.map_or(NOTE_DEPTH, |(_, depth)| {
+                depth.saturating_sub(1).min(NOTE_DEPTH)
+            });
+            let new_lines: Vec<&[u8]> = new_lines.iter().map(Vec::as_slice).collect();
+            if let Some(note) = self.joined(&blobs, &new_lines)? {
+                edits.push((note_path(*name, depth), note));
             }
-
-            let note = self.write_note(known.into_iter().chain(new_lines))?;
-            edits.push((note_path(*name), note));
         }
         self.repo.edit_tree(
             root,
@@ -258,22 +339,63 @@ impl Notes {
         )
     }
 
-    pub fn texts(&self, blobs: impl IntoIterator<Item = ObjectId>) -> Result<Vec<Vec<u8>>> {
-        blobs.into_iter().map(|blob| self.text(blob)).collect()
-    }
+    /// A note with the lines of `blobs` and `new_lines`. Nothing if there are new lines and all are known.
+    fn joined(&self, blobs: &[ObjectId], new_lines: &[&[u8]]) -> Result<Option<Item>> {
+        if blobs.iter().any(|blob| self.is_large(*blob)) {
+            return self.joined_in_flat_memory(blobs, new_lines).map(Some);
+        }
 
-    fn write_note<'a>(&self, lines: impl Iterator<Item = &'a [u8]>) -> Result<Item> {
-        let sorted: BTreeSet<&[u8]> = lines.filter(|line| line.len() <= MAX_LINE_BYTES).collect();
+        let texts: Vec<Vec<u8>> = blobs
+            .iter()
+            .map(|blob| self.repo.blob(*blob))
+            .collect::<Result<_>>()?;
+        let mut sorted: BTreeSet<&[u8]> = texts.iter().flat_map(|text| lines(text)).collect();
+        if !new_lines.is_empty() && new_lines.iter().all(|line| sorted.contains(line)) {
+            return Ok(None);
+        }
+        sorted.extend(new_lines);
         let mut text = Vec::new();
-        for line in sorted {
+        for line in sorted.into_iter().filter(|it| it.len() <= MAX_LINE_BYTES) {
             text.extend_from_slice(line);
             text.push(b'\n');
         }
-        Ok(Item::file(self.repo.write_blob(&text, Place::Repository)?))
+        Ok(Some(Item::file(
+            self.repo.write_blob(&text, Place::Repository)?,
+        )))
+    }
+
+    /// The lines stay in their order, and those that are no receipts are left out.
+    fn joined_in_flat_memory(&self, blobs: &[ObjectId], new_lines: &[&[u8]]) -> Result<Item> {
+        const ACTION: &str = "write a large note";
+        let mut draft =
+            BufWriter::new(tempfile::tempfile_in(self.repo.common_dir()).during(ACTION)?);
+        let mut filter = ReceiptFilter::default();
+        for blob in blobs {
+            if !self.copy_receipts(*blob, &mut filter, &mut draft, usize::MAX)? {
+                return Err(too_large(&oversized_note(*blob)));
+            }
+        }
+        // The notes on commits have lines of another kind, so the new ones are not filtered.
+        for line in new_lines.iter().filter(|line| !filter.has_seen(line)) {
+            draft
+                .write_all(&[line, &b"\n"[..]].concat())
+                .during(ACTION)?;
+        }
+
+        let size = draft.stream_position().during(ACTION)?;
+        draft.rewind().during(ACTION)?;
+        Ok(Item::file(self.repo.write_blob_from(
+            draft.get_mut(),
+            size,
+            Place::Repository,
+        )?))
     }
 
     /// The union of two notes trees. Only what `ours` has and `theirs` lacks is read.
     pub fn merge(&self, ours: ObjectId, theirs: ObjectId) -> Result<ObjectId> {
+        if self.is_oversized(theirs) {
+            return Err(too_large(&oversized_tree(theirs)));
+        }
         self.merge_below(ours, theirs, 0, &mut Merged::new())
     }
 
@@ -299,7 +421,8 @@ impl Notes {
             } else if let Some((mine, other)) = mine.as_tree().zip(other.as_tree()) {
                 Item::tree(self.merge_below(mine, other, depth + 1, merged)?)
             } else if let Some((mine, other)) = mine.as_blob().zip(other.as_blob()) {
-                self.write_note(lines(&self.text(mine)?).chain(lines(&self.text(other)?)))?
+                self.joined(&[other, mine], &[])?
+                    .unwrap_or(Item::file(other))
             } else {
                 fitting_item(name, mine, other)
             };
@@ -312,10 +435,12 @@ impl Notes {
     }
 }
 
-/// Notes are two folders deep from the start, so that every tree that a write touches stays small.
-fn note_path(name: ObjectId) -> BString {
-    let hex = name.to_string();
-    format!("{}/{}/{}", &hex[..2], &hex[2..4], &hex[4..]).into()
+fn note_path(name: ObjectId, depth: usize) -> BString {
+    let mut path = name.to_string();
+    for folders in (1..=depth).rev() {
+        path.insert(folders * FOLDER_DIGITS, '/');
+    }
+    path.into()
 }
 
 /// Of two items of different kinds, the one that belongs under `name`: a folder has a name of two

@@ -5,16 +5,25 @@ use super::store::Store;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Kind, Receipt, Signed};
-use crate::model::verdict::EvidenceKey;
+use crate::model::verdict::{Code, EvidenceKey, Reason};
 use std::sync::Arc;
 
 /// Some of the receipts of one note, newest first.
 pub struct Matches {
     note: Arc<[Signed]>,
     positions: Vec<usize>,
+    unread: Option<String>,
 }
 
 impl Matches {
+    /// Set if part of the note could not be read. That part may hold a failure.
+    pub fn doubt(&self) -> Option<Reason> {
+        let why = self.unread.as_ref()?;
+        Some(Code::StoreUnreadable.because(format!(
+            "some receipts on these files could not be read: {why}"
+        )))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Signed> {
         self.positions.iter().map(|position| &self.note[*position])
     }
@@ -59,6 +68,10 @@ impl Store {
         let positions = (0..note.len())
             .filter(|position| wanted(&note[*position].receipt))
             .collect();
-        Ok(Matches { note, positions })
+        Ok(Matches {
+            note,
+            positions,
+            unread: self.unread_on(name),
+        })
     }
 }

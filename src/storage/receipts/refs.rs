@@ -1,10 +1,15 @@
 //! The refs that hold receipts, here and as last fetched.
 
-use crate::model::error::Result;
+use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
+use crate::model::receipt::Digest;
+use crate::sys::files;
 use crate::sys::git::Repo;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 const TRACKING_PREFIX: &str = "refs/receipts-remote/";
+pub const WAITING_PREFIX: &str = "refs/receipts/waiting/";
 
 /// One of the two refs that are shared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,10 +38,62 @@ impl NotesRef {
         format!("{TRACKING_PREFIX}{remote}/{}", self.leaf())
     }
 
-    /// What was last fetched, from every remote.
+    /// Where this ref is on `remote`, as far as the last fetch or push has shown.
+    pub fn known_tip(self, repo: &Repo, remote: &str) -> Option<ObjectId> {
+        let fetched = repo.tip(&self.tracking(remote));
+        let Some(pushed) = repo.tip(&self.tracking(&push_namespace(remote))) else {
+            return fetched;
+        };
+        let at_last_push = files::read(&self.marker(repo, remote)).or_log("recall the last push");
+        if fetched.is_none() || at_last_push.flatten() == Some(describe(fetched)) {
+            Some(pushed)
+        } else {
+            fetched
+        }
+    }
+
+    /// Notes that what a push has learned of `remote` is newer than what was last fetched from it.
+    pub fn note_push(self, repo: &Repo, remote: &str) -> Result<()> {
+        files::replace(
+            &self.marker(repo, remote),
+            &describe(repo.tip(&self.tracking(remote))),
+        )
+    }
+
+    fn marker(self, repo: &Repo, remote: &str) -> PathBuf {
+        let name = Digest::of(self.tracking(remote)).short();
+        repo.state_dir()
+            .join(format!("cache/fetched-at-push-{name}"))
+    }
+
+    /// The ref that holds the commit `tip` on a remote until someone merges it into this one.
+    pub fn waiting(self, tip: ObjectId) -> String {
+        format!("{WAITING_PREFIX}{tip}/{}", self.leaf())
+    }
+
+    /// Those refs of `remote`, by their names there, as they were last seen.
+    pub fn waiting_on(self, repo: &Repo, remote: &str) -> Result<BTreeMap<String, ObjectId>> {
+        let mut tips = BTreeMap::new();
+        for namespace in [remote, &push_namespace(remote)] {
+            let refs = repo.refs_under(&format!("{TRACKING_PREFIX}{namespace}/waiting/"))?;
+            tips.extend(refs.into_iter().map(|(_, tip)| (self.waiting(tip), tip)));
+        }
+        Ok(tips)
+    }
+
+    /// Whether a server's ref of this name holds receipts.
+    pub fn is_store(name: &str) -> bool {
+        name == Self::Store.local() || name.starts_with(WAITING_PREFIX)
+    }
+
+    /// What was last fetched, from every remote. On a server, also what waits to be merged.
     pub(super) fn fetched(self, repo: &Repo) -> Result<impl Iterator<Item = RefTip>> {
-        let refs = repo.refs_under(TRACKING_PREFIX)?.into_iter();
+        let mut refs = repo.refs_under(TRACKING_PREFIX)?;
+        if repo.is_bare() {
+            refs.extend(repo.refs_under(WAITING_PREFIX)?);
+        }
         Ok(refs
+            .into_iter()
             .filter(move |(name, _)| name.rsplit('/').next() == Some(self.leaf()))
             .map(|(name, tip)| RefTip { name, tip }))
     }
@@ -52,4 +109,20 @@ pub struct RefTip {
 /// namespace of their own, since `--prune` may delete them.
 pub fn fetch_refspec(remote: &str) -> String {
     format!("+refs/receipts/*:{TRACKING_PREFIX}{remote}/*")
+}
+
+/// Where a push keeps what it learns of `remote`. If it moved the refs that `git fetch` writes, a fetch
+/// at the same moment would fail.
+pub fn push_namespace(remote: &str) -> String {
+    format!("{remote}@push")
+}
+
+fn describe(tip: Option<ObjectId>) -> Vec<u8> {
+    tip.map(|tip| tip.to_string().into_bytes())
+        .unwrap_or_default()
+}
+
+/// The file that is locked for a whole push or fetch of receipts.
+pub fn transfer_lock(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("sync.lock")
 }

@@ -65,6 +65,10 @@ impl<'r> Restorer<'r> {
         Ok(restorer)
     }
 
+    pub(super) fn is_intact(&self) -> bool {
+        self.intact.is_some()
+    }
+
     fn copy_readable_lines(&mut self, inspection: &Inspection, note: Note) -> Result<()> {
         let mut added = Ok(());
         let read = inspection.each_line(note.blob, &mut |_, line| {

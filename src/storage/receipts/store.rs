@@ -1,12 +1,15 @@
 //! Reads the receipts that are filed under a tree.
 
+use super::mend::mend_local_refs;
 use super::note_lines::{MIN_LINE_BYTES, lines};
-use super::notes::{Notes, Walk};
+use super::notes::{Notes, Walk, oversized_note, oversized_tree};
 use super::refs::{NotesRef, fetch_refspec};
-use crate::model::error::Result;
+use super::unstored::{self, note_names};
+use crate::model::error::{ErrorCode, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, MAX_LINE_BYTES, Signed};
 use crate::model::text;
+use crate::storage::ledger::Ledger;
 use crate::sys::git::Repo;
 use crate::trust::config;
 use crate::trust::signing::{self, Signature};
@@ -26,39 +29,67 @@ pub struct Store {
     tips: Vec<ObjectId>,
     /// The notes trees that are read, the local one first.
     pub(super) roots: Vec<ObjectId>,
+    /// What the ledger has and the refs lack.
+    pub(super) unstored: Vec<Signed>,
+    /// Set if it is this clone's store as it is now, and not one at chosen commits.
+    ledger_length: Option<u64>,
+    /// A ref whose commit is not here, so that any note may lack receipts.
+    unread_ref: Option<String>,
+    /// Why a note could be read only in part.
+    unread_notes: Mutex<HashMap<ObjectId, String>>,
     last_read: Mutex<HashMap<ObjectId, Arc<[Signed]>>>,
+}
+
+struct ReadNote {
+    receipts: Vec<Signed>,
+    /// Why they may not be all.
+    unread: Option<String>,
 }
 
 impl Store {
     /// How many notes stay decoded.
     pub const REMEMBERED_NOTES: usize = 64;
 
+    /// All that this clone has signed or fetched.
     pub fn open(repo: &Repo) -> Result<Self> {
-        Ok(Self::at(repo, current_tips(repo)?))
+        let store = Self::open_as_found(repo)?;
+        if store.unread_ref.is_some() && mend_local_refs(repo) {
+            return Self::open_as_found(repo);
+        }
+        Ok(store)
     }
 
-    /// Whether no receipt was stored or fetched since it was opened.
-    pub fn is_current(&self) -> Result<bool> {
-        Ok(self.tips == current_tips(&self.repo)?)
-    }
-
-    /// On a server: the store with what a push is bringing, given as its refs and their new tips.
-    pub fn with_pushed<'a>(
-        repo: &Repo,
-        mut pushed: impl Iterator<Item = (&'a str, Option<ObjectId>)>,
-    ) -> Self {
-        let incoming = pushed.find_map(|(name, tip)| {
-            if name == NotesRef::Store.local() {
-                tip
-            } else {
-                None
+    pub(super) fn open_as_found(repo: &Repo) -> Result<Self> {
+        let ledger_length = Ledger::of(repo).length().unwrap_or(0);
+        let local = repo.tip(NotesRef::Store.local());
+        let mut store = Self::at(repo, with_fetched(repo, local)?);
+        store.ledger_length = Some(ledger_length);
+        if ledger_length > 0 && !unstored::is_all_stored(repo, local) {
+            let found = repo
+                .tree_of(local)
+                .and_then(|root| unstored::missing_from(repo, &store.notes, root));
+            match found {
+                Ok(unstored) => store.unstored = unstored,
+                Err(cause) => store.unread_ref = Some(cause.message),
             }
-        });
-        Self::at(
-            repo,
-            repo.tip(NotesRef::Store.local())
-                .into_iter()
-                .chain(incoming),
+        }
+        Ok(store)
+    }
+
+    /// A missing object is then an error, and the writer, who has the lock, rebuilds the refs.
+    pub(super) fn without_mending(self) -> Self {
+        Self {
+            ledger_length: None,
+            ..self
+        }
+    }
+
+    /// Whether no receipt was signed or fetched since it was opened.
+    pub fn is_current(&self) -> Result<bool> {
+        let repo = &self.repo;
+        Ok(
+            self.tips == with_fetched(repo, repo.tip(NotesRef::Store.local()))?
+                && self.ledger_length == Ledger::of(repo).length().or(Some(0)),
         )
     }
 
@@ -67,11 +98,18 @@ impl Store {
         let tips = Vec::from_iter(tips);
         let notes = Notes::new(repo);
         let mut roots = Vec::new();
+        let mut unread_ref = None;
         for tip in &tips {
             match repo.commit(*tip) {
                 Ok(commit) if roots.contains(&commit.tree) => {}
                 Ok(commit) => roots.push(commit.tree),
-                Err(cause) => notes.report(cause.message),
+                Err(cause) => {
+                    // An object of another kind has been read, and holds no receipts.
+                    if !repo.has(*tip) {
+                        unread_ref = Some(cause.message.clone());
+                    }
+                    notes.report(cause.message);
+                }
             }
         }
         Self {
@@ -79,6 +117,10 @@ impl Store {
             notes,
             tips,
             roots,
+            unstored: Vec::new(),
+            ledger_length: None,
+            unread_ref,
+            unread_notes: Mutex::default(),
             last_read: Mutex::default(),
         }
     }
@@ -90,11 +132,21 @@ impl Store {
             return Ok(Arc::clone(receipts));
         }
 
-        let mut blobs = BTreeSet::new();
-        for root in &self.roots {
-            blobs.extend(self.notes.blobs(*root, tree)?);
+        let ReadNote {
+            mut receipts,
+            unread,
+        } = match self.read_note(tree) {
+            Err(cause)
+                if cause.code == ErrorCode::EvidenceMissing && self.ledger_length.is_some() =>
+            {
+                self.read_note_anew(tree)?
+            }
+            read => read?,
+        };
+        if let Some(why) = unread {
+            self.notes.report(why.clone());
+            self.unread_notes.lock().insert(tree, why);
         }
-        let mut receipts = self.decode(tree, blobs)?;
         receipts.sort_unstable_by(Signed::newest_first);
         // A forged signature on the same bytes must not displace the real one.
         receipts.dedup_by(|later, kept| {
@@ -114,6 +166,41 @@ impl Store {
         Ok(receipts)
     }
 
+    /// Why `filed_under` did not give all that there is on `tree`, if it did not.
+    pub(super) fn unread_on(&self, tree: ObjectId) -> Option<String> {
+        self.unread_notes.lock().get(&tree).cloned()
+    }
+
+    fn read_note(&self, tree: ObjectId) -> Result<ReadNote> {
+        let mut blobs = BTreeSet::new();
+        let mut unread = self.unread_ref.clone();
+        for root in &self.roots {
+            let located = self.notes.locate(*root, tree)?;
+            blobs.extend(located.blobs);
+            unread = unread.or(located.oversized.map(|(folder, _)| oversized_tree(folder)));
+        }
+        let mut note = self.decode(tree, blobs)?;
+        note.unread = note.unread.or(unread);
+        let is_filed_here = |signed: &&Signed| note_names(&self.repo, signed, None).contains(&tree);
+        note.receipts
+            .extend(self.unstored.iter().filter(is_filed_here).cloned());
+        Ok(note)
+    }
+
+    /// For a note with an object that has gone. A later write may have replaced it, and otherwise it
+    /// is damage.
+    fn read_note_anew(&self, tree: ObjectId) -> Result<ReadNote> {
+        let read = || Self::open_as_found(&self.repo)?.read_note(tree);
+        if let Ok(note) = read() {
+            return Ok(note);
+        }
+        mend_local_refs(&self.repo);
+        Ok(read().unwrap_or_else(|cause| ReadNote {
+            receipts: Vec::new(),
+            unread: Some(cause.message),
+        }))
+    }
+
     /// The notes on these trees, which are about to be asked for again.
     pub fn read_ahead(&self, trees: impl Iterator<Item = ObjectId>) -> Result<Vec<Arc<[Signed]>>> {
         self.last_read.lock().clear();
@@ -124,8 +211,16 @@ impl Store {
         &self,
         name: ObjectId,
         blobs: impl IntoIterator<Item = ObjectId>,
-    ) -> Result<Vec<Signed>> {
-        let texts = self.notes.texts(blobs)?;
+    ) -> Result<ReadNote> {
+        let mut texts = Vec::new();
+        let mut unread = None;
+        for blob in blobs {
+            let text = self.notes.text(blob)?;
+            if !text.is_whole {
+                unread = Some(oversized_note(blob));
+            }
+            texts.push(text.bytes);
+        }
         let mut candidates = Vec::new();
         let mut skipped = 0;
         for line in texts.iter().flat_map(|text| lines(text)) {
@@ -151,7 +246,7 @@ impl Store {
             self.notes
                 .report(format!("{skipped} in the note on {name} could not be read"));
         }
-        Ok(receipts)
+        Ok(ReadNote { receipts, unread })
     }
 
     /// Visits the receipts in each note of `root` that differs from `old`, with the note's name.
@@ -165,7 +260,7 @@ impl Store {
         self.notes
             .changed(old, root, Walk::Quick, &mut |name, blob| {
                 if visited.insert(blob) {
-                    for signed in self.decode(name, [blob])? {
+                    for signed in self.decode(name, [blob])?.receipts {
                         visit(name, signed);
                     }
                 }
@@ -184,7 +279,7 @@ impl Store {
                     let theirs = other.filed_under(name)?;
                     let theirs: HashMap<Digest, &Signed> =
                         theirs.iter().map(|signed| (signed.id(), signed)).collect();
-                    for mine in self.decode(name, [blob])? {
+                    for mine in self.decode(name, [blob])?.receipts {
                         if theirs
                             .get(&mine.id())
                             .is_none_or(|copy| is_spoiled_copy(copy, &mine))
@@ -218,8 +313,8 @@ impl Store {
     }
 }
 
-fn current_tips(repo: &Repo) -> Result<Vec<ObjectId>> {
-    let mut tips = Vec::from_iter(repo.tip(NotesRef::Store.local()));
+fn with_fetched(repo: &Repo, local: Option<ObjectId>) -> Result<Vec<ObjectId>> {
+    let mut tips = Vec::from_iter(local);
     tips.extend(NotesRef::Store.fetched(repo)?.map(|fetched| fetched.tip));
     Ok(tips)
 }

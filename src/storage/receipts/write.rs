@@ -1,19 +1,25 @@
 //! The one way to write: the ledger first, then the refs. Each write finishes what a crash left
 //! undone.
 
-use super::commit_notes::Annotator;
+use super::commit_notes::{Annotator, without_repeats};
+use super::mend::rebuild_damaged;
 use super::notes::{Additions, Notes};
 use super::refs::NotesRef;
 use super::store::Store;
-use crate::model::error::{OrLog, Result};
+use super::superseded;
+use super::unstored::{self, note_names};
+use crate::model::error::{ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Receipt, Signed};
 use crate::storage::ledger::{Event, Finish, Ledger, LockedLedger, Start};
-use crate::sys::files;
 use crate::sys::git::{Place, Repo};
+use crate::sys::{files, lock};
 use crate::trust::config;
 use crate::trust::signing::Key;
 use std::path::PathBuf;
+use std::time::Duration;
+
+const MAX_REBUILDS: usize = 3;
 
 /// Where a receipt was signed.
 #[derive(PartialEq)]
@@ -31,10 +37,14 @@ pub struct Writer<'r> {
 
 impl<'r> Writer<'r> {
     pub fn lock(repo: &'r Repo) -> Result<Self> {
+        Self::lock_within(repo, lock::LOCAL_WAIT)
+    }
+
+    pub(super) fn lock_within(repo: &'r Repo, limit: Duration) -> Result<Self> {
         Ok(Self {
             repo,
             notes: Notes::new(repo),
-            locked: Ledger::of(repo).lock()?,
+            locked: Ledger::of(repo).lock_within(limit)?,
         })
     }
 
@@ -86,9 +96,22 @@ impl<'r> Writer<'r> {
     /// Brings both refs up to date with the ledger and with what was fetched, and annotates
     /// `commits` too.
     pub fn catch_up(&self, commits: &[ObjectId]) -> Result<()> {
+        // The `git gc` that took the objects may still be running.
+        for _ in 0..MAX_REBUILDS {
+            match self.update_both(commits) {
+                Err(cause) if cause.code == ErrorCode::EvidenceMissing => {
+                    rebuild_damaged(self.repo, self).or_log("rebuild the refs");
+                }
+                outcome => return outcome,
+            }
+        }
+        self.update_both(commits)
+    }
+
+    fn update_both(&self, commits: &[ObjectId]) -> Result<()> {
         let mut fresh = Vec::new();
         self.update(NotesRef::Store, |root| {
-            fresh = self.unstored(root)?;
+            fresh = unstored::missing_from(self.repo, &self.notes, root)?;
             let mut additions = Additions::new();
             for signed in &fresh {
                 self.file(&mut additions, signed, None);
@@ -96,64 +119,24 @@ impl<'r> Writer<'r> {
             Ok(additions)
         })?;
         self.locked.mark_stored();
+        unstored::note_all_stored(self.repo);
 
-        let store = Store::open(self.repo)?;
+        let store = Store::open_as_found(self.repo)?.without_mending();
         let annotator = Annotator::load(self.repo);
-        self.update(NotesRef::Notes, |_| {
-            annotator.additions(&store, &fresh, commits)
+        self.update(NotesRef::Notes, |root| {
+            without_repeats(
+                &self.notes,
+                root,
+                annotator.additions(&store, &fresh, commits)?,
+            )
         })?;
         annotator.save();
         Ok(())
     }
 
-    /// The ledger's last receipts, back to the first that `root` has. Writes are in order, so it
-    /// has the rest.
-    fn unstored(&self, root: ObjectId) -> Result<Vec<Signed>> {
-        let mut unstored = Vec::new();
-        for finish in self.locked.ledger.finishes() {
-            // A receipt that has just been received may have come by a fetch too, so finding it in
-            // the store does not show that the earlier ones are there.
-            let is_just_received = finish.received && unstored.is_empty();
-            let Some(signed) = Signed::open(finish.line).or_log("read a receipt in the ledger")
-            else {
-                continue;
-            };
-            if !is_just_received && self.is_stored(root, &signed)? {
-                break;
-            }
-            unstored.push(signed);
-        }
-        Ok(unstored)
-    }
-
-    fn is_stored(&self, root: ObjectId, signed: &Signed) -> Result<bool> {
-        let line = signed.encode();
-        for blob in self.notes.blobs(root, self.names(signed, None)[0])? {
-            if memchr::memmem::find(&self.notes.text(blob)?, &line).is_some() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// The notes that hold a receipt; at least one.
-    fn names(&self, signed: &Signed, found_under: Option<ObjectId>) -> Vec<ObjectId> {
-        let format = self.repo.format();
-        let names: Vec<ObjectId> = signed
-            .receipt
-            .filed_under()
-            .filter(|tree| format.admits(*tree))
-            .collect();
-        if names.is_empty() {
-            vec![found_under.unwrap_or(format.empty_tree())]
-        } else {
-            names
-        }
-    }
-
     /// Adds a receipt to each note that should hold it.
     fn file(&self, additions: &mut Additions, signed: &Signed, found_under: Option<ObjectId>) {
-        for name in self.names(signed, found_under) {
+        for name in note_names(self.repo, signed, found_under) {
             additions.entry(name).or_default().push(signed.encode());
         }
     }
@@ -164,12 +147,14 @@ impl<'r> Writer<'r> {
         notes_ref: NotesRef,
         additions: impl FnOnce(ObjectId) -> Result<Additions>,
     ) -> Result<()> {
+        // What was made before may be part of something else.
+        self.repo.take_created();
         let local = self.repo.tip(notes_ref.local());
         let main_tip = config::default_remote(self.repo)
             .map(|remote| {
                 config::repository_instead_of(self.repo, &remote).map_or(remote, |it| it.tracking)
             })
-            .and_then(|remote| self.repo.tip(&notes_ref.tracking(&remote)));
+            .and_then(|remote| notes_ref.known_tip(self.repo, &remote));
         // A remote's trouble must not stop a local write. The next push reports it.
         let (mut root, parent) = match self
             .union(local, main_tip)
@@ -197,6 +182,8 @@ impl<'r> Writer<'r> {
         let tip = self.commit(notes_ref, root, parent, local)?;
         if Some(tip) != local {
             self.repo.set_ref(notes_ref.local(), tip)?;
+            superseded::note_commit(self.repo, notes_ref, tip, &self.repo.take_created())
+                .or_log("keep track of replaced notes");
         }
         if !other_tips.is_empty() {
             self.remember_merged(tip, &other_tips);
@@ -294,7 +281,7 @@ impl<'r> Writer<'r> {
         let Some(local) = self.repo.tip(notes_ref.local()) else {
             return Ok(None);
         };
-        let theirs = self.repo.tip(&notes_ref.tracking(remote));
+        let theirs = notes_ref.known_tip(self.repo, remote);
         self.commit(
             notes_ref,
             self.union(Some(local), theirs)?,
@@ -302,16 +289,6 @@ impl<'r> Writer<'r> {
             Some(local),
         )
         .map(Some)
-    }
-
-    /// Notes that `remote` now has `tip`.
-    pub fn pushed(&self, notes_ref: NotesRef, remote: &str, tip: ObjectId) -> Result<()> {
-        let tracking = notes_ref.tracking(remote);
-        if self.repo.tip(&tracking) == Some(tip) {
-            Ok(())
-        } else {
-            self.repo.set_ref(&tracking, tip)
-        }
     }
 }
 

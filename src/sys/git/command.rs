@@ -3,12 +3,15 @@
 use crate::model::error::{During, Error, ErrorCode, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::text;
-use crate::sys::platform;
+use crate::sys::lock::QUIET_WAIT;
+use crate::sys::{notice, platform};
 use std::ffi::{OsStr, OsString};
 use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::mpsc;
 use std::thread;
+use std::time::Duration;
 
 /// What git exports to hooks and aliases. A test suite that inherits these writes into the user's
 /// repository.
@@ -140,6 +143,46 @@ impl Git {
     pub fn succeed(self) -> Result<()> {
         self.run()?;
         Ok(())
+    }
+
+    /// For a command that waits for `peer`, and is ended after `limit`. Gives its standard output.
+    pub fn run_within(mut self, limit: Duration, peer: &str) -> Result<Vec<u8>> {
+        let input = self.input.take();
+        let mut child = self.spawn(if input.is_some() {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        })?;
+        let (stdin, id) = (child.stdin.take(), child.id());
+        let (sender, ended) = mpsc::channel();
+        // They are not joined: the ssh that git has started can keep the pipes open.
+        if let Some((mut stdin, input)) = stdin.zip(input) {
+            thread::spawn(move || stdin.write_all(&input));
+        }
+        thread::spawn(move || sender.send(child.wait_with_output()));
+
+        let quiet = limit.min(2 * QUIET_WAIT);
+        let output = ended.recv_timeout(quiet).or_else(|_| {
+            if limit > quiet {
+                notice::warn(&format!("waiting up to {} s for {peer}", limit.as_secs()));
+            }
+            ended.recv_timeout(limit - quiet)
+        });
+        let Ok(output) = output else {
+            platform::terminate(id);
+            return Err(Error::new(
+                ErrorCode::SyncFailed,
+                format!(
+                    "gave up after {} s of waiting for {peer} (git config receipt.networkTimeout)",
+                    limit.as_secs()
+                ),
+                "try again, or raise that limit",
+            )
+            .of_kind(FailureKind::TimedOut));
+        };
+        let output = output.during("wait for git")?;
+        self.succeeded(&output)?;
+        Ok(output.stdout)
     }
 
     pub fn text(self) -> Result<String> {

@@ -10,6 +10,7 @@ use gix::config::{File, KeyRef};
 use std::collections::BTreeSet;
 use std::env;
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// How git is to read the value of a setting.
 #[derive(Clone, Copy)]
@@ -144,6 +145,21 @@ impl Repo {
                 "use a number such as 500m or 2g",
             )),
         }
+    }
+
+    /// How long a push or a fetch of receipts may take.
+    pub fn network_timeout(&self) -> Result<Duration> {
+        const NAME: &str = "receipt.networkTimeout";
+        let Some(text) = self.setting(NAME) else {
+            return Ok(Duration::from_secs(600));
+        };
+        humantime::parse_duration(&text).map_err(|_| {
+            Error::new(
+                ErrorCode::BadConfig,
+                format!("git config {NAME} is not a duration"),
+                "write one such as 90s or 20m",
+            )
+        })
     }
 
     pub fn path_setting(&self, name: &str) -> Option<PathBuf> {

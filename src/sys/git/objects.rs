@@ -5,12 +5,13 @@ use super::error::failed;
 use super::object_format::ObjectFormat;
 use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::sys::{files, platform};
+use crate::sys::{files, platform, shared_access};
 use gix::objs::{Find as _, FindHeader as _, Kind, Write as _};
+use gix::odb::loose::Store as LooseStore;
 use gix::odb::pack::index::File as PackIndex;
-use std::fs;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, mem};
 
 /// These keep git's memory flat while it streams a large blob.
 const STREAMING_SETTINGS: &str =
@@ -174,14 +175,73 @@ impl Repo {
     }
 
     pub(super) fn write(&self, kind: Kind, bytes: &[u8], place: Place) -> Result<ObjectId> {
-        let written = match place {
-            Place::Repository => self.gix().objects.write_buf(kind, bytes),
-            Place::Snapshots => {
-                self.create_snapshot_dir()?;
-                self.snapshots.write_buf(kind, bytes)
+        if place == Place::Repository {
+            let id = self.hash(kind, bytes)?;
+            if self.gix().has_object(id.0) {
+                return Ok(id);
             }
+            self.created.lock().push(id);
+        }
+        let id = self.loose_store(place)?.write_buf(kind, bytes);
+        Ok(self.shared(ObjectId(id.map_err(failed("write an object"))?), place))
+    }
+
+    /// Writes a blob of `size` bytes in flat memory.
+    pub fn write_blob_from(
+        &self,
+        content: &mut dyn Read,
+        size: u64,
+        place: Place,
+    ) -> Result<ObjectId> {
+        let mut content = content.take(size);
+        let id = self
+            .loose_store(place)?
+            .write_stream(Kind::Blob, size, &mut content);
+        let id = ObjectId(id.map_err(failed("write an object"))?);
+        if content.limit() > 0 {
+            // Its header has the wrong size, so git would take it for a damaged object.
+            files::remove_file(&self.loose_path(id, place));
+            return Err(io::Error::from(io::ErrorKind::UnexpectedEof)).during("copy a file");
+        }
+        Ok(self.shared(id, place))
+    }
+
+    pub fn copy_blob_to_snapshots(&self, id: ObjectId, size: u64) -> Result<ObjectId> {
+        const LOADED_BYTES: u64 = 16 << 20;
+        if size <= LOADED_BYTES {
+            return self.write_blob(&self.blob(id)?, Place::Snapshots);
+        }
+        self.stream_blob(id, |content| {
+            self.write_blob_from(content, size, Place::Snapshots)
+        })
+    }
+
+    fn loose_store(&self, place: Place) -> Result<LooseStore> {
+        if place == Place::Repository {
+            return Ok(LooseStore::at(self.objects_dir(), self.gix().object_hash()));
+        }
+        self.create_snapshot_dir()?;
+        Ok(self.snapshots.clone())
+    }
+
+    fn shared(&self, id: ObjectId, place: Place) -> ObjectId {
+        shared_access::grant(&self.loose_path(id, place));
+        id
+    }
+
+    /// Where the object is, unless it has been packed.
+    pub fn loose_path(&self, id: ObjectId, place: Place) -> PathBuf {
+        let folder = match place {
+            Place::Repository => self.objects_dir(),
+            Place::Snapshots => self.snapshot_dir().to_owned(),
         };
-        written.map(ObjectId).map_err(failed("write an object"))
+        let hex = id.to_string();
+        folder.join(&hex[..2]).join(&hex[2..])
+    }
+
+    /// The objects that were added to the repository's own store since this was last asked.
+    pub fn take_created(&self) -> Vec<ObjectId> {
+        mem::take(&mut *self.created.lock())
     }
 
     /// Says whether it was there.

@@ -4,6 +4,7 @@ use super::Repo;
 use crate::model::error::{During, Result};
 use crate::model::history::History;
 use crate::model::ids::ObjectId;
+use std::collections::HashSet;
 use std::io::{Read, Write};
 
 /// Fewer objects than this are kept loose, so that many small packs do not pile up.
@@ -74,6 +75,20 @@ impl Repo {
             "index-pack --stdin --fix-thin"
         };
         self.git(verb).feeding(receive)
+    }
+
+    /// The objects of `commits` that the `kept` trees do not hold. A commit that any ref or reflog
+    /// leads to is left out.
+    pub fn objects_only_in(
+        &self,
+        commits: &[ObjectId],
+        kept: &[ObjectId],
+    ) -> Result<HashSet<ObjectId>> {
+        let listing = self
+            .git("rev-list --objects --no-object-names --stdin --not --all --reflog")
+            .input(id_lines("", commits) + &id_lines("^", kept))
+            .text()?;
+        Ok(listing.lines().filter_map(ObjectId::parse).collect())
     }
 
     /// Whether every object of `tree` is at hand. A partial clone downloads the rest.

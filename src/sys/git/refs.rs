@@ -4,7 +4,7 @@ use super::error::failed;
 use super::{ByteSlice, Repo};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::sys::files;
+use crate::sys::{files, shared_access};
 use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
 use std::time::{Duration, Instant};
 use std::{iter, thread};
@@ -168,6 +168,7 @@ impl Repo {
         self.gix()
             .edit_references_as([edit], Some(committer.to_ref(&mut time)))
             .map_err(failed("move a ref"))?;
+        shared_access::grant(&self.common_dir.join(name));
         Ok(())
     }
 

@@ -4,10 +4,14 @@ use super::Repo;
 use super::command::Git;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
+use crate::model::text;
 use crate::sys::platform;
 
 const FETCH: &str = "-c fetch.pruneTags=false fetch --quiet --prune --no-tags \
     --no-write-fetch-head --no-auto-gc --recurse-submodules=no --refmap=";
+
+/// The name of a remote that exists for one push.
+const STAND_IN: &str = "git-receipt-push";
 
 impl Repo {
     pub(super) fn network(&self, git: Git) -> Git {
@@ -19,40 +23,60 @@ impl Repo {
         }
     }
 
+    /// Runs `git`, which talks to a remote, for no longer than the user allows.
+    pub(super) fn ask_remote(&self, git: Git) -> Result<String> {
+        let output = self
+            .network(git)
+            .run_within(self.network_timeout()?, "the remote")?;
+        Ok(text::decode_output(&output).into_owned())
+    }
+
     /// Fetches exactly `refspecs`, and leaves `FETCH_HEAD`, tags and submodules alone.
     pub fn fetch(&self, remote: &str, refspecs: &[String]) -> Result<()> {
-        let git = self.git(FETCH);
-        self.network(git)
-            .arg("--")
-            .arg(remote)
-            .args(refspecs)
-            .succeed()
+        self.ask_remote(self.git(FETCH).arg("--").arg(remote).args(refspecs))?;
+        Ok(())
     }
 
     /// Pushes exactly `refspecs`, never by force. Safe to call from inside the pre-push hook.
     pub fn push(&self, remote: &str, refspecs: &[String]) -> Result<()> {
-        // A mirror remote takes no refspecs.
-        let is_mirror = self.flag(&format!("remote.{remote}.mirror")) == Some(true);
-        let settings = if is_mirror {
-            format!("-c remote.{remote}.mirror=false ")
+        // Under the remote's own name, git would move the refs that a `git fetch` beside us writes, and
+        // would take no refspecs for a mirror. The values may hold a password, so they go by variables.
+        let mut settings = String::new();
+        let mut variables = Vec::new();
+        for key in [
+            "url",
+            "pushurl",
+            "receivepack",
+            "proxy",
+            "proxyAuthMethod",
+            "vcs",
+        ] {
+            for value in self.settings(&format!("remote.{remote}.{key}")) {
+                let variable = format!("GIT_RECEIPT_REMOTE_{}", variables.len());
+                settings += &format!("--config-env=remote.{STAND_IN}.{key}={variable} ");
+                variables.push((variable, value));
+            }
+        }
+        let remote = if self.setting(&format!("remote.{remote}.url")).is_some() {
+            STAND_IN
         } else {
-            String::new()
+            remote
         };
         let options = "--quiet --no-verify --no-follow-tags --no-signed --recurse-submodules=no";
         // The user's push options are meant for their code: one may open a merge request.
-        let git = self.git_with_snapshots(&format!(
+        let mut git = self.git_with_snapshots(&format!(
             "{settings}-c push.negotiate=false -c push.pushOption= push {options} --"
         ));
-        self.network(git).arg(remote).args(refspecs).succeed()
+        for (variable, value) in variables {
+            git = git.env(&variable, value);
+        }
+        self.ask_remote(git.arg(remote).args(refspecs))?;
+        Ok(())
     }
 
     /// The remote's refs that match `patterns`, asked now.
     pub fn remote_refs(&self, remote: &str, patterns: &[&str]) -> Result<Vec<(String, ObjectId)>> {
-        let listing = self
-            .network(self.git("ls-remote --"))
-            .arg(remote)
-            .args(patterns)
-            .text()?;
+        let listing = self.ask_remote(self.git("ls-remote --").arg(remote).args(patterns))?;
         let entry = |line: &str| {
             let (id, name) = line.split_once('\t')?;
             Some((name.to_owned(), self.format().parse(id)?))
@@ -62,10 +86,7 @@ impl Repo {
 
     /// The branch that the remote's `HEAD` names, asked now.
     pub fn ask_default_branch(&self, remote: &str) -> Result<Option<String>> {
-        let listing = self
-            .network(self.git("ls-remote --symref --"))
-            .args([remote, "HEAD"])
-            .text()?;
+        let listing = self.ask_remote(self.git("ls-remote --symref --").args([remote, "HEAD"]))?;
         Ok(listing.lines().find_map(|line| {
             Some(
                 line.strip_prefix("ref: refs/heads/")?

@@ -6,7 +6,7 @@ use super::installation;
 use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
-use crate::sys::platform;
+use crate::sys::{platform, shared_access};
 use gix::bstr::BStr;
 use parking_lot::Mutex;
 use std::collections::HashMap;
@@ -34,6 +34,8 @@ pub struct Repo {
     pub(super) quarantine: Option<Arc<Mutex<gix::odb::Handle>>>,
     /// Trees that were computed and have not been written anywhere.
     pub(super) unwritten: Arc<Mutex<HashMap<ObjectId, Vec<u8>>>>,
+    /// The objects that this process has added to the repository's own store, until they are asked for.
+    pub(super) created: Arc<Mutex<Vec<ObjectId>>>,
     pub(super) doubts: Arc<Doubts>,
     /// The config as git lists it, once a setting in doubt has been needed.
     pub(super) listed_config: Arc<OnceLock<Option<gix::config::File>>>,
@@ -104,6 +106,9 @@ impl Repo {
             OpenedBy::Path => Some(Vec::new()),
         };
         let doubts = Doubts::find(gix.config_snapshot().plumbing(), command_line.as_deref());
+        if let Some(setting) = gix.config_snapshot().string("core.sharedRepository") {
+            shared_access::note_repository(&common_dir, &setting.to_string());
+        }
         Ok(Self {
             root: gix.workdir().map(resolve).transpose()?,
             git_dir: resolve(gix.git_dir())?,
@@ -116,6 +121,7 @@ impl Repo {
             handles: Arc::default(),
             quarantine: None,
             unwritten: Arc::default(),
+            created: Arc::default(),
             doubts: Arc::new(doubts),
             listed_config: Arc::default(),
             env_file_places: Arc::default(),

@@ -106,6 +106,20 @@ pub(super) fn ensure_depth(depth: usize) -> Result<()> {
     Ok(())
 }
 
+/// For the path of a file that is to go into a tree.
+pub fn ensure_path_depth(path: &[u8]) -> Result<()> {
+    if path.len() <= MAX_DEPTH {
+        return Ok(());
+    }
+    ensure_depth(memchr::memchr_iter(b'/', path).count()).map_err(|cause| Error {
+        hint: format!(
+            "remove or ignore what is under {}",
+            path.split_str("/").next().unwrap_or_default().as_bstr()
+        ),
+        ..cause
+    })
+}
+
 /// Git sorts a folder as if its name ended in a slash.
 fn sort_key((name, item): &TreeEntry) -> impl Iterator<Item = &u8> {
     let suffix: &[u8] = if item.mode == Mode::Tree { b"/" } else { b"" };
@@ -186,6 +200,29 @@ impl Repo {
             self.unwritten.lock().remove(&tree);
         } else if !self.refresh_snapshot_object(tree) && !self.gix().has_object(tree.0) {
             self.write(Kind::Tree, &bytes, place)?;
+            written += bytes.len() as u64;
+        }
+        Ok(written)
+    }
+
+    /// Copies among the snapshots the folders in which `tree` differs from `base`. Git may have them only
+    /// for the index's sake, or for a stash's. Gives the bytes written.
+    pub fn copy_changed_folders(&self, base: ObjectId, tree: ObjectId) -> Result<u64> {
+        if base == tree {
+            return Ok(0);
+        }
+        let mut written = 0;
+        let earlier = BTreeMap::from_iter(self.entries(base)?);
+        for (name, item) in self.entries(tree)? {
+            if let Some(folder) = item.as_tree() {
+                let was = earlier.get(&name).and_then(|it| it.as_tree());
+                written +=
+                    self.copy_changed_folders(was.unwrap_or(self.format().empty_tree()), folder)?;
+            }
+        }
+        if !self.refresh_snapshot_object(tree) {
+            let bytes = self.read(tree, Kind::Tree)?;
+            self.write(Kind::Tree, &bytes, Place::Snapshots)?;
             written += bytes.len() as u64;
         }
         Ok(written)

@@ -12,7 +12,7 @@ pub use machine::{host_name, machine_id, user_dir};
 pub use paths::{
     is_executable, is_ours, mode_of, open_regular, path_from, set_date, set_mode, touch, umask,
 };
-pub use processes::{detach, ignores, parent_id, process_info};
+pub use processes::{detach, ignores, parent_id, process_info, terminate};
 pub use stat::{FileKind, FileStat, FileTime, OnDisk};
 pub use std::os::unix::fs::symlink;
 pub use terminal::{attended, outputs_coincide};

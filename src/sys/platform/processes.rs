@@ -2,6 +2,7 @@
 
 use crate::model::error::OrLog;
 use crate::model::text;
+use rustix::process::{Pid, Signal, kill_process};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::{fs, mem, ptr};
@@ -64,4 +65,11 @@ pub fn ignores(signal: i32) -> bool {
 
 pub fn parent_id() -> u32 {
     std::os::unix::process::parent_id()
+}
+
+/// Asks a child of ours to end.
+pub fn terminate(id: u32) {
+    if let Some(child) = Pid::from_raw(id as i32) {
+        kill_process(child, Signal::TERM).or_log("end a child process");
+    }
 }

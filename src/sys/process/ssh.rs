@@ -5,8 +5,10 @@ use super::ssh_client::SshClient;
 use super::timed_reader::TimedReader;
 use crate::model::error::OrLog;
 use crate::model::text;
+use parking_lot::Mutex;
 use std::io::{self, BufReader, BufWriter, Read};
 use std::process::{Child, ChildStderr, ChildStdin, Stdio};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -17,7 +19,7 @@ const STDERR_TIMEOUT: Duration = Duration::from_millis(300);
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 pub struct Ssh {
-    child: Child,
+    child: Arc<Mutex<Child>>,
     stderr: JoinHandle<Vec<u8>>,
 }
 
@@ -26,6 +28,7 @@ impl Ssh {
         client: &SshClient,
         host: &str,
         remote_command: &str,
+        timeout: Duration,
         cancellation: &Cancellation,
     ) -> io::Result<(Self, BufWriter<ChildStdin>, BufReader<TimedReader>)> {
         let mut command = client.command_for(host)?;
@@ -42,19 +45,27 @@ impl Ssh {
             return Err(io::Error::other("ssh has no pipes"));
         };
         let stderr = thread::spawn(move || read_start(errors));
+        let child = Arc::new(Mutex::new(child));
+        // A write to a host that has frozen ends only when ssh does.
+        let to_end = Arc::clone(&child);
+        let end_ssh = move || {
+            to_end.lock().kill().or_log("end ssh");
+        };
         Ok((
             Self { child, stderr },
             BufWriter::new(input),
-            BufReader::new(TimedReader::new(output, None, cancellation)),
+            BufReader::new(TimedReader::new(output, timeout, cancellation, end_ssh)),
         ))
     }
 
     /// Ends the connection, whose pipes the caller has dropped. Gives ssh's exit code and what it
     /// said.
-    pub fn close(mut self) -> (Option<i32>, String) {
-        wait_until(EXIT_TIMEOUT, || !matches!(self.child.try_wait(), Ok(None)));
-        self.child.kill().or_log("end ssh");
-        let status = self.child.wait().or_log("wait for ssh");
+    pub fn close(self) -> (Option<i32>, String) {
+        wait_until(EXIT_TIMEOUT, || {
+            !matches!(self.child.lock().try_wait(), Ok(None))
+        });
+        self.child.lock().kill().or_log("end ssh");
+        let status = self.child.lock().wait().or_log("wait for ssh");
 
         // A connection master that ssh leaves in the background can hold the pipe open for good.
         wait_until(STDERR_TIMEOUT, || self.stderr.is_finished());

@@ -18,26 +18,29 @@ const FIRST_FREE_DESCRIPTOR: i32 = 3;
 /// Gives up when the work is cancelled, or when the peer is silent for longer than `timeout`.
 pub struct TimedReader {
     source: File,
-    timeout: Option<Duration>,
+    pub timeout: Duration,
     cancellation: Cancellation,
+    on_timeout: Box<dyn Fn() + Send>,
 }
 
 impl TimedReader {
     pub fn new(
         source: impl Into<OwnedFd>,
-        timeout: Option<Duration>,
+        timeout: Duration,
         cancellation: &Cancellation,
+        on_timeout: impl Fn() + Send + 'static,
     ) -> Self {
         Self {
             source: source.into().into(),
             timeout,
             cancellation: cancellation.clone(),
+            on_timeout: Box::new(on_timeout),
         }
     }
 
     pub fn stdin(timeout: Duration, cancellation: &Cancellation) -> io::Result<Self> {
         let stdin = rustix::io::fcntl_dupfd_cloexec(io::stdin(), FIRST_FREE_DESCRIPTOR)?;
-        Ok(Self::new(stdin, Some(timeout), cancellation))
+        Ok(Self::new(stdin, timeout, cancellation, || ()))
     }
 }
 
@@ -49,10 +52,8 @@ impl Read for TimedReader {
             if poll(&mut sources, Some(&POLL_INTERVAL)) == Ok(1) {
                 return self.source.read(buffer);
             }
-            if self
-                .timeout
-                .is_some_and(|timeout| since.elapsed() > timeout)
-            {
+            if since.elapsed() > self.timeout {
+                (self.on_timeout)();
                 return Err(io::ErrorKind::TimedOut.into());
             }
         }

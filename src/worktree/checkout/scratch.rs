@@ -2,6 +2,7 @@
 
 use crate::model::error::{During, OrLog, Result};
 use crate::sys::git::Repo;
+use crate::sys::lock;
 use crate::sys::{files, platform};
 use std::env;
 use std::fs::{DirEntry, File};
@@ -32,7 +33,11 @@ impl ScratchFolder {
             .keep();
         platform::set_mode(&path, 0o700).during("make the checkout private")?;
         Ok(Self {
-            _in_use: files::lock(&path.join(LOCK))?,
+            _in_use: lock::take(
+                &path.join(LOCK),
+                "the removal of old checkouts",
+                lock::LOCAL_WAIT,
+            )?,
             path,
         })
     }

@@ -1,0 +1,46 @@
+//! What one trimmed line of a source looks like, in any of the usual languages.
+
+use crate::ecosystem::{scripts, sources};
+use regex::Regex;
+use std::sync::LazyLock;
+
+/// Whether a line of a source file defines a test, or is part of one in a comment.
+pub fn is_line_of_test(line: &str) -> bool {
+    static IN_COMMENT: LazyLock<Regex> =
+        LazyLock::new(|| scripts::regex(r"^\s*(?:>>> |//[/!].*\bassert\w*!|//[/!] *```)"));
+    sources::TEST_DEFINITION.is_match(line.as_bytes()) || IN_COMMENT.is_match(line)
+}
+
+/// Whether a line of the file at `path` only says where code comes from, or which package it is in.
+pub fn is_import(path: &str, line: &str) -> bool {
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+        scripts::regex(
+            r#"^(?:import|from|use|using|package|require|require_relative)\b|^\} from |^(?:const|let|var|\})[^=]*= require\([^()]*\)[.\w]*;?$|^(?:jest|vi)\.mock\([^,]*$"#,
+        )
+    });
+    static IN_GO_LIST: LazyLock<Regex> =
+        LazyLock::new(|| scripts::regex(r#"^(?:[\w.]+ )?"[\w./-]+"$"#));
+    sources::is_source(path.as_bytes())
+        && (IMPORT.is_match(line) || (path.ends_with(".go") && IN_GO_LIST.is_match(line)))
+}
+
+pub fn is_assertion(line: &str) -> bool {
+    static ASSERTION: LazyLock<Regex> =
+        LazyLock::new(|| scripts::regex(r"^(?:self\.|await )?(?:assert|expect\b|require\.)"));
+    ASSERTION.is_match(line)
+}
+
+/// An empty line counts too. A directive such as `#include` or `//go:build` has no space there.
+pub fn is_comment(line: &str) -> bool {
+    ["", "#", "//"].contains(&line) || ["# ", "// ", "/// "].iter().any(|it| line.starts_with(it))
+}
+
+/// Whether a line of a settings file may say which tests run.
+pub fn may_choose_tests(line: &str) -> bool {
+    static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
+        scripts::regex(
+            r"(?i)\btests?\b|test_|_test|test(?:path|match|regex)|\bspec\b|ignore|skip|exclude|deselect|addopts|grep| -k ",
+        )
+    });
+    CHOICE.is_match(line)
+}

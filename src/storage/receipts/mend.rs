@@ -1,0 +1,62 @@
+//! Rebuilds the local refs, unasked, when objects of theirs have gone. `git gc --prune=now` does that
+//! to a write that it runs beside.
+
+use super::inspect::Inspection;
+use super::refs::NotesRef;
+use super::restore::Restorer;
+use super::unstored::note_names;
+use super::write::Writer;
+use crate::model::error::{OrLog, Result};
+use crate::model::receipt::Signed;
+use crate::storage::ledger::Ledger;
+use crate::sys::git::Repo;
+use crate::sys::notice;
+use std::time::Duration;
+
+/// A reader has an answer without the repair, and its own process may hold the lock.
+const READERS_WAIT: Duration = Duration::from_secs(2);
+
+/// For a reader. Says whether the refs are worth reading again.
+pub fn mend_local_refs(repo: &Repo) -> bool {
+    let mend = || -> Result<()> {
+        let writer = Writer::lock_within(repo, READERS_WAIT)?;
+        if rebuild_damaged(repo, &writer)? {
+            writer.catch_up(&[])?;
+        }
+        Ok(())
+    };
+    mend().or_log("rebuild the refs").is_some()
+}
+
+/// Keeps what can still be read, and adds the ledger's receipts. Says whether anything was damaged.
+pub fn rebuild_damaged(repo: &Repo, writer: &Writer) -> Result<bool> {
+    let mut was_damaged = false;
+    for notes_ref in NotesRef::ALL {
+        let has_tip = repo.tip(notes_ref.local()).is_some();
+        if !has_tip && !(Inspection { repo }).is_broken(notes_ref) {
+            continue;
+        }
+        let mut restorer = Restorer::open(repo, notes_ref, writer)?;
+        if has_tip && restorer.is_intact() {
+            continue;
+        }
+
+        was_damaged = true;
+        if notes_ref == NotesRef::Store {
+            let finishes = Ledger::of(repo).finishes();
+            for signed in finishes
+                .filter_map(|it| Signed::open(it.line).or_log("read a receipt in the ledger"))
+            {
+                for name in note_names(repo, &signed, None) {
+                    restorer.add(name, signed.encode())?;
+                }
+            }
+        }
+        restorer.finish()?;
+        notice::warn(&format!(
+            "objects of {} had gone, so it was rebuilt from the ledger; `git receipt audit` checks the result",
+            notes_ref.local()
+        ));
+    }
+    Ok(was_damaged)
+}

@@ -1,0 +1,414 @@
+//! A verdict sees all that was signed, and what is kept stays usable.
+
+use crate::support::helpers::session::{Bot, roll_back, run, shown};
+use crate::support::helpers::sharing::{ids, member};
+use crate::support::{Place, World, note_path};
+use serde_json::{Value, json};
+
+const STORE: &str = "refs/receipts/store";
+const HOUSEKEEPING: &str = "git reflog expire --expire=now --all && git gc -q --prune=now";
+
+/// The files stay the same, and the tests fail while `broken.local` exists.
+fn passed_project() -> Place {
+    let place = World::new().published_project("first");
+    place.write("tests/always.sh", "[ ! -e broken.local ]\n");
+    place.commit("Depend on the weather");
+    place.receipt("run").ok();
+    place
+}
+
+#[test]
+fn a_failure_that_only_the_ledger_has_counts() {
+    let place = passed_project();
+    let before = place.git(&format!("rev-parse {STORE}"));
+    place.write("broken.local", "");
+    let failure = place.receipt("run --json").json()["checks"][0]["receipts"][0].clone();
+    place.git(&format!("update-ref {STORE} {before}"));
+
+    assert_eq!(
+        place.receipt("check HEAD --json").json()["verdict"],
+        "UNPROVEN"
+    );
+    assert_eq!(shown(&place, "")["id"], failure);
+    place.sh("git push").fails().says("UNPROVEN");
+}
+
+#[test]
+fn objects_that_gc_took_from_a_write_come_back_from_the_ledger() {
+    let place = World::new().project("first");
+    place.receipt("run").ok();
+    let note = format!("{STORE}:{}", note_path(&place.head_tree()));
+    for lost in [
+        STORE,
+        "refs/receipts/store^{tree}",
+        &note,
+        "refs/receipts/notes",
+    ] {
+        for verb in ["check HEAD", "run"] {
+            let before = ids(&place);
+            place
+                .sh(&format!(
+                    "rm .git/objects/$(git rev-parse '{lost}' | sed 's|..|&/|')"
+                ))
+                .ok();
+            place.verdict(verb, "PROVEN", &[]);
+            place.receipt("run").ok();
+            assert!(ids(&place).is_superset(&before));
+            place
+                .sh("git receipt audit && git rev-list --objects --quiet --all")
+                .ok();
+        }
+    }
+    place.sh(HOUSEKEEPING).ok();
+}
+
+#[test]
+fn a_fetched_ref_that_cannot_be_read_may_hold_a_failure() {
+    let place = passed_project();
+    place.write(
+        ".git/refs/receipts-remote/other/store",
+        format!("{}\n", "1".repeat(40)),
+    );
+    place.verdict("check HEAD", "UNAVAILABLE", &["store-unreadable"]);
+}
+
+#[test]
+fn replaced_notes_go_unless_someone_has_a_ref_to_them() {
+    let place = passed_project();
+    let loose = || {
+        place
+            .git("count-objects")
+            .split(' ')
+            .next()
+            .unwrap()
+            .parse::<usize>()
+            .unwrap()
+    };
+    let forty_runs =
+        "for n in $(seq 40); do git receipt run --expect exit -- true || exit; done > /dev/null";
+    let at_start = loose();
+    place.sh(forty_runs).ok();
+    // Each run writes five objects.
+    assert!(loose() < at_start + 100, "{at_start} then {}", loose());
+
+    place.git(&format!("update-ref refs/backup {STORE}"));
+    place.sh(forty_runs).ok();
+    place
+        .sh("git fsck --strict --no-dangling && git receipt audit")
+        .ok()
+        .never_says("missing");
+    assert_eq!(ids(&place).len(), 82);
+    let noted = place.git("log -1");
+    assert_eq!(noted.matches("receipt ").count(), 2, "{noted}");
+}
+
+#[test]
+fn a_snapshot_outlives_its_branch() {
+    let place = World::new().project("first");
+    place.sh("git switch -qc topic && mkdir new staged && echo one > new/file && git add new && git commit -qm New").ok();
+    place
+        .sh("echo two > staged/file && git add staged && git write-tree")
+        .ok();
+    place.receipt("run").ok();
+    let tested = place.receipt_ids().remove(0);
+    let edit = run(&place, "echo edited > new/file");
+    place.sh(&format!("git rm -rqf --cached staged && git commit -qa --amend -m Other && git switch -q --orphan other && git branch -qD topic && git switch -qf main && {HOUSEKEEPING}")).ok();
+
+    place.receipt(&format!("verify --local {tested}")).ok();
+    place.write("new/file", "edited\n");
+    roll_back(&place, &edit);
+    assert_eq!(place.read("new/file"), "one\n");
+
+    assert_eq!(
+        place.git("log --format=%s --branches --glob=refs/receipts-kept"),
+        "Start"
+    );
+    place.receipt("purge --all").ok();
+    assert_eq!(place.git("for-each-ref refs/receipts-kept"), "");
+}
+
+#[test]
+fn eviction_takes_the_large_before_the_small_and_says_so() {
+    let place = World::new().project("first");
+    place.git("config receipt.evidenceLimit 3m");
+    place.write("answer.txt", "42, and an edit of my own\n");
+    let bot = Bot::start(&place, "s");
+    bot.write("answer.txt", "42, overwritten\n");
+    let mut said = String::new();
+    place.sh("head -c 700000 /dev/urandom > data.bin").ok();
+    for _ in 0..5 {
+        place.sh("echo more >> data.bin").ok();
+        said += &bot
+            .send(json!({ "event": "action", "type": "shell:exec", "target": "append" }))
+            .stderr;
+    }
+    assert!(said.contains("receipt.evidenceLimit"), "{said}");
+    roll_back(&place, &bot.stop());
+    assert_eq!(place.read("answer.txt"), "42, and an edit of my own\n");
+}
+
+#[test]
+fn a_large_file_is_copied_at_the_start_of_a_turn_and_not_at_each_call() {
+    let place = World::new().project("first");
+    place.sh("truncate -s 17M data.bin").ok();
+    let bot = Bot::start(&place, "s");
+    for _ in 0..2 {
+        bot.shell("echo more >> data.bin");
+    }
+    let turn = bot.stop();
+    let copies = place
+        .sh("find .git/receipts/evidence/objects -type f -size +10k")
+        .ok();
+    assert_eq!(copies.stdout.lines().count(), 1);
+    roll_back(&place, &turn);
+    assert_eq!(
+        place.dir.join("data.bin").metadata().unwrap().len(),
+        17 << 20
+    );
+}
+
+#[test]
+fn rollback_spares_an_ignored_file_in_a_new_folder_where_case_is_ignored() {
+    let place = World::new().project("first");
+    place.git("config core.ignoreCase true");
+    place.write(".gitignore", ".env\n");
+    place.commit("Ignore");
+    place.write("new/.env", "mine\n");
+    place.write("other/deep/.env", "mine\n");
+    place.write("other/file", "");
+    let bot = Bot::start(&place, "s");
+    bot.shell(": > .gitignore; echo more | tee -a new/.env other/deep/.env");
+    place
+        .receipt(&format!("rollback {}", bot.stop()))
+        .says("new/.env");
+    for path in ["new/.env", "other/deep/.env"] {
+        assert_eq!(place.read(path), "mine\nmore\n");
+    }
+    assert_eq!(place.read(".gitignore"), ".env\n");
+}
+
+#[test]
+fn rollback_keeps_what_may_be_the_only_copy_of_an_ignored_file() {
+    for (calls, copy, is_kept) in [
+        (&["cp key.local key.bak; rm key.local"][..], "key.bak", true),
+        (
+            &[
+                "cp key.local key.bak",
+                "mv key.bak moved",
+                "echo new > key.local",
+            ],
+            "moved",
+            true,
+        ),
+        (
+            &["cp -r keys.local backup; rm -r keys.local"],
+            "backup/one",
+            true,
+        ),
+        (&["cp key.local key.bak"], "key.bak", false),
+    ] {
+        let place = World::new().project("first");
+        place.write("key.local", "secret\n");
+        place.write("keys.local/one", "another secret\n");
+        let bot = Bot::start(&place, "s");
+        calls.iter().for_each(|call| bot.shell(call));
+        bot.write("other.txt", "of another size, and no copy\n");
+        let ran = place.receipt(&format!("rollback {}", bot.stop()));
+        assert_eq!(
+            ran.stdout.contains("may be the only copy of key"),
+            is_kept,
+            "{ran}"
+        );
+        assert_eq!(place.exists(copy), is_kept, "{calls:?}");
+        assert!(!place.exists("other.txt"));
+    }
+}
+
+#[test]
+fn a_turn_that_was_left_eight_days_ago_gets_a_partial_receipt() {
+    let place = World::new().project("first");
+    Bot::start(&place, "old").write("answer.txt", "43\n");
+    let path = ".git/receipts/sessions.json";
+    let mut state: Value = place.read(path).parse().unwrap();
+    state["sessions"]["old"]["heard"] = place
+        .sh("date -ud '8 days ago' +%FT%T.000Z")
+        .stdout
+        .trim()
+        .into();
+    place.write(path, state.to_string());
+
+    Bot::start(&place, "new");
+    let receipt = place.last_receipt();
+    assert_eq!(receipt["session"]["status"], "partial");
+    assert_eq!(receipt["touched"], json!(["answer.txt"]));
+}
+
+#[test]
+fn a_tree_that_is_too_deep_is_an_error() {
+    let place = World::new().project("first");
+    place.write(format!("{}file", "d/".repeat(512)), "");
+    place.verdict("run", "PROVEN", &[]);
+    place.write(format!("{}file", "d/".repeat(513)), "");
+    place.receipt("run").refuses("more than 512 folders deep");
+}
+
+#[test]
+fn a_push_moves_no_ref_that_git_fetch_writes() {
+    let place = passed_project();
+    let other = member(&place.world, "other");
+    place.git("fetch");
+    let fetched = || place.git("for-each-ref refs/receipts-remote/origin/");
+    let before = fetched();
+    other.sh("git receipt run; git receipt push").ok();
+
+    place.receipt("push").ok().says("1 new receipt");
+    assert_eq!(fetched(), before);
+    assert!(ids(&place).is_superset(&ids(&other)));
+    place.receipt("push").ok().says("0 new receipts");
+}
+
+#[test]
+fn a_push_that_keeps_losing_the_race_leaves_a_ref_that_the_next_one_merges() {
+    let place = passed_project();
+    let (remote, other) = (place.world.remote(), member(&place.world, "other"));
+    // Someone else gets there first each time.
+    remote.write_script("hooks/pre-receive", r#"grep -q ' refs/receipts/store$' || exit 0
+        echo >> tries; unset GIT_QUARANTINE_PATH GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES
+        git update-ref refs/receipts/store "$(git -c user.name=a -c user.email=a@b commit-tree -m More -p refs/receipts/store 'refs/receipts/store^{tree}')""#);
+    place.receipt("push").ok().says("1 new receipt");
+    assert_eq!(remote.read("tries").len(), 6);
+
+    let waiting = || remote.git("for-each-ref --format='%(refname)' refs/receipts/waiting");
+    remote.write_script("hooks/pre-receive", "exec git-receipt hook pre-receive");
+    place
+        .sh(&format!("git push --no-verify origin :{}", waiting()))
+        .fails();
+    other.git("fetch");
+    assert!(ids(&other).is_superset(&ids(&place)));
+    other.receipt("push").ok();
+    assert_eq!(waiting(), "");
+    assert!(ids(&member(&place.world, "last")).is_superset(&ids(&place)));
+}
+
+#[test]
+fn a_stalled_transfer_ends_and_so_does_the_wait_for_it() {
+    let place = passed_project();
+    place.git("config receipt.networkTimeout 1s");
+    let held = std::fs::File::create(place.dir.join(".git/receipts/sync.lock")).unwrap();
+    held.lock().unwrap();
+    place
+        .receipt("push")
+        .refuses("waiting for another push or fetch of receipts");
+    held.unlock().unwrap();
+
+    place.git("config remote.origin.receivepack 'cat > /dev/null; :'");
+    place.receipt("push").refuses("waiting for the remote");
+    place.git("config --unset remote.origin.receivepack");
+    place.git("config --unset receipt.networkTimeout");
+    place.receipt("push").ok();
+}
+
+#[test]
+fn fetching_for_one_commit_brings_its_receipts_and_no_others() {
+    for allows_filters in [true, false] {
+        let place = passed_project();
+        place
+            .world
+            .remote()
+            .git(&format!("config uploadpack.allowFilter {allows_filters}"));
+        place.write(
+            ".receipts.toml",
+            place.read(".receipts.toml")
+                + "\n[check.part]\nrun = 'true'\nexpect = ['exit']\ninputs = ['tests']\n",
+        );
+        place.commit("Add a part");
+        place.receipt("run").ok();
+        place.write("notes", "");
+        place.commit("Carry it over");
+        place
+            .sh("git receipt run test && git push --no-verify && git receipt push")
+            .ok();
+
+        let fresh = place.world.clone_as("fresh");
+        let config = fresh.read(".git/config");
+        fresh
+            .receipt("fetch --rev HEAD")
+            .ok()
+            .says("2 new receipts");
+        fresh.verdict("check HEAD", "PROVEN", &[]);
+        assert_eq!(fresh.read(".git/config"), config);
+        assert!(!fresh.exists(".git/shallow"));
+        fresh.git("fsck --strict");
+
+        place.write("broken.local", "");
+        place.sh("git receipt run test; git receipt push").ok();
+        fresh.receipt("fetch --rev HEAD").ok().says("1 new receipt");
+        assert_eq!(
+            fresh.receipt("check HEAD --json").json()["verdict"],
+            "UNPROVEN"
+        );
+        fresh.receipt("fetch --rev nothing").refuses("nothing");
+        fresh.receipt("push").ok();
+        assert_eq!(ids(&fresh), ids(&place));
+    }
+}
+
+#[test]
+fn old_evidence_is_purged_here_and_on_a_remote() {
+    let place = passed_project();
+    place.receipt("push --evidence").ok();
+    let shared = || {
+        place
+            .world
+            .remote()
+            .git("for-each-ref refs/receipt-evidence")
+    };
+    for remote in ["", "--remote origin"] {
+        place
+            .receipt(&format!("purge --older-than 1d {remote}"))
+            .ok()
+            .says("Removed 0");
+    }
+    assert_ne!(shared(), "");
+    place
+        .receipt("purge --older-than 2136-01-01 --remote origin")
+        .ok();
+    assert_eq!(shared(), "");
+
+    place
+        .sh("find .git/receipts/evidence -type f -exec touch -d '2 days ago' {} +")
+        .ok();
+    let old = place.receipt_ids().remove(0);
+    let new = run(&place, "echo fresh words");
+    place.receipt("purge --older-than 1d").ok();
+    place
+        .receipt(&format!("show --output {new}"))
+        .ok()
+        .says("fresh words");
+    place.receipt(&format!("show --output {old}")).fails();
+}
+
+#[test]
+fn in_a_shared_repository_the_group_may_write_all_that_we_make() {
+    let place = World::new().repo("first");
+    place.git("init -q --shared=group && find .git -type d -exec chmod g+ws {} +");
+    place.add_project();
+    place.receipt("init").ok();
+    place.commit("Start");
+    place
+        .sh("umask 077; echo new > untracked; git receipt run")
+        .ok();
+    Bot::start(&place, "s").stop();
+
+    let closed =
+        r"\( -type d ! -perm -2070 -o -type f ! -perm -040 -o -type f -perm -200 ! -perm -020 \)";
+    assert_eq!(
+        place
+            .sh(&format!(
+                "find .git/receipts .git/objects .git/refs {closed}"
+            ))
+            .ok()
+            .stdout,
+        ""
+    );
+}
