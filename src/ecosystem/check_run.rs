@@ -1,7 +1,7 @@
 //! A run of a check, as toolchains see it before and after the command.
 
-use super::file_dates::KeptDates;
 use super::invocation::{Invocation, Script, ScriptKind};
+use super::kept_dates::KeptDates;
 use super::output::OnFailure;
 use super::{folders, manifest, scripts};
 use crate::model::error::{OrLog, Result};

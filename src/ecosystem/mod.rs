@@ -19,6 +19,7 @@ mod folders;
 pub mod foreign_code;
 mod invocation;
 pub mod isolation;
+mod kept_dates;
 pub mod listing;
 mod manifest;
 pub mod narrowed_runs;

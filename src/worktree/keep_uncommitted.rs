@@ -1,14 +1,13 @@
 //! Keeps the uncommitted part of a fingerprint, so that the same files can be built again.
 
 use super::fingerprint::Fingerprint;
-use super::raw::copy_file;
+use super::raw::{copy_file, snapshot_limit};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::git::{BString, Item, Place, Repo};
 use crate::sys::platform::OnDisk;
 use std::path::{Path, PathBuf};
 
-const DEFAULT_LIMIT: u64 = 256 << 20;
 /// See `LargeFiles`.
 const LARGE_FILE_BYTES: u64 = 16 << 20;
 
@@ -39,19 +38,13 @@ struct FileToCopy {
     item: Item,
 }
 
-pub fn limit(repo: &Repo) -> Result<u64> {
-    Ok(repo
-        .size_setting("receipt.snapshotLimit")?
-        .unwrap_or(DEFAULT_LIMIT))
-}
-
 /// Call it before the files can change. Trees are always kept: they say which files differ.
 pub fn keep_snapshot(
     repo: &Repo,
     fingerprint: &Fingerprint,
     large: LargeFiles,
 ) -> Result<KeptSnapshot> {
-    let limit = limit(repo)?;
+    let limit = snapshot_limit(repo)?;
     let mut kept = KeptSnapshot {
         whole: true,
         bytes_written: repo.write_tree(fingerprint.tree, Place::Snapshots)?,

@@ -1,7 +1,7 @@
 //! Reads, keeps and recovers the bytes that a file has on disk, before any of git's filters.
 
 use super::content::hash_file;
-use super::keep_uncommitted;
+
 use super::location::{absolute, inspect};
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::{ObjectId, StatedId};
@@ -11,6 +11,13 @@ use crate::sys::git::{ByteSlice, Item, Mode, Place, Repo};
 use crate::sys::platform::{self, FileKind};
 use std::io;
 use std::path::Path;
+
+pub(super) fn snapshot_limit(repo: &Repo) -> Result<u64> {
+    const DEFAULT_LIMIT: u64 = 256 << 20;
+    Ok(repo
+        .size_setting("receipt.snapshotLimit")?
+        .unwrap_or(DEFAULT_LIMIT))
+}
 
 /// Copies raw bytes among the snapshots, up to `receipt.snapshotLimit` in all.
 pub struct Copier<'r> {
@@ -23,7 +30,7 @@ impl<'r> Copier<'r> {
     pub fn new(repo: &'r Repo) -> Result<Self> {
         Ok(Self {
             repo,
-            limit: keep_uncommitted::limit(repo)?,
+            limit: snapshot_limit(repo)?,
             bytes_written: 0,
         })
     }

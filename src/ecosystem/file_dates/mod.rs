@@ -9,7 +9,7 @@ mod dated_tests;
 mod new_dates;
 mod old_products;
 
-pub(super) use old_products::{KeptDates, may_have_run};
+pub(super) use old_products::may_have_run;
 
 use super::check_run::CheckRun;
 use super::{listing, sources, toolchains};

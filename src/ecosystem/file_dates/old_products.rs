@@ -3,6 +3,7 @@
 
 use super::{Input, is_build_file, is_source, stem};
 use crate::ecosystem::check_run::CheckRun;
+use crate::ecosystem::kept_dates::{KeptDates, ProductSigns};
 use crate::ecosystem::output::Cache;
 use crate::ecosystem::toolchain::Toolchain;
 use crate::ecosystem::{folders, listing, scripts};
@@ -25,30 +26,6 @@ const PROGRAM_STARTS: [&[u8; 4]; 2] = [b"\x7fELF", b"\xcf\xfa\xed\xfe"];
 /// For a generated file, Ninja goes by the date in this log rather than the one on disk.
 const NINJA_LOG: &str = ".ninja_log";
 
-/// What is known of the backdated files that were left as they are.
-pub struct KeptDates {
-    /// When the last of them was put in place. What was built later is sound.
-    pub last_arrival: FileTime,
-    /// Something was built from a file so old that no date is left before it.
-    has_stale_product: bool,
-    products: ProductSigns,
-    /// The files that were dated back and may be the user's own, each with its true date and that one.
-    borrowed: Vec<(PathBuf, Duration, Duration)>,
-}
-
-/// What the run has not built again gets its date back.
-impl Drop for KeptDates {
-    fn drop(&mut self) {
-        for (path, true_date, given) in &self.borrowed {
-            if listing::examine(path).is_some_and(|it| it.stat.modified.0 == given.as_secs() as u32)
-            {
-                platform::set_date(path, *true_date)
-                    .or_log(format_args!("give {} its date back", path.display()));
-            }
-        }
-    }
-}
-
 /// A file that may have been built.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Product {
@@ -56,16 +33,6 @@ struct Product {
     path: PathBuf,
     /// It is an object file or the like, or lies in a build tool's own folder.
     is_certain: bool,
-}
-
-/// How to tell what may have been built.
-struct ProductSigns {
-    /// A folder with one of these in it is a build tool's.
-    markers: Vec<&'static str>,
-    /// The names of files in the rules and variables of build files.
-    named_in_rules: HashSet<String>,
-    backdated_stems: HashSet<String>,
-    inputs: HashSet<PathBuf>,
 }
 
 pub(super) fn make_older(run: &CheckRun, builders: &[&dyn Toolchain], inputs: &[Input]) {
