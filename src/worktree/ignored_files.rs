@@ -88,7 +88,7 @@ impl IgnoredFiles {
     }
 }
 
-pub fn have_same_bytes(repo: &Repo, one: &RepoPath, other: &RepoPath) -> bool {
+fn have_same_bytes(repo: &Repo, one: &RepoPath, other: &RepoPath) -> bool {
     let content = |path| state_on_disk(repo, path).map(|state| state.id);
     content(one).is_some_and(|id| Some(id) == content(other))
 }

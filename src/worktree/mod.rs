@@ -25,7 +25,6 @@ pub mod warm;
 pub use disk_state::DiskState;
 pub use filtered::FilteredFiles;
 pub use fingerprint::Fingerprint;
-pub use ignored_files::have_same_bytes;
 pub use inputs::{ensure_inputs_exist, evidence_key, pattern_for};
 pub use keep_uncommitted::{LargeFiles, keep_snapshot};
 pub use newly_ignored::NewlyIgnored;

@@ -31,6 +31,14 @@ fn a_failure_that_only_the_ledger_has_counts() {
     );
     assert_eq!(shown(&place, "")["id"], failure);
     place.sh("git push").fails().says("UNPROVEN");
+    place.git(&format!("update-ref {STORE} {before}"));
+    place
+        .sh("sed -i '$s/signature/signaturf/' .git/receipts/ledger.jsonl")
+        .ok();
+    assert_eq!(
+        place.receipt("check HEAD --json").json()["verdict"],
+        "UNAVAILABLE"
+    );
 }
 
 #[test]
@@ -70,34 +78,36 @@ fn a_fetched_ref_that_cannot_be_read_may_hold_a_failure() {
         format!("{}\n", "1".repeat(40)),
     );
     place.verdict("check HEAD", "UNAVAILABLE", &["store-unreadable"]);
+    place.sh("mv .git/refs/receipts-remote/other .git/refs/receipts-remote/origin@rev && git receipt fetch").ok();
+    place.verdict("check HEAD", "PROVEN", &[]);
 }
 
 #[test]
-fn replaced_notes_go_unless_someone_has_a_ref_to_them() {
+fn replaced_notes_are_packed_and_none_is_removed() {
     let place = passed_project();
-    let loose = || {
-        place
-            .git("count-objects")
-            .split(' ')
-            .next()
-            .unwrap()
-            .parse::<usize>()
-            .unwrap()
-    };
-    let forty_runs =
-        "for n in $(seq 40); do git receipt run --expect exit -- true || exit; done > /dev/null";
-    let at_start = loose();
-    place.sh(forty_runs).ok();
-    // Each run writes five objects.
-    assert!(loose() < at_start + 100, "{at_start} then {}", loose());
+    place.git(&format!(
+        "branch backup $(git commit-tree -m Backup '{STORE}^{{tree}}')"
+    ));
+    let earlier = place.git(&format!("rev-parse {STORE}"));
+    place.sh("for n in $(seq 85); do git receipt run --expect exit -- true || exit; done > /dev/null").ok();
 
-    place.git(&format!("update-ref refs/backup {STORE}"));
-    place.sh(forty_runs).ok();
+    // Each run writes five objects.
+    let loose = place.git("count-objects | cut -d' ' -f1");
+    assert!(loose.parse::<usize>().unwrap() < 200, "{loose}");
+    assert_eq!(
+        place
+            .sh("ls .git/objects/pack/*.pack")
+            .stdout
+            .lines()
+            .count(),
+        1
+    );
     place
-        .sh("git fsck --strict --no-dangling && git receipt audit")
-        .ok()
-        .never_says("missing");
-    assert_eq!(ids(&place).len(), 82);
+        .sh(&format!(
+            "git fsck --strict && git rev-list --objects {earlier} && git receipt audit"
+        ))
+        .ok();
+    assert_eq!(ids(&place).len(), 87);
     let noted = place.git("log -1");
     assert_eq!(noted.matches("receipt ").count(), 2, "{noted}");
 }
@@ -205,6 +215,15 @@ fn rollback_keeps_what_may_be_the_only_copy_of_an_ignored_file() {
             "backup/one",
             true,
         ),
+        (
+            &[
+                "cp key.local key.bak",
+                "echo more >> key.bak",
+                "rm key.local",
+            ],
+            "key.bak",
+            true,
+        ),
         (&["cp key.local key.bak"], "key.bak", false),
     ] {
         let place = World::new().project("first");
@@ -267,14 +286,22 @@ fn a_push_moves_no_ref_that_git_fetch_writes() {
     place.receipt("push").ok().says("0 new receipts");
 }
 
+/// Someone else moves the store first, `times` times.
+fn lose_races(remote: &Place, times: usize) {
+    let hook = format!(
+        r#"grep -q ' refs/receipts/store$' || exit 0
+        echo >> tries; [ $(wc -l < tries) -le {times} ] || exit 0
+        unset GIT_QUARANTINE_PATH GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES
+        git update-ref {STORE} "$(git -c user.name=a -c user.email=a@b commit-tree -m More -p {STORE} '{STORE}^{{tree}}')""#
+    );
+    remote.write_script("hooks/pre-receive", &hook);
+}
+
 #[test]
 fn a_push_that_keeps_losing_the_race_leaves_a_ref_that_the_next_one_merges() {
     let place = passed_project();
     let (remote, other) = (place.world.remote(), member(&place.world, "other"));
-    // Someone else gets there first each time.
-    remote.write_script("hooks/pre-receive", r#"grep -q ' refs/receipts/store$' || exit 0
-        echo >> tries; unset GIT_QUARANTINE_PATH GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES
-        git update-ref refs/receipts/store "$(git -c user.name=a -c user.email=a@b commit-tree -m More -p refs/receipts/store 'refs/receipts/store^{tree}')""#);
+    lose_races(&remote, 50);
     place.receipt("push").ok().says("1 new receipt");
     assert_eq!(remote.read("tries").len(), 6);
 
@@ -288,6 +315,17 @@ fn a_push_that_keeps_losing_the_race_leaves_a_ref_that_the_next_one_merges() {
     other.receipt("push").ok();
     assert_eq!(waiting(), "");
     assert!(ids(&member(&place.world, "last")).is_superset(&ids(&place)));
+}
+
+#[test]
+fn a_failure_does_not_wait_where_an_older_server_hook_would_miss_it() {
+    let place = passed_project();
+    let remote = place.world.remote();
+    lose_races(&remote, 7);
+    place.write("broken.local", "");
+    place.sh("git receipt run; git receipt push").ok();
+    assert_eq!(remote.git("for-each-ref refs/receipts/waiting"), "");
+    assert_eq!(ids(&remote), ids(&place));
 }
 
 #[test]
@@ -330,6 +368,8 @@ fn fetching_for_one_commit_brings_its_receipts_and_no_others() {
             .ok();
 
         let fresh = place.world.clone_as("fresh");
+        // Git fetches from the first address.
+        fresh.git("init -q --bare ../empty && git remote set-url --add origin ../empty");
         let config = fresh.read(".git/config");
         fresh
             .receipt("fetch --rev HEAD")
@@ -348,7 +388,7 @@ fn fetching_for_one_commit_brings_its_receipts_and_no_others() {
             "UNPROVEN"
         );
         fresh.receipt("fetch --rev nothing").refuses("nothing");
-        fresh.receipt("push").ok();
+        fresh.receipt("fetch").ok();
         assert_eq!(ids(&fresh), ids(&place));
     }
 }

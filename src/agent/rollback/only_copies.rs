@@ -5,12 +5,16 @@ use crate::model::receipt::Edit;
 use crate::model::repo_path::RepoPath;
 use crate::storage::evidence::History;
 use crate::sys::git::Repo;
-use crate::worktree::have_same_bytes;
+
 use crate::worktree::raw::state_on_disk;
 use std::collections::HashMap;
 
-/// The original of each copy, by the copy's content, since it may have been renamed.
-pub struct CopiesOfIgnored<'h>(HashMap<ObjectId, &'h RepoPath>);
+/// The original of each copy: by its content, since it may have been renamed, and by its path, since it may
+/// have been edited.
+pub struct CopiesOfIgnored<'h> {
+    by_content: HashMap<ObjectId, &'h RepoPath>,
+    by_path: HashMap<&'h RepoPath, ObjectId>,
+}
 
 impl<'h> CopiesOfIgnored<'h> {
     pub fn in_history(repo: &Repo, history: &'h History) -> Self {
@@ -20,7 +24,7 @@ impl<'h> CopiesOfIgnored<'h> {
             .filter_map(|edit| Some((content(edit)?, edit.copy_of.as_ref()?)));
         let mut originals: HashMap<_, _> = copies.collect();
 
-        // An original with edits of its own has been watched, and comes back.
+        // Only originals with no edits of their own are at risk. The others were watched, and come back.
         originals.retain(|_, original| {
             history
                 .edits()
@@ -34,12 +38,22 @@ impl<'h> CopiesOfIgnored<'h> {
                 originals.remove(&id);
             }
         }
-        Self(originals)
+        let copies = history.edits().filter(|edit| edit.copy_of.is_some());
+        Self {
+            by_content: originals,
+            by_path: copies
+                .filter_map(|edit| Some((&edit.path, content(edit)?)))
+                .collect(),
+        }
     }
 
     /// The ignored file whose earlier bytes `step` would take away.
     pub fn lost_original(&self, repo: &Repo, step: &Edit) -> Option<&'h RepoPath> {
-        let original = self.0.get(&step.before.as_ref()?.id.get()?)?;
-        (!have_same_bytes(repo, original, &step.path)).then_some(original)
+        let present = step.before.as_ref()?.id.get()?;
+        let mut copied = [&present].into_iter().chain(self.by_path.get(&step.path));
+        let (content, original) = copied.find_map(|id| Some((*id, self.by_content.get(id)?)))?;
+        let is_still_there =
+            state_on_disk(repo, original).is_some_and(|it| it.id.get() == Some(content));
+        (!is_still_there).then_some(original)
     }
 }

@@ -282,7 +282,7 @@ impl<'r> Plan<'r> {
                         );
                         self.leave(None, path, &why);
                     }
-                    None => self.steps.push(step),
+                    None => self.steps.push(*step),
                 },
                 FileDecision::Leave(why) => self.leave(None, path, why),
                 FileDecision::Refuse(reason) => {

@@ -14,7 +14,7 @@ const WAS_IGNORED: &str =
 pub(super) enum FileDecision {
     AlreadyUndone,
     /// From the file as it is to what it was.
-    Undo(Edit),
+    Undo(Box<Edit>),
     /// The file stays as it is, for this reason, and the rest of the rollback goes ahead.
     Leave(&'static str),
     /// The whole rollback must not go ahead.
@@ -73,13 +73,13 @@ pub(super) fn decide(repo: &Repo, path: &RepoPath, edits: &[&Edit]) -> Result<Fi
         present.bytes = on_disk.bytes;
     }
 
-    Ok(FileDecision::Undo(Edit {
+    Ok(FileDecision::Undo(Box::new(Edit {
         path: path.clone(),
         order: last.order,
         before: present,
         after: original.cloned(),
         ..Edit::default()
-    }))
+    })))
 }
 
 fn refuse(code: Code, detail: String) -> Result<FileDecision> {

@@ -5,7 +5,8 @@ use crate::model::error::Result;
 use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
 use crate::storage::receipts::{
-    NotesRef, Store, Walk, Writer, fetch_excerpt, fetch_refspec, push_namespace,
+    NotesRef, Store, Walk, Writer, excerpt_namespace, fetch_excerpt, fetch_refspec, push_namespace,
+    tracking_folder,
 };
 use crate::trust::config;
 use std::collections::BTreeSet;
@@ -13,6 +14,24 @@ use std::collections::BTreeSet;
 impl Remote<'_> {
     pub fn fetch(&self) -> Result<Transfer> {
         let _lock = self.lock()?;
+        self.drop_dangling_refs()?;
+        self.fetch_all()
+    }
+
+    /// Git fetches nothing while a ref names a commit that has gone. What it held is fetched again.
+    fn drop_dangling_refs(&self) -> Result<()> {
+        let name = &self.tracking;
+        for namespace in [name, &push_namespace(name), &excerpt_namespace(name)] {
+            for (name, tip) in self.repo.refs_under(&tracking_folder(namespace))? {
+                if !self.repo.has(tip) {
+                    self.repo.delete_ref(&name)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn fetch_all(&self) -> Result<Transfer> {
         // What an earlier fetch brought is merged first, in case the remote has lost it since.
         Writer::lock(self.repo)?.catch_up(&[])?;
         let ours = Store::at(self.repo, self.repo.tip(NotesRef::Store.local()));
@@ -36,30 +55,26 @@ impl Remote<'_> {
 
     /// Fetches only the notes on `trees`. With a server that will not send single objects, it fetches all.
     pub fn fetch_notes(&self, trees: &BTreeSet<ObjectId>) -> Result<Transfer> {
-        let excerpt = match fetch_excerpt(self.repo, &self.address, trees) {
+        let _lock = self.lock()?;
+        self.drop_dangling_refs()?;
+        let name = NotesRef::Store.tracking(&excerpt_namespace(&self.tracking));
+        let excerpt = match fetch_excerpt(self.repo, &self.address, trees, self.repo.tip(&name)) {
             Ok(excerpt) => excerpt,
             Err(cause) if cause.is(FailureKind::TimedOut) => {
                 return Err(self.failed("fetch receipts from", &cause));
             }
             Err(cause) => {
                 log::debug!("could not fetch single notes: {}", cause.message);
-                return self.fetch();
+                return self.fetch_all();
             }
         };
         let Some(tip) = excerpt else {
             return Ok(self.transfer_of(0));
         };
 
-        let _lock = self.lock()?;
-        let writer = Writer::lock(self.repo)?;
-        // An earlier excerpt is merged before this one takes its ref.
-        writer.catch_up(&[])?;
         let ours = Store::at(self.repo, self.repo.tip(NotesRef::Store.local()));
         let new = Store::at(self.repo, [tip]).missing_from(&ours, Walk::Quick)?;
-        self.repo.set_ref(
-            &NotesRef::Store.tracking(&format!("{}@rev", self.tracking)),
-            tip,
-        )?;
+        self.repo.set_ref(&name, tip)?;
         Ok(self.transfer_of(new.len()))
     }
 
@@ -73,8 +88,10 @@ impl Remote<'_> {
 
     /// A fetch has just shown more than the earlier pushes did, and their receipts are merged.
     fn forget_pushes(&self) -> Result<()> {
-        let store = NotesRef::Store.tracking(&push_namespace(&self.tracking));
-        for (name, _) in self.repo.refs_under(store.trim_end_matches("store"))? {
+        for (name, _) in self
+            .repo
+            .refs_under(&tracking_folder(&push_namespace(&self.tracking)))?
+        {
             self.repo.delete_ref(&name)?;
         }
         Ok(())

@@ -4,7 +4,8 @@ use super::remote::{Remote, Transfer};
 use crate::model::error::{OrLog, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
-use crate::model::receipt::Digest;
+use crate::model::receipt::{Digest, Kind};
+use crate::model::verdict::{Rules, judge_run};
 use crate::storage::receipts::{NotesRef, Store, Walk, Writer, fetch_refspec, push_namespace};
 use crate::sys::files;
 use crate::trust::config;
@@ -14,7 +15,7 @@ use std::time::{Duration, Instant};
 
 /// After so many lost races the receipts go to a ref of their own.
 const MAX_RACES: u32 = 6;
-/// For a remote that refuses such a ref.
+/// Where they may not, or the remote refuses such a ref.
 const MAX_ATTEMPTS: u32 = 50;
 /// How often a remote that has not moved may refuse a push because its ref is locked.
 const MAX_REFUSALS: u32 = 5;
@@ -76,6 +77,7 @@ impl Remote<'_> {
             }
 
             if attempt == MAX_RACES + 1
+                && self.may_wait(ours, theirs)?
                 && self
                     .leave_waiting(ours)
                     .or_log("push to a waiting ref")
@@ -119,6 +121,27 @@ impl Remote<'_> {
             notes_ref.note_push(self.repo, &self.tracking)?;
         }
         Ok(())
+    }
+
+    /// A server hook of the first release reads the main ref alone, so what may speak against a tree must
+    /// go there.
+    fn may_wait(&self, ours: Tips, theirs: Tips) -> Result<bool> {
+        let mut are_all_harmless = true;
+        let before = Store::at(self.repo, theirs.store);
+        Store::at(self.repo, ours.store).each_missing_from(
+            &before,
+            Walk::Quick,
+            &mut |signed| {
+                are_all_harmless &= match signed.receipt.kind {
+                    Kind::Run => {
+                        judge_run(signed, &Rules::default(), self.context.now()).supported()
+                    }
+                    Kind::Session | Kind::Lesson | Kind::Experiment | Kind::Change => true,
+                    _ => false,
+                };
+            },
+        )?;
+        Ok(are_all_harmless)
     }
 
     /// Pushes to a ref that nobody competes for. Readers take it with the main one, and the next push

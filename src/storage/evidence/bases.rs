@@ -4,12 +4,13 @@
 use super::folder::Evidence;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
-use crate::sys::{files, platform};
+use crate::sys::{files, notice, platform};
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
 const PREFIX: &str = "refs/receipts-kept/";
-const MAX_BASES: usize = 200;
+const MAX_BASES: usize = 1000;
+const RELEASED_AT_ONCE: usize = 100;
 
 impl Evidence<'_> {
     /// It has an empty file for each of those refs, whose date is that of its last use.
@@ -33,12 +34,21 @@ impl Evidence<'_> {
         if markers.len() > MAX_BASES {
             markers
                 .sort_by_cached_key(|it| Reverse(it.metadata().and_then(|it| it.modified()).ok()));
-            for marker in &markers[MAX_BASES..] {
+            for marker in &markers[MAX_BASES - RELEASED_AT_ONCE..] {
                 files::remove_file(&marker.path());
             }
             self.release_bases();
+            notice::warn(&format!(
+                "snapshots on over {MAX_BASES} commits are kept; the oldest now last only as long as their commits do"
+            ));
         }
         Ok(())
+    }
+
+    pub(super) fn release_base(&self, tree: ObjectId) {
+        if files::remove_file(&self.bases_folder().join(tree.to_string())) {
+            self.release_bases();
+        }
     }
 
     /// Deletes the refs whose files were evicted or purged.

@@ -79,7 +79,7 @@ impl Evidence<'_> {
         }
         self.release_bases();
         notice::warn(&format!(
-            "logs and snapshots passed git config receipt.evidenceLimit, so {} went, the largest and oldest first; what they were of can no longer be shown, replayed or rolled back",
+            "logs and snapshots passed git config receipt.evidenceLimit, so the largest and oldest were removed ({}); some runs can no longer be shown, replayed or rolled back",
             text::count(removed, "file")
         ));
         size

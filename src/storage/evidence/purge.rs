@@ -30,6 +30,7 @@ impl Evidence<'_> {
         for tree in trees.into_iter().filter_map(StatedId::get) {
             removed += self.purge_snapshot(base, tree);
         }
+        self.release_base(base);
         removed
     }
 

@@ -2,10 +2,12 @@
 
 use super::entry::{Entry, Event, Finish};
 use super::file::Ledger;
+use super::scan::LineContent;
 use super::stop::Stop;
-use crate::model::error::OrLog;
+use crate::model::error::{During, OrLog, Result};
 use crate::model::receipt::{Digest, Signed};
 use crate::sys::reversed_lines::ReversedLines;
+use std::io;
 
 /// How many entries are searched for the agent gate's decisions.
 const RECENT_ENTRIES: usize = 5000;
@@ -28,6 +30,22 @@ impl Ledger {
             })
     }
 
+    /// Fails if the ledger cannot be read, or if its last receipt was altered. A line that a crash tore was
+    /// never a receipt.
+    pub fn ensure_end_is_readable(&self) -> Result<()> {
+        let action = format!("read {}", self.path.display());
+        let mut finishes = ReversedLines::open(&self.path)
+            .during(&action)?
+            .filter(|line| is_finish(line));
+        let last = finishes.find_map(|line| {
+            Some(LineContent::of(&line)).filter(|it| !matches!(it, LineContent::Fragment))
+        });
+        if matches!(last, Some(LineContent::Altered)) {
+            return Err(io::Error::other("its last receipt was altered")).during(&action);
+        }
+        Ok(())
+    }
+
     /// Whether the ledger goes on from `offset`, if at all, with entries of other kinds only.
     pub fn has_no_finish_after(&self, offset: u64) -> bool {
         let Some(lines) = ReversedLines::open(&self.path).or_log("open the ledger") else {
@@ -36,12 +54,12 @@ impl Ledger {
         let Some(mut left) = lines.unread.checked_sub(offset) else {
             return false;
         };
-        // Other entries can be large, so they are searched and not parsed.
+
         for line in lines.filter(|line| !line.is_empty()) {
             if left == 0 {
                 break;
             }
-            if memchr::memmem::find(&line, br#""event":"finish""#).is_some() {
+            if is_finish(&line) {
                 return false;
             }
             left = left.saturating_sub(line.len() as u64 + 1);
@@ -65,4 +83,9 @@ impl Ledger {
                 _ => None,
             })
     }
+}
+
+/// Other entries can be large, so the line is searched and not parsed.
+fn is_finish(line: &[u8]) -> bool {
+    memchr::memmem::find(line, br#""event":"finish""#).is_some()
 }

@@ -8,12 +8,13 @@ use crate::model::ids::ObjectId;
 use crate::sys::git::{Place, Repo, SideClone};
 use std::collections::BTreeSet;
 
-/// Gives a commit of `repo` that has the receipts which `remote` files under `names`, or nothing if there
-/// are none.
+/// Gives a commit of `repo` that has the receipts which `remote` files under `names`, and those of the
+/// commit `earlier`. Nothing if the remote has none.
 pub fn fetch_excerpt(
     repo: &Repo,
     remote: &str,
     names: &BTreeSet<ObjectId>,
+    earlier: Option<ObjectId>,
 ) -> Result<Option<ObjectId>> {
     let side = SideClone::new(repo, remote)?;
     // A glob does not fail where the remote has no such ref.
@@ -67,7 +68,7 @@ pub fn fetch_excerpt(
     if additions.is_empty() {
         return Ok(None);
     }
-    let root = Notes::new(repo).add(repo.format().empty_tree(), &additions)?;
+    let root = Notes::new(repo).add(repo.tree_of(earlier)?, &additions)?;
     repo.write_commit(root, None, "Fetch some receipts", Place::Repository)
         .map(Some)
 }

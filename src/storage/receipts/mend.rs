@@ -18,14 +18,16 @@ const READERS_WAIT: Duration = Duration::from_secs(2);
 
 /// For a reader. Says whether the refs are worth reading again.
 pub fn mend_local_refs(repo: &Repo) -> bool {
-    let mend = || -> Result<()> {
+    let mend = || -> Result<bool> {
         let writer = Writer::lock_within(repo, READERS_WAIT)?;
-        if rebuild_damaged(repo, &writer)? {
+        let was_damaged = rebuild_damaged(repo, &writer)?;
+        if was_damaged {
             writer.catch_up(&[])?;
         }
-        Ok(())
+        Ok(was_damaged)
     };
-    mend().or_log("rebuild the refs").is_some()
+    // Without the lock, its holder may just have done it.
+    mend().or_log("rebuild the refs").unwrap_or(true)
 }
 
 /// Keeps what can still be read, and adds the ledger's receipts. Says whether anything was damaged.

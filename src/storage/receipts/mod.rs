@@ -8,11 +8,11 @@ mod inspect;
 mod mend;
 mod note_lines;
 mod notes;
+mod packing;
 mod query;
 mod refs;
 mod restore;
 mod store;
-mod superseded;
 mod unstored;
 mod write;
 
@@ -22,7 +22,10 @@ pub use excerpt::fetch_excerpt;
 pub use inspect::{Inspection, Note, NotesProblem};
 pub use notes::Walk;
 pub use query::Matches;
-pub use refs::{NotesRef, RefTip, WAITING_PREFIX, fetch_refspec, push_namespace, transfer_lock};
+pub use refs::{
+    NotesRef, RefTip, WAITING_PREFIX, excerpt_namespace, fetch_refspec, push_namespace,
+    tracking_folder, transfer_lock,
+};
 pub use restore::Restorer;
 pub use store::Store;
 pub use write::Writer;

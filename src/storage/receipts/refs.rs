@@ -117,6 +117,15 @@ pub fn push_namespace(remote: &str) -> String {
     format!("{remote}@push")
 }
 
+/// Where `fetch --rev` keeps what it has brought from `remote`.
+pub fn excerpt_namespace(remote: &str) -> String {
+    format!("{remote}@rev")
+}
+
+pub fn tracking_folder(namespace: &str) -> String {
+    format!("{TRACKING_PREFIX}{namespace}/")
+}
+
 fn describe(tip: Option<ObjectId>) -> Vec<u8> {
     tip.map(|tip| tip.to_string().into_bytes())
         .unwrap_or_default()

@@ -31,10 +31,11 @@ pub struct Store {
     pub(super) roots: Vec<ObjectId>,
     /// What the ledger has and the refs lack.
     pub(super) unstored: Vec<Signed>,
-    /// Set if it is this clone's store as it is now, and not one at chosen commits.
     ledger_length: Option<u64>,
-    /// A ref whose commit is not here, so that any note may lack receipts.
-    unread_ref: Option<String>,
+    /// Whether an object that has gone is a reason to open it anew, and to rebuild the local refs.
+    may_mend: bool,
+    /// Why a ref or the ledger could not be read. Any note may then lack receipts.
+    unread_source: Option<String>,
     /// Why a note could be read only in part.
     unread_notes: Mutex<HashMap<ObjectId, String>>,
     last_read: Mutex<HashMap<ObjectId, Arc<[Signed]>>>,
@@ -52,36 +53,31 @@ impl Store {
 
     /// All that this clone has signed or fetched.
     pub fn open(repo: &Repo) -> Result<Self> {
-        let store = Self::open_as_found(repo)?;
-        if store.unread_ref.is_some() && mend_local_refs(repo) {
-            return Self::open_as_found(repo);
+        let mut store = Self::open_as_found(repo)?;
+        if store.unread_source.is_some() && mend_local_refs(repo) {
+            store = Self::open_as_found(repo)?;
         }
+        store.may_mend = true;
         Ok(store)
     }
 
+    /// The same for the holder of the write lock: it mends nothing.
     pub(super) fn open_as_found(repo: &Repo) -> Result<Self> {
         let ledger_length = Ledger::of(repo).length().unwrap_or(0);
         let local = repo.tip(NotesRef::Store.local());
         let mut store = Self::at(repo, with_fetched(repo, local)?);
         store.ledger_length = Some(ledger_length);
         if ledger_length > 0 && !unstored::is_all_stored(repo, local) {
-            let found = repo
-                .tree_of(local)
+            let found = Ledger::of(repo)
+                .ensure_end_is_readable()
+                .and_then(|()| repo.tree_of(local))
                 .and_then(|root| unstored::missing_from(repo, &store.notes, root));
             match found {
                 Ok(unstored) => store.unstored = unstored,
-                Err(cause) => store.unread_ref = Some(cause.message),
+                Err(cause) => store.unread_source = Some(cause.message),
             }
         }
         Ok(store)
-    }
-
-    /// A missing object is then an error, and the writer, who has the lock, rebuilds the refs.
-    pub(super) fn without_mending(self) -> Self {
-        Self {
-            ledger_length: None,
-            ..self
-        }
     }
 
     /// Whether no receipt was signed or fetched since it was opened.
@@ -98,7 +94,7 @@ impl Store {
         let tips = Vec::from_iter(tips);
         let notes = Notes::new(repo);
         let mut roots = Vec::new();
-        let mut unread_ref = None;
+        let mut unread_source = None;
         for tip in &tips {
             match repo.commit(*tip) {
                 Ok(commit) if roots.contains(&commit.tree) => {}
@@ -106,7 +102,7 @@ impl Store {
                 Err(cause) => {
                     // An object of another kind has been read, and holds no receipts.
                     if !repo.has(*tip) {
-                        unread_ref = Some(cause.message.clone());
+                        unread_source = Some(cause.message.clone());
                     }
                     notes.report(cause.message);
                 }
@@ -119,7 +115,8 @@ impl Store {
             roots,
             unstored: Vec::new(),
             ledger_length: None,
-            unread_ref,
+            may_mend: false,
+            unread_source,
             unread_notes: Mutex::default(),
             last_read: Mutex::default(),
         }
@@ -136,9 +133,7 @@ impl Store {
             mut receipts,
             unread,
         } = match self.read_note(tree) {
-            Err(cause)
-                if cause.code == ErrorCode::EvidenceMissing && self.ledger_length.is_some() =>
-            {
+            Err(cause) if cause.code == ErrorCode::EvidenceMissing && self.may_mend => {
                 self.read_note_anew(tree)?
             }
             read => read?,
@@ -173,7 +168,7 @@ impl Store {
 
     fn read_note(&self, tree: ObjectId) -> Result<ReadNote> {
         let mut blobs = BTreeSet::new();
-        let mut unread = self.unread_ref.clone();
+        let mut unread = self.unread_source.clone();
         for root in &self.roots {
             let located = self.notes.locate(*root, tree)?;
             blobs.extend(located.blobs);
@@ -271,8 +266,20 @@ impl Store {
     /// The receipts that `other` does not hold under the same trees, or holds only with a bad
     /// signature.
     pub fn missing_from(&self, other: &Store, walk: Walk) -> Result<BTreeSet<Digest>> {
-        let their_root = other.roots.first().copied();
         let mut missing = BTreeSet::new();
+        self.each_missing_from(other, walk, &mut |signed| {
+            missing.insert(signed.id());
+        })?;
+        Ok(missing)
+    }
+
+    pub fn each_missing_from(
+        &self,
+        other: &Store,
+        walk: Walk,
+        visit: &mut dyn FnMut(&Signed),
+    ) -> Result<()> {
+        let their_root = other.roots.first().copied();
         for root in &self.roots {
             self.notes
                 .changed(their_root, *root, walk, &mut |name, blob| {
@@ -284,13 +291,13 @@ impl Store {
                             .get(&mine.id())
                             .is_none_or(|copy| is_spoiled_copy(copy, &mine))
                         {
-                            missing.insert(mine.id());
+                            visit(&mine);
                         }
                     }
                     Ok(())
                 })?;
         }
-        Ok(missing)
+        Ok(())
     }
 
     /// The default remote, if this store is empty and a plain fetch would leave it so.

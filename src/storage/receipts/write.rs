@@ -4,9 +4,9 @@
 use super::commit_notes::{Annotator, without_repeats};
 use super::mend::rebuild_damaged;
 use super::notes::{Additions, Notes};
+use super::packing;
 use super::refs::NotesRef;
 use super::store::Store;
-use super::superseded;
 use super::unstored::{self, note_names};
 use crate::model::error::{ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
@@ -121,7 +121,7 @@ impl<'r> Writer<'r> {
         self.locked.mark_stored();
         unstored::note_all_stored(self.repo);
 
-        let store = Store::open_as_found(self.repo)?.without_mending();
+        let store = Store::open_as_found(self.repo)?;
         let annotator = Annotator::load(self.repo);
         self.update(NotesRef::Notes, |root| {
             without_repeats(
@@ -131,6 +131,7 @@ impl<'r> Writer<'r> {
             )
         })?;
         annotator.save();
+        packing::pack_if_due(self.repo).or_log("pack the notes");
         Ok(())
     }
 
@@ -147,8 +148,6 @@ impl<'r> Writer<'r> {
         notes_ref: NotesRef,
         additions: impl FnOnce(ObjectId) -> Result<Additions>,
     ) -> Result<()> {
-        // What was made before may be part of something else.
-        self.repo.take_created();
         let local = self.repo.tip(notes_ref.local());
         let main_tip = config::default_remote(self.repo)
             .map(|remote| {
@@ -182,8 +181,6 @@ impl<'r> Writer<'r> {
         let tip = self.commit(notes_ref, root, parent, local)?;
         if Some(tip) != local {
             self.repo.set_ref(notes_ref.local(), tip)?;
-            superseded::note_commit(self.repo, notes_ref, tip, &self.repo.take_created())
-                .or_log("keep track of replaced notes");
         }
         if !other_tips.is_empty() {
             self.remember_merged(tip, &other_tips);

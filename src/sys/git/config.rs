@@ -153,13 +153,16 @@ impl Repo {
         let Some(text) = self.setting(NAME) else {
             return Ok(Duration::from_secs(600));
         };
-        humantime::parse_duration(&text).map_err(|_| {
-            Error::new(
-                ErrorCode::BadConfig,
-                format!("git config {NAME} is not a duration"),
-                "write one such as 90s or 20m",
-            )
-        })
+        humantime::parse_duration(&text)
+            .ok()
+            .filter(|it| !it.is_zero())
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorCode::BadConfig,
+                    format!("git config {NAME} is not a duration above zero"),
+                    "write one such as 90s or 20m",
+                )
+            })
     }
 
     pub fn path_setting(&self, name: &str) -> Option<PathBuf> {

@@ -177,12 +177,18 @@ impl Repo {
     pub(super) fn write(&self, kind: Kind, bytes: &[u8], place: Place) -> Result<ObjectId> {
         if place == Place::Repository {
             let id = self.hash(kind, bytes)?;
-            if self.gix().has_object(id.0) {
+            if found(id, self.gix().objects.try_header(&id.0)).is_some() {
                 return Ok(id);
             }
+            // A power cut can leave an empty file there.
+            files::remove_file(&self.loose_path(id, place));
             self.created.lock().push(id);
         }
-        let id = self.loose_store(place)?.write_buf(kind, bytes);
+        let store = self.loose_store(place)?;
+        // `git gc` removes empty folders, and may take the one that was just made.
+        let id = store
+            .write_buf(kind, bytes)
+            .or_else(|_| store.write_buf(kind, bytes));
         Ok(self.shared(ObjectId(id.map_err(failed("write an object"))?), place))
     }
 

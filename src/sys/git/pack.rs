@@ -1,10 +1,12 @@
 //! Moves the objects of a tree or a history between repositories that share no remote.
 
 use super::Repo;
-use crate::model::error::{During, Result};
+use super::error::failed;
+use crate::model::error::{During, Error, ErrorCode, Result};
 use crate::model::history::History;
 use crate::model::ids::ObjectId;
-use std::collections::HashSet;
+use crate::sys::files;
+use gix::odb::pack::index::File as PackIndex;
 use std::io::{Read, Write};
 
 /// Fewer objects than this are kept loose, so that many small packs do not pile up.
@@ -77,18 +79,60 @@ impl Repo {
         self.git(verb).feeding(receive)
     }
 
-    /// The objects of `commits` that the `kept` trees do not hold. A commit that any ref or reflog
-    /// leads to is left out.
-    pub fn objects_only_in(
+    /// Moves loose objects into a pack, and gives its name. The pack `earlier` goes into it too while
+    /// it is small, so that packs do not pile up.
+    pub fn pack_loose(
         &self,
-        commits: &[ObjectId],
-        kept: &[ObjectId],
-    ) -> Result<HashSet<ObjectId>> {
-        let listing = self
-            .git("rev-list --objects --no-object-names --stdin --not --all --reflog")
-            .input(id_lines("", commits) + &id_lines("^", kept))
+        mut objects: Vec<ObjectId>,
+        earlier: Option<ObjectId>,
+    ) -> Result<ObjectId> {
+        const MAX_MERGED_BYTES: u64 = 8 << 20;
+        let folder = self.objects_dir().join("pack");
+        let file = |name: ObjectId, kind: &str| folder.join(format!("pack-{name}.{kind}"));
+        // These two files name packs, which then have to stay.
+        let earlier = earlier.filter(|name| {
+            !file(*name, "keep").exists()
+                && !files::entries(&folder).any(|it| {
+                    it.file_name()
+                        .as_encoded_bytes()
+                        .starts_with(b"multi-pack-index")
+                })
+                && file(*name, "pack")
+                    .metadata()
+                    .is_ok_and(|it| it.len() < MAX_MERGED_BYTES)
+        });
+        if let Some(name) = earlier {
+            let index = PackIndex::at(file(name, "idx"), self.gix().object_hash())
+                .map_err(failed("open the index of a pack"))?;
+            objects.extend(index.iter().map(|entry| ObjectId(entry.oid)));
+        }
+
+        let name = self
+            .git("pack-objects --quiet --delta-base-offset --window=4 --depth=1000")
+            .arg(folder.join("pack"))
+            .input(id_lines("", &objects))
             .text()?;
-        Ok(listing.lines().filter_map(ObjectId::parse).collect())
+        // With `pack.packSizeLimit` there can be several.
+        let name = name
+            .lines()
+            .last()
+            .and_then(ObjectId::parse)
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorCode::GitFailed,
+                    "git pack-objects named no pack",
+                    "check the repository with `git fsck`",
+                )
+            })?;
+        if let Some(earlier) =
+            earlier.filter(|it| *it != name && self.setting("pack.packSizeLimit").is_none())
+        {
+            for kind in ["idx", "pack", "rev"] {
+                files::remove_file(&file(earlier, kind));
+            }
+        }
+        self.git("prune-packed --quiet").succeed()?;
+        Ok(name)
     }
 
     /// Whether every object of `tree` is at hand. A partial clone downloads the rest.

@@ -39,29 +39,7 @@ impl Repo {
 
     /// Pushes exactly `refspecs`, never by force. Safe to call from inside the pre-push hook.
     pub fn push(&self, remote: &str, refspecs: &[String]) -> Result<()> {
-        // Under the remote's own name, git would move the refs that a `git fetch` beside us writes, and
-        // would take no refspecs for a mirror. The values may hold a password, so they go by variables.
-        let mut settings = String::new();
-        let mut variables = Vec::new();
-        for key in [
-            "url",
-            "pushurl",
-            "receivepack",
-            "proxy",
-            "proxyAuthMethod",
-            "vcs",
-        ] {
-            for value in self.settings(&format!("remote.{remote}.{key}")) {
-                let variable = format!("GIT_RECEIPT_REMOTE_{}", variables.len());
-                settings += &format!("--config-env=remote.{STAND_IN}.{key}={variable} ");
-                variables.push((variable, value));
-            }
-        }
-        let remote = if self.setting(&format!("remote.{remote}.url")).is_some() {
-            STAND_IN
-        } else {
-            remote
-        };
+        let (remote, settings, variables) = self.stand_in_for(remote);
         let options = "--quiet --no-verify --no-follow-tags --no-signed --recurse-submodules=no";
         // The user's push options are meant for their code: one may open a merge request.
         let mut git = self.git_with_snapshots(&format!(
@@ -72,6 +50,45 @@ impl Repo {
         }
         self.ask_remote(git.arg(remote).args(refspecs))?;
         Ok(())
+    }
+
+    /// The name to push to, with the options and the variables that define it. Under the remote's own
+    /// name, git would move the refs that a `git fetch` beside us writes.
+    fn stand_in_for<'a>(&self, remote: &'a str) -> (&'a str, String, Vec<(String, String)>) {
+        let values = |key: &str| self.settings(&format!("remote.{remote}.{key}"));
+        if values("url").is_empty() {
+            return (remote, String::new(), Vec::new());
+        }
+        // A remote helper finds its own settings by the name. A mirror takes no refspecs.
+        let needs_helper = |url: &String| {
+            let scheme = url.split_once("://").map(|(scheme, _)| scheme);
+            url.contains("::")
+                || scheme.is_some_and(|it| !["http", "https", "ssh", "git", "file"].contains(&it))
+        };
+        if !values("vcs").is_empty()
+            || self
+                .push_urls(remote)
+                .unwrap_or_default()
+                .iter()
+                .any(needs_helper)
+        {
+            return (
+                remote,
+                format!("-c remote.{remote}.mirror=false "),
+                Vec::new(),
+            );
+        }
+
+        // The values may hold a password, so they stay off the command line.
+        let (mut options, mut variables) = (String::new(), Vec::new());
+        for key in ["url", "pushurl", "receivepack", "proxy", "proxyAuthMethod"] {
+            for value in values(key) {
+                let variable = format!("GIT_RECEIPT_REMOTE_{}", variables.len());
+                options += &format!("--config-env=remote.{STAND_IN}.{key}={variable} ");
+                variables.push((variable, value));
+            }
+        }
+        (STAND_IN, options, variables)
     }
 
     /// The remote's refs that match `patterns`, asked now.

@@ -14,10 +14,9 @@ const FETCH: &str = "-c fetch.negotiationAlgorithm=noop fetch --quiet --no-tags 
     --no-auto-gc --filter=tree:0";
 const REMOTE: &str = "receipts";
 /// How the settings start that say how to reach a remote.
-const NETWORK_SETTINGS: [&str; 8] = [
+const NETWORK_SETTINGS: [&str; 7] = [
     "http.",
     "credential.",
-    "url.",
     "protocol.",
     "ssh.",
     "core.sshcommand",
@@ -36,9 +35,7 @@ impl SideClone {
     pub fn new(project: &Repo, remote: &str) -> Result<Self> {
         let folder = tempfile::tempdir().during("make a scratch folder")?;
         let repo = Repo::init_bare(folder.path(), project.format())?;
-        let mut url = project
-            .setting(&format!("remote.{remote}.url"))
-            .unwrap_or_else(|| remote.to_owned());
+        let mut url = project.git("ls-remote --get-url --").arg(remote).text()?;
         // A relative path starts from the project.
         if let Ok(path) = project
             .root()
@@ -50,14 +47,15 @@ impl SideClone {
         }
 
         let mut settings = vec![(format!("remote.{REMOTE}.url").into(), url.into())];
-        let listing = project.git("config --list -z --show-scope").run()?;
-        let fields: Vec<&[u8]> = listing.split_str("\0").collect();
-        // Git reads the user's and the system's settings here too.
-        for [_, setting] in fields
-            .as_chunks()
-            .0
-            .iter()
-            .filter(|[scope, _]| !matches!(*scope, b"global" | b"system"))
+        // What git reads there by itself must not come twice, since some settings add up.
+        let (listing, read_there) = (
+            project.git("config --list -z").run()?,
+            repo.git("config --list -z").run()?,
+        );
+        let read_there: Vec<&[u8]> = read_there.split_str("\0").collect();
+        for setting in listing
+            .split_str("\0")
+            .filter(|it| !read_there.contains(it))
         {
             let (key, value) = setting.split_once_str("\n").unwrap_or((setting, b"true"));
             let key = key.to_str_lossy();
