@@ -1,6 +1,6 @@
 //! Whether a project's tests may depend on the date of a file.
 
-use super::{Input, is_build_file, is_source};
+use super::input::{Input, is_build_file, is_source};
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::{folders, scripts, sources};
 use std::path::Path;

@@ -6,28 +6,19 @@
 //! them, so the file is left as it is and what was built from it is made to look older still.
 
 mod dated_tests;
+mod input;
 mod new_dates;
 mod old_products;
 
 pub(super) use old_products::may_have_run;
 
 use super::check_run::CheckRun;
-use super::{listing, sources, toolchains};
-use crate::sys::platform::{FileKind, FileStat, FileTime};
+use super::{listing, toolchains};
+use crate::sys::platform::{FileKind, FileTime};
+use input::{Input, is_source, late_arrival};
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-
-/// An editor that saves by renaming takes less than this, and no build fits into it.
-const MAX_SAVE_MILLIS: i64 = 20;
-
-/// A file that a build may read.
-struct Input<'a> {
-    path: &'a Path,
-    stat: FileStat,
-    /// When it was put in place, if that was later than its date says.
-    arrived: Option<FileTime>,
-}
 
 /// Sees to it that each file which may have been put in place later than its date says is built
 /// again. Says whether there was any. Of the `untracked` files only sources count, as the rest may
@@ -81,36 +72,4 @@ fn moved_folders<'p>(root: &Path, files: &[&'p Path]) -> HashMap<&'p Path, FileT
         Some((folder, late_arrival(stat)?))
     };
     folders.into_iter().filter_map(with_arrival).collect()
-}
-
-/// The change time is the kernel's own, and no program can set it back. `chmod` moves it too, and
-/// cannot be told from a `cp -p` that restored the file.
-fn late_arrival(stat: FileStat) -> Option<FileTime> {
-    (stat.changed_millis() - stat.modified_millis() > MAX_SAVE_MILLIS).then_some(stat.changed)
-}
-
-fn is_source(path: &Path) -> bool {
-    sources::is_source(path.as_os_str().as_encoded_bytes())
-}
-
-fn is_build_file(path: &Path) -> bool {
-    const NAMES: &[&str] = &[
-        "*akefile",
-        "Makefile.am",
-        "*.mk",
-        "*.make",
-        "*.inc",
-        "CMakeLists.txt",
-        "*.cmake",
-        "meson.build",
-        "*.ninja",
-    ];
-    super::folders::has_name(&path.to_string_lossy(), NAMES)
-}
-
-/// What a file's name has in common with those that are generated from it: `api` of `api.proto`
-/// and of `api_pb.py`.
-fn stem(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.split(['.', '_']).next().unwrap_or_default().to_owned()
 }

@@ -1,6 +1,6 @@
 //! Gives backdated files today's date.
 
-use super::{Input, late_arrival, stem};
+use super::input::{Input, late_arrival, stem};
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::toolchain::Toolchain;
 use crate::model::error::OrLog;

@@ -1,7 +1,7 @@
 //! Has backdated files built again without changing them: what may have been built from their
 //! earlier bytes is given a date before theirs.
 
-use super::{Input, is_build_file, is_source, stem};
+use super::input::{Input, is_build_file, is_source, stem};
 use crate::ecosystem::check_run::CheckRun;
 use crate::ecosystem::kept_dates::{KeptDates, ProductSigns};
 use crate::ecosystem::output::Cache;

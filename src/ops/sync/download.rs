@@ -72,7 +72,7 @@ impl Remote<'_> {
             return Ok(self.transfer_of(0));
         };
 
-        let ours = Store::at(self.repo, self.repo.tip(NotesRef::Store.local()));
+        let ours = Store::open(self.repo)?;
         let new = Store::at(self.repo, [tip]).missing_from(&ours, Walk::Quick)?;
         self.repo.set_ref(&name, tip)?;
         Ok(self.transfer_of(new.len()))
