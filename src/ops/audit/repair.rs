@@ -30,7 +30,7 @@ fn repair_refs(context: &Context, progress: OnProgress) -> Result<Repaired> {
     let mut auditor = Auditor::read_record(context, ALL_COMMITS, progress)?;
 
     let restored = restore_store(repo, &writer, &mut auditor)?;
-    Restorer::open(repo, NotesRef::Notes, &writer)?.finish()?;
+    Restorer::open(repo, NotesRef::Notes, &writer.locked)?.finish()?;
     writer.catch_up(&commits_to_annotate(repo, &auditor)?)?;
 
     let set_aside = newly_set_aside(&auditor);
@@ -62,7 +62,7 @@ fn newly_set_aside(auditor: &Auditor) -> Vec<Digest> {
 fn restore_store(repo: &Repo, writer: &Writer, auditor: &mut Auditor) -> Result<usize> {
     let mut repair = StoreRepair {
         auditor,
-        restorer: Restorer::open(repo, NotesRef::Store, writer)?,
+        restorer: Restorer::open(repo, NotesRef::Store, &writer.locked)?,
         restored: HashSet::new(),
         failure: None,
     };

@@ -1,9 +1,9 @@
 //! Reads notes trees for the audit, which must see what other readers skip, and go on past damage.
 
-use super::note_lines::{MAX_LOADED_BYTES, limited, visit_numbered};
+use super::note_lines::each_line;
 use super::notes::{MAX_TREE_BYTES, NotesEntry, PendingFolder, oversized_tree};
 use super::refs::{NotesRef, RefTip};
-use crate::model::error::{During, OrLog, Result};
+use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::git::{BString, Item, Repo};
 use std::collections::{HashMap, HashSet};
@@ -134,11 +134,6 @@ impl Inspection<'_> {
     /// Visits each line that is not empty, with its number. An oversized one is cut just past the
     /// limit.
     pub fn each_line(&self, blob: ObjectId, visit: &mut dyn FnMut(u64, Vec<u8>)) -> Result<()> {
-        if self.repo.size_of(blob) <= Some(MAX_LOADED_BYTES) {
-            return visit_numbered(self.repo.blob(blob)?.as_slice(), visit).during("read a note");
-        }
-        self.repo.stream_blob(blob, |stream| {
-            visit_numbered(limited(stream), visit).during("read a note")
-        })
+        each_line(self.repo, blob, visit)
     }
 }

@@ -5,10 +5,10 @@ use super::inspect::Inspection;
 use super::refs::NotesRef;
 use super::restore::Restorer;
 use super::unstored::note_names;
-use super::write::Writer;
+
 use crate::model::error::{OrLog, Result};
 use crate::model::receipt::Signed;
-use crate::storage::ledger::Ledger;
+use crate::storage::ledger::{Ledger, LockedLedger};
 use crate::sys::git::Repo;
 use crate::sys::notice;
 use std::time::Duration;
@@ -18,27 +18,20 @@ const READERS_WAIT: Duration = Duration::from_secs(2);
 
 /// For a reader. Says whether the refs are worth reading again.
 pub fn mend_local_refs(repo: &Repo) -> bool {
-    let mend = || -> Result<bool> {
-        let writer = Writer::lock_within(repo, READERS_WAIT)?;
-        let was_damaged = rebuild_damaged(repo, &writer)?;
-        if was_damaged {
-            writer.catch_up(&[])?;
-        }
-        Ok(was_damaged)
-    };
+    let mend = || rebuild_damaged(repo, &Ledger::of(repo).lock_within(READERS_WAIT)?);
     // Without the lock, its holder may just have done it.
     mend().or_log("rebuild the refs").unwrap_or(true)
 }
 
 /// Keeps what can still be read, and adds the ledger's receipts. Says whether anything was damaged.
-pub fn rebuild_damaged(repo: &Repo, writer: &Writer) -> Result<bool> {
+pub fn rebuild_damaged(repo: &Repo, lock: &LockedLedger) -> Result<bool> {
     let mut was_damaged = false;
     for notes_ref in NotesRef::ALL {
         let has_tip = repo.tip(notes_ref.local()).is_some();
         if !has_tip && !(Inspection { repo }).is_broken(notes_ref) {
             continue;
         }
-        let mut restorer = Restorer::open(repo, notes_ref, writer)?;
+        let mut restorer = Restorer::open(repo, notes_ref, lock)?;
         if has_tip && restorer.is_intact() {
             continue;
         }

@@ -1,7 +1,9 @@
 //! Splits the text of a note into lines, in bounded memory.
 
+use crate::model::error::{During, Result};
+use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, MAX_LINE_BYTES, Signed};
-use crate::sys::git::ByteSlice;
+use crate::sys::git::{ByteSlice, Repo};
 use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Read, Take, Write};
 
@@ -19,7 +21,7 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split_str("\n").filter(|line| !line.is_empty())
 }
 
-pub fn limited<R: Read>(stream: R) -> BufReader<Take<R>> {
+fn limited<R: Read>(stream: R) -> BufReader<Take<R>> {
     BufReader::with_capacity(BUFFER_BYTES, stream.take(MAX_STREAMED_BYTES))
 }
 
@@ -41,10 +43,16 @@ fn is_cut(line: &[u8]) -> bool {
 }
 
 /// Visits each line that is not empty, with its number and without its line break.
-pub fn visit_numbered(
-    mut text: impl BufRead,
-    visit: &mut dyn FnMut(u64, Vec<u8>),
-) -> io::Result<()> {
+pub fn each_line(repo: &Repo, blob: ObjectId, visit: &mut dyn FnMut(u64, Vec<u8>)) -> Result<()> {
+    if repo.size_of(blob) <= Some(MAX_LOADED_BYTES) {
+        return visit_numbered(repo.blob(blob)?.as_slice(), visit).during("read a note");
+    }
+    repo.stream_blob(blob, |stream| {
+        visit_numbered(limited(stream), visit).during("read a note")
+    })
+}
+
+fn visit_numbered(mut text: impl BufRead, visit: &mut dyn FnMut(u64, Vec<u8>)) -> io::Result<()> {
     for number in 1.. {
         let mut line = Vec::new();
         if !read_line(&mut text, &mut line)? {

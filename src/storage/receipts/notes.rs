@@ -1,7 +1,6 @@
 //! Git notes trees whose notes are sets of lines. Whatever came from a remote is untrusted input.
 
-use super::inspect::Inspection;
-use super::note_lines::{MAX_KEPT_BYTES, MAX_LOADED_BYTES, ReceiptFilter, lines};
+use super::note_lines::{MAX_KEPT_BYTES, MAX_LOADED_BYTES, ReceiptFilter, each_line, lines};
 use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::MAX_LINE_BYTES;
@@ -246,9 +245,7 @@ impl Notes {
         let mut is_found = false;
         for blob in self.locate(root, name)?.blobs {
             if self.is_large(blob) {
-                let inspection = Inspection { repo: &self.repo };
-                inspection
-                    .each_line(blob, &mut |_, other| is_found |= other == line)
+                each_line(&self.repo, blob, &mut |_, other| is_found |= other == line)
                     .or_log("search a large note");
             } else {
                 is_found |= memchr::memmem::find(&self.repo.blob(blob)?, line).is_some();

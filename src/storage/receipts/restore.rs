@@ -3,9 +3,9 @@
 use super::inspect::{Inspection, Note, NotesProblem};
 use super::notes::{Additions, Notes};
 use super::refs::NotesRef;
-use super::write::Writer;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
+use crate::storage::ledger::LockedLedger;
 use crate::sys::git::{Place, Repo};
 use std::{fs, mem};
 
@@ -23,9 +23,9 @@ pub struct Restorer<'r> {
 }
 
 impl<'r> Restorer<'r> {
-    /// Starts from the local ref, or from all that can still be read of it. Asking for the writer
+    /// Starts from the local ref, or from all that can still be read of it. Asking for the ledger
     /// ensures that the caller holds the lock.
-    pub fn open(repo: &'r Repo, notes_ref: NotesRef, _writer: &Writer) -> Result<Self> {
+    pub fn open(repo: &'r Repo, notes_ref: NotesRef, _lock: &LockedLedger) -> Result<Self> {
         let inspection = Inspection { repo };
         if inspection.is_broken(notes_ref) {
             let aside = repo

@@ -12,12 +12,11 @@ use crate::model::error::{ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Receipt, Signed};
 use crate::storage::ledger::{Event, Finish, Ledger, LockedLedger, Start};
+use crate::sys::files;
 use crate::sys::git::{Place, Repo};
-use crate::sys::{files, lock};
 use crate::trust::config;
 use crate::trust::signing::Key;
 use std::path::PathBuf;
-use std::time::Duration;
 
 const MAX_REBUILDS: usize = 3;
 
@@ -32,19 +31,15 @@ enum Origin {
 pub struct Writer<'r> {
     repo: &'r Repo,
     notes: Notes,
-    locked: LockedLedger,
+    pub locked: LockedLedger,
 }
 
 impl<'r> Writer<'r> {
     pub fn lock(repo: &'r Repo) -> Result<Self> {
-        Self::lock_within(repo, lock::LOCAL_WAIT)
-    }
-
-    pub(super) fn lock_within(repo: &'r Repo, limit: Duration) -> Result<Self> {
         Ok(Self {
             repo,
             notes: Notes::new(repo),
-            locked: Ledger::of(repo).lock_within(limit)?,
+            locked: Ledger::of(repo).lock()?,
         })
     }
 
@@ -100,7 +95,7 @@ impl<'r> Writer<'r> {
         for _ in 0..MAX_REBUILDS {
             match self.update_both(commits) {
                 Err(cause) if cause.code == ErrorCode::EvidenceMissing => {
-                    rebuild_damaged(self.repo, self).or_log("rebuild the refs");
+                    rebuild_damaged(self.repo, &self.locked).or_log("rebuild the refs");
                 }
                 outcome => return outcome,
             }
