@@ -8,6 +8,7 @@ mod hiding_edit;
 mod new_tests;
 mod old_tests;
 mod rust_files;
+mod sort_files;
 mod split;
 mod stored;
 mod trial;
