@@ -87,7 +87,7 @@ impl Scene {
             "run" => {
                 last_event(&self.victim) == "finish"
                     && self.victim.last_receipt()["workspace_before"]
-                        == self.victim.receipt("check --json").json()["tree"]
+                        == self.victim.receipt("check --json").json()["checks"][0]["tree"]
             }
             _ => return,
         };
