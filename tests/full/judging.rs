@@ -56,6 +56,8 @@ fn what_is_newer_than_this_version_is_unavailable_and_what_is_merely_extra_is_ke
             .as_object_mut()
             .unwrap()
             .extend(changes.as_object().unwrap().clone());
+        // The real pass would otherwise count from the ledger.
+        place.sh("rm -f .git/receipts/ledger.*").ok();
         place.overwrite_note(&tree, "true");
         place.plant(&tree, &place.sign_by_hand(receipt));
         place.verdict("check", verdict, codes);

@@ -79,6 +79,8 @@ fn ssh_keys_work_from_a_file_and_stock_ssh_keygen_checks_them() {
             .ok()
             .stdout
             .into();
+        // The real pass would otherwise count from the ledger.
+        place.sh("rm -f .git/receipts/ledger.*").ok();
         place.overwrite_note(&place.head_tree(), "true");
         place.plant(&place.head_tree(), &line.to_string());
         place.verdict("check", "UNPROVEN", &["bad-signature"]);

@@ -147,12 +147,7 @@ impl Git {
 
     /// For a command that waits for `peer`, and is ended after `limit`. Gives its standard output.
     pub fn run_within(mut self, limit: Duration, peer: &str) -> Result<Vec<u8>> {
-        let input = self.input.take();
-        let mut child = self.spawn(if input.is_some() {
-            Stdio::piped()
-        } else {
-            Stdio::null()
-        })?;
+        let (mut child, input) = self.spawn_for_input()?;
         let (stdin, id) = (child.stdin.take(), child.id());
         let (sender, ended) = mpsc::channel();
         // They are not joined: the ssh that git has started can keep the pipes open.
@@ -191,12 +186,7 @@ impl Git {
 
     /// Hands git's standard output to `consume` as it comes.
     pub fn streaming<T>(mut self, consume: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
-        let input = self.input.take();
-        let mut child = self.spawn(if input.is_some() {
-            Stdio::piped()
-        } else {
-            Stdio::null()
-        })?;
+        let (mut child, input) = self.spawn_for_input()?;
         let stdin = child.stdin.take();
         let mut stdout = child.stdout.take().expect("piped");
 
@@ -226,6 +216,13 @@ impl Git {
         let produced = produce(&mut child.stdin.take().expect("piped"));
         self.succeeded(&child.wait_with_output().during("wait for git")?)?;
         produced
+    }
+
+    /// Also gives what the caller is to write to its standard input.
+    fn spawn_for_input(&mut self) -> Result<(Child, Option<Vec<u8>>)> {
+        let input = self.input.take();
+        let stdin = input.as_ref().map_or_else(Stdio::null, |_| Stdio::piped());
+        Ok((self.spawn(stdin)?, input))
     }
 
     fn spawn(&mut self, stdin: Stdio) -> Result<Child> {

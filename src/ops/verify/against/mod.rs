@@ -119,7 +119,8 @@ pub fn verify_against(context: &Context, request: &AgainstRequest) -> Result<Com
     experiments.finish();
     report.checks = put_together(answers?);
     let policy_in = |tree| repo.item_at(tree, FILE_NAME.as_bytes());
-    if policy_in(base.tree)? != policy_in(target.tree)? {
+    let of_base = policy_in(base.tree)?;
+    if of_base.is_some() && of_base != policy_in(target.tree)? {
         for check in &mut report.checks {
             check.limitations.push(format!(
                 "the change edits {FILE_NAME}; the base's code was tested with the check as {} defines it",
