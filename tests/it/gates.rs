@@ -234,7 +234,7 @@ fn a_subtree_that_stands_twice_hides_no_removal_from_the_server() {
     let real = owner.head_tree()[..2].to_owned();
     let push = |entries: &str| {
         let commit = format!(
-            "git commit-tree -m Edit -p refs/receipts-remote/origin@push/store $(printf \"{entries}\" | git mktree)"
+            "git fetch -q; git commit-tree -m Edit -p refs/receipts-remote/origin/store $(printf \"{entries}\" | git mktree)"
         );
         owner.sh(&format!("subtree=$(git rev-parse refs/receipts/store:{real}); git push --no-verify origin $({commit}):refs/receipts/store"))
     };
