@@ -291,7 +291,7 @@ fn a_build_that_cannot_be_made_older_than_such_a_source_proves_nothing() {
 #[test]
 fn cargo_builds_a_source_again_whose_date_a_test_needs() {
     let dated = "#[test] fn old() { assert!(std::fs::metadata(file!()).unwrap().modified().unwrap().elapsed().unwrap().as_secs() > 9999) }";
-    for folder in ["target", "../shared"] {
+    for folder in ["target", "../builds"] {
         let place = cargo_project().with_env("CARGO_TARGET_DIR", folder);
         place.write("src/lib.rs", format!("{LIBRARY}{dated}"));
         place
