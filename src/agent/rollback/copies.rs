@@ -6,7 +6,7 @@ use crate::model::receipt::Edit;
 use crate::model::repo_path::RepoPath;
 use crate::model::text;
 use crate::storage::evidence::Evidence;
-use crate::sys::git::Repo;
+use crate::sys::git::{Place, Repo};
 use crate::worktree::location::{absolute, inspect};
 use crate::worktree::raw::Copier;
 use std::fs::File;
@@ -63,9 +63,7 @@ pub(super) fn ensure_kept(repo: &Repo, steps: &[Edit]) -> Result<()> {
 
 /// Makes a copy reach the disk before its original goes, and says whether it has.
 fn flush(repo: &Repo, id: ObjectId) -> bool {
-    let hex = id.to_string();
-    let (folder, name) = hex.split_at(2);
-    match File::open(repo.snapshot_dir().join(folder).join(name)).or_log("open a copy") {
+    match File::open(repo.loose_path(id, Place::Snapshots)).or_log("open a copy") {
         Some(copy) => copy.sync_data().or_log("flush a copy").is_some(),
         // The blob is in git's own store.
         None => true,

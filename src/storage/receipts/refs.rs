@@ -35,7 +35,7 @@ impl NotesRef {
     }
 
     pub fn tracking(self, remote: &str) -> String {
-        format!("{TRACKING_PREFIX}{remote}/{}", self.leaf())
+        tracking_folder(remote) + self.leaf()
     }
 
     /// Where this ref is on `remote`, as far as the last fetch or push has shown.
@@ -75,7 +75,7 @@ impl NotesRef {
     pub fn waiting_on(self, repo: &Repo, remote: &str) -> Result<BTreeMap<String, ObjectId>> {
         let mut tips = BTreeMap::new();
         for namespace in [remote, &push_namespace(remote)] {
-            let refs = repo.refs_under(&format!("{TRACKING_PREFIX}{namespace}/waiting/"))?;
+            let refs = repo.refs_under(&(tracking_folder(namespace) + "waiting/"))?;
             tips.extend(refs.into_iter().map(|(_, tip)| (self.waiting(tip), tip)));
         }
         Ok(tips)
@@ -108,7 +108,7 @@ pub struct RefTip {
 /// It is a glob, so that fetching from a remote with no receipts does not fail. The refs go to a
 /// namespace of their own, since `--prune` may delete them.
 pub fn fetch_refspec(remote: &str) -> String {
-    format!("+refs/receipts/*:{TRACKING_PREFIX}{remote}/*")
+    format!("+refs/receipts/*:{}*", tracking_folder(remote))
 }
 
 /// Where a push keeps what it learns of `remote`. If it moved the refs that `git fetch` writes, a fetch
