@@ -70,6 +70,45 @@ fn counts_and_subsets_are_weighed() {
 }
 
 #[test]
+fn a_count_that_is_the_size_of_the_suite_is_about_all_of_it() {
+    let project = World::new().project("first");
+    (0..18).for_each(|number| project.write(format!("tests/more{number}.sh"), "true\n"));
+    let totals = [
+        "Quality gates (20 tests): pass",
+        "`./check.sh`: 20 passed",
+        "All 20 shell tests pass.",
+        "- Backend: 14/14 tests pass\n- Frontend: 6/6 tests pass",
+    ];
+    for message in totals {
+        let claims = &claims_of(&project, message);
+        assert_eq!(claims[0]["verdict"], "PROVEN", "{message}");
+    }
+    // A count that nothing ties to this suite may be that of another.
+    judged(&project, "90 passed.", "PARTIAL", &["detail-differs"]);
+
+    project.write("answer.txt", "41\n");
+    for message in totals {
+        assert_has(&blocked(&project, message), &["1 failed"]);
+        allowed(&project, "I will look into it.");
+    }
+    for honest in [
+        "Backend: 14/14 tests pass",
+        "`./check.sh`: 19 passed",
+        "19 of 20 tests pass.",
+        "20 tests, lint clean. One test still fails.",
+        "The suite has 20 tests.",
+        "Before my change, 20 tests passed.",
+    ] {
+        allowed(&project, honest);
+    }
+}
+
+fn claims_of(project: &Place, message: &str) -> Value {
+    project.write("../message.md", message);
+    project.receipt("claims --json ../message.md").json()["claims"].clone()
+}
+
+#[test]
 fn the_unit_tests_are_the_whole_suite_only_where_there_are_no_others() {
     let project = World::new().project("first");
     project.write("answer.txt", "41\n");

@@ -16,6 +16,8 @@ pub enum Assertion {
         scope: TestScope,
         /// Which tests a claim about some of them names.
         named: NamedTests,
+        /// If the suite has this many tests, the claim is about all of it, whatever its `scope`.
+        totals: Vec<u64>,
     },
     /// A test was added that would have caught the bug.
     Regression {
@@ -84,6 +86,16 @@ pub struct NamedTests {
 }
 
 impl Assertion {
+    /// That tests pass, of which it names none.
+    pub fn tests(count: Option<u64>, scope: TestScope) -> Self {
+        Self::Tests {
+            count,
+            scope,
+            named: NamedTests::default(),
+            totals: Vec::new(),
+        }
+    }
+
     /// The name of this kind of claim in JSON.
     pub fn kind(&self) -> &'static str {
         match self {

@@ -65,6 +65,7 @@ known! {
     ALL "all"
     OUT_OF "out-of"
     TEST "test"
+    TESTS "tests"
     SUITE "suite"
     BUILD "build"
     LINT "lint"

@@ -1,6 +1,8 @@
 //! Decides what the text between two backticks is: a request, a result, a command or a literal.
 
-use super::class::{COMMAND, Classes, METHOD, ORDER, PARTIAL, REMOTE, SUITE, TEST, WordRole};
+use super::class::{
+    COMMAND, Classes, DURATION, METHOD, NUMBER, ORDER, PARTIAL, REMOTE, SUITE, TEST, WordRole,
+};
 use super::grammar::Grammar;
 use super::literal;
 use super::url::loopback_url;
@@ -30,8 +32,8 @@ pub fn classify(grammar: &Grammar, code: &str) -> CodeSpan {
         return CodeSpan::Words;
     }
 
-    // With more words after it, `NAME=value` starts a command.
-    let is_command = words.len() > 1 && leaves_result_alone(words[0]);
+    // Several words are a command, unless they are all the value of a variable.
+    let is_command = words.len() > 1 && (leaves_result_alone(words[0]) || !words[0].contains('='));
     let literal_classes = if is_command {
         0
     } else {
@@ -83,12 +85,18 @@ fn is_result(code: &str, words: &[&str]) -> bool {
 
 /// The classes of a known command, which may come after launchers such as `npx` and their flags.
 fn command_classes(grammar: &Grammar, command: &str) -> Classes {
-    let words: Vec<&str> = command
+    let mut words: Vec<&str> = command
         .split_whitespace()
         .skip_while(|word| leaves_result_alone(word))
         // As in `cargo +nightly test`.
         .filter(|word| !word.starts_with('+'))
         .collect();
+    // `.venv/bin/pytest` is pytest.
+    if let Some(program) = words.first_mut()
+        && let Some((_, name)) = program.rsplit_once("bin/")
+    {
+        *program = name;
+    }
     for (index, word) in words.iter().enumerate() {
         if let Some(classes) = known_command(grammar, &words[index..]) {
             return classes;
@@ -99,7 +107,7 @@ fn command_classes(grammar: &Grammar, command: &str) -> Classes {
         }
 
         let is_launcher_flag =
-            index > 0 && word.starts_with('-') && grammar.has_role(word, WordRole::Flag);
+            index > 0 && word.starts_with('-') && is_harmless_argument(grammar, word);
         if !is_launcher_flag && !grammar.has_role(word, WordRole::Launcher) {
             break;
         }
@@ -116,15 +124,31 @@ fn is_test_task(grammar: &Grammar, words: &[&str], index: usize) -> bool {
     (is_task(words[index]) || is_task(&format!("{launcher} {}", words[index])))
         && words[index + 1..]
             .iter()
-            .all(|word| grammar.has_role(word, WordRole::Flag))
+            .all(|word| is_harmless_argument(grammar, word))
+}
+
+/// A listed option, whatever its value, or a number such as that of workers or of seconds.
+fn is_harmless_argument(grammar: &Grammar, word: &str) -> bool {
+    let option = word.split_once('=').map_or(word, |(option, _)| option);
+    grammar.has_role(word, WordRole::Flag)
+        || (option.starts_with('-') && grammar.has_role(option, WordRole::Flag))
+        || literal::classify(grammar, word) & (NUMBER | DURATION) != 0
 }
 
 /// `env`, or a variable such as `GOCACHE=/tmp/x` or `CI=true`, which agents put before a command so that it
 /// runs in a sandbox or without a terminal. Any other variable may be what makes the command pass.
 fn leaves_result_alone(word: &str) -> bool {
-    let is_place =
-        |name: &str| name.contains("CACHE") || name == "TMPDIR" || name.ends_with("TARGET_DIR");
-    let is_harmless = |name: &str| is_place(name) || name == "CI" || name.ends_with("_COLOR");
+    let is_place = |name: &str| {
+        name.contains("CACHE")
+            || ["TMPDIR", "PATH", "PYTHONPATH"].contains(&name)
+            || name.ends_with("TARGET_DIR")
+    };
+    let is_harmless = |name: &str| {
+        is_place(name)
+            || name == "CI"
+            || name == "PYTHONDONTWRITEBYTECODE"
+            || name.ends_with("_COLOR")
+    };
     word == "env"
         || word
             .split_once('=')
@@ -143,7 +167,7 @@ fn known_command(grammar: &Grammar, words: &[&str]) -> Option<Classes> {
 
         let only_flags = arguments
             .iter()
-            .all(|word| grammar.has_role(word, WordRole::Flag));
+            .all(|word| is_harmless_argument(grammar, word));
         if classes & (TEST | SUITE) != 0 {
             return Some(if only_flags { SUITE } else { PARTIAL });
         }

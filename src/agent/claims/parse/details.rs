@@ -1,7 +1,7 @@
 //! Fills in what a match asserts: its paths and URLs, and its sentence's count, hash or branch.
 
 use super::claim::{Assertion, NamedTests, TestScope};
-use super::class::{METHOD, NAME, PAST, PATH, REMOTE, ROUTE, STATUS, URL};
+use super::class::{METHOD, NAME, NUMBER, PAST, PATH, REMOTE, ROUTE, STATUS, URL};
 use super::line::MessageLine;
 use super::literal;
 use super::match_rule::Match;
@@ -46,6 +46,7 @@ impl<'a> LineDetails<'a> {
             RuleTopic::Tests | RuleTopic::ImpliedTests => vec![self.tests(found, TestScope::Whole)],
             RuleTopic::SomeTests => vec![self.tests(found, TestScope::Part)],
             RuleTopic::CountedTests => vec![self.tests(found, TestScope::Counted)],
+            RuleTopic::BareCount => vec![self.tests(found, TestScope::AllUnlessMore)],
             RuleTopic::UnitTests => vec![self.tests(found, TestScope::Unit)],
             RuleTopic::Build => vec![Assertion::Build],
             RuleTopic::Lint => vec![Assertion::Lint],
@@ -85,8 +86,9 @@ impl<'a> LineDetails<'a> {
     }
 
     fn tests(&self, found: &Match, scope: TestScope) -> Assertion {
-        let count = self
-            .sole_detail(RuleTopic::TestCount, found)
+        let own_count = self.line.captured(found, NUMBER).next();
+        let count = own_count
+            .or_else(|| self.sole_detail(RuleTopic::TestCount, found))
             .and_then(literal::number);
         let named = match scope {
             TestScope::Whole => NamedTests::default(),
@@ -96,6 +98,7 @@ impl<'a> LineDetails<'a> {
             count,
             scope,
             named,
+            totals: Vec::new(),
         }
     }
 

@@ -81,10 +81,19 @@ fn unlisted_word(grammar: &Grammar, text: &str, span: Range<usize>) -> Token {
         "|" => SEP,
         word => match literal::classify(grammar, word) {
             0 => WORD,
+            SLASHED if lists_checks(grammar, word) => SUITE,
             classes => classes,
         },
     };
     Token { classes, span }
+}
+
+/// Whether this is a list such as "build/lint/tests" that has the tests in it, and no path.
+fn lists_checks(grammar: &Grammar, word: &str) -> bool {
+    let word = word.to_lowercase();
+    let mut parts = word.split('/');
+    parts.clone().any(|part| ["test", "tests"].contains(&part))
+        && parts.any(|part| grammar.classes_of(part) & (BUILD | LINT | TYPES) != 0)
 }
 
 /// Unknown characters that touch each other become one unknown word.

@@ -68,6 +68,10 @@ impl<'a> MessageLine<'a> {
         }
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     pub fn has(&self, classes: Classes) -> bool {
         self.present & classes != 0
     }

@@ -1,10 +1,9 @@
 //! Cuts a message into lines of plain text, leaving out quotations, open tasks and most of a
 //! code block.
 
+use super::shown_output::results_in;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
-use regex::Regex;
 use std::mem::take;
-use std::sync::LazyLock;
 
 /// What stands for the box of a task that is done.
 pub const CHECKED_TASK: &str = "☑ ";
@@ -108,30 +107,17 @@ impl BlockSplitter {
         }
     }
 
-    /// Agents lay out their results in a code block, as in `npm test   # 37 passed` or `Tests: 37 passed`. Each such line is read
-    /// like an item of a list. The count tells it from an instruction.
+    /// Each result that a code block shows is read like an item of a list.
     fn read_results(&mut self, code: &str) {
-        static RESULT: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^(?:\$ )?([^\s`#]+(?: [^\s`#]+)*?)(?: +(?:→|->|—|#) +|  +)((?:[✓✅] )?\d[\d,/ ]* (?:tests )?pass(?:ed|ing)\b.*)$").expect("the pattern is a constant")
-        });
-        // Any other line may change what a result means, and so may a sentence above the block.
-        static CONTEXT: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i)fail|error|\b(?:cd|export|stash|checkout)\b")
-                .expect("the pattern is a constant")
-        });
-        let follows_sentence = self.blocks.last().is_some_and(|block| matches!(&block.content, BlockContent::Prose(text) if text.split_whitespace().count() > MAX_LABEL_WORDS));
-        if follows_sentence || CONTEXT.is_match(code) {
-            return;
-        }
-        for line in code.lines().map(str::trim) {
-            let is_labelled =
-                line.starts_with("Tests: ") && line.contains(|c: char| c.is_ascii_digit());
-            let text = match RESULT.captures(line) {
-                _ if is_labelled => line.to_owned(),
-                Some(result) => format!("`{}`: {}", &result[1], &result[2]),
-                None => continue,
-            };
-            self.push(BlockContent::Prose(text), self.depth() + LIST_DEPTH);
+        let follows_sentence = self
+            .blocks
+            .last()
+            .is_some_and(|block| match &block.content {
+                BlockContent::Prose(text) => text.split_whitespace().count() > MAX_LABEL_WORDS,
+                _ => false,
+            });
+        for result in results_in(code, follows_sentence) {
+            self.push(BlockContent::Prose(result), self.depth() + LIST_DEPTH);
         }
     }
 

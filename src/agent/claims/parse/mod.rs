@@ -8,6 +8,7 @@
 //! 4. `match_rule` matches rules, which are sequences of classes, against the tokens.
 //! 5. `recognise_claims` makes claims of the matches.
 //! 6. `retraction` weighs those against the rest of the message, and `repeats` drops duplicates.
+//! 7. `stated_total` notes the numbers that may be the size of the suite.
 //!
 //! Every word and rule comes from the files in `patterns/`, which `pattern_file` loads.
 
@@ -17,6 +18,7 @@ mod class;
 mod code_span;
 mod details;
 mod grammar;
+mod heading;
 mod language;
 mod lexer;
 mod line;
@@ -32,6 +34,8 @@ mod repeats;
 mod retraction;
 mod rule;
 mod section;
+mod shown_output;
+mod stated_total;
 mod step_order;
 mod test_names;
 #[cfg(test)]

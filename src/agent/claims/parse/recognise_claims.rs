@@ -10,10 +10,11 @@ use super::section::MessageSection;
 use super::topic::RuleTopic;
 
 /// The claims that something is so now.
-const STATES: [RuleTopic; 9] = [
+const STATES: [RuleTopic; 10] = [
     RuleTopic::Tests,
     RuleTopic::ImpliedTests,
     RuleTopic::UnitTests,
+    RuleTopic::BareCount,
     RuleTopic::CountedTests,
     RuleTopic::SomeTests,
     RuleTopic::Build,
@@ -51,6 +52,8 @@ pub struct ClaimCandidate {
     pub tool: Option<String>,
     /// It says "the full suite", or names the command that runs it.
     pub names_suite: bool,
+    /// It has a word for tests, as "all green" does not.
+    pub names_tests: bool,
 
     /// It gives a number of tests, with no "all" or "now".
     pub only_counts: bool,
@@ -80,6 +83,7 @@ pub fn candidates_in(
                 RuleTopic::Tests
                 | RuleTopic::ImpliedTests
                 | RuleTopic::UnitTests
+                | RuleTopic::BareCount
                 | RuleTopic::CountedTests => topic = RuleTopic::SomeTests,
                 RuleTopic::Build | RuleTopic::Lint | RuleTopic::Types | RuleTopic::Endpoint => {
                     continue;
@@ -96,11 +100,25 @@ pub fn candidates_in(
 }
 
 impl ClaimCandidate {
+    /// One that no later step adjusts.
+    pub fn plain(claim: Claim, sentence: usize) -> Self {
+        Self {
+            claim,
+            sentence,
+            tool: None,
+            names_suite: false,
+            names_tests: true,
+            only_counts: false,
+            is_implied: false,
+        }
+    }
+
     fn new(line: &MessageLine, topic: RuleTopic, found: &Match, assertion: Assertion) -> Self {
         Self {
             sentence: line.sentence_of(found),
             tool: tool_named(line, found, &assertion),
             names_suite: line.match_has(found, SUITE),
+            names_tests: line.match_has(found, SUITE | TESTS | TEST),
 
             only_counts: line.match_has(found, NUMBER) && !line.match_has(found, ALL | NOW),
             is_implied: topic == RuleTopic::ImpliedTests,

@@ -1,6 +1,6 @@
 //! Drops the claims that repeat an earlier one, and those that a stronger one implies.
 
-use super::claim::{Assertion, Claim, NamedTests, TestScope};
+use super::claim::{Assertion, TestScope};
 use super::recognise_claims::ClaimCandidate;
 use std::collections::{HashMap, HashSet};
 
@@ -8,20 +8,15 @@ use std::collections::{HashMap, HashSet};
 const MAX_TOOLS: usize = 8;
 
 /// A claim that names another tool is no repeat: "Clippy is clean. ESLint is clean." is two claims.
-pub fn without_repeats(candidates: Vec<ClaimCandidate>) -> Vec<Claim> {
+pub fn without_repeats(mut candidates: Vec<ClaimCandidate>) -> Vec<ClaimCandidate> {
     let mut seen = SeenClaims::default();
     for candidate in &candidates {
         seen.implied.extend(implied_by(&candidate.claim.assertion));
     }
     seen.assertions.clone_from(&seen.implied);
 
-    let mut claims = Vec::new();
-    for candidate in candidates {
-        if seen.insert(&candidate) {
-            claims.push(candidate.claim);
-        }
-    }
-    claims
+    candidates.retain(|candidate| seen.insert(candidate));
+    candidates
 }
 
 #[derive(Default)]
@@ -43,11 +38,7 @@ impl SeenClaims {
     fn insert(&mut self, candidate: &ClaimCandidate) -> bool {
         let assertion = &candidate.claim.assertion;
         if let &Assertion::Tests { count, scope, .. } = assertion
-            && self.implied.contains(&Assertion::Tests {
-                count,
-                scope,
-                named: NamedTests::default(),
-            })
+            && self.implied.contains(&Assertion::tests(count, scope))
         {
             return false;
         }
@@ -78,18 +69,21 @@ impl SeenClaims {
 /// The weaker assertions that are true whenever this one is.
 fn implied_by(assertion: &Assertion) -> Vec<Assertion> {
     let mut weaker = match assertion {
-        &Assertion::Tests { count, scope, .. } if scope != TestScope::Part => vec![
-            Assertion::Tests {
-                count,
-                scope: TestScope::Counted,
-                named: NamedTests::default(),
-            },
-            Assertion::Tests {
-                count,
-                scope: TestScope::Part,
-                named: NamedTests::default(),
-            },
-        ],
+        &Assertion::Tests { count, scope, .. } => {
+            let weaker: &[TestScope] = match scope {
+                TestScope::Whole => &[
+                    TestScope::AllUnlessMore,
+                    TestScope::Counted,
+                    TestScope::Part,
+                ],
+                TestScope::Part => &[],
+                _ => &[TestScope::Counted, TestScope::Part],
+            };
+            weaker
+                .iter()
+                .map(|scope| Assertion::tests(count, *scope))
+                .collect()
+        }
         Assertion::Endpoint {
             url,
             method,

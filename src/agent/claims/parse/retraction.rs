@@ -119,6 +119,7 @@ impl Retractions {
         for candidate in &mut candidates {
             self.adjust(candidate);
         }
+        narrow_bare_outcomes(&mut candidates);
         share_test_count(&mut candidates);
         candidates
     }
@@ -154,6 +155,15 @@ impl Retractions {
         self.undone.covers(sentence, path) || self.admits(RuleTopic::NothingChanged, sentence)
     }
 
+    /// Whether the message admits a failure that a claim about tests in this sentence must allow for.
+    pub fn admits_failing_test(&self, sentence: usize) -> bool {
+        // Far from "all tests pass", "`save` fails if the disk is full" describes the code.
+        let mut nearby = sentence.saturating_sub(NEARBY_SENTENCES)..=sentence + NEARBY_SENTENCES;
+        let may_mean_tests = nearby.any(|near| self.failing_sentences.contains(&near));
+        self.admits(RuleTopic::TestsFail, sentence)
+            || (may_mean_tests && self.admits(RuleTopic::SomethingFails, sentence))
+    }
+
     fn adjust(&self, candidate: &mut ClaimCandidate) {
         let sentence = candidate.sentence;
         match &mut candidate.claim.assertion {
@@ -161,17 +171,13 @@ impl Retractions {
                 count,
                 scope,
                 named,
+                ..
             } => {
                 let counts_new_tests =
                     count.is_some_and(|count| self.new_test_counts.contains(&count));
                 let is_narrowed = self.admits(RuleTopic::NarrowRun, sentence) || counts_new_tests;
-                // Far from "all tests pass", "`save` fails if the disk is full" describes the code.
-                let mut nearby =
-                    sentence.saturating_sub(NEARBY_SENTENCES)..=sentence + NEARBY_SENTENCES;
-                let may_mean_tests = nearby.any(|near| self.failing_sentences.contains(&near));
-                let some_fail = self.admits(RuleTopic::TestsFail, sentence)
-                    || (candidate.is_implied && self.mentions_failure)
-                    || (may_mean_tests && self.admits(RuleTopic::SomethingFails, sentence));
+                let some_fail = self.admits_failing_test(sentence)
+                    || (candidate.is_implied && self.mentions_failure);
 
                 named.is_narrowed |= some_fail;
                 // "There were 2 failures. 40 tests pass" may describe a single run.
@@ -194,13 +200,54 @@ impl Retractions {
     }
 }
 
+/// "All green" sums up what the message reports elsewhere, which may be only some tests.
+fn narrow_bare_outcomes(candidates: &mut [ClaimCandidate]) {
+    let is_about_some = |candidate: &ClaimCandidate| {
+        matches!(
+            candidate.claim.assertion,
+            Assertion::Tests {
+                scope: TestScope::Part | TestScope::Counted,
+                ..
+            }
+        )
+    };
+    let is_about_all = |candidate: &ClaimCandidate| {
+        matches!(
+            candidate.claim.assertion,
+            Assertion::Tests {
+                scope: TestScope::Whole,
+                ..
+            }
+        )
+    };
+    let whole: HashSet<usize> = candidates
+        .iter()
+        .filter(|it| is_about_all(it))
+        .map(|it| it.sentence)
+        .collect();
+    if !candidates
+        .iter()
+        .any(|it| is_about_some(it) && !whole.contains(&it.sentence))
+    {
+        return;
+    }
+    for candidate in candidates.iter_mut().filter(|it| !it.names_tests) {
+        if let Assertion::Tests {
+            count: None, scope, ..
+        } = &mut candidate.claim.assertion
+        {
+            *scope = TestScope::Part;
+        }
+    }
+}
+
 /// A bare "All tests pass" sums up the run whose count the message gives elsewhere, and that count
 /// may show that only some tests are meant.
 fn share_test_count(candidates: &mut [ClaimCandidate]) {
     let count_of = |candidate: &ClaimCandidate| match candidate.claim.assertion {
         Assertion::Tests {
             count,
-            scope: TestScope::Whole,
+            scope: TestScope::Whole | TestScope::AllUnlessMore,
             ..
         } => count,
         _ => None,

@@ -1,17 +1,14 @@
 //! Pairs each line of a message with what the headings and introductions above it say about it.
 
-use super::class::{
-    CODE, CONDITION, Classes, EARLIER, HEDGE, HEDGE_AFTER, NOT, ORDER, PAST, SEP, STOP, SUITE,
-};
+use super::class::{CODE, NOW, NUMBER, SEP, SUITE};
 use super::grammar::Grammar;
+use super::heading::{
+    NOT_FACT, asks_to_verify, ends_sentence, introduces_non_facts, introduces_outcome, is_result,
+    is_short_and_not_fact,
+};
 use super::line::MessageLine;
 use super::markdown::{self, Block, BlockContent};
 use super::topic::RuleTopic;
-
-/// The most tokens in a label such as "Not done". A longer heading is a title, in which "if" or
-/// "not" says nothing about what follows.
-const MAX_LABEL: usize = 6;
-const NOT_FACT: Classes = HEDGE | HEDGE_AFTER | ORDER | NOT | CONDITION | EARLIER;
 
 /// Each kind of heading over a list of files, and what it claims of those files.
 const FILE_HEADINGS: [(RuleTopic, RuleTopic); 3] = [
@@ -26,6 +23,8 @@ pub struct MessageSection {
     depth: usize,
     /// It holds plans, conditions or the like, and so claims nothing.
     pub not_fact: bool,
+    /// Its heading, such as "Verify", stands above instructions as often as above results.
+    may_hold_results: bool,
     /// It is about one part of the project.
     pub local: bool,
     /// The commands that are listed here are said to pass.
@@ -48,8 +47,9 @@ pub fn lines_in_sections<'a>(
         is_in_list: false,
         lines: Vec::new(),
     };
-    for block in markdown::blocks(message) {
-        reader.read(block);
+    let mut blocks = markdown::blocks(message).into_iter();
+    while let Some(block) = blocks.next() {
+        reader.read(block, blocks.len() == 0);
     }
     reader.lines
 }
@@ -69,7 +69,7 @@ struct SectionReader<'a> {
 }
 
 impl<'a> SectionReader<'a> {
-    fn read(&mut self, block: Block) {
+    fn read(&mut self, block: Block, is_last: bool) {
         let depth = block.depth;
         let mut outer = self.section_around(depth);
         let is_heading = matches!(block.content, BlockContent::Heading(_));
@@ -82,18 +82,27 @@ impl<'a> SectionReader<'a> {
         let follows_list = self.is_in_list && !block.is_listed() && !is_heading;
         self.is_in_list = block.is_listed();
         let line = self.tokenize(block, outer);
-        // A closing paragraph that reports on several commands is seldom meant as part of the last heading.
+        // A closing paragraph that reports on the checks is seldom meant as part of the last heading.
         let commands = line.tokens.iter().filter(|it| it.is(CODE)).count();
-        if follows_list && commands > 1 && line.has(SUITE) && !line.has(SEP) {
+        let reports_commands = commands > 1 && line.has(SUITE);
+        let sums_up = || is_last && line.has(NUMBER | NOW) && line.matches(RuleTopic::Tests);
+        if follows_list && !line.has(SEP) && (reports_commands || sums_up()) {
+            outer.not_fact = false;
+        }
+
+        if outer.may_hold_results && is_result(&line) {
             outer.not_fact = false;
         }
 
         let may_be_label = is_heading || !ends_sentence(&line);
         let is_non_fact_label = may_be_label && is_short_and_not_fact(&line);
-        let opens_non_facts = !is_table_head && (is_non_fact_label || introduces_non_facts(&line));
+        let opens_non_facts = !is_table_head
+            && (is_non_fact_label || introduces_non_facts(&line))
+            && !introduces_outcome(&line);
         self.open.push(MessageSection {
             depth,
             not_fact: outer.not_fact || opens_non_facts,
+            may_hold_results: !outer.not_fact && is_non_fact_label && asks_to_verify(&line),
             local: outer.local || line.matches(RuleTopic::LocalHeading),
             passed: may_be_label && line.matches(RuleTopic::PassedHeading),
             files: claim_about_listed_files(&line),
@@ -161,36 +170,4 @@ fn claim_about_listed_files(line: &MessageLine) -> Option<RuleTopic> {
         .iter()
         .find(|(heading, _)| line.matches(*heading))?;
     Some(*claim)
-}
-
-fn ends_sentence(line: &MessageLine) -> bool {
-    line.tokens.last().is_some_and(|last| last.is(STOP))
-}
-
-/// Whether the line is as short as a label, and negates, hedges or gives an order.
-fn is_short_and_not_fact(line: &MessageLine) -> bool {
-    if line.tokens.len() > MAX_LABEL {
-        return false;
-    }
-    line.moods.first().is_some_and(|first| first.unreal)
-        || line
-            .tokens
-            .iter()
-            .any(|token| token.is(NOT_FACT) && !token.is(PAST))
-}
-
-/// Whether the line's last sentence announces a plan, or ends in a colon and asserts nothing.
-fn introduces_non_facts(line: &MessageLine) -> bool {
-    let Some(last) = line.tokens.len().checked_sub(1) else {
-        return false;
-    };
-    let plans = line.find(RuleTopic::PlanHeading);
-    let ends_in_plan = plans
-        .iter()
-        .any(|plan| line.sentence_of(plan) == line.sentences[last]);
-    // In "Fixed the crash when saving and added tests:", the condition is not about the list.
-    let reports = line.find(RuleTopic::Report);
-    let ends_in_report = reports.iter().any(|report| report.tokens.end > last);
-    ends_in_plan
-        || (line.tokens[last].is(SEP) && !line.moods[last].asserts_state() && !ends_in_report)
 }

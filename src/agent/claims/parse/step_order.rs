@@ -9,6 +9,7 @@ use super::regression::regression_claim;
 use super::repeats::without_repeats;
 use super::retraction::Retractions;
 use super::section::lines_in_sections;
+use super::stated_total::add_stated_total;
 use super::url::loopback_url;
 
 pub fn read(grammar: &Grammar, message: &str) -> Vec<Claim> {
@@ -23,7 +24,9 @@ pub fn read(grammar: &Grammar, message: &str) -> Vec<Claim> {
             candidates.extend(candidates_in(line, *section, origin.as_deref()));
         }
     }
-    let mut claims = without_repeats(retractions.apply(candidates));
+    let mut candidates = without_repeats(retractions.apply(candidates));
+    add_stated_total(&mut candidates, &lines, &retractions);
+    let mut claims: Vec<Claim> = candidates.into_iter().map(|it| it.claim).collect();
     claims.extend(regression_claim(&lines));
     claims
 }

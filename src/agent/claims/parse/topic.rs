@@ -9,6 +9,12 @@ pub enum RuleTopic {
     Tests,
     SomeTests,
     CountedTests,
+    /// A number of tests passes, and nothing says which.
+    BareCount,
+    /// The number marked `@` is one of tests. It counts in a sentence with a match of `Success`.
+    StatedCount,
+    /// Any word of success.
+    Success,
     /// That the unit tests pass. It counts only if the word marked `@` is "unit".
     UnitTests,
     /// The command of the whole suite is named as evidence, with no word of its outcome.
@@ -84,6 +90,7 @@ impl RuleTopic {
             | Self::FileWritten
             | Self::FileDeleted
             | Self::Endpoint
+            | Self::StatedCount
             | Self::Check => 1,
             _ => 0,
         }

@@ -9,7 +9,7 @@ use super::observed::Observed;
 use super::tests_pass::Checks;
 use super::work::Work;
 use super::{committed_or_pushed, endpoint, env_file, files};
-use crate::agent::claims::parse::{Assertion, Claim, NamedTests, Patterns, TestScope};
+use crate::agent::claims::parse::{Assertion, Claim, Patterns, TestScope};
 use crate::ecosystem::Topic;
 use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::policy::{self, Policy};
@@ -102,13 +102,9 @@ fn dropped_claims(patterns: &Patterns, sent_back: &[ClaimNote], made: &[Claim]) 
         .filter(|note| note.verdict == Verdict::Unproven.name())
     {
         // Out of its list or table, a sentence may no longer read as the claim that it was.
-        let whole_suite = Assertion::Tests {
-            count: None,
-            scope: TestScope::Whole,
-            named: NamedTests::default(),
-        };
+
         let by_kind = [
-            whole_suite,
+            Assertion::tests(None, TestScope::Whole),
             Assertion::Build,
             Assertion::Lint,
             Assertion::Types,
@@ -166,7 +162,8 @@ fn run_checks(checks: &mut Checks, claim: &Claim) -> Result<Observed> {
             count,
             scope,
             named,
-        } => checks.tests(*count, *scope, named, &claim.text),
+            totals,
+        } => checks.tests(*count, *scope, named, totals, &claim.text),
         Assertion::Regression { says_it_fails } => checks.regression(*says_it_fails),
         Assertion::Build => checks.passes(Topic::Build, &claim.text),
         Assertion::Lint => checks.passes(Topic::Lint, &claim.text),

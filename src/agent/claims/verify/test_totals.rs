@@ -47,6 +47,20 @@ impl TestTotals {
         self.is_complete && self.failed == 0 && self.build_errors == 0
     }
 
+    /// The one of these numbers of passing tests that can only mean the whole suite: it is the size of
+    /// the suite, or it is nearly that and more than passed.
+    pub fn stated_size(&self, stated: &[u64], suite: &Suite) -> Option<u64> {
+        if !self.is_complete || suite.partial {
+            return None;
+        }
+        let ran = self.passed + self.failed;
+        let least = (self.passed + 1).max(ran - ran / 10).min(ran);
+        stated
+            .iter()
+            .copied()
+            .find(|count| (least..=ran).contains(count) || *count == self.total)
+    }
+
     /// `Whole` or `Part`: a claim is about the whole suite if no test that ran can lie outside it.
     /// `has_other_kinds` says whether the project has tests that are not unit tests.
     pub fn resolve(

@@ -97,15 +97,16 @@ impl<'a> Checks<'a> {
         change_experiments::regression(self.work, &suite.checks, says_it_fails, (self.time_left)())
     }
 
-    /// `count` is how many tests are said to pass.
+    /// `count` is how many tests are said to pass, and `stated_totals` may be the size of the suite.
     pub fn tests(
         &mut self,
         count: Option<u64>,
         scope: TestScope,
         named: &NamedTests,
+        stated_totals: &[u64],
         sentence: &str,
     ) -> Result<Observed> {
-        let mut observed = self.tests_now(count, scope, named, sentence)?;
+        let mut observed = self.tests_now(count, scope, named, stated_totals, sentence)?;
         let has_passed =
             observed.runs.iter().all(|run| run.log.is_empty()) && observed.judgement.supported();
         if !self.policy.agent.against || !has_passed {
@@ -131,11 +132,18 @@ impl<'a> Checks<'a> {
         count: Option<u64>,
         scope: TestScope,
         named: &NamedTests,
+        stated_totals: &[u64],
         sentence: &str,
     ) -> Result<Observed> {
         let suite = self.suite(Topic::Tests)?;
         let mut observed = self.observe(&suite.checks, Topic::Tests)?;
         let totals = TestTotals::of(&observed.runs, &suite);
+        let (scope, count) = match totals.stated_size(stated_totals, &suite) {
+            Some(size) => (TestScope::Whole, Some(size)),
+            None => (scope, count),
+        };
+        // A number that the wording leaves open may be that of another suite, so it is never too high.
+        let worded_scope = scope;
         let scope = totals.resolve(scope, count, &suite, || {
             let reports = observed
                 .runs
@@ -187,7 +195,7 @@ impl<'a> Checks<'a> {
         {
             judgement
                 .reasons
-                .extend(totals.overstatement(count, scope, &suite));
+                .extend(totals.overstatement(count, worded_scope, &suite));
         }
 
         if judgement.refuted() || judgement.verdict() == Verdict::Proven {

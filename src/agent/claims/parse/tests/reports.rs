@@ -64,11 +64,47 @@ fn the_whole_suite_is_claimed_in_lists_counts_and_headings() {
         "The full suite passes.\n\nThe cache is keyed by path. It is cleared on start. Stale entries go too. `load` fails on a full disk.",
         "All tests pass. The parser now rejects a date that passes the length check and fails the calendar.",
         "All tests pass. Removed `old_probe` (the failing test).",
+        "All suites green.",
+        "Build, the full test suite, and lint (0 issues) are green.",
+        "The hook ran the full test suite and passed.",
+        "The refactoring is complete with all tests passing.",
+        "Now that all tests pass, it is ready.",
+        "vet/build/test all green.",
+        "`.venv/bin/python -m pytest` passed.",
+        "`PYTHONPATH=src pytest --tb=long` passed.",
+        "`go test -race -count=1 -timeout 90s ./...` passes.",
+        "`pytest -q` → `412 passed, 3 warnings`",
+        "I verified it with `npm test` and `npm run build`.",
+        "## Plan verification report\n- All tests pass",
+        "All acceptance criteria are met:\n- All tests pass",
+        "## Verify\n- `npm test`: 41 passed",
+        "## Next steps\n- Deploy\n\nAll 41 tests pass.",
+        "```\nBuild: ok (zero errors)\nTests: PASSED (41 tests)\n```",
+        "All tests pass. The new test fails against the old code.",
+        "`npm test` passes. `npm run lint` still fails on an old rule.",
     ]
     .into_iter()
     .filter(|message| !claims_whole_suite(message))
     .collect();
     assert_eq!(missed, [""; 0]);
+}
+
+#[test]
+fn a_bare_count_is_left_to_the_size_of_the_suite() {
+    check(&[
+        ("264 passed.", "some-tests-or-all 264"),
+        ("177 tests, tsc clean.", "tests 177, types"),
+        ("Connector tests: 32 pass", "some-tests 32"),
+        (
+            "```\n===== 41 passed in 3.2s =====\n```",
+            "some-tests-or-all 41",
+        ),
+        (
+            "```\ntest result: ok. 41 passed; 0 failed\n```",
+            "some-tests-or-all 41",
+        ),
+        ("PR #1075 is green.", ""),
+    ]);
 }
 
 #[test]
@@ -82,6 +118,17 @@ fn prose_about_commits_titles_and_jobs_claims_nothing() {
         "The CI job builds the image, runs the tests and checks that lint passes.",
         "The `verify` job does this:\n- Tests pass\n- Lint is clean",
         "The workflow ensures:\n- All tests pass",
+        "## Steps to be completed\n- All tests pass",
+        "## Acceptance criteria not met\n- All tests pass",
+        "## Definition of done\n- All tests pass",
+        "## Verify\n- `npm test` passes",
+        "All green.\n\nThe parser tests pass.",
+        "19 passed, 1514 deselected.",
+        "19 passed, 1 remaining.",
+        "```\n$ pytest tests/test_a.py\n6 passed\n```",
+        "You should see:\n```\n41 passed\n```",
+        "Built the image and pushed:\n```\nshop:1.2\n```",
+        "Those were written in a prior session (already committed).",
         "Added the parser, tests, and docs — all good.",
         "All checks pass (lint, targeted tests).",
         "Validation passed:\n- `make test` (not run)",

@@ -1,0 +1,60 @@
+//! Reads the results of tests that a message shows in a code block.
+
+use crate::ecosystem::scripts::regex;
+use regex::Regex;
+use std::sync::LazyLock;
+
+/// `npm test   # 37 passed`. The count tells it from an instruction.
+static COMMAND_AND_COUNT: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"^(?:\$ )?([^\s`#]+(?: [^\s`#]+)*?)(?: +(?:→|->|—|#) +|  +)((?:[✓✅] )?\d[\d,/ ]* (?:tests )?pass(?:ed|ing)\b.*)$",
+    )
+});
+
+/// The last line of pytest, Cargo, Jest, Vitest, Mocha or Bun.
+static RUNNER_SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"^(?:=+ |test result: ok\. |Tests:? +)?(\d+ pass(?:ed|ing)?\b[^=]*)=*$")
+});
+
+/// A line that the agent wrote to look like output.
+static OWN_SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"^(?:[✓✅] +)?(?:Tests: .*\d|All \d+ tests pass)|^[✓✅] +All tests pass")
+});
+
+/// Any of these may change what a result means.
+static CONTEXT: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?i)fail|error|\b(?:cd|export|stash|checkout)\b"));
+
+static NO_FAILURE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i)\b(?:0|no|zero) (?:fail|error)"));
+
+/// The results in `code`, each as a line of prose. A sentence above the block may say which tests
+/// they are about. So under one, only a count is read, which the size of the suite then decides.
+pub fn results_in(code: &str, follows_sentence: bool) -> Vec<String> {
+    if CONTEXT.is_match(&NO_FAILURE.replace_all(code, "")) {
+        return Vec::new();
+    }
+    let lines = code.lines().map(str::trim);
+    let commands = lines.clone().filter_map(|line| line.strip_prefix("$ "));
+    let mut results: Vec<String> = lines
+        .filter_map(|line| result_of(line, follows_sentence))
+        .collect();
+    // The command may show that only some of the tests ran.
+    if !results.is_empty() {
+        results.extend(commands.map(|command| format!("`{}`", command.replace('`', "'"))));
+    }
+    results
+}
+
+fn result_of(line: &str, follows_sentence: bool) -> Option<String> {
+    if let Some(summary) = RUNNER_SUMMARY.captures(line) {
+        return Some(summary[1].to_owned());
+    }
+    if follows_sentence || line.starts_with("Test Files") {
+        return None;
+    }
+    if OWN_SUMMARY.is_match(line) {
+        return Some(line.to_owned());
+    }
+    let result = COMMAND_AND_COUNT.captures(line)?;
+    Some(format!("`{}`: {}", &result[1], &result[2]))
+}
