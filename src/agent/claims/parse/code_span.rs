@@ -11,6 +11,14 @@ use std::ops::Range;
 /// The most words that the name of a known command has.
 const MAX_COMMAND_WORDS: usize = 3;
 
+/// Options that select other tests when they have another value.
+const HARMLESS_PAIRS: [&str; 4] = [
+    " -p no:cacheprovider",
+    " --extra dev",
+    " --group dev",
+    " -p 'test_*.py'",
+];
+
 pub enum CodeSpan {
     /// A command that only fetches the URL at these bytes of the code.
     Request(Range<usize>),
@@ -85,17 +93,19 @@ fn is_result(code: &str, words: &[&str]) -> bool {
 
 /// The classes of a known command, which may come after launchers such as `npx` and their flags.
 fn command_classes(grammar: &Grammar, command: &str) -> Classes {
+    let command = HARMLESS_PAIRS
+        .iter()
+        .fold(command.to_owned(), |rest, pair| rest.replace(pair, ""));
     let mut words: Vec<&str> = command
         .split_whitespace()
         .skip_while(|word| leaves_result_alone(word))
         // As in `cargo +nightly test`.
         .filter(|word| !word.starts_with('+'))
         .collect();
-    // `.venv/bin/pytest` is pytest.
-    if let Some(program) = words.first_mut()
-        && let Some((_, name)) = program.rsplit_once("bin/")
-    {
-        *program = name;
+    // `.venv/bin/pytest` is pytest, and `npm.cmd` is npm.
+    if let Some(program) = words.first_mut() {
+        let name = program.rsplit("bin/").next().unwrap_or(program);
+        *program = name.trim_end_matches(".cmd").trim_end_matches(".exe");
     }
     for (index, word) in words.iter().enumerate() {
         if let Some(classes) = known_command(grammar, &words[index..]) {

@@ -66,8 +66,11 @@ fn longest_phrase(grammar: &Grammar, text: &str, first: &Range<usize>) -> Option
         if classes & PIECE != 0 {
             classes |= WORD;
         }
+        let span = first.start..atom.end;
+        if literal::spelled_number(&text[span.clone()]).is_some() {
+            classes |= NUMBER;
+        }
         if classes != 0 {
-            let span = first.start..atom.end;
             longest = Some(Token { classes, span });
         }
         next = next_atom(text, atom.end);

@@ -60,8 +60,12 @@ fn number_classes(text: &str, value: u64) -> Classes {
     }
 }
 
-/// The value of "1,204", or of "12/12", which means all twelve.
+/// The value of "1,204", "five" or "41-test", or of "12/12", which means all twelve.
 pub fn number(text: &str) -> Option<u64> {
+    if let Some(value) = spelled_number(text) {
+        return Some(value);
+    }
+    let text = text.strip_suffix("-test").unwrap_or(text);
     let digits = match text.split_once('/') {
         Some((done, all)) if done == all => done,
         _ => text,
@@ -77,6 +81,34 @@ pub fn number(text: &str) -> Option<u64> {
         return None;
     }
     digits.replace(',', "").parse().ok()
+}
+
+/// "One" is left out, since it is as often a pronoun.
+pub fn spelled_number(text: &str) -> Option<u64> {
+    const FROM_TWO: [&str; 19] = [
+        "two",
+        "three",
+        "four",
+        "five",
+        "six",
+        "seven",
+        "eight",
+        "nine",
+        "ten",
+        "eleven",
+        "twelve",
+        "thirteen",
+        "fourteen",
+        "fifteen",
+        "sixteen",
+        "seventeen",
+        "eighteen",
+        "nineteen",
+        "twenty",
+    ];
+    (2..)
+        .zip(FROM_TWO)
+        .find_map(|(value, name)| name.eq_ignore_ascii_case(text).then_some(value))
 }
 
 /// "11/12"

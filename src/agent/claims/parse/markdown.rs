@@ -8,9 +8,6 @@ use std::mem::take;
 /// What stands for the box of a task that is done.
 pub const CHECKED_TASK: &str = "☑ ";
 
-/// The most words in a label such as "Final checks:".
-const MAX_LABEL_WORDS: usize = 3;
-
 /// The depth of a paragraph outside any list. A heading's depth is its level, which is less.
 const PARAGRAPH_DEPTH: usize = 10;
 /// Each list adds two, which leaves a depth in between for the lines that continue an item.
@@ -109,14 +106,11 @@ impl BlockSplitter {
 
     /// Each result that a code block shows is read like an item of a list.
     fn read_results(&mut self, code: &str) {
-        let follows_sentence = self
-            .blocks
-            .last()
-            .is_some_and(|block| match &block.content {
-                BlockContent::Prose(text) => text.split_whitespace().count() > MAX_LABEL_WORDS,
-                _ => false,
-            });
-        for result in results_in(code, follows_sentence) {
+        let above = match self.blocks.last().map(|block| &block.content) {
+            Some(BlockContent::Prose(text)) => text.as_str(),
+            _ => "",
+        };
+        for result in results_in(code, above) {
             self.push(BlockContent::Prose(result), self.depth() + LIST_DEPTH);
         }
     }

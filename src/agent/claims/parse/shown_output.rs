@@ -13,7 +13,7 @@ static COMMAND_AND_COUNT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The last line of pytest, Cargo, Jest, Vitest, Mocha or Bun.
 static RUNNER_SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"^(?:=+ |test result: ok\. |Tests:? +)?(\d+ pass(?:ed|ing)?\b[^=]*)=*$")
+    regex(r"^(?:=+ |# |test result: ok\. |Tests:? +)?(\d+ pass(?:ed|ing)?\b[^=]*)=*$")
 });
 
 /// A line that the agent wrote to look like output.
@@ -27,20 +27,45 @@ static CONTEXT: LazyLock<Regex> =
 
 static NO_FAILURE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i)\b(?:0|no|zero) (?:fail|error)"));
 
-/// The results in `code`, each as a line of prose. A sentence above the block may say which tests
-/// they are about. So under one, only a count is read, which the size of the suite then decides.
-pub fn results_in(code: &str, follows_sentence: bool) -> Vec<String> {
+/// All that `unittest` prints of a pass.
+static UNITTEST_PASS: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?m)^Ran (\d+) tests in \S+\s+OK\b"));
+
+/// Under such words a block lists what was run, and under others what the reader may run.
+static SAYS_IT_RAN: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?i)\b(?:verified|validated|passed)\b"));
+
+/// The most words in a label such as "Final checks:".
+const MAX_LABEL_WORDS: usize = 3;
+
+/// The results in `code`, each as a line of prose. `above` is the prose before the block. If that is
+/// a sentence, it may say which tests are meant. Then only a count is read, which the size of the
+/// suite decides.
+pub fn results_in(code: &str, above: &str) -> Vec<String> {
+    let follows_sentence = above.split_whitespace().count() > MAX_LABEL_WORDS;
     if CONTEXT.is_match(&NO_FAILURE.replace_all(code, "")) {
         return Vec::new();
     }
     let lines = code.lines().map(str::trim);
-    let commands = lines.clone().filter_map(|line| line.strip_prefix("$ "));
+    let as_code = |command: &str| format!("`{}`", command.replace('`', "'"));
     let mut results: Vec<String> = lines
+        .clone()
         .filter_map(|line| result_of(line, follows_sentence))
         .collect();
-    // The command may show that only some of the tests ran.
-    if !results.is_empty() {
-        results.extend(commands.map(|command| format!("`{}`", command.replace('`', "'"))));
+    results.extend(
+        UNITTEST_PASS
+            .captures_iter(code)
+            .map(|found| format!("{} passed", &found[1])),
+    );
+    if SAYS_IT_RAN.is_match(above) {
+        results.extend(lines.map(|line| as_code(line.trim_start_matches("$ "))));
+    } else if !results.is_empty() {
+        // The command may show that only some of the tests ran.
+        results.extend(
+            lines
+                .filter_map(|line| line.strip_prefix("$ "))
+                .map(as_code),
+        );
     }
     results
 }
