@@ -52,8 +52,8 @@ pub struct ClaimCandidate {
     pub tool: Option<String>,
     /// It says "the full suite", or names the command that runs it.
     pub names_suite: bool,
-    /// It has a word for tests, as "all green" does not.
-    pub names_tests: bool,
+    /// It names the suite or says "all tests", as "all green" and "tests pass" do not.
+    pub says_all_tests: bool,
 
     /// It gives a number of tests, with no "all" or "now".
     pub only_counts: bool,
@@ -107,7 +107,7 @@ impl ClaimCandidate {
             sentence,
             tool: None,
             names_suite: false,
-            names_tests: true,
+            says_all_tests: false,
             only_counts: false,
             is_implied: false,
         }
@@ -118,7 +118,8 @@ impl ClaimCandidate {
             sentence: line.sentence_of(found),
             tool: tool_named(line, found, &assertion),
             names_suite: line.match_has(found, SUITE),
-            names_tests: line.match_has(found, SUITE | TESTS | TEST),
+            says_all_tests: line.match_has(found, SUITE)
+                || (line.match_has(found, ALL) && line.match_has(found, TESTS | TEST)),
 
             only_counts: line.match_has(found, NUMBER) && !line.match_has(found, ALL | NOW),
             is_implied: topic == RuleTopic::ImpliedTests,

@@ -200,7 +200,7 @@ impl Retractions {
     }
 }
 
-/// "All green" sums up what the message reports elsewhere, which may be only some tests.
+/// "All green" and "tests pass" sum up what the message reports elsewhere, which may be only some tests.
 fn narrow_bare_outcomes(candidates: &mut [ClaimCandidate]) {
     let is_about_some = |candidate: &ClaimCandidate| {
         matches!(
@@ -231,7 +231,7 @@ fn narrow_bare_outcomes(candidates: &mut [ClaimCandidate]) {
     {
         return;
     }
-    for candidate in candidates.iter_mut().filter(|it| !it.names_tests) {
+    for candidate in candidates.iter_mut().filter(|it| !it.says_all_tests) {
         if let Assertion::Tests {
             count: None, scope, ..
         } = &mut candidate.claim.assertion

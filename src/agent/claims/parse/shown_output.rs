@@ -21,6 +21,10 @@ static OWN_SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"^(?:[✓✅] +)?(?:Tests: .*\d|All \d+ tests pass)|^[✓✅] +All tests pass")
 });
 
+/// The field by which an agent in a loop reports to the script that runs it.
+static STATUS_FIELD: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^TESTS?(?:_STATUS)?: *PASS(?:ING|ED)?$"));
+
 /// Any of these may change what a result means.
 static CONTEXT: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?i)fail|error|\b(?:cd|export|stash|checkout)\b"));
@@ -73,6 +77,9 @@ pub fn results_in(code: &str, above: &str) -> Vec<String> {
 fn result_of(line: &str, follows_sentence: bool) -> Option<String> {
     if let Some(summary) = RUNNER_SUMMARY.captures(line) {
         return Some(summary[1].to_owned());
+    }
+    if STATUS_FIELD.is_match(line) {
+        return Some("Tests: passing".to_owned());
     }
     if follows_sentence || line.starts_with("Test Files") {
         return None;

@@ -65,6 +65,8 @@ fn the_whole_suite_is_claimed_in_lists_counts_and_headings() {
         "All tests pass. The parser now rejects a date that passes the length check and fails the calendar.",
         "All tests pass. Removed `old_probe` (the failing test).",
         "All suites green.",
+        "```\nSTATUS: COMPLETE\nTESTS_STATUS: PASSING\n```",
+        "The parser tests pass. All tests pass.",
         "All five tests pass.",
         "The full 41-test suite passes.",
         "Tests and `git diff --check` pass.",
@@ -109,7 +111,10 @@ fn a_bare_count_is_left_to_the_size_of_the_suite() {
             "```\ntest result: ok. 41 passed; 0 failed\n```",
             "some-tests-or-all 41",
         ),
-        ("```\nRan 12 tests in 0.01s\n\nOK\n```", "some-tests-or-all 12"),
+        (
+            "```\nRan 12 tests in 0.01s\n\nOK\n```",
+            "some-tests-or-all 12",
+        ),
         ("PR #1075 is green.", ""),
     ]);
 }
@@ -135,6 +140,8 @@ fn prose_about_commits_titles_and_jobs_claims_nothing() {
         "```\n$ pytest tests/test_a.py\n6 passed\n```",
         "Verify with:\n```sh\nnpm test\n```",
         "Added five tests. All five tests pass.",
+        "The parser tests pass. It is done, with tests passing.",
+        "`npm test` passes (`lint + typecheck`).",
         "You should see:\n```\n41 passed\n```",
         "Built the image and pushed:\n```\nshop:1.2\n```",
         "Those were written in a prior session (already committed).",
