@@ -142,6 +142,8 @@ fn prose_about_commits_titles_and_jobs_claims_nothing() {
         "Added five tests. All five tests pass.",
         "The parser tests pass. It is done, with tests passing.",
         "`npm test` passes (`lint + typecheck`).",
+        "Tests:\n- `npm test`",
+        "Tests: `cd web && npm test` (vitest) ✅",
         "You should see:\n```\n41 passed\n```",
         "Built the image and pushed:\n```\nshop:1.2\n```",
         "Those were written in a prior session (already committed).",
