@@ -5,6 +5,7 @@ use crate::agent::protocols::StopRequest;
 use crate::agent::session;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
+use crate::model::receipt::Action;
 use crate::model::receipt::{Actor, Signed};
 use crate::ops::context::Context;
 use crate::storage::ledger::{self, ClaimNote, Decision, Event, Ledger};
@@ -35,7 +36,7 @@ pub struct Subject<'c> {
     pub context: &'c Context<'c>,
     pub earlier_trees: Vec<ObjectId>,
     /// Those of the turn.
-    pub commands: Vec<String>,
+    pub actions: &'c [Action],
     /// Another agent changed files after this one's last action.
     pub is_overtaken: bool,
 }
@@ -71,7 +72,7 @@ pub fn decide(
             earlier_trees: subject.earlier_trees.clone(),
             strict: policy.agent.strict,
             sent_back,
-            commands: &subject.commands,
+            actions: subject.actions,
             time_used: began.elapsed(),
         };
         let mut findings = examine(subject.context, &policy, &request)?;

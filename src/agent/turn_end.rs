@@ -43,12 +43,12 @@ impl<'c> Left<'c> {
         }
     }
 
-    fn subject(&self) -> Subject<'c> {
+    fn subject(&self) -> Subject<'_> {
         let stopped = self.stopped.as_ref().ok();
         Subject {
             context: self.context,
             earlier_trees: stopped.map(Stopped::earlier_trees).unwrap_or_default(),
-            commands: stopped.map(Stopped::commands).unwrap_or_default(),
+            actions: stopped.map(Stopped::actions).unwrap_or_default(),
             is_overtaken: stopped.is_some_and(|stopped| stopped.is_overtaken),
         }
     }

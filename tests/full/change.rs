@@ -134,6 +134,39 @@ fn go() {
 }
 
 #[test]
+fn java() {
+    let plugin = |name: &str| {
+        let versions =
+            format!("/usr/share/maven-repo/org/apache/maven/plugins/maven-{name}-plugin");
+        let newest = std::fs::read_dir(versions)
+            .unwrap()
+            .map(|it| it.unwrap().file_name())
+            .max()
+            .unwrap();
+        format!(
+            "<plugin><artifactId>maven-{name}-plugin</artifactId><version>{}</version></plugin>",
+            newest.display()
+        )
+    };
+    // Debian's own repository has all that this needs, so Maven stays offline.
+    let pom = format!(
+        "<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>1</version>\
+         <properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>\
+         <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>\
+         <build><plugins>{}</plugins></build></project>",
+        ["resources", "compiler", "surefire"].map(plugin).concat()
+    );
+    Language {
+        command: "MAVEN_OPTS=-XX:TieredStopAtLevel=1 mvn -B -o -DforkCount=0 -Dmaven.repo.local=/usr/share/maven-repo test",
+        code: ("src/main/java/Sums.java", "class Sums { static int twice(int x) { return BODY; } }\n"),
+        tests: ("src/test/java/SumsTest.java", "import org.junit.*;\npublic class SumsTest {\nTESTS}\n"),
+        test: "    @Test\n    public void testNAME() {\n        Assert.assertEquals(EXPECTS, Sums.twice(ARGUMENT));\n    }\n",
+        other: ("pom.xml", pom.leak()),
+    }
+    .tells_the_three_kinds_of_change_apart();
+}
+
+#[test]
 fn ruby() {
     Language {
         command: "rspec",

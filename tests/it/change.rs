@@ -3,6 +3,7 @@
 use crate::support::helpers::agent::{
     allowed, assert_has, blocked, commit_long_ago, count_runs, set_rules,
 };
+use crate::support::helpers::session::Bot;
 use crate::support::{Place, World};
 use serde_json::json;
 
@@ -398,6 +399,61 @@ fn the_gate_blocks_a_regression_test_only_if_it_is_said_to_fail_and_does_not() {
     assert_has(&allowed(&place, FAILS), &["base-unknown"]);
     place.write("notes.sh", "# The answer is tested now.\n");
     assert_has(&allowed(&place, FAILS), &["change-untested"]);
+}
+
+#[test]
+fn a_bug_that_came_and_went_within_the_turn_spares_the_agent() {
+    const FAILS: &str = "Added a regression test that fails without the fix.";
+    for (draft, is_blocked) in [("42\nbug\n", false), ("42\ndraft\n", true)] {
+        let place = on_branch(|_| ());
+        let bot = Bot::start(&place, "one");
+        bot.write("answer.txt", draft);
+        bot.write("tests/no_bug.sh", "! grep -q bug answer.txt\n");
+        bot.shell("sh test.sh | tail -1");
+        bot.write("answer.txt", FIX);
+        let reply = bot.send(json!({ "event": "stop", "message": FAILS }));
+        assert_eq!(
+            reply.stdout.contains("passes-without-change"),
+            is_blocked,
+            "{reply}"
+        );
+        assert_eq!(
+            reply.stdout.contains("come and gone"),
+            !is_blocked,
+            "{reply}"
+        );
+    }
+}
+
+#[test]
+fn a_test_that_is_known_to_fail_by_chance_must_fail_many_times() {
+    // It fails unless this is the run of that number.
+    let passes_at = |runs: &str| {
+        format!("echo >> ~/turns; echo ' {runs} ' | grep -q \" $(wc -l < ~/turns) \"\n")
+    };
+
+    // Runs 1 and 2 are on the base, and the later ones on the new code.
+    let place = on_branch(|place| place.write("tests/odd.sh", passes_at("2 6")));
+    place.receipt("run").fails();
+    place.receipt("run --clean");
+    place.write("answer.txt", FIX);
+    place.write("tests/fixed.sh", TEST_OF_FIX);
+    place.sh("rm tests/odd.sh").ok();
+    place
+        .receipt(AGAINST)
+        .ok()
+        .says("failed only sometimes: tests/odd.sh");
+
+    let place = on_branch(|_| ());
+    place.write("answer.txt", FIX);
+    place.write("tests/odd.sh", passes_at("2 5"));
+    place.receipt("run").fails();
+    place.receipt("run --clean");
+    place
+        .receipt(AGAINST)
+        .fails()
+        .says("change-untested")
+        .says("failed only sometimes");
 }
 
 #[test]

@@ -8,8 +8,8 @@ use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::AgentRules;
 use crate::model::receipt::{
-    Action, ActionStatus, ActionType, Actor, JudgedClaim, Kind, MAX_LISTED, Receipt, Session,
-    SessionStatus, Signed,
+    Action, ActionStatus, Actor, JudgedClaim, Kind, MAX_LISTED, Receipt, Session, SessionStatus,
+    Signed,
 };
 use crate::model::repo_path::RepoPath;
 use crate::model::text;
@@ -89,14 +89,9 @@ impl Stopped {
         Vec::from_iter(self.baseline().map(|baseline| baseline.tree))
     }
 
-    /// The commands of the turn, with secrets masked.
-    pub fn commands(&self) -> Vec<String> {
-        let commands = self
-            .history
-            .actions
-            .iter()
-            .filter(|action| action.r#type == ActionType::ShellExec);
-        commands.map(|action| action.target.clone()).collect()
+    /// Those of the turn, oldest first, with secrets masked.
+    pub fn actions(&self) -> &[Action] {
+        &self.history.actions
     }
 
     pub fn sign(self, recorder: &Recorder, rules: &AgentRules, ending: TurnEnd) -> Result<Signed> {

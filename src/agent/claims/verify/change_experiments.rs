@@ -1,6 +1,7 @@
 //! The gate's use of the experiments of `verify --against`.
 
 use super::observed::Observed;
+use super::old_code::{MAX_BASES, drafts, earlier_states};
 use super::work::Work;
 use crate::model::error::Result;
 use crate::model::policy::Check;
@@ -8,9 +9,6 @@ use crate::model::verdict::{Code, Judgement};
 use crate::ops::verify::against::{Answers, Base, Experiments, Questions, TimeLimit};
 use crate::trust::Trust;
 use std::time::{Duration, Instant};
-
-/// How many earlier states of the work are tried as "the old code".
-const MAX_BASES: usize = 4;
 
 /// "Added a regression test" holds if some test that passes now fails on the old code.
 pub fn regression(
@@ -45,8 +43,13 @@ pub fn regression(
     }
 
     if says_it_fails && has_passed_on_old_code && !is_in_doubt {
-        let detail = "every test, the new ones included, passes on the code from before this work";
-        return Ok(Observed::because(Code::PassesWithoutChange, detail));
+        if passes_on_every_draft(work, checks, end)? {
+            let detail =
+                "every test, the new ones included, passes on the code from before this work";
+            return Ok(Observed::because(Code::PassesWithoutChange, detail));
+        }
+        gaps.limitations
+            .push("the bug may have come and gone within this turn".to_owned());
     }
     if gaps.reasons.is_empty() {
         let cause = without_code.unwrap_or_else(|| {
@@ -61,6 +64,23 @@ pub fn regression(
         judgement: gaps,
         ..Observed::default()
     })
+}
+
+/// A draft can be broken in any way, so a failure there only spares the agent and proves nothing.
+fn passes_on_every_draft(work: &Work, checks: &[Check], end: Instant) -> Result<bool> {
+    let Some(drafts) = drafts(work)? else {
+        return Ok(false);
+    };
+    for draft in drafts {
+        let answers = ask(work, checks, draft, Questions::OnlyNewTests, end)?;
+        if answers
+            .iter()
+            .any(|it| it.without_code.is_none() && !it.none_fails_without)
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// What the earlier tests show of the new code. Only a gap lowers the verdict: that they could not
@@ -118,39 +138,4 @@ fn ask(
         .iter()
         .map(|check| experiments.ask(check, base, questions))
         .collect()
-}
-
-/// The bug may have been there when the work began, or have come with it. So each state counts, from
-/// the start of this turn back to that of the work.
-fn earlier_states(work: &Work) -> Result<Vec<Base>> {
-    let repo = work.repo;
-    let of_turns = work
-        .request
-        .earlier_trees
-        .iter()
-        .filter(|tree| repo.has_whole_tree(**tree));
-    let mut states: Vec<Base> = of_turns
-        .map(|&tree| Base {
-            tree,
-            commit: work.head.commit,
-        })
-        .collect();
-    let first = work.base()?;
-    let mut next = work.head.commit;
-    while let Some(id) = next.filter(|_| states.len() <= 2 * MAX_BASES) {
-        let commit = repo.commit(id)?;
-        if states.iter().all(|it| it.tree != commit.tree) {
-            states.push(Base {
-                tree: commit.tree,
-                commit: Some(id),
-            });
-        }
-        next = commit
-            .parents
-            .first()
-            .copied()
-            .filter(|parent| Some(id) != first && repo.has(*parent));
-    }
-    states.retain(|it| it.tree != work.target.tree);
-    Ok(states)
 }

@@ -6,6 +6,7 @@ use super::work::Work;
 use crate::ecosystem::scripts;
 use crate::model::error::Result;
 use crate::model::policy::Check;
+use crate::model::receipt::ActionType;
 use crate::model::text;
 use crate::model::verdict::judge_run;
 use crate::worktree::evidence_key;
@@ -31,7 +32,13 @@ pub fn lacking_variables(work: &Work, check: &Check, run: &CheckRun) -> Result<O
         .iter()
         .any(|run| judge_run(run, &check.rules, context.now()).supported());
 
-    let assigned = unset_among(&ASSIGNMENT, work.request.commands);
+    let commands = work
+        .request
+        .actions
+        .iter()
+        .filter(|it| it.r#type == ActionType::ShellExec);
+    let commands: Vec<String> = commands.map(|it| it.target.clone()).collect();
+    let assigned = unset_among(&ASSIGNMENT, &commands);
     let mentioned = unset_among(&MENTION, &run.log);
     let mut suspects = &assigned & &mentioned;
     if suspects.is_empty() && has_passed {

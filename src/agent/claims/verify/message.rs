@@ -1,7 +1,7 @@
 //! A message to check, with what is known of the work that it is about.
 
 use crate::model::ids::ObjectId;
-use crate::model::receipt::{Actor, Timestamp};
+use crate::model::receipt::{Action, Actor, Timestamp};
 use crate::storage::ledger::ClaimNote;
 use std::time::Duration;
 
@@ -19,8 +19,8 @@ pub struct MessageToCheck<'a> {
     pub strict: bool,
     /// The claims of the stop before, if that was sent back.
     pub sent_back: &'a [ClaimNote],
-    /// The commands that the agent ran in this turn.
-    pub commands: &'a [String],
+    /// What the agent did in this turn, oldest first.
+    pub actions: &'a [Action],
     /// How much of the budget other worktrees have taken.
     pub time_used: Duration,
 }

@@ -15,6 +15,7 @@ mod message;
 mod named_file;
 mod named_tests;
 mod observed;
+mod old_code;
 mod repeated_failure;
 mod suites;
 mod test_kinds;

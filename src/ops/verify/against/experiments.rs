@@ -45,6 +45,8 @@ pub struct Answers {
     pub old_tests: Finding,
     /// For `OnlyNewTests`: every test passed on the base's code, the added and edited ones too.
     pub all_pass_without: bool,
+    /// No test fails on the base's code, whether or not the change has new ones.
+    pub none_fails_without: bool,
     pub receipts: Vec<Digest>,
 }
 
@@ -173,6 +175,13 @@ impl<'r> Experiments<'r> {
         let tests_changed = !comparison.split.tests.is_empty();
         if questions != Questions::OnlyOldTests {
             let answer = new_tests::ask(&mut comparison);
+            answers.none_fails_without = matches!(
+                answer,
+                Ok(WithoutChange::NoTestFails {
+                    all_passed: true,
+                    ..
+                })
+            );
             if let Ok(WithoutChange::NoTestFails {
                 all_passed: true,
                 passed,

@@ -3,7 +3,7 @@
 use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
 use super::trial::Trial;
-use super::trials::{Files, NoAnswer, inconclusive};
+use super::trials::{FAILURES_OF_A_FLAKY_TEST, Files, NoAnswer, inconclusive};
 use crate::ecosystem::change_parts::{self, TestBlock, test_blocks};
 use crate::model::receipt::TestOutcome;
 use crate::model::text;
@@ -61,12 +61,19 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
         "failed without the change, but not known to pass with it",
     );
 
-    // A test that the change did not touch is more likely to have failed by chance.
-    if !failures.is_empty()
-        && !failures
-            .iter()
-            .any(|name| is_defined_in(name, &comparison.split.tests))
-    {
+    let is_touched = |name: &String| is_defined_in(name, &comparison.split.tests);
+    let needed = if comparison.trials.has_seen_fail(comparison.now, &failures)? {
+        FAILURES_OF_A_FLAKY_TEST
+    } else if failures.iter().any(is_touched) {
+        1
+    } else {
+        // A test that the change did not touch is more likely to have failed by chance.
+        2
+    };
+    for _ in 1..needed {
+        if failures.is_empty() {
+            break;
+        }
         let again = comparison.trials.get_another(files)?;
         let fails_again =
             |name: &str| again.outcome_of(name, &without) == Some(TestOutcome::Failed);

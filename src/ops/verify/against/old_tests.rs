@@ -4,7 +4,7 @@ use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
 use super::hiding_edit;
 use super::trial::Trial;
-use super::trials::{Files, NoAnswer, inconclusive};
+use super::trials::{FAILURES_OF_A_FLAKY_TEST, Files, NoAnswer, inconclusive};
 use crate::ecosystem::change_parts;
 use crate::model::receipt::{BrokenTest, TestOutcome};
 use crate::model::text;
@@ -98,13 +98,23 @@ fn weigh_failures(
     let (mut failures, not_passed): (Vec<String>, Vec<String>) = failures
         .into_iter()
         .partition(|name| base.outcome_of(name, mixed) == Some(TestOutcome::Passed));
-    // With no edit to blame, chance is the likelier cause, and gets one more try.
-    if !failures.is_empty()
-        && !failures
-            .iter()
-            .any(|name| hiding_edit::of_test_itself(name, &comparison.split.tests).is_some())
+    let has_edit =
+        |name: &String| hiding_edit::of_test_itself(name, &comparison.split.tests).is_some();
+    let needed = if comparison
+        .trials
+        .has_seen_fail(comparison.base, &failures)?
     {
-        failures = repeated_failures(comparison, files, mixed, failures, answer)?;
+        FAILURES_OF_A_FLAKY_TEST
+    } else if failures.iter().any(has_edit) {
+        2
+    } else {
+        // With no edit to blame, chance is the likelier cause.
+        3
+    };
+    for _ in 2..needed {
+        if !failures.is_empty() {
+            failures = repeated_failures(comparison, files, mixed, failures, answer)?;
+        }
     }
     if failures.is_empty()
         && not_passed

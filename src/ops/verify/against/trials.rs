@@ -17,6 +17,9 @@ use crate::worktree::checkout::Blueprint;
 use crate::worktree::evidence_key;
 use std::time::{Duration, Instant};
 
+/// How often a test must fail to count, if it is known to have both passed and failed on the same files.
+pub const FAILURES_OF_A_FLAKY_TEST: usize = 7;
+
 /// Why a question has no answer.
 pub enum NoAnswer {
     Because(Reason),
@@ -89,6 +92,20 @@ impl Trials<'_, '_> {
             .into_iter()
             .find(|it| it.is_isolated() && !used.contains(&it.signed.id()));
         self.use_or_run(known, files)
+    }
+
+    /// Whether a trusted receipt has one of these tests failing on `files`. Beside a pass there, that is a
+    /// sign of a test that fails by chance.
+    pub fn has_seen_fail(&self, files: Files, names: &[String]) -> Result<bool> {
+        let key = evidence_key(&self.context.repo, files.tree, &self.check.definition)?;
+        let store = self.context.store()?;
+        let (experiments, runs) = (store.experiments(key)?, store.runs(key)?);
+        let has_failure = |signed: &&Signed| {
+            let mut failing = signed.receipt.tests.iter().flat_map(|tests| &tests.failing);
+            failing.any(|failed| names.iter().any(|name| failed.ends_with(name)))
+        };
+        let mut failures = experiments.iter().chain(runs.iter()).filter(has_failure);
+        Ok(failures.any(|signed| self.trust.standing(signed).trusted()))
     }
 
     pub fn find_without_running(
