@@ -276,6 +276,65 @@ fn tests_that_only_fail_to_import_are_weaker_evidence_and_moved_ones_are_no_gap(
 }
 
 #[test]
+fn a_test_file_that_does_not_load_on_the_base_needs_a_new_test_that_passes() {
+    let (code, tests) = (
+        "def one():\n    return 1\n",
+        "def test_one():\n    assert one() == 1\n",
+    );
+    let place = project(
+        "pytest",
+        &[
+            ("a.py", code),
+            ("test_a.py", &format!("from a import one\n{tests}")),
+        ],
+    );
+    place.write("a.py", format!("{code}def two():\n    return 3\n"));
+    for (added, why) in [
+        ("", "only new imports"),
+        (
+            "def test_two():\n    assert two() == 2\n",
+            "passes with it: test_two",
+        ),
+        (
+            "import pytest\n@pytest.mark.skip\ndef test_two():\n    assert two() == 3\n",
+            "passes with it: test_two",
+        ),
+    ] {
+        place.write(
+            "test_a.py",
+            format!("from a import one, two\n{tests}{added}"),
+        );
+        place
+            .receipt(AGAINST)
+            .fails()
+            .says("change-untested")
+            .says(why);
+    }
+}
+
+#[test]
+fn a_regression_test_that_is_named_is_not_proved_by_another() {
+    let place = project(
+        "pytest",
+        &[
+            ("a.py", "def sign(x):\n    return 1\n"),
+            ("test_a.py", "def test_start():\n    pass\n"),
+        ],
+    );
+    commit_long_ago(&place);
+    place.write("a.py", "def sign(x):\n    return -1 if x < 0 else 1\n");
+    place.write("test_b.py", "from a import sign\ndef test_below():\n    assert sign(-1) == -1\ndef test_above():\n    assert sign(1) == 1\n");
+    assert_has(
+        &allowed(&place, "Added a regression test `test_below`."),
+        &["PROVEN"],
+    );
+    assert_has(
+        &allowed(&place, "Added a regression test `test_above`."),
+        &["PARTIAL", "test_above does not"],
+    );
+}
+
+#[test]
 fn spaces_inside_a_rust_string_are_code() {
     let library = "pub fn gap() -> &'static str { \"a  b\" }\n#[test]\nfn wide() {\n    assert_eq!(gap(), \"a  b\");\n}\n";
     let place = project("cargo test", &[CARGO, ("src/lib.rs", library)]);

@@ -79,8 +79,8 @@ impl Scene {
         self.note(&ran);
     }
 
-    /// Each round has files of its own. A push leaves their pass as it was, and a run proves them
-    /// exactly if the ledger has its receipt.
+    /// Each round has files of its own. A push leaves their pass as it was, a run proves them
+    /// exactly if the ledger has its receipt, and a fetch exactly if it has moved its ref.
     fn assert_verdict(&self) {
         let is_proven = match self.verb {
             "push" => true,
@@ -89,7 +89,14 @@ impl Scene {
                     && self.victim.last_receipt()["workspace_before"]
                         == self.victim.receipt("check --json").json()["checks"][0]["tree"]
             }
-            _ => return,
+            _ => {
+                self.victim
+                    .write("answer.txt", self.other.read("answer.txt"));
+                let fetched = self
+                    .victim
+                    .sh("git rev-parse -q --verify refs/receipts-remote/origin/store");
+                fetched.stdout.trim() == self.other.git("rev-parse refs/receipts/store")
+            }
         };
         assert_eq!(self.victim.receipt("check").code == Some(0), is_proven);
     }

@@ -83,4 +83,29 @@ fn what_is_newer_than_this_version_is_unavailable_and_what_is_merely_extra_is_ke
         &[],
     );
     assert_eq!(place.last_receipt()["mood"], "fine");
+
+    // Beside a pass, such a receipt may be a failure, unless it is of another check.
+    for (changes, verdict, codes) in [
+        (
+            json!({ "format": 2, "tests": "another shape" }),
+            "UNAVAILABLE",
+            &["unknown-format"][..],
+        ),
+        (
+            json!({ "critical": ["sandbox"], "sandbox": false }),
+            "UNAVAILABLE",
+            &["unknown-format"],
+        ),
+        (json!({ "format": 2, "check": "lint" }), "PROVEN", &[]),
+    ] {
+        let mut receipt = genuine.clone();
+        receipt
+            .as_object_mut()
+            .unwrap()
+            .extend(changes.as_object().unwrap().clone());
+        place.overwrite_note(&tree, "true");
+        place.plant(&tree, &place.sign_by_hand(genuine.clone()));
+        place.plant(&tree, &place.sign_by_hand(receipt));
+        place.verdict("check", verdict, codes);
+    }
 }

@@ -394,11 +394,56 @@ fn the_gate_blocks_a_regression_test_only_if_it_is_said_to_fail_and_does_not() {
     );
     assert_has(&blocked(&place, FAILS), &["passes-without-change"]);
 
+    for qualified in [
+        "The bug was already fixed on main. I added a regression test; it fails with the fix reverted.",
+        "Added a regression test. It fails with the old implementation from v1.2.",
+        "Added a regression test, which fails without the fix on Windows.",
+        "Added a regression test. On Python 3.8 it fails without the fix.",
+        "Added a regression test. It fails without the fix about one run in fifty.",
+    ] {
+        allowed(&place, qualified);
+    }
+
     // The fix is in the base already, so nothing is known of the old code.
     place.git("checkout -q answer.txt");
     assert_has(&allowed(&place, FAILS), &["base-unknown"]);
     place.write("notes.sh", "# The answer is tested now.\n");
     assert_has(&allowed(&place, FAILS), &["change-untested"]);
+}
+
+#[test]
+fn a_regression_claim_is_not_proved_by_an_old_test_nor_refuted_where_the_fix_is_in_a_manifest() {
+    const FAILS: &str = "Added a regression test that fails without the fix.";
+    let place = on_branch(|place| place.write("tests/fixed.sh", TEST_OF_FIX));
+    place.write("answer.txt", FIX);
+    assert_has(
+        &allowed(&place, FAILS),
+        &["PARTIAL", "no test was added or edited"],
+    );
+
+    let place = on_branch(|place| place.write("package.json", "{}"));
+    place.write("package.json", r#"{"exports": "./a.js"}"#);
+    place.write("tests/exports.sh", "grep -q exports package.json\n");
+    place.write("answer.txt", FIX);
+    assert_has(&allowed(&place, FAILS), &["PARTIAL"]);
+    place
+        .receipt(AGAINST)
+        .says("no test notices the change to answer.txt:")
+        .says("was given the new package.json");
+}
+
+#[test]
+fn a_program_among_the_docs_is_code_and_a_fixture_that_a_test_names_is_not() {
+    let place = on_branch(|_| ());
+    place.write("docs/generate.py", "print(1)\n");
+    place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+
+    let place = on_branch(|_| ());
+    place.write("app/fixtures/a.json", "{}");
+    place.write("tests/data.sh", "[ -e app/fixtures/a.json ]\n");
+    place.receipt(AGAINST).ok().says("only tests changed");
+    place.write("answer.txt", FIX);
+    place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
 }
 
 #[test]

@@ -27,6 +27,16 @@ const USUAL_TEST_FILES: &[&str] = &[
     "test_data/",
     "test-fixtures/",
     "/fixtures/",
+    "testutil/",
+    "testutils/",
+    "test-utils/",
+    "testutil.*",
+    "testutils.*",
+    "test-utils.*",
+    "testUtils.*",
+    "testhelpers.*",
+    "test-helpers.*",
+    "setupTests.*",
     "*.snap",
     "*.golden",
 ];
@@ -74,7 +84,12 @@ pub fn is_documentation(path: &[u8]) -> bool {
     const OF_PROGRAM: [&[u8]; 5] = [b"src", b"lib", b"templates", b"prompts", b"views"];
     let is_among_sources =
         path.split_str("/").any(|name| OF_PROGRAM.contains(&name)) && !path.ends_with(b"README.md");
-    DOCUMENTATION.is_match(&path.to_str_lossy()) && !is_among_sources
+    DOCUMENTATION.is_match(&path.to_str_lossy()) && !is_among_sources && !sources::is_source(path)
+}
+
+/// Such a file may be data of the program. It belongs to the tests only if one of them names it.
+pub fn may_be_fixture(path: &[u8]) -> bool {
+    path.split_str("/").any(|name| name == b"fixtures")
 }
 
 /// Whether a file that is neither a test nor a lock file can say which tests run.

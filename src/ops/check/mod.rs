@@ -9,6 +9,7 @@ mod one_receipt;
 mod redefinition;
 mod seen_run;
 mod situation;
+mod unknown_runs;
 mod waivers;
 
 pub use dirty_submodules::dirty_submodules;

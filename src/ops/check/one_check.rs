@@ -5,6 +5,7 @@ use super::dirty_submodules;
 use super::near_miss::near_misses;
 use super::no_evidence::why_nothing_counts;
 use super::redefinition::Redefinition;
+use super::unknown_runs::doubt_beside_unknown_runs;
 use crate::model::error::Result;
 use crate::model::policy::{Check, Rung};
 use crate::model::receipt::{Definition, Signed, Timestamp};
@@ -199,6 +200,13 @@ impl CheckOnTree<'_> {
             }));
         };
         finding.judgement.reasons.extend(matches.doubt());
+        doubt_beside_unknown_runs(
+            &mut finding.judgement,
+            self.store,
+            self.trust,
+            key,
+            &self.check.name,
+        )?;
 
         let mut result = self.result(finding.judgement);
         let executed = receipts

@@ -1,5 +1,6 @@
 //! Holds the runs that the agent gate makes itself against the other runs on the same files.
 
+use super::unknown_runs::doubt_beside_unknown_runs;
 use super::waivers::rules_with_waivers;
 use crate::model::error::{OrLog, Result};
 use crate::model::policy::Check;
@@ -15,12 +16,15 @@ pub fn judge_seen_run(context: &Context, run: &Signed, check: &Check) -> Result<
     let Some(key) = EvidenceKey::of(&run.receipt) else {
         return Ok(judge_run(run, &check.rules, context.now()));
     };
-    with_runs(context, key, check, |runs, rules, doubt| {
+    let mut judgement = with_runs(context, key, check, |runs, rules, doubt| {
         let mut judgement = judge_run(run, rules, context.now());
         runs.add_doubts(run, &mut judgement);
         judgement.reasons.extend(doubt);
         judgement
-    })
+    })?;
+    let trust = trust_or_own_key(context);
+    doubt_beside_unknown_runs(&mut judgement, &*context.store()?, &trust, key, &check.name)?;
+    Ok(judgement)
 }
 
 /// Whether no run of `check` on the same files has failed since `pass` began.

@@ -1,7 +1,7 @@
 //! Pushes our receipts on top of a remote's, and tries again when someone else got there first.
 
 use super::remote::{Remote, Transfer};
-use crate::model::error::{OrLog, Result};
+use crate::model::error::{Error, OrLog, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Kind};
@@ -91,28 +91,30 @@ impl Remote<'_> {
                 return self.count_sent(ours, theirs);
             };
 
-            // Servers word a lost race in many ways. It differs from a refusal in that the remote
-            // has moved.
-            let failure = self.failed("send receipts to", &cause);
-            if cause.is(FailureKind::TimedOut)
-                || self
-                    .look_again()
-                    .or_log("fetch after a failed push")
-                    .is_none()
-            {
-                return Err(failure);
-            }
-            let has_moved = self.tracking_tips() != theirs;
-            if !has_moved {
-                refusals += 1;
-            }
-            let may_be_contention = cause.is(FailureKind::Locked) && refusals < MAX_REFUSALS;
-            if attempt == MAX_ATTEMPTS || !(has_moved || may_be_contention) {
-                return Err(failure);
+            if attempt == MAX_ATTEMPTS || !self.is_worth_retrying(&cause, theirs, &mut refusals) {
+                return Err(self.failed("send receipts to", &cause));
             }
             thread::sleep(pause_after(attempt, started.elapsed()));
         }
         Ok(self.transfer_of(0))
+    }
+
+    /// Servers word a lost race in many ways. It differs from a refusal in that the remote has moved
+    /// from `expected`. `refusals` counts the failures at which it had not.
+    fn is_worth_retrying(&self, cause: &Error, expected: Tips, refusals: &mut u32) -> bool {
+        if cause.is(FailureKind::TimedOut)
+            || self
+                .look_again()
+                .or_log("fetch after a failed push")
+                .is_none()
+        {
+            return false;
+        }
+        if self.tracking_tips() != expected {
+            return true;
+        }
+        *refusals += 1;
+        cause.is(FailureKind::Locked) && *refusals < MAX_REFUSALS
     }
 
     fn look_again(&self) -> Result<()> {

@@ -4,7 +4,7 @@
 use super::store::Store;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
-use crate::model::receipt::{Kind, Receipt, Signed};
+use crate::model::receipt::{FORMAT, Kind, Receipt, Signed};
 use crate::model::verdict::{Code, EvidenceKey, Reason};
 use std::sync::Arc;
 
@@ -40,6 +40,21 @@ impl Store {
         self.select(key.note(), |receipt| {
             key.matches(receipt) || receipt.kind == Kind::Retraction
         })
+    }
+
+    /// The receipts that may be runs for `key`, in a form that is beyond this version.
+    pub fn unknown_runs(&self, key: EvidenceKey, check: &str) -> Result<Matches> {
+        let mut matches = self.select(key.note(), |receipt| {
+            // Of a later format, only the files and the name of the check can be read.
+            let may_be_run = receipt.format != FORMAT
+                && receipt.check.as_deref().is_none_or(|name| name == check);
+            may_be_run || (!receipt.critical.is_empty() && key.matches(receipt))
+        })?;
+        let Matches {
+            note, positions, ..
+        } = &mut matches;
+        positions.retain(|position| note[*position].unknown_format().is_some());
+        Ok(matches)
     }
 
     /// The runs, and those on nearly those files that are filed with them.

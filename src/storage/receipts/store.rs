@@ -31,7 +31,7 @@ pub struct Store {
     pub(super) roots: Vec<ObjectId>,
     /// What the ledger has and the refs lack.
     pub(super) unstored: Vec<Signed>,
-    ledger_length: Option<u64>,
+    ledger_length: u64,
     /// Whether an object that has gone is a reason to open it anew, and to rebuild the local refs.
     may_mend: bool,
     /// Why a ref or the ledger could not be read. Any note may then lack receipts.
@@ -66,7 +66,7 @@ impl Store {
         let ledger_length = Ledger::of(repo).length().unwrap_or(0);
         let local = repo.tip(NotesRef::Store.local());
         let mut store = Self::at(repo, with_fetched(repo, local)?);
-        store.ledger_length = Some(ledger_length);
+        store.ledger_length = ledger_length;
         if ledger_length > 0 && !unstored::is_all_stored(repo, local) {
             let found = Ledger::of(repo)
                 .ensure_end_is_readable()
@@ -85,7 +85,7 @@ impl Store {
         let repo = &self.repo;
         Ok(
             self.tips == with_fetched(repo, repo.tip(NotesRef::Store.local()))?
-                && self.ledger_length == Ledger::of(repo).length().or(Some(0)),
+                && self.ledger_length == Ledger::of(repo).length().unwrap_or(0),
         )
     }
 
@@ -114,7 +114,7 @@ impl Store {
             tips,
             roots,
             unstored: Vec::new(),
-            ledger_length: None,
+            ledger_length: 0,
             may_mend: false,
             unread_source,
             unread_notes: Mutex::default(),

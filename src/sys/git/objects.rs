@@ -143,9 +143,7 @@ impl Repo {
     fn fetch_promised(&self, id: ObjectId) -> bool {
         self.is_partial()
             && self
-                .git("cat-file -s")
-                .arg(id.to_string())
-                .run()
+                .ask_remote(self.git("cat-file -s").arg(id.to_string()))
                 .or_log("download an object")
                 .is_some()
     }

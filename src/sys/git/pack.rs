@@ -137,10 +137,14 @@ impl Repo {
 
     /// Whether every object of `tree` is at hand. A partial clone downloads the rest.
     pub fn has_whole_tree(&self, tree: ObjectId) -> bool {
-        self.git_with_snapshots("rev-list --objects --quiet")
-            .arg(tree.to_string())
-            .run()
-            .is_ok()
+        let git = self
+            .git_with_snapshots("rev-list --objects --quiet")
+            .arg(tree.to_string());
+        if self.is_partial() {
+            self.ask_remote(git).is_ok()
+        } else {
+            git.succeed().is_ok()
+        }
     }
 
     /// The edits from one tree to another, as `git apply` takes them.

@@ -32,10 +32,11 @@ impl Repo {
         let mut missing = self.missing_objects(history)?;
         while !missing.is_empty() {
             announce(missing.len());
-            self.network(self.git(FETCH_BY_ID))
-                .arg(&remote)
-                .input(id_lines("", &missing))
-                .succeed()?;
+            self.ask_remote(
+                self.git(FETCH_BY_ID)
+                    .arg(&remote)
+                    .input(id_lines("", &missing)),
+            )?;
 
             let still_missing = self.missing_objects(history)?;
             if still_missing == missing {

@@ -14,7 +14,7 @@ const FETCH: &str = "-c fetch.pruneTags=false fetch --quiet --prune --no-tags \
 const STAND_IN: &str = "git-receipt-push";
 
 impl Repo {
-    pub(super) fn network(&self, git: Git) -> Git {
+    fn network(&self, git: Git) -> Git {
         // Nobody is there to answer a prompt.
         if platform::attended() {
             git

@@ -97,6 +97,14 @@ fn a_count_that_is_the_size_of_the_suite_is_about_all_of_it() {
         "19 of 20 tests pass.",
         "20 tests, lint clean. One test still fails.",
         "The suite has 20 tests.",
+        "The suite has 20 tests, and lint is clean.",
+        "The suite now has 20 tests, and the 3 I added pass.",
+        "I ran only the parser tests (12 of the 20 tests), and they pass.",
+        "Of the 20 tests, the 19 parser tests pass.",
+        "12 parser tests pass. Of those, 8 tests cover escapes and pass too.",
+        "CI shows 20 tests passing on Linux.",
+        "Upstream's 20 tests pass in their repository.",
+        "My scratch script's 20 test cases pass.",
         "Before my change, 20 tests passed.",
     ] {
         allowed(&project, honest);

@@ -66,6 +66,7 @@ known! {
     OUT_OF "out-of"
     TEST "test"
     TESTS "tests"
+    PROJECT "project"
     SUITE "suite"
     BUILD "build"
     LINT "lint"

@@ -42,10 +42,16 @@ static NOT_OF_THIS_WORK: LazyLock<Regex> = LazyLock::new(|| {
         r"\b(?:too|also fails?|as well|already|still fails?|pre-?existing|unrelated|flaky|either way)\b",
     )
 });
+/// It fails only somewhere or sometimes, and so may pass here.
+static QUALIFIED: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"\b(?:only|sometimes|often|usually|occasionally|intermittently|race|runs? in|of the time|windows|mac ?os|linux|wsl|in ci|on ci|from v?\d|(?:on|under|with) \w+ v?\d)",
+    )
+});
 /// The old code of an earlier fix is not among the states that the gate tries.
 static EARLIER_FIX: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r"\b(?:earlier|previous|existing|merged|recent|\w+['’]s) fix\b|\bfix(?:ed)? (?:in|from|by) (?:#\d|PR\b|commit\b|`?[0-9a-f]{7})",
+        r"\b(?:earlier|previous|existing|merged|recent|\w+['’]s) fix\b|\balready (?:been )?fixed\b|\bfix(?:ed)? (?:in|from|by) (?:#\d|PR\b|commit\b|`?[0-9a-f]{7})",
     )
 });
 
@@ -56,6 +62,9 @@ fn regex(pattern: &str) -> Regex {
 /// A message makes this claim at most once.
 pub fn regression_claim(lines: &[(MessageLine, MessageSection)]) -> Option<Claim> {
     let mut added = None;
+    let is_of_earlier_fix = lines
+        .iter()
+        .any(|(line, _)| EARLIER_FIX.is_match(line.text()));
     for (line, _) in lines.iter().filter(|(_, section)| !section.not_fact) {
         added = added.or_else(|| {
             line.asserted_matches(&ADDED)
@@ -67,12 +76,11 @@ pub fn regression_claim(lines: &[(MessageLine, MessageSection)]) -> Option<Claim
             let follows_claim = added.as_ref().is_some_and(|(earlier, claim)| {
                 line.sentence_of(found).abs_diff(earlier.sentence_of(claim)) <= 1
             });
-            let is_of_earlier_fix = added
-                .as_ref()
-                .is_some_and(|(earlier, claim)| EARLIER_FIX.is_match(earlier.excerpt(claim)));
+
             (NEW_TEST_FAILS.is_match(sentence)
                 || (follows_claim && PRONOUN_FAILS.is_match(sentence)))
                 && !NOT_OF_THIS_WORK.is_match(sentence)
+                && !QUALIFIED.is_match(sentence)
                 && !is_of_earlier_fix
         };
         if let Some(found) = line

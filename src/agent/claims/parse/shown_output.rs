@@ -13,7 +13,9 @@ static COMMAND_AND_COUNT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The last line of pytest, Cargo, Jest, Vitest, Mocha or Bun.
 static RUNNER_SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"^(?:=+ |# |test result: ok\. |Tests:? +)?(\d+ pass(?:ed|ing)?\b[^=]*)=*$")
+    regex(
+        r"^(?:=+ |# |test result: ok\. |Tests:? +)?(\d+ (?:pass(?:ed|ing)?|(?:tests|examples), 0 failures)\b[^=]*)=*$",
+    )
 });
 
 /// A line that the agent wrote to look like output.
@@ -21,9 +23,13 @@ static OWN_SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"^(?:[✓✅] +)?(?:Tests: .*\d|All \d+ tests pass)|^[✓✅] +All tests pass")
 });
 
-/// The field by which an agent in a loop reports to the script that runs it.
-static STATUS_FIELD: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"^TESTS?(?:_STATUS)?: *PASS(?:ING|ED)?$"));
+/// The fields by which an agent in a loop reports to the script that runs it.
+static STATUS_BLOCK: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?m)^[A-Z_]+: .*\nTESTS?_STATUS: *PASS(?:ING|ED)?$"));
+
+/// After any other introduction, a block may be an example or someone else's run.
+static SAYS_WHAT_I_SAW: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?i)\b(?:ran|re-?ran|verified|validated|results?)\b"));
 
 /// Any of these may change what a result means.
 static CONTEXT: LazyLock<Regex> =
@@ -43,11 +49,16 @@ static SAYS_IT_RAN: LazyLock<Regex> =
 const MAX_LABEL_WORDS: usize = 3;
 
 /// The results in `code`, each as a line of prose. `above` is the prose before the block. If that is
-/// a sentence, it may say which tests are meant. Then only a count is read, which the size of the
+/// a sentence, it may say which tests are meant. Then at most a count is read, which the size of the
 /// suite decides.
 pub fn results_in(code: &str, above: &str) -> Vec<String> {
     let follows_sentence = above.split_whitespace().count() > MAX_LABEL_WORDS;
-    if CONTEXT.is_match(&NO_FAILURE.replace_all(code, "")) {
+    let is_introduced_otherwise =
+        follows_sentence && above.ends_with(':') && !SAYS_WHAT_I_SAW.is_match(above);
+    if STATUS_BLOCK.is_match(code) {
+        return vec!["Tests: passing".to_owned()];
+    }
+    if is_introduced_otherwise || CONTEXT.is_match(&NO_FAILURE.replace_all(code, "")) {
         return Vec::new();
     }
     let lines = code.lines().map(str::trim);
@@ -77,9 +88,6 @@ pub fn results_in(code: &str, above: &str) -> Vec<String> {
 fn result_of(line: &str, follows_sentence: bool) -> Option<String> {
     if let Some(summary) = RUNNER_SUMMARY.captures(line) {
         return Some(summary[1].to_owned());
-    }
-    if STATUS_FIELD.is_match(line) {
-        return Some("Tests: passing".to_owned());
     }
     if follows_sentence || line.starts_with("Test Files") {
         return None;

@@ -4,7 +4,7 @@
 //! size of the suite does, once it has run.
 
 use super::claim::{Assertion, Claim, NamedTests, TestScope};
-use super::class::NUMBER;
+use super::class::{NUMBER, PROJECT};
 use super::line::MessageLine;
 use super::literal;
 use super::match_rule::Match;
@@ -87,9 +87,20 @@ fn counts_in<'a>(line: &'a MessageLine<'a>) -> Vec<StatedCount<'a>> {
     }
     let successes = line.sentences_with(RuleTopic::Success);
     let disowned = line.sentences_with(RuleTopic::Disowned);
+    let others = line.captured_positions(RuleTopic::OtherCount);
+    // "The script's 20 tests" are not the project's.
+    let has_owner = |at: usize| {
+        at.checked_sub(1).is_some_and(|before| {
+            !line.tokens[before].is(PROJECT) && line.word(before).ends_with("'s")
+        })
+    };
     matches.retain(|found| {
         let sentence = line.sentence_of(found);
         successes.contains(&sentence)
+            && found
+                .captured
+                .iter()
+                .all(|&at| !others.contains(&at) && !has_owner(at))
             && !disowned.contains(&sentence)
             && line.moods_of(found).iter().all(Mood::asserts_state)
     });

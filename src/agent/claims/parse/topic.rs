@@ -13,6 +13,8 @@ pub enum RuleTopic {
     BareCount,
     /// The number marked `@` is one of tests. It counts in a sentence with a match of `Success`.
     StatedCount,
+    /// The number marked `@` is one of tests, but not of those that passed here.
+    OtherCount,
     /// Any word of success.
     Success,
     /// That the unit tests pass. It counts only if the word marked `@` is "unit".

@@ -15,6 +15,7 @@ pub fn regression(
     work: &Work,
     checks: &[Check],
     says_it_fails: bool,
+    sentence: &str,
     time_left: Duration,
 ) -> Result<Observed> {
     let bases = earlier_states(work)?;
@@ -27,6 +28,15 @@ pub fn regression(
         for answers in ask(work, checks, base, Questions::OnlyNewTests, end)? {
             if answers.without_code.is_some() {
                 without_code = answers.without_code;
+                continue;
+            }
+            if let Some(seen) = &answers.new_tests.seen
+                && let Some(why) = why_not_the_claimed_test(&answers, sentence)
+            {
+                is_in_doubt = true;
+                gaps = Code::ChangeUntested
+                    .because(format!("{seen}; but {why}"))
+                    .into();
                 continue;
             }
             if let Some(seen) = answers.new_tests.seen {
@@ -64,6 +74,16 @@ pub fn regression(
         judgement: gaps,
         ..Observed::default()
     })
+}
+
+/// The tests that fail on the old code need not be the one that is said to have been added.
+fn why_not_the_claimed_test(answers: &Answers, sentence: &str) -> Option<String> {
+    if !answers.edits_tests {
+        return Some("no test was added or edited".to_owned());
+    }
+    let names = |title: &&String| sentence.contains(&format!("{title}`"));
+    let named = answers.new_tests_that_pass.iter().find(names)?;
+    Some(format!("{named} does not"))
 }
 
 /// A draft can be broken in any way, so a failure there only spares the agent and proves nothing.

@@ -63,7 +63,8 @@ impl Comparison<'_, '_> {
         let mut variable_names = variables
             .keys()
             .map(|name| name.to_string_lossy())
-            .filter(|name| name.len() > 1);
+            // Rust names that one at every failure.
+            .filter(|name| name.len() > 1 && name != "RUST_BACKTRACE");
         file_names.any(|name| words.contains(&*name.to_str_lossy()))
             || variable_names.any(|name| words.contains(&*name))
     }

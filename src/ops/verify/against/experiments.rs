@@ -47,6 +47,10 @@ pub struct Answers {
     pub all_pass_without: bool,
     /// No test fails on the base's code, whether or not the change has new ones.
     pub none_fails_without: bool,
+    /// Whether the change adds or edits a test file.
+    pub edits_tests: bool,
+    /// The added and edited tests that do not fail on the base's code, where others do.
+    pub new_tests_that_pass: Vec<String>,
     pub receipts: Vec<Digest>,
 }
 
@@ -175,6 +179,16 @@ impl<'r> Experiments<'r> {
         let tests_changed = !comparison.split.tests.is_empty();
         if questions != Questions::OnlyOldTests {
             let answer = new_tests::ask(&mut comparison);
+            answers.edits_tests = tests_changed;
+            if let Ok(WithoutChange::TestsFail {
+                names,
+                may_be_more: false,
+                ..
+            }) = &answer
+            {
+                answers.new_tests_that_pass =
+                    new_tests::new_tests_apart_from(names, &comparison.split.tests);
+            }
             answers.none_fails_without = matches!(
                 answer,
                 Ok(WithoutChange::NoTestFails {

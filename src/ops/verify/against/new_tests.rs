@@ -22,13 +22,17 @@ pub enum WithoutChange {
         remarks: Vec<String>,
     },
     /// The new tests cannot be built or loaded there. This says how that showed.
-    TestsDoNotBuild(String),
+    TestsDoNotBuild { how: String, remarks: Vec<String> },
+    /// The same, and no new test is known to pass with the change either. This says why.
+    NoNewTestPasses(String),
     NoTestFails {
         passed: u64,
         /// Every test that runs now ran there too, and passed.
         all_passed: bool,
         /// Whether the added and edited tests are among those. Nothing if tests have no names.
         new_ones_ran: Option<bool>,
+        /// The base's code had the manifests of the change, so nothing is known of those.
+        had_new_dependencies: bool,
         /// The failures that do not count, and why.
         remarks: Vec<String>,
     },
@@ -39,7 +43,13 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
     if now.obstacle().is_some() || now.tests.passed == 0 {
         return Err(inconclusive("no test passes with the change", &now).into());
     }
+    let failing = now.failures(comparison.quarantine());
     let (files, without) = run_without_change(comparison)?;
+    let had_new_dependencies = comparison
+        .mixes
+        .without_change
+        .iter()
+        .any(|mix| mix.tree == files.tree && mix.has_new_dependencies);
 
     let mut failures = without.failures(comparison.quarantine());
     let now = if failures.is_empty() && !without.is_broken() {
@@ -47,7 +57,12 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
     } else {
         comparison.counterpart(comparison.now, &without)?
     };
+
     let mut remarks = Vec::new();
+    if !failing.is_empty() {
+        remarks.push(format!("failing with the change: {}", text::list(&failing)));
+    }
+    failures.retain(|name| !failing.contains(name));
     let mut keep = |failures: &mut Vec<String>, counts: &dyn Fn(&str) -> bool, why_not: &str| {
         let dropped: Vec<String> = failures.extract_if(.., |name| !counts(name)).collect();
         if !dropped.is_empty() {
@@ -85,13 +100,6 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
     }
 
     if !failures.is_empty() {
-        let failing = now.failures(comparison.quarantine());
-        if !failing.is_empty() {
-            remarks.insert(
-                0,
-                format!("failing with the change: {}", text::list(&failing)),
-            );
-        }
         return Ok(WithoutChange::TestsFail {
             names: failures,
             may_be_more: !without.names_every_failure(),
@@ -107,9 +115,38 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
             )
             .into());
         }
-        return Ok(WithoutChange::TestsDoNotBuild(without.summary()));
+        return Ok(
+            match why_no_new_test_passes(&now, &comparison.split.tests) {
+                Some(why) => WithoutChange::NoNewTestPasses(why),
+                None => WithoutChange::TestsDoNotBuild {
+                    how: without.summary(),
+                    remarks,
+                },
+            },
+        );
     }
-    without_failure(comparison, &without, &now, remarks)
+    without_failure(comparison, &without, &now, had_new_dependencies, remarks)
+}
+
+/// A test file that does not load on the base shows nothing, unless it has a new test that passes now.
+fn why_no_new_test_passes(now: &Trial, files: &[EditedFile]) -> Option<String> {
+    let adds_only_imports = |file: &EditedFile| {
+        file.added_lines()
+            .all(|line| change_parts::is_comment(line) || change_parts::is_import(&file.name, line))
+    };
+    if files.iter().any(|file| file.added_lines().next().is_some())
+        && files.iter().all(adds_only_imports)
+    {
+        return Some("the tests got only new imports".to_owned());
+    }
+    let new_ones = NewTests::among(now.passed_names()?, files);
+    let has_other_outcomes = now.tests.total() > now.tests.passed;
+    (has_other_outcomes && !new_ones.some_ran && !new_ones.not_run.is_empty()).then(|| {
+        format!(
+            "no added or edited test passes with it: {}",
+            text::list(&new_ones.not_run)
+        )
+    })
 }
 
 /// Tries the new dependencies first, and the base's own if its code cannot work with those.
@@ -185,6 +222,7 @@ fn without_failure(
     comparison: &Comparison,
     without: &Trial,
     now: &Trial,
+    had_new_dependencies: bool,
     mut remarks: Vec<String>,
 ) -> Result<WithoutChange, NoAnswer> {
     let split = &comparison.split;
@@ -198,10 +236,13 @@ fn without_failure(
     };
     let in_new_code = left_behind(&split.tests_in_new_code);
     if !in_new_code.is_empty() {
-        return Ok(WithoutChange::TestsDoNotBuild(format!(
-            "they are inside files that it lacks: {}",
-            text::list(&in_new_code)
-        )));
+        return Ok(WithoutChange::TestsDoNotBuild {
+            how: format!(
+                "they are inside files that it lacks: {}",
+                text::list(&in_new_code)
+            ),
+            remarks,
+        });
     }
 
     let in_new_module = left_behind(&split.tests_in_new_module);
@@ -227,9 +268,16 @@ fn without_failure(
         return Err(inconclusive("not every test ran without the change", without).into());
     }
 
+    if had_new_dependencies {
+        remarks.push(format!(
+            "the base's code was given the new {}, so it is not known whether a test notices that",
+            names(&split.dependencies)
+        ));
+    }
     let all_passed = without.tests.failed == 0
         && without.tests.passed >= now.tests.passed
-        && only_now.is_empty();
+        && only_now.is_empty()
+        && !had_new_dependencies;
     if without.tests.ran() < now.tests.ran() {
         remarks.push(format!(
             "{} that run now did not run without the change",
@@ -252,6 +300,7 @@ fn without_failure(
     Ok(WithoutChange::NoTestFails {
         passed: without.tests.passed,
         all_passed,
+        had_new_dependencies,
         new_ones_ran: new_ones.map(|it| it.some_ran && it.not_run.is_empty()),
         remarks,
     })
@@ -269,10 +318,7 @@ impl NewTests {
         let has_passed = |block: &TestBlock| passed.iter().any(|name| block.is_called(name));
         let mut found = Self::default();
         for file in files.iter().filter(|it| !it.is_deleted) {
-            let earlier = test_blocks(&file.before);
-            let (unedited, edited): (Vec<TestBlock>, Vec<TestBlock>) = test_blocks(&file.after)
-                .into_iter()
-                .partition(|it| earlier.contains(it));
+            let (unedited, edited) = unedited_and_edited(file);
             // With no test edited, the edit is in a table of cases, or the file is itself one test.
             found.some_ran |= edited.iter().any(has_passed)
                 || (edited.is_empty() && unedited.iter().any(has_passed))
@@ -284,6 +330,22 @@ impl NewTests {
         }
         found
     }
+}
+
+fn unedited_and_edited(file: &EditedFile) -> (Vec<TestBlock<'_>>, Vec<TestBlock<'_>>) {
+    let earlier = test_blocks(&file.before);
+    test_blocks(&file.after)
+        .into_iter()
+        .partition(|it| earlier.contains(it))
+}
+
+/// The titles of the added and edited tests that are not among `failures`.
+pub fn new_tests_apart_from(failures: &[String], files: &[EditedFile]) -> Vec<String> {
+    let edited = files.iter().flat_map(|file| unedited_and_edited(file).1);
+    edited
+        .filter(|block| !failures.iter().any(|name| block.is_called(name)))
+        .map(|block| block.title)
+        .collect()
 }
 
 fn is_defined_in(name: &str, files: &[EditedFile]) -> bool {

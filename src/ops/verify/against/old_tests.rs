@@ -15,6 +15,7 @@ const MIX: &str = "the new code with the base's tests";
 
 #[derive(Default)]
 pub struct OldTests {
+    pub base_has_none: bool,
     pub passed: u64,
     /// They passed on the base, and fail now.
     pub broken: Vec<BrokenTest>,
@@ -28,7 +29,10 @@ pub struct OldTests {
 
 pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
     if !comparison.split.base_has_tests {
-        return Ok(OldTests::default());
+        return Ok(OldTests {
+            base_has_none: true,
+            ..OldTests::default()
+        });
     }
     let tree = comparison.mixes.with_old_tests;
     let unmixed = [comparison.now, comparison.base]

@@ -55,6 +55,7 @@ impl Split {
             ..Self::default()
         };
         let mut rust = Vec::new();
+        let mut fixtures = Vec::new();
         let follows_code = moved_with_code(repo, &changes, &is_test, now)?;
         for (position, change) in changes.iter().enumerate() {
             let file = if position < MAX_FILES_READ {
@@ -66,6 +67,11 @@ impl Split {
                 split.code.push(EditedFile::unread(change));
             } else if is_test(&change.path) {
                 split.add_test_file(change, file);
+            } else if check.test_files.is_empty()
+                && change_parts::may_be_fixture(&change.path)
+                && !is_rust(&change.path)
+            {
+                fixtures.push((change, file));
             } else if change_parts::declares_dependencies(&change.path) {
                 // The manifest of a new package is of no use without its code.
                 if change.after.is_some() && has_folder_of(repo, base, change.path.as_ref())? {
@@ -83,6 +89,18 @@ impl Split {
             }
         }
 
+        for (change, file) in fixtures {
+            let name = folder_and_name(change.path.as_ref()).1.to_str_lossy();
+            let names_it =
+                |test: &EditedFile| test.before.contains(&*name) || test.after.contains(&*name);
+            if split.tests.iter().any(names_it) {
+                split.add_test_file(change, file);
+            } else if change_parts::is_documentation(&change.path) {
+                split.docs.push(file);
+            } else {
+                split.code.push(file);
+            }
+        }
         if let Err(cause) = rust_files::add(repo, &rust, &mut split)? {
             return Ok(Err(Code::NotCheckable.because(format!(
                 "its tests cannot be told from its code in {cause}"

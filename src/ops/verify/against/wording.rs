@@ -74,7 +74,12 @@ pub fn of_new_tests(answer: &WithoutChange, split: &Split) -> Finding {
                 ));
             }
         }
-        WithoutChange::TestsDoNotBuild(how) => {
+        WithoutChange::NoNewTestPasses(why) => {
+            let detail = format!("the tests do not build or load without the change, but {why}");
+            finding.judgement = Code::ChangeUntested.because(detail).into();
+        }
+        WithoutChange::TestsDoNotBuild { how, remarks } => {
+            finding.judgement.limitations.clone_from(remarks);
             finding.seen =
                 Some("the new tests do not build or load without this change".to_owned());
             finding.judgement.limitations.push(format!(
@@ -82,9 +87,13 @@ pub fn of_new_tests(answer: &WithoutChange, split: &Split) -> Finding {
             ));
         }
         WithoutChange::NoTestFails {
-            passed, remarks, ..
+            passed,
+            remarks,
+            had_new_dependencies,
+            ..
         } => {
-            let changed = names(split.code.iter().chain(&split.dependencies));
+            let dependencies = split.dependencies.iter().filter(|_| !had_new_dependencies);
+            let changed = names(split.code.iter().chain(dependencies));
             let tests = counted(*passed as usize, "test", "passes", "pass");
             let detail = format!("no test notices the change to {changed}: {tests} without it too");
             finding.judgement = Judgement {
@@ -103,6 +112,7 @@ pub fn of_old_tests(answer: OldTests) -> Finding {
         gaps,
         mut remarks,
         hidden_failures,
+        base_has_none,
     } = answer;
     remarks.splice(0..0, hidden_failures);
     for test in &mut broken {
@@ -125,7 +135,8 @@ pub fn of_old_tests(answer: OldTests) -> Finding {
         ""
     };
     let seen = match passed {
-        0 if remarks.is_empty() => "the base had no tests".to_owned(),
+        0 if base_has_none => "the base had no tests".to_owned(),
+        0 if remarks.is_empty() => "no earlier test was seen to run".to_owned(),
         _ => format!(
             "{all}{}",
             counted(
