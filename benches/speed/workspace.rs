@@ -18,7 +18,7 @@ pub fn run() {
     compare(
         "`run`, 10,000 files, 3 edited",
         "`git status`",
-        "3",
+        "1.6",
         30,
         &|| dirty_run(place),
         &|| time(place, STATUS),

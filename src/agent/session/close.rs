@@ -19,6 +19,7 @@ use crate::ops::record::{Masker, Recorder};
 use crate::storage::evidence::{self, Bundle, History};
 use crate::worktree::Target;
 use std::collections::HashMap;
+use std::mem;
 
 /// The longest text of a claim, and detail of a reason, that a receipt holds, in characters.
 const MAX_CLAIM_TEXT: usize = 200;
@@ -94,7 +95,12 @@ impl Stopped {
         &self.history.actions
     }
 
-    pub fn sign(self, recorder: &Recorder, rules: &AgentRules, ending: TurnEnd) -> Result<Signed> {
+    pub fn sign(
+        mut self,
+        recorder: &Recorder,
+        rules: &AgentRules,
+        ending: TurnEnd,
+    ) -> Result<Signed> {
         let context = recorder.context;
         let mut tracker = Tracker::open(context, &self.actor)?;
 
@@ -112,6 +118,8 @@ impl Stopped {
             anomaly.path = anomaly.path.masked(|name| masker.name(name));
         }
         let mut bundle = self.history.seal(&context.repo, &mut receipt, &mut session);
+        // The evidence has the edits now, and there may be hundreds of thousands.
+        let action_count = mem::take(&mut self.history).actions.len();
         cap_lists(&mut session, &mut receipt, &mut bundle);
         receipt.session = Some(session);
         let signed = recorder.issue(receipt, bundle)?;
@@ -125,7 +133,7 @@ impl Stopped {
             session.turn = None;
             session.last_receipt = Some(signed.id());
         } else if let Some(turn) = &mut session.turn {
-            turn.signed = self.history.actions.len();
+            turn.signed = action_count;
         }
         tracker.locked.save()?;
         Ok(signed)

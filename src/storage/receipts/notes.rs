@@ -209,7 +209,9 @@ impl Notes {
         }
 
         let mut filter = ReceiptFilter::default();
-        let mut bytes = Vec::new();
+        // Left to grow, it would double just past the limit.
+        let size = self.repo.size_of(blob).unwrap_or(0) as usize;
+        let mut bytes = Vec::with_capacity(size.min(MAX_KEPT_BYTES + MAX_LINE_BYTES) + 1);
         let is_whole = self.copy_receipts(blob, &mut filter, &mut bytes, MAX_KEPT_BYTES)?;
         if !is_whole {
             self.report(oversized_note(blob));
