@@ -114,3 +114,12 @@ pub fn as_toml_strings(values: &[String]) -> String {
         .collect();
     quoted.join(", ")
 }
+
+/// Whether `text` has `words`, and not only as a part of a longer word.
+pub fn has_word(text: &str, words: &str) -> bool {
+    let is_in_word = |it: Option<char>| it.is_some_and(|it| it.is_alphanumeric() || it == '_');
+    text.match_indices(words).any(|(at, _)| {
+        !is_in_word(text[..at].chars().next_back())
+            && !is_in_word(text[at + words.len()..].chars().next())
+    })
+}

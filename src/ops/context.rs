@@ -99,7 +99,12 @@ impl<'a> Context<'a> {
                 "this clone does not fetch receipts from {remote} yet: git receipt init"
             ));
         }
-        if let Some(first) = store.take_problems().first() {
+        self.warn_of_skipped_receipts();
+    }
+
+    pub fn warn_of_skipped_receipts(&self) {
+        let store = self.store.lock().clone();
+        if let Some(first) = store.iter().flat_map(|store| store.take_problems()).next() {
             self.sink.warn(&format!(
                 "part of the store was skipped ({first}); see `git receipt audit`"
             ));

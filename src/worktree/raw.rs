@@ -43,7 +43,14 @@ impl<'r> Copier<'r> {
     /// Copies the file at `location`, which should hash to `raw`, unless that blob is here already.
     /// Says whether the blob can be had later.
     pub fn keep(&mut self, location: &Path, raw: ObjectId) -> bool {
-        if self.repo.refresh_snapshot_object(raw) || self.repo.has(raw) {
+        self.repo.refresh_snapshot_object(raw)
+            || self.repo.has(raw)
+            || self.keep_own_copy(location, raw)
+    }
+
+    /// The same, whatever git has: `git gc` may take a blob that no commit holds.
+    pub fn keep_own_copy(&mut self, location: &Path, raw: ObjectId) -> bool {
+        if self.repo.refresh_snapshot_object(raw) {
             return true;
         }
 

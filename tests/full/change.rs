@@ -329,6 +329,13 @@ fn a_regression_test_that_is_named_is_not_proved_by_another() {
         &["PROVEN"],
     );
     assert_has(
+        &allowed(
+            &place,
+            "Added a regression test, test_above(). It fails without the fix.",
+        ),
+        &["PARTIAL"],
+    );
+    assert_has(
         &allowed(&place, "Added a regression test `test_above`."),
         &["PARTIAL", "test_above does not"],
     );

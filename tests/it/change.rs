@@ -421,6 +421,12 @@ fn a_regression_claim_is_not_proved_by_an_old_test_nor_refuted_where_the_fix_is_
         &["PARTIAL", "no test was added or edited"],
     );
 
+    let place = on_branch(|place| place.write("app/testutils.sh", "false\n"));
+    place.write("app/testutils.sh", "true\n");
+    place.write("tests/helper.sh", "sh app/testutils.sh\n");
+    place.write("answer.txt", FIX);
+    assert_has(&allowed(&place, FAILS), &["PARTIAL"]);
+
     let place = on_branch(|place| place.write("package.json", "{}"));
     place.write("package.json", r#"{"exports": "./a.js"}"#);
     place.write("tests/exports.sh", "grep -q exports package.json\n");

@@ -83,6 +83,60 @@ fn a_fetched_ref_that_cannot_be_read_may_hold_a_failure() {
 }
 
 #[test]
+fn a_damaged_fetched_ref_stays_in_doubt_until_a_whole_fetch_succeeds() {
+    for content in [String::new(), "1".repeat(40)] {
+        let place = passed_project();
+        place.git("fetch -q");
+        place.write(".git/refs/receipts-remote/origin/store", content);
+        place.verdict("check HEAD", "UNAVAILABLE", &["store-unreadable"]);
+
+        place.git("config remote.origin.uploadpack false");
+        for words in ["fetch", "fetch --rev HEAD~"] {
+            place.receipt(words).fails();
+            place.verdict("check HEAD", "UNAVAILABLE", &["store-unreadable"]);
+        }
+        place.receipt("run").says("git receipt fetch");
+        place.git("config --unset remote.origin.uploadpack");
+        place.receipt("fetch").ok();
+        place.verdict("check HEAD", "PROVEN", &[]);
+    }
+}
+
+#[test]
+fn a_purge_leaves_the_other_snapshots_on_its_commit_usable() {
+    let place = World::new().project("first");
+    place
+        .sh("git switch -qc topic && echo one > new && git add new && git commit -qm New")
+        .ok();
+    let [purged, kept] = ["a", "b"].map(|content| {
+        // A ref that has gone is made again.
+        place.sh("git for-each-ref --format='delete %(refname)' refs/receipts-kept | git update-ref --stdin").ok();
+        place.write("untracked", content);
+        place.receipt("run").ok();
+        place.receipt_ids().remove(0)
+    });
+    place.receipt(&format!("purge {purged}")).ok();
+    place
+        .sh(&format!(
+            "git switch -q main && git branch -qD topic && {HOUSEKEEPING}"
+        ))
+        .ok();
+    place.receipt(&format!("verify --local {kept}")).ok();
+}
+
+#[test]
+fn rollback_does_not_take_a_blob_that_gc_may_remove_for_a_copy() {
+    let place = World::new().project("first");
+    place.git("config receipt.snapshotLimit 100k");
+    let made = run(&place, "head -c 300000 /dev/urandom > large");
+    place.git("add large && git reset -q");
+    place
+        .receipt(&format!("rollback {made}"))
+        .refuses("no room to keep a copy of large");
+    assert!(place.exists("large"));
+}
+
+#[test]
 fn replaced_notes_are_packed_and_none_is_removed() {
     let place = passed_project();
     place.git(&format!(

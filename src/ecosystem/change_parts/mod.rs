@@ -27,6 +27,12 @@ const USUAL_TEST_FILES: &[&str] = &[
     "test_data/",
     "test-fixtures/",
     "/fixtures/",
+    "*.snap",
+    "*.golden",
+];
+
+/// What tests share. A library may also ship such a file for the tests of its users.
+pub const TEST_HELPERS: &[&str] = &[
     "testutil/",
     "testutils/",
     "test-utils/",
@@ -37,8 +43,6 @@ const USUAL_TEST_FILES: &[&str] = &[
     "testhelpers.*",
     "test-helpers.*",
     "setupTests.*",
-    "*.snap",
-    "*.golden",
 ];
 
 /// The patterns for a check that has no `test_files`.
@@ -46,6 +50,7 @@ pub fn usual_test_files() -> Vec<String> {
     let of_toolchains = toolchains::names(|toolchain| toolchain.test_files());
     USUAL_TEST_FILES
         .iter()
+        .chain(TEST_HELPERS)
         .copied()
         .chain(of_toolchains)
         .map(str::to_owned)
@@ -89,7 +94,7 @@ pub fn is_documentation(path: &[u8]) -> bool {
 
 /// Such a file may be data of the program. It belongs to the tests only if one of them names it.
 pub fn may_be_fixture(path: &[u8]) -> bool {
-    path.split_str("/").any(|name| name == b"fixtures")
+    path.split_str("/").any(|name| name == b"fixtures") && !sources::is_source(path)
 }
 
 /// Whether a file that is neither a test nor a lock file can say which tests run.

@@ -3,6 +3,7 @@
 
 use crate::ecosystem::scripts;
 use crate::ecosystem::sources::TEST_DEFINITION;
+use crate::model::text;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -24,11 +25,7 @@ pub struct TestBlock<'s> {
 impl TestBlock<'_> {
     /// Whether a runner's `name` for a test, with its suites and parameters, can stand for this one.
     pub fn is_called(&self, name: &str) -> bool {
-        let is_in_word = |it: Option<char>| it.is_some_and(|it| it.is_alphanumeric() || it == '_');
-        name.match_indices(&self.title).any(|(at, title)| {
-            !is_in_word(name[..at].chars().next_back())
-                && !is_in_word(name[at + title.len()..].chars().next())
-        })
+        text::has_word(name, &self.title)
     }
 }
 

@@ -110,6 +110,7 @@ pub fn run(context: &Context, request: &RunRequest) -> Result<Runs> {
             .or_log("judge a push of these files")
             .flatten();
     }
+    context.warn_of_skipped_receipts();
     Ok(Runs {
         report: Report::new(repo, summary, &targets),
         refused_push,

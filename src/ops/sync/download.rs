@@ -5,8 +5,8 @@ use crate::model::error::Result;
 use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
 use crate::storage::receipts::{
-    NotesRef, Store, Walk, Writer, excerpt_namespace, fetch_excerpt, fetch_refspec, push_namespace,
-    tracking_folder,
+    NotesRef, Store, Walk, Writer, drop_damaged_refs, excerpt_namespace, fetch_excerpt,
+    fetch_refspec, note_whole_fetch, push_namespace, tracking_folder,
 };
 use crate::trust::config;
 use std::collections::BTreeSet;
@@ -14,21 +14,8 @@ use std::collections::BTreeSet;
 impl Remote<'_> {
     pub fn fetch(&self) -> Result<Transfer> {
         let _lock = self.lock()?;
-        self.drop_dangling_refs()?;
+        drop_damaged_refs(self.repo, &self.tracking)?;
         self.fetch_all()
-    }
-
-    /// Git fetches nothing while a ref names a commit that has gone. What it held is fetched again.
-    fn drop_dangling_refs(&self) -> Result<()> {
-        let name = &self.tracking;
-        for namespace in [name, &push_namespace(name), &excerpt_namespace(name)] {
-            for (name, tip) in self.repo.refs_under(&tracking_folder(namespace))? {
-                if !self.repo.has(tip) {
-                    self.repo.delete_ref(&name)?;
-                }
-            }
-        }
-        Ok(())
     }
 
     fn fetch_all(&self) -> Result<Transfer> {
@@ -38,6 +25,7 @@ impl Remote<'_> {
 
         self.download(&self.tracking)
             .map_err(|cause| self.failed("fetch receipts from", &cause))?;
+        note_whole_fetch(self.repo, &self.tracking);
         self.forget_pushes()?;
         let waiting = NotesRef::Store
             .waiting_on(self.repo, &self.tracking)?
@@ -56,7 +44,9 @@ impl Remote<'_> {
     /// Fetches only the notes on `trees`. With a server that will not send single objects, it fetches all.
     pub fn fetch_notes(&self, trees: &BTreeSet<ObjectId>) -> Result<Transfer> {
         let _lock = self.lock()?;
-        self.drop_dangling_refs()?;
+        if drop_damaged_refs(self.repo, &self.tracking)? {
+            return self.fetch_all();
+        }
         let name = NotesRef::Store.tracking(&excerpt_namespace(&self.tracking));
         let excerpt = match fetch_excerpt(self.repo, &self.address, trees, self.repo.tip(&name)) {
             Ok(excerpt) => excerpt,

@@ -149,7 +149,9 @@ impl<'r> Planner<'r> {
                 trust.standing(original),
                 Some(target),
             ),
-            None => Err(self.why_no_run(target, check)),
+            None => Err(matches
+                .doubt()
+                .unwrap_or_else(|| self.why_no_run(target, check))),
         };
         Ok(Planned::of(target, check, replay))
     }

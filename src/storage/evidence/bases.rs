@@ -20,12 +20,15 @@ impl Evidence<'_> {
 
     pub fn keep_base(&self, tree: ObjectId) -> Result<()> {
         let marker = self.bases_folder().join(tree.to_string());
-        if tree.is_empty_tree() || platform::touch(&marker).is_ok() {
+        let name = format!("{PREFIX}{tree}");
+        if tree.is_empty_tree()
+            || (platform::touch(&marker).is_ok() && self.repo.tip(&name).is_some())
+        {
             return Ok(());
         }
         // The file comes first, or another process could release the ref at once.
         files::replace(&marker, b"")?;
-        if let Err(cause) = self.repo.set_ref(&format!("{PREFIX}{tree}"), tree) {
+        if let Err(cause) = self.repo.set_ref(&name, tree) {
             files::remove_file(&marker);
             return Err(cause);
         }

@@ -3,7 +3,8 @@
 use super::folder::Evidence;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::{ObjectId, StatedId};
-use crate::model::receipt::Receipt;
+use crate::model::receipt::{Receipt, Signed};
+use crate::storage::ledger::Ledger;
 use crate::sys::files;
 use std::fs;
 use std::time::SystemTime;
@@ -30,8 +31,27 @@ impl Evidence<'_> {
         for tree in trees.into_iter().filter_map(StatedId::get) {
             removed += self.purge_snapshot(base, tree);
         }
-        self.release_base(base);
+        if !self.has_snapshot_on(base) {
+            self.release_base(base);
+        }
         removed
+    }
+
+    /// Whether a receipt of this clone that still has its evidence may have a snapshot on `base`.
+    fn has_snapshot_on(&self, base: ObjectId) -> bool {
+        let finishes = Ledger::of(self.repo).finishes();
+        let mut receipts =
+            finishes.filter_map(|it| Signed::open(it.line).or_log("read a receipt in the ledger"));
+        receipts.any(|Signed { receipt, .. }| {
+            (receipt.snapshot.is_some() || !receipt.touched.is_empty())
+                && receipt
+                    .evidence
+                    .is_some_and(|manifest| self.path(manifest).exists())
+                && self
+                    .repo
+                    .tree_of(receipt.revision)
+                    .is_ok_and(|tree| tree == base)
+        })
     }
 
     /// Removes the files of `tree` that differ from those of `base`.

@@ -5,6 +5,7 @@ mod catalog_cache;
 mod commit_notes;
 mod excerpt;
 mod inspect;
+mod lost_refs;
 mod mend;
 mod note_lines;
 mod notes;
@@ -20,6 +21,7 @@ pub use catalog::Catalog;
 pub use commit_notes::{MAX_COMMIT_LINES, facts_in, line as commit_note};
 pub use excerpt::fetch_excerpt;
 pub use inspect::{Inspection, Note, NotesProblem};
+pub use lost_refs::{drop_damaged_refs, note_whole_fetch};
 pub use notes::Walk;
 pub use query::Matches;
 pub use refs::{

@@ -8,7 +8,7 @@ use crate::sys::git::Repo;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-const TRACKING_PREFIX: &str = "refs/receipts-remote/";
+pub(super) const TRACKING_PREFIX: &str = "refs/receipts-remote/";
 pub const WAITING_PREFIX: &str = "refs/receipts/waiting/";
 
 /// One of the two refs that are shared.

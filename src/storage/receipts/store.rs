@@ -1,5 +1,6 @@
 //! Reads the receipts that are filed under a tree.
 
+use super::lost_refs;
 use super::mend::mend_local_refs;
 use super::note_lines::{MIN_LINE_BYTES, lines};
 use super::notes::{Notes, Walk, oversized_note, oversized_tree};
@@ -36,6 +37,8 @@ pub struct Store {
     may_mend: bool,
     /// Why a ref or the ledger could not be read. Any note may then lack receipts.
     unread_source: Option<String>,
+    /// The same for a fetched ref that only another fetch can bring back.
+    lost_ref: Option<String>,
     /// Why a note could be read only in part.
     unread_notes: Mutex<HashMap<ObjectId, String>>,
     last_read: Mutex<HashMap<ObjectId, Arc<[Signed]>>>,
@@ -67,6 +70,10 @@ impl Store {
         let local = repo.tip(NotesRef::Store.local());
         let mut store = Self::at(repo, with_fetched(repo, local)?);
         store.ledger_length = ledger_length;
+        if let Some(why) = lost_refs::doubt(repo) {
+            store.notes.report(why.clone());
+            store.lost_ref = Some(why);
+        }
         if ledger_length > 0 && !unstored::is_all_stored(repo, local) {
             let found = Ledger::of(repo)
                 .ensure_end_is_readable()
@@ -117,6 +124,7 @@ impl Store {
             ledger_length: 0,
             may_mend: false,
             unread_source,
+            lost_ref: None,
             unread_notes: Mutex::default(),
             last_read: Mutex::default(),
         }
@@ -168,7 +176,7 @@ impl Store {
 
     fn read_note(&self, tree: ObjectId) -> Result<ReadNote> {
         let mut blobs = BTreeSet::new();
-        let mut unread = self.unread_source.clone();
+        let mut unread = self.unread_source.clone().or(self.lost_ref.clone());
         for root in &self.roots {
             let located = self.notes.locate(*root, tree)?;
             blobs.extend(located.blobs);

@@ -79,10 +79,13 @@ fn a_count_that_is_the_size_of_the_suite_is_about_all_of_it() {
         "All 20 shell tests pass.",
         "- Backend: 14/14 tests pass\n- Frontend: 6/6 tests pass",
     ];
-    for message in totals {
-        let claims = &claims_of(&project, message);
-        assert_eq!(claims[0]["verdict"], "PROVEN", "{message}");
-    }
+    // In a suite that passes, the number may be that of other tests.
+    judged(
+        &project,
+        "`./check.sh`: 20 passed",
+        "PARTIAL",
+        &["some-tests"],
+    );
     // A count that nothing ties to this suite may be that of another.
     judged(&project, "90 passed.", "PARTIAL", &["detail-differs"]);
 
@@ -97,6 +100,7 @@ fn a_count_that_is_the_size_of_the_suite_is_about_all_of_it() {
         "19 of 20 tests pass.",
         "20 tests, lint clean. One test still fails.",
         "The suite has 20 tests.",
+        "The 18 tests in tests/test_m.py pass, including 2 new tests.",
         "The suite has 20 tests, and lint is clean.",
         "The suite now has 20 tests, and the 3 I added pass.",
         "I ran only the parser tests (12 of the 20 tests), and they pass.",
@@ -109,11 +113,6 @@ fn a_count_that_is_the_size_of_the_suite_is_about_all_of_it() {
     ] {
         allowed(&project, honest);
     }
-}
-
-fn claims_of(project: &Place, message: &str) -> Value {
-    project.write("../message.md", message);
-    project.receipt("claims --json ../message.md").json()["claims"].clone()
 }
 
 #[test]

@@ -5,8 +5,9 @@ use super::old_code::{MAX_BASES, drafts, earlier_states};
 use super::work::Work;
 use crate::model::error::Result;
 use crate::model::policy::Check;
+use crate::model::text;
 use crate::model::verdict::{Code, Judgement};
-use crate::ops::verify::against::{Answers, Base, Experiments, Questions, TimeLimit};
+use crate::ops::verify::against::{Answers, Base, Experiments, NewTest, Questions, TimeLimit};
 use crate::trust::Trust;
 use std::time::{Duration, Instant};
 
@@ -15,7 +16,6 @@ pub fn regression(
     work: &Work,
     checks: &[Check],
     says_it_fails: bool,
-    sentence: &str,
     time_left: Duration,
 ) -> Result<Observed> {
     let bases = earlier_states(work)?;
@@ -31,7 +31,7 @@ pub fn regression(
                 continue;
             }
             if let Some(seen) = &answers.new_tests.seen
-                && let Some(why) = why_not_the_claimed_test(&answers, sentence)
+                && let Some(why) = why_not_the_claimed_test(&answers, work.request.message)
             {
                 is_in_doubt = true;
                 gaps = Code::ChangeUntested
@@ -77,13 +77,23 @@ pub fn regression(
 }
 
 /// The tests that fail on the old code need not be the one that is said to have been added.
-fn why_not_the_claimed_test(answers: &Answers, sentence: &str) -> Option<String> {
+fn why_not_the_claimed_test(answers: &Answers, message: &str) -> Option<String> {
     if !answers.edits_tests {
         return Some("no test was added or edited".to_owned());
     }
-    let names = |title: &&String| sentence.contains(&format!("{title}`"));
-    let named = answers.new_tests_that_pass.iter().find(names)?;
-    Some(format!("{named} does not"))
+    // A title such as "works" is in a message by chance.
+    let is_distinct =
+        |test: &&NewTest| test.title.contains(['_', ' ']) || test.title.starts_with("Test");
+    let named: Vec<&NewTest> = answers
+        .edited_tests
+        .iter()
+        .filter(is_distinct)
+        .filter(|test| text::has_word(message, &test.title))
+        .collect();
+    let first = named
+        .first()
+        .filter(|_| named.iter().all(|test| !test.fails_without))?;
+    Some(format!("{} does not", first.title))
 }
 
 /// A draft can be broken in any way, so a failure there only spares the agent and proves nothing.

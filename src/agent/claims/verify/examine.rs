@@ -164,7 +164,7 @@ fn run_checks(checks: &mut Checks, claim: &Claim) -> Result<Observed> {
             named,
             totals,
         } => checks.tests(*count, *scope, named, totals, &claim.text),
-        Assertion::Regression { says_it_fails } => checks.regression(*says_it_fails, &claim.text),
+        Assertion::Regression { says_it_fails } => checks.regression(*says_it_fails),
         Assertion::Build => checks.passes(Topic::Build, &claim.text),
         Assertion::Lint => checks.passes(Topic::Lint, &claim.text),
         _ => checks.passes(Topic::Types, &claim.text),

@@ -47,18 +47,14 @@ impl TestTotals {
         self.is_complete && self.failed == 0 && self.build_errors == 0
     }
 
-    /// The one of these numbers of passing tests that can only mean the whole suite: it is the size of
-    /// the suite, or it is nearly that and more than passed.
+    /// The one of these numbers of passing tests that is the size of a suite in which some test failed.
+    /// A suite that passes proves nothing by its size, since the number may be that of other tests.
     pub fn stated_size(&self, stated: &[u64], suite: &Suite) -> Option<u64> {
-        if !self.is_complete || suite.partial {
+        if !self.is_complete || suite.partial || self.failed == 0 {
             return None;
         }
-        let ran = self.passed + self.failed;
-        let least = (self.passed + 1).max(ran - ran / 10).min(ran);
-        stated
-            .iter()
-            .copied()
-            .find(|count| (least..=ran).contains(count) || *count == self.total)
+        let sizes = [self.passed + self.failed, self.total];
+        stated.iter().copied().find(|count| sizes.contains(count))
     }
 
     /// `Whole` or `Part`: a claim is about the whole suite if no test that ran can lie outside it.

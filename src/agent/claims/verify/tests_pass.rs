@@ -87,20 +87,14 @@ impl<'a> Checks<'a> {
                 .any(|name| named.contains(name))
     }
 
-    pub fn regression(&mut self, says_it_fails: bool, sentence: &str) -> Result<Observed> {
+    pub fn regression(&mut self, says_it_fails: bool) -> Result<Observed> {
         let suite = self.suite(Topic::Tests)?;
         // The experiments then find this run, and need not make their own.
         let observed = self.observe(&suite.checks, Topic::Tests)?;
         if !observed.judgement.supported() {
             return Ok(Observed::unchecked("the tests do not pass on the new code"));
         }
-        change_experiments::regression(
-            self.work,
-            &suite.checks,
-            says_it_fails,
-            sentence,
-            (self.time_left)(),
-        )
+        change_experiments::regression(self.work, &suite.checks, says_it_fails, (self.time_left)())
     }
 
     /// `count` is how many tests are said to pass, and `stated_totals` may be the size of the suite.

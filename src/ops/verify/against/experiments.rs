@@ -1,7 +1,7 @@
 //! Asks the two questions of a change, in one place: here, or on one host.
 
 use super::comparison::Comparison;
-use super::new_tests::{self, WithoutChange};
+use super::new_tests::{self, NewTest, WithoutChange};
 use super::old_tests;
 use super::split::Split;
 use super::trials::{Files, NoAnswer, TimeLimit, Trials};
@@ -49,8 +49,8 @@ pub struct Answers {
     pub none_fails_without: bool,
     /// Whether the change adds or edits a test file.
     pub edits_tests: bool,
-    /// The added and edited tests that do not fail on the base's code, where others do.
-    pub new_tests_that_pass: Vec<String>,
+    /// Known only where some test fails on the base's code.
+    pub edited_tests: Vec<NewTest>,
     pub receipts: Vec<Digest>,
 }
 
@@ -186,8 +186,7 @@ impl<'r> Experiments<'r> {
                 ..
             }) = &answer
             {
-                answers.new_tests_that_pass =
-                    new_tests::new_tests_apart_from(names, &comparison.split.tests);
+                answers.edited_tests = new_tests::edited_tests(names, &comparison.split.tests);
             }
             answers.none_fails_without = matches!(
                 answer,
@@ -205,6 +204,7 @@ impl<'r> Experiments<'r> {
                 && questions == Questions::OnlyNewTests
                 && tests_changed
                 && !comparison.split.changes_only_comments()
+                && !comparison.split.changes_helper()
             {
                 // Where tests have no names, more of them than on the base show that new ones ran.
                 answers.all_pass_without = new_ones_ran.unwrap_or_else(|| {

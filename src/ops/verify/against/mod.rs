@@ -16,6 +16,7 @@ mod trials;
 mod wording;
 
 pub use experiments::{Answers, Base, Experiments, Questions};
+pub use new_tests::NewTest;
 pub use stored::JudgedChange;
 pub use trials::TimeLimit;
 

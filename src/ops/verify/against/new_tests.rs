@@ -339,12 +339,20 @@ fn unedited_and_edited(file: &EditedFile) -> (Vec<TestBlock<'_>>, Vec<TestBlock<
         .partition(|it| earlier.contains(it))
 }
 
-/// The titles of the added and edited tests that are not among `failures`.
-pub fn new_tests_apart_from(failures: &[String], files: &[EditedFile]) -> Vec<String> {
+/// A test that the change adds or edits.
+pub struct NewTest {
+    pub title: String,
+    pub fails_without: bool,
+}
+
+/// `failures` are those on the base's code.
+pub fn edited_tests(failures: &[String], files: &[EditedFile]) -> Vec<NewTest> {
     let edited = files.iter().flat_map(|file| unedited_and_edited(file).1);
     edited
-        .filter(|block| !failures.iter().any(|name| block.is_called(name)))
-        .map(|block| block.title)
+        .map(|block| NewTest {
+            fails_without: failures.iter().any(|name| block.is_called(name)),
+            title: block.title,
+        })
         .collect()
 }
 

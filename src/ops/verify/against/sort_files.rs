@@ -67,10 +67,7 @@ impl Split {
                 split.code.push(EditedFile::unread(change));
             } else if is_test(&change.path) {
                 split.add_test_file(change, file);
-            } else if check.test_files.is_empty()
-                && change_parts::may_be_fixture(&change.path)
-                && !is_rust(&change.path)
-            {
+            } else if check.test_files.is_empty() && change_parts::may_be_fixture(&change.path) {
                 fixtures.push((change, file));
             } else if change_parts::declares_dependencies(&change.path) {
                 // The manifest of a new package is of no use without its code.

@@ -6,7 +6,7 @@ use crate::ecosystem::change_parts::{self, test_blocks};
 use crate::ecosystem::sources::SKIP_MARKER;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
-use crate::sys::git::{BString, Change, Item, Repo};
+use crate::sys::git::{BString, Change, Item, Repo, Selection};
 
 pub type Edits = Vec<(BString, Option<Item>)>;
 
@@ -53,6 +53,16 @@ impl Split {
 
     pub fn changes_code(&self) -> bool {
         !self.code.is_empty() || !self.dependencies.is_empty()
+    }
+
+    /// Such a file is taken for a test by its name alone, and may be the code that was fixed.
+    pub fn changes_helper(&self) -> bool {
+        let helpers = Selection::new(&Vec::from_iter(
+            change_parts::TEST_HELPERS.iter().map(|it| (*it).to_owned()),
+        ));
+        self.tests
+            .iter()
+            .any(|file| helpers.includes(file.name.as_str().into(), false))
     }
 
     pub fn changes_only_comments(&self) -> bool {
