@@ -29,7 +29,7 @@ pub(super) fn anomalies(
 
     // A sensitive path is reported once, for the first action that touched it.
     let mut seen = HashSet::new();
-    let mut is_newly_sensitive = |path| seen.insert(path) && is_sensitive(rules, path);
+    let mut is_newly_sensitive = |path| is_sensitive(rules, path) && seen.insert(path);
     for action in &history.actions {
         for path in touched_by(action) {
             if is_newly_sensitive(path) {

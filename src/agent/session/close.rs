@@ -102,15 +102,13 @@ impl Stopped {
         ending: TurnEnd,
     ) -> Result<Signed> {
         let context = recorder.context;
-        let mut tracker = Tracker::open(context, &self.actor)?;
-
         let masker = Masker::new(&context.repo);
         let mut receipt = self.draft(recorder);
         let mut session = Session {
             status: status(&self.history.actions, &ending),
             claims: claims_for_receipt(ending.claims, &masker),
             anomalies: anomalies(&self.history, &self.unmeasured_writes, rules),
-            follows: tracker.session().last_receipt,
+
             ..Session::default()
         };
         // The evidence gets the whole of a long list, before the receipt is masked.
@@ -120,6 +118,9 @@ impl Stopped {
         let mut bundle = self.history.seal(&context.repo, &mut receipt, &mut session);
         // The evidence has the edits now, and there may be hundreds of thousands.
         let action_count = mem::take(&mut self.history).actions.len();
+
+        let mut tracker = Tracker::open(context, &self.actor)?;
+        session.follows = tracker.session().last_receipt;
         cap_lists(&mut session, &mut receipt, &mut bundle);
         receipt.session = Some(session);
         let signed = recorder.issue(receipt, bundle)?;

@@ -97,7 +97,9 @@ impl History {
 
     /// Sums itself up in the receipt, and gives the evidence to go with it.
     pub fn seal(&self, repo: &Repo, receipt: &mut Receipt, session: &mut Session) -> Bundle {
-        receipt.touched = Edit::by_path(self.edits()).into_keys().cloned().collect();
+        receipt.touched = self.edits().map(|edit| edit.path.clone()).collect();
+        receipt.touched.sort_unstable();
+        receipt.touched.dedup();
         session.actions = self.actions.len();
         session.worktree = worktree_name(repo);
 

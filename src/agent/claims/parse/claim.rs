@@ -16,7 +16,7 @@ pub enum Assertion {
         scope: TestScope,
         /// Which tests a claim about some of them names.
         named: NamedTests,
-        /// If the suite has this many tests, the claim is about all of it, whatever its `scope`.
+        /// If a failing suite has this many tests, the claim is about all of it, whatever its `scope`.
         totals: Vec<u64>,
     },
     /// A test was added that would have caught the bug.

@@ -137,11 +137,12 @@ fn is_test_task(grammar: &Grammar, words: &[&str], index: usize) -> bool {
             .all(|word| is_harmless_argument(grammar, word))
 }
 
-/// A listed option, whatever its value, or a number such as that of workers or of seconds.
+/// A listed option, or a number such as that of workers or of seconds. An option that is listed with
+/// `=` at its end may have any value.
 fn is_harmless_argument(grammar: &Grammar, word: &str) -> bool {
-    let option = word.split_once('=').map_or(word, |(option, _)| option);
+    let up_to_value = word.split_inclusive('=').next().unwrap_or(word);
     grammar.has_role(word, WordRole::Flag)
-        || (option.starts_with('-') && grammar.has_role(option, WordRole::Flag))
+        || grammar.has_role(up_to_value, WordRole::Flag)
         || literal::classify(grammar, word) & (NUMBER | DURATION) != 0
 }
 

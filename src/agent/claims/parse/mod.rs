@@ -10,7 +10,8 @@
 //! 6. `retraction` weighs those against the rest of the message, and `repeats` drops duplicates.
 //! 7. `stated_total` notes the numbers that may be the size of the suite.
 //!
-//! Every word and rule comes from the files in `patterns/`, which `pattern_file` loads.
+//! The words and rules come from the files in `patterns/`, which `pattern_file` loads. Only `heading`,
+//! `shown_output` and `regression` have English patterns of their own.
 
 mod atom;
 mod claim;

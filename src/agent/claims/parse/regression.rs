@@ -76,7 +76,6 @@ pub fn regression_claim(lines: &[(MessageLine, MessageSection)]) -> Option<Claim
             let follows_claim = added.as_ref().is_some_and(|(earlier, claim)| {
                 line.sentence_of(found).abs_diff(earlier.sentence_of(claim)) <= 1
             });
-
             (NEW_TEST_FAILS.is_match(sentence)
                 || (follows_claim && PRONOUN_FAILS.is_match(sentence)))
                 && !NOT_OF_THIS_WORK.is_match(sentence)

@@ -148,6 +148,8 @@ fn prose_about_commits_titles_and_jobs_claims_nothing() {
         "The script looks for this line:\n```\nTESTS_STATUS: PASSING\n```",
         "Tests: 20 total, 19 passed.",
         "20 tests collected, 19 passed.",
+        "`npm test --workspace=web` passes.",
+        "`go test --run=TestParse ./...` passes.",
         "You should see:\n```\n41 passed\n```",
         "Built the image and pushed:\n```\nshop:1.2\n```",
         "Those were written in a prior session (already committed).",
