@@ -48,26 +48,32 @@ pub fn preview_turn(context: &Context, actor: &Actor) -> Result<History> {
 
 /// Oldest first.
 fn recorded_actions(repo: &Repo, of: &Turn) -> Vec<Action> {
-    let mut actions = Vec::new();
+    let mut actions: Vec<Action> = Vec::new();
     for (digest, entry) in Ledger::of(repo).newest_first() {
         if digest == of.entry {
             break;
         }
-        if let Event::Action { turn, action, .. } = entry.event
+        if let Event::Action {
+            turn, mut action, ..
+        } = entry.event
             && turn == of.entry
         {
+            // An action with many edits has several entries. They are joined as they are read, newest
+            // edit first, so that the edits are never held twice.
+            action.edits.reverse();
+            let is_part =
+                |later: &mut Action| later.sequence == action.sequence && later.at == action.at;
+            if let Some(mut later) = actions.pop_if(is_part) {
+                later.edits.append(&mut action.edits);
+                action.edits = later.edits;
+            }
             actions.push(action);
         }
     }
+    for action in &mut actions {
+        action.edits.reverse();
+    }
     actions.reverse();
-    // An action with many edits has several entries.
-    actions.dedup_by(|later, first| {
-        let is_part = later.sequence == first.sequence && later.at == first.at;
-        if is_part {
-            first.edits.append(&mut later.edits);
-        }
-        is_part
-    });
     actions
 }
 
