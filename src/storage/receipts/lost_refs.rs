@@ -42,21 +42,17 @@ pub(super) fn doubt(repo: &Repo) -> Option<String> {
         files::entries(&markers(repo)).filter_map(|it| fs::read_to_string(it.path()).ok());
     let name = unreadable
         .chain(dropped)
-        .find(|name| holds_receipts(name))?;
+        .find(|name| NotesRef::Store.has_copy_named(name))?;
     Some(format!(
         "{name} is damaged, and `git receipt fetch` has not brought it again"
     ))
-}
-
-fn holds_receipts(name: &str) -> bool {
-    name.rsplit('/').next() == Some(NotesRef::Store.leaf())
 }
 
 /// Deletes the damaged refs of `remote`, since git fetches nothing while it has one. Says whether
 /// that remote has to be fetched whole.
 pub fn drop_damaged_refs(repo: &Repo, remote: &str) -> Result<bool> {
     let note_loss = |name: &str| -> Result<()> {
-        if holds_receipts(name) {
+        if NotesRef::Store.has_copy_named(name) {
             files::replace(&marker(repo, remote), name.as_bytes())?;
         }
         Ok(())

@@ -34,6 +34,11 @@ impl NotesRef {
         &self.local()["refs/receipts/".len()..]
     }
 
+    /// Whether the ref `name` is a fetched or a waiting copy of this one.
+    pub(super) fn has_copy_named(self, name: &str) -> bool {
+        name.rsplit('/').next() == Some(self.leaf())
+    }
+
     pub fn tracking(self, remote: &str) -> String {
         tracking_folder(remote) + self.leaf()
     }
@@ -94,7 +99,7 @@ impl NotesRef {
         }
         Ok(refs
             .into_iter()
-            .filter(move |(name, _)| name.rsplit('/').next() == Some(self.leaf()))
+            .filter(move |(name, _)| self.has_copy_named(name))
             .map(|(name, tip)| RefTip { name, tip }))
     }
 }

@@ -96,6 +96,14 @@ impl Assertion {
         }
     }
 
+    /// Which tests a claim about tests means.
+    pub fn test_scope(&self) -> Option<TestScope> {
+        match self {
+            Self::Tests { scope, .. } => Some(*scope),
+            _ => None,
+        }
+    }
+
     /// The name of this kind of claim in JSON.
     pub fn kind(&self) -> &'static str {
         match self {

@@ -100,6 +100,10 @@ pub fn candidates_in(
 }
 
 impl ClaimCandidate {
+    pub fn claims_whole_suite(&self) -> bool {
+        self.claim.assertion.test_scope() == Some(TestScope::Whole)
+    }
+
     /// One that no later step adjusts.
     pub fn plain(claim: Claim, sentence: usize) -> Self {
         Self {

@@ -204,25 +204,13 @@ impl Retractions {
 fn narrow_bare_outcomes(candidates: &mut [ClaimCandidate]) {
     let is_about_some = |candidate: &ClaimCandidate| {
         matches!(
-            candidate.claim.assertion,
-            Assertion::Tests {
-                scope: TestScope::Part | TestScope::Counted,
-                ..
-            }
-        )
-    };
-    let is_about_all = |candidate: &ClaimCandidate| {
-        matches!(
-            candidate.claim.assertion,
-            Assertion::Tests {
-                scope: TestScope::Whole,
-                ..
-            }
+            candidate.claim.assertion.test_scope(),
+            Some(TestScope::Part | TestScope::Counted)
         )
     };
     let whole: HashSet<usize> = candidates
         .iter()
-        .filter(|it| is_about_all(it))
+        .filter(|it| it.claims_whole_suite())
         .map(|it| it.sentence)
         .collect();
     if !candidates

@@ -33,7 +33,7 @@ pub fn add_stated_total(
     lines: &[(MessageLine, MessageSection)],
     retractions: &Retractions,
 ) {
-    if candidates.iter().any(claims_whole_suite) {
+    if candidates.iter().any(ClaimCandidate::claims_whole_suite) {
         return;
     }
     let facts = lines.iter().filter(|(_, section)| !section.not_fact);
@@ -67,16 +67,6 @@ pub fn add_stated_total(
     };
     let place = candidates.partition_point(|candidate| candidate.sentence <= sentence);
     candidates.insert(place, ClaimCandidate::plain(claim, sentence));
-}
-
-fn claims_whole_suite(candidate: &ClaimCandidate) -> bool {
-    matches!(
-        candidate.claim.assertion,
-        Assertion::Tests {
-            scope: TestScope::Whole,
-            ..
-        }
-    )
 }
 
 /// The numbers of tests in the sentences of a line that tell of success, each once.

@@ -97,6 +97,9 @@ impl Trials<'_, '_> {
     /// Whether a trusted receipt has one of these tests failing on `files`. Beside a pass there, that is a
     /// sign of a test that fails by chance.
     pub fn has_seen_fail(&self, files: Files, names: &[String]) -> Result<bool> {
+        if names.is_empty() {
+            return Ok(false);
+        }
         let key = evidence_key(&self.context.repo, files.tree, &self.check.definition)?;
         let store = self.context.store()?;
         let (experiments, runs) = (store.experiments(key)?, store.runs(key)?);
