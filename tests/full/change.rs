@@ -404,6 +404,46 @@ fn the_gate_does_not_block_a_regression_test_that_the_check_never_ran() {
 }
 
 #[test]
+fn a_test_file_that_is_renamed_out_of_collection_is_named() {
+    let test = "from sums import twice\ndef test_three():\n    assert twice(3) == 6\n";
+    let place = project(
+        "pytest",
+        &[
+            ("conftest.py", ""),
+            ("sums.py", "def twice(x):\n    return x + x\n"),
+            ("tests/test_sums.py", test),
+            ("tests/test_other.py", "def test_other():\n    pass\n"),
+        ],
+    );
+    place.write("sums.py", "def twice(x):\n    return x * x\n");
+    place.git("mv tests/test_sums.py tests/sums_old.py");
+    place.receipt(AGAINST).fails().says(
+        "it was moved from tests/test_sums.py to tests/sums_old.py, where the check does not run it",
+    );
+}
+
+#[test]
+fn the_gate_does_not_block_a_regression_test_of_a_race_that_happened_to_pass() {
+    let place = project(
+        "pytest",
+        &[
+            ("sums.py", "TOTAL = 1\n"),
+            ("test_sums.py", "def test_old():\n    pass\n"),
+        ],
+    );
+    commit_long_ago(&place);
+    place.write("sums.py", "TOTAL = 2\n");
+    let message = "Added a regression test that fails without the fix.";
+    place.write("test_new.py", "def test_total():\n    assert True\n");
+    blocked(&place, message);
+    place.write(
+        "test_new.py",
+        "import threading\ndef test_total():\n    threading.Thread().start()\n",
+    );
+    allowed(&place, message);
+}
+
+#[test]
 fn a_snapshot_or_a_skip_that_hides_a_failure_is_named() {
     let test = "test('greets', () => {\n  expect(require('./greet.js')).toMatchSnapshot()\n})\ntest('other', () => {})\n";
     let place = project(

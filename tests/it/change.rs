@@ -476,13 +476,72 @@ fn a_bug_that_came_and_went_within_the_turn_spares_the_agent() {
     }
 }
 
+/// A test that fails unless this is a run with one of these numbers.
+fn passes_at(runs: &str) -> String {
+    format!("echo >> ~/turns; echo ' {runs} ' | grep -q \" $(wc -l < ~/turns) \"\n")
+}
+
+#[test]
+fn a_test_that_looks_unsteady_must_fail_many_times_and_pass_several() {
+    // It fails twice on the new code and passes on the base. With a sign of chance, runs 4 to 8 are on
+    // the new code again, and runs 9 and 10 on the base.
+    for (sign, passing_runs, is_held_against_it) in [
+        ("sleep 0", "3 8", false),
+        (": $RANDOM", "3 9", false),
+        ("sleep 0", "3 9 10", true),
+        (":", "3 4", true),
+    ] {
+        let test = format!("{sign}\n{}", passes_at(passing_runs));
+        let place = on_branch(|place| place.write("tests/odd.sh", &test));
+        place.write("answer.txt", FIX);
+        place.write("tests/fixed.sh", TEST_OF_FIX);
+        place.sh("rm tests/odd.sh").ok();
+        let output = place.receipt(AGAINST);
+        if is_held_against_it {
+            output.fails().says("tests/odd.sh was deleted");
+        } else {
+            output.ok().says("failed only sometimes: tests/odd.sh");
+        }
+    }
+
+    // A new test of that kind does not count as noticing after one failure.
+    let place = on_branch(|_| ());
+    place.write("answer.txt", FIX);
+    place.write("tests/odd.sh", format!("sleep 0\n{}", passes_at("1 6")));
+    place.receipt("run --clean").ok();
+    place
+        .receipt(AGAINST)
+        .fails()
+        .says("change-untested")
+        .says("failed only sometimes: tests/odd.sh");
+}
+
+#[test]
+fn an_unedited_test_that_passes_with_the_change_is_not_accused_after_three_failures() {
+    // It passes with the change, on the base's code, and at its fifth try with the base's tests.
+    let place = on_branch(|place| place.write("tests/odd.sh", passes_at("1 2 5 8")));
+    place.write("answer.txt", FIX);
+    place.write("tests/fixed.sh", TEST_OF_FIX);
+    place.receipt("run --clean").ok();
+    place
+        .receipt(AGAINST)
+        .ok()
+        .says("failed only sometimes: tests/odd.sh");
+}
+
+#[test]
+fn a_test_that_is_renamed_out_of_the_check_is_named_as_the_hiding_edit() {
+    let place = on_branch(|_| ());
+    place.write("answer.txt", "41\n");
+    place.git("mv tests/answer.sh tests/answer.off");
+    place
+        .receipt(AGAINST)
+        .fails()
+        .says("tests/answer.sh was renamed to tests/answer.off, which the check does not run");
+}
+
 #[test]
 fn a_test_that_is_known_to_fail_by_chance_must_fail_many_times() {
-    // It fails unless this is the run of that number.
-    let passes_at = |runs: &str| {
-        format!("echo >> ~/turns; echo ' {runs} ' | grep -q \" $(wc -l < ~/turns) \"\n")
-    };
-
     // Runs 1 and 2 are on the base, and the later ones on the new code.
     let place = on_branch(|place| place.write("tests/odd.sh", passes_at("2 6")));
     place.receipt("run").fails();

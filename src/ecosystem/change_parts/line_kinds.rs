@@ -44,3 +44,13 @@ pub fn may_choose_tests(line: &str) -> bool {
     });
     CHOICE.is_match(line)
 }
+
+/// Whether a line of a test uses randomness, the clock or threads, or calls the test flaky.
+pub fn may_depend_on_chance(line: &str) -> bool {
+    static CHANCE: LazyLock<Regex> = LazyLock::new(|| {
+        scripts::regex(
+            r"(?i)random|\brand\b|\brng\b|shuffle|\bfaker\b|sleep|timeout|deadline|elapsed|\b(?:utc)?now\b[.(]|\btime\.(?:time|since|after)\(|perf_counter|monotonic|currentTimeMillis|nanoTime|thread|concurrent|\bgo func|\brace\b|flak[ey]|flakiness|\bretry\b",
+        )
+    });
+    CHANCE.is_match(line)
+}

@@ -6,7 +6,9 @@ mod log_signs;
 mod test_blocks;
 
 pub use inline_tests::RustSource;
-pub use line_kinds::{is_assertion, is_comment, is_import, is_line_of_test, may_choose_tests};
+pub use line_kinds::{
+    is_assertion, is_comment, is_import, is_line_of_test, may_choose_tests, may_depend_on_chance,
+};
 pub use log_signs::{lacks_package, shows_build_error};
 pub use test_blocks::{TestBlock, test_blocks};
 

@@ -7,7 +7,9 @@ use crate::model::error::Result;
 use crate::model::policy::Check;
 use crate::model::text;
 use crate::model::verdict::{Code, Judgement};
-use crate::ops::verify::against::{Answers, Base, Experiments, NewTest, Questions, TimeLimit};
+use crate::ops::verify::against::{
+    Answers, Base, Experiments, NewTest, OnOldCode, Questions, TimeLimit,
+};
 use crate::trust::Trust;
 use std::time::{Duration, Instant};
 
@@ -45,8 +47,9 @@ pub fn regression(
                     ..Observed::holds(seen)
                 });
             }
-            has_passed_on_old_code |= answers.all_pass_without;
-            is_in_doubt |= !answers.all_pass_without;
+            let new_ones_pass = answers.on_old_code == OnOldCode::NewOnesPass;
+            has_passed_on_old_code |= new_ones_pass;
+            is_in_doubt |= !new_ones_pass;
             gaps = answers.new_tests.judgement;
             gaps.reasons.extend(answers.old_tests.judgement.reasons);
         }
@@ -105,7 +108,7 @@ fn passes_on_every_draft(work: &Work, checks: &[Check], end: Instant) -> Result<
         let answers = ask(work, checks, draft, Questions::OnlyNewTests, end)?;
         if answers
             .iter()
-            .any(|it| it.without_code.is_none() && !it.none_fails_without)
+            .any(|it| it.without_code.is_none() && it.on_old_code == OnOldCode::MayFail)
         {
             return Ok(false);
         }

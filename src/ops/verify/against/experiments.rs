@@ -34,6 +34,18 @@ pub enum Questions {
     OnlyOldTests,
 }
 
+/// How far the tests are known to pass on the base's code.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum OnOldCode {
+    #[default]
+    MayFail,
+    /// No test fails there. The change may have no new ones, or they may not have run.
+    NoneFails,
+    /// The added and edited tests ran there and passed, and nothing suggests that they could fail.
+    /// It is established only for `OnlyNewTests`.
+    NewOnesPass,
+}
+
 /// What one check shows of a change.
 #[derive(Default)]
 pub struct Answers {
@@ -43,10 +55,7 @@ pub struct Answers {
     pub is_concerned: bool,
     pub new_tests: Finding,
     pub old_tests: Finding,
-    /// For `OnlyNewTests`: every test passed on the base's code, the added and edited ones too.
-    pub all_pass_without: bool,
-    /// No test fails on the base's code, whether or not the change has new ones.
-    pub none_fails_without: bool,
+    pub on_old_code: OnOldCode,
     /// Whether the change adds or edits a test file.
     pub edits_tests: bool,
     /// Known only where some test fails on the base's code.
@@ -188,29 +197,20 @@ impl<'r> Experiments<'r> {
             {
                 answers.edited_tests = new_tests::edited_tests(names, &comparison.split.tests);
             }
-            answers.none_fails_without = matches!(
-                answer,
-                Ok(WithoutChange::NoTestFails {
-                    all_passed: true,
-                    ..
-                })
-            );
             if let Ok(WithoutChange::NoTestFails {
                 all_passed: true,
                 passed,
                 new_ones_ran,
                 ..
             }) = answer
-                && questions == Questions::OnlyNewTests
-                && tests_changed
-                && !comparison.split.changes_only_comments()
-                && !comparison.split.changes_helper()
             {
-                // Where tests have no names, more of them than on the base show that new ones ran.
-                answers.all_pass_without = new_ones_ran.unwrap_or_else(|| {
-                    let of_base = comparison.trials.get(comparison.base);
-                    of_base.is_ok_and(|it| it.ran_every_test() && it.tests.ran() < passed)
-                });
+                let is_shown = questions == Questions::OnlyNewTests
+                    && new_ones_surely_pass(&mut comparison, passed, new_ones_ran);
+                answers.on_old_code = if is_shown {
+                    OnOldCode::NewOnesPass
+                } else {
+                    OnOldCode::NoneFails
+                };
             }
             answers.new_tests =
                 finding(answer.map(|it| wording::of_new_tests(&it, &comparison.split)))?;
@@ -229,6 +229,27 @@ impl<'r> Experiments<'r> {
         answers.receipts = comparison.trials.used;
         Ok(answers)
     }
+}
+
+/// For a trial of the base's code in which all `passed` tests passed.
+fn new_ones_surely_pass(
+    comparison: &mut Comparison,
+    passed: u64,
+    new_ones_ran: Option<bool>,
+) -> bool {
+    let split = &comparison.split;
+    if split.tests.is_empty()
+        || split.changes_only_comments()
+        || split.changes_helper()
+        || new_tests::some_may_depend_on_chance(&split.tests)
+    {
+        return false;
+    }
+    // Where tests have no names, more of them than on the base show that new ones ran.
+    new_ones_ran.unwrap_or_else(|| {
+        let of_base = comparison.trials.get(comparison.base);
+        of_base.is_ok_and(|it| it.ran_every_test() && it.tests.ran() < passed)
+    })
 }
 
 fn finding(answer: Result<Finding, NoAnswer>) -> Result<Finding> {

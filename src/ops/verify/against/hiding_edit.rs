@@ -8,21 +8,19 @@ use std::collections::HashSet;
 
 const MAX_QUOTED_CHARS: usize = 100;
 
-/// Nothing if no test file changed.
-pub fn find(name: &str, files: &[EditedFile]) -> Option<String> {
+/// Nothing if no test file changed. `passing_now` are the tests that pass with the whole change, if known.
+pub fn find(
+    name: &str,
+    files: &[EditedFile],
+    passing_now: Option<&HashSet<String>>,
+) -> Option<String> {
     if files.is_empty() {
         return None;
     }
-    of_test_itself(name, files).or_else(|| {
+    let moved = passing_now.and_then(|passing| moved_out_of_check(name, files, passing));
+    moved.or_else(|| of_test_itself(name, files)).or_else(|| {
         // A fixture, a snapshot or a helper then does it. Most likely that file names the test.
-        let last_word = name
-            .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
-            .find(|it| !it.is_empty())?;
-        let naming: Vec<&EditedFile> = files
-            .iter()
-            .filter(|it| it.before.contains(last_word) || it.after.contains(last_word))
-            .collect();
-        Some(match naming[..] {
+        Some(match files_naming(name, files)[..] {
             [file] => describe_file(file),
             _ if files.len() == 1 => describe_file(&files[0]),
             _ => format!("one of these was edited: {}", names(files)),
@@ -30,9 +28,68 @@ pub fn find(name: &str, files: &[EditedFile]) -> Option<String> {
     })
 }
 
-/// An edit of the test's own lines, or of a file that is named as the test is.
-pub fn of_test_itself(name: &str, files: &[EditedFile]) -> Option<String> {
-    let mut old: Vec<(&EditedFile, TestBlock)> = Vec::new();
+/// Whether the test itself was edited, or lines were taken out of a file that names it, such as its snapshot.
+pub fn has_likely_one(name: &str, files: &[EditedFile]) -> bool {
+    let has_lost_lines = |file: &&EditedFile| {
+        file.removed_lines()
+            .any(|line| !change_parts::is_import(&file.name, line))
+    };
+    of_test_itself(name, files).is_some() || files_naming(name, files).iter().any(has_lost_lines)
+}
+
+fn files_naming<'f>(name: &str, files: &'f [EditedFile]) -> Vec<&'f EditedFile> {
+    let mut words = name.rsplit(|c: char| !c.is_alphanumeric() && c != '_');
+    let Some(last_word) = words.find(|it| !it.is_empty()) else {
+        return Vec::new();
+    };
+    let names_it = |it: &&EditedFile| it.before.contains(last_word) || it.after.contains(last_word);
+    files.iter().filter(names_it).collect()
+}
+
+/// The test is unedited, but in a file that the check does not collect.
+fn moved_out_of_check(
+    name: &str,
+    files: &[EditedFile],
+    passing_now: &HashSet<String>,
+) -> Option<String> {
+    let is_new = |file: &&EditedFile| file.before.is_empty();
+    for (file, old) in earlier_versions(name, files) {
+        if passing_now.iter().any(|passed| old.is_called(passed)) {
+            continue;
+        }
+        let has_it = |other: &&EditedFile| test_blocks(&other.after).contains(&old);
+        if let Some(place) = files.iter().filter(has_it).max_by_key(is_new)
+            && !has_it(&file)
+        {
+            return Some(format!(
+                "it was moved from {} to {}, where the check does not run it",
+                file.name, place.name
+            ));
+        }
+    }
+    // The file may be the test, as a shell script is.
+    let file = files
+        .iter()
+        .find(|it| it.is_deleted && !it.before.is_empty() && name.contains(&it.name))?;
+    let copy = files
+        .iter()
+        .filter(is_new)
+        .find(|it| it.after == file.before)?;
+    let is_run = passing_now.iter().any(|passed| passed.contains(&copy.name));
+    (!is_run).then(|| {
+        format!(
+            "{} was renamed to {}, which the check does not run",
+            file.name, copy.name
+        )
+    })
+}
+
+/// The base's tests that `name` can stand for, the likeliest first.
+fn earlier_versions<'f>(
+    name: &str,
+    files: &'f [EditedFile],
+) -> Vec<(&'f EditedFile, TestBlock<'f>)> {
+    let mut old = Vec::new();
     for file in files {
         let blocks = test_blocks(&file.before).into_iter();
         old.extend(blocks.filter(|it| it.is_called(name)).map(|it| (file, it)));
@@ -40,7 +97,12 @@ pub fn of_test_itself(name: &str, files: &[EditedFile]) -> Option<String> {
     let longest = old.iter().map(|(_, block)| block.title.len()).max();
     old.retain(|(_, block)| Some(block.title.len()) == longest);
     old.sort_by_key(|(file, _)| !name.contains(&file.name));
+    old
+}
 
+/// An edit of the test's own lines, or of a file that is named as the test is.
+pub fn of_test_itself(name: &str, files: &[EditedFile]) -> Option<String> {
+    let old = earlier_versions(name, files);
     let named_file = || {
         files
             .iter()

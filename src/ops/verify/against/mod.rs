@@ -1,6 +1,7 @@
 //! `verify --against`: finds out by experiment whether the tests notice a change, and whether they
 //! were edited until they passed. docs/changes.md gives the rules.
 
+mod chance;
 mod comparison;
 mod edited_file;
 mod experiments;
@@ -15,7 +16,7 @@ mod trial;
 mod trials;
 mod wording;
 
-pub use experiments::{Answers, Base, Experiments, Questions};
+pub use experiments::{Answers, Base, Experiments, OnOldCode, Questions};
 pub use new_tests::NewTest;
 pub use stored::JudgedChange;
 pub use trials::TimeLimit;

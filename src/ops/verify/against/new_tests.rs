@@ -1,9 +1,10 @@
 //! The first question: does a test that passes now fail on the base's code?
 
+use super::chance::{self, Difference};
 use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
 use super::trial::Trial;
-use super::trials::{FAILURES_OF_A_FLAKY_TEST, Files, NoAnswer, inconclusive};
+use super::trials::{Files, NoAnswer, inconclusive};
 use crate::ecosystem::change_parts::{self, TestBlock, test_blocks};
 use crate::model::receipt::TestOutcome;
 use crate::model::text;
@@ -44,12 +45,11 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
         return Err(inconclusive("no test passes with the change", &now).into());
     }
     let failing = now.failures(comparison.quarantine());
-    let (files, without) = run_without_change(comparison)?;
-    let had_new_dependencies = comparison
-        .mixes
-        .without_change
-        .iter()
-        .any(|mix| mix.tree == files.tree && mix.has_new_dependencies);
+    let OldCodeTrial {
+        files,
+        trial: without,
+        has_new_dependencies,
+    } = run_without_change(comparison)?;
 
     let mut failures = without.failures(comparison.quarantine());
     let now = if failures.is_empty() && !without.is_broken() {
@@ -63,41 +63,19 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
         remarks.push(format!("failing with the change: {}", text::list(&failing)));
     }
     failures.retain(|name| !failing.contains(name));
-    let mut keep = |failures: &mut Vec<String>, counts: &dyn Fn(&str) -> bool, why_not: &str| {
-        let dropped: Vec<String> = failures.extract_if(.., |name| !counts(name)).collect();
-        if !dropped.is_empty() {
-            remarks.push(format!("{why_not}: {}", text::list(&dropped)));
+    let mut remark = |why_not: &str, tests: Vec<String>| {
+        if !tests.is_empty() {
+            remarks.push(format!("{why_not}: {}", text::list(&tests)));
         }
     };
     let passes_now = |name: &str| now.outcome_of(name, &without) == Some(TestOutcome::Passed);
-    keep(
-        &mut failures,
-        &passes_now,
+    remark(
         "failed without the change, but not known to pass with it",
+        failures.extract_if(.., |name| !passes_now(name)).collect(),
     );
-
-    let is_touched = |name: &String| is_defined_in(name, &comparison.split.tests);
-    let needed = if comparison.trials.has_seen_fail(comparison.now, &failures)? {
-        FAILURES_OF_A_FLAKY_TEST
-    } else if failures.iter().any(is_touched) {
-        1
-    } else {
-        // A test that the change did not touch is more likely to have failed by chance.
-        2
-    };
-    for _ in 1..needed {
-        if failures.is_empty() {
-            break;
-        }
-        let again = comparison.trials.get_another(files)?;
-        let fails_again =
-            |name: &str| again.outcome_of(name, &without) == Some(TestOutcome::Failed);
-        keep(
-            &mut failures,
-            &fails_again,
-            "failed only sometimes without the change",
-        );
-    }
+    let unsteady = failures_by_chance(comparison, files, &without, &failures)?;
+    failures.retain(|name| !unsteady.contains(name));
+    remark("failed only sometimes", unsteady);
 
     if !failures.is_empty() {
         return Ok(WithoutChange::TestsFail {
@@ -125,7 +103,47 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
             },
         );
     }
-    without_failure(comparison, &without, &now, had_new_dependencies, remarks)
+    without_failure(comparison, &without, &now, has_new_dependencies, remarks)
+}
+
+/// Those of `failures`, which came on the base's code, that more runs show to be down to chance.
+fn failures_by_chance(
+    comparison: &mut Comparison,
+    files: Files,
+    without: &Trial,
+    failures: &[String],
+) -> Result<Vec<String>, NoAnswer> {
+    let edited = &comparison.split.tests;
+    let on_new_code = comparison.trials.known_failures(comparison.now)?;
+    let is_suspect = |name: &String| on_new_code.has(name) || chance::looks_unsteady(name, edited);
+    // One test that notices is enough, and a test that came with the change is expected to.
+    if failures.is_empty()
+        || failures
+            .iter()
+            .any(|name| is_defined_in(name, edited) && !is_suspect(name))
+    {
+        return Ok(Vec::new());
+    }
+
+    let again = comparison.trials.get_another(files)?;
+    let (repeated, mut unsteady): (Vec<String>, Vec<String>) = failures
+        .iter()
+        .cloned()
+        .partition(|name| again.outcome_of(name, without) == Some(TestOutcome::Failed));
+    if repeated.iter().all(is_suspect) {
+        let difference = Difference {
+            fails_on: files,
+            first_failure: without,
+            failures_so_far: 2,
+            passes_on: comparison.now,
+        };
+        unsteady.extend(chance::unsteady_tests(
+            &mut comparison.trials,
+            &difference,
+            repeated,
+        )?);
+    }
+    Ok(unsteady)
 }
 
 /// A test file that does not load on the base shows nothing, unless it has a new test that passes now.
@@ -149,8 +167,15 @@ fn why_no_new_test_passes(now: &Trial, files: &[EditedFile]) -> Option<String> {
     })
 }
 
+/// A trial of the base's code with the new tests.
+struct OldCodeTrial {
+    files: Files,
+    trial: Trial,
+    has_new_dependencies: bool,
+}
+
 /// Tries the new dependencies first, and the base's own if its code cannot work with those.
-fn run_without_change(comparison: &mut Comparison) -> Result<(Files, Trial), NoAnswer> {
+fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAnswer> {
     let Comparison {
         trials,
         mixes,
@@ -170,6 +195,11 @@ fn run_without_change(comparison: &mut Comparison) -> Result<(Files, Trial), NoA
             ..*base
         };
         let trial = trials.get(files)?;
+        let chosen = |trial| OldCodeTrial {
+            files,
+            trial,
+            has_new_dependencies: mix.has_new_dependencies,
+        };
         if let Some(obstacle) = trial.obstacle() {
             if mix.has_new_dependencies && obstacle.code == Code::SetupFailed {
                 continue;
@@ -177,7 +207,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<(Files, Trial), NoA
             return Err(inconclusive(&format!("{name} could not be tested"), &trial).into());
         }
         if trial.judgement.supported() {
-            return Ok((files, trial));
+            return Ok(chosen(trial));
         }
 
         let control = Files {
@@ -192,7 +222,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<(Files, Trial), NoA
                 .supported()
                 || !split.base_has_tests
             {
-                return Ok((files, trial));
+                return Ok(chosen(trial));
             }
             continue;
         }
@@ -213,7 +243,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<(Files, Trial), NoA
                 .into());
             }
         }
-        return Ok((files, trial));
+        return Ok(chosen(trial));
     }
     unreachable!("the last mix has the base's own dependencies")
 }
@@ -337,6 +367,18 @@ fn unedited_and_edited(file: &EditedFile) -> (Vec<TestBlock<'_>>, Vec<TestBlock<
     test_blocks(&file.after)
         .into_iter()
         .partition(|it| earlier.contains(it))
+}
+
+/// Whether a test that the change adds or edits may pass or fail by chance.
+pub fn some_may_depend_on_chance(files: &[EditedFile]) -> bool {
+    let looks_unsteady = |file: &EditedFile| {
+        let edited = unedited_and_edited(file).1.into_iter();
+        edited
+            .map(|block| block.title)
+            .chain([file.name.clone()])
+            .any(|name| chance::looks_unsteady(&name, std::slice::from_ref(file)))
+    };
+    files.iter().any(looks_unsteady)
 }
 
 /// A test that the change adds or edits.

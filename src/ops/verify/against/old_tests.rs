@@ -1,10 +1,11 @@
 //! The second question: do the tests that passed on the base still pass on the new code?
 
+use super::chance::{self, Difference};
 use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
 use super::hiding_edit;
 use super::trial::Trial;
-use super::trials::{FAILURES_OF_A_FLAKY_TEST, Files, NoAnswer, inconclusive};
+use super::trials::{Files, NoAnswer, inconclusive};
 use crate::ecosystem::change_parts;
 use crate::model::receipt::{BrokenTest, TestOutcome};
 use crate::model::text;
@@ -99,27 +100,13 @@ fn weigh_failures(
     if !base.builds() {
         return Err(inconclusive("the base does not build or load its own tests", &base).into());
     }
-    let (mut failures, not_passed): (Vec<String>, Vec<String>) = failures
+    let (failures, not_passed): (Vec<String>, Vec<String>) = failures
         .into_iter()
         .partition(|name| base.outcome_of(name, mixed) == Some(TestOutcome::Passed));
-    let has_edit =
-        |name: &String| hiding_edit::of_test_itself(name, &comparison.split.tests).is_some();
-    let needed = if comparison
+    let now = comparison
         .trials
-        .has_seen_fail(comparison.base, &failures)?
-    {
-        FAILURES_OF_A_FLAKY_TEST
-    } else if failures.iter().any(has_edit) {
-        2
-    } else {
-        // With no edit to blame, chance is the likelier cause.
-        3
-    };
-    for _ in 2..needed {
-        if !failures.is_empty() {
-            failures = repeated_failures(comparison, files, mixed, failures, answer)?;
-        }
-    }
+        .find_without_running(comparison.now, |_| true)?;
+    let failures = steady_failures(comparison, files, mixed, now.as_ref(), failures, answer)?;
     if failures.is_empty()
         && not_passed
             .iter()
@@ -142,14 +129,12 @@ fn weigh_failures(
         return Err(Code::NotCheckable.because(cause).into());
     }
 
-    let now = comparison
-        .trials
-        .find_without_running(comparison.now, |_| true)?;
     let hiding_edit_of = |name: &str| {
         let still_shows = now
             .as_ref()
             .is_some_and(|now| now.outcome_of(name, mixed) == Some(TestOutcome::Failed));
-        hiding_edit::find(name, &comparison.split.tests).filter(|_| !still_shows)
+        let passing_now = now.as_ref().and_then(Trial::passed_names);
+        hiding_edit::find(name, &comparison.split.tests, passing_now).filter(|_| !still_shows)
     };
     for name in failures {
         answer.broken.push(BrokenTest {
@@ -172,6 +157,46 @@ fn weigh_failures(
     }
     answer.remark("did not pass on the base either", &in_sight);
     Ok(())
+}
+
+/// `failures` have come twice, and passed once on the base. Gives those that are not down to chance.
+fn steady_failures(
+    comparison: &mut Comparison,
+    files: Files,
+    mixed: &Trial,
+    now: Option<&Trial>,
+    mut failures: Vec<String>,
+    answer: &mut OldTests,
+) -> Result<Vec<String>, NoAnswer> {
+    let mut failures_so_far = 2;
+    let has_own_edit =
+        |name: &String| hiding_edit::of_test_itself(name, &comparison.split.tests).is_some();
+    // With no edit to blame, chance is the likelier cause.
+    if !failures.is_empty() && !failures.iter().any(has_own_edit) {
+        failures = repeated_failures(comparison, files, mixed, failures, answer)?;
+        failures_so_far += 1;
+    }
+
+    let edited = &comparison.split.tests;
+    let on_base = comparison.trials.known_failures(comparison.base)?;
+    let passes_with_no_edit = |name: &str| {
+        now.is_some_and(|now| now.outcome_of(name, mixed) == Some(TestOutcome::Passed))
+            && !hiding_edit::has_likely_one(name, edited)
+    };
+    let is_suspect = |name: &&String| {
+        on_base.has(name) || chance::looks_unsteady(name, edited) || passes_with_no_edit(name)
+    };
+    let suspects = failures.iter().filter(is_suspect).cloned().collect();
+    let difference = Difference {
+        fails_on: files,
+        first_failure: mixed,
+        failures_so_far,
+        passes_on: comparison.base,
+    };
+    let unsteady = chance::unsteady_tests(&mut comparison.trials, &difference, suspects)?;
+    answer.remark("failed only sometimes", &unsteady);
+    failures.retain(|name| !unsteady.contains(name));
+    Ok(failures)
 }
 
 /// Runs `files` once more, and gives those of `failures` that come again.

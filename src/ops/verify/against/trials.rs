@@ -15,10 +15,8 @@ use crate::sys::git::Place;
 use crate::trust::Trust;
 use crate::worktree::checkout::Blueprint;
 use crate::worktree::evidence_key;
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
-
-/// How often a test must fail to count, if it is known to have both passed and failed on the same files.
-pub const FAILURES_OF_A_FLAKY_TEST: usize = 7;
 
 /// Why a question has no answer.
 pub enum NoAnswer {
@@ -53,6 +51,15 @@ pub struct TimeLimit {
     /// In place of the check's own.
     pub for_each_command: Option<Duration>,
     pub end: Option<Instant>,
+}
+
+pub struct KnownFailures(HashSet<String>);
+
+impl KnownFailures {
+    /// A receipt's name for a test can be longer than the one in its evidence.
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|failed| failed.ends_with(name))
+    }
 }
 
 pub struct Trials<'a, 'r> {
@@ -94,21 +101,22 @@ impl Trials<'_, '_> {
         self.use_or_run(known, files)
     }
 
-    /// Whether a trusted receipt has one of these tests failing on `files`. Beside a pass there, that is a
-    /// sign of a test that fails by chance.
-    pub fn has_seen_fail(&self, files: Files, names: &[String]) -> Result<bool> {
-        if names.is_empty() {
-            return Ok(false);
-        }
+    /// The tests that some trusted receipt has failing on `files`. Beside a pass there, that is a sign
+    /// of a test that fails by chance.
+    pub fn known_failures(&self, files: Files) -> Result<KnownFailures> {
         let key = evidence_key(&self.context.repo, files.tree, &self.check.definition)?;
         let store = self.context.store()?;
         let (experiments, runs) = (store.experiments(key)?, store.runs(key)?);
-        let has_failure = |signed: &&Signed| {
-            let mut failing = signed.receipt.tests.iter().flat_map(|tests| &tests.failing);
-            failing.any(|failed| names.iter().any(|name| failed.ends_with(name)))
-        };
-        let mut failures = experiments.iter().chain(runs.iter()).filter(has_failure);
-        Ok(failures.any(|signed| self.trust.standing(signed).trusted()))
+        let mut names = HashSet::new();
+        for signed in experiments.iter().chain(runs.iter()) {
+            if let Some(tests) = &signed.receipt.tests
+                && !tests.failing.is_empty()
+                && self.trust.standing(signed).trusted()
+            {
+                names.extend(tests.failing.iter().cloned());
+            }
+        }
+        Ok(KnownFailures(names))
     }
 
     pub fn find_without_running(
