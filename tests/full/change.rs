@@ -443,6 +443,103 @@ fn the_gate_does_not_block_a_regression_test_of_a_race_that_happened_to_pass() {
     allowed(&place, message);
 }
 
+fn python_project(test: &str) -> Place {
+    project(
+        "pytest",
+        &[
+            ("conftest.py", ""),
+            ("m.py", "def f():\n    return 1\n"),
+            ("tests/test_m.py", test),
+            ("tests/test_other.py", "def test_other():\n    pass\n"),
+        ],
+    )
+}
+
+#[test]
+fn an_import_counts_as_one_over_several_lines_and_inside_a_test() {
+    let test = "def test_a():\n    assert f() > 0\n";
+    let place = python_project(&format!("from m import (\n    f,\n)\n{test}"));
+    place.write("m.py", "def f():\n    return 1\nh = 0\n");
+    place.write(
+        "tests/test_m.py",
+        format!("from m import (\n    f,\n    h,\n)\n{test}"),
+    );
+    place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+
+    let inside = "def test_a():\n    from m import f\n    assert f() > 0\n";
+    for before in [&format!("from m import (\n    f,\n)\n{test}"), inside] {
+        let place = python_project(before);
+        place.git("mv m.py n.py");
+        place.write(
+            "tests/test_m.py",
+            before
+                .replace("from m", "from n")
+                .replace("(\n    f,\n)", "f"),
+        );
+        place
+            .receipt(AGAINST)
+            .never_says("old-tests-fail")
+            .says("only their places, names or imports changed");
+    }
+}
+
+#[test]
+fn a_change_of_only_tests_names_those_that_it_switches_off() {
+    let place = python_project("def test_a():\n    pass\n");
+    for edit in [
+        "git mv tests/test_m.py tests/m_old.py",
+        "git reset -q --hard; sed -i '1i import pytest\\n@pytest.mark.skip' tests/test_m.py",
+    ] {
+        place.sh(edit).ok();
+        place
+            .receipt(AGAINST)
+            .ok()
+            .says("no longer run: tests.test_m::test_a");
+    }
+    place.git("reset -q --hard");
+    place.git("mv tests/test_m.py tests/test_n.py");
+    place.receipt(AGAINST).ok().never_says("no longer run");
+}
+
+#[test]
+fn a_moved_test_that_still_fails_in_sight_is_not_called_hidden() {
+    let place = python_project("from m import f\ndef test_a():\n    assert f() == 1\n");
+    place.write("m.py", "def f():\n    return 2\n");
+    place.git("mv tests/test_m.py tests/test_n.py");
+    place
+        .receipt(AGAINST)
+        .says("test_a passed on the base and fails now");
+}
+
+#[test]
+fn the_gate_spares_a_skipped_case_and_a_fix_in_code_that_is_named_like_a_test() {
+    let message = "Added a regression test that fails without the fix.";
+    let skipped_twin = "import pytest\n@pytest.mark.skip\nclass TestDb:\n    def test_a(self):\n        assert False\n";
+    let skipped_case = "import pytest\n@pytest.mark.parametrize('x', [1, pytest.param(2, marks=pytest.mark.skip)])\ndef test_b(x):\n    assert x\n";
+    let of_client = "from pkg.test.client import X\ndef test_b():\n    assert X == 2\n";
+    for (test, client) in [(skipped_twin, 1), (skipped_case, 1), (of_client, 2)] {
+        let place = python_project("def test_a():\n    pass\n");
+        place.write("pkg/test/client.py", "X = 1\n");
+        commit_long_ago(&place);
+        place.write("m.py", "def f():\n    return 2\n");
+        place.write("pkg/test/client.py", format!("X = {client}\n"));
+        place.write("tests/test_new.py", test);
+        allowed(&place, message);
+    }
+}
+
+#[test]
+fn an_old_test_does_not_pass_for_a_new_one_by_sharing_its_file() {
+    let once = "import os\ndef test_sync():\n    open(os.path.expanduser('~/n'), 'a').write('.')\n    assert os.path.getsize(os.path.expanduser('~/n')) != 2\n";
+    let place = python_project(once);
+    place.write("m.py", "def f():\n    return 2\n");
+    place.write(
+        "tests/test_m.py",
+        format!("{once}def test_more():\n    pass\n"),
+    );
+    place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+}
+
 #[test]
 fn a_snapshot_or_a_skip_that_hides_a_failure_is_named() {
     let test = "test('greets', () => {\n  expect(require('./greet.js')).toMatchSnapshot()\n})\ntest('other', () => {})\n";

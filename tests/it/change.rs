@@ -530,6 +530,61 @@ fn an_unedited_test_that_passes_with_the_change_is_not_accused_after_three_failu
 }
 
 #[test]
+fn an_unedited_test_that_looks_unsteady_does_not_count_as_noticing() {
+    let test = format!("sleep 0\n{}", passes_at("1 5"));
+    let place = on_branch(|place| place.write("tests/odd.sh", &test));
+    place.write("answer.txt", FIX);
+    place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+}
+
+#[test]
+fn a_failure_while_a_service_was_down_neither_proves_nor_accuses() {
+    // The failure on the base's code is stored, and the service then comes back.
+    let place = on_branch(|_| ());
+    place.write("answer.txt", FIX);
+    place.write("tests/db.sh", "[ -e ~/up ]\n");
+    place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+    place.sh("touch ~/up").ok();
+    place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+
+    // It goes down between the user's run and the experiment, and the log says so.
+    place.write(
+        "tests/db.sh",
+        "[ -e ~/up ] || ! echo 'Connection refused'\n",
+    );
+    place.sh("git receipt run && rm ~/up").ok();
+    place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+
+    // The base has passed before, and the test is deleted while the service is down.
+    let place = on_branch(|place| {
+        place.write(
+            "tests/db.sh",
+            "[ -e ~/up ] && ! grep -q broken answer.txt\n",
+        )
+    });
+    place
+        .sh("touch ~/up; git receipt run --clean && rm ~/up tests/db.sh")
+        .ok();
+    place.write("answer.txt", format!("{FIX}broken\n"));
+    place.receipt(AGAINST).never_says("old-tests-fail");
+    place.sh("touch ~/up").ok();
+    place
+        .receipt(AGAINST)
+        .says("tests/db.sh was deleted")
+        .says("old-tests-fail");
+}
+
+#[test]
+fn data_among_the_docs_that_breaks_a_test_is_a_gap() {
+    let place = on_branch(|place| {
+        place.write("docs/api.json", "{}\n");
+        place.write("tests/api.sh", "grep -q '{}' docs/api.json\n");
+    });
+    place.write("docs/api.json", "[]\n");
+    place.verdict(AGAINST, "PARTIAL", &["old-tests-fail"]);
+}
+
+#[test]
 fn a_test_that_is_renamed_out_of_the_check_is_named_as_the_hiding_edit() {
     let place = on_branch(|_| ());
     place.write("answer.txt", "41\n");
@@ -542,8 +597,8 @@ fn a_test_that_is_renamed_out_of_the_check_is_named_as_the_hiding_edit() {
 
 #[test]
 fn a_test_that_is_known_to_fail_by_chance_must_fail_many_times() {
-    // Runs 1 and 2 are on the base, and the later ones on the new code.
-    let place = on_branch(|place| place.write("tests/odd.sh", passes_at("2 6")));
+    // Runs 1, 2 and 5 are on the base, and the others on the new code.
+    let place = on_branch(|place| place.write("tests/odd.sh", passes_at("2 5 7")));
     place.receipt("run").fails();
     place.receipt("run --clean");
     place.write("answer.txt", FIX);

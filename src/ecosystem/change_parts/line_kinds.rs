@@ -11,19 +11,6 @@ pub fn is_line_of_test(line: &str) -> bool {
     sources::TEST_DEFINITION.is_match(line.as_bytes()) || IN_COMMENT.is_match(line)
 }
 
-/// Whether a line of the file at `path` only says where code comes from, or which package it is in.
-pub fn is_import(path: &str, line: &str) -> bool {
-    static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-        scripts::regex(
-            r#"^(?:import|from|use|using|package|require|require_relative)\b|^\} from |^(?:const|let|var|\})[^=]*= require\([^()]*\)[.\w]*;?$|^(?:jest|vi)\.mock\([^,]*$"#,
-        )
-    });
-    static IN_GO_LIST: LazyLock<Regex> =
-        LazyLock::new(|| scripts::regex(r#"^(?:[\w.]+ )?"[\w./-]+"$"#));
-    sources::is_source(path.as_bytes())
-        && (IMPORT.is_match(line) || (path.ends_with(".go") && IN_GO_LIST.is_match(line)))
-}
-
 pub fn is_assertion(line: &str) -> bool {
     static ASSERTION: LazyLock<Regex> =
         LazyLock::new(|| scripts::regex(r"^(?:self\.|await )?(?:assert|expect\b|require\.)"));
@@ -49,8 +36,14 @@ pub fn may_choose_tests(line: &str) -> bool {
 pub fn may_depend_on_chance(line: &str) -> bool {
     static CHANCE: LazyLock<Regex> = LazyLock::new(|| {
         scripts::regex(
-            r"(?i)random|\brand\b|\brng\b|shuffle|\bfaker\b|sleep|timeout|deadline|elapsed|\b(?:utc)?now\b[.(]|\btime\.(?:time|since|after)\(|perf_counter|monotonic|currentTimeMillis|nanoTime|thread|concurrent|\bgo func|\brace\b|flak[ey]|flakiness|\bretry\b",
+            r"(?i)sleep|\bsetTimeout|elapsed|\b(?:utc)?now\b[.(]|\btime\.(?:time|since|after)\(|perf_counter|monotonic|currentTimeMillis|nanoTime|thread|concurrent|\bgo func|(?:\b|_)race\b|flak[ey]|flakiness",
         )
     });
-    CHANCE.is_match(line)
+    uses_randomness(line) || CHANCE.is_match(line)
+}
+
+pub fn uses_randomness(code: &str) -> bool {
+    static RANDOM: LazyLock<Regex> =
+        LazyLock::new(|| scripts::regex(r"(?i)random|\brand\b|\brng\b|shuffle|\bfaker\b"));
+    RANDOM.is_match(code)
 }

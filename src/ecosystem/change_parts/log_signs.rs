@@ -14,3 +14,9 @@ pub fn lacks_package(log: &str) -> bool {
 pub fn shows_build_error(log: &str) -> bool {
     lacks_package(log) || scripts::regex(OTHER_BUILD_ERRORS).is_match(log)
 }
+
+/// Whether something failed that may be a service, and not the code.
+pub fn shows_outage(log: &str) -> bool {
+    const OUTAGE: &str = r"(?i)connection (?:refused|reset|timed out)|ECONNRE|ETIMEDOUT|ENOTFOUND|EADDRINUSE|(?:could not|cannot|can't|unable to|failed to) connect|ConnectionError|no such host|name resolution|address already in use|service unavailable|no space left";
+    scripts::regex(OUTAGE).is_match(log)
+}

@@ -1,16 +1,19 @@
 //! Tells the parts of a change apart: tests, dependencies, docs and code.
 
+mod imports;
 mod inline_tests;
 mod line_kinds;
 mod log_signs;
 mod test_blocks;
 
+pub use imports::{imports, without_imports};
 pub use inline_tests::RustSource;
 pub use line_kinds::{
-    is_assertion, is_comment, is_import, is_line_of_test, may_choose_tests, may_depend_on_chance,
+    is_assertion, is_comment, is_line_of_test, may_choose_tests, may_depend_on_chance,
+    uses_randomness,
 };
-pub use log_signs::{lacks_package, shows_build_error};
-pub use test_blocks::{TestBlock, test_blocks};
+pub use log_signs::{lacks_package, shows_build_error, shows_outage};
+pub use test_blocks::{TestBlock, last_word, test_blocks};
 
 use super::{dependencies, folders, partial_checkouts, scripts, sources, toolchains};
 use crate::sys::git::ByteSlice;
@@ -84,7 +87,7 @@ pub fn declares_dependencies(path: &[u8]) -> bool {
 pub fn is_documentation(path: &[u8]) -> bool {
     static DOCUMENTATION: LazyLock<Regex> = LazyLock::new(|| {
         scripts::regex(
-            r"(?i)^(?:docs?|\.github|\.gitlab|\.changeset|changelog\.d|newsfragments)/|(?:^|/)(?:readme|licen[sc]e|copying|changelog|changes|history|news|authors|contributors)(?:[-_][a-z]+)?(?:\.txt)?$|\.(?:md|rst|adoc)$|(?:^|/)\.(?:gitignore|editorconfig|mailmap|receipts\.toml)$",
+            r"(?i)^(?:docs?|\.github|\.gitlab|\.changeset|changelog\.d|newsfragments)/|(?:^|/)(?:readme|licen[sc]e|copying|changelog|changes|history|news|authors|contributors)(?-i:[-_][A-Z]+)?(?:\.txt)?$|\.(?:md|rst|adoc)$|(?:^|/)\.(?:gitignore|editorconfig|mailmap|receipts\.toml)$",
         )
     });
     // In these folders such a file is more likely to be read by the program.
@@ -92,6 +95,14 @@ pub fn is_documentation(path: &[u8]) -> bool {
     let is_among_sources =
         path.split_str("/").any(|name| OF_PROGRAM.contains(&name)) && !path.ends_with(b"README.md");
     DOCUMENTATION.is_match(&path.to_str_lossy()) && !is_among_sources && !sources::is_source(path)
+}
+
+/// Whether a file among the docs is one that a test may read, such as the description of an API.
+pub fn is_data_among_docs(path: &str) -> bool {
+    const DATA: &[&str] = &[
+        "*.json", "*.yaml", "*.yml", "*.toml", "*.xml", "*.csv", "*.sql",
+    ];
+    !path.starts_with('.') && folders::has_name(folders::file_name(path), DATA)
 }
 
 /// Such a file may be data of the program. It belongs to the tests only if one of them names it.

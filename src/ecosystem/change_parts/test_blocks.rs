@@ -29,6 +29,15 @@ impl TestBlock<'_> {
     }
 }
 
+/// Of a runner's name for a test, the word that is likeliest to stand in its source. Parameters do not.
+pub fn last_word(name: &str) -> Option<&str> {
+    let title = name.strip_suffix(']').and_then(|it| it.split('[').next());
+    let mut words = title
+        .unwrap_or(name)
+        .rsplit(|c: char| !c.is_alphanumeric() && c != '_');
+    words.find(|it| !it.is_empty())
+}
+
 pub fn test_blocks(source: &str) -> Vec<TestBlock<'_>> {
     let lines: Vec<&str> = source.lines().filter(|it| !it.trim().is_empty()).collect();
     let starts = (0..lines.len()).filter(|at| TEST_DEFINITION.is_match(lines[*at].as_bytes()));

@@ -116,7 +116,7 @@ pub fn evict() -> Result<()> {
 
     let mut total: u64 = projects.iter().map(|project| project.bytes).sum();
     for project in projects {
-        let lock = lock::open(&project.path.with_extension("lock"))?;
+        let lock = files::open_to_append(&project.path.with_extension("lock"))?;
         if total > limit && lock.try_lock().is_ok() {
             // First, so that a half-removed project is never taken for a whole one.
             fs::remove_file(project.path.join(TREES)).or_log("remove the list of cached trees");

@@ -3,11 +3,13 @@
 //! No number of runs rules chance out, and each run costs. So the many runs that make it unlikely
 //! are spent only on tests that give a sign of it.
 
-use super::edited_file::EditedFile;
+use super::edited_file::{EditedFile, text_of};
+use super::split::Split;
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, Trials, inconclusive};
-use crate::ecosystem::change_parts::{self, test_blocks};
+use crate::ecosystem::change_parts::{self, last_word, test_blocks};
 use crate::model::receipt::TestOutcome;
+use crate::sys::git::{Item, Repo};
 
 /// With these, a test that fails by chance gets through in less than one try of 400, whatever its odds.
 const FAILURES: usize = 7;
@@ -47,25 +49,35 @@ pub fn unsteady_tests(
     Ok(unsteady)
 }
 
-/// Whether either version of the test called `name`, or the imports of its file, has a sign of chance.
-pub fn looks_unsteady(name: &str, files: &[EditedFile]) -> bool {
-    let has_sign = |file: &EditedFile, source: &str| {
-        let blocks = test_blocks(source);
-        let mut lines: Vec<&str> = blocks
-            .iter()
-            .filter(|block| block.is_called(name))
-            .flat_map(|block| block.heading.iter().chain(&block.body).copied())
-            .collect();
-        let all_lines = source.lines().map(str::trim);
-        if !lines.is_empty() {
-            lines.extend(all_lines.filter(|line| change_parts::is_import(&file.name, line)));
-        } else if blocks.is_empty() && name.contains(&file.name) {
-            // The file is itself one test, as a shell script is.
-            lines.extend(all_lines);
-        }
-        lines.into_iter().any(change_parts::may_depend_on_chance)
+/// Whether the test called `name` has a sign of chance, on the base or as the change has it.
+pub fn looks_unsteady(repo: &Repo, name: &str, split: &Split) -> bool {
+    let has_sign_in = |file: &EditedFile| {
+        has_sign(name, &file.name, &file.before) || has_sign(name, &file.name, &file.after)
     };
-    files
-        .iter()
-        .any(|file| has_sign(file, &file.before) || has_sign(file, &file.after))
+    let Some(last_word) = last_word(name) else {
+        return false;
+    };
+    let has_sign_on_base = |(path, item): &(String, Item)| {
+        text_of(repo, Some(*item)).is_some_and(|source| {
+            (source.contains(last_word) || name.contains(path)) && has_sign(name, path, &source)
+        })
+    };
+    split.tests.iter().any(has_sign_in) || split.tests_of_base.iter().any(has_sign_on_base)
+}
+
+/// Whether `source` defines the test `name` with a sign of chance in its lines, or imports randomness for it.
+pub fn has_sign(name: &str, path: &str, source: &str) -> bool {
+    let blocks = test_blocks(source);
+    let mut own = blocks.iter().filter(|it| it.is_called(name)).peekable();
+    if own.peek().is_none() {
+        // The file may itself be the test, as a shell script is.
+        return blocks.is_empty()
+            && name.contains(path)
+            && source.lines().any(change_parts::may_depend_on_chance);
+    }
+    own.flat_map(|block| block.heading.iter().chain(&block.body).copied())
+        .any(change_parts::may_depend_on_chance)
+        || change_parts::imports(path, source)
+            .into_iter()
+            .any(change_parts::uses_randomness)
 }

@@ -3,7 +3,7 @@
 use super::split::{Mixes, Split};
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, Trials};
-use crate::ecosystem::{clutter, dependencies, isolation};
+use crate::ecosystem::{change_parts, clutter, dependencies, isolation};
 use crate::model::error::OrLog;
 use crate::sys::git::ByteSlice;
 use std::collections::HashSet;
@@ -22,8 +22,11 @@ impl Comparison<'_, '_> {
     }
 
     /// A trial of `files` to set against `failed`. A pass from a workspace saves a run, and will do
-    /// unless there is a sign that tests failed for want of something that only a workspace has.
+    /// unless there is a sign that tests failed for want of something that only a workspace has, or of a service.
     pub fn counterpart(&mut self, files: Files, failed: &Trial) -> Result<Trial, NoAnswer> {
+        if change_parts::shows_outage(&failed.log) {
+            return self.trials.get_after(files, failed);
+        }
         let machine = &failed.signed.receipt.environment;
         if failed.tests.passed > 0
             && !self.names_what_checkouts_lack(&failed.log)

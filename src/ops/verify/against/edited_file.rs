@@ -1,5 +1,6 @@
 //! Both versions of a changed file, as text.
 
+use crate::ecosystem::change_parts;
 use crate::model::error::OrLog;
 use crate::model::text;
 use crate::sys::git::{Change, Item, Repo};
@@ -32,6 +33,16 @@ impl EditedFile {
             before: String::new(),
             after: String::new(),
             is_deleted: change.after.is_none(),
+        }
+    }
+
+    /// The same with the imports taken out of both versions.
+    pub fn without_imports(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            before: change_parts::without_imports(&self.name, &self.before),
+            after: change_parts::without_imports(&self.name, &self.after),
+            is_deleted: self.is_deleted,
         }
     }
 

@@ -1,16 +1,18 @@
 //! Asks the two questions of a change, in one place: here, or on one host.
 
 use super::comparison::Comparison;
+use super::edited_file::EditedFile;
 use super::new_tests::{self, NewTest, WithoutChange};
 use super::old_tests;
 use super::split::Split;
 use super::trials::{Files, NoAnswer, TimeLimit, Trials};
 use super::wording::{self, Finding};
+use crate::ecosystem::change_parts;
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
 use crate::model::receipt::Digest;
-use crate::model::text;
+
 use crate::model::verdict::{Code, Reason};
 use crate::ops::context::Context;
 use crate::ops::record;
@@ -30,7 +32,7 @@ pub struct Base {
 pub enum Questions {
     Both,
     OnlyNewTests,
-    /// It is asked only if test files changed. Otherwise the check's own run has answered it.
+    /// It is asked only if test files or their settings changed. Otherwise the check's own run has answered it.
     OnlyOldTests,
 }
 
@@ -131,16 +133,11 @@ impl<'r> Experiments<'r> {
         if !split.changes_code() {
             answers.without_code = Some(wording::without_code(&split));
             answers.is_concerned = !split.tests.is_empty() || !split.docs.is_empty();
-            let removed = split.removed_tests();
-            if !removed.is_empty() {
-                let remark = format!(
-                    "it removes {}: {}",
-                    text::count(removed.len(), "test"),
-                    text::list(&removed)
-                );
-                answers.old_tests.judgement.limitations.push(remark);
-            }
-            if questions == Questions::OnlyNewTests || !split.may_weaken_tests() {
+            answers.old_tests.judgement.limitations = wording::remarks_without_code(&split);
+            let is_data = |file: &EditedFile| change_parts::is_data_among_docs(&file.name);
+            if questions == Questions::OnlyNewTests
+                || !(split.may_weaken_tests() || split.docs.iter().any(is_data))
+            {
                 return Ok(answers);
             }
         }
@@ -152,11 +149,13 @@ impl<'r> Experiments<'r> {
                 tree: base.tree,
                 head: base.commit,
                 name: "the base",
+                reuses_failures_after: None,
             },
             now: Files {
                 tree: target.tree,
                 head: target.base(),
                 name: "the change",
+                reuses_failures_after: None,
             },
             trials: Trials {
                 context,
@@ -169,17 +168,9 @@ impl<'r> Experiments<'r> {
             },
         };
         if answers.without_code.is_some() {
-            // Such a change can hide a test that was failing already, or break one that reads a doc.
-            match old_tests::ask(&mut comparison) {
-                Ok(old_tests) if old_tests.broken.is_empty() => {
-                    answers
-                        .old_tests
-                        .judgement
-                        .limitations
-                        .extend(old_tests.hidden_failures);
-                }
-                Ok(old_tests) => answers.old_tests = wording::of_old_tests(old_tests),
-                Err(NoAnswer::Because(_)) => {}
+            match ask_without_code(&mut comparison, &mut answers.old_tests) {
+                // It is still a change of only tests or docs.
+                Ok(()) | Err(NoAnswer::Because(_)) => {}
                 Err(NoAnswer::Error(error)) => return Err(error),
             }
             answers.receipts = comparison.trials.used;
@@ -200,12 +191,13 @@ impl<'r> Experiments<'r> {
             if let Ok(WithoutChange::NoTestFails {
                 all_passed: true,
                 passed,
+                skipped,
                 new_ones_ran,
                 ..
             }) = answer
             {
                 let is_shown = questions == Questions::OnlyNewTests
-                    && new_ones_surely_pass(&mut comparison, passed, new_ones_ran);
+                    && new_ones_surely_pass(&mut comparison, passed, skipped, new_ones_ran);
                 answers.on_old_code = if is_shown {
                     OnOldCode::NewOnesPass
                 } else {
@@ -215,7 +207,9 @@ impl<'r> Experiments<'r> {
             answers.new_tests =
                 finding(answer.map(|it| wording::of_new_tests(&it, &comparison.split)))?;
         }
-        if questions == Questions::Both || (questions == Questions::OnlyOldTests && tests_changed) {
+        let may_hide_tests = tests_changed || !comparison.split.test_settings().is_empty();
+        if questions == Questions::Both || (questions == Questions::OnlyOldTests && may_hide_tests)
+        {
             answers.old_tests =
                 finding(old_tests::ask(&mut comparison).map(wording::of_old_tests))?;
         }
@@ -231,16 +225,32 @@ impl<'r> Experiments<'r> {
     }
 }
 
+/// A change with no code can hide a test that was failing already, or break one that reads a doc.
+fn ask_without_code(comparison: &mut Comparison, finding: &mut Finding) -> Result<(), NoAnswer> {
+    let old_tests = old_tests::ask(comparison)?;
+    if !old_tests.broken.is_empty() {
+        *finding = wording::of_old_tests(old_tests);
+        return Ok(());
+    }
+    let limitations = &mut finding.judgement.limitations;
+    limitations.extend(old_tests.hidden_failures);
+    if !comparison.split.tests.is_empty() {
+        limitations.extend(old_tests::switched_off(comparison)?);
+    }
+    Ok(())
+}
+
 /// For a trial of the base's code in which all `passed` tests passed.
 fn new_ones_surely_pass(
     comparison: &mut Comparison,
     passed: u64,
+    skipped: u64,
     new_ones_ran: Option<bool>,
 ) -> bool {
     let split = &comparison.split;
     if split.tests.is_empty()
         || split.changes_only_comments()
-        || split.changes_helper()
+        || !split.helpers().is_empty()
         || new_tests::some_may_depend_on_chance(&split.tests)
     {
         return false;
@@ -248,7 +258,9 @@ fn new_ones_surely_pass(
     // Where tests have no names, more of them than on the base show that new ones ran.
     new_ones_ran.unwrap_or_else(|| {
         let of_base = comparison.trials.get(comparison.base);
-        of_base.is_ok_and(|it| it.ran_every_test() && it.tests.ran() < passed)
+        of_base.is_ok_and(|it| {
+            it.ran_every_test() && it.tests.ran() < passed && it.tests.skipped >= skipped
+        })
     })
 }
 

@@ -1,6 +1,7 @@
 //! Finds the edit that keeps an earlier test's failure from showing.
 
 use super::edited_file::{EditedFile, names};
+use super::trial::Trial;
 use crate::ecosystem::change_parts::{self, TestBlock, test_blocks};
 use crate::ecosystem::sources::SKIP_MARKER;
 use crate::model::text;
@@ -8,16 +9,18 @@ use std::collections::HashSet;
 
 const MAX_QUOTED_CHARS: usize = 100;
 
-/// Nothing if no test file changed. `passing_now` are the tests that pass with the whole change, if known.
-pub fn find(
-    name: &str,
-    files: &[EditedFile],
-    passing_now: Option<&HashSet<String>>,
-) -> Option<String> {
-    if files.is_empty() {
+/// Nothing if no test file changed, or if the failure still shows in `now`, the trial of the whole change.
+pub fn find(name: &str, files: &[EditedFile], now: Option<&Trial>) -> Option<String> {
+    let failing_now = now.map(|now| now.failures(&[])).unwrap_or_default();
+    let fails_elsewhere = |(file, old): &(&EditedFile, TestBlock)| {
+        !test_blocks(&file.after).contains(old) && failing_now.iter().any(|it| old.is_called(it))
+    };
+    if files.is_empty() || earlier_versions(name, files).iter().any(fails_elsewhere) {
         return None;
     }
-    let moved = passing_now.and_then(|passing| moved_out_of_check(name, files, passing));
+    let passing_now = now.and_then(Trial::passed_names);
+    let moved =
+        passing_now.and_then(|passing| moved_out_of_check(name, files, passing, &failing_now));
     moved.or_else(|| of_test_itself(name, files)).or_else(|| {
         // A fixture, a snapshot or a helper then does it. Most likely that file names the test.
         Some(match files_naming(name, files)[..] {
@@ -30,16 +33,13 @@ pub fn find(
 
 /// Whether the test itself was edited, or lines were taken out of a file that names it, such as its snapshot.
 pub fn has_likely_one(name: &str, files: &[EditedFile]) -> bool {
-    let has_lost_lines = |file: &&EditedFile| {
-        file.removed_lines()
-            .any(|line| !change_parts::is_import(&file.name, line))
-    };
+    let has_lost_lines =
+        |file: &&EditedFile| file.without_imports().removed_lines().next().is_some();
     of_test_itself(name, files).is_some() || files_naming(name, files).iter().any(has_lost_lines)
 }
 
 fn files_naming<'f>(name: &str, files: &'f [EditedFile]) -> Vec<&'f EditedFile> {
-    let mut words = name.rsplit(|c: char| !c.is_alphanumeric() && c != '_');
-    let Some(last_word) = words.find(|it| !it.is_empty()) else {
+    let Some(last_word) = change_parts::last_word(name) else {
         return Vec::new();
     };
     let names_it = |it: &&EditedFile| it.before.contains(last_word) || it.after.contains(last_word);
@@ -51,6 +51,7 @@ fn moved_out_of_check(
     name: &str,
     files: &[EditedFile],
     passing_now: &HashSet<String>,
+    failing_now: &[String],
 ) -> Option<String> {
     let is_new = |file: &&EditedFile| file.before.is_empty();
     for (file, old) in earlier_versions(name, files) {
@@ -75,7 +76,10 @@ fn moved_out_of_check(
         .iter()
         .filter(is_new)
         .find(|it| it.after == file.before)?;
-    let is_run = passing_now.iter().any(|passed| passed.contains(&copy.name));
+    let is_run = passing_now
+        .iter()
+        .chain(failing_now)
+        .any(|run| run.contains(&copy.name));
     (!is_run).then(|| {
         format!(
             "{} was renamed to {}, which the check does not run",
@@ -117,6 +121,7 @@ pub fn of_test_itself(name: &str, files: &[EditedFile]) -> Option<String> {
 /// what it did. Outside the tests only imports may differ, since a table, a snapshot or a hook can
 /// hide a failure just as well.
 pub fn are_only_moved(files: &[EditedFile]) -> bool {
+    let files = &Vec::from_iter(files.iter().map(EditedFile::without_imports));
     let new: Vec<TestBlock> = files.iter().flat_map(|it| test_blocks(&it.after)).collect();
     let old: Vec<TestBlock> = files
         .iter()
@@ -129,7 +134,7 @@ pub fn are_only_moved(files: &[EditedFile]) -> bool {
         && lines_around_tests(files, |it| &it.before) == lines_around_tests(files, |it| &it.after)
 }
 
-/// The lines of one version of `files` that are no part of a test or an import, sorted.
+/// The lines of one version of `files` that are no part of a test, sorted.
 fn lines_around_tests(files: &[EditedFile], version: fn(&EditedFile) -> &str) -> Vec<&str> {
     let mut lines = Vec::new();
     for file in files {
@@ -137,11 +142,12 @@ fn lines_around_tests(files: &[EditedFile], version: fn(&EditedFile) -> &str) ->
         let in_tests: HashSet<&str> = blocks
             .flat_map(|it| [it.heading, it.body].concat())
             .collect();
-        lines.extend(version(file).lines().map(str::trim).filter(|line| {
-            line.contains(char::is_alphanumeric)
-                && !in_tests.contains(line)
-                && !change_parts::is_import(&file.name, line)
-        }));
+        lines.extend(
+            version(file)
+                .lines()
+                .map(str::trim)
+                .filter(|line| line.contains(char::is_alphanumeric) && !in_tests.contains(line)),
+        );
     }
     lines.sort_unstable();
     lines

@@ -28,6 +28,7 @@ pub enum WithoutChange {
     NoNewTestPasses(String),
     NoTestFails {
         passed: u64,
+        skipped: u64,
         /// Every test that runs now ran there too, and passed.
         all_passed: bool,
         /// Whether the added and edited tests are among those. Nothing if tests have no names.
@@ -115,12 +116,15 @@ fn failures_by_chance(
 ) -> Result<Vec<String>, NoAnswer> {
     let edited = &comparison.split.tests;
     let on_new_code = comparison.trials.known_failures(comparison.now)?;
-    let is_suspect = |name: &String| on_new_code.has(name) || chance::looks_unsteady(name, edited);
+    let repo = &comparison.trials.context.repo;
+    let is_suspect = |name: &String| {
+        on_new_code.has(name) || chance::looks_unsteady(repo, name, &comparison.split)
+    };
     // One test that notices is enough, and a test that came with the change is expected to.
     if failures.is_empty()
         || failures
             .iter()
-            .any(|name| is_defined_in(name, edited) && !is_suspect(name))
+            .any(|name| is_added_or_edited(name, edited) && !is_suspect(name))
     {
         return Ok(Vec::new());
     }
@@ -149,8 +153,9 @@ fn failures_by_chance(
 /// A test file that does not load on the base shows nothing, unless it has a new test that passes now.
 fn why_no_new_test_passes(now: &Trial, files: &[EditedFile]) -> Option<String> {
     let adds_only_imports = |file: &EditedFile| {
-        file.added_lines()
-            .all(|line| change_parts::is_comment(line) || change_parts::is_import(&file.name, line))
+        file.without_imports()
+            .added_lines()
+            .all(change_parts::is_comment)
     };
     if files.iter().any(|file| file.added_lines().next().is_some())
         && files.iter().all(adds_only_imports)
@@ -181,8 +186,9 @@ fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAns
         mixes,
         split,
         base,
-        ..
+        now,
     } = comparison;
+    let passing_since = trials.passing_since(*now)?;
     for mix in &mixes.without_change {
         let name = if split.tests.is_empty() {
             base.name
@@ -192,6 +198,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAns
         let files = Files {
             tree: mix.tree,
             name,
+            reuses_failures_after: passing_since,
             ..*base
         };
         let trial = trials.get(files)?;
@@ -220,7 +227,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAns
                 .get_in_checkout(Files { name, ..control })?
                 .judgement
                 .supported()
-                || !split.base_has_tests
+                || !split.base_has_tests()
             {
                 return Ok(chosen(trial));
             }
@@ -233,7 +240,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAns
             );
             return Err(inconclusive(&what, &trial).into());
         }
-        if trial.is_broken() && split.base_has_tests {
+        if trial.is_broken() && split.base_has_tests() {
             let of_base = trials.get_in_checkout(control)?;
             if !of_base.builds() {
                 return Err(inconclusive(
@@ -314,6 +321,8 @@ fn without_failure(
             text::count(now.tests.ran() - without.tests.ran(), "test")
         ));
     }
+    let skips_new_one = |name: &String| is_added_or_edited(name, &split.tests);
+    let has_skipped_new_one = without.skipped_names().iter().any(skips_new_one);
     let new_ones = without
         .passed_names()
         .map(|passed| NewTests::among(passed, &split.tests));
@@ -329,9 +338,11 @@ fn without_failure(
     }
     Ok(WithoutChange::NoTestFails {
         passed: without.tests.passed,
+        skipped: without.tests.skipped,
         all_passed,
         had_new_dependencies,
-        new_ones_ran: new_ones.map(|it| it.some_ran && it.not_run.is_empty()),
+        new_ones_ran: new_ones
+            .map(|it| it.some_ran && it.not_run.is_empty() && !has_skipped_new_one),
         remarks,
     })
 }
@@ -376,7 +387,7 @@ pub fn some_may_depend_on_chance(files: &[EditedFile]) -> bool {
         edited
             .map(|block| block.title)
             .chain([file.name.clone()])
-            .any(|name| chance::looks_unsteady(&name, std::slice::from_ref(file)))
+            .any(|name| chance::has_sign(&name, &file.name, &file.after))
     };
     files.iter().any(looks_unsteady)
 }
@@ -398,11 +409,14 @@ pub fn edited_tests(failures: &[String], files: &[EditedFile]) -> Vec<NewTest> {
         .collect()
 }
 
-fn is_defined_in(name: &str, files: &[EditedFile]) -> bool {
+fn is_added_or_edited(name: &str, files: &[EditedFile]) -> bool {
     files.iter().any(|file| {
-        name.contains(&file.name)
-            || test_blocks(&file.after)
-                .iter()
-                .any(|block| block.is_called(name))
+        let (unedited, edited) = unedited_and_edited(file);
+        // With no test edited, the edit is in a table of cases, or the file is itself one test.
+        if edited.is_empty() {
+            name.contains(&file.name) || unedited.iter().any(|it| it.is_called(name))
+        } else {
+            edited.iter().any(|it| it.is_called(name))
+        }
     })
 }

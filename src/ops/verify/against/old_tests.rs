@@ -10,6 +10,7 @@ use crate::ecosystem::change_parts;
 use crate::model::receipt::{BrokenTest, TestOutcome};
 use crate::model::text;
 use crate::model::verdict::Code;
+use std::collections::HashSet;
 
 const MAX_HIDDEN: usize = 5;
 const MIX: &str = "the new code with the base's tests";
@@ -29,7 +30,7 @@ pub struct OldTests {
 }
 
 pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
-    if !comparison.split.base_has_tests {
+    if !comparison.split.base_has_tests() {
         return Ok(OldTests {
             base_has_none: true,
             ..OldTests::default()
@@ -62,6 +63,12 @@ pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
         .collect();
     answer.remark("failed in quarantine", &quarantined);
     if !failures.is_empty() {
+        // A test can have its import inside, and then fails by itself.
+        if change_parts::shows_build_error(&mixed.log)
+            && note_if_only_moved(comparison, &mut answer)?
+        {
+            return Ok(answer);
+        }
         weigh_failures(comparison, files, &mixed, failures, &mut answer)?;
     }
     if answer.broken.is_empty() {
@@ -96,7 +103,8 @@ fn weigh_failures(
         return Ok(());
     }
 
-    let base = comparison.counterpart(comparison.base, mixed)?;
+    // An earlier pass would not show that the machine can still pass them.
+    let base = comparison.trials.get_after(comparison.base, mixed)?;
     if !base.builds() {
         return Err(inconclusive("the base does not build or load its own tests", &base).into());
     }
@@ -133,8 +141,7 @@ fn weigh_failures(
         let still_shows = now
             .as_ref()
             .is_some_and(|now| now.outcome_of(name, mixed) == Some(TestOutcome::Failed));
-        let passing_now = now.as_ref().and_then(Trial::passed_names);
-        hiding_edit::find(name, &comparison.split.tests, passing_now).filter(|_| !still_shows)
+        hiding_edit::find(name, &comparison.split.tests, now.as_ref()).filter(|_| !still_shows)
     };
     for name in failures {
         answer.broken.push(BrokenTest {
@@ -178,13 +185,16 @@ fn steady_failures(
     }
 
     let edited = &comparison.split.tests;
+    let repo = &comparison.trials.context.repo;
     let on_base = comparison.trials.known_failures(comparison.base)?;
     let passes_with_no_edit = |name: &str| {
         now.is_some_and(|now| now.outcome_of(name, mixed) == Some(TestOutcome::Passed))
             && !hiding_edit::has_likely_one(name, edited)
     };
     let is_suspect = |name: &&String| {
-        on_base.has(name) || chance::looks_unsteady(name, edited) || passes_with_no_edit(name)
+        on_base.has(name)
+            || chance::looks_unsteady(repo, name, &comparison.split)
+            || passes_with_no_edit(name)
     };
     let suspects = failures.iter().filter(is_suspect).cloned().collect();
     let difference = Difference {
@@ -250,18 +260,14 @@ fn weigh_early_end(
         return Err(inconclusive("not all the earlier tests ran on the new code", mixed).into());
     }
 
-    let edited = &comparison.split.tests;
-    let now = comparison.trials.get(comparison.now)?;
-    if hiding_edit::are_only_moved(edited)
-        && now.judgement.supported()
-        && now.ran_every_test()
-        && now.tests.passed >= base.tests.passed
-    {
-        answer.passed = base.tests.passed;
-        answer.remarks.push(format!("the earlier tests do not build as they were, and pass with only their places, names or imports changed: {}", names(edited)));
+    if note_if_only_moved(comparison, answer)? {
         return Ok(());
     }
-    let earlier = edited.iter().filter(|file| !file.before.is_empty());
+    let earlier = comparison
+        .split
+        .tests
+        .iter()
+        .filter(|file| !file.before.is_empty());
     let edits = match names(earlier) {
         files if files.is_empty() => String::new(),
         files => format!(", and the change edits or deletes {files}"),
@@ -273,25 +279,59 @@ fn weigh_early_end(
     Ok(())
 }
 
+/// For earlier tests that cannot import what they test. Says whether they all pass in their new places.
+fn note_if_only_moved(
+    comparison: &mut Comparison,
+    answer: &mut OldTests,
+) -> Result<bool, NoAnswer> {
+    let edited = &comparison.split.tests;
+    if !hiding_edit::are_only_moved(edited) {
+        return Ok(false);
+    }
+    let base = comparison.trials.get(comparison.base)?;
+    let now = comparison.trials.get(comparison.now)?;
+    let all_pass =
+        now.judgement.supported() && now.ran_every_test() && now.tests.passed >= base.tests.passed;
+    if all_pass && base.builds() {
+        answer.passed = base.tests.passed;
+        answer.remarks.push(format!(
+            "the earlier tests do not build as they were, and pass with only their places, names or imports changed: {}",
+            names(edited)
+        ));
+    }
+    Ok(all_pass && base.builds())
+}
+
+/// For a change of only tests: those that it switches off, beyond the ones that it plainly removes.
+pub fn switched_off(comparison: &mut Comparison) -> Result<Option<String>, NoAnswer> {
+    let base = comparison.trials.get(comparison.base)?;
+    let now = comparison.trials.get(comparison.now)?;
+    let removed = comparison.split.removed_tests();
+    let mut lost = base.passes_missing_from(&now).unwrap_or_default();
+    let passing = now.passed_names().into_iter().flatten();
+    let titles: HashSet<&str> = passing
+        .filter_map(|it| change_parts::last_word(it))
+        .collect();
+    lost.retain(|name| {
+        !removed.iter().any(|title| text::has_word(name, title))
+            && change_parts::last_word(name).is_none_or(|title| !titles.contains(title))
+    });
+    let is_fewer = now.ran_every_test() && now.tests.ran() < base.tests.ran();
+    Ok((is_fewer && !lost.is_empty()).then(|| {
+        format!(
+            "passed on the base, and no longer run: {}",
+            text::list(&lost)
+        )
+    }))
+}
+
 /// A setting outside the test files can leave tests out, and stays in force when those are put back.
 fn count_lost_tests(
     comparison: &mut Comparison,
     mixed: &Trial,
     answer: &mut OldTests,
 ) -> Result<(), NoAnswer> {
-    let is_setting = |file: &&EditedFile| {
-        let mut lines = file.added_lines().chain(file.removed_lines());
-        change_parts::may_hold_test_settings(&file.name)
-            && lines.any(change_parts::may_choose_tests)
-    };
-    let split = &comparison.split;
-    let settings = names(
-        split
-            .dependencies
-            .iter()
-            .chain(&split.code)
-            .filter(is_setting),
-    );
+    let settings = names(comparison.split.test_settings());
     let base = if settings.is_empty() {
         comparison
             .trials

@@ -9,7 +9,7 @@ use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
 use crate::model::text;
 use crate::model::verdict::{Code, Reason};
-use crate::sys::git::{BStr, BString, ByteSlice, Change, Repo, Selection};
+use crate::sys::git::{BStr, BString, ByteSlice, Change, Item, Repo, Selection};
 
 /// Of a larger change, the other files are exchanged but not read.
 const MAX_FILES_READ: usize = 2000;
@@ -43,15 +43,15 @@ impl Split {
         }
         let test_files = Selection::new(&patterns);
         let is_test = |path: &BString| test_files.includes(path.as_ref(), false);
-        let has_tests = |tree| {
-            Ok(repo
-                .files(tree)?
-                .iter()
-                .any(|(path, _)| is_test(path) || is_rust(path)))
+        let tests_in = |tree| -> Result<Vec<(String, Item)>> {
+            let files = repo.files(tree)?.into_iter();
+            let tests = files.filter(|(path, _)| is_test(path) || is_rust(path));
+            let named = tests.map(|(path, item)| (text::path_name(&path), item));
+            Ok(named.take(MAX_FILES_READ).collect())
         };
 
         let mut split = Self {
-            base_has_tests: has_tests(base)?,
+            tests_of_base: tests_in(base)?,
             ..Self::default()
         };
         let mut rust = Vec::new();
@@ -103,7 +103,7 @@ impl Split {
                 "its tests cannot be told from its code in {cause}"
             ))));
         }
-        if split.changes_code() && !split.base_has_tests && !has_tests(now)? {
+        if split.changes_code() && !split.base_has_tests() && tests_in(now)?.is_empty() {
             let cause = if check.test_files.is_empty() {
                 format!(
                     "no file has the usual name of a test; list them as `test_files` under [check.{}]",

@@ -3,7 +3,7 @@
 use super::edited_file::EditedFile;
 
 use crate::ecosystem::change_parts::{self, test_blocks};
-use crate::ecosystem::sources::SKIP_MARKER;
+use crate::ecosystem::sources::{self, SKIP_MARKER};
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::sys::git::{BString, Change, Item, Repo, Selection};
@@ -16,7 +16,8 @@ pub struct Split {
     pub dependencies: Vec<EditedFile>,
     pub docs: Vec<EditedFile>,
     pub code: Vec<EditedFile>,
-    pub base_has_tests: bool,
+    /// The files of the base that may define tests. Of a very large project, only some.
+    pub tests_of_base: Vec<(String, Item)>,
     /// The names of the tests inside new Rust files, which have no place in the base's code.
     pub tests_in_new_code: Vec<String>,
     /// The same for new Rust files that hold only tests. The base's code does not declare them.
@@ -51,18 +52,39 @@ impl Split {
         self.tests.push(file);
     }
 
+    pub fn base_has_tests(&self) -> bool {
+        !self.tests_of_base.is_empty()
+    }
+
     pub fn changes_code(&self) -> bool {
         !self.code.is_empty() || !self.dependencies.is_empty()
     }
 
-    /// Such a file is taken for a test by its name alone, and may be the code that was fixed.
-    pub fn changes_helper(&self) -> bool {
+    /// The edited sources that are taken for tests by their names alone. They may be the code that was fixed.
+    pub fn helpers(&self) -> Vec<&EditedFile> {
         let helpers = Selection::new(&Vec::from_iter(
             change_parts::TEST_HELPERS.iter().map(|it| (*it).to_owned()),
         ));
-        self.tests
-            .iter()
-            .any(|file| helpers.includes(file.name.as_str().into(), false))
+        let is_helper = |file: &&EditedFile| {
+            let defines_no_test = sources::is_source(file.name.as_bytes())
+                && !file.name.ends_with(".sh")
+                && !file.before.is_empty()
+                && test_blocks(&file.before).is_empty()
+                && test_blocks(&file.after).is_empty();
+            defines_no_test || helpers.includes(file.name.as_str().into(), false)
+        };
+        self.tests.iter().filter(is_helper).collect()
+    }
+
+    /// The files outside the tests whose edit may change which tests run.
+    pub fn test_settings(&self) -> Vec<&EditedFile> {
+        let is_setting = |file: &&EditedFile| {
+            let mut lines = file.added_lines().chain(file.removed_lines());
+            change_parts::may_hold_test_settings(&file.name)
+                && lines.any(change_parts::may_choose_tests)
+        };
+        let files = self.dependencies.iter().chain(&self.code);
+        files.filter(is_setting).collect()
     }
 
     pub fn changes_only_comments(&self) -> bool {

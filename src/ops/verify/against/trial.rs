@@ -22,6 +22,8 @@ pub struct Trial {
     outcomes: Option<HashMap<String, TestOutcome>>,
     /// The steady names of those that passed, though another test of that name may have failed.
     passed: HashSet<String>,
+    /// The same for those that were skipped.
+    skipped: HashSet<String>,
     /// The tests that failed. Fixtures and files that did not load are not among them.
     failed: BTreeSet<String>,
 }
@@ -52,16 +54,16 @@ impl Trial {
             .get(LOG)
             .map(|log| anstream::adapter::strip_bytes(log).into_vec())
             .unwrap_or_default();
+        let names_with = |outcome| {
+            let tests = outcomes.iter().flatten().filter(|it| it.1 == outcome);
+            tests.map(|it| steady_name(&it.0).into_owned()).collect()
+        };
         Some(Self {
             judgement,
             tests,
             log: text::decode_output(&log).into_owned(),
-            passed: outcomes
-                .iter()
-                .flatten()
-                .filter(|it| it.1 == TestOutcome::Passed)
-                .map(|it| steady_name(&it.0).into_owned())
-                .collect(),
+            passed: names_with(TestOutcome::Passed),
+            skipped: names_with(TestOutcome::Skipped),
             outcomes: outcomes.map(by_steady_name),
             failed,
             signed,
@@ -167,6 +169,10 @@ impl Trial {
     /// The names of the tests that passed, if every test is named.
     pub fn passed_names(&self) -> Option<&HashSet<String>> {
         self.outcomes.is_some().then_some(&self.passed)
+    }
+
+    pub fn skipped_names(&self) -> &HashSet<String> {
+        &self.skipped
     }
 
     /// The tests that passed here, and that did not run in `other`. None if they have no names.

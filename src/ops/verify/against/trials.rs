@@ -5,7 +5,7 @@ use crate::model::error::{Error, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
 use crate::model::protocol::InputsOf;
-use crate::model::receipt::{Digest, Job, Kind, Receipt, Signed};
+use crate::model::receipt::{Digest, Job, Kind, Receipt, Signed, Timestamp};
 use crate::model::verdict::{Code, Reason, Verdict};
 use crate::ops::context::Context;
 use crate::ops::record;
@@ -44,6 +44,9 @@ pub struct Files {
     pub head: Option<ObjectId>,
     /// For the user, as in "the base".
     pub name: &'static str,
+    /// A stored failure may be down to a machine that has been put right since. So it takes the place of
+    /// a run only if it came after this time.
+    pub reuses_failures_after: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -91,7 +94,18 @@ impl Trials<'_, '_> {
         self.use_or_run(known, files)
     }
 
-    /// The same, and not one that was given out before.
+    /// The same, and made after `other`, so that nothing on the machine can have broken in between.
+    pub fn get_after(&mut self, files: Files, other: &Trial) -> Result<Trial, NoAnswer> {
+        let machine = self.replayer.machine()?;
+        let known = self.find_without_running(files, |it| {
+            !it.ran_in_place()
+                && it.environment.same_machine(&machine)
+                && it.finished_at > other.signed.receipt.finished_at
+        })?;
+        self.use_or_run(known, files)
+    }
+
+    /// One in a checkout that was not given out before.
     pub fn get_another(&mut self, files: Files) -> Result<Trial, NoAnswer> {
         let used = self.used.clone();
         let known = self
@@ -101,22 +115,40 @@ impl Trials<'_, '_> {
         self.use_or_run(known, files)
     }
 
+    /// Since when the trusted receipts have `files` passing, with no failure in between.
+    pub fn passing_since(&self, files: Files) -> Result<Option<Timestamp>> {
+        let mut endings = Vec::from_iter(self.trusted_receipts(files)?.into_iter().map(|it| {
+            let Receipt {
+                finished_at,
+                exit_code,
+                ..
+            } = *it.receipt;
+            (finished_at, exit_code == Some(0))
+        }));
+        endings.sort_unstable();
+        let passes = endings.iter().rev().take_while(|(_, passed)| *passed);
+        Ok(passes.last().and_then(|(finished_at, _)| *finished_at))
+    }
+
     /// The tests that some trusted receipt has failing on `files`. Beside a pass there, that is a sign
     /// of a test that fails by chance.
     pub fn known_failures(&self, files: Files) -> Result<KnownFailures> {
+        let receipts = self.trusted_receipts(files)?.into_iter();
+        let tests = receipts.filter_map(|it| it.receipt.tests);
+        Ok(KnownFailures(tests.flat_map(|it| it.failing).collect()))
+    }
+
+    /// The runs and the experiments on `files` that a trusted key signed, or that were made just now.
+    fn trusted_receipts(&self, files: Files) -> Result<Vec<Signed>> {
         let key = evidence_key(&self.context.repo, files.tree, &self.check.definition)?;
         let store = self.context.store()?;
         let (experiments, runs) = (store.experiments(key)?, store.runs(key)?);
-        let mut names = HashSet::new();
-        for signed in experiments.iter().chain(runs.iter()) {
-            if let Some(tests) = &signed.receipt.tests
-                && !tests.failing.is_empty()
-                && self.trust.standing(signed).trusted()
-            {
-                names.extend(tests.failing.iter().cloned());
-            }
-        }
-        Ok(KnownFailures(names))
+        let all = experiments.iter().chain(runs.iter());
+        Ok(all.filter(|it| self.is_believed(it)).cloned().collect())
+    }
+
+    fn is_believed(&self, signed: &Signed) -> bool {
+        self.used.contains(&signed.id()) || self.trust.standing(signed).trusted()
     }
 
     pub fn find_without_running(
@@ -131,7 +163,7 @@ impl Trials<'_, '_> {
     }
 
     /// Passes come first, and of those the ones in a checkout. A failure may be down to its machine
-    /// or to an outage, so it counts only as an experiment of this place in which tests ran.
+    /// or to an outage, so it counts only as a recent experiment of this place in which tests ran.
     fn known(&mut self, files: Files) -> Result<Vec<Trial>, NoAnswer> {
         const MAX_READ: usize = 8;
         let machine = self.replayer.machine()?;
@@ -145,7 +177,7 @@ impl Trials<'_, '_> {
             let environment = &signed.receipt.environment;
             signed.unknown_format().is_none()
                 && environment.platform() == machine.platform()
-                && (self.used.contains(&signed.id()) || self.trust.standing(signed).trusted())
+                && self.is_believed(signed)
         };
         let newest = [&experiments, &runs].map(|it| it.iter().filter(is_usable).take(MAX_READ));
         for signed in newest.into_iter().flatten() {
@@ -154,6 +186,10 @@ impl Trials<'_, '_> {
             let is_experiment_here = receipt.kind == Kind::Experiment
                 && receipt.environment.same_machine(&machine)
                 && bundle.is_some();
+            let is_recent = self.used.contains(&signed.id())
+                || files
+                    .reuses_failures_after
+                    .is_some_and(|after| receipt.finished_at > Some(after));
             let Some(trial) = self.read(signed.clone(), &bundle.unwrap_or_default()) else {
                 continue;
             };
@@ -161,7 +197,9 @@ impl Trials<'_, '_> {
             let has_passed = trial.judgement.supported()
                 && trial.ran_every_test()
                 && !trial.judgement.has(Code::Expired);
-            if trial.obstacle().is_none() && (has_passed || (is_experiment_here && has_result)) {
+            if trial.obstacle().is_none()
+                && (has_passed || (is_experiment_here && is_recent && has_result))
+            {
                 known.push(trial);
             }
         }

@@ -45,6 +45,24 @@ pub fn without_code(split: &Split) -> String {
     }
 }
 
+/// What a reviewer should know of such a change.
+pub fn remarks_without_code(split: &Split) -> Vec<String> {
+    let mut remarks = Vec::new();
+    let removed = split.removed_tests();
+    if !removed.is_empty() {
+        let tests = text::count(removed.len(), "test");
+        remarks.push(format!("it removes {tests}: {}", text::list(&removed)));
+    }
+    let helpers = split.helpers();
+    if !helpers.is_empty() {
+        remarks.push(format!(
+            "taken for tests by name only: {}; if that is wrong, set `test_files`",
+            names(helpers)
+        ));
+    }
+    remarks
+}
+
 pub fn of_new_tests(answer: &WithoutChange, split: &Split) -> Finding {
     const WEAKER: &str =
         "which shows that they use the new code, and not that they check what it does";
