@@ -58,6 +58,14 @@ pub fn disk() {
 }
 
 pub fn crowd() {
+    push_at_once("128 clones push at once", "git receipt run");
+    push_at_once(
+        "the same, each with a failure",
+        "! git receipt run -- false",
+    );
+}
+
+fn push_at_once(name: &str, run: &str) {
     const CLONES: usize = 128;
     let world = fixtures::world();
     world.published_project("first");
@@ -65,7 +73,7 @@ pub fn crowd() {
         .map(|number| world.clone_as(&format!("clone{number}")))
         .collect();
     for clone in &clones {
-        clone.sh("git receipt init && git receipt run").ok();
+        clone.sh(&format!("git receipt init && {run}")).ok();
     }
     let logged = clones
         .iter()
@@ -78,7 +86,7 @@ pub fn crowd() {
     last.receipt("fetch").ok();
     let arrived = last.receipt_ids().len() - 1;
     fact(
-        "128 clones push at once",
+        name,
         format!("{arrived} arrived, in at most {most} pushes each"),
         "128; 8",
     );

@@ -20,6 +20,17 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// Makes the file and its folder if need be, and leaves its content alone.
+pub fn open_to_append(path: &Path) -> Result<fs::File> {
+    let open = || {
+        fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+        fs::File::options().create(true).append(true).open(path)
+    };
+    let file = open().during(format_args!("open {}", path.display()))?;
+    shared_access::grant(path);
+    Ok(file)
+}
+
 /// Readers see the old content or the new, never a part. An existing file keeps its permissions.
 pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     // A symlink is followed. A file that does not exist yet has no canonical path.

@@ -1,8 +1,8 @@
 //! Locks between processes. The kernel releases one when its holder dies, so none goes stale.
 
-use super::{notice, shared_access};
+use super::{files, notice};
 use crate::model::error::{During, Error, ErrorCode, Result};
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,17 +12,6 @@ pub const QUIET_WAIT: Duration = Duration::from_secs(5);
 /// For a holder that works on this machine alone. A repair of a large store takes minutes.
 pub const LOCAL_WAIT: Duration = Duration::from_secs(600);
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
-
-/// Opens the file without locking it.
-pub fn open(path: &Path) -> Result<File> {
-    let open = || {
-        fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
-        File::options().create(true).append(true).open(path)
-    };
-    let file = open().during(format_args!("open {}", path.display()))?;
-    shared_access::grant(path);
-    Ok(file)
-}
 
 /// Holds the lock until the file is dropped. `holder` is who may have it, as in "another push".
 pub fn take(path: &Path, holder: &str, limit: Duration) -> Result<File> {
@@ -40,7 +29,7 @@ fn wait_for(
     limit: Duration,
     try_lock: fn(&File) -> Result<(), TryLockError>,
 ) -> Result<File> {
-    let file = open(path)?;
+    let file = files::open_to_append(path)?;
     let since = Instant::now();
     let mut is_announced = false;
     loop {

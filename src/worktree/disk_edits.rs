@@ -80,7 +80,7 @@ impl<'a> Comparison<'a> {
                     before,
                     after,
                     was_ignored,
-                    copy_of: None,
+                    ..Edit::default()
                 });
             }
         }

@@ -35,7 +35,7 @@ pub struct DiskState {
     /// The outermost ignored paths.
     pub ignored: BTreeSet<RepoPath>,
     #[serde(default)]
-    pub(super) ignored_files: IgnoredFiles,
+    pub ignored_files: IgnoredFiles,
     /// Nested repositories with uncommitted files. One with no commit is not in the tree at all.
     #[serde(default, rename = "repositories")]
     pub(super) dirty_repositories: BTreeSet<RepoPath>,

@@ -8,7 +8,7 @@ use crate::model::receipt::Edit;
 use crate::model::repo_path::RepoPath;
 use crate::sys::files;
 use crate::sys::git::{BStr, BString, ByteSlice, Repo};
-use crate::sys::platform::{FileKind, FileTime};
+use crate::sys::platform::{FileKind, FileTime, OnDisk};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, VecDeque};
 
@@ -23,6 +23,15 @@ pub struct IgnoredFiles(BTreeMap<RepoPath, Stamp>);
 struct Stamp {
     size: u64,
     changed: FileTime,
+}
+
+impl Stamp {
+    fn of(file: &OnDisk) -> Self {
+        Self {
+            size: file.size,
+            changed: file.stat.changed,
+        }
+    }
 }
 
 impl IgnoredFiles {
@@ -55,16 +64,15 @@ impl IgnoredFiles {
                     names.map(|name| [&path, &b"/"[..], name.as_encoded_bytes()].concat().into()),
                 );
             } else if matches!(file.kind, FileKind::File { .. }) && file.size > 0 {
-                found.insert(
-                    RepoPath::new(&path),
-                    Stamp {
-                        size: file.size,
-                        changed: file.stat.changed,
-                    },
-                );
+                found.insert(RepoPath::new(&path), Stamp::of(&file));
             }
         }
         Self(found)
+    }
+
+    /// Each file, with the time of its last change.
+    pub fn change_times(&self) -> impl Iterator<Item = (&RepoPath, FileTime)> {
+        self.0.iter().map(|(path, it)| (path, it.changed))
     }
 
     /// Sets `copy_of` in each of `edits` that may have copied one of these files, which were seen before.
@@ -94,9 +102,5 @@ fn have_same_bytes(repo: &Repo, one: &RepoPath, other: &RepoPath) -> bool {
 }
 
 fn stamp_of(repo: &Repo, path: &RepoPath) -> Option<Stamp> {
-    let file = inspect(&absolute(repo, path).ok()?)?;
-    Some(Stamp {
-        size: file.size,
-        changed: file.stat.changed,
-    })
+    Some(Stamp::of(&inspect(&absolute(repo, path).ok()?)?))
 }

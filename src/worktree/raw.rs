@@ -40,16 +40,9 @@ impl<'r> Copier<'r> {
         self.limit.saturating_sub(self.bytes_written)
     }
 
-    /// Copies the file at `location`, which should hash to `raw`, unless that blob is here already.
-    /// Says whether the blob can be had later.
+    /// Copies the file at `location`, which should hash to `raw`, unless there is a copy already. Says
+    /// whether the blob can be had later. Git's own does not count: `git gc` may take it.
     pub fn keep(&mut self, location: &Path, raw: ObjectId) -> bool {
-        self.repo.refresh_snapshot_object(raw)
-            || self.repo.has(raw)
-            || self.keep_own_copy(location, raw)
-    }
-
-    /// The same, whatever git has: `git gc` may take a blob that no commit holds.
-    pub fn keep_own_copy(&mut self, location: &Path, raw: ObjectId) -> bool {
         if self.repo.refresh_snapshot_object(raw) {
             return true;
         }

@@ -90,6 +90,15 @@ fn a_partial_clone_downloads_its_history_or_says_that_it_cannot() {
         .sh("rm tests/look.sh; git receipt run && git remote set-url origin ~/gone")
         .ok();
     place.verdict("verify", "UNAVAILABLE", &["not-fetched"]);
+
+    let place = project_with_history(&World::new(), "", "--filter=blob:none");
+    place.sh("rm tests/look.sh; git receipt run").ok();
+    place.git("config receipt.networkTimeout 1s");
+    place.git("config remote.origin.uploadpack 'cat > /dev/null; :'");
+    place
+        .receipt("verify")
+        .fails()
+        .says("waiting for the remote");
 }
 
 #[test]

@@ -279,6 +279,32 @@ fn rollback_keeps_what_may_be_the_only_copy_of_an_ignored_file() {
             true,
         ),
         (&["cp key.local key.bak"], "key.bak", false),
+        (
+            &["tar cf all.tar key.local", "rm key.local"],
+            "all.tar",
+            true,
+        ),
+        (
+            &["tar cf all.tar ./keys.local/ && rm -r keys.local"],
+            "all.tar",
+            true,
+        ),
+        (&["tar cf all.tar key.local"], "all.tar", false),
+        (
+            &["sed -i.old s/secret/other/ key.local; echo more >> key.local.old"],
+            "key.local.old",
+            true,
+        ),
+        (
+            &[
+                "cat key.local | tr a-z A-Z | sed p > text",
+                "mv text moved",
+                "echo new > key.local",
+            ],
+            "moved",
+            true,
+        ),
+        (&["rm key.local; echo something else > made"], "made", false),
     ] {
         let place = World::new().project("first");
         place.write("key.local", "secret\n");
@@ -357,7 +383,7 @@ fn a_push_that_keeps_losing_the_race_leaves_a_ref_that_the_next_one_merges() {
     let (remote, other) = (place.world.remote(), member(&place.world, "other"));
     lose_races(&remote, 50);
     place.receipt("push").ok().says("1 new receipt");
-    assert_eq!(remote.read("tries").len(), 6);
+    assert_eq!(remote.read("tries").len(), 4);
 
     let waiting = || remote.git("for-each-ref --format='%(refname)' refs/receipts/waiting");
     remote.write_script("hooks/pre-receive", "exec git-receipt hook pre-receive");
@@ -380,6 +406,55 @@ fn a_failure_does_not_wait_where_an_older_server_hook_would_miss_it() {
     place.sh("git receipt run; git receipt push").ok();
     assert_eq!(remote.git("for-each-ref refs/receipts/waiting"), "");
     assert_eq!(ids(&remote), ids(&place));
+}
+
+#[test]
+fn a_failure_that_keeps_losing_the_race_is_done_once_another_push_has_merged_it() {
+    let place = passed_project();
+    let remote = place.world.remote();
+    lose_races(&remote, 50);
+    // Here the server plays the clone that wins, and takes the waiting ref along.
+    remote.write_script(
+        "hooks/post-receive",
+        &format!("while read -r _ new _; do git update-ref {STORE} \"$new\"; done"),
+    );
+    place.write("broken.local", "");
+    place.receipt("run").fails();
+    place.receipt("push").ok().says("3 new receipts");
+    assert_eq!(remote.read("tries").len(), 4);
+    assert_eq!(ids(&remote), ids(&place));
+}
+
+#[test]
+fn a_fetched_failure_outlasts_a_rewind_of_the_remote_and_a_plain_fetch() {
+    let rewind = format!("update-ref {STORE} {STORE}~");
+    let empty = format!(
+        "update-ref {STORE} $(git -c user.name=a -c user.email=a@b commit-tree -m Less -p {STORE} '{STORE}~^{{tree}}')"
+    );
+    let delete = format!("update-ref -d {STORE}");
+    // A pruned ref loses its reflog, so there some command must have seen the failure.
+    for (loss, is_seen_first) in [(rewind, false), (empty, false), (delete, true)] {
+        let place = passed_project();
+        place.git("push");
+        let (remote, reader) = (place.world.remote(), member(&place.world, "reader"));
+        reader.verdict("check", "PROVEN", &[]);
+        place.write("broken.local", "");
+        place.sh("git receipt run; git receipt push").ok();
+
+        reader.git("fetch");
+        if is_seen_first {
+            reader.receipt("check").fails();
+        }
+        remote.git(&loss);
+        reader.git("fetch --prune");
+        reader.receipt("check").fails();
+        assert_eq!(ids(&reader), ids(&place), "{loss}");
+
+        reader.receipt("push").ok();
+        assert_eq!(ids(&remote), ids(&place), "{loss}");
+        reader.sh("rm -r .git/receipts/cache").ok();
+        reader.receipt("check").fails();
+    }
 }
 
 #[test]

@@ -53,7 +53,7 @@ pub(super) fn keep(repo: &Repo, steps: &[Edit]) -> Result<()> {
     let mut copier = Copier::new(repo)?;
     let mut not_kept = Vec::new();
     for (path, raw) in files_to_copy(repo, steps) {
-        let is_kept = copier.keep_own_copy(&absolute(repo, path)?, raw) && flush(repo, raw);
+        let is_kept = copier.keep(&absolute(repo, path)?, raw) && flush(repo, raw);
         if !is_kept {
             not_kept.push(path);
         }

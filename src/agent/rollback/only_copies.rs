@@ -5,7 +5,9 @@ use crate::model::receipt::Edit;
 use crate::model::repo_path::RepoPath;
 use crate::storage::evidence::History;
 use crate::sys::git::Repo;
+use crate::sys::platform::FileTime;
 
+use crate::worktree::location::{absolute, inspect};
 use crate::worktree::raw::state_on_disk;
 use std::collections::HashMap;
 
@@ -14,6 +16,8 @@ use std::collections::HashMap;
 pub struct CopiesOfIgnored<'h> {
     by_content: HashMap<ObjectId, &'h RepoPath>,
     by_path: HashMap<&'h RepoPath, ObjectId>,
+    /// The edits that may have packed or converted an ignored file, each with one that has since changed.
+    converted: Vec<(&'h Edit, &'h RepoPath)>,
 }
 
 impl<'h> CopiesOfIgnored<'h> {
@@ -25,11 +29,12 @@ impl<'h> CopiesOfIgnored<'h> {
         let mut originals: HashMap<_, _> = copies.collect();
 
         // Only originals with no edits of their own are at risk. The others were watched, and come back.
-        originals.retain(|_, original| {
+        let is_at_risk = |original: &RepoPath| {
             history
                 .edits()
-                .all(|it| it.was_ignored || it.path != **original)
-        });
+                .all(|it| it.was_ignored || it.path != *original)
+        };
+        originals.retain(|_, original| is_at_risk(original));
         // One that was moved into sight stays where it is.
         for edit in history.edits().filter(|it| it.was_ignored) {
             if let Some(id) = content(edit)
@@ -38,8 +43,16 @@ impl<'h> CopiesOfIgnored<'h> {
                 originals.remove(&id);
             }
         }
+        let lost_source = |edit: &'h Edit| {
+            let mut sources = edit.made_from.iter();
+            let (source, _) = sources.find(|(source, changed)| {
+                last_change(repo, source) != Some(**changed) && is_at_risk(source)
+            })?;
+            Some((edit, source))
+        };
         let copies = history.edits().filter(|edit| edit.copy_of.is_some());
         Self {
+            converted: history.edits().filter_map(lost_source).collect(),
             by_content: originals,
             by_path: copies
                 .filter_map(|edit| Some((&edit.path, content(edit)?)))
@@ -50,10 +63,26 @@ impl<'h> CopiesOfIgnored<'h> {
     /// The ignored file whose earlier bytes `step` would take away.
     pub fn lost_original(&self, repo: &Repo, step: &Edit) -> Option<&'h RepoPath> {
         let present = step.before.as_ref()?.id.get()?;
+        let is_this_file = |edit: &Edit| {
+            edit.path == step.path
+                || edit
+                    .after
+                    .as_ref()
+                    .is_some_and(|it| it.id.get() == Some(present))
+        };
+        if let Some((_, source)) = self.converted.iter().find(|(edit, _)| is_this_file(edit)) {
+            return Some(source);
+        }
+
         let mut copied = [&present].into_iter().chain(self.by_path.get(&step.path));
         let (content, original) = copied.find_map(|id| Some((*id, self.by_content.get(id)?)))?;
         let is_still_there =
             state_on_disk(repo, original).is_some_and(|it| it.id.get() == Some(content));
         (!is_still_there).then_some(original)
     }
+}
+
+/// Nothing if the file is gone.
+fn last_change(repo: &Repo, path: &RepoPath) -> Option<FileTime> {
+    Some(inspect(&absolute(repo, path).ok()?)?.stat.changed)
 }

@@ -3,6 +3,7 @@
 //! All measurements are taken under this lock, so they have one order and each edit is found once.
 
 use super::attribute::attribute;
+use super::made_from;
 use super::state::SessionState;
 use crate::ecosystem::clutter::{is_clutter, is_made_by_tools};
 use crate::model::error::{OrLog, Result};
@@ -145,6 +146,12 @@ impl<'r> LockedState<'r> {
                 for session in state.sessions.values_mut() {
                     session.is_measured = false;
                 }
+            }
+        }
+
+        if !edits.is_empty() {
+            for command in state.pending.iter().filter(|call| call.is_command()) {
+                made_from::mark(last, &command.call.target, &mut edits);
             }
         }
 

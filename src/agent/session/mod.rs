@@ -9,6 +9,7 @@ mod attribute;
 mod call_end;
 mod close;
 mod locked_state;
+mod made_from;
 mod open;
 mod pending_call;
 mod state;

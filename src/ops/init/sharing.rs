@@ -5,7 +5,7 @@ use crate::model::error::Result;
 use crate::model::text;
 use crate::ops::context::Context;
 use crate::ops::sync::Remote;
-use crate::storage::receipts::fetch_refspec;
+use crate::storage::receipts::{fetch_refspec, start_fetch_logs};
 use crate::sys::git::Repo;
 use crate::trust::config;
 
@@ -56,6 +56,7 @@ pub fn set_up_sharing(context: &Context, outcome: &mut Outcome) -> Result<()> {
     let default_remote = config::default_remote(repo);
     set_up_pushing(repo, default_remote.as_deref(), outcome)?;
     set_up_fetching(repo, default_remote.as_deref(), outcome)?;
+    start_fetch_logs(repo);
     if let Some(name) = default_remote {
         fetch_now(&Remote::new(context, &name), outcome);
     }

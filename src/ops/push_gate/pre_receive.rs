@@ -4,11 +4,11 @@ use super::allow_or_refuse::{PushDecision, judge_push};
 use super::idle_settings::warn_of_idle_settings;
 use super::updates::RefUpdate;
 use crate::model::error::Result;
-use crate::model::ids::ObjectId;
+
 use crate::model::receipt::Digest;
 use crate::ops::check::Judge;
 use crate::ops::context::Context;
-use crate::storage::receipts::{NotesRef, Store, WAITING_PREFIX, Walk};
+use crate::storage::receipts::{NotesRef, Store, Walk};
 use crate::sys::git::Repo;
 use crate::trust::{Authority, require_default_branch};
 use std::collections::BTreeSet;
@@ -46,7 +46,7 @@ pub fn pre_receive(context: &Context, mut updates: Vec<RefUpdate>) -> Result<Rec
         .filter_map(|it| it.new);
     let store = Arc::new(Store::at(
         repo,
-        store_tips(repo)?.into_iter().chain(incoming),
+        NotesRef::Store.on_server(repo)?.into_iter().chain(incoming),
     ));
     let authority = Arc::new(Authority::of_server(repo)?);
     warn_of_idle_settings(context, &authority, &updates);
@@ -82,16 +82,4 @@ fn removed_receipts(repo: &Repo, updates: &[RefUpdate]) -> Result<BTreeSet<Diges
         }
     }
     Ok(removed)
-}
-
-fn store_tips(repo: &Repo) -> Result<Vec<ObjectId>> {
-    let waiting = repo
-        .refs_under(WAITING_PREFIX)?
-        .into_iter()
-        .map(|(_, tip)| tip);
-    Ok(repo
-        .tip(NotesRef::Store.local())
-        .into_iter()
-        .chain(waiting)
-        .collect())
 }

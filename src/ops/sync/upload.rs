@@ -14,8 +14,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 /// After so many lost races the receipts go to a ref of their own.
-const MAX_RACES: u32 = 6;
-/// Where they may not, or the remote refuses such a ref.
+const MAX_RACES: u32 = 4;
+/// Where they must still reach the main ref, or the remote refuses such a ref.
 const MAX_ATTEMPTS: u32 = 50;
 /// How often a remote that has not moved may refuse a push because its ref is locked.
 const MAX_REFUSALS: u32 = 5;
@@ -47,6 +47,13 @@ impl Tips {
     }
 }
 
+/// What a push has left in a waiting ref.
+struct Waiting {
+    tips: Tips,
+    /// How many of its receipts were new to the remote.
+    receipts: usize,
+}
+
 impl Remote<'_> {
     /// Pushes only if there is something new, or if the remote has not been asked for a while.
     /// `commits` are about to be pushed, and get their notes first.
@@ -67,9 +74,17 @@ impl Remote<'_> {
     pub fn push(&self, commits: &[ObjectId], when: PushWhen) -> Result<Transfer> {
         let _lock = self.lock()?;
         let mut refusals = 0;
+        // Set once our receipts are in a waiting ref, and must still reach the main one.
+        let mut waiting: Option<Waiting> = None;
         for attempt in 1.. {
             let started = Instant::now();
             let theirs = self.tracking_tips();
+            // Whoever wins a race merges the waiting refs, so few have to win one.
+            if let Some(waiting) = &waiting
+                && self.count_sent(waiting.tips, theirs)?.receipts == 0
+            {
+                return Ok(self.transfer_of(waiting.receipts));
+            }
             let ours = self.outgoing_tips(commits)?;
             let updates = ours.existing();
             if updates.is_empty() || (ours == theirs && when == PushWhen::SomethingIsNew) {
@@ -77,24 +92,39 @@ impl Remote<'_> {
             }
 
             if attempt == MAX_RACES + 1
-                && self.may_wait(ours, theirs)?
                 && self
                     .leave_waiting(ours)
                     .or_log("push to a waiting ref")
                     .is_some()
             {
-                return self.count_sent(ours, theirs);
+                let sent = self.count_sent(ours, theirs)?;
+                if self.may_wait(ours, theirs)? {
+                    return Ok(sent);
+                }
+                waiting = Some(Waiting {
+                    tips: ours,
+                    receipts: sent.receipts,
+                });
+                thread::sleep(pause_after(attempt, started.elapsed()));
+                self.look_again().or_log("fetch after a push");
+                continue;
             }
             let Err(cause) = self.push_refs(&updates) else {
                 self.note_success(&updates)?;
                 self.remove_waiting(ours).or_log("remove the waiting refs");
-                return self.count_sent(ours, theirs);
+                return match waiting {
+                    Some(waiting) => Ok(self.transfer_of(waiting.receipts)),
+                    None => self.count_sent(ours, theirs),
+                };
             };
 
             if attempt == MAX_ATTEMPTS || !self.is_worth_retrying(&cause, theirs, &mut refusals) {
                 return Err(self.failed("send receipts to", &cause));
             }
             thread::sleep(pause_after(attempt, started.elapsed()));
+            if waiting.is_some() {
+                self.look_again().or_log("fetch after a pause");
+            }
         }
         Ok(self.transfer_of(0))
     }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub(super) const TRACKING_PREFIX: &str = "refs/receipts-remote/";
-pub const WAITING_PREFIX: &str = "refs/receipts/waiting/";
+pub(super) const WAITING_PREFIX: &str = "refs/receipts/waiting/";
 
 /// One of the two refs that are shared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +89,13 @@ impl NotesRef {
     /// Whether a server's ref of this name holds receipts.
     pub fn is_store(name: &str) -> bool {
         name == Self::Store.local() || name.starts_with(WAITING_PREFIX)
+    }
+
+    /// The tips of this ref and of what waits to be merged into it, in a server's repository.
+    pub fn on_server(self, repo: &Repo) -> Result<Vec<ObjectId>> {
+        let waiting = repo.refs_under(WAITING_PREFIX)?.into_iter();
+        let local = repo.tip(self.local()).into_iter();
+        Ok(local.chain(waiting.map(|(_, tip)| tip)).collect())
     }
 
     /// What was last fetched, from every remote. On a server, also what waits to be merged.

@@ -1,5 +1,6 @@
 //! Reads the receipts that are filed under a tree.
 
+use super::displaced::FetchHistory;
 use super::lost_refs;
 use super::mend::mend_local_refs;
 use super::note_lines::{MIN_LINE_BYTES, lines};
@@ -331,6 +332,7 @@ impl Store {
 fn with_fetched(repo: &Repo, local: Option<ObjectId>) -> Result<Vec<ObjectId>> {
     let mut tips = Vec::from_iter(local);
     tips.extend(NotesRef::Store.fetched(repo)?.map(|fetched| fetched.tip));
+    tips.extend(FetchHistory::update(repo).displaced());
     Ok(tips)
 }
 

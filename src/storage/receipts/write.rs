@@ -2,6 +2,7 @@
 //! undone.
 
 use super::commit_notes::{Annotator, without_repeats};
+use super::displaced::{FetchHistory, start_fetch_logs};
 use super::mend::rebuild_damaged;
 use super::notes::{Additions, Notes};
 use super::packing;
@@ -16,6 +17,7 @@ use crate::sys::files;
 use crate::sys::git::{Place, Repo};
 use crate::trust::config;
 use crate::trust::signing::Key;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 const MAX_REBUILDS: usize = 3;
@@ -104,8 +106,13 @@ impl<'r> Writer<'r> {
     }
 
     fn update_both(&self, commits: &[ObjectId]) -> Result<()> {
+        start_fetch_logs(self.repo);
+        let history = FetchHistory::update(self.repo);
+        let mut fetched: BTreeSet<ObjectId> = history.unmerged().collect();
+        fetched.extend(NotesRef::Store.fetched(self.repo)?.map(|it| it.tip));
+
         let mut fresh = Vec::new();
-        self.update(NotesRef::Store, |root| {
+        self.update(NotesRef::Store, fetched, |root| {
             fresh = unstored::missing_from(self.repo, &self.notes, root)?;
             let mut additions = Additions::new();
             for signed in &fresh {
@@ -113,12 +120,14 @@ impl<'r> Writer<'r> {
             }
             Ok(additions)
         })?;
+        history.note_merged(self.repo);
         self.locked.mark_stored();
         unstored::note_all_stored(self.repo);
 
         let store = Store::open_as_found(self.repo)?;
         let annotator = Annotator::load(self.repo);
-        self.update(NotesRef::Notes, |root| {
+        // Notes on commits are taken from the main remote only.
+        self.update(NotesRef::Notes, BTreeSet::new(), |root| {
             without_repeats(
                 &self.notes,
                 root,
@@ -137,10 +146,11 @@ impl<'r> Writer<'r> {
         }
     }
 
-    /// Merges what was fetched, adds lines, and leaves one commit on top of the main remote's tip.
+    /// Merges the main remote's tip and `fetched`, adds lines, and leaves one commit on top of that tip.
     fn update(
         &self,
         notes_ref: NotesRef,
+        fetched: BTreeSet<ObjectId>,
         additions: impl FnOnce(ObjectId) -> Result<Additions>,
     ) -> Result<()> {
         let local = self.repo.tip(notes_ref.local());
@@ -158,7 +168,7 @@ impl<'r> Writer<'r> {
             None => (self.repo.tree_of(local)?, None),
         };
 
-        let other_tips = self.other_remotes_tips(notes_ref, main_tip)?;
+        let other_tips = Vec::from_iter(fetched.into_iter().filter(|tip| Some(*tip) != main_tip));
         if !other_tips.is_empty() && !self.has_merged(local, &other_tips) {
             for other in &other_tips {
                 root = self
@@ -181,19 +191,6 @@ impl<'r> Writer<'r> {
             self.remember_merged(tip, &other_tips);
         }
         Ok(())
-    }
-
-    /// Notes on commits are taken from the main remote only.
-    fn other_remotes_tips(
-        &self,
-        notes_ref: NotesRef,
-        main_tip: Option<ObjectId>,
-    ) -> Result<Vec<ObjectId>> {
-        if notes_ref == NotesRef::Notes {
-            return Ok(Vec::new());
-        }
-        let tips = notes_ref.fetched(self.repo)?.map(|fetched| fetched.tip);
-        Ok(tips.filter(|tip| Some(*tip) != main_tip).collect())
     }
 
     fn merged_marker(&self) -> PathBuf {

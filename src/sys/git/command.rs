@@ -1,15 +1,15 @@
 //! Runs the `git` program, where gix cannot follow.
 
+use super::wait::WaitFor;
 use crate::model::error::{During, Error, ErrorCode, Result};
 use crate::model::failure_kind::FailureKind;
 use crate::model::text;
-use crate::sys::lock::QUIET_WAIT;
-use crate::sys::{notice, platform};
+use crate::sys::platform;
 use std::ffi::{OsStr, OsString};
 use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
-use std::sync::mpsc;
+
 use std::thread;
 use std::time::Duration;
 
@@ -145,37 +145,14 @@ impl Git {
         Ok(())
     }
 
-    /// For a command that waits for `peer`, and is ended after `limit`. Gives its standard output.
-    pub fn run_within(mut self, limit: Duration, peer: &str) -> Result<Vec<u8>> {
+    /// For a command that waits for a remote, and is ended after `limit`. Gives its standard output.
+    pub fn run_with_remote(mut self, limit: Duration) -> Result<Vec<u8>> {
         let (mut child, input) = self.spawn_for_input()?;
-        let (stdin, id) = (child.stdin.take(), child.id());
-        let (sender, ended) = mpsc::channel();
-        // They are not joined: the ssh that git has started can keep the pipes open.
-        if let Some((mut stdin, input)) = stdin.zip(input) {
+        // It is not joined: the ssh that git has started can keep the pipe open.
+        if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
             thread::spawn(move || stdin.write_all(&input));
         }
-        thread::spawn(move || sender.send(child.wait_with_output()));
-
-        let quiet = limit.min(2 * QUIET_WAIT);
-        let output = ended.recv_timeout(quiet).or_else(|_| {
-            if limit > quiet {
-                notice::warn(&format!("waiting up to {} s for {peer}", limit.as_secs()));
-            }
-            ended.recv_timeout(limit - quiet)
-        });
-        let Ok(output) = output else {
-            platform::terminate(id);
-            return Err(Error::new(
-                ErrorCode::SyncFailed,
-                format!(
-                    "gave up after {} s of waiting for {peer} (git config receipt.networkTimeout)",
-                    limit.as_secs()
-                ),
-                "try again, or raise that limit",
-            )
-            .of_kind(FailureKind::TimedOut));
-        };
-        let output = output.during("wait for git")?;
+        let output = WaitFor::Remote { limit }.output_of(child)?;
         self.succeeded(&output)?;
         Ok(output.stdout)
     }
@@ -194,16 +171,13 @@ impl Git {
             if let Some((mut stdin, input)) = stdin.zip(input) {
                 scope.spawn(move || stdin.write_all(&input));
             }
-            let ending = scope.spawn(move || child.wait_with_output());
+            let ending = scope.spawn(|| self.local_wait().output_of(child));
             let consumed = consume(&mut stdout);
 
             // Closing the pipe ends a git that has more to write.
             drop(stdout);
 
-            let output = ending
-                .join()
-                .expect("waiting does not panic")
-                .during("wait for git")?;
+            let output = ending.join().expect("waiting does not panic")?;
             let value = consumed?;
             self.succeeded(&output)?;
             Ok(value)
@@ -213,9 +187,28 @@ impl Git {
     /// Lets `produce` write git's standard input.
     pub fn feeding(mut self, produce: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         let mut child = self.spawn(Stdio::piped())?;
-        let produced = produce(&mut child.stdin.take().expect("piped"));
-        self.succeeded(&child.wait_with_output().during("wait for git")?)?;
-        produced
+        let mut stdin = child.stdin.take().expect("piped");
+        thread::scope(|scope| {
+            let ending = scope.spawn(|| self.local_wait().output_of(child));
+            let produced = produce(&mut stdin);
+            drop(stdin);
+            self.succeeded(&ending.join().expect("waiting does not panic")?)?;
+            produced
+        })
+    }
+
+    fn local_wait(&self) -> WaitFor {
+        WaitFor::Local {
+            verb: self.plain_verb().to_owned(),
+        }
+    }
+
+    /// The verb without the options around it.
+    fn plain_verb(&self) -> &str {
+        let mut words = self.verb.split(' ');
+        words
+            .find(|word| !word.starts_with('-') && !word.contains('='))
+            .unwrap_or_default()
     }
 
     /// Also gives what the caller is to write to its standard input.
@@ -254,11 +247,7 @@ impl Git {
             return Ok(());
         }
 
-        let verb = self
-            .verb
-            .split(' ')
-            .find(|word| !word.starts_with('-') && !word.contains('='))
-            .unwrap_or_default();
+        let verb = self.plain_verb();
         let cause = cause_of_failure(output);
         let error = Error::new(
             ErrorCode::GitFailed,

@@ -35,6 +35,7 @@ mod select;
 mod side_clone;
 mod tags;
 mod tree;
+mod wait;
 mod worktrees;
 
 pub use address::{Address, Credential};

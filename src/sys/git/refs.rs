@@ -143,6 +143,40 @@ impl Repo {
             .collect())
     }
 
+    /// Where the ref has pointed since its reflog began, the oldest first.
+    pub fn logged_tips(&self, name: &str) -> Vec<ObjectId> {
+        if self.uses_reftable() {
+            let listing = self
+                .git("rev-list --walk-reflogs")
+                .args([name, "--"])
+                .text();
+            let listing = listing.or_log("read a reflog").unwrap_or_default();
+            let ids = listing.lines().rev();
+            return ids.filter_map(|id| self.format().parse(id)).collect();
+        }
+
+        let Some(reference) = self.find_reference(name) else {
+            return Vec::new();
+        };
+        let mut log = reference.log_iter();
+        let entries = log.all().or_log("read a reflog").flatten();
+        entries
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| Some(ObjectId(entry.or_log("read a reflog")?.new_oid())))
+            .collect()
+    }
+
+    /// Git logs the moves of any ref that has a log already. With reftable a log can begin only
+    /// with a move, which `fetch` sees to.
+    pub fn start_reflog(&self, name: &str) -> Result<()> {
+        let log = self.common_dir.join("logs").join(name);
+        if self.uses_reftable() || log.exists() {
+            return Ok(());
+        }
+        files::open_to_append(&log).map(drop)
+    }
+
     /// Moves a ref that only git-receipt writes. The caller holds the store's lock.
     pub fn set_ref(&self, name: &str, id: ObjectId) -> Result<()> {
         self.clear_stale_lock(name);

@@ -7,8 +7,8 @@ use crate::model::ids::ObjectId;
 use crate::model::text;
 use crate::sys::platform;
 
-const FETCH: &str = "-c fetch.pruneTags=false fetch --quiet --prune --no-tags \
-    --no-write-fetch-head --no-auto-gc --recurse-submodules=no --refmap=";
+const FETCH: &str = "-c fetch.pruneTags=false -c core.logAllRefUpdates=always \
+    fetch --quiet --prune --no-tags --no-write-fetch-head --no-auto-gc --recurse-submodules=no --refmap=";
 
 /// The name of a remote that exists for one push.
 const STAND_IN: &str = "git-receipt-push";
@@ -25,9 +25,7 @@ impl Repo {
 
     /// Runs `git`, which talks to a remote, for no longer than the user allows.
     pub(super) fn ask_remote(&self, git: Git) -> Result<String> {
-        let output = self
-            .network(git)
-            .run_within(self.network_timeout()?, "the remote")?;
+        let output = self.network(git).run_with_remote(self.network_timeout()?)?;
         Ok(text::decode_output(&output).into_owned())
     }
 

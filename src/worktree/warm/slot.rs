@@ -4,7 +4,6 @@ use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::sys::git::Repo;
-use crate::sys::lock;
 use crate::sys::{files, platform};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -80,7 +79,7 @@ impl Slot {
     }
 
     pub fn take_if_free(path: PathBuf) -> Result<Option<Self>> {
-        let lock = lock::open(&path.with_extension("lock"))?;
+        let lock = files::open_to_append(&path.with_extension("lock"))?;
         match lock.try_lock() {
             Ok(()) => Ok(Some(Self { path, _lock: lock })),
             Err(fs::TryLockError::WouldBlock) => Ok(None),
