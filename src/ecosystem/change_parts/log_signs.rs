@@ -17,6 +17,6 @@ pub fn shows_build_error(log: &str) -> bool {
 
 /// Whether something failed that may be a service, and not the code.
 pub fn shows_outage(log: &str) -> bool {
-    const OUTAGE: &str = r"(?i)connection (?:refused|reset|timed out)|ECONNRE|ETIMEDOUT|ENOTFOUND|EADDRINUSE|(?:could not|cannot|can't|unable to|failed to) connect|ConnectionError|no such host|name resolution|address already in use|service unavailable|no space left";
+    const OUTAGE: &str = r"(?i)connection (?:refused|reset|timed out)|(?-i:\bE(?:CONNREFUSED|CONNRESET|TIMEDOUT|NOTFOUND|ADDRINUSE)\b)|(?:could not|cannot|can't|unable to|failed to) connect|\bConnectionError\b|no such host|name resolution|address already in use|service unavailable|no space left";
     scripts::regex(OUTAGE).is_match(log)
 }

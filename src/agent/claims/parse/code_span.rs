@@ -102,6 +102,10 @@ fn command_classes(grammar: &Grammar, command: &str) -> Classes {
         // As in `cargo +nightly test`.
         .filter(|word| !word.starts_with('+'))
         .collect();
+    // `conda run -n dev` only says where the command is installed.
+    if let [_, "run", "-n" | "--name", _, ..] = words[..] {
+        words.drain(2..4);
+    }
     // `.venv/bin/pytest` is pytest, and `npm.cmd` is npm.
     if let Some(program) = words.first_mut() {
         let name = program.rsplit("bin/").next().unwrap_or(program);

@@ -45,7 +45,7 @@ pub fn is_result(line: &MessageLine) -> bool {
 pub fn introduces_outcome(line: &MessageLine) -> bool {
     static OUTCOME: LazyLock<Regex> = LazyLock::new(|| {
         regex(
-            r"(?i)^summary\b.*\band next steps|\b(?:done|completed?|implemented|verified|met|satisfied|report|assessment)\W*$",
+            r"(?i)^summary\b.*\band next steps|\b(?:done|completed?|implemented|verified|met|satisfied|report|assessment|criteria (?:verification|review|status|check)|verified passing)\W*$|criteria *[✅✓]",
         )
     });
     static INTENTION: LazyLock<Regex> = LazyLock::new(|| {

@@ -1,7 +1,7 @@
 //! Weighs each claim against what the rest of the message admits, narrows or takes back.
 
 use super::claim::{Assertion, TestScope};
-use super::class::{NUMBER, PATH};
+use super::class::{NUMBER, PATH, TESTS};
 use super::line::MessageLine;
 use super::literal::{self, file_name};
 use super::match_rule::Match;
@@ -43,6 +43,8 @@ pub struct Retractions {
     mentions_failure: bool,
     /// "Added five tests" makes "all five tests pass" a claim about those.
     new_test_counts: HashSet<u64>,
+    /// The sentences that begin with a number of tests, as the items of a list about some tests do.
+    listed_counts: HashMap<usize, u64>,
     /// "The server is still up" makes "it returned 200" a claim about the present.
     server_runs: bool,
     undone: TakenBack,
@@ -98,6 +100,14 @@ impl Retractions {
         for found in line.find(RuleTopic::NewTests) {
             let counts = line.captured(&found, NUMBER).filter_map(literal::number);
             self.new_test_counts.extend(counts);
+        }
+
+        if let [first, rest @ ..] = &line.tokens[..]
+            && first.is(NUMBER)
+            && rest.iter().take(2).any(|it| it.is(TESTS))
+            && let Some(count) = literal::number(line.word(0))
+        {
+            self.listed_counts.insert(line.sentences[0], count);
         }
 
         for found in line.find(RuleTopic::Tally) {
@@ -176,9 +186,18 @@ impl Retractions {
                 let counts_new_tests =
                     count.is_some_and(|count| self.new_test_counts.contains(&count));
                 let is_narrowed = self.admits(RuleTopic::NarrowRun, sentence) || counts_new_tests;
-                let some_fail = self.admits_failing_test(sentence)
+                // In a list of commands, the failure of another one says nothing about this one.
+                let is_own_result = candidate.tool.is_some()
+                    && !candidate.is_implied
+                    && !self.failing_sentences.contains(&sentence)
+                    && !self.admits(RuleTopic::TestsFail, sentence);
+                let some_fail = (self.admits_failing_test(sentence) && !is_own_result)
                     || (candidate.is_implied && self.mentions_failure);
 
+                if count.is_none() && !candidate.names_suite {
+                    let mut above = (sentence.saturating_sub(NEARBY_SENTENCES)..sentence).rev();
+                    *count = above.find_map(|it| self.listed_counts.get(&it).copied());
+                }
                 named.is_narrowed |= some_fail;
                 // "There were 2 failures. 40 tests pass" may describe a single run.
                 let may_be_some = (is_narrowed && !candidate.names_suite)
