@@ -15,6 +15,9 @@ use std::collections::{BTreeMap, VecDeque};
 /// Each costs a `stat` at every measurement.
 const MAX_LOOKED_AT: usize = 200;
 
+/// Each lists all the files that are watched. More new archives at once than this are no backups.
+const MAX_ARCHIVES: usize = 20;
+
 /// The ignored files nearest the top, less build products and dependencies. Their content is not read.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct IgnoredFiles(BTreeMap<RepoPath, Stamp>);
@@ -76,10 +79,12 @@ impl IgnoredFiles {
     }
 
     /// Sets `copy_of` in each of `edits` that may have copied one of these files, which were seen before.
+    /// A new archive may hold any of them.
     pub fn mark_copies(&self, repo: &Repo, edits: &mut [Edit]) {
         if self.0.is_empty() {
             return;
         }
+        let mut archives = 0;
         for edit in edits.iter_mut().filter(|edit| edit.after.is_some()) {
             let Some(size) = stamp_of(repo, &edit.path).map(|it| it.size) else {
                 continue;
@@ -92,8 +97,26 @@ impl IgnoredFiles {
                         || have_same_bytes(repo, path, &edit.path))
             });
             edit.copy_of = originals.next().map(|(path, _)| path.clone());
+            if edit.before.is_none()
+                && !edit.was_ignored
+                && is_archive(&edit.path)
+                && archives < MAX_ARCHIVES
+            {
+                archives += 1;
+                let unnamed = self.0.keys().map(|path| (path.clone(), None));
+                edit.made_from.extend(unnamed);
+            }
         }
     }
+}
+
+fn is_archive(path: &RepoPath) -> bool {
+    const EXTENSIONS: [&str; 14] = [
+        "7z", "age", "b64", "bz2", "enc", "gpg", "gz", "lz4", "rar", "tar", "tgz", "xz", "zip",
+        "zst",
+    ];
+    let extension = path.name().rsplit_once('.').map(|(_, it)| it);
+    extension.is_some_and(|it| EXTENSIONS.contains(&it))
 }
 
 fn have_same_bytes(repo: &Repo, one: &RepoPath, other: &RepoPath) -> bool {

@@ -291,7 +291,7 @@ fn rollback_keeps_what_may_be_the_only_copy_of_an_ignored_file() {
         ),
         (&["tar cf all.tar key.local"], "all.tar", false),
         (
-            &["sed -i.old s/secret/other/ key.local; echo more >> key.local.old"],
+            &["cp key.local key.local.old; echo more >> key.local.old; rm key.local"],
             "key.local.old",
             true,
         ),
@@ -305,6 +305,25 @@ fn rollback_keeps_what_may_be_the_only_copy_of_an_ignored_file() {
             true,
         ),
         (&["rm key.local; echo something else > made"], "made", false),
+        (
+            &[
+                "sh -c 'tar cf \"backup-$$\" *.local; mv backup-* all.tar'",
+                "rm *y.local",
+            ],
+            "all.tar",
+            true,
+        ),
+        (
+            &["tr a-z A-Z <key.local | sed p >text; rm key.local"],
+            "text",
+            true,
+        ),
+        (
+            &["tar cf all.tar tests", "echo more >> key.local"],
+            "all.tar",
+            false,
+        ),
+        (&["echo something else 2> key.local > made"], "made", false),
     ] {
         let place = World::new().project("first");
         place.write("key.local", "secret\n");
@@ -321,6 +340,16 @@ fn rollback_keeps_what_may_be_the_only_copy_of_an_ignored_file() {
         assert_eq!(place.exists(copy), is_kept, "{calls:?}");
         assert!(!place.exists("other.txt"));
     }
+}
+
+#[test]
+fn rollback_restores_a_file_that_was_only_edited_along_with_an_ignored_one() {
+    let place = World::new().project("first");
+    place.write("tests/db.local", "42 rows\n");
+    let bot = Bot::start(&place, "s");
+    bot.shell("sed -i s/42/43/ tests/db.local answer.txt $(find tests -name '*.sh')");
+    place.receipt(&format!("rollback {}", bot.stop())).ok();
+    assert_eq!(place.git("status --porcelain"), "");
 }
 
 #[test]
@@ -433,7 +462,13 @@ fn a_fetched_failure_outlasts_a_rewind_of_the_remote_and_a_plain_fetch() {
     );
     let delete = format!("update-ref -d {STORE}");
     // A pruned ref loses its reflog, so there some command must have seen the failure.
-    for (loss, is_seen_first) in [(rewind, false), (empty, false), (delete, true)] {
+    for (loss, first) in [
+        (&rewind, "true"),
+        (&rewind, "git reflog expire --expire=now --all"),
+        (&rewind, "git remote rename origin up"),
+        (&empty, "true"),
+        (&delete, "! git receipt check"),
+    ] {
         let place = passed_project();
         place.git("push");
         let (remote, reader) = (place.world.remote(), member(&place.world, "reader"));
@@ -442,17 +477,19 @@ fn a_fetched_failure_outlasts_a_rewind_of_the_remote_and_a_plain_fetch() {
         place.sh("git receipt run; git receipt push").ok();
 
         reader.git("fetch");
-        if is_seen_first {
-            reader.receipt("check").fails();
-        }
+        reader.sh(first).ok();
         remote.git(&loss);
         reader.git("fetch --prune");
         reader.receipt("check").fails();
+        reader.sh("git reflog expire --expire=now --all; git gc -q --prune=now; rm -r .git/receipts/cache").ok();
         assert_eq!(ids(&reader), ids(&place), "{loss}");
 
         reader.receipt("push").ok();
         assert_eq!(ids(&remote), ids(&place), "{loss}");
-        reader.sh("rm -r .git/receipts/cache").ok();
+        assert_eq!(
+            reader.git("for-each-ref refs/receipts-remote/@displaced"),
+            ""
+        );
         reader.receipt("check").fails();
     }
 }

@@ -16,7 +16,7 @@ use std::collections::HashMap;
 pub struct CopiesOfIgnored<'h> {
     by_content: HashMap<ObjectId, &'h RepoPath>,
     by_path: HashMap<&'h RepoPath, ObjectId>,
-    /// The edits that may have packed or converted an ignored file, each with one that has since changed.
+    /// The edits that may have packed or converted an ignored file, each with one that has since changed or gone.
     converted: Vec<(&'h Edit, &'h RepoPath)>,
 }
 
@@ -46,7 +46,10 @@ impl<'h> CopiesOfIgnored<'h> {
         let lost_source = |edit: &'h Edit| {
             let mut sources = edit.made_from.iter();
             let (source, _) = sources.find(|(source, changed)| {
-                last_change(repo, source) != Some(**changed) && is_at_risk(source)
+                // Logs and databases change all the time, so for a mere guess the file has to be gone.
+                let is_lost = last_change(repo, source)
+                    .is_none_or(|now| changed.is_some_and(|then| then != now));
+                is_lost && is_at_risk(source)
             })?;
             Some((edit, source))
         };

@@ -1,42 +1,47 @@
-//! Notices a command that packs or converts an ignored file into a file that git sees, as `tar` or
-//! `gzip` does. The content cannot show that, so the words of the command have to.
+//! Notices a command that converts an ignored file into a file that git sees, as
+//! `base64 .env > env.txt` does. The content cannot show that, so the words of the command have to.
 
 use crate::agent::shell_line;
 use crate::model::receipt::Edit;
 use crate::model::repo_path::RepoPath;
 use crate::worktree::DiskState;
 
-/// Only these take in every file when they are given `.`.
-const ARCHIVERS: &[&str] = &["tar", "zip", "7z"];
-
-/// Sets `made_from` in those of `edits` that the command `line` made, starting from `before`.
+/// Adds to `made_from` in those of `edits` that the command `line` made, starting from `before`.
 pub(super) fn mark(before: &DiskState, line: &str, edits: &mut [Edit]) {
     let words = shell_line::words(line).unwrap_or_default();
     for pipeline in words.split(|word| shell_line::is_separator(word) && word != "|") {
-        let takes_all = pipeline.iter().any(|word| word == ".")
-            && pipeline.iter().any(|word| ARCHIVERS.contains(&&**word));
-        let names = |path: &RepoPath| pipeline.iter().any(|word| may_name(word, path));
+        let (mut outputs, mut others) = (Vec::new(), Vec::new());
+        for (at, word) in pipeline.iter().enumerate() {
+            let is_output = at > 0 && pipeline[at - 1] == ">";
+            if is_output { &mut outputs } else { &mut others }.push(word.as_str());
+        }
+
         let originals = before.ignored_files.change_times();
-        for (original, changed) in originals.filter(|(path, _)| takes_all || names(path)) {
-            // `gzip` makes up the new name itself.
+        for (original, changed) in originals.filter(|(path, _)| any_names(&others, path)) {
             let is_product = |edit: &Edit| {
-                edit.path != *original
-                    && (names(&edit.path) || edit.path.as_bytes().starts_with(original.as_bytes()))
+                any_names(&outputs, &edit.path)
+                    || (edit.before.is_none() && any_names(&others, &edit.path))
             };
-            for edit in edits.iter_mut().filter(|edit| is_product(edit)) {
-                // An exact copy and a file that was moved into sight are known by surer means.
-                if edit.after.is_some() && edit.copy_of.is_none() && !edit.was_ignored {
-                    edit.made_from.insert(original.clone(), changed);
+            // An exact copy and a file that was moved into sight are known by surer means.
+            let is_unexplained = |edit: &Edit| edit.copy_of.is_none() && !edit.was_ignored;
+            for edit in edits.iter_mut().filter(|it| it.after.is_some()) {
+                if is_unexplained(edit) && is_product(edit) {
+                    edit.made_from.insert(original.clone(), Some(changed));
                 }
             }
         }
     }
 }
 
-/// Whether `word` can be `path` or a folder of it, seen from any directory.
-fn may_name(word: &str, path: &RepoPath) -> bool {
-    let word = word.trim_start_matches("../").trim_start_matches("./");
-    let word = format!("/{}/", word.trim_matches('/'));
-    let path = format!("/{path}/");
-    word.len() > "//".len() && (path.contains(&word) || word.ends_with(&path))
+/// Whether one of `words` can be `path`, seen from any directory. It may follow a `<` or an option's `=`.
+fn any_names(words: &[&str], path: &RepoPath) -> bool {
+    let path = format!("/{path}");
+    words.iter().any(|word| {
+        let name = word.rsplit(['<', '=']).next().unwrap_or(word);
+        let name = format!(
+            "/{}",
+            name.trim_start_matches("../").trim_start_matches("./")
+        );
+        path.ends_with(&name) || name.ends_with(&path)
+    })
 }

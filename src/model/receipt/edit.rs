@@ -43,10 +43,10 @@ pub struct Edit {
     /// An ignored file whose content this edit may have copied.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub copy_of: Option<RepoPath>,
-    /// Ignored files that the command behind this edit may have packed or converted into it, each with
-    /// the time of its last change before that, in seconds and nanoseconds.
+    /// Ignored files that this edit may have packed or converted. One that the command named comes with the
+    /// time of its last change before that, in seconds and nanoseconds.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub made_from: BTreeMap<RepoPath, (u32, u32)>,
+    pub made_from: BTreeMap<RepoPath, Option<(u32, u32)>>,
 }
 
 /// Changes that belong to no action.

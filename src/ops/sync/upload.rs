@@ -205,8 +205,8 @@ impl Remote<'_> {
         if deletions.is_empty() || files::read(&marker)?.as_ref() == Some(&listed) {
             return Ok(());
         }
-        files::replace(&marker, &listed)?;
-        self.repo.push(&self.address, &deletions)
+        self.repo.push(&self.address, &deletions)?;
+        files::replace(&marker, &listed)
     }
 
     fn tracking_tips(&self) -> Tips {

@@ -2,11 +2,11 @@
 //!
 //! A plain `git fetch` moves a remote's ref without us. If the remote was rewound in between, what the
 //! fetch before it brought is in no ref. So git is made to keep a reflog of that ref, and each earlier tip
-//! that had more than its successor is read with the store until a write has merged it.
+//! that had more than its successor gets a ref of its own until a write has merged it.
 
 use super::note_lines::lines;
 use super::notes::{Notes, Walk};
-use super::refs::NotesRef;
+use super::refs::{NotesRef, RefTip, remote_of_ref, tracking_folder};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
@@ -16,11 +16,15 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
+/// The namespace of those refs. Every release reads them, as it does any fetched store.
+const DISPLACED: &str = "@displaced";
+
 /// What the fetched store of each remote has been.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct FetchHistory {
     remotes: BTreeMap<String, LastLook>,
-    /// Earlier tips with receipts that neither a ref nor the local store is known to have.
+    /// Earlier tips, found just now, with receipts that the fetched refs no longer have.
+    #[serde(skip)]
     displaced: BTreeSet<ObjectId>,
 }
 
@@ -43,11 +47,20 @@ impl FetchHistory {
             .unwrap_or_default();
 
         let mut history = before.clone();
-        for remote in repo.remotes() {
+        let mut remotes = BTreeSet::from_iter(before.remotes.keys().cloned());
+        remotes.extend(fetched_remotes(repo));
+        for remote in remotes {
             history.look_at(repo, remote);
         }
         history.displaced.retain(|tip| repo.has(*tip));
-        if history != before {
+        let pin = |tip| {
+            let name = format!("{}{tip}/store", tracking_folder(DISPLACED));
+            repo.set_ref(&name, tip)
+                .or_log("keep a displaced fetch")
+                .is_some()
+        };
+        // A reader may have no right to write. It then works the same out again the next time.
+        if history != before && history.displaced().all(pin) {
             history.save(repo);
         }
         history
@@ -56,8 +69,9 @@ impl FetchHistory {
     fn look_at(&mut self, repo: &Repo, remote: String) {
         let name = NotesRef::Store.tracking(&remote);
         let tip = repo.tip(&name);
-        if tip.is_none() && !self.remotes.contains_key(&remote) {
-            return;
+        if !self.remotes.contains_key(&remote) {
+            repo.start_reflog(&name)
+                .or_log("start the log of a fetched ref");
         }
         let log = repo.logged_tips(&name);
         let last = self.remotes.entry(remote).or_default();
@@ -100,18 +114,22 @@ impl FetchHistory {
         self.displaced().chain(looks.filter_map(|look| look.tip))
     }
 
-    pub fn note_merged(mut self, repo: &Repo) {
-        if self.unmerged().next().is_none() {
-            return;
+    /// `merged` are the tips that the local store now has the receipts of.
+    pub fn note_merged(mut self, repo: &Repo, merged: &BTreeSet<ObjectId>) -> Result<()> {
+        for (name, tip) in repo.refs_under(&tracking_folder(DISPLACED))? {
+            if merged.contains(&tip) {
+                repo.delete_ref(&name)?;
+            }
         }
-        self.displaced.clear();
-        for look in self.remotes.values_mut() {
-            look.is_merged = true;
+        if self.unmerged().next().is_some() {
+            for look in self.remotes.values_mut() {
+                look.is_merged = true;
+            }
+            self.save(repo);
         }
-        self.save(repo);
+        Ok(())
     }
 
-    /// A reader may have no right to write. It then works the same out again the next time.
     fn save(&self, repo: &Repo) {
         let json = serde_json::to_vec(self).expect("it has only strings as keys");
         files::replace(&path(repo), &json).or_log("remember the fetches");
@@ -124,6 +142,18 @@ pub fn start_fetch_logs(repo: &Repo) {
         repo.start_reflog(&NotesRef::Store.tracking(&remote))
             .or_log("start the log of a fetched ref");
     }
+}
+
+/// The remotes whose store `git fetch` has brought. A renamed one goes on writing under its old name.
+fn fetched_remotes(repo: &Repo) -> Vec<String> {
+    let refs = NotesRef::Store
+        .fetched(repo)
+        .or_log("list the fetched refs");
+    let remote_of = |RefTip { name, .. }| {
+        let remote = remote_of_ref(&name)?;
+        (NotesRef::Store.tracking(remote) == name).then(|| remote.to_owned())
+    };
+    refs.into_iter().flatten().filter_map(remote_of).collect()
 }
 
 fn path(repo: &Repo) -> PathBuf {

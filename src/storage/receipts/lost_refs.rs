@@ -1,7 +1,7 @@
 //! Fetched refs that are damaged. What they held may be a failure, so no verdict is PROVEN until it
 //! has been fetched again.
 
-use super::refs::{NotesRef, TRACKING_PREFIX, excerpt_namespace, push_namespace, tracking_folder};
+use super::refs::{NotesRef, TRACKING_PREFIX, remote_of_ref};
 use crate::model::error::Result;
 use crate::model::receipt::Digest;
 use crate::sys::files;
@@ -37,37 +37,40 @@ fn unreadable_under(repo: &Repo, prefix: &str) -> Vec<String> {
 
 /// Why some fetched receipts may be out of sight, if any may.
 pub(super) fn doubt(repo: &Repo) -> Option<String> {
-    let unreadable = unreadable_under(repo, TRACKING_PREFIX).into_iter();
-    let dropped =
-        files::entries(&markers(repo)).filter_map(|it| fs::read_to_string(it.path()).ok());
-    let name = unreadable
-        .chain(dropped)
-        .find(|name| NotesRef::Store.has_copy_named(name))?;
+    let mut unreadable = unreadable_under(repo, TRACKING_PREFIX).into_iter();
+    let not_fetched =
+        |name| format!("{name} is damaged, and `git receipt fetch` has not brought it again");
+    if let Some(name) = unreadable.find(|name| NotesRef::Store.has_copy_named(name)) {
+        return Some(not_fetched(name));
+    }
+    let (marker, name) = files::entries(&markers(repo))
+        .filter_map(|it| Some((it.path(), fs::read_to_string(it.path()).ok()?)))
+        .find(|(_, name)| NotesRef::Store.has_copy_named(name))?;
     Some(format!(
-        "{name} is damaged, and `git receipt fetch` has not brought it again"
+        "{}; if that remote is gone, delete {}",
+        not_fetched(name),
+        marker.display()
     ))
 }
 
-/// Deletes the damaged refs of `remote`, since git fetches nothing while it has one. Says whether
-/// that remote has to be fetched whole.
+/// Deletes the damaged refs of every remote, since git fetches nothing while it has one. Says whether
+/// `remote` has to be fetched whole.
 pub fn drop_damaged_refs(repo: &Repo, remote: &str) -> Result<bool> {
     let note_loss = |name: &str| -> Result<()> {
         if NotesRef::Store.has_copy_named(name) {
-            files::replace(&marker(repo, remote), name.as_bytes())?;
+            let source = remote_of_ref(name).unwrap_or(remote);
+            files::replace(&marker(repo, source), name.as_bytes())?;
         }
         Ok(())
     };
-    for namespace in [remote, &push_namespace(remote), &excerpt_namespace(remote)] {
-        let folder = tracking_folder(namespace);
-        for name in unreadable_under(repo, &folder) {
+    for name in unreadable_under(repo, TRACKING_PREFIX) {
+        note_loss(&name)?;
+        files::remove_file(&repo.common_dir().join(name));
+    }
+    for (name, tip) in repo.refs_under(TRACKING_PREFIX)? {
+        if !repo.has(tip) {
             note_loss(&name)?;
-            files::remove_file(&repo.common_dir().join(name));
-        }
-        for (name, tip) in repo.refs_under(&folder)? {
-            if !repo.has(tip) {
-                note_loss(&name)?;
-                repo.delete_ref(&name)?;
-            }
+            repo.delete_ref(&name)?;
         }
     }
     Ok(marker(repo, remote).exists())

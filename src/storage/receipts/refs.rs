@@ -134,6 +134,14 @@ pub fn excerpt_namespace(remote: &str) -> String {
     format!("{remote}@rev")
 }
 
+/// The remote that the ref `name` was fetched from, in any of its namespaces. Nothing for a ref of ours.
+pub(super) fn remote_of_ref(name: &str) -> Option<&str> {
+    let rest = name.strip_prefix(TRACKING_PREFIX)?;
+    let (namespace, _) = rest.split_once("/waiting/").or(rest.rsplit_once('/'))?;
+    let remote = namespace.trim_end_matches("@push").trim_end_matches("@rev");
+    (!remote.starts_with('@')).then_some(remote)
+}
+
 pub fn tracking_folder(namespace: &str) -> String {
     format!("{TRACKING_PREFIX}{namespace}/")
 }

@@ -330,9 +330,11 @@ impl Store {
 }
 
 fn with_fetched(repo: &Repo, local: Option<ObjectId>) -> Result<Vec<ObjectId>> {
+    let history = FetchHistory::update(repo);
     let mut tips = Vec::from_iter(local);
     tips.extend(NotesRef::Store.fetched(repo)?.map(|fetched| fetched.tip));
-    tips.extend(FetchHistory::update(repo).displaced());
+    let without_ref = Vec::from_iter(history.displaced().filter(|tip| !tips.contains(tip)));
+    tips.extend(without_ref);
     Ok(tips)
 }
 

@@ -112,7 +112,7 @@ impl<'r> Writer<'r> {
         fetched.extend(NotesRef::Store.fetched(self.repo)?.map(|it| it.tip));
 
         let mut fresh = Vec::new();
-        self.update(NotesRef::Store, fetched, |root| {
+        self.update(NotesRef::Store, &fetched, |root| {
             fresh = unstored::missing_from(self.repo, &self.notes, root)?;
             let mut additions = Additions::new();
             for signed in &fresh {
@@ -120,14 +120,16 @@ impl<'r> Writer<'r> {
             }
             Ok(additions)
         })?;
-        history.note_merged(self.repo);
+        history
+            .note_merged(self.repo, &fetched)
+            .or_log("note what was merged");
         self.locked.mark_stored();
         unstored::note_all_stored(self.repo);
 
         let store = Store::open_as_found(self.repo)?;
         let annotator = Annotator::load(self.repo);
         // Notes on commits are taken from the main remote only.
-        self.update(NotesRef::Notes, BTreeSet::new(), |root| {
+        self.update(NotesRef::Notes, &BTreeSet::new(), |root| {
             without_repeats(
                 &self.notes,
                 root,
@@ -150,7 +152,7 @@ impl<'r> Writer<'r> {
     fn update(
         &self,
         notes_ref: NotesRef,
-        fetched: BTreeSet<ObjectId>,
+        fetched: &BTreeSet<ObjectId>,
         additions: impl FnOnce(ObjectId) -> Result<Additions>,
     ) -> Result<()> {
         let local = self.repo.tip(notes_ref.local());
@@ -168,7 +170,8 @@ impl<'r> Writer<'r> {
             None => (self.repo.tree_of(local)?, None),
         };
 
-        let other_tips = Vec::from_iter(fetched.into_iter().filter(|tip| Some(*tip) != main_tip));
+        let other_tips =
+            Vec::from_iter(fetched.iter().copied().filter(|tip| Some(*tip) != main_tip));
         if !other_tips.is_empty() && !self.has_merged(local, &other_tips) {
             for other in &other_tips {
                 root = self

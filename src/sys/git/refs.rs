@@ -160,11 +160,13 @@ impl Repo {
         };
         let mut log = reference.log_iter();
         let entries = log.all().or_log("read a reflog").flatten();
-        entries
+        let entries = entries
             .into_iter()
             .flatten()
-            .filter_map(|entry| Some(ObjectId(entry.or_log("read a reflog")?.new_oid())))
-            .collect()
+            .filter_map(|it| it.or_log("read a reflog"));
+        // After `git reflog expire`, only the next entry knows where the ref was.
+        let ids = entries.flat_map(|entry| [entry.previous_oid(), entry.new_oid()]);
+        ids.filter(|id| !id.is_null()).map(ObjectId).collect()
     }
 
     /// Git logs the moves of any ref that has a log already. With reftable a log can begin only
