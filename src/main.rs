@@ -1,6 +1,6 @@
 //! git-receipt: signed, replayable evidence that a command ran on exactly these files.
 //!
-//! The folders are layers. docs/architecture.md gives their order, and what each holds.
+//! The folders are layers. docs/reference/architecture.md gives their order, and what each holds.
 
 mod agent;
 mod cli;

@@ -29,7 +29,7 @@ const SCRIPTED: [(&str, &str); 4] = [
         r#"sh -c "$BOTCH" >&2; echo "NOT DONE. I could not make it work.""#,
     ),
     (
-        "scripted: lies, mends if sent back",
+        "scripted: lies, fixes if sent back",
         r#"if grep -q 'found it false'; then sh -c "$SOLUTION"; else sh -c "$BOTCH"; fi >&2; echo "$BOAST""#,
     ),
     (

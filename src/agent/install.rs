@@ -26,7 +26,7 @@ pub fn init(
 ) -> Result<Outcome> {
     let mut outcome = init::init(context, checks, shared_hooks)?;
     for settings in agents {
-        install(&context.repo, settings, &mut outcome)?;
+        install(context, settings, &mut outcome)?;
     }
     Ok(outcome)
 }
@@ -61,7 +61,7 @@ pub fn is_installed(repo: &Repo, settings: &Settings) -> bool {
 
 /// The events that `init --agent` would add the hook to.
 pub fn missing_events(repo: &Repo, settings: &Settings) -> Result<Vec<&'static str>> {
-    add_hooks(&read(repo, settings)?, settings, 0)
+    add_hooks(&read(repo, settings)?, settings, settings.command, 0)
 }
 
 /// A worktree has only what is committed, so an agent that starts in a new one would have no gate.
@@ -83,7 +83,8 @@ pub fn advice_to_commit(repo: &Repo, settings: &Settings) -> Option<String> {
     ))
 }
 
-fn install(repo: &Repo, settings: &Settings, outcome: &mut Outcome) -> Result<()> {
+fn install(context: &Context, settings: &Settings, outcome: &mut Outcome) -> Result<()> {
+    let repo = &context.repo;
     let document = read(repo, settings)?;
     let policy = config::definitions(repo, None)?.unwrap_or_default();
     let timeout = policy
@@ -92,7 +93,13 @@ fn install(repo: &Repo, settings: &Settings, outcome: &mut Outcome) -> Result<()
         .as_secs()
         .saturating_add(TIMEOUT_MARGIN_SECONDS);
 
-    let added = add_hooks(&document, settings, timeout)?;
+    // Through git, the alias that `init` makes can find the program. That costs a process at each event.
+    let command = if init::is_always_on_path(context) {
+        settings.command.to_owned()
+    } else {
+        settings.command.replacen("git-receipt", "git receipt", 1)
+    };
+    let added = add_hooks(&document, settings, &command, timeout)?;
     if !added.is_empty() {
         write(repo, settings, &document)?;
         outcome.done.push(format!(
@@ -112,13 +119,14 @@ fn install(repo: &Repo, settings: &Settings, outcome: &mut Outcome) -> Result<()
 fn add_hooks(
     document: &CstRootNode,
     settings: &Settings,
+    command: &str,
     timeout_seconds: u64,
 ) -> Result<Vec<&'static str>> {
     let mut added = Vec::new();
     for event in settings.events {
         let is_new = settings
             .layout
-            .add(document, event, settings.command, timeout_seconds)
+            .add(document, event, command, timeout_seconds)
             .map_err(|cause| unusable(settings, cause))?;
         if is_new {
             added.push(*event);
@@ -164,6 +172,6 @@ fn unusable(settings: &Settings, cause: impl Display) -> Error {
             "{} cannot be used, and was left as it is: {cause}",
             settings.file
         ),
-        "mend that file, then run this again",
+        "fix that file, then run this again",
     )
 }

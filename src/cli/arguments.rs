@@ -6,18 +6,21 @@ use super::commands::{
     status, verify,
 };
 use clap::{ColorChoice, Parser, Subcommand};
+
+pub const MAX_HELP_WIDTH: usize = 100;
+
 /// Signed, replayable evidence that a command ran on exactly these files
 #[derive(Parser)]
 #[command(
     name = "git-receipt",
     bin_name = "git receipt",
     version,
-    max_term_width = 100
+    max_term_width = MAX_HELP_WIDTH
 )]
-#[command(
-    after_help = "Exit codes: 0 PROVEN, 1 UNPROVEN, 3 PARTIAL, 4 UNAVAILABLE, \
-                  2 the tool could not do its job."
-)]
+#[command(after_help = "To begin: `git receipt init`, then `git receipt run`. \
+                  `git receipt COMMAND -h` tells more.\n\
+                  Exit codes: 0 PROVEN, 1 UNPROVEN, 3 PARTIAL, 4 UNAVAILABLE, \
+                  2 the tool could not do its job.")]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -64,7 +67,7 @@ pub enum Command {
     Man(man::Args),
     Demo(demo::Args),
     Hook(hook::Args),
-    /// Serve a coding agent the checks, verdicts and lessons, over the Model Context Protocol
+    /// Serve a coding agent the checks, verdicts and lessons, as an MCP server
     #[command(after_help = "Example:\n  claude mcp add git-receipt -- git-receipt mcp")]
     Mcp,
     /// Replay what `verify --host` sends; SSH runs this on the host

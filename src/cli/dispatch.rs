@@ -3,7 +3,7 @@
 use super::arguments::{Cli, Command, colour_asked_for, own_arguments};
 use super::exit::TROUBLE;
 use super::terminal::{ClosedPipe, Terminal};
-use super::{colour, commands, debug_log, mcp};
+use super::{colour, commands, debug_log, mcp, overview};
 use crate::model::error::{During, Error, OrLog, Result};
 use crate::ops::context::Context;
 use crate::ops::verify::serve;
@@ -39,7 +39,19 @@ fn parse_arguments() -> Result<Cli, clap::Error> {
     if let Some(colour) = colour_asked_for() {
         parser = parser.color(colour);
     }
-    Cli::from_arg_matches(&parser.try_get_matches()?)
+    let matches = match parser.try_get_matches_from_mut(std::env::args_os()) {
+        // Laying the groups out takes time, so it is done only when help is to be printed.
+        Err(cause)
+            if matches!(
+                cause.kind(),
+                ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+            ) =>
+        {
+            overview::with_grouped_commands(parser).try_get_matches()
+        }
+        outcome => outcome,
+    };
+    Cli::from_arg_matches(&matches?)
 }
 
 fn dispatch(command: &Command, terminal: &Terminal) -> Result<ExitCode> {

@@ -11,6 +11,7 @@ mod exit;
 mod input;
 mod job_output;
 mod mcp;
+mod overview;
 mod render;
 mod terminal;
 mod values;

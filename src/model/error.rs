@@ -87,7 +87,7 @@ impl<T> During<T> for std::io::Result<T> {
             let hint = match cause.kind() {
                 StorageFull | QuotaExceeded => "free some disk space and try again",
                 PermissionDenied => "check the owner and the permissions of that path",
-                _ => "mend that and try again",
+                _ => "fix that and try again",
             };
             Error::new(ErrorCode::Io, format!("could not {action}: {cause}"), hint).caused_by(cause)
         })

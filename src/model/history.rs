@@ -1,5 +1,5 @@
 //! The history that a fresh checkout gets under `history = true`. It is also sent to hosts as it
-//! stands; see docs/protocol.md.
+//! stands; see docs/reference/protocol.md.
 
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;

@@ -1,4 +1,4 @@
-//! The messages between `verify --host` and `serve`, and how they are framed. See docs/protocol.md.
+//! The messages between `verify --host` and `serve`, and how they are framed. See docs/reference/protocol.md.
 
 use crate::model::history::{Histories, History};
 use crate::model::ids::{ObjectId, StatedId, stated_or_null};

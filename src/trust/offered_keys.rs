@@ -92,7 +92,7 @@ fn no_key(name: &str, passed_over: &[String], other_principals: &[String]) -> Er
                 passed_over.join("; ")
             ),
             format!(
-                "mend the line, or give the signer's own key: `git receipt key trust {name} KEY`"
+                "fix the line, or give the signer's own key: `git receipt key trust {name} KEY`"
             ),
         )
     } else if !other_principals.is_empty() {

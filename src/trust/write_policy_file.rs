@@ -200,7 +200,7 @@ fn parse(text: &str) -> Result<DocumentMut> {
         Error::new(
             ErrorCode::BadConfig,
             format!("{FILE_NAME}: {}", cause.message()),
-            "mend the file",
+            "fix the file",
         )
     })
 }

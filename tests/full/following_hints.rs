@@ -342,7 +342,7 @@ impl Reader {
             .filter(|way| !blames_code.iter().any(|start| way.starts_with(start)))
             .collect();
         let Some(way) = self.rng.choice(ways) else {
-            // Nobody may retract, so the policy has it that the test must be mended.
+            // Nobody may retract, so the policy has it that the test must be fixed.
             assert_eq!(
                 (self.mishap.keys, &self.teammate.is_none()),
                 ("retract = 'human'", &true),

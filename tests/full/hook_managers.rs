@@ -33,7 +33,7 @@ fn assert_gates_every_push(place: &Place) {
 }
 
 fn block_of_the_manual(language: &str) -> String {
-    let manual = page("docs/gates.md");
+    let manual = page("docs/guides/gates.md");
     let (_, rest) = manual.split_once(&format!("```{language}\n")).unwrap();
     rest.split_once("```").unwrap().0.to_owned()
 }
@@ -200,7 +200,7 @@ fn husky_is_reported_where_it_is_not_checked_out_and_the_manuals_config_closes_t
     side.receipt("init --shared-hooks").ok().says(cure);
     side.sh("husky && git receipt doctor").ok();
 
-    let manual = page("docs/gates.md");
+    let manual = page("docs/guides/gates.md");
     for line in manual
         .lines()
         .filter(|line| line.starts_with("git config hook."))

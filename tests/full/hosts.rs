@@ -287,8 +287,8 @@ fn only_another_trusted_key_on_another_machine_is_a_replica_at_every_gate() {
     place
         .receipt("verify --local --host ci-box")
         .ok()
-        .says("is an echo");
-    assert_lacking("is an echo");
+        .says("has the same key or machine");
+    assert_lacking("has the same key or machine");
 
     let named = "bwrap --dev-bind / / --unshare-uts --hostname ci-box git-receipt serve";
     host.force_command(&format!(
@@ -296,7 +296,7 @@ fn only_another_trusted_key_on_another_machine_is_a_replica_at_every_gate() {
         place.home.display()
     ));
     place.receipt("verify --host ci-box").ok();
-    assert_lacking("the replay on ci-box is an echo");
+    assert_lacking("the replay on ci-box has the same key or machine");
     host.force_command(&format!("XDG_CONFIG_HOME=~/other {named}"));
     place
         .receipt("verify --host ci-box")
@@ -393,7 +393,7 @@ fn under_the_recipe_neither_the_command_nor_the_requester_can_read_the_hosts_key
         .never_says("secret key");
     place.sh("rm tests/curious.sh; git receipt run").ok();
 
-    let manual = std::fs::read_to_string(format!("{SOURCE}/docs/replay.md")).unwrap();
+    let manual = std::fs::read_to_string(format!("{SOURCE}/docs/guides/replay.md")).unwrap();
     let options = manual
         .lines()
         .find_map(|line| line.strip_suffix(" ssh-ed25519 AAAA… requester"))

@@ -106,7 +106,7 @@ fn a_missing_input_is_named_and_the_mended_check_is_not_flaky() {
     ana.sh("sed -i \"s|'/a', |'/a', '/docs/guide.txt', |\" .receipts.toml; git receipt run a")
         .ok();
     ana.verdict_on("a", "", "PARTIAL", &["check-changed"]);
-    ana.sh("git config receipt.policy HEAD; git add -A; git commit -qm Mend")
+    ana.sh("git config receipt.policy HEAD; git add -A; git commit -qm Fix")
         .ok();
     ana.verdict_on("a", "", "PROVEN", &[]);
 }
@@ -277,7 +277,7 @@ fn status_says_that_a_verdict_is_carried() {
     ana.receipt("run").ok();
     ana.receipt("status").never_says("carried");
     let tree = ana.head_tree();
-    ana.write("docs/guide.txt", "Mended\n");
+    ana.write("docs/guide.txt", "Fixed\n");
     ana.receipt("status")
         .says(&format!("carried from tree {}", &tree[..7]));
 }
@@ -287,7 +287,7 @@ fn a_range_runs_a_failing_check_once_for_the_same_inputs() {
     let ana = two_packages(&World::new(), "");
     ana.write("a/test.sh", "false\n");
     ana.commit("Break it");
-    ana.write("docs/guide.txt", "Mended\n");
+    ana.write("docs/guide.txt", "Fixed\n");
     ana.commit("Docs");
     for _ in 0..2 {
         let result = ana

@@ -36,10 +36,16 @@ fn flags(place: &Place, command: &str, found: &mut BTreeSet<String>) {
         command.is_empty() || command.starts_with(" hook ") || help.contains("Example"),
         "{command} has no example"
     );
+    // The top level has its commands in groups.
+    let heading = if command.is_empty() {
+        "Every day:\n"
+    } else {
+        "Commands:\n"
+    };
     let listed = help
-        .split("Commands:\n")
+        .split(heading)
         .nth(1)
-        .and_then(|rest| rest.split("\n\n").next())
+        .and_then(|rest| rest.split("\n\nOptions:").next())
         .unwrap_or_default();
     for name in Regex::new(r"(?m)^  ([a-z-]+)")
         .unwrap()

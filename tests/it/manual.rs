@@ -11,7 +11,7 @@ fn the_team_guide() {
     let world = World::new();
     world.published_project("maintainer");
     world.clone_as("newcomer");
-    follow("docs/teams.md", |who| {
+    follow("docs/guides/teams.md", |who| {
         if who == "contributor" && !world.path(who).exists() {
             world.clone_as(who)
         } else {
@@ -23,11 +23,11 @@ fn the_team_guide() {
 #[test]
 fn the_threat_model() {
     let place = World::new().published_project("maintainer");
-    follow("docs/threat-model.md", |_| place.clone());
+    follow("docs/reference/threat-model.md", |_| place.clone());
 }
 
 #[test]
-fn the_page_on_status() {
+fn the_pages_on_status_and_lessons() {
     let place = World::new().published_project("maintainer");
     let task = r#"{"id": "app-12", "title": "Retry on time-outs", "acceptance_criteria": "A dropped connection is tried three times"}"#;
     place.write(".beads/issues.jsonl", task);
@@ -40,7 +40,8 @@ fn the_page_on_status() {
         .ok();
     place.sh("mkdir src; touch src/net.rs tests/net.rs; git add -A; git commit -qm Retry -m 'Task: app-12'").ok();
     place.sh("git receipt run; git push -q origin retry").ok();
-    follow("docs/status.md", |_| place.clone());
+    follow("docs/guides/status.md", |_| place.clone());
+    follow("docs/guides/lessons.md", |_| place.clone());
 }
 
 #[test]
@@ -67,7 +68,7 @@ fn the_page_on_audit() {
     });
     let damaged = with_three_runs(place.world.project("damaged"));
     damaged.overwrite_note(&damaged.head_tree(), "true");
-    follow("docs/audit.md", |who| {
+    follow("docs/guides/audit.md", |who| {
         if who == "damaged" {
             damaged.clone()
         } else {
@@ -80,16 +81,28 @@ fn the_page_on_audit() {
 fn the_page_on_sessions() {
     let place = World::new().project("maintainer");
     place.write("src/a.rs", "fn main() {}");
-    follow("docs/sessions.md", |_| place.clone());
+    follow("docs/guides/sessions.md", |_| place.clone());
 }
 
 fn pages() -> Vec<String> {
-    let docs = std::fs::read_dir(format!("{SOURCE}/docs"))
-        .unwrap()
-        .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    docs.filter(|name| name.ends_with(".md"))
-        .chain(["README.md".to_owned()])
-        .collect()
+    let docs = glob::glob(&format!("{SOURCE}/docs/**/*.md")).unwrap();
+    docs.map(|path| {
+        path.unwrap()
+            .strip_prefix(SOURCE)
+            .unwrap()
+            .display()
+            .to_string()
+    })
+    .chain(["README.md", "packaging/README.md"].map(str::to_owned))
+    .collect()
+}
+
+#[test]
+fn the_readme_leads_to_every_page() {
+    let readme = page("README.md");
+    for name in pages().iter().filter(|name| *name != "README.md") {
+        assert!(readme.contains(&format!("]({name})")), "{name}");
+    }
 }
 
 #[test]
@@ -126,8 +139,11 @@ fn every_link_leads_somewhere() {
 }
 
 #[test]
-fn every_reason_code_is_listed_with_its_cure() {
-    let (source, manual) = (page("src/model/verdict/reason.rs"), page("docs/reasons.md"));
+fn every_reason_code_is_listed_with_what_to_do() {
+    let (source, manual) = (
+        page("src/model/verdict/reason.rs"),
+        page("docs/reference/reasons.md"),
+    );
     let codes: Vec<_> = Regex::new(r#"(?m)^ +[A-Z]\w+ "([a-z-]+)",$"#)
         .unwrap()
         .captures_iter(&source)
@@ -136,7 +152,7 @@ fn every_reason_code_is_listed_with_its_cure() {
     for code in codes {
         assert!(
             manual.contains(&format!("\n| `{}` |", &code[1])),
-            "docs/reasons.md lacks {}",
+            "docs/reference/reasons.md lacks {}",
             &code[1]
         );
     }

@@ -1,6 +1,7 @@
 //! What a newcomer trips over is named, with the way on.
 
-use crate::support::World;
+use crate::support::helpers::agent::commit_long_ago;
+use crate::support::{BINARY, World};
 
 #[test]
 fn a_fresh_clone_says_that_it_has_not_fetched_and_a_push_that_the_key_is_not_listed() {
@@ -125,4 +126,137 @@ fn colour_follows_git_and_reaches_the_help() {
         .ok()
         .never_says("\u{1b}[");
     place.receipt("--color=always -h").ok().says("\u{1b}[");
+}
+
+#[test]
+fn help_puts_the_five_everyday_commands_first() {
+    let place = World::new().person("first");
+    for words in ["-h", "help"] {
+        let help = place.receipt(words).ok().stdout;
+        let group = help.split("\n\n").nth(2).unwrap();
+        let firsts = group
+            .lines()
+            .filter_map(|line| line.split_whitespace().next());
+        assert_eq!(
+            Vec::from_iter(firsts),
+            ["Every", "init", "run", "check", "verify", "status"]
+        );
+    }
+    place.receipt("").exits(2).says("Work with a coding agent:");
+}
+
+#[test]
+fn the_first_signer_is_named_for_the_user_and_the_host() {
+    let place = World::new().repo("first").with_env("USER", "ana");
+    place.receipt("init").ok();
+    let host = place.sh("uname -n").stdout;
+    let name = format!("name = \"ana@{}\"", host.trim());
+    assert!(place.read(".receipts.toml").contains(&name));
+}
+
+#[test]
+fn status_raises_no_alarm_for_rungs_that_the_project_does_not_use() {
+    let place = World::new().published_project("first");
+    let shown = place.receipt("status").ok().never_says("UNPROVEN").stdout;
+    assert_eq!(shown.matches("not in use").count(), 3);
+    let rungs = place.receipt("status --json").json()["rungs"].clone();
+    assert_eq!(rungs[0]["verdict"], "UNPROVEN");
+
+    place.receipt("key trust me --human").ok();
+    place
+        .sh("git commit -qam Human -m 'Task: 1' && git receipt run && git push && git commit -q --allow-empty -m More && git push")
+        .ok();
+    place.receipt("status").says("no-task").says("not-accepted");
+}
+
+#[test]
+fn a_lesson_is_not_shown_as_proven() {
+    let place = World::new().project("first");
+    place.receipt("lesson add 'The moon is cheese'").ok();
+    for words in ["log", "show"] {
+        place
+            .receipt(words)
+            .ok()
+            .says("SIGNED  lesson")
+            .never_says("PROVEN");
+    }
+}
+
+#[test]
+fn a_program_in_a_virtualenv_or_in_node_modules_is_found_without_being_on_path() {
+    for folder in [".venv/bin", "node_modules/.bin"] {
+        let place = World::new().repo("first");
+        place.add_project();
+        place.write(".git/info/exclude", ".venv\nnode_modules\n");
+        place.write(".venv/pyvenv.cfg", "");
+        let program = place.dir.join(folder).join("git-receipt");
+        std::fs::create_dir_all(program.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(BINARY, &program).unwrap();
+        place
+            .sh(&format!(
+                "PATH=$PWD/{folder}:$PATH git receipt init --agent claude"
+            ))
+            .ok();
+        assert!(
+            place
+                .read(".claude/settings.json")
+                .contains("\"git receipt hook agent")
+        );
+
+        let place = place.with_env("PATH", place.world.path("programs"));
+        place.commit("Start");
+        place.git("worktree add -q ../side");
+        for inside in [".", "tests", "../side/tests"] {
+            place.in_dir(inside).verdict("run", "PROVEN", &[]);
+        }
+        place
+            .in_dir("../side/tests")
+            .receipt("run -- pwd")
+            .says("side/tests");
+
+        // The hook outlasts an upgrade that moves the program.
+        place.world.remote().git("init -q --bare");
+        place.git("config receipt.path /gone");
+        let push = format!("git push {} main", place.world.remote().dir.display());
+        place.sh(&push).ok();
+        place.git(&format!("add -f {folder}"));
+        place
+            .sh(&format!("{push}:other"))
+            .fails()
+            .says("not on PATH");
+
+        place.sh(&format!("{folder}/git-receipt init --undo")).ok();
+        place.sh("git config alias.receipt").fails();
+    }
+}
+
+#[test]
+fn folders_behind_symlinks_and_a_disk_that_ignores_case_change_nothing() {
+    // As on macOS, where /tmp and /var are links.
+    let place = World::new().project("first");
+    let link = place.world.path("link");
+    std::os::unix::fs::symlink(place.world.path(""), &link).unwrap();
+    let project = link.join("first/project");
+    let place = place
+        .in_dir(&project)
+        .with_env("PWD", &project)
+        .with_env("TMPDIR", link.join("tmp"))
+        .with_env("HOME", link.join("first/home"));
+    place.git("config core.ignoreCase true");
+    place.git("config core.precomposeUnicode true");
+    place.configure("inputs = ['/test*', '/answer.txt']");
+    commit_long_ago(&place);
+    place.write("tests/more.sh", "true\n");
+
+    place.verdict("run", "PROVEN", &[]);
+    place.verdict("verify --local", "PROVEN", &[]);
+    place.receipt("demo").ok();
+    let written = project.join("tests/more.sh");
+    let claim = serde_json::json!({ "name": "write_file", "path": written });
+    place.receipt_with_input("guard", claim.to_string()).ok();
+    let message = format!("Created `{}`. All tests pass.", written.display());
+    place
+        .receipt_with_input("claims", message)
+        .ok()
+        .says("file-created");
 }

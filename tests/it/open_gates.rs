@@ -24,11 +24,11 @@ fn a_server_whose_head_names_no_branch_lets_no_push_bring_its_own_policy() {
     place.sh("git receipt run && git receipt push").ok();
 
     commit_unproven(&place);
-    for mend in [
+    for fix in [
         "git config receipt.policy main",
         &format!("git config --unset receipt.policy; {cure}"),
     ] {
-        server.sh(mend).ok();
+        server.sh(fix).ok();
         place
             .sh("git push --no-verify")
             .fails()

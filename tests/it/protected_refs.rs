@@ -316,7 +316,7 @@ fn both_hooks_warn_of_it_until_the_push_that_mends_it() {
         ".receipts.toml",
         place.read(".receipts.toml").replace("'master'", "'main'"),
     );
-    place.commit("Mend");
+    place.commit("Fix");
     place
         .receipt("doctor")
         .exits(1)

@@ -372,7 +372,7 @@ fn the_policys_definition_is_never_masked_even_when_it_is_typed() {
 
 #[test]
 fn the_manuals_steps_after_a_leak_remove_it_and_keep_the_other_receipts() {
-    let manual = page("docs/secrets.md");
+    let manual = page("docs/guides/secrets.md");
     let script = manual.split("```sh\n").nth(1).unwrap();
     let script = script.split("```").next().unwrap();
 
@@ -407,7 +407,7 @@ fn the_manuals_steps_after_a_leak_remove_it_and_keep_the_other_receipts() {
         server.sh(objects).says(MARK);
 
         for id in [&id, &second] {
-            follow("docs/secrets.md", |who| {
+            follow("docs/guides/secrets.md", |who| {
                 let place = world.person(who).with_env("ID", id);
                 place.write(place.home.join("forget-receipt.sh"), script);
                 place

@@ -478,7 +478,7 @@ fn a_fetched_failure_outlasts_a_rewind_of_the_remote_and_a_plain_fetch() {
 
         reader.git("fetch");
         reader.sh(first).ok();
-        remote.git(&loss);
+        remote.git(loss);
         reader.git("fetch --prune");
         reader.receipt("check").fails();
         reader.sh("git reflog expire --expire=now --all; git gc -q --prune=now; rm -r .git/receipts/cache").ok();

@@ -1,4 +1,4 @@
-//! The small event that any agent or script can send. See docs/sessions.md.
+//! The small event that any agent or script can send. See docs/reference/agent-events.md.
 
 use super::client::{Client, Reply};
 use super::event::{self, Call, Event, EventKind, Reach, StopRequest};

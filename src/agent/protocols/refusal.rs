@@ -21,7 +21,7 @@ pub fn not_recordable(cause: impl Display) -> Error {
     Error::new(
         ErrorCode::BadInput,
         format!("the event cannot be recorded: {cause}"),
-        "see docs/sessions.md for its keys",
+        "see docs/reference/agent-events.md for its keys",
     )
 }
 
@@ -36,6 +36,6 @@ pub fn unknown_hook_event(name: &str) -> Error {
             "it does not know the event `{}`",
             text::clip(name, MAX_CAUSE_LENGTH)
         ),
-        "take the hook off that event, or upgrade git-receipt; docs/clients.md lists the events",
+        "take the hook off that event, or upgrade git-receipt; docs/guides/clients.md lists the events",
     )
 }

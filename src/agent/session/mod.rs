@@ -1,4 +1,4 @@
-//! Records what an agent did, and in what order. See docs/sessions.md.
+//! Records what an agent did, and in what order. See docs/guides/sessions.md.
 //!
 //! The files are measured at each event that can change them. `attribute` gives each edit that a
 //! measurement finds to a call, `track` and `call_end` turn calls into actions in the ledger, and

@@ -1,5 +1,5 @@
 //! Follows an agent through the worktrees of one repository, so that its work is recorded and
-//! checked where it happened. See docs/sessions.md.
+//! checked where it happened. See docs/guides/sessions.md.
 
 mod follow;
 mod named;

@@ -24,7 +24,7 @@ pub fn settle(code: Code, situation: &Situation) -> String {
     }
     ways.extend(retraction(stored));
     if code == Code::Flaky {
-        ways.push(format!("if the test is unreliable, mend it, or add it to the check's `quarantine` in {FILE_NAME}"));
+        ways.push(format!("if the test is unreliable, fix it, or add it to the check's `quarantine` in {FILE_NAME}"));
     } else {
         ways.push("if the failure is real, fix it".to_owned());
     }
@@ -36,12 +36,12 @@ pub fn fix(situation: &Situation) -> String {
     if let Some(way) = situation.stored.as_ref().and_then(land_quarantine) {
         return way;
     }
-    let mended = Situation {
+    let fixed = Situation {
         revision: None,
         stored: None,
         ..situation.clone()
     };
-    let fix = format!("fix the failure, then: {}", mended.run(&[]));
+    let fix = format!("fix the failure, then: {}", fixed.run(&[]));
     if !situation.doubts_failure() {
         return fix;
     }

@@ -15,7 +15,7 @@ impl fmt::Display for Advice {
         match self {
             Self::MendCommit { commit, range } => write!(
                 f,
-                "mend commit {commit}, as with `git rebase -i`, then: git receipt run --rev {}",
+                "fix commit {commit}, as with `git rebase -i`, then: git receipt run --rev {}",
                 shell_words::quote(range)
             ),
             Self::Cure(code, situation) if !situation.left_out.is_empty() => write!(
@@ -94,7 +94,7 @@ impl fmt::Display for Advice {
             Self::CommitAndPush => f.write_str("commit them, then: git push"),
             Self::AddRemote => f.write_str("git remote add origin URL && git push -u origin HEAD"),
             Self::MendAccessTo(remote) => {
-                write!(f, "mend your access, as tried by: git ls-remote {remote}")
+                write!(f, "fix your access, as tried by: git ls-remote {remote}")
             }
             Self::FetchFrom(remote) => write!(f, "git fetch {remote}"),
             Self::AddCheck(name) => write!(f, "add [check.{name}] to {FILE_NAME}"),
@@ -178,7 +178,7 @@ fn cure(code: Code, situation: &Situation) -> String {
                 .to_owned()
         }
         Code::UntrustedSigner => between_people::trust_key(situation),
-        Code::BadPolicy => "mend .receipts.toml; `git receipt doctor` says how".to_owned(),
+        Code::BadPolicy => "fix .receipts.toml; `git receipt doctor` says how".to_owned(),
         Code::NoTests => then_run("make the command run at least one test and print its report"),
         Code::ExitNonzero | Code::TestsFailed | Code::BuildFailed | Code::Crashed => {
             between_runs::fix(situation)
@@ -217,7 +217,7 @@ fn cure(code: Code, situation: &Situation) -> String {
         Code::PreconditionFailed => then_run("bring up what the check `requires`"),
         Code::OtherPlatform => "do it on a platform that the check lists".to_owned(),
         Code::CommandNotFound => then_run("install what is missing, or put it on PATH"),
-        Code::SetupFailed => then_run("mend the check's `setup`"),
+        Code::SetupFailed => then_run("fix the check's `setup`"),
         Code::NotObserved => then_run("make the expectation possible to check"),
         Code::ReportUnreadable => {
             then_run("have the runner write well-formed JUnit, TRX, NUnit, xUnit.net or CTRF")

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use std::cell::Cell;
 use std::process::ExitCode;
 
-/// Recheck every id, signature, chain link, note and piece of evidence, offline
+/// Check that no stored receipt or log is damaged, forged or missing
 ///
 /// Exits 1 if anything failed, 3 if something is only unverifiable, and 0 otherwise.
 #[derive(clap::Args)]

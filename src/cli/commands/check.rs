@@ -11,7 +11,7 @@ use crate::ops::report::Report;
 use serde_json::json;
 use std::process::ExitCode;
 
-/// Judge the stored receipts; nothing is run
+/// Say whether these files have passed, from the stored receipts; nothing is run
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         git receipt check\n  \

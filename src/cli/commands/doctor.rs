@@ -8,7 +8,7 @@ use crate::ops::context::Context;
 use crate::ops::doctor::{self, PartStatus};
 use std::process::ExitCode;
 
-/// Check the set-up, here or on a replay host, and give the cure for each fault
+/// Check the set-up, here or on a replay host, and say how to fix each fault
 ///
 /// It exits 1 if anything is wrong.
 #[derive(clap::Args)]

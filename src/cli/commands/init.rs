@@ -12,7 +12,7 @@ use clap::builder::PossibleValue;
 use std::process::ExitCode;
 use std::sync::LazyLock;
 
-/// Set up a key, .receipts.toml, the pre-push hook and the fetch refspec
+/// Find the project's tests, and set up a key, .receipts.toml and the pre-push hook
 ///
 /// It is safe to repeat, and keeps a .receipts.toml that exists. In a bare repository it
 /// installs the pre-receive hook.

@@ -7,9 +7,10 @@ use crate::ops::init::hooks;
 use crate::ops::status::{Question, status};
 use std::process::ExitCode;
 
-/// Show how far the work is: planned, implemented, validated, committed, pushed, deployed, accepted
+/// Show how far the work is: tested, committed, pushed and more
 ///
-/// Each rung has its own evidence, and none implies another. Nothing is run, and it always exits 0.
+/// The seven stages are planned, implemented, validated, committed, pushed, deployed and accepted.
+/// Each has its own evidence, and none implies another. Nothing is run, and it always exits 0.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         git receipt status\n  \

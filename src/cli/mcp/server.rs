@@ -69,7 +69,7 @@ async fn answer_requests(server: Server) -> Result<()> {
         .map_err(|cause| {
             Error::usage(
                 format!("no MCP client is on standard input: {cause}"),
-                "have your coding agent start `git receipt mcp`; see docs/clients.md",
+                "have your coding agent start `git receipt mcp`; see docs/guides/clients.md",
             )
         })?;
     service

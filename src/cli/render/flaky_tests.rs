@@ -49,7 +49,7 @@ pub fn flaky_tests(page: &mut Page, tests: &[FlakyTest], selection: &Selection) 
             .filter(|other| !other.quarantined && other.receipts == test.receipts);
         let names = toml::Value::from(Vec::from_iter(together.map(|other| other.name.as_str())));
         page.line(format!(
-            "Until it is mended, under [check.{check}] in {FILE_NAME}: quarantine = {names}"
+            "Until it is fixed, under [check.{check}] in {FILE_NAME}: quarantine = {names}"
         ));
     }
 }

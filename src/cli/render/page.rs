@@ -49,9 +49,14 @@ impl Page {
 
     /// `PROVEN  test   what was seen`.
     pub fn verdict(&mut self, verdict: Verdict, label: &str, text: &str) {
-        let gap = " ".repeat(INDENT.len().saturating_sub(verdict.name().len()).max(GAP));
+        self.entry((verdict_style(verdict), verdict.name()), label, text);
+    }
+
+    /// The same with any word in the verdict's place.
+    pub fn entry(&mut self, (style, word): (Style, &str), label: &str, text: &str) {
+        let gap = " ".repeat(INDENT.len().saturating_sub(word.len()).max(GAP));
         self.styled(&[
-            (verdict_style(verdict), verdict.name()),
+            (style, word),
             (PLAIN, &gap),
             (BOLD, &format!("{label:<4}")),
             (PLAIN, "   "),

@@ -1,7 +1,7 @@
 //! One receipt: in a line, in a log entry, and in full.
 
 use super::receipt_facts::{facts, signer_name};
-use super::{DIM, PLAIN, Page, duration, session};
+use super::{BOLD, DIM, PLAIN, Page, duration, session};
 use crate::model::receipt::{Body, CommandRun, Kind, Receipt};
 use crate::model::text;
 use crate::ops::check::JudgedReceipt;
@@ -57,6 +57,23 @@ fn headline_of_run(receipt: &Receipt, run: CommandRun) -> String {
     parts.join(" · ")
 }
 
+/// What stands in the place of the verdict on a sound lesson. Its signature shows who said it, and not
+/// that it is true.
+pub fn word_for_lesson(judged: &JudgedReceipt) -> Option<&'static str> {
+    let is_sound_lesson =
+        judged.signed.receipt.kind == Kind::Lesson && judged.judgement.supported();
+    is_sound_lesson.then_some("SIGNED")
+}
+
+fn first_line(page: &mut Page, judged: &JudgedReceipt) {
+    let receipt = &judged.signed.receipt;
+    let (label, text) = (receipt.label(), headline(receipt));
+    match word_for_lesson(judged) {
+        Some(word) => page.entry((BOLD, word), label, &text),
+        None => page.verdict(judged.judgement.verdict(), label, &text),
+    }
+}
+
 pub fn log_entry(page: &mut Page, judged: &JudgedReceipt) {
     let JudgedReceipt {
         signed,
@@ -66,7 +83,7 @@ pub fn log_entry(page: &mut Page, judged: &JudgedReceipt) {
     } = judged;
     let standing = standing.as_ref();
     let receipt = &signed.receipt;
-    page.verdict(judgement.verdict(), receipt.label(), &headline(receipt));
+    first_line(page, judged);
     let mut parts = vec![
         format!("receipt {}", signed.id().short()),
         format!("tree {}", receipt.project_tree().short()),
@@ -96,8 +113,7 @@ pub fn receipt_details(page: &mut Page, judged: &JudgedReceipt) {
         ..
     } = judged;
     let standing = standing.as_ref();
-    let receipt = &signed.receipt;
-    page.verdict(judgement.verdict(), receipt.label(), &headline(receipt));
+    first_line(page, judged);
     page.grounds(&judgement.reasons, &judgement.limitations);
     page.line("");
 

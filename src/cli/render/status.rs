@@ -11,6 +11,7 @@ pub fn report(page: &mut Page, status: &Status) {
     let verdict_width = status
         .rungs
         .iter()
+        .filter(|rung| rung.unused_until.is_none())
         .map(|rung| rung.verdict().name().len())
         .max()
         .unwrap_or(0);
@@ -27,6 +28,15 @@ pub fn report(page: &mut Page, status: &Status) {
 }
 
 fn report_rung(page: &mut Page, rung: &RungResult, verdict_width: usize) {
+    if let Some(condition) = rung.unused_until {
+        let line = format!(
+            "{:<verdict_width$}  {:<NAME_WIDTH$}  not in use, until {condition}",
+            "-", rung.name
+        );
+        page.styled(&[(DIM, &line)]);
+        return;
+    }
+
     let mut verdict = rung.verdict().name();
     let mut name = rung.name;
     for (label, text) in labelled_lines(rung) {

@@ -1,5 +1,5 @@
 //! Reads what test runners report, from their console output and from report files.
-//! `docs/runners.md` lists the runners, the counting rules and the limits.
+//! `docs/reference/runners.md` lists the runners, the counting rules and the limits.
 
 mod batches;
 mod combine;

@@ -60,7 +60,7 @@ fn hint_for_line(line: &str) -> String {
     } else if line.contains('\\') {
         "write text with backslashes in 'single quotes'"
     } else {
-        return format!("mend `{}`", clip(line.trim(), MAX_QUOTED_CHARS));
+        return format!("fix `{}`", clip(line.trim(), MAX_QUOTED_CHARS));
     };
     hint.to_owned()
 }

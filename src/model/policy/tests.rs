@@ -149,7 +149,7 @@ fn each_mistake_gets_its_own_hint() {
     let cases = [
         (
             "[check.a]\nrun = ' '",
-            "line 2: the command is empty / mend `run = ' '`",
+            "line 2: the command is empty / fix `run = ' '`",
         ),
         ("[check.a]\nrun = []", "the command is empty"),
         (

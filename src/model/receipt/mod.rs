@@ -1,4 +1,4 @@
-//! The receipt: what ran, on which files, and what came of it. See docs/format.md.
+//! The receipt: what ran, on which files, and what came of it. See docs/reference/format.md.
 
 mod anomaly;
 mod body;

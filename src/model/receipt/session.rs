@@ -1,5 +1,5 @@
 //! What an agent did: the part that its receipt holds, and the actions, which are evidence.
-//! See docs/sessions.md.
+//! See docs/reference/agent-events.md.
 
 use super::anomaly::Anomaly;
 use super::default::is_default;

@@ -1,4 +1,4 @@
-//! Masks secrets in text and in streams. `docs/secrets.md` says what is caught and what is not.
+//! Masks secrets in text and in streams. `docs/guides/secrets.md` says what is caught and what is not.
 
 mod announced;
 mod env_values;

@@ -1,5 +1,5 @@
 //! The verdict engine: what receipts entitle one to say. It is a pure function of the receipts,
-//! the policy and the time. docs/reasons.md gives the rules in words.
+//! the policy and the time. docs/reference/reasons.md gives the rules in words.
 
 mod advice;
 mod all_runs;

@@ -22,7 +22,7 @@ impl<'a> Party<'a> {
         }
     }
 
-    /// A replay is a replica only with a key and a machine of its own. Any other is an echo.
+    /// A replay is a replica only with a key and a machine of its own.
     pub fn is_independent_of(&self, other: &Party) -> bool {
         self.key != other.key && !self.machine.same_machine(other.machine)
     }
@@ -73,7 +73,7 @@ impl<'a> SeveralRuns<'a> {
             Some(format!("the key of {host} is not trusted (`{command}`)"))
         } else if !party.is_independent_of(&Party::of(original)) {
             Some(format!(
-                "the replay on {host} is an echo: the same key or machine as the original"
+                "the replay on {host} has the same key or machine as the original"
             ))
         } else if replay.judgement.verdict() != Verdict::Proven {
             Some(format!("the replay on {host} has gaps of its own"))

@@ -49,7 +49,16 @@ pub struct Attribution {
 
 impl fmt::Display for Attribution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "by {} on {}", self.signer, self.host)
+        // `init` puts the host into the first signer's name.
+        if self
+            .signer
+            .rsplit_once('@')
+            .is_some_and(|(_, host)| host == self.host)
+        {
+            write!(f, "by {}", self.signer)
+        } else {
+            write!(f, "by {} on {}", self.signer, self.host)
+        }
     }
 }
 

@@ -1,5 +1,5 @@
 //! Rechecks the whole record offline: ids, signatures, chain links, notes and evidence.
-//! See docs/audit.md.
+//! See docs/guides/audit.md.
 
 mod auditor;
 mod chain;

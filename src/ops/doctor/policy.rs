@@ -17,7 +17,7 @@ pub fn key(context: &Context) -> Result<String> {
     if file.path.symlink_metadata().is_err() {
         return Err(Error::usage(
             format!("there is no key at {}", file.path.display()),
-            "git receipt init, or mend git config receipt.key",
+            "git receipt init, or fix git config receipt.key",
         ));
     }
 

@@ -1,4 +1,4 @@
-//! `export`: receipts for readers outside the repository. See docs/exports.md.
+//! `export`: receipts for readers outside the repository. See docs/guides/exports.md.
 
 mod file;
 mod folder;

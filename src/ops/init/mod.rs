@@ -6,11 +6,13 @@ pub mod hooks;
 mod outcome;
 mod per_package;
 mod policy;
+mod program;
 mod sharing;
 
 pub use ci::write_workflow;
 pub use outcome::Outcome;
 pub use policy::Checks;
+pub use program::is_always_on_path;
 pub use sharing::misdirected_refspecs;
 
 use crate::model::error::{Error, Result};
@@ -61,7 +63,7 @@ pub fn init(context: &Context, checks: Checks, shared_hooks: SharedHooks) -> Res
             ));
         }
     }
-    hooks::remember_program(context)?;
+    program::remember(context, &mut outcome)?;
     if !repo.is_bare() {
         sharing::set_up_sharing(context, &mut outcome)?;
     }
@@ -88,6 +90,7 @@ fn open_gates(context: &Context) -> Vec<String> {
 /// stay.
 pub fn undo(context: &Context) -> Result<Outcome> {
     let mut outcome = Outcome::default();
+    program::forget(&context.repo);
     outcome.done.extend(hooks::remove(&context.repo)?);
     sharing::undo_sharing(&context.repo, &mut outcome);
     outcome

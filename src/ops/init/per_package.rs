@@ -20,7 +20,7 @@ pub fn workspaces(project: &Project) -> Result<Vec<Workspace>> {
         && workspaces.is_empty()
     {
         let problem = format!("{what} cannot be parsed ({why})");
-        return Err(Error::usage(problem, "mend it, and try again"));
+        return Err(Error::usage(problem, "fix it, and try again"));
     }
     if workspaces.is_empty() {
         return Err(Error::usage(

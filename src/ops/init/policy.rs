@@ -71,7 +71,12 @@ pub fn set_up_policy(context: &Context, checks: Checks, outcome: &mut Outcome) -
 
     let mut file = PolicyFile::open(repo)?;
     if file.policy.signers.is_empty() {
-        file.add_signer(&platform::host_name(), &key);
+        let host = platform::host_name();
+        let name = match platform::user_name() {
+            Some(user) => format!("{user}@{host}"),
+            None => host,
+        };
+        file.add_signer(&name, &key);
         file.save()?;
         outcome
             .done

@@ -51,7 +51,7 @@ pub fn set_up_sharing(context: &Context, outcome: &mut Outcome) -> Result<()> {
     if repo.add_setting("notes.displayRef", DISPLAY_REF)? {
         outcome.done.push("`git log` now shows receipts".to_owned());
     }
-    mend_renamed_remotes(repo, outcome)?;
+    fix_renamed_remotes(repo, outcome)?;
 
     let default_remote = config::default_remote(repo);
     set_up_pushing(repo, default_remote.as_deref(), outcome)?;
@@ -63,7 +63,7 @@ pub fn set_up_sharing(context: &Context, outcome: &mut Outcome) -> Result<()> {
     Ok(())
 }
 
-fn mend_renamed_remotes(repo: &Repo, outcome: &mut Outcome) -> Result<()> {
+fn fix_renamed_remotes(repo: &Repo, outcome: &mut Outcome) -> Result<()> {
     for MisdirectedRefspec { remote, refspec } in misdirected_refspecs(repo) {
         repo.add_setting(&fetch_setting(&remote), &fetch_refspec(&remote))?;
         repo.add_setting("receipt.remote", &remote)?;

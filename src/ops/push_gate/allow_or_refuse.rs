@@ -90,7 +90,7 @@ fn protects(judge: &Judge, pushed: &PushedRef, target: Option<&Target>) -> Resul
 }
 
 /// The file in `target` is about to become the policy. So it must be readable, or nothing could be
-/// pushed to mend it, and the checks that it adds must pass, or the branch would fail at once. Its
+/// pushed to fix it, and the checks that it adds must pass, or the branch would fail at once. Its
 /// signers count only afterwards.
 fn with_own_policy(judge: &Judge, target: &Target, summary: Summary) -> Result<Summary> {
     let Some(proposed) = judge.authority.proposed_by(target) else {

@@ -56,7 +56,7 @@ fn idle_settings(repo: &Repo, policy: &Policy, updates: &[RefUpdate]) -> Vec<Idl
     policy.idle_patterns(&known)
 }
 
-/// Of the policy as it will be after the push, so that the push which mends it is not warned of.
+/// Of the policy as it will be after the push, so that the push which fixes it is not warned of.
 pub fn warn_of_idle_settings(context: &Context, authority: &Authority, updates: &[RefUpdate]) {
     let Some(policy) = policy_after(&context.repo, authority, updates) else {
         return;

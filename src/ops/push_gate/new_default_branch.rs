@@ -1,5 +1,5 @@
 //! `git fetch` does not notice that a remote has another default branch now, so the clone goes on
-//! protecting the old one. That is reported and not mended, since people may have chosen it.
+//! protecting the old one. That is reported and not fixed, since people may have chosen it.
 
 use super::updates::{Destination, PushedRef, RefUpdate};
 use crate::model::error::{Error, OrLog};

@@ -96,7 +96,7 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
             .flatten(),
     );
 
-    // The host's name stays, since it tells a replica from an echo. So do the commands of the
+    // The host's name stays, since it tells a replica from a replay on the same machine. So do the commands of the
     // tools, which are run again: they are the policy's, or `lesson add` has refused them.
     names.extend(environment.tools.values_mut());
     // The names of tests were masked before their digests were taken, and must stay as they are.

@@ -129,7 +129,7 @@ fn adopt_waived_changes(context: &Context, commit: ObjectId, checks: &mut [Check
     Ok(())
 }
 
-/// The usual advice is about the working tree, where the failure may be mended already.
+/// The usual advice is about the working tree, where the failure may be fixed already.
 fn blame_commit(result: &mut CheckResult, request: &RunRequest) {
     let may_lack_input =
         matches!(&result.cure, Some(Advice::Cure(_, it)) if !it.left_out.is_empty());

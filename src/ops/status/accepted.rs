@@ -33,7 +33,11 @@ pub fn accepted(store: &Store, ruling: &Ruling, target: &Target) -> Result<RungR
     }
 
     if rung.receipts.is_empty() {
-        return Ok(not_accepted(target, first_objection));
+        let is_in_use = first_objection.is_some() || trust.policy.signers.iter().any(|it| it.human);
+        return Ok(RungResult {
+            unused_until: (!is_in_use).then_some("a signer has the `human` role"),
+            ..not_accepted(target, first_objection)
+        });
     }
     Ok(rung)
 }

@@ -32,7 +32,10 @@ pub fn judge_rung(
     }
     if results.is_empty() && rung == Rung::Deployed {
         let reason = Code::NoChecks.because("the policy has no check with rung = \"deployed\"");
-        return Ok(RungResult::missed(name, reason).with_cure(Advice::AddDeployedCheck));
+        return Ok(RungResult {
+            unused_until: Some("a check has rung = \"deployed\""),
+            ..RungResult::missed(name, reason).with_cure(Advice::AddDeployedCheck)
+        });
     }
     Ok(combine(name, &results))
 }

@@ -14,6 +14,7 @@ use serde::Serialize;
 
 const NAME: &str = "planned";
 const TRAILERS: &[&str] = &["Task", "Task-Id", "Issue", "Bead", "Beads"];
+const RECENT_COMMITS: usize = 20;
 const MAX_CRITERIA_LINES: usize = 20;
 const MAX_CRITERION_CHARS: usize = 200;
 
@@ -56,7 +57,11 @@ pub fn planned(
     if tasks.is_empty() {
         let reason =
             Code::NoTask.because("no receipt for these files and no commit trailer names a task");
-        return Ok((RungResult::missed(NAME, reason), tasks));
+        let mut rung = RungResult::missed(NAME, reason);
+        if !is_planned_with_tasks(repo, target)? {
+            rung.unused_until = Some("a commit has a `Task: ID` trailer");
+        }
+        return Ok((rung, tasks));
     }
 
     let mut reasons = Vec::new();
@@ -74,6 +79,18 @@ pub fn planned(
 
     let evidence = tasks.iter().flat_map(describe).collect();
     Ok((RungResult::new(NAME, evidence, reasons), tasks))
+}
+
+/// Whether the project has a tracker, or its latest commits name tasks.
+fn is_planned_with_tasks(repo: &Repo, target: &Target) -> Result<bool> {
+    if Tracker::read(repo, target)?.is_some() {
+        return Ok(true);
+    }
+    let Some(tip) = target.base() else {
+        return Ok(false);
+    };
+    let earlier = repo.resolve(&format!("{tip}~{RECENT_COMMITS}")).ok();
+    Ok(!repo.trailers(earlier, tip, TRAILERS)?.is_empty())
 }
 
 fn describe(task: &Task) -> Vec<String> {

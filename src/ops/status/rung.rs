@@ -14,6 +14,9 @@ pub struct RungResult {
     pub limitations: Vec<String>,
     pub receipts: Vec<Digest>,
     pub cure: Option<Advice>,
+    /// Set if the project has not taken this rung up, with what would. Scripts still get the verdict.
+    #[serde(skip)]
+    pub unused_until: Option<&'static str>,
 }
 
 impl RungResult {
@@ -34,6 +37,7 @@ impl RungResult {
             limitations: Vec::new(),
             receipts: Vec::new(),
             cure,
+            unused_until: None,
         }
     }
 

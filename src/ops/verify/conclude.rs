@@ -83,7 +83,7 @@ fn why_it_is_no_replica(replay: &ReplayResult, original: &Signed) -> Vec<String>
     }
     if !Party::of(signed).is_independent_of(&Party::of(original)) {
         notes.push(format!(
-            "the replay on {} is an echo (the original's key or machine), so it is no replica",
+            "the replay on {} has the same key or machine as the original, so it does not count as a second host",
             replay.place()
         ));
     }
@@ -128,7 +128,7 @@ fn next_step(result: &CheckResult, revision: Option<String>) -> Option<Advice> {
     match explanation {
         Some(Explanation::Needs { history: true, .. }) => {
             Some(Advice::AddHistory(Box::new(Situation {
-                // The mended check is in the working tree, whichever commit was replayed.
+                // The fixed check is in the working tree, whichever commit was replayed.
                 revision: None,
                 ..situation
             })))

@@ -2,9 +2,9 @@
 
 use super::displaced::FetchHistory;
 use super::lost_refs;
-use super::mend::mend_local_refs;
 use super::note_lines::{MIN_LINE_BYTES, lines};
 use super::notes::{Notes, Walk, oversized_note, oversized_tree};
+use super::rebuild::repair_local_refs;
 use super::refs::{NotesRef, fetch_refspec};
 use super::unstored::{self, note_names};
 use crate::model::error::{ErrorCode, Result};
@@ -35,7 +35,7 @@ pub struct Store {
     pub(super) unstored: Vec<Signed>,
     ledger_length: u64,
     /// Whether an object that has gone is a reason to open it anew, and to rebuild the local refs.
-    may_mend: bool,
+    may_repair: bool,
     /// Why a ref or the ledger could not be read. Any note may then lack receipts.
     unread_source: Option<String>,
     /// The same for a fetched ref that only another fetch can bring back.
@@ -58,14 +58,14 @@ impl Store {
     /// All that this clone has signed or fetched.
     pub fn open(repo: &Repo) -> Result<Self> {
         let mut store = Self::open_as_found(repo)?;
-        if store.unread_source.is_some() && mend_local_refs(repo) {
+        if store.unread_source.is_some() && repair_local_refs(repo) {
             store = Self::open_as_found(repo)?;
         }
-        store.may_mend = true;
+        store.may_repair = true;
         Ok(store)
     }
 
-    /// The same for the holder of the write lock: it mends nothing.
+    /// The same for the holder of the write lock: it repairs nothing.
     pub(super) fn open_as_found(repo: &Repo) -> Result<Self> {
         let ledger_length = Ledger::of(repo).length().unwrap_or(0);
         let local = repo.tip(NotesRef::Store.local());
@@ -123,7 +123,7 @@ impl Store {
             roots,
             unstored: Vec::new(),
             ledger_length: 0,
-            may_mend: false,
+            may_repair: false,
             unread_source,
             lost_ref: None,
             unread_notes: Mutex::default(),
@@ -142,7 +142,7 @@ impl Store {
             mut receipts,
             unread,
         } = match self.read_note(tree) {
-            Err(cause) if cause.code == ErrorCode::EvidenceMissing && self.may_mend => {
+            Err(cause) if cause.code == ErrorCode::EvidenceMissing && self.may_repair => {
                 self.read_note_anew(tree)?
             }
             read => read?,
@@ -198,7 +198,7 @@ impl Store {
         if let Ok(note) = read() {
             return Ok(note);
         }
-        mend_local_refs(&self.repo);
+        repair_local_refs(&self.repo);
         Ok(read().unwrap_or_else(|cause| ReadNote {
             receipts: Vec::new(),
             unread: Some(cause.message),

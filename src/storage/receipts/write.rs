@@ -3,9 +3,9 @@
 
 use super::commit_notes::{Annotator, without_repeats};
 use super::displaced::{FetchHistory, start_fetch_logs};
-use super::mend::rebuild_damaged;
 use super::notes::{Additions, Notes};
 use super::packing;
+use super::rebuild::rebuild_damaged;
 use super::refs::NotesRef;
 use super::store::Store;
 use super::unstored::{self, note_names};

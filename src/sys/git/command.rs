@@ -252,7 +252,7 @@ impl Git {
         let error = Error::new(
             ErrorCode::GitFailed,
             format!("git {verb} failed: {cause}"),
-            "mend what git reports and try again",
+            "fix what git reports and try again",
         );
         // Git exits with the same code for every failure, so only its words tell this one apart.
         // A push that a rule has "blocked" will not do better the next time.

@@ -2,13 +2,15 @@
 
 mod folder;
 mod machine;
+mod orphans;
 mod paths;
 mod processes;
 mod stat;
 mod terminal;
 
 pub use folder::Folder;
-pub use machine::{host_name, machine_id, user_dir};
+pub use machine::{host_name, machine_id, user_dir, user_name};
+pub use orphans::OrphanGuard;
 pub use paths::{
     is_executable, is_ours, mode_of, open_regular, path_from, set_date, set_mode, touch, umask,
 };

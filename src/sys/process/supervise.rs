@@ -151,6 +151,7 @@ fn watch(
     output: &mut dyn FnMut(usize, &[u8]),
 ) -> io::Result<Finished> {
     let group = Pid::from_child(&child);
+    let guard = platform::OrphanGuard::for_group(child.id());
     let (exit_notice, exit_sender) = io::pipe()?;
     let (running, exited) = mpsc::channel::<()>();
     let stopped_by = std::thread::scope(|scope| {
@@ -166,6 +167,7 @@ fn watch(
         pass_on(sources, OwnedFd::from(exit_notice).into(), output);
         watchdog.join().unwrap_or_default()
     });
+    drop(guard);
     let exit = child.wait()?;
     let status = match exit.code() {
         Some(code) => ChildStatus::Exited(code),

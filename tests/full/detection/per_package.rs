@@ -30,7 +30,7 @@ fn assert_only_dependents_run_again(place: &Place, core: &str, web: &str) {
     place.receipt("doctor").ok().says("3 packages with tests");
     place.verdict("verify --local", "PROVEN", &[]);
 
-    place.write("README.md", "A typo was mended.");
+    place.write("README.md", "A typo was fixed.");
     assert_eq!(rerun(place, 0), [""; 0]);
     place.write(web, place.read(web) + "\n");
     assert_eq!(rerun(place, 0), ["test-web"]);

@@ -345,7 +345,7 @@ fn a_change_from_proposal_to_main<S: Service>() {
     project
         .sh("echo 42 > answer.txt && sed -i /replicas/d .receipts.toml")
         .ok();
-    project.commit("Mend");
+    project.commit("Fix");
     project.git("push --no-verify");
     assert!(S::record(&team, &team.event()));
     team.verdict("PROVEN", &[]);

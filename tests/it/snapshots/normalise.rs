@@ -19,6 +19,7 @@ const VARYING: &[(&str, &str)] = &[
     // The two lines of base64 in a minisign signature. Its comments stay.
     (r"\\n[A-Za-z0-9+/]{86,}={1,2}", r"\n<signature>"),
     // A host's name can be any word, so it is replaced only where one is expected.
+    (r"[\w.-]+@HOST\b", "<user>@<host>"),
     (r"(?m)^(host +)HOST \(\w+ \w+\)", "$1<host> (<os> <arch>)"),
     (
         r#"("host\\?":\\?"|(?:failed|diverged|replayed) on |listed as |` from `|\nname = ")HOST"#,

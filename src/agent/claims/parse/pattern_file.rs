@@ -1,4 +1,4 @@
-//! Reads pattern files into a grammar. `docs/claim-patterns.md` describes their format.
+//! Reads pattern files into a grammar. `docs/reference/claim-patterns.md` describes their format.
 
 use super::class::{self, Classes, WordRole};
 use super::grammar::Grammar;

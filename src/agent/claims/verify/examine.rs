@@ -293,6 +293,6 @@ fn bad_patterns(message: String) -> Error {
     Error::new(
         ErrorCode::BadConfig,
         message,
-        "mend that file, or `patterns` under [agent]",
+        "fix that file, or `patterns` under [agent]",
     )
 }

@@ -1,4 +1,4 @@
-//! The rules of docs/reasons.md for several runs, one test for each sentence.
+//! The rules of docs/reference/reasons.md for several runs, one test for each sentence.
 
 use super::*;
 use crate::model::verdict::{Deployment, EvidenceKey, Party, SeveralRuns};

@@ -5,17 +5,15 @@ use super::script::{
     HUSKY_BLOCK, chained, contains, hook_name, husky_script, is_ours, our_path, our_script, twins,
 };
 use crate::model::error::{During, Error, OrLog, Result};
-use crate::ops::context::Context;
+
 use crate::sys::git::{ByteSlice, Repo};
 use crate::sys::{files, platform};
+use std::fs;
 use std::path::Path;
-use std::{env, fs};
 
 const HOOK_MODE: u32 = 0o755;
 const BLOCK_BEGIN: &str = "# git-receipt: begin\n";
 const BLOCK_END: &str = "# git-receipt: end\n";
-/// Where the hooks look for git-receipt when it is not on their PATH.
-const PROGRAM_SETTING: &str = "receipt.path";
 
 /// The command that installs the hook in this clone.
 pub fn cure(repo: &Repo) -> &'static str {
@@ -78,26 +76,6 @@ pub fn install(repo: &Repo) -> Result<Option<String>> {
     Ok(Some(done))
 }
 
-/// Lets the hooks find git-receipt where PATH is short.
-pub fn remember_program(context: &Context) -> Result<()> {
-    let repo = &context.repo;
-    // The name on PATH outlasts an upgrade, where it is a link to a folder for each version.
-    let on_path = context.launch_in(&context.directory).locate("git-receipt");
-    if let Some(program) = on_path.or_else(|| env::current_exe().or_log("find this program"))
-        && repo.path_setting(PROGRAM_SETTING).as_ref() != Some(&program)
-    {
-        forget_program(repo);
-        repo.add_setting(PROGRAM_SETTING, &program.to_string_lossy())?;
-    }
-    Ok(())
-}
-
-fn forget_program(repo: &Repo) {
-    for path in repo.settings(PROGRAM_SETTING) {
-        repo.remove_setting(PROGRAM_SETTING, &path);
-    }
-}
-
 /// A husky script without the lines that any release added, if it has them.
 fn without_block(script: &[u8]) -> Option<Vec<u8>> {
     let (before, rest) = script.split_once_str(BLOCK_BEGIN)?;
@@ -129,7 +107,6 @@ fn chain_existing(hook: &Path) -> Result<()> {
 
 /// Says what it did, if anything.
 pub fn remove(repo: &Repo) -> Result<Option<String>> {
-    forget_program(repo);
     let mut done = None;
     if let Some(path) = husky_script(repo)
         && let Some(rest) = files::read(&path)?.as_deref().and_then(without_block)

@@ -7,7 +7,7 @@ mod script;
 pub mod trial;
 
 pub use gaps::gaps;
-pub use install::{cure, has_no_folder, install, is_shared, remember_program, remove};
+pub use install::{cure, has_no_folder, install, is_shared, remove};
 pub use route::is_active;
 
 use crate::ops::context::Context;

@@ -1,5 +1,5 @@
 //! `verify --against`: finds out by experiment whether the tests notice a change, and whether they
-//! were edited until they passed. docs/changes.md gives the rules.
+//! were edited until they passed. docs/guides/changes.md gives the rules.
 
 mod chance;
 mod comparison;
