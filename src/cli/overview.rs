@@ -31,7 +31,7 @@ pub fn with_grouped_commands(parser: Command) -> Command {
                 .expect("a group lists only commands");
             member.clone().display_order(position)
         });
-        let list = Command::new("group")
+        let list = Command::default()
             .subcommands(members)
             .disable_help_subcommand(true)
             .max_term_width(super::arguments::MAX_HELP_WIDTH)

@@ -161,7 +161,7 @@ fn names_in_source(found: &mut BTreeSet<String>) {
         (
             "git-config",
             "**/*.rs",
-            r#"setting\w*\((?:&format!\()?"(receipt\.[\w.{}]+)""#,
+            r#"(?:setting\w*\((?:&format!\()?|(?:NAME|SETTING): &str = )"(receipt\.[\w.{}]+)""#,
         ),
         ("variable", "**/*.rs", r#""((?:GIT_)?RECEIPT_[A-Z]+)""#),
     ];

@@ -74,7 +74,7 @@ pub struct Args {
     /// Check out this commit, or each commit of A..B that is not PROVEN yet, and leave the working tree alone
     #[arg(long)]
     rev: Option<String>,
-    /// Skip what is PROVEN already
+    /// Skip what is PROVEN already; with --clean, only what has passed in a fresh checkout
     #[arg(long)]
     reuse: bool,
     /// Run this many checks at a time

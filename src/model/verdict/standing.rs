@@ -26,7 +26,7 @@ impl Standing {
         match self {
             Self::Listed { name, .. } => name,
             Self::Own => "you",
-            Self::Refused(_) => "a key that is not trusted",
+            Self::Refused(_) => "an untrusted key",
         }
     }
 

@@ -57,7 +57,7 @@ fn host_version(context: &Context, host: &Host) -> Result<String> {
 fn describe_machine(machine: &Environment) -> String {
     let mut description = format!("{}, {} {}", machine.host, machine.os, machine.arch);
     if machine.same_machine(&record::this_machine()) {
-        description += "; it is this machine, so its replays are echoes";
+        description += "; it is this machine, so it does not count as a second host";
     }
     description
 }

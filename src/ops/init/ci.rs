@@ -26,8 +26,8 @@ const GITLAB_ROOT: &str = include_str!("../../../ci/templates/gitlab-root.yml");
 const GITLAB_FILE: &str = ".gitlab/receipts.yml";
 const GITLAB_ROOT_FILE: &str = ".gitlab-ci.yml";
 
-const MAKE_KEY: &str = "make a key for CI: minisign -G -W -s ~/ci.key -p ~/ci.pub && git receipt key trust ci ~/ci.pub";
-const NAME_PROGRAM: &str = "in both jobs, fill in `release` and `checksum`: the folder of git-receipt's archive, and its SHA-256; \
+const MAKE_KEY: &str = "make a key for CI, for which you need the program minisign: minisign -G -W -s ~/ci.key -p ~/ci.pub && git receipt key trust ci ~/ci.pub";
+const NAME_PROGRAM: &str = "in both jobs, fill in `release` and `checksum`: the web address of a folder with git-receipt's .tar.gz archive, and its SHA-256; \
     or give `source` and `rev`, to build it in each job";
 const REQUIRE_STATUS: &str =
     "have the default branch's rule require the status `receipts` and the job `test`";

@@ -19,8 +19,8 @@ use std::collections::BTreeSet;
 const HEADING: &str =
     "# What `git receipt run` runs, and whose receipts count. Commit this file.\n";
 const EXAMPLE_CHECK: &str = "\n# [check.test]\n# run = \"your test command\"\n";
-const UNLISTED_KEY: &str = "your key is trusted only here; for others to trust it, \
-    `git receipt key trust NAME` and get that merged";
+const UNLISTED_KEY: &str = "your key is trusted only here; for others to trust it, run \
+    `git receipt key trust NAME`, and get that change merged";
 
 /// What one check tests.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,8 +138,15 @@ fn explain(
         .copied()
         .collect();
     for program in programs.into_iter().filter(|it| !project.can_start(it)) {
+        let how = match program {
+            "uv" | "poetry" | "pdm" | "hatch" | "tox" | "nox" => {
+                format!(", as with: pipx install {program}")
+            }
+            "pnpm" | "yarn" | "bun" => format!(", as with: npm install --global {program}"),
+            _ => String::new(),
+        };
         outcome.advice.push(format!(
-            "`{program}` is not on PATH; install it before `git receipt run`"
+            "`{program}` is not on PATH; install it before `git receipt run`{how}"
         ));
     }
 }
