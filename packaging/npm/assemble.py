@@ -24,7 +24,7 @@ def package_name(target: str) -> str:
 
 
 def write_manifest(folder: Path, crate: dict[str, str], fields: dict[str, object]) -> None:
-    shared = {key: crate[key] for key in ("version", "description", "license")}
+    shared = {key: crate[key] for key in ("version", "description", "license", "repository") if crate[key]}
     (folder / "package.json").write_text(json.dumps(fields | shared, indent=2) + "\n")
 
 

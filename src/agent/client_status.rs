@@ -78,6 +78,12 @@ fn examine_installed(
             text::list(&missing)
         );
     }
+    if install::cannot_start(context, settings) {
+        faults.push(format!(
+            "it cannot start while git-receipt is not on PATH: git receipt init --agent {}",
+            settings.agent
+        ));
+    }
     faults.extend(install::advice_to_commit(&context.repo, settings));
 
     if faults.is_empty() {

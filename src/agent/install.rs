@@ -17,6 +17,10 @@ use std::fmt::Display;
 /// How long the agent waits for the hook, beyond the gate's own budget.
 const TIMEOUT_MARGIN_SECONDS: u64 = 300;
 
+/// The two ways to write the hook's command.
+const DIRECT_CALL: &str = "git-receipt hook agent";
+const CALL_THROUGH_GIT: &str = "git receipt hook agent";
+
 /// `init`, which also puts the gate into the settings of `agents`.
 pub fn init(
     context: &Context,
@@ -59,6 +63,13 @@ pub fn is_installed(repo: &Repo, settings: &Settings) -> bool {
     document.is_some_and(|document| settings.layout.remove(&document))
 }
 
+/// Whether the settings look for git-receipt on PATH, where it is only for now in this clone.
+pub fn cannot_start(context: &Context, settings: &Settings) -> bool {
+    let document = read(&context.repo, settings).or_log("read a client's settings");
+    document.is_some_and(|it| it.to_string().contains(&format!("\"{DIRECT_CALL}")))
+        && !init::is_always_on_path(context)
+}
+
 /// The events that `init --agent` would add the hook to.
 pub fn missing_events(repo: &Repo, settings: &Settings) -> Result<Vec<&'static str>> {
     add_hooks(&read(repo, settings)?, settings, settings.command, 0)
@@ -85,6 +96,19 @@ pub fn advice_to_commit(repo: &Repo, settings: &Settings) -> Option<String> {
 
 fn install(context: &Context, settings: &Settings, outcome: &mut Outcome) -> Result<()> {
     let repo = &context.repo;
+    if cannot_start(context, settings) {
+        // The quote leaves a command alone that has the program's whole path.
+        let (direct, through_git) = (format!("\"{DIRECT_CALL}"), format!("\"{CALL_THROUGH_GIT}"));
+        let text = read(repo, settings)?
+            .to_string()
+            .replace(&direct, &through_git);
+        files::replace(&repo.root()?.join(settings.file), text.as_bytes())?;
+        outcome.done.push(format!(
+            "{} now starts the agent gate through git, which finds git-receipt outside PATH too; commit that file",
+            settings.file
+        ));
+    }
+
     let document = read(repo, settings)?;
     let policy = config::definitions(repo, None)?.unwrap_or_default();
     let timeout = policy
@@ -97,7 +121,7 @@ fn install(context: &Context, settings: &Settings, outcome: &mut Outcome) -> Res
     let command = if init::is_always_on_path(context) {
         settings.command.to_owned()
     } else {
-        settings.command.replacen("git-receipt", "git receipt", 1)
+        settings.command.replace(DIRECT_CALL, CALL_THROUGH_GIT)
     };
     let added = add_hooks(&document, settings, &command, timeout)?;
     if !added.is_empty() {

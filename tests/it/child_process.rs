@@ -104,6 +104,7 @@ fn the_variables_of_a_hook_are_not_passed_on() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "macOS has no /dev/full")]
 fn a_closed_or_full_output_is_an_error_and_the_run_is_still_recorded() {
     let place = World::new().project("first");
     place

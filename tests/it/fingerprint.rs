@@ -149,6 +149,7 @@ fn random_edits_where_the_file_system_is_not_believed() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "macOS takes only names in UTF-8")]
 fn odd_names_modes_and_links() {
     let place = project_with("init -q");
     for name in [

@@ -159,6 +159,8 @@ fn status_raises_no_alarm_for_rungs_that_the_project_does_not_use() {
     let place = World::new().published_project("first");
     let shown = place.receipt("status").ok().never_says("UNPROVEN").stdout;
     assert_eq!(shown.matches("not in use").count(), 3);
+    let html = place.receipt("export --format html").ok().stdout;
+    assert_eq!(html.matches("not in use").count(), 3);
     let rungs = place.receipt("status --json").json()["rungs"].clone();
     assert_eq!(rungs[0]["verdict"], "UNPROVEN");
 
@@ -178,6 +180,15 @@ fn a_lesson_is_not_shown_as_proven() {
             .receipt(words)
             .ok()
             .says("SIGNED  lesson")
+            .never_says("PROVEN");
+    }
+    for format in ["markdown", "html"] {
+        let export = format!("export {} --format {format}", place.receipt_ids()[0]);
+        place
+            .receipt(&export)
+            .ok()
+            .says("SIGNED")
+            .says("cheese")
             .never_says("PROVEN");
     }
 }
@@ -214,20 +225,51 @@ fn a_program_in_a_virtualenv_or_in_node_modules_is_found_without_being_on_path()
             .receipt("run -- pwd")
             .says("side/tests");
 
-        // The hook outlasts an upgrade that moves the program.
+        // The hook and the alias outlast an upgrade that moves the program.
         place.world.remote().git("init -q --bare");
         place.git("config receipt.path /gone");
         let push = format!("git push {} main", place.world.remote().dir.display());
         place.sh(&push).ok();
+        place.in_dir("tests").verdict("check", "PROVEN", &[]);
         place.git(&format!("add -f {folder}"));
         place
             .sh(&format!("{push}:other"))
             .fails()
             .says("not on PATH");
+        place
+            .receipt("check")
+            .exits(2)
+            .says("git-receipt is no longer where");
 
         place.sh(&format!("{folder}/git-receipt init --undo")).ok();
         place.sh("git config alias.receipt").fails();
     }
+}
+
+#[test]
+fn a_teammate_whose_program_is_in_a_virtualenv_is_told_of_a_gate_that_cannot_start() {
+    let place = World::new().project("first");
+    place.receipt("init --agent claude").ok();
+    place.commit("Add the gate");
+    let program = place.home.join("venv/bin/git-receipt");
+    place.write(place.home.join("venv/pyvenv.cfg"), "");
+    std::fs::create_dir(program.parent().unwrap()).unwrap();
+    std::os::unix::fs::symlink(BINARY, &program).unwrap();
+
+    let with_venv = |words: &str| place.sh(&format!("PATH=~/venv/bin:$PATH git receipt {words}"));
+    with_venv("doctor")
+        .exits(1)
+        .says("git receipt init --agent claude");
+    with_venv("init --agent claude")
+        .ok()
+        .says("starts the agent gate through git");
+    assert!(
+        !place
+            .read(".claude/settings.json")
+            .contains("git-receipt hook")
+    );
+    place.commit("Start the gate through git");
+    with_venv("doctor").ok();
 }
 
 #[test]

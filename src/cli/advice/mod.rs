@@ -13,7 +13,7 @@ use std::fmt;
 impl fmt::Display for Advice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::MendCommit { commit, range } => write!(
+            Self::FixCommit { commit, range } => write!(
                 f,
                 "fix commit {commit}, as with `git rebase -i`, then: git receipt run --rev {}",
                 shell_words::quote(range)
@@ -93,7 +93,7 @@ impl fmt::Display for Advice {
             Self::FetchWholeHistory => f.write_str("git fetch --unshallow"),
             Self::CommitAndPush => f.write_str("commit them, then: git push"),
             Self::AddRemote => f.write_str("git remote add origin URL && git push -u origin HEAD"),
-            Self::MendAccessTo(remote) => {
+            Self::FixAccessTo(remote) => {
                 write!(f, "fix your access, as tried by: git ls-remote {remote}")
             }
             Self::FetchFrom(remote) => write!(f, "git fetch {remote}"),

@@ -5,6 +5,7 @@ use super::{BOLD, DIM, PLAIN, Page, duration, session};
 use crate::model::receipt::{Body, CommandRun, Kind, Receipt};
 use crate::model::text;
 use crate::ops::check::JudgedReceipt;
+use crate::ops::export::ExportSet;
 
 const MAX_COMMAND_CHARS: usize = 160;
 
@@ -57,20 +58,32 @@ fn headline_of_run(receipt: &Receipt, run: CommandRun) -> String {
     parts.join(" · ")
 }
 
-/// What stands in the place of the verdict on a sound lesson. Its signature shows who said it, and not
-/// that it is true.
-pub fn word_for_lesson(judged: &JudgedReceipt) -> Option<&'static str> {
-    let is_sound_lesson =
-        judged.signed.receipt.kind == Kind::Lesson && judged.judgement.supported();
-    is_sound_lesson.then_some("SIGNED")
+/// What stands in the place of PROVEN for a lesson. Its signature shows who said it, and not that it is true.
+pub const SIGNED: &str = "SIGNED";
+
+pub fn is_sound_lesson(judged: &JudgedReceipt) -> bool {
+    judged.signed.receipt.kind == Kind::Lesson && judged.judgement.supported()
+}
+
+/// The lesson that was exported by its id, if that is all that there is to report.
+pub fn lone_lesson(export_set: &ExportSet) -> Option<&JudgedReceipt> {
+    let [tree] = &export_set.trees[..] else {
+        return None;
+    };
+    let [check] = &tree.summary.checks[..] else {
+        return None;
+    };
+    let mut lessons = tree.receipts.iter().filter(|it| is_sound_lesson(it));
+    lessons.find(|it| check.receipts == [it.signed.id()])
 }
 
 fn first_line(page: &mut Page, judged: &JudgedReceipt) {
     let receipt = &judged.signed.receipt;
     let (label, text) = (receipt.label(), headline(receipt));
-    match word_for_lesson(judged) {
-        Some(word) => page.entry((BOLD, word), label, &text),
-        None => page.verdict(judged.judgement.verdict(), label, &text),
+    if is_sound_lesson(judged) {
+        page.entry((BOLD, SIGNED), label, &text);
+    } else {
+        page.verdict(judged.judgement.verdict(), label, &text);
     }
 }
 

@@ -160,7 +160,7 @@ pub enum Advice {
     Hint(String),
     NameRangeWithCommits,
     /// A commit of a range has failed. The working tree may be fine.
-    MendCommit {
+    FixCommit {
         commit: String,
         range: String,
     },
@@ -182,7 +182,7 @@ pub enum Advice {
     FetchWholeHistory,
     CommitAndPush,
     AddRemote,
-    MendAccessTo(String),
+    FixAccessTo(String),
     FetchFrom(String),
 
     // For the claims of an agent or a tool.

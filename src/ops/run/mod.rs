@@ -137,7 +137,7 @@ fn blame_commit(result: &mut CheckResult, request: &RunRequest) {
         && result.overall.refuted()
         && !may_lack_input
     {
-        result.cure = Some(Advice::MendCommit {
+        result.cure = Some(Advice::FixCommit {
             commit: commit.short(),
             range,
         });

@@ -62,7 +62,7 @@ fn ask(repo: &Repo, remote: &str, commit: ObjectId, fetched: &[String]) -> RungR
         Err(cause) => {
             let reason =
                 Code::HostUnreachable.because(mask(&format!("could not ask {remote}: {cause}")));
-            return RungResult::missed(NAME, reason).with_cure(Advice::MendAccessTo(name));
+            return RungResult::missed(NAME, reason).with_cure(Advice::FixAccessTo(name));
         }
     };
 

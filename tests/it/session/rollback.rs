@@ -32,6 +32,7 @@ fn files_from_a_conversion_that_was_switched_off_come_back_as_they_were() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "macOS takes only names in UTF-8")]
 fn permissions_links_folders_and_odd_names_come_back() {
     let place = World::new().project("dev");
     place.sh(r#"echo key > private; chmod 600 private; ln -s nowhere link; echo n > "$(printf 'a\n\377"b')"; echo d > ./-d"#).ok();

@@ -7,6 +7,7 @@ mod receipts;
 mod status;
 mod verdicts;
 
+use super::receipt::{SIGNED, lone_lesson};
 use crate::model::text::{self, markup};
 use crate::ops::export::{ExportSet, HtmlDetails};
 use elements::{badge, section};
@@ -17,16 +18,26 @@ pub fn html(export_set: &ExportSet, details: &HtmlDetails) -> String {
         several => text::count(several.len(), "commit"),
     };
     let verdict = export_set.overall.verdict();
+    let (word, badge, sections) = if lone_lesson(export_set).is_some() {
+        let receipts = section("receipts", "Receipts", &receipts::all(export_set, details));
+        (SIGNED, SIGNED.to_owned(), receipts)
+    } else {
+        (
+            verdict.name(),
+            badge(verdict),
+            sections(export_set, details),
+        )
+    };
 
     format!(
         include_str!("page.html"),
         style = include_str!("style.css"),
-        verdict = verdict.name(),
+        verdict = word,
         scope = markup(&scope),
-        badge = badge(verdict),
+        badge = badge,
         policy = markup(&export_set.policy),
         now = details.now.brief(),
-        sections = sections(export_set, details),
+        sections = sections,
     )
 }
 

@@ -15,6 +15,11 @@ pub fn rungs(status: &Status) -> String {
 }
 
 fn item(rung: &RungResult) -> String {
+    if let Some(condition) = rung.unused_until {
+        let (name, condition) = (rung.name, markup(condition));
+        return format!("<li class=\"dim\"><b>{name}</b> not in use, until {condition}</li>\n");
+    }
+
     let mut body = String::new();
     for seen in &rung.evidence {
         body += &format!("<p>{}</p>", markup(seen));

@@ -9,6 +9,7 @@ pub mod trial;
 pub use gaps::gaps;
 pub use install::{cure, has_no_folder, install, is_shared, remove};
 pub use route::is_active;
+pub use script::alias_script;
 
 use crate::ops::context::Context;
 use route::find_route;

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 const PRE_PUSH: &str = include_str!("../../../../hooks/pre-push");
 const PRE_RECEIVE: &str = include_str!("../../../../hooks/pre-receive");
 const FUNCTIONS: &str = include_str!("../../../../hooks/functions");
+const FIND_PROGRAM: &str = include_str!("../../../../hooks/find-program");
+const ALIAS: &str = include_str!("../../../../hooks/alias");
 pub const HUSKY_BLOCK: &str = include_str!("../../../../hooks/husky-pre-push");
 /// Marks a hook file as one that we wrote.
 const OUR_MARK: &str = "# Installed by git-receipt";
@@ -28,7 +30,18 @@ pub fn our_script(repo: &Repo) -> String {
     } else {
         PRE_PUSH
     };
-    template.replace("# {functions}\n", FUNCTIONS)
+    fill_in(template)
+}
+
+/// What the git alias `receipt` runs.
+pub fn alias_script() -> String {
+    fill_in(ALIAS)
+}
+
+fn fill_in(template: &str) -> String {
+    template
+        .replace("# {find-program}\n", FIND_PROGRAM)
+        .replace("# {functions}\n", FUNCTIONS)
 }
 
 /// What any script that runs the gate contains.
