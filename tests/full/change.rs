@@ -484,6 +484,22 @@ fn an_import_counts_as_one_over_several_lines_and_inside_a_test() {
 }
 
 #[test]
+fn a_failed_import_in_one_test_does_not_excuse_a_failed_assertion_in_another() {
+    let tests = "def test_a():\n    from m import f\n    assert f() == 1\ndef test_b():\n    from m import g\n    assert g\n";
+    let place = python_project(tests);
+    place.write("m.py", "f = g = lambda: 1\n");
+    place.commit("Add g");
+    place.write("m.py", "f = lambda: 2\nold = h = lambda: 1\n");
+    let edited = tests
+        .replace("import f", "import old as f")
+        .replace("import g", "import h as g");
+    place.write("tests/test_m.py", edited);
+    place
+        .receipt(AGAINST)
+        .says("old-tests-fail: tests.test_m::test_a");
+}
+
+#[test]
 fn a_change_of_only_tests_names_those_that_it_switches_off() {
     let place = python_project("def test_a():\n    pass\n");
     for edit in [

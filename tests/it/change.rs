@@ -553,7 +553,10 @@ fn a_failure_while_a_service_was_down_neither_proves_nor_accuses() {
         "[ -e ~/up ] || ! echo 'Connection refused'\n",
     );
     place.sh("git receipt run && rm ~/up").ok();
-    place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+    place
+        .receipt(AGAINST)
+        .exits(4)
+        .says("a service may be down");
 
     // The base has passed before, and the test is deleted while the service is down.
     let place = on_branch(|place| {

@@ -291,6 +291,11 @@ fn rollback_keeps_what_may_be_the_only_copy_of_an_ignored_file() {
         ),
         (&["tar cf all.tar key.local"], "all.tar", false),
         (
+            &["tar cf all.tar keys.local/", "echo new > keys.local/one"],
+            "all.tar",
+            true,
+        ),
+        (
             &["cp key.local key.local.old; echo more >> key.local.old; rm key.local"],
             "key.local.old",
             true,

@@ -16,12 +16,22 @@ pub(super) fn mark(before: &DiskState, line: &str, edits: &mut [Edit]) {
             if is_output { &mut outputs } else { &mut others }.push(word.as_str());
         }
 
-        let originals = before.ignored_files.change_times();
-        for (original, changed) in originals.filter(|(path, _)| any_names(&others, path)) {
+        for (original, changed) in before.ignored_files.change_times() {
+            let is_named = any_names(&others, original);
+            let is_in_named_folder = others.contains(&".")
+                || original.folders().any(|folder| any_names(&others, &folder));
             let is_product = |edit: &Edit| {
-                any_names(&outputs, &edit.path)
-                    || (edit.before.is_none() && any_names(&others, &edit.path))
+                // A new archive has every ignored file in `made_from` already, with no time.
+                if edit.made_from.contains_key(original) {
+                    return is_named || is_in_named_folder;
+                }
+                is_named
+                    && (any_names(&outputs, &edit.path)
+                        || (edit.before.is_none() && any_names(&others, &edit.path)))
             };
+            if !is_named && !is_in_named_folder {
+                continue;
+            }
             // An exact copy and a file that was moved into sight are known by surer means.
             let is_unexplained = |edit: &Edit| edit.copy_of.is_none() && !edit.was_ignored;
             for edit in edits.iter_mut().filter(|it| it.after.is_some()) {
@@ -37,7 +47,11 @@ pub(super) fn mark(before: &DiskState, line: &str, edits: &mut [Edit]) {
 fn any_names(words: &[&str], path: &RepoPath) -> bool {
     let path = format!("/{path}");
     words.iter().any(|word| {
-        let name = word.rsplit(['<', '=']).next().unwrap_or(word);
+        let name = word
+            .rsplit(['<', '='])
+            .next()
+            .unwrap_or(word)
+            .trim_end_matches('/');
         let name = format!(
             "/{}",
             name.trim_start_matches("../").trim_start_matches("./")

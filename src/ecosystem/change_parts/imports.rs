@@ -9,9 +9,10 @@ use std::sync::LazyLock;
 static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
     scripts::regex(
         r#"(?mx)^[\ \t]*(?:
-            (?:import|from|use)\b[^\n(){}]*(?:\([^()]*\)|\{[^{}]*\})[^\n]*
-          | (?:import|from|use|using|package|require_relative)[\ \t][^\n]*
-          | require[\ (][^\n]*
+            (?:from\ [\w.]+\ )?import\ [^\n(){}=]*(?:(?:\([^()]*\)|\{[^{}]*\})[^\n]*)?
+          | use\ [\w:\\]+(?:\{[^{}]*\}|\*|\ as\ \w+)?;\r?
+          | (?:using|package)\ (?:static\ )?[\w.]+;?\r?
+          | require(?:_relative)?[\ (]['"][^\n]*
           | (?:const|let|var)\ (?:\{[^{}]*\}|[^\n={}]*)\ ?=\ require\([^()]*\)[.\w]*;?\r?
           | (?:jest|vi)\.mock\([^,\n]*
         )$"#,
@@ -35,6 +36,12 @@ pub fn without_imports(path: &str, source: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_key_or_a_query_that_begins_like_an_import_is_none() {
+        let source = "from: new Date(1000),\nfrom t where (owner = 1)\nimport: { a: 1 },\nuse(cache)\npackage = 1\n";
+        assert_eq!(imports("a.test.js", source), [""; 0]);
+    }
 
     #[test]
     fn an_import_may_take_several_lines() {

@@ -20,3 +20,8 @@ pub fn shows_outage(log: &str) -> bool {
     const OUTAGE: &str = r"(?i)connection (?:refused|reset|timed out)|(?-i:\bE(?:CONNREFUSED|CONNRESET|TIMEDOUT|NOTFOUND|ADDRINUSE)\b)|(?:could not|cannot|can't|unable to|failed to) connect|\bConnectionError\b|no such host|name resolution|address already in use|service unavailable|no space left";
     scripts::regex(OUTAGE).is_match(log)
 }
+
+/// Whether some test got as far as a comparison, and failed there.
+pub fn shows_failed_assertion(log: &str) -> bool {
+    scripts::regex(r"(?im)assertion ?(?:error|fail)|^E +assert |^\s*expected\b").is_match(log)
+}

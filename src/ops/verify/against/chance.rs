@@ -3,13 +3,15 @@
 //! No number of runs rules chance out, and each run costs. So the many runs that make it unlikely
 //! are spent only on tests that give a sign of it.
 
-use super::edited_file::{EditedFile, text_of};
+use super::edited_file::text_of;
 use super::split::Split;
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, Trials, inconclusive};
 use crate::ecosystem::change_parts::{self, last_word, test_blocks};
+use crate::ecosystem::sources;
 use crate::model::receipt::TestOutcome;
-use crate::sys::git::{Item, Repo};
+use crate::sys::git::Repo;
+use std::collections::HashSet;
 
 /// With these, a test that fails by chance gets through in less than one try of 400, whatever its odds.
 const FAILURES: usize = 7;
@@ -49,20 +51,35 @@ pub fn unsteady_tests(
     Ok(unsteady)
 }
 
-/// Whether the test called `name` has a sign of chance, on the base or as the change has it.
-pub fn looks_unsteady(repo: &Repo, name: &str, split: &Split) -> bool {
-    let has_sign_in = |file: &EditedFile| {
-        has_sign(name, &file.name, &file.before) || has_sign(name, &file.name, &file.after)
+/// Those of `tests` that have a sign of chance, on the base or as the change has them.
+pub fn with_signs_of_chance(repo: &Repo, tests: &[String], split: &Split) -> HashSet<String> {
+    let mut found = HashSet::new();
+    let mut look_in = |path: &str, source: &str| {
+        if !change_parts::may_depend_on_chance(source) {
+            return;
+        }
+        let may_be_here = |name: &&String| {
+            name.contains(path) || last_word(name).is_some_and(|word| source.contains(word))
+        };
+        let with_signs = tests
+            .iter()
+            .filter(may_be_here)
+            .filter(|name| has_sign(name, path, source));
+        found.extend(with_signs.cloned());
     };
-    let Some(last_word) = last_word(name) else {
-        return false;
-    };
-    let has_sign_on_base = |(path, item): &(String, Item)| {
-        text_of(repo, Some(*item)).is_some_and(|source| {
-            (source.contains(last_word) || name.contains(path)) && has_sign(name, path, &source)
-        })
-    };
-    split.tests.iter().any(has_sign_in) || split.tests_of_base.iter().any(has_sign_on_base)
+    for file in &split.tests {
+        look_in(&file.name, &file.after);
+    }
+    for (path, item) in &split.tests_of_base {
+        let may_hold_one =
+            |name: &String| sources::is_source(path.as_bytes()) || name.contains(path);
+        if tests.iter().any(may_hold_one)
+            && let Some(source) = text_of(repo, Some(*item))
+        {
+            look_in(path, &source);
+        }
+    }
+    found
 }
 
 /// Whether `source` defines the test `name` with a sign of chance in its lines, or imports randomness for it.

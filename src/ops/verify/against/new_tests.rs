@@ -59,6 +59,15 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
         comparison.counterpart(comparison.now, &without)?
     };
 
+    let fails_now = |name: &String| now.outcome_of(name, &without) == Some(TestOutcome::Failed);
+    if !failures.is_empty()
+        && failures.iter().all(fails_now)
+        && change_parts::shows_outage(&now.log)
+    {
+        let what = "the same tests fail with and without the change, and a service may be down";
+        return Err(inconclusive(what, &now).into());
+    }
+
     let mut remarks = Vec::new();
     if !failing.is_empty() {
         remarks.push(format!("failing with the change: {}", text::list(&failing)));
@@ -117,9 +126,8 @@ fn failures_by_chance(
     let edited = &comparison.split.tests;
     let on_new_code = comparison.trials.known_failures(comparison.now)?;
     let repo = &comparison.trials.context.repo;
-    let is_suspect = |name: &String| {
-        on_new_code.has(name) || chance::looks_unsteady(repo, name, &comparison.split)
-    };
+    let with_signs = chance::with_signs_of_chance(repo, failures, &comparison.split);
+    let is_suspect = |name: &String| on_new_code.has(name) || with_signs.contains(name);
     // One test that notices is enough, and a test that came with the change is expected to.
     if failures.is_empty()
         || failures

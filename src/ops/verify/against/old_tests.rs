@@ -65,6 +65,7 @@ pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
     if !failures.is_empty() {
         // A test can have its import inside, and then fails by itself.
         if change_parts::shows_build_error(&mixed.log)
+            && !change_parts::shows_failed_assertion(&mixed.log)
             && note_if_only_moved(comparison, &mut answer)?
         {
             return Ok(answer);
@@ -191,10 +192,9 @@ fn steady_failures(
         now.is_some_and(|now| now.outcome_of(name, mixed) == Some(TestOutcome::Passed))
             && !hiding_edit::has_likely_one(name, edited)
     };
+    let with_signs = chance::with_signs_of_chance(repo, &failures, &comparison.split);
     let is_suspect = |name: &&String| {
-        on_base.has(name)
-            || chance::looks_unsteady(repo, name, &comparison.split)
-            || passes_with_no_edit(name)
+        on_base.has(name) || with_signs.contains(*name) || passes_with_no_edit(name)
     };
     let suspects = failures.iter().filter(is_suspect).cloned().collect();
     let difference = Difference {
