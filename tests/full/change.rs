@@ -405,20 +405,11 @@ fn the_gate_does_not_block_a_regression_test_that_the_check_never_ran() {
 
 #[test]
 fn a_test_file_that_is_renamed_out_of_collection_is_named() {
-    let test = "from sums import twice\ndef test_three():\n    assert twice(3) == 6\n";
-    let place = project(
-        "pytest",
-        &[
-            ("conftest.py", ""),
-            ("sums.py", "def twice(x):\n    return x + x\n"),
-            ("tests/test_sums.py", test),
-            ("tests/test_other.py", "def test_other():\n    pass\n"),
-        ],
-    );
-    place.write("sums.py", "def twice(x):\n    return x * x\n");
-    place.git("mv tests/test_sums.py tests/sums_old.py");
+    let place = python_project("from m import f\ndef test_a():\n    assert f() == 1\n");
+    place.write("m.py", "def f():\n    return 2\n");
+    place.git("mv tests/test_m.py tests/m_old.py");
     place.receipt(AGAINST).fails().says(
-        "it was moved from tests/test_sums.py to tests/sums_old.py, where the check does not run it",
+        "it was moved from tests/test_m.py to tests/m_old.py, where the check does not run it",
     );
 }
 

@@ -20,18 +20,16 @@ pub(super) fn mark(before: &DiskState, line: &str, edits: &mut [Edit]) {
             let is_named = any_names(&others, original);
             let is_in_named_folder = others.contains(&".")
                 || original.folders().any(|folder| any_names(&others, &folder));
-            let is_product = |edit: &Edit| {
-                // A new archive has every ignored file in `made_from` already, with no time.
-                if edit.made_from.contains_key(original) {
-                    return is_named || is_in_named_folder;
-                }
-                is_named
-                    && (any_names(&outputs, &edit.path)
-                        || (edit.before.is_none() && any_names(&others, &edit.path)))
-            };
             if !is_named && !is_in_named_folder {
                 continue;
             }
+            // A new archive has every ignored file in `made_from` already, with no time.
+            let is_archive = |edit: &Edit| edit.made_from.contains_key(original);
+            let is_written = |edit: &Edit| {
+                any_names(&outputs, &edit.path)
+                    || (edit.before.is_none() && any_names(&others, &edit.path))
+            };
+            let is_product = |edit: &Edit| is_archive(edit) || (is_named && is_written(edit));
             // An exact copy and a file that was moved into sight are known by surer means.
             let is_unexplained = |edit: &Edit| edit.copy_of.is_none() && !edit.was_ignored;
             for edit in edits.iter_mut().filter(|it| it.after.is_some()) {

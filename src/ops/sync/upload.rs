@@ -77,6 +77,9 @@ impl Remote<'_> {
         // Set once our receipts are in a waiting ref, and must still reach the main one.
         let mut waiting: Option<Waiting> = None;
         for attempt in 1.. {
+            if waiting.is_some() {
+                self.look_again().or_log("fetch after a pause");
+            }
             let started = Instant::now();
             let theirs = self.tracking_tips();
             // Whoever wins a race merges the waiting refs, so few have to win one.
@@ -106,7 +109,7 @@ impl Remote<'_> {
                     receipts: sent.receipts,
                 });
                 thread::sleep(pause_after(attempt, started.elapsed()));
-                self.look_again().or_log("fetch after a push");
+
                 continue;
             }
             let Err(cause) = self.push_refs(&updates) else {
@@ -122,9 +125,6 @@ impl Remote<'_> {
                 return Err(self.failed("send receipts to", &cause));
             }
             thread::sleep(pause_after(attempt, started.elapsed()));
-            if waiting.is_some() {
-                self.look_again().or_log("fetch after a pause");
-            }
         }
         Ok(self.transfer_of(0))
     }

@@ -9,7 +9,8 @@ use std::collections::HashSet;
 
 const MAX_QUOTED_CHARS: usize = 100;
 
-/// Nothing if no test file changed, or if the failure still shows in `now`, the trial of the whole change.
+/// Nothing if no test file changed, or if the test was moved or edited and still fails in `now`, the trial
+/// of the whole change.
 pub fn find(name: &str, files: &[EditedFile], now: Option<&Trial>) -> Option<String> {
     let failing_now = now.map(|now| now.failures(&[])).unwrap_or_default();
     let fails_elsewhere = |(file, old): &(&EditedFile, TestBlock)| {

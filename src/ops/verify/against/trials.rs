@@ -87,20 +87,24 @@ impl Trials<'_, '_> {
 
     /// One in a checkout, on the machine where the experiments run.
     pub fn get_in_checkout(&mut self, files: Files) -> Result<Trial, NoAnswer> {
-        let machine = self.replayer.machine()?;
-        let known = self.find_without_running(files, |it| {
-            !it.ran_in_place() && it.environment.same_machine(&machine)
-        })?;
-        self.use_or_run(known, files)
+        self.get_in_checkout_if(files, |_| true)
     }
 
     /// The same, and made after `other`, so that nothing on the machine can have broken in between.
     pub fn get_after(&mut self, files: Files, other: &Trial) -> Result<Trial, NoAnswer> {
+        self.get_in_checkout_if(files, |it| {
+            it.finished_at > other.signed.receipt.finished_at
+        })
+    }
+
+    fn get_in_checkout_if(
+        &mut self,
+        files: Files,
+        fits: impl Fn(&Receipt) -> bool,
+    ) -> Result<Trial, NoAnswer> {
         let machine = self.replayer.machine()?;
         let known = self.find_without_running(files, |it| {
-            !it.ran_in_place()
-                && it.environment.same_machine(&machine)
-                && it.finished_at > other.signed.receipt.finished_at
+            !it.ran_in_place() && it.environment.same_machine(&machine) && fits(it)
         })?;
         self.use_or_run(known, files)
     }
