@@ -191,6 +191,14 @@ fn a_lesson_is_not_shown_as_proven() {
             .says("cheese")
             .never_says("PROVEN");
     }
+    let export = format!(
+        "git receipt export {} -o ~/out >/dev/null",
+        place.receipt_ids()[0]
+    );
+    let status = place.sh(&format!(
+        "{export} && find ~/out -name status.txt -exec cat {{}} +"
+    ));
+    status.ok().says("SIGNED").never_says("PROVEN");
 }
 
 #[test]

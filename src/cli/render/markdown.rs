@@ -2,7 +2,7 @@
 //! where it can be no markup, link, mention or emoji.
 
 use super::change::heading;
-use super::receipt::{SIGNED, headline, lone_lesson};
+use super::receipt::{headline, lone_lesson};
 use crate::model::ids::StatedId;
 use crate::model::text::{self, printable};
 use crate::model::verdict::{CheckResult, Reason, Summary, Verdict, judge_under_check};
@@ -41,10 +41,10 @@ fn row(cells: &[String]) -> String {
 }
 
 pub fn markdown(export_set: &ExportSet) -> String {
-    if let Some(lesson) = lone_lesson(export_set) {
+    if let Some((lesson, word)) = lone_lesson(export_set) {
         let (text, id) = (headline(&lesson.signed.receipt), lesson.signed.id().short());
         return format!(
-            "## Lesson: {SIGNED}\n\n{}\n\nReceipt {}\n",
+            "## Lesson: {word}\n\n{}\n\nReceipt {}\n",
             code(&text),
             code(&id)
         );

@@ -58,30 +58,24 @@ fn headline_of_run(receipt: &Receipt, run: CommandRun) -> String {
     parts.join(" · ")
 }
 
-/// What stands in the place of PROVEN for a lesson. Its signature shows who said it, and not that it is true.
-pub const SIGNED: &str = "SIGNED";
-
-pub fn is_sound_lesson(judged: &JudgedReceipt) -> bool {
-    judged.signed.receipt.kind == Kind::Lesson && judged.judgement.supported()
-}
-
-/// The lesson that was exported by its id, if that is all that there is to report.
-pub fn lone_lesson(export_set: &ExportSet) -> Option<&JudgedReceipt> {
+/// The lesson that was exported by its id, with its word, if that is all that there is to report.
+pub fn lone_lesson(export_set: &ExportSet) -> Option<(&JudgedReceipt, &'static str)> {
     let [tree] = &export_set.trees[..] else {
         return None;
     };
     let [check] = &tree.summary.checks[..] else {
         return None;
     };
-    let mut lessons = tree.receipts.iter().filter(|it| is_sound_lesson(it));
-    lessons.find(|it| check.receipts == [it.signed.id()])
+    let mut receipts = tree.receipts.iter();
+    let only = receipts.find(|it| check.receipts == [it.signed.id()])?;
+    Some((only, only.word_for_lesson()?))
 }
 
 fn first_line(page: &mut Page, judged: &JudgedReceipt) {
     let receipt = &judged.signed.receipt;
     let (label, text) = (receipt.label(), headline(receipt));
-    if is_sound_lesson(judged) {
-        page.entry((BOLD, SIGNED), label, &text);
+    if let Some(word) = judged.word_for_lesson() {
+        page.entry((BOLD, word), label, &text);
     } else {
         page.verdict(judged.judgement.verdict(), label, &text);
     }

@@ -5,6 +5,7 @@ use super::redefinition::Redefinition;
 use super::waivers::rules_with_waivers;
 use crate::model::error::Result;
 use crate::model::policy::Check;
+use crate::model::receipt::Kind;
 use crate::model::receipt::{Definition, Signed, Timestamp};
 use crate::model::verdict::{
     EvidenceKey, Judgement, Reason, Rules, SeveralRuns, Standing, judge_run,
@@ -26,6 +27,13 @@ pub struct JudgedReceipt {
 impl JudgedReceipt {
     pub fn trusted(&self) -> bool {
         self.standing.as_ref().is_some_and(Standing::trusted)
+    }
+
+    /// The word that people see in the place of PROVEN for a lesson. Its signature shows who said it, and
+    /// not that it is true.
+    pub fn word_for_lesson(&self) -> Option<&'static str> {
+        let is_lesson = self.signed.receipt.kind == Kind::Lesson;
+        (is_lesson && self.judgement.supported()).then_some("SIGNED")
     }
 }
 

@@ -184,7 +184,8 @@ fn status(judged: &JudgedReceipt, policy: &str, uncommitted: &[Change]) -> Strin
     let judgement = &judged.judgement;
 
     let mut lines = Lines::default();
-    lines.add("verdict", judgement.verdict().name());
+    let word = judged.word_for_lesson();
+    lines.add("verdict", word.unwrap_or(judgement.verdict().name()));
     lines.add("policy", policy);
     for reason in &judgement.reasons {
         lines.add(

@@ -7,7 +7,7 @@ mod receipts;
 mod status;
 mod verdicts;
 
-use super::receipt::{SIGNED, lone_lesson};
+use super::receipt::lone_lesson;
 use crate::model::text::{self, markup};
 use crate::ops::export::{ExportSet, HtmlDetails};
 use elements::{badge, section};
@@ -18,9 +18,9 @@ pub fn html(export_set: &ExportSet, details: &HtmlDetails) -> String {
         several => text::count(several.len(), "commit"),
     };
     let verdict = export_set.overall.verdict();
-    let (word, badge, sections) = if lone_lesson(export_set).is_some() {
+    let (word, badge, sections) = if let Some((_, word)) = lone_lesson(export_set) {
         let receipts = section("receipts", "Receipts", &receipts::all(export_set, details));
-        (SIGNED, SIGNED.to_owned(), receipts)
+        (word, word.to_owned(), receipts)
     } else {
         (
             verdict.name(),

@@ -3,7 +3,7 @@
 use super::elements::{Labelled, badge, definition_list, grounds};
 use crate::cli::render::format::expand_tabs;
 use crate::cli::render::receipt::headline;
-use crate::cli::render::receipt::{SIGNED, is_sound_lesson};
+
 use crate::cli::render::receipt_facts::facts;
 use crate::model::receipt::Signed;
 use crate::model::text::markup;
@@ -39,11 +39,9 @@ fn summary(judged: &JudgedReceipt) -> String {
 
     format!(
         "{} <b>{}</b> {} <span class=\"dim\">{} · tree {} · {}</span>",
-        if is_sound_lesson(judged) {
-            SIGNED.to_owned()
-        } else {
-            badge(judged.judgement.verdict())
-        },
+        judged
+            .word_for_lesson()
+            .map_or_else(|| badge(judged.judgement.verdict()), str::to_owned),
         markup(receipt.label()),
         markup(&headline(receipt)),
         judged.signed.id().short(),
