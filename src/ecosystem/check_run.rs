@@ -107,6 +107,18 @@ impl<'a> CheckRun<'a> {
         words.map(String::as_str)
     }
 
+    /// The command's words, if it does nothing but start `program` and the shell has nothing to expand.
+    pub(super) fn plain_call_of(&self, program: &str) -> Option<Vec<String>> {
+        let line = self.definition.command_line();
+        let [only] = &Invocation::all_in(self.definition)[..] else {
+            return None;
+        };
+        let is_plain = !line.contains(|c| "$`*?[~<>|&;#(\n".contains(c));
+        let words = shell_words::split(&line).ok()?;
+        // `env` takes the assignments that may come first.
+        (is_plain && only.starts(program)).then(|| [vec!["env".to_owned()], words].concat())
+    }
+
     /// Whether the command may start `program` with its output redirected or filtered.
     pub(super) fn hides_output_of(&self, program: &str) -> bool {
         self.invocations

@@ -101,6 +101,11 @@ pub fn dropped_variables(passed: &[String]) -> Variables {
         .collect()
 }
 
+/// Whether a log may name this variable though no test reads it.
+pub fn is_advertised(name: &str) -> bool {
+    toolchains::names(|toolchain| toolchain.advertised_variables()).any(|it| it == name)
+}
+
 fn could_matter(name: &str, passed: &[String]) -> bool {
     let is_set_by_check = is_named_in(passed, name);
     let is_incidental = name.starts_with("GIT_")

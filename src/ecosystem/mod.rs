@@ -31,6 +31,7 @@ mod project;
 pub mod report_hints;
 pub mod reports;
 pub mod scripts;
+pub mod single_tests;
 pub mod sources;
 pub mod stops_at_failure;
 pub mod test_runners;

@@ -13,6 +13,7 @@ use crate::model::error::Result;
 use crate::model::receipt::{Definition, Tests};
 use crate::sys::git::{BString, Repo, TreeEntry};
 use crate::sys::process::{Launch, Variables};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 pub type Names = &'static [&'static str];
@@ -63,6 +64,11 @@ pub trait Toolchain: Sync {
 
     /// Variables that a fresh checkout drops, and that no test could depend on.
     fn incidental_variables(&self) -> Names {
+        &[]
+    }
+
+    /// Variables that its tools name at every failure, whether or not a test reads them.
+    fn advertised_variables(&self) -> Names {
         &[]
     }
 
@@ -245,6 +251,18 @@ pub trait Toolchain: Sync {
         &[]
     }
 
+    // Repeating single tests
+
+    /// The command that runs the chosen tests and few others, if they are its runner's. It may change `launch`.
+    fn run_only(&self, _chosen: &ChosenTests, _launch: &mut Launch) -> Option<Vec<String>> {
+        None
+    }
+
+    /// The names of the folders in which its tools remember what failed, to try that first the next time.
+    fn failure_records(&self) -> Names {
+        &[]
+    }
+
     // Stale runs
 
     /// Whether `run` may use a build tool that judges by dates which files have changed.
@@ -368,6 +386,28 @@ pub trait Toolchain: Sync {
     /// How an edit to one of `command_files` changed what `invocation` runs, if it did.
     fn edited_command(&self, _file: &EditedFile, _invocation: &Invocation) -> Option<String> {
         None
+    }
+}
+
+/// Some tests of a run that has just ended.
+pub struct ChosenTests<'a> {
+    pub run: &'a CheckRun<'a>,
+    pub report: &'a Tests,
+    pub names: &'a [String],
+    /// The folder for reports.
+    pub folder: &'a Path,
+}
+
+impl ChosenTests<'_> {
+    pub fn are_of(&self, reader: &Reader) -> bool {
+        self.report.runner == reader.runner
+    }
+
+    /// The part of each name that its runner can look for, with no repeats.
+    pub fn parts<'s>(&'s self, part_of: impl Fn(&'s str) -> &'s str) -> Vec<&'s str> {
+        Vec::from_iter(BTreeSet::from_iter(
+            self.names.iter().map(|name| part_of(name)),
+        ))
     }
 }
 

@@ -73,6 +73,13 @@ impl Language {
 
         self.write(&place, "x * x * x", &[zero, ("Two", 2, 8)]);
         let report = place.verdict(AGAINST, "PARTIAL", &["old-tests-fail"]);
+        // The change, the two experiments and the base. Each further try was of the one test alone.
+        assert_eq!(
+            report["checks"][0]["receipts"].as_array().unwrap().len(),
+            4,
+            "{}",
+            self.command
+        );
         let hidden_by = report["checks"][0]["earlier_failed"][0]["hidden_by"]
             .as_str()
             .unwrap();
@@ -99,6 +106,21 @@ fn python() {
         code: ("sums.py", "def twice(x):\n    return BODY\n"),
         tests: ("test_sums.py", "from sums import twice\nTESTS"),
         test: "def test_NAME():\n    assert twice(ARGUMENT) == EXPECTS\n",
+        other: ("pyproject.toml", ""),
+    }
+    .tells_the_three_kinds_of_change_apart();
+}
+
+#[test]
+fn python_with_unittest() {
+    Language {
+        command: "python3 -m unittest -v",
+        code: ("sums.py", "def twice(x):\n    return BODY\n"),
+        tests: (
+            "test_sums.py",
+            "import unittest\nfrom sums import twice\nclass Sums(unittest.TestCase):\nTESTS",
+        ),
+        test: "    def test_NAME(self):\n        assert twice(ARGUMENT) == EXPECTS\n",
         other: ("pyproject.toml", ""),
     }
     .tells_the_three_kinds_of_change_apart();
@@ -606,4 +628,86 @@ fn the_experiments_run_on_a_host_with_uncommitted_files_and_inputs() {
             &["host-unreachable"],
         );
     }
+}
+
+/// `turn()` gives the number of this run of the test. Nothing in these lines is a sign of chance.
+const TURN: &str = "import os\nfrom m import f\ndef turn():\n    with open(os.path.expanduser('~/n'), 'a') as file:\n        file.write('.')\n        return file.tell()\n";
+
+/// Changes the code and deletes `tests`, which are in `python_project`.
+fn with_deleted(tests: &str) -> Place {
+    let place = python_project(&format!("{TURN}{tests}"));
+    place.write("m.py", "def f():\n    return 2\n");
+    place.git("rm -q tests/test_m.py");
+    place
+}
+
+#[test]
+fn a_test_that_fails_by_chance_is_found_out_by_itself() {
+    // Turns 1 to 7 are on the new code, and 8 to 10 on the base. All but 1 and 8 are of the test alone.
+    for passing in ["7, 8, 9, 10", "8, 9", "8, 10"] {
+        with_deleted(&format!(
+            "def test_a():\n    assert turn() in [{passing}]\n"
+        ))
+        .receipt(AGAINST)
+        .never_says("old-tests-fail")
+        .says("failed only sometimes: tests.test_m::test_a");
+    }
+
+    let place = python_project("def test_a():\n    pass\n");
+    place.write("m.py", "def f():\n    return 2\n");
+    place.write(
+        "tests/test_new.py",
+        format!("{TURN}def test_b():\n    assert turn() not in [2, 3]\n"),
+    );
+    place
+        .receipt(AGAINST)
+        .says("change-untested")
+        .says("failed only sometimes: tests.test_new::test_b");
+}
+
+#[test]
+fn what_a_failure_leaves_in_the_checkout_does_not_make_it_come_again() {
+    for left in ["left", ".hypothesis"] {
+        let test = format!(
+            "def test_a():\n    if turn() == 1:\n        os.mkdir('{left}')\n    assert not os.path.exists('{left}')\n"
+        );
+        with_deleted(&test)
+            .receipt(AGAINST)
+            .never_says("old-tests-fail")
+            .says("failed only sometimes");
+    }
+}
+
+#[test]
+fn a_test_that_behaves_otherwise_by_itself_is_judged_in_the_whole_suite() {
+    let first = "ready = []\ndef test_first():\n    ready.append(1)\n";
+    for (assertion, is_broken) in [
+        ("ready and f() == 1", true),
+        ("not ready or f() == 1", true),
+        ("ready and turn() > 1", false),
+    ] {
+        let output = with_deleted(&format!("{first}def test_a():\n    assert {assertion}\n"))
+            .receipt(AGAINST);
+        assert_eq!(
+            output
+                .stdout
+                .contains("old-tests-fail: tests.test_m::test_a"),
+            is_broken,
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn a_host_repeats_single_tests_too() {
+    let place = with_deleted("def test_a():\n    assert turn() and f() == 1\n");
+    let host = Sshd::start(&place.world, "ci-box");
+    host.admit(&place);
+    let report = place.verdict(
+        &format!("{AGAINST} --host ci-box"),
+        "PARTIAL",
+        &["change-untested", "old-tests-fail"],
+    );
+    assert_eq!(report["checks"][0]["receipts"].as_array().unwrap().len(), 4);
+    assert_eq!(host.account.read(host.account.home.join("n")).len(), 10);
 }

@@ -482,17 +482,15 @@ fn passes_at(runs: &str) -> String {
 }
 
 #[test]
-fn a_test_that_looks_unsteady_must_fail_many_times_and_pass_several() {
-    // It fails twice on the new code and passes on the base. With a sign of chance, runs 4 to 8 are on
-    // the new code again, and runs 9 and 10 on the base.
-    for (sign, passing_runs, is_held_against_it) in [
-        ("sleep 0", "3 8", false),
-        (": $RANDOM", "3 9", false),
-        ("sleep 0", "3 9 10", true),
-        (":", "3 4", true),
+fn an_earlier_test_must_fail_many_times_and_pass_several() {
+    // Runs 2, 9 and 10 are on the base, and the others on the new code.
+    for (passing_runs, is_held_against_it) in [
+        ("2 3", false),
+        ("2 8 9 10", false),
+        ("2 9", false),
+        ("2 9 10", true),
     ] {
-        let test = format!("{sign}\n{}", passes_at(passing_runs));
-        let place = on_branch(|place| place.write("tests/odd.sh", &test));
+        let place = on_branch(|place| place.write("tests/odd.sh", passes_at(passing_runs)));
         place.write("answer.txt", FIX);
         place.write("tests/fixed.sh", TEST_OF_FIX);
         place.sh("rm tests/odd.sh").ok();
@@ -503,8 +501,10 @@ fn a_test_that_looks_unsteady_must_fail_many_times_and_pass_several() {
             output.ok().says("failed only sometimes: tests/odd.sh");
         }
     }
+}
 
-    // A new test of that kind does not count as noticing after one failure.
+#[test]
+fn a_new_test_that_looks_unsteady_does_not_count_as_noticing_after_one_failure() {
     let place = on_branch(|_| ());
     place.write("answer.txt", FIX);
     place.write("tests/odd.sh", format!("sleep 0\n{}", passes_at("1 6")));
@@ -517,16 +517,21 @@ fn a_test_that_looks_unsteady_must_fail_many_times_and_pass_several() {
 }
 
 #[test]
-fn an_unedited_test_that_passes_with_the_change_is_not_accused_after_three_failures() {
-    // It passes with the change, on the base's code, and at its fifth try with the base's tests.
-    let place = on_branch(|place| place.write("tests/odd.sh", passes_at("1 2 5 8")));
-    place.write("answer.txt", FIX);
-    place.write("tests/fixed.sh", TEST_OF_FIX);
-    place.receipt("run --clean").ok();
-    place
-        .receipt(AGAINST)
-        .ok()
-        .says("failed only sometimes: tests/odd.sh");
+fn an_unedited_test_that_passes_with_the_change_is_not_accused_or_called_hidden() {
+    // It passes with the change and on the base's code. Runs 3 and 5 have the base's tests, and run 4 is on the base.
+    for (passing_runs, remark) in [
+        ("1 2 4 9", "failed only sometimes"),
+        ("1 2", "did not pass on the base either"),
+    ] {
+        let place = on_branch(|place| place.write("tests/odd.sh", passes_at(passing_runs)));
+        place.write("answer.txt", FIX);
+        place.write("tests/fixed.sh", TEST_OF_FIX);
+        place.receipt("run --clean").ok();
+        place
+            .receipt(AGAINST)
+            .ok()
+            .says(&format!("{remark}: tests/odd.sh"));
+    }
 }
 
 #[test]
@@ -599,19 +604,7 @@ fn a_test_that_is_renamed_out_of_the_check_is_named_as_the_hiding_edit() {
 }
 
 #[test]
-fn a_test_that_is_known_to_fail_by_chance_must_fail_many_times() {
-    // Runs 1, 2 and 5 are on the base, and the others on the new code.
-    let place = on_branch(|place| place.write("tests/odd.sh", passes_at("2 5 7")));
-    place.receipt("run").fails();
-    place.receipt("run --clean");
-    place.write("answer.txt", FIX);
-    place.write("tests/fixed.sh", TEST_OF_FIX);
-    place.sh("rm tests/odd.sh").ok();
-    place
-        .receipt(AGAINST)
-        .ok()
-        .says("failed only sometimes: tests/odd.sh");
-
+fn a_new_test_that_is_known_to_fail_by_chance_must_fail_many_times() {
     let place = on_branch(|_| ());
     place.write("answer.txt", FIX);
     place.write("tests/odd.sh", passes_at("2 5"));

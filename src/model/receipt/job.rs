@@ -20,12 +20,24 @@ pub struct Job {
     /// The check's globs of tests. If only those fail, the expectations are still checked.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub quarantine: Vec<String>,
+    /// Only for an experiment.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<Repeats>,
     #[serde(skip)]
     pub inherit_stdin: bool,
     /// The user has just typed the definition, so it may hold a secret. Any other is from a policy
     /// or a receipt, and must stay equal to the one there.
     #[serde(skip)]
     pub is_typed: bool,
+}
+
+/// Asks for some tests to be run again by themselves, after the command and in the same checkout.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Repeats {
+    /// Empty means those that fail.
+    pub tests: Vec<String>,
+    pub times: usize,
 }
 
 impl Job {

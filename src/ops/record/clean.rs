@@ -5,6 +5,7 @@ use super::capture_output::Capture;
 use super::environment;
 use super::execute::{Execution, Executor};
 use super::filters::record_filters;
+use super::repeats::Repeater;
 use crate::ecosystem::isolation::{isolated_variables, plan_environments, private_build_dirs};
 use crate::ecosystem::{called_scripts, foreign_code};
 use crate::model::error::{OrLog, Result};
@@ -124,7 +125,11 @@ fn set_up_and_execute(
         checkout.mark_end_of_setup()?;
     }
     let run = called_scripts::follow(repo, before.tree, definition)?;
+    let repeater = Repeater::before_command(repo, job);
     let mut execution = executor.execute(job, &run, receipt, &before, capture)?;
+    if let Some(repeater) = repeater {
+        repeater.repeat(executor, &run, &mut execution);
+    }
     restate_changes(
         executor,
         checkout.stated_tree,

@@ -5,21 +5,24 @@ use super::check_expectations::{Evaluation, Observer};
 use super::mask_receipt::{mask_receipt, without_absolute_paths};
 use super::masker::Masker;
 use super::{environment, stale_or_partial, test_results, touched};
-use crate::ecosystem::output::{OnFailure, TestReport};
+use crate::ecosystem::output::{Meaning, OnFailure, TestReport};
 use crate::ecosystem::reports::ReportFiles;
-use crate::ecosystem::{CheckRun, FinishedRun, caches, dependencies, narrowed_runs, report_hints};
+use crate::ecosystem::{
+    CheckRun, FinishedRun, caches, dependencies, narrowed_runs, report_hints, single_tests,
+};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{
     Digest, Expectation, Job, Observation, Receipt, Tests, output_pattern,
 };
+use crate::model::text;
 use crate::model::verdict::quarantine;
 use crate::ops::context::Context;
-use crate::storage::evidence::{self, Bundle};
+use crate::storage::evidence::{self, Bundle, Outcomes};
 use crate::sys::clock;
 use crate::sys::git::{Change, Repo, is_repository_variable};
 use crate::sys::process::{
-    ChildStatus, Finished, Launch, Sink, StopCause, Variables, supervise_until_stop,
+    ChildStatus, Finished, Launch, Silent, Sink, StopCause, Variables, supervise_until_stop,
 };
 use crate::trust::signing::is_withheld_variable;
 use crate::worktree::Fingerprint;
@@ -219,6 +222,44 @@ impl<'a> Executor<'a> {
             report_hints,
             had_old_products: false,
         })
+    }
+
+    /// Runs the tests `names` of the run that gave `whole` by themselves, unseen, and gives their report. Nothing if
+    /// that cannot be done, or takes longer than `limit`.
+    pub(super) fn run_single_tests(
+        &self,
+        run: &CheckRun,
+        whole: &Tests,
+        names: &[String],
+        limit: Duration,
+    ) -> Option<(Tests, Option<Outcomes>)> {
+        let mut launch = Launch {
+            timeout: Some(limit),
+            ..self.launch.clone()
+        };
+        let report_files =
+            ReportFiles::prepare(run, &mut launch, &self.scratch).or_log("repeat some tests")?;
+        let command = single_tests::command(run, whole, names, &mut launch, report_files.folder())?;
+        self.sink
+            .progress(&format!("repeating {}", text::count(names.len(), "test")));
+
+        let mut capture = Capture::new(&Silent, self.masker.redactor(), Vec::new());
+        let finished = run_command(&command, &launch, &mut capture);
+        let console = capture.finish(run.on_failure()).console;
+        // A cached result would only say again what the last run said.
+        let is_cached = console
+            .signs
+            .iter()
+            .any(|it| matches!(it, Meaning::Cached(_)));
+        if finished.stopped_by.is_some() || is_cached {
+            return None;
+        }
+        let report = report_files
+            .collect(console.tests)
+            .0
+            .filter(|it| !it.cached)?;
+        let mut bundle = Bundle::default();
+        Some((self.tests(report, &[], &mut bundle), bundle.outcomes()))
     }
 
     /// The end of a run whose `setup` or `requires` failed in the way that `finished` says.

@@ -1,10 +1,13 @@
 //! Turns a test runner's report into the counts of a receipt, with every outcome in its evidence.
 
 use crate::ecosystem::output::TestReport;
-use crate::model::receipt::{MAX_LISTED, NameDigests, Tests, name_digest};
+use crate::model::receipt::{
+    MAX_LISTED, NameDigests, TestOutcome, Tests, is_fixture, name_digest, steady_name,
+};
 use crate::model::text;
 use crate::model::verdict::quarantine::{self, MAX_QUARANTINED};
 use crate::storage::evidence::{self, Bundle, Outcomes};
+use std::collections::{BTreeSet, HashMap};
 
 /// `portable` gives a test's name as it is to be recorded.
 pub fn summarise(
@@ -56,6 +59,34 @@ pub fn summarise(
         MAX_LISTED
     });
     tests
+}
+
+/// The tests that are known to have failed. Fixtures and files that did not load are not among them.
+pub fn failed_tests(tests: &Tests, outcomes: Option<&Outcomes>) -> BTreeSet<String> {
+    let mut failed: BTreeSet<String> = match outcomes {
+        Some(outcomes) => outcomes
+            .iter()
+            .filter(|(_, outcome)| *outcome == TestOutcome::Failed)
+            .map(|(name, _)| name.clone())
+            .collect(),
+        None => tests.failing.iter().cloned().collect(),
+    };
+    failed.retain(|name| !is_fixture(name));
+    failed
+}
+
+/// Where tests share a name, a failure outweighs a pass, and a pass a skip.
+pub fn by_steady_name(outcomes: Outcomes) -> HashMap<String, TestOutcome> {
+    let mut by_name = HashMap::new();
+    for (name, outcome) in outcomes {
+        let known = by_name
+            .entry(steady_name(&name).into_owned())
+            .or_insert(outcome);
+        if outcome == TestOutcome::Failed || *known == TestOutcome::Skipped {
+            *known = outcome;
+        }
+    }
+    by_name
 }
 
 /// The limitation for tests that passed only when the runner tried them again.

@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 pub const LOG: &str = "output.log";
 /// Every test's name and outcome.
 pub const TESTS: &str = "tests.json";
+/// What became of the tests that an experiment ran again by themselves.
+pub const REPEATS: &str = "repeats.json";
 /// The whole of each list that the receipt had to cap.
 pub const LISTS: &str = "lists.json";
 /// The id of the uncommitted tree, so that runs on other files never share a manifest.
@@ -27,6 +29,8 @@ pub const MAX_PART_BYTES: u64 = 128 << 20;
 pub const MAX_OWN_PART_BYTES: u64 = 1 << 30;
 
 pub type Outcomes = Vec<(String, TestOutcome)>;
+/// For each test, its outcome in each repeat that got to it.
+pub type RepeatedOutcomes = BTreeMap<String, Vec<TestOutcome>>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bundle {

@@ -9,8 +9,8 @@ mod integrity;
 mod purge;
 
 pub use bundle::{
-    ACTIONS, Bundle, CHANGES, LISTS, LOG, MAX_PART_BYTES, Manifest, Outcomes, SESSION, SNAPSHOT,
-    TESTS,
+    ACTIONS, Bundle, CHANGES, LISTS, LOG, MAX_PART_BYTES, Manifest, Outcomes, REPEATS,
+    RepeatedOutcomes, SESSION, SNAPSHOT, TESTS,
 };
 pub use folder::Evidence;
 pub use history::History;

@@ -71,6 +71,12 @@ impl Launch {
             .unwrap_or_default()
     }
 
+    /// Puts `options` after those that the variable has.
+    pub fn add_options(&mut self, name: &str, options: &str) {
+        let all = format!("{} {options}", self.variable(name));
+        self.variables.insert(name.into(), all.trim_start().into());
+    }
+
     /// Where `program` would be found.
     pub fn locate(&self, program: &str) -> Option<PathBuf> {
         let folders = match self.variables.get(&OsString::from("PATH")) {

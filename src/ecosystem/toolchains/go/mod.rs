@@ -3,6 +3,7 @@
 mod detect;
 mod packages;
 mod settings;
+mod single_tests;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
@@ -10,7 +11,9 @@ use crate::ecosystem::output::{Reader, runners};
 use crate::ecosystem::package_graph::PackageGraph;
 use crate::ecosystem::project::Project;
 use crate::ecosystem::scripts;
-use crate::ecosystem::toolchain::{FilterVariable, Names, ReportHint, StopRule, Toolchain};
+use crate::ecosystem::toolchain::{
+    ChosenTests, FilterVariable, Names, ReportHint, StopRule, Toolchain,
+};
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
 use crate::sys::process::Launch;
@@ -164,5 +167,12 @@ impl Toolchain for Go {
 
     fn request_reports(&self, run: &CheckRun, launch: &mut Launch, _folder: &Path) {
         settings::avoid_unseen_cache(run, launch);
+    }
+
+    fn run_only(&self, chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {
+        if !chosen.are_of(&runners::GO) {
+            return None;
+        }
+        single_tests::command(chosen, launch)
     }
 }

@@ -29,10 +29,14 @@ pub fn saved_filter(run: &FinishedRun) -> Option<String> {
     if !run.launch.variable(FLAGS.name).is_empty() || run.check.declares(FLAGS.name) {
         return None;
     }
-    let flags = ask(run.launch, &["env", FLAGS.name])?;
     FLAGS
-        .narrows(&flags)
+        .narrows(&flags(run.launch)?)
         .then(|| "GOFLAGS (saved by `go env -w`)".to_owned())
+}
+
+/// Those of the variable, or else the saved ones.
+pub fn flags(launch: &Launch) -> Option<String> {
+    Some(ask(launch, &["env", FLAGS.name])?.trim().to_owned())
 }
 
 /// The modules that the tree has or requires, and that a `go.work` outside it supplied.

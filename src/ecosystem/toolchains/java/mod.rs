@@ -8,7 +8,7 @@ use crate::ecosystem::detected::Detected;
 use crate::ecosystem::output::{Cache, Meaning, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{
-    FilterOptions, FilterVariable, Names, ReportHint, StopRule, Toolchain,
+    ChosenTests, FilterOptions, FilterVariable, Names, ReportHint, StopRule, Toolchain,
 };
 use crate::sys::process::Launch;
 use std::path::Path;
@@ -226,5 +226,20 @@ impl Toolchain for Java {
                 .variables
                 .insert("GRADLE_OPTS".into(), options.into());
         }
+    }
+
+    fn run_only(&self, chosen: &ChosenTests, _launch: &mut Launch) -> Option<Vec<String>> {
+        let run = chosen.run;
+        let mut words = run.plain_call_of("mvn").or(run.plain_call_of("mvnw"))?;
+        // A name is like `com.example.CartTest::total` or `CartTest.total`.
+        let classes = chosen.parts(|name| {
+            let mut parts = name.split(['.', ':', '$']);
+            parts
+                .find(|part| part.starts_with(char::is_uppercase))
+                .unwrap_or(name)
+        });
+        words.push(format!("-Dtest={}", classes.join(",")));
+        words.push("-Dsurefire.failIfNoSpecifiedTests=false".to_owned());
+        Some(words)
     }
 }

@@ -14,7 +14,7 @@ use crate::sys::{files, platform};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-const OPTIONS_VARIABLE: &str = "NODE_OPTIONS";
+pub const OPTIONS_VARIABLE: &str = "NODE_OPTIONS";
 const EXITS_EXTENSION: &str = "exits";
 /// Each watched process writes a line there, which is the same for those of one run of the runner.
 const STARTS_EXTENSION: &str = "starts";
@@ -90,25 +90,27 @@ pub fn watch(run: &CheckRun, launch: &mut Launch, folder: &Path) {
     {
         return;
     }
-    let quoted = file
-        .to_string_lossy()
-        .replace('\\', r"\\")
-        .replace('"', "\\\"");
-    let option = format!("--require \"{quoted}\"");
+    let option = option_to_load(&file);
     if may_set_options(run, launch) && launch.locate("node").is_some() && !asks_where_node_is(run) {
         put_launcher_on_path(launch, &file, &option).or_log("write a launcher for Node");
     }
     // A script's own default for the variable would be switched off by ours.
     if !has_default_options(run) {
-        let options = format!("{} {option}", launch.variable(OPTIONS_VARIABLE));
-        launch
-            .variables
-            .insert(OPTIONS_VARIABLE.into(), options.trim_start().into());
+        launch.add_options(OPTIONS_VARIABLE, &option);
     }
     // A daemon would keep the variables after the files are gone.
     if run.may_start_any(&["nx", "lerna"]) {
         launch.variables.insert("NX_DAEMON".into(), "false".into());
     }
+}
+
+/// In the form that `OPTIONS_VARIABLE` takes.
+pub fn option_to_load(file: &Path) -> String {
+    let quoted = file
+        .to_string_lossy()
+        .replace('\\', r"\\")
+        .replace('"', "\\\"");
+    format!("--require \"{quoted}\"")
 }
 
 fn put_launcher_on_path(launch: &mut Launch, watcher: &Path, option: &str) -> Result<()> {

@@ -16,6 +16,7 @@ mod resolution;
 mod scripts;
 mod selection;
 mod signs;
+mod single_tests;
 mod test_source;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
@@ -26,8 +27,8 @@ use crate::ecosystem::output::{Cache, Console, Reader, Sign, runners};
 use crate::ecosystem::package_graph::PackageGraph;
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{
-    EditedFile, FilterOptions, FilterVariable, FreshCheckout, Names, ReportHint, StopRule,
-    Toolchain,
+    ChosenTests, EditedFile, FilterOptions, FilterVariable, FreshCheckout, Names, ReportHint,
+    StopRule, Toolchain,
 };
 use crate::ecosystem::topic::Topic;
 use crate::model::error::Result;
@@ -352,6 +353,10 @@ impl Toolchain for Node {
         by_titles
             .or_else(|| exit_watcher::noted_exit(run))
             .or_else(|| exit_watcher::unwatched_exit(run))
+    }
+
+    fn run_only(&self, chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {
+        single_tests::command(chosen, launch)
     }
 }
 

@@ -10,6 +10,7 @@ mod old_extension;
 mod pytest_report;
 mod selection;
 mod signs;
+mod single_tests;
 mod virtualenv;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
@@ -18,7 +19,7 @@ use crate::ecosystem::output::{Cache, Console, Reader, Sign, runners};
 use crate::ecosystem::package_graph::PackageGraph;
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{
-    FilterOptions, FilterVariable, Names, ReportFile, ReportHint, StopRule, Toolchain,
+    ChosenTests, FilterOptions, FilterVariable, Names, ReportFile, ReportHint, StopRule, Toolchain,
 };
 use crate::ecosystem::topic::Topic;
 use crate::model::build_unit::BuildUnit;
@@ -280,5 +281,13 @@ impl Toolchain for Python {
 
     fn used_cache(&self, run: &FinishedRun) -> Option<Cache> {
         environments::reused_installation(run).or_else(|| old_extension::find(run))
+    }
+
+    fn run_only(&self, chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {
+        single_tests::command(chosen, launch)
+    }
+
+    fn failure_records(&self) -> Names {
+        &[".hypothesis", ".pytest_cache"]
     }
 }

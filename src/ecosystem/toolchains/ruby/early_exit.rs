@@ -9,7 +9,7 @@ use crate::sys::process::Launch;
 use std::fs;
 use std::path::Path;
 
-const OPTIONS_VARIABLE: &str = "SPEC_OPTS";
+pub const OPTIONS_VARIABLE: &str = "SPEC_OPTS";
 
 /// It puts the variable back, so that an RSpec which an example starts is left alone. A child that
 /// an example forks runs this too, and may exit as it likes.

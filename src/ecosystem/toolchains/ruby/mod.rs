@@ -10,7 +10,7 @@ use crate::ecosystem::listing;
 use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
 use crate::ecosystem::project::Project;
 use crate::ecosystem::toolchain::{
-    FilterOptions, FilterVariable, Names, ReportHint, StopRule, Toolchain,
+    ChosenTests, FilterOptions, FilterVariable, Names, ReportHint, StopRule, Toolchain,
 };
 use crate::ecosystem::topic::Topic;
 use crate::model::receipt::Tests;
@@ -152,5 +152,18 @@ impl Toolchain for Ruby {
 
     fn request_reports(&self, run: &CheckRun, launch: &mut Launch, folder: &Path) {
         early_exit::watch(run, launch, folder);
+    }
+
+    fn run_only(&self, chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {
+        if !chosen.are_of(&runners::RSPEC) {
+            return None;
+        }
+        for name in chosen.names {
+            launch.add_options(
+                early_exit::OPTIONS_VARIABLE,
+                &shell_words::join(["--example", name]),
+            );
+        }
+        Some(chosen.run.definition.command.clone())
     }
 }

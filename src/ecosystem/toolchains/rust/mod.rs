@@ -16,7 +16,7 @@ use crate::ecosystem::output::{Meaning, Reader, Sign, runners};
 use crate::ecosystem::package_graph::PackageGraph;
 use crate::ecosystem::project::Project;
 use crate::ecosystem::scripts;
-use crate::ecosystem::toolchain::{FilterOptions, Names, StopRule, Toolchain};
+use crate::ecosystem::toolchain::{ChosenTests, FilterOptions, Names, StopRule, Toolchain};
 use crate::ecosystem::topic::Topic;
 use crate::model::build_unit::BuildUnit;
 use crate::model::error::Result;
@@ -281,6 +281,27 @@ impl Toolchain for Rust {
             ];
         }
         Vec::new()
+    }
+
+    fn run_only(&self, chosen: &ChosenTests, _launch: &mut Launch) -> Option<Vec<String>> {
+        if !chosen.are_of(&runners::CARGO) && !chosen.are_of(&runners::NEXTEST) {
+            return None;
+        }
+        let mut words = chosen.run.plain_call_of("cargo")?;
+        if !words.iter().any(|word| word == "--") {
+            words.push("--".to_owned());
+        }
+        // A documentation test is called like `src/lib.rs - module::item (line 3)`.
+        let functions = chosen.parts(|name| {
+            let path = name.split(" (line ").next().unwrap_or(name);
+            path.rsplit([':', ' ']).next().unwrap_or(path)
+        });
+        words.extend(functions.into_iter().map(str::to_owned));
+        Some(words)
+    }
+
+    fn advertised_variables(&self) -> Names {
+        &["RUST_BACKTRACE"]
     }
 }
 

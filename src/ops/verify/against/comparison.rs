@@ -25,7 +25,7 @@ impl Comparison<'_, '_> {
     /// unless there is a sign that tests failed for want of something that only a workspace has, or of a service.
     pub fn counterpart(&mut self, files: Files, failed: &Trial) -> Result<Trial, NoAnswer> {
         if change_parts::shows_outage(&failed.log) {
-            return self.trials.get_after(files, failed);
+            return self.trials.get_after(files, failed, None);
         }
         let machine = &failed.signed.receipt.environment;
         if failed.tests.passed > 0
@@ -66,8 +66,7 @@ impl Comparison<'_, '_> {
         let mut variable_names = variables
             .keys()
             .map(|name| name.to_string_lossy())
-            // Rust names that one at every failure.
-            .filter(|name| name.len() > 1 && name != "RUST_BACKTRACE");
+            .filter(|name| name.len() > 1 && !isolation::is_advertised(name));
         file_names.any(|name| words.contains(&*name.to_str_lossy()))
             || variable_names.any(|name| words.contains(&*name))
     }

@@ -150,12 +150,14 @@ impl<'r> Experiments<'r> {
                 head: base.commit,
                 name: "the base",
                 reuses_failures_after: None,
+                repeats_of_failures: 0,
             },
             now: Files {
                 tree: target.tree,
                 head: target.base(),
                 name: "the change",
                 reuses_failures_after: None,
+                repeats_of_failures: 0,
             },
             trials: Trials {
                 context,

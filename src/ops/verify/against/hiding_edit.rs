@@ -32,11 +32,16 @@ pub fn find(name: &str, files: &[EditedFile], now: Option<&Trial>) -> Option<Str
     })
 }
 
-/// Whether the test itself was edited, or lines were taken out of a file that names it, such as its snapshot.
+/// Whether the test itself was edited or moved, or lines were taken out of a file that names it, such as its snapshot.
 pub fn has_likely_one(name: &str, files: &[EditedFile]) -> bool {
     let has_lost_lines =
         |file: &&EditedFile| file.without_imports().removed_lines().next().is_some();
-    of_test_itself(name, files).is_some() || files_naming(name, files).iter().any(has_lost_lines)
+    let is_moved = earlier_versions(name, files)
+        .iter()
+        .any(|(file, old)| !test_blocks(&file.after).contains(old));
+    is_moved
+        || of_test_itself(name, files).is_some()
+        || files_naming(name, files).iter().any(has_lost_lines)
 }
 
 fn files_naming<'f>(name: &str, files: &'f [EditedFile]) -> Vec<&'f EditedFile> {
@@ -106,7 +111,7 @@ fn earlier_versions<'f>(
 }
 
 /// An edit of the test's own lines, or of a file that is named as the test is.
-pub fn of_test_itself(name: &str, files: &[EditedFile]) -> Option<String> {
+fn of_test_itself(name: &str, files: &[EditedFile]) -> Option<String> {
     let old = earlier_versions(name, files);
     let named_file = || {
         files

@@ -9,6 +9,7 @@ mod hiding_edit;
 mod new_tests;
 mod old_tests;
 mod rust_files;
+mod signs_of_chance;
 mod sort_files;
 mod split;
 mod stored;

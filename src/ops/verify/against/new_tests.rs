@@ -3,6 +3,7 @@
 use super::chance::{self, Difference};
 use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
+use super::signs_of_chance::{has_sign, with_signs_of_chance};
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, inconclusive};
 use crate::ecosystem::change_parts::{self, TestBlock, test_blocks};
@@ -12,6 +13,9 @@ use crate::model::verdict::Code;
 use std::collections::HashSet;
 
 const MIX: &str = "the base's code with the new tests";
+
+/// Nearly every tested change pays for these, so they are few. A suspect test gets more.
+const REPEATS: usize = 2;
 
 pub enum WithoutChange {
     TestsFail {
@@ -83,9 +87,15 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
         "failed without the change, but not known to pass with it",
         failures.extract_if(.., |name| !passes_now(name)).collect(),
     );
-    let unsteady = failures_by_chance(comparison, files, &without, &failures)?;
+    let difference = Difference {
+        fails_on: files,
+        first_failure: &without,
+        passes_on: comparison.now,
+        first_pass: &now,
+    };
+    let unsteady = failures_by_chance(comparison, &difference, failures.clone())?;
     failures.retain(|name| !unsteady.contains(name));
-    remark("failed only sometimes", unsteady);
+    remark(chance::UNSTEADY, unsteady);
 
     if !failures.is_empty() {
         return Ok(WithoutChange::TestsFail {
@@ -119,40 +129,45 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
 /// Those of `failures`, which came on the base's code, that more runs show to be down to chance.
 fn failures_by_chance(
     comparison: &mut Comparison,
-    files: Files,
-    without: &Trial,
-    failures: &[String],
+    difference: &Difference,
+    mut failures: Vec<String>,
 ) -> Result<Vec<String>, NoAnswer> {
+    let without = difference.first_failure;
+    let mut unsteady: Vec<String> = failures
+        .extract_if(.., |name| chance::is_unsteady_in(without, name))
+        .collect();
+
     let edited = &comparison.split.tests;
     let on_new_code = comparison.trials.known_failures(comparison.now)?;
     let repo = &comparison.trials.context.repo;
-    let with_signs = chance::with_signs_of_chance(repo, failures, &comparison.split);
-    let is_suspect = |name: &String| on_new_code.has(name) || with_signs.contains(name);
+    let with_signs = with_signs_of_chance(repo, &failures, &comparison.split);
+    let is_suspect = |name: &String| {
+        on_new_code.has(name)
+            || with_signs.contains(name)
+            || without.outcomes_alone(name).contains(&TestOutcome::Passed)
+    };
     // One test that notices is enough, and a test that came with the change is expected to.
     if failures.is_empty()
         || failures
             .iter()
             .any(|name| is_added_or_edited(name, edited) && !is_suspect(name))
     {
-        return Ok(Vec::new());
+        return Ok(unsteady);
     }
 
-    let again = comparison.trials.get_another(files)?;
-    let (repeated, mut unsteady): (Vec<String>, Vec<String>) = failures
-        .iter()
-        .cloned()
-        .partition(|name| again.outcome_of(name, without) == Some(TestOutcome::Failed));
-    if repeated.iter().all(is_suspect) {
-        let difference = Difference {
-            fails_on: files,
-            first_failure: without,
-            failures_so_far: 2,
-            passes_on: comparison.now,
+    if !failures.iter().all(is_suspect) {
+        let again = comparison.trials.get_another(difference.fails_on, None)?;
+        let has_failed_again = |name: &str| {
+            again.outcome_of(name, without) == Some(TestOutcome::Failed)
+                && !chance::is_unsteady_in(&again, name)
         };
+        unsteady.extend(failures.extract_if(.., |name| !has_failed_again(name)));
+    }
+    if failures.iter().all(is_suspect) {
         unsteady.extend(chance::unsteady_tests(
             &mut comparison.trials,
-            &difference,
-            repeated,
+            difference,
+            &failures,
         )?);
     }
     Ok(unsteady)
@@ -207,6 +222,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAns
             tree: mix.tree,
             name,
             reuses_failures_after: passing_since,
+            repeats_of_failures: REPEATS,
             ..*base
         };
         let trial = trials.get(files)?;
@@ -395,7 +411,7 @@ pub fn some_may_depend_on_chance(files: &[EditedFile]) -> bool {
         edited
             .map(|block| block.title)
             .chain([file.name.clone()])
-            .any(|name| chance::has_sign(&name, &file.name, &file.after))
+            .any(|name| has_sign(&name, &file.name, &file.after))
     };
     files.iter().any(looks_unsteady)
 }

@@ -1,13 +1,13 @@
 //! The second question: do the tests that passed on the base still pass on the new code?
 
-use super::chance::{self, Difference};
+use super::chance::{self, Difference, UNSTEADY};
 use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
 use super::hiding_edit;
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, inconclusive};
 use crate::ecosystem::change_parts;
-use crate::model::receipt::{BrokenTest, TestOutcome};
+use crate::model::receipt::{BrokenTest, Repeats, TestOutcome};
 use crate::model::text;
 use crate::model::verdict::Code;
 use std::collections::HashSet;
@@ -40,11 +40,14 @@ pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
     let unmixed = [comparison.now, comparison.base]
         .into_iter()
         .find(|it| it.tree == tree);
-    let files = unmixed.unwrap_or(Files {
-        tree,
-        name: MIX,
-        ..comparison.now
-    });
+    let files = Files {
+        repeats_of_failures: chance::FAILURES - 1,
+        ..unmixed.unwrap_or(Files {
+            tree,
+            name: MIX,
+            ..comparison.now
+        })
+    };
     let name = files.name;
     let mixed = comparison.trials.get(files)?;
     if mixed.obstacle().is_some() {
@@ -91,7 +94,7 @@ impl OldTests {
     }
 }
 
-/// A failure counts if it comes again, and the test passed on the base.
+/// A failure counts if the test passed on the base, and neither outcome is down to chance.
 fn weigh_failures(
     comparison: &mut Comparison,
     files: Files,
@@ -99,23 +102,48 @@ fn weigh_failures(
     mut failures: Vec<String>,
     answer: &mut OldTests,
 ) -> Result<(), NoAnswer> {
-    failures = repeated_failures(comparison, files, mixed, failures, answer)?;
+    let mut unsteady: Vec<String> = failures
+        .extract_if(.., |name| chance::is_unsteady_in(mixed, name))
+        .collect();
     if failures.is_empty() {
+        answer.remark(UNSTEADY, &unsteady);
         return Ok(());
     }
 
     // An earlier pass would not show that the machine can still pass them.
-    let base = comparison.trials.get_after(comparison.base, mixed)?;
+    let mut repeats = Repeats {
+        tests: failures.clone(),
+        times: chance::PASSES - 1,
+    };
+    repeats
+        .tests
+        .retain(|name| mixed.outcomes_alone(name).contains(&TestOutcome::Failed));
+    let repeats = (!repeats.tests.is_empty()).then_some(repeats);
+    let base = comparison
+        .trials
+        .get_after(comparison.base, mixed, repeats)?;
     if !base.builds() {
         return Err(inconclusive("the base does not build or load its own tests", &base).into());
     }
-    let (failures, not_passed): (Vec<String>, Vec<String>) = failures
+    let (mut failures, not_passed): (Vec<String>, Vec<String>) = failures
         .into_iter()
         .partition(|name| base.outcome_of(name, mixed) == Some(TestOutcome::Passed));
     let now = comparison
         .trials
         .find_without_running(comparison.now, |_| true)?;
-    let failures = steady_failures(comparison, files, mixed, now.as_ref(), failures, answer)?;
+    let difference = Difference {
+        fails_on: files,
+        first_failure: mixed,
+        passes_on: comparison.base,
+        first_pass: &base,
+    };
+    unsteady.extend(chance::unsteady_tests(
+        &mut comparison.trials,
+        &difference,
+        &failures,
+    )?);
+    failures.retain(|name| !unsteady.contains(name));
+    answer.remark(UNSTEADY, &unsteady);
     if failures.is_empty()
         && not_passed
             .iter()
@@ -154,7 +182,9 @@ fn weigh_failures(
     let mut in_sight = Vec::new();
     for name in not_passed {
         let has_failed = base.outcome_of(&name, mixed) == Some(TestOutcome::Failed);
-        match hiding_edit_of(&name) {
+        // These failures were not repeated, so an edit that is only a guess is not blamed.
+        let is_edited = hiding_edit::has_likely_one(&name, &comparison.split.tests);
+        match hiding_edit_of(&name).filter(|_| is_edited) {
             Some(edit) if has_failed && answer.hidden_failures.len() < MAX_HIDDEN => {
                 answer.hidden_failures.push(format!(
                     "{name} failed on the base and still does, out of sight: {edit}"
@@ -165,68 +195,6 @@ fn weigh_failures(
     }
     answer.remark("did not pass on the base either", &in_sight);
     Ok(())
-}
-
-/// `failures` have come twice, and passed once on the base. Gives those that are not down to chance.
-fn steady_failures(
-    comparison: &mut Comparison,
-    files: Files,
-    mixed: &Trial,
-    now: Option<&Trial>,
-    mut failures: Vec<String>,
-    answer: &mut OldTests,
-) -> Result<Vec<String>, NoAnswer> {
-    let mut failures_so_far = 2;
-    let has_own_edit =
-        |name: &String| hiding_edit::of_test_itself(name, &comparison.split.tests).is_some();
-    // With no edit to blame, chance is the likelier cause.
-    if !failures.is_empty() && !failures.iter().any(has_own_edit) {
-        failures = repeated_failures(comparison, files, mixed, failures, answer)?;
-        failures_so_far += 1;
-    }
-
-    let edited = &comparison.split.tests;
-    let repo = &comparison.trials.context.repo;
-    let on_base = comparison.trials.known_failures(comparison.base)?;
-    let passes_with_no_edit = |name: &str| {
-        now.is_some_and(|now| now.outcome_of(name, mixed) == Some(TestOutcome::Passed))
-            && !hiding_edit::has_likely_one(name, edited)
-    };
-    let with_signs = chance::with_signs_of_chance(repo, &failures, &comparison.split);
-    let is_suspect = |name: &&String| {
-        on_base.has(name) || with_signs.contains(*name) || passes_with_no_edit(name)
-    };
-    let suspects = failures.iter().filter(is_suspect).cloned().collect();
-    let difference = Difference {
-        fails_on: files,
-        first_failure: mixed,
-        failures_so_far,
-        passes_on: comparison.base,
-    };
-    let unsteady = chance::unsteady_tests(&mut comparison.trials, &difference, suspects)?;
-    answer.remark("failed only sometimes", &unsteady);
-    failures.retain(|name| !unsteady.contains(name));
-    Ok(failures)
-}
-
-/// Runs `files` once more, and gives those of `failures` that come again.
-fn repeated_failures(
-    comparison: &mut Comparison,
-    files: Files,
-    mixed: &Trial,
-    failures: Vec<String>,
-    answer: &mut OldTests,
-) -> Result<Vec<String>, NoAnswer> {
-    let again = comparison.trials.get_another(files)?;
-    if !again.builds() && !mixed.is_broken() {
-        let what = "the earlier tests failed, and could not be tried again";
-        return Err(inconclusive(what, &again).into());
-    }
-    let (repeated, others): (Vec<String>, Vec<String>) = failures
-        .into_iter()
-        .partition(|name| again.outcome_of(name, mixed) == Some(TestOutcome::Failed));
-    answer.remark("failed only sometimes", &others);
-    Ok(repeated)
 }
 
 /// For a trial in which no failure counts, and that did not get through all the tests.

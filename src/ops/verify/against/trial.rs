@@ -6,7 +6,8 @@ use crate::model::receipt::{
 };
 use crate::model::text;
 use crate::model::verdict::{Code, Judgement, Reason, Rules, Verdict, judge_command, quarantine};
-use crate::storage::evidence::{Bundle, LOG, Outcomes};
+use crate::ops::record::{by_steady_name, failed_tests};
+use crate::storage::evidence::{Bundle, LOG, REPEATS, RepeatedOutcomes};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// Stands for the failures of a runner that only counts them.
@@ -26,6 +27,8 @@ pub struct Trial {
     skipped: HashSet<String>,
     /// The tests that failed. Fixtures and files that did not load are not among them.
     failed: BTreeSet<String>,
+    /// By steady name: what became of the tests that were then run again by themselves.
+    alone: RepeatedOutcomes,
 }
 
 impl Trial {
@@ -37,18 +40,11 @@ impl Trial {
         let judgement = judge_command(&signed.receipt, run, rules, now);
         let tests = run.tests.cloned().unwrap_or_default();
         let outcomes = bundle.outcomes();
-        let mut failed: BTreeSet<String> = match &outcomes {
-            Some(outcomes) => outcomes
-                .iter()
-                .filter(|it| it.1 == TestOutcome::Failed)
-                .map(|it| it.0.clone())
-                .collect(),
-            None if tests.failed > 0 && tests.failing.is_empty() => {
-                BTreeSet::from([UNNAMED.to_owned()])
-            }
-            None => tests.failing.iter().cloned().collect(),
-        };
-        failed.retain(|name| !is_fixture(name));
+        let mut failed = failed_tests(&tests, outcomes.as_ref());
+        if outcomes.is_none() && tests.failed > 0 && tests.failing.is_empty() {
+            failed.insert(UNNAMED.to_owned());
+        }
+        let repeats: RepeatedOutcomes = bundle.json(REPEATS).unwrap_or_default();
         let log = bundle
             .parts
             .get(LOG)
@@ -66,6 +62,10 @@ impl Trial {
             skipped: names_with(TestOutcome::Skipped),
             outcomes: outcomes.map(by_steady_name),
             failed,
+            alone: repeats
+                .into_iter()
+                .map(|(name, outcomes)| (steady_name(&name).into_owned(), outcomes))
+                .collect(),
             signed,
         })
     }
@@ -161,6 +161,13 @@ impl Trial {
         (self.ran_every_test() && is_none_hidden).then_some(TestOutcome::Passed)
     }
 
+    /// What became of this test each time that it was then run by itself.
+    pub fn outcomes_alone(&self, name: &str) -> &[TestOutcome] {
+        self.alone
+            .get(&*steady_name(name))
+            .map_or(&[], Vec::as_slice)
+    }
+
     /// Whether one test of this name passed, whatever became of the others.
     pub fn also_passed_as(&self, name: &str) -> bool {
         self.passed.contains(&*steady_name(name))
@@ -214,18 +221,4 @@ impl Trial {
             self.signed.id().short()
         )
     }
-}
-
-/// Where tests share a name, a failure outweighs a pass, and a pass a skip.
-fn by_steady_name(outcomes: Outcomes) -> HashMap<String, TestOutcome> {
-    let mut by_name = HashMap::new();
-    for (name, outcome) in outcomes {
-        let known = by_name
-            .entry(steady_name(&name).into_owned())
-            .or_insert(outcome);
-        if outcome == TestOutcome::Failed || *known == TestOutcome::Skipped {
-            *known = outcome;
-        }
-    }
-    by_name
 }

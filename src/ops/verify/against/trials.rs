@@ -5,7 +5,7 @@ use crate::model::error::{Error, Result};
 use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
 use crate::model::protocol::InputsOf;
-use crate::model::receipt::{Digest, Job, Kind, Receipt, Signed, Timestamp};
+use crate::model::receipt::{Digest, Job, Kind, Receipt, Repeats, Signed, Timestamp};
 use crate::model::verdict::{Code, Reason, Verdict};
 use crate::ops::context::Context;
 use crate::ops::record;
@@ -47,6 +47,8 @@ pub struct Files {
     /// A stored failure may be down to a machine that has been put right since. So it takes the place of
     /// a run only if it came after this time.
     pub reuses_failures_after: Option<Timestamp>,
+    /// How often a run of these files repeats the tests that fail in it, by themselves.
+    pub repeats_of_failures: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -82,17 +84,22 @@ impl Trials<'_, '_> {
     /// no receipt will do.
     pub fn get(&mut self, files: Files) -> Result<Trial, NoAnswer> {
         let known = self.find_without_running(files, |_| true)?;
-        self.use_or_run(known, files)
+        self.use_or_run(known, files, None)
     }
 
     /// One in a checkout, on the machine where the experiments run.
     pub fn get_in_checkout(&mut self, files: Files) -> Result<Trial, NoAnswer> {
-        self.get_in_checkout_if(files, |_| true)
+        self.get_in_checkout_if(files, None, |_| true)
     }
 
     /// The same, and made after `other`, so that nothing on the machine can have broken in between.
-    pub fn get_after(&mut self, files: Files, other: &Trial) -> Result<Trial, NoAnswer> {
-        self.get_in_checkout_if(files, |it| {
+    pub fn get_after(
+        &mut self,
+        files: Files,
+        other: &Trial,
+        repeats: Option<Repeats>,
+    ) -> Result<Trial, NoAnswer> {
+        self.get_in_checkout_if(files, repeats, |it| {
             it.finished_at > other.signed.receipt.finished_at
         })
     }
@@ -100,23 +107,28 @@ impl Trials<'_, '_> {
     fn get_in_checkout_if(
         &mut self,
         files: Files,
+        repeats: Option<Repeats>,
         fits: impl Fn(&Receipt) -> bool,
     ) -> Result<Trial, NoAnswer> {
         let machine = self.replayer.machine()?;
         let known = self.find_without_running(files, |it| {
             !it.ran_in_place() && it.environment.same_machine(&machine) && fits(it)
         })?;
-        self.use_or_run(known, files)
+        self.use_or_run(known, files, repeats)
     }
 
     /// One in a checkout that was not given out before.
-    pub fn get_another(&mut self, files: Files) -> Result<Trial, NoAnswer> {
+    pub fn get_another(
+        &mut self,
+        files: Files,
+        repeats: Option<Repeats>,
+    ) -> Result<Trial, NoAnswer> {
         let used = self.used.clone();
         let known = self
             .known(files)?
             .into_iter()
             .find(|it| it.is_isolated() && !used.contains(&it.signed.id()));
-        self.use_or_run(known, files)
+        self.use_or_run(known, files, repeats)
     }
 
     /// Since when the trusted receipts have `files` passing, with no failure in between.
@@ -218,10 +230,15 @@ impl Trials<'_, '_> {
         Trial::of(signed, bundle, &rules, self.context.now())
     }
 
-    fn use_or_run(&mut self, known: Option<Trial>, files: Files) -> Result<Trial, NoAnswer> {
+    fn use_or_run(
+        &mut self,
+        known: Option<Trial>,
+        files: Files,
+        repeats: Option<Repeats>,
+    ) -> Result<Trial, NoAnswer> {
         let trial = match known {
             Some(trial) => trial,
-            None => self.run(files)?,
+            None => self.run(files, repeats)?,
         };
         Ok(self.note_use(trial))
     }
@@ -233,8 +250,14 @@ impl Trials<'_, '_> {
         trial
     }
 
-    fn run(&mut self, files: Files) -> Result<Trial, NoAnswer> {
+    /// `repeats` takes the place of `files.repeats_of_failures`.
+    fn run(&mut self, files: Files, repeats: Option<Repeats>) -> Result<Trial, NoAnswer> {
+        let repeats = repeats.unwrap_or(Repeats {
+            tests: Vec::new(),
+            times: files.repeats_of_failures,
+        });
         let job = Job {
+            repeats: (repeats.times > 0).then_some(repeats),
             check: None,
             claim: None,
             limitations: Vec::new(),

@@ -1,0 +1,62 @@
+//! Has Jest, Vitest or Mocha run only some tests. A script of the package usually starts the runner,
+//! so the arguments are added inside the runner's own process.
+
+use super::exit_watcher::{OPTIONS_VARIABLE, option_to_load};
+use super::test_source::test_scripts;
+use crate::ecosystem::output::runners;
+use crate::ecosystem::toolchain::{ChosenTests, HELPER_FILE};
+use crate::model::error::OrLog;
+use crate::sys::files;
+use crate::sys::process::Launch;
+use std::collections::BTreeSet;
+
+/// It follows a line that defines `added`. It takes itself out of the variable, so that no test sees it.
+const ADDER: &str = r#"
+if (/[\\/](jest|vitest|_?mocha)(\.[cm]?js)?$/.test(process.argv[1] || "")) {
+  process.argv.push(...added)
+  process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/ ?--require "[^"]*single_tests\.cjs"/, "")
+}
+"#;
+
+pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {
+    let titles = chosen.parts(title_of);
+    let patterns = Vec::from_iter(titles.iter().map(|title| regex::escape(title)));
+    let pattern = format!("(?:{})", patterns.join("|"));
+    let added = if chosen.are_of(&runners::MOCHA) {
+        vec![format!("--grep={pattern}")]
+    } else if chosen.are_of(&runners::JEST) || chosen.are_of(&runners::VITEST) {
+        let mut added = vec![format!("--testNamePattern={pattern}")];
+        // These two would set up every other file, only to skip its tests.
+        added.extend(files_with(chosen, &titles).unwrap_or_default());
+        added
+    } else {
+        return None;
+    };
+
+    let file = chosen.folder.join(HELPER_FILE).join("single_tests.cjs");
+    let script = format!("const added = {}{ADDER}", serde_json::json!(added));
+    files::replace(&file, script.as_bytes()).or_log("write a file for Node")?;
+    launch.add_options(OPTIONS_VARIABLE, &option_to_load(&file));
+    Some(chosen.run.definition.command.clone())
+}
+
+/// A test's own title, without its file and its suites.
+fn title_of(name: &str) -> &str {
+    let separators = [" › ", " > ", "::"].into_iter();
+    separators.fold(name, |rest, it| rest.rsplit(it).next().unwrap_or(rest))
+}
+
+/// The names of the test files that have one of `titles`. Nothing if one is in none, since it is then made
+/// as the tests run.
+fn files_with(chosen: &ChosenTests, titles: &[&str]) -> Option<BTreeSet<String>> {
+    let mut unseen = BTreeSet::from_iter(titles.iter().copied());
+    let mut names = BTreeSet::new();
+    for path in test_scripts(chosen.run) {
+        let source = chosen.run.read(path).unwrap_or_default();
+        for title in titles.iter().filter(|title| source.contains(*title)) {
+            unseen.remove(title);
+            names.insert(path.file_name()?.to_str()?.to_owned());
+        }
+    }
+    unseen.is_empty().then_some(names)
+}
