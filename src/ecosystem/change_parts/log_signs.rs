@@ -3,7 +3,7 @@
 use crate::ecosystem::scripts;
 
 const MISSING_PACKAGE: &str = r"No module named|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND|Failed to (?:resolve import|load url)|cannot load such file|no required module provides|missing go\.sum entry|unlinked crate|undeclared crate|can't find crate|package \S+ does not exist|fixture '\w+' not found";
-const OTHER_BUILD_ERRORS: &str = r"ImportError|SyntaxError|error TS\d|does not provide an export|is not exported by|Exception during run|Test suite failed to run|error\[E\d|could not compile|\[(?:build|setup) failed\]|cannot find symbol|COMPILATION ERROR|Compilation failed|uninitialized constant|undefined reference|: (?:fatal )?error[: ]";
+const OTHER_BUILD_ERRORS: &str = r"\b(?:ImportError|SyntaxError)\b|error TS\d|does not provide an export|is not exported by|Exception during run|Test suite failed to run|error\[E\d|could not compile|\[(?:build|setup) failed\]|cannot find symbol|COMPILATION ERROR|Compilation failed|uninitialized constant|undefined reference|: (?:fatal )?error[: ]";
 
 /// The package may also be one of the project's own.
 pub fn lacks_package(log: &str) -> bool {
