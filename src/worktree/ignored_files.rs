@@ -124,6 +124,11 @@ fn have_same_bytes(repo: &Repo, one: &RepoPath, other: &RepoPath) -> bool {
     content(one).is_some_and(|id| Some(id) == content(other))
 }
 
+/// Nothing if the file is gone.
+pub fn last_change(repo: &Repo, path: &RepoPath) -> Option<FileTime> {
+    Some(stamp_of(repo, path)?.changed)
+}
+
 fn stamp_of(repo: &Repo, path: &RepoPath) -> Option<Stamp> {
     Some(Stamp::of(&inspect(&absolute(repo, path).ok()?)?))
 }

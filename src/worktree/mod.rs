@@ -10,7 +10,7 @@ pub mod env_files;
 mod filtered;
 mod fingerprint;
 mod hash_cache;
-mod ignored_files;
+pub mod ignored_files;
 mod inputs;
 
 mod keep_uncommitted;

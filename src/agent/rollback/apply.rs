@@ -7,8 +7,8 @@ use super::plan::Plan;
 use crate::model::error::{During, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{
-    Action, ActionStatus, ActionType, Actor, Changes, Edit, FileState, Kind, Session,
-    SessionStatus, Signed, Timestamp, Trigger,
+    Action, ActionStatus, ActionType, Actor, Changes, Edit, Kind, Session, SessionStatus, Signed,
+    Timestamp, Trigger,
 };
 use crate::ops::record::{self, Recorder};
 use crate::storage::evidence::{Evidence, History};
@@ -18,9 +18,16 @@ use crate::worktree::{Fingerprint, Target};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+/// A rollback that was carried out.
+pub struct Applied {
+    pub receipt: Signed,
+    /// The folder with the uncommitted files that it replaced or removed, if there were any.
+    pub set_aside: Option<PathBuf>,
+}
+
 impl Plan<'_> {
     /// Only for a plan with no refusal.
-    pub fn apply(&mut self, recorder: &Recorder) -> Result<Signed> {
+    pub fn apply(&mut self, recorder: &Recorder) -> Result<Applied> {
         self.locked.settle_edits()?;
         let outcome = carry_out(self, recorder);
 
@@ -56,7 +63,7 @@ struct PreparedStep<'a> {
     draft: Option<PathBuf>,
 }
 
-fn carry_out(plan: &Plan, recorder: &Recorder) -> Result<Signed> {
+fn carry_out(plan: &Plan, recorder: &Recorder) -> Result<Applied> {
     let context = recorder.context;
     let repo = &context.repo;
     let attempt = Attempt {
@@ -71,6 +78,7 @@ fn carry_out(plan: &Plan, recorder: &Recorder) -> Result<Signed> {
         record::keep_snapshot(context, fingerprint);
     }
     copies::keep(repo, &plan.steps)?;
+    let set_aside = copies::set_aside(repo, &plan.steps, attempt.before.tree)?;
 
     let drafts = repo.git_dir().join("receipts/rollback");
     files::remove_folder(&drafts);
@@ -80,7 +88,10 @@ fn carry_out(plan: &Plan, recorder: &Recorder) -> Result<Signed> {
 
     let after = Fingerprint::take(repo)?;
     record::keep_snapshot(context, &after);
-    attempt.sign(Progress::Done(after.tree))
+    Ok(Applied {
+        receipt: attempt.sign(Progress::Done(after.tree))?,
+        set_aside,
+    })
 }
 
 impl Attempt<'_> {
@@ -114,20 +125,13 @@ impl Attempt<'_> {
             let mut draft = None;
             if let Some(state) = &step.after {
                 let location = drafts.join(number.to_string());
-                self.write_draft(&location, state)
+                disk::write_out(self.repo, &location, state)
                     .during(format_args!("prepare {}", step.path))?;
                 draft = Some(location);
             }
             prepared.push(PreparedStep { step, draft });
         }
         Ok(prepared)
-    }
-
-    fn write_draft(&self, location: &Path, state: &FileState) -> io::Result<()> {
-        match disk::content(self.repo, state) {
-            Some(content) => disk::create(location, state, content),
-            None => Err(io::Error::other("its bytes have gone")),
-        }
     }
 
     fn perform(&self, PreparedStep { step, draft }: &PreparedStep) -> Result<()> {

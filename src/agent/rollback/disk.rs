@@ -94,7 +94,9 @@ pub fn files_in_the_way(root: &Path, path: &RepoPath) -> Vec<RepoPath> {
 }
 
 /// Makes the file or symlink that `state` describes, at a `location` that is free.
-pub fn create(location: &Path, state: &FileState, mut content: impl Read) -> io::Result<()> {
+pub fn write_out(repo: &Repo, location: &Path, state: &FileState) -> io::Result<()> {
+    let mut content =
+        content(repo, state).ok_or_else(|| io::Error::other("its bytes have gone"))?;
     let Some(permissions) = state.permissions else {
         let mut target = Vec::new();
         content.read_to_end(&mut target)?;

@@ -9,6 +9,7 @@ mod side_effects;
 mod step;
 mod undone;
 
+pub use apply::Applied;
 pub use plan::{Plan, RollbackScope};
 
 use super::whole_session::WholeSession;
@@ -40,17 +41,16 @@ pub enum RollbackSubject {
 
 pub struct RolledBack<'a> {
     pub plan: Plan<'a>,
-    /// The rollback's own receipt, if it was carried out.
-    pub receipt: Option<Signed>,
+    pub applied: Option<Applied>,
 }
 
 pub fn rollback<'a>(context: &'a Context, request: &RollbackRequest) -> Result<RolledBack<'a>> {
     let mut plan = make_plan(context, request)?;
-    let mut receipt = None;
+    let mut applied = None;
     if !request.dry_run && plan.refusals.is_empty() && !plan.steps.is_empty() {
-        receipt = Some(plan.apply(&Recorder::new(context)?)?);
+        applied = Some(plan.apply(&Recorder::new(context)?)?);
     }
-    Ok(RolledBack { plan, receipt })
+    Ok(RolledBack { plan, applied })
 }
 
 fn make_plan<'a>(context: &'a Context, request: &RollbackRequest) -> Result<Plan<'a>> {

@@ -5,9 +5,8 @@ use crate::model::receipt::Edit;
 use crate::model::repo_path::RepoPath;
 use crate::storage::evidence::History;
 use crate::sys::git::Repo;
-use crate::sys::platform::FileTime;
 
-use crate::worktree::location::{absolute, inspect};
+use crate::worktree::ignored_files::last_change;
 use crate::worktree::raw::state_on_disk;
 use std::collections::HashMap;
 
@@ -83,9 +82,4 @@ impl<'h> CopiesOfIgnored<'h> {
             state_on_disk(repo, original).is_some_and(|it| it.id.get() == Some(content));
         (!is_still_there).then_some(original)
     }
-}
-
-/// Nothing if the file is gone.
-fn last_change(repo: &Repo, path: &RepoPath) -> Option<FileTime> {
-    Some(inspect(&absolute(repo, path).ok()?)?.stat.changed)
 }

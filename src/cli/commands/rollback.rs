@@ -8,7 +8,7 @@ use crate::cli::exit::exit_code;
 use crate::cli::render;
 use crate::cli::terminal::Terminal;
 use crate::model::error::{Error, Result};
-use crate::model::receipt::Signed;
+
 use crate::model::verdict::Verdict;
 use crate::ops::context::Context;
 use serde_json::{Value, json};
@@ -52,7 +52,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     if args.open.is_none() && args.session.is_none() {
         session::warn_of_open_turn(context);
     }
-    let RolledBack { plan, receipt } = rollback(context, &request(args)?)?;
+    let RolledBack { plan, applied } = rollback(context, &request(args)?)?;
 
     let verdict = Verdict::of(&plan.refusals);
     let report = json!({
@@ -62,10 +62,11 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
         "dry_run": args.dry_run,
         "files": files(&plan),
         "not_undone": plan.not_undone,
-        "receipt": receipt.as_ref().map(Signed::id),
+        "receipt": applied.as_ref().map(|it| it.receipt.id()),
+        "set_aside": applied.as_ref().and_then(|it| Some(it.set_aside.as_ref()?.to_string_lossy())),
     });
     terminal.report(&report, |page| {
-        render::rollback(page, &plan, receipt.as_ref())
+        render::rollback(page, &plan, applied.as_ref())
     });
     Ok(exit_code(verdict))
 }

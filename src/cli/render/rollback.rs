@@ -1,16 +1,15 @@
 //! A rollback as a list of files.
 
 use super::{BAD, DIM, DOUBTFUL, PLAIN, Page};
-use crate::agent::rollback::Plan;
-use crate::model::receipt::{Edit, Signed};
+use crate::agent::rollback::{Applied, Plan};
+use crate::model::receipt::Edit;
 use crate::model::text;
 use crate::model::verdict::rollback_cure;
 
 /// How much of a command or a path is shown, in characters.
 const MAX_TARGET: usize = 100;
 
-/// `receipt` is that of the rollback, if it was carried out.
-pub fn rollback(page: &mut Page, plan: &Plan, receipt: Option<&Signed>) {
+pub fn rollback(page: &mut Page, plan: &Plan, applied: Option<&Applied>) {
     if !plan.refusals.is_empty() {
         refusal(page, plan);
         return;
@@ -20,7 +19,7 @@ pub fn rollback(page: &mut Page, plan: &Plan, receipt: Option<&Signed>) {
     let files = text::count(plan.steps.len(), "file");
     if plan.steps.is_empty() {
         page.line(format!("Nothing to roll back in {subject}."));
-    } else if receipt.is_some() {
+    } else if applied.is_some() {
         page.line(format!("Rolled back {files} of {subject}."));
     } else {
         page.line(format!("Would roll back {files} of {subject}."));
@@ -30,8 +29,14 @@ pub fn rollback(page: &mut Page, plan: &Plan, receipt: Option<&Signed>) {
     }
 
     not_undone(page, plan);
-    if let Some(signed) = receipt {
-        let id = signed.id().short();
+    if let Some(Applied { receipt, set_aside }) = applied {
+        let id = receipt.id().short();
+        if let Some(folder) = set_aside {
+            page.styled(&[(
+                DIM,
+                &format!("the files as they were: {}", folder.display()),
+            )]);
+        }
         page.styled(&[(
             DIM,
             &format!("to take this back: git receipt rollback {id}"),
