@@ -1,5 +1,6 @@
 //! The store at its limits, and beside the first release.
 
+use crate::support::helpers::gits::projects_of_every_git;
 use crate::support::helpers::session::{Bot, roll_back, shown};
 use crate::support::{Place, Ran, Sshd, TOOLS, World, note_path};
 
@@ -146,4 +147,44 @@ fn a_stranger_cannot_come_first_by_dating_a_receipt_ahead() {
         own
     );
     place.receipt("log --json").says("2136-01-01");
+}
+
+#[test]
+fn a_fetched_failure_outlasts_its_loss_on_the_remote_with_every_git_and_ref_backend() {
+    for place in projects_of_every_git() {
+        // The place is its own teammate: its store becomes that of a remote, and it then forgets it.
+        place.write("tests/always.sh", "[ ! -e broken.local ]\n");
+        place.commit("Depend on the weather");
+        place
+            .sh("git init -q --bare ../remote && git push -q ../remote HEAD:refs/heads/main")
+            .ok();
+        let publish = format!("git receipt run; git push -qf ../remote {STORE}:refs/steps/$STEP");
+        place.with_env("STEP", "pass").sh(&publish).ok();
+        place.write("broken.local", "");
+        place.with_env("STEP", "failure").sh(&publish).ok();
+        let serve = |step: &str| {
+            format!("git -C ../remote update-ref {STORE} refs/steps/{step}; git fetch -q")
+        };
+
+        for loss in [
+            serve("pass"),
+            format!("git -C ../remote update-ref -d {STORE}; git fetch -q --prune"),
+        ] {
+            place.sh("git for-each-ref --format='delete %(refname)' 'refs/receipts*/**' | git update-ref --stdin").ok();
+            place
+                .sh("rm -rf .git/receipts; git remote remove origin; git gc -q --prune=now")
+                .ok();
+            place.sh("git remote add origin ../remote; git fetch -q; git remote set-head origin main").ok();
+            place
+                .sh(&format!(
+                    "git -C ../remote update-ref -d {STORE}; git receipt init; git checkout -q ."
+                ))
+                .ok();
+            place.sh(&serve("pass")).ok();
+            place.verdict("check", "PROVEN", &[]);
+
+            place.sh(&format!("{}; {loss}", serve("failure"))).ok();
+            place.verdict("check", "UNPROVEN", &["tests-failed", "exit-nonzero"]);
+        }
+    }
 }

@@ -74,11 +74,11 @@ fn objects_that_gc_took_from_a_write_come_back_from_the_ledger() {
 fn a_fetched_ref_that_cannot_be_read_may_hold_a_failure() {
     let place = passed_project();
     place.write(
-        ".git/refs/receipts-remote/other/store",
+        ".git/refs/receipts-remote/origin@rev/store",
         format!("{}\n", "1".repeat(40)),
     );
     place.verdict("check HEAD", "UNAVAILABLE", &["store-unreadable"]);
-    place.sh("mv .git/refs/receipts-remote/other .git/refs/receipts-remote/origin@rev && git receipt fetch").ok();
+    place.receipt("fetch").ok();
     place.verdict("check HEAD", "PROVEN", &[]);
 }
 
@@ -249,6 +249,36 @@ fn rollback_spares_an_ignored_file_in_a_new_folder_where_case_is_ignored() {
         assert_eq!(place.read(path), "mine\nmore\n");
     }
     assert_eq!(place.read(".gitignore"), ".env\n");
+}
+
+#[test]
+fn what_a_rollback_takes_away_outlasts_eviction_until_it_is_purged() {
+    for purge in ["--all", "--older-than 0s", "TURN"] {
+        let place = World::new().project("first");
+        place.write("key.local", "secret\n");
+        place.write(
+            "convert.sh",
+            "mkdir out; tr a-z A-Z <key.local | sed p > out/text; rm key.local; ln -s text out/link",
+        );
+        let bot = Bot::start(&place, "s");
+        bot.shell("sh convert.sh");
+        bot.write("answer.txt", "42, edited\n");
+        let turn = bot.stop();
+        let report = place.verdict(&format!("rollback {turn}"), "PROVEN", &[]);
+        assert!(!place.exists("out"));
+
+        place.git("config receipt.evidenceLimit 1k");
+        place.receipt("run").says("receipt.evidenceLimit");
+        place.sh(HOUSEKEEPING).ok();
+        let folder = std::path::Path::new(report["set_aside"].as_str().unwrap());
+        assert_eq!(place.read(folder.join("out/link")), "SECRET\nSECRET\n");
+        assert_eq!(place.read(folder.join("answer.txt")), "42, edited\n");
+
+        place
+            .receipt(&format!("purge {}", purge.replace("TURN", &turn)))
+            .ok();
+        assert!(!folder.exists(), "{purge}");
+    }
 }
 
 #[test]
@@ -466,13 +496,15 @@ fn a_fetched_failure_outlasts_a_rewind_of_the_remote_and_a_plain_fetch() {
         "update-ref {STORE} $(git -c user.name=a -c user.email=a@b commit-tree -m Less -p {STORE} '{STORE}~^{{tree}}')"
     );
     let delete = format!("update-ref -d {STORE}");
-    // A pruned ref loses its reflog, so there some command must have seen the failure.
+    // A pruned ref loses its reflog.
     for (loss, first) in [
         (&rewind, "true"),
         (&rewind, "git reflog expire --expire=now --all"),
         (&rewind, "git remote rename origin up"),
         (&empty, "true"),
         (&delete, "! git receipt check"),
+        (&delete, "true"),
+        (&delete, "git gc -q"),
     ] {
         let place = passed_project();
         place.git("push");
@@ -496,6 +528,49 @@ fn a_fetched_failure_outlasts_a_rewind_of_the_remote_and_a_plain_fetch() {
             ""
         );
         reader.receipt("check").fails();
+    }
+}
+
+/// A clone with a pass of its own, that has just fetched someone else's failure with plain git.
+fn with_fetched_failure() -> Place {
+    let place = passed_project();
+    place.git("push --no-verify");
+    let reader = member(&place.world, "reader");
+
+    reader.verdict("run", "PROVEN", &[]);
+    place.write("broken.local", "");
+    place.sh("git receipt run; git receipt push").ok();
+    reader.git("fetch");
+    reader
+}
+
+#[test]
+fn the_first_receipts_that_are_fetched_outlast_a_prune_too() {
+    let reader = with_fetched_failure();
+    reader.world.remote().git(&format!("update-ref -d {STORE}"));
+    reader.git("fetch --prune");
+    reader.verdict("check", "PARTIAL", &["disputed"]);
+}
+
+#[test]
+fn a_displaced_fetch_that_cannot_be_read_leaves_no_verdict_proven() {
+    for lost in ["$FETCHED", "$FETCHED^{tree}"] {
+        let reader = with_fetched_failure();
+        let fetched = reader.git("rev-parse refs/receipts-remote/origin/store");
+        let remote = reader.world.remote();
+        remote.git(&format!("update-ref {STORE} $(git -c user.name=a -c user.email=a@b commit-tree -m Less $(git mktree < /dev/null))"));
+        reader.git("fetch");
+        let id = reader.git(&format!("rev-parse {}", lost.replace("$FETCHED", &fetched)));
+        reader
+            .sh(&format!("rm .git/objects/{}/{}", &id[..2], &id[2..]))
+            .ok();
+
+        for _ in 0..2 {
+            reader.verdict("check", "UNAVAILABLE", &["store-unreadable"]);
+            reader.receipt("run -- true");
+        }
+        reader.receipt("fetch").ok();
+        reader.verdict("check", "PROVEN", &[]);
     }
 }
 

@@ -6,7 +6,7 @@ use crate::model::text;
 use crate::ops::context::Context;
 use crate::ops::init::misdirected_refspecs;
 use crate::ops::sync::Remote;
-use crate::storage::receipts::{Catalog, fetch_refspec};
+use crate::storage::receipts::{Catalog, is_fetched_by_git};
 use crate::sys::git;
 use crate::trust::config;
 use std::ops::ControlFlow;
@@ -58,8 +58,7 @@ pub fn refspec(context: &Context) -> Result<String> {
         ));
     }
     for remote in &remotes {
-        let refspecs = repo.settings(&format!("remote.{remote}.fetch"));
-        if existing.contains(remote) && !refspecs.contains(&fetch_refspec(remote)) {
+        if existing.contains(remote) && !is_fetched_by_git(repo, remote) {
             return needs_init(format!("`git fetch` brings no receipts from {remote}"));
         }
     }

@@ -5,7 +5,7 @@ use crate::model::error::Result;
 use crate::model::text;
 use crate::ops::context::Context;
 use crate::ops::sync::Remote;
-use crate::storage::receipts::{fetch_refspec, start_fetch_logs};
+use crate::storage::receipts::{fetch_by_git, fetch_refspec};
 use crate::sys::git::Repo;
 use crate::trust::config;
 
@@ -56,7 +56,7 @@ pub fn set_up_sharing(context: &Context, outcome: &mut Outcome) -> Result<()> {
     let default_remote = config::default_remote(repo);
     set_up_pushing(repo, default_remote.as_deref(), outcome)?;
     set_up_fetching(repo, default_remote.as_deref(), outcome)?;
-    start_fetch_logs(repo);
+
     if let Some(name) = default_remote {
         fetch_now(&Remote::new(context, &name), outcome);
     }
@@ -65,7 +65,7 @@ pub fn set_up_sharing(context: &Context, outcome: &mut Outcome) -> Result<()> {
 
 fn fix_renamed_remotes(repo: &Repo, outcome: &mut Outcome) -> Result<()> {
     for MisdirectedRefspec { remote, refspec } in misdirected_refspecs(repo) {
-        repo.add_setting(&fetch_setting(&remote), &fetch_refspec(&remote))?;
+        fetch_by_git(repo, &remote)?;
         repo.add_setting("receipt.remote", &remote)?;
         repo.remove_setting(&fetch_setting(&remote), &refspec);
         outcome.done.push(format!(
@@ -92,7 +92,7 @@ fn set_up_fetching(repo: &Repo, default_remote: Option<&str>, outcome: &mut Outc
     let mut names = config::receipt_remotes(repo);
     names.retain(|name| existing.contains(name));
     for name in names.iter().map(String::as_str).chain(default_remote) {
-        if repo.add_setting(&fetch_setting(name), &fetch_refspec(name))? {
+        if fetch_by_git(repo, name)? {
             outcome
                 .done
                 .push(format!("`git fetch` brings receipts from {name}"));

@@ -6,7 +6,7 @@ use crate::model::failure_kind::FailureKind;
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Kind};
 use crate::model::verdict::{Rules, judge_run};
-use crate::storage::receipts::{NotesRef, Store, Walk, Writer, fetch_refspec, push_namespace};
+use crate::storage::receipts::{NotesRef, Store, Walk, Writer, fetch_by_git, push_namespace};
 use crate::sys::files;
 use crate::trust::config;
 use std::path::PathBuf;
@@ -254,9 +254,7 @@ impl Remote<'_> {
 
         // The remote may have been added after `init`.
         if self.is_configured() && config::receipt_remotes(self.repo).contains(&self.address) {
-            let setting = format!("remote.{}.fetch", self.address);
-            self.repo
-                .add_setting(&setting, &fetch_refspec(&self.address))?;
+            fetch_by_git(self.repo, &self.address)?;
         }
         files::replace(&self.push_marker(), b"")
     }

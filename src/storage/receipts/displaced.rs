@@ -2,27 +2,33 @@
 //!
 //! A plain `git fetch` moves a remote's ref without us. If the remote was rewound in between, what the
 //! fetch before it brought is in no ref. So git is made to keep a reflog of that ref, and each earlier tip
-//! that had more than its successor gets a ref of its own until a write has merged it.
+//! that had more than its successor gets a ref of its own until a write has merged it. Where the reflog
+//! has a gap, as after `git fetch --prune`, those tips are sought among the unreachable commits.
 
-use super::note_lines::lines;
-use super::notes::{Notes, Walk};
-use super::refs::{NotesRef, RefTip, remote_of_ref, tracking_folder};
+use super::refs::{
+    NotesRef, RefTip, fetch_refspec, is_fetched_by_git, remote_of_ref, tracking_folder,
+};
+use super::{earlier_stores, lost_refs};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Digest;
 use crate::sys::files;
 use crate::sys::git::Repo;
+use crate::trust::config;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 /// The namespace of those refs. Every release reads them, as it does any fetched store.
 const DISPLACED: &str = "@displaced";
 
 /// What the fetched store of each remote has been.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct FetchHistory {
     remotes: BTreeMap<String, LastLook>,
+    /// Where the fetched refs point now.
+    #[serde(skip)]
+    fetched: Vec<ObjectId>,
     /// Earlier tips, found just now, with receipts that the fetched refs no longer have.
     #[serde(skip)]
     displaced: BTreeSet<ObjectId>,
@@ -37,94 +43,132 @@ struct LastLook {
     log_digest: Option<Digest>,
 }
 
+impl LastLook {
+    /// Whether `log` may lack some of the moves by which the ref has come to `tip` since.
+    fn has_gap_in(&self, log: &[ObjectId], tip: Option<ObjectId>) -> bool {
+        if log.is_empty() {
+            return self.logged > 0 || self.tip != tip;
+        }
+        self.tip.is_some_and(|last| !log.contains(&last))
+    }
+
+    fn unseen<'l>(&self, log: &'l [ObjectId]) -> &'l [ObjectId] {
+        match log.split_at_checked(self.logged) {
+            Some((seen, unseen)) if self.log_digest == Some(digest_of(seen)) => unseen,
+            _ => log,
+        }
+    }
+}
+
 impl FetchHistory {
     /// Takes in all the fetches since the last call.
-    pub fn update(repo: &Repo) -> Self {
+    pub fn update(repo: &Repo) -> Result<Self> {
+        let mut fetching = repo.remotes();
+        fetching.retain(|it| is_fetched_by_git(repo, it));
+        Self::update_for(repo, fetching)
+    }
+
+    /// `fetching` are the remotes to watch even if nothing has come from them yet.
+    fn update_for(repo: &Repo, fetching: Vec<String>) -> Result<Self> {
         let saved = files::read(&path(repo)).or_log("recall earlier fetches");
-        let before: Self = saved
+        let mut history: Self = saved
             .flatten()
             .and_then(|bytes| serde_json::from_slice(&bytes).or_log("recall earlier fetches"))
             .unwrap_or_default();
+        let before = history.remotes.clone();
 
-        let mut history = before.clone();
-        let mut remotes = BTreeSet::from_iter(before.remotes.keys().cloned());
-        remotes.extend(fetched_remotes(repo));
-        for remote in remotes {
-            history.look_at(repo, remote);
+        let fetched = Vec::from_iter(NotesRef::Store.fetched(repo)?);
+        history.fetched = fetched.iter().map(|it| it.tip).collect();
+
+        let mut tips =
+            BTreeMap::from_iter(before.keys().cloned().chain(fetching).map(|it| (it, None)));
+        tips.extend(fetched.iter().filter_map(remote_with_tip));
+        let mut is_settled = true;
+        for (remote, tip) in tips {
+            is_settled &= history
+                .look_at(repo, &remote, tip)
+                .or_log("note what a fetch has displaced")
+                .is_some();
         }
-        history.displaced.retain(|tip| repo.has(*tip));
-        let pin = |tip| {
-            let name = format!("{}{tip}/store", tracking_folder(DISPLACED));
-            repo.set_ref(&name, tip)
-                .or_log("keep a displaced fetch")
-                .is_some()
-        };
         // A reader may have no right to write. It then works the same out again the next time.
-        if history != before && history.displaced().all(pin) {
+        if is_settled && history.remotes != before {
             history.save(repo);
         }
-        history
+        Ok(history)
     }
 
-    fn look_at(&mut self, repo: &Repo, remote: String) {
-        let name = NotesRef::Store.tracking(&remote);
-        let tip = repo.tip(&name);
-        if !self.remotes.contains_key(&remote) {
-            repo.start_reflog(&name)
-                .or_log("start the log of a fetched ref");
-        }
-        let log = repo.logged_tips(&name);
-        let last = self.remotes.entry(remote).or_default();
-        let unseen = match log.split_at_checked(last.logged) {
-            Some((seen, unseen)) if last.log_digest == Some(digest_of(seen)) => unseen,
-            _ => &log,
-        };
+    /// Even if it fails, `displaced` has all that was found.
+    fn look_at(&mut self, repo: &Repo, remote: &str, tip: Option<ObjectId>) -> Result<()> {
+        let name = NotesRef::Store.tracking(remote);
+        let log = tip.map_or(Vec::new(), |_| repo.logged_tips(&name));
+        let has_log_file = repo.has_reflog_file(&name);
+        let has_gap = self
+            .remotes
+            .get(remote)
+            .is_some_and(|last| has_log_file == Some(false) || last.has_gap_in(&log, tip));
 
-        let unmerged = last.tip.filter(|_| !last.is_merged);
-        let mut tips: Vec<Option<ObjectId>> = vec![unmerged];
-        tips.extend(unseen.iter().copied().map(Some));
+        let last = self.remotes.entry(remote.to_owned()).or_default();
+        let mut tips = vec![last.tip.filter(|_| !last.is_merged)];
+        tips.extend(last.unseen(&log).iter().copied().map(Some));
         tips.push(tip);
-        tips.dedup();
-        let notes = Notes::new(repo);
-        for pair in tips.windows(2) {
-            if let Some(earlier) = pair[0]
-                && has_more(repo, &notes, earlier, pair[1])
-                    .or_log("compare two fetches")
-                    .unwrap_or(true)
-            {
-                self.displaced.insert(earlier);
-            }
-        }
-
+        let mut found = earlier_stores::among_tips(repo, &tips);
         *last = LastLook {
             tip,
             is_merged: last.is_merged && last.tip == tip,
             logged: log.len(),
             log_digest: Some(digest_of(&log)),
         };
+
+        let mut is_whole = true;
+        if has_gap {
+            match earlier_stores::among_unreachable(repo).or_log("look for pruned receipts") {
+                Some(commits) => found.extend(commits),
+                None => is_whole = false,
+            }
+        }
+        self.displaced.extend(&found);
+        let (kept, gone): (Vec<ObjectId>, Vec<ObjectId>) =
+            found.into_iter().partition(|it| repo.has(*it));
+        if !is_whole || !gone.is_empty() {
+            lost_refs::note_loss(repo, &name, remote)?;
+            self.displaced.retain(|it| !gone.contains(it));
+        }
+        for tip in kept {
+            repo.set_ref(&format!("{}{tip}/store", tracking_folder(DISPLACED)), tip)?;
+        }
+        if !has_log_file.unwrap_or(!log.is_empty()) {
+            repo.start_reflog(&name, tip)?;
+        }
+        Ok(())
     }
 
-    pub fn displaced(&self) -> impl Iterator<Item = ObjectId> {
-        self.displaced.iter().copied()
+    /// The commits that hold all that was fetched, and that may not have been merged yet.
+    pub fn tips(&self) -> Vec<ObjectId> {
+        let displaced = self
+            .displaced
+            .iter()
+            .filter(|it| !self.fetched.contains(it));
+        self.fetched.iter().chain(displaced).copied().collect()
     }
 
-    /// What a write has to merge before it calls `note_merged`.
-    pub fn unmerged(&self) -> impl Iterator<Item = ObjectId> {
-        let looks = self.remotes.values().filter(|look| !look.is_merged);
-        self.displaced().chain(looks.filter_map(|look| look.tip))
-    }
-
-    /// `merged` are the tips that the local store now has the receipts of.
-    pub fn note_merged(mut self, repo: &Repo, merged: &BTreeSet<ObjectId>) -> Result<()> {
+    /// For a write that has tried to merge all of `tips`, and has not been able to read those in `unread`.
+    pub fn note_merged(mut self, repo: &Repo, unread: &BTreeSet<ObjectId>) -> Result<()> {
+        let tried = self.tips();
         for (name, tip) in repo.refs_under(&tracking_folder(DISPLACED))? {
-            if merged.contains(&tip) {
+            // No fetch can bring such a ref again, so keeping it would spoil verdicts for good.
+            if unread.contains(&tip) {
+                let remote = config::default_remote(repo).unwrap_or_default();
+                lost_refs::note_loss(repo, &name, &remote)?;
+            }
+            if tried.contains(&tip) {
                 repo.delete_ref(&name)?;
             }
         }
-        if self.unmerged().next().is_some() {
-            for look in self.remotes.values_mut() {
-                look.is_merged = true;
-            }
+        let before = self.remotes.clone();
+        for look in self.remotes.values_mut() {
+            look.is_merged = look.tip.is_none_or(|tip| !unread.contains(&tip));
+        }
+        if self.remotes != before {
             self.save(repo);
         }
         Ok(())
@@ -136,24 +180,20 @@ impl FetchHistory {
     }
 }
 
-/// Has git log where each `git fetch` moves the store of each remote.
-pub fn start_fetch_logs(repo: &Repo) {
-    for remote in repo.remotes() {
-        repo.start_reflog(&NotesRef::Store.tracking(&remote))
+/// Has a plain `git fetch` bring receipts from `remote`, and log them. Says whether it did not bring them before.
+pub fn fetch_by_git(repo: &Repo, remote: &str) -> Result<bool> {
+    let is_new = repo.add_setting(&format!("remote.{remote}.fetch"), &fetch_refspec(remote))?;
+    if is_new {
+        FetchHistory::update_for(repo, vec![remote.to_owned()])
             .or_log("start the log of a fetched ref");
     }
+    Ok(is_new)
 }
 
-/// The remotes whose store `git fetch` has brought. A renamed one goes on writing under its old name.
-fn fetched_remotes(repo: &Repo) -> Vec<String> {
-    let refs = NotesRef::Store
-        .fetched(repo)
-        .or_log("list the fetched refs");
-    let remote_of = |RefTip { name, .. }| {
-        let remote = remote_of_ref(&name)?;
-        (NotesRef::Store.tracking(remote) == name).then(|| remote.to_owned())
-    };
-    refs.into_iter().flatten().filter_map(remote_of).collect()
+/// Only for a ref that `git fetch` moves. A renamed remote goes on writing under its old name.
+fn remote_with_tip(RefTip { name, tip }: &RefTip) -> Option<(String, Option<ObjectId>)> {
+    let remote = remote_of_ref(name)?;
+    (NotesRef::Store.tracking(remote) == *name).then(|| (remote.to_owned(), Some(*tip)))
 }
 
 fn path(repo: &Repo) -> PathBuf {
@@ -162,28 +202,4 @@ fn path(repo: &Repo) -> PathBuf {
 
 fn digest_of(tips: &[ObjectId]) -> Digest {
     Digest::of(format!("{tips:?}"))
-}
-
-/// Whether some note of the commit `earlier` has a line that `later` lacks.
-fn has_more(
-    repo: &Repo,
-    notes: &Notes,
-    earlier: ObjectId,
-    later: Option<ObjectId>,
-) -> Result<bool> {
-    if later.is_none() {
-        return Ok(true);
-    }
-    let (earlier, later) = (repo.commit(earlier)?.tree, repo.tree_of(later)?);
-    let mut has_more = false;
-    notes.changed(Some(later), earlier, Walk::Quick, &mut |name, blob| {
-        let mut texts = Vec::new();
-        for blob in notes.locate(later, name)?.blobs {
-            texts.push(notes.text(blob)?.bytes);
-        }
-        let kept: HashSet<&[u8]> = texts.iter().flat_map(|text| lines(text)).collect();
-        has_more |= lines(&notes.text(blob)?.bytes).any(|line| !kept.contains(line));
-        Ok(())
-    })?;
-    Ok(has_more)
 }

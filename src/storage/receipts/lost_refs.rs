@@ -53,23 +53,25 @@ pub(super) fn doubt(repo: &Repo) -> Option<String> {
     ))
 }
 
+/// Notes that receipts of the ref `name` are lost. A fetch from its remote, or else from `remote`, ends the doubt.
+pub(super) fn note_loss(repo: &Repo, name: &str, remote: &str) -> Result<()> {
+    if !NotesRef::Store.has_copy_named(name) {
+        return Ok(());
+    }
+    let source = remote_of_ref(name).unwrap_or(remote);
+    files::replace(&marker(repo, source), name.as_bytes())
+}
+
 /// Deletes the damaged refs of every remote, since git fetches nothing while it has one. Says whether
 /// `remote` has to be fetched whole.
 pub fn drop_damaged_refs(repo: &Repo, remote: &str) -> Result<bool> {
-    let note_loss = |name: &str| -> Result<()> {
-        if NotesRef::Store.has_copy_named(name) {
-            let source = remote_of_ref(name).unwrap_or(remote);
-            files::replace(&marker(repo, source), name.as_bytes())?;
-        }
-        Ok(())
-    };
     for name in unreadable_under(repo, TRACKING_PREFIX) {
-        note_loss(&name)?;
+        note_loss(repo, &name, remote)?;
         files::remove_file(&repo.common_dir().join(name));
     }
     for (name, tip) in repo.refs_under(TRACKING_PREFIX)? {
         if !repo.has(tip) {
-            note_loss(&name)?;
+            note_loss(repo, &name, remote)?;
             repo.delete_ref(&name)?;
         }
     }

@@ -4,6 +4,7 @@ mod catalog;
 mod catalog_cache;
 mod commit_notes;
 mod displaced;
+mod earlier_stores;
 mod excerpt;
 mod inspect;
 mod lost_refs;
@@ -20,15 +21,15 @@ mod write;
 
 pub use catalog::Catalog;
 pub use commit_notes::{MAX_COMMIT_LINES, facts_in, line as commit_note};
-pub use displaced::start_fetch_logs;
+pub use displaced::fetch_by_git;
 pub use excerpt::fetch_excerpt;
 pub use inspect::{Inspection, Note, NotesProblem};
 pub use lost_refs::{drop_damaged_refs, note_whole_fetch};
 pub use notes::Walk;
 pub use query::Matches;
 pub use refs::{
-    NotesRef, RefTip, excerpt_namespace, fetch_refspec, push_namespace, tracking_folder,
-    transfer_lock,
+    NotesRef, RefTip, excerpt_namespace, fetch_refspec, is_fetched_by_git, push_namespace,
+    tracking_folder, transfer_lock,
 };
 pub use restore::Restorer;
 pub use store::Store;

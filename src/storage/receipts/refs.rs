@@ -11,6 +11,10 @@ use std::path::PathBuf;
 pub(super) const TRACKING_PREFIX: &str = "refs/receipts-remote/";
 pub(super) const WAITING_PREFIX: &str = "refs/receipts/waiting/";
 
+/// The messages of the commits that every release makes in the store.
+pub(super) const ADDING_MESSAGE: &str = "Add receipts";
+pub(super) const RESTORING_MESSAGE: &str = "Restore receipts";
+
 /// One of the two refs that are shared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NotesRef {
@@ -121,6 +125,12 @@ pub struct RefTip {
 /// namespace of their own, since `--prune` may delete them.
 pub fn fetch_refspec(remote: &str) -> String {
     format!("+refs/receipts/*:{}*", tracking_folder(remote))
+}
+
+/// Whether a plain `git fetch` brings receipts from `remote`.
+pub fn is_fetched_by_git(repo: &Repo, remote: &str) -> bool {
+    repo.settings(&format!("remote.{remote}.fetch"))
+        .contains(&fetch_refspec(remote))
 }
 
 /// Where a push keeps what it learns of `remote`. If it moved the refs that `git fetch` writes, a fetch

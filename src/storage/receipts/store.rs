@@ -5,7 +5,7 @@ use super::lost_refs;
 use super::note_lines::{MIN_LINE_BYTES, lines};
 use super::notes::{Notes, Walk, oversized_note, oversized_tree};
 use super::rebuild::repair_local_refs;
-use super::refs::{NotesRef, fetch_refspec};
+use super::refs::{NotesRef, is_fetched_by_git};
 use super::unstored::{self, note_names};
 use crate::model::error::{ErrorCode, Result};
 use crate::model::ids::ObjectId;
@@ -314,13 +314,7 @@ impl Store {
         if !self.roots.is_empty() {
             return None;
         }
-        let remote = config::default_remote(&self.repo)?;
-        let refspecs = self.repo.settings(&format!("remote.{remote}.fetch"));
-        if refspecs.contains(&fetch_refspec(&remote)) {
-            None
-        } else {
-            Some(remote)
-        }
+        config::default_remote(&self.repo).filter(|remote| !is_fetched_by_git(&self.repo, remote))
     }
 
     /// What was skipped as malformed so far.
@@ -330,12 +324,10 @@ impl Store {
 }
 
 fn with_fetched(repo: &Repo, local: Option<ObjectId>) -> Result<Vec<ObjectId>> {
-    let history = FetchHistory::update(repo);
-    let mut tips = Vec::from_iter(local);
-    tips.extend(NotesRef::Store.fetched(repo)?.map(|fetched| fetched.tip));
-    let without_ref = Vec::from_iter(history.displaced().filter(|tip| !tips.contains(tip)));
-    tips.extend(without_ref);
-    Ok(tips)
+    Ok(local
+        .into_iter()
+        .chain(FetchHistory::update(repo)?.tips())
+        .collect())
 }
 
 /// Whether `copy` has lost the good signature that `original` has.

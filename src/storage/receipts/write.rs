@@ -2,11 +2,11 @@
 //! undone.
 
 use super::commit_notes::{Annotator, without_repeats};
-use super::displaced::{FetchHistory, start_fetch_logs};
+use super::displaced::FetchHistory;
 use super::notes::{Additions, Notes};
 use super::packing;
 use super::rebuild::rebuild_damaged;
-use super::refs::NotesRef;
+use super::refs::{ADDING_MESSAGE, NotesRef};
 use super::store::Store;
 use super::unstored::{self, note_names};
 use crate::model::error::{ErrorCode, OrLog, Result};
@@ -106,13 +106,11 @@ impl<'r> Writer<'r> {
     }
 
     fn update_both(&self, commits: &[ObjectId]) -> Result<()> {
-        start_fetch_logs(self.repo);
-        let history = FetchHistory::update(self.repo);
-        let mut fetched: BTreeSet<ObjectId> = history.unmerged().collect();
-        fetched.extend(NotesRef::Store.fetched(self.repo)?.map(|it| it.tip));
+        let history = FetchHistory::update(self.repo)?;
+        let fetched = BTreeSet::from_iter(history.tips());
 
         let mut fresh = Vec::new();
-        self.update(NotesRef::Store, &fetched, |root| {
+        let unread = self.update(NotesRef::Store, &fetched, |root| {
             fresh = unstored::missing_from(self.repo, &self.notes, root)?;
             let mut additions = Additions::new();
             for signed in &fresh {
@@ -121,7 +119,7 @@ impl<'r> Writer<'r> {
             Ok(additions)
         })?;
         history
-            .note_merged(self.repo, &fetched)
+            .note_merged(self.repo, &unread)
             .or_log("note what was merged");
         self.locked.mark_stored();
         unstored::note_all_stored(self.repo);
@@ -149,12 +147,13 @@ impl<'r> Writer<'r> {
     }
 
     /// Merges the main remote's tip and `fetched`, adds lines, and leaves one commit on top of that tip.
+    /// Gives the commits that could not be merged.
     fn update(
         &self,
         notes_ref: NotesRef,
         fetched: &BTreeSet<ObjectId>,
         additions: impl FnOnce(ObjectId) -> Result<Additions>,
-    ) -> Result<()> {
+    ) -> Result<BTreeSet<ObjectId>> {
         let local = self.repo.tip(notes_ref.local());
         let main_tip = config::default_remote(self.repo)
             .map(|remote| {
@@ -170,30 +169,34 @@ impl<'r> Writer<'r> {
             None => (self.repo.tree_of(local)?, None),
         };
 
+        let mut unread = BTreeSet::from_iter(main_tip.filter(|_| parent.is_none()));
         let other_tips =
             Vec::from_iter(fetched.iter().copied().filter(|tip| Some(*tip) != main_tip));
         if !other_tips.is_empty() && !self.has_merged(local, &other_tips) {
             for other in &other_tips {
-                root = self
+                match self
                     .take_receipts(root, *other)
                     .or_log("take over the receipts of another remote")
-                    .unwrap_or(root);
+                {
+                    Some(merged) => root = merged,
+                    None => unread.extend([*other]),
+                }
             }
         }
 
         let root = self.notes.add(root, &additions(root)?)?;
         if root.is_empty_tree() {
-            return Ok(());
+            return Ok(unread);
         }
 
         let tip = self.commit(notes_ref, root, parent, local)?;
         if Some(tip) != local {
             self.repo.set_ref(notes_ref.local(), tip)?;
         }
-        if !other_tips.is_empty() {
+        if !other_tips.is_empty() && unread.is_empty() {
             self.remember_merged(tip, &other_tips);
         }
-        Ok(())
+        Ok(unread)
     }
 
     fn merged_marker(&self) -> PathBuf {
@@ -261,7 +264,7 @@ impl<'r> Writer<'r> {
         }
 
         let message = match notes_ref {
-            NotesRef::Store => "Add receipts",
+            NotesRef::Store => ADDING_MESSAGE,
             NotesRef::Notes => "Note receipts on commits",
         };
         self.repo

@@ -105,6 +105,18 @@ impl Repo {
             .collect())
     }
 
+    /// The commits that no ref leads to, and that `git gc` has not removed yet. It walks the whole repository.
+    pub fn unreachable_commits(&self) -> Result<Vec<ObjectId>> {
+        let listing = self
+            .git("fsck --connectivity-only --unreachable --no-reflogs --no-progress")
+            .env("LC_ALL", "C")
+            .text()?;
+        let ids = listing
+            .lines()
+            .filter_map(|line| line.strip_prefix("unreachable commit "));
+        Ok(ids.filter_map(|id| self.format().parse(id)).collect())
+    }
+
     pub fn write_commit(
         &self,
         tree: ObjectId,

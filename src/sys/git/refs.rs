@@ -1,7 +1,7 @@
 //! Refs. gix cannot read the reftable format, so there `git` is asked.
 
 use super::error::failed;
-use super::{ByteSlice, Repo};
+use super::{ByteSlice, Place, Repo};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::{files, shared_access};
@@ -169,14 +169,32 @@ impl Repo {
         ids.filter(|id| !id.is_null()).map(ObjectId).collect()
     }
 
-    /// Git logs the moves of any ref that has a log already. With reftable a log can begin only
-    /// with a move, which `fetch` sees to.
-    pub fn start_reflog(&self, name: &str) -> Result<()> {
-        let log = self.common_dir.join("logs").join(name);
-        if self.uses_reftable() || log.exists() {
-            return Ok(());
+    /// Whether git will log the next move of this ref. Nothing with reftable, where only a ref that exists has a log.
+    pub fn has_reflog_file(&self, name: &str) -> Option<bool> {
+        (!self.uses_reftable()).then(|| self.common_dir.join("logs").join(name).exists())
+    }
+
+    /// Git logs the moves of any ref that has a log already. `tip` is where the ref points now.
+    pub fn start_reflog(&self, name: &str, tip: Option<ObjectId>) -> Result<()> {
+        if !self.uses_reftable() {
+            return files::open_to_append(&self.common_dir.join("logs").join(name)).map(drop);
         }
-        files::open_to_append(&log).map(drop)
+        let Some(tip) = tip else {
+            return Ok(());
+        };
+        // There a log can begin only with a move. So the ref goes to a commit with the same files, and back.
+        let twin = self.write_commit(
+            self.commit(tip)?.tree,
+            Some(tip),
+            "Start a reflog",
+            Place::Repository,
+        )?;
+        for (new, old) in [(twin, tip), (tip, twin)] {
+            self.git("update-ref --create-reflog")
+                .args([name, &new.to_string(), &old.to_string()])
+                .succeed()?;
+        }
+        Ok(())
     }
 
     /// Moves a ref that only git-receipt writes. The caller holds the store's lock.
