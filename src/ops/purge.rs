@@ -5,6 +5,7 @@ use crate::model::receipt::{Digest, Timestamp};
 use crate::ops::context::Context;
 use crate::ops::find_receipts::find_receipts;
 use crate::ops::sync::{self, Remote};
+use crate::storage::backups::Backups;
 use crate::storage::evidence::{Evidence, History};
 use crate::storage::receipts::Catalog;
 use std::collections::HashSet;
@@ -18,7 +19,7 @@ pub enum PurgeScope {
 }
 
 pub enum Purged {
-    Here { files: usize },
+    Here { files: usize, backups: usize },
     Remote { name: String, refs: usize },
 }
 
@@ -42,23 +43,27 @@ pub fn purge(context: &Context, scope: &PurgeScope, remote: Option<&str>) -> Res
 
     let repo = &context.repo;
     if let PurgeScope::OlderThan(cutoff) = scope {
-        let files = Evidence::of(repo).purge_unused_since(cutoff.0.into());
-        return Ok(Purged::Here { files });
+        return Ok(Purged::Here {
+            files: Evidence::of(repo).purge_unused_since(cutoff.0.into()),
+            backups: Backups::of(repo).purge_older_than(cutoff.0.into()),
+        });
     }
     let Some(receipts) = receipts else {
         return Ok(Purged::Here {
             files: Evidence::of(repo).purge_all()?,
+            backups: Backups::of(repo).purge_all(),
         });
     };
-    let mut files = 0;
+    let (mut files, mut backups) = (0, 0);
     for signed in receipts {
         // The history names the edited files, so it is read before its own file goes.
         if let Some(history) = History::of(repo, &signed.receipt) {
             files += history.purge(repo);
         }
         files += Evidence::of(repo).purge(&signed.receipt);
+        backups += Backups::of(repo).purge(&signed.receipt);
     }
-    Ok(Purged::Here { files })
+    Ok(Purged::Here { files, backups })
 }
 
 /// The evidence that only receipts from before `cutoff` name. That of a receipt which is not here has no

@@ -1,5 +1,6 @@
 //! What is kept in a repository: receipts, the ledger and evidence.
 
+pub mod backups;
 pub mod evidence;
 pub mod ledger;
 pub mod receipts;

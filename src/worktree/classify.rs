@@ -4,15 +4,12 @@
 use super::content::{BlobIds, Candidate, blob_ids};
 use super::scan::Scan;
 use super::sightings::{HashedFile, Sightings};
-
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
-
 use crate::sys::git::{
     BString, ByteSlice, Index, IndexEntry, Item, Mode, PathRules, Repo, TreeEntry,
 };
 use crate::sys::platform::{FileKind, Folder, OnDisk};
-
 use std::io::{self, ErrorKind};
 use std::mem;
 use std::path::Path;

@@ -3,7 +3,6 @@
 
 use super::location::{absolute, inspect};
 use super::raw::state_on_disk;
-
 use crate::model::receipt::Edit;
 use crate::model::repo_path::RepoPath;
 use crate::sys::files;

@@ -1,7 +1,6 @@
 //! Reads, keeps and recovers the bytes that a file has on disk, before any of git's filters.
 
 use super::content::hash_file;
-
 use super::location::{absolute, inspect};
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::{ObjectId, StatedId};

@@ -188,3 +188,20 @@ fn a_fetched_failure_outlasts_its_loss_on_the_remote_with_every_git_and_ref_back
         }
     }
 }
+
+#[test]
+fn a_rollback_backs_up_an_uncommitted_file_of_git_lfs() {
+    let place = World::new().project("first");
+    place
+        .sh("git lfs install --local --skip-repo && git lfs track '*.bin'")
+        .ok();
+    place.commit("Track");
+    let bot = Bot::start(&place, "s");
+    bot.shell("echo work > model.bin");
+    let report = place.verdict(&format!("rollback {}", bot.stop()), "PROVEN", &[]);
+    place.sh("rm -rf .git/lfs").ok();
+    assert_eq!(
+        place.read(format!("{}/model.bin", report["backup"].as_str().unwrap())),
+        "work\n"
+    );
+}

@@ -253,7 +253,7 @@ fn rollback_spares_an_ignored_file_in_a_new_folder_where_case_is_ignored() {
 
 #[test]
 fn what_a_rollback_takes_away_outlasts_eviction_until_it_is_purged() {
-    for purge in ["--all", "--older-than 0s", "TURN"] {
+    for purge in ["--all", "--older-than 0s", "ROLLBACK"] {
         let place = World::new().project("first");
         place.write("key.local", "secret\n");
         place.write(
@@ -270,13 +270,17 @@ fn what_a_rollback_takes_away_outlasts_eviction_until_it_is_purged() {
         place.git("config receipt.evidenceLimit 1k");
         place.receipt("run").says("receipt.evidenceLimit");
         place.sh(HOUSEKEEPING).ok();
-        let folder = std::path::Path::new(report["set_aside"].as_str().unwrap());
+        let folder = std::path::Path::new(report["backup"].as_str().unwrap());
         assert_eq!(place.read(folder.join("out/link")), "SECRET\nSECRET\n");
         assert_eq!(place.read(folder.join("answer.txt")), "42, edited\n");
 
+        place.receipt(&format!("purge {turn}")).ok();
+        assert!(folder.exists());
+        let rollback = report["receipt"].as_str().unwrap();
         place
-            .receipt(&format!("purge {}", purge.replace("TURN", &turn)))
-            .ok();
+            .receipt(&format!("purge {}", purge.replace("ROLLBACK", rollback)))
+            .ok()
+            .says("2 files that rollbacks had backed up");
         assert!(!folder.exists(), "{purge}");
     }
 }
@@ -542,6 +546,54 @@ fn with_fetched_failure() -> Place {
     place.sh("git receipt run; git receipt push").ok();
     reader.git("fetch");
     reader
+}
+
+#[test]
+fn a_fetched_failure_outlasts_its_loss_whatever_becomes_of_the_reflog() {
+    let rewind = format!("update-ref {STORE} {STORE}~");
+    let delete = format!("update-ref -d {STORE}");
+    let empty = format!(
+        "update-ref {STORE} $(git -c user.name=a -c user.email=a@b commit-tree -m Less -p {STORE} '{STORE}~^{{tree}}')"
+    );
+    for (before, loss, after) in [
+        (
+            "true",
+            &rewind,
+            "git reflog expire --expire-unreachable=now --all",
+        ),
+        ("true", &empty, "git reflog expire --expire=now --all"),
+        ("git gc -q", &empty, "git reflog expire --expire=now --all"),
+        ("git gc -q", &delete, "true"),
+    ] {
+        let place = passed_project();
+        place.git("push");
+        let reader = member(&place.world, "reader");
+        reader.verdict("check", "PROVEN", &[]);
+        reader.sh(before).ok();
+        place.write("broken.local", "");
+        place.sh("git receipt run; git receipt push").ok();
+
+        reader.git("fetch");
+        place.world.remote().git(loss);
+        reader.sh(&format!("git fetch --prune && {after}")).ok();
+        assert_eq!(ids(&reader), ids(&place), "{before}; {loss}");
+    }
+}
+
+#[test]
+fn a_search_for_pruned_receipts_takes_none_of_another_history() {
+    let place = passed_project();
+    place
+        .sh("git push -q && git fetch -q && git receipt check")
+        .ok();
+    let other = place.world.project("other");
+    other.receipt("run -- echo private");
+    place.git(&format!("fetch -q {} {STORE}", other.dir.display()));
+    let before = ids(&place);
+
+    place.world.remote().git(&format!("update-ref -d {STORE}"));
+    place.git("fetch -q --prune");
+    assert_eq!(ids(&place), before);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Carries out a rollback. A receipt of the plan is signed before any file changes, so that a crash
 //! leaves nothing that cannot be undone.
 
+use super::backup::back_up;
 use super::copies;
 use super::disk::{self, CurrentFile};
 use super::plan::Plan;
@@ -22,7 +23,7 @@ use std::{fs, io};
 pub struct Applied {
     pub receipt: Signed,
     /// The folder with the uncommitted files that it replaced or removed, if there were any.
-    pub set_aside: Option<PathBuf>,
+    pub backup: Option<PathBuf>,
 }
 
 impl Plan<'_> {
@@ -78,28 +79,29 @@ fn carry_out(plan: &Plan, recorder: &Recorder) -> Result<Applied> {
         record::keep_snapshot(context, fingerprint);
     }
     copies::keep(repo, &plan.steps)?;
-    let set_aside = copies::set_aside(repo, &plan.steps, attempt.before.tree)?;
 
     let drafts = repo.git_dir().join("receipts/rollback");
     files::remove_folder(&drafts);
     let outcome = attempt.restore(&drafts);
     files::remove_folder(&drafts);
-    outcome?;
+    let backup = outcome?;
 
     let after = Fingerprint::take(repo)?;
     record::keep_snapshot(context, &after);
     Ok(Applied {
         receipt: attempt.sign(Progress::Done(after.tree))?,
-        set_aside,
+        backup,
     })
 }
 
 impl Attempt<'_> {
-    fn restore(&self, drafts: &Path) -> Result<()> {
+    /// Gives the folder of the backup, if it made one.
+    fn restore(&self, drafts: &Path) -> Result<Option<PathBuf>> {
         let mut prepared = self.prepare(drafts)?;
         let planned = self.sign(Progress::Planned)?;
         // Storing that receipt's evidence may have evicted a copy.
         copies::ensure_kept(self.repo, &self.plan.steps)?;
+        let backup = back_up(self.repo, &self.plan.steps, self.started)?;
 
         // Removals come first, since they may make room for what comes back.
         prepared.sort_by_key(|step| step.draft.is_some());
@@ -112,7 +114,7 @@ impl Attempt<'_> {
                 return Err(cause);
             }
         }
-        Ok(())
+        Ok(backup)
     }
 
     /// Writes every file that is to come back into `drafts`, so that a full disk stops the rollback

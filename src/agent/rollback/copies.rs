@@ -1,20 +1,15 @@
 //! Keeps a copy of every file that a rollback is about to replace or remove.
 
-use super::disk;
-use crate::model::error::{During, Error, ErrorCode, OrLog, Result};
+use crate::model::error::{Error, ErrorCode, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::Edit;
 use crate::model::repo_path::RepoPath;
 use crate::model::text;
 use crate::storage::evidence::Evidence;
 use crate::sys::git::{Place, Repo};
-use crate::sys::platform::path_from;
-use crate::sys::{files, shared_access};
 use crate::worktree::location::{absolute, inspect};
 use crate::worktree::raw::Copier;
-use std::collections::HashSet;
-use std::fs::{self, File};
-use std::path::PathBuf;
+use std::fs::File;
 
 /// The files that `steps` take away, with the ids of their bytes. Those that git-lfs or HEAD holds need
 /// no copy, and are left out.
@@ -67,30 +62,6 @@ pub(super) fn keep(repo: &Repo, steps: &[Edit]) -> Result<()> {
     Evidence::of(repo).account(copier.bytes_written)?;
     refuse_to_lose(&not_kept)?;
     ensure_kept(repo, steps)
-}
-
-/// Writes those files out once more, where eviction does not reach. Any of them may be all that is left of
-/// something, such as an ignored file that a command has converted. `tree` has the files as they are now.
-pub(super) fn set_aside(repo: &Repo, steps: &[Edit], tree: ObjectId) -> Result<Option<PathBuf>> {
-    let folder = Evidence::of(repo).set_aside_folder(tree);
-    let paths: HashSet<&RepoPath> = files_to_copy(repo, steps).map(|(path, _)| path).collect();
-    for step in steps.iter().filter(|step| paths.contains(&step.path)) {
-        let location = folder.join(path_from(step.path.as_bytes()));
-        // An earlier attempt may have written a part of it.
-        files::remove_file(&location);
-        let write = || {
-            fs::create_dir_all(location.parent().unwrap_or(&folder))?;
-            // The file is not there yet, so only its folders are shared, and it keeps its own permissions.
-            shared_access::grant(&location);
-
-            step.before
-                .iter()
-                .try_for_each(|state| disk::write_out(repo, &location, state))
-        };
-        write().during(format_args!("set {} aside", step.path))?;
-    }
-
-    Ok((!paths.is_empty()).then_some(folder))
 }
 
 /// Fails if a copy has been evicted since it was made.

@@ -1,6 +1,7 @@
 //! `rollback`: puts files back as they were before an agent's actions, or before a run.
 
 mod apply;
+mod backup;
 mod copies;
 mod disk;
 mod only_copies;

@@ -5,7 +5,6 @@ use crate::model::receipt::Edit;
 use crate::model::repo_path::RepoPath;
 use crate::storage::evidence::History;
 use crate::sys::git::Repo;
-
 use crate::worktree::ignored_files::last_change;
 use crate::worktree::raw::state_on_disk;
 use std::collections::HashMap;

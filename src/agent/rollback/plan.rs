@@ -17,7 +17,6 @@ use crate::model::verdict::{Code, Reason};
 use crate::ops::context::Context;
 use crate::storage::evidence::History;
 use crate::sys::git::Repo;
-
 use crate::worktree::location::worktree_name;
 use serde::Serialize;
 use std::cmp::Reverse;

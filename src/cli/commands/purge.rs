@@ -10,6 +10,8 @@ use serde_json::json;
 use std::process::ExitCode;
 
 /// Remove logs and snapshots, here or on a remote; receipts stay
+///
+/// Here it also removes the backups of the files that rollbacks have taken away.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         git receipt purge 7c1e09a4b2d3\n  \
@@ -37,15 +39,24 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
     } else {
         PurgeScope::Receipts(args.names.clone())
     };
-    let (removed, noun, place) = match purge(context, &scope, args.remote.as_deref())? {
-        Purged::Here { files } => (files, "evidence file", "here".to_owned()),
-        Purged::Remote { name, refs } => (refs, "evidence ref", format!("from {name}")),
+    let (removed, what) = match purge(context, &scope, args.remote.as_deref())? {
+        Purged::Here { files, backups } => {
+            let mut what = format!("{} here", text::count(files, "evidence file"));
+            if backups > 0 {
+                what += &format!(
+                    ", and {} that rollbacks had backed up",
+                    text::count(backups, "file")
+                );
+            }
+            (files + backups, what)
+        }
+        Purged::Remote { name, refs } => (
+            refs,
+            format!("{} from {name}", text::count(refs, "evidence ref")),
+        ),
     };
     terminal.report(&json!({ "removed": removed }), |page| {
-        page.line(format!(
-            "Removed {} {place}. The receipts stay.",
-            text::count(removed, noun)
-        ))
+        page.line(format!("Removed {what}. The receipts stay."))
     });
     Ok(ExitCode::SUCCESS)
 }

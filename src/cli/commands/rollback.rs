@@ -8,7 +8,6 @@ use crate::cli::exit::exit_code;
 use crate::cli::render;
 use crate::cli::terminal::Terminal;
 use crate::model::error::{Error, Result};
-
 use crate::model::verdict::Verdict;
 use crate::ops::context::Context;
 use serde_json::{Value, json};
@@ -63,7 +62,7 @@ pub fn run(args: &Args, context: &Context, terminal: &Terminal) -> Result<ExitCo
         "files": files(&plan),
         "not_undone": plan.not_undone,
         "receipt": applied.as_ref().map(|it| it.receipt.id()),
-        "set_aside": applied.as_ref().and_then(|it| Some(it.set_aside.as_ref()?.to_string_lossy())),
+        "backup": applied.as_ref().and_then(|it| Some(it.backup.as_ref()?.to_string_lossy())),
     });
     terminal.report(&report, |page| {
         render::rollback(page, &plan, applied.as_ref())

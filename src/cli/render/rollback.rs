@@ -29,9 +29,9 @@ pub fn rollback(page: &mut Page, plan: &Plan, applied: Option<&Applied>) {
     }
 
     not_undone(page, plan);
-    if let Some(Applied { receipt, set_aside }) = applied {
+    if let Some(Applied { receipt, backup }) = applied {
         let id = receipt.id().short();
-        if let Some(folder) = set_aside {
+        if let Some(folder) = backup {
             page.styled(&[(
                 DIM,
                 &format!("the files as they were: {}", folder.display()),

@@ -5,7 +5,7 @@ use crate::model::error::Result;
 use crate::model::text;
 use crate::ops::context::Context;
 use crate::ops::sync::Remote;
-use crate::storage::receipts::{fetch_by_git, fetch_refspec};
+use crate::storage::receipts::{fetch_by_git, fetch_refspec, fetch_setting};
 use crate::sys::git::Repo;
 use crate::trust::config;
 
@@ -40,10 +40,6 @@ pub fn misdirected_refspecs(repo: &Repo) -> Vec<MisdirectedRefspec> {
         }
     }
     found
-}
-
-fn fetch_setting(remote: &str) -> String {
-    format!("remote.{remote}.fetch")
 }
 
 pub fn set_up_sharing(context: &Context, outcome: &mut Outcome) -> Result<()> {

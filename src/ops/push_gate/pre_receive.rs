@@ -4,7 +4,6 @@ use super::allow_or_refuse::{PushDecision, judge_push};
 use super::idle_settings::warn_of_idle_settings;
 use super::updates::RefUpdate;
 use crate::model::error::Result;
-
 use crate::model::receipt::Digest;
 use crate::ops::check::Judge;
 use crate::ops::context::Context;

@@ -21,7 +21,6 @@ use crate::ops::check::Judge;
 use crate::ops::context::Context;
 use crate::ops::verify::against::JudgedChange;
 use crate::worktree::Target;
-
 use planned::TaskSources;
 use pushed::RemoteState;
 use serde::Serialize;

@@ -191,10 +191,10 @@ impl Remote<'_> {
         let pushed = Store::at(self.repo, pushed.store);
         let mut deletions = Vec::new();
         for (name, tip) in NotesRef::Store.waiting_on(self.repo, &self.tracking)? {
-            if Store::at(self.repo, [tip])
-                .missing_from(&pushed, Walk::Exhaustive)?
-                .is_empty()
-            {
+            let theirs = Store::at(self.repo, [tip]);
+            let is_merged = theirs.missing_from(&pushed, Walk::Exhaustive)?.is_empty();
+            // What could not be read has not been merged either.
+            if is_merged && theirs.take_problems().is_empty() {
                 deletions.push(format!(":{name}"));
             }
         }

@@ -2,7 +2,6 @@
 
 use super::bundle::{Bundle, MAX_OWN_PART_BYTES, Manifest};
 use crate::model::error::{During, OrLog, Result};
-use crate::model::ids::ObjectId;
 use crate::model::receipt::{Digest, Receipt};
 use crate::sys::git::Repo;
 use crate::sys::{files, platform};
@@ -25,16 +24,6 @@ impl<'r> Evidence<'r> {
             repo,
             folder: repo.state_dir().join("evidence"),
         }
-    }
-
-    /// It has the files that rollbacks have taken away. They are no evidence, so only a purge removes them.
-    pub(super) fn set_aside_root(&self) -> PathBuf {
-        self.repo.state_dir().join("rolled-back")
-    }
-
-    /// For a rollback that found the files of `tree`.
-    pub fn set_aside_folder(&self, tree: ObjectId) -> PathBuf {
-        self.set_aside_root().join(&tree.to_string()[..12])
     }
 
     pub(super) fn path(&self, digest: Digest) -> PathBuf {

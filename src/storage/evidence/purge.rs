@@ -7,7 +7,7 @@ use crate::model::receipt::{Receipt, Signed};
 use crate::storage::ledger::Ledger;
 use crate::sys::files;
 use std::fs;
-use std::path::Path;
+
 use std::time::SystemTime;
 
 impl Evidence<'_> {
@@ -31,8 +31,8 @@ impl Evidence<'_> {
         let trees = [receipt.workspace_before, receipt.workspace_after];
         for tree in trees.into_iter().filter_map(StatedId::get) {
             removed += self.purge_snapshot(base, tree);
-            removed += remove_counting(&self.set_aside_folder(tree));
         }
+
         if !self.has_snapshot_on(base) {
             self.release_base(base);
         }
@@ -74,7 +74,7 @@ impl Evidence<'_> {
 
     /// Removes everything, snapshots too. Gives how many files that was.
     pub fn purge_all(&self) -> Result<usize> {
-        let mut removed = remove_counting(&self.set_aside_root());
+        let mut removed = 0;
         files::walk(&self.folder, &mut |_, _| removed += 1);
         if self.folder.exists() {
             fs::remove_dir_all(&self.folder)
@@ -92,26 +92,8 @@ impl Evidence<'_> {
                 removed += 1;
             }
         });
-        for entry in files::entries(&self.set_aside_root()) {
-            if entry
-                .metadata()
-                .and_then(|it| it.modified())
-                .is_ok_and(|made| made < cutoff)
-            {
-                removed += remove_counting(&entry.path());
-            }
-        }
+
         self.release_bases();
         removed
     }
-}
-
-/// Gives how many files the folder had.
-fn remove_counting(folder: &Path) -> usize {
-    let mut count = 0;
-    if folder.exists() {
-        files::walk(folder, &mut |_, _| count += 1);
-        files::remove_folder(folder);
-    }
-    count
 }

@@ -3,10 +3,12 @@
 //! A plain `git fetch` moves a remote's ref without us. If the remote was rewound in between, what the
 //! fetch before it brought is in no ref. So git is made to keep a reflog of that ref, and each earlier tip
 //! that had more than its successor gets a ref of its own until a write has merged it. Where the reflog
-//! has a gap, as after `git fetch --prune`, those tips are sought among the unreachable commits.
+//! may have a gap, those tips are sought among the unreachable commits.
 
+use super::fetch_log::FetchLog;
 use super::refs::{
-    NotesRef, RefTip, fetch_refspec, is_fetched_by_git, remote_of_ref, tracking_folder,
+    NotesRef, RefTip, fetch_refspec, fetch_setting, is_fetched_by_git, remote_of_ref,
+    tracking_folder,
 };
 use super::{earlier_stores, lost_refs};
 use crate::model::error::{OrLog, Result};
@@ -32,6 +34,9 @@ pub(super) struct FetchHistory {
     /// Earlier tips, found just now, with receipts that the fetched refs no longer have.
     #[serde(skip)]
     displaced: BTreeSet<ObjectId>,
+    /// Set if it has just been found that some can no longer be read.
+    #[serde(skip)]
+    pub doubt: Option<String>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -44,19 +49,22 @@ struct LastLook {
 }
 
 impl LastLook {
-    /// Whether `log` may lack some of the moves by which the ref has come to `tip` since.
-    fn has_gap_in(&self, log: &[ObjectId], tip: Option<ObjectId>) -> bool {
-        if log.is_empty() {
-            return self.logged > 0 || self.tip != tip;
-        }
-        self.tip.is_some_and(|last| !log.contains(&last))
+    /// The tip from which the ref has moved or gone in a way that `log` may not tell in full.
+    fn start_of_gap(&self, log: &FetchLog, tip: Option<ObjectId>) -> Option<ObjectId> {
+        let last = self.tip.filter(|last| Some(*last) != tip)?;
+        (tip.is_none() || !log.tips.contains(&last)).then_some(last)
     }
 
-    fn unseen<'l>(&self, log: &'l [ObjectId]) -> &'l [ObjectId] {
-        match log.split_at_checked(self.logged) {
+    /// The tips that the ref has had since, with receipts that the next one lacks.
+    fn displaced_since(&self, repo: &Repo, log: &FetchLog, tip: Option<ObjectId>) -> Vec<ObjectId> {
+        let unseen = match log.tips.split_at_checked(self.logged) {
             Some((seen, unseen)) if self.log_digest == Some(digest_of(seen)) => unseen,
-            _ => log,
-        }
+            _ => &log.tips,
+        };
+        let mut tips = vec![self.tip.filter(|_| !self.is_merged)];
+        tips.extend(unseen.iter().copied().map(Some));
+        tips.push(tip);
+        earlier_stores::among_tips(repo, &tips)
     }
 }
 
@@ -90,56 +98,49 @@ impl FetchHistory {
                 .or_log("note what a fetch has displaced")
                 .is_some();
         }
-        // A reader may have no right to write. It then works the same out again the next time.
-        if is_settled && history.remotes != before {
-            history.save(repo);
+        if history.remotes != before {
+            // Another process may have come first, and then has given what it found a ref.
+            history.fetched = NotesRef::Store.fetched(repo)?.map(|it| it.tip).collect();
+            // A reader may have no right to write. It then works the same out again the next time.
+            if is_settled {
+                history.save(repo);
+            }
         }
         Ok(history)
     }
 
-    /// Even if it fails, `displaced` has all that was found.
+    /// Even if it fails, `displaced` and `doubt` have all that was found.
     fn look_at(&mut self, repo: &Repo, remote: &str, tip: Option<ObjectId>) -> Result<()> {
         let name = NotesRef::Store.tracking(remote);
-        let log = tip.map_or(Vec::new(), |_| repo.logged_tips(&name));
-        let has_log_file = repo.has_reflog_file(&name);
-        let has_gap = self
-            .remotes
-            .get(remote)
-            .is_some_and(|last| has_log_file == Some(false) || last.has_gap_in(&log, tip));
-
+        let log = FetchLog::read(repo, &name, tip);
         let last = self.remotes.entry(remote.to_owned()).or_default();
-        let mut tips = vec![last.tip.filter(|_| !last.is_merged)];
-        tips.extend(last.unseen(&log).iter().copied().map(Some));
-        tips.push(tip);
-        let mut found = earlier_stores::among_tips(repo, &tips);
+        let mut found = last.displaced_since(repo, &log, tip);
+        let search = last
+            .start_of_gap(&log, tip)
+            .filter(|start| repo.has(*start))
+            .map(|start| {
+                earlier_stores::among_descendants(repo, start, tip)
+                    .or_log("look for pruned receipts")
+            });
         *last = LastLook {
             tip,
             is_merged: last.is_merged && last.tip == tip,
-            logged: log.len(),
-            log_digest: Some(digest_of(&log)),
+            logged: log.remaining.len(),
+            log_digest: Some(digest_of(&log.remaining)),
         };
 
-        let mut is_whole = true;
-        if has_gap {
-            match earlier_stores::among_unreachable(repo).or_log("look for pruned receipts") {
-                Some(commits) => found.extend(commits),
-                None => is_whole = false,
-            }
-        }
+        let is_lost = search == Some(None) || found.iter().any(|it| !repo.has(*it));
+        found.retain(|it| repo.has(*it));
+        found.extend(search.flatten().unwrap_or_default());
         self.displaced.extend(&found);
-        let (kept, gone): (Vec<ObjectId>, Vec<ObjectId>) =
-            found.into_iter().partition(|it| repo.has(*it));
-        if !is_whole || !gone.is_empty() {
+        if is_lost {
+            self.doubt = Some(lost_refs::describe_loss(&name));
             lost_refs::note_loss(repo, &name, remote)?;
-            self.displaced.retain(|it| !gone.contains(it));
         }
-        for tip in kept {
+        for tip in found {
             repo.set_ref(&format!("{}{tip}/store", tracking_folder(DISPLACED)), tip)?;
         }
-        if !has_log_file.unwrap_or(!log.is_empty()) {
-            repo.start_reflog(&name, tip)?;
-        }
-        Ok(())
+        log.carry_on(repo, &name, tip)
     }
 
     /// The commits that hold all that was fetched, and that may not have been merged yet.
@@ -182,7 +183,7 @@ impl FetchHistory {
 
 /// Has a plain `git fetch` bring receipts from `remote`, and log them. Says whether it did not bring them before.
 pub fn fetch_by_git(repo: &Repo, remote: &str) -> Result<bool> {
-    let is_new = repo.add_setting(&format!("remote.{remote}.fetch"), &fetch_refspec(remote))?;
+    let is_new = repo.add_setting(&fetch_setting(remote), &fetch_refspec(remote))?;
     if is_new {
         FetchHistory::update_for(repo, vec![remote.to_owned()])
             .or_log("start the log of a fetched ref");

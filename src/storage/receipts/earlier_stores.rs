@@ -2,7 +2,7 @@
 
 use super::note_lines::lines;
 use super::notes::{Notes, Walk};
-use super::refs::{ADDING_MESSAGE, NotesRef, RESTORING_MESSAGE};
+use super::refs::NotesRef;
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::git::Repo;
@@ -21,23 +21,41 @@ pub(super) fn among_tips(repo: &Repo, tips: &[Option<ObjectId>]) -> Vec<ObjectId
         .collect()
 }
 
-/// The same among the commits that no ref leads to. This is slow in a large repository.
-pub(super) fn among_unreachable(repo: &Repo) -> Result<Vec<ObjectId>> {
-    let mut commits = repo.unreachable_commits()?;
-    commits.retain(|it| [ADDING_MESSAGE, RESTORING_MESSAGE].contains(&repo.title(*it).as_str()));
-    let mut child_of = HashMap::new();
-    for commit in &commits {
-        child_of.extend(
-            repo.commit(*commit)?
-                .parents
-                .into_iter()
-                .map(|parent| (parent, *commit)),
-        );
+/// The same among the commits that were made on top of `start`, which a ref had before `tip`. It looks through all that no
+/// ref leads to, which is slow in a large repository. Those with another history may be of another project, or may
+/// hold a receipt that was removed on purpose.
+pub(super) fn among_descendants(
+    repo: &Repo,
+    start: ObjectId,
+    tip: Option<ObjectId>,
+) -> Result<Vec<ObjectId>> {
+    let mut candidates = repo.unreachable_commits()?;
+    if let Some(tip) = tip {
+        candidates.extend(repo.list_commits(&[format!("{start}..{tip}")])?);
+    }
+    let mut children: HashMap<ObjectId, Vec<ObjectId>> = HashMap::new();
+    for commit in candidates {
+        for parent in repo.commit(commit)?.parents {
+            children.entry(parent).or_default().push(commit);
+        }
     }
 
     let (notes, local) = (Notes::new(repo), repo.tip(NotesRef::Store.local()));
-    commits.retain(|it| may_have_more(repo, &notes, *it, child_of.get(it).copied().or(local)));
-    Ok(commits)
+    let mut pending = children.remove(&start).unwrap_or_default();
+    let mut found = Vec::new();
+    while let Some(commit) = pending.pop() {
+        let own_children = children.remove(&commit).unwrap_or_default();
+        if may_have_more(
+            repo,
+            &notes,
+            commit,
+            own_children.first().copied().or(local),
+        ) {
+            found.push(commit);
+        }
+        pending.extend(own_children);
+    }
+    Ok(found)
 }
 
 fn may_have_more(repo: &Repo, notes: &Notes, earlier: ObjectId, later: Option<ObjectId>) -> bool {

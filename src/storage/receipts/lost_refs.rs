@@ -35,20 +35,25 @@ fn unreadable_under(repo: &Repo, prefix: &str) -> Vec<String> {
     names
 }
 
+pub(super) fn describe_loss(name: &str) -> String {
+    format!(
+        "not all that was fetched into {name} can be read, and `git receipt fetch` has not run since"
+    )
+}
+
 /// Why some fetched receipts may be out of sight, if any may.
 pub(super) fn doubt(repo: &Repo) -> Option<String> {
     let mut unreadable = unreadable_under(repo, TRACKING_PREFIX).into_iter();
-    let not_fetched =
-        |name| format!("{name} is damaged, and `git receipt fetch` has not brought it again");
+
     if let Some(name) = unreadable.find(|name| NotesRef::Store.has_copy_named(name)) {
-        return Some(not_fetched(name));
+        return Some(describe_loss(&name));
     }
     let (marker, name) = files::entries(&markers(repo))
         .filter_map(|it| Some((it.path(), fs::read_to_string(it.path()).ok()?)))
         .find(|(_, name)| NotesRef::Store.has_copy_named(name))?;
     Some(format!(
         "{}; if that remote is gone, delete {}",
-        not_fetched(name),
+        describe_loss(&name),
         marker.display()
     ))
 }

@@ -6,6 +6,7 @@ mod commit_notes;
 mod displaced;
 mod earlier_stores;
 mod excerpt;
+mod fetch_log;
 mod inspect;
 mod lost_refs;
 mod note_lines;
@@ -28,8 +29,8 @@ pub use lost_refs::{drop_damaged_refs, note_whole_fetch};
 pub use notes::Walk;
 pub use query::Matches;
 pub use refs::{
-    NotesRef, RefTip, excerpt_namespace, fetch_refspec, is_fetched_by_git, push_namespace,
-    tracking_folder, transfer_lock,
+    NotesRef, RefTip, excerpt_namespace, fetch_refspec, fetch_setting, is_fetched_by_git,
+    push_namespace, tracking_folder, transfer_lock,
 };
 pub use restore::Restorer;
 pub use store::Store;

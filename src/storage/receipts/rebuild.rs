@@ -5,7 +5,6 @@ use super::inspect::Inspection;
 use super::refs::NotesRef;
 use super::restore::Restorer;
 use super::unstored::note_names;
-
 use crate::model::error::{OrLog, Result};
 use crate::model::receipt::Signed;
 use crate::storage::ledger::{Ledger, LockedLedger};

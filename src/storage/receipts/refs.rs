@@ -11,10 +11,6 @@ use std::path::PathBuf;
 pub(super) const TRACKING_PREFIX: &str = "refs/receipts-remote/";
 pub(super) const WAITING_PREFIX: &str = "refs/receipts/waiting/";
 
-/// The messages of the commits that every release makes in the store.
-pub(super) const ADDING_MESSAGE: &str = "Add receipts";
-pub(super) const RESTORING_MESSAGE: &str = "Restore receipts";
-
 /// One of the two refs that are shared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NotesRef {
@@ -127,9 +123,14 @@ pub fn fetch_refspec(remote: &str) -> String {
     format!("+refs/receipts/*:{}*", tracking_folder(remote))
 }
 
+/// The git config that holds `fetch_refspec`.
+pub fn fetch_setting(remote: &str) -> String {
+    format!("remote.{remote}.fetch")
+}
+
 /// Whether a plain `git fetch` brings receipts from `remote`.
 pub fn is_fetched_by_git(repo: &Repo, remote: &str) -> bool {
-    repo.settings(&format!("remote.{remote}.fetch"))
+    repo.settings(&fetch_setting(remote))
         .contains(&fetch_refspec(remote))
 }
 

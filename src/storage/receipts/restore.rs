@@ -2,7 +2,7 @@
 
 use super::inspect::{Inspection, Note, NotesProblem};
 use super::notes::{Additions, Notes};
-use super::refs::{NotesRef, RESTORING_MESSAGE};
+use super::refs::NotesRef;
 use crate::model::error::{During, OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::storage::ledger::LockedLedger;
@@ -105,7 +105,7 @@ impl<'r> Restorer<'r> {
         }
         let tip = self
             .repo
-            .write_commit(self.root, None, RESTORING_MESSAGE, Place::Repository)?;
+            .write_commit(self.root, None, "Restore receipts", Place::Repository)?;
         self.repo.set_ref(self.notes_ref.local(), tip)
     }
 }

@@ -69,9 +69,10 @@ impl Store {
     pub(super) fn open_as_found(repo: &Repo) -> Result<Self> {
         let ledger_length = Ledger::of(repo).length().unwrap_or(0);
         let local = repo.tip(NotesRef::Store.local());
-        let mut store = Self::at(repo, with_fetched(repo, local)?);
+        let history = FetchHistory::update(repo)?;
+        let mut store = Self::at(repo, local.into_iter().chain(history.tips()));
         store.ledger_length = ledger_length;
-        if let Some(why) = lost_refs::doubt(repo) {
+        if let Some(why) = lost_refs::doubt(repo).or(history.doubt) {
             store.notes.report(why.clone());
             store.lost_ref = Some(why);
         }
@@ -91,10 +92,10 @@ impl Store {
     /// Whether no receipt was signed or fetched since it was opened.
     pub fn is_current(&self) -> Result<bool> {
         let repo = &self.repo;
-        Ok(
-            self.tips == with_fetched(repo, repo.tip(NotesRef::Store.local()))?
-                && self.ledger_length == Ledger::of(repo).length().unwrap_or(0),
-        )
+        let local = repo.tip(NotesRef::Store.local());
+        let tips = local.into_iter().chain(FetchHistory::update(repo)?.tips());
+        Ok(tips.eq(self.tips.iter().copied())
+            && self.ledger_length == Ledger::of(repo).length().unwrap_or(0))
     }
 
     /// The store as these commits have it.
@@ -321,13 +322,6 @@ impl Store {
     pub fn take_problems(&self) -> Vec<String> {
         self.notes.take_problems()
     }
-}
-
-fn with_fetched(repo: &Repo, local: Option<ObjectId>) -> Result<Vec<ObjectId>> {
-    Ok(local
-        .into_iter()
-        .chain(FetchHistory::update(repo)?.tips())
-        .collect())
 }
 
 /// Whether `copy` has lost the good signature that `original` has.

@@ -6,7 +6,7 @@ use super::displaced::FetchHistory;
 use super::notes::{Additions, Notes};
 use super::packing;
 use super::rebuild::rebuild_damaged;
-use super::refs::{ADDING_MESSAGE, NotesRef};
+use super::refs::NotesRef;
 use super::store::Store;
 use super::unstored::{self, note_names};
 use crate::model::error::{ErrorCode, OrLog, Result};
@@ -264,7 +264,7 @@ impl<'r> Writer<'r> {
         }
 
         let message = match notes_ref {
-            NotesRef::Store => ADDING_MESSAGE,
+            NotesRef::Store => "Add receipts",
             NotesRef::Notes => "Note receipts on commits",
         };
         self.repo

@@ -9,7 +9,6 @@ use std::ffi::{OsStr, OsString};
 use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
-
 use std::thread;
 use std::time::Duration;
 

@@ -108,7 +108,7 @@ impl Repo {
     /// The commits that no ref leads to, and that `git gc` has not removed yet. It walks the whole repository.
     pub fn unreachable_commits(&self) -> Result<Vec<ObjectId>> {
         let listing = self
-            .git("fsck --connectivity-only --unreachable --no-reflogs --no-progress")
+            .git("-c core.commitGraph=false -c core.multiPackIndex=false fsck --connectivity-only --unreachable --no-reflogs --no-progress")
             .env("LC_ALL", "C")
             .text()?;
         let ids = listing

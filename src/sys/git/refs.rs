@@ -6,6 +6,7 @@ use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::sys::{files, shared_access};
 use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{iter, thread};
 
@@ -143,46 +144,28 @@ impl Repo {
             .collect())
     }
 
-    /// Where the ref has pointed since its reflog began, the oldest first.
-    pub fn logged_tips(&self, name: &str) -> Vec<ObjectId> {
-        if self.uses_reftable() {
-            let listing = self
-                .git("rev-list --walk-reflogs")
-                .args([name, "--"])
-                .text();
-            let listing = listing.or_log("read a reflog").unwrap_or_default();
-            let ids = listing.lines().rev();
-            return ids.filter_map(|id| self.format().parse(id)).collect();
-        }
-
-        let Some(reference) = self.find_reference(name) else {
-            return Vec::new();
-        };
-        let mut log = reference.log_iter();
-        let entries = log.all().or_log("read a reflog").flatten();
-        let entries = entries
-            .into_iter()
-            .flatten()
-            .filter_map(|it| it.or_log("read a reflog"));
-        // After `git reflog expire`, only the next entry knows where the ref was.
-        let ids = entries.flat_map(|entry| [entry.previous_oid(), entry.new_oid()]);
-        ids.filter(|id| !id.is_null()).map(ObjectId).collect()
+    /// The file that has the reflog of this ref, or would have. Nothing with reftable.
+    pub fn reflog_file(&self, name: &str) -> Option<PathBuf> {
+        (!self.uses_reftable()).then(|| self.common_dir.join("logs").join(name))
     }
 
-    /// Whether git will log the next move of this ref. Nothing with reftable, where only a ref that exists has a log.
-    pub fn has_reflog_file(&self, name: &str) -> Option<bool> {
-        (!self.uses_reftable()).then(|| self.common_dir.join("logs").join(name).exists())
+    /// With reftable: where the ref has pointed since its reflog began, the oldest first.
+    pub fn tips_in_reftable_log(&self, name: &str) -> Vec<ObjectId> {
+        let listing = self
+            .git("rev-list --walk-reflogs")
+            .args([name, "--"])
+            .text();
+        let listing = listing.or_log("read a reflog").unwrap_or_default();
+        listing
+            .lines()
+            .rev()
+            .filter_map(|id| self.format().parse(id))
+            .collect()
     }
 
     /// Git logs the moves of any ref that has a log already. `tip` is where the ref points now.
-    pub fn start_reflog(&self, name: &str, tip: Option<ObjectId>) -> Result<()> {
-        if !self.uses_reftable() {
-            return files::open_to_append(&self.common_dir.join("logs").join(name)).map(drop);
-        }
-        let Some(tip) = tip else {
-            return Ok(());
-        };
-        // There a log can begin only with a move. So the ref goes to a commit with the same files, and back.
+    pub fn start_reftable_log(&self, name: &str, tip: ObjectId) -> Result<()> {
+        // A log can begin only with a move. So the ref goes to a commit with the same files, and back.
         let twin = self.write_commit(
             self.commit(tip)?.tree,
             Some(tip),
@@ -197,7 +180,7 @@ impl Repo {
         Ok(())
     }
 
-    /// Moves a ref that only git-receipt writes. The caller holds the store's lock.
+    /// Moves a ref that only git-receipt writes. The caller holds the store's lock, or every writer gives the ref the same value.
     pub fn set_ref(&self, name: &str, id: ObjectId) -> Result<()> {
         self.clear_stale_lock(name);
         if self.uses_reftable() {

@@ -72,3 +72,9 @@ pub fn open_regular(path: &Path) -> io::Result<File> {
         Err(io::Error::other("it is not a regular file"))
     }
 }
+
+/// Whether both are there, and are links to one file.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    identity(one).is_some_and(|it| Some(it) == identity(other))
+}

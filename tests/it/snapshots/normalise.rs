@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 /// Patterns and their replacements, in the order in which they are applied. `HOST` stands for this
 /// machine's name. `\\?"` also matches a quote in JSON that is itself held in a JSON string.
 const VARYING: &[(&str, &str)] = &[
-    (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", "<time>"),
+    (r"\d{4}-\d\d-\d\dT\d\d[:-]\d\d[:-]\d\d\.\d{3}Z", "<time>"),
     (r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "<minute> UTC"),
     (r"\b\d\d:\d\d:\d\d\b", "<clock>"),
     (r"\b(\d+ min )?\d+(\.\d)? m?s\b", "<duration>"),

@@ -3,7 +3,6 @@
 use super::elements::{Labelled, badge, definition_list, grounds};
 use crate::cli::render::format::expand_tabs;
 use crate::cli::render::receipt::headline;
-
 use crate::cli::render::receipt_facts::facts;
 use crate::model::receipt::Signed;
 use crate::model::text::markup;

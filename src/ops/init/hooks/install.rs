@@ -5,7 +5,6 @@ use super::script::{
     HUSKY_BLOCK, chained, contains, hook_name, husky_script, is_ours, our_path, our_script, twins,
 };
 use crate::model::error::{During, Error, OrLog, Result};
-
 use crate::sys::git::{ByteSlice, Repo};
 use crate::sys::{files, platform};
 use std::fs;
