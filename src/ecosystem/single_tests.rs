@@ -1,12 +1,13 @@
 //! Has a check's runner run only some of its tests, so that they can be repeated at little cost.
 //!
-//! This need not be exact. More tests only cost time, and a test that is missed gets no outcome.
+//! It must not start tests that the check leaves out, since those may call real services. So where the check
+//! has a filter of its own that ours would replace, there is no such command.
 
 use super::check_run::CheckRun;
 use super::toolchain::ChosenTests;
-use super::{clutter, folders, toolchains};
+use super::{folders, toolchains};
 use crate::model::receipt::Tests;
-use crate::sys::git::{BStr, ByteSlice};
+use crate::sys::git::{BStr, BString, ByteSlice};
 use crate::sys::process::Launch;
 use std::path::Path;
 
@@ -28,9 +29,14 @@ pub fn command(
     toolchains::all().find_map(|toolchain| toolchain.run_only(&chosen, launch))
 }
 
-/// Whether `path`, which a run has made, may stay for the next one. Anything else could make a failure come again.
-pub fn may_stay(path: &BStr) -> bool {
+/// The folders, at `path` or in it, in which tools keep what could make a failure come again.
+pub fn records_in(path: &BStr) -> Vec<BString> {
     let text = path.to_str_lossy();
-    let mut records = toolchains::names(|toolchain| toolchain.failure_records());
-    clutter::is_made_by_tools(path) && records.all(|name| name != folders::file_name(&text))
+    let location_of = |record: &str| {
+        let rest = record.strip_prefix(folders::file_name(&text))?;
+        (rest.is_empty() || rest.starts_with('/')).then(|| [path, rest.as_bytes()].concat().into())
+    };
+    toolchains::names(|toolchain| toolchain.failure_records())
+        .filter_map(location_of)
+        .collect()
 }

@@ -6,7 +6,6 @@ use crate::model::receipt::TestOutcome;
 use crate::model::text;
 use anstream::adapter::strip_bytes;
 use regex::{Captures, Regex};
-
 use std::sync::LazyLock;
 
 static SIGN_FINDER: LazyLock<SignFinder> = LazyLock::new(|| SignFinder::new(all_signs()));

@@ -3,18 +3,18 @@
 use super::check_run::{CheckRun, FinishedRun};
 use super::detected::Detected;
 use super::invocation::{Invocation, Script};
-use super::listing;
 use super::output::{Cache, Console, Reader, Sign};
 use super::package_graph::PackageGraph;
 use super::project::Project;
 use super::topic::Topic;
+use super::{listing, manifest};
 use crate::model::build_unit::BuildUnit;
 use crate::model::error::Result;
 use crate::model::receipt::{Definition, Tests};
 use crate::sys::git::{BString, Repo, TreeEntry};
 use crate::sys::process::{Launch, Variables};
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub type Names = &'static [&'static str];
 
@@ -258,7 +258,7 @@ pub trait Toolchain: Sync {
         None
     }
 
-    /// The names of the folders in which its tools remember what failed, to try that first the next time.
+    /// The folders among its `products` in which failed tests leave something for their next run.
     fn failure_records(&self) -> Names {
         &[]
     }
@@ -403,7 +403,27 @@ impl ChosenTests<'_> {
         self.report.runner == reader.runner
     }
 
-    /// The part of each name that its runner can look for, with no repeats.
+    /// Whether the command or its scripts have one of `options`.
+    pub fn has_option(&self, options: Names) -> bool {
+        self.run
+            .words()
+            .any(|word| options.contains(&word.split('=').next().unwrap_or(word)))
+    }
+
+    /// Whether a file of the tree with one of these names, which may end in `*`, has one of `words`.
+    pub fn has_setting(&self, names: Names, words: Names) -> bool {
+        let is_named = |path: &&PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            names.iter().any(|it| {
+                it.strip_suffix('*')
+                    .map_or(name == *it, |start| name.starts_with(start))
+            })
+        };
+        let mut files = self.run.files().iter().filter(is_named);
+        files.any(|path| manifest::mentions(&self.run.root.join(path), words))
+    }
+
+    /// The part of each name that its runner can look for, each once.
     pub fn parts<'s>(&'s self, part_of: impl Fn(&'s str) -> &'s str) -> Vec<&'s str> {
         Vec::from_iter(BTreeSet::from_iter(
             self.names.iter().map(|name| part_of(name)),

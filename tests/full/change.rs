@@ -644,7 +644,8 @@ fn with_deleted(tests: &str) -> Place {
 #[test]
 fn a_test_that_fails_by_chance_is_found_out_by_itself() {
     // Turns 1 to 7 are on the new code, and 8 to 10 on the base. All but 1 and 8 are of the test alone.
-    for passing in ["7, 8, 9, 10", "8, 9", "8, 10"] {
+    // After a contrary repeat come whole runs, and the first of those on the new code is turn 11.
+    for passing in ["7, 8, 9, 10, 11", "8, 9, 11", "8, 10"] {
         with_deleted(&format!(
             "def test_a():\n    assert turn() in [{passing}]\n"
         ))
@@ -676,6 +677,99 @@ fn what_a_failure_leaves_in_the_checkout_does_not_make_it_come_again() {
             .never_says("old-tests-fail")
             .says("failed only sometimes");
     }
+}
+
+#[test]
+fn what_tests_do_to_the_files_of_setup_neither_accuses_nor_excuses() {
+    let sticks = "def test_a():\n    os.mkdir('made/lock')\n    assert turn() > 1\n    os.rmdir('made/lock')\n";
+    let is_tidied_up = "def test_a():\n    os.mkdir('made/row')\n    assert f() == 1\ndef test_b():\n    os.rmdir('made/row')\n";
+    for (tests, is_broken) in [(sticks, false), (is_tidied_up, true)] {
+        let place = with_deleted(tests);
+        place.write(
+            ".receipts.toml",
+            place.read(".receipts.toml") + "setup = 'mkdir made'\n",
+        );
+        let output = place.receipt(AGAINST);
+        assert_eq!(
+            output
+                .stdout
+                .contains("old-tests-fail: tests.test_m::test_a"),
+            is_broken,
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn repeats_start_no_test_that_the_check_leaves_out() {
+    let python = "from m import f\ndef test_pay():\n    assert f() == 1\ndef test_pay_live():\n    import os; os.mkdir(os.path.expanduser('~/live'))\n";
+    let javascript = "it('pays', () => require('assert').equal(require('../m.js'), 1))\nit('pays @live', () => require('fs').mkdirSync(process.env.HOME + '/live'))\n";
+    for (command, code, tests) in [
+        ("pytest", ("m.py", "f = lambda: 1"), ("test_m.py", python)),
+        (
+            "mocha --grep @live --invert",
+            ("m.js", "module.exports = 1"),
+            ("test/m.js", javascript),
+        ),
+    ] {
+        let place = project(
+            command,
+            &[
+                code,
+                tests,
+                ("pytest.ini", "[pytest]\naddopts = -k 'not live'\n"),
+            ],
+        );
+        place.write(code.0, code.1.replace('1', "2"));
+        place
+            .receipt(AGAINST)
+            .fails()
+            .says("passed on the base and fails now");
+        assert!(!place.exists(place.home.join("live")), "{command}");
+    }
+}
+
+#[test]
+fn a_hook_that_fails_by_chance_neither_accuses_nor_proves() {
+    // The first run is of the change, the second of the base's code, and the third of the base's tests.
+    for (failing_run, test, verdict) in [(3, "m.two.toString()", "PROVEN"), (2, "m", "PARTIAL")] {
+        let hook = format!(
+            "const fs = require('fs'), n = process.env.HOME + '/n'\ndescribe('job', () => {{\n  before(() => {{ fs.appendFileSync(n, '.'); if (fs.statSync(n).size == {failing_run}) throw Error() }})\n  it('runs', () => {{}})\n}})\n"
+        );
+        // A filter rules out repeats, which would count as runs here.
+        let place = project(
+            "mocha --grep s",
+            &[("m.js", "exports.one = 1"), ("test/job.js", &hook)],
+        );
+        place.write("m.js", "exports.two = 2");
+        place.write(
+            "test/m.js",
+            format!("const m = require('../m.js')\nit('is two', () => {{ {test} }})\n"),
+        );
+        place
+            .receipt(AGAINST)
+            .says(&format!("{verdict}  test"))
+            .says("ended early only sometimes")
+            .never_says("old-tests-fail");
+    }
+}
+
+#[test]
+fn the_gate_does_not_block_a_regression_test_that_fails_now_and_then_on_the_old_code() {
+    let place = python_project("def test_a():\n    pass\n");
+    commit_long_ago(&place);
+    place.write("m.py", "def f():\n    return 2\n");
+    place.write(
+        "tests/test_new.py",
+        format!("{TURN}def test_b():\n    assert turn() != 7 or f() == 2\n"),
+    );
+    assert_has(
+        &allowed(
+            &place,
+            "Added a regression test that fails without the fix.",
+        ),
+        &["PARTIAL"],
+    );
 }
 
 #[test]

@@ -36,7 +36,7 @@ pub fn may_choose_tests(line: &str) -> bool {
 pub fn may_depend_on_chance(line: &str) -> bool {
     static CHANCE: LazyLock<Regex> = LazyLock::new(|| {
         scripts::regex(
-            r"(?i)sleep|\bsetTimeout|elapsed|\b(?:utc)?now\b[.(]|\btime\.(?:time|since|after)\(|perf_counter|monotonic|currentTimeMillis|nanoTime|thread|concurrent|\bgo func|(?:\b|_)race\b|flak[ey]|flakiness",
+            r"(?i)sleep|\bsetTimeout|elapsed|\b(?:utc)?now\b[.(]|\b(?:time|date)\.(?:now|today|current)\b|\btoday\(|new Date\(\)|uuid4|\btime\.(?:time|since|after)\(|perf_counter|monotonic|currentTimeMillis|nanoTime|thread|concurrent|\bgo func|(?:\b|_)race\b|flak[ey]|flakiness",
         )
     });
     uses_randomness(line) || CHANCE.is_match(line)

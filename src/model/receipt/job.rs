@@ -35,9 +35,19 @@ pub struct Job {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Repeats {
-    /// Empty means those that fail.
-    pub tests: Vec<String>,
+    /// None means those that fail.
+    pub tests: Option<Vec<String>>,
     pub times: usize,
+}
+
+impl Repeats {
+    /// Nothing if that leaves nothing to do.
+    pub fn of(tests: Vec<String>, times: usize) -> Option<Self> {
+        (times > 0 && !tests.is_empty()).then_some(Self {
+            tests: Some(tests),
+            times,
+        })
+    }
 }
 
 impl Job {

@@ -15,6 +15,7 @@ mod filters;
 mod history;
 mod keep_evidence;
 mod left_out;
+mod leftovers;
 mod mask_receipt;
 mod masker;
 mod recorder;

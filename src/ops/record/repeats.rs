@@ -2,15 +2,13 @@
 //! chance, for much less than the whole check would cost each time.
 
 use super::execute::{Execution, Executor};
+use super::leftovers::UntrackedFiles;
 use super::test_results::{by_steady_name, failed_tests};
-use crate::ecosystem::{CheckRun, single_tests};
-use crate::model::error::OrLog;
+use crate::ecosystem::CheckRun;
 use crate::model::receipt::{Job, Repeats, TestOutcome, Tests, steady_name};
 use crate::model::verdict::quarantine;
 use crate::storage::evidence::{Outcomes, REPEATS, RepeatedOutcomes};
-use crate::sys::files;
-use crate::sys::git::{BString, Repo};
-use crate::sys::platform::path_from;
+use crate::sys::git::Repo;
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
@@ -26,8 +24,7 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct Repeater<'a> {
     job: &'a Job,
     request: &'a Repeats,
-    /// The untracked files from before the command.
-    of_setup: HashSet<BString>,
+    before: UntrackedFiles,
 }
 
 impl<'a> Repeater<'a> {
@@ -38,11 +35,11 @@ impl<'a> Repeater<'a> {
             .repeats
             .as_ref()
             .filter(|_| job.definition.teardown.is_empty())?;
-        let of_setup = repo.not_in_index().or_log("list what setup has made")?;
+
         Some(Self {
             job,
             request,
-            of_setup: HashSet::from_iter(of_setup),
+            before: UntrackedFiles::look(repo)?,
         })
     }
 
@@ -72,7 +69,7 @@ impl<'a> Repeater<'a> {
             let left = end.map_or(Duration::MAX, |end| {
                 end.saturating_duration_since(Instant::now())
             });
-            if left.is_zero() || self.remove_leftovers(executor.repo).is_none() {
+            if left.is_zero() || !self.before.restore(executor.repo) {
                 break;
             }
             let limit = left.min(2 * took + GRACE);
@@ -96,33 +93,13 @@ impl<'a> Repeater<'a> {
     }
 
     fn tests_to_repeat(&self, whole: &Tests, outcomes: Option<&Outcomes>) -> Vec<String> {
-        if !self.request.tests.is_empty() {
-            return self.request.tests.clone();
+        if let Some(tests) = &self.request.tests {
+            return tests.clone();
         }
         let failed = failed_tests(whole, outcomes).into_iter();
         failed
             .filter(|name| !quarantine::is_quarantined(&self.job.quarantine, name))
             .collect()
-    }
-
-    /// A test that has failed by chance may have left a file that makes it fail from then on.
-    fn remove_leftovers(&self, repo: &Repo) -> Option<()> {
-        let root = repo.root().ok()?;
-        for path in repo
-            .not_in_index()
-            .or_log("list what the tests have left")?
-        {
-            if self.of_setup.contains(&path) || single_tests::may_stay(path.as_ref()) {
-                continue;
-            }
-            let location = root.join(path_from(&path));
-            if location.symlink_metadata().is_ok_and(|it| it.is_dir()) {
-                files::remove_folder(&location);
-            } else {
-                files::remove_file(&location);
-            }
-        }
-        Some(())
     }
 }
 

@@ -20,7 +20,6 @@ use crate::worktree::checkout::{Contents, large_file_path};
 use std::collections::BTreeSet;
 use std::io::{BufReader, Write};
 use std::path::PathBuf;
-
 use std::{env, fs};
 use tempfile::NamedTempFile;
 

@@ -27,7 +27,13 @@ pub fn regression(
     let mut without_code = None;
     let end = Instant::now() + time_left;
     for base in bases.into_iter().take(MAX_BASES) {
-        for answers in ask(work, checks, base, Questions::OnlyNewTests, end)? {
+        let may_block = says_it_fails && !is_in_doubt;
+        let questions = if may_block {
+            Questions::WhetherNewTestsPass
+        } else {
+            Questions::OnlyNewTests
+        };
+        for answers in ask(work, checks, base, questions, end)? {
             if answers.without_code.is_some() {
                 without_code = answers.without_code;
                 continue;

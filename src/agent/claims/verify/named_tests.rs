@@ -5,7 +5,6 @@ use super::tests_of_file;
 use super::work::Work;
 use crate::agent::claims::parse::NamedTests;
 use crate::ecosystem::test_runners;
-
 use crate::model::receipt::{Receipt, TestOutcome};
 use crate::storage::evidence::{Bundle, Evidence, LOG, Outcomes};
 use std::collections::BTreeMap;

@@ -10,9 +10,9 @@ pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>>
         let test = name.split_once("::").map_or(name, |(_, test)| test);
         test.split('/').next().unwrap_or(test)
     });
+    let theirs = settings::flags(launch).filter(|flags| !flags.contains("run"))?;
     let flags = format!(
-        "{} -count=1 -vet=off -run=^({})$",
-        settings::flags(launch)?,
+        "{theirs} -count=1 -vet=off -run=^({})$",
         functions.join("|")
     );
     launch.variables.insert(FLAGS.name.into(), flags.into());

@@ -231,6 +231,9 @@ impl Toolchain for Java {
     fn run_only(&self, chosen: &ChosenTests, _launch: &mut Launch) -> Option<Vec<String>> {
         let run = chosen.run;
         let mut words = run.plain_call_of("mvn").or(run.plain_call_of("mvnw"))?;
+        if chosen.has_option(&["-Dtest"]) {
+            return None;
+        }
         // A name is like `com.example.CartTest::total` or `CartTest.total`.
         let classes = chosen.parts(|name| {
             let mut parts = name.split(['.', ':', '$']);

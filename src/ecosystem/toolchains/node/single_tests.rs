@@ -4,11 +4,31 @@
 use super::exit_watcher::{OPTIONS_VARIABLE, option_to_load};
 use super::test_source::test_scripts;
 use crate::ecosystem::output::runners;
-use crate::ecosystem::toolchain::{ChosenTests, HELPER_FILE};
+use crate::ecosystem::toolchain::{ChosenTests, HELPER_FILE, Names};
 use crate::model::error::OrLog;
 use crate::sys::files;
 use crate::sys::process::Launch;
 use std::collections::BTreeSet;
+
+/// The ways in which a project chooses tests by their names.
+const FILTER_OPTIONS: Names = &[
+    "--grep",
+    "-g",
+    "--fgrep",
+    "-f",
+    "--invert",
+    "--testNamePattern",
+    "-t",
+];
+const FILTER_SETTINGS: Names = &["grep\"", "grep'", "grep:", "--grep", "testNamePattern"];
+const SETTINGS: Names = &[
+    "package.json",
+    ".mocharc*",
+    "mocha.opts",
+    "jest.config.*",
+    "vite.config.*",
+    "vitest.*",
+];
 
 /// It follows a line that defines `added`. It takes itself out of the variable, so that no test sees it.
 const ADDER: &str = r#"
@@ -21,7 +41,10 @@ if (/[\\/](jest|vitest|_?mocha)(\.[cm]?js)?$/.test(process.argv[1] || "")) {
 pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {
     let titles = chosen.parts(title_of);
     let patterns = Vec::from_iter(titles.iter().map(|title| regex::escape(title)));
-    let pattern = format!("(?:{})", patterns.join("|"));
+    let pattern = format!("(?:{})$", patterns.join("|"));
+    if chosen.has_option(FILTER_OPTIONS) || chosen.has_setting(SETTINGS, FILTER_SETTINGS) {
+        return None;
+    }
     let added = if chosen.are_of(&runners::MOCHA) {
         vec![format!("--grep={pattern}")]
     } else if chosen.are_of(&runners::JEST) || chosen.are_of(&runners::VITEST) {

@@ -1,6 +1,6 @@
 //! Has pytest or unittest run only some tests.
 
-use super::pytest_report::OPTIONS_VARIABLE;
+use super::pytest_report::{OPTIONS_VARIABLE, SETTINGS};
 use crate::ecosystem::output::runners;
 use crate::ecosystem::toolchain::ChosenTests;
 use crate::sys::process::Launch;
@@ -11,10 +11,15 @@ pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>>
     let functions = chosen.parts(function_of);
     if chosen.are_of(&runners::UNITTEST) {
         let mut words = chosen.run.plain_call_of("unittest")?;
-        words.extend(functions.iter().map(|name| format!("-k{name}")));
+        words.extend(functions.iter().map(|name| format!("-k*.{name}")));
         return Some(words);
     }
-    if !chosen.are_of(&runners::PYTEST) {
+    let has_filter = launch
+        .variable(OPTIONS_VARIABLE)
+        .split(' ')
+        .any(|it| it.starts_with("-k"))
+        || chosen.has_setting(SETTINGS, &[" -k", "\t-k", "\"-k", "'-k", "=-k"]);
+    if !chosen.are_of(&runners::PYTEST) || has_filter {
         return None;
     }
 

@@ -161,7 +161,7 @@ impl Toolchain for Ruby {
         for name in chosen.names {
             launch.add_options(
                 early_exit::OPTIONS_VARIABLE,
-                &shell_words::join(["--example", name]),
+                &shell_words::join(["--example-matches", &format!("{}$", regex::escape(name))]),
             );
         }
         Some(chosen.run.definition.command.clone())

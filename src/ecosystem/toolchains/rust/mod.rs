@@ -291,13 +291,17 @@ impl Toolchain for Rust {
         if !words.iter().any(|word| word == "--") {
             words.push("--".to_owned());
         }
-        // A documentation test is called like `src/lib.rs - module::item (line 3)`.
-        let functions = chosen.parts(|name| {
-            let path = name.split(" (line ").next().unwrap_or(name);
-            path.rsplit([':', ' ']).next().unwrap_or(path)
-        });
-        words.extend(functions.into_iter().map(str::to_owned));
+        // nextest puts the name of the binary first. With `--exact`, a filter of the check's own adds no test.
+        let paths = chosen.parts(|name| name.rsplit(' ').next().unwrap_or(name));
+        if !chosen.has_option(&["--exact"]) {
+            words.push("--exact".to_owned());
+        }
+        words.extend(paths.into_iter().map(str::to_owned));
         Some(words)
+    }
+
+    fn failure_records(&self) -> Names {
+        &["target/tmp"]
     }
 
     fn advertised_variables(&self) -> Names {

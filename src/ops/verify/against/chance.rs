@@ -10,12 +10,16 @@ use crate::model::receipt::{Repeats, TestOutcome};
 use crate::model::text;
 use crate::model::verdict::Reason;
 
-/// With these, a test that fails by chance gets through in about one try of 400 at most, whatever its odds.
+/// With these, a test that fails by chance gets through in about one try of 200 at most, whatever its odds.
 pub const FAILURES: usize = 7;
 pub const PASSES: usize = 3;
+/// For a test that notices a change. Nearly every tested change pays for these, so they are few. A suspect test gets more.
+pub const REPEATS_OF_NOTICING: usize = 2;
 
 /// Said of the tests that are found to be unsteady.
 pub const UNSTEADY: &str = "failed only sometimes";
+/// The same where no test can be named.
+pub const UNSTEADY_RUN: &str = "the tests ended early only sometimes";
 
 /// Some tests have failed in a trial of one tree, and passed in a trial of another.
 pub struct Difference<'t> {
@@ -23,12 +27,6 @@ pub struct Difference<'t> {
     pub first_failure: &'t Trial,
     pub passes_on: Files,
     pub first_pass: &'t Trial,
-}
-
-/// Whether the test has both passed and failed by itself in this one trial.
-pub fn is_unsteady_in(trial: &Trial, name: &str) -> bool {
-    let outcomes = trial.outcomes_alone(name);
-    outcomes.contains(&TestOutcome::Passed) && outcomes.contains(&TestOutcome::Failed)
 }
 
 /// Runs both trees until each of `tests` has failed and passed often enough, or has shown that it is unsteady.
@@ -57,7 +55,7 @@ pub fn unsteady_tests(
         }
 
         let again = trials
-            .get_another(files, Some(repeats_for(&records, expected)))
+            .get_another(files, repeats_for(&records, expected))
             .map_err(|why| unconfirmed(&records, why))?;
         let outcome = |name: &str| again.outcome_of(name, difference.first_failure);
         // A run that did not get to a test says nothing of it, least of all that it is unsteady.
@@ -72,18 +70,94 @@ pub fn unsteady_tests(
     }
 }
 
+/// A test that has failed without a change, and passed with it.
+pub struct Noticing {
+    pub name: String,
+    /// The change adds or edits it.
+    pub is_edited: bool,
+    /// There is a sign that it may fail by chance.
+    pub is_suspect: bool,
+}
+
+/// Gives the unsteady ones. One test that notices is enough, so this stops as soon as one can be believed.
+pub fn unsteady_among_noticing(
+    trials: &mut Trials,
+    difference: &Difference,
+    mut tests: Vec<Noticing>,
+) -> Result<Vec<String>, NoAnswer> {
+    // A test that came with the change is expected to notice it.
+    if tests.iter().any(|it| it.is_edited && !it.is_suspect) {
+        return Ok(Vec::new());
+    }
+
+    // An unedited test that is not suspect has to fail once more. If none does, only suspects are left.
+    let mut unsteady = Vec::new();
+    if tests.iter().any(|it| !it.is_suspect) {
+        let again = trials.get_another(difference.fails_on, None)?;
+        let has_failed_again = |test: &Noticing| {
+            again.outcome_of(&test.name, difference.first_failure) == Some(TestOutcome::Failed)
+        };
+        let passing = tests.extract_if(.., |it| !has_failed_again(it));
+        unsteady.extend(passing.map(|it| it.name));
+    }
+    if tests.iter().all(|it| it.is_suspect) {
+        let names = Vec::from_iter(tests.into_iter().map(|it| it.name));
+        unsteady.extend(unsteady_tests(trials, difference, &names)?);
+    }
+    Ok(unsteady)
+}
+
+/// A hook or a crash can end a run by chance too, with no test to name. Unless `broken` shows an error of the build,
+/// this tries `files` until it has failed `tries` times in all. Gives the first trial that was not broken.
+pub fn unbroken_trial(
+    trials: &mut Trials,
+    files: Files,
+    broken: &Trial,
+    tries: usize,
+) -> Result<Option<Trial>, NoAnswer> {
+    if !broken.is_broken() || change_parts::shows_build_error(&broken.log) {
+        return Ok(None);
+    }
+    for _ in 1..tries {
+        let again = trials.get_another(files, None)?;
+        if again.obstacle().is_some() {
+            return Err(
+                inconclusive(&format!("{} could not be tested again", files.name), &again).into(),
+            );
+        }
+        if !again.is_broken() {
+            return Ok(Some(again));
+        }
+    }
+    Ok(None)
+}
+
+/// For `files` on which every test has passed once. Says whether `tests` go on passing, as often as an earlier test
+/// has to fail before it counts. With no `tests`, all of them have to.
+pub fn keep_passing(trials: &mut Trials, files: Files, tests: &[String]) -> Result<bool, NoAnswer> {
+    let mut passes = 1;
+    while passes < FAILURES {
+        let again =
+            trials.get_another(files, Repeats::of(tests.to_vec(), FAILURES - passes - 1))?;
+        let alone = tests.iter().map(|name| again.outcomes_alone(name));
+        if again.tests.failed > 0
+            || !again.ran_every_test()
+            || alone.clone().any(|it| it.contains(&TestOutcome::Failed))
+        {
+            return Ok(false);
+        }
+        passes += 1 + alone.map(<[_]>::len).min().unwrap_or(0);
+    }
+    Ok(true)
+}
+
 /// The repeats with which one more run would be enough.
-fn repeats_for(records: &[Record], expected: TestOutcome) -> Repeats {
+fn repeats_for(records: &[Record], expected: TestOutcome) -> Option<Repeats> {
     let wanting = records
         .iter()
         .filter(|it| it.lacking(expected) > 1 && it.may_count_repeats());
-    Repeats {
-        tests: wanting.clone().map(|it| it.name.clone()).collect(),
-        times: wanting
-            .map(|it| it.lacking(expected) - 1)
-            .max()
-            .unwrap_or(0),
-    }
+    let times = wanting.clone().map(|it| it.lacking(expected) - 1).max()?;
+    Repeats::of(wanting.map(|it| it.name.clone()).collect(), times)
 }
 
 /// The reader still wants to know which tests were in question.
@@ -113,7 +187,7 @@ impl Record {
         let mut failures = Tally::starting(TestOutcome::Failed, first_failure.outcomes_alone(name));
         // An outage outlasts repeats that follow at once, so the test has to fail again after its pass.
         if change_parts::shows_outage(&first_failure.log) {
-            failures.alone = failures.alone.min(FAILURES - 2);
+            failures.alone = 0;
         }
         Self {
             name: name.to_owned(),
@@ -129,8 +203,9 @@ impl Record {
         }
     }
 
+    /// Only a whole run can show it. By itself a test may lack another that prepares for it, or tidies up after it.
     fn is_unsteady(&self) -> bool {
-        self.failures.is_unsteady() || self.passes.is_unsteady()
+        self.failures.differs_in_whole || self.passes.differs_in_whole
     }
 
     /// A test may need those that run before it, and then fails by itself on any tree. So its repeats count only if
@@ -181,9 +256,5 @@ impl Tally {
         self.differs_in_whole |= whole != Some(self.expected);
         self.alone += alone.iter().filter(|it| **it == self.expected).count();
         self.differs_alone |= alone.iter().any(|it| *it != self.expected);
-    }
-
-    fn is_unsteady(&self) -> bool {
-        self.differs_in_whole || (self.alone > 0 && self.differs_alone)
     }
 }

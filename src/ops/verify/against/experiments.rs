@@ -1,8 +1,10 @@
 //! Asks the two questions of a change, in one place: here, or on one host.
 
+use super::chance;
 use super::comparison::Comparison;
 use super::edited_file::EditedFile;
-use super::new_tests::{self, NewTest, WithoutChange};
+use super::edited_tests::{self, NewTest};
+use super::new_tests::{self, WithoutChange};
 use super::old_tests;
 use super::split::Split;
 use super::trials::{Files, NoAnswer, TimeLimit, Trials};
@@ -12,7 +14,6 @@ use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
 use crate::model::receipt::Digest;
-
 use crate::model::verdict::{Code, Reason};
 use crate::ops::context::Context;
 use crate::ops::record;
@@ -32,6 +33,8 @@ pub struct Base {
 pub enum Questions {
     Both,
     OnlyNewTests,
+    /// The same, with the further runs that it takes to be sure that the new tests pass on the base's code.
+    WhetherNewTestsPass,
     /// It is asked only if test files or their settings changed. Otherwise the check's own run has answered it.
     OnlyOldTests,
 }
@@ -44,7 +47,7 @@ pub enum OnOldCode {
     /// No test fails there. The change may have no new ones, or they may not have run.
     NoneFails,
     /// The added and edited tests ran there and passed, and nothing suggests that they could fail.
-    /// It is established only for `OnlyNewTests`.
+    /// It is established only for `WhetherNewTestsPass`.
     NewOnesPass,
 }
 
@@ -135,8 +138,10 @@ impl<'r> Experiments<'r> {
             answers.is_concerned = !split.tests.is_empty() || !split.docs.is_empty();
             answers.old_tests.judgement.limitations = wording::remarks_without_code(&split);
             let is_data = |file: &EditedFile| change_parts::is_data_among_docs(&file.name);
-            if questions == Questions::OnlyNewTests
-                || !(split.may_weaken_tests() || split.docs.iter().any(is_data))
+            if matches!(
+                questions,
+                Questions::OnlyNewTests | Questions::WhetherNewTestsPass
+            ) || !(split.may_weaken_tests() || split.docs.iter().any(is_data))
             {
                 return Ok(answers);
             }
@@ -188,18 +193,22 @@ impl<'r> Experiments<'r> {
                 ..
             }) = &answer
             {
-                answers.edited_tests = new_tests::edited_tests(names, &comparison.split.tests);
+                answers.edited_tests = edited_tests::with_outcomes(names, &comparison.split.tests);
             }
             if let Ok(WithoutChange::NoTestFails {
                 all_passed: true,
                 passed,
                 skipped,
                 new_ones_ran,
+                files,
+                ref new_names,
                 ..
             }) = answer
             {
-                let is_shown = questions == Questions::OnlyNewTests
-                    && new_ones_surely_pass(&mut comparison, passed, skipped, new_ones_ran);
+                let is_shown = questions == Questions::WhetherNewTestsPass
+                    && new_ones_surely_pass(&mut comparison, passed, skipped, new_ones_ran)
+                    && chance::keep_passing(&mut comparison.trials, files, new_names)
+                        .is_ok_and(|it| it);
                 answers.on_old_code = if is_shown {
                     OnOldCode::NewOnesPass
                 } else {
@@ -253,7 +262,7 @@ fn new_ones_surely_pass(
     if split.tests.is_empty()
         || split.changes_only_comments()
         || !split.helpers().is_empty()
-        || new_tests::some_may_depend_on_chance(&split.tests)
+        || edited_tests::some_may_depend_on_chance(&split.tests)
     {
         return false;
     }

@@ -4,6 +4,7 @@
 mod chance;
 mod comparison;
 mod edited_file;
+mod edited_tests;
 mod experiments;
 mod hiding_edit;
 mod new_tests;
@@ -17,8 +18,8 @@ mod trial;
 mod trials;
 mod wording;
 
+pub use edited_tests::NewTest;
 pub use experiments::{Answers, Base, Experiments, OnOldCode, Questions};
-pub use new_tests::NewTest;
 pub use stored::JudgedChange;
 pub use trials::TimeLimit;
 

@@ -1,21 +1,18 @@
 //! The first question: does a test that passes now fail on the base's code?
 
-use super::chance::{self, Difference};
+use super::chance::{self, Difference, Noticing};
 use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
-use super::signs_of_chance::{has_sign, with_signs_of_chance};
+use super::edited_tests::{NewTests, is_added_or_edited};
+use super::signs_of_chance::with_signs_of_chance;
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, inconclusive};
-use crate::ecosystem::change_parts::{self, TestBlock, test_blocks};
+use crate::ecosystem::change_parts;
 use crate::model::receipt::TestOutcome;
 use crate::model::text;
 use crate::model::verdict::Code;
-use std::collections::HashSet;
 
 const MIX: &str = "the base's code with the new tests";
-
-/// Nearly every tested change pays for these, so they are few. A suspect test gets more.
-const REPEATS: usize = 2;
 
 pub enum WithoutChange {
     TestsFail {
@@ -31,6 +28,10 @@ pub enum WithoutChange {
     /// The same, and no new test is known to pass with the change either. This says why.
     NoNewTestPasses(String),
     NoTestFails {
+        /// The base's code with the new tests.
+        files: Files,
+        /// The added and edited tests that passed there. Empty if tests have no names.
+        new_names: Vec<String>,
         passed: u64,
         skipped: u64,
         /// Every test that runs now ran there too, and passed.
@@ -52,9 +53,21 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
     let failing = now.failures(comparison.quarantine());
     let OldCodeTrial {
         files,
-        trial: without,
+        trial: mut without,
         has_new_dependencies,
     } = run_without_change(comparison)?;
+    let mut remarks = Vec::new();
+    if without.failures(comparison.quarantine()).is_empty()
+        && let Some(unbroken) = chance::unbroken_trial(
+            &mut comparison.trials,
+            files,
+            &without,
+            1 + chance::REPEATS_OF_NOTICING,
+        )?
+    {
+        without = unbroken;
+        remarks.push(chance::UNSTEADY_RUN.to_owned());
+    }
 
     let mut failures = without.failures(comparison.quarantine());
     let now = if failures.is_empty() && !without.is_broken() {
@@ -72,7 +85,6 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
         return Err(inconclusive(what, &now).into());
     }
 
-    let mut remarks = Vec::new();
     if !failing.is_empty() {
         remarks.push(format!("failing with the change: {}", text::list(&failing)));
     }
@@ -93,7 +105,7 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
         passes_on: comparison.now,
         first_pass: &now,
     };
-    let unsteady = failures_by_chance(comparison, &difference, failures.clone())?;
+    let unsteady = failures_by_chance(comparison, &difference, &failures)?;
     failures.retain(|name| !unsteady.contains(name));
     remark(chance::UNSTEADY, unsteady);
 
@@ -123,54 +135,38 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
             },
         );
     }
-    without_failure(comparison, &without, &now, has_new_dependencies, remarks)
+    without_failure(
+        comparison,
+        files,
+        &without,
+        &now,
+        has_new_dependencies,
+        remarks,
+    )
 }
 
 /// Those of `failures`, which came on the base's code, that more runs show to be down to chance.
 fn failures_by_chance(
     comparison: &mut Comparison,
     difference: &Difference,
-    mut failures: Vec<String>,
+    failures: &[String],
 ) -> Result<Vec<String>, NoAnswer> {
-    let without = difference.first_failure;
-    let mut unsteady: Vec<String> = failures
-        .extract_if(.., |name| chance::is_unsteady_in(without, name))
-        .collect();
-
-    let edited = &comparison.split.tests;
-    let on_new_code = comparison.trials.known_failures(comparison.now)?;
-    let repo = &comparison.trials.context.repo;
-    let with_signs = with_signs_of_chance(repo, &failures, &comparison.split);
-    let is_suspect = |name: &String| {
-        on_new_code.has(name)
+    let Comparison {
+        trials, split, now, ..
+    } = comparison;
+    let on_new_code = trials.known_failures(*now)?;
+    let with_signs = with_signs_of_chance(&trials.context.repo, failures, split);
+    let noticing = failures.iter().map(|name| Noticing {
+        name: name.clone(),
+        is_edited: is_added_or_edited(name, &split.tests),
+        is_suspect: on_new_code.has(name)
             || with_signs.contains(name)
-            || without.outcomes_alone(name).contains(&TestOutcome::Passed)
-    };
-    // One test that notices is enough, and a test that came with the change is expected to.
-    if failures.is_empty()
-        || failures
-            .iter()
-            .any(|name| is_added_or_edited(name, edited) && !is_suspect(name))
-    {
-        return Ok(unsteady);
-    }
-
-    if !failures.iter().all(is_suspect) {
-        let again = comparison.trials.get_another(difference.fails_on, None)?;
-        let has_failed_again = |name: &str| {
-            again.outcome_of(name, without) == Some(TestOutcome::Failed)
-                && !chance::is_unsteady_in(&again, name)
-        };
-        unsteady.extend(failures.extract_if(.., |name| !has_failed_again(name)));
-    }
-    if failures.iter().all(is_suspect) {
-        unsteady.extend(chance::unsteady_tests(
-            &mut comparison.trials,
-            difference,
-            &failures,
-        )?);
-    }
-    Ok(unsteady)
+            || difference
+                .first_failure
+                .outcomes_alone(name)
+                .contains(&TestOutcome::Passed),
+    });
+    chance::unsteady_among_noticing(trials, difference, noticing.collect())
 }
 
 /// A test file that does not load on the base shows nothing, unless it has a new test that passes now.
@@ -222,7 +218,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAns
             tree: mix.tree,
             name,
             reuses_failures_after: passing_since,
-            repeats_of_failures: REPEATS,
+            repeats_of_failures: chance::REPEATS_OF_NOTICING,
             ..*base
         };
         let trial = trials.get(files)?;
@@ -281,6 +277,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAns
 
 fn without_failure(
     comparison: &Comparison,
+    files: Files,
     without: &Trial,
     now: &Trial,
     had_new_dependencies: bool,
@@ -345,8 +342,8 @@ fn without_failure(
             text::count(now.tests.ran() - without.tests.ran(), "test")
         ));
     }
-    let skips_new_one = |name: &String| is_added_or_edited(name, &split.tests);
-    let has_skipped_new_one = without.skipped_names().iter().any(skips_new_one);
+    let is_new = |name: &String| is_added_or_edited(name, &split.tests);
+    let has_skipped_new_one = without.skipped_names().iter().any(is_new);
     let new_ones = without
         .passed_names()
         .map(|passed| NewTests::among(passed, &split.tests));
@@ -360,7 +357,10 @@ fn without_failure(
             text::list(not_run)
         ));
     }
+    let passed_names = without.passed_names().into_iter().flatten();
     Ok(WithoutChange::NoTestFails {
+        files,
+        new_names: passed_names.filter(|name| is_new(name)).cloned().collect(),
         passed: without.tests.passed,
         skipped: without.tests.skipped,
         all_passed,
@@ -368,79 +368,5 @@ fn without_failure(
         new_ones_ran: new_ones
             .map(|it| it.some_ran && it.not_run.is_empty() && !has_skipped_new_one),
         remarks,
-    })
-}
-
-/// What became of the tests that a change adds or edits. A check may skip them, or not collect them.
-#[derive(Default)]
-struct NewTests {
-    some_ran: bool,
-    not_run: Vec<String>,
-}
-
-impl NewTests {
-    fn among(passed: &HashSet<String>, files: &[EditedFile]) -> Self {
-        let has_passed = |block: &TestBlock| passed.iter().any(|name| block.is_called(name));
-        let mut found = Self::default();
-        for file in files.iter().filter(|it| !it.is_deleted) {
-            let (unedited, edited) = unedited_and_edited(file);
-            // With no test edited, the edit is in a table of cases, or the file is itself one test.
-            found.some_ran |= edited.iter().any(has_passed)
-                || (edited.is_empty() && unedited.iter().any(has_passed))
-                || passed.contains(&file.name);
-            let not_run = edited
-                .into_iter()
-                .filter(|it| !has_passed(it) && !passed.contains(&file.name));
-            found.not_run.extend(not_run.map(|it| it.title));
-        }
-        found
-    }
-}
-
-fn unedited_and_edited(file: &EditedFile) -> (Vec<TestBlock<'_>>, Vec<TestBlock<'_>>) {
-    let earlier = test_blocks(&file.before);
-    test_blocks(&file.after)
-        .into_iter()
-        .partition(|it| earlier.contains(it))
-}
-
-/// Whether a test that the change adds or edits may pass or fail by chance.
-pub fn some_may_depend_on_chance(files: &[EditedFile]) -> bool {
-    let looks_unsteady = |file: &EditedFile| {
-        let edited = unedited_and_edited(file).1.into_iter();
-        edited
-            .map(|block| block.title)
-            .chain([file.name.clone()])
-            .any(|name| has_sign(&name, &file.name, &file.after))
-    };
-    files.iter().any(looks_unsteady)
-}
-
-/// A test that the change adds or edits.
-pub struct NewTest {
-    pub title: String,
-    pub fails_without: bool,
-}
-
-/// `failures` are those on the base's code.
-pub fn edited_tests(failures: &[String], files: &[EditedFile]) -> Vec<NewTest> {
-    let edited = files.iter().flat_map(|file| unedited_and_edited(file).1);
-    edited
-        .map(|block| NewTest {
-            fails_without: failures.iter().any(|name| block.is_called(name)),
-            title: block.title,
-        })
-        .collect()
-}
-
-fn is_added_or_edited(name: &str, files: &[EditedFile]) -> bool {
-    files.iter().any(|file| {
-        let (unedited, edited) = unedited_and_edited(file);
-        // With no test edited, the edit is in a table of cases, or the file is itself one test.
-        if edited.is_empty() {
-            name.contains(&file.name) || unedited.iter().any(|it| it.is_called(name))
-        } else {
-            edited.iter().any(|it| it.is_called(name))
-        }
     })
 }

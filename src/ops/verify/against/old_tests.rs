@@ -54,6 +54,11 @@ pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
         return Err(inconclusive(&format!("{name} could not be tested"), &mixed).into());
     }
 
+    judge(comparison, files, &mixed)
+}
+
+/// `mixed` is a trial of `files`, which are the new code with the base's tests.
+fn judge(comparison: &mut Comparison, files: Files, mixed: &Trial) -> Result<OldTests, NoAnswer> {
     let mut answer = OldTests {
         passed: mixed.tests.passed,
         ..OldTests::default()
@@ -73,16 +78,18 @@ pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
         {
             return Ok(answer);
         }
-        weigh_failures(comparison, files, &mixed, failures, &mut answer)?;
+        weigh_failures(comparison, files, mixed, failures, &mut answer)?;
     }
     if answer.broken.is_empty() {
         if mixed.ran_every_test() {
-            count_lost_tests(comparison, &mixed, &mut answer)?;
-        } else {
-            weigh_early_end(comparison, &mixed, &mut answer)?;
+            count_lost_tests(comparison, mixed, &mut answer)?;
+        } else if let Some(unbroken) = weigh_early_end(comparison, files, mixed, &mut answer)? {
+            let mut answer = judge(comparison, files, &unbroken)?;
+            answer.remarks.push(chance::UNSTEADY_RUN.to_owned());
+            return Ok(answer);
         }
     }
-    note_tests_among_code(comparison, &mixed, &mut answer)?;
+    note_tests_among_code(comparison, mixed, &mut answer)?;
     Ok(answer)
 }
 
@@ -99,26 +106,13 @@ fn weigh_failures(
     comparison: &mut Comparison,
     files: Files,
     mixed: &Trial,
-    mut failures: Vec<String>,
+    failures: Vec<String>,
     answer: &mut OldTests,
 ) -> Result<(), NoAnswer> {
-    let mut unsteady: Vec<String> = failures
-        .extract_if(.., |name| chance::is_unsteady_in(mixed, name))
-        .collect();
-    if failures.is_empty() {
-        answer.remark(UNSTEADY, &unsteady);
-        return Ok(());
-    }
-
     // An earlier pass would not show that the machine can still pass them.
-    let mut repeats = Repeats {
-        tests: failures.clone(),
-        times: chance::PASSES - 1,
-    };
-    repeats
-        .tests
-        .retain(|name| mixed.outcomes_alone(name).contains(&TestOutcome::Failed));
-    let repeats = (!repeats.tests.is_empty()).then_some(repeats);
+    let mut repeated = failures.clone();
+    repeated.retain(|name| mixed.outcomes_alone(name).contains(&TestOutcome::Failed));
+    let repeats = Repeats::of(repeated, chance::PASSES - 1);
     let base = comparison
         .trials
         .get_after(comparison.base, mixed, repeats)?;
@@ -137,11 +131,7 @@ fn weigh_failures(
         passes_on: comparison.base,
         first_pass: &base,
     };
-    unsteady.extend(chance::unsteady_tests(
-        &mut comparison.trials,
-        &difference,
-        &failures,
-    )?);
+    let unsteady = chance::unsteady_tests(&mut comparison.trials, &difference, &failures)?;
     failures.retain(|name| !unsteady.contains(name));
     answer.remark(UNSTEADY, &unsteady);
     if failures.is_empty()
@@ -197,25 +187,21 @@ fn weigh_failures(
     Ok(())
 }
 
-/// For a trial in which no failure counts, and that did not get through all the tests.
+/// For a trial in which no failure counts, and that did not get through all the tests. Gives a trial to judge
+/// in its place, if it was broken only by chance.
 fn weigh_early_end(
     comparison: &mut Comparison,
+    files: Files,
     mixed: &Trial,
     answer: &mut OldTests,
-) -> Result<(), NoAnswer> {
+) -> Result<Option<Trial>, NoAnswer> {
     if let Some(whole) = comparison
         .trials
-        .find_without_running(
-            Files {
-                tree: comparison.mixes.with_old_tests,
-                ..comparison.now
-            },
-            |_| true,
-        )?
+        .find_without_running(files, |_| true)?
         .filter(Trial::ran_every_test)
     {
         answer.passed = whole.tests.passed;
-        return Ok(());
+        return Ok(None);
     }
     let base = comparison.trials.get_in_checkout(comparison.base)?;
     if !base.builds() {
@@ -223,13 +209,14 @@ fn weigh_early_end(
     }
     if !mixed.is_broken() {
         if mixed.builds() && mixed.tests.passed >= base.tests.passed {
-            return Ok(());
+            return Ok(None);
         }
         return Err(inconclusive("not all the earlier tests ran on the new code", mixed).into());
     }
 
-    if note_if_only_moved(comparison, answer)? {
-        return Ok(());
+    let unbroken = chance::unbroken_trial(&mut comparison.trials, files, mixed, chance::FAILURES)?;
+    if unbroken.is_some() || note_if_only_moved(comparison, answer)? {
+        return Ok(unbroken);
     }
     let earlier = comparison
         .split
@@ -244,7 +231,7 @@ fn weigh_early_end(
         "the earlier tests no longer build or load{edits}: {}",
         mixed.summary()
     ));
-    Ok(())
+    Ok(None)
 }
 
 /// For earlier tests that cannot import what they test. Says whether they all pass in their new places.

@@ -1,7 +1,6 @@
 //! The parts of a change, and the trees that mix one side's tests with the other side's code.
 
 use super::edited_file::EditedFile;
-
 use crate::ecosystem::change_parts::{self, test_blocks};
 use crate::ecosystem::sources::{self, SKIP_MARKER};
 use crate::model::error::Result;

@@ -253,7 +253,7 @@ impl Trials<'_, '_> {
     /// `repeats` takes the place of `files.repeats_of_failures`.
     fn run(&mut self, files: Files, repeats: Option<Repeats>) -> Result<Trial, NoAnswer> {
         let repeats = repeats.unwrap_or(Repeats {
-            tests: Vec::new(),
+            tests: None,
             times: files.repeats_of_failures,
         });
         let job = Job {

@@ -1,0 +1,80 @@
+//! Which tests a change adds or edits, going by the text of its test files.
+
+use super::edited_file::EditedFile;
+use super::signs_of_chance::has_sign;
+use crate::ecosystem::change_parts::{TestBlock, test_blocks};
+use std::collections::HashSet;
+
+/// What became of the tests that a change adds or edits. A check may skip them, or not collect them.
+#[derive(Default)]
+pub struct NewTests {
+    pub some_ran: bool,
+    pub not_run: Vec<String>,
+}
+
+impl NewTests {
+    pub fn among(passed: &HashSet<String>, files: &[EditedFile]) -> Self {
+        let has_passed = |block: &TestBlock| passed.iter().any(|name| block.is_called(name));
+        let mut found = Self::default();
+        for file in files.iter().filter(|it| !it.is_deleted) {
+            let (unedited, edited) = unedited_and_edited(file);
+            // With no test edited, the edit is in a table of cases, or the file is itself one test.
+            found.some_ran |= edited.iter().any(has_passed)
+                || (edited.is_empty() && unedited.iter().any(has_passed))
+                || passed.contains(&file.name);
+            let not_run = edited
+                .into_iter()
+                .filter(|it| !has_passed(it) && !passed.contains(&file.name));
+            found.not_run.extend(not_run.map(|it| it.title));
+        }
+        found
+    }
+}
+
+fn unedited_and_edited(file: &EditedFile) -> (Vec<TestBlock<'_>>, Vec<TestBlock<'_>>) {
+    let earlier = test_blocks(&file.before);
+    test_blocks(&file.after)
+        .into_iter()
+        .partition(|it| earlier.contains(it))
+}
+
+/// Whether a test that the change adds or edits may pass or fail by chance.
+pub fn some_may_depend_on_chance(files: &[EditedFile]) -> bool {
+    let looks_unsteady = |file: &EditedFile| {
+        let edited = unedited_and_edited(file).1.into_iter();
+        edited
+            .map(|block| block.title)
+            .chain([file.name.clone()])
+            .any(|name| has_sign(&name, &file.name, &file.after))
+    };
+    files.iter().any(looks_unsteady)
+}
+
+/// A test that the change adds or edits.
+pub struct NewTest {
+    pub title: String,
+    pub fails_without: bool,
+}
+
+/// `failures` are those on the base's code.
+pub fn with_outcomes(failures: &[String], files: &[EditedFile]) -> Vec<NewTest> {
+    let edited = files.iter().flat_map(|file| unedited_and_edited(file).1);
+    edited
+        .map(|block| NewTest {
+            fails_without: failures.iter().any(|name| block.is_called(name)),
+            title: block.title,
+        })
+        .collect()
+}
+
+pub fn is_added_or_edited(name: &str, files: &[EditedFile]) -> bool {
+    files.iter().any(|file| {
+        let (unedited, edited) = unedited_and_edited(file);
+        // With no test edited, the edit is in a table of cases, or the file is itself one test.
+        if edited.is_empty() {
+            name.contains(&file.name) || unedited.iter().any(|it| it.is_called(name))
+        } else {
+            edited.iter().any(|it| it.is_called(name))
+        }
+    })
+}
