@@ -280,7 +280,7 @@ fn what_a_rollback_takes_away_outlasts_eviction_until_it_is_purged() {
         place
             .receipt(&format!("purge {}", purge.replace("ROLLBACK", rollback)))
             .ok()
-            .says("2 files that rollbacks had backed up");
+            .says("3 files that rollbacks had backed up");
         assert!(!folder.exists(), "{purge}");
     }
 }

@@ -35,7 +35,6 @@ impl<'a> Repeater<'a> {
             .repeats
             .as_ref()
             .filter(|_| job.definition.teardown.is_empty())?;
-
         Some(Self {
             job,
             request,

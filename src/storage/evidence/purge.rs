@@ -7,7 +7,6 @@ use crate::model::receipt::{Receipt, Signed};
 use crate::storage::ledger::Ledger;
 use crate::sys::files;
 use std::fs;
-
 use std::time::SystemTime;
 
 impl Evidence<'_> {

@@ -52,7 +52,7 @@ impl LastLook {
     /// The tip from which the ref has moved or gone in a way that `log` may not tell in full.
     fn start_of_gap(&self, log: &FetchLog, tip: Option<ObjectId>) -> Option<ObjectId> {
         let last = self.tip.filter(|last| Some(*last) != tip)?;
-        (tip.is_none() || !log.tips.contains(&last)).then_some(last)
+        tip.is_none_or(|tip| !log.leads(last, tip)).then_some(last)
     }
 
     /// The tips that the ref has had since, with receipts that the next one lacks.

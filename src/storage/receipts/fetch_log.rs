@@ -18,6 +18,14 @@ pub(super) struct FetchLog {
     pub tips: Vec<ObjectId>,
     /// Those that git's own log still has. They are what the next reading starts with.
     pub remaining: Vec<ObjectId>,
+    moves: Vec<Move>,
+}
+
+/// `None` stands for a ref that does not exist.
+#[derive(Clone, Copy)]
+struct Move {
+    from: Option<ObjectId>,
+    to: Option<ObjectId>,
 }
 
 impl FetchLog {
@@ -25,27 +33,47 @@ impl FetchLog {
     pub fn read(repo: &Repo, name: &str, tip: Option<ObjectId>) -> Self {
         let Some(file) = repo.reflog_file(name) else {
             let tips = tip.map_or(Vec::new(), |_| repo.tips_in_reftable_log(name));
+            let between = |pair: &[ObjectId]| Move {
+                from: Some(pair[0]),
+                to: Some(pair[1]),
+            };
             return Self {
+                moves: tips.windows(2).map(between).collect(),
                 remaining: tips.clone(),
                 tips,
             };
         };
         let current = text_of(&file);
-        let remaining = tips_in(repo, current.lines());
+        let remaining = moves_in(repo, current.lines());
         let link = link_for(repo, name);
-        if platform::is_same_file(&file, &link) {
-            return Self {
-                tips: remaining.clone(),
-                remaining,
-            };
-        }
-        let earlier = text_of(&link);
-        let known: HashSet<&str> = earlier.lines().collect();
-        let later = current.lines().filter(|line| !known.contains(line));
+        let moves = if platform::is_same_file(&file, &link) {
+            remaining.clone()
+        } else {
+            let earlier = text_of(&link);
+            let known: HashSet<&str> = earlier.lines().collect();
+            let later = current.lines().filter(|line| !known.contains(line));
+            moves_in(repo, earlier.lines().chain(later))
+        };
         Self {
-            tips: tips_in(repo, earlier.lines().chain(later)),
-            remaining,
+            tips: tips_of(&moves),
+            remaining: tips_of(&remaining),
+            moves,
         }
+    }
+
+    /// Whether it has every move by which the ref has come from `start` to `tip`.
+    pub fn leads(&self, start: ObjectId, tip: ObjectId) -> bool {
+        let mut reached = Some(tip);
+        for step in self.moves.iter().rev() {
+            if step.to != reached {
+                return false;
+            }
+            if step.from == Some(start) {
+                return true;
+            }
+            reached = step.from;
+        }
+        false
     }
 
     /// Has git log the next moves of the ref. It lets go of the entries that git has dropped.
@@ -79,10 +107,28 @@ fn text_of(file: &Path) -> String {
     text::decode_output(&bytes.unwrap_or_default()).into_owned()
 }
 
-/// An entry starts with the old id and the new one. Once earlier entries have expired, only it knows the old one.
-fn tips_in<'t>(repo: &Repo, entries: impl Iterator<Item = &'t str>) -> Vec<ObjectId> {
-    let ids = entries.flat_map(|entry| entry.split(' ').take(2));
-    ids.filter(|id| id.contains(|digit| digit != '0'))
-        .filter_map(|id| repo.format().parse(id))
+/// An entry starts with the old id and the new one.
+fn moves_in<'t>(repo: &Repo, entries: impl Iterator<Item = &'t str>) -> Vec<Move> {
+    let parse = |id: Option<&str>| {
+        repo.format()
+            .parse(id.filter(|id| id.contains(|digit| digit != '0'))?)
+    };
+    entries
+        .map(|entry| {
+            let mut ids = entry.split(' ');
+            Move {
+                from: parse(ids.next()),
+                to: parse(ids.next()),
+            }
+        })
+        .collect()
+}
+
+/// Once earlier entries have expired, only the next one knows where the ref was. So both ends count.
+fn tips_of(moves: &[Move]) -> Vec<ObjectId> {
+    moves
+        .iter()
+        .flat_map(|it| [it.from, it.to])
+        .flatten()
         .collect()
 }

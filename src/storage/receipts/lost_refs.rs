@@ -44,7 +44,6 @@ pub(super) fn describe_loss(name: &str) -> String {
 /// Why some fetched receipts may be out of sight, if any may.
 pub(super) fn doubt(repo: &Repo) -> Option<String> {
     let mut unreadable = unreadable_under(repo, TRACKING_PREFIX).into_iter();
-
     if let Some(name) = unreadable.find(|name| NotesRef::Store.has_copy_named(name)) {
         return Some(describe_loss(&name));
     }
