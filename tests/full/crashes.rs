@@ -317,6 +317,7 @@ fn kill_at_random(verb: &'static str, seed: u64) {
         }
         kills += 1;
         scene.age_locks();
+        scene.assert_verdict();
         if kills % 25 == 0 {
             scene.assert_sound();
         }
@@ -341,6 +342,9 @@ fn push_survives_a_hundred_kills_at_random() {
 fn fetch_survives_a_hundred_kills_at_random() {
     kill_at_random("fetch", 3);
 }
+
+const ON_A_SMALL_DISK: &str =
+    "mkdir ../small && bwrap --dev-bind / / --size 16777216 --tmpfs \"$(realpath ../small)\"";
 
 /// Each command gets a page more of room than the last, until it has enough.
 const FILL: &str = r#"set -u
@@ -373,10 +377,8 @@ git receipt audit >&2 && git fsck --strict >&2 && git receipt log --all --json >
 fn a_full_disk_is_an_error_that_loses_nothing() {
     let place = World::new().published_project("first");
     place.write(place.home.join("fill.sh"), FILL);
-    let mount =
-        "mkdir ../small && bwrap --dev-bind / / --size 16777216 --tmpfs \"$(realpath ../small)\"";
     let ran = place
-        .sh(&format!("{mount} sh ~/fill.sh"))
+        .sh(&format!("{ON_A_SMALL_DISK} sh ~/fill.sh"))
         .ok()
         .says("run 2")
         .says("push 2")
@@ -407,5 +409,45 @@ fn a_full_disk_is_an_error_that_loses_nothing() {
         place
             .read(place.home.join("reported"))
             .contains("free some disk space")
+    );
+}
+
+/// A pass, and then a failure on the same files with a page more of room each time. Each line has that run's exit code,
+/// the number of receipts that it put in the ledger, and the exit code of `check`, with the disk still full and then not.
+const FILL_AND_FAIL: &str = r#"set -u
+cp -a . ../small/project && cd ../small/project || exit 1
+signed() { grep -c '"event":"finish".*}$' .git/receipts/ledger.jsonl; }
+for pages in $(seq 0 60); do
+  echo "42 $pages" > answer.txt
+  rm -f ~/broken; git receipt run >&2 && touch ~/broken || exit 1
+  before=$(signed)
+  cat /dev/zero > ../filler 2> /dev/null
+  truncate -s "-$((pages * 4096))" ../filler
+  git receipt run >&2; status=$?
+  git receipt check >&2; when_full=$?
+  rm ../filler
+  git receipt check >&2; afterwards=$?
+  echo "$status $(($(signed) - before)) $when_full $afterwards"
+  [ "$status" = 1 ] && exit 0
+done
+exit 1
+"#;
+
+#[test]
+fn a_failure_counts_although_the_disk_fills_after_it_is_signed() {
+    let place = World::new().project("first");
+    place.write("tests/always.sh", "[ ! -e ~/broken ]\n");
+    place.commit("Depend on the weather");
+    place.write(place.home.join("fill.sh"), FILL_AND_FAIL);
+    let ran = place.sh(&format!("{ON_A_SMALL_DISK} sh ~/fill.sh")).ok();
+    let rows = ran
+        .stdout
+        .lines()
+        .map(|line| Vec::from_iter(line.split(' ')));
+    let signed: Vec<_> = rows.filter(|row| row[1] == "1").collect();
+    assert!(signed.iter().any(|row| row[0] == "2"), "{ran}");
+    assert!(
+        signed.iter().all(|row| row[2] != "0" && row[3] == "1"),
+        "{ran}"
     );
 }

@@ -162,6 +162,8 @@ fn a_fetched_failure_outlasts_its_loss_on_the_remote_with_every_git_and_ref_back
         place.with_env("STEP", "pass").sh(&publish).ok();
         place.write("broken.local", "");
         place.with_env("STEP", "failure").sh(&publish).ok();
+        // A real push puts its commit on top of the remote's.
+        place.sh("cd ../remote && git update-ref refs/steps/failure $(git -c user.name=a -c user.email=a@b commit-tree -m More -p refs/steps/pass 'refs/steps/failure^{tree}')").ok();
         let serve = |step: &str| {
             format!("git -C ../remote update-ref {STORE} refs/steps/{step}; git fetch -q")
         };

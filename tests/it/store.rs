@@ -286,6 +286,17 @@ fn what_a_rollback_takes_away_outlasts_eviction_until_it_is_purged() {
 }
 
 #[test]
+fn a_backup_does_not_change_with_another_link_to_its_file() {
+    let place = World::new().project("first");
+    let bot = Bot::start(&place, "s");
+    bot.shell("echo one > out.txt; ln out.txt ../other");
+    let report = place.verdict(&format!("rollback {}", bot.stop()), "PROVEN", &[]);
+    place.sh("echo two > ../other").ok();
+    let folder = std::path::Path::new(report["backup"].as_str().unwrap());
+    assert_eq!(place.read(folder.join("out.txt")), "one\n");
+}
+
+#[test]
 fn rollback_keeps_what_may_be_the_only_copy_of_an_ignored_file() {
     for (calls, copy, is_kept) in [
         (&["cp key.local key.bak; rm key.local"][..], "key.bak", true),
@@ -577,6 +588,27 @@ fn a_fetched_failure_outlasts_its_loss_whatever_becomes_of_the_reflog() {
         place.world.remote().git(loss);
         reader.sh(&format!("git fetch --prune && {after}")).ok();
         assert_eq!(ids(&reader), ids(&place), "{before}; {loss}");
+    }
+}
+
+#[test]
+fn a_search_for_pruned_receipts_is_not_stopped_by_a_push_from_here_or_by_an_unrelated_fault() {
+    for before in [
+        "git receipt run && git receipt push",
+        "git symbolic-ref refs/remotes/old/HEAD refs/remotes/old/gone",
+    ] {
+        let place = passed_project();
+        place.git("push");
+        let reader = member(&place.world, "reader");
+        reader.verdict("check", "PROVEN", &[]);
+        reader.sh(&format!("{before} && git gc -q")).ok();
+        place.write("broken.local", "");
+        place.sh("git receipt run; git receipt push").ok();
+
+        reader.git("fetch");
+        place.world.remote().git(&format!("update-ref -d {STORE}"));
+        reader.git("fetch --prune");
+        reader.receipt("check").fails().says("tests/always.sh");
     }
 }
 

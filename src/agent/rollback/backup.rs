@@ -6,7 +6,7 @@ use crate::model::error::{During, OrLog, Result};
 use crate::model::receipt::{Bytes, Edit, FileState, Timestamp};
 use crate::storage::backups::Backups;
 use crate::sys::git::Repo;
-use crate::sys::platform::path_from;
+use crate::sys::platform::{has_other_links, path_from};
 use crate::sys::shared_access;
 use crate::worktree::location::absolute;
 use std::fs;
@@ -39,6 +39,9 @@ pub(super) fn back_up(repo: &Repo, steps: &[Edit], started: Timestamp) -> Result
             fs::create_dir_all(copy.parent().unwrap_or(&folder))?;
             // The file is not there yet, so only its folders are shared, and it keeps its own permissions.
             shared_access::grant(&copy);
+            if has_other_links(&original) {
+                return disk::write_out(repo, &copy, state);
+            }
             // A link costs nothing, and a rollback never writes into a file. It fails between file systems.
             fs::hard_link(&original, &copy).or_else(|_| disk::write_out(repo, &copy, state))
         };

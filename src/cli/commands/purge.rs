@@ -9,9 +9,9 @@ use crate::ops::purge::{PurgeScope, Purged, purge};
 use serde_json::json;
 use std::process::ExitCode;
 
-/// Remove logs and snapshots, here or on a remote; receipts stay
+/// Remove logs, snapshots and rollbacks' backups; receipts stay
 ///
-/// Here it also removes the backups of the files that rollbacks have taken away.
+/// A backup may be the only copy of a file that a rollback took away. A remote has no backups.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         git receipt purge 7c1e09a4b2d3\n  \
@@ -20,7 +20,7 @@ pub struct Args {
     /// The receipts whose evidence is to go
     #[arg(value_name = "RECEIPT", required_unless_present_any = ["all", "older_than"])]
     names: Vec<String>,
-    /// All evidence
+    /// All evidence, and every backup that a rollback has made
     #[arg(long, conflicts_with = "names")]
     all: bool,
     /// The evidence from before this date, or from more than this long ago

@@ -119,8 +119,7 @@ impl FetchHistory {
             .start_of_gap(&log, tip)
             .filter(|start| repo.has(*start))
             .map(|start| {
-                earlier_stores::among_descendants(repo, start, tip)
-                    .or_log("look for pruned receipts")
+                earlier_stores::among_descendants(repo, start).or_log("look for pruned receipts")
             });
         *last = LastLook {
             tip,

@@ -21,18 +21,16 @@ pub(super) fn among_tips(repo: &Repo, tips: &[Option<ObjectId>]) -> Vec<ObjectId
         .collect()
 }
 
-/// The same among the commits that were made on top of `start`, which a ref had before `tip`. It looks through all that no
+/// The same among the commits that were made on top of `start`, which a fetched ref once had. It looks through all that no
 /// ref leads to, which is slow in a large repository. Those with another history may be of another project, or may
 /// hold a receipt that was removed on purpose.
-pub(super) fn among_descendants(
-    repo: &Repo,
-    start: ObjectId,
-    tip: Option<ObjectId>,
-) -> Result<Vec<ObjectId>> {
+pub(super) fn among_descendants(repo: &Repo, start: ObjectId) -> Result<Vec<ObjectId>> {
     let mut candidates = repo.unreachable_commits()?;
-    if let Some(tip) = tip {
-        candidates.extend(repo.list_commits(&[format!("{start}..{tip}")])?);
-    }
+    // The way from `start` to a lost commit may lead through those that a ref still has, such as one that was pushed from here.
+    let local = repo.tip(NotesRef::Store.local());
+    let tips = NotesRef::Store.fetched(repo)?.map(|it| it.tip).chain(local);
+    let range = tips.map(|tip| tip.to_string()).chain([format!("^{start}")]);
+    candidates.extend(repo.list_commits(&Vec::from_iter(range))?);
     let mut children: HashMap<ObjectId, Vec<ObjectId>> = HashMap::new();
     for commit in candidates {
         for parent in repo.commit(commit)?.parents {
@@ -40,7 +38,7 @@ pub(super) fn among_descendants(
         }
     }
 
-    let (notes, local) = (Notes::new(repo), repo.tip(NotesRef::Store.local()));
+    let notes = Notes::new(repo);
     let mut pending = children.remove(&start).unwrap_or_default();
     let mut found = Vec::new();
     while let Some(commit) = pending.pop() {

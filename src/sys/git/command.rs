@@ -61,6 +61,8 @@ pub(super) struct Git {
     command: Command,
     verb: String,
     input: Option<Vec<u8>>,
+    /// See `with_findings`.
+    reports_findings: bool,
 }
 
 /// For a list of object directories, where a colon or a line break would otherwise split the path.
@@ -97,6 +99,7 @@ impl Git {
             command,
             verb: verb.to_owned(),
             input: None,
+            reports_findings: false,
         }
     }
 
@@ -126,6 +129,12 @@ impl Git {
 
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.input = Some(input.into());
+        self
+    }
+
+    /// For a command whose exit code says what it has found. It has then failed only if git gave up.
+    pub fn with_findings(mut self) -> Self {
+        self.reports_findings = true;
         self
     }
 
@@ -242,7 +251,9 @@ impl Git {
     }
 
     fn succeeded(&self, output: &Output) -> Result<()> {
-        if output.status.success() {
+        // Git gives up with 128.
+        let has_finished = output.status.code().is_some_and(|code| code < 128);
+        if output.status.success() || (self.reports_findings && has_finished) {
             return Ok(());
         }
 

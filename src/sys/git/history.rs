@@ -110,6 +110,8 @@ impl Repo {
         let listing = self
             .git("-c core.commitGraph=false -c core.multiPackIndex=false fsck --connectivity-only --unreachable --no-reflogs --no-progress")
             .env("LC_ALL", "C")
+            // It also reports faults that do not matter here, such as a remote's HEAD whose branch is gone.
+            .with_findings()
             .text()?;
         let ids = listing
             .lines()

@@ -12,8 +12,8 @@ pub use folder::Folder;
 pub use machine::{host_name, machine_id, user_dir, user_name};
 pub use orphans::OrphanGuard;
 pub use paths::{
-    is_executable, is_ours, is_same_file, mode_of, open_regular, path_from, set_date, set_mode,
-    touch, umask,
+    has_other_links, is_executable, is_ours, is_same_file, mode_of, open_regular, path_from,
+    set_date, set_mode, touch, umask,
 };
 pub use processes::{detach, ignores, parent_id, process_info, terminate};
 pub use stat::{FileKind, FileStat, FileTime, OnDisk};

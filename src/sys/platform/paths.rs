@@ -78,3 +78,8 @@ pub fn is_same_file(one: &Path, other: &Path) -> bool {
     let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
     identity(one).is_some_and(|it| Some(it) == identity(other))
 }
+
+/// Whether the file at `path` has another name too, through which it could be changed.
+pub fn has_other_links(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|file| file.nlink() > 1)
+}
