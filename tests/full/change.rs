@@ -73,10 +73,10 @@ impl Language {
 
         self.write(&place, "x * x * x", &[zero, ("Two", 2, 8)]);
         let report = place.verdict(AGAINST, "PARTIAL", &["old-tests-fail"]);
-        // The change, the two experiments and the base. Each further try was of the one test alone.
+        // The change, the two experiments, the base, and the failure again. Each further try was of the one test alone.
         assert_eq!(
             report["checks"][0]["receipts"].as_array().unwrap().len(),
-            4,
+            5,
             "{}",
             self.command
         );
@@ -643,9 +643,9 @@ fn with_deleted(tests: &str) -> Place {
 
 #[test]
 fn a_test_that_fails_by_chance_is_found_out_by_itself() {
-    // Turns 1 to 7 are on the new code, and 8 to 10 on the base. All but 1 and 8 are of the test alone.
-    // After a contrary repeat come whole runs, and the first of those on the new code is turn 11.
-    for passing in ["7, 8, 9, 10, 11", "8, 9, 11", "8, 10"] {
+    // Turns 1 to 6 are on the new code, 7 to 9 on the base, and 10 on the new code again. All but 1, 7 and 10 are of
+    // the test alone. The first case is an outage, and in the others a repeat has the contrary outcome.
+    for passing in ["7, 8, 9, 10", "6, 7, 8, 9, 10", "7, 8, 10", "7, 9"] {
         with_deleted(&format!(
             "def test_a():\n    assert turn() in [{passing}]\n"
         ))
@@ -668,7 +668,7 @@ fn a_test_that_fails_by_chance_is_found_out_by_itself() {
 
 #[test]
 fn what_a_failure_leaves_in_the_checkout_does_not_make_it_come_again() {
-    for left in ["left", ".hypothesis"] {
+    for left in ["left", ".hypothesis", "node_modules"] {
         let test = format!(
             "def test_a():\n    if turn() == 1:\n        os.mkdir('{left}')\n    assert not os.path.exists('{left}')\n"
         );
@@ -697,6 +697,62 @@ fn what_tests_do_to_the_files_of_setup_neither_accuses_nor_excuses() {
             is_broken,
             "{output}"
         );
+    }
+}
+
+#[test]
+fn data_that_setup_draws_by_chance_is_drawn_again_for_each_try() {
+    // The data is good in the first two checkouts and in that of the base, and then bad once more before it is good again.
+    let place = with_deleted("def test_a():\n    assert len(open('data').read()) not in [3, 5]\n");
+    place.write(
+        ".receipts.toml",
+        place.read(".receipts.toml") + "setup = 'printf . >> ~/drawn; cp ~/drawn data'\n",
+    );
+    place
+        .receipt(AGAINST)
+        .never_says("old-tests-fail")
+        .says("failed only sometimes");
+}
+
+#[test]
+fn an_earlier_test_that_may_have_failed_by_chance_is_not_named_among_those_that_notice() {
+    let place = python_project(&format!("{TURN}def test_once():\n    assert turn() != 2\n"));
+    place.write("m.py", "def f():\n    return 2\n");
+    place.write(
+        "tests/test_new.py",
+        "from m import f\ndef test_b():\n    assert f() == 2\n",
+    );
+    place
+        .receipt(AGAINST)
+        .ok()
+        .says("1 test fails without this change: tests.test_new::test_b")
+        .says("perhaps by chance: tests.test_m::test_once");
+}
+
+#[test]
+fn repeats_keep_to_the_paths_of_the_check() {
+    let unit = "it('adds', () => expect(require('../../m.js')).toBe(1))";
+    let live = "it('adds', () => require('fs').mkdirSync(process.env.HOME + '/live'))";
+    for command in [
+        "jest test/unit",
+        "jest --testPathPatterns=unit",
+        "vitest run --globals test/unit",
+    ] {
+        let place = project(
+            command,
+            &[
+                ("package.json", "{}"),
+                ("m.js", "module.exports = 1"),
+                ("test/unit/m.test.js", unit),
+                ("test/live/m.test.js", live),
+            ],
+        );
+        place.write("m.js", "module.exports = 2");
+        place
+            .receipt(AGAINST)
+            .fails()
+            .says("passed on the base and fails now");
+        assert!(!place.exists(place.home.join("live")), "{command}");
     }
 }
 
@@ -731,27 +787,63 @@ fn repeats_start_no_test_that_the_check_leaves_out() {
 
 #[test]
 fn a_hook_that_fails_by_chance_neither_accuses_nor_proves() {
-    // The first run is of the change, the second of the base's code, and the third of the base's tests.
-    for (failing_run, test, verdict) in [(3, "m.two.toString()", "PROVEN"), (2, "m", "PARTIAL")] {
-        let hook = format!(
-            "const fs = require('fs'), n = process.env.HOME + '/n'\ndescribe('job', () => {{\n  before(() => {{ fs.appendFileSync(n, '.'); if (fs.statSync(n).size == {failing_run}) throw Error() }})\n  it('runs', () => {{}})\n}})\n"
-        );
-        // A filter rules out repeats, which would count as runs here.
-        let place = project(
-            "mocha --grep s",
-            &[("m.js", "exports.one = 1"), ("test/job.js", &hook)],
-        );
-        place.write("m.js", "exports.two = 2");
-        place.write(
-            "test/m.js",
-            format!("const m = require('../m.js')\nit('is two', () => {{ {test} }})\n"),
-        );
-        place
-            .receipt(AGAINST)
-            .says(&format!("{verdict}  test"))
-            .says("ended early only sometimes")
-            .never_says("old-tests-fail");
+    // A filter rules out repeats, which would count as runs here.
+    let (mocha, jest) = ("mocha --grep s", "jest -t s");
+    for (command, hook, other_test) in [
+        (mocha, "before", ""),
+        (
+            mocha,
+            "before",
+            "it('sees a SyntaxError', () => console.log('worker: error: busy'))",
+        ),
+        (jest, "afterAll", ""),
+    ] {
+        // The first run is of the change, the second of the base's code, and the third of the base's tests.
+        for (failing_run, test, verdict) in [(3, "m.two.toString()", "PROVEN"), (2, "m", "PARTIAL")]
+        {
+            with_failing_hook(command, hook, failing_run, other_test, test)
+                .receipt(AGAINST)
+                .says(&format!("{verdict}  test"))
+                .says("ended early only sometimes")
+                .never_says("old-tests-fail");
+        }
     }
+    with_failing_hook(
+        mocha,
+        "before",
+        2,
+        "it('always fails', () => { throw Error() })",
+        "m",
+    )
+    .receipt(AGAINST)
+    .says("change-untested");
+}
+
+/// The base has `other_test`, and a `hook` that fails in one run. The change adds a test with the body `test`.
+fn with_failing_hook(
+    command: &str,
+    hook: &str,
+    failing_run: usize,
+    other_test: &str,
+    test: &str,
+) -> Place {
+    let job = format!(
+        "const fs = require('fs'), n = process.env.HOME + '/n'\n{other_test}\ndescribe('job', () => {{\n  {hook}(() => {{ fs.appendFileSync(n, '.'); if (fs.statSync(n).size == {failing_run}) throw Error() }})\n  it('runs', () => {{}})\n}})\n"
+    );
+    let place = project(
+        command,
+        &[
+            ("package.json", "{}"),
+            ("m.js", "exports.one = 1"),
+            ("test/job.test.js", &job),
+        ],
+    );
+    place.write("m.js", "exports.two = 2");
+    place.write(
+        "test/m.test.js",
+        format!("const m = require('../m.js')\nit('is two', () => {{ {test} }})\n"),
+    );
+    place
 }
 
 #[test]
@@ -802,6 +894,6 @@ fn a_host_repeats_single_tests_too() {
         "PARTIAL",
         &["change-untested", "old-tests-fail"],
     );
-    assert_eq!(report["checks"][0]["receipts"].as_array().unwrap().len(), 4);
+    assert_eq!(report["checks"][0]["receipts"].as_array().unwrap().len(), 5);
     assert_eq!(host.account.read(host.account.home.join("n")).len(), 10);
 }

@@ -3,7 +3,10 @@
 use crate::ecosystem::scripts;
 
 const MISSING_PACKAGE: &str = r"No module named|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND|Failed to (?:resolve import|load url)|cannot load such file|no required module provides|missing go\.sum entry|unlinked crate|undeclared crate|can't find crate|package \S+ does not exist|fixture '\w+' not found";
-const OTHER_BUILD_ERRORS: &str = r"\b(?:ImportError|SyntaxError)\b|error TS\d|does not provide an export|is not exported by|Exception during run|Test suite failed to run|error\[E\d|could not compile|\[(?:build|setup) failed\]|cannot find symbol|COMPILATION ERROR|Compilation failed|uninitialized constant|undefined reference|: (?:fatal )?error[: ]";
+const OTHER_BUILD_ERRORS: &str = r"\b(?:ImportError|SyntaxError)\b|error TS\d|does not provide an export|is not exported by|error\[E\d|could not compile|\[(?:build|setup) failed\]|cannot find symbol|COMPILATION ERROR|Compilation failed|uninitialized constant|undefined reference|:\d+: (?:fatal )?error[: ]";
+/// A hook that fails, or any program, may print these too.
+const POSSIBLE_BUILD_ERRORS: &str =
+    r"Exception during run|Test suite failed to run|: (?:fatal )?error[: ]";
 
 /// The package may also be one of the project's own.
 pub fn lacks_package(log: &str) -> bool {
@@ -11,8 +14,13 @@ pub fn lacks_package(log: &str) -> bool {
 }
 
 /// Whether something could not be compiled, linked or imported.
-pub fn shows_build_error(log: &str) -> bool {
+pub fn names_build_error(log: &str) -> bool {
     lacks_package(log) || scripts::regex(OTHER_BUILD_ERRORS).is_match(log)
+}
+
+/// The same, or an error that may be one.
+pub fn shows_build_error(log: &str) -> bool {
+    names_build_error(log) || scripts::regex(POSSIBLE_BUILD_ERRORS).is_match(log)
 }
 
 /// Whether something failed that may be a service, and not the code.

@@ -12,7 +12,9 @@ pub use line_kinds::{
     is_assertion, is_comment, is_line_of_test, may_choose_tests, may_depend_on_chance,
     uses_randomness,
 };
-pub use log_signs::{lacks_package, shows_build_error, shows_failed_assertion, shows_outage};
+pub use log_signs::{
+    lacks_package, names_build_error, shows_build_error, shows_failed_assertion, shows_outage,
+};
 pub use test_blocks::{TestBlock, last_word, test_blocks};
 
 use super::{dependencies, folders, partial_checkouts, scripts, sources, toolchains};

@@ -1,31 +1,29 @@
 //! Clears away what tests have left in a checkout, so that they can run there again.
 
-use crate::ecosystem::{clutter, single_tests};
+use crate::ecosystem::{clutter, dependencies, single_tests};
 use crate::model::error::OrLog;
 use crate::sys::files;
 use crate::sys::git::{BString, Repo};
 use crate::sys::platform::path_from;
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-use walkdir::{DirEntry, WalkDir};
-
-/// Every path in a folder, with the size and the date of each file.
-type Listing = Vec<(PathBuf, Option<(u64, SystemTime)>)>;
 
 /// What `setup` has made.
 pub struct UntrackedFiles {
-    of_setup: HashMap<BString, Listing>,
+    of_setup: Vec<BString>,
 }
 
 impl UntrackedFiles {
+    /// Nothing if it has made more than installed packages, their lock files and what tools keep. Other files may be
+    /// test data that was drawn by chance, or that the tests change, and then every repeat would have the same outcome.
     pub fn look(repo: &Repo) -> Option<Self> {
-        let root = repo.root().ok()?;
-        let paths = repo.not_in_index().or_log("list what setup has made")?;
-        let with_listing = |path: BString| (path.clone(), listing_of(root, &path));
-        Some(Self {
-            of_setup: paths.into_iter().map(with_listing).collect(),
-        })
+        let of_setup = repo.not_in_index().or_log("list what setup has made")?;
+        let is_of_tools = |path: &BString| {
+            clutter::is_made_by_tools(path.as_ref())
+                || dependencies::lock_files().any(|name| path_from(path).ends_with(name))
+        };
+        of_setup
+            .iter()
+            .all(is_of_tools)
+            .then_some(Self { of_setup })
     }
 
     /// Makes the files as they were before the command, but for build products. Says whether that was possible.
@@ -37,16 +35,13 @@ impl UntrackedFiles {
         ) else {
             return false;
         };
-        let is_unchanged = |(path, listing): (&BString, &Listing)| {
-            paths.contains(path) && listing_of(root, path) == *listing
-        };
-        if !self.of_setup.iter().all(is_unchanged) {
+        if !self.of_setup.iter().all(|path| paths.contains(path)) {
             return false;
         }
 
         for path in &paths {
             let mut leftovers = single_tests::records_in(path.as_ref());
-            if !self.of_setup.contains_key(path) && !clutter::is_made_by_tools(path.as_ref()) {
+            if !self.of_setup.contains(path) && !clutter::is_made_by_tools(path.as_ref()) {
                 leftovers = vec![path.clone()];
             }
             for location in leftovers.iter().map(|it| root.join(path_from(it))) {
@@ -61,23 +56,4 @@ impl UntrackedFiles {
         }
         true
     }
-}
-
-/// Empty for build products and installed packages, which are large, and which runners keep their caches in.
-fn listing_of(root: &Path, path: &BString) -> Listing {
-    if clutter::is_made_by_tools(path.as_ref()) {
-        return Listing::new();
-    }
-    let walk = WalkDir::new(root.join(path_from(path)))
-        .follow_root_links(false)
-        .sort_by_file_name();
-    let describe = |entry: DirEntry| {
-        let file = entry.metadata().ok().filter(|it| !it.is_dir());
-        let stamp = file.and_then(|it| Some((it.len(), it.modified().ok()?)));
-        (entry.into_path(), stamp)
-    };
-    walk.into_iter()
-        .filter_map(files::readable)
-        .map(describe)
-        .collect()
 }

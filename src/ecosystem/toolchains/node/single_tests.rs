@@ -30,10 +30,13 @@ const SETTINGS: Names = &[
     "vitest.*",
 ];
 
-/// It follows a line that defines `added`. It takes itself out of the variable, so that no test sees it.
+/// It follows a line that defines `filter` and `files`. A runner would add the files to any paths that it was given,
+/// so they are left out where an argument may be one. It takes itself out of the variable, so that no test sees it.
 const ADDER: &str = r#"
 if (/[\\/](jest|vitest|_?mocha)(\.[cm]?js)?$/.test(process.argv[1] || "")) {
-  process.argv.push(...added)
+  const given = process.argv.slice(/vitest[^\\/]*$/.test(process.argv[1]) && process.argv[2] === "run" ? 3 : 2)
+  const hasPaths = given.some(word => !word.startsWith("-") || /^--test-?path-?pattern/i.test(word))
+  process.argv.push(filter, ...(hasPaths ? [] : files))
   process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/ ?--require "[^"]*single_tests\.cjs"/, "")
 }
 "#;
@@ -45,19 +48,23 @@ pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>>
     if chosen.has_option(FILTER_OPTIONS) || chosen.has_setting(SETTINGS, FILTER_SETTINGS) {
         return None;
     }
-    let added = if chosen.are_of(&runners::MOCHA) {
-        vec![format!("--grep={pattern}")]
+    let (filter, test_files) = if chosen.are_of(&runners::MOCHA) {
+        (format!("--grep={pattern}"), BTreeSet::new())
     } else if chosen.are_of(&runners::JEST) || chosen.are_of(&runners::VITEST) {
-        let mut added = vec![format!("--testNamePattern={pattern}")];
         // These two would set up every other file, only to skip its tests.
-        added.extend(files_with(chosen, &titles).unwrap_or_default());
-        added
+        (
+            format!("--testNamePattern={pattern}"),
+            files_with(chosen, &titles).unwrap_or_default(),
+        )
     } else {
         return None;
     };
 
     let file = chosen.folder.join(HELPER_FILE).join("single_tests.cjs");
-    let script = format!("const added = {}{ADDER}", serde_json::json!(added));
+    let script = format!(
+        "const [filter, files] = {}{ADDER}",
+        serde_json::json!([filter, test_files])
+    );
     files::replace(&file, script.as_bytes()).or_log("write a file for Node")?;
     launch.add_options(OPTIONS_VARIABLE, &option_to_load(&file));
     Some(chosen.run.definition.command.clone())

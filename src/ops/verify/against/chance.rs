@@ -13,13 +13,37 @@ use crate::model::verdict::Reason;
 /// With these, a test that fails by chance gets through in about one try of 200 at most, whatever its odds.
 pub const FAILURES: usize = 7;
 pub const PASSES: usize = 3;
+/// Repeats follow one another at once, in one checkout, so an outage or a leftover can make them all fail. This many of
+/// the failures are therefore whole runs. For an earlier test, its pass comes between them.
+const WHOLE_FAILURES: usize = 2;
+pub const REPEATS_OF_EARLIER: usize = FAILURES - WHOLE_FAILURES;
 /// For a test that notices a change. Nearly every tested change pays for these, so they are few. A suspect test gets more.
 pub const REPEATS_OF_NOTICING: usize = 2;
 
 /// Said of the tests that are found to be unsteady.
 pub const UNSTEADY: &str = "failed only sometimes";
-/// The same where no test can be named.
+/// Said of those that may be, and were not tried again.
+const UNCONFIRMED: &str = "also failed without the change, perhaps by chance";
+/// Said where no test can be named.
 pub const UNSTEADY_RUN: &str = "the tests ended early only sometimes";
+
+/// How often a run has to end early, with no test to name, before that is believed.
+#[derive(Clone, Copy)]
+pub struct EarlyEnds {
+    with_build_error: usize,
+    otherwise: usize,
+}
+
+impl EarlyEnds {
+    pub const TO_BLAME: Self = Self {
+        with_build_error: WHOLE_FAILURES,
+        otherwise: FAILURES,
+    };
+    pub const TO_NOTICE: Self = Self {
+        with_build_error: 1,
+        otherwise: 1 + REPEATS_OF_NOTICING,
+    };
+}
 
 /// Some tests have failed in a trial of one tree, and passed in a trial of another.
 pub struct Difference<'t> {
@@ -55,7 +79,7 @@ pub fn unsteady_tests(
         }
 
         let again = trials
-            .get_another(files, repeats_for(&records, expected))
+            .get_another(files.without_repeats(), repeats_for(&records, expected))
             .map_err(|why| unconfirmed(&records, why))?;
         let outcome = |name: &str| again.outcome_of(name, difference.first_failure);
         // A run that did not get to a test says nothing of it, least of all that it is unsteady.
@@ -79,21 +103,25 @@ pub struct Noticing {
     pub is_suspect: bool,
 }
 
-/// Gives the unsteady ones. One test that notices is enough, so this stops as soon as one can be believed.
-pub fn unsteady_among_noticing(
+/// Gives those that do not count, with what to say of them. One test that notices is enough, so this stops as soon as
+/// one can be believed.
+pub fn doubted_among_noticing(
     trials: &mut Trials,
     difference: &Difference,
     mut tests: Vec<Noticing>,
-) -> Result<Vec<String>, NoAnswer> {
+) -> Result<(&'static str, Vec<String>), NoAnswer> {
     // A test that came with the change is expected to notice it.
     if tests.iter().any(|it| it.is_edited && !it.is_suspect) {
-        return Ok(Vec::new());
+        let others = tests
+            .into_iter()
+            .filter(|it| it.is_suspect && !it.is_edited);
+        return Ok((UNCONFIRMED, others.map(|it| it.name).collect()));
     }
 
     // An unedited test that is not suspect has to fail once more. If none does, only suspects are left.
     let mut unsteady = Vec::new();
     if tests.iter().any(|it| !it.is_suspect) {
-        let again = trials.get_another(difference.fails_on, None)?;
+        let again = trials.get_another(difference.fails_on.without_repeats(), None)?;
         let has_failed_again = |test: &Noticing| {
             again.outcome_of(&test.name, difference.first_failure) == Some(TestOutcome::Failed)
         };
@@ -104,20 +132,27 @@ pub fn unsteady_among_noticing(
         let names = Vec::from_iter(tests.into_iter().map(|it| it.name));
         unsteady.extend(unsteady_tests(trials, difference, &names)?);
     }
-    Ok(unsteady)
+    Ok((UNSTEADY, unsteady))
 }
 
-/// A hook or a crash can end a run by chance too, with no test to name. Unless `broken` shows an error of the build,
-/// this tries `files` until it has failed `tries` times in all. Gives the first trial that was not broken.
+/// A hook or a crash can end a run by chance too, with no test to name. This tries `files` until it has been broken
+/// often enough, and gives the first trial that was not. `sound` is a trial of the other tree.
 pub fn unbroken_trial(
     trials: &mut Trials,
     files: Files,
     broken: &Trial,
-    tries: usize,
+    sound: &Trial,
+    needed: EarlyEnds,
 ) -> Result<Option<Trial>, NoAnswer> {
-    if !broken.is_broken() || change_parts::shows_build_error(&broken.log) {
-        return Ok(None);
-    }
+    // Tests that pass may print such errors too.
+    let has_build_error = change_parts::names_build_error(&broken.log)
+        && !change_parts::names_build_error(&sound.log)
+        && !change_parts::shows_outage(&broken.log);
+    let tries = if has_build_error {
+        needed.with_build_error
+    } else {
+        needed.otherwise
+    };
     for _ in 1..tries {
         let again = trials.get_another(files, None)?;
         if again.obstacle().is_some() {
@@ -184,14 +219,9 @@ impl Record {
             first_pass,
             ..
         } = difference;
-        let mut failures = Tally::starting(TestOutcome::Failed, first_failure.outcomes_alone(name));
-        // An outage outlasts repeats that follow at once, so the test has to fail again after its pass.
-        if change_parts::shows_outage(&first_failure.log) {
-            failures.alone = 0;
-        }
         Self {
             name: name.to_owned(),
-            failures,
+            failures: Tally::starting(TestOutcome::Failed, first_failure.outcomes_alone(name)),
             passes: Tally::starting(TestOutcome::Passed, first_pass.outcomes_alone(name)),
         }
     }
@@ -216,16 +246,19 @@ impl Record {
     }
 
     fn lacking(&self, expected: TestOutcome) -> usize {
-        let (tally, needed) = match expected {
-            TestOutcome::Failed => (&self.failures, FAILURES),
-            _ => (&self.passes, PASSES),
+        let (tally, needed, needed_whole) = match expected {
+            TestOutcome::Failed => (&self.failures, FAILURES, WHOLE_FAILURES),
+            _ => (&self.passes, PASSES, 1),
         };
         let alone = if self.may_count_repeats() {
             tally.alone
         } else {
             0
         };
-        needed.saturating_sub(tally.whole + alone)
+        needed
+            .saturating_sub(alone)
+            .max(needed_whole)
+            .saturating_sub(tally.whole)
     }
 }
 

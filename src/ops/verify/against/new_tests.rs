@@ -50,25 +50,22 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
     if now.obstacle().is_some() || now.tests.passed == 0 {
         return Err(inconclusive("no test passes with the change", &now).into());
     }
-    let failing = now.failures(comparison.quarantine());
+    let old_code = run_without_change(comparison)?;
+    judge(comparison, now, old_code, Vec::new())
+}
+
+fn judge(
+    comparison: &mut Comparison,
+    now: Trial,
+    old_code: OldCodeTrial,
+    mut remarks: Vec<String>,
+) -> Result<WithoutChange, NoAnswer> {
     let OldCodeTrial {
         files,
-        trial: mut without,
+        trial: without,
         has_new_dependencies,
-    } = run_without_change(comparison)?;
-    let mut remarks = Vec::new();
-    if without.failures(comparison.quarantine()).is_empty()
-        && let Some(unbroken) = chance::unbroken_trial(
-            &mut comparison.trials,
-            files,
-            &without,
-            1 + chance::REPEATS_OF_NOTICING,
-        )?
-    {
-        without = unbroken;
-        remarks.push(chance::UNSTEADY_RUN.to_owned());
-    }
-
+    } = old_code;
+    let failing = now.failures(comparison.quarantine());
     let mut failures = without.failures(comparison.quarantine());
     let now = if failures.is_empty() && !without.is_broken() {
         now
@@ -105,9 +102,9 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
         passes_on: comparison.now,
         first_pass: &now,
     };
-    let unsteady = failures_by_chance(comparison, &difference, &failures)?;
-    failures.retain(|name| !unsteady.contains(name));
-    remark(chance::UNSTEADY, unsteady);
+    let (why, doubted) = failures_by_chance(comparison, &difference, &failures)?;
+    failures.retain(|name| !doubted.contains(name));
+    remark(why, doubted);
 
     if !failures.is_empty() {
         return Ok(WithoutChange::TestsFail {
@@ -124,6 +121,22 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
                 &now,
             )
             .into());
+        }
+        let needed = chance::EarlyEnds::TO_NOTICE;
+        if let Some(trial) =
+            chance::unbroken_trial(&mut comparison.trials, files, &without, &now, needed)?
+        {
+            let unbroken = OldCodeTrial {
+                files,
+                trial,
+                has_new_dependencies,
+            };
+            return judge(
+                comparison,
+                now,
+                unbroken,
+                vec![chance::UNSTEADY_RUN.to_owned()],
+            );
         }
         return Ok(
             match why_no_new_test_passes(&now, &comparison.split.tests) {
@@ -145,12 +158,12 @@ pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
     )
 }
 
-/// Those of `failures`, which came on the base's code, that more runs show to be down to chance.
+/// Those of `failures`, which came on the base's code, that may be down to chance, and what to say of them.
 fn failures_by_chance(
     comparison: &mut Comparison,
     difference: &Difference,
     failures: &[String],
-) -> Result<Vec<String>, NoAnswer> {
+) -> Result<(&'static str, Vec<String>), NoAnswer> {
     let Comparison {
         trials, split, now, ..
     } = comparison;
@@ -166,7 +179,7 @@ fn failures_by_chance(
                 .outcomes_alone(name)
                 .contains(&TestOutcome::Passed),
     });
-    chance::unsteady_among_noticing(trials, difference, noticing.collect())
+    chance::doubted_among_noticing(trials, difference, noticing.collect())
 }
 
 /// A test file that does not load on the base shows nothing, unless it has a new test that passes now.

@@ -41,7 +41,7 @@ pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
         .into_iter()
         .find(|it| it.tree == tree);
     let files = Files {
-        repeats_of_failures: chance::FAILURES - 1,
+        repeats_of_failures: chance::REPEATS_OF_EARLIER,
         ..unmixed.unwrap_or(Files {
             tree,
             name: MIX,
@@ -214,7 +214,13 @@ fn weigh_early_end(
         return Err(inconclusive("not all the earlier tests ran on the new code", mixed).into());
     }
 
-    let unbroken = chance::unbroken_trial(&mut comparison.trials, files, mixed, chance::FAILURES)?;
+    let unbroken = chance::unbroken_trial(
+        &mut comparison.trials,
+        files,
+        mixed,
+        &base,
+        chance::EarlyEnds::TO_BLAME,
+    )?;
     if unbroken.is_some() || note_if_only_moved(comparison, answer)? {
         return Ok(unbroken);
     }

@@ -51,6 +51,15 @@ pub struct Files {
     pub repeats_of_failures: usize,
 }
 
+impl Files {
+    pub fn without_repeats(self) -> Self {
+        Self {
+            repeats_of_failures: 0,
+            ..self
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct TimeLimit {
     /// In place of the check's own.
