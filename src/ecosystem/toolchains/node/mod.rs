@@ -205,7 +205,8 @@ impl Toolchain for Node {
     }
 
     fn dependency_folders(&self) -> Names {
-        &["node_modules/"]
+        // Husky puts its own scripts there when packages are installed.
+        &["node_modules/", ".husky/_/"]
     }
 
     fn foreign_dependencies(&self, checkout: &FreshCheckout) -> Vec<String> {
