@@ -601,6 +601,21 @@ fn a_snapshot_or_a_skip_that_hides_a_failure_is_named() {
 }
 
 #[test]
+fn a_case_that_is_taken_out_of_a_table_is_named_beside_an_edit_of_its_test() {
+    let tests = |cases: &str, variable: &str| {
+        format!(
+            "from m import f\nCASES = [\n{cases}]\ndef test_a():\n    for {variable} in CASES:\n        assert f() <= {variable}\n"
+        )
+    };
+    let place = python_project(&tests("    1,\n    2,\n", "most"));
+    place.write("m.py", "def f():\n    return 2\n");
+    place.write("tests/test_m.py", tests("    2,\n", "limit"));
+    place
+        .receipt(AGAINST)
+        .says("and `CASES`, which the test uses, was edited");
+}
+
+#[test]
 fn the_experiments_run_on_a_host_with_uncommitted_files_and_inputs() {
     for keys in ["", "inputs = ['/test*', '/answer.txt']", "history = true"] {
         let world = World::new();

@@ -63,3 +63,23 @@ fn block_at<'s>(lines: &[&'s str], start: usize) -> Option<TestBlock<'s>> {
         body: body.map(|line| line.trim()).collect(),
     })
 }
+
+/// The tables and functions at the top level of a source, each with its name and its trimmed lines.
+pub fn definitions(source: &str) -> Vec<(&str, Vec<&str>)> {
+    let start = scripts::regex(
+        r"^(?:def|func|function|fn) +(\w+)|^(?:(?:var|const|let|static) +)?(\w+)[^=(]*=",
+    );
+    let mut found: Vec<(&str, Vec<&str>)> = Vec::new();
+    let mut is_inside = false;
+    for line in source.lines().filter(|it| !it.trim().is_empty()) {
+        if !line.starts_with(char::is_whitespace) {
+            let name = start.captures(line).and_then(|it| it.get(1).or(it.get(2)));
+            found.extend(name.map(|name| (name.as_str(), Vec::new())));
+            is_inside = name.is_some();
+        }
+        if is_inside && let Some((_, lines)) = found.last_mut() {
+            lines.push(line.trim());
+        }
+    }
+    found
+}

@@ -218,7 +218,7 @@ fn describe_block(file: &EditedFile, old: &TestBlock, files: &[EditedFile]) -> O
         .clone()
         .find(|line| SKIP_MARKER.is_match(line.as_bytes()));
     let quoted = |line: &String| format!("`{}`", text::clip(line, MAX_QUOTED_CHARS));
-    Some(match (skip, removed, added.next()) {
+    let edit = match (skip, removed, added.next()) {
         (Some(skip), ..) => format!("it is skipped in {}: {}", place.name, quoted(skip)),
         (_, Some(removed), Some(added)) => format!(
             "in {}, {} became {}",
@@ -229,7 +229,27 @@ fn describe_block(file: &EditedFile, old: &TestBlock, files: &[EditedFile]) -> O
         (_, Some(removed), None) => format!("in {}, {} was removed", place.name, quoted(removed)),
         (_, None, Some(added)) => format!("in {}, {} was added", place.name, quoted(added)),
         (_, None, None) => describe_file(place),
-    })
+    };
+    // Either edit may be the one that matters.
+    Some(
+        match edited_definition(file, old).filter(|_| skip.is_none()) {
+            Some(name) => format!("{edit}, and `{name}`, which the test uses, was edited"),
+            None => edit,
+        },
+    )
+}
+
+/// A table of cases or a helper that `test` uses, and that has lost lines.
+fn edited_definition<'f>(file: &'f EditedFile, test: &TestBlock) -> Option<&'f str> {
+    let removed: HashSet<&str> = file.removed_lines().collect();
+    let is_used = |name: &str| {
+        let mut lines = test.heading.iter().chain(&test.body);
+        name != test.title && lines.any(|line| text::has_word(line, name))
+    };
+    change_parts::definitions(&file.before)
+        .into_iter()
+        .find(|(name, lines)| is_used(name) && lines.iter().any(|it| removed.contains(it)))
+        .map(|(name, _)| name)
 }
 
 fn describe_file(file: &EditedFile) -> String {
