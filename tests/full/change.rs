@@ -616,6 +616,19 @@ fn a_case_that_is_taken_out_of_a_table_is_named_beside_an_edit_of_its_test() {
 }
 
 #[test]
+fn a_check_that_stops_at_an_old_failure_is_said_to_end_early() {
+    let tests = "it('passes', () => {})\nit('fails', () => { throw Error() })\nit('is not reached', () => {})\n";
+    let place = project(
+        "mocha --bail",
+        &[("m.js", "module.exports = 1"), ("test/m.js", tests)],
+    );
+    place.write("m.js", "module.exports = 2");
+    place
+        .receipt(AGAINST)
+        .says("the check ends early, as it does on the base");
+}
+
+#[test]
 fn the_experiments_run_on_a_host_with_uncommitted_files_and_inputs() {
     for keys in ["", "inputs = ['/test*', '/answer.txt']", "history = true"] {
         let world = World::new();

@@ -209,6 +209,7 @@ fn weigh_early_end(
     }
     if !mixed.is_broken() {
         if mixed.builds() && mixed.tests.passed >= base.tests.passed {
+            answer.remarks.push("the check ends early, as it does on the base, so some earlier tests may not have run".to_owned());
             return Ok(None);
         }
         return Err(inconclusive("not all the earlier tests ran on the new code", mixed).into());
