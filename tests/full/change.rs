@@ -623,9 +623,7 @@ fn a_check_that_stops_at_an_old_failure_is_said_to_end_early() {
         &[("m.js", "module.exports = 1"), ("test/m.js", tests)],
     );
     place.write("m.js", "module.exports = 2");
-    place
-        .receipt(AGAINST)
-        .says("the check ends early, as it does on the base");
+    place.receipt(AGAINST).says("the check ends early");
 }
 
 #[test]
@@ -827,8 +825,10 @@ fn a_hook_that_fails_by_chance_neither_accuses_nor_proves() {
         (jest, "afterAll", ""),
     ] {
         // The first run is of the change, the second of the base's code, and the third of the base's tests.
-        for (failing_run, test, verdict) in [(3, "m.two.toString()", "PROVEN"), (2, "m", "PARTIAL")]
-        {
+        for (failing_run, test, verdict) in [
+            ("== 3", "m.two.toString()", "PROVEN"),
+            ("== 2", "m", "PARTIAL"),
+        ] {
             with_failing_hook(command, hook, failing_run, other_test, test)
                 .receipt(AGAINST)
                 .says(&format!("{verdict}  test"))
@@ -839,7 +839,7 @@ fn a_hook_that_fails_by_chance_neither_accuses_nor_proves() {
     with_failing_hook(
         mocha,
         "before",
-        2,
+        "== 2",
         "it('always fails', () => { throw Error() })",
         "m",
     )
@@ -847,16 +847,28 @@ fn a_hook_that_fails_by_chance_neither_accuses_nor_proves() {
     .says("change-untested");
 }
 
-/// The base has `other_test`, and a `hook` that fails in one run. The change adds a test with the body `test`.
+#[test]
+fn a_hook_that_has_failed_since_the_base_last_passed_is_not_blamed_on_the_change() {
+    let place = with_failing_hook("mocha --grep s", "before", ">= 4", "", "m.two.toString()");
+    place
+        .sh("git stash -qu && git receipt run --clean && git stash pop -q")
+        .ok();
+    place
+        .receipt(AGAINST)
+        .says("UNAVAILABLE")
+        .never_says("old-tests-fail");
+}
+
+/// The base has `other_test`, and a `hook` that fails in the runs whose number is `failing_runs`. The change adds a test with the body `test`.
 fn with_failing_hook(
     command: &str,
     hook: &str,
-    failing_run: usize,
+    failing_runs: &str,
     other_test: &str,
     test: &str,
 ) -> Place {
     let job = format!(
-        "const fs = require('fs'), n = process.env.HOME + '/n'\n{other_test}\ndescribe('job', () => {{\n  {hook}(() => {{ fs.appendFileSync(n, '.'); if (fs.statSync(n).size == {failing_run}) throw Error() }})\n  it('runs', () => {{}})\n}})\n"
+        "const fs = require('fs'), n = process.env.HOME + '/n'\n{other_test}\ndescribe('job', () => {{\n  {hook}(() => {{ fs.appendFileSync(n, '.'); if (fs.statSync(n).size {failing_runs}) JSON.parse('{{') }})\n  it('runs', () => {{}})\n}})\n"
     );
     let place = project(
         command,

@@ -6,7 +6,7 @@ const MISSING_PACKAGE: &str = r"No module named|Cannot find (?:module|package)|E
 const OTHER_BUILD_ERRORS: &str = r"\b(?:ImportError|SyntaxError)\b|error TS\d|does not provide an export|is not exported by|error\[E\d|could not compile|\[(?:build|setup) failed\]|cannot find symbol|COMPILATION ERROR|Compilation failed|uninitialized constant|undefined reference|:\d+: (?:fatal )?error[: ]";
 /// A hook that fails, or any program, may print these too.
 const POSSIBLE_BUILD_ERRORS: &str =
-    r"Exception during run|Test suite failed to run|: (?:fatal )?error[: ]";
+    r"SyntaxError.*JSON|Exception during run|Test suite failed to run|: (?:fatal )?error[: ]";
 
 /// The package may also be one of the project's own.
 pub fn lacks_package(log: &str) -> bool {
@@ -15,7 +15,12 @@ pub fn lacks_package(log: &str) -> bool {
 
 /// Whether something could not be compiled, linked or imported.
 pub fn names_build_error(log: &str) -> bool {
-    lacks_package(log) || scripts::regex(OTHER_BUILD_ERRORS).is_match(log)
+    // JavaScript also has a SyntaxError for data that it cannot parse.
+    let errors = scripts::regex(OTHER_BUILD_ERRORS);
+    lacks_package(log)
+        || log
+            .lines()
+            .any(|line| errors.is_match(line) && !line.contains("JSON"))
 }
 
 /// The same, or an error that may be one.

@@ -144,8 +144,9 @@ pub fn unbroken_trial(
     sound: &Trial,
     needed: EarlyEnds,
 ) -> Result<Option<Trial>, NoAnswer> {
-    // Tests that pass may print such errors too.
-    let has_build_error = change_parts::names_build_error(&broken.log)
+    // Hooks, and tests that pass, may print such errors too.
+    let has_build_error = !broken.has_failed_hook()
+        && change_parts::names_build_error(&broken.log)
         && !change_parts::names_build_error(&sound.log)
         && !change_parts::shows_outage(&broken.log);
     let tries = if has_build_error {

@@ -203,13 +203,20 @@ fn weigh_early_end(
         answer.passed = whole.tests.passed;
         return Ok(None);
     }
-    let base = comparison.trials.get_in_checkout(comparison.base)?;
+    let base = if mixed.is_broken() {
+        // An earlier pass would not show that the machine can still run the tests.
+        comparison.trials.get_after(comparison.base, mixed, None)?
+    } else {
+        comparison.trials.get_in_checkout(comparison.base)?
+    };
     if !base.builds() {
         return Err(inconclusive("the base does not build or load its own tests", &base).into());
     }
     if !mixed.is_broken() {
         if mixed.builds() && mixed.tests.passed >= base.tests.passed {
-            answer.remarks.push("the check ends early, as it does on the base, so some earlier tests may not have run".to_owned());
+            answer
+                .remarks
+                .push("the check ends early, so some earlier tests may not have run".to_owned());
             return Ok(None);
         }
         return Err(inconclusive("not all the earlier tests ran on the new code", mixed).into());

@@ -112,18 +112,18 @@ impl Trial {
         self.outcomes.is_some() || self.tests.names_every_failure()
     }
 
+    pub fn has_failed_hook(&self) -> bool {
+        let mut failing = self.tests.failing.iter();
+        failing.any(|it| is_fixture(it) && it != COVERAGE_THRESHOLD)
+    }
+
     /// Whether some tests could not be built or loaded, or took their runner down.
     pub fn is_broken(&self) -> bool {
-        let fixture_failed = self
-            .tests
-            .failing
-            .iter()
-            .any(|it| is_fixture(it) && it != COVERAGE_THRESHOLD);
         let stopped_at_build = self.judgement.has(Code::ExitNonzero)
             && self.tests.failed == 0
             && change_parts::shows_build_error(&self.log);
         self.tests.build_errors > 0
-            || fixture_failed
+            || self.has_failed_hook()
             || stopped_at_build
             || self.judgement.has(Code::Crashed)
     }
