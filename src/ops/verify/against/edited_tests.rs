@@ -67,14 +67,17 @@ pub fn with_outcomes(failures: &[String], files: &[EditedFile]) -> Vec<NewTest> 
         .collect()
 }
 
-pub fn is_added_or_edited(name: &str, files: &[EditedFile]) -> bool {
-    files.iter().any(|file| {
-        let (unedited, edited) = unedited_and_edited(file);
-        // With no test edited, the edit is in a table of cases, or the file is itself one test.
-        if edited.is_empty() {
-            name.contains(&file.name) || unedited.iter().any(|it| it.is_called(name))
-        } else {
-            edited.iter().any(|it| it.is_called(name))
-        }
-    })
+/// Tells by a test's name whether the change adds or edits it. The files are read once, since a suite has many names.
+pub fn added_or_edited(files: &[EditedFile]) -> impl Fn(&str) -> bool {
+    let tests = Vec::from_iter(files.iter().map(|file| (file, unedited_and_edited(file))));
+    move |name| {
+        tests.iter().any(|(file, (unedited, edited))| {
+            // With no test edited, the edit is in a table of cases, or the file is itself one test.
+            if edited.is_empty() {
+                name.contains(&file.name) || unedited.iter().any(|it| it.is_called(name))
+            } else {
+                edited.iter().any(|it| it.is_called(name))
+            }
+        })
+    }
 }

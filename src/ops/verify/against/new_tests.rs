@@ -3,7 +3,7 @@
 use super::chance::{self, Difference, Noticing};
 use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
-use super::edited_tests::{NewTests, is_added_or_edited};
+use super::edited_tests::{NewTests, added_or_edited};
 use super::signs_of_chance::with_signs_of_chance;
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, inconclusive};
@@ -169,9 +169,10 @@ fn failures_by_chance(
     } = comparison;
     let on_new_code = trials.known_failures(*now)?;
     let with_signs = with_signs_of_chance(&trials.context.repo, failures, split);
+    let is_new = added_or_edited(&split.tests);
     let noticing = failures.iter().map(|name| Noticing {
         name: name.clone(),
-        is_edited: is_added_or_edited(name, &split.tests),
+        is_edited: is_new(name),
         is_suspect: on_new_code.has(name)
             || with_signs.contains(name)
             || difference
@@ -355,8 +356,8 @@ fn without_failure(
             text::count(now.tests.ran() - without.tests.ran(), "test")
         ));
     }
-    let is_new = |name: &String| is_added_or_edited(name, &split.tests);
-    let has_skipped_new_one = without.skipped_names().iter().any(is_new);
+    let is_new = added_or_edited(&split.tests);
+    let has_skipped_new_one = without.skipped_names().iter().any(|name| is_new(name));
     let new_ones = without
         .passed_names()
         .map(|passed| NewTests::among(passed, &split.tests));
