@@ -667,6 +667,14 @@ fn with_deleted(tests: &str) -> Place {
     place
 }
 
+fn assert_test_a_is_blamed(place: &Place, expected: bool) {
+    let output = place.receipt(AGAINST);
+    let is_blamed = output
+        .stdout
+        .contains("old-tests-fail: tests.test_m::test_a");
+    assert_eq!(is_blamed, expected, "{output}");
+}
+
 #[test]
 fn a_test_that_fails_by_chance_is_found_out_by_itself() {
     // Turns 1 to 6 are on the new code, 7 to 9 on the base, and 10 on the new code again. All but 1, 7 and 10 are of
@@ -715,14 +723,7 @@ fn what_tests_do_to_the_files_of_setup_neither_accuses_nor_excuses() {
             ".receipts.toml",
             place.read(".receipts.toml") + "setup = 'mkdir made'\n",
         );
-        let output = place.receipt(AGAINST);
-        assert_eq!(
-            output
-                .stdout
-                .contains("old-tests-fail: tests.test_m::test_a"),
-            is_broken,
-            "{output}"
-        );
+        assert_test_a_is_blamed(&place, is_broken);
     }
 }
 
@@ -912,15 +913,8 @@ fn a_test_that_behaves_otherwise_by_itself_is_judged_in_the_whole_suite() {
         ("not ready or f() == 1", true),
         ("ready and turn() > 1", false),
     ] {
-        let output = with_deleted(&format!("{first}def test_a():\n    assert {assertion}\n"))
-            .receipt(AGAINST);
-        assert_eq!(
-            output
-                .stdout
-                .contains("old-tests-fail: tests.test_m::test_a"),
-            is_broken,
-            "{output}"
-        );
+        let place = with_deleted(&format!("{first}def test_a():\n    assert {assertion}\n"));
+        assert_test_a_is_blamed(&place, is_broken);
     }
 }
 
