@@ -10,6 +10,8 @@ use std::time::Instant;
 /// that a platform lacks.
 const WRITES: &str = "write ?rename ?renameat renameat2 linkat ?unlink unlinkat ?mkdir fdatasync fsync flock ?vfork clone3";
 
+const FETCHED: &str = "refs/receipts-remote/origin/store";
+
 struct Scene {
     victim: Place,
     /// Someone else, whose receipts there are to fetch.
@@ -80,7 +82,8 @@ impl Scene {
     }
 
     /// Each round has files of its own. A push leaves their pass as it was, a run proves them
-    /// exactly if the ledger has its receipt, and a fetch exactly if it has moved its ref.
+    /// exactly if the ledger has its receipt, and a fetch exactly if git has logged the move of its ref.
+    /// Git does that once it has all the objects, and just before it moves the ref.
     fn assert_verdict(&self) {
         let is_proven = match self.verb {
             "push" => true,
@@ -92,10 +95,9 @@ impl Scene {
             _ => {
                 self.victim
                     .write("answer.txt", self.other.read("answer.txt"));
-                let fetched = self
-                    .victim
-                    .sh("git rev-parse -q --verify refs/receipts-remote/origin/store");
-                fetched.stdout.trim() == self.other.git("rev-parse refs/receipts/store")
+                let log = self.victim.sh(&format!("cat .git/logs/{FETCHED}"));
+                log.stdout
+                    .contains(&self.other.git("rev-parse refs/receipts/store"))
             }
         };
         assert_eq!(self.victim.receipt("check").code == Some(0), is_proven);
@@ -186,6 +188,36 @@ fn push_survives_a_kill_at_every_write() {
 #[test]
 fn fetch_survives_a_kill_at_every_write() {
     kill_at_every_write("fetch");
+}
+
+/// The kills at every write spare the `git` children, and those at random seldom hit this moment.
+#[test]
+fn a_fetch_whose_git_is_killed_as_it_moves_the_ref_has_brought_its_receipts() {
+    let mut scene = Scene::new("fetch");
+    for _ in 0..2 {
+        scene.prepare();
+        let renames = "?rename,?renameat,renameat2";
+        let lock = format!("$(pwd -P)/.git/{FETCHED}.lock");
+        scene
+            .victim
+            .sh(&format!(
+                "strace -f -o /dev/null -P \"{lock}\" -e 'trace={renames}' -e 'inject={renames}:signal=KILL' {BINARY} fetch"
+            ))
+            .fails();
+        let moved_to = scene
+            .victim
+            .sh(&format!("git rev-parse -q --verify {FETCHED}"));
+        assert_ne!(
+            moved_to.stdout.trim(),
+            scene.other.git("rev-parse refs/receipts/store")
+        );
+
+        scene.age_locks();
+        scene.assert_verdict();
+        scene.victim.receipt("check").ok();
+        scene.recover();
+    }
+    scene.assert_nothing_lost();
 }
 
 fn last_event(place: &Place) -> String {
