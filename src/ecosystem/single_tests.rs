@@ -3,30 +3,16 @@
 //! It must not start tests that the check leaves out, since those may call real services. So where the check
 //! has a filter of its own that ours would replace, there is no such command.
 
-use super::check_run::CheckRun;
-use super::toolchain::ChosenTests;
+pub use super::toolchain::ChosenTests;
 use super::{folders, toolchains};
-use crate::model::receipt::Tests;
+
 use crate::sys::git::{BStr, BString, ByteSlice};
 use crate::sys::process::Launch;
-use std::path::Path;
 
-/// The command that runs the tests `names` of the run that gave `report`, and few others. `launch` may be
-/// changed for it, and `folder` is for files that it needs. Nothing if no toolchain knows a way.
-pub fn command(
-    run: &CheckRun,
-    report: &Tests,
-    names: &[String],
-    launch: &mut Launch,
-    folder: &Path,
-) -> Option<Vec<String>> {
-    let chosen = ChosenTests {
-        run,
-        report,
-        names,
-        folder,
-    };
-    toolchains::all().find_map(|toolchain| toolchain.run_only(&chosen, launch))
+/// The command that runs the chosen tests, and few others. `launch` may be changed for it. Nothing if no
+/// toolchain knows a way.
+pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {
+    toolchains::all().find_map(|toolchain| toolchain.run_only(chosen, launch))
 }
 
 /// The folders, at `path` or in it, in which tools keep what could make a failure come again.

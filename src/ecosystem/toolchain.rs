@@ -104,6 +104,9 @@ pub trait Toolchain: Sync {
         None
     }
 
+    /// Has its installer take what is in its cache, without asking the registry whether that is still the newest.
+    fn prefer_cached_packages(&self, _launch: &mut Launch) {}
+
     // Checkouts of only a check's inputs
 
     /// Files, each with its text, that it needs in place of some that `files` lack.
@@ -389,11 +392,13 @@ pub trait Toolchain: Sync {
     }
 }
 
-/// Some tests of a run that has just ended.
+/// Some tests of a whole run, which gave `report`.
 pub struct ChosenTests<'a> {
     pub run: &'a CheckRun<'a>,
     pub report: &'a Tests,
     pub names: &'a [String],
+    /// The command has just run in this checkout, and so has built and installed what they need.
+    pub is_repeat: bool,
     /// The folder for reports.
     pub folder: &'a Path,
 }

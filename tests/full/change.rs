@@ -1,5 +1,6 @@
 //! `verify --against` with real runners, and on another host.
 
+use crate::detection::python::{BUILD_SYSTEM, metadata, with_wheels};
 use crate::support::helpers::agent::{allowed, assert_has, blocked, commit_long_ago};
 use crate::support::{Place, Sshd, World};
 use serde_json::json;
@@ -73,10 +74,10 @@ impl Language {
 
         self.write(&place, "x * x * x", &[zero, ("Two", 2, 8)]);
         let report = place.verdict(AGAINST, "PARTIAL", &["old-tests-fail"]);
-        // The change, the two experiments, the base, and the failure again. Each further try was of the one test alone.
+        // The change and the two experiments are whole. On the base, and for the second failure, the one test runs alone.
         assert_eq!(
-            report["checks"][0]["receipts"].as_array().unwrap().len(),
-            5,
+            whole_and_narrowed(&place, &report),
+            (3, 2),
             "{}",
             self.command
         );
@@ -95,6 +96,17 @@ impl Language {
             .says("Two passed on the base and fails on the new code")
             .says(&format!("it was removed from {}", self.tests.0));
     }
+}
+
+/// How many of the receipts that `report` rests on are of the whole check, and how many of some tests only.
+fn whole_and_narrowed(place: &Place, report: &serde_json::Value) -> (usize, usize) {
+    let ids = report["checks"][0]["receipts"].as_array().unwrap();
+    let narrowed = ids.iter().filter(|id| {
+        let shown = place.receipt(&format!("show {}", id.as_str().unwrap()));
+        shown.stdout.contains("only the tests in question were run")
+    });
+    let narrowed = narrowed.count();
+    (ids.len() - narrowed, narrowed)
 }
 
 const CARGO: (&str, &str) = ("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'\n");
@@ -677,9 +689,9 @@ fn assert_test_a_is_blamed(place: &Place, expected: bool) {
 
 #[test]
 fn a_test_that_fails_by_chance_is_found_out_by_itself() {
-    // Turns 1 to 6 are on the new code, 7 to 9 on the base, and 10 on the new code again. All but 1, 7 and 10 are of
+    // Turns 1 to 6 are on the new code, 7 to 9 on the base, and 10 on the new code again. All but the first are of
     // the test alone. The first case is an outage, and in the others a repeat has the contrary outcome.
-    for passing in ["7, 8, 9, 10", "6, 7, 8, 9, 10", "7, 8, 10", "7, 9"] {
+    for passing in ["7, 8, 9, 10", "6, 7, 8, 9, 10", "7, 8, 10", "7, 9, 10"] {
         with_deleted(&format!(
             "def test_a():\n    assert turn() in [{passing}]\n"
         ))
@@ -928,6 +940,118 @@ fn a_host_repeats_single_tests_too() {
         "PARTIAL",
         &["change-untested", "old-tests-fail"],
     );
-    assert_eq!(report["checks"][0]["receipts"].as_array().unwrap().len(), 5);
+    assert_eq!(whole_and_narrowed(&place, &report), (3, 2));
     assert_eq!(host.account.read(host.account.home.join("n")).len(), 10);
+}
+
+/// Beside a test that the change breaks, there is one that counts its runs.
+const WITH_BYSTANDER: &str = "def test_a():\n    assert f() == 1\ndef test_other():\n    turn()\n";
+
+#[test]
+fn the_other_tests_run_only_in_the_two_experiments() {
+    for (keys, narrowed) in [
+        ("", 2),
+        ("teardown = 'true'\n", 8),
+        ("setup = 'mkdir made; touch made/data'\n", 8),
+    ] {
+        let place = python_project(&format!("{TURN}{WITH_BYSTANDER}"));
+        place.write(".receipts.toml", place.read(".receipts.toml") + keys + "\n");
+        place.commit("Configure");
+        place.write("m.py", "def f():\n    return 2\n");
+        place.write(
+            "tests/test_m.py",
+            format!("{TURN}{}", WITH_BYSTANDER.replace("== 1", "> 0")),
+        );
+        place.receipt("run").ok();
+
+        let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
+        // With no repeats, it is not yet known that the test fails alone, so the base runs whole once.
+        let whole = if keys.is_empty() { 3 } else { 4 };
+        assert_eq!(
+            whole_and_narrowed(&place, &report),
+            (whole, narrowed),
+            "{keys}"
+        );
+        assert_eq!(place.read(place.home.join("n")).len(), whole, "{keys}");
+    }
+}
+
+#[test]
+fn a_pass_of_some_tests_is_not_reused_as_a_pass_of_the_check() {
+    let place = with_deleted(WITH_BYSTANDER);
+    assert_test_a_is_blamed(&place, true);
+
+    place.git("checkout -q HEAD -- .");
+    place.write("m.py", "def f():\n    return 0 + 1\n");
+    place.receipt("run").ok();
+    let before = place.read(place.home.join("n")).len();
+    let report = place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+    assert_eq!(whole_and_narrowed(&place, &report), (2, 0));
+    assert_eq!(place.read(place.home.join("n")).len(), before + 1);
+}
+
+#[test]
+fn a_test_that_failed_on_the_base_only_after_another_is_not_blamed() {
+    let spoils = "spoiled = []\ndef test_first():\n    spoiled.append(1)\n";
+    for assertion in ["not spoiled", "spoiled and False"] {
+        with_deleted(&format!("{spoils}def test_a():\n    assert {assertion}\n"))
+            .receipt(AGAINST)
+            .never_says("old-tests-fail")
+            .says("failed on the base and still does");
+    }
+}
+
+#[test]
+fn single_tests_are_run_through_tox() {
+    let package = format!("{BUILD_SYSTEM}{}", metadata("m"));
+    let tests =
+        format!("{TURN}{WITH_BYSTANDER}").replace("f() == 1", "f() == int(os.environ['ONE'])");
+    for (file, settings) in [
+        (
+            "tox.ini",
+            "[testenv]\ndeps = pytest\npassenv = ONE,HOME\ncommands = pytest\n",
+        ),
+        (
+            "tox.ini",
+            "[testenv]\ndeps = pytest\npass_env = *\ncommands = pytest\n",
+        ),
+        (
+            "tox.toml",
+            "[env_run_base]\ndeps = ['pytest']\npass_env = ['ONE', 'HOME']\ncommands = [['pytest']]\n",
+        ),
+    ] {
+        let files = [
+            ("pyproject.toml", package.as_str()),
+            (file, settings),
+            ("src/m.py", "def f():\n    return 1\n"),
+            ("tests/test_m.py", &tests),
+        ];
+        let place = with_wheels(&project("ONE=1 tox -e py", &files));
+        place.write("src/m.py", "def f():\n    return 2\n");
+        let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
+        // The change has no test of its own, so the two experiments are the change and the base.
+        assert_eq!(whole_and_narrowed(&place, &report), (2, 2), "{settings}");
+        assert_eq!(place.read(place.home.join("n")).len(), 2, "{settings}");
+    }
+}
+
+#[test]
+fn npm_looks_packages_up_once_unless_the_change_edits_them() {
+    for (manifest, expected) in [
+        ("{}", "false\ntrue\n"),
+        (r#"{"dependencies": {}}"#, "false\nfalse\n"),
+    ] {
+        let test = "it('runs', () => require('assert').ok(!process.env.npm_config_prefer_offline))";
+        let place = project(
+            "mocha",
+            &[("package.json", "{}"), ("m.js", "1"), ("test/m.js", test)],
+        );
+        let setup = "setup = 'npm config get prefer-offline >> ~/asked'\n";
+        place.write(".receipts.toml", place.read(".receipts.toml") + setup);
+        place.commit("Set up");
+        place.write("m.js", "2");
+        place.write("package.json", manifest);
+        place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+        assert_eq!(place.read(place.home.join("asked")), expected);
+    }
 }

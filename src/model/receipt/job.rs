@@ -1,6 +1,6 @@
 //! An order to run something, here or on another host.
 
-use super::{Actor, Definition, Expectation, Kind, Receipt, shell_command};
+use super::{Actor, Definition, Expectation, Kind, Receipt, Tests, shell_command};
 use crate::model::secrets;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,9 @@ pub struct Job {
     /// Only for an experiment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
+    /// Only for an experiment: the one before it has just installed the same packages on that machine.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub packages_are_cached: bool,
     #[serde(skip)]
     pub inherit_stdin: bool,
     /// The user has just typed the definition, so it may hold a secret. Any other is from a policy
@@ -38,6 +41,9 @@ pub struct Repeats {
     /// None means those that fail.
     pub tests: Option<Vec<String>>,
     pub times: usize,
+    /// The report of a whole run that had `tests`. With it, the command too runs only those, if its runner can.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chosen_from: Option<Tests>,
 }
 
 impl Repeats {
@@ -46,7 +52,17 @@ impl Repeats {
         (times > 0 && !tests.is_empty()).then_some(Self {
             tests: Some(tests),
             times,
+            chosen_from: None,
         })
+    }
+
+    /// Asks for `tests` to run `tries` times in all, and for no other test of the run that gave `whole`.
+    pub fn with_no_other_test(tests: Vec<String>, tries: usize, whole: &Tests) -> Self {
+        Self {
+            tests: Some(tests),
+            times: tries.saturating_sub(1),
+            chosen_from: Some(whole.clone()),
+        }
     }
 }
 

@@ -117,6 +117,9 @@ pub struct Receipt {
     /// The ending is that of `requires`, whose last line this is; the command never ran.
     #[serde(skip_serializing_if = "is_default")]
     pub precondition_failed: Option<String>,
+    /// An experiment in which the command was made to run only some tests. It says nothing of the check as a whole.
+    #[serde(skip_serializing_if = "is_default")]
+    pub only_chosen_tests: bool,
 
     #[serde(skip_serializing_if = "is_default")]
     pub started_at: Option<Timestamp>,

@@ -7,7 +7,7 @@ use super::execute::{Execution, Executor};
 use super::filters::record_filters;
 use super::repeats::Repeater;
 use crate::ecosystem::isolation::{isolated_variables, plan_environments, private_build_dirs};
-use crate::ecosystem::{called_scripts, foreign_code};
+use crate::ecosystem::{called_scripts, dependencies, foreign_code};
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
 use crate::model::receipt::{Definition, Job, Receipt, command_line};
@@ -103,7 +103,7 @@ fn set_up_and_execute(
     note_unset_variables(&mut receipt, definition);
 
     let mut capture = executor.capture(job);
-    if let Some(failure) = run_setup(executor, &preparation, definition, &mut capture) {
+    if let Some(failure) = run_setup(executor, &preparation, job, &mut capture) {
         receipt.setup_failed = true;
         return Ok(executor.without_command(receipt, failure, capture));
     }
@@ -219,14 +219,17 @@ fn note_unset_variables(receipt: &mut Receipt, definition: &Definition) {
 fn run_setup(
     executor: &Executor,
     preparation: &[Vec<String>],
-    definition: &Definition,
+    job: &Job,
     capture: &mut Capture,
 ) -> Option<Finished> {
     let setup = preparation.last()?;
     let shown = executor.mask(&command_line(setup));
     executor.sink.progress(&format!("setup: {shown}"));
 
-    let launch = executor.launch_for_preparing(definition);
+    let mut launch = executor.launch_for_preparing(&job.definition);
+    if job.packages_are_cached {
+        dependencies::prefer_cached_packages(&mut launch);
+    }
     for argv in preparation {
         let finished = supervise(argv, &launch, &mut |stream, chunk| {
             capture.log_only(stream, chunk)

@@ -4,9 +4,10 @@ use super::capture_output::{Capture, Captured, last_lines};
 use super::check_expectations::{Evaluation, Observer};
 use super::mask_receipt::{mask_receipt, without_absolute_paths};
 use super::masker::Masker;
-use super::{environment, stale_or_partial, test_results, touched};
+use super::{environment, repeats, stale_or_partial, test_results, touched};
 use crate::ecosystem::output::{Meaning, OnFailure, TestReport};
 use crate::ecosystem::reports::ReportFiles;
+use crate::ecosystem::single_tests::ChosenTests;
 use crate::ecosystem::{
     CheckRun, FinishedRun, caches, dependencies, narrowed_runs, report_hints, single_tests,
 };
@@ -154,12 +155,23 @@ impl<'a> Executor<'a> {
             caches::avoid_doubtful(run, &mut launch);
         }
         let report_files = ReportFiles::prepare(run, &mut launch, &self.scratch)?;
+        let narrowed = repeats::narrowed_command(job, run, &mut launch, report_files.folder());
+        if narrowed.is_some() {
+            receipt.only_chosen_tests = true;
+            receipt
+                .limitations
+                .push("only the tests in question were run".to_owned());
+        }
         let mut observer = Observer::before_run(definition, &launch, |path| {
             self.is_folder(before.tree, path)
         });
 
         let started = Instant::now();
-        let finished = run_command(&definition.command, &launch, &mut capture);
+        let finished = run_command(
+            narrowed.as_ref().unwrap_or(&definition.command),
+            &launch,
+            &mut capture,
+        );
         receipt.duration_ms = started.elapsed().as_millis() as u64;
         let mut captured = capture.finish(run.on_failure());
         if !receipt.clean {
@@ -239,7 +251,14 @@ impl<'a> Executor<'a> {
         };
         let report_files =
             ReportFiles::prepare(run, &mut launch, &self.scratch).or_log("repeat some tests")?;
-        let command = single_tests::command(run, whole, names, &mut launch, report_files.folder())?;
+        let chosen = ChosenTests {
+            run,
+            report: whole,
+            names,
+            is_repeat: true,
+            folder: report_files.folder(),
+        };
+        let command = single_tests::command(&chosen, &mut launch)?;
         self.sink
             .progress(&format!("repeating {}", text::count(names.len(), "test")));
 

@@ -60,6 +60,7 @@ pub fn mask_receipt(receipt: &mut Receipt, masker: &Masker) {
         timed_out: _,
         interrupted: _,
         setup_failed: _,
+        only_chosen_tests: _,
         started_at: _,
         finished_at: _,
         duration_ms: _,

@@ -1,15 +1,18 @@
-//! Runs some tests of an experiment again, by themselves and in the same checkout. That shows whether they fail by
-//! chance, for much less than the whole check would cost each time.
+//! Runs some tests of an experiment by themselves: again in the same checkout, or in place of the whole command.
+//! That shows whether they fail by chance, for much less than the whole check would cost each time.
 
 use super::execute::{Execution, Executor};
 use super::leftovers::UntrackedFiles;
 use super::test_results::{by_steady_name, failed_tests};
 use crate::ecosystem::CheckRun;
-use crate::model::receipt::{Job, Repeats, TestOutcome, Tests, steady_name};
+use crate::ecosystem::single_tests::{self, ChosenTests};
+use crate::model::receipt::{Job, Receipt, Repeats, TestOutcome, Tests, steady_name};
 use crate::model::verdict::quarantine;
 use crate::storage::evidence::{Outcomes, REPEATS, RepeatedOutcomes};
 use crate::sys::git::Repo;
+use crate::sys::process::Launch;
 use std::collections::HashSet;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// More would not fit on a command line.
@@ -21,74 +24,116 @@ const SMALL_SUITE: u64 = 20;
 /// A repeat may take twice as long as the whole command did, and this much more.
 const GRACE: Duration = Duration::from_secs(10);
 
+/// What to run in place of the job's command, if it asks for some tests only and their runner can do that.
+pub(super) fn narrowed_command(
+    job: &Job,
+    run: &CheckRun,
+    launch: &mut Launch,
+    folder: &Path,
+) -> Option<Vec<String>> {
+    let request = job.repeats.as_ref()?;
+    let chosen = ChosenTests {
+        run,
+        report: request.chosen_from.as_ref()?,
+        names: request.tests.as_ref().filter(|it| is_usable_number(it))?,
+        is_repeat: false,
+        folder,
+    };
+    single_tests::command(&chosen, launch)
+}
+
+fn is_usable_number(tests: &[String]) -> bool {
+    (1..=MAX_TESTS).contains(&tests.len())
+}
+
 pub struct Repeater<'a> {
     job: &'a Job,
     request: &'a Repeats,
-    before: UntrackedFiles,
+    /// Nothing if the checkout cannot be made ready for the tests again.
+    before: Option<UntrackedFiles>,
 }
 
 impl<'a> Repeater<'a> {
-    /// Call it between `setup` and the command. Nothing if the job asks for no repeats, or cannot have any.
+    /// Call it between `setup` and the command. Nothing if the job asks for no repeats.
     pub fn before_command(repo: &Repo, job: &'a Job) -> Option<Self> {
+        let request = job.repeats.as_ref()?;
         // Only `teardown` can clear away what such a check leaves outside the checkout.
-        let request = job
-            .repeats
-            .as_ref()
-            .filter(|_| job.definition.teardown.is_empty())?;
+        let may_repeat = job.definition.teardown.is_empty();
         Some(Self {
             job,
             request,
-            before: UntrackedFiles::look(repo)?,
+            before: may_repeat.then(|| UntrackedFiles::look(repo)).flatten(),
         })
     }
 
-    /// Adds the outcomes of the repeats to the evidence of `execution`.
+    /// Adds to the evidence of `execution` the outcomes that tests have had by themselves.
     pub fn repeat(&self, executor: &Executor, run: &CheckRun, execution: &mut Execution) {
         let Execution {
             receipt, bundle, ..
         } = execution;
-        let Some(whole) = &receipt.tests else {
+        let (Some(report), Some(_)) = (&receipt.tests, receipt.exit_code) else {
             return;
         };
         let named = bundle.outcomes();
-        let names = self.tests_to_repeat(whole, named.as_ref());
-        let is_spoiled = receipt.workspace_changed || receipt.exit_code.is_none();
-        if is_spoiled || !(1..=MAX_TESTS).contains(&names.len()) {
-            return;
+        let names = self.tests_to_repeat(report, named.as_ref());
+        let mut outcomes = Outcomes::new();
+        if receipt.only_chosen_tests {
+            outcomes = outcomes_of(&names, report, named);
+        }
+        if is_usable_number(&names) && !receipt.workspace_changed {
+            let whole = self.request.chosen_from.as_ref().unwrap_or(report);
+            outcomes.extend(self.run_again(executor, run, whole, &names, receipt));
         }
 
+        let mut found = RepeatedOutcomes::new();
+        for (name, outcome) in outcomes {
+            found.entry(name).or_default().push(outcome);
+        }
+        if !found.is_empty() {
+            bundle.add_json(REPEATS, &found);
+        }
+    }
+
+    /// `receipt` is that of the command.
+    fn run_again(
+        &self,
+        executor: &Executor,
+        run: &CheckRun,
+        whole: &Tests,
+        names: &[String],
+        receipt: &Receipt,
+    ) -> Outcomes {
+        let mut found = Outcomes::new();
+        let Some(before) = &self.before else {
+            return found;
+        };
         let took = Duration::from_millis(receipt.duration_ms);
         // The command and its repeats share one time limit.
         let end = executor
             .launch
             .timeout
             .map(|limit| Instant::now() + limit.saturating_sub(took));
-        let mut found = RepeatedOutcomes::new();
         for _ in 0..self.request.times.min(MAX_TIMES) {
             let left = end.map_or(Duration::MAX, |end| {
                 end.saturating_duration_since(Instant::now())
             });
-            if left.is_zero() || !self.before.restore(executor.repo) {
+            if left.is_zero() || !before.restore(executor.repo) {
                 break;
             }
             let limit = left.min(2 * took + GRACE);
-            let Some((report, outcomes)) = executor.run_single_tests(run, whole, &names, limit)
+            let Some((report, outcomes)) = executor.run_single_tests(run, whole, names, limit)
             else {
                 break;
             };
-            let outcomes = outcomes_of(&names, &report, outcomes);
+            let outcomes = outcomes_of(names, &report, outcomes);
             let has_run_all = report.ran() >= whole.ran().max(SMALL_SUITE);
             let is_of_no_use = outcomes.is_empty() || has_run_all;
-            for (name, outcome) in outcomes {
-                found.entry(name).or_default().push(outcome);
-            }
+            found.extend(outcomes);
             if is_of_no_use {
                 break;
             }
         }
-        if !found.is_empty() {
-            bundle.add_json(REPEATS, &found);
-        }
+        found
     }
 
     fn tests_to_repeat(&self, whole: &Tests, outcomes: Option<&Outcomes>) -> Vec<String> {

@@ -3,7 +3,7 @@
 mod node;
 mod other_toolchains;
 mod per_package;
-mod python;
+pub mod python;
 
 use crate::support::{Place, World};
 

@@ -356,6 +356,12 @@ impl Toolchain for Node {
             .or_else(|| exit_watcher::unwatched_exit(run))
     }
 
+    fn prefer_cached_packages(&self, launch: &mut Launch) {
+        launch
+            .variables
+            .insert("npm_config_prefer_offline".into(), "true".into());
+    }
+
     fn run_only(&self, chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {
         single_tests::command(chosen, launch)
     }

@@ -4,7 +4,9 @@ use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::output::Cache;
 use crate::sys::process::Launch;
+
 pub const OVERRIDES_VARIABLE: &str = "TOX_OVERRIDE";
+const SKIP_INSTALL_VARIABLE: &str = "TOX_SKIP_PKG_INSTALL";
 /// The same setting, as `tox.ini` and as the TOML files name it.
 const SHOW_OUTPUT: &str =
     "testenv.parallel_show_output=true;env_run_base.parallel_show_output=true";
@@ -24,9 +26,26 @@ pub fn show_parallel_output(run: &CheckRun, launch: &mut Launch) {
         return;
     }
 
+    add_overrides(launch, SHOW_OUTPUT);
+}
+
+/// tox keeps from its commands each variable that it is not told to pass on.
+pub fn pass_through_tox(launch: &mut Launch, variable: &str) {
+    let overrides = format!("testenv.pass_env+={variable};env_run_base.pass_env+={variable}");
+    add_overrides(launch, &overrides);
+}
+
+/// For a run that follows another on the same files, in which tox has built and installed the package.
+pub fn skip_reinstalling(launch: &mut Launch) {
+    launch
+        .variables
+        .insert(SKIP_INSTALL_VARIABLE.into(), "1".into());
+}
+
+fn add_overrides(launch: &mut Launch, ours: &str) {
     let overrides = match &*launch.variable(OVERRIDES_VARIABLE) {
-        "" => SHOW_OUTPUT.to_owned(),
-        theirs => format!("{SHOW_OUTPUT};{theirs}"),
+        "" => ours.to_owned(),
+        theirs => format!("{ours};{theirs}"),
     };
     launch
         .variables
@@ -38,7 +57,7 @@ pub fn reused_installation(finished: &FinishedRun) -> Option<Cache> {
     let run = finished.check;
     let skips = finished
         .launch
-        .variable("TOX_SKIP_PKG_INSTALL")
+        .variable(SKIP_INSTALL_VARIABLE)
         .to_lowercase();
     if run.may_start("tox") && matches!(&*skips, "1" | "true" | "yes" | "on") {
         return Some(Cache {

@@ -1,6 +1,8 @@
 //! Has pytest or unittest run only some tests.
 
+use super::environments;
 use super::pytest_report::{OPTIONS_VARIABLE, SETTINGS};
+use crate::ecosystem::check_run::is_named_in;
 use crate::ecosystem::output::runners;
 use crate::ecosystem::toolchain::ChosenTests;
 use crate::sys::process::Launch;
@@ -23,6 +25,10 @@ pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>>
         return None;
     }
 
+    if chosen.run.may_start("tox") {
+        get_past_tox(chosen, launch);
+    }
+
     let mut options = vec!["-k".to_owned(), functions.join(" or ")];
     // Collecting the other files would take most of the time.
     let files: Option<BTreeSet<String>> =
@@ -33,6 +39,19 @@ pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>>
     }
     launch.add_options(OPTIONS_VARIABLE, &shell_words::join(options));
     Some(chosen.run.definition.command.clone())
+}
+
+fn get_past_tox(chosen: &ChosenTests, launch: &mut Launch) {
+    if chosen.is_repeat {
+        environments::skip_reinstalling(launch);
+    }
+    // With names from the console, tox has kept back our request for a report. That must stay so, or the tests would
+    // get other names. Options that the check itself sets may or may not get through, so they are left as they are.
+    let is_from_console = chosen.names.iter().all(|name| name.contains(".py::"));
+    if is_from_console && !is_named_in(&chosen.run.definition.env, OPTIONS_VARIABLE) {
+        launch.variables.remove(OsStr::new(OPTIONS_VARIABLE));
+        environments::pass_through_tox(launch, OPTIONS_VARIABLE);
+    }
 }
 
 /// `test_b` in `tests/test_a.py::Suite::test_b[1]` or in `tests.test_a.Suite.test_b`.

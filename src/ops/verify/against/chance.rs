@@ -1,7 +1,7 @@
 //! Tells a test that notices a difference between two trees from one that fails by chance.
 //!
-//! It has to fail many times on one tree, and pass several times on the other. Most of those can be repeats of the
-//! test by itself, which cost little. Where there are none, or it behaves otherwise by itself, the whole check runs.
+//! It has to fail many times on one tree, and pass several times on the other. After its first failure, those can be
+//! tries of the test by itself, which cost little. Where there are none, or it behaves otherwise by itself, the whole check runs.
 
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, Trials, inconclusive};
@@ -14,9 +14,9 @@ use crate::model::verdict::Reason;
 pub const FAILURES: usize = 7;
 pub const PASSES: usize = 3;
 /// Repeats follow one another at once, in one checkout, so an outage or a leftover can make them all fail. This many of
-/// the failures are therefore whole runs. For an earlier test, its pass comes between them.
-const WHOLE_FAILURES: usize = 2;
-pub const REPEATS_OF_EARLIER: usize = FAILURES - WHOLE_FAILURES;
+/// the failures are therefore in checkouts of their own. For an earlier test, its pass comes between them.
+const FAILING_CHECKOUTS: usize = 2;
+pub const REPEATS_OF_EARLIER: usize = FAILURES - FAILING_CHECKOUTS;
 /// For a test that notices a change. Nearly every tested change pays for these, so they are few. A suspect test gets more.
 pub const REPEATS_OF_NOTICING: usize = 2;
 
@@ -36,7 +36,7 @@ pub struct EarlyEnds {
 
 impl EarlyEnds {
     pub const TO_BLAME: Self = Self {
-        with_build_error: WHOLE_FAILURES,
+        with_build_error: FAILING_CHECKOUTS,
         otherwise: FAILURES,
     };
     pub const TO_NOTICE: Self = Self {
@@ -50,7 +50,8 @@ pub struct Difference<'t> {
     pub fails_on: Files,
     pub first_failure: &'t Trial,
     pub passes_on: Files,
-    pub first_pass: &'t Trial,
+    /// The trials of that tree so far.
+    pub passes: &'t [&'t Trial],
 }
 
 /// Runs both trees until each of `tests` has failed and passed often enough, or has shown that it is unsteady.
@@ -78,18 +79,25 @@ pub fn unsteady_tests(
             return Ok(unsteady);
         }
 
+        let first = difference.first_failure;
         let again = trials
-            .get_another(files.without_repeats(), repeats_for(&records, expected))
+            .get_another(
+                files.without_repeats(),
+                repeats_for(&records, expected, first),
+            )
             .map_err(|why| unconfirmed(&records, why))?;
-        let outcome = |name: &str| again.outcome_of(name, difference.first_failure);
         // A run that did not get to a test says nothing of it, least of all that it is unsteady.
-        if records.iter().any(|it| outcome(&it.name).is_none()) && !again.ran_every_test() {
+        let has_missed_one = records
+            .iter()
+            .any(|it| again.outcome_of(&it.name, first).is_none());
+        if again.is_whole() && has_missed_one && !again.ran_every_test() {
             let what = format!("{} could not be tested again", files.name);
             return Err(unconfirmed(&records, inconclusive(&what, &again).into()));
         }
         for record in &mut records {
-            let (whole, alone) = (outcome(&record.name), again.outcomes_alone(&record.name));
-            record.tally_mut(expected).add(whole, alone);
+            let whole = again.outcome_of(&record.name, first);
+            let name = record.name.clone();
+            record.tally_mut(expected).add(&again, &name, whole);
         }
     }
 }
@@ -187,8 +195,21 @@ pub fn keep_passing(trials: &mut Trials, files: Files, tests: &[String]) -> Resu
     Ok(true)
 }
 
-/// The repeats with which one more run would be enough.
-fn repeats_for(records: &[Record], expected: TestOutcome) -> Option<Repeats> {
+/// The repeats with which one more trial would be enough. If it can, that trial runs no other test.
+fn repeats_for(
+    records: &[Record],
+    expected: TestOutcome,
+    first_failure: &Trial,
+) -> Option<Repeats> {
+    if first_failure.names_every_failure() && records.iter().all(Record::may_be_tried_alone) {
+        let tries = records.iter().map(|it| it.lacking(expected)).max()?;
+        let names = records.iter().map(|it| it.name.clone()).collect();
+        return Some(Repeats::with_no_other_test(
+            names,
+            tries,
+            &first_failure.tests,
+        ));
+    }
     let wanting = records
         .iter()
         .filter(|it| it.lacking(expected) > 1 && it.may_count_repeats());
@@ -215,15 +236,10 @@ struct Record {
 
 impl Record {
     fn of(name: &str, difference: &Difference) -> Self {
-        let Difference {
-            first_failure,
-            first_pass,
-            ..
-        } = difference;
         Self {
             name: name.to_owned(),
-            failures: Tally::starting(TestOutcome::Failed, first_failure.outcomes_alone(name)),
-            passes: Tally::starting(TestOutcome::Passed, first_pass.outcomes_alone(name)),
+            failures: Tally::starting(TestOutcome::Failed, name, &[difference.first_failure]),
+            passes: Tally::starting(TestOutcome::Passed, name, difference.passes),
         }
     }
 
@@ -246,20 +262,27 @@ impl Record {
         may_pass_alone && !self.failures.differs_alone && !self.passes.differs_alone
     }
 
+    /// Whether a trial of only this test is worth its checkout.
+    fn may_be_tried_alone(&self) -> bool {
+        self.may_count_repeats() && !self.failures.was_missed_alone && !self.passes.was_missed_alone
+    }
+
     fn lacking(&self, expected: TestOutcome) -> usize {
-        let (tally, needed, needed_whole) = match expected {
-            TestOutcome::Failed => (&self.failures, FAILURES, WHOLE_FAILURES),
+        let (tally, needed, needed_checkouts) = match expected {
+            TestOutcome::Failed => (&self.failures, FAILURES, FAILING_CHECKOUTS),
             _ => (&self.passes, PASSES, 1),
         };
-        let alone = if self.may_count_repeats() {
-            tally.alone
+        let (tries, checkouts) = if self.may_count_repeats() {
+            (
+                tally.whole + tally.alone,
+                tally.whole + tally.checkouts_alone,
+            )
         } else {
-            0
+            (tally.whole, tally.whole)
         };
         needed
-            .saturating_sub(alone)
-            .max(needed_whole)
-            .saturating_sub(tally.whole)
+            .saturating_sub(tries)
+            .max(needed_checkouts.saturating_sub(checkouts))
     }
 }
 
@@ -268,26 +291,44 @@ struct Tally {
     expected: TestOutcome,
     whole: usize,
     alone: usize,
+    /// The trials in which it ran only by itself.
+    checkouts_alone: usize,
     differs_in_whole: bool,
     differs_alone: bool,
+    /// Such a trial has had no outcome for it.
+    was_missed_alone: bool,
 }
 
 impl Tally {
-    fn starting(expected: TestOutcome, alone: &[TestOutcome]) -> Self {
+    /// The test has had the `expected` outcome in those of `trials` that are whole.
+    fn starting(expected: TestOutcome, name: &str, trials: &[&Trial]) -> Self {
         let mut tally = Self {
             expected,
             whole: 0,
             alone: 0,
+            checkouts_alone: 0,
             differs_in_whole: false,
             differs_alone: false,
+            was_missed_alone: false,
         };
-        tally.add(Some(expected), alone);
+        for trial in trials {
+            tally.add(trial, name, Some(expected));
+        }
         tally
     }
 
-    fn add(&mut self, whole: Option<TestOutcome>, alone: &[TestOutcome]) {
-        self.whole += 1;
-        self.differs_in_whole |= whole != Some(self.expected);
+    /// `in_whole` is its outcome in `trial`, if that is a whole one.
+    fn add(&mut self, trial: &Trial, name: &str, in_whole: Option<TestOutcome>) {
+        let alone = trial.outcomes_alone(name);
+        if trial.is_whole() {
+            self.whole += 1;
+            self.differs_in_whole |= in_whole != Some(self.expected);
+        } else if alone.is_empty() || trial.obstacle().is_some() {
+            self.was_missed_alone = true;
+            return;
+        } else {
+            self.checkouts_alone += 1;
+        }
         self.alone += alone.iter().filter(|it| **it == self.expected).count();
         self.differs_alone |= alone.iter().any(|it| *it != self.expected);
     }

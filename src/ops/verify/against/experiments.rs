@@ -147,6 +147,7 @@ impl<'r> Experiments<'r> {
             }
         }
 
+        let has_same_packages = split.dependencies.is_empty();
         let mut comparison = Comparison {
             mixes: split.mix(repo, base.tree, target.tree)?,
             split,
@@ -172,6 +173,8 @@ impl<'r> Experiments<'r> {
                 time_limit: self.time_limit,
                 used: Vec::new(),
                 unlisted_host: None,
+                has_same_packages,
+                has_installed: false,
             },
         };
         if answers.without_code.is_some() {

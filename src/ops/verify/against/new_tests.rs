@@ -100,7 +100,7 @@ fn judge(
         fails_on: files,
         first_failure: &without,
         passes_on: comparison.now,
-        first_pass: &now,
+        passes: &[&now],
     };
     let (why, doubted) = failures_by_chance(comparison, &difference, &failures)?;
     failures.retain(|name| !doubted.contains(name));

@@ -109,19 +109,14 @@ fn weigh_failures(
     failures: Vec<String>,
     answer: &mut OldTests,
 ) -> Result<(), NoAnswer> {
-    // An earlier pass would not show that the machine can still pass them.
-    let mut repeated = failures.clone();
-    repeated.retain(|name| mixed.outcomes_alone(name).contains(&TestOutcome::Failed));
-    let repeats = Repeats::of(repeated, chance::PASSES - 1);
-    let base = comparison
-        .trials
-        .get_after(comparison.base, mixed, repeats)?;
-    if !base.builds() {
+    let (base, alone) = try_on_base(comparison, mixed, &failures)?;
+    if base.is_whole() && !base.builds() {
         return Err(inconclusive("the base does not build or load its own tests", &base).into());
     }
-    let (mut failures, not_passed): (Vec<String>, Vec<String>) = failures
-        .into_iter()
-        .partition(|name| base.outcome_of(name, mixed) == Some(TestOutcome::Passed));
+    let (mut failures, not_passed): (Vec<String>, Vec<String>) =
+        failures.into_iter().partition(|name| {
+            !base.is_whole() || base.outcome_of(name, mixed) == Some(TestOutcome::Passed)
+        });
     let now = comparison
         .trials
         .find_without_running(comparison.now, |_| true)?;
@@ -129,7 +124,7 @@ fn weigh_failures(
         fails_on: files,
         first_failure: mixed,
         passes_on: comparison.base,
-        first_pass: &base,
+        passes: &Vec::from_iter(alone.iter().chain([&base])),
     };
     let unsteady = chance::unsteady_tests(&mut comparison.trials, &difference, &failures)?;
     failures.retain(|name| !unsteady.contains(name));
@@ -185,6 +180,35 @@ fn weigh_failures(
     }
     answer.remark("did not pass on the base either", &in_sight);
     Ok(())
+}
+
+/// Tries the base now, since an earlier pass would not show that the machine can still pass `failures`. Gives a trial in
+/// which all of them pass by themselves, or else a whole one, along with any such try that went otherwise.
+fn try_on_base(
+    comparison: &mut Comparison,
+    mixed: &Trial,
+    failures: &[String],
+) -> Result<(Trial, Option<Trial>), NoAnswer> {
+    let Comparison { trials, base, .. } = comparison;
+    let always = |outcome, trial: &Trial| {
+        failures.iter().all(|name| {
+            let seen = trial.outcomes_alone(name);
+            !seen.is_empty() && seen.iter().all(|it| *it == outcome)
+        })
+    };
+    if !always(TestOutcome::Failed, mixed) {
+        let mut repeated = failures.to_vec();
+        repeated.retain(|name| mixed.outcomes_alone(name).contains(&TestOutcome::Failed));
+        let repeats = Repeats::of(repeated, chance::PASSES - 1);
+        return Ok((trials.get_after(*base, mixed, repeats)?, None));
+    }
+
+    let request = Repeats::with_no_other_test(failures.to_vec(), chance::PASSES, &mixed.tests);
+    let alone = trials.get_new(*base, request)?;
+    if alone.is_whole() || (alone.obstacle().is_none() && always(TestOutcome::Passed, &alone)) {
+        return Ok((alone, None));
+    }
+    Ok((trials.get_after(*base, mixed, None)?, Some(alone)))
 }
 
 /// For a trial in which no failure counts, and that did not get through all the tests. Gives a trial to judge

@@ -27,7 +27,7 @@ pub struct Trial {
     skipped: HashSet<String>,
     /// The tests that failed. Fixtures and files that did not load are not among them.
     failed: BTreeSet<String>,
-    /// By steady name: what became of the tests that were then run again by themselves.
+    /// By steady name: what became of the tests that were run by themselves.
     alone: RepeatedOutcomes,
 }
 
@@ -88,6 +88,11 @@ impl Trial {
         !self.signed.receipt.ran_in_place()
     }
 
+    /// Whether it ran the check as it is. Otherwise it ran some tests by themselves, and only `outcomes_alone` tells of it.
+    pub fn is_whole(&self) -> bool {
+        !self.signed.receipt.only_chosen_tests
+    }
+
     /// The tests that failed, but for those in `quarantine`.
     pub fn failures(&self, quarantine: &[String]) -> Vec<String> {
         // The patterns are written for the names in a receipt, which can be longer than these.
@@ -139,6 +144,7 @@ impl Trial {
     pub fn ran_every_test(&self) -> bool {
         let tests = &self.tests;
         tests.ran() > 0
+            && self.is_whole()
             && !tests.unfinished
             && tests.filtered_by.is_empty()
             && !self.is_broken()
@@ -161,7 +167,7 @@ impl Trial {
         (self.ran_every_test() && is_none_hidden).then_some(TestOutcome::Passed)
     }
 
-    /// What became of this test each time that it was then run by itself.
+    /// What became of this test each time that it was run by itself.
     pub fn outcomes_alone(&self, name: &str) -> &[TestOutcome] {
         self.alone
             .get(&*steady_name(name))

@@ -86,6 +86,10 @@ pub struct Trials<'a, 'r> {
     pub used: Vec<Digest>,
     /// The host that ran one of them, if the policy does not list its key.
     pub unlisted_host: Option<String>,
+    /// The change leaves the manifests and lock files alone, so all its trees need the same packages.
+    pub has_same_packages: bool,
+    /// An experiment has got through `setup`.
+    pub has_installed: bool,
 }
 
 impl Trials<'_, '_> {
@@ -126,18 +130,30 @@ impl Trials<'_, '_> {
         self.use_or_run(known, files, repeats)
     }
 
-    /// One in a checkout that was not given out before.
+    /// One in a checkout that was not given out before. It is whole, unless `repeats` asks for some tests only.
     pub fn get_another(
         &mut self,
         files: Files,
         repeats: Option<Repeats>,
     ) -> Result<Trial, NoAnswer> {
-        let used = self.used.clone();
-        let known = self
-            .known(files)?
-            .into_iter()
-            .find(|it| it.is_isolated() && !used.contains(&it.signed.id()));
+        let chosen = repeats
+            .as_ref()
+            .filter(|it| it.chosen_from.is_some())
+            .and_then(|it| it.tests.as_ref());
+        let has_chosen = |trial: &Trial| {
+            chosen.is_some_and(|tests| tests.iter().all(|it| !trial.outcomes_alone(it).is_empty()))
+        };
+        let known = self.known(files)?.into_iter().find(|it| {
+            it.is_isolated()
+                && !self.used.contains(&it.signed.id())
+                && (it.is_whole() || has_chosen(it))
+        });
         self.use_or_run(known, files, repeats)
+    }
+
+    /// One that is made now, whatever receipts there are.
+    pub fn get_new(&mut self, files: Files, repeats: Repeats) -> Result<Trial, NoAnswer> {
+        self.use_or_run(None, files, Some(repeats))
     }
 
     /// Since when the trusted receipts have `files` passing, with no failure in between.
@@ -163,13 +179,16 @@ impl Trials<'_, '_> {
         Ok(KnownFailures(tests.flat_map(|it| it.failing).collect()))
     }
 
-    /// The runs and the experiments on `files` that a trusted key signed, or that were made just now.
+    /// The runs and the whole experiments on `files` that a trusted key signed, or that were made just now.
     fn trusted_receipts(&self, files: Files) -> Result<Vec<Signed>> {
         let key = evidence_key(&self.context.repo, files.tree, &self.check.definition)?;
         let store = self.context.store()?;
         let (experiments, runs) = (store.experiments(key)?, store.runs(key)?);
         let all = experiments.iter().chain(runs.iter());
-        Ok(all.filter(|it| self.is_believed(it)).cloned().collect())
+        Ok(all
+            .filter(|it| !it.receipt.only_chosen_tests && self.is_believed(it))
+            .cloned()
+            .collect())
     }
 
     fn is_believed(&self, signed: &Signed) -> bool {
@@ -184,7 +203,7 @@ impl Trials<'_, '_> {
         Ok(self
             .known(files)?
             .into_iter()
-            .find(|it| fits(&it.signed.receipt)))
+            .find(|it| it.is_whole() && fits(&it.signed.receipt)))
     }
 
     /// Passes come first, and of those the ones in a checkout. A failure may be down to its machine
@@ -220,7 +239,7 @@ impl Trials<'_, '_> {
             };
             let has_result = trial.tests.ran() > 0 || trial.is_broken();
             let has_passed = trial.judgement.supported()
-                && trial.ran_every_test()
+                && (trial.ran_every_test() || (is_experiment_here && !trial.is_whole()))
                 && !trial.judgement.has(Code::Expired);
             if trial.obstacle().is_none()
                 && (has_passed || (is_experiment_here && is_recent && has_result))
@@ -264,9 +283,11 @@ impl Trials<'_, '_> {
         let repeats = repeats.unwrap_or(Repeats {
             tests: None,
             times: files.repeats_of_failures,
+            chosen_from: None,
         });
         let job = Job {
-            repeats: (repeats.times > 0).then_some(repeats),
+            repeats: (repeats.times > 0 || repeats.chosen_from.is_some()).then_some(repeats),
+            packages_are_cached: self.has_same_packages && self.has_installed,
             check: None,
             claim: None,
             limitations: Vec::new(),
@@ -292,6 +313,7 @@ impl Trials<'_, '_> {
         if self.replayer.is_remote() && !self.trust.standing(&answer.signed).trusted() {
             self.unlisted_host = Some(answer.signed.receipt.environment.host.clone());
         }
+        self.has_installed |= !answer.signed.receipt.setup_failed;
         let trial = self.read(answer.signed, &answer.bundle);
         Ok(trial.ok_or_else(|| Code::NotObserved.because("the receipt does not say what ran"))?)
     }
