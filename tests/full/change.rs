@@ -951,6 +951,10 @@ const WITH_BYSTANDER: &str = "def test_a():\n    assert f() == 1\ndef test_other
 fn the_other_tests_run_only_in_the_two_experiments() {
     for (keys, narrowed) in [
         ("", 2),
+        (
+            "setup = 'mkdir build dist-esm; touch build/a dist-esm/a'\n",
+            2,
+        ),
         ("teardown = 'true'\n", 8),
         ("setup = 'mkdir made; touch made/data'\n", 8),
     ] {
@@ -966,7 +970,7 @@ fn the_other_tests_run_only_in_the_two_experiments() {
 
         let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
         // With no repeats, it is not yet known that the test fails alone, so the base runs whole once.
-        let whole = if keys.is_empty() { 3 } else { 4 };
+        let whole = if narrowed == 2 { 3 } else { 4 };
         assert_eq!(
             whole_and_narrowed(&place, &report),
             (whole, narrowed),

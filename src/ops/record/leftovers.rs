@@ -12,12 +12,13 @@ pub struct UntrackedFiles {
 }
 
 impl UntrackedFiles {
-    /// Nothing if it has made more than installed packages, their lock files and what tools keep. Other files may be
+    /// Nothing if it has made more than installed packages, their lock files, build output and what tools keep. Other files may be
     /// test data that was drawn by chance, or that the tests change, and then every repeat would have the same outcome.
     pub fn look(repo: &Repo) -> Option<Self> {
         let of_setup = repo.not_in_index().or_log("list what setup has made")?;
         let is_of_tools = |path: &BString| {
             clutter::is_made_by_tools(path.as_ref())
+                || clutter::is_named_like_build_output(path.as_ref())
                 || dependencies::lock_files().any(|name| path_from(path).ends_with(name))
         };
         of_setup
