@@ -74,10 +74,10 @@ impl Language {
 
         self.write(&place, "x * x * x", &[zero, ("Two", 2, 8)]);
         let report = place.verdict(AGAINST, "PARTIAL", &["old-tests-fail"]);
-        // The change and the two experiments are whole. On the base, and for the second failure, the one test runs alone.
+        // The change, the two experiments and the base are whole. The second failure is of the one test alone.
         assert_eq!(
             whole_and_narrowed(&place, &report),
-            (3, 2),
+            (4, 1),
             "{}",
             self.command
         );
@@ -103,7 +103,9 @@ fn whole_and_narrowed(place: &Place, report: &serde_json::Value) -> (usize, usiz
     let ids = report["checks"][0]["receipts"].as_array().unwrap();
     let narrowed = ids.iter().filter(|id| {
         let shown = place.receipt(&format!("show {}", id.as_str().unwrap()));
-        shown.stdout.contains("only the tests in question were run")
+        shown
+            .stdout
+            .contains("given a filter for the tests in question")
     });
     let narrowed = narrowed.count();
     (ids.len() - narrowed, narrowed)
@@ -689,7 +691,7 @@ fn assert_test_a_is_blamed(place: &Place, expected: bool) {
 
 #[test]
 fn a_test_that_fails_by_chance_is_found_out_by_itself() {
-    // Turns 1 to 6 are on the new code, 7 to 9 on the base, and 10 on the new code again. All but the first are of
+    // Turns 1 to 6 are on the new code, 7 to 9 on the base, and 10 on the new code again. All but 1 and 7 are of
     // the test alone. The first case is an outage, and in the others a repeat has the contrary outcome.
     for passing in ["7, 8, 9, 10", "6, 7, 8, 9, 10", "7, 8, 10", "7, 9, 10"] {
         with_deleted(&format!(
@@ -940,7 +942,7 @@ fn a_host_repeats_single_tests_too() {
         "PARTIAL",
         &["change-untested", "old-tests-fail"],
     );
-    assert_eq!(whole_and_narrowed(&place, &report), (3, 2));
+    assert_eq!(whole_and_narrowed(&place, &report), (4, 1));
     assert_eq!(host.account.read(host.account.home.join("n")).len(), 10);
 }
 
@@ -961,6 +963,7 @@ fn the_other_tests_run_only_in_the_two_experiments() {
         let place = python_project(&format!("{TURN}{WITH_BYSTANDER}"));
         place.write(".receipts.toml", place.read(".receipts.toml") + keys + "\n");
         place.commit("Configure");
+        place.receipt("run").ok();
         place.write("m.py", "def f():\n    return 2\n");
         place.write(
             "tests/test_m.py",
@@ -969,39 +972,47 @@ fn the_other_tests_run_only_in_the_two_experiments() {
         place.receipt("run").ok();
 
         let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
-        // With no repeats, it is not yet known that the test fails alone, so the base runs whole once.
-        let whole = if narrowed == 2 { 3 } else { 4 };
-        assert_eq!(
-            whole_and_narrowed(&place, &report),
-            (whole, narrowed),
-            "{keys}"
-        );
-        assert_eq!(place.read(place.home.join("n")).len(), whole, "{keys}");
+        // Both trees have been run. With no repeats it is not known that the test fails alone, so the base runs whole again.
+        let whole_runs = if narrowed == 2 { 4 } else { 5 };
+        assert_eq!(whole_and_narrowed(&place, &report), (4, narrowed), "{keys}");
+        assert_eq!(place.read(place.home.join("n")).len(), whole_runs, "{keys}");
     }
 }
 
 #[test]
 fn a_pass_of_some_tests_is_not_reused_as_a_pass_of_the_check() {
-    let place = with_deleted(WITH_BYSTANDER);
-    assert_test_a_is_blamed(&place, true);
+    let place = python_project("def test_a():\n    pass\n");
+    place.write("m.py", "def f():\n    return 2\n");
+    place.write("tests/test_new.py", "import random\nfrom m import f\ndef test_b():\n    assert f() == 2\ndef test_c():\n    assert False\n");
 
-    place.git("checkout -q HEAD -- .");
-    place.write("m.py", "def f():\n    return 0 + 1\n");
-    place.receipt("run").ok();
-    let before = place.read(place.home.join("n")).len();
-    let report = place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
-    assert_eq!(whole_and_narrowed(&place, &report), (2, 0));
-    assert_eq!(place.read(place.home.join("n")).len(), before + 1);
+    // The test that notices has a sign of chance, so it passes by itself on the change, where another test fails.
+    for _ in 0..2 {
+        let report = place.receipt(&format!("{AGAINST} --json")).json();
+        assert!(whole_and_narrowed(&place, &report).1 > 0);
+        assert!(
+            report
+                .to_string()
+                .contains("failing with the change: tests.test_new::test_c"),
+            "{report}"
+        );
+    }
 }
 
 #[test]
 fn a_test_that_failed_on_the_base_only_after_another_is_not_blamed() {
     let spoils = "spoiled = []\ndef test_first():\n    spoiled.append(1)\n";
-    for assertion in ["not spoiled", "spoiled and False"] {
-        with_deleted(&format!("{spoils}def test_a():\n    assert {assertion}\n"))
-            .receipt(AGAINST)
-            .never_says("old-tests-fail")
-            .says("failed on the base and still does");
+    for assertion in [
+        "not spoiled",
+        "spoiled and False",
+        "not spoiled and f() == 1",
+    ] {
+        let place = with_deleted(&format!("{spoils}def test_a():\n    assert {assertion}\n"));
+        for _ in 0..2 {
+            place
+                .receipt(AGAINST)
+                .never_says("old-tests-fail")
+                .says("failed on the base and still does");
+        }
     }
 }
 
@@ -1022,6 +1033,12 @@ fn single_tests_are_run_through_tox() {
         (
             "tox.toml",
             "[env_run_base]\ndeps = ['pytest']\npass_env = ['ONE', 'HOME']\ncommands = [['pytest']]\n",
+        ),
+        (
+            "pyproject.toml",
+            &format!(
+                "{package}[tool.tox.env_run_base]\ndeps = ['pytest']\npass_env = ['ONE', 'HOME']\ncommands = [['pytest']]\n"
+            ),
         ),
     ] {
         let files = [
@@ -1058,4 +1075,49 @@ fn npm_looks_packages_up_once_unless_the_change_edits_them() {
         place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
         assert_eq!(place.read(place.home.join("asked")), expected);
     }
+}
+
+#[test]
+fn a_test_that_the_base_does_not_collect_is_neither_started_there_nor_blamed() {
+    let place = python_project("def test_a():\n    pass\n");
+    let live = "import os\nfrom m import f\ndef test_live():\n    assert f() == 1\n    os.mkdir(os.path.expanduser('~/live'))\n";
+    place.write("tests/live_m.py", live);
+    place.commit("Add a test that is not collected");
+    place.receipt("run").ok();
+    place.write("m.py", "def f():\n    return 2\n");
+    place.write("tox.ini", "[pytest]\npython_files = test_*.py live_*.py\n");
+    place.write(
+        "tests/test_new.py",
+        "from m import f\ndef test_b():\n    assert f() == 2\n",
+    );
+    place
+        .receipt(AGAINST)
+        .never_says("old-tests-fail")
+        .says("did not pass on the base either: tests.live_m::test_live");
+    assert!(!place.exists(place.home.join("live")));
+}
+
+#[test]
+fn a_test_that_waits_for_ever_by_itself_is_judged_in_the_whole_suite() {
+    let tests = "import queue\nq = queue.Queue()\ndef test_put():\n    q.put(f())\ndef test_a():\n    assert q.get() == 1\n";
+    assert_test_a_is_blamed(&with_deleted(tests), true);
+}
+
+#[test]
+fn a_pass_ends_the_tries_where_the_filter_does_not_reach_the_runner() {
+    let tests = format!(
+        "{TURN}def test_a():\n    assert turn() in [7, 8, 9, 10, 17, 18, 19]\ndef test_b():\n    pass\n"
+    );
+    let files = [
+        ("conftest.py", ""),
+        ("m.py", "f = 1"),
+        ("tests/test_m.py", &tests),
+    ];
+    let place = project("env -u PYTEST_ADDOPTS pytest", &files);
+    place.write("m.py", "f = 2");
+    place.write("tests/test_m.py", "def test_b():\n    pass\n");
+    place
+        .receipt(AGAINST)
+        .never_says("old-tests-fail")
+        .says("failed only sometimes");
 }

@@ -41,9 +41,17 @@ pub struct Repeats {
     /// None means those that fail.
     pub tests: Option<Vec<String>>,
     pub times: usize,
-    /// The report of a whole run that had `tests`. With it, the command too runs only those, if its runner can.
+    /// With this, the command too is given a filter for `tests`, if its runner has one.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub chosen_from: Option<Tests>,
+    pub chosen_from: Option<WholeRun>,
+}
+
+/// A run of the whole check that had the tests in question.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WholeRun {
+    pub tests: Tests,
+    pub duration_ms: u64,
 }
 
 impl Repeats {
@@ -56,12 +64,12 @@ impl Repeats {
         })
     }
 
-    /// Asks for `tests` to run `tries` times in all, and for no other test of the run that gave `whole`.
-    pub fn with_no_other_test(tests: Vec<String>, tries: usize, whole: &Tests) -> Self {
+    /// Asks for only `tests` to run: once in place of the command, and `times` more.
+    pub fn with_no_other_test(tests: Vec<String>, times: usize, whole: WholeRun) -> Self {
         Self {
             tests: Some(tests),
-            times: tries.saturating_sub(1),
-            chosen_from: Some(whole.clone()),
+            times,
+            chosen_from: Some(whole),
         }
     }
 }

@@ -32,7 +32,7 @@ pub use definition::{
 pub use digest::Digest;
 pub use edit::{Bytes, Changes, Edit, FileState};
 pub use ending::Ending;
-pub use job::{Job, Repeats};
+pub use job::{Job, Repeats, WholeRun};
 pub use lesson::{Lesson, Scope};
 pub use origin::{Actor, Environment};
 pub use session::{

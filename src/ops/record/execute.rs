@@ -160,7 +160,7 @@ impl<'a> Executor<'a> {
             receipt.only_chosen_tests = true;
             receipt
                 .limitations
-                .push("only the tests in question were run".to_owned());
+                .push("the command was given a filter for the tests in question".to_owned());
         }
         let mut observer = Observer::before_run(definition, &launch, |path| {
             self.is_folder(before.tree, path)

@@ -25,6 +25,7 @@ const SMALL_SUITE: u64 = 20;
 const GRACE: Duration = Duration::from_secs(10);
 
 /// What to run in place of the job's command, if it asks for some tests only and their runner can do that.
+/// `launch` is changed for it.
 pub(super) fn narrowed_command(
     job: &Job,
     run: &CheckRun,
@@ -32,14 +33,23 @@ pub(super) fn narrowed_command(
     folder: &Path,
 ) -> Option<Vec<String>> {
     let request = job.repeats.as_ref()?;
+    let whole = request.chosen_from.as_ref()?;
     let chosen = ChosenTests {
         run,
-        report: request.chosen_from.as_ref()?,
+        report: &whole.tests,
         names: request.tests.as_ref().filter(|it| is_usable_number(it))?,
         is_repeat: false,
         folder,
     };
-    single_tests::command(&chosen, launch)
+    let command = single_tests::command(&chosen, launch)?;
+    let limit = time_limit_after(Duration::from_millis(whole.duration_ms));
+    launch.timeout = Some(launch.timeout.map_or(limit, |own| own.min(limit)));
+    Some(command)
+}
+
+/// A test may wait for ever for what another test would have done. `took` is the time of a run that had it.
+fn time_limit_after(took: Duration) -> Duration {
+    took.saturating_mul(2).saturating_add(GRACE)
 }
 
 fn is_usable_number(tests: &[String]) -> bool {
@@ -81,7 +91,11 @@ impl<'a> Repeater<'a> {
             outcomes = outcomes_of(&names, report, named);
         }
         if is_usable_number(&names) && !receipt.workspace_changed {
-            let whole = self.request.chosen_from.as_ref().unwrap_or(report);
+            let whole = self
+                .request
+                .chosen_from
+                .as_ref()
+                .map_or(report, |it| &it.tests);
             outcomes.extend(self.run_again(executor, run, whole, &names, receipt));
         }
 
@@ -120,7 +134,7 @@ impl<'a> Repeater<'a> {
             if left.is_zero() || !before.restore(executor.repo) {
                 break;
             }
-            let limit = left.min(2 * took + GRACE);
+            let limit = left.min(time_limit_after(took));
             let Some((report, outcomes)) = executor.run_single_tests(run, whole, names, limit)
             else {
                 break;
@@ -138,7 +152,13 @@ impl<'a> Repeater<'a> {
 
     fn tests_to_repeat(&self, whole: &Tests, outcomes: Option<&Outcomes>) -> Vec<String> {
         if let Some(tests) = &self.request.tests {
-            return tests.clone();
+            // They may have been seen on another tree. Our filter must not start one that the check leaves out here.
+            let here = outcomes.map(|it| by_steady_name(it.clone()));
+            let is_here = |name: &&String| {
+                here.as_ref()
+                    .is_none_or(|it| it.contains_key(&*steady_name(name)))
+            };
+            return tests.iter().filter(is_here).cloned().collect();
         }
         let failed = failed_tests(whole, outcomes).into_iter();
         failed

@@ -357,9 +357,8 @@ impl Toolchain for Node {
     }
 
     fn prefer_cached_packages(&self, launch: &mut Launch) {
-        launch
-            .variables
-            .insert("npm_config_prefer_offline".into(), "true".into());
+        let setting = launch.variables.entry("npm_config_prefer_offline".into());
+        setting.or_insert_with(|| "true".into());
     }
 
     fn run_only(&self, chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {

@@ -7,9 +7,8 @@ use crate::sys::process::Launch;
 
 pub const OVERRIDES_VARIABLE: &str = "TOX_OVERRIDE";
 const SKIP_INSTALL_VARIABLE: &str = "TOX_SKIP_PKG_INSTALL";
-/// The same setting, as `tox.ini` and as the TOML files name it.
-const SHOW_OUTPUT: &str =
-    "testenv.parallel_show_output=true;env_run_base.parallel_show_output=true";
+/// The settings that all environments start from, as `tox.ini`, `tox.toml` and `pyproject.toml` name them.
+const BASE_SECTIONS: [&str; 3] = ["testenv", "env_run_base", "tool.tox.env_run_base"];
 
 /// When it runs environments side by side, tox shows the output of those that fail and no other.
 pub fn show_parallel_output(run: &CheckRun, launch: &mut Launch) {
@@ -26,13 +25,12 @@ pub fn show_parallel_output(run: &CheckRun, launch: &mut Launch) {
         return;
     }
 
-    add_overrides(launch, SHOW_OUTPUT);
+    add_override(launch, "parallel_show_output=true");
 }
 
 /// tox keeps from its commands each variable that it is not told to pass on.
 pub fn pass_through_tox(launch: &mut Launch, variable: &str) {
-    let overrides = format!("testenv.pass_env+={variable};env_run_base.pass_env+={variable}");
-    add_overrides(launch, &overrides);
+    add_override(launch, &format!("pass_env+={variable}"));
 }
 
 /// For a run that follows another on the same files, in which tox has built and installed the package.
@@ -42,9 +40,12 @@ pub fn skip_reinstalling(launch: &mut Launch) {
         .insert(SKIP_INSTALL_VARIABLE.into(), "1".into());
 }
 
-fn add_overrides(launch: &mut Launch, ours: &str) {
+fn add_override(launch: &mut Launch, setting: &str) {
+    let ours = BASE_SECTIONS
+        .map(|section| format!("{section}.{setting}"))
+        .join(";");
     let overrides = match &*launch.variable(OVERRIDES_VARIABLE) {
-        "" => ours.to_owned(),
+        "" => ours,
         theirs => format!("{ours};{theirs}"),
     };
     launch

@@ -95,9 +95,8 @@ pub fn unsteady_tests(
             return Err(unconfirmed(&records, inconclusive(&what, &again).into()));
         }
         for record in &mut records {
-            let whole = again.outcome_of(&record.name, first);
             let name = record.name.clone();
-            record.tally_mut(expected).add(&again, &name, whole);
+            record.tally_mut(expected).add(&again, &name, first);
         }
     }
 }
@@ -204,11 +203,7 @@ fn repeats_for(
     if first_failure.names_every_failure() && records.iter().all(Record::may_be_tried_alone) {
         let tries = records.iter().map(|it| it.lacking(expected)).max()?;
         let names = records.iter().map(|it| it.name.clone()).collect();
-        return Some(Repeats::with_no_other_test(
-            names,
-            tries,
-            &first_failure.tests,
-        ));
+        return Some(first_failure.request_only(names, tries));
     }
     let wanting = records
         .iter()
@@ -236,10 +231,11 @@ struct Record {
 
 impl Record {
     fn of(name: &str, difference: &Difference) -> Self {
+        let first = difference.first_failure;
         Self {
             name: name.to_owned(),
-            failures: Tally::starting(TestOutcome::Failed, name, &[difference.first_failure]),
-            passes: Tally::starting(TestOutcome::Passed, name, difference.passes),
+            failures: Tally::of(TestOutcome::Failed, name, &[first], first),
+            passes: Tally::of(TestOutcome::Passed, name, difference.passes, first),
         }
     }
 
@@ -300,8 +296,7 @@ struct Tally {
 }
 
 impl Tally {
-    /// The test has had the `expected` outcome in those of `trials` that are whole.
-    fn starting(expected: TestOutcome, name: &str, trials: &[&Trial]) -> Self {
+    fn of(expected: TestOutcome, name: &str, trials: &[&Trial], first_failure: &Trial) -> Self {
         let mut tally = Self {
             expected,
             whole: 0,
@@ -312,22 +307,25 @@ impl Tally {
             was_missed_alone: false,
         };
         for trial in trials {
-            tally.add(trial, name, Some(expected));
+            tally.add(trial, name, first_failure);
         }
         tally
     }
 
-    /// `in_whole` is its outcome in `trial`, if that is a whole one.
-    fn add(&mut self, trial: &Trial, name: &str, in_whole: Option<TestOutcome>) {
+    /// `first_failure` is the trial in which the test is called `name`.
+    fn add(&mut self, trial: &Trial, name: &str, first_failure: &Trial) {
         let alone = trial.outcomes_alone(name);
         if trial.is_whole() {
             self.whole += 1;
-            self.differs_in_whole |= in_whole != Some(self.expected);
+            self.differs_in_whole |= trial.outcome_of(name, first_failure) != Some(self.expected);
         } else if alone.is_empty() || trial.obstacle().is_some() {
             self.was_missed_alone = true;
             return;
         } else {
             self.checkouts_alone += 1;
+            // Something in the check may have kept our filter from the runner.
+            let has_run_all = trial.tests.ran() >= first_failure.tests.ran();
+            self.differs_in_whole |= has_run_all && alone[0] != self.expected;
         }
         self.alone += alone.iter().filter(|it| **it == self.expected).count();
         self.differs_alone |= alone.iter().any(|it| *it != self.expected);

@@ -110,13 +110,12 @@ fn weigh_failures(
     answer: &mut OldTests,
 ) -> Result<(), NoAnswer> {
     let (base, alone) = try_on_base(comparison, mixed, &failures)?;
-    if base.is_whole() && !base.builds() {
+    if !base.builds() {
         return Err(inconclusive("the base does not build or load its own tests", &base).into());
     }
-    let (mut failures, not_passed): (Vec<String>, Vec<String>) =
-        failures.into_iter().partition(|name| {
-            !base.is_whole() || base.outcome_of(name, mixed) == Some(TestOutcome::Passed)
-        });
+    let (mut failures, not_passed): (Vec<String>, Vec<String>) = failures
+        .into_iter()
+        .partition(|name| base.outcome_of(name, mixed) == Some(TestOutcome::Passed));
     let now = comparison
         .trials
         .find_without_running(comparison.now, |_| true)?;
@@ -124,7 +123,7 @@ fn weigh_failures(
         fails_on: files,
         first_failure: mixed,
         passes_on: comparison.base,
-        passes: &Vec::from_iter(alone.iter().chain([&base])),
+        passes: &Vec::from_iter([&base].into_iter().chain(&alone)),
     };
     let unsteady = chance::unsteady_tests(&mut comparison.trials, &difference, &failures)?;
     failures.retain(|name| !unsteady.contains(name));
@@ -182,33 +181,52 @@ fn weigh_failures(
     Ok(())
 }
 
-/// Tries the base now, since an earlier pass would not show that the machine can still pass `failures`. Gives a trial in
-/// which all of them pass by themselves, or else a whole one, along with any such try that went otherwise.
+/// Gives a whole trial of the base, and one of only `failures` if that was made. One of the two is from after `mixed`,
+/// since an earlier pass would not show that the machine can still pass them.
+///
+/// A pass by itself is never enough: on the base the test may fail after another one, or be left out.
 fn try_on_base(
     comparison: &mut Comparison,
     mixed: &Trial,
     failures: &[String],
 ) -> Result<(Trial, Option<Trial>), NoAnswer> {
     let Comparison { trials, base, .. } = comparison;
-    let always = |outcome, trial: &Trial| {
+    let always_alone = |outcome, trial: &Trial| {
         failures.iter().all(|name| {
             let seen = trial.outcomes_alone(name);
             !seen.is_empty() && seen.iter().all(|it| *it == outcome)
         })
     };
-    if !always(TestOutcome::Failed, mixed) {
+    let failed_before = trials.known_failures(*base)?;
+    let has_passed_them = |whole: &Trial| {
+        let has_passed = |name: &String| {
+            whole.outcome_of(name, mixed) == Some(TestOutcome::Passed) && !failed_before.has(name)
+        };
+        whole.builds()
+            && whole.passed_names().is_some() == mixed.passed_names().is_some()
+            && failures.iter().all(has_passed)
+    };
+    let earlier = trials
+        .find_without_running(*base, |_| true)?
+        .filter(|it| has_passed_them(it) && always_alone(TestOutcome::Failed, mixed));
+    let Some(earlier) = earlier else {
         let mut repeated = failures.to_vec();
         repeated.retain(|name| mixed.outcomes_alone(name).contains(&TestOutcome::Failed));
         let repeats = Repeats::of(repeated, chance::PASSES - 1);
         return Ok((trials.get_after(*base, mixed, repeats)?, None));
-    }
+    };
 
-    let request = Repeats::with_no_other_test(failures.to_vec(), chance::PASSES, &mixed.tests);
+    let request = mixed.request_only(failures.to_vec(), chance::PASSES - 1);
     let alone = trials.get_new(*base, request)?;
-    if alone.is_whole() || (alone.obstacle().is_none() && always(TestOutcome::Passed, &alone)) {
+    if alone.is_whole() {
         return Ok((alone, None));
     }
-    Ok((trials.get_after(*base, mixed, None)?, Some(alone)))
+    let whole = if alone.obstacle().is_none() && always_alone(TestOutcome::Passed, &alone) {
+        trials.note_use(earlier)
+    } else {
+        trials.get_after(*base, mixed, None)?
+    };
+    Ok((whole, Some(alone)))
 }
 
 /// For a trial in which no failure counts, and that did not get through all the tests. Gives a trial to judge

@@ -2,7 +2,8 @@
 
 use crate::ecosystem::change_parts;
 use crate::model::receipt::{
-    Body, COVERAGE_THRESHOLD, Signed, TestOutcome, Tests, Timestamp, is_fixture, steady_name,
+    Body, COVERAGE_THRESHOLD, Repeats, Signed, TestOutcome, Tests, Timestamp, WholeRun, is_fixture,
+    steady_name,
 };
 use crate::model::text;
 use crate::model::verdict::{Code, Judgement, Reason, Rules, Verdict, judge_command, quarantine};
@@ -88,9 +89,18 @@ impl Trial {
         !self.signed.receipt.ran_in_place()
     }
 
-    /// Whether it ran the check as it is. Otherwise it ran some tests by themselves, and only `outcomes_alone` tells of it.
+    /// Whether it ran the check as it is. Otherwise the command had a filter for some tests.
     pub fn is_whole(&self) -> bool {
         !self.signed.receipt.only_chosen_tests
+    }
+
+    /// Asks for `tries` of some of its tests, with no others.
+    pub fn request_only(&self, tests: Vec<String>, tries: usize) -> Repeats {
+        let whole = WholeRun {
+            tests: self.tests.clone(),
+            duration_ms: self.signed.receipt.duration_ms,
+        };
+        Repeats::with_no_other_test(tests, tries.saturating_sub(1), whole)
     }
 
     /// The tests that failed, but for those in `quarantine`.

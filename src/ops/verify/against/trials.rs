@@ -223,7 +223,15 @@ impl Trials<'_, '_> {
                 && environment.platform() == machine.platform()
                 && self.is_believed(signed)
         };
-        let newest = [&experiments, &runs].map(|it| it.iter().filter(is_usable).take(MAX_READ));
+        // One failure can leave many experiments of a few tests, which must not crowd out the whole ones.
+        let newest = [(&experiments, false), (&runs, false), (&experiments, true)].map(
+            |(all, is_narrowed)| {
+                let of_kind = all
+                    .iter()
+                    .filter(move |it| it.receipt.only_chosen_tests == is_narrowed);
+                of_kind.filter(is_usable).take(MAX_READ)
+            },
+        );
         for signed in newest.into_iter().flatten() {
             let bundle = Evidence::of(repo).bundle(&signed.receipt);
             let receipt = &signed.receipt;
