@@ -397,8 +397,8 @@ pub struct ChosenTests<'a> {
     pub run: &'a CheckRun<'a>,
     pub report: &'a Tests,
     pub names: &'a [String],
-    /// The command has just run in this checkout, and so has built and installed what they need.
-    pub is_repeat: bool,
+    /// For a repeat, before which the command has built and installed what they need: a folder that lasts until the last one.
+    pub kept_between_repeats: Option<&'a Path>,
     /// The folder for reports.
     pub folder: &'a Path,
 }

@@ -255,7 +255,7 @@ impl<'a> Executor<'a> {
             run,
             report: whole,
             names,
-            is_repeat: true,
+            kept_between_repeats: Some(&self.scratch),
             folder: report_files.folder(),
         };
         let command = single_tests::command(&chosen, &mut launch)?;

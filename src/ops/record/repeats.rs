@@ -38,7 +38,7 @@ pub(super) fn narrowed_command(
         run,
         report: &whole.tests,
         names: request.tests.as_ref().filter(|it| is_usable_number(it))?,
-        is_repeat: false,
+        kept_between_repeats: None,
         folder,
     };
     let command = single_tests::command(&chosen, launch)?;

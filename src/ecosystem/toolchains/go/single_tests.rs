@@ -3,6 +3,7 @@
 use super::settings::{self, FLAGS};
 use crate::ecosystem::toolchain::ChosenTests;
 use crate::sys::process::Launch;
+use std::path::PathBuf;
 
 pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {
     // A name is like `example.com/m/pkg::TestOne/case`, and a case can run only with its function.
@@ -23,8 +24,22 @@ pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>>
         && let Some(at) = words.iter().position(|word| word == "./...")
         && !packages.contains(&"")
     {
-        words.splice(at..=at, packages.into_iter().map(str::to_owned));
+        let kept = kept_program(chosen).filter(|_| packages.len() == 1);
+        let output = kept.map(|path| format!("-o={}", path.display()));
+        words.splice(
+            at..=at,
+            output
+                .into_iter()
+                .chain(packages.into_iter().map(str::to_owned)),
+        );
         return Some(words);
     }
     Some(chosen.run.definition.command.clone())
+}
+
+/// Most of a repeat's time goes on linking, which Go skips if it finds the program up to date. Before Go 1.21 it can
+/// keep that of one package only.
+fn kept_program(chosen: &ChosenTests) -> Option<PathBuf> {
+    let folder = chosen.kept_between_repeats?;
+    (!chosen.has_option(&["-o"])).then(|| folder.join("repeated.test"))
 }

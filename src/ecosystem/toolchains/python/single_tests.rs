@@ -42,7 +42,7 @@ pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>>
 }
 
 fn get_past_tox(chosen: &ChosenTests, launch: &mut Launch) {
-    if chosen.is_repeat {
+    if chosen.kept_between_repeats.is_some() {
         environments::skip_reinstalling(launch);
     }
     // With names from the console, tox has kept back our request for a report. That must stay so, or the tests would
