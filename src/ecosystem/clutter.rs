@@ -82,7 +82,7 @@ pub fn is_made_by_tools(path: &BStr) -> bool {
         || super::dependencies::is_dependency_folder(path)
 }
 
-/// Such as `build`, `dist` or `dist-esm`. Many projects keep sources under these names, so they are not clutter.
+/// For a folder such as `build`, `dist` or `dist-esm`. Many projects keep sources under these names, so they are not clutter.
 pub fn is_named_like_build_output(path: &BStr) -> bool {
     let path = path.to_str_lossy();
     let first_word = super::folders::file_name(&path).split(['.', '-']).next();

@@ -731,13 +731,20 @@ fn what_a_failure_leaves_in_the_checkout_does_not_make_it_come_again() {
 fn what_tests_do_to_the_files_of_setup_neither_accuses_nor_excuses() {
     let sticks = "def test_a():\n    os.mkdir('made/lock')\n    assert turn() > 1\n    os.rmdir('made/lock')\n";
     let is_tidied_up = "def test_a():\n    os.mkdir('made/row')\n    assert f() == 1\ndef test_b():\n    os.rmdir('made/row')\n";
-    for (tests, is_broken) in [(sticks, false), (is_tidied_up, true)] {
-        let place = with_deleted(tests);
-        place.write(
-            ".receipts.toml",
-            place.read(".receipts.toml") + "setup = 'mkdir made'\n",
-        );
-        assert_test_a_is_blamed(&place, is_broken);
+    let sticks_twice = sticks.replace("> 1", "not in [1, 5]");
+    for folder in ["made", "build"] {
+        for (tests, is_broken) in [
+            (sticks, false),
+            (&sticks_twice, false),
+            (is_tidied_up, true),
+        ] {
+            let place = with_deleted(&tests.replace("made", folder));
+            place.write(
+                ".receipts.toml",
+                place.read(".receipts.toml") + &format!("setup = 'mkdir {folder}'\n"),
+            );
+            assert_test_a_is_blamed(&place, is_broken);
+        }
     }
 }
 
@@ -957,13 +964,13 @@ fn the_other_tests_run_only_in_the_two_experiments() {
             "setup = 'mkdir build dist-esm; touch build/a dist-esm/a'\n",
             2,
         ),
-        ("teardown = 'true'\n", 8),
-        ("setup = 'mkdir made; touch made/data'\n", 8),
+        ("teardown = 'true'\n", 7),
+        ("setup = 'mkdir made; touch made/data'\n", 7),
     ] {
         let place = python_project(&format!("{TURN}{WITH_BYSTANDER}"));
         place.write(".receipts.toml", place.read(".receipts.toml") + keys + "\n");
         place.commit("Configure");
-        place.receipt("run").ok();
+        place.receipt("run --clean").ok();
         place.write("m.py", "def f():\n    return 2\n");
         place.write(
             "tests/test_m.py",
@@ -974,7 +981,11 @@ fn the_other_tests_run_only_in_the_two_experiments() {
         let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
         // Both trees have been run. With no repeats it is not known that the test fails alone, so the base runs whole again.
         let whole_runs = if narrowed == 2 { 4 } else { 5 };
-        assert_eq!(whole_and_narrowed(&place, &report), (4, narrowed), "{keys}");
+        assert_eq!(
+            whole_and_narrowed(&place, &report),
+            (whole_runs, narrowed),
+            "{keys}"
+        );
         assert_eq!(place.read(place.home.join("n")).len(), whole_runs, "{keys}");
     }
 }
@@ -1120,4 +1131,63 @@ fn a_pass_ends_the_tries_where_the_filter_does_not_reach_the_runner() {
         .receipt(AGAINST)
         .never_says("old-tests-fail")
         .says("failed only sometimes");
+}
+
+#[test]
+fn a_test_that_fails_by_itself_on_the_base_is_still_blamed() {
+    let needs_other = "import m\ndef test_a():\n    assert m.ready and m.f() == 1\n";
+    let other = "import m, pytest\nm.ready = True\n@pytest.mark.skip\ndef test_b():\n    pass\n";
+    for command in ["pytest", "pytest -x"] {
+        let files = [
+            ("conftest.py", ""),
+            ("m.py", "f = lambda: 1"),
+            ("tests/test_m.py", needs_other),
+            ("tests/test_n.py", other),
+        ];
+        let place = project(command, &files);
+        place.receipt("run --clean").ok();
+        place.write("m.py", "f = lambda: 2");
+        place.write("tests/test_m.py", needs_other.replace('1', "2"));
+        assert_test_a_is_blamed(&place, true);
+    }
+}
+
+#[test]
+fn a_pass_of_the_base_in_a_workspace_does_not_stand_for_one_in_a_checkout() {
+    let tests = "spoiled = []\ndef test_first():\n    if not os.path.exists('node_modules'):\n        spoiled.append(1)\ndef test_a():\n    assert not spoiled and f() == 1\n";
+    let place = python_project(&format!("{TURN}{tests}"));
+    place.write("node_modules/file", "");
+    place.receipt("run").ok();
+    place.write("m.py", "def f():\n    return 2\n");
+    place.write(
+        "tests/test_new.py",
+        "from m import f\ndef test_b():\n    assert f() == 2\n",
+    );
+    assert_test_a_is_blamed(&place, false);
+}
+
+#[test]
+fn options_that_tox_keeps_from_pytest_stay_out() {
+    let tests = "from m import f\ndef test_a():\n    assert f() == 1\n";
+    let settings = "[testenv]\nskip_install = true\ndeps = pytest\ncommands = python -m pytest\n";
+
+    let files = [
+        ("tox.ini", settings),
+        ("m.py", "f = lambda: 1"),
+        ("test_m.py", tests),
+    ];
+    let place = with_wheels(&project("PYTEST_ADDOPTS=live.py tox -e py", &files));
+    place.write(
+        "live.py",
+        format!(
+            "def test_live():\n    open({:?}, 'w')\n",
+            place.home.join("live")
+        ),
+    );
+    place.commit("Add a test that the check leaves out");
+    place.write("m.py", "f = lambda: 2");
+    place
+        .receipt(AGAINST)
+        .says("test_a passed on the base and fails now");
+    assert!(!place.exists(place.home.join("live")));
 }

@@ -5,10 +5,32 @@ use crate::model::error::OrLog;
 use crate::sys::files;
 use crate::sys::git::{BString, Repo};
 use crate::sys::platform::path_from;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::SystemTime;
+use walkdir::{DirEntry, WalkDir};
 
 /// What `setup` has made.
 pub struct UntrackedFiles {
     of_setup: Vec<BString>,
+    /// Those of them that are folders of build output.
+    build_folders: Vec<PathBuf>,
+    built: Listing,
+}
+
+/// Each file and folder, with when it was last written.
+type Listing = BTreeMap<PathBuf, Option<SystemTime>>;
+
+fn listing_of(folders: &[PathBuf]) -> Listing {
+    let entries = folders
+        .iter()
+        .flat_map(WalkDir::new)
+        .filter_map(files::readable);
+    let with_time = |entry: DirEntry| {
+        let time = files::readable(entry.metadata()).and_then(|it| it.modified().ok());
+        (entry.into_path(), time)
+    };
+    entries.map(with_time).collect()
 }
 
 impl UntrackedFiles {
@@ -16,15 +38,23 @@ impl UntrackedFiles {
     /// test data that was drawn by chance, or that the tests change, and then every repeat would have the same outcome.
     pub fn look(repo: &Repo) -> Option<Self> {
         let of_setup = repo.not_in_index().or_log("list what setup has made")?;
-        let is_of_tools = |path: &BString| {
-            clutter::is_made_by_tools(path.as_ref())
-                || clutter::is_named_like_build_output(path.as_ref())
-                || dependencies::lock_files().any(|name| path_from(path).ends_with(name))
-        };
-        of_setup
-            .iter()
-            .all(is_of_tools)
-            .then_some(Self { of_setup })
+        let root = repo.root().ok()?;
+        let mut build_folders = Vec::new();
+        for path in &of_setup {
+            let location = root.join(path_from(path));
+            let is_of_tools = clutter::is_made_by_tools(path.as_ref())
+                || dependencies::lock_files().any(|name| location.ends_with(name));
+            if clutter::is_named_like_build_output(path.as_ref()) && location.is_dir() {
+                build_folders.push(location);
+            } else if !is_of_tools {
+                return None;
+            }
+        }
+        Some(Self {
+            of_setup,
+            built: listing_of(&build_folders),
+            build_folders,
+        })
     }
 
     /// Makes the files as they were before the command, but for build products. Says whether that was possible.
@@ -36,7 +66,10 @@ impl UntrackedFiles {
         ) else {
             return false;
         };
-        if !self.of_setup.iter().all(|path| paths.contains(path)) {
+        // What tests have done to the build output cannot be undone.
+        if !self.of_setup.iter().all(|path| paths.contains(path))
+            || listing_of(&self.build_folders) != self.built
+        {
             return false;
         }
 

@@ -21,7 +21,8 @@ pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>>
     // The tests of each other package would be linked, only to run none.
     let packages = chosen.parts(|name| name.split_once("::").map_or("", |(package, _)| package));
     if let Some(mut words) = chosen.run.plain_call_of("go")
-        && let Some(at) = words.iter().position(|word| word == "./...")
+        && let Some(at) =
+            (1..words.len()).find(|at| words[*at] == "./..." && words[at - 1] != "-coverpkg")
         && !packages.contains(&"")
     {
         let kept = kept_program(chosen).filter(|_| packages.len() == 1);

@@ -46,9 +46,13 @@ fn get_past_tox(chosen: &ChosenTests, launch: &mut Launch) {
         environments::skip_reinstalling(launch);
     }
     // With names from the console, tox has kept back our request for a report. That must stay so, or the tests would
-    // get other names. Options that the check itself sets may or may not get through, so they are left as they are.
+    // get other names. Nor may options get through that the check, or a script around tox, puts in the variable.
     let is_from_console = chosen.names.iter().all(|name| name.contains(".py::"));
-    if is_from_console && !is_named_in(&chosen.run.definition.env, OPTIONS_VARIABLE) {
+    let definition = chosen.run.definition;
+    let is_ours_alone = chosen.run.plain_call_of("tox").is_some()
+        && !definition.command_line().contains(OPTIONS_VARIABLE)
+        && !is_named_in(&definition.env, OPTIONS_VARIABLE);
+    if is_from_console && is_ours_alone {
         launch.variables.remove(OsStr::new(OPTIONS_VARIABLE));
         environments::pass_through_tox(launch, OPTIONS_VARIABLE);
     }

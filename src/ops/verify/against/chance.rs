@@ -323,8 +323,12 @@ impl Tally {
             return;
         } else {
             self.checkouts_alone += 1;
-            // Something in the check may have kept our filter from the runner.
-            let has_run_all = trial.tests.ran() >= first_failure.tests.ran();
+            // Something in the check may have kept our filter from the runner. Only the counts of a complete run
+            // of the same tree can show that.
+            let (now, first) = (&trial.tests, &first_failure.tests);
+            let has_run_all = self.expected == TestOutcome::Failed
+                && first_failure.ran_every_test()
+                && (now.ran(), now.skipped) == (first.ran(), first.skipped);
             self.differs_in_whole |= has_run_all && alone[0] != self.expected;
         }
         self.alone += alone.iter().filter(|it| **it == self.expected).count();

@@ -207,7 +207,12 @@ fn try_on_base(
             && failures.iter().all(has_passed)
     };
     let earlier = trials
-        .find_without_running(*base, |_| true)?
+        .find_without_running(*base, |it| {
+            !it.ran_in_place()
+                && it
+                    .environment
+                    .same_machine(&mixed.signed.receipt.environment)
+        })?
         .filter(|it| has_passed_them(it) && always_alone(TestOutcome::Failed, mixed));
     let Some(earlier) = earlier else {
         let mut repeated = failures.to_vec();
