@@ -1191,3 +1191,21 @@ fn options_that_tox_keeps_from_pytest_stay_out() {
         .says("test_a passed on the base and fails now");
     assert!(!place.exists(place.home.join("live")));
 }
+
+#[test]
+fn a_command_that_builds_the_same_files_again_still_has_repeats() {
+    let build = "mkdir -p build && cp m.py build";
+    let tests = "from m import f\ndef test_a():\n    assert f() == 1\ndef test_b():\n    pass\n";
+    let place = project(
+        &format!("{build} && pytest"),
+        &[("m.py", "f = lambda: 1"), ("test_m.py", tests)],
+    );
+    place.write(
+        ".receipts.toml",
+        place.read(".receipts.toml") + &format!("setup = '{build}'\n"),
+    );
+    place.commit("Build in setup too");
+    place.write("m.py", "f = lambda: 2");
+    let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
+    assert_eq!(whole_and_narrowed(&place, &report), (2, 2));
+}

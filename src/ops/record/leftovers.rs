@@ -2,12 +2,13 @@
 
 use crate::ecosystem::{clutter, dependencies, single_tests};
 use crate::model::error::OrLog;
+use crate::model::receipt::Digest;
 use crate::sys::files;
 use crate::sys::git::{BString, Repo};
 use crate::sys::platform::path_from;
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::PathBuf;
-use std::time::SystemTime;
 use walkdir::{DirEntry, WalkDir};
 
 /// What `setup` has made.
@@ -18,19 +19,25 @@ pub struct UntrackedFiles {
     built: Listing,
 }
 
-/// Each file and folder, with when it was last written.
-type Listing = BTreeMap<PathBuf, Option<SystemTime>>;
+/// Each file and folder, with the content of the files. Their dates would not do, since a command such as tox builds
+/// the same files again.
+type Listing = BTreeMap<PathBuf, Option<Digest>>;
 
 fn listing_of(folders: &[PathBuf]) -> Listing {
     let entries = folders
         .iter()
         .flat_map(WalkDir::new)
         .filter_map(files::readable);
-    let with_time = |entry: DirEntry| {
-        let time = files::readable(entry.metadata()).and_then(|it| it.modified().ok());
-        (entry.into_path(), time)
+    let with_content = |entry: DirEntry| {
+        let read = || {
+            File::open(entry.path())
+                .and_then(Digest::of_reader)
+                .or_log("read build output")
+        };
+        let content = entry.file_type().is_file().then(read).flatten();
+        (entry.into_path(), content)
     };
-    entries.map(with_time).collect()
+    entries.map(with_content).collect()
 }
 
 impl UntrackedFiles {
