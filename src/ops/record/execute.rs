@@ -4,7 +4,7 @@ use super::capture_output::{Capture, Captured, last_lines};
 use super::check_expectations::{Evaluation, Observer};
 use super::mask_receipt::{mask_receipt, without_absolute_paths};
 use super::masker::Masker;
-use super::{environment, repeats, stale_or_partial, test_results, touched};
+use super::{environment, narrowed, stale_or_partial, test_results, touched};
 use crate::ecosystem::output::{Meaning, OnFailure, TestReport};
 use crate::ecosystem::reports::ReportFiles;
 use crate::ecosystem::single_tests::ChosenTests;
@@ -155,7 +155,7 @@ impl<'a> Executor<'a> {
             caches::avoid_doubtful(run, &mut launch);
         }
         let report_files = ReportFiles::prepare(run, &mut launch, &self.scratch)?;
-        let narrowed = repeats::narrowed_command(job, run, &mut launch, report_files.folder());
+        let narrowed = narrowed::command(job, run, &mut launch, report_files.folder());
         if narrowed.is_some() {
             receipt.only_chosen_tests = true;
             receipt

@@ -18,6 +18,7 @@ mod left_out;
 mod leftovers;
 mod mask_receipt;
 mod masker;
+mod narrowed;
 mod recorder;
 mod repeats;
 mod requires_and_teardown;

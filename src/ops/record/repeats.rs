@@ -1,60 +1,22 @@
-//! Runs some tests of an experiment by themselves: again in the same checkout, or in place of the whole command.
-//! That shows whether they fail by chance, for much less than the whole check would cost each time.
+//! Runs some tests of an experiment again, by themselves and in the same checkout. That shows whether they fail by
+//! chance, for much less than the whole check would cost each time.
 
 use super::execute::{Execution, Executor};
 use super::leftovers::UntrackedFiles;
+use super::narrowed::{is_usable_number, time_limit_after};
 use super::test_results::{by_steady_name, failed_tests};
 use crate::ecosystem::CheckRun;
-use crate::ecosystem::single_tests::{self, ChosenTests};
 use crate::model::receipt::{Job, Receipt, Repeats, TestOutcome, Tests, steady_name};
 use crate::model::verdict::quarantine;
 use crate::storage::evidence::{Outcomes, REPEATS, RepeatedOutcomes};
 use crate::sys::git::Repo;
-use crate::sys::process::Launch;
 use std::collections::HashSet;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
-/// More would not fit on a command line.
-const MAX_TESTS: usize = 500;
 /// A host does no more than this, whatever it is asked.
 const MAX_TIMES: usize = 10;
 /// A smaller suite may run whole, though only some of its tests were asked for, and still cost little.
 const SMALL_SUITE: u64 = 20;
-/// A repeat may take twice as long as the whole command did, and this much more.
-const GRACE: Duration = Duration::from_secs(10);
-
-/// What to run in place of the job's command, if it asks for some tests only and their runner can do that.
-/// `launch` is changed for it.
-pub(super) fn narrowed_command(
-    job: &Job,
-    run: &CheckRun,
-    launch: &mut Launch,
-    folder: &Path,
-) -> Option<Vec<String>> {
-    let request = job.repeats.as_ref()?;
-    let whole = request.chosen_from.as_ref()?;
-    let chosen = ChosenTests {
-        run,
-        report: &whole.tests,
-        names: request.tests.as_ref().filter(|it| is_usable_number(it))?,
-        kept_between_repeats: None,
-        folder,
-    };
-    let command = single_tests::command(&chosen, launch)?;
-    let limit = time_limit_after(Duration::from_millis(whole.duration_ms));
-    launch.timeout = Some(launch.timeout.map_or(limit, |own| own.min(limit)));
-    Some(command)
-}
-
-/// A test may wait for ever for what another test would have done. `took` is the time of a run that had it.
-fn time_limit_after(took: Duration) -> Duration {
-    took.saturating_mul(2).saturating_add(GRACE)
-}
-
-fn is_usable_number(tests: &[String]) -> bool {
-    (1..=MAX_TESTS).contains(&tests.len())
-}
 
 pub struct Repeater<'a> {
     job: &'a Job,
