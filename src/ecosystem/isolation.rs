@@ -120,6 +120,11 @@ pub fn private_build_dirs(variables: &Variables, root: &Path, scratch: &Path) ->
         .collect()
 }
 
+/// Whether fresh checkouts of trees that differ only in the `changed` files should have the same path, one after another.
+pub fn may_share_path(definition: &Definition, changed: &[&str]) -> bool {
+    toolchains::all().any(|toolchain| toolchain.gains_from_same_path(definition, changed))
+}
+
 /// Points `launch` at new environments in `scratch`, such as a virtualenv, for the check's `setup`
 /// to fill. Gives the commands that make them.
 pub fn plan_environments(

@@ -5,7 +5,6 @@
 
 pub use super::toolchain::ChosenTests;
 use super::{folders, toolchains};
-
 use crate::sys::git::{BStr, BString, ByteSlice};
 use crate::sys::process::Launch;
 

@@ -107,6 +107,12 @@ pub trait Toolchain: Sync {
     /// Has its installer take what is in its cache, without asking the registry whether that is still the newest.
     fn prefer_cached_packages(&self, _launch: &mut Launch) {}
 
+    /// Whether its builds are kept by their folder's path, and are safe to use again there on trees that differ only in
+    /// the `changed` files.
+    fn gains_from_same_path(&self, _definition: &Definition, _changed: &[&str]) -> bool {
+        false
+    }
+
     // Checkouts of only a check's inputs
 
     /// Files, each with its text, that it needs in place of some that `files` lack.

@@ -5,9 +5,9 @@ use crate::support::helpers::agent::{allowed, assert_has, blocked, commit_long_a
 use crate::support::{Place, Sshd, World};
 use serde_json::json;
 
-const AGAINST: &str = "verify --against HEAD";
+pub const AGAINST: &str = "verify --against HEAD";
 
-fn project(command: &str, files: &[(&str, &str)]) -> Place {
+pub fn project(command: &str, files: &[(&str, &str)]) -> Place {
     let place = World::new().repo("first");
     place.write(
         ".receipts.toml",
@@ -93,13 +93,14 @@ impl Language {
         place
             .receipt(AGAINST)
             .fails()
+            .says("1 test passes without it too")
             .says("Two passed on the base and fails on the new code")
             .says(&format!("it was removed from {}", self.tests.0));
     }
 }
 
 /// How many of the receipts that `report` rests on are of the whole check, and how many of some tests only.
-fn whole_and_narrowed(place: &Place, report: &serde_json::Value) -> (usize, usize) {
+pub fn whole_and_narrowed(place: &Place, report: &serde_json::Value) -> (usize, usize) {
     let ids = report["checks"][0]["receipts"].as_array().unwrap();
     let narrowed = ids.iter().filter(|id| {
         let shown = place.receipt(&format!("show {}", id.as_str().unwrap()));
@@ -470,7 +471,7 @@ fn the_gate_does_not_block_a_regression_test_of_a_race_that_happened_to_pass() {
     allowed(&place, message);
 }
 
-fn python_project(test: &str) -> Place {
+pub fn python_project(test: &str) -> Place {
     project(
         "pytest",
         &[
@@ -671,7 +672,7 @@ fn the_experiments_run_on_a_host_with_uncommitted_files_and_inputs() {
 }
 
 /// `turn()` gives the number of this run of the test. Nothing in these lines is a sign of chance.
-const TURN: &str = "import os\nfrom m import f\ndef turn():\n    with open(os.path.expanduser('~/n'), 'a') as file:\n        file.write('.')\n        return file.tell()\n";
+pub const TURN: &str = "import os\nfrom m import f\ndef turn():\n    with open(os.path.expanduser('~/n'), 'a') as file:\n        file.write('.')\n        return file.tell()\n";
 
 /// Changes the code and deletes `tests`, which are in `python_project`.
 fn with_deleted(tests: &str) -> Place {
@@ -994,7 +995,7 @@ fn the_other_tests_run_only_in_the_two_experiments() {
 fn a_pass_of_some_tests_is_not_reused_as_a_pass_of_the_check() {
     let place = python_project("def test_a():\n    pass\n");
     place.write("m.py", "def f():\n    return 2\n");
-    place.write("tests/test_new.py", "import random\nfrom m import f\ndef test_b():\n    assert f() == 2\ndef test_c():\n    assert False\n");
+    place.write("tests/test_new.py", "from random import choice\nfrom m import f\ndef test_b():\n    assert f() == 2\ndef test_c():\n    assert False\n");
 
     // The test that notices has a sign of chance, so it passes by itself on the change, where another test fails.
     for _ in 0..2 {
@@ -1062,18 +1063,21 @@ fn single_tests_are_run_through_tox() {
         place.write("src/m.py", "def f():\n    return 2\n");
         let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
         // The change has no test of its own, so the two experiments are the change and the base.
-        assert_eq!(whole_and_narrowed(&place, &report), (2, 2), "{settings}");
+        assert_eq!(whole_and_narrowed(&place, &report), (2, 1), "{settings}");
         assert_eq!(place.read(place.home.join("n")).len(), 2, "{settings}");
     }
 }
 
 #[test]
-fn npm_looks_packages_up_once_unless_the_change_edits_them() {
-    for (manifest, expected) in [
-        ("{}", "false\ntrue\n"),
-        (r#"{"dependencies": {}}"#, "false\nfalse\n"),
+fn npm_looks_up_the_packages_of_each_side_once() {
+    let test = "it('runs', () => require('assert').ok(!process.env.npm_config_prefer_offline))";
+    // The runs are of the change, of the base's code, and of the change with the base's tests. The base's code gets the new
+    // manifest too, unless the manifest is the whole change.
+    for (code, manifest, expected) in [
+        ("2", "{}", "false\ntrue\ntrue\n"),
+        ("2", r#"{"dependencies": {}}"#, "false\ntrue\ntrue\n"),
+        ("1", r#"{"dependencies": {}}"#, "false\nfalse\ntrue\n"),
     ] {
-        let test = "it('runs', () => require('assert').ok(!process.env.npm_config_prefer_offline))";
         let place = project(
             "mocha",
             &[("package.json", "{}"), ("m.js", "1"), ("test/m.js", test)],
@@ -1081,8 +1085,9 @@ fn npm_looks_packages_up_once_unless_the_change_edits_them() {
         let setup = "setup = 'npm config get prefer-offline >> ~/asked'\n";
         place.write(".receipts.toml", place.read(".receipts.toml") + setup);
         place.commit("Set up");
-        place.write("m.js", "2");
+        place.write("m.js", code);
         place.write("package.json", manifest);
+        place.write("test/n.js", test);
         place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
         assert_eq!(place.read(place.home.join("asked")), expected);
     }
@@ -1207,5 +1212,5 @@ fn a_command_that_builds_the_same_files_again_still_has_repeats() {
     place.commit("Build in setup too");
     place.write("m.py", "f = lambda: 2");
     let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
-    assert_eq!(whole_and_narrowed(&place, &report), (2, 2));
+    assert_eq!(whole_and_narrowed(&place, &report), (2, 1));
 }

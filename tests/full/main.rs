@@ -10,6 +10,7 @@ mod agent;
 mod allowed_signers;
 mod auditing;
 mod change;
+mod change_cost;
 mod checkouts;
 mod child_process;
 mod compatibility;

@@ -1,11 +1,13 @@
 //! Tells the parts of a change apart: tests, dependencies, docs and code.
 
+mod deleted_tests;
 mod imports;
 mod inline_tests;
 mod line_kinds;
 mod log_signs;
 mod test_blocks;
 
+pub use deleted_tests::lacks_only_tests;
 pub use imports::{imports, without_imports};
 pub use inline_tests::RustSource;
 pub use line_kinds::{

@@ -5,13 +5,17 @@ use crate::ecosystem::scripts;
 use crate::ecosystem::sources::TEST_DEFINITION;
 use crate::model::text;
 use regex::Regex;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 static TITLE: LazyLock<Regex> = LazyLock::new(|| {
     scripts::regex(
-        r#"\b(?:fn|def|func|void|function) +(\w+)|^[\w.@]+[( ]['"`](.+?)['"`] *(?:[,){]|do\b|$)"#,
+        r#"\b(?:fn|def|func|void|function) +(\w+)|^[\w.@]+[( ]['"`](.+?)['"`] *(?:[,){+]|do\b|$)"#,
     )
 });
+
+/// A part of a title that is filled in as the tests run.
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| scripts::regex(r"\W*[$#]\{[^}]*\}\W*"));
 
 /// Its lines are trimmed, and none is empty.
 #[derive(PartialEq)]
@@ -25,7 +29,9 @@ pub struct TestBlock<'s> {
 impl TestBlock<'_> {
     /// Whether a runner's `name` for a test, with its suites and parameters, can stand for this one.
     pub fn is_called(&self, name: &str) -> bool {
-        text::has_word(name, &self.title)
+        let fixed = PLACEHOLDER.split(&self.title).map(str::trim);
+        let mut fixed = fixed.filter(|part| !part.is_empty()).peekable();
+        fixed.peek().is_some() && fixed.all(|part| text::has_word(name, part))
     }
 }
 
@@ -39,12 +45,27 @@ pub fn last_word(name: &str) -> Option<&str> {
 }
 
 pub fn test_blocks(source: &str) -> Vec<TestBlock<'_>> {
-    let lines: Vec<&str> = source.lines().filter(|it| !it.trim().is_empty()).collect();
-    let starts = (0..lines.len()).filter(|at| TEST_DEFINITION.is_match(lines[*at].as_bytes()));
-    starts.filter_map(|start| block_at(&lines, start)).collect()
+    test_blocks_with_lines(source)
+        .map(|(block, _)| block)
+        .collect()
 }
 
-fn block_at<'s>(lines: &[&'s str], start: usize) -> Option<TestBlock<'s>> {
+/// Each with the indexes of its lines in `source`, up to the one that closes it.
+pub fn test_blocks_with_lines(source: &str) -> impl Iterator<Item = (TestBlock<'_>, Range<usize>)> {
+    let filled = source.lines().enumerate();
+    let (indexes, lines): (Vec<usize>, Vec<&str>) =
+        filled.filter(|(_, it)| !it.trim().is_empty()).unzip();
+    (0..lines.len()).filter_map(move |start| {
+        if !TEST_DEFINITION.is_match(lines[start].as_bytes()) {
+            return None;
+        }
+        let (block, first, last) = block_at(&lines, start)?;
+        Some((block, indexes[first]..indexes[last] + 1))
+    })
+}
+
+/// Gives the indexes of its first and last lines too.
+fn block_at<'s>(lines: &[&'s str], start: usize) -> Option<(TestBlock<'s>, usize, usize)> {
     const MAX_ATTRIBUTES: usize = 8;
     let indentation = |line: &str| line.len() - line.trim_start().len();
     let is_attribute = |line: &&&str| line.trim_start().starts_with(['@', '#', '[']);
@@ -57,11 +78,19 @@ fn block_at<'s>(lines: &[&'s str], start: usize) -> Option<TestBlock<'s>> {
         indentation(line) > indentation(lines[at]) || line.trim_start().starts_with(')')
     };
     let body = lines[at + 1..].iter().take_while(is_inside);
-    Some(TestBlock {
+    let block = TestBlock {
         title: title.get(1).or(title.get(2))?.as_str().replace('\\', ""),
         heading: lines[first..=at].iter().map(|line| line.trim()).collect(),
         body: body.map(|line| line.trim()).collect(),
-    })
+    };
+
+    let end_of_body = at + block.body.len();
+    let closes_it = |line: &&str| {
+        indentation(line) == indentation(lines[at])
+            && ["}", "})", "});", "end"].contains(&line.trim())
+    };
+    let is_closed = lines.get(end_of_body + 1).is_some_and(closes_it);
+    Some((block, first, end_of_body + usize::from(is_closed)))
 }
 
 /// The tables and functions at the top level of a source, each with its name and its trimmed lines.

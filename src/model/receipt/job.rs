@@ -23,9 +23,13 @@ pub struct Job {
     /// Only for an experiment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
-    /// Only for an experiment: the one before it has just installed the same packages on that machine.
+    /// Only for an experiment: an earlier one has just installed the same packages on that machine.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub packages_are_cached: bool,
+    /// Only for an experiment: its checkout may have the path that an earlier one had, so that a compiler finds what it
+    /// built there.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shares_path: bool,
     #[serde(skip)]
     pub inherit_stdin: bool,
     /// The user has just typed the definition, so it may hold a secret. Any other is from a policy
@@ -62,15 +66,6 @@ impl Repeats {
             times,
             chosen_from: None,
         })
-    }
-
-    /// Asks for only `tests` to run: once in place of the command, and `times` more.
-    pub fn with_no_other_test(tests: Vec<String>, times: usize, whole: WholeRun) -> Self {
-        Self {
-            tests: Some(tests),
-            times,
-            chosen_from: Some(whole),
-        }
     }
 }
 

@@ -25,7 +25,7 @@ pub(super) fn command(
     let chosen = ChosenTests {
         run,
         report: &whole.tests,
-        names: request.tests.as_ref().filter(|it| is_usable_number(it))?,
+        names: request.tests.as_ref().filter(|it| fit_in_one_filter(it))?,
         kept_between_repeats: None,
         folder,
     };
@@ -40,6 +40,7 @@ pub(super) fn time_limit_after(took: Duration) -> Duration {
     took.saturating_mul(2).saturating_add(GRACE)
 }
 
-pub(super) fn is_usable_number(tests: &[String]) -> bool {
+/// False if there are none.
+pub(super) fn fit_in_one_filter(tests: &[String]) -> bool {
     (1..=MAX_TESTS).contains(&tests.len())
 }

@@ -3,7 +3,7 @@
 
 use super::execute::{Execution, Executor};
 use super::leftovers::UntrackedFiles;
-use super::narrowed::{is_usable_number, time_limit_after};
+use super::narrowed::{fit_in_one_filter, time_limit_after};
 use super::test_results::{by_steady_name, failed_tests};
 use crate::ecosystem::CheckRun;
 use crate::model::receipt::{Job, Receipt, Repeats, TestOutcome, Tests, steady_name};
@@ -30,7 +30,7 @@ impl<'a> Repeater<'a> {
     pub fn before_command(repo: &Repo, job: &'a Job) -> Option<Self> {
         let request = job.repeats.as_ref()?;
         // Only `teardown` can clear away what such a check leaves outside the checkout.
-        let may_repeat = job.definition.teardown.is_empty();
+        let may_repeat = request.times > 0 && job.definition.teardown.is_empty();
         Some(Self {
             job,
             request,
@@ -52,7 +52,7 @@ impl<'a> Repeater<'a> {
         if receipt.only_chosen_tests {
             outcomes = outcomes_of(&names, report, named);
         }
-        if is_usable_number(&names) && !receipt.workspace_changed {
+        if fit_in_one_filter(&names) && !receipt.workspace_changed {
             let whole = self
                 .request
                 .chosen_from

@@ -44,7 +44,11 @@ pub fn perform(
         filters: request.filters.clone(),
         ..files
     };
-    let checkout = Checkout::build(&context.repo, &blueprint)?;
+    let checkout = if request.job.shares_path {
+        Checkout::build_at_shared_path(&context.repo, &blueprint)?
+    } else {
+        Checkout::build(&context.repo, &blueprint)?
+    };
 
     let draft = Receipt {
         kind: Kind::Replay,

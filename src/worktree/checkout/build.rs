@@ -101,7 +101,15 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn build(repo: &Repo, blueprint: &Blueprint) -> Result<Self> {
-        let folder = ScratchFolder::create(repo)?;
+        Self::build_temporary(repo, blueprint, ScratchFolder::create(repo)?)
+    }
+
+    /// As fresh as any other, but at the path of the earlier ones that this process built in this way and has removed.
+    pub fn build_at_shared_path(repo: &Repo, blueprint: &Blueprint) -> Result<Self> {
+        Self::build_temporary(repo, blueprint, ScratchFolder::create_at_shared_path(repo)?)
+    }
+
+    fn build_temporary(repo: &Repo, blueprint: &Blueprint, folder: ScratchFolder) -> Result<Self> {
         let built = Self::build_in(
             repo,
             blueprint,

@@ -5,8 +5,9 @@ use crate::sys::git::Repo;
 use crate::sys::lock;
 use crate::sys::{files, platform};
 use std::env;
-use std::fs::{DirEntry, File};
+use std::fs::{self, DirEntry, File};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 const PREFIX: &str = "git-receipt-checkout-";
@@ -31,6 +32,24 @@ impl ScratchFolder {
             .tempdir_in(&base)
             .during("make a folder for the checkout")?
             .keep();
+        Self::take(path)
+    }
+
+    /// The same, at the path that the first call of this in the process gave. If something is there, it gets a new one.
+    pub fn create_at_shared_path(original: &Repo) -> Result<Self> {
+        static SHARED: OnceLock<PathBuf> = OnceLock::new();
+        if let Some(path) = SHARED.get()
+            && fs::create_dir(path).is_ok()
+        {
+            return Self::take(path.clone());
+        }
+        let folder = Self::create(original)?;
+        SHARED.get_or_init(|| folder.path.clone());
+        Ok(folder)
+    }
+
+    /// `path` is a folder that has just been made.
+    fn take(path: PathBuf) -> Result<Self> {
         platform::set_mode(&path, 0o700).during("make the checkout private")?;
         Ok(Self {
             _in_use: lock::take(

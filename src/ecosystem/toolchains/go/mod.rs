@@ -7,6 +7,7 @@ mod single_tests;
 
 use crate::ecosystem::check_run::{CheckRun, FinishedRun};
 use crate::ecosystem::detected::Detected;
+use crate::ecosystem::invocation::Invocation;
 use crate::ecosystem::output::{Reader, runners};
 use crate::ecosystem::package_graph::PackageGraph;
 use crate::ecosystem::project::Project;
@@ -15,7 +16,7 @@ use crate::ecosystem::toolchain::{
     ChosenTests, FilterVariable, Names, ReportHint, StopRule, Toolchain,
 };
 use crate::ecosystem::topic::Topic;
-use crate::model::receipt::Tests;
+use crate::model::receipt::{Definition, Tests};
 use crate::sys::process::Launch;
 use detect::MANIFEST;
 use regex::Regex;
@@ -167,6 +168,19 @@ impl Toolchain for Go {
 
     fn request_reports(&self, run: &CheckRun, launch: &mut Launch, _folder: &Path) {
         settings::avoid_unseen_cache(run, launch);
+    }
+
+    /// Go compiles each package again under another path. Its cache goes by content, but misses an edit of a C header or
+    /// library outside the package. Without `-count` it would keep the tests' results too.
+    fn gains_from_same_path(&self, definition: &Definition, changed: &[&str]) -> bool {
+        let runs_afresh = |it: &Invocation| it.option_of("go", &["-count"]).is_some();
+        let is_seen = |name: &&str| {
+            [".go", MANIFEST, "go.sum"]
+                .iter()
+                .any(|it| name.ends_with(it))
+        };
+        matches!(&Invocation::all_in(definition)[..], [only] if runs_afresh(only))
+            && changed.iter().all(is_seen)
     }
 
     fn run_only(&self, chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {

@@ -25,14 +25,16 @@ pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>>
             (1..words.len()).find(|at| words[*at] == "./..." && words[at - 1] != "-coverpkg")
         && !packages.contains(&"")
     {
-        let kept = kept_program(chosen).filter(|_| packages.len() == 1);
-        let output = kept.map(|path| format!("-o={}", path.display()));
-        words.splice(
-            at..=at,
-            output
-                .into_iter()
-                .chain(packages.into_iter().map(str::to_owned)),
-        );
+        let mut ours = Vec::new();
+        if let Some(path) = kept_program(chosen).filter(|_| packages.len() == 1) {
+            ours.push(format!("-o={}", path.display()));
+            // Go gives a program that it keeps debug information, which makes linking slower.
+            if !theirs.contains("ldflags") && !chosen.has_option(&["-ldflags", "--ldflags"]) {
+                ours.push("-ldflags=-w".to_owned());
+            }
+        }
+        ours.extend(packages.into_iter().map(str::to_owned));
+        words.splice(at..=at, ours);
         return Some(words);
     }
     Some(chosen.run.definition.command.clone())

@@ -26,7 +26,7 @@ pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>>
     }
 
     if chosen.run.may_start("tox") {
-        get_past_tox(chosen, launch);
+        prepare_tox(chosen, launch);
     }
 
     let mut options = vec!["-k".to_owned(), functions.join(" or ")];
@@ -41,7 +41,8 @@ pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>>
     Some(chosen.run.definition.command.clone())
 }
 
-fn get_past_tox(chosen: &ChosenTests, launch: &mut Launch) {
+/// Has tox pass our filter on to pytest, and install nothing for a repeat.
+fn prepare_tox(chosen: &ChosenTests, launch: &mut Launch) {
     if chosen.kept_between_repeats.is_some() {
         environments::skip_reinstalling(launch);
     }

@@ -1,7 +1,8 @@
 //! Tells a test that notices a difference between two trees from one that fails by chance.
 //!
-//! It has to fail many times on one tree, and pass several times on the other. After its first failure, those can be
-//! tries of the test by itself, which cost little. Where there are none, or it behaves otherwise by itself, the whole check runs.
+//! It has to fail many times on one tree, and pass several times on the other. One failure and one pass are in runs of
+//! the whole check. The rest can be tries of the test by itself, which cost little. Where there are none, or it behaves
+//! otherwise by itself, the whole check runs.
 
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, Trials, inconclusive};
@@ -128,12 +129,23 @@ pub fn doubted_among_noticing(
     // An unedited test that is not suspect has to fail once more. If none does, only suspects are left.
     let mut unsteady = Vec::new();
     if tests.iter().any(|it| !it.is_suspect) {
-        let again = trials.get_another(difference.fails_on.without_repeats(), None)?;
-        let has_failed_again = |test: &Noticing| {
-            again.outcome_of(&test.name, difference.first_failure) == Some(TestOutcome::Failed)
-        };
+        // The first failure has no repeats of these if its trial was made for the other question.
+        let first = difference.first_failure;
+        let unrepeated = tests
+            .iter()
+            .filter(|it| first.outcomes_alone(&it.name).is_empty());
+        let repeats = Repeats::of(
+            unrepeated.map(|it| it.name.clone()).collect(),
+            REPEATS_OF_NOTICING,
+        );
+        let again = trials.get_another(difference.fails_on.without_repeats(), repeats)?;
+        let has_failed_again =
+            |test: &Noticing| again.outcome_of(&test.name, first) == Some(TestOutcome::Failed);
         let passing = tests.extract_if(.., |it| !has_failed_again(it));
         unsteady.extend(passing.map(|it| it.name));
+        for test in &mut tests {
+            test.is_suspect |= again.has_passed_alone(&test.name);
+        }
     }
     if tests.iter().all(|it| it.is_suspect) {
         let names = Vec::from_iter(tests.into_iter().map(|it| it.name));

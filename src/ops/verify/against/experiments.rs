@@ -7,9 +7,10 @@ use super::edited_tests::{self, NewTest};
 use super::new_tests::{self, WithoutChange};
 use super::old_tests;
 use super::split::Split;
-use super::trials::{Files, NoAnswer, TimeLimit, Trials};
+use super::trial::Trial;
+use super::trials::{Files, Installed, NoAnswer, TimeLimit, Trials};
 use super::wording::{self, Finding};
-use crate::ecosystem::change_parts;
+use crate::ecosystem::{change_parts, isolation};
 use crate::model::error::Result;
 use crate::model::ids::ObjectId;
 use crate::model::policy::Check;
@@ -147,7 +148,8 @@ impl<'r> Experiments<'r> {
             }
         }
 
-        let has_same_packages = split.dependencies.is_empty();
+        let has_new_packages = !split.dependencies.is_empty();
+        let shares_path = isolation::may_share_path(&check.definition, &split.built_files());
         let mut comparison = Comparison {
             mixes: split.mix(repo, base.tree, target.tree)?,
             split,
@@ -155,6 +157,7 @@ impl<'r> Experiments<'r> {
                 tree: base.tree,
                 head: base.commit,
                 name: "the base",
+                has_new_packages: false,
                 reuses_failures_after: None,
                 repeats_of_failures: 0,
             },
@@ -162,6 +165,7 @@ impl<'r> Experiments<'r> {
                 tree: target.tree,
                 head: target.base(),
                 name: "the change",
+                has_new_packages,
                 reuses_failures_after: None,
                 repeats_of_failures: 0,
             },
@@ -173,8 +177,8 @@ impl<'r> Experiments<'r> {
                 time_limit: self.time_limit,
                 used: Vec::new(),
                 unlisted_host: None,
-                has_same_packages,
-                has_installed: false,
+                installed: Installed::default(),
+                shares_path,
             },
         };
         if answers.without_code.is_some() {
@@ -186,46 +190,28 @@ impl<'r> Experiments<'r> {
             answers.receipts = comparison.trials.used;
             return Ok(answers);
         }
-        let tests_changed = !comparison.split.tests.is_empty();
-        if questions != Questions::OnlyOldTests {
-            let answer = new_tests::ask(&mut comparison);
-            answers.edits_tests = tests_changed;
-            if let Ok(WithoutChange::TestsFail {
-                names,
-                may_be_more: false,
-                ..
-            }) = &answer
-            {
-                answers.edited_tests = edited_tests::with_outcomes(names, &comparison.split.tests);
-            }
-            if let Ok(WithoutChange::NoTestFails {
-                all_passed: true,
-                passed,
-                skipped,
-                new_ones_ran,
-                files,
-                ref new_names,
-                ..
-            }) = answer
-            {
-                let is_shown = questions == Questions::WhetherNewTestsPass
-                    && new_ones_surely_pass(&mut comparison, passed, skipped, new_ones_ran)
-                    && chance::keep_passing(&mut comparison.trials, files, new_names)
-                        .is_ok_and(|it| it);
-                answers.on_old_code = if is_shown {
-                    OnOldCode::NewOnesPass
-                } else {
-                    OnOldCode::NoneFails
-                };
-            }
-            answers.new_tests =
-                finding(answer.map(|it| wording::of_new_tests(&it, &comparison.split)))?;
+        let may_hide_tests =
+            !comparison.split.tests.is_empty() || !comparison.split.test_settings().is_empty();
+        let asks_old_tests = questions == Questions::Both
+            || (questions == Questions::OnlyOldTests && may_hide_tests);
+        let now = (questions != Questions::OnlyOldTests)
+            .then(|| trial_of_change(&mut comparison, asks_old_tests));
+        // With no new test, a run of the base may answer the first question. The second question may need one too, and only
+        // one that follows its own experiment will do. So then it goes first.
+        let split = &comparison.split;
+        let old_go_first = split.tests.is_empty() || split.only_deletes_tests();
+        let ask_old_tests = |comparison: &mut Comparison| {
+            finding(old_tests::ask(comparison).map(wording::of_old_tests))
+        };
+        if asks_old_tests && old_go_first {
+            answers.old_tests = ask_old_tests(&mut comparison)?;
         }
-        let may_hide_tests = tests_changed || !comparison.split.test_settings().is_empty();
-        if questions == Questions::Both || (questions == Questions::OnlyOldTests && may_hide_tests)
-        {
-            answers.old_tests =
-                finding(old_tests::ask(&mut comparison).map(wording::of_old_tests))?;
+        if let Some(now) = now {
+            let answer = now.and_then(|now| new_tests::ask(&mut comparison, now));
+            note_new_tests(&mut comparison, answer, questions, &mut answers)?;
+        }
+        if asks_old_tests && !old_go_first {
+            answers.old_tests = ask_old_tests(&mut comparison)?;
         }
         let on_trust =
             |host| format!("it takes the word of {host}, whose key the policy does not list");
@@ -237,6 +223,53 @@ impl<'r> Experiments<'r> {
         answers.receipts = comparison.trials.used;
         Ok(answers)
     }
+}
+
+/// Both questions need it. If the change leaves the tests alone, it is also the second experiment.
+fn trial_of_change(comparison: &mut Comparison, asks_old_tests: bool) -> Result<Trial, NoAnswer> {
+    let files = Some(old_tests::files(comparison))
+        .filter(|it| asks_old_tests && it.tree == comparison.now.tree)
+        .unwrap_or(comparison.now);
+    comparison.trials.get(files)
+}
+
+/// Puts the answer to the first question into `answers`.
+fn note_new_tests(
+    comparison: &mut Comparison,
+    answer: Result<WithoutChange, NoAnswer>,
+    questions: Questions,
+    answers: &mut Answers,
+) -> Result<()> {
+    answers.edits_tests = !comparison.split.tests.is_empty();
+    match answer {
+        Ok(WithoutChange::TestsFail {
+            ref names,
+            may_be_more: false,
+            ..
+        }) => answers.edited_tests = edited_tests::with_outcomes(names, &comparison.split.tests),
+        Ok(WithoutChange::NoTestFails {
+            all_passed: true,
+            passed,
+            skipped,
+            new_ones_ran,
+            files,
+            ref new_names,
+            ..
+        }) => {
+            let is_shown = questions == Questions::WhetherNewTestsPass
+                && new_ones_surely_pass(comparison, passed, skipped, new_ones_ran)
+                && chance::keep_passing(&mut comparison.trials, files, new_names)
+                    .is_ok_and(|it| it);
+            answers.on_old_code = if is_shown {
+                OnOldCode::NewOnesPass
+            } else {
+                OnOldCode::NoneFails
+            };
+        }
+        _ => {}
+    }
+    answers.new_tests = finding(answer.map(|it| wording::of_new_tests(&it, &comparison.split)))?;
+    Ok(())
 }
 
 /// A change with no code can hide a test that was failing already, or break one that reads a doc.

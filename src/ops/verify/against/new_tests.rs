@@ -45,13 +45,54 @@ pub enum WithoutChange {
     },
 }
 
-pub fn ask(comparison: &mut Comparison) -> Result<WithoutChange, NoAnswer> {
-    let now = comparison.trials.get(comparison.now)?;
+/// `now` is a trial of the change.
+pub fn ask(comparison: &mut Comparison, now: Trial) -> Result<WithoutChange, NoAnswer> {
     if now.obstacle().is_some() || now.tests.passed == 0 {
         return Err(inconclusive("no test passes with the change", &now).into());
     }
+    if let Some(answer) = answer_from_base(comparison, &now)? {
+        return Ok(answer);
+    }
     let old_code = run_without_change(comparison)?;
     judge(comparison, now, old_code, Vec::new())
+}
+
+/// If the change only deletes tests, those that are left are the base's own. So a pass of the base, where there is one
+/// already, shows that none of them notices the change.
+fn answer_from_base(
+    comparison: &mut Comparison,
+    now: &Trial,
+) -> Result<Option<WithoutChange>, NoAnswer> {
+    let Comparison {
+        trials,
+        split,
+        base,
+        ..
+    } = comparison;
+    if !split.only_deletes_tests() || !split.dependencies.is_empty() || now.tests.failed > 0 {
+        return Ok(None);
+    }
+    // The count shows that what was deleted were tests of this check, and not data that looks like them.
+    let has_passed_them = |it: &Trial| {
+        it.judgement.supported()
+            && it.tests.failed == 0
+            && it.tests.passed > now.tests.passed
+            && now.passes_missing_from(it).is_none_or(|it| it.is_empty())
+    };
+    let Some(of_base) = trials
+        .find_without_running(*base, |_| true)?
+        .filter(has_passed_them)
+    else {
+        return Ok(None);
+    };
+
+    let (files, of_base) = (*base, trials.note_use(of_base));
+    let mut answer = without_failure(comparison, files, &of_base, now, false, Vec::new())?;
+    if let WithoutChange::NoTestFails { passed, .. } = &mut answer {
+        // The base's count has the deleted tests in it.
+        *passed = now.tests.passed;
+    }
+    Ok(Some(answer))
 }
 
 fn judge(
@@ -175,10 +216,7 @@ fn failures_by_chance(
         is_edited: is_new(name),
         is_suspect: on_new_code.has(name)
             || with_signs.contains(name)
-            || difference
-                .first_failure
-                .outcomes_alone(name)
-                .contains(&TestOutcome::Passed),
+            || difference.first_failure.has_passed_alone(name),
     });
     chance::doubted_among_noticing(trials, difference, noticing.collect())
 }
@@ -231,6 +269,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAns
         let files = Files {
             tree: mix.tree,
             name,
+            has_new_packages: mix.has_new_dependencies,
             reuses_failures_after: passing_since,
             repeats_of_failures: chance::REPEATS_OF_NOTICING,
             ..*base
@@ -253,6 +292,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAns
 
         let control = Files {
             tree: mix.control,
+            has_new_packages: mix.has_new_dependencies,
             ..*base
         };
         if mix.has_new_dependencies {

@@ -5,7 +5,7 @@ use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
 use super::hiding_edit;
 use super::trial::Trial;
-use super::trials::{Files, NoAnswer, inconclusive};
+use super::trials::{Files, NoAnswer, Trials, inconclusive};
 use crate::ecosystem::change_parts;
 use crate::model::receipt::{BrokenTest, Repeats, TestOutcome};
 use crate::model::text;
@@ -36,18 +36,7 @@ pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
             ..OldTests::default()
         });
     }
-    let tree = comparison.mixes.with_old_tests;
-    let unmixed = [comparison.now, comparison.base]
-        .into_iter()
-        .find(|it| it.tree == tree);
-    let files = Files {
-        repeats_of_failures: chance::REPEATS_OF_EARLIER,
-        ..unmixed.unwrap_or(Files {
-            tree,
-            name: MIX,
-            ..comparison.now
-        })
-    };
+    let files = files(comparison);
     let name = files.name;
     let mixed = comparison.trials.get(files)?;
     if mixed.obstacle().is_some() {
@@ -55,6 +44,22 @@ pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
     }
 
     judge(comparison, files, &mixed)
+}
+
+/// The new code with the base's tests.
+pub fn files(comparison: &Comparison) -> Files {
+    let tree = comparison.mixes.with_old_tests;
+    let unmixed = [comparison.now, comparison.base]
+        .into_iter()
+        .find(|it| it.tree == tree);
+    Files {
+        repeats_of_failures: chance::REPEATS_OF_EARLIER,
+        ..unmixed.unwrap_or(Files {
+            tree,
+            name: MIX,
+            ..comparison.now
+        })
+    }
 }
 
 /// `mixed` is a trial of `files`, which are the new code with the base's tests.
@@ -197,23 +202,11 @@ fn try_on_base(
             !seen.is_empty() && seen.iter().all(|it| *it == outcome)
         })
     };
-    let failed_before = trials.known_failures(*base)?;
-    let has_passed_them = |whole: &Trial| {
-        let has_passed = |name: &String| {
-            whole.outcome_of(name, mixed) == Some(TestOutcome::Passed) && !failed_before.has(name)
-        };
-        whole.builds()
-            && whole.passed_names().is_some() == mixed.passed_names().is_some()
-            && failures.iter().all(has_passed)
+    let earlier = if always_alone(TestOutcome::Failed, mixed) {
+        earlier_pass(trials, *base, mixed, failures)?
+    } else {
+        None
     };
-    let earlier = trials
-        .find_without_running(*base, |it| {
-            !it.ran_in_place()
-                && it
-                    .environment
-                    .same_machine(&mixed.signed.receipt.environment)
-        })?
-        .filter(|it| has_passed_them(it) && always_alone(TestOutcome::Failed, mixed));
     let Some(earlier) = earlier else {
         let mut repeated = failures.to_vec();
         repeated.retain(|name| mixed.outcomes_alone(name).contains(&TestOutcome::Failed));
@@ -232,6 +225,27 @@ fn try_on_base(
         trials.get_after(*base, mixed, None)?
     };
     Ok((whole, Some(alone)))
+}
+
+/// A stored trial of `base`, in a checkout on this machine, in which each of the `failures` of `mixed` passed.
+fn earlier_pass(
+    trials: &mut Trials,
+    base: Files,
+    mixed: &Trial,
+    failures: &[String],
+) -> Result<Option<Trial>, NoAnswer> {
+    let failed_before = trials.known_failures(base)?;
+    let has_passed_them = |whole: &Trial| {
+        let has_passed = |name: &String| {
+            whole.outcome_of(name, mixed) == Some(TestOutcome::Passed) && !failed_before.has(name)
+        };
+        whole.builds()
+            && whole.passed_names().is_some() == mixed.passed_names().is_some()
+            && failures.iter().all(has_passed)
+    };
+    Ok(trials
+        .find_in_checkout(base, |_| true)?
+        .filter(has_passed_them))
 }
 
 /// For a trial in which no failure counts, and that did not get through all the tests. Gives a trial to judge

@@ -106,6 +106,21 @@ impl Split {
         .collect()
     }
 
+    /// Whether whole tests are deleted, and the test files are otherwise as they were.
+    pub fn only_deletes_tests(&self) -> bool {
+        let only_loses_tests = |file: &EditedFile| {
+            (file.is_deleted || !file.after.is_empty())
+                && change_parts::lacks_only_tests(&file.name, &file.before, &file.after)
+        };
+        !self.tests.is_empty() && self.tests.iter().all(only_loses_tests)
+    }
+
+    /// The names of the changed files that a build may read.
+    pub fn built_files(&self) -> Vec<&str> {
+        let files = [&self.tests, &self.dependencies, &self.code];
+        files.into_iter().flatten().map(|it| &*it.name).collect()
+    }
+
     /// Whether a line of the tests was taken out, or one was added that skips a test.
     pub fn may_weaken_tests(&self) -> bool {
         let weakens = |file: &EditedFile| {

@@ -96,11 +96,14 @@ impl Trial {
 
     /// Asks for `tries` of some of its tests, with no others.
     pub fn request_only(&self, tests: Vec<String>, tries: usize) -> Repeats {
-        let whole = WholeRun {
-            tests: self.tests.clone(),
-            duration_ms: self.signed.receipt.duration_ms,
-        };
-        Repeats::with_no_other_test(tests, tries.saturating_sub(1), whole)
+        Repeats {
+            tests: Some(tests),
+            times: tries.saturating_sub(1),
+            chosen_from: Some(WholeRun {
+                tests: self.tests.clone(),
+                duration_ms: self.signed.receipt.duration_ms,
+            }),
+        }
     }
 
     /// The tests that failed, but for those in `quarantine`.
@@ -182,6 +185,10 @@ impl Trial {
         self.alone
             .get(&*steady_name(name))
             .map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_passed_alone(&self, name: &str) -> bool {
+        self.outcomes_alone(name).contains(&TestOutcome::Passed)
     }
 
     /// Whether one test of this name passed, whatever became of the others.

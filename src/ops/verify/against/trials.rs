@@ -44,6 +44,8 @@ pub struct Files {
     pub head: Option<ObjectId>,
     /// For the user, as in "the base".
     pub name: &'static str,
+    /// It has manifests or lock files that the change has edited.
+    pub has_new_packages: bool,
     /// A stored failure may be down to a machine that has been put right since. So it takes the place of
     /// a run only if it came after this time.
     pub reuses_failures_after: Option<Timestamp>,
@@ -76,6 +78,23 @@ impl KnownFailures {
     }
 }
 
+/// The packages with which an experiment has got through `setup`.
+#[derive(Default)]
+pub struct Installed {
+    of_base: bool,
+    of_change: bool,
+}
+
+impl Installed {
+    fn those_of(&mut self, files: Files) -> &mut bool {
+        if files.has_new_packages {
+            &mut self.of_change
+        } else {
+            &mut self.of_base
+        }
+    }
+}
+
 pub struct Trials<'a, 'r> {
     pub context: &'r Context<'r>,
     pub check: &'a Check,
@@ -86,10 +105,9 @@ pub struct Trials<'a, 'r> {
     pub used: Vec<Digest>,
     /// The host that ran one of them, if the policy does not list its key.
     pub unlisted_host: Option<String>,
-    /// The change leaves the manifests and lock files alone, so all its trees need the same packages.
-    pub has_same_packages: bool,
-    /// An experiment has got through `setup`.
-    pub has_installed: bool,
+    pub installed: Installed,
+    /// The checkouts may have the same path, one after another.
+    pub shares_path: bool,
 }
 
 impl Trials<'_, '_> {
@@ -123,11 +141,20 @@ impl Trials<'_, '_> {
         repeats: Option<Repeats>,
         fits: impl Fn(&Receipt) -> bool,
     ) -> Result<Trial, NoAnswer> {
-        let machine = self.replayer.machine()?;
-        let known = self.find_without_running(files, |it| {
-            !it.ran_in_place() && it.environment.same_machine(&machine) && fits(it)
-        })?;
+        let known = self.find_in_checkout(files, fits)?;
         self.use_or_run(known, files, repeats)
+    }
+
+    /// Finds one from a checkout on the machine where the experiments run, and runs nothing.
+    pub fn find_in_checkout(
+        &mut self,
+        files: Files,
+        fits: impl Fn(&Receipt) -> bool,
+    ) -> Result<Option<Trial>, NoAnswer> {
+        let machine = self.replayer.machine()?;
+        self.find_without_running(files, |it| {
+            !it.ran_in_place() && it.environment.same_machine(&machine) && fits(it)
+        })
     }
 
     /// One in a checkout that was not given out before. It is whole, unless `repeats` asks for some tests only.
@@ -295,7 +322,8 @@ impl Trials<'_, '_> {
         });
         let job = Job {
             repeats: (repeats.times > 0 || repeats.chosen_from.is_some()).then_some(repeats),
-            packages_are_cached: self.has_same_packages && self.has_installed,
+            packages_are_cached: *self.installed.those_of(files),
+            shares_path: self.shares_path,
             check: None,
             claim: None,
             limitations: Vec::new(),
@@ -321,7 +349,7 @@ impl Trials<'_, '_> {
         if self.replayer.is_remote() && !self.trust.standing(&answer.signed).trusted() {
             self.unlisted_host = Some(answer.signed.receipt.environment.host.clone());
         }
-        self.has_installed |= !answer.signed.receipt.setup_failed;
+        *self.installed.those_of(files) |= !answer.signed.receipt.setup_failed;
         let trial = self.read(answer.signed, &answer.bundle);
         Ok(trial.ok_or_else(|| Code::NotObserved.because("the receipt does not say what ran"))?)
     }

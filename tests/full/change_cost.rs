@@ -1,0 +1,181 @@
+//! The runs and builds that `verify --against` saves, and where it must not.
+
+use crate::change::{AGAINST, TURN, project, python_project, whole_and_narrowed};
+use crate::support::{Place, Sshd};
+use std::collections::HashSet;
+
+const BREAKS: &str = "def f():\n    return 2\n";
+const OF_ONE: &str = "def test_a():\n    assert f() == 1\n";
+
+#[test]
+fn a_run_of_the_base_answers_for_a_change_that_only_deletes_tests() {
+    let kept =
+        "from m import f\n@__import__('pytest').mark.xfail\ndef test_b():\n    assert f() == 2\n";
+    let place = python_project(&format!("{kept}{OF_ONE}"));
+    place.write("m.py", BREAKS);
+    place.write("tests/test_m.py", kept.replace("== 2", "== 3"));
+    let edited = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
+    assert_eq!(whole_and_narrowed(&place, &edited), (4, 1));
+
+    let kept = "from m import f\ndef test_b():\n    assert f() > 0\n";
+    let place = python_project(&format!("{kept}{OF_ONE}"));
+    place.write("m.py", BREAKS);
+    place.write("tests/test_m.py", kept);
+    let deleted = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
+    assert_eq!(whole_and_narrowed(&place, &deleted), (3, 1));
+    assert!(deleted.to_string().contains("2 tests pass without it too"));
+}
+
+#[test]
+fn a_test_that_is_left_may_still_notice_where_another_is_deleted() {
+    let of_two = "def test_b():\n    assert f() == 2\n";
+    let is_off = "@__import__('pytest').mark.skip\n";
+    // In the first it fails on the base, and in the second the change switches it on.
+    for mark in ["", is_off] {
+        let place = python_project(&format!("from m import f\n{mark}{of_two}{OF_ONE}"));
+        place.write("m.py", BREAKS);
+        place.write("tests/test_m.py", format!("from m import f\n{of_two}"));
+        place
+            .receipt(AGAINST)
+            .says("1 test fails without this change: tests.test_m::test_b")
+            .says("test_a passed on the base and fails on the new code");
+    }
+}
+
+#[test]
+fn both_questions_use_one_run_of_the_base() {
+    let place = python_project(&format!("from m import f\n{OF_ONE}"));
+    place.write("m.py", BREAKS);
+    let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
+    assert_eq!(whole_and_narrowed(&place, &report), (2, 1));
+}
+
+#[test]
+fn a_failure_in_the_run_of_the_base_for_the_other_question_is_still_repeated() {
+    // Turn 1 is on the new code, and 2 and 3 are whole runs of the base.
+    let tests = "def test_a():\n    assert False\ndef test_b():\n    assert turn() not in [2, 3]\n";
+    let place = python_project(&format!("{TURN}{tests}"));
+    place.write("m.py", BREAKS);
+    place
+        .receipt(AGAINST)
+        .says("change-untested")
+        .says("failed only sometimes: tests.test_m::test_b");
+}
+
+#[test]
+fn a_new_test_whose_title_is_made_as_it_runs_is_known_to_be_new() {
+    for title in ["'doubles ' + x", "`doubles '${x}' at once`"] {
+        let old = "const f = require('../m')\nit('runs', () => {\n  f(0)\n})\n";
+        let files = [("m.js", "module.exports = x => x * x"), ("test/m.js", old)];
+        let place = project("mocha", &files);
+        place.write("m.js", "module.exports = x => x + x");
+        let with_cases = |cases: &str| {
+            let new = format!(
+                "for (const x of {cases})\n  it({title}, () => {{\n    require('assert').equal(f(x), 2 * x)\n  }})\n"
+            );
+            place.write("test/m.js", format!("{old}{new}"));
+        };
+
+        with_cases("[3, 4]");
+        let report = place.verdict(AGAINST, "PROVEN", &[]);
+        assert_eq!(whole_and_narrowed(&place, &report), (3, 0), "{title}");
+        with_cases("[2]");
+        place
+            .receipt(AGAINST)
+            .says("change-untested")
+            .never_says("not seen to run");
+    }
+}
+
+#[test]
+fn randomness_in_another_test_of_the_file_is_no_sign_of_chance() {
+    let in_other_test = "import random\ndef test_c():\n    random.random()\n";
+    let in_helper = "import random\ndef draw():\n    return random.random()\n";
+    let by_other_name = "from random import choice\n";
+    for (start, narrowed) in [(in_other_test, 0), (in_helper, 2), (by_other_name, 2)] {
+        let old = format!("from m import f\n{start}");
+        let place = python_project(&old);
+        place.write("m.py", BREAKS);
+        let new = "def test_b():\n    assert f() == 2\n";
+        place.write("tests/test_m.py", format!("{old}{new}"));
+        let report = place.verdict(AGAINST, "PROVEN", &[]);
+        assert_eq!(
+            whole_and_narrowed(&place, &report),
+            (3, narrowed),
+            "{start}"
+        );
+    }
+}
+
+/// Each run of its test adds a line to `~/runs`, with its folder.
+const GO_TEST: &str = r#"package m
+import ("fmt"; "os"; "testing")
+func TestF(t *testing.T) {
+	folder, _ := os.Getwd()
+	log, _ := os.OpenFile("RUNS", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	fmt.Fprintln(log, folder)
+	if _, err := os.Stat("left"); err == nil || F() != 1 { t.Fail() }
+	os.WriteFile("left", nil, 0o600)
+}
+"#;
+
+/// A change that breaks the test of a Go package, beside a package that it leaves alone.
+fn broken_go_project(command: &str) -> Place {
+    let files = [
+        ("go.mod", "module m\n"),
+        ("m.go", "package m\nfunc F() int { return 1 }\n"),
+        (
+            "n/n_test.go",
+            "package n\nimport \"testing\"\nfunc TestN(t *testing.T) {}\n",
+        ),
+    ];
+    let place = project(command, &files);
+    let runs = place.home.join("runs");
+    place.write("m_test.go", GO_TEST.replace("RUNS", runs.to_str().unwrap()));
+    place.commit("Add a test");
+    place.write("m.go", "package m\nfunc F() int { return 2 }\n");
+    place
+}
+
+fn count_folders(place: &Place) -> usize {
+    let runs = place.read(place.home.join("runs"));
+    HashSet::<&str>::from_iter(runs.lines()).len()
+}
+
+const BLAMES_GO_TEST: &str = "TestF passed on the base and fails now";
+
+#[test]
+fn go_builds_are_used_again_only_where_go_sees_every_edit() {
+    for (command, other_file, folders) in [
+        ("go test -v -count=1 ./...", "README.md", 1),
+        ("go test -v -count=1 ./...", "include/m.h", 3),
+        ("go test -v ./...", "README.md", 3),
+    ] {
+        let place = broken_go_project(command);
+        place.write(other_file, "\n");
+        place.receipt(AGAINST).says(BLAMES_GO_TEST);
+        assert_eq!(count_folders(&place), folders, "{command}, {other_file}");
+    }
+}
+
+#[test]
+fn a_host_uses_go_builds_again_too() {
+    let place = broken_go_project("go test -v -count=1 ./...");
+    let host = Sshd::start(&place.world, "ci-box");
+    host.admit(&place);
+    place
+        .receipt(&format!("{AGAINST} --host ci-box"))
+        .says(BLAMES_GO_TEST);
+
+    assert_eq!(count_folders(&place), 1);
+}
+
+#[test]
+fn the_repeats_of_a_go_test_keep_the_options_of_the_check() {
+    for options in ["", "-coverpkg ./...", "-ldflags=-X=m.V=1"] {
+        let place = broken_go_project(&format!("go test -v -count=1 {options} ./..."));
+        let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
+        assert_eq!(whole_and_narrowed(&place, &report), (2, 1), "{options}");
+        assert_eq!(place.read(place.home.join("runs")).lines().count(), 10);
+    }
+}
