@@ -995,7 +995,7 @@ fn the_other_tests_run_only_in_the_two_experiments() {
 fn a_pass_of_some_tests_is_not_reused_as_a_pass_of_the_check() {
     let place = python_project("def test_a():\n    pass\n");
     place.write("m.py", "def f():\n    return 2\n");
-    place.write("tests/test_new.py", "from random import choice\nfrom m import f\ndef test_b():\n    assert f() == 2\ndef test_c():\n    assert False\n");
+    place.write("tests/test_new.py", "import random\nfrom m import f\ndef test_b():\n    assert f() == 2\ndef test_c():\n    assert False\n");
 
     // The test that notices has a sign of chance, so it passes by itself on the change, where another test fails.
     for _ in 0..2 {

@@ -63,47 +63,31 @@ fn a_failure_in_the_run_of_the_base_for_the_other_question_is_still_repeated() {
 }
 
 #[test]
-fn a_new_test_whose_title_is_made_as_it_runs_is_known_to_be_new() {
-    for title in ["'doubles ' + x", "`doubles '${x}' at once`"] {
-        let old = "const f = require('../m')\nit('runs', () => {\n  f(0)\n})\n";
-        let files = [("m.js", "module.exports = x => x * x"), ("test/m.js", old)];
-        let place = project("mocha", &files);
-        place.write("m.js", "module.exports = x => x + x");
-        let with_cases = |cases: &str| {
-            let new = format!(
-                "for (const x of {cases})\n  it({title}, () => {{\n    require('assert').equal(f(x), 2 * x)\n  }})\n"
-            );
-            place.write("test/m.js", format!("{old}{new}"));
-        };
-
-        with_cases("[3, 4]");
-        let report = place.verdict(AGAINST, "PROVEN", &[]);
-        assert_eq!(whole_and_narrowed(&place, &report), (3, 0), "{title}");
-        with_cases("[2]");
-        place
-            .receipt(AGAINST)
-            .says("change-untested")
-            .never_says("not seen to run");
-    }
+fn a_test_that_needed_a_deleted_one_notices_that_it_no_longer_does() {
+    let prepares = "def test_a():\n    m.f = lambda: 2\n";
+    let needs_it = "def test_b():\n    assert m.f() == 2\n";
+    let place = python_project(&format!("import m\n{prepares}{needs_it}"));
+    place.receipt("run").ok();
+    place.write("m.py", BREAKS);
+    place.write("tests/test_m.py", format!("import m\n{needs_it}"));
+    place
+        .receipt(AGAINST)
+        .ok()
+        .says("1 test fails without this change: tests.test_m::test_b");
 }
 
 #[test]
-fn randomness_in_another_test_of_the_file_is_no_sign_of_chance() {
-    let in_other_test = "import random\ndef test_c():\n    random.random()\n";
-    let in_helper = "import random\ndef draw():\n    return random.random()\n";
-    let by_other_name = "from random import choice\n";
-    for (start, narrowed) in [(in_other_test, 0), (in_helper, 2), (by_other_name, 2)] {
-        let old = format!("from m import f\n{start}");
-        let place = python_project(&old);
-        place.write("m.py", BREAKS);
-        let new = "def test_b():\n    assert f() == 2\n";
-        place.write("tests/test_m.py", format!("{old}{new}"));
-        let report = place.verdict(AGAINST, "PROVEN", &[]);
-        assert_eq!(
-            whole_and_narrowed(&place, &report),
-            (3, narrowed),
-            "{start}"
-        );
+fn npm_does_not_look_up_the_packages_of_a_clean_run_again() {
+    for (run, expected) in [("run", "false\n"), ("run --clean", "false\ntrue\n")] {
+        let test = "it('runs', () => {})";
+        let place = project("mocha", &[("m.js", "1"), ("test/m.js", test)]);
+        let setup = "setup = 'npm config get prefer-offline >> ~/asked'\n";
+        place.write(".receipts.toml", place.read(".receipts.toml") + setup);
+        place.commit("Set up");
+        place.write("m.js", "2");
+        place.receipt(run).ok();
+        place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+        assert_eq!(place.read(place.home.join("asked")), expected);
     }
 }
 

@@ -21,7 +21,7 @@ pub fn lacks_only_tests(path: &str, before: &str, after: &str) -> bool {
     let deleted = test_blocks_with_lines(before).filter(|(block, _)| !left.contains(&block.title));
     let mut deleted_text = String::new();
     for (block, range) in deleted {
-        // Go's is no test, and prepares for all the others.
+        // In Go, `TestMain` is not a test. It prepares for all of them.
         if block.title == "TestMain" {
             return false;
         }

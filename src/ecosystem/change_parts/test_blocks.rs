@@ -10,12 +10,9 @@ use std::sync::LazyLock;
 
 static TITLE: LazyLock<Regex> = LazyLock::new(|| {
     scripts::regex(
-        r#"\b(?:fn|def|func|void|function) +(\w+)|^[\w.@]+[( ]['"`](.+?)['"`] *(?:[,){+]|do\b|$)"#,
+        r#"\b(?:fn|def|func|void|function) +(\w+)|^[\w.@]+[( ]['"`](.+?)['"`] *(?:[,){]|do\b|$)"#,
     )
 });
-
-/// A part of a title that is filled in as the tests run.
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| scripts::regex(r"\W*[$#]\{[^}]*\}\W*"));
 
 /// Its lines are trimmed, and none is empty.
 #[derive(PartialEq)]
@@ -29,9 +26,7 @@ pub struct TestBlock<'s> {
 impl TestBlock<'_> {
     /// Whether a runner's `name` for a test, with its suites and parameters, can stand for this one.
     pub fn is_called(&self, name: &str) -> bool {
-        let fixed = PLACEHOLDER.split(&self.title).map(str::trim);
-        let mut fixed = fixed.filter(|part| !part.is_empty()).peekable();
-        fixed.peek().is_some() && fixed.all(|part| text::has_word(name, part))
+        text::has_word(name, &self.title)
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Job {
     /// Only for an experiment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
-    /// Only for an experiment: an earlier one has just installed the same packages on that machine.
+    /// Only for an experiment: an earlier checkout on that machine has installed the same packages.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub packages_are_cached: bool,
     /// Only for an experiment: its checkout may have the path that an earlier one had, so that a compiler finds what it

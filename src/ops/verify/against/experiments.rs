@@ -8,7 +8,7 @@ use super::new_tests::{self, WithoutChange};
 use super::old_tests;
 use super::split::Split;
 use super::trial::Trial;
-use super::trials::{Files, Installed, NoAnswer, TimeLimit, Trials};
+use super::trials::{Files, NoAnswer, Packages, TimeLimit, Trials};
 use super::wording::{self, Finding};
 use crate::ecosystem::{change_parts, isolation};
 use crate::model::error::Result;
@@ -21,6 +21,7 @@ use crate::ops::record;
 use crate::ops::verify::replayer::{Checkouts, Location, Replayer};
 use crate::trust::Trust;
 use crate::worktree::Target;
+use std::collections::HashSet;
 
 /// The files that a change started from.
 #[derive(Clone, Copy, PartialEq)]
@@ -148,7 +149,11 @@ impl<'r> Experiments<'r> {
             }
         }
 
-        let has_new_packages = !split.dependencies.is_empty();
+        let packages_now = if split.dependencies.is_empty() {
+            Packages::OfBase
+        } else {
+            Packages::OfChange
+        };
         let shares_path = isolation::may_share_path(&check.definition, &split.built_files());
         let mut comparison = Comparison {
             mixes: split.mix(repo, base.tree, target.tree)?,
@@ -157,7 +162,7 @@ impl<'r> Experiments<'r> {
                 tree: base.tree,
                 head: base.commit,
                 name: "the base",
-                has_new_packages: false,
+                packages: Packages::OfBase,
                 reuses_failures_after: None,
                 repeats_of_failures: 0,
             },
@@ -165,7 +170,7 @@ impl<'r> Experiments<'r> {
                 tree: target.tree,
                 head: target.base(),
                 name: "the change",
-                has_new_packages,
+                packages: packages_now,
                 reuses_failures_after: None,
                 repeats_of_failures: 0,
             },
@@ -177,7 +182,7 @@ impl<'r> Experiments<'r> {
                 time_limit: self.time_limit,
                 used: Vec::new(),
                 unlisted_host: None,
-                installed: Installed::default(),
+                installed: HashSet::new(),
                 shares_path,
             },
         };
@@ -196,8 +201,8 @@ impl<'r> Experiments<'r> {
             || (questions == Questions::OnlyOldTests && may_hide_tests);
         let now = (questions != Questions::OnlyOldTests)
             .then(|| trial_of_change(&mut comparison, asks_old_tests));
-        // With no new test, a run of the base may answer the first question. The second question may need one too, and only
-        // one that follows its own experiment will do. So then it goes first.
+        // To blame an earlier test, the base has to pass after that test has failed. If the change has no new test, the
+        // same run of the base can answer the first question, so the second is asked before it.
         let split = &comparison.split;
         let old_go_first = split.tests.is_empty() || split.only_deletes_tests();
         let ask_old_tests = |comparison: &mut Comparison| {
@@ -207,7 +212,8 @@ impl<'r> Experiments<'r> {
             answers.old_tests = ask_old_tests(&mut comparison)?;
         }
         if let Some(now) = now {
-            let answer = now.and_then(|now| new_tests::ask(&mut comparison, now));
+            let has_broken_test = !answers.old_tests.earlier_failed.is_empty();
+            let answer = now.and_then(|now| new_tests::ask(&mut comparison, now, has_broken_test));
             note_new_tests(&mut comparison, answer, questions, &mut answers)?;
         }
         if asks_old_tests && !old_go_first {
@@ -225,11 +231,14 @@ impl<'r> Experiments<'r> {
     }
 }
 
-/// Both questions need it. If the change leaves the tests alone, it is also the second experiment.
+/// Both questions need it. If the change leaves the tests alone, it is also the second experiment, and gets the repeats of that.
 fn trial_of_change(comparison: &mut Comparison, asks_old_tests: bool) -> Result<Trial, NoAnswer> {
-    let files = Some(old_tests::files(comparison))
-        .filter(|it| asks_old_tests && it.tree == comparison.now.tree)
-        .unwrap_or(comparison.now);
+    let with_old_tests = old_tests::files(comparison);
+    let files = if asks_old_tests && with_old_tests.tree == comparison.now.tree {
+        with_old_tests
+    } else {
+        comparison.now
+    };
     comparison.trials.get(files)
 }
 

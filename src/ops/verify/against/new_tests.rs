@@ -45,20 +45,25 @@ pub enum WithoutChange {
     },
 }
 
-/// `now` is a trial of the change.
-pub fn ask(comparison: &mut Comparison, now: Trial) -> Result<WithoutChange, NoAnswer> {
+/// `now` is a trial of the change. `has_broken_test` says that the change is already known to break an earlier test.
+pub fn ask(
+    comparison: &mut Comparison,
+    now: Trial,
+    has_broken_test: bool,
+) -> Result<WithoutChange, NoAnswer> {
     if now.obstacle().is_some() || now.tests.passed == 0 {
         return Err(inconclusive("no test passes with the change", &now).into());
     }
-    if let Some(answer) = answer_from_base(comparison, &now)? {
+    if has_broken_test && let Some(answer) = answer_from_base(comparison, &now)? {
         return Ok(answer);
     }
     let old_code = run_without_change(comparison)?;
     judge(comparison, now, old_code, Vec::new())
 }
 
-/// If the change only deletes tests, those that are left are the base's own. So a pass of the base, where there is one
-/// already, shows that none of them notices the change.
+/// If the change only deletes tests, those that are left are the base's own, and its pass shows that they pass without the
+/// change. One of them might not if it had needed a deleted test to run before it. So this is only for a change whose
+/// verdict the other question has settled.
 fn answer_from_base(
     comparison: &mut Comparison,
     now: &Trial,
@@ -266,10 +271,15 @@ fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAns
         } else {
             MIX
         };
+        let packages = if mix.has_new_dependencies {
+            now.packages
+        } else {
+            base.packages
+        };
         let files = Files {
             tree: mix.tree,
             name,
-            has_new_packages: mix.has_new_dependencies,
+            packages,
             reuses_failures_after: passing_since,
             repeats_of_failures: chance::REPEATS_OF_NOTICING,
             ..*base
@@ -292,7 +302,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAns
 
         let control = Files {
             tree: mix.control,
-            has_new_packages: mix.has_new_dependencies,
+            packages,
             ..*base
         };
         if mix.has_new_dependencies {

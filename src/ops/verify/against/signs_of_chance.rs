@@ -2,13 +2,10 @@
 
 use super::edited_file::text_of;
 use super::split::Split;
-use crate::ecosystem::change_parts::{self, TestBlock, last_word, test_blocks};
+use crate::ecosystem::change_parts::{self, last_word, test_blocks};
 use crate::ecosystem::sources;
 use crate::sys::git::Repo;
 use std::collections::HashSet;
-
-/// These lines bring in a module under its own name, and nothing else.
-const PLAIN_IMPORTS: [&str; 3] = ["import random", "\"math/rand\"", "\"math/rand/v2\""];
 
 /// Those of `tests` that have a sign of chance, on the base or as the change has them.
 pub fn with_signs_of_chance(repo: &Repo, tests: &[String], split: &Split) -> HashSet<String> {
@@ -53,17 +50,7 @@ pub fn has_sign(name: &str, path: &str, source: &str) -> bool {
     }
     own.flat_map(|block| block.heading.iter().chain(&block.body).copied())
         .any(change_parts::may_depend_on_chance)
-        || may_use_imported_randomness(path, source, &blocks)
-}
-
-/// A module such as `random` is named wherever it is used. If that is only inside some tests, the others are free of it.
-fn may_use_imported_randomness(path: &str, source: &str, blocks: &[TestBlock]) -> bool {
-    let imports = change_parts::imports(path, source);
-    let in_tests: HashSet<&str> = blocks.iter().flat_map(|it| &it.body).copied().collect();
-    let mut uses = source
-        .lines()
-        .map(str::trim)
-        .filter(|line| change_parts::uses_randomness(line));
-    imports.into_iter().any(change_parts::uses_randomness)
-        && uses.any(|line| !PLAIN_IMPORTS.contains(&line) && !in_tests.contains(line))
+        || change_parts::imports(path, source)
+            .into_iter()
+            .any(change_parts::uses_randomness)
 }

@@ -36,6 +36,13 @@ impl From<Error> for NoAnswer {
     }
 }
 
+/// Whose manifests and lock files a tree has. They are the base's wherever the change leaves them alone.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Packages {
+    OfBase,
+    OfChange,
+}
+
 /// A tree to run the check on.
 #[derive(Clone, Copy)]
 pub struct Files {
@@ -44,8 +51,7 @@ pub struct Files {
     pub head: Option<ObjectId>,
     /// For the user, as in "the base".
     pub name: &'static str,
-    /// It has manifests or lock files that the change has edited.
-    pub has_new_packages: bool,
+    pub packages: Packages,
     /// A stored failure may be down to a machine that has been put right since. So it takes the place of
     /// a run only if it came after this time.
     pub reuses_failures_after: Option<Timestamp>,
@@ -78,23 +84,6 @@ impl KnownFailures {
     }
 }
 
-/// The packages with which an experiment has got through `setup`.
-#[derive(Default)]
-pub struct Installed {
-    of_base: bool,
-    of_change: bool,
-}
-
-impl Installed {
-    fn those_of(&mut self, files: Files) -> &mut bool {
-        if files.has_new_packages {
-            &mut self.of_change
-        } else {
-            &mut self.of_base
-        }
-    }
-}
-
 pub struct Trials<'a, 'r> {
     pub context: &'r Context<'r>,
     pub check: &'a Check,
@@ -105,7 +94,8 @@ pub struct Trials<'a, 'r> {
     pub used: Vec<Digest>,
     /// The host that ran one of them, if the policy does not list its key.
     pub unlisted_host: Option<String>,
-    pub installed: Installed,
+    /// Those that `setup` has installed in a checkout on the machine of the experiments. They are in its cache.
+    pub installed: HashSet<Packages>,
     /// The checkouts may have the same path, one after another.
     pub shares_path: bool,
 }
@@ -303,6 +293,13 @@ impl Trials<'_, '_> {
             Some(trial) => trial,
             None => self.run(files, repeats)?,
         };
+        let receipt = &trial.signed.receipt;
+        if receipt.clean
+            && !receipt.setup_failed
+            && receipt.environment.same_machine(&self.replayer.machine()?)
+        {
+            self.installed.insert(files.packages);
+        }
         Ok(self.note_use(trial))
     }
 
@@ -322,7 +319,7 @@ impl Trials<'_, '_> {
         });
         let job = Job {
             repeats: (repeats.times > 0 || repeats.chosen_from.is_some()).then_some(repeats),
-            packages_are_cached: *self.installed.those_of(files),
+            packages_are_cached: self.installed.contains(&files.packages),
             shares_path: self.shares_path,
             check: None,
             claim: None,
@@ -349,7 +346,6 @@ impl Trials<'_, '_> {
         if self.replayer.is_remote() && !self.trust.standing(&answer.signed).trusted() {
             self.unlisted_host = Some(answer.signed.receipt.environment.host.clone());
         }
-        *self.installed.those_of(files) |= !answer.signed.receipt.setup_failed;
         let trial = self.read(answer.signed, &answer.bundle);
         Ok(trial.ok_or_else(|| Code::NotObserved.because("the receipt does not say what ran"))?)
     }
