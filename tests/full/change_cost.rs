@@ -78,14 +78,23 @@ fn a_test_that_needed_a_deleted_one_notices_that_it_no_longer_does() {
 
 #[test]
 fn npm_does_not_look_up_the_packages_of_a_clean_run_again() {
-    for (run, expected) in [("run", "false\n"), ("run --clean", "false\ntrue\n")] {
-        let test = "it('runs', () => {})";
+    // A failed run is made again as an experiment.
+    for (run, other_test, expected) in [
+        ("run", "", "false\n"),
+        ("run --clean", "", "false\ntrue\n"),
+        (
+            "run --clean",
+            "it('fails', () => { throw Error() })",
+            "false\ntrue\ntrue\n",
+        ),
+    ] {
+        let test = &format!("it('runs', () => {{}})\n{other_test}");
         let place = project("mocha", &[("m.js", "1"), ("test/m.js", test)]);
         let setup = "setup = 'npm config get prefer-offline >> ~/asked'\n";
         place.write(".receipts.toml", place.read(".receipts.toml") + setup);
         place.commit("Set up");
         place.write("m.js", "2");
-        place.receipt(run).ok();
+        place.receipt(run);
         place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
         assert_eq!(place.read(place.home.join("asked")), expected);
     }

@@ -289,18 +289,23 @@ impl Trials<'_, '_> {
         files: Files,
         repeats: Option<Repeats>,
     ) -> Result<Trial, NoAnswer> {
+        if self.was_set_up_here(files)? {
+            self.installed.insert(files.packages);
+        }
         let trial = match known {
             Some(trial) => trial,
             None => self.run(files, repeats)?,
         };
-        let receipt = &trial.signed.receipt;
-        if receipt.clean
-            && !receipt.setup_failed
-            && receipt.environment.same_machine(&self.replayer.machine()?)
-        {
-            self.installed.insert(files.packages);
-        }
         Ok(self.note_use(trial))
+    }
+
+    /// Whether `setup` has worked in a fresh checkout of `files` on the machine of the experiments, whatever the tests did.
+    fn was_set_up_here(&mut self, files: Files) -> Result<bool, NoAnswer> {
+        let machine = self.replayer.machine()?;
+        Ok(self.trusted_receipts(files)?.iter().any(|it| {
+            let receipt = &it.receipt;
+            receipt.clean && !receipt.setup_failed && receipt.environment.same_machine(&machine)
+        }))
     }
 
     pub fn note_use(&mut self, trial: Trial) -> Trial {
@@ -345,6 +350,9 @@ impl Trials<'_, '_> {
         let answer = self.replayer.obtain(&order, &|_| None)??;
         if self.replayer.is_remote() && !self.trust.standing(&answer.signed).trusted() {
             self.unlisted_host = Some(answer.signed.receipt.environment.host.clone());
+        }
+        if !answer.signed.receipt.setup_failed {
+            self.installed.insert(files.packages);
         }
         let trial = self.read(answer.signed, &answer.bundle);
         Ok(trial.ok_or_else(|| Code::NotObserved.because("the receipt does not say what ran"))?)
