@@ -24,6 +24,7 @@ fn a_run_of_the_base_answers_for_a_change_that_only_deletes_tests() {
     let deleted = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
     assert_eq!(whole_and_narrowed(&place, &deleted), (3, 1));
     assert!(deleted.to_string().contains("2 tests pass without it too"));
+    assert!(deleted.to_string().contains("not tried there without them"));
 }
 
 #[test]
@@ -40,6 +41,16 @@ fn a_test_that_is_left_may_still_notice_where_another_is_deleted() {
             .says("1 test fails without this change: tests.test_m::test_b")
             .says("test_a passed on the base and fails on the new code");
     }
+}
+
+#[test]
+fn a_test_that_the_new_code_skips_is_named_though_no_test_file_changed() {
+    let skipped = "import pytest\nfrom m import f\n@pytest.mark.skipif(f() == 2, reason='')\n";
+    let place = python_project(&format!("{skipped}{OF_ONE}"));
+    place.write("m.py", BREAKS);
+    place
+        .receipt(AGAINST)
+        .says("1 earlier test ran on the base, and no longer");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod experiments;
 mod hiding_edit;
 mod new_tests;
 mod old_tests;
+mod questions;
 mod rust_files;
 mod signs_of_chance;
 mod sort_files;
@@ -19,7 +20,8 @@ mod trials;
 mod wording;
 
 pub use edited_tests::NewTest;
-pub use experiments::{Answers, Base, Experiments, OnOldCode, Questions};
+pub use experiments::{Base, Experiments};
+pub use questions::{Answers, OnOldCode, Questions};
 pub use stored::JudgedChange;
 pub use trials::TimeLimit;
 

@@ -92,7 +92,9 @@ fn answer_from_base(
     };
 
     let (files, of_base) = (*base, trials.note_use(of_base));
-    let mut answer = without_failure(comparison, files, &of_base, now, false, Vec::new())?;
+    let remark = "the tests that are left passed on the base together with the deleted ones, and were not tried there without them";
+    let remarks = vec![remark.to_owned()];
+    let mut answer = without_failure(comparison, files, &of_base, now, false, remarks)?;
     if let WithoutChange::NoTestFails { passed, .. } = &mut answer {
         // The base's count has the deleted tests in it.
         *passed = now.tests.passed;

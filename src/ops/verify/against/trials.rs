@@ -289,7 +289,7 @@ impl Trials<'_, '_> {
         files: Files,
         repeats: Option<Repeats>,
     ) -> Result<Trial, NoAnswer> {
-        if self.was_set_up_here(files)? {
+        if !self.installed.contains(&files.packages) && self.was_set_up_here(files)? {
             self.installed.insert(files.packages);
         }
         let trial = match known {
