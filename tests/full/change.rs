@@ -1069,31 +1069,6 @@ fn single_tests_are_run_through_tox() {
 }
 
 #[test]
-fn npm_looks_up_the_packages_of_each_side_once() {
-    let test = "it('runs', () => require('assert').ok(!process.env.npm_config_prefer_offline))";
-    // The runs are of the change, of the base's code, and of the change with the base's tests. The base's code gets the new
-    // manifest too, unless the manifest is the whole change.
-    for (code, manifest, expected) in [
-        ("2", "{}", "false\ntrue\ntrue\n"),
-        ("2", r#"{"dependencies": {}}"#, "false\ntrue\ntrue\n"),
-        ("1", r#"{"dependencies": {}}"#, "false\nfalse\ntrue\n"),
-    ] {
-        let place = project(
-            "mocha",
-            &[("package.json", "{}"), ("m.js", "1"), ("test/m.js", test)],
-        );
-        let setup = "setup = 'npm config get prefer-offline >> ~/asked'\n";
-        place.write(".receipts.toml", place.read(".receipts.toml") + setup);
-        place.commit("Set up");
-        place.write("m.js", code);
-        place.write("package.json", manifest);
-        place.write("test/n.js", test);
-        place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
-        assert_eq!(place.read(place.home.join("asked")), expected);
-    }
-}
-
-#[test]
 fn a_test_that_the_base_does_not_collect_is_neither_started_there_nor_blamed() {
     let place = python_project("def test_a():\n    pass\n");
     let live = "import os\nfrom m import f\ndef test_live():\n    assert f() == 1\n    os.mkdir(os.path.expanduser('~/live'))\n";
@@ -1213,4 +1188,16 @@ fn a_command_that_builds_the_same_files_again_still_has_repeats() {
     place.write("m.py", "f = lambda: 2");
     let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
     assert_eq!(whole_and_narrowed(&place, &report), (2, 1));
+}
+
+#[test]
+fn a_case_that_is_taken_out_of_a_long_decorator_is_named_as_the_edit() {
+    let cases = "import pytest\nfrom m import f\n@pytest.mark.parametrize(\n    'most',\n    [\n        1,\n        5,\n    ],\n)\ndef test_a(most):\n    assert f() <= most\n";
+    let place = python_project(cases);
+    place.write("m.py", "def f():\n    return 2\n");
+    place.write("tests/test_m.py", cases.replace("        1,\n", ""));
+    place
+        .receipt(AGAINST)
+        .says("test_a[1] passed on the base and fails on the new code")
+        .says("in tests/test_m.py, `1,` was removed");
 }

@@ -9,7 +9,7 @@ use crate::model::text;
 enum Fate {
     Stays,
     Goes,
-    /// It is a comment or an empty line next to a deleted test, or an import that such a test uses.
+    /// It is a comment or an empty line next to a deleted test.
     MayGo,
 }
 
@@ -20,14 +20,12 @@ pub fn lacks_only_tests(path: &str, before: &str, after: &str) -> bool {
     let left = Vec::from_iter(test_blocks_with_lines(after).map(|(block, _)| block.title));
     let deleted = test_blocks_with_lines(before).filter(|(block, _)| !left.contains(&block.title));
     let mut deleted_text = String::new();
-    for (block, mut range) in deleted {
+    for (block, range) in deleted {
         // In Go, `TestMain` is not a test. It prepares for all of them.
         if block.title == "TestMain" {
             return false;
         }
-        while let Some(start) = decorator_that_ends(&lines[..range.start]) {
-            range.start = start;
-        }
+
         let is_filler = |at: &usize| is_comment(lines[*at].trim());
         let above = (0..range.start).rev().take_while(is_filler);
         let below = (range.end..lines.len()).take_while(is_filler);
@@ -52,21 +50,6 @@ pub fn lacks_only_tests(path: &str, before: &str, after: &str) -> bool {
         _ => fate == Fate::MayGo || of_deleted.contains(line),
     };
     lines.iter().zip(fates).all(has_its_fate) && rest.next().is_none()
-}
-
-/// Where the decorator begins that `lines` end with. Its arguments may take many lines.
-fn decorator_that_ends(lines: &[&str]) -> Option<usize> {
-    let (last, above) = lines.split_last()?;
-    if last.trim_start().starts_with('@') {
-        return Some(above.len());
-    }
-    let margin = last.strip_suffix(')').filter(|it| it.trim().is_empty())?;
-    let is_argument = |line: &&str| {
-        let rest = line.strip_prefix(margin);
-        line.is_empty() || rest.is_some_and(|it| it.starts_with([' ', '\t']))
-    };
-    let start = above.iter().rposition(|line| !is_argument(line))?;
-    above[start].trim_start().starts_with('@').then_some(start)
 }
 
 #[cfg(test)]

@@ -63,11 +63,13 @@ pub fn test_blocks_with_lines(source: &str) -> impl Iterator<Item = (TestBlock<'
 fn block_at<'s>(lines: &[&'s str], start: usize) -> Option<(TestBlock<'s>, usize, usize)> {
     const MAX_ATTRIBUTES: usize = 8;
     let indentation = |line: &str| line.len() - line.trim_start().len();
-    let is_attribute = |line: &&&str| line.trim_start().starts_with(['@', '#', '[']);
 
     let mut below = lines.iter().enumerate().skip(start).take(MAX_ATTRIBUTES);
     let (at, title) = below.find_map(|(at, line)| Some((at, TITLE.captures(line.trim())?)))?;
-    let first = start - lines[..start].iter().rev().take_while(is_attribute).count();
+    let mut first = start;
+    while let Some(above) = attribute_that_ends(&lines[..first]) {
+        first = above;
+    }
     // The parameters may go on over several lines, and end as far left as they began.
     let is_inside = |line: &&&str| {
         indentation(line) > indentation(lines[at]) || line.trim_start().starts_with(')')
@@ -86,6 +88,21 @@ fn block_at<'s>(lines: &[&'s str], start: usize) -> Option<(TestBlock<'s>, usize
     };
     let is_closed = lines.get(end_of_body + 1).is_some_and(closes_it);
     Some((block, first, end_of_body + usize::from(is_closed)))
+}
+
+/// Where the attribute or decorator begins that `lines` end with. A decorator's arguments may take many lines.
+fn attribute_that_ends(lines: &[&str]) -> Option<usize> {
+    let (last, above) = lines.split_last()?;
+    if last.trim_start().starts_with(['@', '#', '[']) {
+        return Some(above.len());
+    }
+    let margin = last.strip_suffix(')').filter(|it| it.trim().is_empty())?;
+    let is_argument = |line: &&str| {
+        let rest = line.strip_prefix(margin);
+        rest.is_some_and(|it| it.starts_with([' ', '\t']))
+    };
+    let start = above.iter().rposition(|line| !is_argument(line))?;
+    above[start].trim_start().starts_with('@').then_some(start)
 }
 
 /// The tables and functions at the top level of a source, each with its name and its trimmed lines.
