@@ -87,6 +87,35 @@ fn a_test_that_needed_a_deleted_one_notices_that_it_no_longer_does() {
         .says("1 test fails without this change: tests.test_m::test_b");
 }
 
+/// Each run of its `setup` adds a line to `~/asked`, which says whether npm prefers its cache.
+fn npm_project(test: &str) -> Place {
+    let files = [("package.json", "{}"), ("m.js", "1"), ("test/m.js", test)];
+    let place = project("mocha", &files);
+    let setup = "setup = 'npm config get prefer-offline >> ~/asked'\n";
+    place.write(".receipts.toml", place.read(".receipts.toml") + setup);
+    place.commit("Set up");
+    place
+}
+
+#[test]
+fn npm_looks_up_the_packages_of_each_side_once() {
+    let test = "it('runs', () => require('assert').ok(!process.env.npm_config_prefer_offline))";
+    // The runs are of the change, of the base's code, and of the change with the base's tests. The base's code gets the new
+    // manifest too, unless the manifest is the whole change.
+    for (code, manifest, expected) in [
+        ("2", "{}", "false\ntrue\ntrue\n"),
+        ("2", r#"{"dependencies": {}}"#, "false\ntrue\ntrue\n"),
+        ("1", r#"{"dependencies": {}}"#, "false\nfalse\ntrue\n"),
+    ] {
+        let place = npm_project(test);
+        place.write("m.js", code);
+        place.write("package.json", manifest);
+        place.write("test/n.js", test);
+        place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
+        assert_eq!(place.read(place.home.join("asked")), expected);
+    }
+}
+
 #[test]
 fn npm_does_not_look_up_the_packages_of_a_clean_run_again() {
     // A failed run is made again as an experiment.
@@ -99,11 +128,7 @@ fn npm_does_not_look_up_the_packages_of_a_clean_run_again() {
             "false\ntrue\ntrue\n",
         ),
     ] {
-        let test = &format!("it('runs', () => {{}})\n{other_test}");
-        let place = project("mocha", &[("m.js", "1"), ("test/m.js", test)]);
-        let setup = "setup = 'npm config get prefer-offline >> ~/asked'\n";
-        place.write(".receipts.toml", place.read(".receipts.toml") + setup);
-        place.commit("Set up");
+        let place = npm_project(&format!("it('runs', () => {{}})\n{other_test}"));
         place.write("m.js", "2");
         place.receipt(run);
         place.verdict(AGAINST, "PARTIAL", &["change-untested"]);
@@ -111,13 +136,14 @@ fn npm_does_not_look_up_the_packages_of_a_clean_run_again() {
     }
 }
 
-/// Each run of its test adds a line to `~/runs`, with its folder.
+/// Each run of its test adds a line to `~/runs`, with its folder and what the linker has put into `linked`.
 const GO_TEST: &str = r#"package m
 import ("fmt"; "os"; "testing")
+var linked string
 func TestF(t *testing.T) {
 	folder, _ := os.Getwd()
 	log, _ := os.OpenFile("RUNS", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
-	fmt.Fprintln(log, folder)
+	fmt.Fprintln(log, folder, linked)
 	if _, err := os.Stat("left"); err == nil || F() != 1 { t.Fail() }
 	os.WriteFile("left", nil, 0o600)
 }
@@ -176,10 +202,16 @@ fn a_host_uses_go_builds_again_too() {
 
 #[test]
 fn the_repeats_of_a_go_test_keep_the_options_of_the_check() {
-    for options in ["", "-coverpkg ./...", "-ldflags=-X=m.V=1"] {
+    for (options, linked) in [
+        ("", ""),
+        ("-coverpkg ./...", ""),
+        ("-ldflags=-X=m.linked=set", "set"),
+    ] {
         let place = broken_go_project(&format!("go test -v -count=1 {options} ./..."));
         let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
         assert_eq!(whole_and_narrowed(&place, &report), (2, 1), "{options}");
-        assert_eq!(place.read(place.home.join("runs")).lines().count(), 10);
+        let runs = place.read(place.home.join("runs"));
+        let values = Vec::from_iter(runs.lines().map(|it| it.rsplit_once(' ').unwrap().1));
+        assert_eq!(values, [linked; 10], "{options}");
     }
 }

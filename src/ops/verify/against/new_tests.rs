@@ -45,20 +45,28 @@ pub enum WithoutChange {
     },
 }
 
-/// `now` is a trial of the change. `has_broken_test` says that the change is already known to break an earlier test.
-pub fn ask(
-    comparison: &mut Comparison,
-    now: Trial,
-    has_broken_test: bool,
-) -> Result<WithoutChange, NoAnswer> {
-    if now.obstacle().is_some() || now.tests.passed == 0 {
+/// `now` is a trial of the change.
+pub fn ask(comparison: &mut Comparison, now: Trial) -> Result<WithoutChange, NoAnswer> {
+    if !has_passing_test(&now) {
         return Err(inconclusive("no test passes with the change", &now).into());
-    }
-    if has_broken_test && let Some(answer) = answer_from_base(comparison, &now)? {
-        return Ok(answer);
     }
     let old_code = run_without_change(comparison)?;
     judge(comparison, now, old_code, Vec::new())
+}
+
+/// The same for a change that only deletes tests, and is known to break an earlier one. A run of the base may then be enough.
+pub fn ask_beside_broken_test(
+    comparison: &mut Comparison,
+    now: Trial,
+) -> Result<WithoutChange, NoAnswer> {
+    match answer_from_base(comparison, &now)? {
+        Some(answer) => Ok(answer),
+        None => ask(comparison, now),
+    }
+}
+
+fn has_passing_test(trial: &Trial) -> bool {
+    trial.obstacle().is_none() && trial.tests.passed > 0
 }
 
 /// If the change only deletes tests, those that are left are the base's own, and its pass shows that they pass without the
@@ -74,7 +82,7 @@ fn answer_from_base(
         base,
         ..
     } = comparison;
-    if !split.only_deletes_tests() || !split.dependencies.is_empty() || now.tests.failed > 0 {
+    if !has_passing_test(now) || !split.dependencies.is_empty() || now.tests.failed > 0 {
         return Ok(None);
     }
     // The count shows that what was deleted were tests of this check, and not data that looks like them.

@@ -64,7 +64,7 @@ pub fn ask_with_code(
         }
         Questions::OnlyNewTests | Questions::WhetherNewTestsPass => {
             let now = comparison.trials.get(comparison.now);
-            let answer = now.and_then(|now| new_tests::ask(comparison, now, false));
+            let answer = now.and_then(|now| new_tests::ask(comparison, now));
             note_new_tests(comparison, answer, questions, answers)?;
         }
     }
@@ -85,13 +85,19 @@ fn ask_both(comparison: &mut Comparison, answers: &mut Answers) -> Result<()> {
     let has_failures = now
         .as_ref()
         .is_ok_and(|it| !it.failures(comparison.quarantine()).is_empty());
-    let split = &comparison.split;
-    let old_go_first = (split.tests.is_empty() && has_failures) || split.only_deletes_tests();
+    let only_deletes_tests = comparison.split.only_deletes_tests();
+    let old_go_first = only_deletes_tests || (comparison.split.tests.is_empty() && has_failures);
     if old_go_first {
         answers.old_tests = ask_old_tests(comparison)?;
     }
     let has_broken_test = !answers.old_tests.earlier_failed.is_empty();
-    let answer = now.and_then(|now| new_tests::ask(comparison, now, has_broken_test));
+    let answer = now.and_then(|now| {
+        if only_deletes_tests && has_broken_test {
+            new_tests::ask_beside_broken_test(comparison, now)
+        } else {
+            new_tests::ask(comparison, now)
+        }
+    });
     note_new_tests(comparison, answer, Questions::Both, answers)?;
     if !old_go_first {
         answers.old_tests = ask_old_tests(comparison)?;

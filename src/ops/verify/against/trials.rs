@@ -289,18 +289,23 @@ impl Trials<'_, '_> {
         files: Files,
         repeats: Option<Repeats>,
     ) -> Result<Trial, NoAnswer> {
-        if !self.installed.contains(&files.packages) && self.was_set_up_here(files)? {
-            self.installed.insert(files.packages);
-        }
         let trial = match known {
             Some(trial) => trial,
             None => self.run(files, repeats)?,
         };
-        Ok(self.note_use(trial))
+        let trial = self.note_use(trial);
+        if self.has_packages_in_cache(files)? {
+            self.installed.insert(files.packages);
+        }
+        Ok(trial)
     }
 
-    /// Whether `setup` has worked in a fresh checkout of `files` on the machine of the experiments, whatever the tests did.
-    fn was_set_up_here(&mut self, files: Files) -> Result<bool, NoAnswer> {
+    /// Whether `setup` has installed the packages of `files` in a fresh checkout on the machine of the experiments, whatever
+    /// the tests did there.
+    fn has_packages_in_cache(&mut self, files: Files) -> Result<bool, NoAnswer> {
+        if self.installed.contains(&files.packages) {
+            return Ok(true);
+        }
         let machine = self.replayer.machine()?;
         Ok(self.trusted_receipts(files)?.iter().any(|it| {
             let receipt = &it.receipt;
@@ -324,7 +329,7 @@ impl Trials<'_, '_> {
         });
         let job = Job {
             repeats: (repeats.times > 0 || repeats.chosen_from.is_some()).then_some(repeats),
-            packages_are_cached: self.installed.contains(&files.packages),
+            packages_are_cached: self.has_packages_in_cache(files)?,
             shares_path: self.shares_path,
             check: None,
             claim: None,
@@ -351,9 +356,7 @@ impl Trials<'_, '_> {
         if self.replayer.is_remote() && !self.trust.standing(&answer.signed).trusted() {
             self.unlisted_host = Some(answer.signed.receipt.environment.host.clone());
         }
-        if !answer.signed.receipt.setup_failed {
-            self.installed.insert(files.packages);
-        }
+
         let trial = self.read(answer.signed, &answer.bundle);
         Ok(trial.ok_or_else(|| Code::NotObserved.because("the receipt does not say what ran"))?)
     }
