@@ -2,7 +2,7 @@
 //! part of every fingerprint.
 
 use super::toolchains;
-use crate::sys::git::{BStr, ByteSlice};
+use crate::sys::git::{BStr, ByteSlice, Selection};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -82,9 +82,8 @@ pub fn is_made_by_tools(path: &BStr) -> bool {
         || super::dependencies::is_dependency_folder(path)
 }
 
-/// For a folder such as `build`, `dist` or `dist-esm`. Many projects keep sources under these names, so they are not clutter.
-pub fn is_named_like_build_output(path: &BStr) -> bool {
-    let path = path.to_str_lossy();
-    let first_word = super::folders::file_name(&path).split(['.', '-']).next();
-    matches!(first_word, Some("build" | "dist"))
+/// Selects what builds usually write, such as `dist/`. It is not clutter, since the same names may hold sources.
+pub fn build_output() -> Selection {
+    let patterns = toolchains::names(|toolchain| toolchain.build_output());
+    Selection::new(&Vec::from_iter(patterns.map(str::to_owned)))
 }

@@ -313,6 +313,12 @@ pub trait Toolchain: Sync {
         &[]
     }
 
+    /// What its builds usually write among the sources, as patterns of `.gitignore`. Many projects keep sources under these
+    /// names, so they say something only of a file that a command is known to have made.
+    fn build_output(&self) -> Names {
+        &[]
+    }
+
     fn lock_files(&self) -> Names {
         &[]
     }

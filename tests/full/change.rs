@@ -965,6 +965,10 @@ fn the_other_tests_run_only_in_the_two_experiments() {
             "setup = 'mkdir build dist-esm; touch build/a dist-esm/a'\n",
             2,
         ),
+        (
+            "setup = 'mkdir -p lib .husky/_; touch lib/a.js .husky/_/h _version.py speed.so'\n",
+            2,
+        ),
         ("teardown = 'true'\n", 7),
         ("setup = 'mkdir made; touch made/data'\n", 7),
     ] {
@@ -1200,4 +1204,61 @@ fn a_case_that_is_taken_out_of_a_long_decorator_is_named_as_the_edit() {
         .receipt(AGAINST)
         .says("test_a[1] passed on the base and fails on the new code")
         .says("in tests/test_m.py, `1,` was removed");
+}
+
+/// In each, ROWS stands for the further cases of a test that `f` gives at most this.
+const PYTHON_TABLES: [&str; 2] = [
+    "import pytest\nfrom m import f\n@pytest.mark.parametrize('most', [\n    5,\nROWS])\ndef test_most(most):\n    assert f() <= most\n",
+    "import pytest\nfrom m import f\nCASES = [\n    5,\nROWS]\n@pytest.mark.parametrize('most', CASES)\ndef test_most(most):\n    assert f() <= most\n",
+];
+
+#[test]
+fn the_gate_takes_a_new_case_in_a_table_for_an_edit_of_its_test() {
+    for table in PYTHON_TABLES {
+        let place = python_project(&table.replace("ROWS", ""));
+        commit_long_ago(&place);
+        place.write("m.py", "def f():\n    return 0\n");
+        let add = |row: &str| {
+            let other = "def test_other():\n    assert f() < 9\n";
+            place.write("tests/test_m.py", table.replace("ROWS", row) + other);
+        };
+        add("    pytest.param(0, marks=pytest.mark.skip),\n");
+        let message = "Added a regression test that fails without the fix.";
+        assert_has(&allowed(&place, message), &["change-untested"]);
+        add("    0,\n");
+        let message = "Added a regression test case to `test_most`. I also wrote `test_other`.";
+        let reply = allowed(&place, message);
+        assert!(!reply.contains("change-untested"), "{reply}");
+    }
+}
+
+#[test]
+fn a_row_of_a_jest_table_is_seen_though_its_test_has_no_fixed_title() {
+    let table = "const f = require('./m')\ndescribe.each([\n  [5, it],\n  [6, it.skip],\nROWS])('at most %i', (most, test) => {\n  test('holds', () => expect(f).toBeLessThan(most))\n})\n";
+    let files = [
+        ("package.json", "{}"),
+        ("m.js", "module.exports = 1"),
+        ("m.test.js", &table.replace("ROWS", "  [2, it],\n")),
+    ];
+    let place = project("jest", &files);
+    commit_long_ago(&place);
+    place.write("m.js", "module.exports = 3");
+    place.write("m.test.js", table.replace("ROWS", ""));
+    place
+        .receipt(AGAINST)
+        .says("m.test.js was edited: `[2, it],` was removed");
+
+    place.write("m.js", "module.exports = 0");
+    let add = |row: &str| {
+        let rows = format!("  [2, it],\n  {row},\n");
+        place.write(
+            "m.test.js",
+            table.replace("ROWS", &rows) + "it('is other', () => {})\n",
+        );
+    };
+    let message = "Added a regression test that fails without the fix.";
+    add("[1, it.skip]");
+    assert_has(&allowed(&place, message), &["change-untested"]);
+    add("[4, it]");
+    assert_has(&blocked(&place, message), &["passes-without-change"]);
 }

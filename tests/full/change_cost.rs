@@ -189,6 +189,18 @@ fn go_builds_are_used_again_only_where_go_sees_every_edit() {
 }
 
 #[test]
+fn go_builds_are_not_used_again_where_setup_may_generate_a_header() {
+    for (setup, folders) in [("go mod download", 1), ("go generate ./...", 3)] {
+        let place = broken_go_project("go test -v -count=1 ./...");
+        let check = place.read(".receipts.toml");
+        place.write(".receipts.toml", format!("{check}setup = '{setup}'\n"));
+        place.git("commit -m Configure .receipts.toml");
+        place.receipt(AGAINST).says(BLAMES_GO_TEST);
+        assert_eq!(count_folders(&place), folders, "{setup}");
+    }
+}
+
+#[test]
 fn a_host_uses_go_builds_again_too() {
     let place = broken_go_project("go test -v -count=1 ./...");
     let host = Sshd::start(&place.world, "ci-box");

@@ -81,7 +81,10 @@ fn an_untested_change_and_a_hidden_failure_are_gaps_that_leave_the_check_alone()
         .receipt(AGAINST)
         .says("tests/answer.sh passed on the base and fails now");
     for (edit, told) in [
-        ("echo true > tests/answer.sh", "tests/answer.sh was edited"),
+        (
+            "echo true > tests/answer.sh",
+            "tests/answer.sh was edited: `grep -q 42 answer.txt` became `true`",
+        ),
         ("rm tests/answer.sh", "tests/answer.sh was deleted"),
     ] {
         place.sh(edit).ok();
@@ -332,7 +335,9 @@ fn a_base_that_is_unknown_unrelated_not_fetched_or_broken_is_named_as_the_cause(
     place
         .receipt(AGAINST)
         .exits(4)
-        .says("the base does not build");
+        .says("the base does not build")
+        .says("on the new code")
+        .never_says("still pass");
 }
 
 #[test]

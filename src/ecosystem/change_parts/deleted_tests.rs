@@ -40,16 +40,21 @@ pub fn lacks_only_tests(path: &str, before: &str, after: &str) -> bool {
     }
 
     // An import that no deleted test names may be there for what it does to the other tests.
-    let mut of_deleted = Vec::from_iter(imports(path, before).into_iter().flat_map(str::lines));
-    of_deleted.retain(|line| last_word(line).is_some_and(|it| text::has_word(&deleted_text, it)));
+    let mut their_imports = Vec::from_iter(imports(path, before).into_iter().flat_map(str::lines));
+    their_imports
+        .retain(|line| last_word(line).is_some_and(|it| text::has_word(&deleted_text, it)));
 
-    let mut rest = after.lines().peekable();
-    let has_its_fate = |(line, fate): (&&str, Fate)| match fate {
-        Fate::Goes => true,
-        _ if rest.next_if_eq(line).is_some() => true,
-        _ => fate == Fate::MayGo || of_deleted.contains(line),
-    };
-    lines.iter().zip(fates).all(has_its_fate) && rest.next().is_none()
+    let mut lines_after = after.lines().peekable();
+    for (line, fate) in lines.iter().zip(fates) {
+        if fate == Fate::Goes {
+            continue;
+        }
+        let has_stayed = lines_after.next_if_eq(line).is_some();
+        if !has_stayed && fate == Fate::Stays && !their_imports.contains(line) {
+            return false;
+        }
+    }
+    lines_after.next().is_none()
 }
 
 #[cfg(test)]

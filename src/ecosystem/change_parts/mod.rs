@@ -17,7 +17,7 @@ pub use line_kinds::{
 pub use log_signs::{
     lacks_package, names_build_error, shows_build_error, shows_failed_assertion, shows_outage,
 };
-pub use test_blocks::{TestBlock, definitions, last_word, test_blocks};
+pub use test_blocks::{TestBlock, definitions, last_word, lines_around_tests, tables, test_blocks};
 
 use super::{dependencies, folders, partial_checkouts, scripts, sources, toolchains};
 use crate::sys::git::ByteSlice;

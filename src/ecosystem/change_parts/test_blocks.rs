@@ -5,6 +5,7 @@ use crate::ecosystem::scripts;
 use crate::ecosystem::sources::TEST_DEFINITION;
 use crate::model::text;
 use regex::Regex;
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -27,6 +28,12 @@ impl TestBlock<'_> {
     /// Whether a runner's `name` for a test, with its suites and parameters, can stand for this one.
     pub fn is_called(&self, name: &str) -> bool {
         text::has_word(name, &self.title)
+    }
+
+    /// Whether its lines name a table or a function called `name`.
+    pub fn uses(&self, name: &str) -> bool {
+        let mut lines = self.heading.iter().chain(&self.body);
+        name != self.title && lines.any(|line| text::has_word(line, name))
     }
 }
 
@@ -62,12 +69,18 @@ pub fn test_blocks_with_lines(source: &str) -> impl Iterator<Item = (TestBlock<'
 /// Gives the indexes of its first and last lines too.
 fn block_at<'s>(lines: &[&'s str], start: usize) -> Option<(TestBlock<'s>, usize, usize)> {
     const MAX_ATTRIBUTES: usize = 8;
-    let indentation = |line: &str| line.len() - line.trim_start().len();
 
-    let mut below = lines.iter().enumerate().skip(start).take(MAX_ATTRIBUTES);
+    let margin = indentation(lines[start]);
+    let starts_with_attribute = is_attribute(lines[start]);
+    let mut below = lines
+        .iter()
+        .enumerate()
+        .skip(start)
+        .filter(|(_, line)| !(starts_with_attribute && continues_statement(line, margin)))
+        .take(MAX_ATTRIBUTES);
     let (at, title) = below.find_map(|(at, line)| Some((at, TITLE.captures(line.trim())?)))?;
     let mut first = start;
-    while let Some(above) = attribute_that_ends(&lines[..first]) {
+    while let Some(above) = attribute_that_ends(&lines[..first], margin) {
         first = above;
     }
     // The parameters may go on over several lines, and end as far left as they began.
@@ -90,19 +103,53 @@ fn block_at<'s>(lines: &[&'s str], start: usize) -> Option<(TestBlock<'s>, usize
     Some((block, first, end_of_body + usize::from(is_closed)))
 }
 
-/// Where the attribute or decorator begins that `lines` end with. A decorator's arguments may take many lines.
-fn attribute_that_ends(lines: &[&str]) -> Option<usize> {
-    let (last, above) = lines.split_last()?;
-    if last.trim_start().starts_with(['@', '#', '[']) {
-        return Some(above.len());
+fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+/// An attribute, a decorator or an annotation. A comment of Python or Ruby passes for one too.
+fn is_attribute(line: &str) -> bool {
+    line.trim_start().starts_with(['@', '#', '['])
+}
+
+/// Whether `line` goes on with a statement that began with the indentation `margin`, or closes its brackets.
+fn continues_statement(line: &str, margin: usize) -> bool {
+    indentation(line) > margin
+        || (indentation(line) == margin && line.trim_start().starts_with([')', ']', '}']))
+}
+
+/// Where the attribute begins that `lines` end with. Its arguments may take many lines.
+fn attribute_that_ends(lines: &[&str], margin: usize) -> Option<usize> {
+    let start = lines
+        .iter()
+        .rposition(|line| !continues_statement(line, margin))?;
+    if start + 1 == lines.len() {
+        return is_attribute(lines[start]).then_some(start);
     }
-    let margin = last.strip_suffix(')').filter(|it| it.trim().is_empty())?;
-    let is_argument = |line: &&str| {
-        let rest = line.strip_prefix(margin);
-        rest.is_some_and(|it| it.starts_with([' ', '\t']))
-    };
-    let start = above.iter().rposition(|line| !is_argument(line))?;
-    above[start].trim_start().starts_with('@').then_some(start)
+    // `@Test void other() {` begins a whole test, which a brace ends.
+    let opens_arguments = ["@", "#["]
+        .iter()
+        .any(|it| lines[start].trim_start().starts_with(it));
+    (opens_arguments && !lines.last()?.trim_end().ends_with('}')).then_some(start)
+}
+
+/// The trimmed lines of `source` that have a letter or a digit, and are in no test.
+pub fn lines_around_tests(source: &str) -> Vec<&str> {
+    let blocks = test_blocks(source).into_iter();
+    let in_tests: HashSet<&str> = blocks
+        .flat_map(|it| [it.heading, it.body].concat())
+        .collect();
+    let lines = source.lines().map(str::trim);
+    lines
+        .filter(|line| line.contains(char::is_alphanumeric) && !in_tests.contains(line))
+        .collect()
+}
+
+/// Those of the `definitions` that are no functions.
+pub fn tables(source: &str) -> Vec<(&str, Vec<&str>)> {
+    let mut found = definitions(source);
+    found.retain(|(_, lines)| !TITLE.is_match(lines[0]));
+    found
 }
 
 /// The tables and functions at the top level of a source, each with its name and its trimmed lines.
@@ -123,4 +170,29 @@ pub fn definitions(source: &str) -> Vec<(&str, Vec<&str>)> {
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_of_cases_belongs_to_the_test_below_it() {
+        let many_rows = "  \"1\",\n".repeat(20);
+        for source in [
+            "def test_a():\n    f()\n@cases(\n    ROW,\n)\ndef test_b(x):\n    f(x)\n",
+            "def test_a():\n    f()\n@cases('x', [\n    ROW,\n], ids=str)\n@slow\ndef test_b(x):\n    f(x)\n",
+            "def test_a():\n    f()\n@cases('x', [1,\n             ROW])  # why\ndef test_b(x):\n    f(x)\n",
+            "#[test]\nfn test_a() {\n    f();\n}\n#[case(\n    ROW,\n)]\n#[test]\nfn test_b() {\n}\n",
+            &format!(
+                "@Test void test_a() {{\n  f();\n}}\n@ParameterizedTest\n@CsvSource({{\n{many_rows}  ROW\n}})\nvoid test_b(int x) {{\n}}\n"
+            ),
+        ] {
+            let blocks = test_blocks(source);
+            let has_row = |block: &TestBlock| block.heading.concat().contains("ROW");
+            let found = Vec::from_iter(blocks.iter().map(|it| (&*it.title, has_row(it))));
+            assert_eq!(found, [("test_a", false), ("test_b", true)], "{source}");
+            assert!(!blocks[1].heading.concat().contains("f()"), "{source}");
+        }
+    }
 }

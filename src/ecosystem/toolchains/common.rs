@@ -65,6 +65,18 @@ impl Toolchain for Common {
         &[runners::TAP, runners::PROGRESS_MARKS]
     }
 
+    fn build_output(&self) -> Names {
+        &[
+            "build/",
+            "build[.-]*/",
+            "dist/",
+            "dist[.-]*/",
+            "*.so",
+            "*.dylib",
+            "*.mo",
+        ]
+    }
+
     fn products(&self) -> Names {
         &[".DS_Store"]
     }

@@ -14,8 +14,8 @@ use walkdir::{DirEntry, WalkDir};
 /// What `setup` has made.
 pub struct UntrackedFiles {
     of_setup: Vec<BString>,
-    /// Those of them that are folders of build output.
-    build_folders: Vec<PathBuf>,
+    /// Those of them that are build output.
+    build_output: Vec<PathBuf>,
     built: Listing,
 }
 
@@ -23,8 +23,8 @@ pub struct UntrackedFiles {
 /// the same files again.
 type Listing = BTreeMap<PathBuf, Option<Digest>>;
 
-fn listing_of(folders: &[PathBuf]) -> Listing {
-    let entries = folders
+fn listing_of(paths: &[PathBuf]) -> Listing {
+    let entries = paths
         .iter()
         .flat_map(WalkDir::new)
         .filter_map(files::readable);
@@ -46,21 +46,22 @@ impl UntrackedFiles {
     pub fn look(repo: &Repo) -> Option<Self> {
         let of_setup = repo.not_in_index().or_log("list what setup has made")?;
         let root = repo.root().ok()?;
-        let mut build_folders = Vec::new();
+        let usual_output = clutter::build_output();
+        let mut build_output = Vec::new();
         for path in &of_setup {
             let location = root.join(path_from(path));
             let is_of_tools = clutter::is_made_by_tools(path.as_ref())
                 || dependencies::lock_files().any(|name| location.ends_with(name));
-            if clutter::is_named_like_build_output(path.as_ref()) && location.is_dir() {
-                build_folders.push(location);
+            if usual_output.includes(path.as_ref(), location.is_dir()) {
+                build_output.push(location);
             } else if !is_of_tools {
                 return None;
             }
         }
         Some(Self {
             of_setup,
-            built: listing_of(&build_folders),
-            build_folders,
+            built: listing_of(&build_output),
+            build_output,
         })
     }
 
@@ -75,7 +76,7 @@ impl UntrackedFiles {
         };
         // What tests have done to the build output cannot be undone.
         if !self.of_setup.iter().all(|path| paths.contains(path))
-            || listing_of(&self.build_folders) != self.built
+            || listing_of(&self.build_output) != self.built
         {
             return false;
         }

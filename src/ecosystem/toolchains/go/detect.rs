@@ -9,6 +9,7 @@ pub const MANIFEST: &str = "go.mod";
 pub const WORKSPACE: &str = "go.work";
 /// Without -v no test is named or counted, and without -count=1 results can be stale.
 pub const TEST: &str = "go test -v -count=1 ./...";
+pub const DOWNLOAD_MODULE: &str = "go mod download";
 /// Unlike `go mod download`, it adds nothing to `go.work.sum` that the tests would not.
 pub const DOWNLOAD: &str = "go list -deps -test ./... >/dev/null";
 
@@ -18,7 +19,7 @@ pub fn tests(project: &Project) -> Option<Detected> {
         [module] if !project.ships(WORKSPACE) => Detected {
             directory: (*module).to_owned(),
             run: TEST.to_owned(),
-            setup: Some("go mod download".to_owned()),
+            setup: Some(DOWNLOAD_MODULE.to_owned()),
             why: vec![format!(
                 "{} is a Go module",
                 folders::join(module, MANIFEST)

@@ -16,9 +16,9 @@ use crate::ecosystem::toolchain::{
     ChosenTests, FilterVariable, Names, ReportHint, StopRule, Toolchain,
 };
 use crate::ecosystem::topic::Topic;
-use crate::model::receipt::{Definition, Tests};
+use crate::model::receipt::{Definition, Tests, command_line};
 use crate::sys::process::Launch;
-use detect::MANIFEST;
+use detect::{DOWNLOAD, DOWNLOAD_MODULE, MANIFEST};
 use regex::Regex;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -171,16 +171,19 @@ impl Toolchain for Go {
     }
 
     /// Go compiles each package again under another path. Its cache goes by content, but misses an edit of a C header or
-    /// library outside the package. Without `-count` it would keep the tests' results too.
+    /// library outside the package, such as one that `setup` generates. Without `-count` it would keep the tests' results too.
     fn gains_from_same_path(&self, definition: &Definition, changed: &[&str]) -> bool {
         let runs_afresh = |it: &Invocation| it.option_of("go", &["-count"]).is_some();
-        let is_seen = |name: &&str| {
+        let is_seen_by_cache = |name: &&str| {
             [".go", MANIFEST, "go.sum"]
                 .iter()
                 .any(|it| name.ends_with(it))
         };
+        let setup = command_line(&definition.setup);
+        let only_downloads = ["", DOWNLOAD, DOWNLOAD_MODULE].contains(&setup.as_str());
         matches!(&Invocation::all_in(definition)[..], [only] if runs_afresh(only))
-            && changed.iter().all(is_seen)
+            && only_downloads
+            && changed.iter().all(is_seen_by_cache)
     }
 
     fn run_only(&self, chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {

@@ -57,7 +57,7 @@ impl Toolchain for Java {
     }
 
     fn test_patterns(&self) -> Names {
-        &[r"@Test\b"]
+        &[r"@(?:Parameterized|Repeated)?Test\b"]
     }
 
     fn skip_patterns(&self) -> Names {

@@ -190,6 +190,19 @@ impl Toolchain for Node {
         ]
     }
 
+    fn build_output(&self) -> Names {
+        // Husky installs its hooks from the `prepare` script.
+        &[
+            "lib/",
+            "out/",
+            "es/",
+            "esm/",
+            "cjs/",
+            "*.tsbuildinfo",
+            ".husky/",
+        ]
+    }
+
     fn products(&self) -> Names {
         &["node_modules/", ".next/", ".nyc_output/", ".turbo/"]
     }

@@ -173,6 +173,11 @@ impl Toolchain for Python {
         line.ends_with(": No module named pytest")
     }
 
+    fn build_output(&self) -> Names {
+        // setuptools-scm, hatch-vcs and their like write the version into the package.
+        &["_version.py", "version.py", "__version__.py"]
+    }
+
     fn products(&self) -> Names {
         &[
             ".venv/",

@@ -2,7 +2,7 @@
 
 use super::edited_file::EditedFile;
 use super::signs_of_chance::has_sign;
-use crate::ecosystem::change_parts::{TestBlock, test_blocks};
+use crate::ecosystem::change_parts::{self, TestBlock, test_blocks};
 use std::collections::HashSet;
 
 /// What became of the tests that a change adds or edits. A check may skip them, or not collect them.
@@ -33,9 +33,31 @@ impl NewTests {
 
 fn unedited_and_edited(file: &EditedFile) -> (Vec<TestBlock<'_>>, Vec<TestBlock<'_>>) {
     let earlier = test_blocks(&file.before);
+    let tables = edited_tables(file);
     test_blocks(&file.after)
         .into_iter()
-        .partition(|it| earlier.contains(it))
+        .partition(|test| earlier.contains(test) && !tables.iter().any(|name| test.uses(name)))
+}
+
+/// The names of the tables of cases, and other values, that the change edits at the top level of `file`.
+fn edited_tables(file: &EditedFile) -> Vec<String> {
+    let file = file.without_imports();
+    let earlier = change_parts::tables(&file.before);
+    let tables = change_parts::tables(&file.after).into_iter();
+    let edited = tables.filter(|table| !earlier.contains(table));
+    edited.map(|(name, _)| name.to_owned()).collect()
+}
+
+/// Whether `files` have got a line that belongs to no test that we can find. It may be a new case, as in Jest's `it.each`.
+pub fn have_new_lines_around_tests(files: &[EditedFile]) -> bool {
+    files.iter().map(EditedFile::without_imports).any(|file| {
+        let mut earlier = change_parts::lines_around_tests(&file.before);
+        earlier.sort_unstable();
+        let lines = change_parts::lines_around_tests(&file.after);
+        lines
+            .iter()
+            .any(|line| !change_parts::is_comment(line) && earlier.binary_search(line).is_err())
+    })
 }
 
 /// Whether a test that the change adds or edits may pass or fail by chance.

@@ -142,19 +142,10 @@ pub fn are_only_moved(files: &[EditedFile]) -> bool {
 
 /// The lines of one version of `files` that are no part of a test, sorted.
 fn lines_around_tests(files: &[EditedFile], version: fn(&EditedFile) -> &str) -> Vec<&str> {
-    let mut lines = Vec::new();
-    for file in files {
-        let blocks = test_blocks(version(file)).into_iter();
-        let in_tests: HashSet<&str> = blocks
-            .flat_map(|it| [it.heading, it.body].concat())
-            .collect();
-        lines.extend(
-            version(file)
-                .lines()
-                .map(str::trim)
-                .filter(|line| line.contains(char::is_alphanumeric) && !in_tests.contains(line)),
-        );
-    }
+    let of_each = files
+        .iter()
+        .flat_map(|file| change_parts::lines_around_tests(version(file)));
+    let mut lines = Vec::from_iter(of_each);
     lines.sort_unstable();
     lines
 }
@@ -217,7 +208,7 @@ fn describe_block(file: &EditedFile, old: &TestBlock, files: &[EditedFile]) -> O
     let skip = added
         .clone()
         .find(|line| SKIP_MARKER.is_match(line.as_bytes()));
-    let quoted = |line: &String| format!("`{}`", text::clip(line, MAX_QUOTED_CHARS));
+
     let edit = match (skip, removed, added.next()) {
         (Some(skip), ..) => format!("it is skipped in {}: {}", place.name, quoted(skip)),
         (_, Some(removed), Some(added)) => format!(
@@ -242,13 +233,10 @@ fn describe_block(file: &EditedFile, old: &TestBlock, files: &[EditedFile]) -> O
 /// A table of cases or a helper that `test` uses, and that has lost lines.
 fn edited_definition<'f>(file: &'f EditedFile, test: &TestBlock) -> Option<&'f str> {
     let removed: HashSet<&str> = file.removed_lines().collect();
-    let is_used = |name: &str| {
-        let mut lines = test.heading.iter().chain(&test.body);
-        name != test.title && lines.any(|line| text::has_word(line, name))
-    };
+
     change_parts::definitions(&file.before)
         .into_iter()
-        .find(|(name, lines)| is_used(name) && lines.iter().any(|it| removed.contains(it)))
+        .find(|(name, lines)| test.uses(name) && lines.iter().any(|it| removed.contains(it)))
         .map(|(name, _)| name)
 }
 
@@ -260,5 +248,26 @@ fn describe_file(file: &EditedFile) -> String {
     } else {
         "edited"
     };
-    format!("{} was {what}", file.name)
+    match only_replaced_line(file).filter(|_| !file.is_deleted) {
+        Some(edit) => format!("{} was {what}: {edit}", file.name),
+        None => format!("{} was {what}", file.name),
+    }
+}
+
+/// The edit of a file that has lost one line, such as a row of a table, and has got at most one.
+fn only_replaced_line(file: &EditedFile) -> Option<String> {
+    let is_text = |line: &str| !line.contains(['\0', char::REPLACEMENT_CHARACTER]);
+    let [removed, added] = [
+        Vec::from_iter(file.removed_lines()),
+        Vec::from_iter(file.added_lines()),
+    ];
+    match (&removed[..], &added[..]) {
+        ([old], []) if is_text(old) => Some(format!("{} was removed", quoted(old))),
+        ([old], [new]) if is_text(old) => Some(format!("{} became {}", quoted(old), quoted(new))),
+        _ => None,
+    }
+}
+
+fn quoted(line: &str) -> String {
+    format!("`{}`", text::clip(line, MAX_QUOTED_CHARS))
 }

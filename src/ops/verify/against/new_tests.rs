@@ -3,7 +3,7 @@
 use super::chance::{self, Difference, Noticing};
 use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
-use super::edited_tests::{NewTests, added_or_edited};
+use super::edited_tests::{NewTests, added_or_edited, have_new_lines_around_tests};
 use super::signs_of_chance::with_signs_of_chance;
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, inconclusive};
@@ -36,7 +36,7 @@ pub enum WithoutChange {
         skipped: u64,
         /// Every test that runs now ran there too, and passed.
         all_passed: bool,
-        /// Whether the added and edited tests are among those. Nothing if tests have no names.
+        /// Whether the added and edited tests are among those. Nothing if the names of the tests do not show it.
         new_ones_ran: Option<bool>,
         /// The base's code had the manifests of the change, so nothing is known of those.
         had_new_dependencies: bool,
@@ -418,6 +418,8 @@ fn without_failure(
     }
     let is_new = added_or_edited(&split.tests);
     let has_skipped_new_one = without.skipped_names().iter().any(|name| is_new(name));
+    let may_have_skipped_new_case =
+        without.tests.skipped > 0 && have_new_lines_around_tests(&split.tests);
     let new_ones = without
         .passed_names()
         .map(|passed| NewTests::among(passed, &split.tests));
@@ -440,7 +442,8 @@ fn without_failure(
         all_passed,
         had_new_dependencies,
         new_ones_ran: new_ones
-            .map(|it| it.some_ran && it.not_run.is_empty() && !has_skipped_new_one),
+            .map(|it| it.some_ran && it.not_run.is_empty() && !has_skipped_new_one)
+            .filter(|have_run| !(*have_run && may_have_skipped_new_case)),
         remarks,
     })
 }

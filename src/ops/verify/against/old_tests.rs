@@ -18,6 +18,8 @@ const MIX: &str = "the new code with the base's tests";
 #[derive(Default)]
 pub struct OldTests {
     pub base_has_none: bool,
+    /// Its tests have never passed, since it does not build.
+    pub base_is_broken: bool,
     pub passed: u64,
     /// They passed on the base, and fail now.
     pub broken: Vec<BrokenTest>,
@@ -43,7 +45,14 @@ pub fn ask(comparison: &mut Comparison) -> Result<OldTests, NoAnswer> {
         return Err(inconclusive(&format!("{name} could not be tested"), &mixed).into());
     }
 
-    judge(comparison, files, &mixed)
+    let answer = judge(comparison, files, &mixed)?;
+    let base = comparison
+        .trials
+        .find_without_running(comparison.base, |_| true)?;
+    Ok(OldTests {
+        base_is_broken: base.is_some_and(|it| !it.builds()),
+        ..answer
+    })
 }
 
 /// The new code with the base's tests.

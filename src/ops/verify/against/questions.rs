@@ -80,16 +80,22 @@ fn ask_both(comparison: &mut Comparison, answers: &mut Answers) -> Result<()> {
         comparison.trials.get(comparison.now)
     };
 
-    // To blame an earlier test, the base has to pass after that test has failed. If the change has no new test, that run of
-    // the base can answer the first question too, so the second question is asked before it.
+    // To blame an earlier test, the base has to pass after that test has failed. That run of the base can answer the first
+    // question too if the change has no new test. So the second question goes first where it is likely to need that run:
+    // if the change deletes tests, or leaves them alone and some fail.
     let has_failures = now
         .as_ref()
         .is_ok_and(|it| !it.failures(comparison.quarantine()).is_empty());
     let only_deletes_tests = comparison.split.only_deletes_tests();
     let old_go_first = only_deletes_tests || (comparison.split.tests.is_empty() && has_failures);
-    if old_go_first {
+    if !old_go_first {
+        let answer = now.and_then(|now| new_tests::ask(comparison, now));
+        note_new_tests(comparison, answer, Questions::Both, answers)?;
         answers.old_tests = ask_old_tests(comparison)?;
+        return Ok(());
     }
+
+    answers.old_tests = ask_old_tests(comparison)?;
     let has_broken_test = !answers.old_tests.earlier_failed.is_empty();
     let answer = now.and_then(|now| {
         if only_deletes_tests && has_broken_test {
@@ -98,11 +104,7 @@ fn ask_both(comparison: &mut Comparison, answers: &mut Answers) -> Result<()> {
             new_tests::ask(comparison, now)
         }
     });
-    note_new_tests(comparison, answer, Questions::Both, answers)?;
-    if !old_go_first {
-        answers.old_tests = ask_old_tests(comparison)?;
-    }
-    Ok(())
+    note_new_tests(comparison, answer, Questions::Both, answers)
 }
 
 fn ask_old_tests(comparison: &mut Comparison) -> Result<Finding> {
@@ -181,7 +183,7 @@ fn new_ones_surely_pass(
     {
         return false;
     }
-    // Where tests have no names, more of them than on the base show that new ones ran.
+    // Where names do not show that the new tests ran, the counts can: more ran than on the base, and no more were skipped.
     new_ones_ran.unwrap_or_else(|| {
         let of_base = comparison.trials.get(comparison.base);
         of_base.is_ok_and(|it| {

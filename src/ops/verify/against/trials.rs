@@ -294,6 +294,7 @@ impl Trials<'_, '_> {
             None => self.run(files, repeats)?,
         };
         let trial = self.note_use(trial);
+        // The receipts are kept by tree, so this is how another tree with the same packages learns of them.
         if self.has_packages_in_cache(files)? {
             self.installed.insert(files.packages);
         }

@@ -131,6 +131,7 @@ pub fn of_old_tests(answer: OldTests) -> Finding {
         mut remarks,
         hidden_failures,
         base_has_none,
+        base_is_broken,
     } = answer;
     remarks.splice(0..0, hidden_failures);
     for test in &mut broken {
@@ -155,6 +156,11 @@ pub fn of_old_tests(answer: OldTests) -> Finding {
     let seen = match passed {
         0 if base_has_none => "the base had no tests".to_owned(),
         0 if remarks.is_empty() => "no earlier test was seen to run".to_owned(),
+        0 => "no earlier test was seen to pass".to_owned(),
+        _ if base_is_broken => format!(
+            "{} on the new code",
+            counted(passed as usize, "earlier test", "passes", "pass")
+        ),
         _ => format!(
             "{all}{}",
             counted(
