@@ -1,7 +1,7 @@
 //! The environment of a fresh checkout: enough for toolchains to work, and nothing that leads to
 //! the original.
 
-use super::check_run::is_named_in;
+use super::check_run::{CheckRun, is_named_in};
 use super::{listing, toolchains};
 use crate::model::error::OrLog;
 use crate::model::receipt::Definition;
@@ -123,6 +123,13 @@ pub fn private_build_dirs(variables: &Variables, root: &Path, scratch: &Path) ->
 /// Whether fresh checkouts of trees that differ only in the `changed` files should have the same path, one after another.
 pub fn may_share_path(definition: &Definition, changed: &[&str]) -> bool {
     toolchains::all().any(|toolchain| toolchain.gains_from_same_path(definition, changed))
+}
+
+/// For an experiment, whose tests are expected to fail: keeps their runner from waiting for what they have left open.
+pub fn end_after_failures(run: &CheckRun, launch: &mut Launch, folder: &Path) {
+    for toolchain in toolchains::all() {
+        toolchain.end_after_failures(run, launch, folder);
+    }
 }
 
 /// Points `launch` at new environments in `scratch`, such as a virtualenv, for the check's `setup`

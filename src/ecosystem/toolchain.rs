@@ -260,7 +260,11 @@ pub trait Toolchain: Sync {
         &[]
     }
 
-    // Repeating single tests
+    // Experiments, and repeating single tests
+
+    /// Has a runner exit that has reported failures, and would then wait for what those tests have left open. It may write
+    /// files into `folder`.
+    fn end_after_failures(&self, _run: &CheckRun, _launch: &mut Launch, _folder: &Path) {}
 
     /// The command that runs the chosen tests and few others, if they are its runner's. It may change `launch`.
     fn run_only(&self, _chosen: &ChosenTests, _launch: &mut Launch) -> Option<Vec<String>> {

@@ -1262,3 +1262,46 @@ fn a_row_of_a_jest_table_is_seen_though_its_test_has_no_fixed_title() {
     add("[4, it]");
     assert_has(&blocked(&place, message), &["passes-without-change"]);
 }
+
+#[test]
+fn a_runner_is_not_left_to_wait_for_the_server_of_a_failed_test() {
+    let test = "it('serves', () => {
+  require('assert').ok(!/open_handles/.test(process.env.NODE_OPTIONS))
+  const server = require('net').createServer().listen(0, '127.0.0.1')
+  return new Promise(done => server.on('listening', done)).then(() => {
+    require('assert').equal(require('../m'), 2)
+    server.close()
+  })
+})
+";
+    // An option for Node makes Mocha start a second process.
+    for runner in ["mocha", "mocha --expose-gc", "jest"] {
+        let manifest = json!({"scripts": {"test": runner}}).to_string();
+        let files = [
+            ("package.json", &*manifest),
+            ("m.js", "module.exports = 1"),
+            ("test/old.test.js", "it('runs', () => {})"),
+        ];
+        let place = project("npm test", &files);
+        place.write("m.js", "module.exports = 2");
+        place.write("test/new.test.js", test);
+        place
+            .receipt(&format!("{AGAINST} --timeout 60s"))
+            .ok()
+            .says("1 test fails without this change");
+    }
+}
+
+#[test]
+fn a_runner_that_hangs_after_its_tests_have_passed_is_not_taken_to_pass() {
+    let files = [
+        ("m.js", "setInterval(() => {}, 1000)"),
+        ("test/old.js", "it('runs', () => {})"),
+    ];
+    let place = project("mocha", &files);
+    place.write("m.js", "setInterval(() => {}, 1000).unref()");
+    place.write("test/new.js", "it('loads', () => { require('../m') })");
+    place.receipt("run").ok();
+    let against = format!("{AGAINST} --timeout 4s");
+    place.receipt(&against).exits(4).says("timeout");
+}

@@ -31,6 +31,8 @@ pub struct Isolation {
     pub wrapper: Vec<String>,
     /// Passed to the command as well, to find out what a run depends on.
     pub extra_variables: Variables,
+    /// The run is an experiment of `verify --against`.
+    pub is_experiment: bool,
 }
 
 impl Isolation {
@@ -164,6 +166,7 @@ fn isolated_executor<'a>(
     executor.launch.end_stragglers = true;
     executor.scratch = checkout.scratch_dir().to_owned();
     executor.original = isolation.original.clone();
+    executor.is_experiment = isolation.is_experiment;
     Ok(executor)
 }
 

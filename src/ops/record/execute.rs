@@ -9,7 +9,8 @@ use crate::ecosystem::output::{Meaning, OnFailure, TestReport};
 use crate::ecosystem::reports::ReportFiles;
 use crate::ecosystem::single_tests::ChosenTests;
 use crate::ecosystem::{
-    CheckRun, FinishedRun, caches, dependencies, narrowed_runs, report_hints, single_tests,
+    CheckRun, FinishedRun, caches, dependencies, isolation, narrowed_runs, report_hints,
+    single_tests,
 };
 use crate::model::error::{OrLog, Result};
 use crate::model::ids::ObjectId;
@@ -45,6 +46,8 @@ pub struct Executor<'a> {
     pub scratch: PathBuf,
     /// For a fresh checkout: the workspace that it must not reach.
     pub original: Option<PathBuf>,
+    /// Its runner is not left to wait for what failed tests have left open.
+    pub is_experiment: bool,
     pub sink: &'a dyn Sink,
 }
 
@@ -96,6 +99,7 @@ impl<'a> Executor<'a> {
             masker,
             scratch: temporary_folder_outside(root),
             original: None,
+            is_experiment: false,
             sink: context.sink,
         })
     }
@@ -154,7 +158,7 @@ impl<'a> Executor<'a> {
         if !receipt.clean {
             caches::avoid_doubtful(run, &mut launch);
         }
-        let report_files = ReportFiles::prepare(run, &mut launch, &self.scratch)?;
+        let report_files = self.prepare_runner(run, &mut launch)?;
         let narrowed = narrowed::command(job, run, &mut launch, report_files.folder());
         if narrowed.is_some() {
             receipt.only_chosen_tests = true;
@@ -236,6 +240,15 @@ impl<'a> Executor<'a> {
         })
     }
 
+    /// Changes `launch` so that the runner writes its reports, and in an experiment does not hang after a failure.
+    fn prepare_runner(&self, run: &CheckRun, launch: &mut Launch) -> Result<ReportFiles> {
+        let report_files = ReportFiles::prepare(run, launch, &self.scratch)?;
+        if self.is_experiment {
+            isolation::end_after_failures(run, launch, report_files.folder());
+        }
+        Ok(report_files)
+    }
+
     /// Runs the tests `names` of the run that gave `whole` by themselves, unseen, and gives their report. Nothing if
     /// that cannot be done, or takes longer than `limit`.
     pub(super) fn run_single_tests(
@@ -249,8 +262,9 @@ impl<'a> Executor<'a> {
             timeout: Some(limit),
             ..self.launch.clone()
         };
-        let report_files =
-            ReportFiles::prepare(run, &mut launch, &self.scratch).or_log("repeat some tests")?;
+        let report_files = self
+            .prepare_runner(run, &mut launch)
+            .or_log("repeat some tests")?;
         let chosen = ChosenTests {
             run,
             report: whole,

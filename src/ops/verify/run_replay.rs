@@ -59,6 +59,10 @@ pub fn perform(
         revision: request.inputs_of.and_then(|whole| whole.revision),
         ..request.job.draft(str::to_owned)
     };
+    let isolation = &Isolation {
+        is_experiment: request.kind() == Kind::Experiment,
+        ..isolation.clone()
+    };
     let Execution {
         mut receipt,
         bundle,

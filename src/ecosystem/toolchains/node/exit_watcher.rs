@@ -209,7 +209,7 @@ fn hides_mocha(run: &CheckRun) -> bool {
 }
 
 /// Under Node's permission model the watcher could not be loaded.
-fn restricts_files(run: &CheckRun, launch: &Launch) -> bool {
+pub fn restricts_files(run: &CheckRun, launch: &Launch) -> bool {
     let theirs = launch.variable(OPTIONS_VARIABLE);
     let in_command = run.words().flat_map(|word| word.split([' ', '=']));
     let mut options = theirs.split(' ').chain(in_command);
@@ -224,7 +224,7 @@ fn asks_where_node_is(run: &CheckRun) -> bool {
         .any(|it| question.is_match(&it.words.join(" ")))
 }
 
-fn has_default_options(run: &CheckRun) -> bool {
+pub fn has_default_options(run: &CheckRun) -> bool {
     run.words().any(|word| word.contains("${NODE_OPTIONS:"))
         || run.has_default_for(OPTIONS_VARIABLE)
 }

@@ -10,6 +10,7 @@ mod failed_tasks;
 mod failed_tests;
 mod focus;
 mod old_build;
+mod open_handles;
 mod package_json;
 mod plain_install;
 mod resolution;
@@ -372,6 +373,10 @@ impl Toolchain for Node {
     fn prefer_cached_packages(&self, launch: &mut Launch) {
         let setting = launch.variables.entry("npm_config_prefer_offline".into());
         setting.or_insert_with(|| "true".into());
+    }
+
+    fn end_after_failures(&self, run: &CheckRun, launch: &mut Launch, folder: &Path) {
+        open_handles::end_after_failures(run, launch, folder);
     }
 
     fn run_only(&self, chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {
