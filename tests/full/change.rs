@@ -1073,6 +1073,26 @@ fn single_tests_are_run_through_tox() {
 }
 
 #[test]
+fn single_tests_of_unittest_are_run_through_tox() {
+    let package = format!("{BUILD_SYSTEM}{}", metadata("m"));
+    let tests = format!(
+        "import unittest\n{TURN}class T(unittest.TestCase):\n    def test_a(self):\n        assert f() == 1\n    def test_other(self):\n        turn()\n"
+    );
+    let settings = "[testenv]\npassenv = HOME\ncommands = python -m unittest -v {posargs}\n";
+    let files = [
+        ("pyproject.toml", package.as_str()),
+        ("tox.ini", settings),
+        ("src/m.py", "def f():\n    return 1\n"),
+        ("test_m.py", &tests),
+    ];
+    let place = with_wheels(&project("tox -e py", &files));
+    place.write("src/m.py", "def f():\n    return 2\n");
+    let report = place.verdict(AGAINST, "PARTIAL", &["change-untested", "old-tests-fail"]);
+    assert_eq!(whole_and_narrowed(&place, &report), (2, 1));
+    assert_eq!(place.read(place.home.join("n")).len(), 2);
+}
+
+#[test]
 fn a_test_that_the_base_does_not_collect_is_neither_started_there_nor_blamed() {
     let place = python_project("def test_a():\n    pass\n");
     let live = "import os\nfrom m import f\ndef test_live():\n    assert f() == 1\n    os.mkdir(os.path.expanduser('~/live'))\n";

@@ -3,6 +3,7 @@
 use super::environments;
 use super::pytest_report::{OPTIONS_VARIABLE, SETTINGS};
 use crate::ecosystem::check_run::is_named_in;
+use crate::ecosystem::manifest;
 use crate::ecosystem::output::runners;
 use crate::ecosystem::toolchain::ChosenTests;
 use crate::sys::process::Launch;
@@ -12,7 +13,10 @@ use std::ffi::OsStr;
 pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {
     let functions = chosen.parts(function_of);
     if chosen.are_of(&runners::UNITTEST) {
-        let mut words = chosen.run.plain_call_of("unittest")?;
+        let mut words = chosen
+            .run
+            .plain_call_of("unittest")
+            .or_else(|| unittest_through_tox(chosen, launch))?;
         words.extend(functions.iter().map(|name| format!("-k*.{name}")));
         return Some(words);
     }
@@ -39,6 +43,31 @@ pub fn command(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>>
     }
     launch.add_options(OPTIONS_VARIABLE, &shell_words::join(options));
     Some(chosen.run.definition.command.clone())
+}
+
+/// The check's call of tox, to which options for unittest can be added.
+fn unittest_through_tox(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec<String>> {
+    let mut words = chosen.run.plain_call_of("tox")?;
+    let settings = manifest::read(&chosen.run.directory.join("tox.ini"))?;
+    if !takes_filter_for_unittest(&settings) || chosen.has_option(&["--", "-c", "--conf"]) {
+        return None;
+    }
+
+    if chosen.kept_between_repeats.is_some() {
+        environments::skip_reinstalling(launch);
+    }
+    words.push("--".to_owned());
+    Some(words)
+}
+
+/// tox puts our arguments wherever `tox_ini` has `{posargs}` or `[]`. So only unittest may have that, and with no default
+/// that ours would replace. The project may have no filter of its own, since unittest runs what matches any of them.
+fn takes_filter_for_unittest(tox_ini: &str) -> bool {
+    let takes_arguments = |line: &&str| line.contains("{posargs") || line.contains("[]");
+    let lines = Vec::from_iter(manifest::code_lines(tox_ini).filter(takes_arguments));
+    let is_for_unittest =
+        |line: &&str| line.contains("-m unittest") && line.trim_end().ends_with(" {posargs}");
+    !lines.is_empty() && lines.iter().all(is_for_unittest) && !tox_ini.contains(" -k")
 }
 
 /// Has tox pass our filter on to pytest, and install nothing for a repeat.
@@ -75,4 +104,29 @@ fn file_of(chosen: &ChosenTests, name: &str) -> Option<String> {
             .iter()
             .any(|it| it.file_name() == Some(OsStr::new(file)))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tox_gets_a_filter_only_if_it_adds_it_to_unittest_and_to_nothing_else() {
+        for (commands, expected) in [
+            ("python -m unittest -v {posargs}", true),
+            (
+                "coverage run -m unittest {posargs}\r\n  coverage report",
+                true,
+            ),
+            ("python -m unittest {posargs}\n  # lint {posargs}", true),
+            ("python -m unittest", false),
+            ("python -m unittest {posargs:tests.unit}", false),
+            ("python -m unittest -k quick {posargs}", false),
+            ("python -m unittest {posargs}\n  lint {posargs}", false),
+            ("python -m unittest {posargs}\n  lint []", false),
+        ] {
+            let tox_ini = format!("[testenv]\ncommands =\n  {commands}\n");
+            assert_eq!(takes_filter_for_unittest(&tox_ini), expected, "{commands}");
+        }
+    }
 }
