@@ -211,12 +211,9 @@ fn describe_block(file: &EditedFile, old: &TestBlock, files: &[EditedFile]) -> O
 
     let edit = match (skip, removed, added.next()) {
         (Some(skip), ..) => format!("it is skipped in {}: {}", place.name, quoted(skip)),
-        (_, Some(removed), Some(added)) => format!(
-            "in {}, {} became {}",
-            place.name,
-            quoted(removed),
-            quoted(added)
-        ),
+        (_, Some(removed), Some(added)) => {
+            format!("in {}, {}", place.name, replacement(removed, added))
+        }
         (_, Some(removed), None) => format!("in {}, {} was removed", place.name, quoted(removed)),
         (_, None, Some(added)) => format!("in {}, {} was added", place.name, quoted(added)),
         (_, None, None) => describe_file(place),
@@ -263,11 +260,51 @@ fn only_replaced_line(file: &EditedFile) -> Option<String> {
     ];
     match (&removed[..], &added[..]) {
         ([old], []) if is_text(old) => Some(format!("{} was removed", quoted(old))),
-        ([old], [new]) if is_text(old) => Some(format!("{} became {}", quoted(old), quoted(new))),
+        ([old], [new]) if is_text(old) => Some(replacement(old, new)),
         _ => None,
     }
 }
 
+/// Of long lines, the part where they differ is quoted.
+fn replacement(old: &str, new: &str) -> String {
+    let pairs = old.chars().zip(new.chars());
+    let alike = pairs.take_while(|(old, new)| old == new).count();
+    let are_long = old.chars().count().max(new.chars().count()) > MAX_QUOTED_CHARS;
+    let left_out = alike.saturating_sub(MAX_QUOTED_CHARS / 2);
+    let [old, new] = [old, new].map(|line| {
+        if are_long && left_out > 0 {
+            quoted(&format!(
+                "…{}",
+                String::from_iter(line.chars().skip(left_out))
+            ))
+        } else {
+            quoted(line)
+        }
+    });
+    format!("{old} became {new}")
+}
+
 fn quoted(line: &str) -> String {
     format!("`{}`", text::clip(line, MAX_QUOTED_CHARS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_lines_are_quoted_where_they_differ() {
+        let start = "é".repeat(150);
+        let shown = "é".repeat(50);
+        assert_eq!(
+            replacement(&format!("{start} == 30"), &format!("{start}> 0")),
+            format!("`…{shown} == 30` became `…{shown}> 0`")
+        );
+
+        let start = "a".repeat(80);
+        assert_eq!(
+            replacement(&format!("{start}1"), &format!("{start}2")),
+            format!("`{start}1` became `{start}2`")
+        );
+    }
 }
