@@ -643,7 +643,7 @@ fn the_gate_keeps_to_its_budget_and_with_against_tells_the_person_of_a_hidden_fa
     place.write("tests/fixed.sh", "grep -q fixed answer.txt || sleep 60\n");
     assert_has(
         &allowed(&place, "The new test fails without the fix."),
-        &["UNAVAILABLE", "timeout"],
+        &["UNAVAILABLE", "timeout", "raise `budget` under [agent]"],
     );
 
     for (rules, is_told) in [("against = false", false), ("against = true", true)] {

@@ -6,7 +6,7 @@ use super::work::Work;
 use crate::model::error::Result;
 use crate::model::policy::Check;
 use crate::model::text;
-use crate::model::verdict::{Code, Judgement};
+use crate::model::verdict::{Advice, Code, Judgement};
 use crate::ops::verify::against::{
     Answers, Base, Experiments, NewTest, OnOldCode, Questions, TimeLimit,
 };
@@ -80,6 +80,7 @@ pub fn regression(
         ));
     }
     Ok(Observed {
+        cure: gaps.has(Code::Timeout).then_some(Advice::RaiseBudget),
         judgement: gaps,
         ..Observed::default()
     })

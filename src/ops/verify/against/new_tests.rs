@@ -6,7 +6,7 @@ use super::edited_file::{EditedFile, names};
 use super::edited_tests::{NewTests, added_or_edited, have_new_lines_around_tests};
 use super::signs_of_chance::with_signs_of_chance;
 use super::trial::Trial;
-use super::trials::{Files, NoAnswer, inconclusive};
+use super::trials::{Files, NoAnswer, inconclusive, unusable_base};
 use crate::ecosystem::change_parts;
 use crate::model::receipt::TestOutcome;
 use crate::model::text;
@@ -337,11 +337,7 @@ fn run_without_change(comparison: &mut Comparison) -> Result<OldCodeTrial, NoAns
         if trial.is_broken() && split.base_has_tests() {
             let of_base = trials.get_in_checkout(control)?;
             if !of_base.builds() {
-                return Err(inconclusive(
-                    "the base does not build or load its own tests",
-                    &of_base,
-                )
-                .into());
+                return Err(unusable_base(&of_base).into());
             }
         }
         return Ok(chosen(trial));

@@ -5,7 +5,7 @@ use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
 use super::hiding_edit;
 use super::trial::Trial;
-use super::trials::{Files, NoAnswer, Trials, inconclusive};
+use super::trials::{Files, NoAnswer, Trials, inconclusive, unusable_base};
 use crate::ecosystem::change_parts;
 use crate::model::receipt::{BrokenTest, Repeats, TestOutcome};
 use crate::model::text;
@@ -125,7 +125,7 @@ fn weigh_failures(
 ) -> Result<(), NoAnswer> {
     let (base, alone) = try_on_base(comparison, mixed, &failures)?;
     if !base.builds() {
-        return Err(inconclusive("the base does not build or load its own tests", &base).into());
+        return Err(unusable_base(&base).into());
     }
     let (mut failures, not_passed): (Vec<String>, Vec<String>) = failures
         .into_iter()
@@ -280,7 +280,7 @@ fn weigh_early_end(
         comparison.trials.get_in_checkout(comparison.base)?
     };
     if !base.builds() {
-        return Err(inconclusive("the base does not build or load its own tests", &base).into());
+        return Err(unusable_base(&base).into());
     }
     if !mixed.is_broken() {
         if mixed.builds() && mixed.tests.passed >= base.tests.passed {

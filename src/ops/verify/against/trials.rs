@@ -412,3 +412,15 @@ pub fn inconclusive(what: &str, trial: &Trial) -> Reason {
         .unwrap_or(Code::NotCheckable)
         .because(format!("{what}: {}", trial.summary()))
 }
+
+/// For a trial of the base that did not get as far as its tests.
+pub fn unusable_base(trial: &Trial) -> Reason {
+    let was_cut_short = [Code::Interrupted, Code::Timeout]
+        .into_iter()
+        .any(|code| trial.judgement.has(code));
+    if was_cut_short {
+        inconclusive("the base could not be tested", trial)
+    } else {
+        inconclusive("the base does not build or load its own tests", trial)
+    }
+}
