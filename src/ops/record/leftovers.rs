@@ -52,7 +52,8 @@ impl UntrackedFiles {
             let location = root.join(path_from(path));
             let is_of_tools = clutter::is_made_by_tools(path.as_ref())
                 || dependencies::lock_files().any(|name| location.ends_with(name));
-            if usual_output.includes(path.as_ref(), location.is_dir()) {
+            // The folders above it have tracked files, so a `lib/` among them holds sources.
+            if usual_output.names(path.as_ref(), location.is_dir()) {
                 build_output.push(location);
             } else if !is_of_tools {
                 return None;

@@ -32,6 +32,11 @@ impl Selection {
         self.selects(self.decider(path, is_folder, decider))
     }
 
+    /// Whether a pattern selects `path` itself, and not only a folder above it.
+    pub fn names(&self, path: &BStr, is_folder: bool) -> bool {
+        self.selects(self.decider(path, is_folder, None))
+    }
+
     fn decider(&self, path: &BStr, is_folder: bool, above: Decider) -> Decider {
         let name_at = path.rfind_byte(b'/').map(|slash| slash + 1);
         let here = self.patterns.iter().rposition(|pattern| {

@@ -201,6 +201,7 @@ impl Toolchain for Node {
             "cjs/",
             "*.tsbuildinfo",
             ".husky/",
+            "**/.husky/_/",
         ]
     }
 
