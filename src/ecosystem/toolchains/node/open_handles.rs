@@ -11,13 +11,15 @@ use std::path::Path;
 
 /// When its tests are done, each runner adds a listener that sets the exit code. If the process is still there a second
 /// later, this calls that listener to learn the code. A run that has passed is left alone, since its hang may be the bug.
+/// Anything but a socket or a pipe may be a clean-up that is still to come, and gets ten seconds.
 ///
-/// It takes itself out of the variable, so that no test sees it. Mocha may first start a second Node for the tests, so
-/// there it waits until Mocha listens for their errors.
+/// It takes itself out of the variable before any test runs. Mocha may first start a second Node for the tests, so there it
+/// waits until Mocha listens for their errors, by which time the test files have been loaded.
 const ENDER: &str = r#"
 const program = process.argv[1] || ""
 const isJest = /[\\/]jest(\.js)?$/.test(program)
 const isMocha = /[\\/]_?mocha(\.[cm]?js|[\\/]lib[\\/]cli[\\/]cli\.[cm]?js)?$/.test(program)
+const isMochaWorker = /[\\/]mocha[\\/]lib[\\/]nodejs[\\/]worker\.[cm]?js$/.test(program)
 delete require.cache[__filename]
 
 function hide() {
@@ -34,18 +36,28 @@ function isCalledByRunner() {
 
 // Tests may replace the global one with a fake.
 const { setTimeout } = require("timers")
-if (isJest) hide()
+
+function whenIdle(action, secondsLeft = 10) {
+  setTimeout(() => {
+    const resources = process.getActiveResourcesInfo ? process.getActiveResourcesInfo() : ["unknown"]
+    const isIdle = resources.every(kind => /^(TCP|UDP|Pipe|TTY)/.test(kind))
+    if (isIdle || secondsLeft === 1) action()
+    else whenIdle(action, secondsLeft - 1)
+  }, 1000).unref()
+}
+
+if (isJest || isMochaWorker) hide()
 if (isJest || isMocha) {
   process.on("newListener", (event, listener) => {
     if (event === "uncaughtException") hide()
     if (event !== "exit" || !String(listener).includes("process.exitCode =") || !isCalledByRunner()) return
-    setTimeout(() => {
+    whenIdle(() => {
       const before = process.exitCode
       process.exitCode = 0
       listener()
       if (process.exitCode) process.exit()
       process.exitCode = before
-    }, 1000).unref()
+    })
   })
 }
 "#;
