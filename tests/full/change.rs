@@ -971,8 +971,11 @@ fn the_other_tests_run_only_in_the_two_experiments() {
         ),
         ("teardown = 'true'\n", 7),
         ("setup = 'mkdir made; touch made/data'\n", 7),
+        ("setup = 'touch tests/lib/data'\n", 7),
     ] {
         let place = python_project(&format!("{TURN}{WITH_BYSTANDER}"));
+        place.write("tests/lib/tracked", "");
+        place.write(".husky/pre-commit", "");
         place.write(".receipts.toml", place.read(".receipts.toml") + keys + "\n");
         place.commit("Configure");
         place.receipt("run --clean").ok();
@@ -1253,6 +1256,51 @@ fn the_gate_takes_a_new_case_in_a_table_for_an_edit_of_its_test() {
 }
 
 #[test]
+fn the_gate_blocks_for_a_new_case_in_a_table_only_if_that_case_ran() {
+    let message = "Added a regression test that fails without the fix.";
+    for table in PYTHON_TABLES {
+        let files = [
+            (
+                "pytest.ini",
+                "[pytest]\naddopts = -m 'not slow' -k 'not 0.5'\npythonpath = .\n",
+            ),
+            ("m.py", "def f():\n    return 1\n"),
+            ("tests/test_m.py", &table.replace("ROWS", "")),
+        ];
+        let place = project("pytest", &files);
+        commit_long_ago(&place);
+        place.write("m.py", "def f():\n    return 0\n");
+        for rows in [
+            "    7,\n    pytest.param(0, marks=pytest.mark.slow),\n",
+            "    0.5,\n",
+        ] {
+            place.write("tests/test_m.py", table.replace("ROWS", rows));
+            assert_has(&allowed(&place, message), &["change-untested"]);
+        }
+        place.write("tests/test_m.py", table.replace("ROWS", "    7,\n"));
+        assert_has(&blocked(&place, message), &["passes-without-change"]);
+    }
+}
+
+#[test]
+fn an_old_test_with_an_edited_value_does_not_stand_in_for_a_skipped_new_one() {
+    let old = "import pytest\nfrom m import f\nLIMIT = 5\ndef test_old():\n    if True:\n        assert f() < LIMIT\n";
+    let new = old.replace("import f", "import f, g")
+        + "@pytest.mark.skip\ndef test_g():\n    assert g()\n";
+    let place = python_project(old);
+    place.write("m.py", "def f():\n    return 1\ndef g():\n    pass\n");
+    for tests in [
+        new.replace("= 5", "= 6"),
+        new.clone() + "if __name__ == '__main__':\n    pass\n",
+    ] {
+        place.write("tests/test_m.py", tests);
+        place
+            .receipt(AGAINST)
+            .says("no added or edited test passes with it: test_g");
+    }
+}
+
+#[test]
 fn a_row_of_a_jest_table_is_seen_though_its_test_has_no_fixed_title() {
     let table = "const f = require('./m')\ndescribe.each([\n  [5, it],\n  [6, it.skip],\nROWS])('at most %i', (most, test) => {\n  test('holds', () => expect(f).toBeLessThan(most))\n})\n";
     let files = [
@@ -1295,7 +1343,7 @@ fn a_runner_is_not_left_to_wait_for_the_server_of_a_failed_test() {
 })
 ";
     // An option for Node makes Mocha start a second process.
-    for runner in ["mocha", "mocha --expose-gc", "jest"] {
+    for runner in ["mocha", "mocha --expose-gc", "mocha --parallel", "jest"] {
         let manifest = json!({"scripts": {"test": runner}}).to_string();
         let files = [
             ("package.json", &*manifest),
@@ -1310,6 +1358,23 @@ fn a_runner_is_not_left_to_wait_for_the_server_of_a_failed_test() {
             .ok()
             .says("1 test fails without this change");
     }
+}
+
+#[test]
+fn a_runner_with_failures_gets_time_for_a_late_clean_up_and_is_then_ended() {
+    let tests = "const fs = require('fs'), lock = process.env.HOME + '/lock'
+it('locks', () => fs.mkdirSync(lock))
+it('fails', () => { setInterval(() => {}, 1000); throw Error() })
+after(() => { setTimeout(() => fs.rmdirSync(lock), 2500) })
+";
+    let place = project(
+        "mocha",
+        &[("m.js", "module.exports = 1"), ("test/m.js", tests)],
+    );
+    place.write("m.js", "module.exports = 0 + 1");
+    let against = format!("{AGAINST} --timeout 60s");
+    place.verdict(&against, "PARTIAL", &["change-untested"]);
+    assert!(!place.exists(place.home.join("lock")));
 }
 
 #[test]

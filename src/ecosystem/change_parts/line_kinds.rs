@@ -17,6 +17,13 @@ pub fn is_assertion(line: &str) -> bool {
     ASSERTION.is_match(line)
 }
 
+/// Whether a line of a test, or of its table, may keep one of its cases from running without a word from the runner.
+pub fn may_leave_out_case(line: &str) -> bool {
+    static SIGN: LazyLock<Regex> =
+        LazyLock::new(|| scripts::regex(r"\bmarks *=|\btesting\.Short\b|\bcontinue\b|^next\b"));
+    SIGN.is_match(line)
+}
+
 /// An empty line counts too. A directive such as `#include` or `//go:build` has no space there.
 pub fn is_comment(line: &str) -> bool {
     ["", "#", "//"].contains(&line) || ["# ", "// ", "/// "].iter().any(|it| line.starts_with(it))

@@ -12,7 +12,7 @@ pub use imports::{imports, without_imports};
 pub use inline_tests::RustSource;
 pub use line_kinds::{
     is_assertion, is_comment, is_line_of_test, may_choose_tests, may_depend_on_chance,
-    uses_randomness,
+    may_leave_out_case, uses_randomness,
 };
 pub use log_signs::{
     lacks_package, names_build_error, shows_build_error, shows_failed_assertion, shows_outage,

@@ -30,6 +30,13 @@ impl TestBlock<'_> {
         text::has_word(name, &self.title)
     }
 
+    /// Its own lines, and those of the `tables` that it uses.
+    pub fn lines_with<'a>(&'a self, tables: &'a [(&str, Vec<&str>)]) -> Vec<&'a str> {
+        let used = tables.iter().filter(|(name, _)| self.uses(name));
+        let own = self.heading.iter().chain(&self.body);
+        Vec::from_iter(own.chain(used.flat_map(|(_, lines)| lines)).copied())
+    }
+
     /// Whether its lines name a table or a function called `name`.
     pub fn uses(&self, name: &str) -> bool {
         let mut lines = self.heading.iter().chain(&self.body);
@@ -71,12 +78,15 @@ fn block_at<'s>(lines: &[&'s str], start: usize) -> Option<(TestBlock<'s>, usize
     const MAX_ATTRIBUTES: usize = 8;
 
     let margin = indentation(lines[start]);
-    let starts_with_attribute = is_attribute(lines[start]);
+    // In a file that mixes tabs and spaces, a method may seem to be indented further than its annotation.
+    let is_argument = |line: &str| {
+        is_attribute(lines[start]) && continues_statement(line, margin) && !line.contains("void ")
+    };
     let mut below = lines
         .iter()
         .enumerate()
         .skip(start)
-        .filter(|(_, line)| !(starts_with_attribute && continues_statement(line, margin)))
+        .filter(|(_, line)| !is_argument(line))
         .take(MAX_ATTRIBUTES);
     let (at, title) = below.find_map(|(at, line)| Some((at, TITLE.captures(line.trim())?)))?;
     let mut first = start;
@@ -145,7 +155,7 @@ pub fn lines_around_tests(source: &str) -> Vec<&str> {
         .collect()
 }
 
-/// Those of the `definitions` that are no functions.
+/// Those of the `definitions` that are no functions: tables of cases, and any other values.
 pub fn tables(source: &str) -> Vec<(&str, Vec<&str>)> {
     let mut found = definitions(source);
     found.retain(|(_, lines)| !TITLE.is_match(lines[0]));
@@ -154,8 +164,9 @@ pub fn tables(source: &str) -> Vec<(&str, Vec<&str>)> {
 
 /// The tables and functions at the top level of a source, each with its name and its trimmed lines.
 pub fn definitions(source: &str) -> Vec<(&str, Vec<&str>)> {
+    // The second form is an assignment, and not a comparison such as `if __name__ == "__main__":`.
     let start = scripts::regex(
-        r"^(?:def|func|function|fn) +(\w+)|^(?:(?:var|const|let|static) +)?(\w+)[^=(]*=",
+        r"^(?:export +)?(?:(?:def|func|function|fn) +(\w+)|(?:(?:var|const|let|static|type) +)?(\w+)(?:[^=(]*[^=(<>!])?=(?:[^=]|$))",
     );
     let mut found: Vec<(&str, Vec<&str>)> = Vec::new();
     let mut is_inside = false;
@@ -175,6 +186,20 @@ pub fn definitions(source: &str) -> Vec<(&str, Vec<&str>)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_an_assignment_is_a_table() {
+        let source = "A = 1\nexport const B: Array<T> = [\nvar c = []T{\nd =\nif __name__ == '__main__':\nif v >= 3:\ndef f(x=1):\n";
+        let names = Vec::from_iter(tables(source).into_iter().map(|(name, _)| name));
+        assert_eq!(names, ["A", "B", "c", "d"]);
+    }
+
+    #[test]
+    fn a_method_belongs_to_its_annotation_whatever_its_indentation() {
+        let source = "\t@Test\n    void a() {\n    }\n\t@Test\n\tvoid b() {\n\t}\n";
+        let titles = Vec::from_iter(test_blocks(source).into_iter().map(|it| it.title));
+        assert_eq!(titles, ["a", "b"]);
+    }
 
     #[test]
     fn a_table_of_cases_belongs_to_the_test_below_it() {

@@ -18,10 +18,18 @@ impl NewTests {
         let mut found = Self::default();
         for file in files.iter().filter(|it| !it.is_deleted) {
             let (unedited, edited) = unedited_and_edited(file);
-            // With no test edited, the edit is in a table of cases, or the file is itself one test.
-            found.some_ran |= edited.iter().any(has_passed)
-                || (edited.is_empty() && unedited.iter().any(has_passed))
-                || passed.contains(&file.name);
+            // A test that only uses an edited value may be old, and must not stand in for a new one that was skipped.
+            let earlier = test_blocks(&file.before);
+            let rewritten = Vec::from_iter(edited.iter().filter(|it| !earlier.contains(it)));
+            found.some_ran |= if !rewritten.is_empty() {
+                rewritten.into_iter().any(has_passed)
+            } else if !edited.is_empty() {
+                edited.iter().any(has_passed)
+            } else {
+                unedited.iter().any(has_passed)
+            };
+            // The file may itself be one test, as a shell script is.
+            found.some_ran |= passed.contains(&file.name);
             let not_run = edited
                 .into_iter()
                 .filter(|it| !has_passed(it) && !passed.contains(&file.name));
@@ -60,6 +68,31 @@ pub fn have_new_lines_around_tests(files: &[EditedFile]) -> bool {
     })
 }
 
+/// The earlier tests whose decorators or tables the change edits. Their old cases may run where a new one does not.
+pub fn with_edited_cases(files: &[EditedFile]) -> Vec<TestBlock<'_>> {
+    let mut found = Vec::new();
+    for file in files {
+        let earlier = test_blocks(&file.before);
+        let tables = edited_tables(file);
+        found.extend(test_blocks(&file.after).into_iter().filter(|test| {
+            let is_earlier = earlier.iter().any(|it| it.title == test.title);
+            let has_same_heading = earlier.iter().any(|it| it.heading == test.heading);
+            is_earlier && (!has_same_heading || tables.iter().any(|name| test.uses(name)))
+        }));
+    }
+    found
+}
+
+/// Whether a test that the change adds or edits may run only some of its cases.
+pub fn some_may_leave_out_cases(files: &[EditedFile]) -> bool {
+    files.iter().any(|file| {
+        let tables = change_parts::tables(&file.after);
+        let edited = unedited_and_edited(file).1;
+        let mut lines = edited.iter().flat_map(|test| test.lines_with(&tables));
+        lines.any(change_parts::may_leave_out_case)
+    })
+}
+
 /// Whether a test that the change adds or edits may pass or fail by chance.
 pub fn some_may_depend_on_chance(files: &[EditedFile]) -> bool {
     let looks_unsteady = |file: &EditedFile| {
@@ -94,7 +127,7 @@ pub fn added_or_edited(files: &[EditedFile]) -> impl Fn(&str) -> bool {
     let tests = Vec::from_iter(files.iter().map(|file| (file, unedited_and_edited(file))));
     move |name| {
         tests.iter().any(|(file, (unedited, edited))| {
-            // With no test edited, the edit is in a table of cases, or the file is itself one test.
+            // With no test edited, the edit may be in a table that we cannot find, or the file is itself one test.
             if edited.is_empty() {
                 name.contains(&file.name) || unedited.iter().any(|it| it.is_called(name))
             } else {

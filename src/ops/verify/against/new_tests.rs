@@ -36,13 +36,20 @@ pub enum WithoutChange {
         skipped: u64,
         /// Every test that runs now ran there too, and passed.
         all_passed: bool,
-        /// Whether the added and edited tests are among those. Nothing if the names of the tests do not show it.
-        new_ones_ran: Option<bool>,
+        new_ones_ran: NewOnesRan,
         /// The base's code had the manifests of the change, so nothing is known of those.
         had_new_dependencies: bool,
         /// The failures that do not count, and why.
         remarks: Vec<String>,
     },
+}
+
+/// Whether the added and edited tests are among those that passed on the base's code.
+#[derive(Clone, Copy)]
+pub enum NewOnesRan {
+    Yes,
+    No,
+    NotShownByNames,
 }
 
 /// `now` is a trial of the change.
@@ -429,6 +436,11 @@ fn without_failure(
             text::list(not_run)
         ));
     }
+    let new_ones_ran = match new_ones {
+        Some(it) if !it.some_ran || !it.not_run.is_empty() || has_skipped_new_one => NewOnesRan::No,
+        Some(_) if !may_have_skipped_new_case => NewOnesRan::Yes,
+        _ => NewOnesRan::NotShownByNames,
+    };
     let passed_names = without.passed_names().into_iter().flatten();
     Ok(WithoutChange::NoTestFails {
         files,
@@ -437,9 +449,7 @@ fn without_failure(
         skipped: without.tests.skipped,
         all_passed,
         had_new_dependencies,
-        new_ones_ran: new_ones
-            .map(|it| it.some_ran && it.not_run.is_empty() && !has_skipped_new_one)
-            .filter(|have_run| !(*have_run && may_have_skipped_new_case)),
+        new_ones_ran,
         remarks,
     })
 }

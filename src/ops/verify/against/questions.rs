@@ -3,7 +3,7 @@
 use super::chance;
 use super::comparison::Comparison;
 use super::edited_tests::{self, NewTest};
-use super::new_tests::{self, WithoutChange};
+use super::new_tests::{self, NewOnesRan, WithoutChange};
 use super::old_tests;
 use super::trials::NoAnswer;
 use super::wording::{self, Finding};
@@ -136,6 +136,7 @@ fn note_new_tests(
         }) => {
             let is_shown = questions == Questions::WhetherNewTestsPass
                 && new_ones_surely_pass(comparison, passed, skipped, new_ones_ran)
+                && new_cases_ran(comparison, new_names)
                 && chance::keep_passing(&mut comparison.trials, files, new_names)
                     .is_ok_and(|it| it);
             answers.on_old_code = if is_shown {
@@ -173,22 +174,42 @@ fn new_ones_surely_pass(
     comparison: &mut Comparison,
     passed: u64,
     skipped: u64,
-    new_ones_ran: Option<bool>,
+    new_ones_ran: NewOnesRan,
 ) -> bool {
     let split = &comparison.split;
     if split.tests.is_empty()
         || split.changes_only_comments()
         || !split.helpers().is_empty()
         || edited_tests::some_may_depend_on_chance(&split.tests)
+        || edited_tests::some_may_leave_out_cases(&split.tests)
     {
         return false;
     }
-    // Where names do not show that the new tests ran, the counts can: more ran than on the base, and no more were skipped.
-    new_ones_ran.unwrap_or_else(|| {
-        let of_base = comparison.trials.get(comparison.base);
-        of_base.is_ok_and(|it| {
+    match new_ones_ran {
+        NewOnesRan::Yes => true,
+        NewOnesRan::No => false,
+        // The counts can show it: more ran than on the base, and no more were skipped.
+        NewOnesRan::NotShownByNames => comparison.trials.get(comparison.base).is_ok_and(|it| {
             it.ran_every_test() && it.tests.ran() < passed && it.tests.skipped >= skipped
-        })
+        }),
+    }
+}
+
+/// Whether each earlier test with an edited table has passed under one of `new_names` that the base does not have.
+fn new_cases_ran(comparison: &mut Comparison, new_names: &[String]) -> bool {
+    let tests = edited_tests::with_edited_cases(&comparison.split.tests);
+    if tests.is_empty() {
+        return true;
+    }
+    let Ok(of_base) = comparison.trials.get(comparison.base) else {
+        return false;
+    };
+    // Where tests have no names, the counts have shown it.
+    of_base.passed_names().is_none_or(|earlier| {
+        let added = Vec::from_iter(new_names.iter().filter(|it| !earlier.contains(*it)));
+        tests
+            .iter()
+            .all(|test| added.iter().any(|name| test.is_called(name)))
     })
 }
 

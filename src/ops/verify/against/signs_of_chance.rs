@@ -38,7 +38,7 @@ pub fn with_signs_of_chance(repo: &Repo, tests: &[String], split: &Split) -> Has
     found
 }
 
-/// Whether `source` defines the test `name` with a sign of chance in its lines, or imports randomness for it.
+/// Whether `source` defines the test `name` with a sign of chance in its lines or its tables, or imports randomness for it.
 pub fn has_sign(name: &str, path: &str, source: &str) -> bool {
     let blocks = test_blocks(source);
     let mut own = blocks.iter().filter(|it| it.is_called(name)).peekable();
@@ -48,7 +48,8 @@ pub fn has_sign(name: &str, path: &str, source: &str) -> bool {
             && name.contains(path)
             && source.lines().any(change_parts::may_depend_on_chance);
     }
-    own.flat_map(|block| block.heading.iter().chain(&block.body).copied())
+    let tables = change_parts::tables(source);
+    own.flat_map(|block| block.lines_with(&tables))
         .any(change_parts::may_depend_on_chance)
         || change_parts::imports(path, source)
             .into_iter()
