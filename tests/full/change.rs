@@ -1292,11 +1292,20 @@ fn an_old_test_with_an_edited_value_does_not_stand_in_for_a_skipped_new_one() {
     for tests in [
         new.replace("= 5", "= 6"),
         new.clone() + "if __name__ == '__main__':\n    pass\n",
+        // With this line pytest is not asked for a report, so the tests that pass have no names.
+        new.clone() + "if __name__ == '__main__':\n    pytest.main()\n",
     ] {
-        place.write("tests/test_m.py", tests);
+        place.write("tests/test_m.py", &tests);
         place
             .receipt(AGAINST)
             .says("no added or edited test passes with it: test_g");
+        place.write(
+            "tests/test_m.py",
+            tests
+                .replace("mark.skip", "mark.filterwarnings('error')")
+                .replace("assert g()", "assert not g()"),
+        );
+        place.verdict(AGAINST, "PROVEN", &[]);
     }
 }
 

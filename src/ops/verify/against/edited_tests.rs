@@ -19,10 +19,9 @@ impl NewTests {
         for file in files.iter().filter(|it| !it.is_deleted) {
             let (unedited, edited) = unedited_and_edited(file);
             // A test that only uses an edited value may be old, and must not stand in for a new one that was skipped.
-            let earlier = test_blocks(&file.before);
-            let rewritten = Vec::from_iter(edited.iter().filter(|it| !earlier.contains(it)));
+            let rewritten = with_new_lines(file);
             found.some_ran |= if !rewritten.is_empty() {
-                rewritten.into_iter().any(has_passed)
+                rewritten.iter().any(has_passed)
             } else if !edited.is_empty() {
                 edited.iter().any(has_passed)
             } else {
@@ -37,6 +36,14 @@ impl NewTests {
         }
         found
     }
+}
+
+/// The tests that the change adds to `file`, or whose own lines it edits.
+pub fn with_new_lines(file: &EditedFile) -> Vec<TestBlock<'_>> {
+    let earlier = test_blocks(&file.before);
+    let mut tests = test_blocks(&file.after);
+    tests.retain(|test| !earlier.contains(test));
+    tests
 }
 
 fn unedited_and_edited(file: &EditedFile) -> (Vec<TestBlock<'_>>, Vec<TestBlock<'_>>) {

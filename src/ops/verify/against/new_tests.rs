@@ -3,7 +3,7 @@
 use super::chance::{self, Difference, Noticing};
 use super::comparison::Comparison;
 use super::edited_file::{EditedFile, names};
-use super::edited_tests::{NewTests, added_or_edited, have_new_lines_around_tests};
+use super::edited_tests::{NewTests, added_or_edited, have_new_lines_around_tests, with_new_lines};
 use super::signs_of_chance::with_signs_of_chance;
 use super::trial::Trial;
 use super::trials::{Files, NoAnswer, inconclusive, unusable_base};
@@ -201,8 +201,11 @@ fn judge(
                 vec![chance::UNSTEADY_RUN.to_owned()],
             );
         }
+        let of_base = comparison
+            .trials
+            .find_without_running(comparison.base, |_| true)?;
         return Ok(
-            match why_no_new_test_passes(&now, &comparison.split.tests) {
+            match why_no_new_test_passes(&now, of_base.as_ref(), &comparison.split.tests) {
                 Some(why) => WithoutChange::NoNewTestPasses(why),
                 None => WithoutChange::TestsDoNotBuild {
                     how: without.summary(),
@@ -244,7 +247,11 @@ fn failures_by_chance(
 }
 
 /// A test file that does not load on the base shows nothing, unless it has a new test that passes now.
-fn why_no_new_test_passes(now: &Trial, files: &[EditedFile]) -> Option<String> {
+fn why_no_new_test_passes(
+    now: &Trial,
+    of_base: Option<&Trial>,
+    files: &[EditedFile],
+) -> Option<String> {
     let adds_only_imports = |file: &EditedFile| {
         file.without_imports()
             .added_lines()
@@ -255,12 +262,22 @@ fn why_no_new_test_passes(now: &Trial, files: &[EditedFile]) -> Option<String> {
     {
         return Some("the tests got only new imports".to_owned());
     }
-    let new_ones = NewTests::among(now.passed_names()?, files);
-    let has_other_outcomes = now.tests.total() > now.tests.passed;
-    (has_other_outcomes && !new_ones.some_ran && !new_ones.not_run.is_empty()).then(|| {
+    let not_passed = |trial: &Trial| trial.tests.total() - trial.tests.passed;
+    let titles = if let Some(passed) = now.passed_names() {
+        let new_ones = NewTests::among(passed, files);
+        (not_passed(now) > 0 && !new_ones.some_ran).then_some(new_ones.not_run)?
+    } else {
+        // With no names the counts show it: no more pass than on the base, and there is a failure or a skip for each new test.
+        let titles = Vec::from_iter(files.iter().flat_map(with_new_lines).map(|it| it.title));
+        let of_base = of_base?;
+        let has_no_new_pass = now.tests.passed <= of_base.tests.passed
+            && not_passed(now) >= not_passed(of_base) + titles.len() as u64;
+        has_no_new_pass.then_some(titles)?
+    };
+    (!titles.is_empty()).then(|| {
         format!(
             "no added or edited test passes with it: {}",
-            text::list(&new_ones.not_run)
+            text::list(&titles)
         )
     })
 }
