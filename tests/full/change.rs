@@ -1341,6 +1341,39 @@ fn a_row_of_a_jest_table_is_seen_though_its_test_has_no_fixed_title() {
 }
 
 #[test]
+fn a_script_that_a_runner_reports_as_one_test_is_named_unless_it_did_not_load() {
+    let runner = r#"echo TAP version 13; n=0
+for file in test/*.js; do n=$((n + 1)); node $file || printf 'not '; echo "ok $n - $file"; done | tee ~/tap
+echo "1..$(ls test | wc -l)"; ! grep -q '^not' ~/tap
+"#;
+    let test = |value: u8| format!("require('assert').equal(require('../m'), {value})\n");
+    let files = [
+        ("run.sh", runner),
+        ("m.js", "module.exports = 1"),
+        ("test/m.js", &test(1)),
+        ("test/other.js", ""),
+    ];
+    let place = project("sh run.sh", &files);
+    place.write("m.js", "module.exports = 2");
+    place.write("test/m.js", test(2));
+    place
+        .receipt(AGAINST)
+        .says("1 test fails without this change: test/m.js")
+        .says("old-tests-fail: test/m.js passed on the base and fails on the new code")
+        .never_says("build or load");
+
+    place.git("checkout -q m.js test/m.js");
+    place.write("n.js", "module.exports = 3");
+    place.write(
+        "test/n.js",
+        "const n = require('../n')\nif (n !== 3) process.exit(1)\n",
+    );
+    place
+        .receipt(AGAINST)
+        .says("the new tests do not build or load without this change");
+}
+
+#[test]
 fn a_runner_is_not_left_to_wait_for_the_server_of_a_failed_test() {
     let test = "it('serves', () => {
   require('assert').ok(!/open_handles/.test(process.env.NODE_OPTIONS))

@@ -5,6 +5,7 @@ mod imports;
 mod inline_tests;
 mod line_kinds;
 mod log_signs;
+mod script_tests;
 mod test_blocks;
 
 pub use deleted_tests::lacks_only_tests;
@@ -17,6 +18,7 @@ pub use line_kinds::{
 pub use log_signs::{
     lacks_package, names_build_error, shows_build_error, shows_failed_assertion, shows_outage,
 };
+pub use script_tests::failed_scripts;
 pub use test_blocks::{TestBlock, definitions, last_word, lines_around_tests, tables, test_blocks};
 
 use super::{dependencies, folders, partial_checkouts, scripts, sources, toolchains};

@@ -40,7 +40,9 @@ pub use session::{
 };
 pub use signed::{MAX_LINE_BYTES, NEEDS_NEWER_VERSION, Signed, StoreLine, needs_newer_version};
 pub use test_counts::{CachedBy, EarlierFailure, Tests};
-pub use test_names::{COVERAGE_THRESHOLD, NameDigests, is_fixture, name_digest, steady_name};
+pub use test_names::{
+    COVERAGE_THRESHOLD, NameDigests, is_fixture, is_script, name_digest, steady_name,
+};
 pub use test_outcome::TestOutcome;
 pub use timestamp::Timestamp;
 pub use trigger::Trigger;

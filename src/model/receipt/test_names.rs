@@ -86,12 +86,19 @@ pub fn is_fixture(name: &str) -> bool {
             r"\b(?:setup|teardown)_(?:file|suite) failed$",
             r"\b(?:setUp|tearDown)(?:Class|Module)\b",
             r"\b(?:initializationError|classMethod)$",
-            r"(?:^|: )\S+\.[cm]?[jt]sx?$",
             r"^the coverage threshold$",
         ];
         Regex::new(&names.join("|").replace(r"\b", r"(?-u:\b)")).expect("the pattern is a constant")
     });
-    FIXTURE.is_match(name)
+    FIXTURE.is_match(name) || is_script(name)
+}
+
+/// Whether a test's name is that of a file of JavaScript or TypeScript.
+pub fn is_script(name: &str) -> bool {
+    static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:^|: )\S+\.[cm]?[jt]sx?$").expect("the pattern is a constant")
+    });
+    SCRIPT.is_match(name)
 }
 
 /// Tests that are made from data files are named after them, and those names do not vary.

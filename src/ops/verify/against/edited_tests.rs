@@ -120,13 +120,22 @@ pub struct NewTest {
 
 /// `failures` are those on the base's code.
 pub fn with_outcomes(failures: &[String], files: &[EditedFile]) -> Vec<NewTest> {
-    let edited = files.iter().flat_map(|file| unedited_and_edited(file).1);
-    edited
-        .map(|block| NewTest {
-            fails_without: failures.iter().any(|name| block.is_called(name)),
-            title: block.title,
-        })
-        .collect()
+    let mut found = Vec::new();
+    for file in files {
+        // A runner may report the whole file as one test.
+        let has_file_failed = failures.contains(&file.name);
+        found.extend(
+            unedited_and_edited(file)
+                .1
+                .into_iter()
+                .map(|block| NewTest {
+                    fails_without: has_file_failed
+                        || failures.iter().any(|name| block.is_called(name)),
+                    title: block.title,
+                }),
+        );
+    }
+    found
 }
 
 /// Tells by a test's name whether the change adds or edits it. The files are read once, since a suite has many names.

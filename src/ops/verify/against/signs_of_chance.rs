@@ -44,8 +44,7 @@ pub fn has_sign(name: &str, path: &str, source: &str) -> bool {
     let mut own = blocks.iter().filter(|it| it.is_called(name)).peekable();
     if own.peek().is_none() {
         // The file may itself be the test, as a shell script is.
-        return blocks.is_empty()
-            && name.contains(path)
+        return (name == path || (blocks.is_empty() && name.contains(path)))
             && source.lines().any(change_parts::may_depend_on_chance);
     }
     let tables = change_parts::tables(source);

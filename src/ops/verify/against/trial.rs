@@ -51,6 +51,10 @@ impl Trial {
             .get(LOG)
             .map(|log| anstream::adapter::strip_bytes(log).into_vec())
             .unwrap_or_default();
+        let log = text::decode_output(&log).into_owned();
+        if let Some(outcomes) = &outcomes {
+            failed.extend(change_parts::failed_scripts(&tests, outcomes, &log));
+        }
         let names_with = |outcome| {
             let tests = outcomes.iter().flatten().filter(|it| it.1 == outcome);
             tests.map(|it| steady_name(&it.0).into_owned()).collect()
@@ -58,7 +62,7 @@ impl Trial {
         Some(Self {
             judgement,
             tests,
-            log: text::decode_output(&log).into_owned(),
+            log,
             passed: names_with(TestOutcome::Passed),
             skipped: names_with(TestOutcome::Skipped),
             outcomes: outcomes.map(by_steady_name),
@@ -132,7 +136,7 @@ impl Trial {
 
     pub fn has_failed_hook(&self) -> bool {
         let mut failing = self.tests.failing.iter();
-        failing.any(|it| is_fixture(it) && it != COVERAGE_THRESHOLD)
+        failing.any(|it| is_fixture(it) && it != COVERAGE_THRESHOLD && !self.failed.contains(it))
     }
 
     /// Whether some tests could not be built or loaded, or took their runner down.
