@@ -631,6 +631,15 @@ fn a_case_that_is_taken_out_of_a_table_is_named_beside_an_edit_of_its_test() {
 }
 
 #[test]
+fn a_removed_assertion_is_quoted_and_not_the_comment_above_it() {
+    let test = "from m import f\ndef test_a():\n    f()\n";
+    let place = python_project(&format!("{test}    # It is one.\n    assert f() == 1\n"));
+    place.write("m.py", "def f():\n    return 2\n");
+    place.write("tests/test_m.py", test);
+    place.receipt(AGAINST).says("`assert f() == 1` was removed");
+}
+
+#[test]
 fn a_check_that_stops_at_an_old_failure_is_said_to_end_early() {
     let tests = "it('passes', () => {})\nit('fails', () => { throw Error() })\nit('is not reached', () => {})\n";
     let place = project(

@@ -195,12 +195,10 @@ fn describe_block(file: &EditedFile, old: &TestBlock, files: &[EditedFile]) -> O
     };
 
     let lines = |block: &TestBlock<'_>| -> Vec<String> {
-        block
-            .heading
-            .iter()
-            .chain(&block.body)
-            .map(|it| (*it).to_owned())
-            .collect()
+        let mut lines = Vec::from_iter(block.heading.iter().chain(&block.body));
+        // A comment hides nothing, so it is quoted only if no other line differs.
+        lines.sort_by_key(|line| change_parts::is_comment(line));
+        lines.into_iter().map(|it| (*it).to_owned()).collect()
     };
     let (before, after) = (lines(old), lines(new));
     let removed = before.iter().find(|line| !after.contains(line));
