@@ -30,17 +30,21 @@ impl TestBlock<'_> {
         text::has_word(name, &self.title)
     }
 
+    /// Its heading, and then its body.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.heading.iter().chain(&self.body).copied()
+    }
+
     /// Its own lines, and those of the `tables` that it uses.
     pub fn lines_with<'a>(&'a self, tables: &'a [(&str, Vec<&str>)]) -> Vec<&'a str> {
         let used = tables.iter().filter(|(name, _)| self.uses(name));
-        let own = self.heading.iter().chain(&self.body);
-        Vec::from_iter(own.chain(used.flat_map(|(_, lines)| lines)).copied())
+        let of_tables = used.flat_map(|(_, lines)| lines).copied();
+        self.lines().chain(of_tables).collect()
     }
 
     /// Whether its lines name a table or a function called `name`.
     pub fn uses(&self, name: &str) -> bool {
-        let mut lines = self.heading.iter().chain(&self.body);
-        name != self.title && lines.any(|line| text::has_word(line, name))
+        name != self.title && self.lines().any(|line| text::has_word(line, name))
     }
 }
 

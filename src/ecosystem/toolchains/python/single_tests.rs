@@ -53,9 +53,7 @@ fn unittest_through_tox(chosen: &ChosenTests, launch: &mut Launch) -> Option<Vec
         return None;
     }
 
-    if chosen.kept_between_repeats.is_some() {
-        environments::skip_reinstalling(launch);
-    }
+    install_nothing_for_repeat(chosen, launch);
     words.push("--".to_owned());
     Some(words)
 }
@@ -70,11 +68,15 @@ fn takes_filter_for_unittest(tox_ini: &str) -> bool {
     !lines.is_empty() && lines.iter().all(is_for_unittest) && !tox_ini.contains(" -k")
 }
 
-/// Has tox pass our filter on to pytest, and install nothing for a repeat.
-fn prepare_tox(chosen: &ChosenTests, launch: &mut Launch) {
+fn install_nothing_for_repeat(chosen: &ChosenTests, launch: &mut Launch) {
     if chosen.kept_between_repeats.is_some() {
         environments::skip_reinstalling(launch);
     }
+}
+
+/// Has tox pass our filter on to pytest, and install nothing for a repeat.
+fn prepare_tox(chosen: &ChosenTests, launch: &mut Launch) {
+    install_nothing_for_repeat(chosen, launch);
     // With names from the console, tox has kept back our request for a report. That must stay so, or the tests would
     // get other names. Nor may options get through that the check, or a script around tox, puts in the variable.
     let is_from_console = chosen.names.iter().all(|name| name.contains(".py::"));

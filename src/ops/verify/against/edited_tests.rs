@@ -17,6 +17,11 @@ impl NewTests {
         let has_passed = |block: &TestBlock| passed.iter().any(|name| block.is_called(name));
         let mut found = Self::default();
         for file in files.iter().filter(|it| !it.is_deleted) {
+            // The file may itself be one test, as a shell script is.
+            if passed.contains(&file.name) {
+                found.some_ran = true;
+                continue;
+            }
             let (unedited, edited) = unedited_and_edited(file);
             // A test that only uses an edited value may be old, and must not stand in for a new one that was skipped.
             let rewritten = with_new_lines(file);
@@ -27,11 +32,7 @@ impl NewTests {
             } else {
                 unedited.iter().any(has_passed)
             };
-            // The file may itself be one test, as a shell script is.
-            found.some_ran |= passed.contains(&file.name);
-            let not_run = edited
-                .into_iter()
-                .filter(|it| !has_passed(it) && !passed.contains(&file.name));
+            let not_run = edited.into_iter().filter(|it| !has_passed(it));
             found.not_run.extend(not_run.map(|it| it.title));
         }
         found

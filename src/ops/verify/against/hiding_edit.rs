@@ -195,10 +195,10 @@ fn describe_block(file: &EditedFile, old: &TestBlock, files: &[EditedFile]) -> O
     };
 
     let lines = |block: &TestBlock<'_>| -> Vec<String> {
-        let mut lines = Vec::from_iter(block.heading.iter().chain(&block.body));
+        let mut lines = Vec::from_iter(block.lines().map(str::to_owned));
         // A comment hides nothing, so it is quoted only if no other line differs.
         lines.sort_by_key(|line| change_parts::is_comment(line));
-        lines.into_iter().map(|it| (*it).to_owned()).collect()
+        lines
     };
     let (before, after) = (lines(old), lines(new));
     let removed = before.iter().find(|line| !after.contains(line));
